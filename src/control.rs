@@ -1,0 +1,52 @@
+//! How a front end watches long work and stops it.
+
+use crate::error::{Error, Result};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[derive(Clone, Debug)]
+pub enum Progress {
+    /// A pair is about to run.
+    Pair {
+        name: String,
+        seed: u64,
+    },
+    /// A step of unknown length has begun, such as "building port.rs".
+    Step(String),
+    Search {
+        executions: u64,
+        seconds: f64,
+        corpus: usize,
+        differences: usize,
+    },
+    Mutants {
+        tried: usize,
+        total: usize,
+    },
+}
+
+#[derive(Clone)]
+pub struct Control {
+    pub cancelled: Arc<AtomicBool>,
+    pub observer: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self { cancelled: Arc::default(), observer: Arc::new(|_| {}) }
+    }
+}
+
+impl Control {
+    pub fn report(&self, progress: Progress) {
+        (self.observer)(progress);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}

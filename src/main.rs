@@ -1,0 +1,10 @@
+//! The twinfuzz binary. A module imports only from those that `docs/architecture.md` lists before it.
+
+mod control;
+mod error;
+mod runtime;
+mod side;
+mod value;
+mod worker;
+
+fn main() {}

@@ -1,0 +1,20 @@
+//! The settings of one call into a side. It is compiled into every side, so it has no dependencies.
+
+/// The probe that a side hits when the mutant that is switched on computed another value than the real code.
+/// Sides number their other probes from 1.
+pub const INFECTED_PROBE: u32 = 0;
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Call {
+    /// Bit n is set if the outcome must carry the side's argument n as the call left it.
+    pub watch: u64,
+    /// How many probes the call may pass before it ends as a timeout; 0 is no limit.
+    pub fuel: u64,
+    /// The mutant to switch on; 0 is the real code.
+    pub mutant: u32,
+    /// Whether to log compared operands.
+    pub trace: bool,
+    /// Whether probes are wanted. It is set whenever `mutant` is.
+    pub probe: bool,
+}

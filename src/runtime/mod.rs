@@ -1,0 +1,7 @@
+//! Source that is compiled into sides or runs beside them. It depends on nothing else in this crate.
+
+pub mod call;
+pub mod callee;
+pub mod coverage;
+pub mod operands;
+pub mod wire;

@@ -1,0 +1,186 @@
+//! The one representation of inputs and results.
+
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+pub type Name = Arc<str>;
+
+/// An input is a `Record` with a field for each parameter.
+///
+/// `==` is identity of form (floats by their bits, all NaNs alike; sets and maps in order). Whether two
+/// outcomes agree is the oracle's question.
+#[derive(Debug, Default)]
+pub enum Value {
+    /// `None` and `()`.
+    #[default]
+    Null,
+    /// A parameter that is left out.
+    Absent,
+    Bool(bool),
+    Int(i128),
+    /// Only what `Int` cannot hold: build it with `Value::from`.
+    Big(Box<BigInt>),
+    Float(f64),
+    /// Also chars, and inputs in a `TextFormat`.
+    Text(String),
+    /// Results only: a decimal or a fraction.
+    Decimal(String),
+    Bytes(Vec<u8>),
+    /// Also tuples.
+    List(Vec<Value>),
+    Set(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+    Record(Record),
+    Variant(Name, Option<Box<Value>>),
+    /// The content of an option, only where it is itself an option or `Null`. Other content stands bare.
+    Some(Box<Value>),
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct RecordType {
+    /// Empty if it has none.
+    pub name: String,
+    pub fields: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub of: Arc<RecordType>,
+    pub values: Vec<Value>,
+}
+
+impl Record {
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.of.fields.iter().map(String::as_str).zip(&self.values)
+    }
+}
+
+/// Names of fields and variants match ignoring case and underscores.
+pub fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|&c| c != '_').flat_map(char::to_lowercase)
+    }
+    a == b || letters(a).eq(letters(b))
+}
+
+impl Value {
+    /// `content` as the content of an option.
+    pub fn some(content: Value) -> Value {
+        if matches!(content, Value::Null | Value::Some(_)) { Value::Some(Box::new(content)) } else { content }
+    }
+
+    /// The content of an option that is not `Null`.
+    pub fn content(&self) -> &Value {
+        if let Value::Some(content) = self { content } else { self }
+    }
+
+    pub fn to_bigint(&self) -> Option<BigInt> {
+        match self {
+            Value::Int(small) => Some((*small).into()),
+            Value::Big(big) => Some((**big).clone()),
+            _ => None,
+        }
+    }
+
+    /// The values directly inside this one; a map's keys and values in turn.
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
+        let (items, pairs): (&[Value], &[(Value, Value)]) = match self {
+            Value::List(items) | Value::Set(items) => (items, &[]),
+            Value::Record(record) => (&record.values, &[]),
+            Value::Variant(_, Some(inner)) | Value::Some(inner) => (std::slice::from_ref(inner), &[]),
+            Value::Map(pairs) => (&[], pairs),
+            _ => (&[], &[]),
+        };
+        items.iter().chain(pairs.iter().flat_map(|(key, value)| [key, value]))
+    }
+}
+
+impl From<BigInt> for Value {
+    fn from(number: BigInt) -> Self {
+        number.to_i128().map_or_else(|| Value::Big(Box::new(number)), Value::Int)
+    }
+}
+
+impl Clone for Value {
+    fn clone(&self) -> Self {
+        match self {
+            Value::Null => Value::Null,
+            Value::Absent => Value::Absent,
+            Value::Bool(x) => Value::Bool(*x),
+            Value::Int(x) => Value::Int(*x),
+            Value::Big(x) => Value::Big(x.clone()),
+            Value::Float(x) => Value::Float(*x),
+            Value::Text(x) => Value::Text(x.clone()),
+            Value::Decimal(x) => Value::Decimal(x.clone()),
+            Value::Bytes(x) => Value::Bytes(x.clone()),
+            Value::List(x) => Value::List(x.clone()),
+            Value::Set(x) => Value::Set(x.clone()),
+            Value::Map(x) => Value::Map(x.clone()),
+            Value::Record(x) => Value::Record(x.clone()),
+            Value::Variant(name, payload) => Value::Variant(name.clone(), payload.clone()),
+            Value::Some(x) => Value::Some(x.clone()),
+        }
+    }
+
+    /// Keeps allocations, as the search copies an input for every execution.
+    fn clone_from(&mut self, source: &Self) {
+        match (&mut *self, source) {
+            (Value::Int(to), Value::Int(from)) => *to = *from,
+            (Value::Text(to), Value::Text(from)) => to.clone_from(from),
+            (Value::Bytes(to), Value::Bytes(from)) => to.clone_from(from),
+            (Value::List(to), Value::List(from)) | (Value::Set(to), Value::Set(from)) => to.clone_from(from),
+            (Value::Record(to), Value::Record(from)) if Arc::ptr_eq(&to.of, &from.of) => {
+                to.values.clone_from(&from.values);
+            }
+            (Value::Variant(to, None), Value::Variant(from, None)) if Arc::ptr_eq(to, from) => {}
+            _ => *self = source.clone(),
+        }
+    }
+}
+
+fn float_bits(float: f64) -> u64 {
+    if float.is_nan() { f64::NAN } else { float }.to_bits()
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Value::Null, Value::Null) | (Value::Absent, Value::Absent) => true,
+            (Value::Bool(a), Value::Bool(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Big(a), Value::Big(b)) => a == b,
+            (Value::Float(a), Value::Float(b)) => float_bits(*a) == float_bits(*b),
+            (Value::Text(a), Value::Text(b)) | (Value::Decimal(a), Value::Decimal(b)) => a == b,
+            (Value::Bytes(a), Value::Bytes(b)) => a == b,
+            (Value::List(a), Value::List(b)) | (Value::Set(a), Value::Set(b)) => a == b,
+            (Value::Map(a), Value::Map(b)) => a == b,
+            (Value::Record(a), Value::Record(b)) => a.of == b.of && a.values == b.values,
+            (Value::Variant(a, x), Value::Variant(b, y)) => a == b && x == y,
+            (Value::Some(a), Value::Some(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Value::Bool(x) => x.hash(state),
+            Value::Int(x) => x.hash(state),
+            Value::Big(x) => x.hash(state),
+            Value::Float(x) => float_bits(*x).hash(state),
+            Value::Text(x) | Value::Decimal(x) => x.hash(state),
+            Value::Bytes(x) => x.hash(state),
+            Value::Variant(name, payload) => (name, payload).hash(state),
+            _ => {
+                self.children().for_each(|child| child.hash(state));
+                state.write_u8(0xff);
+            }
+        }
+    }
+}

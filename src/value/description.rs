@@ -1,0 +1,170 @@
+//! Reads the JSON in which every language reports a function's signature.
+
+use super::{
+    EnumShape, FloatRange, IntRange, Length, Link, Pattern, RecordType, Shape, TextFormat, TextRule, Value,
+    VariantShape,
+};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// As the user wrote it, for messages.
+    pub text: String,
+    pub parameters: Vec<Parameter>,
+    /// Whether it returns a `Result` or the like, and so has no need to panic.
+    pub fallible: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub shape: Shape,
+    pub has_default: bool,
+    /// Whether the call can change it where the caller sees it.
+    pub mutable: bool,
+}
+
+#[derive(Deserialize)]
+struct Described {
+    text: String,
+    parameters: Vec<DescribedParameter>,
+    #[serde(default)]
+    fallible: bool,
+    /// What `{"kind": "named"}` refers to.
+    #[serde(default)]
+    types: BTreeMap<String, Type>,
+}
+
+#[derive(Deserialize)]
+struct DescribedParameter {
+    name: String,
+    shape: Type,
+    #[serde(default)]
+    has_default: bool,
+    #[serde(default)]
+    mutable: bool,
+}
+
+/// Integers are decimal text, as JSON numbers may not hold them.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Type {
+    Any,
+    Unsupported { name: String },
+    Unit,
+    Bool,
+    Int { min: Option<String>, max: Option<String> },
+    Float { single: Option<bool>, min: Option<f64>, max: Option<f64> },
+    Text { min_len: Option<usize>, max_len: Option<usize>, pattern: Option<String>, format: Option<TextFormat> },
+    Bytes { min_len: Option<usize>, max_len: Option<usize> },
+    List { item: Box<Type>, min_len: Option<usize>, max_len: Option<usize> },
+    Set { item: Box<Type> },
+    Map { key: Box<Type>, value: Box<Type> },
+    Tuple { items: Vec<Type> },
+    Option { item: Box<Type> },
+    Record { name: String, fields: Vec<(String, Type)> },
+    Enum { name: String, variants: Vec<DescribedVariant> },
+    Named { name: String },
+}
+
+#[derive(Deserialize)]
+struct DescribedVariant {
+    name: String,
+    payload: Option<Type>,
+    text: Option<String>,
+    int: Option<String>,
+}
+
+impl Signature {
+    /// Keys that are not a signature's are ignored.
+    pub fn from_description(json: &str) -> Result<Self, String> {
+        let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let mut builder = Builder { types: &described.types, open: Vec::new() };
+        let parameters = described.parameters.iter().map(|parameter| {
+            let DescribedParameter { name, shape, has_default, mutable } = parameter;
+            Ok(Parameter {
+                name: name.clone(),
+                shape: builder.shape(shape)?,
+                has_default: *has_default,
+                mutable: *mutable,
+            })
+        });
+        let parameters = parameters.collect::<Result<_, String>>()?;
+        Ok(Self { text: described.text, parameters, fallible: described.fallible })
+    }
+}
+
+struct Builder<'a> {
+    types: &'a BTreeMap<String, Type>,
+    /// The named types that are being built, outermost first.
+    open: Vec<Link>,
+}
+
+impl Builder<'_> {
+    fn shape(&mut self, described: &Type) -> Result<Shape, String> {
+        let length = |min: &Option<usize>, max: &Option<usize>| Length {
+            min: min.unwrap_or(Length::ANY.min),
+            max: max.unwrap_or(Length::ANY.max),
+        };
+        Ok(match described {
+            Type::Any => Shape::Any,
+            Type::Unsupported { name } => Shape::Unsupported(name.clone()),
+            Type::Unit => Shape::Unit,
+            Type::Bool => Shape::Bool,
+            Type::Int { min, max } => Shape::Int(IntRange { min: integer(min)?, max: integer(max)? }),
+            Type::Float { single, min, max } => {
+                Shape::Float(FloatRange { single: single.unwrap_or(false), min: *min, max: *max })
+            }
+            Type::Text { min_len, max_len, pattern, format } => Shape::Text(TextRule {
+                length: length(min_len, max_len),
+                // A pattern in another dialect only goes unused: the side still refuses what it does not match.
+                pattern: pattern.as_deref().and_then(|source| Pattern::new(source).ok()),
+                format: *format,
+            }),
+            Type::Bytes { min_len, max_len } => Shape::Bytes(length(min_len, max_len)),
+            Type::List { item, min_len, max_len } => Shape::List(Box::new(self.shape(item)?), length(min_len, max_len)),
+            Type::Set { item } => Shape::Set(Box::new(self.shape(item)?), Length::ANY),
+            Type::Map { key, value } => Shape::Map(Box::new((self.shape(key)?, self.shape(value)?)), Length::ANY),
+            Type::Tuple { items } => Shape::Tuple(items.iter().map(|item| self.shape(item)).collect::<Result<_, _>>()?),
+            Type::Option { item } => Shape::Option(Box::new(self.shape(item)?)),
+            Type::Record { name, fields } => Shape::Record(
+                Arc::new(RecordType {
+                    name: name.clone(),
+                    fields: fields.iter().map(|(name, _)| name.clone()).collect(),
+                }),
+                fields.iter().map(|(_, field)| self.shape(field)).collect::<Result<_, _>>()?,
+            ),
+            Type::Enum { name, variants } => Shape::Enum(EnumShape {
+                name: name.clone(),
+                variants: variants.iter().map(|variant| self.variant(variant)).collect::<Result<_, _>>()?,
+            }),
+            Type::Named { name } => self.named(name)?,
+        })
+    }
+
+    fn variant(&mut self, variant: &DescribedVariant) -> Result<VariantShape, String> {
+        Ok(VariantShape {
+            name: variant.name.as_str().into(),
+            payload: variant.payload.as_ref().map(|payload| self.shape(payload)).transpose()?,
+            stands_for: integer(&variant.int)?.map(Value::from).or(variant.text.clone().map(Value::Text)),
+        })
+    }
+
+    fn named(&mut self, name: &str) -> Result<Shape, String> {
+        if let Some(link) = self.open.iter().find(|link| link.name == name) {
+            return Ok(Shape::Link(link.clone()));
+        }
+        let described = self.types.get(name).ok_or_else(|| format!("the type {name} is not described"))?;
+        let target = Arc::new(OnceLock::new());
+        self.open.push(Link { name: name.to_owned(), target: target.clone() });
+        let shape = self.shape(described)?;
+        self.open.pop();
+        Ok(target.get_or_init(|| shape).clone())
+    }
+}
+
+fn integer(text: &Option<String>) -> Result<Option<num_bigint::BigInt>, String> {
+    text.as_ref().map(|text| text.parse().map_err(|_| format!("{text} is no integer"))).transpose()
+}
