@@ -1,0 +1,3 @@
+//! Tests through the real binary. They are one target, so that they link once.
+
+mod support;

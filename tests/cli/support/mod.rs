@@ -1,0 +1,7 @@
+//! Scratch projects, the binary, and optional toolchains.
+
+mod project;
+mod tools;
+
+pub use project::{Project, Report, Run};
+pub use tools::{python_with, repository, tool};
