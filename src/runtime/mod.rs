@@ -3,5 +3,6 @@
 pub mod call;
 pub mod callee;
 pub mod coverage;
+pub mod native;
 pub mod operands;
 pub mod wire;
