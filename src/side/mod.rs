@@ -1,7 +1,9 @@
 //! One side of a pair, in any language: finding its function, building it, and listing its mutants.
 
 pub mod cache;
+mod command;
 mod inventory;
+pub mod process;
 mod target;
 
 pub use inventory::{Block, Function, Inventory, Mutant, SourceFile};

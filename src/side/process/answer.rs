@@ -1,0 +1,92 @@
+//! Reads one line of a process's output as an outcome.
+
+use super::tokens::Tokens;
+use crate::error::{Error, Result};
+use crate::value::{Failure, FailureKind, Json, Outcome, Value};
+
+/// `None`: the side could not build an argument, so the input is outside the domain.
+pub type Answer = Option<Outcome>;
+
+/// A command's line, in the report's form.
+pub fn from_command(line: &[u8], name: &str, input: &Value) -> Result<Answer> {
+    let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
+    let json = text.and_then(|text| Json::parse(text).map_err(|error| error.to_string()));
+    json.and_then(|json| result(&json)).map(outcome).map_err(|problem| {
+        Error::User(format!(
+            "{name} printed a line that is no outcome ({problem}): {}\nThe input was {}. Each answer must be \
+             {{\"returned\": …}} or {{\"failed\": {{\"kind\": \"error\", \"type\": \"…\", \"message\": \"…\"}}}} on one \
+             line; print anything else to stderr.",
+            excerpt(line),
+            excerpt(input.to_json().as_bytes())
+        ))
+    })
+}
+
+fn outcome(result: Result<Value, Failure>) -> Answer {
+    Some(Outcome { result, arguments: Vec::new() })
+}
+
+fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
+    let present = |json: &Json, key| json.get(key).filter(|value| **value != Json::Null).cloned();
+    let failed = match (json.get("returned"), present(json, "failed")) {
+        (Some(value), None) => return Ok(Ok(value.to_value())),
+        (None | Some(Json::Null), Some(failed @ Json::Object(_))) => failed,
+        (None, Some(_)) => return Err("\"failed\" must be an object".into()),
+        _ => return Err("it must have either \"returned\" or \"failed\"".into()),
+    };
+    let text = |key| match present(&failed, key) {
+        Some(Json::Text(text)) => Ok(Some(text)),
+        Some(_) => Err(format!("\"{key}\" must be text")),
+        None => Ok(None),
+    };
+    let kind = text("kind")?.unwrap_or_else(|| "error".into());
+    let kind = serde_json::from_value(kind.into()).map_err(|error| format!("\"kind\": {error}"))?;
+    let name = text("type")?.filter(|name| !name.is_empty() && kind == FailureKind::Error);
+    let defect = matches!(name.as_deref(), Some("NameError" | "ImportError" | "ModuleNotFoundError"));
+    let value = present(&failed, "value").map(|value| value.to_value());
+    Ok(Err(Failure { kind, name, value, message: text("message")?.unwrap_or_default(), defect }))
+}
+
+/// A driver's line: `returned VALUE`, `error VALUE`, `raised TYPE MESSAGE VALUE`, `panic MESSAGE`,
+/// `memory MESSAGE`, `unbuildable`, or `unsupported TYPE`.
+pub fn from_driver(line: &[u8]) -> Result<Answer> {
+    let mut tokens = Tokens::new(str::from_utf8(line).unwrap_or_default());
+    let garbled = || Error::Bug(format!("a driver answered {}", excerpt(line)));
+    let too_deep = || Some(Outcome::failed(FailureKind::Memory, "the result is nested too deeply"));
+    let error = |name, value, message| Failure { kind: FailureKind::Error, name, value, message, defect: false };
+    Ok(match tokens.word().unwrap_or_default() {
+        "returned" => tokens.value().map_or_else(too_deep, |value| outcome(Ok(value))),
+        "error" => tokens.value().map_or_else(too_deep, |value| {
+            let message = if let Value::Text(text) = &value { text.clone() } else { value.to_json() };
+            outcome(Err(match value {
+                Value::Variant(name, fields) => error(Some(name.to_string()), fields.map(|fields| *fields), message),
+                Value::Record(ref record) => error(Some(record.of.name.clone()), Some(value), message),
+                Value::Text(_) | Value::Null => error(None, None, message),
+                code => error(None, Some(code), message),
+            }))
+        }),
+        "raised" => {
+            let (name, message) = tokens.text().zip(tokens.text()).ok_or_else(garbled)?;
+            let fields = tokens.value().filter(|fields| *fields != Value::Null);
+            outcome(Err(error(Some(name).filter(|name| !name.is_empty()), fields, message)))
+        }
+        "panic" => Some(Outcome::failed(FailureKind::Panic, tokens.text().ok_or_else(garbled)?)),
+        "memory" => Some(Outcome::failed(FailureKind::Memory, tokens.text().ok_or_else(garbled)?)),
+        "unbuildable" => None,
+        "unsupported" => {
+            return Err(Error::User(format!(
+                "the result holds {}, which cannot be compared. Write a function that calls this one and returns \
+                 plain data (numbers, text, lists, records), and name it as the target.",
+                tokens.text().ok_or_else(garbled)?
+            )));
+        }
+        _ => return Err(garbled()),
+    })
+}
+
+/// The beginning of `bytes`, fit for a message.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const MOST: usize = 200;
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST)]).replace(char::is_control, "\u{fffd}");
+    if bytes.len() > MOST { text + "…" } else { text }
+}

@@ -1,0 +1,97 @@
+//! Runs a side in a process of its own: one input a line in, one outcome a line out, in order.
+
+mod answer;
+mod pipes;
+mod session;
+mod tokens;
+
+pub use answer::Answer;
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::value::{FailureKind, Outcome, Value};
+use crate::worker::{Limits, Program};
+use session::{Ending, Habits, Session};
+use std::time::{Duration, Instant};
+
+/// Set in the environment of twinfuzz's own drivers, which greet, answer at once and speak in typed tokens.
+const DRIVER_MARK: &str = "TWINFUZZ_DRIVER";
+
+/// Marks `program` as one of twinfuzz's own drivers.
+pub(super) fn driver(mut program: Program) -> Program {
+    program.environment.push((DRIVER_MARK.into(), "1".into()));
+    program
+}
+
+pub struct Process {
+    program: Program,
+    limits: Limits,
+    control: Control,
+    habits: Habits,
+    session: Option<Session>,
+}
+
+/// A command ended while several inputs were unanswered, and none of them has yet ended it alone.
+struct Unexplained {
+    first: usize,
+    end: usize,
+    failure: Outcome,
+}
+
+impl Process {
+    pub fn start(program: &Program, limits: Limits, control: &Control) -> Result<Self> {
+        let habits = Habits::new(program.environment.iter().any(|(name, _)| name == DRIVER_MARK));
+        let session = Some(Session::start(program, &habits, control)?);
+        Ok(Self { program: program.clone(), limits, control: control.clone(), habits, session })
+    }
+
+    /// The next input meets a new process.
+    pub fn restart(&mut self) {
+        self.session = None;
+    }
+
+    /// One answer for each input (adapted, where the side has `own_names`); fewer only if `deadline` passed.
+    /// A crash or a hang is an outcome.
+    pub fn run(&mut self, inputs: &[Value], time_limit: Duration, deadline: Option<Instant>) -> Result<Vec<Answer>> {
+        let limits = Limits { time: time_limit, ..self.limits };
+        let mut outcomes = Vec::with_capacity(inputs.len());
+        let (mut window, mut next_window) = (inputs.len(), inputs.len());
+        let mut unexplained: Option<Unexplained> = None;
+        while outcomes.len() < inputs.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            let done = outcomes.len();
+            let sent = &inputs[done..inputs.len().min(done + window)];
+            let mut session = match self.session.take() {
+                Some(session) => session,
+                None => Session::start(&self.program, &self.habits, &self.control)?,
+            };
+            let (answers, ending) = session.exchange(sent, limits, deadline, &mut self.habits, &self.control)?;
+            match ending {
+                Ending::Answered => {
+                    outcomes.extend(answers);
+                    self.session = session.is_open().then_some(session);
+                    (window, next_window) = (next_window, next_window.saturating_mul(2).min(inputs.len()));
+                }
+                Ending::Deadline => outcomes.extend(answers),
+                Ending::Failed(failure) if self.habits.is_driver || sent.len() == 1 => {
+                    outcomes.extend(answers);
+                    outcomes.push(Some(failure));
+                    (window, next_window, unexplained) = (inputs.len(), inputs.len(), None);
+                }
+                // A command may have held answers back or skipped one, so neither those that came nor the
+                // culprit are known. Ask again for as many as came, then for 1, 2, 4… until one fails alone.
+                Ending::Failed(failure) => {
+                    if failure.failure_kind() == Some(FailureKind::Crash) && unexplained.is_none() {
+                        let (first, end) = (done + answers.len(), done + sent.len());
+                        unexplained = Some(Unexplained { first, end, failure });
+                    }
+                    (window, next_window) = (answers.len().max(1), 1);
+                }
+            }
+            // No input does it alone, so hidden state did. That must not pass unseen.
+            if let Some(crash) = unexplained.take_if(|crash| outcomes.len() >= crash.end) {
+                outcomes[crash.first] = Some(crash.failure);
+            }
+        }
+        Ok(outcomes)
+    }
+}
