@@ -1,0 +1,129 @@
+//! What rewritten Rust code calls: probes, fuel, and the switch that turns one mutant on.
+//!
+//! It is compiled without coverage and never inlined, and it answers with booleans. So the number of a mutant is
+//! never logged as a compared operand.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
+
+/// Probes are numbered below this. Pages that no probe touches cost nothing.
+const MAX_PROBES: usize = 1 << 22;
+/// As `call::INFECTED_PROBE`.
+const INFECTED: u32 = 0;
+
+// Atomics, since the user's code may start threads. A lost count does no harm.
+static HITS: [AtomicU8; MAX_PROBES] = [const { AtomicU8::new(0) }; MAX_PROBES];
+/// One past the highest probe that was ever hit.
+static USED: AtomicUsize = AtomicUsize::new(0);
+static MUTANT: AtomicU32 = AtomicU32::new(0);
+static RECORDING: AtomicBool = AtomicBool::new(false);
+static FUEL: AtomicU64 = AtomicU64::new(u64::MAX);
+static SPENT: AtomicU64 = AtomicU64::new(0);
+static STOPPED: AtomicBool = AtomicBool::new(false);
+
+/// Starts a call, with the fields of its `Call`.
+pub fn begin(mutant: u32, fuel: u64, probe: bool) {
+    MUTANT.store(mutant, Relaxed);
+    RECORDING.store(probe, Relaxed);
+    FUEL.store(if fuel == 0 { u64::MAX } else { fuel }, Relaxed);
+    SPENT.store(0, Relaxed);
+    STOPPED.store(false, Relaxed);
+}
+
+/// Ends a call: code that runs later, such as the `Display` of its error, is real, unlimited and not recorded.
+pub fn end() {
+    MUTANT.store(0, Relaxed);
+    RECORDING.store(false, Relaxed);
+    FUEL.store(u64::MAX, Relaxed);
+}
+
+/// The start and length of the counters, one byte for each probe. Whoever reads them zeroes them.
+pub fn counters() -> (*mut u8, usize) {
+    (HITS.as_ptr().cast::<u8>().cast_mut(), USED.load(Relaxed))
+}
+
+pub fn fuel_spent() -> u64 {
+    SPENT.load(Relaxed)
+}
+
+/// Whether the call was cut short, by unwinding. Its outcome is then a timeout, even if it caught the panic.
+pub fn out_of_fuel() -> bool {
+    STOPPED.load(Relaxed)
+}
+
+#[inline(always)]
+fn record(probe: u32) {
+    let probe = probe as usize % MAX_PROBES;
+    HITS[probe].store(HITS[probe].load(Relaxed).saturating_add(1), Relaxed);
+    if probe >= USED.load(Relaxed) {
+        USED.fetch_max(probe + 1, Relaxed);
+    }
+}
+
+#[inline(always)]
+fn pass(probe: u32) {
+    if RECORDING.load(Relaxed) {
+        record(probe);
+        let spent = SPENT.load(Relaxed) + 1;
+        SPENT.store(spent, Relaxed);
+        if spent > FUEL.load(Relaxed) && !std::thread::panicking() {
+            stop();
+        }
+    }
+}
+
+#[inline(always)]
+fn switched(probe: u32, count: u32) -> bool {
+    pass(probe);
+    MUTANT.load(Relaxed).wrapping_sub(probe) < count
+}
+
+/// Ends the call with no answer: it is out of fuel, or a mutant left a `match` with no arm to take.
+#[cold]
+#[inline(never)]
+pub fn stop() -> ! {
+    STOPPED.store(true, Relaxed);
+    std::panic::resume_unwind(Box::new("the mutant came to no answer"))
+}
+
+/// A function or block begins.
+#[inline(never)]
+pub fn hit(probe: u32) {
+    pass(probe);
+}
+
+/// Whether one of the `count` mutants of a site is on. They are numbered from the site's probe.
+#[inline(never)]
+pub fn on(probe: u32, count: u32) -> bool {
+    switched(probe, count)
+}
+
+/// As [`on`], for mutants that change what happens whenever they run.
+#[inline(never)]
+pub fn hot(probe: u32, count: u32) -> bool {
+    let on = switched(probe, count);
+    if on {
+        record(INFECTED);
+    }
+    on
+}
+
+#[inline(never)]
+pub fn is(mutant: u32) -> bool {
+    MUTANT.load(Relaxed) == mutant
+}
+
+/// Gives `mutated`, and notes if the real code would have gone the other way.
+#[inline(never)]
+pub fn instead(real: bool, mutated: bool) -> bool {
+    if real != mutated {
+        record(INFECTED);
+    }
+    mutated
+}
+
+/// A condition, which the site's first mutant forces true and its second false.
+#[inline(never)]
+pub fn force(probe: u32, real: bool) -> bool {
+    if switched(probe, 2) { instead(real, is(probe)) } else { real }
+}
