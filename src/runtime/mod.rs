@@ -3,6 +3,7 @@
 pub mod call;
 pub mod callee;
 pub mod coverage;
+pub mod executor;
 pub mod native;
 pub mod operands;
 pub mod wire;

@@ -4,6 +4,7 @@ use crate::control::Control;
 use crate::error::{Context, Error, Result};
 use rustix::process::{Pid, Signal};
 use std::io::{self, Read, Seek};
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::{LazyLock, mpsc};
@@ -35,17 +36,34 @@ static STARTER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
     sender
 });
 
-pub fn spawn(mut command: Command) -> io::Result<Tethered> {
+pub fn spawn(command: Command) -> io::Result<Tethered> {
+    spawn_with(command, &[])
+}
+
+/// The child inherits `descriptors` under their present numbers.
+pub(super) fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -> io::Result<Tethered> {
     let parent = rustix::process::getpid();
+    let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
     let tether = move || {
+        for &number in &numbers {
+            // SAFETY: the descriptor is borrowed until the child has started.
+            rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(number) }, rustix::io::FdFlags::empty())?;
+        }
         rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
         if rustix::process::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
     };
-    // SAFETY: the closure makes two system calls and allocates nothing.
+    // SAFETY: the closure only makes system calls and allocates nothing.
     unsafe { command.pre_exec(tether) }.process_group(0);
     let (reply, child) = mpsc::channel();
     STARTER.send((command, reply)).map_err(io::Error::other)?;
     child.recv().map_err(io::Error::other)?.map(Tethered)
+}
+
+/// 0 for a process that has ended.
+pub fn resident_mb(process: Pid) -> u64 {
+    let sizes = std::fs::read_to_string(format!("/proc/{}/statm", process.as_raw_nonzero())).unwrap_or_default();
+    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or_default();
+    (pages * rustix::param::page_size() as u64) >> 20
 }
 
 /// Runs a tool, such as a compiler, to its end. `if_missing` is the message for when it is not installed.
