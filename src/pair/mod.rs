@@ -1,0 +1,12 @@
+//! Pairs: finding them, reading their manifests, and matching two signatures into one domain.
+
+mod built;
+mod likeness;
+mod plan;
+mod projection;
+mod settings;
+
+pub use built::Pair;
+pub use likeness::Kind;
+pub use projection::Projection;
+pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};

@@ -1,0 +1,71 @@
+//! What a manifest says about comparing outcomes and reading models.
+
+use num_bigint::BigInt;
+
+#[derive(Clone, Debug, Default)]
+pub struct Compare {
+    pub floats: Tolerance,
+    /// `over = "reals"`.
+    pub over_reals: bool,
+    /// Each of upstream's errors with the port's errors that it agrees with.
+    pub errors: Vec<(String, Vec<String>)>,
+    /// Paths to lists whose order does not count. Each starts with `returned` or `changed`.
+    pub unordered: Vec<Vec<Segment>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+/// One step of a path such as `orders[].price`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Segment {
+    /// A parameter, field or variant.
+    Name(String),
+    /// `[2]`: one part of a tuple.
+    Index(usize),
+    /// `[]`: every element, or every value of a map.
+    Element,
+    /// `[key]`: every key of a map.
+    Key,
+}
+
+impl Segment {
+    /// `None` if `text` is no path.
+    pub fn path(text: &str) -> Option<Vec<Self>> {
+        let mut path = Vec::new();
+        for part in text.split('.') {
+            let (name, mut brackets) = part.split_at(part.find('[').unwrap_or(part.len()));
+            match name.trim() {
+                "" => return None,
+                name => path.push(name.parse().map_or_else(|_| Self::Name(name.to_owned()), Self::Index)),
+            }
+            while !brackets.is_empty() {
+                let (inside, rest) = brackets.strip_prefix('[')?.split_once(']')?;
+                path.push(match inside {
+                    "" => Self::Element,
+                    "key" => Self::Key,
+                    index => Self::Index(index.parse().ok()?),
+                });
+                brackets = rest;
+            }
+        }
+        Some(path)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Deviation {
+    pub reason: String,
+    pub when: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SolverSettings {
+    /// `--scale`, else the manifest's. It is positive.
+    pub scale: Option<BigInt>,
+    /// Each path into the input with its name in models, as `("rules[i].rank", "rank_{i}")`.
+    pub variables: Vec<(String, String)>,
+}
