@@ -2,6 +2,8 @@
 
 mod control;
 mod error;
+mod gate;
+mod pair;
 mod runtime;
 mod side;
 mod value;
