@@ -64,7 +64,10 @@ impl Request {
 pub enum Given {
     File(PathBuf),
     /// Standard input, or text that came inline.
-    Text { name: String, bytes: Vec<u8> },
+    Text {
+        name: String,
+        bytes: Vec<u8>,
+    },
 }
 
 /// Part `index` of `count`, counted from 1.

@@ -110,7 +110,12 @@ impl Builder {
         builds[at].1.as_ref().map_err(Error::clone)?[function].clone()
     }
 
-    fn build(&self, workshop: &Workshop, instrumentation: Instrumentation, overlay: BTreeMap<PathBuf, String>) -> Build {
+    fn build(
+        &self,
+        workshop: &Workshop,
+        instrumentation: Instrumentation,
+        overlay: BTreeMap<PathBuf, String>,
+    ) -> Build {
         let order = Order { target: self.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
         side::build(&order, workshop)
     }

@@ -164,7 +164,9 @@ impl Planner {
                 Shape::Tuple(parts) if parts.len() == 2 => self.entries(from, [&parts[0], &parts[1]], true)?,
                 _ => return None,
             },
-            (Shape::Tuple(parts), Shape::List(item, _)) => self.sequence(Tag::List, parts, std::iter::repeat(&**item))?,
+            (Shape::Tuple(parts), Shape::List(item, _)) => {
+                self.sequence(Tag::List, parts, std::iter::repeat(&**item))?
+            }
             (Shape::Tuple(parts) | Shape::Record(_, parts), Shape::Tuple(to)) if parts.len() == to.len() => {
                 self.sequence(Tag::Tuple, parts, to.iter())?
             }
@@ -173,7 +175,8 @@ impl Planner {
                 Step::Pieces(self.record(of, pieces))
             }
             (Shape::Record(ours, parts), Shape::Record(of, to)) => {
-                let sources: Vec<_> = likeness::pair_fields(&of.fields, &ours.fields).into_iter().collect::<Option<_>>()?;
+                let sources: Vec<_> =
+                    likeness::pair_fields(&of.fields, &ours.fields).into_iter().collect::<Option<_>>()?;
                 let pieces = self.parts(parts, sources.into_iter().zip(to))?;
                 Step::Pieces(self.record(of, pieces))
             }

@@ -56,9 +56,18 @@ pub(super) enum Step {
     AsBytes,
     TextAsChars,
     /// From a sequence, bytes, or the bytes of a text.
-    Items { tag: Tag, item: usize, may_collapse: bool },
+    Items {
+        tag: Tag,
+        item: usize,
+        may_collapse: bool,
+    },
     /// With `as_pairs`, a list of tuples.
-    Entries { key: usize, value: usize, as_pairs: bool, may_collapse: bool },
+    Entries {
+        key: usize,
+        value: usize,
+        as_pairs: bool,
+        may_collapse: bool,
+    },
     Option(usize),
     Omittable(usize),
     Pieces(Vec<Piece>),

@@ -10,7 +10,7 @@ pub use inventory::{Block, Function, Inventory, Mutant, SourceFile};
 pub use target::{Language, Location, Target};
 
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::value::{Signature, Value};
 use crate::worker::{Hosted, Program};
 use std::collections::BTreeMap;
@@ -74,4 +74,12 @@ pub struct Side {
     pub patterns: Vec<String>,
     /// Ask after running inputs: a language that loads code late knows more by then.
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
+}
+
+/// One result for each of the order's functions.
+pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+    match order.target.language {
+        Language::Command => command::build(order, workshop),
+        language => Err(Error::User(format!("this version cannot build {language:?} sides"))),
+    }
 }
