@@ -94,7 +94,9 @@ impl Instrumented {
     pub fn drain_from(&mut self, first_edge: u32, coverage: &mut Coverage) {
         coverage.drain(Counter::Edge, first_edge, self.edges);
         if self.probing {
-            coverage.drain(Counter::Probe, 0, (self.probes)().bytes());
+            for &[hits, a, b, c] in (self.probes)().bytes().as_chunks().0 {
+                coverage.hit(Counter::Probe, u32::from_le_bytes([a, b, c, 0]), hits);
+            }
         }
     }
 
