@@ -3,6 +3,7 @@
 mod control;
 mod error;
 mod gate;
+mod oracle;
 mod pair;
 mod runtime;
 mod side;

@@ -1,5 +1,6 @@
 //! Inputs with their outcomes, as the report shows them.
 
+use crate::oracle::Place;
 use crate::value::{FailureKind, Value};
 use serde::Serialize;
 
@@ -16,17 +17,6 @@ pub struct Difference {
     /// Set if the outcomes first differ somewhere inside their values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_difference: Option<Place>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Place {
-    /// Such as `returned[3].name` or `changed.xs[0]`.
-    pub path: String,
-    /// `None` where that side has nothing.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub upstream: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub port: Option<Value>,
 }
 
 /// An outcome.

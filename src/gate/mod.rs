@@ -5,7 +5,8 @@ mod evidence;
 mod report;
 mod request;
 
-pub use evidence::{Difference, Ending, Place, Replayed, Shown, Status};
+pub use crate::oracle::Place;
+pub use evidence::{Difference, Ending, Replayed, Shown, Status};
 pub use report::{
     DeviationHits, Gap, Line, LineMutant, Listing, Moment, MutantCounts, PairReport, Report, Scope, Stored, Survivor,
     Unpaired, Verdict, Waiver,

@@ -37,6 +37,20 @@ impl Kind {
         NAMES.iter().find(|(_, names)| spelt(names)).map(|(kind, _)| *kind)
     }
 
+    pub fn of_value(value: &Value) -> Option<Self> {
+        Some(match value {
+            Value::Bool(_) => Self::Bool,
+            Value::Int(_) | Value::Big(_) => Self::Int,
+            Value::Float(_) => Self::Float,
+            Value::Text(_) => Self::Text,
+            Value::Bytes(_) => Self::Bytes,
+            Value::List(_) => Self::List,
+            Value::Set(_) => Self::Set,
+            Value::Map(_) => Self::Map,
+            _ => return None,
+        })
+    }
+
     fn of(shape: &Shape) -> Option<Self> {
         Some(match shape.resolved() {
             Shape::Bool => Self::Bool,
@@ -87,8 +101,8 @@ fn pair_up<T>(ours: &[T], theirs: &[T], tests: &[fn(&T, &T) -> bool]) -> Vec<Opt
     partners
 }
 
-pub(super) fn pair_fields(ours: &[String], theirs: &[String]) -> Vec<Option<usize>> {
-    pair_up(ours, theirs, &[|a, b| a == b, |a, b| same_name(a, b)])
+pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>> {
+    pair_up(ours, theirs, &[|a, b| a.as_ref() == b.as_ref(), |a, b| same_name(a.as_ref(), b.as_ref())])
 }
 
 pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {

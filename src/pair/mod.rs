@@ -7,6 +7,6 @@ mod projection;
 mod settings;
 
 pub use built::Pair;
-pub use likeness::Kind;
+pub use likeness::{Kind, pair_fields};
 pub use projection::Projection;
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};

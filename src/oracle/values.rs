@@ -1,0 +1,147 @@
+//! Whether two values have the same content.
+
+use super::numbers;
+use super::unordered::Unordered;
+use crate::pair::{Kind, Tolerance};
+use crate::value::{Value, same_name};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Comparer {
+    pub tolerance: Option<Tolerance>,
+    /// Whether text agrees with its UTF-8 bytes.
+    pub text_is_bytes: bool,
+    /// For each of the two values, whether it came as JSON, which has no sets, bytes, variants or NaN.
+    pub through_json: [bool; 2],
+    /// Whether any two texts agree, as in the fields of errors.
+    pub ignore_text: bool,
+}
+
+impl Comparer {
+    pub fn flipped(self) -> Self {
+        Self { through_json: [self.through_json[1], self.through_json[0]], ..self }
+    }
+
+    pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
+        match (a, b) {
+            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Bool(a), Value::Bool(b)) => a == b,
+            (Value::Null, Value::Null) | (Value::Absent, Value::Absent) => true,
+            (Value::Text(a), Value::Text(b)) => a == b || self.ignore_text,
+            (Value::Bytes(a), Value::Bytes(b)) if !order.here => a == b,
+            (Value::List(a), Value::List(b)) => self.sequences(a, b, order),
+            (Value::Set(a), Value::Set(b)) => self.sets(a, b, order),
+            (Value::Map(a), Value::Map(b)) => self.maps(a, b, order),
+            (Value::Record(a), Value::Record(b)) => self.records(a, b, order),
+            (Value::Some(a), Value::Some(b)) => self.agree(a, b, order),
+            (Value::Variant(a, x), Value::Variant(b, y)) => {
+                same_name(a, b) && self.payloads(x.as_deref(), y.as_deref(), order.variant(a))
+            }
+            _ if numbers::is_number(a) && numbers::is_number(b) => numbers::agree(a, b, self.tolerance),
+            _ => self.across_kinds(a, b, order).or_else(|| self.flipped().across_kinds(b, a, order)).unwrap_or(false),
+        }
+    }
+
+    /// `None` unless a value such as `a` can stand for one such as `b`.
+    fn across_kinds(self, a: &Value, b: &Value, order: &Unordered) -> Option<bool> {
+        Some(match (a, b) {
+            (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
+            (Value::Text(text), Value::Bytes(bytes)) => self.text_is_bytes && text.as_bytes() == bytes,
+            (Value::Text(a), Value::Decimal(b)) => a == b,
+            (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_)) if order.here => {
+                self.agree(&Value::List(bytes.iter().map(|&byte| Value::Int(byte.into())).collect()), b, order)
+            }
+            (Value::Bytes(bytes), Value::List(items)) => self.spells(bytes, items),
+            (Value::List(a), Value::Set(b)) => (order.here || self.through_json[0]) && self.sets(a, b, order),
+            (Value::Record(record), Value::Map(entries)) => self.record_and_map(record, entries, order),
+            (Value::Record(record), Value::List(items)) => {
+                let mut parts = record.fields().zip(items);
+                record.values.len() == items.len() && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
+            }
+            (Value::Variant(name, None), Value::Text(text)) => {
+                **name == **text || is_word(text) && same_name(name, text)
+            }
+            (Value::Variant(name, None), Value::Int(number)) => name.parse() == Ok(*number),
+            (Value::Variant(name, payload), Value::Record(record)) => {
+                same_name(name, &record.of.name) && self.payloads(payload.as_deref(), Some(b), order.variant(name))
+            }
+            // A member of a Python union is known only by its run-time type.
+            (Value::Variant(name, Some(payload)), _)
+                if Kind::named(name).is_some_and(|kind| Kind::of_value(b) == Some(kind))
+                    && !(self.through_json[1] && matches!(b, Value::Map(_))) =>
+            {
+                self.agree(payload, b, order.variant(name))
+            }
+            (Value::Map(entries), Value::Variant(name, Some(payload))) => match entries.as_slice() {
+                [(Value::Text(key), content)] if same_name(key, name) => {
+                    self.payloads(Some(content), Some(payload), order.variant(name))
+                }
+                _ => return None,
+            },
+            _ if self.through_json[0] => return self.json_stands_for(a, b, order),
+            _ => return None,
+        })
+    }
+
+    /// Reads `json` as the JSON form of a value such as `typed`.
+    fn json_stands_for(self, json: &Value, typed: &Value, order: &Unordered) -> Option<bool> {
+        Some(match (json, typed) {
+            (Value::Text(word), Value::Float(number)) => match word.as_str() {
+                "NaN" => number.is_nan(),
+                "Infinity" => *number == f64::INFINITY,
+                "-Infinity" => *number == f64::NEG_INFINITY,
+                _ => false,
+            },
+            (Value::List(items), Value::Map(entries)) => {
+                let pairs = entries.iter().map(|(key, value)| Value::List(vec![key.clone(), value.clone()]));
+                self.sets(items, &pairs.collect::<Vec<_>>(), Unordered::NOWHERE)
+            }
+            (Value::Map(entries), Value::Some(content)) => {
+                matches!(entries.as_slice(), [(Value::Text(key), inner)] if key == "Some" && self.agree(inner, content, order))
+            }
+            (Value::List(items), Value::Text(text)) => self.spells(text.as_bytes(), items),
+            _ => return None,
+        })
+    }
+
+    fn spells(self, bytes: &[u8], items: &[Value]) -> bool {
+        let same = |(&byte, item): (&u8, &Value)| {
+            numbers::is_number(item) && numbers::agree(&Value::Int(byte.into()), item, self.tolerance)
+        };
+        bytes.len() == items.len() && bytes.iter().zip(items).all(same)
+    }
+
+    /// One language names the only field of a variant, or gives a unit variant an empty record; another does not.
+    fn payloads(self, a: Option<&Value>, b: Option<&Value>, order: &Unordered) -> bool {
+        fn only_field(value: &Value) -> Option<(&str, &Value)> {
+            let Value::Record(record) = value else { return None };
+            record.fields().next().filter(|_| record.values.len() == 1)
+        }
+        let (a, b) = match (a, b) {
+            (Some(a), Some(b)) => (a, b),
+            (None, None) => return true,
+            (Some(only), None) | (None, Some(only)) => {
+                return match only {
+                    Value::Record(record) => record.values.is_empty(),
+                    Value::Text(_) => self.ignore_text,
+                    _ => false,
+                };
+            }
+        };
+        let wraps = |field: (&str, &Value), other: &Value| match (field.1, other) {
+            (Value::Record(_), Value::Record(other)) => !other.fields().any(|(name, _)| same_name(name, field.0)),
+            (Value::Map(_), Value::Map(other)) => !self.through_json.contains(&true) || other.len() != 1,
+            (_, Value::Record(_) | Value::Map(_)) => false,
+            _ => true,
+        };
+        match (only_field(a), only_field(b)) {
+            (Some(field), _) if wraps(field, b) => self.agree(field.1, b, order.variant(field.0)),
+            (_, Some(field)) if wraps(field, a) => self.agree(a, field.1, order.variant(field.0)),
+            _ => self.agree(a, b, order),
+        }
+    }
+}
+
+/// Whether text could be a name: `"_"` is not the same name as `""`.
+fn is_word(text: &str) -> bool {
+    text.chars().any(char::is_alphanumeric)
+}
