@@ -1,0 +1,115 @@
+//! The command line.
+
+mod console;
+mod gate;
+mod output;
+
+use crate::error::{Error, Result};
+use crate::gate::Command as Stage;
+use crate::report::Sheet;
+use clap::{CommandFactory, Parser, Subcommand};
+use gate::Flags;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  twinfuzz check slug.py:slugify src/slug.rs:slugify    gate one function and its port
+  twinfuzz check slug.py src/slug.rs                    every function that both files have
+  twinfuzz check                                        every pair under harnesses/
+  z3 query.smt2 | twinfuzz replay slug --input -        is this counterexample real?
+
+Exit codes:
+  0 pass, 1 differ, 2 error, 3 weak, 70 a bug in twinfuzz, 130 interrupted";
+
+/// Finds the inputs on which a function and its port disagree, and checks that it could have.
+#[derive(Parser)]
+#[command(name = "twinfuzz", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// The gate: replay, fuzz, then break the port on purpose and see each break caught
+    #[command(after_help = "Examples:
+  twinfuzz check slug.py:slugify src/slug.rs:slugify --html report.html
+  twinfuzz check slug --time 60 --save    search longer, and store the inputs that mattered
+  twinfuzz check --runs 0                 repeat every verdict from stored inputs alone")]
+    Check(Flags),
+    /// Search for differences, starting from stored inputs
+    #[command(after_help = "Examples:
+  twinfuzz fuzz shlex:split src/lib.rs:split --fail-fast
+  twinfuzz fuzz slug --jobs 1 --seed 7 --runs 100000    the same findings every time")]
+    Fuzz(Flags),
+    /// Run stored inputs, given inputs or a solver's counterexamples on both sides
+    #[command(after_help = "Examples:
+  twinfuzz replay slug --input inputs.jsonl
+  z3 query.smt2 | twinfuzz replay slug --input -")]
+    Replay {
+        /// Replay only this file: JSON, JSON Lines, solver output or a cargo-fuzz artifact (`-` is stdin; repeatable)
+        #[arg(long = "input", value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The mutation stage alone: which broken ports go unnoticed?
+    #[command(after_help = "Examples:
+  twinfuzz mutate slug
+  twinfuzz mutate slug --shard 2/4    the second quarter of the mutants")]
+    Mutate(Flags),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:
+  twinfuzz completions bash > ~/.local/share/bash-completion/completions/twinfuzz")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Gives the exit code.
+pub fn main() -> u8 {
+    match Arguments::try_parse() {
+        Ok(arguments) => run(arguments.command).unwrap_or_else(|error| fail(&error)),
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() {
+                error_as_json(usage.to_string().trim_start_matches("error: ").trim_end());
+            }
+            usage.exit_code() as u8
+        }
+    }
+}
+
+fn run(command: Command) -> Result<u8> {
+    match command {
+        Command::Check(flags) => gate::run(Stage::Check, flags, &[]),
+        Command::Fuzz(flags) => gate::run(Stage::Fuzz, flags, &[]),
+        Command::Replay { flags, inputs } => gate::run(Stage::Replay, flags, &inputs),
+        Command::Mutate(flags) => gate::run(Stage::Mutate, flags, &[]),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "twinfuzz", &mut script);
+            output::print(&Sheet::of(&String::from_utf8_lossy(&script))).map(|()| 0)
+        }
+    }
+}
+
+/// Reports an error that left no report to print, and gives the exit code.
+pub fn fail(error: &Error) -> u8 {
+    output::warn(&Sheet::error(&error.to_string()));
+    error_as_json(&error.to_string());
+    exit_code(error)
+}
+
+fn exit_code(error: &Error) -> u8 {
+    match error {
+        Error::User(_) => 2,
+        Error::Bug(_) => 70,
+        Error::Interrupted => 130,
+    }
+}
+
+/// Whoever asks for JSON gets it, even from a command line that cannot be parsed.
+fn error_as_json(message: &str) {
+    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        let _ = output::json(&serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}));
+    }
+}

@@ -1,0 +1,73 @@
+//! The report as one page that works offline.
+
+mod plot;
+mod source;
+
+use super::comparison::Comparison;
+use super::terminal::{Detail, errors};
+use super::text::grouped;
+use super::{replayed, shell, summary, visible};
+use crate::error::{Error, Result};
+use crate::gate::{PairReport, Report};
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+use std::collections::HashSet;
+
+const DETAIL: Detail = Detail { characters: 3000, ..Detail::FULL };
+
+pub fn html(report: &Report) -> Result<String> {
+    let mut listed = HashSet::new();
+    let pairs: Vec<_> = report.pairs.iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
+    let page = context! {
+        verdict => report.verdict.word(),
+        command => Serde(report.command),
+        headline => summary::headline(report),
+        meaning => summary::meaning(report),
+        shard => report.shard.map(|shard| shard.to_string()),
+        errors => errors(report),
+        unpaired => Serde(&report.unpaired),
+        pairs => pairs,
+        version => env!("CARGO_PKG_VERSION"),
+        nonce => format!("{:032x}", fastrand::u128(..)),
+        style => Value::from_safe_string(include_str!("page.css").into()),
+        script => Value::from_safe_string(include_str!("page.js").into()),
+    };
+    // The template's name makes it escape every value as HTML.
+    let page = Environment::new().render_named_str("page.html", include_str!("page.html"), page);
+    page.map(|page| visible(&page.replace("\r\n", "\n"))).map_err(|error| Error::Bug(format!("{error:#}")))
+}
+
+/// `listed` holds the files that earlier sections show in full.
+fn section<'a>(report: &Report, index: usize, pair: &'a PairReport, listed: &mut HashSet<&'a str>) -> Value {
+    let differences = pair.differences.iter().map(|difference| {
+        let comparison = Comparison::of(difference, DETAIL.characters);
+        context! { comparison => Serde(comparison), command => shell::replay_anywhere(pair, difference) }
+    });
+    let total: u64 = pair.outcomes.values().sum();
+    let outcomes = summary::outcomes(pair).into_iter().map(|(count, class)| {
+        let share = format!("{:.1}", 100.0 * count as f64 / total.max(1) as f64);
+        context! { class => class, count => grouped(count), share => share }
+    });
+    let sources = pair.listings.iter().filter(|listing| !listing.lines.is_empty() || listed.insert(&listing.path));
+    let sources = sources.map(|listing| source::Source::of(listing, pair));
+    context! {
+        anchor => format!("pair-{index}"),
+        name => pair.name.as_str(),
+        verdict => pair.verdict.word(),
+        reason => summary::reason(pair),
+        seed => pair.seed,
+        facts => Serde(summary::facts(pair)),
+        statuses => replayed::statuses(pair),
+        replayed => Serde(replayed::explained(pair, DETAIL)),
+        differences => differences.collect::<Vec<_>>(),
+        survivors => Serde(&pair.survivors),
+        gaps => Serde(&pair.gaps),
+        waivers => summary::waivers(pair, &report.root, DETAIL.items),
+        waivers_file => pair.waivers_file.as_str(),
+        waived => Serde(&pair.waived),
+        notes => summary::notes(pair),
+        outcomes => outcomes.collect::<Vec<_>>(),
+        plot => Serde(plot::Plot::of(&pair.timeline, pair.seconds)),
+        sources => Serde(sources.collect::<Vec<_>>()),
+    }
+}

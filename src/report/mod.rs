@@ -1,0 +1,22 @@
+//! The report in each of its forms: for a terminal, as JSON, for CI and for a browser.
+
+mod comparison;
+mod excerpt;
+mod findings;
+pub mod github;
+mod html;
+mod junit;
+mod progress;
+mod replayed;
+mod sheet;
+mod shell;
+mod summary;
+mod terminal;
+mod text;
+
+pub use html::html;
+pub use junit::junit;
+pub use progress::describe;
+pub use sheet::Sheet;
+pub use terminal::{Detail, errors, terminal};
+pub use text::{count, cut, visible};

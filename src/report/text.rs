@@ -1,0 +1,82 @@
+//! Users' text and numbers, made fit to show.
+
+use std::fmt::{Display, Write};
+
+/// `text` with each character that could steer a terminal or hide itself written as JSON would escape it, so that
+/// JSON stays equal JSON. Line feeds and tabs stay.
+pub fn visible(text: &str) -> String {
+    // Rust escapes a combining mark only at the start of a text, and unprintable characters everywhere.
+    escape(text, |c| format!(" {c}").escape_debug().count() > 2)
+}
+
+/// As `visible`, and with combining marks escaped too: two values that differ must look different.
+pub fn distinct(text: &str) -> String {
+    escape(text, |c| c.escape_debug().len() > 1)
+}
+
+fn escape(text: &str, is_hidden: impl Fn(char) -> bool) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if matches!(c, ' '..='~' | '\n' | '\t') || !is_hidden(c) {
+            shown.push(c);
+        } else {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(shown, "\\u{unit:04x}");
+            }
+        }
+    }
+    shown
+}
+
+/// `text` with its middle left out if it has more than `most` characters.
+pub fn cut(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most + 30 {
+        return text.to_owned();
+    }
+    format!("{} …{} more characters… {}", head(text, most - most / 4), grouped(length - most), tail(text, most / 4))
+}
+
+pub fn head(text: &str, characters: usize) -> &str {
+    &text[..text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at)]
+}
+
+pub fn tail(text: &str, characters: usize) -> &str {
+    &text[text.char_indices().rev().take(characters).last().map_or(text.len(), |(at, _)| at)..]
+}
+
+/// As `81,234`.
+pub fn grouped(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// As `1 gap` or `2 gaps`.
+pub fn count(number: impl TryInto<u64>, noun: impl Display) -> String {
+    let number = grouped(number);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn controls_and_bidi_marks_are_escaped_and_letters_are_not() {
+        assert_eq!(visible("é\x1b\r\x7f\u{9b}\u{202e}\u{2066}日\n"), "é\\u001b\\u000d\\u007f\\u009b\\u202e\\u2066日\n");
+        assert_eq!(visible("e\u{301}"), "e\u{301}");
+        assert_eq!(distinct("e\u{301}\u{a0}\u{e0001}"), "e\\u0301\\u00a0\\udb40\\udc01");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn escaped_json_reads_back_the_same(characters in prop::collection::vec(any::<char>(), 0..20)) {
+            let text = String::from_iter(characters);
+            let shown = distinct(&serde_json::to_string(&text).unwrap());
+            prop_assert!(!shown.chars().any(char::is_control));
+            prop_assert_eq!(serde_json::from_str::<String>(&shown).unwrap(), text);
+        }
+    }
+}

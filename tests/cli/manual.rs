@@ -1,0 +1,95 @@
+//! The README and the pages in `docs/` are true. Each page gets a scratch project, and its fenced blocks are taken in
+//! order:
+//!
+//! | block | what happens |
+//! |---|---|
+//! | any whose first line is a comment that is just a path, as `# up.py` or `// port.rs` | the rest is written there |
+//! | `console` | each `$ ` line runs in bash. It must exit 0, or N if it ends with `# exit N`. Other lines are output |
+//! | `sh` | nothing runs, but twinfuzz must accept the flags of each `twinfuzz` command. So too in `yaml` |
+//! | any other `toml` | it is a manifest, or a part of one, and must parse |
+//!
+//! A command that names a pair of this repository gets a copy of it. Keep `console` commands quick with `--runs`.
+
+use crate::support::{Project, Run, repository, tool};
+use regex::Regex;
+use std::fs;
+use std::path::PathBuf;
+
+struct Block {
+    language: String,
+    /// The path in its first line.
+    file: Option<String>,
+    text: String,
+}
+
+fn pages() -> Vec<(PathBuf, Vec<Block>)> {
+    let fence = Regex::new(r"(?ms)^```(\w*)\n(?:(?:#|//|--|;) ([\w./-]+\.\w+)\n)?(.*?)^```$").unwrap();
+    let paths = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = paths.chain([repository().join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        let blocks = fence.captures_iter(&text).map(|parts| Block {
+            language: parts[1].to_owned(),
+            file: parts.get(2).map(|file| file.as_str().to_owned()),
+            text: parts[3].to_owned(),
+        });
+        (path, blocks.collect())
+    };
+    paths.map(read).collect()
+}
+
+fn copy_named_pairs(project: &Project, command: &str) {
+    for word in command.split([' ', '/']).filter(|word| word.starts_with(char::is_alphabetic)) {
+        for folder in ["harnesses", "corpora", "mutants"].map(|kind| format!("{kind}/{word}")) {
+            if repository().join(&folder).is_dir() && !project.path(&folder).exists() {
+                project.copy_from_repository(folder);
+            }
+        }
+    }
+}
+
+fn has_toolchains(block: &Block) -> bool {
+    let needs = [("z3 ", "z3"), (".lean", "lean"), (".fs", "dotnet"), ("cargo fuzz", "cargo-fuzz")];
+    needs.iter().all(|(sign, program)| !block.text.contains(sign) || tool(program).is_some())
+}
+
+#[test]
+fn the_commands_of_each_page_exit_as_it_says() {
+    let mut commands = 0;
+    for (page, blocks) in pages() {
+        let project = Project::new(&[]);
+        for block in blocks {
+            if let Some(file) = &block.file {
+                project.write(file, &block.text);
+            } else if block.language == "console" && has_toolchains(&block) {
+                for command in block.text.replace("\\\n", "").lines().filter_map(|line| line.strip_prefix("$ ")) {
+                    copy_named_pairs(&project, command);
+                    let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
+                    let run = project.shell(command);
+                    assert_eq!(run.code, Some(code), "{}: {command}\n{}", page.display(), run.text());
+                    commands += 1;
+                }
+            }
+        }
+    }
+    assert!(commands > 0);
+}
+
+#[test]
+fn every_command_that_a_page_shows_has_real_flags() {
+    let command = Regex::new(r"(?m)(?:^\s*|\| |run: |&& )twinfuzz ([a-z].*?)(?: -- .*| [|>#&].*)?$").unwrap();
+    let variable = Regex::new(r"\$\{\{.*?\}\}|\$\(\(.*?\)\)|\$\w+").unwrap();
+    let project = Project::new(&[]);
+    let mut commands = 0;
+    for (page, blocks) in pages() {
+        for block in blocks.iter().filter(|block| ["sh", "yaml"].contains(&block.language.as_str())) {
+            for found in command.captures_iter(&block.text.replace("\\\n", "")) {
+                // The parser reads from the left, so `--help` is reached only after valid arguments.
+                let run = Run::of(project.command(&variable.replace_all(&found[1], "1")).arg("--help"));
+                assert_eq!(run.code, Some(0), "{}: {}\n{}", page.display(), &found[0], run.text());
+                commands += 1;
+            }
+        }
+    }
+    assert!(commands > 0);
+}
