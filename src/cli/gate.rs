@@ -62,7 +62,8 @@ pub struct Flags {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(gate::time_limit).ok_or("write a number of seconds, such as 30 or 0.5")
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("write a number of seconds, such as 30 or 0.5")
 }
 
 fn scale(text: &str) -> Result<BigInt, &'static str> {
