@@ -60,7 +60,8 @@ fn explain<'a>(replayed: &'a Replayed, pair: &PairReport, detail: Detail) -> Exp
     let listed = listed.position(|difference| Some(&difference.input) == replayed.input.as_ref());
     remarks.extend(listed.map(|index| format!("It is difference {}.", index + 1)));
     if !replayed.defaulted.is_empty() {
-        remarks.push(format!("Left free by the model, so given the simplest value: {}.", replayed.defaulted.join(", ")));
+        remarks
+            .push(format!("Left free by the model, so given the simplest value: {}.", replayed.defaulted.join(", ")));
     }
     if !replayed.rounded.is_empty() {
         remarks.push(format!("Held by no float, so the floats beside it were tried: {}.", replayed.rounded.join(", ")));
@@ -79,7 +80,8 @@ fn explain<'a>(replayed: &'a Replayed, pair: &PairReport, detail: Detail) -> Exp
 /// The replayed inputs that matter most, in their own order, each with its number.
 pub fn explained(pair: &PairReport, detail: Detail) -> Vec<(usize, Explained<'_>)> {
     let with = |status| (1..).zip(&pair.replayed).filter(move |(_, replayed)| replayed.status == status);
-    let mut chosen: Vec<_> = STATUSES.iter().flat_map(|&(status, _)| with(status)).take(detail.items.min(MOST)).collect();
+    let mut chosen: Vec<_> =
+        STATUSES.iter().flat_map(|&(status, _)| with(status)).take(detail.items.min(MOST)).collect();
     chosen.sort_by_key(|&(number, _)| number);
     chosen.into_iter().map(|(number, replayed)| (number, explain(replayed, pair, detail))).collect()
 }

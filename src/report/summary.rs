@@ -82,7 +82,8 @@ pub fn headline(report: &Report) -> String {
     if let [pair] = &report.pairs[..] {
         return reason(pair);
     }
-    let with = |verdict: Verdict| (report.pairs.iter().filter(|it| it.verdict == verdict).count() as u64, verdict.word());
+    let with =
+        |verdict: Verdict| (report.pairs.iter().filter(|it| it.verdict == verdict).count() as u64, verdict.word());
     let verdicts = tally([Verdict::Error, Verdict::Differ, Verdict::Weak, Verdict::Pass].map(with));
     verdicts.map_or("no pair ran".into(), |verdicts| format!("of {}, {verdicts}", count(report.pairs.len(), "pair")))
 }

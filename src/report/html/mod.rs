@@ -17,7 +17,8 @@ const DETAIL: Detail = Detail { characters: 3000, ..Detail::FULL };
 
 pub fn html(report: &Report) -> Result<String> {
     let mut listed = HashSet::new();
-    let pairs: Vec<_> = report.pairs.iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
+    let pairs: Vec<_> =
+        report.pairs.iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
     let page = context! {
         verdict => report.verdict.word(),
         command => Serde(report.command),

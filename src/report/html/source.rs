@@ -29,7 +29,8 @@ struct Row<'a> {
 
 impl<'a> Source<'a> {
     pub fn of(listing: &'a Listing, pair: &PairReport) -> Self {
-        let in_file = |(_, survivor): &(usize, &crate::gate::Survivor)| listing.side == 1 && survivor.file == listing.path;
+        let in_file =
+            |(_, survivor): &(usize, &crate::gate::Survivor)| listing.side == 1 && survivor.file == listing.path;
         let survivors: Vec<_> = (1..).zip(&pair.survivors).filter(in_file).collect();
         let is_whole = listing.lines.is_empty() || listing.text.lines().count() <= SHORT;
         let mut rows: Vec<Row> = Vec::new();
