@@ -1,0 +1,164 @@
+//! Literals and named constants in expressions.
+//!
+//! A mutant is a changed copy of the literal and of as much around it as gives it its meaning: `-128` and
+//! `0xFFFF_FFFF as u64` would overflow if taken apart, and `&[1, 2]` lives for ever only while it is constant.
+
+use super::facts::Constant;
+use super::functions::{INTEGERS, type_name};
+use super::syntax::{self, is_capitalised, last_name, one_line, range, tokens};
+use super::walker::{Change, Site, Walker};
+use super::{literals, operators};
+use syn::{Expr, ExprPath, UnOp};
+
+/// Each mutant is a copy, so the code grows with the square of this.
+const MOST_COPIES: usize = 128;
+
+fn is_scalar(code: &Expr) -> bool {
+    match code {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Paren(inner) => is_scalar(&inner.expr),
+        Expr::Cast(cast) => is_scalar(&cast.expr),
+        Expr::Unary(unary) => is_scalar(&unary.expr),
+        _ => false,
+    }
+}
+
+impl Walker<'_> {
+    /// Plants the mutants of `code` if it is a constant that must stay in one piece, and tells whether it is.
+    pub fn constant(&mut self, code: &Expr) -> bool {
+        if let Expr::Path(name) = code
+            && self.table(name)
+        {
+            return true;
+        }
+        let whole = match code {
+            Expr::Reference(reference) if reference.mutability.is_none() => &reference.expr,
+            Expr::MethodCall(call) if matches!(&*call.receiver, Expr::Array(_)) && call.method == "iter" => {
+                &call.receiver
+            }
+            _ if is_scalar(code) => code,
+            _ => return false,
+        };
+        let mut changes = Vec::new();
+        let is_constant = self.gather(whole, &mut changes) && (1..=MOST_COPIES).contains(&changes.len());
+        if is_constant {
+            self.copies(range(code), changes, |_| {});
+        }
+        is_constant
+    }
+
+    /// Adds the changes inside `code`, and tells whether it is constant.
+    fn gather(&self, code: &Expr, changes: &mut Vec<Change>) -> bool {
+        let mut all = |parts: &mut dyn Iterator<Item = &Expr>| parts.all(|part| self.gather(part, changes));
+        match code {
+            Expr::Lit(literal) => {
+                changes.extend(literals::changes(&literal.lit, self.place.in_message));
+                true
+            }
+            Expr::Path(name) => {
+                changes.extend(self.named(name));
+                is_capitalised(&last_name(&name.path))
+            }
+            Expr::Paren(syn::ExprParen { expr, .. })
+            | Expr::Cast(syn::ExprCast { expr, .. })
+            | Expr::Repeat(syn::ExprRepeat { expr, .. })
+            | Expr::Reference(syn::ExprReference { expr, mutability: None, .. }) => self.gather(expr, changes),
+            Expr::Unary(unary) => {
+                if matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)) && tokens(unary) != "- 0" {
+                    changes.push(Change::new("no-negation", range(&unary.op), ""));
+                }
+                self.gather(&unary.expr, changes)
+            }
+            Expr::Binary(binary) => {
+                let is_constant = self.gather(&binary.left, changes) && self.gather(&binary.right, changes);
+                changes.extend(operators::swap(binary).filter(|swap| swap.operator == "arithmetic"));
+                is_constant
+            }
+            Expr::Array(list) => all(&mut list.elems.iter()),
+            Expr::Tuple(list) => all(&mut list.elems.iter()),
+            Expr::Range(ends) => all(&mut ends.start.iter().chain(&ends.end).map(|end| &**end)),
+            Expr::Struct(record) => record.rest.is_none() && all(&mut record.fields.iter().map(|field| &field.expr)),
+            Expr::Call(call) => {
+                matches!(&*call.func, Expr::Path(made) if is_capitalised(&last_name(&made.path)))
+                    && all(&mut call.args.iter())
+            }
+            _ => false,
+        }
+    }
+
+    fn named(&self, name: &ExprPath) -> Vec<Change> {
+        let (span, last) = (range(name), last_name(&name.path));
+        let written = one_line(&self.text[span.clone()]);
+        let steps = |one: &str| {
+            let step = |operator, sign| Change::new(operator, span.clone(), format!("({written} {sign} {one})"));
+            vec![step("minus-one", '-'), step("plus-one", '+')]
+        };
+        let owner = name.path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()).unwrap_or_default();
+        match (&*owner, &*last) {
+            (owner, "MAX") if INTEGERS.contains(&owner) => return steps("1").drain(..1).collect(),
+            (owner, "MIN") if INTEGERS.contains(&owner) => return steps("1").split_off(1),
+            (owner, "BITS") if INTEGERS.contains(&owner) => return steps("1"),
+            ("consts", _) if !self.facts.constants.contains_key(&last) => return steps("1.0"),
+            ("f32" | "f64" | "char", _) => return Vec::new(),
+            _ => {}
+        }
+        let Some(constant) = self.definition(&last) else { return Vec::new() };
+        let literal = if let Expr::Lit(value) = constant.value { Some(&value.lit) } else { None };
+        match (&*type_name(constant.of), literal) {
+            ("f32" | "f64", _) | (_, Some(syn::Lit::Float(_))) => steps("1.0"),
+            (of, _) if INTEGERS.contains(&of) => steps("1"),
+            (_, Some(syn::Lit::Int(_))) => steps("1"),
+            ("bool", _) => vec![Change::new("flip", span, format!("(!{written})"))],
+            (_, Some(text)) => {
+                let changes = literals::changes(text, self.place.in_message).into_iter();
+                changes.map(|change| Change { span: span.clone(), ..change }).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The one in this file, if there is one.
+    fn definition(&self, name: &str) -> Option<Constant<'_>> {
+        let all = self.facts.constants.get(name)?;
+        all.iter().find(|constant| constant.file == self.file).or(all.first()).copied()
+    }
+
+    /// Plants a use of a named table of literals, and tells whether `name` is one. All uses share its mutants,
+    /// since each may read only some entries.
+    fn table(&mut self, name: &ExprPath) -> bool {
+        let (last, facts) = (last_name(&name.path), self.facts);
+        let Some([table]) = facts.constants.get(&last).map(Vec::as_slice) else { return false };
+        let of = tokens(table.of);
+        let is_table = of.contains(['[', '(']) && !syntax::words(&of).any(is_capitalised) && !is_scalar(table.value);
+        if !is_table || !self.place.mutating || self.place.in_message {
+            return false;
+        }
+        if !self.tables.contains_key(&last) {
+            let site = self.table_site(&last, table);
+            self.tables.insert(last.clone(), site);
+        }
+        let (text, value) = (&self.sources[table.file].file.text, range(table.value));
+        let around = self.tables[&last].as_ref().map(|site| {
+            let changed = site.choose(|change| format!("const T: {of} = {}; &T", change.applied(text, &value)));
+            (site.mark, format!("(*if !{} {{ &", site.hot()), format!(" }} else {changed})"))
+        });
+        self.wrap(range(name), around, |_| {});
+        true
+    }
+
+    fn table_site(&mut self, name: &str, table: &Constant<'_>) -> Option<Site> {
+        let text = &self.sources[table.file].file.text;
+        let mut changes = Vec::new();
+        let mut site = None;
+        let user = std::mem::replace(&mut self.text, text);
+        let is_small = self.gather(table.value, &mut changes) && (1..=MOST_COPIES).contains(&changes.len());
+        self.text = user;
+        if is_small {
+            // It is listed as a function, which is entered when the table is read.
+            let function = self.list_function(name.to_owned(), table.file, self.next_probe());
+            let enter = |place: &mut super::walker::Place| (place.function, place.frozen) = (function, false);
+            self.within(enter, |walker| site = walker.site(None, changes));
+        }
+        site
+    }
+}

@@ -1,0 +1,217 @@
+//! Blocks and their probes; conditions forced; statements disabled.
+//!
+//! `unit` says that code is known to have the type `()`, so that it still compiles if it does nothing.
+
+use super::macros;
+use super::operators::is_compound_assignment;
+use super::syntax::{self, has_let, one_line, range};
+use super::walker::{Change, Walker};
+use crate::side::Block as Listed;
+use proc_macro2::Span;
+use std::ops::Range;
+use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::{Block, Expr, Pat, Stmt};
+
+/// Calls that change only how much memory is held.
+pub const CAPACITY_CALLS: [&str; 7] =
+    ["with_capacity", "reserve", "reserve_exact", "try_reserve", "shrink_to", "shrink_to_fit", "drop"];
+
+/// What disabling a statement would come to.
+pub enum Effect {
+    /// Nothing that an outcome could show, or nothing that compiles.
+    Spared,
+    /// It has the type `()`.
+    Unit,
+    Value,
+    Diverges,
+}
+
+impl Walker<'_> {
+    pub fn block(&mut self, block: &Block, unit: bool) {
+        self.statements(block, unit, false);
+    }
+
+    /// `skippable`: another mutant already skips the whole block.
+    fn statements(&mut self, block: &Block, unit: bool, skippable: bool) {
+        let text = self.text;
+        // A probe after a `cfg` could take the place of the block's value.
+        let ends_run = |statement: &Stmt| {
+            let code = &text[range(statement)];
+            let leaves = code.contains(['?', '!'])
+                || syntax::words(code).any(|word| matches!(word, "return" | "break" | "continue" | "loop"));
+            !matches!(statement, Stmt::Item(_)) && !code.starts_with('#') && leaves
+        };
+        for run in block.stmts.split_inclusive(ends_run) {
+            if syntax::is_unreachable_run(run) {
+                continue;
+            }
+            let mut code = run.iter().filter(|statement| !matches!(statement, Stmt::Item(_)));
+            if let Some(first) = code.next() {
+                let probe = self.list_block(first.span(), code.next_back().unwrap_or(first).span());
+                self.insert(range(first).start, self.hit(probe));
+            }
+            for statement in run {
+                let has_attributes = text[range(statement)].starts_with('#');
+                let is_last = block.stmts.last().is_some_and(|last| std::ptr::eq(last, statement));
+                let unit = unit || !is_last && !has_attributes;
+                let spared = skippable && block.stmts.len() == 1;
+                let cfg = has_attributes.then(|| syntax::cfg_condition(statement)).flatten();
+                self.under_cfg(cfg, |walker| {
+                    walker.within(|place| place.context = None, |walker| walker.statement(statement, unit, spared));
+                });
+            }
+        }
+    }
+
+    fn list_block(&mut self, first: Span, last: Span) -> u32 {
+        let (function, probe) = (self.place.function, self.new_probe());
+        let (first_line, last_line) = (first.start().line, last.end().line);
+        self.inventory.blocks.push(Listed { function, probe, first_line, last_line });
+        probe
+    }
+
+    /// The body of an arm or a closure, which need not be a block.
+    pub fn body(&mut self, body: &Expr, unit: bool) {
+        match body {
+            _ if syntax::is_unreachable(body) => {}
+            Expr::Block(inner) => self.block(&inner.block, unit),
+            _ => {
+                let (span, probe) = (range(body), self.list_block(body.span(), body.span()));
+                self.insert(span.start, format!("{{ {}", self.hit(probe)));
+                let effect = self.effect(body);
+                self.disable(span.clone(), effect, unit, false, |walker| walker.expression(body, unit));
+                self.insert(span.end, " }");
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Stmt, unit: bool, spared: bool) {
+        let span = range(statement);
+        match statement {
+            Stmt::Item(item) => self.item(item),
+            Stmt::Local(local) => self.local(local),
+            Stmt::Macro(call) => {
+                let effect = if spared { Effect::Spared } else { macros::effect(&call.mac) };
+                self.disable(span, effect, unit, call.semi_token.is_some(), |walker| walker.macro_call(&call.mac));
+            }
+            Stmt::Expr(code, semicolon) => {
+                let effect = if spared { Effect::Spared } else { self.effect(code) };
+                let ended = semicolon.is_some();
+                self.disable(span, effect, unit, ended, |walker| walker.expression(code, unit && !ended));
+            }
+        }
+    }
+
+    fn local(&mut self, local: &syn::Local) {
+        let pattern = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
+        let name = &self.text[range(pattern)];
+        let Some(init) = &local.init else { return self.deferred.extend(syntax::words(name).map(str::to_owned)) };
+        let rest = &self.text[range(local).end..self.place.body.end];
+        let is_message = [')', '.'].iter().any(|next| rest.contains(&format!("Err({name}{next}")));
+        let context = range(pattern).start..range(&init.expr).end;
+        self.within(
+            |place| (place.context, place.in_message) = (Some(context), place.in_message || is_message),
+            |walker| walker.visit_expr(&init.expr),
+        );
+        init.diverge.iter().for_each(|(_, otherwise)| self.visit_expr(otherwise));
+    }
+
+    fn effect(&self, code: &Expr) -> Effect {
+        let call = |name: &str| if CAPACITY_CALLS.contains(&name) { Effect::Spared } else { Effect::Value };
+        match code {
+            Expr::Assign(assignment) => {
+                let mut targets = syntax::words(&self.text[range(&assignment.left)]);
+                if targets.any(|name| self.deferred.contains(name)) { Effect::Spared } else { Effect::Unit }
+            }
+            Expr::Binary(binary) if is_compound_assignment(&binary.op) => Effect::Unit,
+            Expr::ForLoop(_) => Effect::Unit,
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => Effect::Diverges,
+            Expr::MethodCall(method) => call(&method.method.to_string()),
+            Expr::Call(function) => match &*function.func {
+                Expr::Path(callee) if matches!(&*syntax::last_name(&callee.path), "exit" | "abort") => Effect::Diverges,
+                Expr::Path(callee) => call(&syntax::last_name(&callee.path)),
+                _ => Effect::Value,
+            },
+            Expr::Try(_) | Expr::Await(_) => Effect::Value,
+            Expr::Macro(call) => macros::effect(&call.mac),
+            _ => Effect::Spared,
+        }
+    }
+
+    /// `ended`: it has a semicolon.
+    fn disable(&mut self, span: Range<usize>, effect: Effect, unit: bool, ended: bool, walk: impl FnOnce(&mut Self)) {
+        let compiles = match effect {
+            Effect::Spared => false,
+            Effect::Unit => true,
+            Effect::Value => unit || ended,
+            Effect::Diverges => unit,
+        };
+        let code = &self.text[span.clone()];
+        // A loop's id must outlive edits to its body.
+        let head = code.find('{').filter(|_| code.starts_with("for ")).map(|end| span.start..span.start + end);
+        let change = compiles.then(|| Change::new("no-statement", span.clone(), if ended { "" } else { "{}" }));
+        let site = self.site(head, change.into_iter().collect());
+        let around = site.map(|site| (site.mark.of_flow(), format!("if !{} {{ ", site.hot()), " }".to_owned()));
+        self.wrap(span, around, walk);
+    }
+
+    pub fn conditional(&mut self, choice: &syn::ExprIf, unit: bool) {
+        let otherwise = choice.else_branch.as_ref().map(|(_, otherwise)| &**otherwise);
+        let cfg = syntax::is_cfg_test(&choice.cond).then(|| syntax::tokens(&choice.cond));
+        if let Some(site) = self.unmatched(&choice.cond) {
+            let copy = otherwise.map(|otherwise| one_line(&self.text[range(otherwise)])).unwrap_or_default();
+            let skip = format!("if {} {} else ", site.hot(), site.choose(|_| copy.clone()));
+            self.insert(range(&choice.if_token).start, site.mark.of_flow().around(&skip));
+        }
+        self.condition(&choice.cond);
+        let alone = otherwise.is_none();
+        self.under_cfg(cfg.clone(), |walker| walker.statements(&choice.then_branch, unit || alone, alone));
+        if let Some(otherwise) = otherwise {
+            self.under_cfg(cfg.map(|cfg| format!("!({cfg})")), |walker| walker.expression(otherwise, unit));
+        }
+    }
+
+    pub fn while_loop(&mut self, repeat: &syn::ExprWhile) {
+        let site = self.unmatched(&repeat.cond);
+        self.condition(&repeat.cond);
+        if let Some(site) = site {
+            let leave = format!("if {} {{ break; }} ", site.hot());
+            self.insert(range(&repeat.body).start + 1, site.mark.of_flow().around(&leave));
+        }
+        self.block(&repeat.body, true);
+    }
+
+    /// A `let` that binds something cannot be forced true, but it can be made to fail.
+    fn unmatched(&mut self, condition: &Expr) -> Option<super::walker::Site> {
+        let binds = has_let(condition) && !super::patterns::is_literal_test(condition);
+        self.site(None, binds.then(|| Change::new("force-false", range(condition), "false")).into_iter().collect())
+    }
+
+    pub fn condition(&mut self, condition: &Expr) {
+        self.within(
+            |place| (place.in_message, place.context) = (false, None),
+            |walker| match condition {
+                _ if syntax::is_cfg_test(condition) => {}
+                Expr::Let(test) if super::patterns::is_literal_test(condition) => {
+                    walker.forced(condition, |walker, planted| walker.literal_test(test, planted));
+                }
+                Expr::Binary(chain) if has_let(condition) => {
+                    walker.condition(&chain.left);
+                    walker.condition(&chain.right);
+                }
+                Expr::Let(_) | Expr::Lit(_) => walker.visit_expr(condition),
+                _ => walker.forced(condition, |walker, _| walker.visit_expr(condition)),
+            },
+        );
+    }
+
+    fn forced(&mut self, condition: &Expr, walk: impl FnOnce(&mut Self, bool)) {
+        let span = range(condition);
+        let changes = [("force-true", "true"), ("force-false", "false")];
+        let site = self.site(None, changes.map(|(operator, to)| Change::new(operator, span.clone(), to)).into());
+        let around = site.map(|site| (site.mark, format!("{}::force({}, ", self.runtime, site.probe), ")".to_owned()));
+        let planted = around.is_some();
+        self.wrap(span, around, |walker| walk(walker, planted));
+    }
+}

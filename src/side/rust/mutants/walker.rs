@@ -1,0 +1,244 @@
+//! The state of one pass over the sources: the edits so far, and the numbering of probes and mutants.
+//!
+//! Numbers are given out whether or not a site is withdrawn, so they mean the same in every round of a build.
+
+use super::blame::{Mark, Withdrawn};
+use super::facts::Facts;
+use super::syntax::one_line;
+use super::{Rewriter, Source};
+use crate::side::{Function, Inventory, Mutant};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use syn::visit::Visit;
+
+/// One mutant, as the user sees it, and the code that stands for `replacement` in the build.
+#[derive(Clone)]
+pub struct Change {
+    pub operator: &'static str,
+    pub span: Range<usize>,
+    pub replacement: String,
+    pub code: String,
+}
+
+impl Change {
+    pub fn new(operator: &'static str, span: Range<usize>, replacement: impl Into<String>) -> Self {
+        let replacement = replacement.into();
+        Self { operator, span, code: replacement.clone(), replacement }
+    }
+
+    pub fn built_as(self, code: impl Into<String>) -> Self {
+        Self { code: code.into(), ..self }
+    }
+
+    /// The part `whole` of `text` with this change, on one line.
+    pub fn applied(&self, text: &str, whole: &Range<usize>) -> String {
+        let (before, after) = (&text[whole.start..self.span.start], &text[self.span.end..whole.end]);
+        one_line(&format!("{before} {} {after}", self.code))
+    }
+}
+
+/// Mutants that share a place, and so a probe.
+#[derive(Clone)]
+pub struct Site {
+    pub mark: Mark,
+    pub probe: u32,
+    runtime: String,
+    count: usize,
+    viable: Vec<(u32, Change)>,
+}
+
+impl Site {
+    /// Code that hits the probe and tells whether one of the mutants is on.
+    pub fn on(&self) -> String {
+        format!("{}::on({}, {})", self.runtime, self.probe, self.count)
+    }
+
+    /// As `on`, where to run the mutant is to differ.
+    pub fn hot(&self) -> String {
+        format!("{}::hot({}, {})", self.runtime, self.probe, self.count)
+    }
+
+    /// A block that evaluates `code` for the mutant that is on.
+    pub fn choose(&self, code: impl Fn(&Change) -> String) -> String {
+        let mut chain = String::new();
+        for (at, (switch, change)) in self.viable.iter().enumerate() {
+            if at + 1 < self.viable.len() {
+                chain += &format!("if {}::is({switch}) ", self.runtime);
+            }
+            chain += &Mark::Mutant(*switch).around(&format!("{{ {} }}", code(change)));
+            chain += if at + 1 < self.viable.len() { " else " } else { "" };
+        }
+        format!("{{ {chain} }}")
+    }
+}
+
+/// Where in a function the walk is.
+#[derive(Clone, Default)]
+pub struct Place {
+    /// In the inventory.
+    pub function: usize,
+    /// The edit at the function's entry.
+    pub entry: usize,
+    pub body: Range<usize>,
+    /// The function is left exactly as it is.
+    pub frozen: bool,
+    pub mutating: bool,
+    /// Text here is for people to read.
+    pub in_message: bool,
+    /// The expression around what is being walked.
+    pub context: Option<Range<usize>>,
+    /// What the `cfg`s around here require.
+    pub cfg: Option<String>,
+}
+
+pub struct Walker<'a> {
+    pub with_mutants: bool,
+    pub runtime: &'a str,
+    pub sources: &'a [Source],
+    pub withdrawn: &'a Withdrawn,
+    pub facts: &'a Facts<'a>,
+    pub needed_by_constants: HashSet<String>,
+    pub inventory: Inventory,
+    /// Functions that would not compile with probes.
+    pub unprobed: Vec<String>,
+    pub file: usize,
+    pub text: &'a str,
+    /// The modules, type and functions around the walk.
+    pub path: Vec<String>,
+    pub place: Place,
+    /// Variables declared without a value: their assignments cannot be left out.
+    pub deferred: HashSet<String>,
+    pub tables: HashMap<String, Option<Site>>,
+    pub edits: Vec<(Range<usize>, String)>,
+    names: HashMap<String, usize>,
+    last_number: u32,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(rewriter: &'a Rewriter, facts: &'a Facts<'a>) -> Self {
+        let files = rewriter.sources.iter().map(|source| source.file.clone()).collect();
+        Self {
+            with_mutants: rewriter.with_mutants,
+            runtime: &rewriter.runtime,
+            sources: &rewriter.sources,
+            withdrawn: &rewriter.withdrawn,
+            facts,
+            needed_by_constants: facts.needed_by_constants(&rewriter.withdrawn.const_functions),
+            inventory: Inventory { files, ..Inventory::default() },
+            unprobed: Vec::new(),
+            file: 0,
+            text: "",
+            path: Vec::new(),
+            place: Place::default(),
+            deferred: HashSet::new(),
+            tables: HashMap::new(),
+            edits: Vec::new(),
+            names: HashMap::new(),
+            last_number: 0,
+        }
+    }
+
+    pub fn rewrite(&mut self, file: usize, tree: &syn::File) -> String {
+        let source = &self.sources[file];
+        (self.file, self.text) = (file, &source.file.text);
+        self.path = Some(source.module.clone()).into_iter().filter(|module| !module.is_empty()).collect();
+        if !super::syntax::is_test(&tree.attrs) {
+            tree.items.iter().for_each(|item| self.visit_item(item));
+        }
+        // Edits at one offset were made from the outside in and back, and the sort keeps that order.
+        let mut edits = std::mem::take(&mut self.edits);
+        edits.sort_by_key(|(span, _)| span.start);
+        let (mut rewritten, mut copied) = (String::new(), 0);
+        for (span, code) in edits {
+            rewritten += &self.text[copied..span.start.max(copied)];
+            rewritten += &code;
+            rewritten.extend(self.text[span.clone()].matches('\n'));
+            copied = copied.max(span.end);
+        }
+        rewritten + &self.text[copied..]
+    }
+
+    /// Walks with a changed place, and then restores it.
+    pub fn within(&mut self, change: impl FnOnce(&mut Place), walk: impl FnOnce(&mut Self)) {
+        let outer = self.place.clone();
+        change(&mut self.place);
+        walk(self);
+        self.place = outer;
+    }
+
+    pub fn replace(&mut self, span: Range<usize>, code: impl Into<String>) {
+        if !self.place.frozen {
+            self.edits.push((span, code.into()));
+        }
+    }
+
+    pub fn insert(&mut self, at: usize, code: impl Into<String>) {
+        self.replace(at..at, code);
+    }
+
+    /// Puts a site's code around `span`, whose inside `walk` rewrites.
+    pub fn wrap(&mut self, span: Range<usize>, around: Option<(Mark, String, String)>, walk: impl FnOnce(&mut Self)) {
+        let Some((mark, before, after)) = around else { return walk(self) };
+        self.insert(span.start, mark.opening() + &before);
+        walk(self);
+        self.insert(span.end, after + Mark::CLOSING);
+    }
+
+    /// What the next site's probe will be.
+    pub fn next_probe(&self) -> u32 {
+        self.last_number + 1
+    }
+
+    pub fn new_probe(&mut self) -> u32 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    pub fn hit(&self, probe: u32) -> String {
+        format!("{}::hit({probe}); ", self.runtime)
+    }
+
+    /// Gives its index.
+    pub fn list_function(&mut self, name: String, file: usize, probe: u32) -> usize {
+        let seen = self.names.entry(name.clone()).and_modify(|seen| *seen += 1).or_insert(1);
+        let name = if *seen == 1 { name } else { format!("{name}#{seen}") };
+        self.inventory.functions.push(Function { name, file, probe });
+        self.inventory.functions.len() - 1
+    }
+
+    /// Lists `changes` as mutants. `None` if none of them is to be built. Ids are made from `context`.
+    pub fn site(&mut self, context: Option<Range<usize>>, changes: Vec<Change>) -> Option<Site> {
+        if !self.place.mutating {
+            return None;
+        }
+        let (probe, count) = (self.next_probe(), changes.len());
+        let function = self.place.function;
+        let text = &self.sources[self.inventory.functions[function].file].file.text;
+        let mut viable = Vec::new();
+        for change in changes {
+            let switch = self.new_probe();
+            let builds = !self.place.frozen && !self.withdrawn.has_site(probe) && !self.withdrawn.has_mutant(switch);
+            self.inventory.mutants.push(Mutant {
+                function,
+                switch: builds.then_some(switch),
+                probe,
+                operator: change.operator.to_owned(),
+                span: change.span.clone(),
+                replacement: change.replacement.clone(),
+                context: one_line(&text[context.clone().unwrap_or(change.span.clone())]),
+            });
+            viable.extend(builds.then_some((switch, change)));
+        }
+        let runtime = self.runtime.to_owned();
+        (!viable.is_empty()).then_some(Site { mark: Mark::Site(probe), probe, runtime, count, viable })
+    }
+
+    /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
+    pub fn copies(&mut self, whole: Range<usize>, changes: Vec<Change>, walk: impl FnOnce(&mut Self)) {
+        let around = self.site(self.place.context.clone(), changes).map(|site| {
+            let mutants = site.choose(|change| change.applied(self.text, &whole));
+            (site.mark, format!("(if !{} {{ ", site.hot()), format!(" }} else {mutants})"))
+        });
+        self.wrap(whole, around, walk);
+    }
+}
