@@ -13,8 +13,8 @@ const INFECTED: u32 = 0;
 
 // Atomics, since the user's code may start threads. A lost count does no harm.
 static HITS: [AtomicU8; MAX_PROBES] = [const { AtomicU8::new(0) }; MAX_PROBES];
-/// One past the highest probe that was ever hit.
-static USED: AtomicUsize = AtomicUsize::new(0);
+static TOUCHED: [AtomicU32; MAX_PROBES] = [const { AtomicU32::new(0) }; MAX_PROBES];
+static TOUCHED_COUNT: AtomicUsize = AtomicUsize::new(0);
 static MUTANT: AtomicU32 = AtomicU32::new(0);
 static RECORDING: AtomicBool = AtomicBool::new(false);
 static FUEL: AtomicU64 = AtomicU64::new(u64::MAX);
@@ -23,6 +23,7 @@ static STOPPED: AtomicBool = AtomicBool::new(false);
 
 /// Starts a call, with the fields of its `Call`.
 pub fn begin(mutant: u32, fuel: u64, probe: bool) {
+    drain(|_, _| {});
     MUTANT.store(mutant, Relaxed);
     RECORDING.store(probe, Relaxed);
     FUEL.store(if fuel == 0 { u64::MAX } else { fuel }, Relaxed);
@@ -37,9 +38,15 @@ pub fn end() {
     FUEL.store(u64::MAX, Relaxed);
 }
 
-/// The start and length of the counters, one byte for each probe. Whoever reads them zeroes them.
-pub fn counters() -> (*mut u8, usize) {
-    (HITS.as_ptr().cast::<u8>().cast_mut(), USED.load(Relaxed))
+/// Gives each probe that the call hit, with its hits, and forgets it.
+pub fn drain(mut take: impl FnMut(u32, u8)) {
+    let count = TOUCHED_COUNT.load(Relaxed);
+    TOUCHED_COUNT.store(0, Relaxed);
+    for probe in TOUCHED.iter().take(count).map(|probe| probe.load(Relaxed)) {
+        let hits = &HITS[probe as usize];
+        take(probe, hits.load(Relaxed).max(1));
+        hits.store(0, Relaxed);
+    }
 }
 
 pub fn fuel_spent() -> u64 {
@@ -53,10 +60,11 @@ pub fn out_of_fuel() -> bool {
 
 #[inline(always)]
 fn record(probe: u32) {
-    let probe = probe as usize % MAX_PROBES;
-    HITS[probe].store(HITS[probe].load(Relaxed).saturating_add(1), Relaxed);
-    if probe >= USED.load(Relaxed) {
-        USED.fetch_max(probe + 1, Relaxed);
+    let counter = &HITS[probe as usize];
+    let hits = counter.load(Relaxed);
+    counter.store(hits.saturating_add(1), Relaxed);
+    if hits == 0 {
+        TOUCHED[TOUCHED_COUNT.fetch_add(1, Relaxed) % MAX_PROBES].store(probe, Relaxed);
     }
 }
 

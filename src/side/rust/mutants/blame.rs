@@ -85,7 +85,9 @@ impl Marked {
     }
 
     fn sites_in(&self, span: &Range<usize>) -> impl Iterator<Item = &(Mark, Range<usize>)> {
-        self.regions.iter().filter(|(mark, region)| mark.is_site() && span.start <= region.start && region.end <= span.end)
+        self.regions
+            .iter()
+            .filter(|(mark, region)| mark.is_site() && span.start <= region.start && region.end <= span.end)
     }
 }
 
@@ -128,8 +130,10 @@ impl Withdrawn {
             for span in &spans {
                 files.entry(&span.file_name).or_insert_with(|| Marked::read(&folder.join(&span.file_name)));
             }
-            let places: Vec<_> =
-                spans.iter().map(|span| (&files[&span.file_name], span.byte_start as usize..span.byte_end as usize)).collect();
+            let places: Vec<_> = spans
+                .iter()
+                .map(|span| (&files[&span.file_name], span.byte_start as usize..span.byte_end as usize))
+                .collect();
             match culprits(code, &quoted, &places).filter(|_| self.rounds <= PATIENT_ROUNDS) {
                 Some(marks) => self.marks.extend(marks),
                 None => doubtful.extend(whole_function(&places)),
@@ -151,9 +155,9 @@ fn call_sites(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
 type Places<'a> = [(&'a Marked, Range<usize>)];
 
 fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a (Mark, Range<usize>))> {
-    places.iter().find_map(|(file, span)| {
-        Some((*file, file.around(span).find(|(mark, _)| matches!(mark, Mark::Function(_)))?))
-    })
+    places
+        .iter()
+        .find_map(|(file, span)| Some((*file, file.around(span).find(|(mark, _)| matches!(mark, Mark::Function(_)))?)))
 }
 
 fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark>> {
@@ -162,7 +166,8 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
         let mut marks = places.iter().filter_map(|(file, span)| Some(file.around(span).next()?.0));
         marks.find(|&mark| wanted(mark)).map(|mark| vec![mark])
     };
-    let inside = || some(places.iter().take(1).flat_map(|(file, span)| file.sites_in(span)).map(|site| site.0).collect());
+    let inside =
+        || some(places.iter().take(1).flat_map(|(file, span)| file.sites_in(span)).map(|site| site.0).collect());
     let mutant = || innermost(|mark| matches!(mark, Mark::Mutant(_)));
     let site = || innermost(|mark| matches!(mark, Mark::Site(_)));
     let flow = || innermost(|mark| matches!(mark, Mark::Flow(_)));
@@ -178,7 +183,12 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
         let variable: Vec<_> = quoted.iter().flat_map(|path| words(path).next()).collect();
         let is_borrow = !matches!(code, "E0381" | "E0382" | "E0384");
         let borrowing = || site().filter(|_| is_borrow);
-        mutant().or_else(borrowing).or_else(leaving_around(places)).or_else(leaving).or_else(|| flow_with(&variable)).or_else(site)
+        mutant()
+            .or_else(borrowing)
+            .or_else(leaving_around(places))
+            .or_else(leaving)
+            .or_else(|| flow_with(&variable))
+            .or_else(site)
     } else if SHORT_BORROWS.contains(&code) {
         mutant().or_else(inside).or_else(site).or_else(flow)
     } else {

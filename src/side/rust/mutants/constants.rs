@@ -49,7 +49,7 @@ impl Walker<'_> {
 
     /// Adds the changes inside `code`, and tells whether it is constant.
     fn gather(&self, code: &Expr, changes: &mut Vec<Change>) -> bool {
-        let mut all = |parts: &mut dyn Iterator<Item = &Expr>| parts.all(|part| self.gather(part, changes));
+        let mut all = |parts: Vec<&Expr>| parts.into_iter().all(|part| self.gather(part, changes));
         match code {
             Expr::Lit(literal) => {
                 changes.extend(literals::changes(&literal.lit, self.place.in_message));
@@ -74,13 +74,15 @@ impl Walker<'_> {
                 changes.extend(operators::swap(binary).filter(|swap| swap.operator == "arithmetic"));
                 is_constant
             }
-            Expr::Array(list) => all(&mut list.elems.iter()),
-            Expr::Tuple(list) => all(&mut list.elems.iter()),
-            Expr::Range(ends) => all(&mut ends.start.iter().chain(&ends.end).map(|end| &**end)),
-            Expr::Struct(record) => record.rest.is_none() && all(&mut record.fields.iter().map(|field| &field.expr)),
+            Expr::Array(list) => all(list.elems.iter().collect()),
+            Expr::Tuple(list) => all(list.elems.iter().collect()),
+            Expr::Range(ends) => all(ends.start.iter().chain(&ends.end).map(|end| &**end).collect()),
+            Expr::Struct(record) => {
+                record.rest.is_none() && all(record.fields.iter().map(|field| &field.expr).collect())
+            }
             Expr::Call(call) => {
                 matches!(&*call.func, Expr::Path(made) if is_capitalised(&last_name(&made.path)))
-                    && all(&mut call.args.iter())
+                    && all(call.args.iter().collect())
             }
             _ => false,
         }

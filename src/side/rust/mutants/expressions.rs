@@ -6,13 +6,8 @@ use super::walker::{Change, Walker};
 use syn::visit::{self, Visit};
 use syn::{Expr, Ident};
 
-const PAIRED: [(&str, &str); 5] = [
-    ("min", "max"),
-    ("min_by", "max_by"),
-    ("min_by_key", "max_by_key"),
-    ("any", "all"),
-    ("starts_with", "ends_with"),
-];
+const PAIRED: [(&str, &str); 5] =
+    [("min", "max"), ("min_by", "max_by"), ("min_by_key", "max_by_key"), ("any", "all"), ("starts_with", "ends_with")];
 /// Methods whose argument is, or makes, an error.
 const ERROR_METHODS: [&str; 5] = ["ok_or", "ok_or_else", "map_err", "context", "with_context"];
 /// A longer list is no context for its elements: an edit to one would rename the mutants of all.

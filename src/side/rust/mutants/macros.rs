@@ -85,7 +85,8 @@ impl Walker<'_> {
     fn formatting(&mut self, call: &Macro, template_at: usize) {
         let arguments = call.parse_body_with(expressions).unwrap_or_default();
         // The value of `format_args!` cannot leave a block, and a call in braces may be a statement.
-        let can_be_copied = last_name(&call.path) != "format_args" && !matches!(call.delimiter, MacroDelimiter::Brace(_));
+        let can_be_copied =
+            last_name(&call.path) != "format_args" && !matches!(call.delimiter, MacroDelimiter::Brace(_));
         let change = match arguments.get(template_at) {
             Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(template), .. })) if can_be_copied => {
                 let changed = proc_macro2::Literal::string(&format!("X{}", template.value()));

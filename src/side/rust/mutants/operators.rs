@@ -70,7 +70,8 @@ impl Walker<'_> {
         let context = Some(whole.clone());
         // What goes before the left operand, between the two, and after the right one.
         let parts = if let Some(&(_, boundary, negation)) = ORDERINGS.iter().find(|ordering| ordering.0 == symbol) {
-            let changes = vec![Change::new("boundary", at.clone(), boundary), Change::new("negate", at.clone(), negation)];
+            let changes =
+                vec![Change::new("boundary", at.clone(), boundary), Change::new("negate", at.clone(), negation)];
             if self.right_may_change_left(binary) {
                 return self.copies(whole, changes, |walker| walker.operands(binary, None));
             }
@@ -78,7 +79,12 @@ impl Walker<'_> {
                 let real = format!("*__left {symbol} *__right");
                 let mutated = site.choose(|change| format!("*__left {} *__right", change.code));
                 let test = format!("if !{} {{ {real} }} else {{ {runtime}::instead({real}, {mutated}) }}", site.on());
-                (site.mark, "(match (&(".to_owned(), "), &(".to_owned(), format!(")) {{ (__left, __right) => {test} }})"))
+                (
+                    site.mark,
+                    "(match (&(".to_owned(),
+                    "), &(".to_owned(),
+                    format!(")) {{ (__left, __right) => {test} }})"),
+                )
             })
         } else if let "==" | "!=" = &*symbol {
             let site = self.site(context, vec![Change::new("negate", at, if symbol == "==" { "!=" } else { "==" })]);
@@ -90,12 +96,21 @@ impl Walker<'_> {
             self.site(context, change.into_iter().collect()).map(|site| {
                 let (hot, is_on) = (site.hot(), format!("{runtime}::is({})", site.probe));
                 match &*symbol {
-                    "&&" => (site.mark, "(if (".to_owned(), format!(") != {hot} {{"), format!(" }} else {{ {is_on} }})")),
-                    "||" => (site.mark, "(if (".to_owned(), format!(") == {hot} {{"), format!(" }} else {{ !{is_on} }})")),
+                    "&&" => {
+                        (site.mark, "(if (".to_owned(), format!(") != {hot} {{"), format!(" }} else {{ {is_on} }})"))
+                    }
+                    "||" => {
+                        (site.mark, "(if (".to_owned(), format!(") == {hot} {{"), format!(" }} else {{ !{is_on} }})"))
+                    }
                     _ => {
                         let mutated = site.choose(|change| format!("__left {} __right", change.code));
                         let result = format!("if !{hot} {{ __left {symbol} __right }} else {mutated}");
-                        (site.mark, "(match (".to_owned(), ",".to_owned(), format!(") {{ (__left, __right) => {result} }})"))
+                        (
+                            site.mark,
+                            "(match (".to_owned(),
+                            ",".to_owned(),
+                            format!(") {{ (__left, __right) => {result} }})"),
+                        )
                     }
                 }
             })
@@ -139,12 +154,15 @@ impl Walker<'_> {
         let (left, right) = (&self.text[range(&binary.left)], &self.text[range(&binary.right)]);
         let is_place = matches!(&*binary.left, Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Unary(_));
         let root = syntax::words(left).next();
-        is_place && right.replace("len()", "").contains(['(', '{']) && syntax::words(right).any(|word| Some(word) == root)
+        is_place
+            && right.replace("len()", "").contains(['(', '{'])
+            && syntax::words(right).any(|word| Some(word) == root)
     }
 
     pub fn unary(&mut self, unary: &syn::ExprUnary) {
         let (symbol, at) = (tokens(&unary.op), range(&unary.op));
-        let change = matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)).then(|| Change::new("no-negation", at.clone(), ""));
+        let change =
+            matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)).then(|| Change::new("no-negation", at.clone(), ""));
         let around = self.site(Some(range(unary)), change.into_iter().collect()).map(|site| {
             let result = format!("if !{} {{ {symbol}__operand }} else {{ __operand }}", site.hot());
             (site.mark, "(match (".to_owned(), format!(") {{ __operand => {result} }})"))

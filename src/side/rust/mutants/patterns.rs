@@ -100,7 +100,10 @@ fn literal_changes(literal: &Lit, part: &Pat, survey: &Survey<'_>, taken: &[Valu
     let span = range(literal);
     let mut changes = literals::changes(literal, false);
     let Some(value) = literals::ordinal(literal) else {
-        return changes.into_iter().map(|change| Change::new(change.operator, change.span, change.replacement)).collect();
+        return changes
+            .into_iter()
+            .map(|change| Change::new(change.operator, change.span, change.replacement))
+            .collect();
     };
     if let Lit::Int(number) = literal {
         let shown = |operator, to: i128| Change::new(operator, span.clone(), format!("{to}{}", number.suffix()));
@@ -135,7 +138,11 @@ impl Walker<'_> {
     fn holes(&mut self, pattern: &Pat, taken: &[Values]) -> Vec<Hole> {
         let is_whole = !Survey::of(pattern).binds;
         let mut parts = Vec::new();
-        if is_whole { parts.push(pattern) } else { scalar_parts(pattern, &mut parts) }
+        if is_whole {
+            parts.push(pattern)
+        } else {
+            scalar_parts(pattern, &mut parts)
+        }
         let mut holes = Vec::new();
         for part in parts {
             let (span, survey) = (range(part), Survey::of(part));
@@ -151,7 +158,8 @@ impl Walker<'_> {
             let matches = |part: String| format!("(match {subject} {{ {part} => true, _ => false }})");
             let real = matches(one_line(&self.text[span.clone()]));
             let mutated = site.choose(|change| matches(change.applied(self.text, &span)));
-            let test = format!("(if !{} {{ {real} }} else {{ {}::instead({real}, {mutated}) }})", site.on(), self.runtime);
+            let test =
+                format!("(if !{} {{ {real} }} else {{ {}::instead({real}, {mutated}) }})", site.on(), self.runtime);
             holes.push(Hole { span, binding: site.mark.around(&binding), test: site.mark.around(&test) });
         }
         holes
