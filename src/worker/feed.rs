@@ -65,15 +65,15 @@ pub struct Observations {
 pub struct Worker {
     launch: Launch,
     process: Process,
-    /// The names of the arguments that outcomes carry, for each side.
-    watched: [Vec<String>; 2],
+    /// The names of the arguments that outcomes carry.
+    watched: Vec<String>,
     control: Control,
     /// Whether user code has run since the last reset.
     used: bool,
 }
 
 impl Worker {
-    pub fn start(launch: Launch, watched: [Vec<String>; 2], control: &Control) -> Result<Self> {
+    pub fn start(launch: Launch, watched: Vec<String>, control: &Control) -> Result<Self> {
         Ok(Self { process: Process::start(&launch, control)?, launch, watched, control: control.clone(), used: false })
     }
 
@@ -189,7 +189,7 @@ impl Worker {
     }
 }
 
-fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Result<Observed> {
+fn observe(detail: &Detail<'_>, first: usize, watched: &[String]) -> Result<Observed> {
     let mut observed = Observed {
         index: first + detail.index as usize,
         features: detail.features.as_chunks().0.iter().map(|&bytes| Feature(u32::from_le_bytes(bytes))).collect(),
@@ -210,7 +210,7 @@ fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Res
                     ))
                 };
                 observed.outcomes[at] =
-                    Some(Outcome::decode(told.outcome, told.message, &watched[at]).ok_or_else(malformed)?);
+                    Some(Outcome::decode(told.outcome, told.message, watched).ok_or_else(malformed)?);
             }
         }
     }
