@@ -101,7 +101,7 @@ impl TextRule {
 }
 
 /// Whether no two of `keys` are the same.
-pub(super) fn distinct<'a>(keys: impl ExactSizeIterator<Item = &'a Value> + Clone) -> bool {
+pub fn distinct<'a>(keys: impl ExactSizeIterator<Item = &'a Value> + Clone) -> bool {
     if keys.len() <= 8 {
         return keys.clone().enumerate().all(|(at, key)| keys.clone().take(at).all(|earlier| earlier != key));
     }

@@ -17,3 +17,4 @@ pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Failure, FailureKind, Outcome};
 pub use shape::{EnumShape, FloatRange, IntRange, Length, Link, Pattern, Shape, TextFormat, TextRule, VariantShape};
 pub use simplicity::char_rank;
+pub use membership::distinct;
