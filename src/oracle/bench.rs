@@ -8,7 +8,7 @@ use crate::runtime::call::Call;
 use crate::runtime::coverage::Feature;
 use crate::runtime::executor::protocol::{Batch, Status};
 use crate::value::{FailureKind, Outcome, Value};
-use crate::worker::{Limits, Observed};
+use crate::worker::{Limits, Observed, Stop};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -59,6 +59,8 @@ pub struct RunOptions {
     pub deadline: Option<Instant>,
     /// Inputs after the first difference need not run.
     pub stop_at_difference: bool,
+    /// Nor need those after the first that runs out of time or memory.
+    pub stop_at_hang: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +78,13 @@ pub struct Trial {
     pub fuel_spent: u64,
 }
 
+impl Trial {
+    /// Whether a side ran out of time or memory.
+    pub fn hung(&self) -> bool {
+        self.outcomes.iter().flatten().any(Outcome::hung)
+    }
+}
+
 #[derive(Default)]
 pub struct Results {
     /// One for each input that ran, in order.
@@ -86,6 +95,7 @@ pub struct Results {
 
 /// What new processes make of one input.
 pub struct Confirmation {
+    /// A difference only if every one of them saw it.
     pub trial: Trial,
     /// It differed in some of them and not in others.
     pub flaky: bool,
@@ -132,8 +142,9 @@ impl Bench {
         let timed_out = |outcome: &Outcome| outcome.failure_kind() == Some(FailureKind::Timeout);
         if trial.judgement.is_difference() && !trial.outcomes.iter().flatten().any(timed_out) {
             for _ in 0..2 {
-                if !alone()?.judgement.is_difference() {
-                    return Ok(Confirmation { trial, flaky: true });
+                let again = alone()?;
+                if !again.judgement.is_difference() {
+                    return Ok(Confirmation { trial: again, flaky: true });
                 }
             }
         }
@@ -168,8 +179,9 @@ impl Bench {
             let stop = options.stop_at_difference && round < 3;
             self.run_part(inputs, options, stop, &mut results)?;
             let differed = results.judgements[first..].iter().any(|judgement| judgement.is_difference());
+            let hung = options.stop_at_hang && results.trials.last().is_some_and(Trial::hung);
             let late = options.deadline.is_some_and(|deadline| Instant::now() > deadline);
-            if results.judgements.len() == inputs.len() || !stop || differed || late {
+            if results.judgements.len() == inputs.len() || !stop || differed || late || hung {
                 break;
             }
         }
@@ -197,7 +209,12 @@ impl Bench {
         let first = results.judgements.len();
         // The worker would not evaluate `ensure` on a broken port, so every input must come back for it.
         let batch = Batch { report_all: batch.report_all || (self.has_ensure && broken), ..batch };
-        let seen = self.runner.run(&inputs[first..], &batch, limits, options.deadline)?;
+        let seen = self.runner.run(
+            &inputs[first..],
+            &batch,
+            limits,
+            Stop { deadline: options.deadline, at_hang: options.stop_at_hang },
+        )?;
         results.work += seen.work;
         results.judgements.extend(seen.summaries.iter().map(|summary| match summary.status() {
             Status::Rejected => Judgement::OutOfDomain,
@@ -246,7 +263,14 @@ impl Bench {
     }
 
     /// Puts the questions that only Python can answer about the trials at `unsettled`.
-    fn settle(&mut self, inputs: &[Value], trials: &mut [Trial], unsettled: &[usize], batch: &Batch, broken: bool) -> Result<()> {
+    fn settle(
+        &mut self,
+        inputs: &[Value],
+        trials: &mut [Trial],
+        unsettled: &[usize],
+        batch: &Batch,
+        broken: bool,
+    ) -> Result<()> {
         // Following every rounding takes longer than the call did.
         let limits = Limits { time: 10 * self.limits.time, ..self.limits };
         let those = |trials: &[Trial], wanted: fn(&Trial) -> bool| -> Vec<usize> {
@@ -256,17 +280,29 @@ impl Bench {
             let answered = |outcome: &Outcome| !outcome.failure_kind().is_some_and(FailureKind::is_exhaustion);
             let mut asked = those(trials, |trial| trial.judgement == Judgement::Differ);
             asked.retain(|&at| trials[at].outcomes.iter().flatten().all(answered));
-            let ties = self.runner.rounded_ties(asked.iter().map(|&at| &inputs[trials[at].index]), batch, tolerance, limits)?;
-            asked.into_iter().zip(ties).filter(|(_, tie)| *tie).for_each(|(at, _)| trials[at].judgement = Judgement::Rounding);
+            let ties = self.runner.rounded_ties(
+                asked.iter().map(|&at| &inputs[trials[at].index]),
+                batch,
+                tolerance,
+                limits,
+            )?;
+            asked
+                .into_iter()
+                .zip(ties)
+                .filter(|(_, tie)| *tie)
+                .for_each(|(at, _)| trials[at].judgement = Judgement::Rounding);
         }
         let mut ask = |claim, trials: &[Trial], asked: Vec<usize>| -> Result<Vec<_>> {
             let cases = asked.iter().filter_map(|&at| Some((&inputs[trials[at].index], trials[at].outcomes.as_ref()?)));
             let answers = self.runner.evaluate(claim, cases, limits)?;
             Ok(asked.into_iter().zip(answers).collect())
         };
-        let raised = |trial: &Trial, message| Error::User(format!("{message}\nThe input was {}", inputs[trial.index].to_json()));
+        let raised =
+            |trial: &Trial, message| Error::User(format!("{message}\nThe input was {}", inputs[trial.index].to_json()));
         if self.has_deviations {
-            for (at, answer) in ask(Claim::Deviation, trials, those(trials, |trial| trial.judgement == Judgement::Differ))? {
+            for (at, answer) in
+                ask(Claim::Deviation, trials, those(trials, |trial| trial.judgement == Judgement::Differ))?
+            {
                 match answer {
                     Ok(number @ 1..) => trials[at].judgement = Judgement::Deviation(number as usize - 1),
                     Err(message) if !broken => return Err(raised(&trials[at], message)),

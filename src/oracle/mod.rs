@@ -1,6 +1,7 @@
 //! Whether two outcomes agree.
 
 mod assignment;
+mod bench;
 mod collections;
 mod errors;
 mod numbers;
@@ -9,5 +10,6 @@ mod rules;
 mod unordered;
 mod values;
 
+pub use bench::{Bench, Confirmation, Judgement, Results, RunOptions, Trial};
 pub use place::Place;
 pub use rules::{Agreement, Rules};

@@ -10,9 +10,8 @@ use crate::runtime::wire::{MAX_BYTES, Put};
 use crate::side::Execution;
 use crate::side::process::Process;
 use crate::value::{Outcome, Value};
-use crate::worker::{Items, Limits, Observations, Observed, Worker};
+use crate::worker::{Items, Limits, Observations, Observed, Stop, Worker};
 use std::hash::BuildHasher;
-use std::time::Instant;
 
 /// What a call through the line protocol costs, in the units of `Coverage::work`.
 const PROCESS_WORK: u64 = 1500;
@@ -39,7 +38,8 @@ impl Runner {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
         let launch = pair.launch();
         let hosted = |at: usize| launch.sides[at].as_ref().map(|_| pair.projections[at].clone());
-        let projections = [hosted(0), hosted(1), pair.has_expressions().then(|| Projection::self_describing(&pair.domain))];
+        let projections =
+            [hosted(0), hosted(1), pair.has_expressions().then(|| Projection::self_describing(&pair.domain))];
         let mut processes = [None, None];
         for (at, side) in pair.sides().enumerate() {
             if let Execution::Process { program, own_names } = &side.execution {
@@ -57,12 +57,13 @@ impl Runner {
         self.worker.as_mut().map_or(Ok(()), Worker::reset)
     }
 
-    pub fn run(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, deadline: Option<Instant>) -> Result<Observations> {
+    pub fn run(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, stop: Stop) -> Result<Observations> {
         let apart = self.processes.iter().any(Option::is_some);
-        let in_worker = if apart { Batch { report_all: true, ensure: false, stop_at_unequal: false, ..*batch } } else { *batch };
+        let in_worker =
+            if apart { Batch { report_all: true, ensure: false, stop_at_unequal: false, ..*batch } } else { *batch };
         self.encode(inputs.iter())?;
         let mut all = match &mut self.worker {
-            Some(worker) => worker.run(&self.items, &in_worker, limits, deadline)?,
+            Some(worker) => worker.run(&self.items, &in_worker, limits, stop)?,
             None => Observations {
                 summaries: vec![Summary::new(Status::Unequal, 0); inputs.len()],
                 details: (0..inputs.len()).map(|index| Observed { index, ..Observed::default() }).collect(),
@@ -75,7 +76,7 @@ impl Runner {
                 let indices: Vec<usize> = all.details.iter().filter(admitted).map(|observed| observed.index).collect();
                 let adapt = |input: &Value| projection.as_ref().map_or_else(|| input.clone(), |to| to.adapt(input));
                 let adapted: Vec<Value> = indices.iter().map(|&index| adapt(&inputs[index])).collect();
-                let answers = process.run(&adapted, limits.time, deadline)?;
+                let answers = process.run(&adapted, limits.time, stop.deadline)?;
                 if let Some(&unanswered) = indices.get(answers.len()) {
                     all.summaries.truncate(unanswered);
                     all.details.truncate(unanswered);

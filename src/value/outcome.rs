@@ -58,6 +58,11 @@ impl Outcome {
         self.result.as_ref().err().map(|failure| failure.kind)
     }
 
+    /// Whether it ran out of time or memory. Which comes first often depends on the machine.
+    pub fn hung(&self) -> bool {
+        matches!(self.failure_kind(), Some(FailureKind::Timeout | FailureKind::Memory))
+    }
+
     /// The key under which the report's `outcomes` counts this one.
     pub fn class(&self) -> &str {
         match &self.result {

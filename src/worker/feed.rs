@@ -62,6 +62,13 @@ pub struct Observations {
     pub work: u64,
 }
 
+/// When to leave the rest of the inputs unrun.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub deadline: Option<Instant>,
+    pub at_hang: bool,
+}
+
 pub struct Worker {
     launch: Launch,
     process: Process,
@@ -82,18 +89,19 @@ impl Worker {
         if std::mem::take(&mut self.used) { self.process.retire_server() } else { Ok(()) }
     }
 
-    /// Runs every input, unless the deadline passes or the batch asks to stop sooner.
+    /// Runs every input, unless it is asked to stop sooner.
     pub fn run(
         &mut self,
         inputs: &Items,
         batch: &Batch,
         limits: Limits,
-        deadline: Option<Instant>,
+        Stop { deadline, at_hang }: Stop,
     ) -> Result<Observations> {
         let mut all = Observations::default();
         while all.summaries.len() < inputs.ends.len() {
             let first = all.summaries.len();
             let fatality = self.run_once(inputs.part(first, MAX_BATCH), batch, limits, deadline, &mut all)?;
+            let hung = fatality.as_ref().is_some_and(|it| it.culprit != NOBODY && it.outcome.hung());
             if let Some(Fatality { culprit, outcome }) = fatality.filter(|fatality| fatality.culprit != NOBODY) {
                 let index = all.summaries.len();
                 let mut observed = self.run_other_side(inputs.part(index, 1), batch, culprit as usize, limits)?;
@@ -103,7 +111,10 @@ impl Worker {
             }
             let unequal =
                 all.summaries[first..].last().is_some_and(|last| last.status() as u8 >= Status::Unequal as u8);
-            if (unequal && batch.stop_at_unequal) || deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            if (unequal && batch.stop_at_unequal)
+                || (hung && at_hang)
+                || deadline.is_some_and(|deadline| Instant::now() > deadline)
+            {
                 break;
             }
         }

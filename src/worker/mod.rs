@@ -5,7 +5,7 @@ mod launch;
 mod process;
 mod spawn;
 
-pub use feed::{Items, Observations, Observed, Worker};
+pub use feed::{Items, Observations, Observed, Stop, Worker};
 pub use launch::{Hosted, Launch, Limits, Program};
 pub use spawn::{Tethered, resident_mb, run_tool, spawn};
 
