@@ -5,6 +5,7 @@ compile_error!("twinfuzz supports only Linux. On macOS or Windows, run it in a c
 
 mod cli;
 mod control;
+mod corpus;
 mod error;
 mod gate;
 mod oracle;
@@ -12,6 +13,7 @@ mod pair;
 mod report;
 mod runtime;
 mod side;
+mod solver;
 mod value;
 mod worker;
 
