@@ -10,6 +10,7 @@ mod error;
 mod gate;
 mod oracle;
 mod pair;
+mod proof;
 mod report;
 mod runtime;
 mod side;

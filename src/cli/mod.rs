@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 mod console;
 mod output;
 
@@ -27,6 +28,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Accept (0) or reject (1) a Lean proof of a statement
+    #[command(after_help = "Examples:
+  twinfuzz audit Statement.lean Proof.lean
+  twinfuzz audit Statement.lean Proof.lean --theorem port_agrees --json")]
+    Audit(audit::Flags),
     /// Print a shell's completion script
     #[command(after_help = "Example:
   twinfuzz completions bash > ~/.local/share/bash-completion/completions/twinfuzz")]
@@ -49,6 +55,7 @@ pub fn main() -> u8 {
 
 fn run(command: Command) -> Result<u8> {
     match command {
+        Command::Audit(flags) => audit::run(flags),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "twinfuzz", &mut script);

@@ -1,5 +1,6 @@
 //! The report in each of its forms: for a terminal, as JSON, for CI and for a browser.
 
+mod audit;
 mod comparison;
 mod excerpt;
 mod findings;
@@ -14,6 +15,7 @@ mod summary;
 mod terminal;
 mod text;
 
+pub use audit::audit;
 pub use html::html;
 pub use junit::junit;
 pub use progress::describe;

@@ -2,7 +2,11 @@
 
 pub mod cache;
 mod command;
+mod driven;
+mod fsharp;
 mod inventory;
+pub mod lean;
+mod literals;
 pub mod process;
 mod target;
 
@@ -80,6 +84,17 @@ pub struct Side {
 pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     match order.target.language {
         Language::Command => command::build(order, workshop),
+        Language::FSharp => fsharp::build(order, workshop),
+        Language::Lean => lean::build(order, workshop),
         language => Err(Error::User(format!("this version cannot build {language:?} sides"))),
+    }
+}
+
+/// The public top-level functions of the target's file.
+pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
+    match target.language {
+        Language::FSharp => fsharp::functions(target, workshop),
+        Language::Lean => lean::functions(target, workshop),
+        language => Err(Error::User(format!("the functions of a {language:?} side cannot be listed: name them"))),
     }
 }

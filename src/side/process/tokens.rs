@@ -4,7 +4,7 @@
 //!
 //! | token | value | followed by |
 //! |---|---|---|
-//! | `n`, `t`, `f` | null, true, false | |
+//! | `n`, `t`, `f`, `a` | null, true, false, an argument that is left out | |
 //! | `i-12`, `x<bits>`, `d1/3` | an integer, a float, a decimal or fraction | |
 //! | `s104,105`, `b0,255` | text by code points; in an outcome, bytes | |
 //! | `l2`, `e2`, `m2` | a list, set or map | its elements, or its keys and values in turn |
@@ -33,7 +33,8 @@ fn put(value: &Value, line: &mut String) -> fmt::Result {
     match value {
         Value::Text(content) | Value::Decimal(content) => text('s', content),
         Value::Variant(name, payload) => text(if payload.is_some() { 'v' } else { 'u' }, name),
-        Value::Null | Value::Absent => write!(line, "n"),
+        Value::Null => write!(line, "n"),
+        Value::Absent => write!(line, "a"),
         Value::Bool(flag) => write!(line, "{}", if *flag { 't' } else { 'f' }),
         Value::Int(number) => write!(line, "i{number}"),
         Value::Big(number) => write!(line, "i{number}"),

@@ -1,0 +1,77 @@
+//! What an audit found, as `--json` prints it.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub format: u32,
+    pub verdict: Verdict,
+    pub theorems: Vec<String>,
+    /// All that the theorems rest on, permitted or not.
+    pub axioms: Vec<String>,
+    /// Empty if the proof is accepted.
+    pub findings: Vec<Finding>,
+    /// What a reader should know, though no rule is broken.
+    pub notes: Vec<String>,
+    /// The SHA-256 of each of the user's files.
+    pub sources: BTreeMap<String, String>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Accept,
+    Reject,
+}
+
+/// A rule that the proof breaks, and where.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Rule,
+    #[serde(default)]
+    pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<String>,
+    pub message: String,
+    /// The checker knows modules, not files.
+    #[serde(skip_serializing)]
+    pub(super) module: Option<String>,
+}
+
+impl Finding {
+    pub(super) fn of_file(rule: Rule, file: String, message: String) -> Self {
+        Self { rule, file, line: None, declaration: None, message, module: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rule {
+    Build,
+    Time,
+    Missing,
+    Statement,
+    Definition,
+    Axiom,
+    Native,
+    Kernel,
+}
+
+impl Rule {
+    /// What it demands.
+    pub fn demand(self) -> &'static str {
+        match self {
+            Self::Build => "The proof must build",
+            Self::Time => "The proof must be checked within the time limit",
+            Self::Missing => "Each theorem must be there",
+            Self::Statement => "The statement must be unchanged",
+            Self::Definition => "Every definition under the statement must be unchanged",
+            Self::Axiom | Self::Native => "No axiom but propext, Classical.choice and Quot.sound may be used",
+            Self::Kernel => "Lean's kernel must accept every declaration",
+        }
+    }
+}

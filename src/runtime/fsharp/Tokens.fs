@@ -1,0 +1,50 @@
+/// The tokens of twinfuzz's line protocol; `side/process/tokens.rs` describes them.
+module Twinfuzz.Tokens
+
+open System
+open System.Text
+
+/// The type has no such value, so the input is outside the domain.
+exception Unbuildable
+
+/// A result holds a value of this type.
+exception Unsupported of string
+
+exception TooLarge
+
+let private mostChars = 16 <<< 20
+
+type Reader(line: string) =
+    let tokens = line.Split ' '
+    let mutable at = 0
+
+    member _.Letter = tokens[at][0]
+
+    member _.Content() =
+        at <- at + 1
+        tokens[at - 1].Substring 1
+
+    member this.Skip() = this.Content() |> ignore
+
+    member this.Text() =
+        let points = this.Content().Split(',', StringSplitOptions.RemoveEmptyEntries)
+        String.Join("", points |> Array.map (int >> Char.ConvertFromUtf32))
+
+    /// The elements of a list, a set or a map.
+    member this.Items(read: Reader -> 'T) =
+        Array.init (int (this.Content())) (fun _ -> read this)
+
+type Writer(word: string) =
+    let line = StringBuilder word
+
+    member _.Put(letter: char, content: string) =
+        if line.Append(' ').Append(letter).Append(content).Length > mostChars then
+            raise TooLarge
+
+    member this.Put(letter: char, count: int) = this.Put(letter, string count)
+
+    /// Half of a surrogate pair becomes U+FFFD.
+    member this.Text(letter: char, text: string) =
+        this.Put(letter, String.Join(',', [| for rune in text.EnumerateRunes() -> rune.Value |]))
+
+    override _.ToString() = line.ToString()

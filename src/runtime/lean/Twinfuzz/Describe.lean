@@ -1,0 +1,154 @@
+import Twinfuzz.Codec
+
+/-! Describes functions of a compiled module, and writes the module `TwinfuzzEntry` that serves them. -/
+
+namespace Twinfuzz
+open Lean Meta
+
+def userName (name : Name) : Name := (privateToUserName? name).getD name
+
+def constantsOf (module : Name) : CoreM (Array Name) := do
+  let env ← getEnv
+  return (env.getModuleIdx? module).elim #[] fun index => env.header.moduleData[index.toNat]!.constNames
+
+/-- Functions that the user wrote, rather than Lean. -/
+def written (module : Name) : MetaM (Array Name) := do
+  (← constantsOf module).filterM fun name => do
+    let info ← getConstInfo name
+    let env ← getEnv
+    return (info matches .defnInfo _ | .opaqueInfo _) && !(userName name).isInternalDetail
+      && (← findDeclarationRangesCore? name).isSome && !env.isProjectionFn name && !(← isInstance name)
+      && !(← isInstance name.getPrefix) && !(← isTypeFormerType info.type)
+
+/-- The public functions, by their last name where that is clear. -/
+def publicFunctions (module : Name) : MetaM (Array String) := do
+  let all ← written module
+  let names ← all.filterM fun name => do
+    return !isPrivateName name && name != `main && !(← getEnv).contains name.getPrefix
+      && (← getConstInfo name).type.isForall
+  return names.map fun name =>
+    if (all.filter (·.getString! == name.getString!)).size == 1 then name.getString! else name.toString
+
+def resolve (module : Name) (wanted : String) : MetaM Name := do
+  let name := (wanted.replace "::" ".").toName
+  let all ← written module
+  if let some exact := all.find? (userName · == name) then return exact
+  let listed (names : Array Name) := ", ".intercalate (names.map (toString <| userName ·)).toList
+  match all.filter (name.isSuffixOf ·) with
+  | #[only] => return only
+  | #[] => if (← getEnv).contains name then return name else
+    throwError "there is no definition {wanted}; the file has: {listed all}"
+  | several => throwError "{wanted} could be any of {listed several}: give its full name"
+
+/-- Refuses a function whose running code is not what a proof would be about. -/
+def refuseStandIns (own : Array Name) (function : Name) : MetaM Unit := do
+  let env ← getEnv
+  let isOwn (name : Name) := (env.getModuleIdxFor? name).any (own.contains env.header.moduleNames[·.toNat]!)
+  let mut (seen, waiting) := (NameSet.empty, [function])
+  repeat
+    let name :: rest := waiting | break
+    waiting := rest
+    if seen.contains name || !isOwn name then continue
+    seen := seen.insert name
+    let info ← getConstInfo name
+    if info matches .thmInfo _ then continue
+    let standIn := Compiler.getImplementedBy? env name
+    -- An opaque constant, such as a `partial def`, has no logical body to differ from.
+    if isExtern env name || standIn.isSome && !(info matches .opaqueInfo _) then
+      throwError "{userName name} is marked `{if standIn.isSome then "implemented_by" else "extern"}`, so the code \
+        that would run is not the definition that proofs are about. Remove the attribute, or name the \
+        implementation as the target."
+    waiting := standIn.toList ++ info.getUsedConstantsAsSet.toList ++ waiting
+
+/-- Turns a result into its outcome's line. Tells whether it can be an error. -/
+partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
+  let type := (← whnfCore type).cleanupAnnotations
+  let failing (combinator : Name) (error value : Expr) : DeriveM (Expr × Bool) := do
+    let error ← if error.isConstOf ``IO.Error then pure (mkConst ``Writer.ioError) else (·.write) <$> codecOf error
+    return (← mkAppM combinator #[error, (← finisher value).1], true)
+  match type.getAppFnArgs with
+  | (``Except, #[error, value]) => failing ``Writer.except error value
+  | (``EIO, #[error, value]) => failing ``Writer.effect error value
+  | (``BaseIO, #[value]) => let (rest, fallible) ← finisher value; return (← mkAppM ``Writer.infallible #[rest], fallible)
+  | (name, _) =>
+    unless name.getRoot == `Std do
+      if let some unfolded ← unfoldDefinition? type then return ← finisher unfolded
+    return (← mkAppM ``Writer.returned #[(← codecOf type).write], false)
+
+/-- Reads the arguments that `call` still takes, then makes the call. Instances are found, hypotheses decided. -/
+partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]) (parameters : Array Json := #[]) :
+    DeriveM (Option Expr × Array Json × Bool) := do
+  let type ← inferType call
+  -- An alias may hide more parameters, but an action is itself a function, of the world.
+  let isAction := (← whnfR type).isAppOf ``EIO || type.isAppOf ``BaseIO
+  let unfolded ← whnf type
+  if let .forallE name domain _ binder := if isAction then type else unfolded then
+    if binder.isInstImplicit && !domain.hasFVar then
+      return ← callerOf (mkApp call (← synthInstance domain)) values parameters
+    return ← withLocalDeclD name domain fun value => do
+      if ← isProp domain then return ← callerOf (mkApp call value) (values.push (value, none)) parameters
+      let default := domain.getOptParamDefault?
+      let name := (← nameOf? value).getD s!"arg{parameters.size + 1}"
+      let described (shape : Json) :=
+        parameters.push (.mkObj [("name", name), ("shape", shape), ("has_default", default.isSome)])
+      match ← observing (codecOf domain) with
+      | .ok codec =>
+        let read ← default.elim (pure codec.read) (mkAppM ``Reader.orDefault #[codec.read, ·])
+        callerOf (mkApp call value) (values.push (value, some { codec with read })) (described codec.shape)
+      | .error error =>
+        let shape := kind "unsupported" [("name", ← error.toMessageData.toString)]
+        callerOf (mkApp call value) values (described shape)
+  if parameters.size > (values.filter (·.2.isSome)).size then return (none, parameters, false)
+  let (finish, fallible) ← try finisher type catch error =>
+    throwError "its result holds {error.toMessageData}, which cannot be compared. Write a definition that calls it \
+      and returns plain data, and name that as the target."
+  let action := Expr.lam `unit (mkConst ``Unit) (mkApp finish call) .default
+  let read ← try readInto values action catch error =>
+    throwError "no inputs can be made for the hypothesis {error.toMessageData}. Give it a `Decidable` instance."
+  return (read, parameters, fallible)
+
+/-- Defines `stem.call`, and gives the signature. -/
+def describe (module : Name) (own : Array Name) (wanted : String) (stem : Name) : MetaM Json := do
+  let name ← resolve module wanted
+  if isNoncomputable (← getEnv) name then
+    throwError "{wanted} is noncomputable, so it cannot run. Write a computable version (over Float or Rat rather \
+      than ℝ, with decidable conditions), prove that it is the same, and name it as the target."
+  refuseStandIns (own.push module) name
+  let info ← getConstInfo name
+  let before ← getEnv
+  let derive : DeriveM _ := do
+    let (read, rest) ← callerOf (mkConst name (info.levelParams.map fun _ => 0))
+    read.forM (define (stem ++ `call))
+    return (read.isSome, rest)
+  let ((callable, parameters, fallible), derived) ← derive.run { stem }
+  let declared ← getEnv
+  -- The definitions replace the axioms that stood for them.
+  setEnv before
+  if callable then
+    addAndCompile <| .mutualDefnDecl <| derived.definitions.map fun definition =>
+      { definition with type := (declared.find? definition.name).elim definition.type (·.type) }
+  let text := (← PrettyPrinter.ppSignature name).fmt.pretty 1000
+  return .mkObj [("text", s!"def {text}"), ("parameters", toJson parameters), ("fallible", fallible),
+    ("types", .mkObj derived.shapes)]
+
+end Twinfuzz
+
+open Lean Twinfuzz in
+/-- Arguments: the folder to write to, the module, the user's other modules (with commas), the functions. -/
+unsafe def main (arguments : List String) : IO Unit := do
+  let folder :: module :: own :: functions := arguments | throw (.userError "too few arguments")
+  let (module, own) := (module.toName, (own.splitOn ",").toArray.map (·.toName))
+  enableInitializersExecution
+  let env ← importModules #[{ module := `Twinfuzz.Driver }, { module }] {} (loadExts := true)
+  let job : MetaM Json := do
+    let signatures ← functions.mapIdxM fun index function => do
+      let before ← getEnv
+      try return Json.mkObj [("Ok", ← describe module own function (`Twinfuzz ++ .mkSimple s!"entry{index}"))]
+      catch error => setEnv before; return .mkObj [("Err", ← error.toMessageData.toString)]
+    return .mkObj [("functions", toJson (← publicFunctions module)), ("signatures", toJson signatures)]
+  let context : Core.Context := { fileName := "", fileMap := default, maxHeartbeats := 0 }
+  let (description, state, _) ← job.toIO context { env := env.setMainModule `TwinfuzzEntry }
+  for message in state.messages.toList do
+    if message.severity matches .error then throw (.userError (← message.data.toString))
+  writeModule state.env (folder / "TwinfuzzEntry.olean")
+  IO.FS.writeFile (folder / "description.json") description.compress
