@@ -1,6 +1,16 @@
 //! The mutation stage: does this harness catch broken ports, and did it reach all of upstream?
 
 mod findings;
+mod hunting;
+mod ids;
+mod ledger;
+mod lines;
+mod patches;
+mod patching;
+mod stage;
+mod survivors;
+mod trial;
 pub mod waivers;
 
 pub use findings::{Assessment, Gap, Line, LineMutant, Listing, MutantCounts, Survivor};
+pub use stage::{Job, run};

@@ -1,0 +1,109 @@
+//! Searches for the inputs that the stage lacks. Whatever a search finds is tried like any other input.
+
+use super::lines;
+use super::stage::Stage;
+use super::survivors::Why;
+use super::trial::fuel_for;
+use crate::control::Progress;
+use crate::error::{Error, Result};
+use crate::pair::Pair;
+use crate::search::{self, Quarry, Search, Settings};
+use crate::value::Value;
+use std::time::{Duration, Instant};
+
+/// An input that catches one mutant may enter new functions, whose mutants then need a hunt too.
+const MOST_ROUNDS: usize = 4;
+const MOST_SEEDS: usize = 64;
+
+impl Stage<'_> {
+    pub fn search_for_inputs(&mut self) -> Result<()> {
+        let time = self.job.settings.time;
+        if self.job.settings.runs == Some(0) {
+            return Ok(());
+        }
+        let mut left = time;
+        // `check` has just searched. `mutate` may have nothing but a few stored inputs, or none.
+        if !self.job.unreached && (self.ledger.inputs.is_empty() || !self.quarries().is_empty()) {
+            self.explore(time / 4, &mut left)?;
+        }
+        self.hunt(&mut left)?;
+        let is_open = |gap: &super::Gap| !self.job.waivers.covers(&gap.id);
+        if !left.is_zero() && self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open)) {
+            self.explore(left.min(time / 2), &mut left)?;
+            self.hunt(&mut left)?;
+        }
+        Ok(())
+    }
+
+    /// The mutants that are neither caught, waived nor hunted already.
+    fn quarries(&self) -> Vec<(String, Quarry)> {
+        let fuel = fuel_for(self.ledger.inputs.iter().map(|known| known.fuel).max().unwrap_or(0));
+        let mut quarries = Vec::new();
+        for (id, mutant) in self.mutants().filter(|(id, _)| !self.job.waivers.covers(id)) {
+            let fate = self.fate(id);
+            if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.hunted, fate.cut_short) {
+                let near = [mutant.probe, self.inventory.functions[mutant.function].probe];
+                let near = near.map(|probe| self.ledger.reaching(self.subject, probe));
+                let seeds = self.ledger.cheapest_first(near[usize::from(near[0].is_empty())].iter().copied());
+                // Cheap inputs are quick to vary, and costly ones have gone further.
+                let step = seeds.len().div_ceil(MOST_SEEDS).max(1);
+                let seeds = self.ledger.values(&Vec::from_iter(seeds.into_iter().step_by(step)));
+                quarries.push((id.clone(), Quarry { switch, probe: mutant.probe, seeds, fuel }));
+            }
+        }
+        quarries
+    }
+
+    fn hunt(&mut self, left: &mut Duration) -> Result<()> {
+        let job = self.job;
+        for _ in 0..MOST_ROUNDS {
+            let (ids, quarries): (Vec<_>, Vec<_>) = self.quarries().into_iter().unzip();
+            if ids.is_empty() {
+                break;
+            }
+            job.workshop.control.report(Progress::Step(format!("searching for inputs that catch {} mutants", ids.len())));
+            let settings = Settings { time: (*left).max(job.settings.time / 8), ..job.settings.clone() };
+            let started = Instant::now();
+            let results = search::hunt(&self.pair, &quarries, &settings, &job.workshop.control)?;
+            *left = left.saturating_sub(started.elapsed());
+            let mut found = Vec::new();
+            for (id, hunted) in ids.into_iter().zip(results) {
+                let reached = if hunted.reached { Why::SameOutcome } else { Why::NotReached };
+                self.fates.entry(id).or_default().hunted = Some(if hunted.excused { Why::Excused } else { reached });
+                found.extend(hunted.caught_by);
+            }
+            self.learn(&found)?;
+        }
+        Ok(())
+    }
+
+    /// An ordinary search, with another seed than the one that came before the stage.
+    fn explore(&mut self, time: Duration, left: &mut Duration) -> Result<()> {
+        let started = Instant::now();
+        let seed = self.job.settings.seed.wrapping_add(1 << 32);
+        let found = self.search(self.job.pair, Settings { seed, time, ..self.job.settings.clone() })?;
+        *left = left.saturating_sub(started.elapsed());
+        self.learn(&found)
+    }
+
+    /// Inputs that may catch a patched port.
+    pub fn tell_apart(&self, patched: &Pair, time: Duration) -> Result<Vec<Value>> {
+        if self.job.settings.runs == Some(0) {
+            return Ok(Vec::new());
+        }
+        // An expression that raises on a broken port does not apply, so it must not end the run.
+        match self.search(patched, Settings { time, fail_fast: true, ..self.job.settings.clone() }) {
+            Err(Error::User(_)) if patched.has_expressions() => Ok(Vec::new()),
+            found => found,
+        }
+    }
+
+    /// The differences that a search finds from the known inputs, and its corpus.
+    fn search(&self, pair: &Pair, settings: Settings) -> Result<Vec<Value>> {
+        let mut search = Search::new(pair, settings, &self.job.workshop.control, |_| {})?;
+        search.absorb(&self.ledger.values(&self.ledger.witnesses(0..self.ledger.inputs.len())))?;
+        search.explore()?;
+        let findings = search.finish()?;
+        Ok(findings.differences.into_iter().map(|difference| difference.input).chain(findings.corpus).collect())
+    }
+}

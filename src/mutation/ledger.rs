@@ -1,0 +1,96 @@
+//! What the real code does on each known input: whether the sides agree, and which probes they hit.
+
+use crate::error::Result;
+use crate::oracle::{Bench, Judgement, RunOptions};
+use crate::runtime::coverage::Origin;
+use crate::value::{Outcome, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+const CHUNK: usize = 256;
+
+pub struct Known {
+    pub input: Value,
+    pub judgement: Judgement,
+    pub fuel: u64,
+    /// The port's outcome, where it agrees only within the tolerance.
+    pub tolerated: Option<Outcome>,
+    cost: u64,
+}
+
+/// Inputs are named by their index in `inputs`.
+#[derive(Default)]
+pub struct Ledger {
+    pub inputs: Vec<Known>,
+    index: FxHashMap<Value, Option<usize>>,
+    /// For each side, the inputs that hit each probe.
+    reach: [FxHashMap<u32, Vec<usize>>; 2],
+}
+
+impl Ledger {
+    /// Runs those of `inputs` that are new.
+    pub fn absorb(&mut self, bench: &mut Bench, inputs: &[Value]) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        let new: Vec<_> = inputs.iter().filter(|input| !self.index.contains_key(input) && seen.insert(*input)).collect();
+        let options = RunOptions { probe: true, report_all: true, ..RunOptions::default() };
+        bench.reset()?;
+        for chunk in new.chunks(CHUNK) {
+            let chunk: Vec<Value> = chunk.iter().copied().cloned().collect();
+            for trial in bench.run(&chunk, &options)?.trials {
+                let (input, at) = (chunk[trial.index].clone(), self.inputs.len());
+                let is_usable = !matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted);
+                self.index.insert(input.clone(), is_usable.then_some(at));
+                if !is_usable {
+                    continue;
+                }
+                for (reach, origin) in self.reach.iter_mut().zip([Origin::Upstream, Origin::Port]) {
+                    for probe in trial.features.iter().filter_map(|feature| feature.probe(origin)) {
+                        let by = reach.entry(probe).or_default();
+                        by.extend((by.last() != Some(&at)).then_some(at));
+                    }
+                }
+                let tolerated = trial.outcomes.filter(|_| trial.judgement == Judgement::Tolerated).map(|[_, port]| port);
+                let cost = trial.work + trial.fuel_spent + input.size() as u64;
+                self.inputs.push(Known { input, judgement: trial.judgement, fuel: trial.fuel_spent, tolerated, cost });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, input: &Value) -> Option<usize> {
+        self.index.get(input).copied().flatten()
+    }
+
+    pub fn reaching(&self, side: usize, probe: u32) -> &[usize] {
+        self.reach[side].get(&probe).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of `inputs` that could catch a mutant, cheapest first.
+    pub fn witnesses(&self, inputs: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        self.cheapest_first(inputs.into_iter().filter(|&at| self.inputs[at].judgement.is_agreement()))
+    }
+
+    pub fn cheapest_first(&self, inputs: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut inputs: Vec<_> = inputs.into_iter().collect();
+        inputs.sort_by_key(|&at| self.inputs[at].cost);
+        inputs
+    }
+
+    pub fn values(&self, inputs: &[usize]) -> Vec<Value> {
+        inputs.iter().map(|&at| self.inputs[at].input.clone()).collect()
+    }
+
+    /// `kept`, and enough others to hit every probe that was hit.
+    pub fn covering(&self, mut kept: BTreeSet<usize>) -> Vec<Value> {
+        let mut probes: Vec<_> = self.reach.iter().flat_map(FxHashMap::values).collect();
+        // Rare probes first: their inputs pass many common ones on the way.
+        probes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        for by in probes {
+            if !by.iter().any(|at| kept.contains(at)) {
+                let rank = |at: &&usize| (!self.inputs[**at].judgement.is_agreement(), self.inputs[**at].cost);
+                kept.extend(by.iter().min_by_key(rank));
+            }
+        }
+        self.values(&Vec::from_iter(kept))
+    }
+}

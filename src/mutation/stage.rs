@@ -1,0 +1,229 @@
+//! The order of the stage's work, and its sum.
+
+use super::ledger::Ledger;
+use super::survivors::{self, Why};
+use super::trial::{Court, Docket};
+use super::waivers::Waivers;
+use super::{Assessment, Gap, ids, lines, patches};
+use crate::control::Progress;
+use crate::error::Result;
+use crate::oracle::Bench;
+use crate::pair::Pair;
+use crate::search::Settings;
+use crate::side::{Instrumentation, Inventory, Mutant, Workshop};
+use crate::value::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+/// Trying known inputs is no search, so `--time` bounds it only loosely.
+const LEAST_TRYING_TIME: Duration = Duration::from_secs(20);
+/// More suspects than this would only repeat each other.
+const MOST_DIFFERING: usize = 16;
+
+pub struct Job<'a> {
+    /// With plain builds. Without a port, upstream is mutated, and a mutant that falsifies `ensure` is caught.
+    pub pair: &'a Pair,
+    pub workshop: &'a Workshop,
+    /// The stored inputs and the search's corpus. It may be empty.
+    pub inputs: &'a [Value],
+    pub settings: &'a Settings,
+    /// Part K of N, counted from 1; `(1, 1)` is the whole.
+    pub shard: (usize, usize),
+    /// Whether `unreached` gaps are wanted, as they are for `check`.
+    pub unreached: bool,
+    /// What is waived gets no search of its own.
+    pub waivers: &'a Waivers,
+}
+
+/// What is known of one mutant or patch. Inputs are named as in the ledger.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fate {
+    pub caught_by: Option<usize>,
+    pub excused_on: Option<usize>,
+    /// It has been tried on the inputs before this one.
+    pub tried_until: usize,
+    pub cut_short: bool,
+    /// What its own search saw, if it had one.
+    pub hunted: Option<Why>,
+}
+
+pub struct Stage<'a> {
+    pub job: &'a Job<'a>,
+    /// With probes and mutants.
+    pub pair: Pair,
+    /// The side that has the mutants.
+    pub subject: usize,
+    pub court: Court,
+    pub ledger: Ledger,
+    /// The subject's, and the id of each of its mutants.
+    pub inventory: Inventory,
+    pub ids: Vec<String>,
+    /// By id.
+    pub fates: BTreeMap<String, Fate>,
+    trying_time: Duration,
+}
+
+pub fn run(job: &Job<'_>) -> Result<Assessment> {
+    let patches = patches::load(&job.workshop.root, job.pair)?;
+    let mut stage = Stage::start(job)?;
+    stage.learn(job.inputs)?;
+    stage.search_for_inputs()?;
+    let mut found = Assessment::default();
+    stage.try_patches(&patches, &mut found)?;
+    stage.sum_up(!patches.is_empty(), found)
+}
+
+impl<'a> Stage<'a> {
+    fn start(job: &'a Job<'a>) -> Result<Self> {
+        let subject = usize::from(job.pair.port.is_some());
+        let mut builds = [if job.unreached { Instrumentation::Probes } else { Instrumentation::Plain }; 2];
+        builds[subject] = Instrumentation::Mutants;
+        job.workshop.control.report(Progress::Step("planting mutants".into()));
+        let pair = job.pair.rebuilt(job.workshop, builds, &BTreeMap::new())?;
+        Ok(Self {
+            job,
+            subject,
+            court: Court::start(&pair, &job.workshop.control)?,
+            pair,
+            ledger: Ledger::default(),
+            inventory: Inventory::default(),
+            ids: Vec::new(),
+            fates: BTreeMap::new(),
+            trying_time: (3 * job.settings.time).max(LEAST_TRYING_TIME),
+        })
+    }
+
+    /// This shard's mutants in the functions that some input entered, viable or not.
+    pub fn mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
+        self.ids.iter().zip(&self.inventory.mutants).filter(|(id, mutant)| {
+            self.is_entered(mutant.function) && ids::is_in_shard(id, self.job.shard)
+        })
+    }
+
+    pub fn is_entered(&self, function: usize) -> bool {
+        !self.ledger.reaching(self.subject, self.inventory.functions[function].probe).is_empty()
+    }
+
+    pub fn fate(&self, id: &str) -> Fate {
+        self.fates.get(id).copied().unwrap_or_default()
+    }
+
+    /// Runs the real code on `inputs`, then each uncaught mutant on those that it has not met.
+    pub fn learn(&mut self, inputs: &[Value]) -> Result<()> {
+        self.ledger.absorb(&mut self.court.bench, inputs)?;
+        self.inventory = (self.pair.port.as_ref().unwrap_or(&self.pair.upstream).inventory)()?;
+        self.ids = ids::of_mutants(&self.inventory);
+        let (mut open, mut cases) = (Vec::new(), Vec::new());
+        for (id, mutant) in self.mutants() {
+            let fate = self.fate(id);
+            let new = self.ledger.reaching(self.subject, mutant.probe).iter().filter(|&&at| at >= fate.tried_until);
+            let witnesses = self.ledger.witnesses(new.copied());
+            if let Some(switch) = mutant.switch.filter(|_| fate.caught_by.is_none() && !witnesses.is_empty()) {
+                open.push(id.clone());
+                cases.push((switch, witnesses));
+            }
+        }
+        let (started, settings) = (Instant::now(), self.job.settings);
+        // A run that is bounded by `--runs` gives the same findings on any machine.
+        let deadline = started.checked_add(self.trying_time).filter(|_| settings.runs.is_none());
+        let control = &self.job.workshop.control;
+        let docket = Docket { pair: &self.pair, ledger: &self.ledger, control, deadline, cases };
+        for (id, attempt) in open.into_iter().zip(docket.hear(&mut self.court, settings.jobs)?) {
+            let fate = self.fates.entry(id).or_default();
+            (fate.caught_by, fate.excused_on) = (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
+            (fate.tried_until, fate.cut_short) = (self.ledger.inputs.len(), fate.cut_short || attempt.cut_short);
+        }
+        self.trying_time = self.trying_time.saturating_sub(started.elapsed());
+        Ok(())
+    }
+
+    /// Upstream's inventory, if it has probes.
+    pub fn upstream(&self) -> Result<Option<Inventory>> {
+        self.job.unreached.then(|| (self.pair.upstream.inventory)()).transpose()
+    }
+
+    fn why(&self, mutant: &Mutant, fate: Fate) -> Why {
+        let reaching = self.ledger.reaching(self.subject, mutant.probe);
+        let seen = if reaching.is_empty() {
+            Why::NotReached
+        } else if fate.excused_on.is_some() || self.ledger.witnesses(reaching.iter().copied()).is_empty() {
+            Why::Excused
+        } else {
+            Why::SameOutcome
+        };
+        fate.hunted.map_or(seen, |hunted| hunted.max(seen))
+    }
+
+    fn sum_up(&self, has_patches: bool, mut found: Assessment) -> Result<Assessment> {
+        let searched = self.job.settings.runs != Some(0);
+        let mut untried = self.fates.values().filter(|fate| fate.cut_short && fate.caught_by.is_none()).count();
+        for (id, mutant) in self.mutants() {
+            let fate = self.fate(id);
+            match (mutant.switch, fate.caught_by) {
+                (None, _) => found.counts.unviable += 1,
+                (_, Some(_)) => found.counts.caught += 1,
+                _ if !fate.cut_short => {
+                    found.survivors.push(survivors::of_mutant(&self.inventory, id, mutant, self.why(mutant, fate), searched));
+                }
+                _ => untried -= usize::from(self.job.waivers.covers(id)),
+            }
+        }
+        found.survivors.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        found.counts.total = found.counts.caught + found.survivors.len();
+        found.counts.waived = found.survivors.iter().filter(|survivor| self.job.waivers.covers(&survivor.id)).count();
+        found.gaps = self.gaps(has_patches, untried);
+        if let Some(upstream) = self.upstream()? {
+            found.gaps.extend(lines::unreached(&upstream, &self.ledger));
+            found.listings.extend(lines::listings(self, 0, &upstream).filter(|_| self.subject == 1));
+        }
+        found.listings.extend(lines::listings(self, self.subject, &self.inventory));
+        let telling = self.fates.values().filter_map(|fate| fate.caught_by.or(fate.excused_on));
+        found.worth_storing = self.ledger.covering(BTreeSet::from_iter(telling));
+        found.differing = self.differing()?;
+        Ok(found)
+    }
+
+    fn gaps(&self, has_patches: bool, untried: usize) -> Vec<Gap> {
+        let folder = format!("mutants/{}/", self.pair.family);
+        let advice = format!("Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch.");
+        let mut all = self.inventory.mutants.iter();
+        let has_mutants = all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
+        let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
+        let mut gaps = Vec::new();
+        match &self.inventory.opaque {
+            _ if has_patches => {}
+            Some(reason) => {
+                let reason = reason.trim_end_matches('.');
+                gaps.push(gap("opaque", format!("The port's logic could not be mutated: {reason}. {advice}")));
+            }
+            None if !has_mutants && self.ledger.inputs.is_empty() => {
+                gaps.push(gap("no-mutants", "No input ran, so no function was entered and none was mutated.".into()));
+            }
+            None if !has_mutants => gaps.push(gap(
+                "no-mutants",
+                format!("Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"),
+            )),
+            None => {}
+        }
+        if untried > 0 {
+            let message = format!(
+                "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
+                 or split the work with --shard."
+            );
+            gaps.push(gap("unfinished", message));
+        }
+        gaps
+    }
+
+    /// Probes slow a call down, so what seemed to differ with them is asked of the plain builds.
+    fn differing(&self) -> Result<Vec<Value>> {
+        let suspects = (0..self.ledger.inputs.len()).filter(|&at| self.ledger.inputs[at].judgement.is_difference());
+        let mut differing = Vec::new();
+        for at in self.ledger.cheapest_first(suspects).into_iter().take(MOST_DIFFERING) {
+            let input = &self.ledger.inputs[at].input;
+            let confirmation = Bench::confirm(self.job.pair, input, &self.job.workshop.control)?;
+            differing.extend(confirmation.trial.judgement.is_difference().then(|| input.clone()));
+        }
+        Ok(differing)
+    }
+}
