@@ -28,7 +28,8 @@ impl Stage<'_> {
         }
         self.hunt(&mut left)?;
         let is_open = |gap: &super::Gap| !self.job.waivers.covers(&gap.id);
-        if !left.is_zero() && self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open)) {
+        if !left.is_zero() && self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open))
+        {
             self.explore(left.min(time / 2), &mut left)?;
             self.hunt(&mut left)?;
         }
@@ -61,7 +62,9 @@ impl Stage<'_> {
             if ids.is_empty() {
                 break;
             }
-            job.workshop.control.report(Progress::Step(format!("searching for inputs that catch {} mutants", ids.len())));
+            job.workshop
+                .control
+                .report(Progress::Step(format!("searching for inputs that catch {} mutants", ids.len())));
             let settings = Settings { time: (*left).max(job.settings.time / 8), ..job.settings.clone() };
             let started = Instant::now();
             let results = search::hunt(&self.pair, &quarries, &settings, &job.workshop.control)?;

@@ -31,7 +31,8 @@ impl Ledger {
     /// Runs those of `inputs` that are new.
     pub fn absorb(&mut self, bench: &mut Bench, inputs: &[Value]) -> Result<()> {
         let mut seen = FxHashSet::default();
-        let new: Vec<_> = inputs.iter().filter(|input| !self.index.contains_key(input) && seen.insert(*input)).collect();
+        let new: Vec<_> =
+            inputs.iter().filter(|input| !self.index.contains_key(input) && seen.insert(*input)).collect();
         let options = RunOptions { probe: true, report_all: true, ..RunOptions::default() };
         bench.reset()?;
         for chunk in new.chunks(CHUNK) {
@@ -49,7 +50,8 @@ impl Ledger {
                         by.extend((by.last() != Some(&at)).then_some(at));
                     }
                 }
-                let tolerated = trial.outcomes.filter(|_| trial.judgement == Judgement::Tolerated).map(|[_, port]| port);
+                let tolerated =
+                    trial.outcomes.filter(|_| trial.judgement == Judgement::Tolerated).map(|[_, port]| port);
                 let cost = trial.work + trial.fuel_spent + input.size() as u64;
                 self.inputs.push(Known { input, judgement: trial.judgement, fuel: trial.fuel_spent, tolerated, cost });
             }

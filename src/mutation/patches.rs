@@ -63,7 +63,10 @@ impl Patch {
             let bare = original.split_once('/').map(|(_, bare)| bare).filter(|bare| root.join(bare).is_file());
             let name = bare.filter(|_| !root.join(&**original).is_file()).unwrap_or(original);
             let file = root.join(name).canonicalize().context(|| {
-                format!("it changes {name}, but a patch's paths start at {} (see `git diff --relative`)", root.display())
+                format!(
+                    "it changes {name}, but a patch's paths start at {} (see `git diff --relative`)",
+                    root.display()
+                )
             })?;
             let before = self.overlay.remove(&file).map_or_else(|| read(&file), Ok).context(|| name)?;
             let after = diffy::apply(&before, changes)

@@ -60,7 +60,8 @@ impl Stage<'_> {
     /// The innermost block around each changed line, if it is in one.
     fn blocks_of(&self, patch: &Patch) -> impl Iterator<Item = Option<&Block>> {
         patch.places.iter().map(|(path, line)| {
-            let in_file = |block: &&Block| self.inventory.files[self.inventory.functions[block.function].file].path == *path;
+            let in_file =
+                |block: &&Block| self.inventory.files[self.inventory.functions[block.function].file].path == *path;
             let blocks = self.inventory.blocks.iter().filter(in_file);
             let around = blocks.filter(|block| (block.first_line..=block.last_line + 1).contains(line));
             around.min_by_key(|block| (block.last_line < *line, block.last_line - block.first_line))
@@ -68,13 +69,16 @@ impl Stage<'_> {
     }
 
     fn survivor(&self, patch: &Patch, fate: &Fate) -> Survivor {
-        let is_dead = |block: Option<&Block>| block.is_some_and(|it| self.ledger.reaching(self.subject, it.probe).is_empty());
+        let is_dead =
+            |block: Option<&Block>| block.is_some_and(|it| self.ledger.reaching(self.subject, it.probe).is_empty());
         let why = match fate.excused_on {
             Some(_) => Why::Excused,
             None if self.blocks_of(patch).all(is_dead) => Why::NotReached,
             None => Why::SameOutcome,
         };
-        let lines = |sign| abridged(&patch.diff.iter().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>().join("\n"));
+        let lines = |sign| {
+            abridged(&patch.diff.iter().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>().join("\n"))
+        };
         let function = self.blocks_of(patch).flatten().next().map(|block| &self.inventory.functions[block.function]);
         let (file, line) = patch.places.first().cloned().unwrap_or_default();
         Survivor {

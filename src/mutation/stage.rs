@@ -95,9 +95,10 @@ impl<'a> Stage<'a> {
 
     /// This shard's mutants in the functions that some input entered, viable or not.
     pub fn mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.ids.iter().zip(&self.inventory.mutants).filter(|(id, mutant)| {
-            self.is_entered(mutant.function) && ids::is_in_shard(id, self.job.shard)
-        })
+        self.ids
+            .iter()
+            .zip(&self.inventory.mutants)
+            .filter(|(id, mutant)| self.is_entered(mutant.function) && ids::is_in_shard(id, self.job.shard))
     }
 
     pub fn is_entered(&self, function: usize) -> bool {
@@ -163,7 +164,13 @@ impl<'a> Stage<'a> {
                 (None, _) => found.counts.unviable += 1,
                 (_, Some(_)) => found.counts.caught += 1,
                 _ if !fate.cut_short => {
-                    found.survivors.push(survivors::of_mutant(&self.inventory, id, mutant, self.why(mutant, fate), searched));
+                    found.survivors.push(survivors::of_mutant(
+                        &self.inventory,
+                        id,
+                        mutant,
+                        self.why(mutant, fate),
+                        searched,
+                    ));
                 }
                 _ => untried -= usize::from(self.job.waivers.covers(id)),
             }
@@ -201,7 +208,9 @@ impl<'a> Stage<'a> {
             }
             None if !has_mutants => gaps.push(gap(
                 "no-mutants",
-                format!("Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"),
+                format!(
+                    "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
+                ),
             )),
             None => {}
         }

@@ -76,7 +76,8 @@ impl Court {
                 bench.reset()?;
             }
             let given = fuel(chunk.iter().map(|&at| ledger.inputs[at].fuel).max().unwrap_or(0));
-            let results = bench.run(&ledger.values(chunk), &RunOptions { fuel: given, stop_at_difference: true, ..options })?;
+            let results =
+                bench.run(&ledger.values(chunk), &RunOptions { fuel: given, stop_at_difference: true, ..options })?;
             let excused = results.trials.iter().find(|trial| is_excused(trial, ledger, chunk[trial.index]));
             attempt.excused_on = attempt.excused_on.or(excused.map(|trial| chunk[trial.index]));
             let Some(position) = results.judgements.iter().position(|judgement| judgement.is_difference()) else {
@@ -92,7 +93,13 @@ impl Court {
             let was_alone = starts_fresh && position == 0 && given >= fuel(real);
             let bench = patched.as_deref_mut().unwrap_or(&mut self.bench);
             let again = RunOptions { fuel: fuel(real), ..options };
-            if was_alone || bench.reset().and_then(|()| bench.try_one(&ledger.inputs[suspect].input, &again))?.judgement.is_difference() {
+            if was_alone
+                || bench
+                    .reset()
+                    .and_then(|()| bench.try_one(&ledger.inputs[suspect].input, &again))?
+                    .judgement
+                    .is_difference()
+            {
                 return Ok(Attempt { caught_by: Some(suspect), ..attempt });
             }
         }

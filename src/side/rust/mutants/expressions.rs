@@ -56,6 +56,7 @@ impl Walker<'_> {
             Expr::Struct(record) if makes_an_error(&record.path) => {
                 self.within(|place| place.in_message = true, |walker| visit::visit_expr(walker, code));
             }
+            Expr::Path(name) => self.call_twin(&name.path),
             Expr::Repeat(array) => self.visit_expr(&array.expr),
             Expr::Const(_) | Expr::RawAddr(_) => {}
             _ => visit::visit_expr(self, code),
@@ -73,6 +74,12 @@ impl Walker<'_> {
         );
     }
 
+    fn call_twin(&mut self, path: &syn::Path) {
+        if path.segments.len() == 1 && self.twins.contains(&last_name(path)) {
+            self.insert(range(path).start, super::functions::TWIN);
+        }
+    }
+
     fn call(&mut self, call: &syn::ExprCall) {
         let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else { return visit::visit_expr_call(self, call) };
         let name = last_name(path);
@@ -87,6 +94,7 @@ impl Walker<'_> {
             }
         });
         self.copies(range(call), swap.into_iter().collect(), |walker| {
+            walker.call_twin(path);
             walker.arguments(&name, makes_an_error(path), &call.args);
         });
     }

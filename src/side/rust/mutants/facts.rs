@@ -20,6 +20,8 @@ pub struct Facts<'a> {
     /// Types that implement `Error`.
     pub errors: HashSet<String>,
     pub free_functions: HashSet<String>,
+    /// Names of variables, and of free functions that are defined more than once.
+    pub ambiguous: HashSet<String>,
     /// Macros that take only expressions and never quote them.
     pub plain_macros: HashSet<String>,
     /// What each `const fn` calls; under the empty name, what constants call.
@@ -65,7 +67,8 @@ impl<'a> Facts<'a> {
         self.caller = outer;
     }
 
-    fn function(&mut self, signature: &syn::Signature, body: &'a syn::Block) {
+    fn function(&mut self, signature: &'a syn::Signature, body: &'a syn::Block) {
+        self.visit_signature(signature);
         self.called_by(signature.constness.map(|_| signature.ident.to_string()), |facts| facts.visit_block(body));
     }
 
@@ -125,12 +128,19 @@ impl<'a> Visit<'a> for Facts<'a> {
     }
 
     fn visit_item_fn(&mut self, item: &'a syn::ItemFn) {
-        self.free_functions.insert(item.sig.ident.to_string());
+        if !self.free_functions.insert(item.sig.ident.to_string()) {
+            self.ambiguous.insert(item.sig.ident.to_string());
+        }
         self.function(&item.sig, &item.block);
     }
 
     fn visit_impl_item_fn(&mut self, item: &'a syn::ImplItemFn) {
         self.function(&item.sig, &item.block);
+    }
+
+    fn visit_pat_ident(&mut self, variable: &'a syn::PatIdent) {
+        self.ambiguous.insert(variable.ident.to_string());
+        visit::visit_pat_ident(self, variable);
     }
 
     fn visit_type(&mut self, of: &'a Type) {

@@ -25,18 +25,48 @@ pub fn type_name(of: &Type) -> String {
     }
 }
 
+/// What the name of a `const fn`'s twin starts with.
+pub const TWIN: &str = "__probed_";
+
 impl Walker<'_> {
+    /// A `const fn` that runs at compile time can have no probes. So its text becomes a twin that has them, which
+    /// the functions of its module call instead, and a plain copy follows under its name.
+    pub fn module(&mut self, items: &[Item]) {
+        let needs_twin = |item: &Item| match item {
+            Item::Fn(function) if function.sig.constness.is_some() && !syntax::is_test(&function.attrs) => {
+                Some(function.sig.ident.to_string()).filter(|name| {
+                    self.needed_by_constants.contains(name)
+                        && !self.facts.ambiguous.contains(name)
+                        && !name.contains('#')
+                })
+            }
+            _ => None,
+        };
+        let twins = items.iter().filter_map(needs_twin).collect();
+        let outer = std::mem::replace(&mut self.twins, twins);
+        items.iter().for_each(|item| self.item(item));
+        self.twins = outer;
+    }
+
     pub fn item(&mut self, item: &Item) {
         match item {
-            Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block, Role::Logic),
+            Item::Fn(function) => {
+                let has_twin = self.twins.contains(&function.sig.ident.to_string());
+                self.function(&function.attrs, &function.sig, &function.block, Role::Logic, has_twin);
+                if has_twin {
+                    let (name, whole) = (range(&function.sig.ident).start, range(function));
+                    let copy = syntax::one_line(&self.text[whole.clone()]);
+                    self.edits.extend([(name..name, TWIN.to_owned()), (whole.end..whole.end, copy)]);
+                }
+            }
             Item::Mod(module) if !syntax::is_test(&module.attrs) => self.inside(module.ident.to_string(), |walker| {
-                module.content.iter().flat_map(|(_, items)| items).for_each(|item| walker.item(item));
+                module.content.iter().for_each(|(_, items)| walker.module(items));
             }),
             Item::Impl(block) if !syntax::is_test(&block.attrs) => self.implementation(block),
             Item::Trait(block) => self.inside(block.ident.to_string(), |walker| {
                 for item in &block.items {
                     if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
-                        walker.function(attrs, sig, body, Role::Logic);
+                        walker.function(attrs, sig, body, Role::Logic, false);
                     }
                 }
             }),
@@ -63,13 +93,13 @@ impl Walker<'_> {
             for item in &block.items {
                 if let ImplItem::Fn(method) = item {
                     let role = if method.sig.ident == "size_hint" { Role::Unobservable } else { role };
-                    walker.function(&method.attrs, &method.sig, &method.block, role);
+                    walker.function(&method.attrs, &method.sig, &method.block, role, false);
                 }
             }
         });
     }
 
-    fn function(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block, role: Role) {
+    fn function(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block, role: Role, is_twin: bool) {
         if syntax::is_test(attributes) {
             return;
         }
@@ -88,7 +118,8 @@ impl Walker<'_> {
         let place = Place {
             function,
             body: range(body),
-            frozen: refused || signature.constness.is_some() && self.needed_by_constants.contains(&own_name),
+            frozen: refused
+                || !is_twin && signature.constness.is_some() && self.needed_by_constants.contains(&own_name),
             mutating: self.with_mutants && role == Role::Logic,
             in_message: returns.is_some_and(|of| names_an_error(&type_name(of))),
             ..Place::default()

@@ -9,7 +9,6 @@ use super::{Rewriter, Source};
 use crate::side::{Function, Inventory, Mutant};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use syn::visit::Visit;
 
 /// One mutant, as the user sees it, and the code that stands for `replacement` in the build.
 #[derive(Clone)]
@@ -108,6 +107,8 @@ pub struct Walker<'a> {
     pub place: Place,
     /// Variables declared without a value: their assignments cannot be left out.
     pub deferred: HashSet<String>,
+    /// The `const fn`s of this module that have a twin with probes.
+    pub twins: HashSet<String>,
     pub tables: HashMap<String, Option<Site>>,
     pub edits: Vec<(Range<usize>, String)>,
     names: HashMap<String, usize>,
@@ -131,6 +132,7 @@ impl<'a> Walker<'a> {
             path: Vec::new(),
             place: Place::default(),
             deferred: HashSet::new(),
+            twins: HashSet::new(),
             tables: HashMap::new(),
             edits: Vec::new(),
             names: HashMap::new(),
@@ -143,7 +145,7 @@ impl<'a> Walker<'a> {
         (self.file, self.text) = (file, &source.file.text);
         self.path = Some(source.module.clone()).into_iter().filter(|module| !module.is_empty()).collect();
         if !super::syntax::is_test(&tree.attrs) {
-            tree.items.iter().for_each(|item| self.visit_item(item));
+            self.module(&tree.items);
         }
         // Edits at one offset were made from the outside in and back, and the sort keeps that order.
         let mut edits = std::mem::take(&mut self.edits);
