@@ -13,6 +13,7 @@ mod pair;
 mod proof;
 mod report;
 mod runtime;
+mod search;
 mod side;
 mod solver;
 mod value;

@@ -79,6 +79,11 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// Whether a side crashed or hung.
+    pub fn was_cut_off(&self) -> bool {
+        self.outcomes.iter().flatten().any(|outcome| outcome.failure_kind().is_some_and(FailureKind::is_exhaustion))
+    }
+
     /// Whether a side ran out of time or memory.
     pub fn hung(&self) -> bool {
         self.outcomes.iter().flatten().any(Outcome::hung)

@@ -1,0 +1,202 @@
+//! Looks into a suspect: repeats it, shrinks it away from known causes, confirms it, and learns its trigger.
+
+use super::generalize::Experiment;
+use super::trigger::{Manner, places};
+use super::{Cause, Causes, Suspect};
+use crate::control::{Control, Progress};
+use crate::error::{Error, Result};
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
+use crate::pair::Pair;
+use crate::search::make::Generator;
+use crate::search::pool::Pool;
+use crate::search::shrink::shrink;
+use crate::search::{Difference, Incident};
+use crate::value::Value;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const MOST_CAUSES: usize = 24;
+const MOST_INQUIRIES: usize = 200;
+/// For shrinking one input, and for all inquiries after the first difference. Only slow code meets them.
+const SHRINK_TIME: Duration = Duration::from_secs(15);
+const TOTAL_TIME: Duration = Duration::from_secs(45);
+
+pub struct Inquiry<'a> {
+    pair: &'a Pair,
+    control: Control,
+    generator: Generator,
+    /// Apart from the lanes', so that the state of their user code stays out of it. Started on first use.
+    bench: Option<Bench>,
+    /// Whether to learn triggers, which only a search that goes on needs.
+    thorough: bool,
+    count: usize,
+    spent: Duration,
+    pub causes: Arc<Causes>,
+    pub flaky: Option<Incident>,
+    /// Whether a side has been seen to hang at the full limit.
+    pub hang_confirmed: bool,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(pair: &'a Pair, generator: Generator, thorough: bool, control: &Control) -> Self {
+        let (bench, count, spent, causes, flaky, hang_confirmed) = Default::default();
+        Self { pair, control: control.clone(), generator, bench, thorough, count, spent, causes, flaky, hang_confirmed }
+    }
+
+    /// Enough to tell a hang from an answer while the same hang is met again and again.
+    pub fn short_limit(&self) -> Duration {
+        self.pair.limits.time / 10
+    }
+
+    pub fn remark(&mut self, pool: &Pool) {
+        if !self.causes.is_empty() {
+            Arc::make_mut(&mut self.causes).remark(pool);
+        }
+    }
+
+    pub fn note_flaky(&mut self, Suspect { input, trial }: &Suspect) {
+        let Some(outcomes) = trial.outcomes.clone() else { return };
+        self.flaky.get_or_insert(Incident { input: input.clone(), outcomes, count: 0 }).count += 1;
+    }
+
+    /// Gives each difference that is new, or simpler than the one known for its cause.
+    pub fn look_into(&mut self, suspect: &Suspect, pool: &Pool) -> Result<Vec<Difference>> {
+        let mut found = Vec::new();
+        // Shrinking may slide to a simpler cause; with that one known, the next round cannot.
+        for _ in 0..if self.thorough { 4 } else { 1 } {
+            if !self.causes.wants(&self.pair.domain, &suspect.input, &suspect.trial) {
+                break;
+            }
+            let start = Instant::now();
+            let Some(shrunk) = self.shrink(suspect)? else { break };
+            let settled = self.settle(suspect, shrunk, pool, &mut found)?;
+            self.count += 1;
+            self.spent += start.elapsed();
+            let enough = self.causes.len() >= MOST_CAUSES || self.count >= MOST_INQUIRIES || self.spent > TOTAL_TIME;
+            if enough && !self.causes.is_empty() {
+                Arc::make_mut(&mut self.causes).closed = true;
+            }
+            if !settled {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    fn options(&self, hung: bool) -> RunOptions {
+        let time_limit = (hung || self.hang_confirmed).then(|| self.short_limit());
+        RunOptions { time_limit, ..RunOptions::default() }
+    }
+
+    fn fresh_bench(&mut self) -> Result<Bench> {
+        let mut bench = self.bench.take().map_or_else(|| Bench::start(self.pair, &self.control), Ok)?;
+        bench.reset()?;
+        Ok(bench)
+    }
+
+    /// `None` if it does not differ from a fresh state.
+    fn shrink(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
+        let mut bench = self.fresh_bench()?;
+        let options = RunOptions { stop_at_difference: true, ..self.options(suspect.trial.hung()) };
+        let trial = if suspect.trial.hung() {
+            suspect.trial.clone()
+        } else {
+            bench.try_one(&suspect.input, &RunOptions::default())?
+        };
+        let Some(manner) = Manner::of(&trial) else {
+            self.note_flaky(suspect);
+            self.bench = Some(bench);
+            return Ok(None);
+        };
+        self.control.report(Progress::Step("shrinking a difference".into()));
+        let own_cause = self.causes.covering(&suspect.input, &trial);
+        let mut best = Suspect { input: suspect.input.clone(), trial };
+        let deadline = Instant::now() + SHRINK_TIME;
+        let mut test = |candidates: &[Value]| {
+            let mut first = 0;
+            while first < candidates.len() && Instant::now() < deadline {
+                let results = bench.run(&candidates[first..], &options)?;
+                let shows = |trial: &Trial| {
+                    Manner::of(trial).as_ref() == Some(&manner)
+                        && self
+                            .causes
+                            .covering(&candidates[first + trial.index], trial)
+                            .is_none_or(|at| Some(at) == own_cause)
+                };
+                if let Some(trial) = results.trials.into_iter().find(shows) {
+                    let at = first + trial.index;
+                    best = Suspect { input: candidates[at].clone(), trial };
+                    return Ok(Some(at));
+                }
+                first += results.judgements.len();
+            }
+            Ok(None)
+        };
+        shrink(&self.pair.domain, suspect.input.clone(), &mut test)?;
+        self.bench = Some(bench);
+        Ok(Some(best))
+    }
+
+    /// Files a shrunk input under its cause. False if it could not be confirmed.
+    fn settle(
+        &mut self,
+        original: &Suspect,
+        shrunk: Suspect,
+        pool: &Pool,
+        found: &mut Vec<Difference>,
+    ) -> Result<bool> {
+        let reached = places(&shrunk.trial);
+        let manner = Manner::of(&shrunk.trial);
+        let twin =
+            |cause: &Cause| cause.triggers.iter().any(|it| Some(&it.manner) == manner.as_ref() && it.places == reached);
+        let known =
+            self.causes.covering(&shrunk.input, &shrunk.trial).or_else(|| self.causes.list.iter().position(twin));
+        let simpler =
+            |at: usize| self.pair.domain.by_simplicity(&shrunk.input, &self.causes.list[at].difference.input).is_lt();
+        if let Some(at) = known.filter(|&at| !simpler(at)) {
+            let trigger = self.trigger(&shrunk, pool)?;
+            Arc::make_mut(&mut self.causes).list[at].triggers.push(trigger);
+            return Ok(true);
+        }
+        // A short limit, or state that the shrinking built up, may have misled it: then the original must do.
+        let confirmed = match self.confirm(&shrunk)? {
+            None if shrunk.input != original.input && known.is_none() => self.confirm(original)?,
+            confirmed => confirmed,
+        };
+        let Some(confirmed) = confirmed else { return Ok(false) };
+        let outcomes =
+            confirmed.trial.outcomes.clone().ok_or_else(|| Error::Bug("a difference has no outcomes".into()))?;
+        let falsified = confirmed.trial.judgement == Judgement::Falsified;
+        let difference = Difference { input: confirmed.input.clone(), outcomes, falsified };
+        found.push(difference.clone());
+        self.hang_confirmed |= confirmed.trial.hung();
+        let mut triggers = vec![self.trigger(&confirmed, pool)?];
+        let list = &mut Arc::make_mut(&mut self.causes).list;
+        triggers.extend(known.into_iter().flat_map(|at| list.remove(at).triggers));
+        list.push(Cause { difference, triggers });
+        Ok(true)
+    }
+
+    fn confirm(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
+        let confirmation = Bench::confirm(self.pair, &suspect.input, &self.control)?;
+        if confirmation.trial.judgement.is_difference() {
+            return Ok(Some(Suspect { input: suspect.input.clone(), trial: confirmation.trial }));
+        }
+        // A call that was only slow is no sign of randomness.
+        if !suspect.trial.hung() {
+            self.note_flaky(suspect);
+        }
+        Ok(None)
+    }
+
+    fn trigger(&mut self, minimal: &Suspect, pool: &Pool) -> Result<super::trigger::Trigger> {
+        let manner = Manner::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
+        let mut bench = self.fresh_bench()?;
+        let options = RunOptions { deadline: Some(Instant::now() + SHRINK_TIME / 3), ..self.options(false) };
+        let (generator, known) = (&mut self.generator, &*self.causes);
+        let trigger =
+            Experiment { bench: &mut bench, options, generator, pool, known, minimal, manner }.trigger(self.thorough);
+        self.bench = Some(bench);
+        trigger
+    }
+}

@@ -1,0 +1,60 @@
+//! What a search is asked, and what it ends with.
+
+use crate::value::{Outcome, Value};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub seed: u64,
+    /// The most executions, stored inputs aside.
+    pub runs: Option<u64>,
+    pub time: Duration,
+    pub jobs: usize,
+    pub fail_fast: bool,
+}
+
+/// Shrunk and confirmed.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub input: Value,
+    /// Without a port, both are upstream's.
+    pub outcomes: [Outcome; 2],
+    /// `ensure` is false on it.
+    pub falsified: bool,
+}
+
+/// The first input on which something went wrong, and how often it did.
+#[derive(Clone, Debug)]
+pub struct Incident {
+    pub input: Value,
+    pub outcomes: [Outcome; 2],
+    pub count: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub executions: u64,
+    /// Of searching alone: shrinking and confirming are apart.
+    pub seconds: f64,
+    /// Every input of the domain was tried.
+    pub exhaustive: bool,
+    /// The search got agreeing values on no input, or on too few while part of the domain was untried.
+    pub vacuous: bool,
+    /// Upstream's, by class.
+    pub outcomes: BTreeMap<String, u64>,
+    /// One for each cause, simplest first.
+    pub differences: Vec<Difference>,
+    pub flaky: Option<Incident>,
+    pub exhausted: Option<Incident>,
+    /// On how many different inputs the sides agreed on a value, counted up to 20.
+    pub agreeing_values: usize,
+    /// For each of the pair's deviations.
+    pub deviation_hits: Vec<u64>,
+    pub rounding: u64,
+    pub out_of_domain: u64,
+    /// Inputs that reached something new and did not differ, and enough others to show that it is not vacuous.
+    pub corpus: Vec<Value>,
+    /// Seconds, and the places in the code reached by then.
+    pub timeline: Vec<(f64, usize)>,
+}

@@ -1,0 +1,269 @@
+//! One job's share of a search: what to run next, and what to keep of it.
+
+use super::causes::{Causes, Suspect, Suspects};
+use super::make::{Dice, Donors, Generator};
+use super::pool::{Entry, Pool, Standing};
+use super::solve::{self, Solver};
+use crate::error::Result;
+use crate::oracle::{Bench, Judgement, Results, RunOptions, Trial};
+use crate::runtime::call::INFECTED_PROBE;
+use crate::runtime::coverage::{Feature, Origin};
+use crate::value::{Shape, Value};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A search is vacuous unless the sides agreed on values for this many different inputs.
+pub const WITNESSES: usize = 20;
+
+// Effort is reckoned in the units of `Coverage::work`, never by the clock, so that a seed fixes the whole search.
+const CALL_COST: u64 = 25;
+const ROUND_TRIP_COST: u64 = 1200;
+const TRACE_FACTOR: u64 = 7;
+const BATCH_COST: u64 = 90_000;
+const LARGEST_BATCH: usize = 2048;
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// Random changes to known inputs.
+    Vary,
+    /// Everything that the comparisons of a new entry suggest.
+    Study,
+    /// Random changes, then repairs of the checks that they broke.
+    Repair,
+    /// Steering computed values to equality.
+    Equalize,
+}
+
+const STAGES: [(Stage, u64); 4] = [(Stage::Vary, 16), (Stage::Study, 16), (Stage::Repair, 2), (Stage::Equalize, 2)];
+
+#[derive(Default)]
+pub struct Tally {
+    pub executions: u64,
+    pub out_of_domain: u64,
+    pub rounding: u64,
+    pub exhausted: u64,
+    pub deviation_hits: Vec<u64>,
+    /// Different inputs on which the sides agreed on a value, up to `WITNESSES`.
+    pub witnesses: Vec<Value>,
+}
+
+pub struct Lane {
+    pub domain: Arc<Shape>,
+    pub generator: Generator,
+    pub pool: Pool,
+    pub options: RunOptions,
+    /// In a hunt, the probe that the mutant stands behind.
+    pub goal: Option<(Origin, u32)>,
+    pub causes: Arc<Causes>,
+    /// What is left of a domain that is tried in full, the next input last.
+    pub planned: Option<Vec<Value>>,
+    /// How many more executions it may make.
+    pub allowance: u64,
+    pub tally: Tally,
+    pub suspects: Suspects,
+    /// The latest input on which upstream was exhausted.
+    pub exhausting: Option<Suspect>,
+    /// Inputs whose disagreement something excused.
+    pub excused: Vec<Value>,
+    pub effort: u64,
+    pub(super) solver: Solver,
+    pub(super) unstudied: Vec<usize>,
+    spent: [u64; STAGES.len()],
+    batch: Vec<Value>,
+}
+
+impl Lane {
+    pub fn new(generator: &Generator, seed: u64) -> Self {
+        let mut generator = generator.clone();
+        generator.rng.seed(seed);
+        Self {
+            domain: generator.domain.clone(),
+            generator,
+            pool: Pool::default(),
+            options: RunOptions { stop_at_hang: true, ..RunOptions::default() },
+            goal: None,
+            causes: Arc::default(),
+            planned: None,
+            allowance: u64::MAX,
+            tally: Tally::default(),
+            suspects: Suspects::default(),
+            exhausting: None,
+            excused: Vec::new(),
+            effort: 0,
+            solver: Solver::default(),
+            unstudied: Vec::new(),
+            spent: [0; STAGES.len()],
+            batch: Vec::new(),
+        }
+    }
+
+    /// Whether it has tried all its share of a small domain.
+    pub fn is_planned_out(&self) -> bool {
+        self.planned.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.allowance == 0
+            || self.is_planned_out()
+            || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Whether something came up that must be looked into before more inputs run.
+    pub fn has_news(&self) -> bool {
+        self.exhausting.is_some()
+            || (self.options.stop_at_difference && !self.suspects.is_empty())
+            || self.suspects.has_hang()
+    }
+
+    pub fn step(&mut self, bench: &mut Bench) -> Result<()> {
+        if let Some(planned) = &mut self.planned {
+            let count = if self.tally.executions < 64 { 16 } else { 512 };
+            let mut batch = planned.split_off(planned.len().saturating_sub(count));
+            batch.reverse();
+            let ran = self.execute(bench, &batch, false)?.judgements.len();
+            self.planned.get_or_insert_default().extend(batch.drain(ran..).rev());
+            return Ok(());
+        }
+        if self.unstudied.is_empty() {
+            // Study saves no credit while it has nothing to do.
+            self.spent[Stage::Study as usize] = self.spent[Stage::Vary as usize];
+        }
+        let (stage, _) =
+            STAGES.into_iter().min_by_key(|&(stage, share)| self.spent[stage as usize] / share).unwrap_or(STAGES[0]);
+        let before = self.effort;
+        match stage {
+            Stage::Vary => self.vary(bench)?,
+            Stage::Study => solve::study(self, bench)?,
+            Stage::Repair => solve::repair(self, bench)?,
+            Stage::Equalize => solve::equalize_any(self, bench)?,
+        }
+        self.spent[stage as usize] += self.effort - before + ROUND_TRIP_COST;
+        Ok(())
+    }
+
+    fn vary(&mut self, bench: &mut Bench) -> Result<()> {
+        let mut batch = std::mem::take(&mut self.batch);
+        // The first batches are small, so that what they teach is used soon.
+        let most = LARGEST_BATCH.min(32 + self.tally.executions as usize / 4);
+        let (mut count, mut cost) = (0, 0);
+        while count < most && cost < BATCH_COST {
+            let rng = &mut self.generator.rng;
+            let parent =
+                if rng.one_in(if self.tally.executions < 2000 { 3 } else { 24 }) { None } else { self.pool.pick(rng) };
+            let parent = parent.map(|at| &self.pool.entries[at]);
+            let each = parent.map_or(4 * CALL_COST, |parent| parent.cost);
+            let children = (2000 / each).clamp(1, 12) as usize;
+            batch.resize(batch.len().max(count + children), Value::Null);
+            for child in &mut batch[count..count + children] {
+                match parent.zip(self.pool.any(&mut self.generator.rng)) {
+                    Some((own, other)) => {
+                        self.generator.vary(&self.domain, child, Donors { own: &own.input, other: &other.input });
+                    }
+                    None => *child = self.generator.fresh(),
+                }
+            }
+            count += children;
+            cost += each * children as u64;
+        }
+        if self.effort == 0 {
+            batch[0].clone_from(&self.generator.simplest);
+        }
+        let executed = self.execute(bench, &batch[..count], false);
+        self.batch = batch;
+        executed.map(drop)
+    }
+
+    /// A changed copy of `own`.
+    pub(super) fn variation(&mut self, own: &Value) -> Value {
+        let other = self.pool.any(&mut self.generator.rng).map_or(own, |entry| &entry.input);
+        let mut child = Value::Null;
+        self.generator.vary(&self.domain, &mut child, Donors { own, other });
+        child
+    }
+
+    /// Runs as many of `inputs` as it may, and keeps what is new or different. A traced run gives every trial.
+    pub(super) fn execute(&mut self, bench: &mut Bench, inputs: &[Value], trace: bool) -> Result<Results> {
+        if inputs.is_empty() || self.has_news() || (self.is_finished() && self.planned.is_none()) {
+            return Ok(Results::default());
+        }
+        let inputs = &inputs[..inputs.len().min(self.allowance.try_into().unwrap_or(usize::MAX))];
+        let results = bench.run(inputs, &RunOptions { trace, report_all: trace, ..self.options })?;
+        let count = results.judgements.len() as u64;
+        self.allowance -= count;
+        self.effort += ROUND_TRIP_COST + (results.work + CALL_COST * count) * if trace { TRACE_FACTOR } else { 1 };
+        self.take_in(inputs, &results);
+        Ok(results)
+    }
+
+    pub fn take_in(&mut self, inputs: &[Value], results: &Results) {
+        let tally = &mut self.tally;
+        tally.executions += results.judgements.len() as u64;
+        for (input, judgement) in inputs.iter().zip(&results.judgements) {
+            match *judgement {
+                Judgement::Agreed | Judgement::Tolerated if tally.witnesses.len() < WITNESSES => {
+                    if !tally.witnesses.contains(input) {
+                        tally.witnesses.push(input.clone());
+                    }
+                }
+                Judgement::OutOfDomain => tally.out_of_domain += 1,
+                Judgement::Rounding => tally.rounding += 1,
+                Judgement::Exhausted => tally.exhausted += 1,
+                Judgement::Deviation(index) => {
+                    tally.deviation_hits.resize(tally.deviation_hits.len().max(index + 1), 0);
+                    tally.deviation_hits[index] += 1;
+                }
+                _ => {}
+            }
+        }
+        results.trials.iter().for_each(|trial| self.consider(&inputs[trial.index], trial));
+    }
+
+    fn consider(&mut self, input: &Value, trial: &Trial) {
+        match trial.judgement {
+            Judgement::Exhausted => return self.exhausting = Some(Suspect::new(input, trial)),
+            Judgement::Differ | Judgement::Falsified if self.causes.wants(&self.domain, input, trial) => {
+                self.suspects.add(input, trial);
+            }
+            Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_)
+                if self.goal.is_some() && self.excused.len() < 32 =>
+            {
+                self.excused.push(input.clone());
+            }
+            _ => {}
+        }
+        // Its children would mostly kill the worker too.
+        if trial.was_cut_off() {
+            return;
+        }
+        let standing = self.standing(trial);
+        let ties: Vec<Feature> = solve::ties(trial).collect();
+        if self.pool.novel(&trial.features, standing).chain(self.pool.novel(&ties, standing)).next().is_some() {
+            let features = [&trial.features[..], &ties].concat();
+            let entry = Entry { input: input.clone(), standing, features, cost: cost(input, trial) };
+            self.unstudied.extend(self.pool.add(Arc::new(entry)));
+        }
+    }
+
+    pub(super) fn standing(&self, trial: &Trial) -> Standing {
+        let reached = |origin, probe| trial.features.iter().any(|feature| feature.probe(origin) == Some(probe));
+        match (trial.judgement, self.goal) {
+            (Judgement::Differ | Judgement::Falsified | Judgement::Exhausted, _) => Standing::Differing,
+            (Judgement::Deviation(_) | Judgement::Rounding, _) => Standing::Excused,
+            (_, Some((origin, _))) if reached(origin, INFECTED_PROBE) => Standing::Infected,
+            (_, Some((origin, probe))) if reached(origin, probe) => Standing::Sound,
+            (Judgement::Agreed | Judgement::Tolerated, None) => Standing::Sound,
+            _ => Standing::Refused,
+        }
+    }
+}
+
+pub(super) fn cost(input: &Value, trial: &Trial) -> u64 {
+    fn weight(value: &Value) -> u64 {
+        match value {
+            Value::Text(text) => 2 + text.len() as u64 / 4,
+            Value::Bytes(bytes) => 2 + bytes.len() as u64 / 4,
+            _ => 2 + value.children().map(weight).sum::<u64>(),
+        }
+    }
+    CALL_COST + trial.work + weight(input)
+}

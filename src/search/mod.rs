@@ -1,0 +1,19 @@
+//! The search for inputs on which two sides disagree.
+
+mod causes;
+mod enumerate;
+mod findings;
+mod hunt;
+mod lane;
+mod make;
+mod parts;
+mod pool;
+mod session;
+mod shrink;
+mod simpler;
+mod solve;
+
+pub use findings::{Difference, Findings, Incident, Settings};
+pub use hunt::{Quarry, fuel_for, hunt};
+pub use make::Generator;
+pub use session::Search;

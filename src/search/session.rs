@@ -1,0 +1,325 @@
+//! One search: its lanes run in rounds, and between rounds it shares their entries and looks into their suspects.
+
+use super::causes::{Inquiry, Suspect};
+use super::enumerate::every_input;
+use super::lane::{Lane, WITNESSES};
+use super::pool::Standing;
+use super::{Difference, Findings, Generator, Incident, Settings};
+use crate::control::{Control, Progress};
+use crate::error::{Error, Result};
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
+use crate::pair::Pair;
+use crate::value::Value;
+use rustc_hash::FxHashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// About a tenth of a second, in the units of `Coverage::work`.
+const ROUND_EFFORT: u64 = 3_000_000;
+/// Given inputs past this many differences are repeated from a fresh state, rather than in three new processes.
+const MOST_CONFIRMED: usize = 40;
+
+type OnDifference<'a> = Box<dyn FnMut(&Difference) -> Result<()> + 'a>;
+
+struct Job {
+    lane: Lane,
+    bench: Bench,
+    /// How many of its entries the other jobs have been offered.
+    shared: usize,
+}
+
+pub struct Search<'a> {
+    pair: &'a Pair,
+    settings: Settings,
+    control: Control,
+    generator: Generator,
+    /// The first is there from the start, and runs the stored inputs.
+    jobs: Vec<Job>,
+    inquiry: Inquiry<'a>,
+    on_difference: OnDifference<'a>,
+    /// All of a small domain, and those of them that no stored input has been.
+    small_domain: Option<(Vec<Value>, FxHashSet<Value>)>,
+    started: bool,
+    runs_left: u64,
+    elapsed: Duration,
+    exhausted: Option<Incident>,
+    /// Calls that ran out of time, and answered when given more.
+    only_slow: u64,
+    confirmed: usize,
+    timeline: Vec<(f64, usize)>,
+}
+
+impl<'a> Search<'a> {
+    /// `on_difference` hears of each difference as soon as it is shrunk and confirmed.
+    pub fn new(
+        pair: &'a Pair,
+        settings: Settings,
+        control: &Control,
+        on_difference: impl FnMut(&Difference) -> Result<()> + 'a,
+    ) -> Result<Self> {
+        let generator = Generator::new(pair)?;
+        let job = Job { lane: Lane::new(&generator, settings.seed), bench: Bench::start(pair, control)?, shared: 0 };
+        Ok(Self {
+            pair,
+            settings,
+            control: control.clone(),
+            inquiry: Inquiry::new(pair, generator.clone(), !settings.fail_fast, control),
+            generator,
+            jobs: vec![job],
+            on_difference: Box::new(on_difference),
+            small_domain: every_input(&pair.domain).map(|all| (all.clone(), all.into_iter().collect())),
+            started: false,
+            runs_left: settings.runs.unwrap_or(u64::MAX),
+            elapsed: Duration::ZERO,
+            exhausted: None,
+            only_slow: 0,
+            confirmed: 0,
+            timeline: Vec::new(),
+        })
+    }
+
+    /// Whether `--fail-fast` has ended it.
+    pub fn has_failed_fast(&self) -> bool {
+        self.settings.fail_fast && !self.inquiry.causes.is_empty()
+    }
+
+    /// Runs stored inputs, which must be in the domain. Neither `--time` nor `--runs` counts them.
+    pub fn absorb(&mut self, mut inputs: &[Value]) -> Result<()> {
+        while !inputs.is_empty() && !self.has_failed_fast() {
+            let ran = self.run_given(inputs, false)?.0;
+            inputs = &inputs[ran..];
+        }
+        Ok(())
+    }
+
+    /// As `absorb`, with a trial for each input, in order. Each difference among them is a confirmed one.
+    pub fn replay(&mut self, inputs: &[Value]) -> Result<Vec<Trial>> {
+        let mut all = Vec::new();
+        while all.len() < inputs.len() {
+            for trial in self.run_given(&inputs[all.len()..], true)?.1 {
+                let trial = self.confirmed(&inputs[all.len()], trial)?;
+                all.push(Trial { index: all.len(), ..trial });
+            }
+        }
+        Ok(all)
+    }
+
+    fn confirmed(&mut self, input: &Value, trial: Trial) -> Result<Trial> {
+        if !trial.judgement.is_difference() && !trial.hung() {
+            return Ok(trial);
+        }
+        self.confirmed += 1;
+        let again = if self.confirmed <= MOST_CONFIRMED {
+            Bench::confirm(self.pair, input, &self.control)?.trial
+        } else {
+            self.jobs[0].bench.reset()?;
+            self.jobs[0].bench.try_one(input, &RunOptions::default())?
+        };
+        if !again.judgement.is_difference() && !trial.hung() {
+            self.inquiry.note_flaky(&Suspect::new(input, &trial));
+        }
+        Ok(again)
+    }
+
+    fn run_given(&mut self, inputs: &[Value], report_all: bool) -> Result<(usize, Vec<Trial>)> {
+        let Job { lane, bench, .. } = &mut self.jobs[0];
+        let results = bench.run(inputs, &RunOptions { report_all, stop_at_hang: true, ..RunOptions::default() })?;
+        lane.take_in(inputs, &results);
+        let ran = results.judgements.len();
+        if let Some((_, untried)) = &mut self.small_domain {
+            inputs[..ran].iter().for_each(|input| drop(untried.remove(input)));
+        }
+        self.review()?;
+        Ok((ran, results.trials))
+    }
+
+    /// Searches until the time or the runs are used up.
+    pub fn explore(&mut self) -> Result<()> {
+        while self.round()? {}
+        Ok(())
+    }
+
+    /// Searches for a moment. Gives the inputs that reached something new, or `None` once the search is over.
+    pub fn step(&mut self) -> Result<Option<Vec<Value>>> {
+        let known = self.jobs[0].lane.pool.entries.len();
+        let went_on = self.round()?;
+        let new = self.jobs[0].lane.pool.entries[known..].iter().filter(|entry| entry.standing != Standing::Differing);
+        Ok(went_on.then(|| new.map(|entry| entry.input.clone()).collect()))
+    }
+
+    fn start(&mut self) -> Result<()> {
+        let count = if self.runs_left < 1000 { 1 } else { self.settings.jobs };
+        let (pair, control) = (self.pair, &self.control);
+        let benches = each((1..count).collect::<Vec<_>>().iter_mut(), |_| Bench::start(pair, control))?;
+        for (number, bench) in (1_u64..).zip(benches) {
+            let lane = Lane::new(&self.generator, self.settings.seed ^ number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            self.jobs.push(Job { lane, bench, shared: 0 });
+        }
+        self.jobs[0].shared = 0;
+        if let Some((all, untried)) = &self.small_domain {
+            // In no order, so that a run that is cut short has seen a fair sample.
+            let mut planned: Vec<Value> = all.iter().filter(|input| untried.contains(input)).cloned().collect();
+            self.jobs[0].lane.generator.rng.shuffle(&mut planned);
+            let share = planned.len().div_ceil(self.jobs.len());
+            self.jobs
+                .iter_mut()
+                .for_each(|job| job.lane.planned = Some(planned.split_off(planned.len().saturating_sub(share))));
+        }
+        self.review()
+    }
+
+    /// False if there was nothing left to do.
+    fn round(&mut self) -> Result<bool> {
+        if self.runs_left == 0 || self.elapsed >= self.settings.time || self.has_failed_fast() || self.is_exhaustive() {
+            return Ok(false);
+        }
+        if !std::mem::replace(&mut self.started, true) {
+            self.start()?;
+        }
+        let (start, count) = (Instant::now(), self.jobs.len() as u64);
+        let mut runs = self.runs_left;
+        for (at, Job { lane, .. }) in (0..count).zip(&mut self.jobs) {
+            lane.allowance = if lane.is_planned_out() { 0 } else { runs.div_ceil(count - at) };
+            runs -= lane.allowance;
+            lane.options.deadline = start.checked_add(self.settings.time - self.elapsed);
+        }
+        let over = AtomicBool::new(false);
+        let ran = each(self.jobs.iter_mut(), |Job { lane, bench, .. }| {
+            let until = lane.effort + ROUND_EFFORT;
+            while !(lane.is_finished() || over.load(Relaxed)) {
+                lane.step(bench).inspect_err(|_| over.store(true, Relaxed))?;
+                over.fetch_or(lane.effort >= until || lane.has_news(), Relaxed);
+            }
+            Ok(())
+        });
+        self.elapsed += start.elapsed();
+        self.runs_left = runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
+        ran?;
+        self.review()?;
+        let (seconds, pool) = (self.elapsed.as_secs_f64(), &self.jobs[0].lane.pool);
+        if self.timeline.last().is_none_or(|&(_, places)| places < pool.places.len()) {
+            self.timeline.push((seconds, pool.places.len()));
+        }
+        let executions = self.jobs.iter().map(|job| job.lane.tally.executions).sum();
+        let (corpus, differences) = (pool.entries.len(), self.inquiry.causes.len());
+        self.control.report(Progress::Search { executions, seconds, corpus, differences });
+        Ok(true)
+    }
+
+    fn is_exhaustive(&self) -> bool {
+        self.small_domain.as_ref().is_some_and(|(_, untried)| untried.is_empty())
+            || self.jobs.iter().all(|job| job.lane.is_planned_out())
+    }
+
+    fn review(&mut self) -> Result<()> {
+        self.share();
+        let mut suspects: Vec<Suspect> = self.jobs.iter_mut().flat_map(|job| job.lane.suspects.take()).collect();
+        for at in 0..self.jobs.len() {
+            let Some(suspect) = self.jobs[at].lane.exhausting.take() else { continue };
+            self.jobs[at].lane.generator.caution += usize::from(suspect.trial.hung());
+            if self.exhausted.is_none() {
+                let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?.trial;
+                self.inquiry.hang_confirmed |= trial.hung() && trial.judgement == Judgement::Exhausted;
+                match (trial.judgement, trial.outcomes.clone()) {
+                    (Judgement::Exhausted, Some(outcomes)) => {
+                        self.exhausted = Some(Incident { input: suspect.input, outcomes, count: 0 })
+                    }
+                    (Judgement::Differ | Judgement::Falsified, _) => {
+                        suspects.push(Suspect { input: suspect.input, trial })
+                    }
+                    _ if suspect.trial.hung() => self.only_slow += 1,
+                    _ => self.inquiry.note_flaky(&suspect),
+                }
+            }
+        }
+        self.inquiry.remark(&self.jobs[0].lane.pool);
+        suspects.sort_by(|a, b| self.pair.domain.by_simplicity(&a.input, &b.input));
+        for suspect in &suspects {
+            if !self.has_failed_fast() {
+                self.inquiry
+                    .look_into(suspect, &self.jobs[0].lane.pool)?
+                    .iter()
+                    .try_for_each(&mut self.on_difference)?;
+            }
+        }
+        for Job { lane, .. } in &mut self.jobs {
+            lane.causes = self.inquiry.causes.clone();
+            lane.options.stop_at_difference = self.settings.fail_fast;
+            lane.options.time_limit = self.inquiry.hang_confirmed.then(|| self.inquiry.short_limit());
+        }
+        Ok(())
+    }
+
+    fn share(&mut self) {
+        let new: Vec<_> = self.jobs.iter().flat_map(|job| &job.lane.pool.entries[job.shared..]).cloned().collect();
+        for Job { lane, shared, .. } in &mut self.jobs {
+            for entry in &new {
+                if lane.pool.novel(&entry.features, entry.standing).next().is_some() {
+                    lane.pool.add(entry.clone());
+                }
+            }
+            *shared = lane.pool.entries.len();
+        }
+    }
+
+    /// What has been found so far. It can be asked for after an error or an interruption too.
+    pub fn finish(mut self) -> Findings {
+        self.share();
+        let mut findings = Findings {
+            seconds: self.elapsed.as_secs_f64(),
+            exhaustive: self.is_exhaustive(),
+            differences: self.inquiry.causes.differences(&self.pair.domain),
+            flaky: self.inquiry.flaky.take(),
+            deviation_hits: vec![0; self.pair.deviations.len()],
+            ..Findings::default()
+        };
+        let (mut witnesses, mut exhausted) = (Vec::new(), 0);
+        for Job { lane: Lane { tally, .. }, bench, .. } in &mut self.jobs {
+            findings.executions += tally.executions;
+            findings.rounding += tally.rounding;
+            findings.out_of_domain += tally.out_of_domain;
+            findings.deviation_hits.iter_mut().zip(&tally.deviation_hits).for_each(|(sum, hits)| *sum += hits);
+            bench
+                .take_classes()
+                .into_iter()
+                .for_each(|(class, count)| *findings.outcomes.entry(class).or_default() += count);
+            exhausted += tally.exhausted;
+            witnesses.append(&mut tally.witnesses);
+        }
+        findings.exhausted = self.exhausted.map(|first| Incident { count: exhausted - self.only_slow, ..first });
+        findings.agreeing_values = witnesses.iter().collect::<FxHashSet<_>>().len().min(WITNESSES);
+        findings.vacuous = findings.agreeing_values < if findings.exhaustive { 1 } else { WITNESSES };
+        if let Some((all, _)) =
+            self.small_domain.filter(|_| findings.exhaustive && findings.agreeing_values < WITNESSES)
+        {
+            // Only the whole domain shows that so few agreements are all there are.
+            witnesses = all;
+        }
+        let pool = &self.jobs[0].lane.pool;
+        let entries =
+            pool.entries.iter().filter(|entry| entry.standing != Standing::Differing).map(|entry| &entry.input);
+        let mut seen = FxHashSet::default();
+        findings.corpus = entries.chain(&witnesses).filter(|input| seen.insert(*input)).cloned().collect();
+        self.timeline.push((findings.seconds, pool.places.len()));
+        Findings { timeline: self.timeline, ..findings }
+    }
+}
+
+/// Works on all items at once, the first on this thread.
+pub(super) fn each<T: Send, R: Send>(
+    items: impl Iterator<Item = T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    std::thread::scope(|scope| {
+        let (mut items, work) = (items, &work);
+        let first = items.next();
+        let spawn = |item| std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, move || work(item));
+        let threads: Vec<_> = items.map(spawn).collect();
+        let first = first.map(work);
+        let others = threads.into_iter().map(|thread| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => Err(Error::User(format!("cannot start a job (try fewer with --jobs): {error}"))),
+        });
+        first.into_iter().chain(others.collect::<Vec<_>>()).collect()
+    })
+}
