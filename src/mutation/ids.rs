@@ -43,9 +43,9 @@ pub fn of_mutants(inventory: &Inventory) -> Vec<String> {
     let name = |mutant: &Mutant| {
         let function = &inventory.functions[mutant.function];
         let original = squeeze(inventory.files[function.file].text.get(mutant.span.clone()).unwrap_or_default());
-        let context = squeeze(&mutant.context);
+        let context = squeeze(if mutant.operator == "body" { &mutant.replacement } else { &mutant.context });
         // An operator is named by its expression; one of several operands, by itself too.
-        let is_operand = original.contains(char::is_alphanumeric) || original.contains('\'');
+        let is_operand = matches!(&*mutant.operator, "minus-one" | "plus-one" | "text" | "flip");
         let is_part = is_operand && original.len() < context.len();
         of_code(&function.name, &mutant.operator, &if is_part { format!("{original}@{context}") } else { context })
     };

@@ -65,7 +65,7 @@ impl Walker<'_> {
             | Expr::Reference(syn::ExprReference { expr, mutability: None, .. }) => self.gather(expr, changes),
             Expr::Unary(unary) => {
                 if matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)) && tokens(unary) != "- 0" {
-                    changes.push(Change::new("no-negation", range(&unary.op), ""));
+                    changes.push(Change::new("drop-negation", range(&unary.op), ""));
                 }
                 self.gather(&unary.expr, changes)
             }

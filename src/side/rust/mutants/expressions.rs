@@ -85,7 +85,7 @@ impl Walker<'_> {
         let name = last_name(path);
         let swap = path.segments.last().filter(|_| call.args.len() == 2).and_then(|last| {
             let other = counterpart(&last.ident)?;
-            let change = Change::new("paired-method", range(&last.ident), other);
+            let change = Change::new("swap-method", range(&last.ident), other);
             let defined = |name: &str| self.facts.free_functions.contains(name);
             match (path.segments.len(), defined(&name)) {
                 (_, true) => defined(other).then_some(change),
@@ -101,7 +101,7 @@ impl Walker<'_> {
 
     fn method_call(&mut self, call: &syn::ExprMethodCall) {
         let name = call.method.to_string();
-        let swap = counterpart(&call.method).map(|other| Change::new("paired-method", range(&call.method), other));
+        let swap = counterpart(&call.method).map(|other| Change::new("swap-method", range(&call.method), other));
         // Only `Option` and `Result` have an `expect` whose argument is a message; a parser's own is logic.
         let is_message = matches!(call.args.first(), Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))
             if text.value().len() > 1 && !matches!(&*call.receiver, Expr::Path(own) if own.path.is_ident("self")))

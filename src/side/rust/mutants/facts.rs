@@ -15,8 +15,8 @@ pub struct Constant<'a> {
 #[derive(Default)]
 pub struct Facts<'a> {
     pub constants: HashMap<String, Vec<Constant<'a>>>,
-    /// The first variant without fields of each enum that has one.
-    pub unit_variants: HashMap<String, String>,
+    /// The first variant without fields of each enum that has one, by file and name.
+    pub unit_variants: HashMap<(usize, String), String>,
     /// Types that implement `Error`.
     pub errors: HashSet<String>,
     pub free_functions: HashSet<String>,
@@ -103,7 +103,7 @@ impl<'a> Visit<'a> for Facts<'a> {
 
     fn visit_item_enum(&mut self, item: &'a syn::ItemEnum) {
         if let Some(variant) = item.variants.iter().find(|variant| matches!(variant.fields, syn::Fields::Unit)) {
-            self.unit_variants.insert(item.ident.to_string(), variant.ident.to_string());
+            self.unit_variants.insert((self.file, item.ident.to_string()), variant.ident.to_string());
         }
         self.at_compile_time(|facts| visit::visit_item_enum(facts, item));
     }

@@ -150,7 +150,7 @@ impl Walker<'_> {
         let code = &self.text[span.clone()];
         // A loop's id must outlive edits to its body.
         let head = code.find('{').filter(|_| code.starts_with("for ")).map(|end| span.start..span.start + end);
-        let change = compiles.then(|| Change::new("no-statement", span.clone(), if ended { "" } else { "{}" }));
+        let change = compiles.then(|| Change::new("disable", span.clone(), if ended { "" } else { "{}" }));
         let site = self.site(head, change.into_iter().collect());
         let around = site.map(|site| (site.mark.of_flow(), format!("if !{} {{ ", site.hot()), " }".to_owned()));
         self.wrap(span, around, walk);

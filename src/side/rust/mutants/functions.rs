@@ -166,10 +166,9 @@ impl Walker<'_> {
         let code = &self.text[span.clone()];
         let constants = returns.map_or_else(|| vec!["()".to_owned()], |of| self.constants_of(of));
         let bare = |code: &str| code.replace(char::is_whitespace, "");
-        let operators = ["body", "body-true"];
-        let changes = constants.into_iter().zip(operators).filter(|(constant, _)| bare(constant) != bare(code));
-        let changes = changes.map(|(constant, operator)| Change::new(operator, span.clone(), constant)).collect();
-        if let Some(site) = self.site(Some(entry..entry), changes) {
+        let constants = constants.into_iter().filter(|constant| bare(constant) != bare(code));
+        let changes = constants.map(|constant| Change::new("body", span.clone(), constant)).collect();
+        if let Some(site) = self.site(None, changes) {
             let leave = site.choose(|change| format!("return {};", change.code));
             self.insert(entry, site.mark.around(&format!("if {} {leave} ", site.hot())));
         }
@@ -213,7 +212,7 @@ impl Walker<'_> {
             }
             ("Result", None) => one("Ok(())"),
             (name, None) => {
-                let variant = self.facts.unit_variants.get(name);
+                let variant = self.facts.unit_variants.get(&(self.file, name.to_owned()));
                 variant.map(|variant| format!("{}::{variant}", tokens(named).replace(' ', ""))).into_iter().collect()
             }
             _ => Vec::new(),

@@ -11,13 +11,13 @@ const SWAPS: [(&str, &str, &str); 12] = [
     ("*", "/", "arithmetic"),
     ("/", "*", "arithmetic"),
     ("%", "/", "arithmetic"),
-    ("&", "|", "bit"),
-    ("|", "&", "bit"),
-    ("^", "&", "bit"),
-    ("<<", ">>", "bit"),
-    (">>", "<<", "bit"),
-    ("&&", "||", "logical"),
-    ("||", "&&", "logical"),
+    ("&", "|", "arithmetic"),
+    ("|", "&", "arithmetic"),
+    ("^", "&", "arithmetic"),
+    ("<<", ">>", "arithmetic"),
+    (">>", "<<", "arithmetic"),
+    ("&&", "||", "logic"),
+    ("||", "&&", "logic"),
 ];
 /// Each with its boundary neighbour and its negation.
 const ORDERINGS: [(&str, &str, &str); 4] = [("<", "<=", ">="), ("<=", "<", ">"), (">", ">=", "<="), (">=", ">", "<")];
@@ -162,7 +162,7 @@ impl Walker<'_> {
     pub fn unary(&mut self, unary: &syn::ExprUnary) {
         let (symbol, at) = (tokens(&unary.op), range(&unary.op));
         let change =
-            matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)).then(|| Change::new("no-negation", at.clone(), ""));
+            matches!(unary.op, UnOp::Not(_) | UnOp::Neg(_)).then(|| Change::new("drop-negation", at.clone(), ""));
         let around = self.site(Some(range(unary)), change.into_iter().collect()).map(|site| {
             let result = format!("if !{} {{ {symbol}__operand }} else {{ __operand }}", site.hot());
             (site.mark, "(match (".to_owned(), format!(") {{ __operand => {result} }})"))

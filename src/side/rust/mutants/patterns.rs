@@ -203,7 +203,7 @@ impl Walker<'_> {
             self.under_cfg(cfg, |walker| {
                 let repeats_rest = choice.arms[at + 1..].iter().all(|later| later.body == arm.body);
                 let is_spared = guard.is_some() || repeats_rest;
-                let change = (!is_spared).then(|| Change::new("no-arm", range(arm), ""));
+                let change = (!is_spared).then(|| Change::new("disable-arm", range(arm), ""));
                 let site = walker.site(Some(range(pattern)), change.into_iter().collect());
                 let enabled = site.map(|site| site.mark.of_flow().around(&format!("!{}", site.hot())));
                 has_guards |= walker.guarded(pattern, guard, &taken, enabled);
