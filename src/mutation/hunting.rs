@@ -3,11 +3,10 @@
 use super::lines;
 use super::stage::Stage;
 use super::survivors::Why;
-use super::trial::fuel_for;
 use crate::control::Progress;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::pair::Pair;
-use crate::search::{self, Quarry, Search, Settings};
+use crate::search::{self, Quarry, Search, Settings, fuel_for};
 use crate::value::Value;
 use std::time::{Duration, Instant};
 
@@ -65,7 +64,7 @@ impl Stage<'_> {
             job.workshop
                 .control
                 .report(Progress::Step(format!("searching for inputs that catch {} mutants", ids.len())));
-            let settings = Settings { time: (*left).max(job.settings.time / 8), ..job.settings.clone() };
+            let settings = Settings { time: (*left).max(job.settings.time / 8), ..*job.settings };
             let started = Instant::now();
             let results = search::hunt(&self.pair, &quarries, &settings, &job.workshop.control)?;
             *left = left.saturating_sub(started.elapsed());
@@ -82,31 +81,24 @@ impl Stage<'_> {
 
     /// An ordinary search, with another seed than the one that came before the stage.
     fn explore(&mut self, time: Duration, left: &mut Duration) -> Result<()> {
-        let started = Instant::now();
-        let seed = self.job.settings.seed.wrapping_add(1 << 32);
-        let found = self.search(self.job.pair, Settings { seed, time, ..self.job.settings.clone() })?;
-        *left = left.saturating_sub(started.elapsed());
-        self.learn(&found)
-    }
-
-    /// Inputs that may catch a patched port.
-    pub fn tell_apart(&self, patched: &Pair, time: Duration) -> Result<Vec<Value>> {
-        if self.job.settings.runs == Some(0) {
-            return Ok(Vec::new());
-        }
-        // An expression that raises on a broken port does not apply, so it must not end the run.
-        match self.search(patched, Settings { time, fail_fast: true, ..self.job.settings.clone() }) {
-            Err(Error::User(_)) if patched.has_expressions() => Ok(Vec::new()),
-            found => found,
-        }
-    }
-
-    /// The differences that a search finds from the known inputs, and its corpus.
-    fn search(&self, pair: &Pair, settings: Settings) -> Result<Vec<Value>> {
-        let mut search = Search::new(pair, settings, &self.job.workshop.control, |_| {})?;
+        let (started, job) = (Instant::now(), self.job);
+        let settings = Settings { seed: job.settings.seed.wrapping_add(1 << 32), time, ..*job.settings };
+        let mut search = Search::new(job.pair, settings, &job.workshop.control, |_| Ok(()))?;
         search.absorb(&self.ledger.values(&self.ledger.witnesses(0..self.ledger.inputs.len())))?;
         search.explore()?;
-        let findings = search.finish()?;
-        Ok(findings.differences.into_iter().map(|difference| difference.input).chain(findings.corpus).collect())
+        let findings = search.finish();
+        *left = left.saturating_sub(started.elapsed());
+        let differing = findings.differences.into_iter().map(|difference| difference.input);
+        self.learn(&Vec::from_iter(differing.chain(findings.corpus)))
+    }
+
+    /// An input that may catch a patched port.
+    pub fn tell_apart(&self, patched: &Pair, time: Duration) -> Result<Option<Value>> {
+        if self.job.settings.runs == Some(0) {
+            return Ok(None);
+        }
+        let seeds = self.ledger.values(&self.ledger.witnesses(0..self.ledger.inputs.len()));
+        let (quarry, settings) = (Quarry { switch: 0, probe: 0, seeds, fuel: 0 }, Settings { time, ..*self.job.settings });
+        Ok(search::hunt(patched, &[quarry], &settings, &self.job.workshop.control)?.pop().and_then(|it| it.caught_by))
     }
 }

@@ -30,8 +30,8 @@ impl Stage<'_> {
         let wanted = uncaught.iter().filter(|(patch, _)| !job.waivers.covers(&patch.id)).count();
         for (patch, pair) in &uncaught {
             if !job.waivers.covers(&patch.id) {
-                let inputs = self.tell_apart(pair, job.settings.time / wanted as u32)?;
-                self.learn(&inputs)?;
+                let input = self.tell_apart(pair, job.settings.time / wanted as u32)?;
+                self.learn(input.as_slice())?;
                 self.try_patch(patch, pair)?;
             }
         }

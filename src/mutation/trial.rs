@@ -8,6 +8,7 @@ use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
+use crate::search::fuel_for;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
@@ -26,11 +27,6 @@ pub struct Attempt {
     pub excused_on: Option<usize>,
     /// Time ran out before all the inputs were tried.
     pub cut_short: bool,
-}
-
-/// How many probes a mutant may pass where the real code passed `real`, before it counts as an endless loop.
-pub fn fuel_for(real: u64) -> u64 {
-    real.saturating_mul(100).saturating_add(10_000)
 }
 
 /// The real pair, with its mutants.
