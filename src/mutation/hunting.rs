@@ -98,7 +98,8 @@ impl Stage<'_> {
             return Ok(None);
         }
         let seeds = self.ledger.values(&self.ledger.witnesses(0..self.ledger.inputs.len()));
-        let (quarry, settings) = (Quarry { switch: 0, probe: 0, seeds, fuel: 0 }, Settings { time, ..*self.job.settings });
+        let (quarry, settings) =
+            (Quarry { switch: 0, probe: 0, seeds, fuel: 0 }, Settings { time, ..*self.job.settings });
         Ok(search::hunt(patched, &[quarry], &settings, &self.job.workshop.control)?.pop().and_then(|it| it.caught_by))
     }
 }
