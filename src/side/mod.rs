@@ -8,6 +8,7 @@ mod inventory;
 pub mod lean;
 mod literals;
 pub mod process;
+mod rust;
 mod target;
 
 pub use inventory::{Block, Function, Inventory, Mutant, SourceFile};
@@ -84,6 +85,7 @@ pub struct Side {
 pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     match order.target.language {
         Language::Command => command::build(order, workshop),
+        Language::Rust => rust::build(order, workshop),
         Language::FSharp => fsharp::build(order, workshop),
         Language::Lean => lean::build(order, workshop),
         language => Err(Error::User(format!("this version cannot build {language:?} sides"))),
@@ -93,6 +95,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
 /// The public top-level functions of the target's file.
 pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
     match target.language {
+        Language::Rust => rust::functions(target, workshop),
         Language::FSharp => fsharp::functions(target, workshop),
         Language::Lean => lean::functions(target, workshop),
         language => Err(Error::User(format!("the functions of a {language:?} side cannot be listed: name them"))),

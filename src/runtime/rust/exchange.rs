@@ -1,0 +1,162 @@
+//! One call, from its encoded input to its encoded outcome.
+
+use crate::call::Call;
+use crate::data::Loan;
+use crate::exports::{PANIC, Solitary, prepare};
+use crate::wire::{Ending, MAX_BYTES};
+use crate::{Data, Decoder, Encoder, Region, hooks, probes};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::PoisonError;
+
+/// Up to this many counters, wiping those that decoding hit costs less than reporting them.
+const FEW_EDGES: usize = 2048;
+
+pub struct Exchange {
+    input: Decoder,
+    pub(crate) output: Encoder,
+    call: Call,
+    /// The bit of `Call::watch` for the next argument.
+    argument: u64,
+    loans: Vec<Loan>,
+    message: String,
+    /// Holds the last call's error, which is put into words only if somebody asks.
+    explain: Option<Box<dyn Fn() -> String>>,
+    /// Whether counters were hit by dropping what the last call left.
+    stale: bool,
+}
+
+static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
+    input: Decoder::new(),
+    output: Encoder::new(),
+    call: Call { watch: 0, fuel: 0, mutant: 0, trace: false, probe: false },
+    argument: 0,
+    loans: Vec::new(),
+    message: String::new(),
+    explain: None,
+    stale: false,
+});
+
+struct Abandoned(Ending);
+
+/// Ends the call at once.
+#[cold]
+#[inline(never)]
+pub(crate) fn abandon(ending: Ending) -> ! {
+    resume_unwind(Box::new(Abandoned(ending)))
+}
+
+/// Runs `body`, which takes its arguments from the exchange and gives it the result.
+///
+/// # Safety
+/// `input` points to `length` bytes, and no other call is under way.
+pub unsafe fn answer(input: *const u8, length: usize, call: &Call, body: fn(&mut Exchange)) -> Region {
+    // SAFETY: the caller vouches for both.
+    let (exchange, input) = unsafe { (&mut *EXCHANGE.get(), std::slice::from_raw_parts(input, length)) };
+    prepare(call);
+    let ended = catch_unwind(AssertUnwindSafe(|| {
+        exchange.start(input, call);
+        body(exchange);
+        exchange.finish();
+    }));
+    if let Err(payload) = ended {
+        exchange.leave();
+        exchange.unwound(payload.downcast_ref::<Abandoned>().map_or(Ending::Panic, |abandoned| abandoned.0));
+    }
+    if probes::out_of_fuel() {
+        exchange.unwound(Ending::Timeout);
+    }
+    Region::of(exchange.output.bytes.as_slice())
+}
+
+/// The message of the last call's failure. It leaves the counters as they were.
+pub(crate) fn message() -> *const [u8] {
+    // SAFETY: the worker's thread asks between calls, when nothing else uses the exchange or the counters.
+    let (exchange, counters) = unsafe { (&mut *EXCHANGE.get(), (*hooks::edges()).to_vec()) };
+    if let Some(explain) = &exchange.explain {
+        exchange.message = catch_unwind(AssertUnwindSafe(explain)).unwrap_or_default();
+    }
+    // SAFETY: likewise.
+    unsafe { &mut *hooks::edges() }.copy_from_slice(&counters);
+    exchange.message.as_bytes()
+}
+
+impl Exchange {
+    fn start(&mut self, input: &[u8], call: &Call) {
+        probes::begin(0, 0, false);
+        self.loans.clear();
+        self.stale = self.explain.take().is_some() | self.input.release();
+        self.input.load(input);
+        self.message.clear();
+        (self.call, self.argument) = (*call, 1);
+    }
+
+    pub(crate) fn argument<T: Data>(&mut self) -> T {
+        let mut argument = T::decode(&mut self.input);
+        if self.is_watched() && T::MUTABLE {
+            self.loans.extend(argument.lend());
+        }
+        argument
+    }
+
+    #[inline(never)]
+    fn is_watched(&mut self) -> bool {
+        let watched = self.call.watch & self.argument != 0;
+        self.argument <<= 1;
+        watched
+    }
+
+    /// The user's code is next.
+    #[inline(never)]
+    pub fn enter(&mut self) {
+        if self.stale || self.input.hashed || hooks::edges().len() <= FEW_EDGES {
+            // SAFETY: the counters are plain bytes, and no instrumented code runs meanwhile.
+            unsafe { &mut *hooks::edges() }.fill(0);
+        }
+        probes::begin(self.call.mutant, self.call.fuel, self.call.probe);
+        hooks::trace(self.call.trace);
+    }
+
+    /// The user's code has ended.
+    #[inline(never)]
+    pub(crate) fn leave(&mut self) {
+        hooks::trace(false);
+        probes::end();
+    }
+
+    #[inline(never)]
+    pub(crate) fn tell(&mut self, message: String) {
+        self.message = message;
+    }
+
+    #[inline(never)]
+    pub(crate) fn explain_later(&mut self, explain: Box<dyn Fn() -> String + '_>) {
+        // SAFETY: an error borrows only from arguments, and `start` drops it before it releases those.
+        self.explain =
+            Some(unsafe { std::mem::transmute::<Box<dyn Fn() -> String + '_>, Box<dyn Fn() -> _>>(explain) });
+    }
+
+    fn finish(&mut self) {
+        self.loans.iter().for_each(|encode| encode(&mut self.output));
+        if self.output.bytes.len() > MAX_BYTES {
+            abandon(Ending::Memory);
+        }
+        if self.explain.is_none() {
+            self.input.release();
+        }
+    }
+
+    #[cold]
+    fn unwound(&mut self, ending: Ending) {
+        self.output.restart(ending);
+        self.explain = None;
+        self.message.clear();
+        match ending {
+            Ending::Panic => {
+                std::mem::swap(&mut self.message, &mut PANIC.lock().unwrap_or_else(PoisonError::into_inner))
+            }
+            Ending::Memory => self.message.push_str("the outcome is larger than 16 MiB, or nested deeper than 128"),
+            Ending::Unbuildable => self.message.push_str("an argument's type cannot hold this input"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Builds a crate with cargo, from its workspace's shadow, so that the user's lockfile and target folder stay as
+//! they are. `runtime/rust/rustc-wrapper.sh` hands rustc the rewritten sources, those of libraries too.
+
+use super::compile::{Attempt, Compiler, Files, Tools, errors_among};
+use super::inputs::Read;
+use super::ledger::Ledger;
+use super::project::{Crate, Member, is_library};
+use super::toolchain::failure;
+use super::workspace::{EXAMPLE, Workspace};
+use crate::error::Result;
+use crate::side::cache::key;
+use cargo_metadata::Message;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Cargo<'a> {
+    tools: &'a Tools<'a>,
+    member: &'a Member,
+    workspace: &'a Workspace,
+    crates: &'a [Crate],
+    environment: Vec<(&'static str, OsString)>,
+    target: PathBuf,
+    ledger: Ledger,
+    _lock: fs::File,
+}
+
+impl<'a> Cargo<'a> {
+    pub fn new(
+        tools: &'a Tools<'a>,
+        member: &'a Member,
+        workspace: &'a Workspace,
+        crates: &'a [Crate],
+        environment: Vec<(&'static str, OsString)>,
+    ) -> Result<Self> {
+        // Projects with the same libraries share their builds.
+        let libraries =
+            workspace.packages.iter().filter(|package| package.source.is_some()).map(|it| it.id.repr.clone());
+        let name = format!("rust/targets/{}", key(libraries.chain([tools.support.folder.display().to_string()])));
+        let lock = tools.workshop.cache.lock(&name, &tools.workshop.control)?;
+        let target = tools.workshop.cache.folder.join(name);
+        Ok(Self { tools, member, workspace, crates, environment, ledger: Ledger::open(&target), target, _lock: lock })
+    }
+
+    fn command(&self, subcommand: &str) -> Command {
+        let Tools { toolchain, support, shadow, .. } = self.tools;
+        let mut cargo = toolchain.command("cargo");
+        cargo.args([subcommand, "--release", "--target", toolchain.fact("host"), "--manifest-path"]);
+        cargo.arg(shadow.place(self.member.package.manifest_path.as_ref()));
+        cargo.env("CARGO_TARGET_DIR", &self.target).env("CARGO_BUILD_BUILD_DIR", &self.target);
+        cargo.env("CARGO_PROFILE_RELEASE_LTO", "off").env("CARGO_PROFILE_RELEASE_PANIC", "unwind");
+        cargo.env("CARGO_INCREMENTAL", "0").env("RUSTC_WORKSPACE_WRAPPER", "").env("RUSTC_WRAPPER", support.wrapper());
+        cargo.env("TWINFUZZ_SHADOW", &shadow.top).env("TWINFUZZ_SUPPORT", &support.folder);
+        cargo.envs(self.environment.iter().cloned());
+        cargo
+    }
+
+    /// Removes what was built from other text than this build's.
+    fn discard_stale(&mut self, files: &Files) -> Result<()> {
+        let stale = self.ledger.begin(&self.workspace.folders(), files, &self.tools.shadow.top)?;
+        if !stale.is_empty() && self.target.join("release").exists() {
+            let mut clean = self.command("clean");
+            clean.args(stale.iter().flat_map(|name| ["--package", name]));
+            self.tools.toolchain.read(clean)?;
+        }
+        Ok(())
+    }
+
+    fn read(&self, library: &Path) -> Read {
+        let mut read = Read::default();
+        read.add_listed(&library.with_extension("d"), |path| self.tools.real(path));
+        read.paths.retain(|path| !path.starts_with(&self.target));
+        let products = self.target.join(self.tools.toolchain.fact("host")).join("release");
+        let entries = |folder| fs::read_dir(products.join(folder)).into_iter().flatten().flatten().map(|it| it.path());
+        let listings = entries("deps").chain(entries("examples")).filter(|path| path.extension() == Some("d".as_ref()));
+        for listing in listings {
+            read.add_variables(&fs::read_to_string(listing).unwrap_or_default(), "# env-dep:");
+        }
+        for package in self.workspace.packages.iter().filter(|package| package.source.is_none()) {
+            let manifest = self.tools.shadow.real(package.manifest_path.as_ref());
+            let runs = entries("build").filter(|run| {
+                run.file_name().and_then(|name| name.to_str()?.rsplit_once('-')).is_some_and(|it| package.name == it.0)
+            });
+            let said: String = runs.filter_map(|run| fs::read_to_string(run.join("output")).ok()).collect();
+            read.add_variables(&said, "rerun-if-env-changed=");
+            if package.targets.iter().any(|target| target.is_custom_build()) && !said.contains("rerun-if-changed=") {
+                read.paths.extend(manifest.parent().map(Path::to_owned));
+            }
+            read.paths.extend([manifest.with_file_name("build.rs"), manifest.clone()]);
+            // A package may inherit from a workspace of its own.
+            read.paths.extend(manifest.ancestors().skip(2).map(|it| it.join("Cargo.toml")).filter(|it| it.exists()));
+        }
+        read.paths.push(self.member.workspace.join("Cargo.lock"));
+        read
+    }
+}
+
+impl Compiler for Cargo<'_> {
+    fn compile(&mut self, files: &Files) -> Result<Attempt> {
+        let mut files = files.clone();
+        for home in self
+            .crates
+            .iter()
+            .filter(|home| home.published.is_none() || files.contains_key(&home.root))
+            .collect::<Vec<_>>()
+        {
+            files.insert(format!("{}.twinfuzz", home.root.display()).into(), String::new());
+        }
+        self.tools.shadow.write_all(&files)?;
+        self.discard_stale(&files)?;
+        let mut cargo = self.command("rustc");
+        cargo.args(["--message-format=json", "--features", &self.workspace.features]);
+        cargo.args(match is_library(&self.member.target) {
+            true => ["--lib", "--crate-type=cdylib"],
+            false => ["--example", EXAMPLE],
+        });
+        let output = self.tools.toolchain.run(cargo)?;
+        let (mut diagnostics, mut library) = (Vec::new(), None);
+        for message in Message::parse_stream(&output.stdout[..]).flatten() {
+            match message {
+                Message::CompilerMessage(told) => diagnostics.push(told.message),
+                Message::CompilerArtifact(built) => library = built.filenames.into_iter().next().map(PathBuf::from),
+                _ => {}
+            }
+        }
+        match (library.filter(|_| output.status.success()), errors_among(diagnostics)) {
+            (Some(library), _) => {
+                let read = self.read(&library);
+                self.ledger.finish(&self.workspace.folders(), &files, &read.paths, self.tools)?;
+                Ok(Attempt::Built { library, read })
+            }
+            (None, errors) if errors.is_empty() => Err(self.tools.retold(failure("cargo", &output))),
+            (None, errors) => Ok(Attempt::Failed(errors)),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Asks a built side what a function takes, and tells the user how to bridge what it cannot take or give.
+
+use super::export::parameter_names;
+use super::function::{Function, type_name};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::worker::{self, Hosted, Launch};
+use serde_json::Value;
+use std::path::Path;
+use syn::spanned::Spanned;
+
+/// JSON for `Signature::from_description`, or a message for the user.
+pub fn describe(
+    function: &Function<'_>,
+    name: &str,
+    library: &Path,
+    control: &Control,
+) -> Result<Result<String, String>> {
+    let side = Hosted::Native { library: library.to_owned(), function: name.to_owned() };
+    let [described, _] = worker::describe(&Launch { sides: [Some(side), None], ..Launch::default() }, control)?;
+    let mut described: Value = serde_json::from_str(&described.unwrap_or_default())
+        .map_err(|error| Error::Bug(format!("the description of {name} is no JSON: {error}")))?;
+    if let Some(unsupported) = described["unsupported_result"].as_str() {
+        let problem = format!("returns a `{unsupported}`, which cannot be compared");
+        let body =
+            format!("let result = {};\n    result.to_string() // or a tuple of the parts that matter", call(function));
+        return Ok(Err(advice(function, &problem, &format!("({}) -> String", parameters(function).join(", ")), &body)));
+    }
+    described["text"] = function.text().into();
+    for (at, name) in parameter_names(function).into_iter().enumerate() {
+        described["parameters"][at]["name"] = name.into();
+    }
+    Ok(Ok(described.to_string()))
+}
+
+pub fn no_stand_in(function: &Function<'_>, generic: &str) -> String {
+    with_concrete_types(function, &format!("takes an `{generic}`, for which no values can be made"))
+}
+
+/// `error` is the compiler's.
+pub fn cannot_call(function: &Function<'_>, error: &str) -> String {
+    with_concrete_types(function, &format!("cannot be called on generated arguments ({error})"))
+}
+
+fn with_concrete_types(function: &Function<'_>, problem: &str) -> String {
+    let result = function.signature.output.span().source_text().unwrap_or_default();
+    let head = format!("({}) {result}", parameters(function).join(", "));
+    let body = format!("// Take plain values above, and build the other arguments here.\n    {}", call(function));
+    advice(function, problem, head.trim_end(), &body)
+}
+
+fn advice(function: &Function<'_>, problem: &str, head: &str, body: &str) -> String {
+    let name = &function.signature.ident;
+    let keyword = if function.signature.asyncness.is_some() { "async fn" } else { "fn" };
+    format!(
+        "`{}` {problem}. Write glue, and name `{name}_glue` as the target:\n\n{keyword} {name}_glue{head} {{\n    {body}\n}}\n\n\
+         Put it beside the function, or in a file of its own that starts with `use super::*;`, with `inside` in the \
+         manifest.",
+        function.text()
+    )
+}
+
+/// The receiver becomes `this`.
+fn parameters(function: &Function<'_>) -> Vec<String> {
+    let owner = function.owner.and_then(|owner| owner.self_ty.span().source_text()).unwrap_or_default();
+    let parameter = |(input, name): (&syn::FnArg, String)| match input {
+        syn::FnArg::Typed(typed) => format!("{name}: {}", typed.ty.span().source_text().unwrap_or_default()),
+        syn::FnArg::Receiver(receiver) => match &receiver.kind {
+            syn::ReceiverKind::Reference(_, _, Some(_)) => format!("this: &mut {owner}"),
+            syn::ReceiverKind::Reference(..) => format!("this: &{owner}"),
+            _ => format!("this: {owner}"),
+        },
+    };
+    function.signature.inputs.iter().zip(parameter_names(function)).map(parameter).collect()
+}
+
+fn call(function: &Function<'_>) -> String {
+    let owner = function.owner.and_then(|owner| type_name(&owner.self_ty)).map(|name| name + "::").unwrap_or_default();
+    let arguments = parameter_names(function).into_iter().map(|name| if name == "self" { "this".into() } else { name });
+    let awaited = if function.signature.asyncness.is_some() { ".await" } else { "" };
+    format!("{owner}{}({}){awaited}", function.signature.ident, arguments.collect::<Vec<_>>().join(", "))
+}
