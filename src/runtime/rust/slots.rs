@@ -144,7 +144,7 @@ impl<T> AsSuccess<T> for Slot<T> {}
 
 /// The ways to return a value differ only in their bounds and in what they do.
 macro_rules! returning {
-    ($name:ident<$($bound:path)?>, $describe:expr, $encode:expr) => {
+    ($name:ident $(<$bound:path>)?, $describe:expr, $encode:expr) => {
         pub trait $name<T $(: $bound)?> {
             fn twinfuzz_describe_result(&self) -> Type {
                 $describe

@@ -41,12 +41,11 @@ impl Addition {
     /// In the module of `placed`, where the same names are visible.
     pub fn beside(home: usize, placed: &Placed<'_>, item: TokenStream, purpose: Purpose) -> Self {
         let mut items = placed.file.syntax.as_ref().map_or(&[][..], |syntax| &syntax.items);
-        let step = |module: *const syn::ItemMod| {
-            let index = modules(items).position(|other| std::ptr::eq(other, module))?;
-            items = &module.content.as_ref()?.1;
-            Some(index)
-        };
-        let inline = placed.inline.iter().map(|&module| std::ptr::from_ref(module)).filter_map(step).collect();
+        let mut inline = Vec::new();
+        for &module in &placed.inline {
+            inline.extend(modules(items).position(|other| std::ptr::eq(other, module)));
+            items = module.content.as_ref().map_or(&[], |(_, items)| items);
+        }
         Self { inline, ..Self::at_end(home, &placed.file.path, item, purpose) }
     }
 
