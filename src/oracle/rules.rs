@@ -36,7 +36,8 @@ impl Rules {
         let languages = sides.map(|side| side.language);
         let exact = Comparer {
             text_is_bytes: languages != [Language::Python; 2],
-            through_json: sides.map(|side| matches!(side.execution, Execution::Process { own_names: false, .. })),
+            text_is_list: sides.iter().any(|side| matches!(side.execution, Execution::Process { .. })),
+            through_json: languages.map(|language| language == Language::Command),
             ..Comparer::default()
         };
         let compare = &pair.compare;

@@ -10,6 +10,8 @@ pub(super) struct Comparer {
     pub tolerance: Option<Tolerance>,
     /// Whether text agrees with its UTF-8 bytes.
     pub text_is_bytes: bool,
+    /// Whether it does so as a list of integers too, for a side whose bytes come as one.
+    pub text_is_list: bool,
     /// For each of the two values, whether it came as JSON, which has no sets, bytes, variants or NaN.
     pub through_json: [bool; 2],
     /// Whether any two texts agree, as in the fields of errors.
@@ -46,6 +48,7 @@ impl Comparer {
         Some(match (a, b) {
             (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
             (Value::Text(text), Value::Bytes(bytes)) => self.text_is_bytes && text.as_bytes() == bytes,
+            (Value::Text(text), Value::List(items)) if self.text_is_list => self.spells(text.as_bytes(), items),
             (Value::Text(a), Value::Decimal(b)) => a == b,
             (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_)) if order.here => {
                 self.agree(&Value::List(bytes.iter().map(|&byte| Value::Int(byte.into())).collect()), b, order)
@@ -98,7 +101,6 @@ impl Comparer {
             (Value::Map(entries), Value::Some(content)) => {
                 matches!(entries.as_slice(), [(Value::Text(key), inner)] if key == "Some" && self.agree(inner, content, order))
             }
-            (Value::List(items), Value::Text(text)) => self.spells(text.as_bytes(), items),
             _ => return None,
         })
     }

@@ -1,8 +1,8 @@
 //! A pair that is built and ready to run.
 
-use super::{Compare, Deviation, Projection, SolverSettings};
+use super::{Compare, Deviation, Projection, SolverSettings, Written, wording};
 use crate::error::{Error, Result};
-use crate::side::{self, Execution, Instrumentation, Order, Side, Target, Workshop};
+use crate::side::{self, Execution, Instrumentation, Order, Side, Workshop};
 use crate::value::Shape;
 use crate::worker::{Launch, Limits, Program};
 use std::collections::BTreeMap;
@@ -50,6 +50,12 @@ impl Pair {
         self.assume.is_some() || self.ensure.is_some() || !self.deviations.is_empty()
     }
 
+    /// The domain in words: a line for each parameter, then the `assume`.
+    pub fn domain_in_words(&self) -> Vec<String> {
+        let assume = self.assume.iter().map(|assume| format!("assume {}", assume.replace("\n)", ")")));
+        wording::fields(&self.domain).into_iter().chain(assume).collect()
+    }
+
     pub fn launch(&self) -> Launch {
         let mut launch = Launch::default();
         for (slot, side) in launch.sides.iter_mut().zip(self.sides()) {
@@ -91,14 +97,14 @@ type Build = Result<Vec<Result<Side>>>;
 
 /// Builds one target for all the functions of a manifest, once for each instrumentation.
 pub(super) struct Builder {
-    pub target: Target,
-    functions: Vec<String>,
+    pub written: Written,
+    pub functions: Vec<String>,
     builds: Mutex<Vec<(Instrumentation, Build)>>,
 }
 
 impl Builder {
-    pub fn new(target: Target, functions: Vec<String>) -> Self {
-        Self { target, functions, builds: Mutex::default() }
+    pub fn new(written: Written, functions: Vec<String>) -> Self {
+        Self { written, functions, builds: Mutex::default() }
     }
 
     pub fn side(&self, workshop: &Workshop, instrumentation: Instrumentation, function: usize) -> Result<Side> {
@@ -116,7 +122,7 @@ impl Builder {
         instrumentation: Instrumentation,
         overlay: BTreeMap<PathBuf, String>,
     ) -> Build {
-        let order = Order { target: self.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
+        let order = Order { target: self.written.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
         side::build(&order, workshop)
     }
 }

@@ -1,0 +1,127 @@
+//! Errors for signatures that cannot be used as they are, each with the glue to write.
+
+use super::domain::Signed;
+use super::intersection::Intersection;
+use super::likeness::pair_fields;
+use super::narrowing::first_hole;
+use super::spelling::{self, Declaration};
+use crate::error::Error;
+use crate::side::Language;
+use crate::value::{Parameter, Shape};
+
+pub(super) fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
+    let is_handy = |side: Signed<'_>| matches!(side.language, Language::Python | Language::Rust);
+    let (glued, model) = if is_handy(upstream) && !is_handy(port) { (upstream, port) } else { (port, upstream) };
+    let signatures = signatures(&[upstream, port]);
+    Error::User(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
+}
+
+pub(super) fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
+    let has_it = |side: &&Signed<'_>| side.signature.parameters.iter().any(|parameter| is_unsupported(&parameter.shape));
+    let glued = *sides.iter().find(has_it).unwrap_or(&sides[0]);
+    let model = *sides.iter().find(|side| side.role != glued.role).unwrap_or(&glued);
+    let (role, signatures) = (glued.role, signatures(sides));
+    let problem = format!("twinfuzz cannot make values of `{name}`, which {role} takes for `{path}`");
+    Error::User(format!("{problem}\n{signatures}\n{}", advice(glued, model)))
+}
+
+fn is_unsupported(shape: &Shape) -> bool {
+    matches!(first_hole("", shape, &mut Vec::new()), Some((_, Shape::Unsupported(_))))
+}
+
+fn signatures(sides: &[Signed<'_>]) -> String {
+    let line = |side: &Signed<'_>| format!("  {:9} {}\n", format!("{}:", side.role.trim_start_matches("the ")), side.signature.text);
+    sides.iter().map(line).collect()
+}
+
+/// Glue in the language of `glued` that takes what `model` takes.
+fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
+    let name = format!("{}_glue", glued.function.rsplit(['.', ':']).next().unwrap_or_default());
+    let (declared, returned) = spelling::declarations(glued.language, &glued.signature.text);
+    let (own, given) = (&glued.signature.parameters, &model.signature.parameters);
+    let sources = sources(own, given);
+    let declaration = |at: usize| declared.iter().find(|declaration| declaration.name == own[at].name);
+    let rename = |parameter: &Parameter| if parameter.name == "self" { "receiver".into() } else { parameter.name.clone() };
+    let fits = |at: usize| {
+        let met = sources[at].map(|source| Intersection::new(["", ""], false).meet("", &own[at].shape, &given[source].shape));
+        met.is_some_and(|met| met.is_ok_and(|shape| !is_unsupported(&shape)))
+    };
+    let parameters = given.iter().enumerate().filter_map(|(source, parameter)| {
+        let user = sources.iter().position(|&used| used == Some(source));
+        let kept = user.filter(|&at| fits(at)).and_then(|at| declaration(at)?.annotation.clone());
+        let annotation = kept.unwrap_or_else(|| spelling::of_shape(glued.language, &parameter.shape));
+        (user.is_some() || !parameter.has_default).then(|| (rename(parameter), annotation))
+    });
+    let parameters: Vec<_> = parameters.collect();
+    let arguments = (0..own.len()).filter(|&at| sources[at].is_some() || !own[at].has_default).map(|at| {
+        let value = match sources[at].map(|source| rename(&given[source])) {
+            Some(source) if fits(at) => Ok(source),
+            Some(source) => Err(format!("make `{}` from `{source}`", own[at].name)),
+            None => Err(format!("make `{}`", own[at].name)),
+        };
+        let by_keyword = own[at].has_default || declaration(at).is_some_and(|found: &Declaration| found.by_keyword);
+        Argument { keyword: by_keyword.then_some(&*own[at].name), value }
+    });
+    let code = write(glued, &name, &parameters, &arguments.collect::<Vec<_>>(), returned.as_deref());
+    let is_module = glued.language == Language::Python && !glued.file.ends_with(".py");
+    let file = if is_module { "glue.py" } else { glued.file };
+    let top = glued.function.split('.').next().unwrap_or_default();
+    let code = if is_module { format!("from {} import {top}\n\n{code}", glued.file) } else { code };
+    let indented: Vec<_> = code.lines().map(|line| format!("    {line}").trim_end().to_owned()).collect();
+    format!("Add this glue to {file}, and name {file}:{name} as {}:\n\n{}", glued.role, indented.join("\n"))
+}
+
+/// For each of `own`, which of `given` it is to be made from: the one of its name, else the next that is left.
+fn sources(own: &[Parameter], given: &[Parameter]) -> Vec<Option<usize>> {
+    let names = |parameters: &[Parameter]| parameters.iter().map(|p| p.name.clone()).collect::<Vec<_>>();
+    let by_name = pair_fields(&names(own), &names(given));
+    let mut left = (0..given.len()).filter(|&at| !by_name.contains(&Some(at)));
+    by_name.iter().zip(own).map(|(source, own)| source.or_else(|| if own.has_default { None } else { left.next() })).collect()
+}
+
+struct Argument<'a> {
+    keyword: Option<&'a str>,
+    /// An `Err` is what the user has to fill in.
+    value: Result<String, String>,
+}
+
+fn write(side: Signed<'_>, name: &str, parameters: &[(String, String)], arguments: &[Argument<'_>], returned: Option<&str>) -> String {
+    let declare = |form: fn(&str, &str) -> String, between: &str| {
+        parameters.iter().map(|(name, annotation)| form(name, annotation)).collect::<Vec<_>>().join(between)
+    };
+    let pass = |blank: fn(&str) -> String, between: &str| {
+        let value = |argument: &Argument<'_>| argument.value.clone().unwrap_or_else(|what| blank(&what));
+        arguments.iter().map(value).collect::<Vec<_>>().join(between)
+    };
+    let arrow = returned.map(|returned| format!(" -> {returned}")).unwrap_or_default();
+    let is_async = side.signature.text.split('(').next().is_some_and(|head| head.split(' ').any(|word| word == "async"));
+    let prefix = if is_async { "async " } else { "" };
+    let function = side.function;
+    match side.language {
+        Language::Rust => {
+            let parameters = declare(|name, annotation| format!("{name}: {annotation}"), ", ");
+            let call = format!("{}({})", function.replace('.', "::"), pass(|what| format!("/* {what} */"), ", "));
+            format!("pub {prefix}fn {name}({parameters}){arrow} {{\n    {call}{}\n}}", if is_async { ".await" } else { "" })
+        }
+        Language::FSharp => {
+            let parameters = declare(|name, annotation| format!("({name}: {annotation})"), " ");
+            format!("let {name} {parameters} =\n    {function} {}", pass(|what| format!("((* {what} *))"), " "))
+        }
+        Language::Lean => {
+            let parameters = declare(|name, annotation| format!("({name} : {annotation})"), " ");
+            format!("def {name} {parameters} :=\n  {function} {}", pass(|what| format!("(_ /- {what} -/)"), " "))
+        }
+        Language::Python | Language::Command => {
+            let parameters = declare(|name, annotation| format!("{name}: {annotation}"), ", ");
+            let line = |argument: &Argument<'_>| {
+                let keyword = argument.keyword.map(|keyword| format!("{keyword}=")).unwrap_or_default();
+                match &argument.value {
+                    Ok(value) => format!("        {keyword}{value},\n"),
+                    Err(what) => format!("        {keyword}...,  # {what}\n"),
+                }
+            };
+            let call = format!("{}(\n{}    )", function.replace("::", "."), arguments.iter().map(line).collect::<String>());
+            format!("{prefix}def {name}({parameters}){arrow}:\n    return {}{call}", if is_async { "await " } else { "" })
+        }
+    }
+}
