@@ -1,8 +1,10 @@
 //! Inputs with their outcomes, as the report shows them.
 
-use crate::oracle::Place;
-use crate::value::{FailureKind, Value};
+use crate::oracle::{Judgement, Place, Rules};
+use crate::pair::Pair;
+use crate::value::{Failure, FailureKind, Outcome, Record, RecordType, Value};
 use serde::Serialize;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
@@ -47,6 +49,8 @@ pub enum Ending {
 #[derive(Clone, Debug, Serialize)]
 pub struct Replayed {
     pub source: String,
+    /// Where it starts in its file.
+    pub line: usize,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<Value>,
@@ -81,4 +85,39 @@ pub enum Status {
     Flaky,
     /// Upstream gave no answer.
     Exhausted,
+}
+
+/// Puts one pair's outcomes into the report's form.
+pub(super) struct Witness {
+    rules: Rules,
+    has_port: bool,
+}
+
+impl Witness {
+    pub fn of(pair: &Pair) -> Self {
+        Self { rules: Rules::of(pair), has_port: pair.port.is_some() }
+    }
+
+    pub fn difference(&self, input: &Value, outcomes: &[Outcome; 2], judgement: Judgement) -> Difference {
+        let (upstream, port) = self.outcomes(input, outcomes);
+        let first_difference = self.rules.first_difference(input, &outcomes[0], &outcomes[1]);
+        let ensure = (judgement == Judgement::Falsified).then_some(false);
+        Difference { input: input.clone(), upstream, port, ensure, first_difference }
+    }
+
+    pub fn outcomes(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> (Shown, Option<Shown>) {
+        (self.shown(0, input, upstream), self.has_port.then(|| self.shown(1, input, port)))
+    }
+
+    fn shown(&self, side: usize, input: &Value, outcome: &Outcome) -> Shown {
+        let ending = match outcome.result.clone() {
+            Ok(value) => Ending::Returned(value),
+            Err(Failure { kind, name, value, message, .. }) => Ending::Failed { kind, name, value, message },
+        };
+        let changed = outcome.arguments.iter().enumerate();
+        let changed = changed.filter(|(at, (_, argument))| self.rules.is_changed(side, input, *at, argument));
+        let (fields, values): (Vec<_>, Vec<_>) = changed.map(|(_, argument)| argument.clone()).unzip();
+        let of = Arc::new(RecordType { name: String::new(), fields });
+        Shown { ending, changed: (!values.is_empty()).then_some(Value::Record(Record { of, values })) }
+    }
 }

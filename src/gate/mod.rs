@@ -1,14 +1,20 @@
-//! The stages of a run and its verdict. Front ends call `run(&Request, &Control) -> Report`, which never fails:
-//! errors are in the report.
+//! The stages of a run and its verdict.
 
 mod evidence;
+mod gaps;
+mod given;
+mod outlet;
 mod report;
 mod request;
+mod run;
+mod share;
+mod stages;
 
+pub use crate::mutation::waivers::Waiver;
+pub use crate::mutation::{Gap, Line, Listing, MutantCounts, Survivor};
 pub use crate::oracle::Place;
+pub use crate::pair::Unpaired;
 pub use evidence::{Difference, Ending, Replayed, Shown, Status};
-pub use report::{
-    DeviationHits, Gap, Line, LineMutant, Listing, Moment, MutantCounts, PairReport, Report, Scope, Stored, Survivor,
-    Unpaired, Verdict, Waiver,
-};
+pub use report::{DeviationHits, Moment, PairReport, Report, Scope, Verdict};
 pub use request::{Command, Given, Request, Shard};
+pub use run::{run, workshop};

@@ -1,6 +1,6 @@
 //! What a run found. Its JSON form is the contract's; the fields that serde skips serve the other front ends.
 
-use super::{Command, Difference, Replayed, Shard};
+use super::{Command, Difference, Gap, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired, Waiver};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -59,13 +59,6 @@ impl Report {
             Verdict::Weak => 3,
         }
     }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Unpaired {
-    pub function: String,
-    /// The file or module that has it.
-    pub only_in: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -128,59 +121,11 @@ pub struct Scope {
     pub port: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Survivor {
-    pub id: String,
-    pub file: String,
-    pub line: usize,
-    pub function: String,
-    pub original: String,
-    pub replacement: String,
-    /// `not-reached`, `same-outcome` or `excused`.
-    pub why: &'static str,
-    /// What to do next.
-    pub advice: String,
-    /// Whole lines, each starting with `-`, `+` or a space.
-    pub diff: String,
-    /// A `[[waiver]]` table to paste.
-    pub waiver: String,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Gap {
-    pub id: String,
-    /// One of the contract's, such as `vacuous`.
-    pub kind: &'static str,
-    /// What is wrong, and what to do.
-    pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
-    /// A `[[waiver]]` table to paste; `None` if it cannot be waived.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub waiver: Option<String>,
-}
-
 /// With no hits it is stale.
 #[derive(Clone, Debug, Serialize)]
 pub struct DeviationHits {
     pub reason: String,
     pub hits: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct MutantCounts {
-    pub total: usize,
-    pub caught: usize,
-    pub waived: usize,
-    pub unviable: usize,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Waiver {
-    pub id: String,
-    pub reason: String,
 }
 
 /// The inputs in `corpora/`.
@@ -201,32 +146,3 @@ pub struct Moment {
     pub features: usize,
 }
 
-#[derive(Clone, Debug)]
-pub struct Listing {
-    /// 0 is upstream, 1 the port.
-    pub side: usize,
-    pub path: String,
-    pub text: String,
-    /// By line number, from 1. Only lines with code in a function that was entered.
-    pub lines: BTreeMap<usize, Line>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Line {
-    /// How many of the inputs ran it; 0 is unreached.
-    pub reached_by: usize,
-    /// A few of them, as JSON.
-    pub examples: Vec<String>,
-    pub mutants: Vec<LineMutant>,
-}
-
-#[derive(Clone, Debug)]
-pub struct LineMutant {
-    pub id: String,
-    pub original: String,
-    pub replacement: String,
-    /// `caught`, `survived`, `waived`, `unviable` or `untried`.
-    pub fate: &'static str,
-    /// The input that caught it, as JSON.
-    pub caught_by: Option<String>,
-}

@@ -1,14 +1,30 @@
 //! Pairs: finding them, reading their manifests, and matching two signatures into one domain.
 
+mod assembly;
 mod built;
+mod domain;
+mod glue;
+mod intersection;
 mod likeness;
+mod manifest;
+mod narrowing;
+mod parameters;
 mod plan;
 mod projection;
+mod ranges;
+mod recipe;
 mod runner;
+mod selection;
 mod settings;
+mod spelling;
+mod target;
+mod wording;
 
 pub use built::Pair;
 pub use likeness::{Kind, pair_fields};
 pub use projection::Projection;
+pub use recipe::{Recipe, Unpaired};
 pub use runner::{Claim, Runner};
+pub use selection::{current_folder, root_from, select};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
+pub use target::Written;

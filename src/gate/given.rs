@@ -1,0 +1,94 @@
+//! Replays what `--input` files and `counterexamples/` hold.
+
+use super::evidence::Witness;
+use super::{Given, Replayed, Status};
+use crate::error::Result;
+use crate::oracle::{Judgement, Trial};
+use crate::pair::Pair;
+use crate::search::Search;
+use crate::solver::{Candidate, Entry, Reader, Reading};
+use crate::value::Value;
+use num_bigint::BigInt;
+
+/// How many entries run together.
+const CHUNK: usize = 4096;
+
+/// The entries of one file. `name` is what the report calls it.
+pub(super) fn read(pair: &Pair, scale: Option<&BigInt>, given: &Given, name: &str) -> Result<Vec<Entry>> {
+    let scale = scale.or(pair.solver.scale.as_ref());
+    let reader = Reader { domain: &pair.domain, scale, variables: &pair.solver.variables };
+    match given {
+        Given::File(path) => reader.read_file(name, path),
+        Given::Text { bytes, .. } => reader.read(name, bytes.as_slice()),
+    }
+}
+
+pub(super) fn replay(pair: &Pair, search: &mut Search, source: &str, entries: &[Entry], replayed: &mut Vec<Replayed>) -> Result<()> {
+    let witness = Witness::of(pair);
+    for entries in entries.chunks(CHUNK) {
+        let inputs: Vec<Value> = entries.iter().flat_map(inputs).cloned().collect();
+        let mut trials = search.replay(&inputs)?.into_iter().zip(&inputs);
+        for entry in entries {
+            let unrun = |status, message: &str| Replayed {
+                source: source.to_owned(),
+                line: entry.line,
+                status,
+                input: None,
+                upstream: None,
+                port: None,
+                message: Some(message.to_owned()).filter(|message| !message.is_empty()),
+                rounded: Vec::new(),
+                defaulted: Vec::new(),
+                from_solver: entry.from_solver,
+            };
+            replayed.push(match &entry.reading {
+                Reading::OutOfDomain(message) => unrun(Status::OutOfDomain, message),
+                Reading::NoModel(message) => unrun(Status::NoModel, message),
+                Reading::Unusable(message) => unrun(Status::Unusable, message),
+                Reading::Input(candidate) => {
+                    let tried = trials.by_ref().take(1 + candidate.neighbours.len());
+                    let Some((trial, input)) = tried.min_by_key(|(trial, _)| urgency(status(trial))) else { break };
+                    let Candidate { rounded, defaulted, notes, .. } = candidate.clone();
+                    match trial.outcomes.as_ref().map(|outcomes| witness.outcomes(input, outcomes)) {
+                        Some((upstream, port)) => {
+                            let (input, upstream) = (Some(input.clone()), Some(upstream));
+                            Replayed { input, upstream, port, rounded, defaulted, ..unrun(status(&trial), &notes.join(" ")) }
+                        }
+                        None => Replayed { rounded, defaulted, ..unrun(Status::OutOfDomain, &refusal(&trial, input)) },
+                    }
+                }
+            });
+        }
+    }
+    Ok(())
+}
+
+fn inputs(entry: &Entry) -> impl Iterator<Item = &Value> {
+    let candidate = if let Reading::Input(candidate) = &entry.reading { Some(candidate) } else { None };
+    candidate.into_iter().flat_map(|candidate| [&candidate.input].into_iter().chain(&candidate.neighbours))
+}
+
+fn status(trial: &Trial) -> Status {
+    match trial.judgement {
+        Judgement::Differ | Judgement::Falsified => Status::Confirmed,
+        Judgement::Exhausted => Status::Exhausted,
+        Judgement::Deviation(_) => Status::Deviation,
+        Judgement::Rounding => Status::Rounding,
+        Judgement::Agreed | Judgement::BothFailed | Judgement::Tolerated => Status::Agreed,
+        Judgement::OutOfDomain => Status::OutOfDomain,
+    }
+}
+
+/// Of the floats beside a real, the report shows the one with the least of this.
+fn urgency(status: Status) -> Option<usize> {
+    use Status::*;
+    [Confirmed, Flaky, Exhausted, Deviation, Rounding, Agreed, OutOfDomain].iter().position(|known| *known == status)
+}
+
+fn refusal(trial: &Trial, input: &Value) -> String {
+    let input = super::gaps::brief(input);
+    match &trial.unbuildable {
+        Some(reason) => format!("a side's own types refuse {input}: {reason}"),
+        None => format!("`assume` is false for {input}"),
+    }
+}
