@@ -6,6 +6,8 @@ mod collections;
 mod errors;
 mod numbers;
 mod place;
+#[cfg(test)]
+mod properties;
 mod rules;
 mod unordered;
 mod values;

@@ -1,0 +1,209 @@
+//! The stages of one pair: replay, search, mutation. Each adds to the report, so an error loses nothing found.
+
+use super::evidence::Witness;
+use super::outlet::Outlet;
+use super::{Command, DeviationHits, Gap, Given, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps, given};
+use crate::control::Progress;
+use crate::corpus::Corpus;
+use crate::error::Result;
+use crate::mutation::waivers::Waivers;
+use crate::mutation::{self, Job};
+use crate::pair::Pair;
+use crate::search::{Findings, Search, Settings};
+use crate::side::Workshop;
+use crate::side::cache::sha256;
+use crate::value::Value;
+use std::sync::Arc;
+
+pub(super) struct Stages<'a> {
+    pub pair: &'a Pair,
+    pub request: &'a Request,
+    pub workshop: &'a Workshop,
+    pub waivers: &'a Waivers,
+    /// This shard's part of the mutants.
+    pub part: Shard,
+    pub report: &'a mut PairReport,
+}
+
+impl Stages<'_> {
+    pub fn run(mut self) -> Result<()> {
+        self.describe();
+        let outlet = Arc::new(Outlet::new(self.request, &self.workshop.root, &self.pair.name));
+        let mut worth_storing = Vec::new();
+        let ended = self.search_and_mutate(&outlet, &mut worth_storing);
+        self.note_edits();
+        let kept = self.keep(&outlet, worth_storing);
+        ended.and(kept)
+    }
+
+    fn describe(&mut self) {
+        let (pair, report) = (self.pair, &mut *self.report);
+        report.domain = pair.domain_in_words();
+        let port = pair.port.iter().flat_map(|port| port.scope.clone()).collect();
+        report.scope = Scope { upstream: pair.upstream.scope.clone(), port };
+        report.sources = pair.sides().flat_map(|side| side.sources.clone()).collect();
+        let unhit = pair.deviations.iter().map(|deviation| DeviationHits { reason: deviation.reason.clone(), hits: 0 });
+        report.deviations = unhit.collect();
+        report.notes.extend_from_slice(&pair.notes);
+        let sources = pair.sides().enumerate().flat_map(|(side, built)| built.sources.keys().map(move |path| (side, path)));
+        let listing = |(side, path): (usize, &String)| {
+            let text = std::fs::read_to_string(self.workshop.root.join(path)).ok()?;
+            Some(Listing { side, path: path.clone(), text, lines: Default::default() })
+        };
+        report.listings = sources.filter_map(listing).collect();
+    }
+
+    fn settings(&self) -> Settings {
+        let Request { runs, time, jobs, fail_fast, .. } = *self.request;
+        Settings { seed: self.report.seed, runs, time, jobs, fail_fast }
+    }
+
+    fn search_and_mutate(&mut self, outlet: &Arc<Outlet>, worth_storing: &mut Vec<Value>) -> Result<()> {
+        let command = self.request.command;
+        let findings = self.searching(outlet, worth_storing, |stages, search| {
+            stages.replay(search)?;
+            if matches!(command, Command::Check | Command::Fuzz) { search.explore() } else { Ok(()) }
+        })?;
+        if !self.report.differences.is_empty() {
+            return Ok(());
+        }
+        let vacuous = self.vacuous(&findings);
+        self.report.gaps.extend(vacuous);
+        if matches!(command, Command::Fuzz | Command::Replay) {
+            return Ok(());
+        }
+        let differing = self.mutate(worth_storing)?;
+        if !differing.is_empty() {
+            self.searching(outlet, worth_storing, |_, search| search.absorb(&differing))?;
+        }
+        if !self.report.differences.is_empty() {
+            // Mutants of a port that differs say nothing.
+            self.report.survivors.clear();
+            self.report.mutants = None;
+            self.report.gaps.retain(|gap| !["vacuous", "unreached", "no-mutants"].contains(&gap.kind));
+        }
+        Ok(())
+    }
+
+    /// Does `work` with a new search, and reports what it found even if the work fails.
+    fn searching(
+        &mut self,
+        outlet: &Arc<Outlet>,
+        worth_storing: &mut Vec<Value>,
+        work: impl FnOnce(&mut Self, &mut Search) -> Result<()>,
+    ) -> Result<Findings> {
+        let outlet = outlet.clone();
+        let mut search = Search::new(self.pair, self.settings(), &self.workshop.control, move |input| outlet.add(input))?;
+        let worked = work(self, &mut search);
+        let findings = search.finish();
+        self.record(&findings, worth_storing);
+        worked.and(self.workshop.control.check()).map(|()| findings)
+    }
+
+    fn replay(&mut self, search: &mut Search) -> Result<()> {
+        let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
+        let are_given = !self.request.inputs.is_empty();
+        for given in &self.request.inputs {
+            let name = match given {
+                Given::File(path) => path.display().to_string(),
+                Given::Text { name, .. } => name.clone(),
+            };
+            self.replay_file(search, given, &name)?;
+        }
+        if are_given {
+            return Ok(());
+        }
+        for (name, path) in corpus.counterexamples()? {
+            self.replay_file(search, &Given::File(path), &name)?;
+        }
+        let mut stored = corpus.inputs(&self.pair.domain)?;
+        while let Some(chunk) = stored.next_chunk()? {
+            if self.report.stored.replayed == 0 {
+                self.workshop.control.report(Progress::Step("replaying stored inputs".into()));
+            }
+            search.absorb(&chunk)?;
+            self.report.stored.replayed += chunk.len() as u64;
+        }
+        self.report.stored.misfits = stored.misfits;
+        let note = |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
+        self.report.notes.extend(stored.first_misfit.map(note));
+        Ok(())
+    }
+
+    fn replay_file(&mut self, search: &mut Search, given: &Given, name: &str) -> Result<()> {
+        let entries = given::read(self.pair, self.request.scale.as_ref(), given, name)?;
+        let first = self.report.replayed.len();
+        given::replay(self.pair, search, name, &entries, &mut self.report.replayed)?;
+        self.report.gaps.extend(gaps::unusable(self.pair, &self.report.replayed[first..]));
+        Ok(())
+    }
+
+    fn record(&mut self, findings: &Findings, worth_storing: &mut Vec<Value>) {
+        let (pair, report) = (self.pair, &mut *self.report);
+        //RECORD
+    }
+
+    fn vacuous(&self, findings: &Findings) -> Option<Gap> {
+        let report = &*self.report;
+        let values = findings.agreeing_values.len();
+        match self.request.command {
+            Command::Check | Command::Fuzz => {
+                let is_vacuous = values == 0 || (values < gaps::ENOUGH_VALUES && !report.exhaustive);
+                is_vacuous.then(|| gaps::vacuous_search(self.pair, report, values))
+            }
+            Command::Replay => {
+                let is_unsat = report.replayed.iter().any(|replayed| replayed.status == Status::NoModel);
+                let were_given = !self.request.inputs.is_empty();
+                (report.outcomes.is_empty() && !is_unsat).then(|| gaps::vacuous_replay(self.pair, report, were_given))
+            }
+            // Mutants that nothing catches say the same, and more exactly.
+            Command::Mutate => None,
+        }
+    }
+
+    /// Gives the inputs on which the real port seemed to differ.
+    fn mutate(&mut self, inputs: &mut Vec<Value>) -> Result<Vec<Value>> {
+        let Shard { index, count } = self.part;
+        let assessment = mutation::run(&Job {
+            pair: self.pair,
+            workshop: self.workshop,
+            inputs,
+            settings: &self.settings(),
+            shard: (index, count),
+            unreached: self.request.command == Command::Check,
+            waivers: self.waivers,
+        })?;
+        let report = &mut *self.report;
+        report.survivors = assessment.survivors;
+        report.gaps.extend(assessment.gaps);
+        report.mutants = Some(assessment.counts);
+        report.listings = assessment.listings;
+        report.notes.extend(assessment.notes);
+        report.notes.extend((count > 1).then(|| format!("This shard tried part {index} of {count} of the mutants.")));
+        inputs.extend(assessment.worth_storing);
+        Ok(assessment.differing)
+    }
+
+    fn note_edits(&mut self) {
+        let is_edited = |(path, hash): &(&String, &String)| {
+            std::fs::read(self.workshop.root.join(path)).map_or(true, |bytes| sha256(&bytes) != **hash)
+        };
+        let edited: Vec<_> = self.report.sources.iter().filter(is_edited).map(|(path, _)| path.as_str()).collect();
+        if !edited.is_empty() {
+            self.report.gaps.push(gaps::edited(&edited));
+        }
+    }
+
+    fn keep(&mut self, outlet: &Outlet, mut worth_storing: Vec<Value>) -> Result<()> {
+        let differing = self.report.differences.iter().map(|difference| &difference.input);
+        if self.request.save {
+            worth_storing.extend(differing.clone().cloned());
+            let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
+            self.report.stored.saved = corpus.save(&self.pair.domain, &worth_storing)? as u64;
+        }
+        if !self.report.differences.is_empty() {
+            self.report.differences_file = Some(outlet.finish(differing)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! When two outcomes agree.
+
+use crate::support::{Project, Report};
+use serde_json::json;
+
+const PRELUDE: &str = "
+from collections import namedtuple
+from decimal import Decimal
+from fractions import Fraction
+Point = namedtuple('Point', 'x_pos y_pos')
+def fail(error): raise error
+";
+
+/// Replays one input for each row of two Python expressions.
+fn replay(rows: &[(&str, &str, bool)], compare: &str) -> Report {
+    let project = Project::new(&[]);
+    for (file, column) in [("old.py", 0), ("new.py", 1)] {
+        let cases: String = rows.iter().map(|row| format!("lambda: ({}), ", [row.0, row.1][column])).collect();
+        project.write(format!("harnesses/p/{file}"), format!("{PRELUDE}\ndef run(row: int):\n    return [{cases}][row]()\n"));
+    }
+    let manifest = format!("format = 1\nupstream = 'old.py:run'\nport = 'new.py:run'\n[compare]\n{compare}\n");
+    project.write("harnesses/p/pair.toml", format!("{manifest}[inputs]\nrow = {{ min = 0, max = {} }}", rows.len() - 1));
+    project.write("rows.jsonl", (0..rows.len()).map(|row| format!("{{\"row\": {row}}}\n")).collect::<String>());
+    project.report("replay p --input rows.jsonl")
+}
+
+#[track_caller]
+fn assert_rows(rows: &[(&str, &str, bool)], compare: &str) {
+    let statuses = replay(rows, compare).column("replayed", "status");
+    for (at, (upstream, port, agree)) in rows.iter().enumerate() {
+        assert_eq!(statuses[at], if *agree { "agreed" } else { "confirmed" }, "{upstream} against {port}");
+    }
+}
+
+#[test]
+fn values_compare_by_content() {
+    let rows = [
+        ("1", "1.0", true),
+        ("2**53 + 1", "float(2**53)", false),
+        ("2**200", "float(2**200)", true),
+        ("True", "1", false),
+        ("0.0", "-0.0", false),
+        ("float('nan')", "-float('nan')", true),
+        ("Decimal('1.50')", "Fraction(3, 2)", true),
+        ("Decimal('0.1')", "0.1", false),
+        ("Decimal('1E+2')", "100", true),
+        ("Decimal('1.50')", "'1.50'", true),
+        ("'a'", "b'a'", false),
+        ("(1, 2)", "(x for x in [1, 2])", true),
+        ("{1}", "[1]", false),
+        ("None", "()", false),
+        ("{'a': 1, 'b': 2}", "{'b': 2.0, 'a': 1}", true),
+        ("{'a_b': 1}", "{'aB': 1}", false),
+        ("Point(1, 2)", "{'yPos': 2, 'xPos': 1}", true),
+        ("Point(1, 2)", "{'x_pos': 1, 'xPos': 1}", false),
+        ("{i: str(i) for i in range(9999)}", "{i: str(i) for i in reversed(range(9999))}", true),
+    ];
+    assert_rows(&rows, "");
+}
+
+#[test]
+fn errors_of_one_language_must_be_the_same_unless_listed() {
+    let rows = [
+        ("fail(ValueError('a'))", "fail(ValueError('b'))", true),
+        ("fail(ValueError())", "fail(TypeError())", false),
+        ("fail(KeyError())", "fail(IndexError())", true),
+        ("fail(KeyError())", "fail(OSError())", false),
+        ("fail(NameError())", "fail(NameError())", false),
+        ("fail(ValueError())", "None", false),
+    ];
+    assert_rows(&rows, "errors = { KeyError = ['LookupError', 'IndexError'] }");
+}
+
+#[test]
+fn a_tolerance_is_for_floats_alone() {
+    let rows = [
+        ("[100.0]", "[100.9]", true),
+        ("100.0", "102.0", false),
+        ("1000", "1001", false),
+        ("0", "1e-7", true),
+        ("1e308", "float('inf')", false),
+        ("{100.0, 100.9}", "{100.8, 101.7}", true),
+        ("{100.0: 'a', 200.0: 'b'}", "{200.1: 'b', 100.1: 'a'}", true),
+        ("{100.0: 'a', 200.0: 'b'}", "{200.1: 'a', 100.1: 'b'}", false),
+    ];
+    assert_rows(&rows, "floats = { relative = 0.01, absolute = 1e-6 }");
+}
+
+#[test]
+fn unordered_frees_only_the_lists_that_it_names() {
+    let rows = [
+        ("[{'tags': [1, 2]}]", "[{'tags': [2, 1]}]", true),
+        ("[{'tags': [1, 2]}]", "[{'tags': {2, 1}}]", true),
+        ("[{'tags': [1, 1, 2]}]", "[{'tags': [1, 2, 2]}]", false),
+        ("[{'ranks': [1, 2]}]", "[{'ranks': [2, 1]}]", false),
+        ("[1, 2]", "[2, 1]", false),
+    ];
+    assert_rows(&rows, "unordered = ['returned[].tags']");
+}
+
+#[test]
+fn a_difference_points_at_its_first_place() {
+    let report = replay(&[("[0, {'a': Point(1, 2)}]", "[0.0, {'a': Point(1, 3)}]", false)], "");
+    let place = json!({"path": "returned[1][\"a\"].y_pos", "upstream": 2, "port": 3});
+    assert_eq!(report.column("differences", "first_difference"), json!([place]));
+}
+
+#[test]
+fn rust_errors_compare_by_variant_and_the_fields_that_are_not_text() {
+    let source = |fields: &str, arms: &str| {
+        format!("pub enum No {{ Late {{ {fields} }}, Early }}\npub fn run(x: u8) -> Result<u8, No> {{ match x {{ {arms} }} }}")
+    };
+    let project = Project::new(&[("rows.json", r#"[{"x": 0}, {"x": 1}, {"x": 2}, {"x": 3}]"#)]);
+    project.write("up.rs", source("by: u8, why: String", "_ => Err(No::Late { by: x, why: x.to_string() })"));
+    project.write("port.rs", source("by: u64", "0 | 1 => Err(No::Late { by: 0 }), 2 => Err(No::Early), _ => panic!()"));
+    let report = project.report("replay up.rs:run port.rs:run --input rows.json").exits(1);
+    assert_eq!(report.column("replayed", "status"), json!(["agreed", "confirmed", "confirmed", "confirmed"]));
+}
+
+#[test]
+fn only_arguments_that_a_call_changed_are_shown() {
+    let code = "def old(xs: list[int], ys: list[int]): xs.sort()\ndef new(xs: list[int], ys: list[int]): pass";
+    let project = Project::new(&[("sides.py", code), ("given.json", r#"{"xs": [1, 0], "ys": [5]}"#)]);
+    let report = project.report("replay sides.py:old sides.py:new --input given.json").exits(1);
+    assert_eq!(report.column("replayed", "upstream"), json!([{"returned": null, "changed": {"xs": [0, 1]}}]));
+    assert_eq!(report.column("replayed", "port"), json!([{"returned": null}]));
+}
+
+#[test]
+fn a_commands_json_stands_for_what_json_lacks() {
+    let answer = r#"[[2, 1], {"1": "NaN"}, [[[1, 2], true]], [104, 105], {"Circle": 3}]"#;
+    let driver = format!("import sys\nfor _ in sys.stdin:\n    print('{{\"returned\": {answer}}}')\n");
+    let port = "
+use std::collections::{BTreeMap as Map, BTreeSet as Set};
+pub enum Shape { Circle(u8) }
+pub fn run(wide: bool) -> (Set<u8>, Map<u8, f64>, Map<(u8, u8), bool>, Vec<u8>, Shape) {
+    ([1, 2].into(), [(1, f64::NAN)].into(), [((1, 2), true)].into(), b\"hi\".into(), Shape::Circle(3 + u8::from(wide)))
+}";
+    let manifest = "format = 1\nupstream = { command = ['python3', 'driver.py'] }\nport = 'port.rs:run'";
+    let files = [("harnesses/p/pair.toml", manifest), ("harnesses/p/driver.py", &driver), ("harnesses/p/port.rs", port)];
+    assert_eq!(Project::new(&files).report("fuzz").column("differences", "input"), json!([{"wide": true}]));
+}
