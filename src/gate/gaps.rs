@@ -9,7 +9,7 @@ pub(super) const ENOUGH_VALUES: usize = 20;
 
 /// Whether only `check` can find what a waiver with this id is for.
 pub(super) fn is_of_check(id: &str) -> bool {
-    ["unreached", "vacuous", "flaky", "exhausted"].iter().any(|kind| id.split(':').next() == Some(kind))
+    id.split([':', '#']).any(|part| ["unreached", "vacuous", "flaky", "exhausted"].contains(&part))
 }
 
 /// The functions of one manifest share their waivers, so their ids name the function.
