@@ -1,7 +1,8 @@
 //! Inputs with their outcomes, as the report shows them.
 
-use crate::oracle::{Judgement, Place, Rules};
+use crate::oracle::{Place, Rules};
 use crate::pair::Pair;
+use crate::search;
 use crate::value::{Failure, FailureKind, Outcome, Record, RecordType, Value};
 use serde::Serialize;
 use std::sync::Arc;
@@ -98,10 +99,10 @@ impl Witness {
         Self { rules: Rules::of(pair), has_port: pair.port.is_some() }
     }
 
-    pub fn difference(&self, input: &Value, outcomes: &[Outcome; 2], judgement: Judgement) -> Difference {
+    pub fn difference(&self, search::Difference { input, outcomes, falsified }: &search::Difference) -> Difference {
         let (upstream, port) = self.outcomes(input, outcomes);
         let first_difference = self.rules.first_difference(input, &outcomes[0], &outcomes[1]);
-        let ensure = (judgement == Judgement::Falsified).then_some(false);
+        let ensure = falsified.then_some(false);
         Difference { input: input.clone(), upstream, port, ensure, first_difference }
     }
 

@@ -2,10 +2,11 @@
 
 use super::{Gap, PairReport, Replayed, Status};
 use crate::pair::Pair;
-use crate::value::{FailureKind, Outcome, Value};
+use crate::search::Incident;
+use crate::value::{FailureKind, Value};
 
 /// How many distinct inputs must give agreeing values, unless the whole domain was tried.
-pub(super) const ENOUGH_VALUES: usize = 20;
+const ENOUGH_VALUES: usize = 20;
 
 /// Whether only `check` can find what a waiver with this id is for.
 pub(super) fn is_of_check(id: &str) -> bool {
@@ -55,7 +56,7 @@ pub(super) fn vacuous_replay(pair: &Pair, report: &PairReport, were_given: bool)
     gap(pair, "vacuous", "", format!("There was no input to run. {advice}"))
 }
 
-pub(super) fn flaky(pair: &Pair, input: &Value) -> Gap {
+pub(super) fn flaky(pair: &Pair, Incident { input, .. }: &Incident) -> Gap {
     let message = format!(
         "The sides differed on {}, but not again in new processes. A side is random, or reads the clock, or keeps \
          state between calls. Write glue that seeds or resets it, or that takes such things as parameters.",
@@ -64,21 +65,23 @@ pub(super) fn flaky(pair: &Pair, input: &Value) -> Gap {
     gap(pair, "flaky", "", message)
 }
 
-pub(super) fn exhausted(pair: &Pair, input: &Value, upstream: &Outcome) -> Option<Gap> {
-    let failure = upstream.result.as_ref().err()?;
-    let (what, remedy) = match failure.kind {
+pub(super) fn exhausted(pair: &Pair, Incident { input, outcomes, count }: &Incident) -> Gap {
+    let failure = outcomes[0].result.as_ref().err();
+    let kind = failure.map_or(FailureKind::Crash, |failure| failure.kind);
+    let (what, remedy) = match kind {
         FailureKind::Timeout => ("ran out of time", ", or raise `seconds` in [limits]"),
         FailureKind::Memory => ("ran out of memory", ", or raise `memory_mb` in [limits]"),
         _ => ("crashed", ""),
     };
-    let told: Vec<_> = failure.name.iter().chain([&failure.message]).filter(|part| !part.is_empty()).cloned().collect();
+    let told: Vec<_> = failure.iter().flat_map(|failure| failure.name.iter().chain([&failure.message])).filter(|part| !part.is_empty()).cloned().collect();
+    let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
     let told = if told.is_empty() { String::new() } else { format!(" ({})", told.join(": ")) };
     let message = format!(
-        "Upstream {what}{told} on {}, so there is nothing to compare with. Keep such inputs out with [inputs] or \
+        "Upstream {what}{told} on {}{others}, so there is nothing to compare with. Keep such inputs out with [inputs] or \
          `assume`{remedy}.",
         brief(input)
     );
-    Some(gap(pair, "exhausted", failure.kind.word(), message))
+    gap(pair, "exhausted", kind.word(), message)
 }
 
 /// One for each unusable entry of one file. Ids count those alone, so that they outlive other answers in it.

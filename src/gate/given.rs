@@ -23,7 +23,7 @@ pub(super) fn read(pair: &Pair, scale: Option<&BigInt>, given: &Given, name: &st
     }
 }
 
-pub(super) fn replay(pair: &Pair, search: &mut Search, source: &str, entries: &[Entry], replayed: &mut Vec<Replayed>) -> Result<()> {
+pub(super) fn replay(pair: &Pair, search: &mut Search<'_>, source: &str, entries: &[Entry], replayed: &mut Vec<Replayed>) -> Result<()> {
     let witness = Witness::of(pair);
     for entries in entries.chunks(CHUNK) {
         let inputs: Vec<Value> = entries.iter().flat_map(inputs).cloned().collect();

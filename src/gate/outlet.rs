@@ -1,4 +1,4 @@
-//! Writes each difference to `--out` as soon as it is found, so that a killed run loses none.
+//! The file in `--out` that gets each difference as soon as it is found, so that a killed run loses none.
 
 use super::{Command, Request};
 use crate::corpus;
@@ -6,11 +6,10 @@ use crate::error::Result;
 use crate::pair::current_folder;
 use crate::value::Value;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 pub(super) struct Outlet {
     path: PathBuf,
-    found: Mutex<Vec<Value>>,
+    found: Vec<Value>,
 }
 
 impl Outlet {
@@ -18,14 +17,12 @@ impl Outlet {
         let folder = request.out.clone().unwrap_or_else(|| root.join("twinfuzz.out"));
         // A replay is often of the search's file, which must not lose the inputs that are fixed by now.
         let name = if request.command == Command::Replay { "replayed.jsonl" } else { "differences.jsonl" };
-        Self { path: folder.join(pair).join(name), found: Mutex::default() }
+        Self { path: folder.join(pair).join(name), found: Vec::new() }
     }
 
-    /// A failure to write does not stop the search: `finish` tries again, and reports it.
-    pub fn add(&self, input: &Value) {
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        found.push(input.clone());
-        let _ = corpus::write_inputs(&self.path, found.iter());
+    pub fn add(&mut self, input: &Value) -> Result<()> {
+        self.found.push(input.clone());
+        corpus::write_inputs(&self.path, &self.found)
     }
 
     /// Writes the final list, and gives the file's path from the current folder.

@@ -142,7 +142,6 @@ pub struct Stored {
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
     pub seconds: f64,
-    pub executions: u64,
     pub features: usize,
 }
 

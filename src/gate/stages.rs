@@ -13,7 +13,6 @@ use crate::search::{Findings, Search, Settings};
 use crate::side::Workshop;
 use crate::side::cache::sha256;
 use crate::value::Value;
-use std::sync::Arc;
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -28,11 +27,10 @@ pub(super) struct Stages<'a> {
 impl Stages<'_> {
     pub fn run(mut self) -> Result<()> {
         self.describe();
-        let outlet = Arc::new(Outlet::new(self.request, &self.workshop.root, &self.pair.name));
         let mut worth_storing = Vec::new();
-        let ended = self.search_and_mutate(&outlet, &mut worth_storing);
+        let ended = self.search_and_mutate(&mut worth_storing);
         self.note_edits();
-        let kept = self.keep(&outlet, worth_storing);
+        let kept = self.keep(worth_storing);
         ended.and(kept)
     }
 
@@ -53,14 +51,18 @@ impl Stages<'_> {
         report.listings = sources.filter_map(listing).collect();
     }
 
+    fn outlet(&self) -> Outlet {
+        Outlet::new(self.request, &self.workshop.root, &self.pair.name)
+    }
+
     fn settings(&self) -> Settings {
         let Request { runs, time, jobs, fail_fast, .. } = *self.request;
         Settings { seed: self.report.seed, runs, time, jobs, fail_fast }
     }
 
-    fn search_and_mutate(&mut self, outlet: &Arc<Outlet>, worth_storing: &mut Vec<Value>) -> Result<()> {
+    fn search_and_mutate(&mut self, worth_storing: &mut Vec<Value>) -> Result<()> {
         let command = self.request.command;
-        let findings = self.searching(outlet, worth_storing, |stages, search| {
+        let findings = self.searching(worth_storing, |stages, search| {
             stages.replay(search)?;
             if matches!(command, Command::Check | Command::Fuzz) { search.explore() } else { Ok(()) }
         })?;
@@ -69,12 +71,12 @@ impl Stages<'_> {
         }
         let vacuous = self.vacuous(&findings);
         self.report.gaps.extend(vacuous);
-        if matches!(command, Command::Fuzz | Command::Replay) {
-            return Ok(());
-        }
-        let differing = self.mutate(worth_storing)?;
+        let is_mutating = matches!(command, Command::Check | Command::Mutate);
+        let differing = if is_mutating { self.mutate(worth_storing)? } else { Vec::new() };
+        // Stored, it raises its gap again in a run that does not search.
+        worth_storing.extend(findings.exhausted.map(|incident| incident.input));
         if !differing.is_empty() {
-            self.searching(outlet, worth_storing, |_, search| search.absorb(&differing))?;
+            self.searching(worth_storing, |_, search| search.absorb(&differing))?;
         }
         if !self.report.differences.is_empty() {
             // Mutants of a port that differs say nothing.
@@ -88,19 +90,18 @@ impl Stages<'_> {
     /// Does `work` with a new search, and reports what it found even if the work fails.
     fn searching(
         &mut self,
-        outlet: &Arc<Outlet>,
         worth_storing: &mut Vec<Value>,
-        work: impl FnOnce(&mut Self, &mut Search) -> Result<()>,
+        work: impl FnOnce(&mut Self, &mut Search<'_>) -> Result<()>,
     ) -> Result<Findings> {
-        let outlet = outlet.clone();
-        let mut search = Search::new(self.pair, self.settings(), &self.workshop.control, move |input| outlet.add(input))?;
+        let mut outlet = self.outlet();
+        let mut search = Search::new(self.pair, self.settings(), &self.workshop.control, move |found| outlet.add(&found.input))?;
         let worked = work(self, &mut search);
         let findings = search.finish();
         self.record(&findings, worth_storing);
         worked.and(self.workshop.control.check()).map(|()| findings)
     }
 
-    fn replay(&mut self, search: &mut Search) -> Result<()> {
+    fn replay(&mut self, search: &mut Search<'_>) -> Result<()> {
         let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
         let are_given = !self.request.inputs.is_empty();
         for given in &self.request.inputs {
@@ -117,7 +118,9 @@ impl Stages<'_> {
             self.replay_file(search, &Given::File(path), &name)?;
         }
         let mut stored = corpus.inputs(&self.pair.domain)?;
-        while let Some(chunk) = stored.next_chunk()? {
+        while !search.has_failed_fast()
+            && let Some(chunk) = stored.next_chunk()?
+        {
             if self.report.stored.replayed == 0 {
                 self.workshop.control.report(Progress::Step("replaying stored inputs".into()));
             }
@@ -130,7 +133,7 @@ impl Stages<'_> {
         Ok(())
     }
 
-    fn replay_file(&mut self, search: &mut Search, given: &Given, name: &str) -> Result<()> {
+    fn replay_file(&mut self, search: &mut Search<'_>, given: &Given, name: &str) -> Result<()> {
         let entries = given::read(self.pair, self.request.scale.as_ref(), given, name)?;
         let first = self.report.replayed.len();
         given::replay(self.pair, search, name, &entries, &mut self.report.replayed)?;
@@ -140,16 +143,37 @@ impl Stages<'_> {
 
     fn record(&mut self, findings: &Findings, worth_storing: &mut Vec<Value>) {
         let (pair, report) = (self.pair, &mut *self.report);
-        //RECORD
+        report.executions += findings.executions;
+        report.seconds += findings.seconds;
+        report.exhaustive |= findings.exhaustive;
+        report.rounding += findings.rounding;
+        report.out_of_domain += findings.out_of_domain;
+        for (class, count) in &findings.outcomes {
+            *report.outcomes.entry(class.clone()).or_default() += count;
+        }
+        report.deviations.iter_mut().zip(&findings.deviation_hits).for_each(|(deviation, hits)| deviation.hits += hits);
+        if report.timeline.is_empty() {
+            report.timeline = findings.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect();
+        }
+        let witness = Witness::of(pair);
+        report.differences.extend(findings.differences.iter().map(|difference| witness.difference(difference)));
+        if let Some(flaky) = &findings.flaky {
+            let same = report.replayed.iter_mut().filter(|replayed| replayed.input.as_ref() == Some(&flaky.input));
+            same.for_each(|replayed| replayed.status = Status::Flaky);
+        }
+        let incidents = findings.flaky.iter().map(|incident| gaps::flaky(pair, incident));
+        for gap in incidents.chain(findings.exhausted.iter().map(|incident| gaps::exhausted(pair, incident))) {
+            report.gaps.retain(|earlier| earlier.id != gap.id);
+            report.gaps.push(gap);
+        }
+        worth_storing.extend_from_slice(&findings.corpus);
     }
 
     fn vacuous(&self, findings: &Findings) -> Option<Gap> {
         let report = &*self.report;
-        let values = findings.agreeing_values.len();
         match self.request.command {
             Command::Check | Command::Fuzz => {
-                let is_vacuous = values == 0 || (values < gaps::ENOUGH_VALUES && !report.exhaustive);
-                is_vacuous.then(|| gaps::vacuous_search(self.pair, report, values))
+                findings.vacuous.then(|| gaps::vacuous_search(self.pair, report, findings.agreeing_values))
             }
             Command::Replay => {
                 let is_unsat = report.replayed.iter().any(|replayed| replayed.status == Status::NoModel);
@@ -194,7 +218,7 @@ impl Stages<'_> {
         }
     }
 
-    fn keep(&mut self, outlet: &Outlet, mut worth_storing: Vec<Value>) -> Result<()> {
+    fn keep(&mut self, mut worth_storing: Vec<Value>) -> Result<()> {
         let differing = self.report.differences.iter().map(|difference| &difference.input);
         if self.request.save {
             worth_storing.extend(differing.clone().cloned());
@@ -202,7 +226,7 @@ impl Stages<'_> {
             self.report.stored.saved = corpus.save(&self.pair.domain, &worth_storing)? as u64;
         }
         if !self.report.differences.is_empty() {
-            self.report.differences_file = Some(outlet.finish(differing)?);
+            self.report.differences_file = Some(self.outlet().finish(differing)?);
         }
         Ok(())
     }
