@@ -2,11 +2,15 @@
 
 mod audit;
 mod console;
+mod gate;
 mod output;
 
 use crate::error::{Error, Result};
+use crate::gate::Command as Stage;
 use crate::report::Sheet;
 use clap::{CommandFactory, Parser, Subcommand};
+use gate::Flags;
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,6 +32,33 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// The gate: replay, fuzz, then break the port on purpose and see each break caught
+    #[command(after_help = "Examples:
+  twinfuzz check slug.py:slugify src/slug.rs:slugify --html report.html
+  twinfuzz check slug --time 60 --save    search longer, and store the inputs that mattered
+  twinfuzz check --runs 0                 repeat every verdict from stored inputs alone")]
+    Check(Flags),
+    /// Search for differences, starting from stored inputs
+    #[command(after_help = "Examples:
+  twinfuzz fuzz shlex:split src/lib.rs:split --fail-fast
+  twinfuzz fuzz slug --jobs 1 --seed 7 --runs 100000    the same findings every time")]
+    Fuzz(Flags),
+    /// Run stored inputs, given inputs or a solver's counterexamples on both sides
+    #[command(after_help = "Examples:
+  twinfuzz replay slug --input inputs.jsonl
+  z3 query.smt2 | twinfuzz replay slug --input -")]
+    Replay {
+        /// Replay only this file: JSON, JSON Lines, solver output or a cargo-fuzz artifact (`-` is stdin; repeatable)
+        #[arg(long = "input", value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The mutation stage alone: which broken ports go unnoticed?
+    #[command(after_help = "Examples:
+  twinfuzz mutate slug
+  twinfuzz mutate slug --shard 2/4    the second quarter of the mutants")]
+    Mutate(Flags),
     /// Accept (0) or reject (1) a Lean proof of a statement
     #[command(after_help = "Examples:
   twinfuzz audit Statement.lean Proof.lean
@@ -55,6 +86,10 @@ pub fn main() -> u8 {
 
 fn run(command: Command) -> Result<u8> {
     match command {
+        Command::Check(flags) => gate::run(Stage::Check, flags, &[]),
+        Command::Fuzz(flags) => gate::run(Stage::Fuzz, flags, &[]),
+        Command::Replay { flags, inputs } => gate::run(Stage::Replay, flags, &inputs),
+        Command::Mutate(flags) => gate::run(Stage::Mutate, flags, &[]),
         Command::Audit(flags) => audit::run(flags),
         Command::Completions { shell } => {
             let mut script = Vec::new();
