@@ -73,7 +73,12 @@ pub(super) fn exhausted(pair: &Pair, Incident { input, outcomes, count }: &Incid
         FailureKind::Memory => ("ran out of memory", ", or raise `memory_mb` in [limits]"),
         _ => ("crashed", ""),
     };
-    let told: Vec<_> = failure.iter().flat_map(|failure| failure.name.iter().chain([&failure.message])).filter(|part| !part.is_empty()).cloned().collect();
+    let told: Vec<_> = failure
+        .iter()
+        .flat_map(|failure| failure.name.iter().chain([&failure.message]))
+        .filter(|part| !part.is_empty())
+        .cloned()
+        .collect();
     let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
     let told = if told.is_empty() { String::new() } else { format!(" ({})", told.join(": ")) };
     let message = format!(
@@ -90,13 +95,18 @@ pub(super) fn unusable(pair: &Pair, entries: &[Replayed]) -> Vec<Gap> {
     let unusable: Vec<_> = entries.iter().filter(|entry| entry.status == Status::Unusable).collect();
     let gap = |(number, entry): (usize, &&Replayed)| {
         let name = entry.source.split_once("counterexamples/").map_or(&*entry.source, |(_, name)| name);
-        let mut message = format!("This could not be turned into an input: {}", entry.message.as_deref().unwrap_or_default());
+        let mut message =
+            format!("This could not be turned into an input: {}", entry.message.as_deref().unwrap_or_default());
         let mut ordinal = number.to_string();
         if number == MOST && unusable.len() > MOST {
             ordinal = format!("{number}-{}", unusable.len());
             message += &format!(" (as with {} more entries of this file)", unusable.len() - MOST);
         }
-        Gap { file: Some(entry.source.clone()), line: Some(entry.line), ..gap(pair, "unusable", &format!("{name}:{ordinal}"), message) }
+        Gap {
+            file: Some(entry.source.clone()),
+            line: Some(entry.line),
+            ..gap(pair, "unusable", &format!("{name}:{ordinal}"), message)
+        }
     };
     (1..=MOST).zip(&unusable).map(gap).collect()
 }
@@ -107,6 +117,7 @@ pub(super) fn interrupted() -> Gap {
 }
 
 pub(super) fn edited(files: &[&str]) -> Gap {
-    let message = format!("{} changed during the run, so the findings may be of the old text. Run it again.", files.join(", "));
+    let message =
+        format!("{} changed during the run, so the findings may be of the old text. Run it again.", files.join(", "));
     Gap::new("unfinished", "unfinished:edited".into(), message)
 }

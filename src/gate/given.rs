@@ -23,7 +23,13 @@ pub(super) fn read(pair: &Pair, scale: Option<&BigInt>, given: &Given, name: &st
     }
 }
 
-pub(super) fn replay(pair: &Pair, search: &mut Search<'_>, source: &str, entries: &[Entry], replayed: &mut Vec<Replayed>) -> Result<()> {
+pub(super) fn replay(
+    pair: &Pair,
+    search: &mut Search<'_>,
+    source: &str,
+    entries: &[Entry],
+    replayed: &mut Vec<Replayed>,
+) -> Result<()> {
     let witness = Witness::of(pair);
     for entries in entries.chunks(CHUNK) {
         let inputs: Vec<Value> = entries.iter().flat_map(inputs).cloned().collect();
@@ -52,7 +58,14 @@ pub(super) fn replay(pair: &Pair, search: &mut Search<'_>, source: &str, entries
                     match trial.outcomes.as_ref().map(|outcomes| witness.outcomes(input, outcomes)) {
                         Some((upstream, port)) => {
                             let (input, upstream) = (Some(input.clone()), Some(upstream));
-                            Replayed { input, upstream, port, rounded, defaulted, ..unrun(status(&trial), &notes.join(" ")) }
+                            Replayed {
+                                input,
+                                upstream,
+                                port,
+                                rounded,
+                                defaulted,
+                                ..unrun(status(&trial), &notes.join(" "))
+                            }
                         }
                         None => Replayed { rounded, defaulted, ..unrun(Status::OutOfDomain, &refusal(&trial, input)) },
                     }

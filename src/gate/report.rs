@@ -144,4 +144,3 @@ pub struct Moment {
     pub seconds: f64,
     pub features: usize,
 }
-

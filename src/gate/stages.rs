@@ -2,7 +2,9 @@
 
 use super::evidence::Witness;
 use super::outlet::Outlet;
-use super::{Command, DeviationHits, Gap, Given, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps, given};
+use super::{
+    Command, DeviationHits, Gap, Given, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps, given,
+};
 use crate::control::Progress;
 use crate::corpus::Corpus;
 use crate::error::Result;
@@ -43,7 +45,8 @@ impl Stages<'_> {
         let unhit = pair.deviations.iter().map(|deviation| DeviationHits { reason: deviation.reason.clone(), hits: 0 });
         report.deviations = unhit.collect();
         report.notes.extend_from_slice(&pair.notes);
-        let sources = pair.sides().enumerate().flat_map(|(side, built)| built.sources.keys().map(move |path| (side, path)));
+        let sources =
+            pair.sides().enumerate().flat_map(|(side, built)| built.sources.keys().map(move |path| (side, path)));
         let listing = |(side, path): (usize, &String)| {
             let text = std::fs::read_to_string(self.workshop.root.join(path)).ok()?;
             Some(Listing { side, path: path.clone(), text, lines: Default::default() })
@@ -94,7 +97,8 @@ impl Stages<'_> {
         work: impl FnOnce(&mut Self, &mut Search<'_>) -> Result<()>,
     ) -> Result<Findings> {
         let mut outlet = self.outlet();
-        let mut search = Search::new(self.pair, self.settings(), &self.workshop.control, move |found| outlet.add(&found.input))?;
+        let mut search =
+            Search::new(self.pair, self.settings(), &self.workshop.control, move |found| outlet.add(&found.input))?;
         let worked = work(self, &mut search);
         let findings = search.finish();
         self.record(&findings, worth_storing);
@@ -128,7 +132,8 @@ impl Stages<'_> {
             self.report.stored.replayed += chunk.len() as u64;
         }
         self.report.stored.misfits = stored.misfits;
-        let note = |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
+        let note =
+            |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
         self.report.notes.extend(stored.first_misfit.map(note));
         Ok(())
     }
@@ -153,7 +158,8 @@ impl Stages<'_> {
         }
         report.deviations.iter_mut().zip(&findings.deviation_hits).for_each(|(deviation, hits)| deviation.hits += hits);
         if report.timeline.is_empty() {
-            report.timeline = findings.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect();
+            report.timeline =
+                findings.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect();
         }
         let witness = Witness::of(pair);
         report.differences.extend(findings.differences.iter().map(|difference| witness.difference(difference)));

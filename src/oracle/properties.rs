@@ -47,7 +47,9 @@ fn reordered(value: &Value) -> Value {
     match value {
         Value::List(items) => Value::List(items.iter().map(reordered).collect()),
         Value::Set(items) => Value::Set(items.iter().rev().map(reordered).collect()),
-        Value::Map(entries) => Value::Map(entries.iter().rev().map(|(key, value)| (key.clone(), reordered(value))).collect()),
+        Value::Map(entries) => {
+            Value::Map(entries.iter().rev().map(|(key, value)| (key.clone(), reordered(value))).collect())
+        }
         other => other.clone(),
     }
 }

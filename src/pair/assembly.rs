@@ -15,9 +15,12 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     if builders.len() == 1 && section.ensure.is_none() {
         return Err(Error::User(format!("{} has neither a `port` nor an `ensure`: give it one", recipe.name)));
     }
-    let python = builders.iter().map(|builder| &builder.written.target).find(|target| target.language == Language::Python);
+    let python =
+        builders.iter().map(|builder| &builder.written.target).find(|target| target.language == Language::Python);
     if let (Some(origin), None) = (&section.reals_origin, python) {
-        return Err(origin.error("`over = \"reals\"` needs a Python side, whose comparisons tell rounding from a mistake"));
+        return Err(
+            origin.error("`over = \"reals\"` needs a Python side, whose comparisons tell rounding from a mistake")
+        );
     }
     let sides = builders.iter().map(|builder| builder.side(workshop, Instrumentation::Plain, *function));
     let sides: Vec<Side> = sides.collect::<Result<_>>()?;
@@ -30,7 +33,8 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
 
     let folder = &builders[0].written.target.folder;
     let annotated = |annotation: &str| side::python::shape_of_annotation(annotation, workshop, folder, python);
-    let draft = Draft { sides: &signed, rules: &section.inputs, finite: section.compare.over_reals, annotated: &annotated };
+    let draft =
+        Draft { sides: &signed, rules: &section.inputs, finite: section.compare.over_reals, annotated: &annotated };
     let (domain, notes) = draft.domain()?;
     let project = |side: &Side| match &side.signature {
         Some(signature) => Projection::onto(&domain, signature).ok_or_else(|| {
@@ -73,7 +77,8 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
 /// The parameters that both sides can change: a bit for each, and their names.
 fn watch(domain: &Shape, sides: &[Signed<'_>]) -> (u64, Vec<String>) {
     let (Shape::Record(of, shapes), [_, _]) = (domain, sides) else { return (0, Vec::new()) };
-    let can_change = |&at: &usize| sides.iter().all(|side| parameters::can_change(side.language, side.signature, at, &shapes[at]));
+    let can_change =
+        |&at: &usize| sides.iter().all(|side| parameters::can_change(side.language, side.signature, at, &shapes[at]));
     let positions = (0..shapes.len().min(u64::BITS as usize)).filter(can_change);
     (positions.clone().map(|at| 1 << at).sum(), positions.map(|at| of.fields[at].clone()).collect())
 }
@@ -84,7 +89,9 @@ fn check_shared_rules(Parts { builders, section, .. }: &Parts, workshop: &Worksh
     for function in 0..builders[0].functions.len() {
         // The function that cannot be built may be the one, and has an error of its own.
         let Ok(side) = builders[0].side(workshop, Instrumentation::Plain, function) else { return Ok(()) };
-        names.extend(side.signature.into_iter().flat_map(|signature| signature.parameters).map(|parameter| parameter.name));
+        names.extend(
+            side.signature.into_iter().flat_map(|signature| signature.parameters).map(|parameter| parameter.name),
+        );
     }
     names.sort();
     names.dedup();
@@ -99,11 +106,13 @@ fn check_shared_rules(Parts { builders, section, .. }: &Parts, workshop: &Worksh
 
 fn check_unordered(Parts { builders, section, .. }: &Parts, watched: &[String]) -> Result<()> {
     for (path, origin) in section.compare.unordered.iter().zip(&section.unordered_origins) {
-        if let ([Segment::Name(start), Segment::Name(name), ..], [_]) = (path.as_slice(), builders[0].functions.as_slice())
+        if let ([Segment::Name(start), Segment::Name(name), ..], [_]) =
+            (path.as_slice(), builders[0].functions.as_slice())
             && start == "changed"
             && !watched.iter().any(|known| same_name(known, name))
         {
-            return Err(origin.error(format!("`{name}` is no argument that both sides can change{}", suggestion(name, watched))));
+            return Err(origin
+                .error(format!("`{name}` is no argument that both sides can change{}", suggestion(name, watched))));
         }
     }
     Ok(())

@@ -122,7 +122,8 @@ impl Builder {
         instrumentation: Instrumentation,
         overlay: BTreeMap<PathBuf, String>,
     ) -> Build {
-        let order = Order { target: self.written.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
+        let order =
+            Order { target: self.written.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
         side::build(&order, workshop)
     }
 }

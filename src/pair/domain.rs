@@ -35,7 +35,8 @@ impl Draft<'_> {
     pub fn domain(&self) -> Result<(Shape, Vec<String>)> {
         let (mut domain, mut notes) = self.of_signatures()?;
         let Shape::Record(of, _) = domain.clone() else { return Ok((domain, notes)) };
-        let mut rules: Vec<_> = self.rules.iter().filter(|rule| !rule.shared || of.fields.iter().any(|name| is_for(rule, name))).collect();
+        let mut rules: Vec<_> =
+            self.rules.iter().filter(|rule| !rule.shared || of.fields.iter().any(|name| is_for(rule, name))).collect();
         // A type comes before the rules for its parts.
         rules.sort_by_key(|rule| rule.path.len());
         for rule in rules {
@@ -73,7 +74,9 @@ impl Draft<'_> {
         }
         let mut notes = intersection.notes;
         for side in self.sides {
-            let kept = |parameter: &Parameter| format!("Only {} has `{}`, which keeps its default.", side.role, parameter.name);
+            let kept = |parameter: &Parameter| {
+                format!("Only {} has `{}`, which keeps its default.", side.role, parameter.name)
+            };
             notes.extend(side.signature.parameters[count..].iter().map(kept));
         }
         Ok((record(fields, shapes), notes))

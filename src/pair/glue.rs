@@ -17,7 +17,8 @@ pub(super) fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -
 }
 
 pub(super) fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
-    let has_it = |side: &&Signed<'_>| side.signature.parameters.iter().any(|parameter| is_unsupported(&parameter.shape));
+    let has_it =
+        |side: &&Signed<'_>| side.signature.parameters.iter().any(|parameter| is_unsupported(&parameter.shape));
     let glued = *sides.iter().find(has_it).unwrap_or(&sides[0]);
     let model = *sides.iter().find(|side| side.role != glued.role).unwrap_or(&glued);
     let (role, signatures) = (glued.role, signatures(sides));
@@ -30,7 +31,9 @@ fn is_unsupported(shape: &Shape) -> bool {
 }
 
 fn signatures(sides: &[Signed<'_>]) -> String {
-    let line = |side: &Signed<'_>| format!("  {:9} {}\n", format!("{}:", side.role.trim_start_matches("the ")), side.signature.text);
+    let line = |side: &Signed<'_>| {
+        format!("  {:9} {}\n", format!("{}:", side.role.trim_start_matches("the ")), side.signature.text)
+    };
     sides.iter().map(line).collect()
 }
 
@@ -41,9 +44,11 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
     let (own, given) = (&glued.signature.parameters, &model.signature.parameters);
     let sources = sources(own, given);
     let declaration = |at: usize| declared.iter().find(|declaration| declaration.name == own[at].name);
-    let rename = |parameter: &Parameter| if parameter.name == "self" { "receiver".into() } else { parameter.name.clone() };
+    let rename =
+        |parameter: &Parameter| if parameter.name == "self" { "receiver".into() } else { parameter.name.clone() };
     let fits = |at: usize| {
-        let met = sources[at].map(|source| Intersection::new(["", ""], false).meet("", &own[at].shape, &given[source].shape));
+        let met =
+            sources[at].map(|source| Intersection::new(["", ""], false).meet("", &own[at].shape, &given[source].shape));
         met.is_some_and(|met| met.is_ok_and(|shape| !is_unsupported(&shape)))
     };
     let parameters = given.iter().enumerate().filter_map(|(source, parameter)| {
@@ -76,7 +81,11 @@ fn sources(own: &[Parameter], given: &[Parameter]) -> Vec<Option<usize>> {
     let names = |parameters: &[Parameter]| parameters.iter().map(|p| p.name.clone()).collect::<Vec<_>>();
     let by_name = pair_fields(&names(own), &names(given));
     let mut left = (0..given.len()).filter(|&at| !by_name.contains(&Some(at)));
-    by_name.iter().zip(own).map(|(source, own)| source.or_else(|| if own.has_default { None } else { left.next() })).collect()
+    by_name
+        .iter()
+        .zip(own)
+        .map(|(source, own)| source.or_else(|| if own.has_default { None } else { left.next() }))
+        .collect()
 }
 
 struct Argument<'a> {
@@ -85,7 +94,13 @@ struct Argument<'a> {
     value: Result<String, String>,
 }
 
-fn write(side: Signed<'_>, name: &str, parameters: &[(String, String)], arguments: &[Argument<'_>], returned: Option<&str>) -> String {
+fn write(
+    side: Signed<'_>,
+    name: &str,
+    parameters: &[(String, String)],
+    arguments: &[Argument<'_>],
+    returned: Option<&str>,
+) -> String {
     let declare = |form: fn(&str, &str) -> String, between: &str| {
         parameters.iter().map(|(name, annotation)| form(name, annotation)).collect::<Vec<_>>().join(between)
     };
@@ -94,14 +109,18 @@ fn write(side: Signed<'_>, name: &str, parameters: &[(String, String)], argument
         arguments.iter().map(value).collect::<Vec<_>>().join(between)
     };
     let arrow = returned.map(|returned| format!(" -> {returned}")).unwrap_or_default();
-    let is_async = side.signature.text.split('(').next().is_some_and(|head| head.split(' ').any(|word| word == "async"));
+    let is_async =
+        side.signature.text.split('(').next().is_some_and(|head| head.split(' ').any(|word| word == "async"));
     let prefix = if is_async { "async " } else { "" };
     let function = side.function;
     match side.language {
         Language::Rust => {
             let parameters = declare(|name, annotation| format!("{name}: {annotation}"), ", ");
             let call = format!("{}({})", function.replace('.', "::"), pass(|what| format!("/* {what} */"), ", "));
-            format!("pub {prefix}fn {name}({parameters}){arrow} {{\n    {call}{}\n}}", if is_async { ".await" } else { "" })
+            format!(
+                "pub {prefix}fn {name}({parameters}){arrow} {{\n    {call}{}\n}}",
+                if is_async { ".await" } else { "" }
+            )
         }
         Language::FSharp => {
             let parameters = declare(|name, annotation| format!("({name}: {annotation})"), " ");
@@ -120,8 +139,12 @@ fn write(side: Signed<'_>, name: &str, parameters: &[(String, String)], argument
                     Err(what) => format!("        {keyword}...,  # {what}\n"),
                 }
             };
-            let call = format!("{}(\n{}    )", function.replace("::", "."), arguments.iter().map(line).collect::<String>());
-            format!("{prefix}def {name}({parameters}){arrow}:\n    return {}{call}", if is_async { "await " } else { "" })
+            let call =
+                format!("{}(\n{}    )", function.replace("::", "."), arguments.iter().map(line).collect::<String>());
+            format!(
+                "{prefix}def {name}({parameters}){arrow}:\n    return {}{call}",
+                if is_async { "await " } else { "" }
+            )
         }
     }
 }

@@ -100,9 +100,7 @@ impl<'a> Intersection<'a> {
             (Shape::Option(a), Shape::Option(b)) => Some(Shape::Option(Box::new(self.meet(path, a, b)?))),
             (Shape::Option(content), other) => Some(self.without_null(forward, content, other)?),
             (other, Shape::Option(content)) => Some(self.without_null(backward, content, other)?),
-            (Shape::Map(x, m), Shape::Map(y, n)) => {
-                self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?
-            }
+            (Shape::Map(x, m), Shape::Map(y, n)) => self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?,
             (Shape::Record(ours, x), Shape::Record(theirs, y)) => Some(self.records(path, (ours, x), (theirs, y))?),
             (Shape::Record(_, x) | Shape::Tuple(x), Shape::Record(_, y) | Shape::Tuple(y)) if x.len() == y.len() => {
                 Some(self.parts(forward, a, y.iter())?)
@@ -128,10 +126,14 @@ impl<'a> Intersection<'a> {
             }
             (Shape::Text(rule), _) if sequence(theirs).is_some() => ranges::text_in(rule, theirs).map(Shape::Text),
             (Shape::Tuple(parts), Shape::List(..) | Shape::Bytes(_)) => match sequence(theirs) {
-                Some((item, length)) if length.contains(parts.len()) => Some(self.parts(turn, ours, std::iter::repeat(item))?),
+                Some((item, length)) if length.contains(parts.len()) => {
+                    Some(self.parts(turn, ours, std::iter::repeat(item))?)
+                }
                 _ => None,
             },
-            (Shape::Record(of, _), Shape::Map(entry, _)) if matches!(entry.0.resolved(), Shape::Text(_) | Shape::Any) => {
+            (Shape::Record(of, _), Shape::Map(entry, _))
+                if matches!(entry.0.resolved(), Shape::Text(_) | Shape::Any) =>
+            {
                 self.note(turn, &format!("takes a record, so the only keys are {}", of.fields.join(", ")));
                 Some(self.parts(turn, ours, std::iter::repeat(&entry.1))?)
             }
@@ -173,13 +175,24 @@ impl<'a> Intersection<'a> {
         self.meet_in_turn(turn, "", content, other)
     }
 
-    fn map(&mut self, turn: Turn<'_>, ours: &(Shape, Shape), theirs: [&Shape; 2], length: Option<Length>) -> Result<Option<Shape>, String> {
+    fn map(
+        &mut self,
+        turn: Turn<'_>,
+        ours: &(Shape, Shape),
+        theirs: [&Shape; 2],
+        length: Option<Length>,
+    ) -> Result<Option<Shape>, String> {
         let key = self.meet_in_turn(turn, "[key]", &ours.0, theirs[0])?;
         let value = self.meet_in_turn(turn, "[]", &ours.1, theirs[1])?;
         Ok(length.map(|length| Shape::Map(Box::new((key, value)), length)))
     }
 
-    fn sequences(&mut self, path: &str, (a, x): (&Shape, (&Shape, Length)), (b, y): (&Shape, (&Shape, Length))) -> Result<Option<Shape>, String> {
+    fn sequences(
+        &mut self,
+        path: &str,
+        (a, x): (&Shape, (&Shape, Length)),
+        (b, y): (&Shape, (&Shape, Length)),
+    ) -> Result<Option<Shape>, String> {
         let item = self.meet(&format!("{path}[]"), x.0, y.0)?;
         let Some(length) = ranges::lengths(x.1, y.1) else { return Ok(None) };
         let sets = [a, b].map(|shape| matches!(shape, Shape::Set(..)));
@@ -223,7 +236,8 @@ impl<'a> Intersection<'a> {
 
     /// Words for the names that have no partner.
     fn lone<T: AsRef<str>>(&self, partners: &[Option<usize>], names: [&[T]; 2]) -> String {
-        let is_lone = |side: usize, at: usize| if side == 0 { partners[at].is_none() } else { !partners.contains(&Some(at)) };
+        let is_lone =
+            |side: usize, at: usize| if side == 0 { partners[at].is_none() } else { !partners.contains(&Some(at)) };
         let words = (0..2).filter_map(|side| {
             let lone = names[side].iter().enumerate().filter(|&(at, _)| is_lone(side, at));
             let lone: Vec<_> = lone.map(|(_, name)| name.as_ref()).collect();
@@ -240,14 +254,26 @@ impl<'a> Intersection<'a> {
             self.notes.push(format!("Some variants of `{path}` are not tried: {lone}."));
         }
         let mut variants = Vec::new();
-        for (variant, partner) in ours.variants.iter().zip(partners).filter_map(|(ours, at)| Some((ours, &theirs.variants[at?]))) {
+        for (variant, partner) in
+            ours.variants.iter().zip(partners).filter_map(|(ours, at)| Some((ours, &theirs.variants[at?])))
+        {
             let path = format!("{path}.{}", variant.name);
             let payload = match (&variant.payload, &partner.payload) {
                 (Some(a), Some(b)) => Some(self.meet(&path, a, b)?),
                 (a, b) if a.iter().chain(b).all(likeness::is_empty) => None,
-                (a, b) => return Err(self.mismatch(&path, a.as_ref().unwrap_or(&Shape::Unit), b.as_ref().unwrap_or(&Shape::Unit))),
+                (a, b) => {
+                    return Err(self.mismatch(
+                        &path,
+                        a.as_ref().unwrap_or(&Shape::Unit),
+                        b.as_ref().unwrap_or(&Shape::Unit),
+                    ));
+                }
             };
-            variants.push(VariantShape { name: (*variant.name).into(), payload, stands_for: variant.stands_for.clone() });
+            variants.push(VariantShape {
+                name: (*variant.name).into(),
+                payload,
+                stands_for: variant.stands_for.clone(),
+            });
         }
         Ok((!variants.is_empty()).then(|| Shape::Enum(EnumShape { name: ours.name.clone(), variants })))
     }
@@ -257,12 +283,14 @@ impl<'a> Intersection<'a> {
             self.note(turn, &format!("takes a union, of which only {} is tried", shape.variants[at].name));
             return self.meet_in_turn(turn, "", payload, plain).map(Some);
         }
-        let stand_ins = shape.variants.iter().filter_map(|variant| Some((variant.clone(), likeness::stand_in(variant, plain)?)));
+        let stand_ins =
+            shape.variants.iter().filter_map(|variant| Some((variant.clone(), likeness::stand_in(variant, plain)?)));
         let (variants, values): (Vec<_>, Vec<Value>) = stand_ins.unzip();
         if variants.is_empty() {
             return Ok(None);
         }
-        let values: Vec<_> = values.iter().take(8).map(Value::to_json).chain((values.len() > 8).then(|| "…".into())).collect();
+        let values: Vec<_> =
+            values.iter().take(8).map(Value::to_json).chain((values.len() > 8).then(|| "…".into())).collect();
         let left_out = shape.variants.iter().filter(|variant| variants.iter().all(|kept| kept.name != variant.name));
         let left_out: String = left_out.map(|variant| format!("; {} is not tried", variant.name)).collect();
         self.note(turn, &format!("takes an enum, so the other side gets only {}{left_out}", values.join(", ")));

@@ -37,7 +37,8 @@ pub(super) fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mu
         (Shape::Map(entry, _), Segment::Element) => Some(&mut entry.1),
         _ => None,
     };
-    let advice = "`.name` is a field or variant, `[]` an element or a map's value, `[0]` a part of a tuple, `[key]` a key";
+    let advice =
+        "`.name` is a field or variant, `[]` an element or a map's value, `[0]` a part of a tuple, `[key]` a key";
     place(inner.ok_or_else(|| format!("the path does not fit {described}: {advice}"))?, rest)
 }
 
@@ -55,7 +56,8 @@ pub(super) fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> 
     match (&mut *shape, has_bounds, has_lengths, rule.pattern.is_some()) {
         (Shape::Option(inner), ..) => return narrow(place(inner, &[])?, rule),
         (Shape::Enum(union), ..) if union.variants.iter().any(|variant| variant.payload.is_some()) => {
-            let name = &union.variants.iter().find(|variant| variant.payload.is_some()).unwrap_or(&union.variants[0]).name;
+            let name =
+                &union.variants.iter().find(|variant| variant.payload.is_some()).unwrap_or(&union.variants[0]).name;
             return Err(format!("it is {described}: name one variant, as in \"{}.{name}\"", rule.name));
         }
         (Shape::Int(range), _, false, false) => {
@@ -104,7 +106,8 @@ fn could_match(rule: &TextRule) -> bool {
     let Some(tree) = rule.grammar().and_then(|grammar| regex_syntax::parse(&grammar).ok()) else { return true };
     // These count bytes, of which a char may have four.
     let (shortest, longest) = (tree.properties().minimum_len(), tree.properties().maximum_len());
-    let per_char = if rule.grammar().is_some_and(|grammar| grammar.is_ascii() && !grammar.contains(r"\u")) { 1 } else { 4 };
+    let per_char =
+        if rule.grammar().is_some_and(|grammar| grammar.is_ascii() && !grammar.contains(r"\u")) { 1 } else { 4 };
     Shape::Text(rule.clone()).simplest().is_some()
         || shortest.is_some_and(|shortest| shortest.div_ceil(per_char) <= rule.length.max)
             && longest.is_none_or(|longest| longest >= rule.length.min)
@@ -119,7 +122,9 @@ pub(super) fn first_hole(path: &str, shape: &Shape, followed: &mut Vec<*const Sh
         Shape::Map(entry, _) => below("[key]", &entry.0).or_else(|| below("[]", &entry.1)),
         Shape::Option(inner) | Shape::Omittable(inner) => below("", inner),
         Shape::Tuple(parts) => parts.iter().enumerate().find_map(|(at, part)| below(&format!("[{at}]"), part)),
-        Shape::Record(of, parts) => of.fields.iter().zip(parts).find_map(|(name, part)| below(&format!(".{name}"), part)),
+        Shape::Record(of, parts) => {
+            of.fields.iter().zip(parts).find_map(|(name, part)| below(&format!(".{name}"), part))
+        }
         Shape::Enum(shape) => {
             shape.variants.iter().find_map(|variant| below(&format!(".{}", variant.name), variant.payload.as_ref()?))
         }

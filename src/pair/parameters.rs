@@ -11,11 +11,13 @@ pub(super) fn shared(upstream: &Signature, port: &Signature) -> Result<usize, St
     let count = ours.len().min(theirs.len());
     // Names that both have, but in different places. `(x1, x2)` with `(x0, x1)` is only another way to count.
     let is_moved = |&(at, _): &(usize, usize)| !theirs.get(at).is_some_and(|name| same_name(name, &ours[at]));
-    let both: Vec<_> = pair_fields(&ours, &theirs).into_iter().enumerate().filter_map(|(at, to)| Some((at, to?))).collect();
+    let both: Vec<_> =
+        pair_fields(&ours, &theirs).into_iter().enumerate().filter_map(|(at, to)| Some((at, to?))).collect();
     let moved: Vec<_> = both.iter().copied().filter(is_moved).collect();
     let crossed = !moved.is_empty() && !both.is_sorted_by_key(|&(_, partner)| partner);
     let is_required = |signature: &Signature, at: usize| !signature.parameters[at].has_default;
-    let extra = [upstream, port].map(|signature| (count..signature.parameters.len()).any(|at| is_required(signature, at)));
+    let extra =
+        [upstream, port].map(|signature| (count..signature.parameters.len()).any(|at| is_required(signature, at)));
     let (ours, theirs) = (ours.join(", "), theirs.join(", "));
     if extra.contains(&true) {
         Err(format!("upstream takes ({ours}) and the port takes ({theirs}), and what one lacks has no default"))

@@ -42,7 +42,11 @@ pub(super) fn texts(a: &TextRule, b: &TextRule) -> Option<TextRule> {
         (Some(Decimal), Some(Fraction)) | (Some(Fraction), Some(Decimal)) => Some(Decimal),
         _ => return None,
     };
-    Some(TextRule { length: lengths(a.length, b.length)?, pattern: a.pattern.clone().or_else(|| b.pattern.clone()), format })
+    Some(TextRule {
+        length: lengths(a.length, b.length)?,
+        pattern: a.pattern.clone().or_else(|| b.pattern.clone()),
+        format,
+    })
 }
 
 /// The texts whose UTF-8 bytes, or whose chars, are a value of `sequence`.

@@ -68,7 +68,8 @@ impl Lineup {
         let (ours, theirs) = (&all[0], &all[all.len() - 1]);
         let shared = ours.iter().zip(pair_fields(ours, theirs));
         let shared = shared.filter_map(|(name, partner)| Some((name.clone(), theirs[partner?].clone())));
-        let names: Vec<Vec<String>> = <[_; 2]>::from(shared.collect::<(Vec<_>, Vec<_>)>()).into_iter().take(sides.len()).collect();
+        let names: Vec<Vec<String>> =
+            <[_; 2]>::from(shared.collect::<(Vec<_>, Vec<_>)>()).into_iter().take(sides.len()).collect();
         if names[0].is_empty() {
             let has = |(side, all): (&Written, &Vec<String>)| match all.is_empty() {
                 true => format!("{} has no public function", side.file),

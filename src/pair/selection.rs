@@ -76,8 +76,14 @@ impl Finder<'_> {
             }
         }
         let known: Vec<_> = manifests_under(&self.harnesses)?.iter().map(|folder| self.name_of(folder)).collect();
-        Err(if known.is_empty() { self.nothing_found(&format!("there is no pair `{word}`")) } else {
-            Error::User(format!("there is no pair `{word}` in {}{}", self.harnesses.display(), suggestion(word, &known)))
+        Err(if known.is_empty() {
+            self.nothing_found(&format!("there is no pair `{word}`"))
+        } else {
+            Error::User(format!(
+                "there is no pair `{word}` in {}{}",
+                self.harnesses.display(),
+                suggestion(word, &known)
+            ))
         })
     }
 
@@ -117,7 +123,8 @@ impl Finder<'_> {
     fn name_of(&self, folder: &Path) -> String {
         let whole = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let is_plain = |name: &&Path| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        let inside = [folder, &whole].into_iter().find_map(|path| path.strip_prefix(&self.harnesses).ok().filter(is_plain));
+        let inside =
+            [folder, &whole].into_iter().find_map(|path| path.strip_prefix(&self.harnesses).ok().filter(is_plain));
         let name = inside.filter(|name| name.file_name().is_some()).or(whole.file_name().map(Path::new));
         name.unwrap_or(&whole).display().to_string()
     }
@@ -137,7 +144,8 @@ fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
         return Ok(found);
     }
     let walk = walkdir::WalkDir::new(folder).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
-    let is_hidden = |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_hidden =
+        |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut walk = walk.into_iter().filter_entry(|entry| entry.file_type().is_dir() && !is_hidden(entry));
     while let Some(entry) = walk.next() {
         let entry = entry.context(|| format!("cannot list {}", folder.display()))?;

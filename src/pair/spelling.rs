@@ -24,8 +24,13 @@ pub(super) fn declarations(language: Language, signature: &str) -> (Vec<Declarat
                 let part = rest[start..at].trim();
                 by_keyword |= part.starts_with('*');
                 let part = if language == Language::Python { part.split('=').next().unwrap_or(part) } else { part };
-                let (name, annotation) = part.split_once(':').map_or((part, None), |(name, rest)| (name, Some(rest.trim().to_owned())));
-                declared.push(Declaration { name: name.trim().trim_start_matches("mut ").to_owned(), annotation, by_keyword });
+                let (name, annotation) =
+                    part.split_once(':').map_or((part, None), |(name, rest)| (name, Some(rest.trim().to_owned())));
+                declared.push(Declaration {
+                    name: name.trim().trim_start_matches("mut ").to_owned(),
+                    annotation,
+                    by_keyword,
+                });
                 start = at + 1;
                 if c == ')' {
                     break;
@@ -61,7 +66,9 @@ pub(super) fn of_shape(language: Language, shape: &Shape) -> String {
         Shape::Any | Shape::Unsupported(_) | Shape::Text(_) => pick(["str", "String", "string", "String"]),
         Shape::Bytes(_) => pick(["bytes", "Vec<u8>", "byte[]", "ByteArray"]),
         Shape::List(item, _) | Shape::Set(item, _) => around(["list[$]", "Vec<$>", "List<$>", "(List $)"], &[item]),
-        Shape::Map(entry, _) => around(["dict[$, $]", "Vec<($, $)>", "Map<$, $>", "(List ($ × $))"], &[&entry.0, &entry.1]),
+        Shape::Map(entry, _) => {
+            around(["dict[$, $]", "Vec<($, $)>", "Map<$, $>", "(List ($ × $))"], &[&entry.0, &entry.1])
+        }
         Shape::Option(inner) => around(["$ | None", "Option<$>", "Option<$>", "(Option $)"], &[inner]),
         Shape::Omittable(inner) => of_shape(language, inner),
         // A record matches a tuple, which needs no definition.
@@ -72,7 +79,9 @@ pub(super) fn of_shape(language: Language, shape: &Shape) -> String {
                 pick(["tuple[$]", "($)", "($)", "($)"]).replace('$', &parts.join(&pick([", ", ", ", " * ", " × "])))
             }
         },
-        Shape::Enum(of) if of.variants.iter().all(|variant| variant.payload.is_none()) => of_shape(language, &Shape::Any),
+        Shape::Enum(of) if of.variants.iter().all(|variant| variant.payload.is_none()) => {
+            of_shape(language, &Shape::Any)
+        }
         Shape::Enum(_) | Shape::Link(_) => type_name(shape).unwrap_or("Choice").to_owned(),
     }
 }

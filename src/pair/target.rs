@@ -105,7 +105,8 @@ impl Written {
             return Err("`crate` is for a Python extension module; a Rust file's crate is found from the file".into());
         }
         let manifest = Path::new(folder.trim_end_matches("Cargo.toml")).join("Cargo.toml");
-        self.target.extension_crate = existing(&self.target.folder, &manifest.to_string_lossy())?.parent().map(Path::to_owned);
+        self.target.extension_crate =
+            existing(&self.target.folder, &manifest.to_string_lossy())?.parent().map(Path::to_owned);
         Ok(())
     }
 

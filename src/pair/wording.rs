@@ -64,7 +64,9 @@ fn counted(length: Length) -> String {
     match length {
         Length::ANY => String::new(),
         Length { min, max } if min == max => format!(" of length {min}"),
-        Length { min, max } => format!(" of length{}", bounds((min > 0).then_some(min), (max < usize::MAX).then_some(max))),
+        Length { min, max } => {
+            format!(" of length{}", bounds((min > 0).then_some(min), (max < usize::MAX).then_some(max)))
+        }
     }
 }
 
@@ -72,7 +74,8 @@ fn float(range: FloatRange) -> String {
     let largest = if range.single { f32::MAX.into() } else { f64::MAX };
     let is_extreme = |bound: &f64| bound.abs() == largest;
     let finite = if range.min.iter().chain(&range.max).any(is_extreme) { "finite " } else { "" };
-    let [min, max] = [range.min, range.max].map(|bound| bound.filter(|bound| !is_extreme(bound)).map(|bound| format!("{bound:?}")));
+    let [min, max] =
+        [range.min, range.max].map(|bound| bound.filter(|bound| !is_extreme(bound)).map(|bound| format!("{bound:?}")));
     format!("{finite}{}{}", if range.single { "32-bit float" } else { "float" }, bounds(min, max))
 }
 

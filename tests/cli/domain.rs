@@ -84,7 +84,10 @@ pub fn bare(a: Vec<(u8, String)>, b: Option<i8>) -> (Vec<(u8, String)>, Option<i
 fn each_side_gets_the_same_input_in_its_own_types() {
     let report = sides(PYTHON, RUST).report("fuzz up.py port.rs --runs 3000 --seed 1 --jobs 1").exits(0);
     let (byte, exact) = ("int 0..=255", "int -9007199254740992..=9007199254740992");
-    assert_eq!(named(&report, "numbers")["domain"], json!([format!("a: {byte}"), "b: 32-bit float", format!("c: {exact}")]));
+    assert_eq!(
+        named(&report, "numbers")["domain"],
+        json!([format!("a: {byte}"), "b: 32-bit float", format!("c: {exact}")])
+    );
     assert_eq!(named(&report, "texts")["domain"], json!(["a: text", "b: char", "c: text"]));
     assert_eq!(named(&report, "records")["domain"][0], format!("a: Point {{posX: {byte}, posY: int -128..=127}}"));
     assert_eq!(named(&report, "sequences")["domain"][0], format!("a: list[{byte}] of length 2"));
@@ -116,7 +119,8 @@ fn a_list_gets_no_element_that_a_python_set_would_drop() {
 
 #[test]
 fn a_default_on_both_sides_is_sometimes_left_out() {
-    let project = sides("def old(on: bool, *, fee: int = 5): return fee\ndef new(on: bool, fee: int = 6): return fee", "");
+    let project =
+        sides("def old(on: bool, *, fee: int = 5): return fee\ndef new(on: bool, fee: int = 6): return fee", "");
     let report = project.report("fuzz up.py:old up.py:new --runs 500 --seed 1").exits(1);
     assert_eq!(report.column("differences", "input"), json!([{"on": false}]));
 }

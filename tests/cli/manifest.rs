@@ -87,7 +87,9 @@ fn rules_narrow_the_domain_however_the_file_was_saved() {
 fn a_pair_is_found_by_name_folder_or_manifest_from_anywhere_in_the_project() {
     let project = with_manifest(SIDES);
     project.write("my notes/é/empty.txt", "");
-    for (folder, words) in [("", ""), ("", "harnesses/p/"), ("my notes/é", "p p"), ("harnesses/p", "."), ("harnesses", "p/pair.toml")] {
+    for (folder, words) in
+        [("", ""), ("", "harnesses/p/"), ("my notes/é", "p p"), ("harnesses/p", "."), ("harnesses", "p/pair.toml")]
+    {
         let mut command = project.command(&format!("fuzz {words} --runs 100 --json"));
         let report = crate::support::Run::of(command.current_dir(project.path(folder))).report().exits(0);
         assert_eq!(verdicts(&report.json), json!([["p", "pass"]]), "in {folder:?} with {words:?}");
@@ -147,7 +149,8 @@ fn two_commands_take_the_parameters_that_the_manifest_lists() {
 
 #[test]
 fn ensure_needs_no_port() {
-    let manifest = "format = 1\nupstream = 'sides.py:old'\nassume = 'input.width > 0'\nensure = 'upstream.returned < 7'\n";
+    let manifest =
+        "format = 1\nupstream = 'sides.py:old'\nassume = 'input.width > 0'\nensure = 'upstream.returned < 7'\n";
     let report = with_manifest(manifest).report("fuzz --runs 2000 --seed 1 --fail-fast").exits(1);
     let difference = &report.pair()["differences"][0];
     assert_eq!((&difference["input"]["width"], &difference["ensure"]), (&json!(7), &json!(false)));

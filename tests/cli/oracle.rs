@@ -16,10 +16,14 @@ fn replay(rows: &[(&str, &str, bool)], compare: &str) -> Report {
     let project = Project::new(&[]);
     for (file, column) in [("old.py", 0), ("new.py", 1)] {
         let cases: String = rows.iter().map(|row| format!("lambda: ({}), ", [row.0, row.1][column])).collect();
-        project.write(format!("harnesses/p/{file}"), format!("{PRELUDE}\ndef run(row: int):\n    return [{cases}][row]()\n"));
+        project.write(
+            format!("harnesses/p/{file}"),
+            format!("{PRELUDE}\ndef run(row: int):\n    return [{cases}][row]()\n"),
+        );
     }
     let manifest = format!("format = 1\nupstream = 'old.py:run'\nport = 'new.py:run'\n[compare]\n{compare}\n");
-    project.write("harnesses/p/pair.toml", format!("{manifest}[inputs]\nrow = {{ min = 0, max = {} }}", rows.len() - 1));
+    project
+        .write("harnesses/p/pair.toml", format!("{manifest}[inputs]\nrow = {{ min = 0, max = {} }}", rows.len() - 1));
     project.write("rows.jsonl", (0..rows.len()).map(|row| format!("{{\"row\": {row}}}\n")).collect::<String>());
     project.report("replay p --input rows.jsonl")
 }
@@ -108,7 +112,9 @@ fn a_difference_points_at_its_first_place() {
 #[test]
 fn rust_errors_compare_by_variant_and_the_fields_that_are_not_text() {
     let source = |fields: &str, arms: &str| {
-        format!("pub enum No {{ Late {{ {fields} }}, Early }}\npub fn run(x: u8) -> Result<u8, No> {{ match x {{ {arms} }} }}")
+        format!(
+            "pub enum No {{ Late {{ {fields} }}, Early }}\npub fn run(x: u8) -> Result<u8, No> {{ match x {{ {arms} }} }}"
+        )
     };
     let project = Project::new(&[("rows.json", r#"[{"x": 0}, {"x": 1}, {"x": 2}, {"x": 3}]"#)]);
     project.write("up.rs", source("by: u8, why: String", "_ => Err(No::Late { by: x, why: x.to_string() })"));
@@ -137,6 +143,7 @@ pub fn run(wide: bool) -> (Set<u8>, Map<u8, f64>, Map<(u8, u8), bool>, Vec<u8>, 
     ([1, 2].into(), [(1, f64::NAN)].into(), [((1, 2), true)].into(), b\"hi\".into(), Shape::Circle(3 + u8::from(wide)))
 }";
     let manifest = "format = 1\nupstream = { command = ['python3', 'driver.py'] }\nport = 'port.rs:run'";
-    let files = [("harnesses/p/pair.toml", manifest), ("harnesses/p/driver.py", &driver), ("harnesses/p/port.rs", port)];
+    let files =
+        [("harnesses/p/pair.toml", manifest), ("harnesses/p/driver.py", &driver), ("harnesses/p/port.rs", port)];
     assert_eq!(Project::new(&files).report("fuzz").column("differences", "input"), json!([{"wide": true}]));
 }

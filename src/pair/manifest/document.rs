@@ -25,7 +25,8 @@ pub fn suggestion<T: AsRef<str>>(word: &str, known: &[T]) -> String {
     let likeness = |known: &&str| strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase());
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let contains = |known: &&&str| word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known));
+    let contains =
+        |known: &&&str| word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known));
     match nearest.filter(|nearest| likeness(nearest) >= 0.5).or_else(|| known.iter().find(contains)) {
         Some(nearest) => format!("; did you mean `{nearest}`?"),
         None if known.is_empty() => String::new(),

@@ -69,7 +69,8 @@ impl Manifest {
             particular.push((entry.key.to_owned(), entry.origin(), common.clone().with(entry.fields(section::KEYS)?)?));
         }
         format.ok_or_else(|| top.error(format!("the manifest must start with `format = {FORMAT}`")))?;
-        let upstream = upstream.ok_or_else(|| top.error("`upstream` is missing: add `upstream = \"FILE:FUNCTION\"`"))?;
+        let upstream =
+            upstream.ok_or_else(|| top.error("`upstream` is missing: add `upstream = \"FILE:FUNCTION\"`"))?;
         if port.is_none() && common.ensure.is_none() && particular.iter().all(|(.., own)| own.ensure.is_none()) {
             return Err(upstream.error("`port` is missing: add `port = \"FILE:FUNCTION\"`, or an `ensure` to check"));
         }
@@ -93,7 +94,9 @@ fn side(node: Node<'_>, folder: &Path, many_functions: bool) -> Result<Written> 
         (None, Some(command)) if [scope, inside, extension].iter().all(Option::is_none) => {
             return match command.value.is_array() {
                 _ if many_functions => Err(command.error("a command is one function: remove `functions`")),
-                true => Ok(Written::command(command.items().into_iter().map(Node::text).collect::<Result<_>>()?, folder)),
+                true => {
+                    Ok(Written::command(command.items().into_iter().map(Node::text).collect::<Result<_>>()?, folder))
+                }
                 false => Err(command.expected("a list of words, such as [\"node\", \"driver.js\"]")),
             };
         }
@@ -101,7 +104,9 @@ fn side(node: Node<'_>, folder: &Path, many_functions: bool) -> Result<Written> 
     };
     let mut written = Written::parse(&target.words()?, folder).map_err(|problem| target.error(problem))?;
     match (&written.function, many_functions) {
-        (None, false) => Err(target.error(format!("name a function, as \"{}:FUNCTION\", or list `functions`", written.file))),
+        (None, false) => {
+            Err(target.error(format!("name a function, as \"{}:FUNCTION\", or list `functions`", written.file)))
+        }
         (Some(_), true) => Err(target.error(format!("with `functions`, name only the file: \"{}\"", written.file))),
         _ => Ok(()),
     }?;

@@ -33,7 +33,8 @@ impl Section {
         let [assume, ensure, inputs, compare, limits, solver, deviations] = nodes;
         for (expression, node) in [(&mut self.assume, assume), (&mut self.ensure, ensure)] {
             if let Some(added) = node.map(Node::words).transpose()? {
-                *expression = Some(expression.take().map_or(added.clone(), |both| format!("({both}\n) and ({added}\n)")));
+                *expression =
+                    Some(expression.take().map_or(added.clone(), |both| format!("({both}\n) and ({added}\n)")));
             }
         }
         inputs.map(|node| inputs::read(node, &mut self.inputs)).transpose()?;
@@ -54,7 +55,9 @@ impl Section {
         if let Some(floats) = floats {
             let [relative, absolute, over] = floats.fields(["relative", "absolute", "over"])?;
             let tolerance = |node: Option<Node<'_>>| match node {
-                Some(node) if !(0.0..f64::INFINITY).contains(&node.number()?) => Err(node.expected("finite, 0 or more")),
+                Some(node) if !(0.0..f64::INFINITY).contains(&node.number()?) => {
+                    Err(node.expected("finite, 0 or more"))
+                }
                 _ => node.map_or(Ok(0.0), Node::number),
             };
             self.compare.floats = Tolerance { relative: tolerance(relative)?, absolute: tolerance(absolute)? };
