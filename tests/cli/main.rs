@@ -1,6 +1,9 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
 mod domain;
+mod keeping;
+mod kills;
 mod manifest;
+mod misbehaving;
 mod oracle;
 mod support;
