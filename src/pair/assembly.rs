@@ -5,7 +5,7 @@ use super::manifest::suggestion;
 use super::recipe::{Parts, Recipe};
 use super::{Pair, Projection, Segment, glue, parameters};
 use crate::error::{Error, Result};
-use crate::side::{self, Instrumentation, Language, Side, Workshop};
+use crate::side::{Instrumentation, Language, Side, Workshop};
 use crate::value::{Shape, same_name};
 
 const ROLES: [&str; 2] = ["upstream", "the port"];
@@ -32,7 +32,7 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     check_shared_rules(parts, workshop)?;
 
     let folder = &builders[0].written.target.folder;
-    let annotated = |annotation: &str| side::python::shape_of_annotation(annotation, workshop, folder, python);
+    let annotated = |annotation: &str| Err(without_python(annotation, folder));
     let draft =
         Draft { sides: &signed, rules: &section.inputs, finite: section.compare.over_reals, annotated: &annotated };
     let (domain, notes) = draft.domain()?;
@@ -69,9 +69,13 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         function: *function,
     };
     if pair.has_expressions() && python.is_none() {
-        pair.expression_host = Some(side::python::host(workshop, folder)?);
+        return Err(without_python("an expression", folder));
     }
     Ok(pair)
+}
+
+fn without_python(what: &str, folder: &std::path::Path) -> Error {
+    Error::User(format!("{}: {what} needs Python, which this version cannot run", folder.display()))
 }
 
 /// The parameters that both sides can change: a bit for each, and their names.

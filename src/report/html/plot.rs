@@ -1,7 +1,7 @@
 //! Coverage over time, as a line in a box of 100 by 100.
 
 use crate::gate::Moment;
-use crate::report::text::{count, grouped};
+use crate::report::text::grouped;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -21,12 +21,11 @@ impl Plot {
         let step = |moment: &Moment| {
             format!("H{:.2}V{:.2}", 100.0 * moment.seconds / end, 100.0 - 100.0 * moment.features as f64 / most as f64)
         };
-        let (when, inputs) = (last_gain.seconds, count(last_gain.executions, "input"));
         Some(Self {
             steps: format!("M0 100{}H100", timeline.iter().map(step).collect::<String>()),
             top: grouped(most),
             end: format!("{end:.2} s"),
-            caption: format!("The last new coverage came after {when:.2} s and {inputs}."),
+            caption: format!("The last new coverage came after {:.2} s.", last_gain.seconds),
         })
     }
 }
