@@ -43,7 +43,7 @@ impl Runner {
         let mut processes = [None, None];
         for (at, side) in pair.sides().enumerate() {
             if let Execution::Process { program, own_names } = &side.execution {
-                let process = Process::start(program, pair.limits, control)?;
+                let process = Process::start(program, pair.limits, control)?.watching(pair.watch[at], &pair.watched);
                 processes[at] = Some((process, own_names.then(|| pair.projections[at].clone())));
             }
         }

@@ -48,13 +48,14 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
 }
 
 /// A driver's line: `returned VALUE`, `error VALUE`, `raised TYPE MESSAGE VALUE`, `panic MESSAGE`,
-/// `memory MESSAGE`, `unbuildable`, or `unsupported TYPE`.
+/// `memory MESSAGE`, `unbuildable`, or `unsupported TYPE`. The first three go on with the position and the value of
+/// each argument that a call can change; the position stands in for its name.
 pub fn from_driver(line: &[u8]) -> Result<Answer> {
     let mut tokens = Tokens::new(str::from_utf8(line).unwrap_or_default());
     let garbled = || Error::Bug(format!("a driver answered {}", excerpt(line)));
     let too_deep = || Some(Outcome::failed(FailureKind::Memory, "the result is nested too deeply"));
     let error = |name, value, message| Failure { kind: FailureKind::Error, name, value, message, defect: false };
-    Ok(match tokens.word().unwrap_or_default() {
+    let answer = match tokens.word().unwrap_or_default() {
         "returned" => tokens.value().map_or_else(too_deep, |value| outcome(Ok(value))),
         "error" => tokens.value().map_or_else(too_deep, |value| {
             let message = if let Value::Text(text) = &value { text.clone() } else { value.to_json() };
@@ -81,7 +82,9 @@ pub fn from_driver(line: &[u8]) -> Result<Answer> {
             )));
         }
         _ => return Err(garbled()),
-    })
+    };
+    let arguments = std::iter::from_fn(|| Some((tokens.word()?.strip_prefix('i')?.to_owned(), tokens.value()?)));
+    Ok(answer.map(|outcome| Outcome { arguments: arguments.collect(), ..outcome }))
 }
 
 /// The beginning of `bytes`, fit for a message.

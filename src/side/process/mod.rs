@@ -29,6 +29,8 @@ pub struct Process {
     control: Control,
     habits: Habits,
     session: Option<Session>,
+    /// The position and the name of each argument whose changes are compared.
+    watched: Vec<(String, String)>,
 }
 
 /// A command ended while several inputs were unanswered, and none of them has yet ended it alone.
@@ -42,7 +44,13 @@ impl Process {
     pub fn start(program: &Program, limits: Limits, control: &Control) -> Result<Self> {
         let habits = Habits::new(program.environment.iter().any(|(name, _)| name == DRIVER_MARK));
         let session = Some(Session::start(program, &habits, control)?);
-        Ok(Self { program: program.clone(), limits, control: control.clone(), habits, session })
+        Ok(Self { program: program.clone(), limits, control: control.clone(), habits, session, watched: Vec::new() })
+    }
+
+    /// Keeps in outcomes the arguments whose bit is set in `mask`, as the call left them.
+    pub fn watching(self, mask: u64, names: &[String]) -> Self {
+        let positions = (0..u64::BITS).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit.to_string());
+        Self { watched: positions.zip(names.iter().cloned()).collect(), ..self }
     }
 
     /// The next input meets a new process.
@@ -91,6 +99,12 @@ impl Process {
             if let Some(crash) = unexplained.take_if(|crash| outcomes.len() >= crash.end) {
                 outcomes[crash.first] = Some(crash.failure);
             }
+        }
+        for outcome in outcomes.iter_mut().flatten() {
+            outcome.arguments.retain_mut(|(label, _)| {
+                let watched = self.watched.iter().find(|(position, _)| position == label);
+                watched.map(|(_, name)| label.clone_from(name)).is_some()
+            });
         }
         Ok(outcomes)
     }

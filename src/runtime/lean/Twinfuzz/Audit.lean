@@ -186,7 +186,8 @@ def judge (world : World) (summary : Summary) : IO Json := do
   -- Once the kernel has accepted them, constants are looked up among those that it checked.
   let (world, refused) ← try pure ({ world with base := ← world.base.replay world.own }, #[]) catch error =>
     let culprit := world.own.keys.find? fun name => ((toString error).splitOn s!"'{name}':\n").length > 1
-    pure (world, #[world.finding "kernel" (culprit.getD .anonymous) s!"the kernel refuses it {error}"])
+    let complaint := ((toString error).splitOn "(kernel) ").getLast!
+    pure (world, #[world.finding "kernel" (culprit.getD .anonymous) s!"the kernel refuses it: {complaint}"])
   let unchecked := summary.claims.filter fun (name, _) =>
     refused.isEmpty && world.own.contains name && (world.base.toKernelEnv.find? name).isNone
   let unchecked := unchecked.map fun (name, _) => world.finding "kernel" name s!"{userName name} is unsafe, so it proves nothing"
