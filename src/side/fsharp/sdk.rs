@@ -70,8 +70,8 @@ impl Sdk {
     /// The compiler, to be given its flags and files.
     pub fn fsc(&self, output: &Path) -> Command {
         let mut command = self.program([self.compiler.join("fsc.dll")]).command();
-        command.args(["--nologo", "--targetprofile:netcore", "--fullpaths", "--flaterrors", "--warn:0", "--out"]);
-        command.arg(output).arg(format!("--compilertool:{}", self.compiler.display()));
+        command.args(["--nologo", "--targetprofile:netcore", "--fullpaths", "--flaterrors", "--warn:0"]);
+        command.arg(format!("--out:{}", output.display())).arg(format!("--compilertool:{}", self.compiler.display()));
         command
     }
 

@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 /// How much of stderr is kept, from its beginning and from its end.
-const COMPLAINT_BYTES: usize = 400;
+const COMPLAINT_BYTES: usize = 240;
 
 pub struct Pipes {
     child: Tethered,

@@ -121,6 +121,18 @@ def payloadOf (name : String) (isRecord : Bool) (fields : Array (Expr × Codec))
              opening := s!"r{fields.size} s{codePoints name}", labels := names.map ("s" ++ codePoints ·) }
   | none => return { shape := kind "tuple" [("items", toJson shapes)], opening := s!"l{fields.size}" }
 
+/-- Goes on with a constructor's fields and the value that it makes of them. Inherited fields count as its own. -/
+partial def withFields {α : Type} (make : Expr) (rest : Array Expr → Expr → DeriveM α) : DeriveM α := do
+  let .forallE name domain .. ← inferType make | rest #[] make
+  let env ← getEnv
+  let parent? := isSubobjectField? env make.getAppFn.constName.getPrefix name
+  if let some parent := parent? then
+    let domain ← whnf domain
+    let makeParent := mkAppN (mkConst (getStructureCtor env parent).name domain.getAppFn.constLevels!) domain.getAppArgs
+    withFields makeParent fun inherited parent => withFields (mkApp make parent) fun own => rest (inherited ++ own)
+  else
+    withLocalDeclD name domain fun field => withFields (mkApp make field) fun later => rest (#[field] ++ later)
+
 mutual
 
 /-- Throws the name of the type that stands in the way. -/
@@ -185,14 +197,16 @@ partial def inductiveOf (type : Expr) (info : InductiveVal) : DeriveM Codec := d
   withLocalDeclD `value type fun value => do
     let casesOn := mkAppN (mkConst (mkCasesOnName info.name) (1 :: type.getAppFn.constLevels!)) type.getAppArgs
     let motive := Expr.lam `value type (← mkArrow text text) .default
-    define (name ++ `write) (← mkLambdaFVars #[value] (mkAppN (mkApp2 casesOn motive value) (cases.map (·.2.2.2)).toArray))
+    let arms := (cases.map (·.2.2.2)).toArray
+    let write := if isRecord then arms[0]!.beta #[value] else mkAppN (mkApp2 casesOn motive value) arms
+    define (name ++ `write) (← mkLambdaFVars #[value] write)
   return codec
 
-/-- One constructor's description, tag, reader, and arm of the writer. -/
+/-- One constructor's description, tag, reader, and arm of the writer; a structure's is the whole writer. -/
 partial def caseOf (type : Expr) (info : InductiveVal) (constructor : Name) (isRecord : Bool) :
     DeriveM (Json × String × Expr × Expr) := do
   let make := mkAppN (mkConst constructor type.getAppFn.constLevels!) type.getAppArgs
-  forallTelescope (← inferType make) fun binders _ => do
+  withFields make fun binders made => do
     let values ← binders.mapM fun binder => do
       return (binder, ← if ← isProof binder then pure none else some <$> codecOf (← inferType binder))
     let fields := values.filterMap fun (binder, codec) => codec.map (binder, ·)
@@ -200,7 +214,7 @@ partial def caseOf (type : Expr) (info : InductiveVal) (constructor : Name) (isR
     let payload ← payloadOf name (isRecord && info.name != ``Subtype) fields
     let tag := (if fields.isEmpty then "u" else "v") ++ codePoints name
     -- A type that can only be written is still a fine result.
-    let read ← try readInto values (mkAppN make binders) catch _ => pure (mkApp (mkConst ``Reader.refuse) type)
+    let read ← try readInto values made catch _ => pure (mkApp (mkConst ``Reader.refuse) type)
     let read ← if payload.opening.isSome then mkAppM ``Reader.opened #[read] else pure read
     let write ← withLocalDeclD `line (mkConst ``String) fun start => do
       let put (line : Expr) (token : Option String) :=
@@ -209,6 +223,9 @@ partial def caseOf (type : Expr) (info : InductiveVal) (constructor : Name) (isR
       for (binder, codec) in fields, at_ in [:fields.size] do
         line := mkApp2 codec.write binder (put line payload.labels[at_]?)
       mkLambdaFVars (binders.push start) line
+    let write ← if !isRecord then pure write else withLocalDeclD `value type fun value => do
+      let parts ← binders.mapM fun binder => do mkProjection value (← binder.fvarId!.getUserName)
+      mkLambdaFVars #[value] (write.beta parts)
     let variant := Json.mkObj [("name", name), ("payload", toJson payload.shape)]
     return (if isRecord then payload.shape.getD .null else variant, tag, read, write)
 

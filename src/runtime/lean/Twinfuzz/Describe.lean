@@ -13,19 +13,21 @@ def constantsOf (module : Name) : CoreM (Array Name) := do
 
 /-- Functions that the user wrote, rather than Lean. -/
 def written (module : Name) : MetaM (Array Name) := do
-  (← constantsOf module).filterM fun name => do
+  let line (name : Name) : MetaM _ := return (← findDeclarationRangesCore? name).map (·.range.pos.line, name)
+  let placed ← (← constantsOf module).filterMapM line
+  (placed.qsort (·.1 < ·.1) |>.map (·.2)).filterM fun name => do
     let info ← getConstInfo name
     let env ← getEnv
     return (info matches .defnInfo _ | .opaqueInfo _) && !(userName name).isInternalDetail
-      && (← findDeclarationRangesCore? name).isSome && !env.isProjectionFn name && !(← isInstance name)
-      && !(← isInstance name.getPrefix) && !(← isTypeFormerType info.type)
+      && !env.isProjectionFn name && !(← isInstance name)
+      && !(← isInstance name.getPrefix) && ((← isPropFormerType info.type) || !(← isTypeFormerType info.type))
 
 /-- The public functions, by their last name where that is clear. -/
 def publicFunctions (module : Name) : MetaM (Array String) := do
   let all ← written module
   let names ← all.filterM fun name => do
     return !isPrivateName name && name != `main && !(← getEnv).contains name.getPrefix
-      && (← getConstInfo name).type.isForall
+      && (← getConstInfo name).type.isForall && !(← isPropFormerType (← getConstInfo name).type)
   return names.map fun name =>
     if (all.filter (·.getString! == name.getString!)).size == 1 then name.getString! else name.toString
 
@@ -75,6 +77,12 @@ partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
       if let some unfolded ← unfoldDefinition? type then return ← finisher unfolded
     return (← mkAppM ``Writer.returned #[(← codecOf type).write], false)
 
+/-- A proposition as a `Bool`. -/
+partial def decided (claim : Expr) : MetaM Expr := do
+  try mkDecide claim catch _ =>
+    let some unfolded ← unfoldDefinition? claim | throwError "it is a proposition: give it a `Decidable` instance"
+    decided unfolded
+
 /-- Reads the arguments that `call` still takes, then makes the call. Instances are found, hypotheses decided. -/
 partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]) (parameters : Array Json := #[]) :
     DeriveM (Option Expr × Array Json × Bool) := do
@@ -99,7 +107,8 @@ partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]
         let shape := kind "unsupported" [("name", ← error.toMessageData.toString)]
         callerOf (mkApp call value) values (described shape)
   if parameters.size > (values.filter (·.2.isSome)).size then return (none, parameters, false)
-  let (finish, fallible) ← try finisher type catch error =>
+  let call ← if unfolded.isProp then decided call else pure call
+  let (finish, fallible) ← try finisher (← inferType call) catch error =>
     throwError "its result holds {error.toMessageData}, which cannot be compared. Write a definition that calls it \
       and returns plain data, and name that as the target."
   let action := Expr.lam `unit (mkConst ``Unit) (mkApp finish call) .default
@@ -127,7 +136,7 @@ def describe (module : Name) (own : Array Name) (wanted : String) (stem : Name) 
   if callable then
     addAndCompile <| .mutualDefnDecl <| derived.definitions.map fun definition =>
       { definition with type := (declared.find? definition.name).elim definition.type (·.type) }
-  let text := (← PrettyPrinter.ppSignature name).fmt.pretty 1000
+  let text := (← PrettyPrinter.ppSignature name).fmt.pretty 1000 |>.replace "✝" ""
   return .mkObj [("text", s!"def {text}"), ("parameters", toJson parameters), ("fallible", fallible),
     ("types", .mkObj derived.shapes)]
 
