@@ -6,4 +6,6 @@ pub mod coverage;
 pub mod executor;
 pub mod native;
 pub mod operands;
+#[cfg(feature = "python-host")]
+mod python;
 pub mod wire;
