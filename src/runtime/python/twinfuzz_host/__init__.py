@@ -1,0 +1,1 @@
+"""The part of a Python side that runs once: loading, rewriting, and reading signatures."""

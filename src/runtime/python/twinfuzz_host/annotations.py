@@ -1,0 +1,150 @@
+"""Evaluates annotations one at a time, so that one that cannot be read spoils no other."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+import sys
+import typing
+from typing import Any, NamedTuple, TypeVar, Union
+
+from .survey import dotted
+
+NoneType = type(None)
+# Wrappers that stand for their first argument.
+QUALIFIERS = {"Final", "Required", "NotRequired", "ReadOnly", "ClassVar"}
+MAX_ALIASES = 64
+
+
+class Unreadable(Exception):
+    """Holds the annotation as the user wrote it."""
+
+
+class Namespace(NamedTuple):
+    names: dict[str, Any]
+    # The names of a class, which come before its module's.
+    inner: dict[str, Any]
+    variables: dict[Any, Hint]
+
+
+class Hint(NamedTuple):
+    annotation: Any
+    namespace: Namespace
+    # What `Annotated` and pydantic's fields add.
+    metadata: tuple[Any, ...] = ()
+
+    @property
+    def origin(self) -> Any:
+        return typing.get_origin(self.annotation) or self.annotation
+
+    @property
+    def arguments(self) -> list[Hint]:
+        return [Hint(argument, self.namespace) for argument in typing.get_args(self.annotation)]
+
+    @property
+    def is_union(self) -> bool:
+        return self.origin is Union or type(self.annotation).__name__ == "UnionType"
+
+    def __str__(self) -> str:
+        annotation = self.annotation
+        is_class = isinstance(annotation, type) and not typing.get_args(annotation)
+        return annotation.__qualname__ if is_class else str(annotation).replace("typing.", "")
+
+
+def namespace_of(holder: Any, owner: type | None = None, variables: dict[Any, Hint] | None = None) -> Namespace:
+    """Where the annotations of a function or class are evaluated."""
+    module = sys.modules.get(getattr(holder, "__module__", None) or "")
+    names = getattr(holder, "__globals__", None) or getattr(module, "__dict__", {})
+    owner = holder if isinstance(holder, type) else owner
+    inner = {parameter.__name__: parameter for parameter in getattr(holder, "__type_params__", ())}
+    if owner:
+        inner.update({name: value for name, value in vars(owner).items() if isinstance(value, type)})
+        inner.update({parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())})
+        inner.update({owner.__name__: owner, "Self": owner})
+    return Namespace(names, inner, variables or {})
+
+
+def own_annotations(holder: type) -> dict[str, Any]:
+    if sys.version_info >= (3, 10):
+        return inspect.get_annotations(holder)
+    return dict(vars(holder).get("__annotations__", {}))
+
+
+class Unions(ast.NodeTransformer):
+    """`X | Y` needs Python 3.10, and even there refuses a quoted name."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.BitOr):
+            return node
+        return ast.Subscript(ast.Name("__union", ast.Load()), ast.Tuple([node.left, node.right], ast.Load()), ast.Load())
+
+
+def checking_imports(names: dict[str, Any]) -> dict[str, Any]:
+    """What a module imports under `if TYPE_CHECKING:`."""
+    found = {key: names.get(key) for key in ("__name__", "__package__", "__spec__")}
+    with contextlib.suppress(OSError, KeyError, SyntaxError), open(names["__file__"], "rb") as file:
+        for node in ast.parse(file.read()).body:
+            if isinstance(node, ast.If) and dotted(node.test).endswith("TYPE_CHECKING"):
+                for statement in node.body:
+                    with contextlib.suppress(Exception):
+                        exec(compile(ast.Module([statement], []), "<annotation>", "exec"), found)
+    return found
+
+
+def evaluate(text: str, namespace: Namespace) -> Any:
+    try:
+        tree = ast.fix_missing_locations(Unions().visit(ast.parse(f"({text})", mode="eval")))
+        code = compile(tree, "<annotation>", "eval")
+        names = {**namespace.names, **namespace.inner, "__union": Union}
+        try:
+            return eval(code, names)
+        except NameError:
+            return eval(code, {**vars(typing), **checking_imports(namespace.names), **names})
+    except Exception as error:
+        raise Unreadable(f"{text} ({type(error).__name__}: {error})") from None
+
+
+def bound_variables(parameters: Any, hint: Hint) -> dict[Any, Hint]:
+    return dict(zip(parameters, hint.arguments))
+
+
+def resolve(hint: Hint) -> Hint:
+    """Takes off quotes, aliases and qualifiers."""
+    for _ in range(MAX_ALIASES):
+        annotation, namespace, metadata = hint
+        origin = hint.origin
+        kind, name = type(origin).__name__, getattr(origin, "_name", None) or getattr(origin, "__name__", None)
+        if isinstance(annotation, (str, typing.ForwardRef)):
+            annotation = evaluate(getattr(annotation, "__forward_arg__", annotation), namespace)
+        elif hasattr(annotation, "__metadata__"):
+            annotation, metadata = annotation.__origin__, (*annotation.__metadata__, *metadata)
+        elif isinstance(annotation, TypeVar):
+            default = Hint(annotation.__bound__ or next(iter(annotation.__constraints__), Any), namespace)
+            annotation, namespace, _ = namespace.variables.get(annotation, default)
+        elif kind == "TypeAliasType":
+            variables = bound_variables(origin.__type_params__, hint)
+            annotation, namespace = origin.__value__, namespace_of(origin, None, variables)
+        elif hasattr(annotation, "__supertype__"):
+            annotation = annotation.__supertype__
+        elif kind == "InitVar":
+            annotation = annotation.type
+        elif kind.endswith("Form") and name in {*QUALIFIERS, "Self", "LiteralString"}:
+            meaning = {"Self": namespace.inner.get("Self", Any), "LiteralString": str}
+            annotation = meaning.get(name) or next(iter(typing.get_args(annotation)), Any)
+        else:
+            return Hint(NoneType if annotation is None else annotation, namespace, metadata)
+        hint = Hint(annotation, namespace, metadata)
+    raise Unreadable(f"{hint} (an alias of itself)")
+
+
+def alternatives(hint: Hint, seen: tuple[Any, ...] = ()) -> list[Hint]:
+    """The members of a union, through nested ones; for anything else, itself."""
+    hint = resolve(hint)
+    if not hint.is_union:
+        return [hint]
+    if hint.annotation in seen:
+        return []
+    members = (member._replace(metadata=hint.metadata) for member in hint.arguments)
+    return [found for member in members for found in alternatives(member, (*seen, hint.annotation))]

@@ -1,0 +1,101 @@
+"""Answers what `side::python` asks before any worker starts."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib
+import json
+import os
+import sys
+from typing import Any
+
+from .annotations import Hint, Namespace
+from .errors import Refusal, printable, shown
+from .ledger import Ledger
+from .mining import Mine
+from .origins import Origin, origin_of
+from .shapes import Shapes
+from .signature import Signature
+from .target import Target
+from .units import FOLDER, write_whole
+
+# Where `[inputs] type` finds a name that the side's module lacks.
+TYPE_MODULES = ("uuid", "pathlib", "ipaddress", "fractions", "decimal", "datetime", "typing")
+
+
+def describe_function(target: Target, name: str) -> dict[str, Any]:
+    try:
+        found = target.find(name)
+        signature = Signature(found, name)
+    except Refusal as refusal:
+        return {"Err": printable(str(refusal))}
+    mine = Mine(target.world, found.function, found.owner)
+    compiled = ", ".join(f"`{module}`" for module in mine.compiled)
+    opaque = f"it calls {compiled}, which is compiled; if that is a pyo3 module, give its source with `crate`"
+    return {
+        "Ok": {
+            "signature": json.dumps(signature.description),
+            "constants": list(mine.constants),
+            "patterns": list(mine.patterns),
+            "opaque": opaque if compiled else None,
+        }
+    }
+
+
+def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
+    target = Target(spec)
+    found = []
+    for name in functions:
+        with contextlib.suppress(Refusal):
+            found.append(target.find(name).function)
+    target.complete(found)
+    described = [describe_function(target, name) for name in functions]
+
+    world = target.world
+    units = world.all_units()
+    own = {shown(unit.path, target.root): unit.digest for unit in world.units.values()}
+    libraries = {
+        unit.module if origin_of(unit.path) is Origin.STANDARD else unit.module.partition(".")[0]
+        for unit in units
+        if origin_of(unit.path) is not Origin.USER and world.scope.includes(unit.module, unit.path)
+    }
+    identity = repr((sys.version, sys.flags.optimize, spec, functions, [(unit.path, unit.digest) for unit in units]))
+    stem = os.path.join(FOLDER, hashlib.sha256(identity.encode()).hexdigest()[:32])
+    write_whole(f"{stem}.side", json.dumps(spec).encode())
+    Ledger(f"{stem}.ledger", world, spec).claim(units)
+    scope = [*own, *sorted(libraries)]
+    return {"side": f"{stem}.side", "ledger": f"{stem}.ledger", "sources": own, "scope": scope, "functions": described}
+
+
+def describe_type(spec: dict[str, Any] | None, text: str) -> str:
+    names: dict[str, Any] = {}
+    for module in map(importlib.import_module, TYPE_MODULES):
+        names.setdefault(module.__name__, module)
+        names.update((name, value) for name, value in vars(module).items() if name[0].isupper() or isinstance(value, type))
+    if "datetime.date" in text or "datetime.time" in text:
+        names["datetime"] = sys.modules["datetime"]
+    names.update(vars(Target(spec).module) if spec else {})
+    shapes = Shapes()
+    shape = shapes.read(Hint(text, Namespace(names, {}, {}))).shape
+    return json.dumps({"text": text, "parameters": [{"name": "value", "shape": shape}], "types": shapes.named})
+
+
+def answer(path: str) -> int:
+    """Reads a question from a file and puts the answer in its place, since the user's code may print."""
+    with open(path, "rb") as file:
+        question = json.load(file)
+    spec = question["side"]
+    reply: dict[str, Any]
+    try:
+        if "functions" in question:
+            reply = {"Ok": describe(spec, question["functions"])}
+        elif "type" in question:
+            reply = {"Ok": describe_type(spec, question["type"])}
+        else:
+            reply = {"Ok": Target(spec).functions()}
+    except (Refusal, OSError) as refusal:
+        reply = {"Err": printable(str(refusal))}
+    with open(path, "wb") as file:
+        file.write(json.dumps(reply).encode())
+    return 0

@@ -1,0 +1,71 @@
+"""Reads a function's signature."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from .annotations import Hint, namespace_of
+from .errors import Refusal
+from .records import VARIADIC
+from .shapes import Shapes
+from .target import Found, closed_over
+
+
+class Verbatim(str):
+    """An annotation that `inspect` prints without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def innermost(function: Any, name: str) -> Any:
+    """The function as the user wrote it, under its decorators."""
+    function = inspect.unwrap(function)
+    code = getattr(function, "__code__", None)
+    takes_anything = code is not None and code.co_flags & inspect.CO_VARARGS and code.co_name != name
+    return (takes_anything and closed_over(function, name)) or function
+
+
+class Signature:
+    def __init__(self, found: Found, qualified: str) -> None:
+        name = qualified.replace("::", ".").rpartition(".")[2]
+        self.written = innermost(found.function, name)
+        hidden = self.written is not inspect.unwrap(found.function)
+        try:
+            signature = inspect.signature(self.written if hidden else found.function)
+        except (TypeError, ValueError):
+            raise Refusal(
+                f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"
+                f"    def run(x: int) -> int:\n        return {qualified}(x)"
+            ) from None
+        defining = self.written.__init__ if isinstance(self.written, type) else getattr(self.written, "func", self.written)
+        namespace = namespace_of(defining, found.owner)
+        self.shapes = Shapes()
+        self.parameters: list[tuple[str, int, bool, tuple[object] | None]] = []
+        described = []
+        given = list(signature.parameters.values())
+        for position, parameter in enumerate(given[hidden and inspect.ismethod(found.function) :]):
+            if parameter.kind in VARIADIC:
+                continue
+            is_receiver = found.receiver is not None and position == 0
+            annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+            read = self.shapes.read(Hint(found.receiver if is_receiver else annotation, namespace))
+            has_default = parameter.default is not parameter.empty
+            filler = (parameter.default,) if has_default and parameter.kind is parameter.POSITIONAL_ONLY else None
+            self.parameters.append((parameter.name, read.step, parameter.kind is parameter.KEYWORD_ONLY, filler))
+            shown_as = "self" if is_receiver else parameter.name
+            described.append({"name": shown_as, "shape": read.shape, "has_default": has_default, "mutable": read.mutable})
+        self.description = {"text": text_of(name, signature), "parameters": described, "types": self.shapes.named}
+
+
+def text_of(name: str, signature: inspect.Signature) -> str:
+    def verbatim(annotation: Any) -> Any:
+        if annotation is signature.empty:
+            return annotation
+        return Verbatim(annotation if isinstance(annotation, str) else Hint(annotation, namespace_of(None)))
+
+    parameters = [p.replace(annotation=verbatim(p.annotation)) for p in signature.parameters.values()]
+    return f"def {name}{signature.replace(parameters=parameters, return_annotation=verbatim(signature.return_annotation))}"

@@ -1,0 +1,166 @@
+"""Stand-ins that, in a traced call, log what built-in functions are about to compare."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+from .patterns import translate
+
+if TYPE_CHECKING:
+    from twinfuzz_native import Site
+
+# The relations that `Site.log` takes.
+EQUAL, PREFIX, SUFFIX, CONTAINS, PATTERN = range(5)
+
+SEARCHES = {
+    **dict.fromkeys(["startswith", "removeprefix", "lstrip"], PREFIX),
+    **dict.fromkeys(["endswith", "removesuffix", "rstrip"], SUFFIX),
+    **dict.fromkeys(["find", "rfind", "index", "rindex", "count", "replace", "strip"], CONTAINS),
+    **dict.fromkeys(["split", "rsplit", "partition", "rpartition"], CONTAINS),
+}
+LOOKUPS = {"get", "pop", "setdefault", "index", "count", "remove", "discard", "add", "move_to_end"}
+# The position of the subject among a compiled pattern's arguments.
+REGEX_SUBJECTS = {
+    **dict.fromkeys(["match", "fullmatch", "search", "findall", "finditer", "split"], 0),
+    **dict.fromkeys(["sub", "subn"], 1),
+}
+# What satisfies a predicate, or a parser.
+PREDICATES = {
+    **dict.fromkeys(["isdigit", "isdecimal", "isnumeric"], r"\d+"),
+    "isalpha": r"\p{L}+",
+    "isalnum": r"[\p{L}\d]+",
+    "isspace": r"\s+",
+    "isupper": r"\p{Lu}+",
+    "islower": r"\p{Ll}+",
+}
+PARSERS = {
+    "int": "-?[0-9]+",
+    **dict.fromkeys(["float", "Decimal"], r"-?[0-9]+(\.[0-9]+)?"),
+    "fromhex": "([0-9a-f]{2})+",
+    "fromisoformat": "[12][0-9]{3}-(0[1-9]|1[0-2])-[0-2][1-9](T[01][0-9]:[0-5][0-9]:[0-5][0-9])?",
+}
+ORDERINGS = {"min", "max", "bisect", "bisect_left", "bisect_right"}
+WATCHED_NAMES = {*SEARCHES, *LOOKUPS, *REGEX_SUBJECTS, *PREDICATES, *PARSERS, *ORDERINGS}
+MAX_PIECES = 8
+
+
+def watch_callee(site: Site, function: Any) -> Any:
+    """`function`, or one that logs its arguments first. The user's own functions are never wrapped."""
+    kind = type(function)
+    if issubclass(kind, BuiltinFunctionType):
+        owner = function.__self__
+    elif kind is FunctionType and function.__module__ == "re":
+        owner = re
+    elif kind is type and function.__module__ in ("builtins", "decimal"):
+        owner = None
+    else:
+        return function
+
+    def logging(*arguments: Any, **keywords: Any) -> Any:
+        if not (keywords and function.__name__ in ORDERINGS):
+            log_call(site, owner, function.__name__, arguments, keywords)
+        return function(*arguments, **keywords)
+
+    return logging
+
+
+def log_call(site: Site, owner: Any, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    kind = type(owner)
+    if issubclass(kind, (str, bytes)):
+        log_string_method(site, owner, name, arguments)
+    elif not arguments:
+        return
+    elif issubclass(kind, (dict, set, frozenset, list, tuple)):
+        if name in LOOKUPS and not (name == "pop" and issubclass(kind, list)):
+            site.log(owner, arguments[0], CONTAINS)
+    elif name in REGEX_SUBJECTS and (owner is re or kind is re.Pattern):
+        pattern, *rest = arguments if owner is re else (owner, *arguments)
+        if len(rest) > REGEX_SUBJECTS[name]:
+            log_regex(site, pattern, rest[REGEX_SUBJECTS[name]], keywords.get("flags", 0))
+    elif name in PARSERS and type(arguments[0]) is str:
+        site.log(arguments[0], "[0-9a-f]+" if name == "int" and arguments[1:] == (16,) else PARSERS[name], PATTERN)
+    elif name in ("min", "max"):
+        values = arguments[0] if len(arguments) == 1 else arguments
+        if type(values) in (list, tuple):
+            for left, right in zip(values, values[1 : MAX_PIECES + 1]):
+                site.log(left, right, EQUAL)
+    elif name in ORDERINGS and len(arguments) > 1:
+        site.log(arguments[0], arguments[1], CONTAINS)
+
+
+def log_string_method(site: Site, subject: Any, name: str, arguments: tuple[Any, ...]) -> None:
+    if name in PREDICATES:
+        site.log(subject, PREDICATES[name], PATTERN)
+    elif name in SEARCHES:
+        sought = arguments[0] if arguments and arguments[0] is not None else " "
+        if name.endswith("strip") and type(sought) in (str, bytes):
+            characters = tuple(sought[at : at + 1] for at in range(min(len(sought), MAX_PIECES)))
+            for relation in (PREFIX, SUFFIX) if name == "strip" else (SEARCHES[name],):
+                site.log(subject, characters, relation)
+        else:
+            site.log(subject, sought, SEARCHES[name])
+
+
+def log_regex(site: Site, pattern: Any, subject: object, flags: int) -> None:
+    if type(pattern) is re.Pattern:
+        pattern, flags = pattern.pattern, pattern.flags
+    translated = type(pattern) in (str, bytes) and isinstance(flags, int) and translate(pattern, flags)
+    if translated:
+        site.log(subject, translated.source, PATTERN)
+
+
+class WatchedMapping:
+    """Stands in for a dict that is about to be subscripted."""
+
+    __slots__ = ("mapping", "site")
+
+    def __init__(self, site: Site, mapping: dict[Any, Any]) -> None:
+        self.site, self.mapping = site, mapping
+
+    def __getitem__(self, key: Any) -> Any:
+        self.site.log(self.mapping, key, CONTAINS)
+        return self.mapping[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.site.log(self.mapping, key, CONTAINS)
+        self.mapping[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        self.site.log(self.mapping, key, CONTAINS)
+        del self.mapping[key]
+
+
+def moment(value: Any) -> object:
+    seconds = value.hour * 3600 + value.minute * 60 + value.second
+    # A time zone may be the user's code.
+    return value.toordinal() * 86400 + seconds, value.replace(tzinfo=None).isoformat()
+
+
+def decimal_number(value: Any) -> object:
+    with contextlib.suppress(ValueError):
+        return float(value)
+    return None
+
+
+class StandIns(dict[type, Any]):
+    """For each type, `None` or a function that gives a value as the numbers and text that the search can work on."""
+
+    BY_NAME: dict[str, Callable[[Any], object]] = {  # noqa: RUF012
+        "datetime.date": lambda value: (value.toordinal(), value.isoformat(), value.year, value.month, value.day),
+        "datetime.datetime": moment,
+        "datetime.time": lambda value: (value.hour, value.minute, value.second),
+        "datetime.timedelta": lambda value: value.days * 86400 + value.seconds,
+        "decimal.Decimal": decimal_number,
+        "builtins.bytearray": bytes,
+        "numpy.int64": int,
+    }
+
+    def __missing__(self, kind: type) -> object:
+        return self.setdefault(kind, self.BY_NAME.get(f"{kind.__module__}.{kind.__name__}"))
+
+
+STAND_INS = StandIns()

@@ -1,0 +1,178 @@
+"""Worlds: each side's own view of `sys.modules` and `sys.path`.
+
+The user's modules are loaded once for each side. Libraries are shared, since compiled ones cannot be loaded twice.
+"""
+
+from __future__ import annotations
+
+import functools
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader, all_suffixes
+from importlib.util import spec_from_file_location
+from types import CodeType, FunctionType
+from typing import Any
+
+from .errors import OUR_FOLDER
+from .origins import Origin, Scope, location_of, origin_of
+from .units import Unit, unit_of
+
+# Modules that Python loads before any of the user's code, which therefore cannot shadow them.
+AT_START: set[str] = set()
+WORLDS: list[World] = []
+# The libraries that have been rewritten, and whether with mutants.
+SHARED: dict[str, tuple[Unit, bool]] = {}
+CACHE_TYPE = type(functools.cache(len))
+
+
+class World:
+    active: World | None = None
+
+    def __init__(self, spec: dict[str, Any], roots: list[str], fallbacks: list[str]) -> None:
+        self.scope = Scope(spec["scope"])
+        self.wants_mutants = spec["instrumentation"] == "mutants"
+        self.overlay: dict[str, str] = spec["overlay"]
+        self.extension: dict[str, str] | None = spec["extension"]
+        World.leave()
+        self.path = [*roots, *sys.path, *fallbacks]
+        self.provided = {name for root in roots for name in names_in(root)} - AT_START - set(sys.builtin_module_names)
+        if self.extension:
+            self.provided.add(self.extension["module"])
+        self.modules: dict[str, Any] = {}
+        self.units: dict[str, Unit] = {}
+        self.shadowed: list[str] = []
+        self.outer: tuple[list[str], dict[str, Any]] = ([], {})
+        self.sizes = (0, 0)
+        WORLDS.append(self)
+
+    def activate(self) -> None:
+        """It runs before every call of a pair with two Python sides, so it scans only after an import."""
+        if World.active is self:
+            return
+        World.leave()
+        modules = sys.modules
+        shared = len(modules)
+        if shared != self.sizes[0]:
+            self.shadowed = [name for name in modules if name.partition(".")[0] in self.provided]
+        self.outer = sys.path, {name: modules.pop(name) for name in self.shadowed} if self.shadowed else {}
+        modules.update(self.modules)
+        sys.path, self.sizes, World.active = self.path, (shared, len(modules)), self
+
+    @staticmethod
+    def leave() -> None:
+        self, modules = World.active, sys.modules
+        if self is None:
+            return
+        if len(modules) != self.sizes[1]:
+            self.modules = self.own_modules()
+        for name in self.modules:
+            modules.pop(name, None)
+        self.path = sys.path
+        sys.path, hidden = self.outer
+        modules.update(hidden)
+        World.active = None
+
+    def own_modules(self) -> dict[str, Any]:
+        def is_own(name: str, module: object) -> bool:
+            location = location_of(module)
+            if location is None or name in AT_START:
+                return False
+            if self.extension and location == self.extension["library"]:
+                return True
+            return origin_of(location) is Origin.USER and not location.startswith(OUR_FOLDER) and name != "twinfuzz_native"
+
+        own = {name for name, module in list(sys.modules.items()) if is_own(name, module)}
+        return {name: module for name, module in sys.modules.items() if {name, name.partition(".")[0]} & own}
+
+    def mutates(self, module: str, path: str) -> bool:
+        return self.wants_mutants and self.scope.includes(module, path)
+
+    def read(self, module: str, path: str) -> Unit:
+        path = os.path.realpath(path)
+        if path in self.overlay:
+            return unit_of(module, path, self.overlay[path].encode())
+        with open(path, "rb") as file:
+            return unit_of(module, path, file.read())
+
+    def code_for(self, module: str, path: str) -> CodeType:
+        unit = self.read(module, path)
+        if origin_of(path) is Origin.USER:
+            self.units[module] = unit
+            return unit.code(self.mutates(module, path))
+        with_mutants = any(world.mutates(module, path) for world in WORLDS)
+        SHARED[module] = unit, with_mutants
+        return unit.code(with_mutants)
+
+    def adopt_libraries(self) -> None:
+        """Rewrites, in place, libraries that were loaded before this side or with less than it needs."""
+        codes: dict[int, dict[tuple[str, int], list[CodeType]]] = {}
+        for name, module in list(sys.modules.items()):
+            path = location_of(module)
+            if not path or not path.endswith(".py") or origin_of(path) is Origin.USER or vars(module)["__name__"] != name:
+                continue
+            is_site_hook = name in AT_START and origin_of(path) is Origin.LIBRARY and name not in self.scope.named
+            suffices = name in SHARED and SHARED[name][1] >= self.mutates(name, path)
+            if self.scope.rewrites(name, path) and not is_site_hook and not suffices and os.path.isfile(path):
+                table = codes[id(vars(module))] = {}
+                for code in nested(self.code_for(name, path)):
+                    table.setdefault((code.co_name, code.co_firstlineno), []).append(code)
+        for function in gc.get_objects() if codes else ():
+            if type(function) is FunctionType and id(function.__globals__) in codes:
+                old = function.__code__
+                found = codes[id(function.__globals__)].get((old.co_name, old.co_firstlineno), [])
+                if found and all(code == found[0] for code in found) and found[0].co_freevars == old.co_freevars:
+                    function.__code__ = found[0].replace(co_flags=old.co_flags)
+
+    def all_units(self) -> list[Unit]:
+        return [*self.units.values(), *(unit for unit, _ in SHARED.values())]
+
+    def caches(self) -> list[Any]:
+        """The memoised functions of the modules in scope."""
+        names = {unit.module for unit in self.all_units() if self.scope.includes(unit.module, unit.path)}
+        return [found for found in gc.get_objects() if type(found) is CACHE_TYPE and found.__module__ in names]
+
+
+def names_in(root: str) -> Iterator[str]:
+    for entry in os.scandir(root):
+        if entry.name.endswith(tuple(all_suffixes())) or os.path.isfile(os.path.join(entry.path, "__init__.py")):
+            yield entry.name.partition(".")[0]
+
+
+def nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield constant
+            yield from nested(constant)
+
+
+class BuiltExtension:
+    """Finds the module that was built from the side's crate, alone or in a package."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        extension = World.active and World.active.extension
+        if not extension or name.rpartition(".")[2] != extension["module"]:
+            return None
+        package = name == extension["module"] and any(
+            os.path.isfile(os.path.join(folder, name, "__init__.py")) and origin_of(folder) is Origin.USER
+            for folder in sys.path
+        )
+        library = extension["library"]
+        return None if package else spec_from_file_location(name, library, loader=ExtensionFileLoader(name, library))
+
+
+def install(at_start: set[str]) -> None:
+    """Hooks the loader rather than the finders, to catch modules that are loaded by their path as well."""
+    AT_START.update(at_start)
+    original = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        world = World.active
+        if world and type(loader) is SourceFileLoader and world.scope.rewrites(name, loader.path):
+            return world.code_for(name, loader.path)
+        return original(loader, name)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    sys.meta_path.insert(0, BuiltExtension)
