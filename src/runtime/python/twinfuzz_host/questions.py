@@ -39,6 +39,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
             "constants": list(mine.constants),
             "patterns": list(mine.patterns),
             "opaque": opaque if compiled else None,
+            "compiled_name": None if hasattr(found.function, "__code__") else getattr(found.function, "__qualname__", None),
         }
     }
 
