@@ -78,7 +78,9 @@ class Unions(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.op, ast.BitOr):
             return node
-        return ast.Subscript(ast.Name("__union", ast.Load()), ast.Tuple([node.left, node.right], ast.Load()), ast.Load())
+        return ast.Subscript(
+            ast.Name("__union", ast.Load()), ast.Tuple([node.left, node.right], ast.Load()), ast.Load()
+        )
 
 
 def checking_imports(names: dict[str, Any]) -> dict[str, Any]:

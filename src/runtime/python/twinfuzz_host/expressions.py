@@ -46,7 +46,9 @@ class Expressions:
             # The brackets let it span lines.
             body = ast.parse(f"({text}\n)", mode="eval").body
             tree: Any = ast.parse(f"test = lambda {parameters}: None")
-            tree.body[0].value.body = sites.at(body, ast.UnaryOp(ast.Not(), sites.at(body, ast.UnaryOp(ast.Not(), body))))
+            tree.body[0].value.body = sites.at(
+                body, ast.UnaryOp(ast.Not(), sites.at(body, ast.UnaryOp(ast.Not(), body)))
+            )
             rewriter = Rewriter(None, ())
             code = compile(rewriter.rewrite(tree), f"<{key}>", "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:
@@ -74,4 +76,6 @@ class Expressions:
     def explain(self, test: object, error: BaseException, given: Fields) -> str:
         shown = repr(given)
         shown = shown if len(shown) <= MAX_SHOWN_INPUT else shown[:MAX_SHOWN_INPUT] + "…"
-        return printable(f"{self.titles[test]} raised {type(error).__name__}: {message_of(error)}\non the input {shown}")
+        return printable(
+            f"{self.titles[test]} raised {type(error).__name__}: {message_of(error)}\non the input {shown}"
+        )

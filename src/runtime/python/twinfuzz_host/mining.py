@@ -89,7 +89,9 @@ class Mine:
             self.note_compiled(value.__module__)
             for base in value.__mro__:
                 if base.__module__ in self.units:
-                    self.waiting += (member for name, member in vars(base).items() if callable(member) or name[:1] != "_")
+                    self.waiting += (
+                        member for name, member in vars(base).items() if callable(member) or name[:1] != "_"
+                    )
         elif kind.__module__ in self.units:
             self.waiting += (kind, *getattr(value, "__dict__", {}).values())
         elif callable(value):

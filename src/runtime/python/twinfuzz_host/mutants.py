@@ -136,7 +136,10 @@ class Operators:
             if isinstance(node.op, ast.And):
                 word, parts = "or", [joined(ast.And(), values[:cut]), joined(ast.And(), values[cut:])]
             else:
-                word, parts = "and", [*values[: cut - 1], joined(ast.And(), values[cut - 1 : cut + 1]), *values[cut + 1 :]]
+                word, parts = (
+                    "and",
+                    [*values[: cut - 1], joined(ast.And(), values[cut - 1 : cut + 1]), *values[cut + 1 :]],
+                )
             yield Change("logic", self.operator_after(values[cut - 1]), word, joined(ast.Or(), parts))
 
     def of_arithmetic(self, node: ast.BinOp | ast.AugAssign, left: ast.expr, suffix: str) -> Iterator[Change]:
@@ -157,7 +160,9 @@ class Operators:
 
     def extended(self, name: str, node: ast.expr, operator: ast.operator, value: Any) -> Change:
         replacement = f"({self.text(node)} {SYMBOLS[type(operator)]} {value!r})"
-        return Change(name, self.span(node), replacement, at(node, ast.BinOp(node, operator, at(node, ast.Constant(value)))))
+        return Change(
+            name, self.span(node), replacement, at(node, ast.BinOp(node, operator, at(node, ast.Constant(value))))
+        )
 
     def of_name(self, node: ast.expr, local_names: set[str]) -> Iterator[Change]:
         name = dotted(node)

@@ -39,7 +39,9 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
             "constants": list(mine.constants),
             "patterns": list(mine.patterns),
             "opaque": opaque if compiled else None,
-            "compiled_name": None if hasattr(found.function, "__code__") else getattr(found.function, "__qualname__", None),
+            "compiled_name": None
+            if hasattr(found.function, "__code__")
+            else getattr(found.function, "__qualname__", None),
         }
     }
 
@@ -73,7 +75,9 @@ def describe_type(spec: dict[str, Any] | None, text: str) -> str:
     names: dict[str, Any] = {}
     for module in map(importlib.import_module, TYPE_MODULES):
         names.setdefault(module.__name__, module)
-        names.update((name, value) for name, value in vars(module).items() if name[0].isupper() or isinstance(value, type))
+        names.update(
+            (name, value) for name, value in vars(module).items() if name[0].isupper() or isinstance(value, type)
+        )
     if "datetime.date" in text or "datetime.time" in text:
         names["datetime"] = sys.modules["datetime"]
     names.update(vars(Target(spec).module) if spec else {})

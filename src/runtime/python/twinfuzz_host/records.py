@@ -81,7 +81,9 @@ def recipe_for(hint: Hint) -> Recipe:
 
     frozen = issubclass(kind, tuple) or getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
     stored = constructor.__code__.co_names if constructor else ()
-    has_face = is_generated or any(parameter.name in stored or hasattr(kind, parameter.name) for parameter in parameters)
+    has_face = is_generated or any(
+        parameter.name in stored or hasattr(kind, parameter.name) for parameter in parameters
+    )
     return Recipe(list(map(field, parameters)), builder, has_face and not frozen)
 
 

@@ -155,7 +155,9 @@ class Results:
             return Layout("attributes", functools.partial(public_face, [], True), kind.__name__, True)
         is_variant = self.is_variant(kind)
         may_be_empty = is_variant and not any(getattr(base, "__slots__", ()) for base in kind.__mro__)
-        return Layout("attributes", functools.partial(public_face, accessors(kind), may_be_empty), kind.__name__, is_variant)
+        return Layout(
+            "attributes", functools.partial(public_face, accessors(kind), may_be_empty), kind.__name__, is_variant
+        )
 
     def is_variant(self, kind: type) -> bool:
         """Whether its name tells it from other classes that could stand in its place."""

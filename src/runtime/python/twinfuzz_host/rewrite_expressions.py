@@ -137,7 +137,10 @@ class ExpressionRewriter:
         if isinstance(node, ast.Compare):
             return self.comparison(node, mode)
         if isinstance(node, ast.IfExp):
-            arms = {"body": self.arm(node, node.body, mode, tested), "orelse": self.arm(node, node.orelse, mode, tested)}
+            arms = {
+                "body": self.arm(node, node.body, mode, tested),
+                "orelse": self.arm(node, node.orelse, mode, tested),
+            }
             return changed(node, test=self.condition(node.test, mode), **arms)
         rewrite: Callable[[Any, Mode], ast.expr] = getattr(self, "rewrite_" + type(node).__name__, self.visit)
         result = rewrite(node, mode)
@@ -146,7 +149,9 @@ class ExpressionRewriter:
     def arm(self, whole: ast.IfExp, node: ast.expr, mode: Mode, tested: bool) -> ast.expr:
         last_line = node.end_lineno or node.lineno
         has_own_lines = last_line < whole.test.lineno or node.lineno > (whole.test.end_lineno or 0)
-        result = self.branch(node, self.expression(node, mode, tested), mode, Kind.BLOCK if has_own_lines else Kind.BRANCH)
+        result = self.branch(
+            node, self.expression(node, mode, tested), mode, Kind.BLOCK if has_own_lines else Kind.BRANCH
+        )
         if has_own_lines:
             self.list_block(self.counter(node, "branch"), node.lineno, last_line)
         return result
@@ -173,7 +178,9 @@ class ExpressionRewriter:
 
     def unmutated_name(self, node: ast.expr, mode: Mode) -> ast.expr:
         """What is called, subscripted or asked for an attribute is no number."""
-        return self.unmutated(node, mode, False) if isinstance(node, (ast.Name, ast.Attribute)) else self.part(node, mode)
+        return (
+            self.unmutated(node, mode, False) if isinstance(node, (ast.Name, ast.Attribute)) else self.part(node, mode)
+        )
 
     def rewrite_Attribute(self, node: ast.Attribute, mode: Mode) -> ast.expr:
         return changed(node, value=self.unmutated_name(node.value, mode))
@@ -204,7 +211,9 @@ class ExpressionRewriter:
             spec: Any = part.format_spec
             spec = spec and changed(spec, values=list(map(formatted, getattr(spec, "values", []))))
             value = self.expression(part.value, mode if mutable else min(mode, Mode.TRACED))
-            return changed(part, value=value, format_spec=spec if hasattr(part.format_spec, "values") else part.format_spec)
+            return changed(
+                part, value=value, format_spec=spec if hasattr(part.format_spec, "values") else part.format_spec
+            )
 
         return changed(node, values=list(map(formatted, node.values)))
 
@@ -235,6 +244,8 @@ class ExpressionRewriter:
 
 def may_round(operator: ast.operator, *operands: ast.expr) -> bool:
     def is_no_number(node: ast.expr) -> bool:
-        return isinstance(node, NOT_NUMBERS) or (isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes)))
+        return isinstance(node, NOT_NUMBERS) or (
+            isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes))
+        )
 
     return isinstance(operator, sites.ARITHMETIC) and not any(map(is_no_number, operands))

@@ -125,7 +125,11 @@ class Shapes:
             return self.union(str(hint), alternatives(hint))
         if not isinstance(kind, type):
             raise Unreadable(str(hint))
-        if kind is tuple and hint.annotation not in (tuple, typing.Tuple) and ... not in typing.get_args(hint.annotation):  # noqa: UP006
+        if (
+            kind is tuple
+            and hint.annotation not in (tuple, typing.Tuple)
+            and ... not in typing.get_args(hint.annotation)
+        ):  # noqa: UP006
             items = [self.read(argument) for argument in arguments if argument.annotation != ()]
             step = self.step("tuple", [item.step for item in items])
             return Type({"kind": "tuple", "items": [item.shape for item in items]}, step, any(i.mutable for i in items))
@@ -144,7 +148,9 @@ class Shapes:
             return self.converted(flags, lambda chosen: functools.reduce(operator.or_, chosen, kind(0)))
         if kind is complex:
             fields = [(name, {"kind": "float"}) for name in ("re", "im")]
-            return Type({"kind": "record", "name": "complex", "fields": fields}, self.step("construct", [0, 0], complex))
+            return Type(
+                {"kind": "record", "name": "complex", "fields": fields}, self.step("construct", [0, 0], complex)
+            )
         if children := subclasses(kind):
             return self.choice(kind.__name__, [self.variant(Hint(child, hint.namespace)) for child in children])
         return self.record(hint)
@@ -202,7 +208,9 @@ class Shapes:
             taken[description["name"]] += 1
             description["name"] += str(taken[description["name"]]) * (taken[description["name"]] > 1)
         shape = {"kind": "enum", "name": name, "variants": [variant.description for variant in variants]}
-        return Type(shape, self.step("choice", [variant.step for variant in variants]), any(v.mutable for v in variants))
+        return Type(
+            shape, self.step("choice", [variant.step for variant in variants]), any(v.mutable for v in variants)
+        )
 
     def union(self, name: str, members: list[Hint]) -> Type:
         literals = [value for member in members if is_literal(member) for value in typing.get_args(member.annotation)]
@@ -215,7 +223,9 @@ class Shapes:
             content = self.read(others[0])
         elif not literals and (format_name := shared_format(others)):
             kinds = [member.origin for member in others]
-            content = self.converted(Type({"kind": "text", "format": format_name}, 0), lambda text: first_of(kinds, text))
+            content = self.converted(
+                Type({"kind": "text", "format": format_name}, 0), lambda text: first_of(kinds, text)
+            )
         elif literals and not others and set(map(repr, literals)) == {"True", "False"}:
             content = Type({"kind": "bool"}, 0)
         else:

@@ -41,7 +41,9 @@ class Signature:
                 f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"
                 f"    def run(x: int) -> int:\n        return {qualified}(x)"
             ) from None
-        defining = self.written.__init__ if isinstance(self.written, type) else getattr(self.written, "func", self.written)
+        defining = (
+            self.written.__init__ if isinstance(self.written, type) else getattr(self.written, "func", self.written)
+        )
         namespace = namespace_of(defining, found.owner)
         self.shapes = Shapes()
         self.parameters: list[tuple[str, int, bool, tuple[object] | None]] = []
@@ -57,7 +59,9 @@ class Signature:
             filler = (parameter.default,) if has_default and parameter.kind is parameter.POSITIONAL_ONLY else None
             self.parameters.append((parameter.name, read.step, parameter.kind is parameter.KEYWORD_ONLY, filler))
             shown_as = "self" if is_receiver else parameter.name
-            described.append({"name": shown_as, "shape": read.shape, "has_default": has_default, "mutable": read.mutable})
+            described.append(
+                {"name": shown_as, "shape": read.shape, "has_default": has_default, "mutable": read.mutable}
+            )
         self.description = {"text": text_of(name, signature), "parameters": described, "types": self.shapes.named}
 
 
@@ -68,4 +72,6 @@ def text_of(name: str, signature: inspect.Signature) -> str:
         return Verbatim(annotation if isinstance(annotation, str) else Hint(annotation, namespace_of(None)))
 
     parameters = [p.replace(annotation=verbatim(p.annotation)) for p in signature.parameters.values()]
-    return f"def {name}{signature.replace(parameters=parameters, return_annotation=verbatim(signature.return_annotation))}"
+    return (
+        f"def {name}{signature.replace(parameters=parameters, return_annotation=verbatim(signature.return_annotation))}"
+    )

@@ -71,7 +71,9 @@ def messages(tree: ast.AST) -> dict[int, ast.AST]:
     for function in (node for node in ast.walk(tree) if isinstance(node, DEFINITIONS)):
         loads: list[Any] = list(filter(is_load, ast.walk(function)))
         told = {node.id for node in loads} - {node.id for node in loads if id(node) not in found}
-        told -= {name for node in within(function) if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
+        told -= {
+            name for node in within(function) if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names
+        }
         for node in within(function):
             if isinstance(node, ast.Assign) and all(dotted(target) in told for target in node.targets):
                 found.update((id(inner), inner) for inner in ast.walk(node))
@@ -128,4 +130,6 @@ def late_imports(tree: ast.AST) -> list[str]:
     """The modules that functions import by their full names."""
     nodes = [node for function in ast.walk(tree) if isinstance(function, DEFINITIONS) for node in within(function)]
     plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return plain + [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    return plain + [
+        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level
+    ]

@@ -62,7 +62,9 @@ class Target:
         if self.path:
             self.label = shown(self.path, self.root)
             top = package_root(self.path)
-            self.name = os.path.splitext(os.path.relpath(self.path, top))[0].replace(os.sep, ".").removesuffix(".__init__")
+            self.name = (
+                os.path.splitext(os.path.relpath(self.path, top))[0].replace(os.sep, ".").removesuffix(".__init__")
+            )
             self.stands_alone = os.path.dirname(self.path) == top and origin_of(self.path) is Origin.USER
             roots = [top] if origin_of(self.path) is Origin.USER else []
             fallbacks += [top, os.path.dirname(self.path)]
@@ -78,7 +80,9 @@ class Target:
             World.leave()
             raise Refusal(f"cannot import {self.label}:\n{users_traceback(error, self.root)}") from None
         if self.path and os.path.realpath(location_of(self.module) or self.path) != os.path.realpath(self.path):
-            raise Refusal(f"{self.label} would be imported as `{self.name}`, which is another module: rename its package")
+            raise Refusal(
+                f"{self.label} would be imported as `{self.name}`, which is another module: rename its package"
+            )
 
     def load(self) -> ModuleType:
         if not self.stands_alone:
@@ -148,7 +152,9 @@ class Target:
                 if not callable(function):
                     function = getattr(defined, "fget", None) or getattr(defined, "func", function)
         if not callable(function):
-            raise Refusal(f"`{qualified}` in {self.label} is not a function but a value of type {type(function).__name__}")
+            raise Refusal(
+                f"`{qualified}` in {self.label} is not a function but a value of type {type(function).__name__}"
+            )
         return Found(function, receiver, owner)
 
     def member(self, holder: Any, name: str) -> Any:
@@ -157,7 +163,9 @@ class Target:
             return found
         names = [key for key, value in vars(holder).items() if callable(value) and not key.startswith("__")]
         if holder is not self.module:
-            raise Refusal(f"`{getattr(holder, '__name__', holder)}` in {self.label} has no `{name}`. {suggestion(name, names)}")
+            raise Refusal(
+                f"`{getattr(holder, '__name__', holder)}` in {self.label} has no `{name}`. {suggestion(name, names)}"
+            )
         classes = [(key, value) for key, value in vars(holder).items() if isinstance(value, type)]
         methods = [f"{key}.{name}" for key, value in classes if name in vars(value)]
         World.leave()

@@ -81,7 +81,9 @@ class World:
                 return False
             if self.extension and location == self.extension["library"]:
                 return True
-            return origin_of(location) is Origin.USER and not location.startswith(OUR_FOLDER) and name != "twinfuzz_native"
+            return (
+                origin_of(location) is Origin.USER and not location.startswith(OUR_FOLDER) and name != "twinfuzz_native"
+            )
 
         own = {name for name, module in list(sys.modules.items()) if is_own(name, module)}
         return {name: module for name, module in sys.modules.items() if {name, name.partition(".")[0]} & own}
@@ -110,7 +112,12 @@ class World:
         codes: dict[int, dict[tuple[str, int], list[CodeType]]] = {}
         for name, module in list(sys.modules.items()):
             path = location_of(module)
-            if not path or not path.endswith(".py") or origin_of(path) is Origin.USER or vars(module)["__name__"] != name:
+            if (
+                not path
+                or not path.endswith(".py")
+                or origin_of(path) is Origin.USER
+                or vars(module)["__name__"] != name
+            ):
                 continue
             is_site_hook = name in AT_START and origin_of(path) is Origin.LIBRARY and name not in self.scope.named
             suffices = name in SHARED and SHARED[name][1] >= self.mutates(name, path)
