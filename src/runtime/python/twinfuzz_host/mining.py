@@ -14,7 +14,7 @@ from typing import Any
 
 from .origins import INFRASTRUCTURE, Origin, is_under, location_of, origin_of
 from .patterns import translate
-from .world import World
+from .world import World, codes_by_place, place_of
 
 MAX_OBJECTS = 20_000
 MAX_CONSTANTS = 2_000
@@ -32,6 +32,7 @@ class Mine:
         self.patterns: dict[str, None] = {}
         # Modules of compiled code, by name, each with its file.
         self.compiled: dict[str, str] = {}
+        self.originals = functools.cache(codes_by_place)
         self.seen: dict[int, object] = {}
         self.waiting = deque(starts)
         while self.waiting and len(self.seen) < MAX_OBJECTS:
@@ -112,7 +113,10 @@ class Mine:
         if unit is None:
             return
         self.waiting += (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
-        codes, names, literals = [function.__code__], {}, []
+        # The rewritten code has constants of its own.
+        codes = [*self.originals(unit.original).get(place_of(function.__code__), [])]
+        names: dict[str, None] = {}
+        literals: list[Any] = []
         for code in codes:
             names.update(dict.fromkeys(code.co_names))
             codes += (constant for constant in code.co_consts if type(constant) is CodeType)
@@ -120,7 +124,9 @@ class Mine:
         for literal in literals:
             if type(literal) in (str, bytes) and literal in unit.patterns:
                 self.keep_pattern(literal, 0)
-            elif type(literal) is not str or not (literal in unit.messages or "<locals>" in literal):
+            elif type(literal) is not str or not (
+                literal in unit.messages or literal == function.__doc__ or "<locals>" in literal
+            ):
                 self.waiting.append(literal)
         imported = [sys.modules[name] for name in names if name in sys.modules and name not in function.__globals__]
         holders = [function.__globals__, *({"": module} for module in imported)]

@@ -32,6 +32,7 @@ MAPS: dict[Any, Convert] = {
 }
 # The values of these cannot be changed, or are used up by the call.
 UNWATCHED = (tuple, frozenset, abc.Iterator, abc.Generator)
+BARE_TUPLES = (tuple, typing.Tuple)  # noqa: UP006
 MAX_NESTING = 64
 
 
@@ -125,11 +126,7 @@ class Shapes:
             return self.union(str(hint), alternatives(hint))
         if not isinstance(kind, type):
             raise Unreadable(str(hint))
-        if (
-            kind is tuple
-            and hint.annotation not in (tuple, typing.Tuple)
-            and ... not in typing.get_args(hint.annotation)
-        ):  # noqa: UP006
+        if kind is tuple and hint.annotation not in BARE_TUPLES and ... not in typing.get_args(hint.annotation):
             items = [self.read(argument) for argument in arguments if argument.annotation != ()]
             step = self.step("tuple", [item.step for item in items])
             return Type({"kind": "tuple", "items": [item.shape for item in items]}, step, any(i.mutable for i in items))

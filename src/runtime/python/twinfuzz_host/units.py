@@ -26,6 +26,7 @@ REWRITER_RECURSION_LIMIT = 20_000
 
 class Rewritten(NamedTuple):
     code: CodeType
+    original: CodeType
     counters: int
     mutants: int
     # Texts that only go into messages.
@@ -44,11 +45,11 @@ def write_whole(path: str, content: bytes) -> None:
     os.replace(partial, path)
 
 
-def rewrite(tree: ast.Module, text: str, path: str, with_mutants: bool) -> tuple[Rewritten, dict[str, Any]]:
+def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool) -> tuple[Rewritten, dict[str, Any]]:
     """Also gives the unit's part of an `Inventory`, numbered from 0."""
     messages = survey.messages(tree)
     rewriter = Rewriter(Operators(tree, text) if with_mutants else None, messages)
-    code = compile(rewriter.rewrite(tree), path, "exec", dont_inherit=True)
+    code = compile(rewriter.rewrite(tree), original.co_filename, "exec", dont_inherit=True)
     counters = len(rewriter.counters)
     contexts: dict[int, str] = {}
     for mutant in rewriter.mutants:
@@ -59,7 +60,7 @@ def rewrite(tree: ast.Module, text: str, path: str, with_mutants: bool) -> tuple
     texts = {node.value for node in messages.values() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     facts = sorted(texts), survey.regex_literals(tree), survey.late_imports(tree)
     inventory = {"functions": rewriter.functions, "blocks": list(rewriter.blocks.values()), "mutants": rewriter.mutants}
-    return Rewritten(code, counters, len(rewriter.mutants), *facts, None), inventory
+    return Rewritten(code, original, counters, len(rewriter.mutants), *facts, None), inventory
 
 
 def head_of(node: ast.AST) -> ast.AST:
@@ -99,10 +100,10 @@ class Unit:
             text = decode_source(self.source)
             sys.setrecursionlimit(REWRITER_RECURSION_LIMIT)
             try:
-                rewritten, inventory = rewrite(ast.parse(text), text, self.path, with_mutants)
+                rewritten, inventory = rewrite(ast.parse(text), text, original, with_mutants)
                 marshal.dumps(rewritten.code)
             except (RecursionError, SyntaxError, ValueError, MemoryError) as error:
-                rewritten = Rewritten(original, 0, 0, [], [], [], f"{type(error).__name__}: {error}")
+                rewritten = Rewritten(original, original, 0, 0, [], [], [], f"{type(error).__name__}: {error}")
                 inventory = {"functions": [], "blocks": [], "mutants": []}
             finally:
                 sys.setrecursionlimit(limit)

@@ -122,13 +122,11 @@ class World:
             is_site_hook = name in AT_START and origin_of(path) is Origin.LIBRARY and name not in self.scope.named
             suffices = name in SHARED and SHARED[name][1] >= self.mutates(name, path)
             if self.scope.rewrites(name, path) and not is_site_hook and not suffices and os.path.isfile(path):
-                table = codes[id(vars(module))] = {}
-                for code in nested(self.code_for(name, path)):
-                    table.setdefault((code.co_name, code.co_firstlineno), []).append(code)
+                codes[id(vars(module))] = codes_by_place(self.code_for(name, path))
         for function in gc.get_objects() if codes else ():
             if type(function) is FunctionType and id(function.__globals__) in codes:
                 old = function.__code__
-                found = codes[id(function.__globals__)].get((old.co_name, old.co_firstlineno), [])
+                found = codes[id(function.__globals__)].get(place_of(old), [])
                 if found and all(code == found[0] for code in found) and found[0].co_freevars == old.co_freevars:
                     function.__code__ = found[0].replace(co_flags=old.co_flags)
 
@@ -147,11 +145,17 @@ def names_in(root: str) -> Iterator[str]:
             yield entry.name.partition(".")[0]
 
 
-def nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if type(constant) is CodeType:
-            yield constant
-            yield from nested(constant)
+def place_of(code: CodeType) -> tuple[str, int]:
+    return code.co_name, code.co_firstlineno
+
+
+def codes_by_place(module: CodeType) -> dict[tuple[str, int], list[CodeType]]:
+    codes = [module]
+    table: dict[tuple[str, int], list[CodeType]] = {}
+    for code in codes:
+        codes += (constant for constant in code.co_consts if type(constant) is CodeType)
+        table.setdefault(place_of(code), []).append(code)
+    return table
 
 
 class BuiltExtension:
