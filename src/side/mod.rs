@@ -8,6 +8,7 @@ mod inventory;
 pub mod lean;
 mod literals;
 pub mod process;
+pub mod python;
 mod rust;
 mod target;
 
@@ -88,13 +89,14 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
         Language::Rust => rust::build(order, workshop),
         Language::FSharp => fsharp::build(order, workshop),
         Language::Lean => lean::build(order, workshop),
-        language => Err(Error::User(format!("this version cannot build {language:?} sides"))),
+        Language::Python => python::build(order, workshop),
     }
 }
 
 /// The public top-level functions of the target's file.
 pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
     match target.language {
+        Language::Python => python::functions(target, workshop),
         Language::Rust => rust::functions(target, workshop),
         Language::FSharp => fsharp::functions(target, workshop),
         Language::Lean => lean::functions(target, workshop),

@@ -137,7 +137,10 @@ fn set(count: usize, frozen: bool, item: impl FnMut() -> PyResult<Object>) -> Py
 pub fn text(bytes: &[u8]) -> PyResult<Object> {
     // SAFETY: the pointer and the length are of one live slice.
     unsafe {
-        Bound::from_owned_ptr_or_err(py(), ffi::PyUnicode_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize))
+        Bound::from_owned_ptr_or_err(
+            py(),
+            ffi::PyUnicode_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize),
+        )
     }
 }
 

@@ -33,7 +33,9 @@ impl Compiled {
         let mut reader = Reader::new(told.outcome.get(1..).unwrap_or_default());
         let kind = match Ending::of(told.outcome) {
             Some(Ending::Returned) => {
-                return self.opened.call_method1(pyo3::intern!(py(), "returned"), (decode::plain(&mut reader, false)?,));
+                return self
+                    .opened
+                    .call_method1(pyo3::intern!(py(), "returned"), (decode::plain(&mut reader, false)?,));
             }
             Some(Ending::Error | Ending::Defect) => "error",
             Some(Ending::Panic) => "panic",

@@ -74,7 +74,18 @@ fn take_hits(into: &mut Vec<(&'static Site, u32)>) {
 impl Recorder {
     pub fn new(ledger: Object) -> Self {
         let (units, located, before_entry, hits, operands) = Default::default();
-        Self { ledger, units, located, before_entry, hits, operands, probing: false, infected: false, granted: 0, left: 0 }
+        Self {
+            ledger,
+            units,
+            located,
+            before_entry,
+            hits,
+            operands,
+            probing: false,
+            infected: false,
+            granted: 0,
+            left: 0,
+        }
     }
 
     /// Comes before the arguments are built.

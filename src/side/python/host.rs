@@ -1,9 +1,9 @@
 //! Puts what runs inside the interpreter into the cache: the Python files, and the native module, built once.
 
+use crate::control::Progress;
 use crate::error::{Context, Result};
 use crate::side::rust::toolchain::Toolchain;
 use crate::side::{Workshop, cache};
-use crate::control::Progress;
 use crate::worker::Program;
 use include_dir::{Dir, DirEntry, include_dir};
 use std::fs;
@@ -33,7 +33,9 @@ fn files_in(folder: &'static Dir<'static>, extension: &str) -> Files {
 fn crate_files() -> Files {
     let shared = shared_files!("call.rs", "callee.rs", "coverage.rs", "native.rs", "operands.rs", "wire.rs");
     let mut files: Files = shared.map(|(name, text)| (Path::new("runtime").join(name), text)).into();
-    files.extend(files_in(&EXECUTOR, "rs").into_iter().map(|(path, text)| (Path::new("runtime/executor").join(path), text)));
+    files.extend(
+        files_in(&EXECUTOR, "rs").into_iter().map(|(path, text)| (Path::new("runtime/executor").join(path), text)),
+    );
     files.extend(files_in(&PYTHON, "in").into_iter().map(|(path, text)| (path.with_extension(""), text)));
     for (path, text) in files_in(&PYTHON, "rs") {
         files.push((if path == Path::new("lib.rs") { path } else { Path::new("runtime/python").join(path) }, text));
@@ -75,7 +77,9 @@ fn native_module(workshop: &Workshop) -> Result<PathBuf> {
         cargo.env("PYO3_NO_PYTHON", "1").env("PYO3_BUILD_EXTENSION_MODULE", "1").env_remove("PYO3_CONFIG_FILE");
         toolchain.read(cargo).context(|| "cannot build the module through which Python runs")?;
         let built = target.join(host).join("release/libtwinfuzz_native.so");
-        fs::copy(&built, done.join("twinfuzz_native.abi3.so")).map(drop).context(|| format!("cannot copy {}", built.display()))
+        fs::copy(&built, done.join("twinfuzz_native.abi3.so"))
+            .map(drop)
+            .context(|| format!("cannot copy {}", built.display()))
     })
 }
 

@@ -22,8 +22,10 @@ pub fn find(workshop: &Workshop, folder: &Path, file: Option<&Path>) -> Result<P
     let folders = folder.ancestors().chain(file.into_iter().flat_map(Path::ancestors));
     let mut venvs = folders.flat_map(|folder| VENV_NAMES.map(|name| folder.join(name)));
     let chosen = workshop.python.clone().or(active).or_else(|| venvs.find(|venv| venv.join("pyvenv.cfg").is_file()));
-    let command = chosen.map_or_else(|| "python3".into(), |path| if path.is_dir() { path.join("bin/python") } else { path });
-    let command = if command.components().count() > 1 { std::path::absolute(&command).unwrap_or(command) } else { command };
+    let command =
+        chosen.map_or_else(|| "python3".into(), |path| if path.is_dir() { path.join("bin/python") } else { path });
+    let command =
+        if command.components().count() > 1 { std::path::absolute(&command).unwrap_or(command) } else { command };
 
     let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (command, folder.to_owned());
@@ -52,7 +54,9 @@ fn probe(python: &Path, folder: &Path, workshop: &Workshop) -> Result<PathBuf> {
         Some(("cpython", (major, minor), _)) => {
             Err(Error::User(format!("`{shown}` is Python {major}.{minor}, which is too old: {advice}")))
         }
-        Some((name, ..)) => Err(Error::User(format!("`{shown}` is a {name} Python, which cannot host twinfuzz: {advice}"))),
+        Some((name, ..)) => {
+            Err(Error::User(format!("`{shown}` is a {name} Python, which cannot host twinfuzz: {advice}")))
+        }
         None => {
             let said = String::from_utf8_lossy(&output.stderr);
             Err(Error::User(format!("`{shown}` does not run as Python: {advice}\n{said}").trim_end().to_owned()))

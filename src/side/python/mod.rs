@@ -90,7 +90,10 @@ impl<'a> Importer<'a> {
 
     fn plain(target: &Target, workshop: &'a Workshop) -> Result<Self> {
         let (functions, overlay) = Default::default();
-        Self::new(&Order { target: target.clone(), functions, instrumentation: Instrumentation::Plain, overlay }, workshop)
+        Self::new(
+            &Order { target: target.clone(), functions, instrumentation: Instrumentation::Plain, overlay },
+            workshop,
+        )
     }
 
     fn ask<T: serde::de::DeserializeOwned>(&self, mut question: serde_json::Value) -> Result<T> {
@@ -103,7 +106,8 @@ impl<'a> Importer<'a> {
         let spec = json!({"side": description.side, "ledger": description.ledger, "function": name}).to_string();
         let root = real(&self.workshop.root);
         let ledger = Ledger { file: description.ledger.clone(), root, overlay: order.overlay.clone() };
-        let (compiled, opaque) = (self.extension.as_ref().map(|built| built.inventory.clone()), function.opaque.clone());
+        let (compiled, opaque) =
+            (self.extension.as_ref().map(|built| built.inventory.clone()), function.opaque.clone());
         let inventory = move || {
             let mut whole = compiled.as_ref().map_or_else(|| Ok(Inventory::default()), |inventory| inventory())?;
             whole.opaque = whole.opaque.or_else(|| opaque.clone());

@@ -20,7 +20,7 @@ mod scope;
 mod shadow;
 mod signature;
 mod support;
-mod toolchain;
+pub mod toolchain;
 mod tree;
 mod types;
 mod workspace;
