@@ -8,6 +8,8 @@ mod lane;
 mod make;
 mod parts;
 mod pool;
+#[cfg(test)]
+mod properties;
 mod session;
 mod shrink;
 mod simpler;

@@ -1,0 +1,124 @@
+//! Each mechanism of the search, on a mistake that chance alone would not find, and the exact result of shrinking.
+
+use crate::support::{Project, Report};
+use serde_json::{Value, json};
+
+/// Fuzzes two Python functions with these parameters and bodies.
+fn fuzz(parameters: &str, upstream: &str, port: &str, flags: &str) -> Report {
+    let source = |body: &str| {
+        let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
+        format!("import re\nimport zlib\n\n\ndef run({parameters}):\n{body}")
+    };
+    let project = Project::new(&[("up.py", &source(upstream)), ("port.py", &source(port))]);
+    project.report(&format!("fuzz up.py:run port.py:run --seed 1 --jobs 1 --time 600 {flags}"))
+}
+
+/// The minimal input that the search finds on which `condition` holds.
+fn witness(parameters: &str, condition: &str) -> Value {
+    let report = fuzz(parameters, &format!("return bool({condition})"), "return False", "--runs 300000 --fail-fast");
+    report.exits(1).column("differences", "input")[0].clone()
+}
+
+#[test]
+fn a_chain_of_keywords_is_followed() {
+    let condition = "verb == 'PATCH' and path.startswith('/v2/') and path.endswith('.json') and 'draft' in path";
+    assert_eq!(witness("verb: str, path: str", condition), json!({"verb": "PATCH", "path": "/v2/draft.json"}));
+}
+
+#[test]
+fn keys_that_are_looked_up_are_supplied() {
+    let condition = "options.get('mo' + 'de') == 'str' + 'ict' and 'le' + 'vel' in options";
+    let found = witness("options: dict[str, str]", condition);
+    assert_eq!(found, json!({"options": {"mode": "strict", "level": ""}}));
+}
+
+#[test]
+fn a_regular_expression_is_matched() {
+    let found = witness("tag: str", r"re.fullmatch(r'v\d{2}\.\d-(rc|beta)#[X-Z]{3}', tag)");
+    assert_eq!(found, json!({"tag": "v00.0-rc#XXX"}));
+}
+
+#[test]
+fn computed_values_are_steered_to_equality() {
+    assert_eq!(witness("n: int", "n > 0 and n * n + 3 * n == 1524158024537620"), json!({"n": 39_040_465}));
+}
+
+#[test]
+fn a_checksum_is_repaired_after_a_change() {
+    let condition = "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] * 3 == 363";
+    let found = witness("frame: bytes", condition);
+    assert_eq!(found["frame"][1], 121);
+}
+
+#[test]
+fn a_length_past_256_is_reached_and_shrunk_to_its_edge() {
+    let report = fuzz("text: str", "return len(text)", "return len(text) & 0xFF", "--runs 300000 --fail-fast");
+    assert_eq!(report.exits(1).column("differences", "input"), json!([{"text": "a".repeat(256)}]));
+}
+
+#[test]
+fn chars_that_change_length_with_their_case_are_tried() {
+    assert_eq!(witness("text: str", "len(text.upper()) > len(text)"), json!({"text": "ß"}));
+}
+
+#[test]
+fn long_arguments_are_made_nearly_equal() {
+    let found = witness("a: str, b: str", "len(set(a)) > 9 and hash(a[:-1]) == hash(b[:-1]) and hash(a) != hash(b)");
+    let [a, b] = ["a", "b"].map(|name| found[name].as_str().unwrap().chars().collect::<Vec<_>>());
+    assert_eq!(a[..a.len() - 1], b[..b.len() - 1]);
+}
+
+#[test]
+fn parts_are_made_to_refer_to_each_other() {
+    let cycle = "any(len(k) > 2 and len({k, v, links.get(v, k)}) == 3 and links.get(links[v]) == k for k, v in links.items())";
+    assert_eq!(witness("links: dict[str, str]", cycle)["links"].as_object().unwrap().len(), 3);
+}
+
+#[test]
+fn operands_of_a_rust_side_are_substituted_too() {
+    let port = r#"pub fn run(key: &str, pin: u64) -> bool {
+        let secret: String = "emases nepo".chars().rev().collect();
+        key == secret && pin == std::hint::black_box(7_654_321_u64) * 1_000_003
+    }"#;
+    let project = Project::new(&[("up.rs", "pub fn run(_key: &str, _pin: u64) -> bool { false }"), ("port.rs", port)]);
+    let report = project.report("fuzz up.rs:run port.rs:run --seed 1 --jobs 1 --time 600 --runs 100000 --fail-fast");
+    let expected = json!([{"_key": "open sesame", "_pin": 7_654_321_u64 * 1_000_003}]);
+    assert_eq!(report.exits(1).column("differences", "input"), expected);
+}
+
+#[test]
+fn shrinking_gives_the_simplest_input() {
+    assert_eq!(witness("xs: list[int]", "sum(xs) > 1000 and len(xs) > 1"), json!({"xs": [0, 1001]}));
+    assert_eq!(witness("xs: list[int]", "xs != sorted(xs)"), json!({"xs": [0, -1]}));
+    assert_eq!(witness("a: int, b: int", "a > 50 and a == b"), json!({"a": 51, "b": 51}));
+    assert_eq!(witness("x: float", "1 < x < 2"), json!({"x": 1.1}));
+    assert_eq!(witness("x: float, y: bool", "x != x"), json!({"x": "NaN", "y": false}));
+    assert_eq!(witness("s: str", "len(set(s)) > 2"), json!({"s": "abc"}));
+}
+
+#[test]
+fn each_cause_is_listed_once_simplest_first() {
+    let upstream = "if n < 0:\n    raise ValueError(n)\nreturn text.replace('\\t', ' '), min(n, 4000)";
+    let port = "return text, min(abs(n), 4001)";
+    let inputs = fuzz("text: str, n: int", upstream, port, "--runs 60000").exits(1).column("differences", "input");
+    assert_eq!(inputs, json!([{"text": "", "n": -1}, {"text": "", "n": 4001}, {"text": "\t", "n": 0}]));
+}
+
+#[test]
+fn the_same_seed_and_runs_give_the_same_findings() {
+    let run = || fuzz("text: str", "return text.split()", "return text.split(' ')", "--runs 20000").exits(1);
+    let (first, second) = (run(), run());
+    assert_eq!(first.pair()["executions"], 20_000);
+    for key in ["differences", "outcomes", "executions"] {
+        assert_eq!(first.pair()[key], second.pair()[key]);
+    }
+}
+
+#[test]
+fn two_jobs_share_the_runs_and_a_small_domain() {
+    let project = Project::new(&[("up.rs", "pub fn run(a: u8, b: u8) -> u8 { a.max(b) }\npub fn wide(a: u32) -> u32 { a / 2 }")]);
+    let whole = project.report("fuzz up.rs:run up.rs:run --jobs 2 --time 600").exits(0);
+    assert_eq!((&whole.pair()["executions"], &whole.pair()["exhaustive"]), (&json!(65_536), &json!(true)));
+    let bounded = project.report("fuzz up.rs:wide up.rs:wide --jobs 2 --time 600 --runs 30001").exits(0);
+    assert_eq!((&bounded.pair()["executions"], &bounded.pair()["exhaustive"]), (&json!(30_001), &json!(false)));
+}
