@@ -1,0 +1,86 @@
+"""Measures time and memory on the pairs beside this file."""
+
+import json
+import os
+import random
+import re
+import runpy
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from running import PAIRS, copy_of, search, twinfuzz
+
+FARE = ("fare.py:fare", "fare.rs:fare")
+
+
+def overhead(scratch: Path) -> Iterator[str]:
+    folder = copy_of(PAIRS, scratch)
+    rate = search(folder, *FARE, 5, "--save").per_cpu_second
+    lines = [line for file in folder.glob("corpora/fare/*.jsonl") for line in file.read_text().split("\n") if line]
+    inputs = [tuple(json.loads(line).values()) for line in lines] * (2_000_000 // len(lines))
+    function = runpy.run_path(str(folder / "fare.py"))["fare"]
+    start = time.process_time()
+    for arguments in inputs:
+        function(*arguments)
+    bare = len(inputs) / (time.process_time() - start)
+    yield f"Python against Rust: {rate:,.0f} per CPU second, {rate / bare:.0%} of the bare Python call's {bare:,.0f}"
+    yield f"Rust against Rust: {search(folder, FARE[1], FARE[1], 5).per_cpu_second:,.0f} per CPU second"
+
+
+def jobs(scratch: Path) -> Iterator[str]:
+    folder = copy_of(PAIRS, scratch)
+    one, two = (search(folder, *FARE, 10, jobs=count).per_second for count in (1, 2))
+    yield f"one job: {one:,.0f} a second; two jobs: {two:,.0f}, {two / one:.2f} times as many"
+
+
+def languages(scratch: Path) -> Iterator[str]:
+    folder = copy_of(PAIRS, scratch)
+    for name, file in (("F#", "mean.fsx"), ("Lean", "Mean.lean")):
+        yield f"{name} against Rust: {search(folder, f'{file}:mean', 'mean.rs:mean', 5).per_second:,.0f} calls a second"
+
+
+def memory(scratch: Path) -> Iterator[str]:
+    # Text of any length fills the corpus, and known differences keep coming.
+    folder = copy_of(PAIRS.parents[2] / "harnesses/shlex", scratch)
+    manifest = (folder / "pair.toml").read_text()
+    upstream, port = (re.findall(rf'^{side} = .*?"(.+?)"', manifest, re.M)[0] for side in ("upstream", "port"))
+    run = search(folder, upstream, port, 600)
+    yield f"ten minutes of shlex: the supervisor peaked at {run.peak_mb:.0f} MB in {run.pair['executions']:,} executions"
+
+
+def replay(scratch: Path) -> Iterator[str]:
+    folder, dice = copy_of(PAIRS, scratch), random.Random(1)
+    (folder / "corpora/fare").mkdir(parents=True)
+    twinfuzz(folder, "fuzz", *FARE, "--runs", 1)
+    for count in (100_000, 1_000_000):
+        with (folder / "corpora/fare/inputs.jsonl").open("w") as file:
+            for _ in range(count):
+                numbers = {"metres": 50_000, "minutes": 200, "hour": 24, "riders": 8}
+                print(json.dumps({name: dice.randrange(end) for name, end in numbers.items()} | {"code": ""}), file=file)
+        run = twinfuzz(folder, "replay", *FARE)
+        yield f"replaying {run.pair['executions']:,} stored inputs: {run.wall_seconds:.2f} s, {run.peak_mb:.0f} MB"
+
+
+def mutants(scratch: Path) -> Iterator[str]:
+    """On the semver crate. Both tools start from an empty build folder, and cargo-mutants runs the crate's tests."""
+    folder = copy_of(PAIRS.parents[2] / "harnesses/semver", scratch)
+    metadata = subprocess.check_output(["cargo", "metadata", "--format-version", "1"], cwd=next(folder.rglob("Cargo.toml")).parent)
+    crate = next(package for package in json.loads(metadata)["packages"] if package["name"] == "semver")
+    theirs = copy_of(Path(crate["manifest_path"]).parent, scratch)
+    start = time.monotonic()
+    subprocess.run(["cargo", "mutants", "--shard", "0/4", "--sharding", "round-robin"], cwd=theirs, capture_output=True, check=False)
+    seconds, count = time.monotonic() - start, json.loads((theirs / "mutants.out/outcomes.json").read_text())["total_mutants"]
+    yield f"cargo-mutants: {count} mutants (every fourth) in {seconds:.1f} s, {1000 * seconds / count:.0f} ms each"
+
+    repository, usual_cache = PAIRS.parents[2], os.environ.get("TWINFUZZ_CACHE")
+    os.environ["TWINFUZZ_CACHE"] = str(scratch / "cache")
+    python = repository / ".tools/venv/bin/python"
+    # What is built once for a machine, and not for each pair.
+    twinfuzz(copy_of(PAIRS, scratch), "fuzz", *FARE, "--runs", 1, "--python", python)
+    run = twinfuzz(repository, "mutate", "semver", "--runs", 0, "--jobs", 1, "--python", python, "--out", scratch / "out")
+    os.environ["TWINFUZZ_CACHE"] = usual_cache or ""
+    total = run.pair["mutants"]["total"]
+    each = run.wall_seconds / total
+    yield f"twinfuzz: {total} mutants in {run.wall_seconds:.1f} s, {1000 * each:.0f} ms each, 1/{seconds / count / each:.0f} of that"

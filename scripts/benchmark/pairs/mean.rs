@@ -1,0 +1,3 @@
+pub fn mean(a: u32, b: u32) -> u32 {
+    a.midpoint(b)
+}
