@@ -62,8 +62,7 @@ pub struct Flags {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("write a number of seconds, such as 30 or 0.5")
+    text.parse().ok().and_then(Request::time_of).ok_or("write a number of seconds, such as 30 or 0.5")
 }
 
 fn scale(text: &str) -> Result<BigInt, &'static str> {

@@ -1,6 +1,7 @@
 //! What a run found. Its JSON form is the contract's; the fields that serde skips serve the other front ends.
 
 use super::{Command, Difference, Gap, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired, Waiver};
+use crate::value::Value;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -108,6 +109,9 @@ pub struct PairReport {
     /// The file in `--out` that holds the inputs of the differences, one a line, to give to `replay --input`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differences_file: Option<String>,
+    /// The inputs that reached new code, caught a mutant or differed, for a later run to start from.
+    #[serde(skip)]
+    pub worth_storing: Vec<Value>,
     #[serde(skip)]
     pub timeline: Vec<Moment>,
     /// The source files of both sides. Lines are annotated only after a mutation stage.

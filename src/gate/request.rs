@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 use serde::Serialize;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -36,6 +37,8 @@ pub struct Request {
     /// `None` is `twinfuzz.out` in the root.
     pub out: Option<PathBuf>,
     pub save: bool,
+    /// Inputs from earlier runs, as JSON, by the pair's name. Those that still fit run beside the stored ones.
+    pub warm: BTreeMap<String, Vec<String>>,
 }
 
 impl Request {
@@ -55,7 +58,13 @@ impl Request {
             scale: None,
             out: None,
             save: false,
+            warm: BTreeMap::new(),
         }
+    }
+
+    /// `None` for what is no span of time, or one that a clock could not add.
+    pub fn time_of(seconds: f64) -> Option<Duration> {
+        (0.0..=1e9).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::pair::Pair;
 use crate::search::{Findings, Search, Settings};
 use crate::side::Workshop;
 use crate::side::cache::sha256;
-use crate::value::Value;
+use crate::value::{Json, Value};
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -121,6 +121,9 @@ impl Stages<'_> {
         for (name, path) in corpus.counterexamples()? {
             self.replay_file(search, &Given::File(path), &name)?;
         }
+        let warm = self.request.warm.get(&self.pair.name).into_iter().flatten();
+        let warm: Vec<_> = warm.filter_map(|text| self.pair.domain.read_json(&Json::parse(text).ok()?).ok()).collect();
+        search.absorb(&warm)?;
         let mut stored = corpus.inputs(&self.pair.domain)?;
         while !search.has_failed_fast()
             && let Some(chunk) = stored.next_chunk()?
@@ -226,14 +229,15 @@ impl Stages<'_> {
 
     fn keep(&mut self, mut worth_storing: Vec<Value>) -> Result<()> {
         let differing = self.report.differences.iter().map(|difference| &difference.input);
+        worth_storing.splice(0..0, differing.clone().cloned());
         if self.request.save {
-            worth_storing.extend(differing.clone().cloned());
             let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
             self.report.stored.saved = corpus.save(&self.pair.domain, &worth_storing)? as u64;
         }
         if !self.report.differences.is_empty() {
             self.report.differences_file = Some(self.outlet().finish(differing)?);
         }
+        self.report.worth_storing = worth_storing;
         Ok(())
     }
 }
