@@ -3,9 +3,11 @@
 use crate::error::{Error, Result};
 use crate::solver::answer::Variable;
 use crate::solver::limits::{Refusable, refuse};
+use crate::solver::syntax::pattern;
 use crate::value::{Shape, excerpt};
 use regex::Regex;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// Longer names match nothing, which bounds the search for a match.
 const LONGEST_NAME: usize = 256;
@@ -69,16 +71,16 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(domain: &'a Shape, variables: &[(String, String)]) -> Result<Self> {
-        let placeholder = Regex::new(r"\\\{([A-Za-z]\w*)\\\}").expect("a valid pattern");
-        let index = Regex::new(r"\[([A-Za-z]\w*)\]").expect("a valid pattern");
+        /// `{i}`, in a name that has been escaped.
+        static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\\{([A-Za-z][A-Za-z0-9_]*)\\\}"));
         let mut mapped = Vec::new();
         for (path, name) in variables {
             let wrong = |why: &str| Error::User(format!("[solver] variables: {path:?} = {name:?}: {why}"));
-            let pattern = format!("^{}$", placeholder.replace_all(&regex::escape(name), "(?<$1>[0-9]+)"));
+            let pattern = format!("^{}$", PLACEHOLDER.replace_all(&regex::escape(name), "(?<$1>[0-9]+)"));
             let pattern = Regex::new(&pattern).map_err(|_| wrong("the name may hold each index, such as {i}, once"))?;
             let (mut template, mut sample) = (plain(path), plain(path));
             for letter in pattern.capture_names().flatten() {
-                if !index.captures_iter(&sample).any(|found| &found[1] == letter) {
+                if !sample.contains(&format!("[{letter}]")) {
                     return Err(wrong(&format!("the path has no [{letter}]")));
                 }
                 template = template.replace(&format!("[{letter}]"), &format!("[${{{letter}}}]"));

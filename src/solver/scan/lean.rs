@@ -3,15 +3,11 @@
 use super::Found;
 use crate::solver::answer::{Content, Variable};
 use crate::solver::limits::{Refusable, refuse};
-use crate::solver::syntax::{Cursor, elided, lean};
+use crate::solver::syntax::{Cursor, elided, lean, pattern};
 use crate::solver::term::{LIST, Node, TUPLE, Term};
 use crate::value::Json;
 use regex::Regex;
 use std::sync::LazyLock;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// The start of a message from `lean` or from `lake`, which puts the severity first.
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {

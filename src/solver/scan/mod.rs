@@ -5,14 +5,14 @@ mod smt;
 
 use super::answer::{Answer, Content};
 use super::limits::{MAX_ANSWERS, Refusable};
-use super::syntax::{self, Cursor};
+use super::syntax::{self, Cursor, pattern};
 use crate::value::Json;
 use regex::Regex;
 use std::sync::LazyLock;
 
 /// At least one, if only to say that there is none.
 pub fn answers(text: &str) -> Vec<Answer> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]").expect("a valid pattern"));
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
     let plain = COLOUR.replace_all(text, "").replace("\r\n", "\n");
     let mut found = Found::default();
     found.scan(&plain, None);

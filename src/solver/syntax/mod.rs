@@ -9,3 +9,7 @@ pub mod smt;
 
 pub use cursor::{Cursor, elided};
 pub use literals::number;
+
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}

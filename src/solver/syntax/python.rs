@@ -1,7 +1,7 @@
 //! A model as z3py prints it: `[x = 1, xs = Store(K(Int, 0), 1, -2), f = [1 -> 5, else -> 0]]`.
 
 use super::literals::{Escapes, unescape};
-use super::{Cursor, number};
+use super::{Cursor, number, pattern};
 use crate::solver::answer::Variable;
 use crate::solver::limits::{Refusable, refuse, within_nesting};
 use crate::solver::term::{LIST, Node, TUPLE, Term};
@@ -34,8 +34,7 @@ const FUNCTIONS: [(&str, &str); 10] = [
 
 /// The name at the start of `text`, if ` = ` follows it.
 fn assigned(text: &str) -> Option<&str> {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"^(?:[^\[\]=,"\n]|\[[^\]\n]*\])+? =\s"#).expect("a valid pattern"));
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:[^\[\]=,"\n]|\[[^\]\n]*\])+? =\s"#));
     let head = &text[..text.char_indices().nth(300).map_or(text.len(), |(end, _)| end)];
     NAME.find(head).and_then(|found| found.as_str().trim_end().strip_suffix(" ="))
 }
@@ -201,8 +200,7 @@ fn operator(cursor: &mut Cursor<'_>) -> Option<(usize, &'static str, &'static st
 }
 
 fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {
-    static NUMERAL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^-?[0-9]+(\.[0-9]+)?(/[0-9]+)?\??").expect("a valid pattern"));
+    static NUMERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-?[0-9]+(\.[0-9]+)?(/[0-9]+)?\??"));
     let digits = cursor.take(NUMERAL.find(cursor.rest).map_or(0, |found| found.end()));
     number(digits).map_or_else(|| cursor.unexpected("a number"), Ok)
 }

@@ -57,7 +57,7 @@ impl Parser<'_> {
 
     /// The next byte that is not white space.
     fn peek(&mut self) -> Option<u8> {
-        self.skip(|byte| byte.is_ascii_whitespace());
+        self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
         self.text.as_bytes().get(self.at).copied()
     }
 
