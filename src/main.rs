@@ -14,6 +14,7 @@ mod pair;
 mod proof;
 mod report;
 mod runtime;
+mod scaffold;
 mod search;
 mod side;
 mod solver;

@@ -3,7 +3,9 @@
 mod audit;
 mod console;
 mod gate;
+mod init;
 mod output;
+mod serve;
 
 use crate::error::{Error, Result};
 use crate::gate::Command as Stage;
@@ -59,6 +61,11 @@ enum Command {
   twinfuzz mutate slug
   twinfuzz mutate slug --shard 2/4    the second quarter of the mutants")]
     Mutate(Flags),
+    /// Write a pair's manifest and its cargo-fuzz target
+    #[command(after_help = "Examples:
+  twinfuzz init slug.py:slugify src/slug.rs:slugify --name slug
+  twinfuzz init slug    only the cargo-fuzz target, for harnesses/slug")]
+    Init(init::Flags),
     /// Accept (0) or reject (1) a Lean proof of a statement
     #[command(after_help = "Examples:
   twinfuzz audit Statement.lean Proof.lean
@@ -72,6 +79,10 @@ enum Command {
 
 /// Gives the exit code.
 pub fn main() -> u8 {
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    if words.next().is_some_and(|word| word == serve::COMMAND) {
+        return serve::run(&words.collect::<Vec<_>>());
+    }
     match Arguments::try_parse() {
         Ok(arguments) => run(arguments.command).unwrap_or_else(|error| fail(&error)),
         Err(usage) => {
@@ -90,6 +101,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Fuzz(flags) => gate::run(Stage::Fuzz, flags, &[]),
         Command::Replay { flags, inputs } => gate::run(Stage::Replay, flags, &inputs),
         Command::Mutate(flags) => gate::run(Stage::Mutate, flags, &[]),
+        Command::Init(flags) => init::run(flags),
         Command::Audit(flags) => audit::run(flags),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -6,7 +6,6 @@ mod stored;
 
 pub use documents::{Documents, decoded};
 pub use saving::write_inputs;
-pub use stored::StoredInputs;
 
 use crate::error::{Context, Result};
 use std::io::ErrorKind;

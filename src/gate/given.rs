@@ -76,12 +76,12 @@ pub(super) fn replay(
     Ok(())
 }
 
-fn inputs(entry: &Entry) -> impl Iterator<Item = &Value> {
+pub(super) fn inputs(entry: &Entry) -> impl Iterator<Item = &Value> {
     let candidate = if let Reading::Input(candidate) = &entry.reading { Some(candidate) } else { None };
     candidate.into_iter().flat_map(|candidate| [&candidate.input].into_iter().chain(&candidate.neighbours))
 }
 
-fn status(trial: &Trial) -> Status {
+pub(super) fn status(trial: &Trial) -> Status {
     match trial.judgement {
         Judgement::Differ | Judgement::Falsified => Status::Confirmed,
         Judgement::Exhausted => Status::Exhausted,
@@ -98,7 +98,7 @@ fn urgency(status: Status) -> Option<usize> {
     [Confirmed, Flaky, Exhausted, Deviation, Rounding, Agreed, OutOfDomain].iter().position(|known| *known == status)
 }
 
-fn refusal(trial: &Trial, input: &Value) -> String {
+pub(super) fn refusal(trial: &Trial, input: &Value) -> String {
     let input = super::gaps::brief(input);
     match &trial.unbuildable {
         Some(reason) => format!("a side's own types refuse {input}: {reason}"),

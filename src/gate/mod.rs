@@ -7,6 +7,7 @@ mod outlet;
 mod report;
 mod request;
 mod run;
+mod session;
 mod share;
 mod stages;
 
@@ -18,3 +19,4 @@ pub use evidence::{Difference, Ending, Replayed, Shown, Status};
 pub use report::{DeviationHits, Moment, PairReport, Report, Scope, Verdict};
 pub use request::{Command, Given, Request, Shard};
 pub use run::{run, workshop};
+pub use session::{Judged, News, Session};

@@ -46,6 +46,14 @@ impl Recipe {
         assembly::assemble(self, self.parts.as_ref().map_err(Error::clone)?, workshop)
     }
 
+    /// Builds each side, without matching their signatures.
+    pub fn build_sides(&self, workshop: &Workshop) -> Result<()> {
+        let Parts { builders, function, .. } = self.parts.as_ref().map_err(Error::clone)?;
+        builders
+            .iter()
+            .try_for_each(|builder| builder.side(workshop, side::Instrumentation::Plain, *function).map(drop))
+    }
+
     pub(super) fn is_broken(&self) -> bool {
         self.parts.is_err()
     }

@@ -6,6 +6,7 @@ mod excerpt;
 mod findings;
 pub mod github;
 mod html;
+mod judged;
 mod junit;
 mod progress;
 mod replayed;
@@ -17,6 +18,7 @@ mod text;
 
 pub use audit::audit;
 pub use html::html;
+pub use judged::judged;
 pub use junit::junit;
 pub use progress::describe;
 pub use sheet::Sheet;

@@ -19,3 +19,4 @@ pub use findings::{Difference, Findings, Incident, Settings};
 pub use hunt::{Quarry, fuel_for, hunt};
 pub use make::Generator;
 pub use session::Search;
+pub use shrink::shrink;

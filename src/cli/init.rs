@@ -1,0 +1,51 @@
+//! `init`.
+
+use super::{console, output};
+use crate::error::Result;
+use crate::report::Sheet;
+use crate::{gate, scaffold};
+use clap::ValueHint;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The upstream target (FILE:FUNCTION) or file; or, alone, a pair that needs only its cargo-fuzz target
+    #[arg(value_hint = ValueHint::AnyPath)]
+    upstream: String,
+    /// The port's target or file
+    #[arg(value_hint = ValueHint::AnyPath)]
+    port: Option<String>,
+    /// The pair's name [default: that of upstream's function or file]
+    #[arg(long, value_name = "N")]
+    name: Option<String>,
+    /// The Python interpreter that checks the targets [default: the active or nearest venv, else python3]
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+}
+
+pub fn run(flags: Flags) -> Result<u8> {
+    let words: Vec<_> = [flags.upstream].into_iter().chain(flags.port).collect();
+    let (scaffold, root) = console::watched(|control| {
+        let workshop = gate::workshop(flags.python, control)?;
+        scaffold::init(&words, flags.name.as_deref(), &workshop).map(|scaffold| (scaffold, workshop.root))
+    })??;
+    let here = crate::pair::current_folder()?;
+    let shown = |path: PathBuf| pathdiff::diff_paths(&path, &here).unwrap_or(path).display().to_string();
+    let mut text = String::new();
+    for (done, path) in scaffold.files {
+        let _ = writeln!(text, "{done:<8} {}", shown(root.join(path)));
+    }
+    for warning in scaffold.warnings {
+        let _ = writeln!(text, "\nwarning: {warning}");
+    }
+    // cargo-fuzz looks for fuzz/ beside the nearest Cargo.toml.
+    let nearest = here.ancestors().find(|folder| folder.join("Cargo.toml").is_file() && *folder != root.join("fuzz"));
+    let folder =
+        if nearest == Some(&root) { String::new() } else { format!(" --fuzz-dir {}", shown(root.join("fuzz"))) };
+    let _ = writeln!(text, "\nNext:\n  twinfuzz check {}", scaffold.name);
+    for target in scaffold.targets {
+        let _ = writeln!(text, "  cargo fuzz run -s none{folder} {target} -- -max_total_time=60");
+    }
+    output::print(&Sheet::of(text.trim_end())).map(|()| 0)
+}

@@ -1,0 +1,64 @@
+//! The proptest strategy.
+
+use super::{Input, Pair};
+use proptest::prelude::any;
+use proptest::strategy::{NewTree, Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+
+impl Pair {
+    /// Inputs from the pair's domain, which shrink inside it.
+    ///
+    /// ```
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// use proptest::test_runner::{TestError, TestRunner};
+    ///
+    /// let pair = twinfuzz::Pair::open("half")?;
+    /// let result = TestRunner::deterministic().run(&pair.strategy(), |input| Ok(pair.assert_agrees(&input)));
+    /// assert!(matches!(result, Err(TestError::Fail(_, input)) if input.to_string() == r#"{"x":-1}"#));
+    /// # Ok::<(), twinfuzz::Error>(())
+    /// ```
+    pub fn strategy(&self) -> impl Strategy<Value = Input> + Clone + use<> {
+        Inputs(self.clone())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Inputs(Pair);
+
+struct Shrinking {
+    pair: Pair,
+    /// The simplest input so far on which the test failed.
+    failing: Input,
+    current: Input,
+    untried: std::vec::IntoIter<Input>,
+}
+
+impl Strategy for Inputs {
+    type Tree = Shrinking;
+    type Value = Input;
+
+    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
+        let current = self.0.generated(any::<u64>().new_tree(runner)?.current()).map_err(|error| error.to_string())?;
+        Ok(Shrinking { pair: self.0.clone(), failing: current.clone(), current, untried: Vec::new().into_iter() })
+    }
+}
+
+impl ValueTree for Shrinking {
+    type Value = Input;
+
+    fn current(&self) -> Input {
+        self.current.clone()
+    }
+
+    fn simplify(&mut self) -> bool {
+        self.failing = self.current.clone();
+        self.untried = self.pair.simpler(&self.failing).into_iter();
+        self.complicate()
+    }
+
+    fn complicate(&mut self) -> bool {
+        let next = self.untried.next();
+        self.current = next.clone().unwrap_or_else(|| self.failing.clone());
+        next.is_some()
+    }
+}

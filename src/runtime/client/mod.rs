@@ -1,0 +1,158 @@
+//! Lets `cargo fuzz run` drive a pair. `twinfuzz init` copies this folder to `fuzz/twinfuzz/`.
+//!
+//! The installed twinfuzz binary builds the sides, makes the inputs and judges the outcomes. libFuzzer's
+//! mutator hook asks it to search for a while, and hands over only an input that was new or that differed.
+
+mod connection;
+mod message;
+mod options;
+
+use connection::Connection;
+use libfuzzer_sys::Corpus;
+use message::Message;
+use options::{Mode, flag};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+/// Defines libFuzzer's entry points for the pair of that name in `harnesses/`.
+macro_rules! fuzz_pair {
+    ($pair:expr) => {
+        libfuzzer_sys::fuzz_target!(init: crate::twinfuzz::open($pair), |input: &[u8]| -> libfuzzer_sys::Corpus {
+            crate::twinfuzz::run(input)
+        });
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, _seed: u32| {
+            crate::twinfuzz::mutate(data, size, max_size)
+        });
+    };
+}
+pub(crate) use fuzz_pair;
+
+/// libFuzzer wants an input from every mutation. This one says that there was no news.
+const NOTHING: &[u8] = b" ";
+const EXIT_ERROR: i32 = 2;
+/// libFuzzer's own code for a crash.
+const EXIT_CRASH: i32 = 77;
+
+/// The sides' coverage, which libFuzzer reads and clears as it does its own.
+#[repr(align(64))]
+struct Counters([AtomicU8; 1 << 16]);
+
+// SAFETY: libFuzzer treats this section as plain bytes, and touches it only between calls of `run`.
+#[unsafe(link_section = "__libfuzzer_extra_counters")]
+static COUNTERS: Counters = Counters([const { AtomicU8::new(0) }; 1 << 16]);
+
+static CLIENT: OnceLock<Mutex<Client>> = OnceLock::new();
+
+struct Client {
+    engine: Connection,
+    mode: Mode,
+    /// The verdict on the input that libFuzzer was last given: the input, its description and its features.
+    handed: Option<Message>,
+    /// The engine has no more to give.
+    spent: bool,
+}
+
+/// Builds the sides. libFuzzer starts its clocks after this.
+pub fn open(pair: &str) {
+    // cargo-fuzz then only wants an artifact's bytes printed.
+    if std::env::var_os("RUST_LIBFUZZER_DEBUG_PATH").is_some() {
+        return;
+    }
+    let engine = Connection::open(&[pair]).unwrap_or_else(|error| fail(&error));
+    let mut client = Client { engine, mode: options::mode(), handed: None, spent: false };
+    if client.mode == Mode::Search {
+        let [seed, runs, time] = ["seed", "runs", "max_total_time"].map(|name| flag(name).unwrap_or_default());
+        let stored = client.ask("start", &[seed.as_bytes(), runs.as_bytes(), time.as_bytes()]);
+        if stored.word == "differ" {
+            crash_outside_libfuzzer(&stored);
+        }
+    }
+    CLIENT.get_or_init(|| Mutex::new(client));
+}
+
+pub fn run(input: &[u8]) -> Corpus {
+    if input.trim_ascii().is_empty() {
+        return Corpus::Reject;
+    }
+    let mut client = client();
+    let handed = client.handed.take().filter(|verdict| verdict.part(0) == input);
+    let verdict = handed.unwrap_or_else(|| client.ask("compare", &[input]));
+    match (&*verdict.word, client.mode) {
+        ("differ", _) => {
+            eprintln!("\n{}", verdict.text(1));
+            std::process::abort()
+        }
+        ("unreadable", Mode::Reproduce) => fail(&verdict.text(1)),
+        ("unreadable", _) => return Corpus::Reject,
+        (_, Mode::Reproduce) => eprintln!("{}", verdict.text(1)),
+        _ => {}
+    }
+    for index in verdict.part(2).chunks_exact(2) {
+        COUNTERS.0[usize::from(u16::from_le_bytes([index[0], index[1]]))].store(1, Ordering::Relaxed);
+    }
+    Corpus::Keep
+}
+
+pub fn mutate(data: &mut [u8], size: usize, max_size: usize) -> usize {
+    let mut client = client();
+    client.handed = client.news(&data[..size]);
+    let input = match &client.handed {
+        Some(verdict) if verdict.part(0).len() <= max_size => verdict.part(0),
+        Some(verdict) if verdict.word == "differ" && client.mode == Mode::Search => crash_outside_libfuzzer(verdict),
+        _ => NOTHING,
+    };
+    data[..input.len()].copy_from_slice(input);
+    input.len()
+}
+
+impl Client {
+    fn ask(&mut self, word: &str, parts: &[&[u8]]) -> Message {
+        self.engine.ask(word, parts).unwrap_or_else(|error| fail(&error))
+    }
+
+    fn news(&mut self, current: &[u8]) -> Option<Message> {
+        if self.spent {
+            return None;
+        }
+        let reply = if self.mode == Mode::Search { self.ask("next", &[]) } else { self.ask("shrink", &[current]) };
+        if reply.word == "exhaustive" {
+            eprintln!("{}", reply.text(1));
+            leave(0);
+        }
+        self.spent = reply.word == "spent" || self.mode != Mode::Search;
+        Some(reply).filter(|reply| !reply.part(0).is_empty())
+    }
+}
+
+fn client() -> MutexGuard<'static, Client> {
+    CLIENT.get().and_then(|client| client.lock().ok()).unwrap_or_else(|| fail("the pair is not open"))
+}
+
+/// For a difference that libFuzzer cannot run: one among the stored inputs, or one longer than `-max_len`.
+fn crash_outside_libfuzzer(difference: &Message) -> ! {
+    let mut hasher = DefaultHasher::new();
+    difference.part(0).hash(&mut hasher);
+    let named = || format!("{}crash-{:016x}", flag("artifact_prefix").unwrap_or_default(), hasher.finish());
+    let path = flag("exact_artifact_path").unwrap_or_else(named);
+    eprintln!("\n{}", difference.text(1));
+    match std::fs::write(&path, difference.part(0)) {
+        Ok(()) => eprintln!("Test unit written to {path}"),
+        Err(error) => eprintln!("cannot write {path}: {error}"),
+    }
+    leave(EXIT_CRASH)
+}
+
+fn fail(message: &str) -> ! {
+    eprintln!("twinfuzz: error: {message}\nThis is a fault in the set-up, not a finding.");
+    leave(EXIT_ERROR)
+}
+
+/// libFuzzer takes an ordinary exit for a crash, and would write an artifact.
+fn leave(code: i32) -> ! {
+    // SAFETY: this is the signature of `_exit` in every C library, and it has no preconditions.
+    unsafe extern "C" {
+        safe fn _exit(code: i32) -> !;
+    }
+    _exit(code)
+}

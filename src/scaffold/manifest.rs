@@ -1,0 +1,115 @@
+//! The manifest of a new pair.
+
+use super::Planned;
+use crate::error::{Error, Result};
+use crate::pair::{self, Recipe, Written};
+use crate::side::{Location, Workshop};
+use crate::value::Shape;
+use std::path::Path;
+
+pub struct Draft {
+    pub name: String,
+    /// `name`, or `name/function` for each function of two files.
+    pub pairs: Vec<String>,
+    pub file: Planned,
+    pub warnings: Vec<String>,
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+impl Draft {
+    pub fn new(words: &[String], name: Option<&str>, recipes: &[Recipe], workshop: &Workshop) -> Result<Self> {
+        let here = pair::current_folder()?;
+        let sides = words.iter().map(|word| Written::parse(word, &here).map_err(Error::User));
+        let sides = sides.collect::<Result<Vec<_>>>()?;
+        let function = sides.iter().find_map(|side| side.function.as_deref());
+        let name = chosen_name(name, function, &sides[0])?;
+        let folder = Path::new("harnesses").join(&name);
+        let from_manifest = |side: &Written| {
+            let file = match &side.target.location {
+                Location::File(path) => pathdiff::diff_paths(path, resolved(&workshop.root, &folder)),
+                _ => None,
+            };
+            let file = file.map_or(side.file.clone(), |file| file.display().to_string());
+            side.function.as_deref().or(function).map_or(file.clone(), |function| format!("{file}:{function}"))
+        };
+        let targets: Vec<_> = sides.iter().map(from_manifest).collect();
+        let path = folder.join("pair.toml");
+        if workshop.root.join(&path).exists() {
+            let pairs = same_pairs(&name, &targets, workshop)?;
+            return Ok(Self { name, pairs, file: Planned::new(path, ""), warnings: Vec::new() });
+        }
+
+        // A function that is missing or does not compile is an error. Signatures that do not match are not, as
+        // the manifest may be where that is put right.
+        let (mut example, mut warnings) = (None, Vec::new());
+        for recipe in recipes {
+            if function.is_some() {
+                recipe.build_sides(workshop)?;
+            }
+            match recipe.build(workshop) {
+                Ok(pair) => example = example.or(first_parameter(&pair.domain)),
+                Err(Error::User(problem)) => warnings.push(format!("{} cannot run yet: {problem}", recipe.name)),
+                Err(error) => return Err(error),
+            }
+        }
+        let keys = ["upstream", "port"].iter().zip(&targets);
+        let mut lines: String =
+            keys.map(|(key, target)| format!("{key} = {}\n", toml::Value::from(&**target))).collect();
+        let mut pairs = vec![name.clone()];
+        if function.is_none() {
+            lines += "# Or a list of names. A table such as [function.NAME.inputs] applies to one of them.\nfunctions = [\"*\"]\n";
+            pairs = recipes.iter().map(|recipe| format!("{name}/{}", recipe.name)).collect();
+        }
+        let (parameter, bounds) = example.unwrap_or(("parameter".into(), "type = \"int\""));
+        let text = include_str!("pair.toml.in").replace("@parameter@", &parameter).replace("@bounds@", bounds);
+        Ok(Self { name, pairs, file: Planned::new(path, text.replace("@targets@", &lines)), warnings })
+    }
+}
+
+fn chosen_name(given: Option<&str>, function: Option<&str>, upstream: &Written) -> Result<String> {
+    let stem = || Path::new(&upstream.file).file_stem().unwrap_or_default().to_string_lossy();
+    let derived = || function.map_or_else(stem, Into::into).replace("::", "_").replace(['.', ' '], "_");
+    let name = given.map_or_else(derived, str::to_owned);
+    if name.is_empty() || name.starts_with('-') || !name.chars().all(is_plain) {
+        return Err(Error::User(format!(
+            "{name:?} cannot name a cargo-fuzz target: choose a name of ASCII letters, digits, `_` and `-` with --name"
+        )));
+    }
+    Ok(name)
+}
+
+/// `folder`, which need not exist yet, with the links on the way to it followed.
+fn resolved(root: &Path, folder: &Path) -> std::path::PathBuf {
+    let whole = root.join(folder);
+    let found =
+        whole.ancestors().find_map(|known| Some(known.canonicalize().ok()?.join(whole.strip_prefix(known).ok()?)));
+    found.unwrap_or(whole)
+}
+
+/// The pairs of a manifest that is there already, if it has the same targets.
+fn same_pairs(name: &str, targets: &[String], workshop: &Workshop) -> Result<Vec<String>> {
+    let recipes = pair::select(&[name.to_owned()], workshop)?.recipes;
+    let is_same = |(had, wanted): (&String, &String)| had == wanted || had.starts_with(&format!("{wanted}:"));
+    if recipes.iter().all(|recipe| recipe.targets.len() == 2 && recipe.targets.iter().zip(targets).all(is_same)) {
+        return Ok(recipes.into_iter().map(|recipe| recipe.name).collect());
+    }
+    Err(Error::User(format!(
+        "harnesses/{name}/pair.toml exists, and is not of these targets. Choose another name with --name, or run \
+         `twinfuzz init {name}` to write only its cargo-fuzz target"
+    )))
+}
+
+/// For the examples in the comments: a name, and bounds that suit its type.
+fn first_parameter(domain: &Shape) -> Option<(String, &'static str)> {
+    let Shape::Record(of, shapes) = domain else { return None };
+    of.fields.iter().zip(shapes).find_map(|(name, shape)| match shape.resolved() {
+        Shape::Int(_) | Shape::Float(_) => Some((name.clone(), "min = 0, max = 100")),
+        Shape::Text(_) | Shape::Bytes(_) | Shape::List(..) | Shape::Set(..) | Shape::Map(..) => {
+            Some((name.clone(), "max_len = 100"))
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,3 @@
+pub fn half(x: i8) -> i8 {
+    x / 2
+}
