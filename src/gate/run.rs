@@ -36,6 +36,9 @@ pub fn run(request: &Request, control: &Control) -> Report {
     }
     report.interrupted = control.is_cancelled();
     report.verdict = report.pairs.iter().map(|pair| pair.verdict).max().unwrap_or(Verdict::Error);
+    if report.interrupted {
+        report.verdict = report.verdict.max(Verdict::Weak);
+    }
     report
 }
 
@@ -85,8 +88,8 @@ fn run_pair(recipe: &Recipe, request: &Request, workshop: &Workshop, seed: u64, 
     let work = || {
         workshop.control.check()?;
         workshop.control.report(Progress::Pair { name: recipe.name.clone(), seed });
-        waivers = Waivers::load(&workshop.root, &report.waivers_file)?;
         let pair = recipe.build(workshop)?;
+        waivers = Waivers::load(&workshop.root, &report.waivers_file)?;
         Stages { pair: &pair, request, workshop, waivers: &waivers, part, report: &mut report }.run()
     };
     // The panic hook has already told what happened.

@@ -1,11 +1,11 @@
 //! Builds the sides of a recipe and joins them into a pair.
 
-use super::domain::{self, Draft, Signed};
+use super::domain::{self, Draft, Signed, glue, parameters};
 use super::manifest::suggestion;
 use super::recipe::{Parts, Recipe};
-use super::{Pair, Projection, Segment, glue, parameters};
+use super::{Pair, Projection, Segment};
 use crate::error::{Error, Result};
-use crate::side::{Instrumentation, Language, Side, Workshop};
+use crate::side::{self, Instrumentation, Language, Side, Workshop};
 use crate::value::{Shape, same_name};
 
 const ROLES: [&str; 2] = ["upstream", "the port"];
@@ -32,7 +32,7 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     check_shared_rules(parts, workshop)?;
 
     let folder = &builders[0].written.target.folder;
-    let annotated = |annotation: &str| Err(without_python(annotation, folder));
+    let annotated = |annotation: &str| side::python::shape_of_annotation(annotation, workshop, folder, python);
     let draft =
         Draft { sides: &signed, rules: &section.inputs, finite: section.compare.over_reals, annotated: &annotated };
     let (domain, notes) = draft.domain()?;
@@ -69,13 +69,9 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         function: *function,
     };
     if pair.has_expressions() && python.is_none() {
-        return Err(without_python("an expression", folder));
+        pair.expression_host = Some(side::python::host(workshop, folder)?);
     }
     Ok(pair)
-}
-
-fn without_python(what: &str, folder: &std::path::Path) -> Error {
-    Error::User(format!("{}: {what} needs Python, which this version cannot run", folder.display()))
 }
 
 /// The parameters that both sides can change: a bit for each, and their names.
@@ -89,6 +85,9 @@ fn watch(domain: &Shape, sides: &[Signed<'_>]) -> (u64, Vec<String>) {
 
 /// A rule for all the functions of a manifest must fit at least one.
 fn check_shared_rules(Parts { builders, section, .. }: &Parts, workshop: &Workshop) -> Result<()> {
+    if section.inputs.iter().all(|rule| !rule.shared) {
+        return Ok(());
+    }
     let mut names = Vec::new();
     for function in 0..builders[0].functions.len() {
         // The function that cannot be built may be the one, and has an error of its own.

@@ -1,6 +1,7 @@
 //! A pair that is built and ready to run.
 
-use super::{Compare, Deviation, Projection, SolverSettings, Written, wording};
+use super::domain::wording;
+use super::{Compare, Deviation, Projection, SolverSettings, Written};
 use crate::error::{Error, Result};
 use crate::side::{self, Execution, Instrumentation, Order, Side, Workshop};
 use crate::value::Shape;

@@ -3,22 +3,14 @@
 mod assembly;
 mod built;
 mod domain;
-mod glue;
-mod intersection;
 mod likeness;
 mod manifest;
-mod narrowing;
-mod parameters;
-mod plan;
 mod projection;
-mod ranges;
 mod recipe;
 mod runner;
 mod selection;
 mod settings;
-mod spelling;
 mod target;
-mod wording;
 
 pub use built::Pair;
 pub use likeness::{Kind, pair_fields};

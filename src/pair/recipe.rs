@@ -42,6 +42,22 @@ pub struct Unpaired {
 }
 
 impl Recipe {
+    fn new(name: &str, words: Vec<String>, parts: Result<Parts>) -> Self {
+        Self {
+            name: name.into(),
+            family: name.into(),
+            family_size: 1,
+            targets: Vec::new(),
+            words,
+            manifest: None,
+            parts,
+        }
+    }
+
+    fn alone(self) -> Selection {
+        Selection { recipes: vec![self], unpaired: Vec::new() }
+    }
+
     pub fn build(&self, workshop: &Workshop) -> Result<Pair> {
         assembly::assemble(self, self.parts.as_ref().map_err(Error::clone)?, workshop)
     }
@@ -117,45 +133,39 @@ impl Lineup {
         let builders: Vec<_> = sides.iter().zip(&self.names).map(builder).collect();
         let recipe = |(function, name): (usize, &String)| {
             let targets = sides.iter().zip(&self.names).map(|(side, names)| side.naming(&names[function]));
-            Recipe {
-                name: name.clone(),
-                family: name.clone(),
-                family_size: 1,
-                words: targets.clone().collect(),
-                targets: targets.collect(),
-                manifest: None,
-                parts: Ok(Parts { builders: builders.clone(), function, section: section(name) }),
-            }
+            let parts = Parts { builders: builders.clone(), function, section: section(name) };
+            Recipe { targets: targets.clone().collect(), ..Recipe::new(name, targets.collect(), Ok(parts)) }
         };
         Selection { recipes: self.names[0].iter().enumerate().map(recipe).collect(), unpaired: self.unpaired }
     }
 }
 
 /// A side that names no function has the other's; if neither names one, all are compared.
-pub(super) fn of_targets(sides: [Written; 2], workshop: &Workshop) -> Result<Selection> {
-    let lineup = match sides.iter().find_map(|side| side.function.as_ref()) {
-        Some(named) => Lineup::of_one(sides.iter().map(|side| side.function.as_ref().unwrap_or(named).clone())),
-        None => Lineup::of_all(&sides, workshop)?,
+pub(super) fn of_targets(words: [&str; 2], folder: &Path, workshop: &Workshop) -> Selection {
+    let read = || {
+        let sides = words.iter().map(|word| Written::parse(word, folder).map_err(Error::User));
+        let sides = sides.collect::<Result<Vec<_>>>()?;
+        let lineup = match sides.iter().find_map(|side| side.function.as_ref()) {
+            Some(named) => Lineup::of_one(sides.iter().map(|side| side.function.as_ref().unwrap_or(named).clone())),
+            None => Lineup::of_all(&sides, workshop)?,
+        };
+        Ok(lineup.recipes(&sides, |_| Section::default()))
     };
-    Ok(lineup.recipes(&sides, |_| Section::default()))
+    read().unwrap_or_else(|error| {
+        let name = words[0].split_once(':').map_or(words[0], |(_, function)| function);
+        let words = words.map(str::to_owned).to_vec();
+        Recipe { targets: words.clone(), ..Recipe::new(name, words, Err(error)) }.alone()
+    })
 }
 
 /// At least one recipe. `word` is what selects the manifest on the command line.
 pub(super) fn of_manifest(path: &Path, family: String, word: String, workshop: &Workshop) -> Selection {
     let shown = path.strip_prefix(&workshop.root).unwrap_or(path).display().to_string();
     let read = Manifest::read(path, &shown).and_then(|manifest| Ok((expand(&manifest, workshop)?, manifest)));
-    let whole = |parts| Recipe {
-        name: family.clone(),
-        family: family.clone(),
-        family_size: 1,
-        targets: Vec::new(),
-        words: vec![word.clone()],
-        manifest: Some(path.to_owned()),
-        parts,
-    };
+    let whole = |parts| Recipe { manifest: Some(path.to_owned()), ..Recipe::new(&family, vec![word.clone()], parts) };
     let (found, manifest) = match read {
         Ok(read) => read,
-        Err(error) => return Selection { recipes: vec![whole(Err(error))], unpaired: Vec::new() },
+        Err(error) => return whole(Err(error)).alone(),
     };
     let family_size = found.recipes.len();
     let renamed = |recipe: Recipe| {

@@ -2,7 +2,7 @@
 
 use super::manifest::suggestion;
 use super::recipe::{self, Recipe, Unpaired};
-use super::target::{Written, is_target};
+use super::target::is_target;
 use crate::error::{Context, Error, Result};
 use crate::side::Workshop;
 use std::path::{Path, PathBuf};
@@ -25,15 +25,14 @@ pub fn root_from(folder: &Path) -> PathBuf {
     folder.ancestors().find(|folder| folder.join(HARNESSES).is_dir()).unwrap_or(folder).to_owned()
 }
 
-/// A manifest that cannot be read is no `Err`: it is a recipe that fails to build, so that it stops no other.
+/// A target or manifest that cannot be read is no `Err`: it is a recipe that fails to build, so that it stops no other.
 pub fn select(words: &[String], workshop: &Workshop) -> Result<Selection> {
     let finder = Finder { here: current_folder()?, harnesses: workshop.root.join(HARNESSES), workshop };
     let names_code = |word: &String| is_target(word) && !finder.harnesses.join(word).is_dir();
     let mut selection = Selection::default();
     match words {
         [upstream, port] if names_code(upstream) || names_code(port) => {
-            let parse = |word: &str| Written::parse(word, &finder.here).map_err(Error::User);
-            return recipe::of_targets([parse(upstream)?, parse(port)?], workshop);
+            return Ok(recipe::of_targets([upstream, port], &finder.here, workshop));
         }
         _ if words.iter().any(names_code) => {
             let count = words.len();

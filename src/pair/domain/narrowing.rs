@@ -1,14 +1,15 @@
 //! Applies the rules of `[inputs]` to a domain.
 
-use super::likeness::{BYTE, pair_fields};
-use super::manifest::{InputRule, suggestion};
-use super::{Segment, ranges, wording};
+use super::{ranges, wording};
+use crate::pair::Segment;
+use crate::pair::likeness::{BYTE, pair_fields};
+use crate::pair::manifest::{Bound, InputRule, suggestion};
 use crate::value::{FloatRange, IntRange, Length, Shape, TextRule};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
 /// The shape at `path`. A recursive type is unrolled on the way, so a rule narrows only the level that it names.
-pub(super) fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape, String> {
+pub fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape, String> {
     if matches!(shape, Shape::Link(_)) {
         *shape = shape.resolved().clone();
     }
@@ -43,7 +44,7 @@ pub(super) fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mu
 }
 
 /// Applies the rule's bounds, lengths and pattern.
-pub(super) fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> {
+pub fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> {
     let has_bounds = rule.bounds.iter().any(Option::is_some);
     let has_lengths = rule.lengths.iter().any(Option::is_some);
     if !has_bounds && !has_lengths && rule.pattern.is_none() {
@@ -61,7 +62,7 @@ pub(super) fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> 
             return Err(format!("it is {described}: name one variant, as in \"{}.{name}\"", rule.name));
         }
         (Shape::Int(range), _, false, false) => {
-            let whole = |bound: &super::manifest::Bound, round: fn(f64) -> f64| {
+            let whole = |bound: &Bound, round: fn(f64) -> f64| {
                 bound.whole.clone().or_else(|| BigInt::from_f64(round(bound.nearest)))
             };
             let min = min.as_ref().and_then(|min| whole(min, f64::ceil));
@@ -114,7 +115,7 @@ fn could_match(rule: &TextRule) -> bool {
 }
 
 /// The path to the first place for which no values can be made, with the `Any` or `Unsupported` that is there.
-pub(super) fn first_hole(path: &str, shape: &Shape, followed: &mut Vec<*const Shape>) -> Option<(String, Shape)> {
+pub fn first_hole(path: &str, shape: &Shape, followed: &mut Vec<*const Shape>) -> Option<(String, Shape)> {
     let mut below = |step: &str, inner: &Shape| first_hole(&format!("{path}{step}"), inner, followed);
     match shape {
         Shape::Any | Shape::Unsupported(_) => Some((path.to_owned(), shape.clone())),

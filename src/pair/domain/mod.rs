@@ -1,16 +1,27 @@
 //! Makes a pair's domain from its signatures and its manifest.
 
-use super::intersection::Intersection;
-use super::manifest::{InputRule, suggestion};
-use super::{Segment, glue, narrowing, parameters};
+pub mod glue;
+mod intersection;
+mod named;
+mod narrowing;
+pub mod parameters;
+#[cfg(test)]
+mod properties;
+mod ranges;
+mod spelling;
+pub mod wording;
+
 use crate::error::{Error, Result};
+use crate::pair::Segment;
+use crate::pair::manifest::{InputRule, suggestion};
 use crate::side::Language;
 use crate::value::{Parameter, RecordType, Shape, Signature, same_name};
+use intersection::Intersection;
 use std::sync::Arc;
 
 /// A side that has a signature.
 #[derive(Clone, Copy)]
-pub(super) struct Signed<'a> {
+pub struct Signed<'a> {
     /// `upstream` or `the port`.
     pub role: &'static str,
     pub language: Language,

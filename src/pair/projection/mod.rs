@@ -1,10 +1,12 @@
 //! Writes an input as one side's arguments. It runs for every execution, so all choices are made beforehand.
 
-use super::plan::{Layout, Planner};
+mod plan;
+
 use crate::runtime::wire::{Put, Reader, Tag};
 use crate::value::{Name, Shape, Signature, Value};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
+use plan::{Layout, Planner};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -43,13 +45,13 @@ impl Projection {
 
 /// Steps refer to each other by index, as types may be recursive.
 #[derive(Debug)]
-pub(super) struct Plan {
-    pub steps: Vec<Step>,
-    pub start: usize,
+struct Plan {
+    steps: Vec<Step>,
+    start: usize,
 }
 
 #[derive(Debug)]
-pub(super) enum Step {
+enum Step {
     AsItIs,
     IntAsFloat,
     /// From text or a sequence of integers.
@@ -76,7 +78,7 @@ pub(super) enum Step {
 }
 
 #[derive(Debug)]
-pub(super) enum Piece {
+enum Piece {
     Fixed(Vec<u8>),
     Part { index: usize, step: usize },
     Whole(usize),
@@ -164,7 +166,7 @@ fn distinct_in_python<'a>(keys: impl Iterator<Item = &'a Value>) -> Vec<usize> {
         match value {
             Value::Bool(flag) => Value::Int((*flag).into()),
             Value::Float(number) if number.fract() == 0.0 => BigInt::from_f64(*number).unwrap_or_default().into(),
-            Value::Variant(name, Some(payload)) if super::Kind::named(name).is_some() => seen_by_python(payload),
+            Value::Variant(name, Some(payload)) if crate::pair::Kind::named(name).is_some() => seen_by_python(payload),
             Value::List(_) | Value::Set(_) | Value::Record(_) => {
                 Value::List(value.children().map(seen_by_python).collect())
             }

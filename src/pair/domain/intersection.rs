@@ -1,14 +1,14 @@
 //! The values that two shapes both accept.
 
-use super::likeness::{self, BYTE};
 use super::{ranges, wording};
-use crate::value::{EnumShape, Length, Link, RecordType, Shape, Value, VariantShape};
+use crate::pair::likeness::{self, BYTE};
+use crate::value::{EnumShape, Length, Link, RecordType, Shape};
 use std::sync::{Arc, OnceLock};
 
 /// An `Err` says what does not match, and where.
-type Met = Result<Shape, String>;
+pub type Met = Result<Shape, String>;
 
-pub(super) struct Intersection<'a> {
+pub struct Intersection<'a> {
     /// What messages call the two sides.
     pub names: [&'a str; 2],
     /// Whether floats are to be finite.
@@ -41,9 +41,9 @@ fn sequence(shape: &Shape) -> Option<(&Shape, Length)> {
 
 /// Two shapes of which `ours` has been picked out; `flipped` if it is the second side's.
 #[derive(Clone, Copy)]
-struct Turn<'a> {
-    path: &'a str,
-    flipped: bool,
+pub struct Turn<'a> {
+    pub path: &'a str,
+    pub flipped: bool,
 }
 
 impl<'a> Intersection<'a> {
@@ -149,20 +149,20 @@ impl<'a> Intersection<'a> {
         })
     }
 
-    fn meet_in_turn(&mut self, turn: Turn<'_>, step: &str, ours: &Shape, theirs: &Shape) -> Met {
+    pub fn meet_in_turn(&mut self, turn: Turn<'_>, step: &str, ours: &Shape, theirs: &Shape) -> Met {
         let path = format!("{}{step}", turn.path);
         if turn.flipped { self.meet(&path, theirs, ours) } else { self.meet(&path, ours, theirs) }
     }
 
     /// `remark` follows the name of the side that `turn` picked out.
-    fn note(&mut self, turn: Turn<'_>, remark: &str) {
+    pub fn note(&mut self, turn: Turn<'_>, remark: &str) {
         let note = format!("For `{}`, {} {remark}.", turn.path, self.names[usize::from(turn.flipped)]);
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }
 
-    fn mismatch(&self, path: &str, a: &Shape, b: &Shape) -> String {
+    pub fn mismatch(&self, path: &str, a: &Shape, b: &Shape) -> String {
         let [first, second] = self.names;
         format!("for `{path}`, {first} takes {} and {second} takes {}", wording::describe(a), wording::describe(b))
     }
@@ -208,7 +208,7 @@ impl<'a> Intersection<'a> {
     }
 
     /// A record or tuple whose parts each meet the next of `theirs`.
-    fn parts<'s>(&mut self, turn: Turn<'_>, ours: &Shape, theirs: impl Iterator<Item = &'s Shape>) -> Met {
+    pub fn parts<'s>(&mut self, turn: Turn<'_>, ours: &Shape, theirs: impl Iterator<Item = &'s Shape>) -> Met {
         let (of, parts) = match ours {
             Shape::Record(of, parts) => (Some(of), parts),
             Shape::Tuple(parts) => (None, parts),
@@ -222,78 +222,5 @@ impl<'a> Intersection<'a> {
             Some(of) => Shape::Record(Arc::new(RecordType { name: of.name.clone(), fields: of.fields.clone() }), parts),
             None => Shape::Tuple(parts),
         })
-    }
-
-    fn records(&mut self, path: &str, ours: (&Arc<RecordType>, &[Shape]), theirs: (&Arc<RecordType>, &[Shape])) -> Met {
-        let partners = likeness::pair_fields(&ours.0.fields, &theirs.0.fields);
-        let lone = self.lone(&partners, [&ours.0.fields, &theirs.0.fields]);
-        if !lone.is_empty() {
-            return Err(format!("the fields of `{path}` differ: {lone}"));
-        }
-        let record = Shape::Record(ours.0.clone(), ours.1.to_vec());
-        self.parts(Turn { path, flipped: false }, &record, partners.into_iter().flatten().map(|at| &theirs.1[at]))
-    }
-
-    /// Words for the names that have no partner.
-    fn lone<T: AsRef<str>>(&self, partners: &[Option<usize>], names: [&[T]; 2]) -> String {
-        let is_lone =
-            |side: usize, at: usize| if side == 0 { partners[at].is_none() } else { !partners.contains(&Some(at)) };
-        let words = (0..2).filter_map(|side| {
-            let lone = names[side].iter().enumerate().filter(|&(at, _)| is_lone(side, at));
-            let lone: Vec<_> = lone.map(|(_, name)| name.as_ref()).collect();
-            (!lone.is_empty()).then(|| format!("only {} has {}", self.names[side], lone.join(", ")))
-        });
-        words.collect::<Vec<_>>().join(", and ")
-    }
-
-    fn enums(&mut self, path: &str, ours: &EnumShape, theirs: &EnumShape) -> Result<Option<Shape>, String> {
-        let partners = likeness::pair_variants(ours, theirs);
-        let names = |shape: &EnumShape| shape.variants.iter().map(|variant| variant.name.clone()).collect::<Vec<_>>();
-        let lone = self.lone(&partners, [&names(ours), &names(theirs)]);
-        if !lone.is_empty() {
-            self.notes.push(format!("Some variants of `{path}` are not tried: {lone}."));
-        }
-        let mut variants = Vec::new();
-        for (variant, partner) in
-            ours.variants.iter().zip(partners).filter_map(|(ours, at)| Some((ours, &theirs.variants[at?])))
-        {
-            let path = format!("{path}.{}", variant.name);
-            let payload = match (&variant.payload, &partner.payload) {
-                (Some(a), Some(b)) => Some(self.meet(&path, a, b)?),
-                (a, b) if a.iter().chain(b).all(likeness::is_empty) => None,
-                (a, b) => {
-                    return Err(self.mismatch(
-                        &path,
-                        a.as_ref().unwrap_or(&Shape::Unit),
-                        b.as_ref().unwrap_or(&Shape::Unit),
-                    ));
-                }
-            };
-            variants.push(VariantShape {
-                name: (*variant.name).into(),
-                payload,
-                stands_for: variant.stands_for.clone(),
-            });
-        }
-        Ok((!variants.is_empty()).then(|| Shape::Enum(EnumShape { name: ours.name.clone(), variants })))
-    }
-
-    fn enum_with_plain(&mut self, turn: Turn<'_>, shape: &EnumShape, plain: &Shape) -> Result<Option<Shape>, String> {
-        if let Some((at, payload)) = likeness::member_for(shape, plain) {
-            self.note(turn, &format!("takes a union, of which only {} is tried", shape.variants[at].name));
-            return self.meet_in_turn(turn, "", payload, plain).map(Some);
-        }
-        let stand_ins =
-            shape.variants.iter().filter_map(|variant| Some((variant.clone(), likeness::stand_in(variant, plain)?)));
-        let (variants, values): (Vec<_>, Vec<Value>) = stand_ins.unzip();
-        if variants.is_empty() {
-            return Ok(None);
-        }
-        let values: Vec<_> =
-            values.iter().take(8).map(Value::to_json).chain((values.len() > 8).then(|| "…".into())).collect();
-        let left_out = shape.variants.iter().filter(|variant| variants.iter().all(|kept| kept.name != variant.name));
-        let left_out: String = left_out.map(|variant| format!("; {} is not tried", variant.name)).collect();
-        self.note(turn, &format!("takes an enum, so the other side gets only {}{left_out}", values.join(", ")));
-        Ok(Some(Shape::Enum(EnumShape { name: shape.name.clone(), variants })))
     }
 }

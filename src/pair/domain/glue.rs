@@ -1,22 +1,22 @@
 //! Errors for signatures that cannot be used as they are, each with the glue to write.
 
-use super::domain::Signed;
+use super::Signed;
 use super::intersection::Intersection;
-use super::likeness::pair_fields;
 use super::narrowing::first_hole;
 use super::spelling::{self, Declaration};
 use crate::error::Error;
+use crate::pair::likeness::pair_fields;
 use crate::side::Language;
 use crate::value::{Parameter, Shape};
 
-pub(super) fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
+pub fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
     let is_handy = |side: Signed<'_>| matches!(side.language, Language::Python | Language::Rust);
     let (glued, model) = if is_handy(upstream) && !is_handy(port) { (upstream, port) } else { (port, upstream) };
     let signatures = signatures(&[upstream, port]);
     Error::User(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
 }
 
-pub(super) fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
+pub fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
     let has_it =
         |side: &&Signed<'_>| side.signature.parameters.iter().any(|parameter| is_unsupported(&parameter.shape));
     let glued = *sides.iter().find(has_it).unwrap_or(&sides[0]);

@@ -1,11 +1,11 @@
 //! Matches the parameters of two signatures.
 
-use super::likeness::pair_fields;
+use crate::pair::likeness::pair_fields;
 use crate::side::Language;
 use crate::value::{Shape, Signature, same_name};
 
 /// How many leading parameters the two share. An `Err` says why they do not match.
-pub(super) fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
+pub fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
     let names = |signature: &Signature| signature.parameters.iter().map(|p| p.name.clone()).collect::<Vec<_>>();
     let (ours, theirs) = (names(upstream), names(port));
     let count = ours.len().min(theirs.len());
@@ -29,7 +29,7 @@ pub(super) fn shared(upstream: &Signature, port: &Signature) -> Result<usize, St
 }
 
 /// Whether a side that gets a value of `domain` for its parameter `at` can change it where the caller sees it.
-pub(super) fn can_change(language: Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
+pub fn can_change(language: Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
     let parameter = &signature.parameters[at];
     let takes_anything = matches!(parameter.shape, Shape::Any | Shape::Unsupported(_));
     if language == Language::Python && takes_anything { is_mutable_in_python(domain) } else { parameter.mutable }

@@ -4,7 +4,7 @@ use crate::value::{FloatRange, Length, Shape, TextRule};
 use std::fmt::Display;
 
 /// The name of a record or an enum that has one.
-pub(super) fn type_name(shape: &Shape) -> Option<&str> {
+pub fn type_name(shape: &Shape) -> Option<&str> {
     match shape {
         Shape::Record(of, _) => Some(&of.name),
         Shape::Enum(shape) => Some(&shape.name),
@@ -15,7 +15,7 @@ pub(super) fn type_name(shape: &Shape) -> Option<&str> {
     .filter(|name| !name.is_empty())
 }
 
-pub(super) fn describe(shape: &Shape) -> String {
+pub fn describe(shape: &Shape) -> String {
     let list = |parts: Vec<String>| parts.join(", ");
     let named = |body: String| type_name(shape).map_or_else(|| body.clone(), |name| format!("{name} {body}"));
     match shape {
@@ -46,7 +46,7 @@ pub(super) fn describe(shape: &Shape) -> String {
 }
 
 /// Each field of a record, as `name: shape`.
-pub(super) fn fields(record: &Shape) -> Vec<String> {
+pub fn fields(record: &Shape) -> Vec<String> {
     let Shape::Record(of, parts) = record else { return Vec::new() };
     of.fields.iter().zip(parts).map(|(name, part)| format!("{name}: {}", describe(part))).collect()
 }

@@ -4,13 +4,13 @@ use crate::value::{FloatRange, IntRange, Length, Pattern, Shape, TextFormat, Tex
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
-pub(super) fn ints(a: &IntRange, b: &IntRange) -> Option<IntRange> {
+pub fn ints(a: &IntRange, b: &IntRange) -> Option<IntRange> {
     let min = a.min.iter().chain(&b.min).max().cloned();
     let max = a.max.iter().chain(&b.max).min().cloned();
     min.as_ref().zip(max.as_ref()).is_none_or(|(min, max)| min <= max).then_some(IntRange { min, max })
 }
 
-pub(super) fn floats(a: FloatRange, b: FloatRange, finite: bool) -> Option<FloatRange> {
+pub fn floats(a: FloatRange, b: FloatRange, finite: bool) -> Option<FloatRange> {
     let single = a.single || b.single;
     let largest = finite.then_some(if single { f32::MAX.into() } else { f64::MAX });
     let min = [a.min, b.min, largest.map(|largest| -largest)].into_iter().flatten().reduce(f64::max);
@@ -19,7 +19,7 @@ pub(super) fn floats(a: FloatRange, b: FloatRange, finite: bool) -> Option<Float
 }
 
 /// The integers that are in `floats`, as far as it holds every one.
-pub(super) fn whole_floats(floats: FloatRange) -> IntRange {
+pub fn whole_floats(floats: FloatRange) -> IntRange {
     let largest = (1u64 << if floats.single { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS }) as f64;
     IntRange {
         min: BigInt::from_f64(floats.min.map_or(-largest, |min| min.max(-largest)).ceil()),
@@ -27,12 +27,12 @@ pub(super) fn whole_floats(floats: FloatRange) -> IntRange {
     }
 }
 
-pub(super) fn lengths(a: Length, b: Length) -> Option<Length> {
+pub fn lengths(a: Length, b: Length) -> Option<Length> {
     Some(Length { min: a.min.max(b.min), max: a.max.min(b.max) }).filter(|length| length.min <= length.max)
 }
 
 /// Of two patterns it keeps the first: a side refuses what its own does not match.
-pub(super) fn texts(a: &TextRule, b: &TextRule) -> Option<TextRule> {
+pub fn texts(a: &TextRule, b: &TextRule) -> Option<TextRule> {
     use TextFormat::{Decimal, Fraction, Ip, Ipv4, Ipv6, Path};
     let format = match (a.format, b.format) {
         (a, b) if a == b => a,
@@ -50,7 +50,7 @@ pub(super) fn texts(a: &TextRule, b: &TextRule) -> Option<TextRule> {
 }
 
 /// The texts whose UTF-8 bytes, or whose chars, are a value of `sequence`.
-pub(super) fn text_in(rule: &TextRule, sequence: &Shape) -> Option<TextRule> {
+pub fn text_in(rule: &TextRule, sequence: &Shape) -> Option<TextRule> {
     let (is_bytes, length) = match sequence {
         Shape::Bytes(length) => (true, *length),
         Shape::List(item, length) => match item.resolved() {

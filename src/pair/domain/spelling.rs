@@ -5,14 +5,14 @@ use crate::side::Language;
 use crate::value::{IntRange, Length, Shape};
 
 /// A parameter as the user declared it.
-pub(super) struct Declaration {
+pub struct Declaration {
     pub name: String,
     pub annotation: Option<String>,
     pub by_keyword: bool,
 }
 
 /// The parameters and the result of a Python or Rust signature, as far as brackets and commas tell.
-pub(super) fn declarations(language: Language, signature: &str) -> (Vec<Declaration>, Option<String>) {
+pub fn declarations(language: Language, signature: &str) -> (Vec<Declaration>, Option<String>) {
     let opening = signature.find("fn ").unwrap_or(0);
     let (Language::Python | Language::Rust, Some((_, rest))) = (language, signature[opening..].split_once('(')) else {
         return (Vec::new(), None);
@@ -47,7 +47,7 @@ pub(super) fn declarations(language: Language, signature: &str) -> (Vec<Declarat
 }
 
 /// A type of `language` that takes `shape`. Where the shape says nothing it is text, from which most things parse.
-pub(super) fn of_shape(language: Language, shape: &Shape) -> String {
+pub fn of_shape(language: Language, shape: &Shape) -> String {
     let pick = |[python, rust, fsharp, lean]: [&str; 4]| match language {
         Language::Python | Language::Command => python.to_owned(),
         Language::Rust => rust.to_owned(),

@@ -1,7 +1,7 @@
 //! Works out the steps that turn a value of the domain into what a side reads.
 
-use super::likeness::{self, BYTE};
-use super::projection::{Piece, Plan, Step};
+use super::{Piece, Plan, Step};
+use crate::pair::likeness::{self, BYTE};
 use crate::runtime::wire::{Put, Tag};
 use crate::value::{EnumShape, RecordType, Shape, Signature, Value, VariantShape};
 use rustc_hash::FxHashMap;
