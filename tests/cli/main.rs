@@ -6,4 +6,7 @@ mod kills;
 mod manifest;
 mod misbehaving;
 mod oracle;
+mod rust_builds;
+mod rust_libraries;
+mod rust_types;
 mod support;

@@ -44,6 +44,8 @@ pub(crate) static PANIC: Mutex<String> = Mutex::new(String::new());
 fn capture_panics() {
     std::panic::set_hook(Box::new(|panic| {
         use std::fmt::Write;
+        let tracing = hooks::is_tracing();
+        hooks::trace(false);
         let payload = panic.payload();
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         let mut message = PANIC.lock().unwrap_or_else(PoisonError::into_inner);
@@ -54,6 +56,7 @@ fn capture_panics() {
             let file = place.file().rsplit('/').next().unwrap_or_default();
             let _ = write!(message, " (at {file}:{})", place.line());
         }
+        hooks::trace(tracing);
     }));
 }
 

@@ -13,6 +13,7 @@ const CASES_PER_SITE: usize = 4;
 static EDGES: AtomicPtr<u8> = AtomicPtr::new(std::ptr::dangling_mut());
 static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 static TRACING: AtomicBool = AtomicBool::new(false);
+static AFTER_MEMCMP: AtomicBool = AtomicBool::new(false);
 /// Held while the log is written, since the user's code may start threads.
 static LOGGING: AtomicBool = AtomicBool::new(false);
 static LOG: Solitary<OperandLog> = Solitary::new(OperandLog::new());
@@ -26,6 +27,11 @@ pub(crate) fn trace(on: bool) {
     TRACING.store(on, Ordering::Relaxed);
 }
 
+#[inline]
+pub(crate) fn is_tracing() -> bool {
+    TRACING.load(Ordering::Relaxed)
+}
+
 fn with_log<T>(action: impl FnOnce(&mut OperandLog) -> T) -> Option<T> {
     (!LOGGING.swap(true, Ordering::Acquire)).then(|| {
         // SAFETY: this thread holds `LOGGING`.
@@ -36,6 +42,7 @@ fn with_log<T>(action: impl FnOnce(&mut OperandLog) -> T) -> Option<T> {
 }
 
 pub(crate) fn clear_log() {
+    AFTER_MEMCMP.store(false, Ordering::Relaxed);
     with_log(OperandLog::clear);
 }
 
@@ -85,14 +92,20 @@ with_caller!(switched, "rdx", "x2", __sanitizer_cov_trace_switch);
 with_caller!(compared_memory, "rcx", "x3", __wrap_memcmp __wrap_bcmp);
 
 extern "C" fn compared<T: Into<u64>>(left: T, right: T, caller: usize) {
-    if TRACING.load(Ordering::Relaxed) {
+    if is_tracing() {
         record_integers(left.into(), right.into(), size_of::<T>() as u8, caller);
     }
 }
 
 /// LLVM passes the constant first. In the log, what was sought comes second.
 extern "C" fn compared_to_constant<T: Into<u64>>(constant: T, subject: T, caller: usize) {
-    compared(subject, constant, caller);
+    if is_tracing() {
+        let (subject, constant, width) = (subject.into(), constant.into(), size_of::<T>() as u8);
+        // What `memcmp` answered says less than its operands, which are in the log.
+        if !(AFTER_MEMCMP.swap(false, Ordering::Relaxed) && constant == 0 && width == 4) {
+            record_integers(subject, constant, width, caller);
+        }
+    }
 }
 
 #[cold]
@@ -103,7 +116,7 @@ extern "C" fn record_integers(left: u64, right: u64, width: u8, caller: usize) {
 
 /// `table` holds the number of cases, their width in bits, and then the cases.
 unsafe extern "C" fn switched(subject: u64, table: *const u64, caller: usize) {
-    if TRACING.load(Ordering::Relaxed) {
+    if is_tracing() {
         // SAFETY: LLVM lays the table out so.
         let (bits, cases) = unsafe { (*table.add(1), std::slice::from_raw_parts(table.add(2), *table as usize)) };
         for (at, &case) in cases.iter().take(MAX_CASES).enumerate() {
@@ -117,10 +130,11 @@ unsafe extern "C" {
 }
 
 unsafe extern "C" fn compared_memory(left: *const u8, right: *const u8, length: usize, caller: usize) -> c_int {
-    if TRACING.load(Ordering::Relaxed) && length > 0 {
+    if is_tracing() && length > 0 {
         // SAFETY: `memcmp`'s caller vouches for `length` bytes behind each pointer.
         let [left, right] = [left, right].map(|start| unsafe { std::slice::from_raw_parts(start, length) });
         record(caller, Operands::Strings { left, right, relation: Relation::Equal });
+        AFTER_MEMCMP.store(true, Ordering::Relaxed);
     }
     // SAFETY: likewise.
     unsafe { __real_memcmp(left.cast(), right.cast(), length) }

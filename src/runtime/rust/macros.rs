@@ -11,10 +11,11 @@ macro_rules! slot {
     };
 }
 
-/// Exports a function under two symbols: one that describes it and one that calls it.
+/// Exports a function under two symbols: one that describes it and one that calls it. `$result` annotates
+/// the result of a function that never returns, whose type nothing else would settle.
 #[macro_export]
 macro_rules! export {
-    ($describe:literal $call:literal [$($function:tt)*] $($argument:ident: $type:ty),*) => {
+    ($describe:literal $call:literal [$($function:tt)*] [$($result:tt)*] $($argument:ident: $type:ty),*) => {
         const _: () = {
             use $crate::slots::methods::*;
 
@@ -22,7 +23,7 @@ macro_rules! export {
             extern "C" fn twinfuzz_describe() -> $crate::Region {
                 let result = $crate::slots::Slot::of_result(|never| {
                     // SAFETY: the closure is never called.
-                    let result = unsafe { $($function)*($($crate::slots::conjure::<$type>(never)),*) };
+                    let result $($result)* = unsafe { $($function)*($($crate::slots::conjure::<$type>(never)),*) };
                     $crate::slot!(of result).twinfuzz_settle(result)
                 });
                 let (value, fallible) = (&&result).twinfuzz_success();
@@ -34,7 +35,7 @@ macro_rules! export {
                 $(let $argument = $crate::slot!($type).twinfuzz_argument(exchange);)*
                 exchange.enter();
                 // SAFETY: naming an unsafe function as a target vouches for it on the whole domain.
-                let result = unsafe { $($function)*($($argument),*) };
+                let result $($result)* = unsafe { $($function)*($($argument),*) };
                 let result = $crate::slot!(of result).twinfuzz_settle(result);
                 match $crate::slot!(of result).twinfuzz_split(result) {
                     $crate::std::result::Result::Ok(value) => $crate::slot!(of value).twinfuzz_return(value, exchange),

@@ -87,7 +87,10 @@ impl Encoder {
         let (sign, days, seconds) = (if negative { "-" } else { "" }, length.as_secs() / DAY, length.as_secs() % DAY);
         let fraction = format!(".{:09}", length.subsec_nanos());
         let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
-        self.displayed(Tag::Text, &format_args!("{sign}P{days}DT{seconds}{fraction}S"));
+        let date = if days > 0 { format!("{days}D") } else { String::new() };
+        let whole_days = days > 0 && seconds == 0 && fraction.is_empty();
+        let time = if whole_days { String::new() } else { format!("T{seconds}{fraction}S") };
+        self.displayed(Tag::Text, &format_args!("{sign}P{date}{time}"));
     }
 
     /// `clock` is a date and time, or a time, down to seconds. Fractions are written as Python's `isoformat` does.

@@ -95,10 +95,12 @@ pub fn build(
             Box::new(Lone::new(&tools, &crates[0].root, plain.collect()))
         }
     };
-    let Compiled { library, mut read, inventory, refused } =
+    let Compiled { library, mut read, mut inventory, refused } =
         compile(compiler.as_mut(), order, &crates, &probed, additions, &tools)?;
     std::fs::copy(library, folder.join(LIBRARY)).context(|| format!("cannot write to {}", folder.display()))?;
     drop(compiler);
+    let has_script = member.iter().flat_map(|it| &it.package.targets).any(|target| target.is_custom_build());
+    inventory.opaque = inventory.opaque.or_else(|| scope.foreign_code(has_script));
 
     let published = |path: &Path| crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder));
     read.paths.retain(|path| !published(path));

@@ -7,9 +7,11 @@ use super::ledger::Ledger;
 use super::project::{Crate, Member, is_library};
 use super::toolchain::failure;
 use super::workspace::{EXAMPLE, Workspace};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::side::cache::key;
 use cargo_metadata::Message;
+use rustix::fs::{FlockOperation, flock};
+use rustix::io::{FdFlags, fcntl_setfd};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,7 +25,14 @@ pub struct Cargo<'a> {
     environment: Vec<(&'static str, OsString)>,
     target: PathBuf,
     ledger: Ledger,
-    _lock: fs::File,
+    lock: fs::File,
+}
+
+impl Drop for Cargo<'_> {
+    fn drop(&mut self) {
+        // Closing would not be enough, as children hold it too.
+        let _ = flock(&self.lock, FlockOperation::Unlock);
+    }
 }
 
 impl<'a> Cargo<'a> {
@@ -39,8 +48,10 @@ impl<'a> Cargo<'a> {
             workspace.packages.iter().filter(|package| package.source.is_some()).map(|it| it.id.repr.clone());
         let name = format!("rust/targets/{}", key(libraries.chain([tools.support.folder.display().to_string()])));
         let lock = tools.workshop.cache.lock(&name, &tools.workshop.control)?;
+        // Compilers inherit the lock: if this run is killed, the next waits until none of them can still write.
+        fcntl_setfd(&lock, FdFlags::empty()).context(|| "cannot share the lock on the cache")?;
         let target = tools.workshop.cache.folder.join(name);
-        Ok(Self { tools, member, workspace, crates, environment, ledger: Ledger::open(&target), target, _lock: lock })
+        Ok(Self { tools, member, workspace, crates, environment, ledger: Ledger::open(&target), target, lock })
     }
 
     fn command(&self, subcommand: &str) -> Command {

@@ -3,12 +3,14 @@
 use super::compile::{Attempt, Compiler, Files, Tools, errors_among};
 use super::inputs::Read;
 use super::toolchain::failure;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::path::{Path, PathBuf};
 
 /// In the order in which they are tried.
 const EDITIONS: [&str; 4] = ["2021", "2024", "2018", "2015"];
+/// The codes of imports, paths and crates that were not found.
+const UNRESOLVED: [&str; 3] = ["E0432", "E0433", "E0463"];
 
 pub struct Lone<'a> {
     tools: &'a Tools<'a>,
@@ -50,7 +52,15 @@ impl<'a> Lone<'a> {
         }
         // Old editions stop at the first new syntax, so their few errors are not the user's.
         let errors = failures.into_iter().take(2).min_by_key(Vec::len).unwrap_or_default();
-        Err(self.tools.does_not_compile(&errors))
+        let unresolved = |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
+        Err(match self.tools.does_not_compile(&errors) {
+            Error::User(message) if errors.iter().any(unresolved) => Error::User(format!(
+                "{message}\n\nNo crate's modules reach {}, so it was built alone, without dependencies. If it needs \
+                 any, make it a module of a crate, or set `inside` in the manifest to a file of one.",
+                self.tools.shown
+            )),
+            other => other,
+        })
     }
 }
 

@@ -64,8 +64,10 @@ impl Product {
             return Ok(product);
         }
         let writing = || format!("cannot write to the cache in {}", workshop.cache.folder.display());
-        // Each attempt has a new folder, since the compiler of a run that was killed may still write to its own.
         fs::create_dir_all(&builds).context(writing)?;
+        // Each attempt has a new folder, since the compiler of a run that was killed may still write to its own.
+        let abandoned = fs::read_dir(&builds).context(writing)?.flatten().map(|entry| entry.path());
+        abandoned.filter(|folder| folder.extension().is_some()).for_each(|folder| drop(fs::remove_dir_all(folder)));
         let partial = tempfile::Builder::new().suffix(".partial").tempdir_in(&builds).context(writing)?;
         let (receipt, inventory) = build(partial.path())?;
         let folder = builds.join(key([partial.path().as_os_str().as_encoded_bytes()]));

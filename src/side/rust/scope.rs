@@ -88,6 +88,14 @@ impl<'a> Scope<'a> {
         names
     }
 
+    /// Why the side's logic may be beyond mutants: its own crate calls foreign code that a build script provides.
+    pub fn foreign_code(&self, builds_code: bool) -> Option<String> {
+        let own = &self.crates[0];
+        let mut items = own.files(self.overlay).iter().flat_map(|file| file.items());
+        let calls_foreign = builds_code && items.any(|placed| matches!(placed.item, syn::Item::ForeignMod(_)));
+        calls_foreign.then(|| format!("{} calls foreign code that its build script links", own.name))
+    }
+
     /// The file of the side's function is always among them, and glue never is.
     pub fn files(&self, own: Option<&Path>, is_glue: impl Fn(&File) -> bool, root: &Path) -> Vec<Probed<'a>> {
         let mut probed: Vec<Probed<'_>> = Vec::new();

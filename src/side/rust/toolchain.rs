@@ -8,7 +8,8 @@ use std::process::{Command, Output};
 
 /// The first release with naked functions, which the support crate needs.
 const OLDEST_MINOR: u32 = 88;
-const SCRUBBED: [&str; 9] = [
+const SCRUBBED: [&str; 10] = [
+    "RUSTC",
     "RUSTFLAGS",
     "RUSTDOCFLAGS",
     "RUSTC_WRAPPER",
@@ -64,7 +65,7 @@ impl Toolchain {
         }
         // Under `cargo run` or `cargo +nightly fuzz` these name the caller's toolchain, not one that the user chose.
         if std::env::var_os("CARGO").is_some() {
-            for name in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE", "RUSTC"] {
+            for name in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {
                 command.env_remove(name);
             }
         }
