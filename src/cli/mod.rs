@@ -5,6 +5,7 @@ mod console;
 mod gate;
 mod init;
 mod output;
+mod record;
 mod serve;
 
 use crate::error::{Error, Result};
@@ -66,6 +67,10 @@ enum Command {
   twinfuzz init slug.py:slugify src/slug.rs:slugify --name slug
   twinfuzz init slug    only the cargo-fuzz target, for harnesses/slug")]
     Init(init::Flags),
+    /// Store the calls that a command, such as a test suite, makes to a Python upstream as inputs
+    #[command(after_help = "Example:
+  twinfuzz record slug -- pytest tests/")]
+    Record(record::Flags),
     /// Accept (0) or reject (1) a Lean proof of a statement
     #[command(after_help = "Examples:
   twinfuzz audit Statement.lean Proof.lean
@@ -102,6 +107,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Replay { flags, inputs } => gate::run(Stage::Replay, flags, &inputs),
         Command::Mutate(flags) => gate::run(Stage::Mutate, flags, &[]),
         Command::Init(flags) => init::run(flags),
+        Command::Record(flags) => record::run(flags),
         Command::Audit(flags) => audit::run(flags),
         Command::Completions { shell } => {
             let mut script = Vec::new();

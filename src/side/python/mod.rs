@@ -5,6 +5,9 @@ mod host;
 mod interpreter;
 mod inventory;
 mod question;
+mod recording;
+
+pub use recording::Recorder;
 
 use super::rust::{self, Extension};
 use super::{Execution, Instrumentation, Inventory, Language, Location, Order, Side, Target, Workshop};

@@ -119,7 +119,7 @@ def resolve(hint: Hint) -> Hint:
         origin = hint.origin
         kind, name = type(origin).__name__, getattr(origin, "_name", None) or getattr(origin, "__name__", None)
         if isinstance(annotation, (str, typing.ForwardRef)):
-            annotation = evaluate(getattr(annotation, "__forward_arg__", annotation), namespace)
+            annotation = evaluate(annotation if isinstance(annotation, str) else annotation.__forward_arg__, namespace)
         elif hasattr(annotation, "__metadata__"):
             annotation, metadata = annotation.__origin__, (*annotation.__metadata__, *metadata)
         elif isinstance(annotation, TypeVar):

@@ -152,7 +152,7 @@ class Operators:
         elif isinstance(value, (int, float)):
             for operator, other in (("minus-one", value - 1), ("plus-one", value + 1)):
                 if other != value:
-                    yield self.literal(operator, node, other, hex(other) if self.text(node)[:2] == "0x" else None)
+                    yield self.literal(operator, node, other, hex(int(other)) if self.text(node)[:2] == "0x" else None)
         elif isinstance(value, str):
             yield self.literal("text", node, ("Y" if value[:1] in ("X", "x") else "X") + value[1:])
         elif isinstance(value, bytes):

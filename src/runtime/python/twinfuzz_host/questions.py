@@ -15,6 +15,7 @@ from .errors import Refusal, printable, shown
 from .ledger import Ledger
 from .mining import Mine
 from .origins import Origin, origin_of
+from .recording import Converter, identity
 from .shapes import Shapes
 from .signature import Signature
 from .target import Target
@@ -63,8 +64,8 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
         for unit in units
         if origin_of(unit.path) is not Origin.USER and world.scope.includes(unit.module, unit.path)
     }
-    identity = repr((sys.version, sys.flags.optimize, spec, functions, [(unit.path, unit.digest) for unit in units]))
-    stem = os.path.join(FOLDER, hashlib.sha256(identity.encode()).hexdigest()[:32])
+    key = repr((sys.version, sys.flags.optimize, spec, functions, [(unit.path, unit.digest) for unit in units]))
+    stem = os.path.join(FOLDER, hashlib.sha256(key.encode()).hexdigest()[:32])
     write_whole(f"{stem}.side", json.dumps(spec).encode())
     Ledger(f"{stem}.ledger", world, spec).claim(units)
     scope = [*own, *sorted(libraries)]
@@ -86,15 +87,36 @@ def describe_type(spec: dict[str, Any] | None, text: str) -> str:
     return json.dumps({"text": text, "parameters": [{"name": "value", "shape": shape}], "types": shapes.named})
 
 
+def describe_for_recording(opened: dict[str, str]) -> dict[str, Any]:
+    """What `recording.py` needs to know of a function that has been described."""
+    with open(opened["side"], "rb") as file:
+        found = Target(json.load(file)).find(opened["function"])
+    signature = Signature(found, opened["function"])
+    code = getattr(signature.defining, "__code__", None)
+    if code is None:
+        raise Refusal(
+            f"`{opened['function']}` is compiled, so its calls cannot be recorded: name Python glue that calls it"
+        )
+    converter = Converter(signature.shapes.named)
+    parameters = [
+        {**described, "local": given.name, "default": converter.text(given.default, described["shape"])}
+        for described, given in zip(signature.description["parameters"], signature.given)
+    ]
+    place = {"name": code.co_name, "line": code.co_firstlineno, "file": identity(code.co_filename)}
+    return {**place, "parameters": parameters, "types": signature.shapes.named}
+
+
 def answer(path: str) -> int:
     """Reads a question from a file and puts the answer in its place, since the user's code may print."""
     with open(path, "rb") as file:
         question = json.load(file)
-    spec = question["side"]
+    spec = question.get("side")
     reply: dict[str, Any]
     try:
         if "functions" in question:
             reply = {"Ok": describe(spec, question["functions"])}
+        elif "record" in question:
+            reply = {"Ok": describe_for_recording(json.loads(question["record"]))}
         elif "type" in question:
             reply = {"Ok": describe_type(spec, question["type"])}
         else:

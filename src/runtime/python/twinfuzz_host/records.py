@@ -154,6 +154,10 @@ def subclasses(kind: type) -> list[type]:
     has_fields = any(own_annotations(base) for base in kind.__mro__ if not is_foreign(base))
     if not inspect.isabstract(kind) and (has_constructor or has_fields):
         return []
-    # `dataclass(slots=True)` leaves a discarded class of the same name behind.
-    children = {child.__qualname__: child for child in type.__subclasses__(kind)}
-    return [leaf for child in children.values() for leaf in subclasses(child) or [child]]
+    return [leaf for child in children(kind) for leaf in subclasses(child) or [child]]
+
+
+def children(kind: type) -> list[type]:
+    """`dataclass(slots=True)` leaves a discarded class of the same name behind."""
+    direct: list[type] = type.__subclasses__(kind)
+    return list({child.__qualname__: child for child in direct}.values())

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from .annotations import Hint, Unreadable, alternatives, namespace_of, own_annotations
 from .errors import OutOfFuel, Unsupported
 from .formats import NUMBERS, format_of, lineage
-from .records import is_foreign
+from .records import children, is_foreign
 
 # `Ending` in wire.rs.
 ERROR, DEFECT, PANIC, CRASH, TIMEOUT, MEMORY, UNSUPPORTED = 1, 2, 3, 4, 5, 6, 8
@@ -164,7 +164,7 @@ class Results:
         if is_foreign(kind):
             return False
         bases = [base for base in kind.__mro__[1:] if not is_foreign(base)]
-        if any(len({child.__qualname__ for child in type.__subclasses__(base)}) > 1 for base in bases):
+        if any(len(children(base)) > 1 for base in bases):
             return True
         neighbours = [value for value in namespace_of(kind).names.values() if isinstance(value, type)]
         neighbours = [other for other in neighbours if other is not kind and other.__module__ == kind.__module__]

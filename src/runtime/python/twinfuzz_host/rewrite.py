@@ -34,8 +34,8 @@ class Rewriter(ExpressionRewriter):
         # A nested definition is the same in both bodies: a closure made in one call may run in another.
         if id(node) not in self.definitions:
             self.names.append(node.name)
-            is_class = isinstance(node, ast.ClassDef)
-            self.definitions[id(node)] = self.visit(node, Mode.OUTSIDE) if is_class else self.definition(node)
+            rewritten = self.visit(node, Mode.OUTSIDE) if isinstance(node, ast.ClassDef) else self.definition(node)
+            self.definitions[id(node)] = rewritten
             self.names.pop()
         return self.definitions[id(node)]
 
@@ -109,7 +109,7 @@ class Rewriter(ExpressionRewriter):
                     probe, first_line = self.counter(node, "sequel"), node.lineno
                     result.append(counted(node, Kind.SEQUEL, probe))
                 is_compound = hasattr(node, "body") or hasattr(node, "cases")
-                self.list_block(probe, first_line, node.lineno if is_compound else node.end_lineno)
+                self.list_block(probe, first_line, end_of_head(node) if is_compound else node.end_lineno)
                 if is_compound or isinstance(node, JUMPS):
                     probe = None
             result.append(self.statement(node, self.mode_for(node, mode), ending if node is body[-1] else None))
@@ -188,6 +188,11 @@ class Rewriter(ExpressionRewriter):
                 guard = at(case.pattern, ast.UnaryOp(ast.Not(), on))
             cases.append(changed(case, guard=guard, body=self.block(case.body, mode, ending)))
         return changed(node, subject=subject, cases=cases)
+
+
+def end_of_head(node: Any) -> int:
+    first = node.cases[0].pattern if hasattr(node, "cases") else node.body[0]
+    return int(max(node.lineno, first.lineno - 1))
 
 
 def counted(where: ast.AST, kind: Kind, number: int) -> ast.stmt:

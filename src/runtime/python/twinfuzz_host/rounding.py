@@ -33,7 +33,7 @@ class Rounded(float):
     __slots__ = ()
 
     def __bool__(self) -> bool:
-        return self != 0
+        return self != 0.0
 
 
 def plain(value: Any) -> Any:
@@ -111,7 +111,7 @@ def track_callee(function: Any) -> Any:
 
 def gave_exact(name: str, numbers: list[float], result: float) -> bool:
     if name in ("sum", "fsum", "prod"):
-        total = int(name == "prod")
+        total: float = int(name == "prod")
         for number in numbers:
             total = track_operation(total, number, MULTIPLY if name == "prod" else ADD)
         return type(total) is not Rounded

@@ -41,28 +41,29 @@ class Signature:
                 f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"
                 f"    def run(x: int) -> int:\n        return {qualified}(x)"
             ) from None
-        defining = (
-            self.written.__init__ if isinstance(self.written, type) else getattr(self.written, "func", self.written)
-        )
-        namespace = namespace_of(defining, found.owner)
+        is_class = isinstance(self.written, type)
+        # The function whose code gets the arguments.
+        self.defining = self.written.__init__ if is_class else getattr(self.written, "func", self.written)
+        namespace = namespace_of(self.defining, found.owner)
+        given = list(signature.parameters.values())[hidden and inspect.ismethod(found.function) :]
+        self.given = [parameter for parameter in given if parameter.kind not in VARIADIC]
         self.shapes = Shapes()
         self.parameters: list[tuple[str, int, bool, tuple[object] | None]] = []
         described = []
-        given = list(signature.parameters.values())
-        for position, parameter in enumerate(given[hidden and inspect.ismethod(found.function) :]):
-            if parameter.kind in VARIADIC:
-                continue
-            is_receiver = found.receiver is not None and position == 0
+        for parameter in self.given:
+            is_receiver = found.receiver is not None and parameter is given[0]
             annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-            read = self.shapes.read(Hint(found.receiver if is_receiver else annotation, namespace))
+            shape, step, mutable = self.shapes.read(Hint(found.receiver if is_receiver else annotation, namespace))
             has_default = parameter.default is not parameter.empty
             filler = (parameter.default,) if has_default and parameter.kind is parameter.POSITIONAL_ONLY else None
-            self.parameters.append((parameter.name, read.step, parameter.kind is parameter.KEYWORD_ONLY, filler))
+            self.parameters.append((parameter.name, step, parameter.kind is parameter.KEYWORD_ONLY, filler))
             shown_as = "self" if is_receiver else parameter.name
-            described.append(
-                {"name": shown_as, "shape": read.shape, "has_default": has_default, "mutable": read.mutable}
-            )
-        self.description = {"text": text_of(name, signature), "parameters": described, "types": self.shapes.named}
+            described.append({"name": shown_as, "shape": shape, "has_default": has_default, "mutable": mutable})
+        self.description: dict[str, Any] = {
+            "text": text_of(name, signature).replace(f"{namespace.names.get('__name__')}.", ""),
+            "parameters": described,
+            "types": self.shapes.named,
+        }
 
 
 def text_of(name: str, signature: inspect.Signature) -> str:
