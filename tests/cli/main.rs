@@ -9,4 +9,8 @@ mod oracle;
 mod rust_builds;
 mod rust_libraries;
 mod rust_types;
+mod python_rewriting;
+mod python_targets;
+mod python_values;
+mod record;
 mod support;
