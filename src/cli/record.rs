@@ -22,7 +22,8 @@ pub struct Flags {
 }
 
 pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
-    let (recording, control) = console::watched(|control| (Recording::prepare(&pairs, python, control), control.clone()))?;
+    let (recording, control) =
+        console::watched(|control| (Recording::prepare(&pairs, python, control), control.clone()))?;
     let recording = recording?;
     for (pair, error) in &recording.refused {
         output::warn(&Sheet::error(&format!("{pair}: {error}")));
@@ -37,7 +38,9 @@ pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
     }
     control.check()?;
     if !status.success() {
-        output::warn(&Sheet::of(&format!("The command failed ({status}), so it may have made fewer calls than usual.")));
+        output::warn(&Sheet::of(&format!(
+            "The command failed ({status}), so it may have made fewer calls than usual."
+        )));
     }
     if recorded.iter().all(|pair| pair.calls == 0) {
         return Err(Error::User(

@@ -162,7 +162,8 @@ fn an_expression_that_does_not_parse_is_an_error() {
 fn only_a_tie_that_was_rounded_excuses_a_disagreement() {
     let manifest = "format = 1\nupstream = 'up.py:run'\nport = 'port.py:run'\n\
                     [compare]\nfloats = { relative = 1e-9, over = 'reals' }\n";
-    let side = |test| format!("def run(a: float, b: float) -> bool:\n    total = [a]\n    total[0] *= 3\n    return {test}\n");
+    let side =
+        |test| format!("def run(a: float, b: float) -> bool:\n    total = [a]\n    total[0] *= 3\n    return {test}\n");
     let project = Project::new(&[
         ("harnesses/p/pair.toml", manifest),
         ("harnesses/p/up.py", &side("total[0] / 3 <= b")),

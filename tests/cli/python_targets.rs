@@ -60,8 +60,11 @@ fn two_sides_share_no_module_even_one_imported_late() {
 #[test]
 fn a_users_module_hides_a_standard_one_from_its_own_side_only() {
     let main = "import shlex\n\ndef run(x: bool) -> str:\n    return shlex.quote('a b')\n";
-    let project =
-        Project::new(&[("old/main.py", main), ("new/main.py", main), ("new/shlex.py", "def quote(s):\n    return s\n")]);
+    let project = Project::new(&[
+        ("old/main.py", main),
+        ("new/main.py", main),
+        ("new/shlex.py", "def quote(s):\n    return s\n"),
+    ]);
     for (pair, upstream) in [("old/main.py:run new/main.py:run", "'a b'"), ("new/main.py:run old/main.py:run", "a b")] {
         let report = project.report(&format!("fuzz {pair}")).exits(1);
         assert_eq!(report.column("differences", "upstream"), json!([{"returned": upstream}]));
@@ -70,7 +73,7 @@ fn a_users_module_hides_a_standard_one_from_its_own_side_only() {
 
 #[test]
 fn a_source_may_have_a_byte_order_mark_crlf_and_an_odd_path() {
-    let port = "\u{feff}def run(x: bool) -> bool:\r\n    é = 'é'\r\n    return not x and é == 'é' or x and not é\r\n";
+    let port = "\u{feff}def run(x: bool) -> bool:\r\n    é = 'é'\r\n    return not x and é == 'é' or x and not é and not x\r\n";
     let project = Project::new(&[("up.py", NEGATE), ("mon dépôt/my-port.py", port)]);
     let report = project.report("check up.py:run 'mon dépôt/my-port.py:run'").exits(3);
     let survivors = report.pair()["survivors"].as_array().unwrap();
@@ -103,7 +106,8 @@ fn a_failed_import_shows_only_the_users_lines() {
 #[test]
 fn the_nearest_venv_brings_its_libraries_into_scope() {
     let project = Project::new(&[("up.py", NEGATE), ("port.py", "from gates import run\n")]);
-    let made = "python3 -m venv --without-pip .venv; .venv/bin/python -c 'import site; print(site.getsitepackages()[0])'";
+    let made =
+        "python3 -m venv --without-pip .venv; .venv/bin/python -c 'import site; print(site.getsitepackages()[0])'";
     let packages = PathBuf::from(project.shell(made).exits(0).stdout.trim());
     project.write(packages.join("gates.py"), "def run(x):\n    return not x or x > 5\n");
     let report = project.report("check up.py:run port.py:run").exits(3);
@@ -128,11 +132,16 @@ fn interpreters() -> Vec<PathBuf> {
 
 #[test]
 fn every_installed_interpreter_either_gates_a_port_or_is_too_old() {
-    let side = "from __future__ import annotations\n\ndef run(x: bool | None) -> int:\n    return 2 if x is None else 7\n";
+    let side =
+        "from __future__ import annotations\n\ndef run(x: bool | None) -> int:\n    return 2 if x is None else 7\n";
     let project = Project::new(&[("a.py", side), ("b.py", side)]);
     for python in interpreters().into_iter().chain(["python3".into()]) {
         let is_new = Run::of(project.program(&python).args(["-c", "import sys; sys.exit(sys.version_info < (3, 9))"]));
         let run = Run::of(project.command("check a.py:run b.py:run --python").arg(&python));
-        if is_new.code == Some(0) { run.exits(0) } else { run.exits(2).says("too old") };
+        if is_new.code == Some(0) {
+            run.exits(0)
+        } else {
+            run.exits(2).says("too old")
+        };
     }
 }

@@ -39,7 +39,16 @@ def run(x: tuple[Decimal, Fraction, date, time, datetime, timedelta, UUID, IPv4A
 ";
     let uuid = "12345678-1234-5678-1234-567812345678";
     let input = json!([
-        "1.50", "-1/3", "2024-02-29", "23:59:01", "2024-02-29T01:02:03", "P3DT4.5S", uuid, "10.0.0.1", "::1", "a/b.txt"
+        "1.50",
+        "-1/3",
+        "2024-02-29",
+        "23:59:01",
+        "2024-02-29T01:02:03",
+        "P3DT4.5S",
+        uuid,
+        "10.0.0.1",
+        "::1",
+        "a/b.txt"
     ]);
     assert_eq!(returned(upstream, input.clone()), json!([input, 0]));
 }
@@ -224,7 +233,8 @@ def run(x: int):
 ";
     let inputs: String = (0..6).map(|x| format!("{{\"x\": {x}}}\n")).collect();
     let project = Project::new(&[("up.py", ALWAYS_DIFFERS), ("port.py", port), ("inputs.jsonl", &inputs)]);
-    let failures = project.report("replay up.py:run port.py:run --input inputs.jsonl").exits(1).column("replayed", "port");
+    let failures =
+        project.report("replay up.py:run port.py:run --input inputs.jsonl").exits(1).column("replayed", "port");
     let kinds: Vec<_> = failures.as_array().unwrap().iter().map(|outcome| &outcome["failed"]["kind"]).collect();
     assert_eq!(kinds, ["error", "memory", "memory", "crash", "crash", "memory"]);
     assert_eq!(failures[0]["failed"]["type"], "KeyError");
@@ -240,6 +250,11 @@ fn a_lone_surrogate_is_a_value_like_any_other() {
 
 #[test]
 fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
-    let side = "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";
-    Project::new(&[("a.py", side), ("b.py", side)]).run("fuzz a.py:run b.py:run").exits(2).says("`Secret`").says("def run(");
+    let side =
+        "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";
+    Project::new(&[("a.py", side), ("b.py", side)])
+        .run("fuzz a.py:run b.py:run")
+        .exits(2)
+        .says("`Secret`")
+        .says("def run(");
 }

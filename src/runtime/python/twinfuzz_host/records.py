@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple, Optional
@@ -11,6 +12,7 @@ from .annotations import Hint, Unreadable, bound_variables, namespace_of, own_an
 from .formats import lineage
 from .origins import INFRASTRUCTURE, Origin, is_under, origin_of
 
+HEAP_TYPE = 1 << 9
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -33,7 +35,8 @@ def is_foreign(kind: type) -> bool:
     module = str(kind.__module__)
     file = namespace_of(kind).names.get("__file__")
     if file is None:
-        return "__name__" in namespace_of(kind).names and not getattr(kind, "__text_signature__", None)
+        # A class that was made with no module, as pyo3 makes them, claims to be in `builtins`.
+        return not kind.__flags__ & HEAP_TYPE if module == "builtins" else module in sys.builtin_module_names
     return origin_of(file) is Origin.STANDARD or is_under(module, INFRASTRUCTURE)
 
 
