@@ -14,7 +14,7 @@ use std::sync::Arc;
 const LOOSE: Option<Tolerance> = Some(Tolerance { relative: 1e-9, absolute: 1.0 });
 
 fn comparer(tolerance: Option<Tolerance>) -> Comparer {
-    Comparer { tolerance, text_is_bytes: true, ..Comparer::default() }
+    Comparer { tolerance, ..Comparer::default() }
 }
 
 fn values() -> impl Strategy<Value = Value> {

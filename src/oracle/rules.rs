@@ -35,7 +35,7 @@ impl Rules {
         let sides = [&pair.upstream, pair.port.as_ref().unwrap_or(&pair.upstream)];
         let languages = sides.map(|side| side.language);
         let exact = Comparer {
-            text_is_bytes: languages != [Language::Python; 2],
+            python: languages.map(|language| language == Language::Python),
             text_is_list: sides.iter().any(|side| matches!(side.execution, Execution::Process { .. })),
             through_json: languages.map(|language| language == Language::Command),
             ..Comparer::default()

@@ -8,9 +8,9 @@ use crate::value::{Value, same_name};
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Comparer {
     pub tolerance: Option<Tolerance>,
-    /// Whether text agrees with its UTF-8 bytes.
-    pub text_is_bytes: bool,
-    /// Whether it does so as a list of integers too, for a side whose bytes come as one.
+    /// For each of the two values, whether it is Python's.
+    pub python: [bool; 2],
+    /// Whether text agrees with its UTF-8 as a list of integers, for a side whose bytes come as one.
     pub text_is_list: bool,
     /// For each of the two values, whether it came as JSON, which has no sets, bytes, variants or NaN.
     pub through_json: [bool; 2],
@@ -20,7 +20,8 @@ pub(super) struct Comparer {
 
 impl Comparer {
     pub fn flipped(self) -> Self {
-        Self { through_json: [self.through_json[1], self.through_json[0]], ..self }
+        let flip = |[a, b]: [bool; 2]| [b, a];
+        Self { python: flip(self.python), through_json: flip(self.through_json), ..self }
     }
 
     pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
@@ -47,7 +48,7 @@ impl Comparer {
     fn across_kinds(self, a: &Value, b: &Value, order: &Unordered) -> Option<bool> {
         Some(match (a, b) {
             (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
-            (Value::Text(text), Value::Bytes(bytes)) => self.text_is_bytes && text.as_bytes() == bytes,
+            (Value::Text(text), Value::Bytes(bytes)) => self.python != [true; 2] && text.as_bytes() == bytes,
             (Value::Text(text), Value::List(items)) if self.text_is_list => self.spells(text.as_bytes(), items),
             (Value::Text(a), Value::Decimal(b)) => a == b,
             (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_)) if order.here => {
@@ -64,8 +65,14 @@ impl Comparer {
                 **name == **text || is_word(text) && same_name(name, text)
             }
             (Value::Variant(name, None), Value::Int(number)) => name.parse() == Ok(*number),
-            (Value::Variant(name, payload), Value::Record(record)) => {
-                same_name(name, &record.of.name) && self.payloads(payload.as_deref(), Some(b), order.variant(name))
+            (Value::Variant(name, payload), Value::Record(record)) if same_name(name, &record.of.name) => {
+                self.payloads(payload.as_deref(), Some(b), order.variant(name))
+            }
+            // A Python object comes as a variant if its class may be one of several. It is still a record.
+            (Value::Variant(name, Some(object)), Value::Record(_) | Value::Map(_) | Value::List(_))
+                if self.python[0] && matches!(**object, Value::Record(_)) && tagged(b, name).is_none() =>
+            {
+                self.agree(object, b, order.variant(name))
             }
             // A member of a Python union is known only by its run-time type.
             (Value::Variant(name, Some(payload)), _)
@@ -74,12 +81,9 @@ impl Comparer {
             {
                 self.agree(payload, b, order.variant(name))
             }
-            (Value::Map(entries), Value::Variant(name, Some(payload))) => match entries.as_slice() {
-                [(Value::Text(key), content)] if same_name(key, name) => {
-                    self.payloads(Some(content), Some(payload), order.variant(name))
-                }
-                _ => return None,
-            },
+            (Value::Map(_), Value::Variant(name, Some(payload))) => {
+                self.payloads(Some(tagged(a, name)?), Some(payload), order.variant(name))
+            }
             _ if self.through_json[0] => return self.json_stands_for(a, b, order),
             _ => return None,
         })
@@ -141,6 +145,13 @@ impl Comparer {
             _ => self.agree(a, b, order),
         }
     }
+}
+
+/// The payload of a map that is a variant in its JSON form, `{"Name": payload}`.
+fn tagged<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
+    let Value::Map(entries) = map else { return None };
+    let [(Value::Text(key), payload)] = entries.as_slice() else { return None };
+    same_name(key, name).then_some(payload)
 }
 
 /// Whether text could be a name: `"_"` is not the same name as `""`.

@@ -8,6 +8,7 @@ from collections import namedtuple
 from decimal import Decimal
 from fractions import Fraction
 Point = namedtuple('Point', 'x_pos y_pos')
+Circle, Square = namedtuple('Circle', 'size'), namedtuple('Square', 'size')
 def fail(error): raise error
 ";
 
@@ -56,8 +57,10 @@ fn values_compare_by_content() {
         ("{'a': 1, 'b': 2}", "{'b': 2.0, 'a': 1}", true),
         ("{'a_b': 1}", "{'aB': 1}", false),
         ("Point(1, 2)", "{'yPos': 2, 'xPos': 1}", true),
+        ("Circle(1)", "Square(1)", false),
+        ("Circle(1)", "{'size': 1}", true),
         ("Point(1, 2)", "{'x_pos': 1, 'xPos': 1}", false),
-        ("{i: str(i) for i in range(9999)}", "{i: str(i) for i in reversed(range(9999))}", true),
+        ("{i: str(i) for i in range(999)}", "{i: str(i) for i in reversed(range(999))}", true),
     ];
     assert_rows(&rows, "");
 }

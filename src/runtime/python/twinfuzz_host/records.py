@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 import sys
 from collections.abc import Callable
@@ -34,6 +35,8 @@ def is_foreign(kind: type) -> bool:
     """Whether it is part of Python, or of a library that only helps to define classes."""
     module = str(kind.__module__)
     file = namespace_of(kind).names.get("__file__")
+    if getattr(builtins, kind.__name__, None) is kind:
+        return True
     if file is None:
         # A class that was made with no module, as pyo3 makes them, claims to be in `builtins`.
         return not kind.__flags__ & HEAP_TYPE if module == "builtins" else module in sys.builtin_module_names
