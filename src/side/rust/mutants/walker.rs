@@ -237,7 +237,7 @@ impl<'a> Walker<'a> {
 
     /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
     pub fn copies(&mut self, whole: Range<usize>, changes: Vec<Change>, walk: impl FnOnce(&mut Self)) {
-        let around = self.site(self.place.context.clone(), changes).map(|site| {
+        let around = self.site(self.place.context.clone().or(Some(whole.clone())), changes).map(|site| {
             let mutants = site.choose(|change| change.applied(self.text, &whole));
             (site.mark, format!("(if !{} {{ ", site.hot()), format!(" }} else {mutants})"))
         });
