@@ -16,6 +16,9 @@ use crate::side::Workshop;
 use crate::side::cache::sha256;
 use crate::value::{Json, Value};
 
+/// Of a larger corpus, mutants meet only these and the inputs that reach new code.
+const MOST_STORED_FOR_MUTANTS: usize = 50_000;
+
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
     pub request: &'a Request,
@@ -121,9 +124,7 @@ impl Stages<'_> {
         for (name, path) in corpus.counterexamples()? {
             self.replay_file(search, &Given::File(path), &name)?;
         }
-        let warm = self.request.warm.get(&self.pair.name).into_iter().flatten();
-        let warm: Vec<_> = warm.filter_map(|text| self.pair.domain.read_json(&Json::parse(text).ok()?).ok()).collect();
-        search.absorb(&warm)?;
+        search.absorb(&self.warm())?;
         let mut stored = corpus.inputs(&self.pair.domain)?;
         while !search.has_failed_fast()
             && let Some(chunk) = stored.next_chunk()?
@@ -139,6 +140,26 @@ impl Stages<'_> {
             |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
         self.report.notes.extend(stored.first_misfit.map(note));
         Ok(())
+    }
+
+    fn warm(&self) -> Vec<Value> {
+        let warm = self.request.warm.get(&self.pair.name).into_iter().flatten();
+        warm.filter_map(|text| self.pair.domain.read_json(&Json::parse(text).ok()?).ok()).collect()
+    }
+
+    /// The search keeps only inputs that reach new code, but any of the user's may be the one that catches a mutant.
+    fn inputs_for_mutants(&self, found: &[Value]) -> Result<Vec<Value>> {
+        let mut inputs = self.warm();
+        inputs.extend(self.report.replayed.iter().filter_map(|replayed| replayed.input.clone()));
+        let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
+        let mut stored = corpus.inputs(&self.pair.domain)?;
+        while inputs.len() < MOST_STORED_FOR_MUTANTS
+            && let Some(chunk) = stored.next_chunk()?
+        {
+            inputs.extend(chunk);
+        }
+        inputs.extend_from_slice(found);
+        Ok(inputs)
     }
 
     fn replay_file(&mut self, search: &mut Search<'_>, given: &Given, name: &str) -> Result<()> {
@@ -200,7 +221,7 @@ impl Stages<'_> {
         let assessment = mutation::run(&Job {
             pair: self.pair,
             workshop: self.workshop,
-            inputs,
+            inputs: &self.inputs_for_mutants(inputs)?,
             settings: &self.settings(),
             shard: (index, count),
             unreached: self.request.command == Command::Check,

@@ -8,7 +8,10 @@ use crate::control::Progress;
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, RunOptions};
 use crate::pair::Pair;
-use crate::side::{Block, Instrumentation};
+use crate::side::{Block, Instrumentation, Language};
+use crate::value::FailureKind;
+
+const SAMPLE: usize = 8;
 
 impl Stage<'_> {
     pub fn try_patches(&mut self, patches: &[Patch], found: &mut Assessment) -> Result<()> {
@@ -51,7 +54,19 @@ impl Stage<'_> {
         let fate = self.fates.entry(patch.path.clone()).or_default();
         let witnesses = self.ledger.witnesses(fate.tried_until..self.ledger.inputs.len());
         let options = RunOptions { patched: true, ..RunOptions::default() };
-        let attempt = self.court.attempt(Some(&mut bench), &self.ledger, &witnesses, options)?;
+        let attempt = self
+            .court
+            .attempt(Some(&mut bench), &self.ledger, &witnesses, options)
+            .map_err(|error| blame(patch, error))?;
+        // A command shows that it does not load only by dying on whatever it is given.
+        if attempt.caught_by.is_some() && pair.port.as_ref().is_some_and(|port| port.language == Language::Command) {
+            let some = Vec::from_iter(witnesses.iter().copied().step_by(witnesses.len().div_ceil(SAMPLE)));
+            let trials = bench.run(&self.ledger.values(&some), &RunOptions { report_all: true, ..options })?.trials;
+            let ports = Vec::from_iter(trials.into_iter().filter_map(|trial| trial.outcomes).map(|[_, port]| port));
+            if ports.len() > 1 && ports.iter().all(|port| port.failure_kind() == Some(FailureKind::Crash)) {
+                return Err(blame(patch, Error::User("the command ends without an answer, on any input".into())));
+            }
+        }
         (fate.caught_by, fate.excused_on) = (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
         fate.tried_until = self.ledger.inputs.len();
         Ok(fate.caught_by.is_some())

@@ -5,6 +5,7 @@ mod command;
 mod driven;
 mod fsharp;
 mod inventory;
+mod mirror;
 pub mod lean;
 mod literals;
 pub mod process;

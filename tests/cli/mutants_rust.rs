@@ -1,0 +1,86 @@
+//! The Rust rewriter: which mutants it plants, and that the real code stays what it was.
+
+use crate::mutants::{QUICK, strings};
+use crate::support::{Project, Report};
+use std::collections::BTreeSet;
+
+const AWKWARD: &str = include_str!("../fixtures/awkward.rs");
+
+fn check_against_itself(code: &str, manifest: &str) -> Report {
+    let manifest = format!("format = 1\nupstream = 'up.rs:f'\nport = 'port.rs:f'\n{manifest}");
+    let files = [("harnesses/p/pair.toml", &*manifest), ("harnesses/p/up.rs", code), ("harnesses/p/port.rs", code)];
+    Project::new(&files).report(&format!("mutate p {QUICK}"))
+}
+
+/// The ids of the mutants in `body`, which is never run, so that they all survive.
+fn planted(items: &str, body: &str) -> BTreeSet<String> {
+    let code = format!(
+        "{items}\npub fn f(go: bool, mut n: i32, s: &str) -> Result<i32, String> {{\n    if go {{\n{body}\n    }}\n    Ok(n)\n}}\n"
+    );
+    let code = code.replace("if go {", "if go && s.is_empty() != s.is_empty() {");
+    let report = check_against_itself(&code, "").exits(3);
+    let survivors = report.pair()["survivors"].as_array().unwrap().iter();
+    let unreached = survivors.filter(|survivor| survivor["why"] == "not-reached");
+    unreached.map(|survivor| survivor["id"].as_str().unwrap().trim_start_matches("f:").to_owned()).collect()
+}
+
+#[test]
+fn every_operator_is_planted() {
+    let ids = planted(
+        "const LIMIT: i32 = 9;",
+        "if n < LIMIT || !s.starts_with('a') { n = n.min(-n) & 0xf; n += 1; }
+         match (s, n) { (\"x\", _) => n = 2, (_, 3..=5) if true == go => n = 4, _ => {} }",
+    );
+    let expected = [
+        "boundary:n<LIMIT",
+        "negate:n<LIMIT",
+        "minus-one:LIMIT@n<LIMIT",
+        "logic:n<LIMIT||!s.starts_with('a')",
+        "force-true:n<LIMIT||!s.starts_with('a')",
+        "drop-negation:!s.starts_with('a')",
+        "drop-negation:-n",
+        "swap-method:starts_with('a')",
+        "swap-method:min(-n)",
+        "text:'a'@starts_with('a')",
+        "arithmetic:n.min(-n)&0xf",
+        "arithmetic:n+=1",
+        "disable:n+=1",
+        "disable-arm:('x',_)",
+        "text:'x'@('x',_)",
+        "plus-one:5@(_,3..=5)",
+        "force-false:true==go",
+        "flip:true@true==go",
+    ];
+    for id in expected {
+        assert!(ids.contains(id), "{id} is not in {ids:#?}");
+    }
+}
+
+#[test]
+fn messages_capacities_logging_and_disabled_code_have_no_mutants() {
+    let ids = planted(
+        "",
+        "let _list = Vec::<u8>::with_capacity(8);
+         println!(\"{}\", n + 1);
+         debug_assert!(n > 0);
+         #[cfg(windows)]
+         { n += 1; }
+         if cfg!(windows) { n += 2; }
+         let _number = s.parse::<u8>().expect(\"a number\");
+         let _error: Result<(), _> = Err(format!(\"bad: {}\", n + 1));",
+    );
+    assert_eq!(ids, BTreeSet::new());
+}
+
+#[test]
+fn awkward_code_means_what_it_meant() {
+    // Where the rewritten port drifts from upstream, no input can catch a mutant.
+    let report = check_against_itself(AWKWARD, "");
+    assert_eq!(report.column("differences", "input"), serde_json::json!([]));
+    assert_eq!(report.column("gaps", "kind"), serde_json::json!([]));
+    let count = |key: &str| report.pair()["mutants"][key].as_u64().unwrap();
+    assert!(count("total") > 200 && count("caught") * 4 > count("total") * 3, "{}", report.pair()["mutants"]);
+    assert_eq!(count("unviable"), 1, "a generic sum has no difference");
+    let survivors = strings(&report.column("survivors", "id"));
+    assert!(survivors.contains("double:boundary:n>10"), "a const fn that constants call has mutants too");
+}
