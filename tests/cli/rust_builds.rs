@@ -51,7 +51,7 @@ fn a_lone_file_has_its_modules_and_includes_and_follows_their_edits() {
 fn a_lone_file_may_be_of_any_edition() {
     let project = Project::new(&[
         ("new.rs", "fn run(n: u8) -> u8 { if let Some(m) = n.checked_add(1) && m > 1 { m } else { 0 } }"),
-        ("old.rs", "fn run(n: u8) -> u8 { let f: Box<Fn() -> u8> = Box::new(move || n + 2); f() }"),
+        ("old.rs", "fn run(n: u8) -> u8 { match n { 0...5 => n + 2, _ => 0 } }"),
     ]);
     assert_eq!([result(&project, "new.rs:run"), result(&project, "old.rs:run")], [2, 3]);
 }

@@ -45,7 +45,7 @@ fn standard_types_come_back_as_they_went() {
             ("Vec<Option<Option<u8>>>", json!([null, {"Some": null}, 3])),
             ("Vec<Result<u8, String>>", json!([{"Ok": 1}, {"Err": "no"}])),
             ("(std::ops::Range<u8>, std::cmp::Ordering)", json!([{"start": 1, "end": 4}, "Less"])),
-            ("Vec<std::time::Duration>", json!(["P3DT4.5S", "P1D", "PT0S"])),
+            ("Vec<std::time::Duration>", json!(["P3DT4.5S", "P1DT1S", "PT0S"])),
             ("(std::net::IpAddr, &'a std::path::Path)", json!(["10.0.0.1", "a/b"])),
         ],
     );
