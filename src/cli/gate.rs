@@ -12,6 +12,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// Standard input is held in memory, as every pair reads it.
+const STDIN_MIB: u64 = 256;
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// Two targets (FILE:FUNCTION), two files, or names or folders of pairs [default: every pair under harnesses/]
@@ -118,7 +121,10 @@ fn given(path: &Path) -> Result<Given> {
         return Ok(Given::File(path.into()));
     }
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).context(|| "cannot read standard input")?;
+    io::stdin().take((STDIN_MIB << 20) + 1).read_to_end(&mut bytes).context(|| "cannot read standard input")?;
+    if bytes.len() as u64 > STDIN_MIB << 20 {
+        return Err(Error::User(format!("standard input holds more than {STDIN_MIB} MiB: give --input a file")));
+    }
     Ok(Given::Text { name: "stdin".into(), bytes })
 }
 

@@ -90,13 +90,14 @@ pub fn main() -> u8 {
     }
     match Arguments::try_parse() {
         Ok(arguments) => run(arguments.command).unwrap_or_else(|error| fail(&error)),
-        Err(usage) => {
-            let _ = usage.print();
-            if usage.use_stderr() {
-                error_as_json(usage.to_string().trim_start_matches("error: ").trim_end());
+        // An error quotes the user's words; help and the version are our own.
+        Err(usage) => match usage.to_string().strip_prefix("error: ") {
+            Some(message) => fail(&Error::User(message.trim_end().into())),
+            None => {
+                let _ = usage.print();
+                usage.exit_code() as u8
             }
-            usage.exit_code() as u8
-        }
+        },
     }
 }
 
@@ -120,7 +121,11 @@ fn run(command: Command) -> Result<u8> {
 /// Reports an error that left no report to print, and gives the exit code.
 pub fn fail(error: &Error) -> u8 {
     output::warn(&Sheet::error(&error.to_string()));
-    error_as_json(&error.to_string());
+    // Whoever asks for JSON gets it, even from a command line that cannot be parsed.
+    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        let message = error.to_string();
+        let _ = output::json(&serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}));
+    }
     exit_code(error)
 }
 
@@ -129,12 +134,5 @@ fn exit_code(error: &Error) -> u8 {
         Error::User(_) => 2,
         Error::Bug(_) => 70,
         Error::Interrupted => 130,
-    }
-}
-
-/// Whoever asks for JSON gets it, even from a command line that cannot be parsed.
-fn error_as_json(message: &str) {
-    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
-        let _ = output::json(&serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::excerpt::{Excerpt, json, unshared};
 use super::sheet::{PLAIN, Sheet, YELLOW};
-use super::text::{cut, visible};
+use super::text::{cut, grouped, visible};
 use crate::gate::{Difference, Ending, Place, Shown};
 use crate::value::{FailureKind, Value};
 use serde::Serialize;
@@ -81,8 +81,10 @@ impl Comparison {
             return;
         }
         let mut path = place.map_or("returned".into(), |place| cut(&visible(&place.path), most));
-        if let [Some(Value::Text(a)), Some(Value::Text(b))] = parts {
-            path += &format!(", after {}", super::count(common_start(a, b), "equal character"));
+        if let [Some(Value::Text(a)), Some(Value::Text(b))] = parts
+            && let equal @ 10.. = common_start(a, b)
+        {
+            path += &format!(", after {} equal characters", grouped(equal));
         } else if parts == wholes {
             return;
         }

@@ -85,7 +85,7 @@ pub fn headline(report: &Report) -> String {
     let with =
         |verdict: Verdict| (report.pairs.iter().filter(|it| it.verdict == verdict).count() as u64, verdict.word());
     let verdicts = tally([Verdict::Error, Verdict::Differ, Verdict::Weak, Verdict::Pass].map(with));
-    verdicts.map_or("no pair ran".into(), |verdicts| format!("of {}, {verdicts}", count(report.pairs.len(), "pair")))
+    verdicts.map_or("no pair ran".into(), |verdicts| format!("{} ({verdicts})", count(report.pairs.len(), "pair")))
 }
 
 /// What the verdict does and does not say.

@@ -17,8 +17,10 @@ const DETAIL: Detail = Detail { characters: 3000, ..Detail::FULL };
 
 pub fn html(report: &Report) -> Result<String> {
     let mut listed = HashSet::new();
+    let mut pairs: Vec<_> = report.pairs.iter().collect();
+    pairs.sort_by_key(|pair| std::cmp::Reverse(pair.verdict));
     let pairs: Vec<_> =
-        report.pairs.iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
+        pairs.into_iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
     let page = context! {
         verdict => report.verdict.word(),
         command => Serde(report.command),

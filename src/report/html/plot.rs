@@ -25,7 +25,7 @@ impl Plot {
             steps: format!("M0 100{}H100", timeline.iter().map(step).collect::<String>()),
             top: grouped(most),
             end: format!("{end:.2} s"),
-            caption: format!("The last new coverage came after {:.2} s.", last_gain.seconds),
+            caption: format!("No new coverage came after {:.2} s.", last_gain.seconds),
         })
     }
 }
