@@ -1,9 +1,12 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
+mod ci;
 mod domain;
+mod html;
 mod keeping;
 mod kills;
 mod manifest;
+mod manual;
 mod misbehaving;
 mod mutants;
 mod mutants_rust;
@@ -17,3 +20,4 @@ mod python_targets;
 mod python_values;
 mod record;
 mod support;
+mod terminal;

@@ -25,7 +25,7 @@ struct Block {
 fn pages() -> Vec<(PathBuf, Vec<Block>)> {
     let fence = Regex::new(r"(?ms)^```(\w*)\n(?:(?:#|//|--|;) ([\w./-]+\.\w+)\n)?(.*?)^```$").unwrap();
     let paths = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.chain([repository().join("README.md")]).filter(|path| path.extension() == Some("md".as_ref()));
+    let paths = paths.chain([repository().join("README.md")]).filter(|path| path.is_file());
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
         let blocks = fence.captures_iter(&text).map(|parts| Block {
@@ -55,7 +55,7 @@ fn has_toolchains(block: &Block) -> bool {
 
 #[test]
 fn the_commands_of_each_page_exit_as_it_says() {
-    let mut commands = 0;
+    let (mut commands, mut untrue) = (0, String::new());
     for (page, blocks) in pages() {
         let project = Project::new(&[]);
         for block in blocks {
@@ -66,13 +66,15 @@ fn the_commands_of_each_page_exit_as_it_says() {
                     copy_named_pairs(&project, command);
                     let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
                     let run = project.shell(command);
-                    assert_eq!(run.code, Some(code), "{}: {command}\n{}", page.display(), run.text());
+                    if run.code != Some(code) {
+                        untrue += &format!("{}: exit {:?} from {command}\n{}\n", page.display(), run.code, run.text());
+                    }
                     commands += 1;
                 }
             }
         }
     }
-    assert!(commands > 0);
+    assert!(commands > 0 && untrue.is_empty(), "{untrue}");
 }
 
 #[test]
@@ -92,4 +94,28 @@ fn every_command_that_a_page_shows_has_real_flags() {
         }
     }
     assert!(commands > 0);
+}
+
+#[test]
+fn every_manifest_that_a_page_shows_parses() {
+    let project = Project::new(&[]);
+    let mut manifests = 0;
+    for (page, blocks) in pages() {
+        let is_manifest = |block: &&Block| block.file.as_ref().is_none_or(|file| file.ends_with("pair.toml"));
+        for block in blocks.iter().filter(|block| block.language == "toml").filter(is_manifest) {
+            let mut manifest: toml::Table = block.text.parse().unwrap_or_else(|error| panic!("{page:?}: {error}"));
+            if ["dependencies", "dev-dependencies", "waiver"].iter().any(|key| manifest.contains_key(*key)) {
+                continue;
+            }
+            // Sources are sought only once the whole manifest is understood.
+            let target = if manifest.contains_key("functions") { "absent.py" } else { "absent.py:f" };
+            manifest.extend(["upstream", "port"].map(|side| (side.to_owned(), target.into())));
+            manifest.entry("format").or_insert(1.into());
+            project.write("harnesses/p/pair.toml", manifest.to_string());
+            let run = project.run("replay p").exits(2);
+            assert!(run.stderr.contains("absent.py"), "{}:\n{}\n{}", page.display(), block.text, run.stderr);
+            manifests += 1;
+        }
+    }
+    assert!(manifests > 0);
 }
