@@ -14,6 +14,7 @@ pub use message::COMMAND;
 use message::{Message, PROTOCOL};
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 /// `words` are the client's protocol, `--`, and the words that select a pair. An error is the client's to show.
@@ -35,9 +36,11 @@ fn serve(words: &[String]) -> Result<()> {
                 .into(),
         ));
     };
-    let observer = |progress| {
+    let opening = Arc::new(AtomicBool::new(true));
+    let is_opening = opening.clone();
+    let observer = move |progress| {
         if let Progress::Step(step) = progress
-            && step.starts_with("building")
+            && is_opening.load(Ordering::Relaxed)
         {
             output::warn(&Sheet::of(&format!("twinfuzz: {step}")));
         }
@@ -51,6 +54,7 @@ fn serve(words: &[String]) -> Result<()> {
         }
     };
     let mut session = Session::new(&pair, &workshop)?;
+    opening.store(false, Ordering::Relaxed);
     send(&Message::new("ready", &[]))?;
     while let Ok(request) = Message::read(&mut io::stdin().lock()) {
         send(&answer(&mut session, &pair.name, &request)?)?;

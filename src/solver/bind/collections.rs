@@ -101,6 +101,8 @@ impl Binder<'_> {
             Shape::Set(_, length) => {
                 let (mut members, mut seen) = (all(self)?, FxHashSet::default());
                 members.retain(|member| seen.insert(member.clone()));
+                // The order in a model is an accident of the solver.
+                members.sort_by_cached_key(|member| (member.to_bigint(), member.to_json()));
                 length.admit(members.len()).map(|()| Value::Set(members))
             }
             _ => item_shape(shape)

@@ -42,6 +42,7 @@ impl Binding<'_> {
             (_, Some((name, items))) if items.len() == parameters.len() && (name == TUPLE || name.ends_with(".mk")) => {
                 parameters.iter().zip(items).map(variable).collect()
             }
+            (Node::Unreadable(reason), _) => return refuse(reason),
             _ if parameters.len() == 1 => Vec::new(),
             _ => return refuse("a lone value names no parameter; print a structure with a field for each"),
         };

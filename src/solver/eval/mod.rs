@@ -98,7 +98,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn apply(&mut self, name: &Rc<str>, arguments: Vec<Term>, scope: &Scope) -> Refusable<Term> {
-        let computed = match self.look_up(name, scope)? {
+        let computed = match self.look_up(name, !arguments.is_empty(), scope)? {
             Some(value) if arguments.is_empty() => Some(value),
             Some(function) => Some(self.call(&function, &arguments)?),
             None if arguments.is_empty() => None,
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         Ok(computed.unwrap_or_else(|| Node::Apply(name.clone(), arguments).into()))
     }
 
-    fn look_up(&mut self, name: &str, scope: &Scope) -> Refusable<Option<Term>> {
+    fn look_up(&mut self, name: &str, is_applied: bool, scope: &Scope) -> Refusable<Option<Term>> {
         if self.locals.contains(name) {
             for frame in std::iter::successors(scope.as_ref(), |frame| frame.outer.as_ref()) {
                 self.budget.spend(1 + name.len() / 64)?;
@@ -117,6 +117,10 @@ impl<'a> Evaluator<'a> {
             }
         }
         let Some((&name, &term)) = self.definitions.get_key_value(name) else { return Ok(None) };
+        // A variable may have the name of its own constructor, as in `pair = pair(1, 2)`.
+        if is_applied && !matches!(**term, Node::Lambda(_)) && !matches!(term.as_apply(), Some(("store", _))) {
+            return Ok(None);
+        }
         match self.values.get(name) {
             Some(Some(value)) => return Ok(Some(value.clone())),
             Some(None) => return refuse(format!("`{}` is defined by itself", excerpt(name))),

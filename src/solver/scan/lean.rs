@@ -108,7 +108,7 @@ fn grind(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     cursor.take_line();
     let (mut variables, mut hypotheses) = (Vec::new(), Vec::new());
     while !cursor.line().contains("`grind` failed")
-        && !(cursor.rest.starts_with("[grind] Goal") && !variables.is_empty())
+        && (variables.is_empty() || cursor.rest.starts_with(' '))
         && let Some(line) = message_line(cursor)
     {
         if let Some(assignment) = line.strip_prefix("[assign] ") {

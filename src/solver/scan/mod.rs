@@ -6,6 +6,7 @@ mod smt;
 use super::answer::{Answer, Content};
 use super::limits::{MAX_ANSWERS, Refusable};
 use super::syntax::{self, Cursor, pattern};
+use super::term::{Node, Term};
 use crate::value::Json;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -101,7 +102,11 @@ impl Found {
     fn bare_value(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let start = cursor.rest;
         let block = lean::indented_block(start);
-        let value = syntax::lean::whole_value(block).ok();
+        let value: Option<Term> = match syntax::lean::whole_value(block) {
+            Ok(value) => Some(value),
+            Err(misfit) if misfit.reason.contains("limit") => Some(Node::Unreadable(misfit.reason).into()),
+            Err(_) => None,
+        };
         // Any line of words reads as a constructor and its arguments.
         let is_prose = |name: &str| name.starts_with(char::is_alphabetic) && !name.contains('.') && name != "some";
         let value = value.filter(|value| value.as_apply().is_none_or(|(name, _)| !is_prose(name) || block == "none"));

@@ -120,7 +120,7 @@ impl Found {
     /// What is left of a model that cannot be parsed is no answer of its own.
     fn break_off(&mut self, cursor: &mut Cursor<'_>, reason: String) {
         self.answer_unless(|_| false).broken.get_or_insert(reason);
-        while !cursor.rest.is_empty() && verdict(cursor.line().trim()).is_none() {
+        while !cursor.rest.is_empty() && verdict(cursor.line().trim()).is_none() && !python::starts_model(cursor.rest) {
             cursor.take_line();
         }
     }

@@ -21,7 +21,7 @@ pub fn starts_reply(text: &str) -> bool {
     let Some(inside) = text.strip_prefix('(').map(str::trim_start) else { return false };
     let word = inside.split(|c: char| c.is_whitespace() || c == '(' || c == ')').next().unwrap_or_default();
     let is_cut = word.len() == inside.trim_end().len() && "define-fun".starts_with(word);
-    inside.starts_with(['(', ')', ';']) || matches!(word, "model" | "define-fun") || is_cut
+    inside.starts_with(['(', ')', ';']) || matches!(word, "model" | "define-fun" | "objectives") || is_cut
 }
 
 pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {

@@ -1,0 +1,72 @@
+//! Solver output, replayed on a function that returns its arguments.
+
+mod forms;
+mod provers;
+mod refusals;
+
+use crate::support::{Project, Report};
+use serde_json::Value;
+
+/// Every parameter has a default, so an input holds just those that a model binds.
+const ECHO: &str = r#"
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from typing import Optional, Union
+
+
+class Tier(Enum):
+    basic = 0
+    gold = 1
+
+
+@dataclass
+class Order:
+    qty: int
+    tier: Tier
+
+
+@dataclass
+class Circle:
+    radius: int
+
+
+@dataclass
+class Rect:
+    width: int
+    height: int
+
+
+def run(x: int = 0, unit_price: int = 0, flag: bool = False, rate: float = 0.0, gain: float = 0.0, label: str = "",
+        data: bytes = b"", xs: list[int] = [], xs_len: int = 0, coupon: Optional[int] = None,
+        pair: tuple[int, bool] = (0, False), order: Order = Order(0, Tier.basic), orders: list[Order] = [],
+        level: Tier = Tier.basic, shape: Union[Circle, Rect] = Circle(0), seen: frozenset[int] = frozenset(),
+        prices: dict[str, int] = {}, amount: Decimal = Decimal(0), share: Fraction = Fraction(0)) -> int:
+    return 0
+"#;
+
+/// Replays each output as a file of its own.
+fn replay<T: AsRef<[u8]>>(outputs: &[T], flags: &str) -> Report {
+    let project = Project::new(&[("echo.py", ECHO)]);
+    let mut words = format!("replay echo.py:run echo.py:run {flags}");
+    for (index, output) in outputs.iter().enumerate() {
+        project.write(format!("{index}.txt"), output);
+        words += &format!(" --input {index}.txt");
+    }
+    project.report(&words)
+}
+
+/// Each output holds one answer, which must read as the JSON beside it.
+#[track_caller]
+fn assert_read(flags: &str, cases: &[(&str, &str)]) -> Report {
+    let report = replay(&cases.iter().map(|(output, _)| output).collect::<Vec<_>>(), flags);
+    let replayed = report.pair()["replayed"].as_array().unwrap_or_else(|| panic!("{}", report.run.text()));
+    assert_eq!(replayed.len(), cases.len(), "{}", report.run.text());
+    for (entry, (output, expected)) in replayed.iter().zip(cases) {
+        // As text, so that -0.0 is not 0.0.
+        let expected = serde_json::from_str::<Value>(expected).unwrap().to_string();
+        assert_eq!(entry["input"].to_string(), expected, "{output}\n{}", entry["message"]);
+    }
+    report
+}
