@@ -30,6 +30,8 @@ pub(crate) use fuzz_pair;
 
 /// libFuzzer wants an input from every mutation. This one says that there was no news.
 const NOTHING: &[u8] = b" ";
+/// What libFuzzer starts from without a corpus. If that is rejected, it warns of missing instrumentation.
+const FIRST_SEED: &[u8] = b"\n";
 const EXIT_ERROR: i32 = 2;
 /// libFuzzer's own code for a crash.
 const EXIT_CRASH: i32 = 77;
@@ -73,7 +75,7 @@ pub fn open(pair: &str) {
 
 pub fn run(input: &[u8]) -> Corpus {
     if input.trim_ascii().is_empty() {
-        return Corpus::Reject;
+        return if input == FIRST_SEED { Corpus::Keep } else { Corpus::Reject };
     }
     let mut client = client();
     let handed = client.handed.take().filter(|verdict| verdict.part(0) == input);
