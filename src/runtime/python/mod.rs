@@ -53,6 +53,7 @@ extern "C" fn initialise() -> *mut ffi::PyObject {
     let methods = api::methods![
         c"serve" => |_, arguments| serve(arguments),
         c"site" => |_, arguments| site::create(arguments),
+        c"unobserved" => |_, arguments| recorder::unobserved(arguments),
         c"install" => |_, arguments| hooks::install(arguments),
     ];
     let definition = Box::leak(Box::new(ffi::PyModuleDef {

@@ -6,6 +6,7 @@ use crate::runtime::call::{Call, INFECTED_PROBE};
 use crate::runtime::coverage::{Counter, Coverage};
 use crate::runtime::operands::OperandLog;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use std::cell::{Cell, RefCell};
 
 /// A unit (a rewritten module) and a site's index in it.
@@ -69,6 +70,25 @@ pub struct Recorder {
 fn take_hits(into: &mut Vec<(&'static Site, u32)>) {
     into.clear();
     into.extend(running().touched.borrow_mut().drain(..).map(|site| (site, site.hits.take())));
+}
+
+/// `unobserved(function, arguments)` calls it as if no call were running.
+pub fn unobserved([function, arguments]: [&Object; 2]) -> PyResult<Object> {
+    let running = running();
+    let (mut hits, mut discarded) = Default::default();
+    take_hits(&mut hits);
+    let modes = [&running.slow, &running.trace, &running.exact].map(|mode| (mode, mode.take()));
+    let (mutant, fuel) = (running.mutant.take(), running.fuel.replace(i64::MAX));
+    let result = arguments.cast::<PyTuple>().map_err(PyErr::from).and_then(|arguments| function.call1(arguments));
+    take_hits(&mut discarded);
+    for (site, count) in hits {
+        site.hits.set(count);
+        running.touched.borrow_mut().push(site);
+    }
+    modes.into_iter().for_each(|(mode, was)| mode.set(was));
+    running.mutant.set(mutant);
+    running.fuel.set(fuel);
+    result
 }
 
 impl Recorder {

@@ -88,6 +88,8 @@ pub fn program(python: PathBuf, workshop: &Workshop) -> Result<Program> {
     let settings = [
         ("PYTHONHASHSEED", "0"),
         ("PYTHONDONTWRITEBYTECODE", "1"),
+        // Printing must not fail, whatever the text and the locale.
+        ("PYTHONIOENCODING", "utf-8:backslashreplace"),
         // A pool of threads would keep the worker from forking.
         ("OPENBLAS_NUM_THREADS", "1"),
         ("OMP_NUM_THREADS", "1"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import itertools
@@ -12,6 +13,7 @@ from collections import deque
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
+from .formats import lineage
 from .origins import INFRASTRUCTURE, Origin, is_under, location_of, origin_of
 from .patterns import translate
 from .world import World, codes_by_place, place_of
@@ -22,16 +24,25 @@ MAX_TABLE = 512
 MAX_LENGTH = 256
 # A longer text of distinct characters is a set of them.
 MIN_ALPHABET = 3
+# Classes whose instances run machine code that is in no module.
+BRIDGES = {
+    "ctypes.CDLL",
+    "ctypes.LibraryLoader",
+    "_ctypes.CFuncPtr",
+    "cffi.FFI",
+    "_cffi_backend.Lib",
+    "numba.Dispatcher",
+}
 
 
 class Mine:
     def __init__(self, world: World, *starts: object) -> None:
         self.world = world
-        self.units = {unit.module: unit.form(world.mutates(unit.module, unit.path)) for unit in world.all_units()}
+        self.units = {unit.module: world.form(unit) for unit in world.all_units()}
         self.constants: dict[tuple[str, str], None] = {}
         self.patterns: dict[str, None] = {}
-        # Modules of compiled code, by name, each with its file.
-        self.compiled: dict[str, str] = {}
+        # The modules through which it reaches compiled code.
+        self.compiled: set[str] = set()
         self.originals = functools.cache(codes_by_place)
         self.seen: dict[int, object] = {}
         self.waiting = deque(starts)
@@ -39,7 +50,9 @@ class Mine:
             value = self.waiting.popleft()
             if id(value) not in self.seen:
                 self.seen[id(value)] = value
-                self.visit(value)
+                # A proxy may raise on any access.
+                with contextlib.suppress(Exception):
+                    self.visit(value)
 
     def keep(self, value: Any) -> None:
         kind = type(value)
@@ -64,6 +77,8 @@ class Mine:
 
     def visit(self, value: Any) -> None:
         kind = type(value)
+        bridges = BRIDGES.intersection(lineage(value if issubclass(kind, type) else kind))
+        self.compiled.update(bridge.partition(".")[0].strip("_") for bridge in bridges)
         if kind in (int, float, str, bytes):
             self.keep(value)
             if kind is str and len(set(value)) == len(value) >= MIN_ALPHABET and not value.isalpha():
@@ -104,7 +119,7 @@ class Mine:
         if isinstance(module, str) and path and path.endswith(".so") and not is_under(module, INFRASTRUCTURE):
             is_built = self.world.extension and path == self.world.extension["library"]
             if origin_of(path) is not Origin.STANDARD and not is_built and self.world.scope.includes(module, path):
-                self.compiled[module] = path
+                self.compiled.add(module)
 
     def visit_function(self, function: FunctionType) -> None:
         self.waiting.append(getattr(function, "__wrapped__", None))

@@ -32,8 +32,8 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
     except Refusal as refusal:
         return {"Err": printable(str(refusal))}
     mine = Mine(target.world, found.function, found.owner)
-    compiled = ", ".join(f"`{module}`" for module in mine.compiled)
-    opaque = f"it calls {compiled}, which is compiled; if that is a pyo3 module, give its source with `crate`"
+    compiled = ", ".join(f"`{module}`" for module in sorted(mine.compiled))
+    opaque = f"it runs compiled code through {compiled}; for a pyo3 module, give the source with `crate`"
     return {
         "Ok": {
             "signature": json.dumps(signature.description),

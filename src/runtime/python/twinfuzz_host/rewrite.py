@@ -78,6 +78,8 @@ class Rewriter(ExpressionRewriter):
         return result
 
     def definition(self, node: Definition) -> ast.stmt:
+        if survey.is_compiled(node):
+            return node
         header: Definition = self.visit(changed(node, body=[]), Mode.OUTSIDE)
         documented = ast.get_docstring(node, clean=False) is not None
         docstring, body = node.body[:documented], node.body[documented:]

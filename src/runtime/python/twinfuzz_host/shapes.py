@@ -79,6 +79,9 @@ class Shapes:
             return found._replace(shape=constrained(found.shape, hint.metadata))
         except Unreadable as error:
             return Type({"kind": "unsupported", "name": str(error)}, 0)
+        except Exception as error:
+            # Reading a class runs its library's code, and its own.
+            return Type({"kind": "unsupported", "name": f"{hint} ({type(error).__name__}: {error})"}, 0)
         finally:
             self.depth -= 1
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
@@ -55,7 +55,7 @@ def message_parts(node: ast.AST) -> list[ast.AST]:
     if has_no_effect(node):
         return [node]
     if isinstance(node, ast.Call) and dotted(node.func).endswith(FAILURE_SUFFIXES):
-        return [*node.args, *node.keywords]
+        return [part for part in node.args if isinstance(part, ast.JoinedStr) or literal_type(part, {}) is str]
     if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
         return [*node.exc.args, *node.exc.keywords]
     return [node.msg] if isinstance(node, ast.Assert) and node.msg else []
@@ -126,10 +126,25 @@ def regex_literals(tree: ast.AST) -> list[str | bytes]:
     return [node.value for node in firsts if isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes))]
 
 
+def imports(nodes: Iterable[ast.AST]) -> list[str]:
+    """The full names of what may be modules."""
+    found: list[str] = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            found += (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            found += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Attribute) and dotted(node) == "os.path":
+            found.append("os.path")
+    return list(dict.fromkeys("posixpath" if name == "os.path" else name for name in found))
+
+
 def late_imports(tree: ast.AST) -> list[str]:
-    """The modules that functions import by their full names."""
-    nodes = [node for function in ast.walk(tree) if isinstance(function, DEFINITIONS) for node in within(function)]
-    plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return plain + [
-        node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level
-    ]
+    """Those of functions."""
+    return imports(node for scope in ast.walk(tree) if isinstance(scope, DEFINITIONS) for node in within(scope))
+
+
+def is_compiled(function: Definition) -> bool:
+    """Whether a decorator turns its bytecode into machine code, which rewritten bytecode would not allow."""
+    names = (dotted(getattr(decorator, "func", decorator)) for decorator in function.decorator_list)
+    return any(name.endswith("jit") or name.startswith("numba.") for name in names)

@@ -105,9 +105,12 @@ class Target:
             except Exception as error:
                 raise Refusal(f"cannot import `{name}`, which `scope` names: {error}") from None
         # A library often defines a function in another module than the one that it is known by.
-        scope.named += [self.module.__name__, *(getattr(function, "__module__", None) or "" for function in functions)]
+        written = [inspect.unwrap(getattr(function, "__func__", function)) for function in functions]
+        scope.named += (function.__module__ for function in written if isinstance(function, (FunctionType, type)))
+        is_installed = origin_of(location_of(self.module) or os.sep) is Origin.LIBRARY
+        scope.named.append(self.module.__name__.partition(".")[0] if is_installed else self.module.__name__)
         for unit in list(self.world.units.values()):
-            for name in unit.form(self.world.wants_mutants).late_imports:
+            for name in self.world.form(unit).late_imports:
                 self.preload(name)
         self.world.adopt_libraries()
 

@@ -32,6 +32,7 @@ class Rewritten(NamedTuple):
     # Texts that only go into messages.
     messages: list[str]
     patterns: list[str | bytes]
+    imports: list[str]
     late_imports: list[str]
     # Why the code is as the user wrote it, if it is.
     failure: str | None
@@ -58,7 +59,7 @@ def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool)
             contexts[id(around)] = printable(ast.unparse(head_of(around)))
         mutant.update(context=contexts[id(around)], probe=mutant["probe"] + counters)
     texts = {node.value for node in messages.values() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    facts = sorted(texts), survey.regex_literals(tree), survey.late_imports(tree)
+    facts = sorted(texts), survey.regex_literals(tree), survey.imports(ast.walk(tree)), survey.late_imports(tree)
     inventory = {"functions": rewriter.functions, "blocks": list(rewriter.blocks.values()), "mutants": rewriter.mutants}
     return Rewritten(code, original, counters, len(rewriter.mutants), *facts, None), inventory
 
@@ -103,7 +104,7 @@ class Unit:
                 rewritten, inventory = rewrite(ast.parse(text), text, original, with_mutants)
                 marshal.dumps(rewritten.code)
             except (RecursionError, SyntaxError, ValueError, MemoryError) as error:
-                rewritten = Rewritten(original, original, 0, 0, [], [], [], f"{type(error).__name__}: {error}")
+                rewritten = Rewritten(original, original, 0, 0, [], [], [], [], f"{type(error).__name__}: {error}")
                 inventory = {"functions": [], "blocks": [], "mutants": []}
             finally:
                 sys.setrecursionlimit(limit)

@@ -12,12 +12,14 @@ import sys
 from collections.abc import Iterator
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader, all_suffixes
 from importlib.util import spec_from_file_location
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import twinfuzz_native
+
 from .errors import OUR_FOLDER
-from .origins import Origin, Scope, location_of, origin_of
-from .units import Unit, unit_of
+from .origins import Origin, Scope, is_under, location_of, origin_of
+from .units import Rewritten, Unit, unit_of
 
 # Modules that Python loads before any of the user's code, which therefore cannot shadow them.
 AT_START: set[str] = set()
@@ -91,6 +93,9 @@ class World:
     def mutates(self, module: str, path: str) -> bool:
         return self.wants_mutants and self.scope.includes(module, path)
 
+    def form(self, unit: Unit) -> Rewritten:
+        return unit.form(self.mutates(unit.module, unit.path))
+
     def read(self, module: str, path: str) -> Unit:
         path = os.path.realpath(path)
         if path in self.overlay:
@@ -108,21 +113,24 @@ class World:
         return unit.code(with_mutants)
 
     def adopt_libraries(self) -> None:
-        """Rewrites, in place, libraries that were loaded before this side or with less than it needs."""
+        """Rewrites, in place, the libraries that this side imports but that were loaded before it."""
         codes: dict[int, dict[tuple[str, int], list[CodeType]]] = {}
-        for name, module in list(sys.modules.items()):
+        wanted = [name for name in sys.modules if is_under(name, self.scope.named)]
+        wanted += (name for unit in self.units.values() for name in self.form(unit).imports)
+        # What an earlier side loaded is all in use.
+        wanted += SHARED
+        seen = set()
+        for name in wanted:
+            module = sys.modules.get(name)
             path = location_of(module)
-            if (
-                not path
-                or not path.endswith(".py")
-                or origin_of(path) is Origin.USER
-                or vars(module)["__name__"] != name
-            ):
+            if name in seen or not path or not path.endswith(".py") or origin_of(path) is Origin.USER:
                 continue
-            is_site_hook = name in AT_START and origin_of(path) is Origin.LIBRARY and name not in self.scope.named
-            suffices = name in SHARED and SHARED[name][1] >= self.mutates(name, path)
-            if self.scope.rewrites(name, path) and not is_site_hook and not suffices and os.path.isfile(path):
-                codes[id(vars(module))] = codes_by_place(self.code_for(name, path))
+            seen.add(name)
+            if self.scope.rewrites(name, path) and vars(module)["__name__"] == name and os.path.isfile(path):
+                if name not in SHARED or SHARED[name][1] < self.mutates(name, path):
+                    codes[id(vars(module))] = codes_by_place(self.code_for(name, path))
+                unit, with_mutants = SHARED[name]
+                wanted += unit.form(with_mutants).imports
         for function in gc.get_objects() if codes else ():
             if type(function) is FunctionType and id(function.__globals__) in codes:
                 old = function.__code__
@@ -177,7 +185,7 @@ class BuiltExtension:
 def install(at_start: set[str]) -> None:
     """Hooks the loader rather than the finders, to catch modules that are loaded by their path as well."""
     AT_START.update(at_start)
-    original = SourceFileLoader.get_code
+    original, execute = SourceFileLoader.get_code, SourceFileLoader.exec_module
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
         world = World.active
@@ -185,5 +193,10 @@ def install(at_start: set[str]) -> None:
             return world.code_for(name, loader.path)
         return original(loader, name)
 
+    def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+        # An import inside a call is no part of it: a mutant must not spoil the module, nor pay for it with fuel.
+        twinfuzz_native.unobserved(execute, (loader, module))
+
+    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     sys.meta_path.insert(0, BuiltExtension)
