@@ -3,6 +3,7 @@
 mod evidence;
 mod gaps;
 mod given;
+mod known;
 mod outlet;
 mod record;
 mod report;

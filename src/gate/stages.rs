@@ -2,10 +2,7 @@
 
 use super::evidence::Witness;
 use super::outlet::Outlet;
-use super::{
-    Command, DeviationHits, Gap, Given, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps, given,
-};
-use crate::control::Progress;
+use super::{Command, DeviationHits, Gap, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps};
 use crate::corpus::Corpus;
 use crate::error::Result;
 use crate::mutation::waivers::Waivers;
@@ -14,10 +11,7 @@ use crate::pair::Pair;
 use crate::search::{Findings, Search, Settings};
 use crate::side::Workshop;
 use crate::side::cache::sha256;
-use crate::value::{Json, Value};
-
-/// Of a larger corpus, mutants meet only these and the inputs that reach new code.
-const MOST_STORED_FOR_MUTANTS: usize = 50_000;
+use crate::value::Value;
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -106,68 +100,6 @@ impl Stages<'_> {
         let findings = search.finish();
         self.record(&findings, worth_storing);
         worked.and(self.workshop.control.check()).map(|()| findings)
-    }
-
-    fn replay(&mut self, search: &mut Search<'_>) -> Result<()> {
-        let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
-        let are_given = !self.request.inputs.is_empty();
-        for given in &self.request.inputs {
-            let name = match given {
-                Given::File(path) => path.display().to_string(),
-                Given::Text { name, .. } => name.clone(),
-            };
-            self.replay_file(search, given, &name)?;
-        }
-        if are_given {
-            return Ok(());
-        }
-        for (name, path) in corpus.counterexamples()? {
-            self.replay_file(search, &Given::File(path), &name)?;
-        }
-        search.absorb(&self.warm())?;
-        let mut stored = corpus.inputs(&self.pair.domain)?;
-        while !search.has_failed_fast()
-            && let Some(chunk) = stored.next_chunk()?
-        {
-            if self.report.stored.replayed == 0 {
-                self.workshop.control.report(Progress::Step("replaying stored inputs".into()));
-            }
-            search.absorb(&chunk)?;
-            self.report.stored.replayed += chunk.len() as u64;
-        }
-        self.report.stored.misfits = stored.misfits;
-        let note =
-            |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
-        self.report.notes.extend(stored.first_misfit.map(note));
-        Ok(())
-    }
-
-    fn warm(&self) -> Vec<Value> {
-        let warm = self.request.warm.get(&self.pair.name).into_iter().flatten();
-        warm.filter_map(|text| self.pair.domain.read_json(&Json::parse(text).ok()?).ok()).collect()
-    }
-
-    /// The search keeps only inputs that reach new code, but any of the user's may be the one that catches a mutant.
-    fn inputs_for_mutants(&self, found: &[Value]) -> Result<Vec<Value>> {
-        let mut inputs = self.warm();
-        inputs.extend(self.report.replayed.iter().filter_map(|replayed| replayed.input.clone()));
-        let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
-        let mut stored = corpus.inputs(&self.pair.domain)?;
-        while inputs.len() < MOST_STORED_FOR_MUTANTS
-            && let Some(chunk) = stored.next_chunk()?
-        {
-            inputs.extend(chunk);
-        }
-        inputs.extend_from_slice(found);
-        Ok(inputs)
-    }
-
-    fn replay_file(&mut self, search: &mut Search<'_>, given: &Given, name: &str) -> Result<()> {
-        let entries = given::read(self.pair, self.request.scale.as_ref(), given, name)?;
-        let first = self.report.replayed.len();
-        given::replay(self.pair, search, name, &entries, &mut self.report.replayed)?;
-        self.report.gaps.extend(gaps::unusable(self.pair, &self.report.replayed[first..]));
-        Ok(())
     }
 
     fn record(&mut self, findings: &Findings, worth_storing: &mut Vec<Value>) {

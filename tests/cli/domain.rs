@@ -158,6 +158,7 @@ def kind(flags: list[bool]): pass
 def count(a: int, b: int): pass
 def file(path: str): pass
 def old(x): pass
+def spread(*sizes): pass
 ";
     let rust = "
 pub struct Item { cents: u32 }
@@ -177,5 +178,7 @@ pub fn file(_file: &std::fs::File) {}
         let message = named(&report, function)["message"].as_str().unwrap();
         assert!(message.contains(words), "{message}");
     }
+    project.run("fuzz up.py:spread up.py:spread").exits(2).says("no parameter to vary").says("def spread_glue(");
+    project.run("fuzz up.py:spread port.rs:count").exits(2).says("def spread_glue(_a: int)");
     project.run("fuzz up.py:old up.py:old").exits(2).says("\"x\" = { type = \"int\" }");
 }

@@ -11,7 +11,8 @@ use crate::value::{Parameter, Shape};
 
 pub fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
     let is_handy = |side: Signed<'_>| matches!(side.language, Language::Python | Language::Rust);
-    let (glued, model) = if is_handy(upstream) && !is_handy(port) { (upstream, port) } else { (port, upstream) };
+    let is_upstreams = upstream.variadic().is_some() || is_handy(upstream) && !is_handy(port);
+    let (glued, model) = if is_upstreams { (upstream, port) } else { (port, upstream) };
     let signatures = signatures(&[upstream, port]);
     Error::User(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
 }
@@ -24,6 +25,12 @@ pub fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
     let (role, signatures) = (glued.role, signatures(sides));
     let problem = format!("twinfuzz cannot make values of `{name}`, which {role} takes for `{path}`");
     Error::User(format!("{problem}\n{signatures}\n{}", advice(glued, model)))
+}
+
+pub fn for_variadic(side: Signed<'_>, problem: String) -> Error {
+    let star = Argument { keyword: None, value: Ok("*items".into()) };
+    let code = |name: &str| write(side, name, &[("items".into(), "list[int]".into())], &[star], None);
+    Error::User(format!("{problem}\n{}\n{}", signatures(&[side]), to_paste(side, code)))
 }
 
 fn is_unsupported(shape: &Shape) -> bool {
@@ -39,7 +46,6 @@ fn signatures(sides: &[Signed<'_>]) -> String {
 
 /// Glue in the language of `glued` that takes what `model` takes.
 fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
-    let name = format!("{}_glue", glued.function.rsplit(['.', ':']).next().unwrap_or_default());
     let (declared, returned) = spelling::declarations(glued.language, &glued.signature.text);
     let (own, given) = (&glued.signature.parameters, &model.signature.parameters);
     let sources = sources(own, given);
@@ -67,7 +73,16 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
         let by_keyword = own[at].has_default || declaration(at).is_some_and(|found: &Declaration| found.by_keyword);
         Argument { keyword: by_keyword.then_some(&*own[at].name), value }
     });
-    let code = write(glued, &name, &parameters, &arguments.collect::<Vec<_>>(), returned.as_deref());
+    let spare = (0..given.len()).filter(|&at| glued.variadic().is_some() && !sources.contains(&Some(at)));
+    let spare = spare.filter(|&at| !given[at].has_default);
+    let arguments = arguments.chain(spare.map(|at| Argument { keyword: None, value: Ok(rename(&given[at])) }));
+    to_paste(glued, |name| write(glued, name, &parameters, &arguments.collect::<Vec<_>>(), returned.as_deref()))
+}
+
+/// `code` writes the function of the name that it is given.
+fn to_paste(glued: Signed<'_>, code: impl FnOnce(&str) -> String) -> String {
+    let name = format!("{}_glue", glued.function.rsplit(['.', ':']).next().unwrap_or_default());
+    let code = code(&name);
     let is_module = glued.language == Language::Python && !glued.file.ends_with(".py");
     let file = if is_module { "glue.py" } else { glued.file };
     let top = glued.function.split('.').next().unwrap_or_default();

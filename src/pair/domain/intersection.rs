@@ -2,7 +2,7 @@
 
 use super::{ranges, wording};
 use crate::pair::likeness::{self, BYTE};
-use crate::value::{EnumShape, Length, Link, RecordType, Shape};
+use crate::value::{EnumShape, Length, Link, RecordType, Shape, Value};
 use std::sync::{Arc, OnceLock};
 
 /// An `Err` says what does not match, and where.
@@ -132,7 +132,7 @@ impl<'a> Intersection<'a> {
                 _ => None,
             },
             (Shape::Record(of, _), Shape::Map(entry, _))
-                if matches!(entry.0.resolved(), Shape::Text(_) | Shape::Any) =>
+                if of.fields.iter().all(|name| entry.0.contains(&Value::Text(name.clone()))) =>
             {
                 self.note(turn, &format!("takes a record, so the only keys are {}", of.fields.join(", ")));
                 Some(self.parts(turn, ours, std::iter::repeat(&entry.1))?)

@@ -31,6 +31,14 @@ pub struct Signed<'a> {
     pub signature: &'a Signature,
 }
 
+impl Signed<'_> {
+    /// Python's `*args` or `**kwargs`, which signatures leave out of their parameters.
+    fn variadic(&self) -> Option<String> {
+        let mut names = spelling::declarations(self.language, &self.signature.text).0.into_iter().map(|it| it.name);
+        names.find(|name| name.starts_with('*') && name != "*")
+    }
+}
+
 pub(super) struct Draft<'a> {
     /// Upstream's first. A command has none.
     pub sides: &'a [Signed<'a>],
@@ -85,6 +93,13 @@ impl Draft<'_> {
         }
         let mut notes = intersection.notes;
         for side in self.sides {
+            if let Some(name) = side.variadic() {
+                if count == 0 {
+                    let problem = format!("{} takes only `{name}`, so there is no parameter to vary", side.role);
+                    return Err(glue::for_variadic(*side, problem));
+                }
+                notes.push(format!("Nothing is given for `{name}` of {}. To test it, write glue.", side.role));
+            }
             let kept = |parameter: &Parameter| {
                 format!("Only {} has `{}`, which keeps its default.", side.role, parameter.name)
             };
