@@ -61,6 +61,8 @@ pub struct Replayed {
     pub port: Option<Shown>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_difference: Option<Place>,
     /// Reals that no float holds.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rounded: Vec<String>,
@@ -101,9 +103,13 @@ impl Witness {
 
     pub fn difference(&self, search::Difference { input, outcomes, falsified }: &search::Difference) -> Difference {
         let (upstream, port) = self.outcomes(input, outcomes);
-        let first_difference = self.rules.first_difference(input, &outcomes[0], &outcomes[1]);
+        let first_difference = self.place(input, outcomes);
         let ensure = falsified.then_some(false);
         Difference { input: input.clone(), upstream, port, ensure, first_difference }
+    }
+
+    pub fn place(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> Option<Place> {
+        self.rules.first_difference(input, upstream, port)
     }
 
     pub fn outcomes(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> (Shown, Option<Shown>) {

@@ -43,6 +43,7 @@ pub(super) fn replay(
                 upstream: None,
                 port: None,
                 message: Some(message.to_owned()).filter(|message| !message.is_empty()),
+                first_difference: None,
                 rounded: Vec::new(),
                 defaulted: Vec::new(),
                 from_solver: entry.from_solver,
@@ -57,8 +58,11 @@ pub(super) fn replay(
                     let Candidate { rounded, defaulted, notes, .. } = candidate.clone();
                     match trial.outcomes.as_ref().map(|outcomes| witness.outcomes(input, outcomes)) {
                         Some((upstream, port)) => {
+                            let unequal = trial.outcomes.as_ref().filter(|_| status(&trial) != Status::Agreed);
+                            let first_difference = unequal.and_then(|outcomes| witness.place(input, outcomes));
                             let (input, upstream) = (Some(input.clone()), Some(upstream));
                             Replayed {
+                                first_difference,
                                 input,
                                 upstream,
                                 port,

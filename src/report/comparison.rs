@@ -35,12 +35,12 @@ struct Zoom {
 
 impl Comparison {
     /// Each value is cut to about `most` characters.
-    pub fn of(difference: &Difference, most: usize) -> Self {
-        let outcomes: Vec<_> = [&difference.upstream].into_iter().chain(&difference.port).collect();
-        let mut comparison = Self::unmarked(&difference.input, &outcomes, most);
-        comparison.falsifies = difference.ensure == Some(false);
-        if let [upstream, port] = outcomes[..] {
-            comparison.mark([upstream, port], difference, most);
+    pub fn of(Difference { input, upstream, port, ensure, first_difference }: &Difference, most: usize) -> Self {
+        let outcomes: Vec<_> = [upstream].into_iter().chain(port).collect();
+        let mut comparison = Self::unmarked(input, &outcomes, most);
+        comparison.falsifies = *ensure == Some(false);
+        if !comparison.falsifies {
+            comparison.mark(&outcomes, first_difference.as_ref(), most);
         }
         comparison
     }
@@ -52,8 +52,9 @@ impl Comparison {
         Self { input: cut(&json(input), 4 * most), sides, place: None, falsifies: false }
     }
 
-    fn mark(&mut self, outcomes: [&Shown; 2], difference: &Difference, most: usize) {
-        let place = difference.first_difference.as_ref();
+    /// Without a `place`, the returned values differ as wholes.
+    pub fn mark(&mut self, outcomes: &[&Shown], place: Option<&Place>, most: usize) {
+        let Ok(outcomes) = <[&Shown; 2]>::try_from(outcomes) else { return };
         let in_arguments = place.is_some_and(|place| place.path.starts_with("changed"));
         let wholes = outcomes.map(|shown| match &shown.ending {
             _ if in_arguments => shown.changed.as_ref(),
@@ -62,7 +63,7 @@ impl Comparison {
         });
         let parts = match place {
             Some(Place { upstream, port, .. }) => [upstream.as_ref(), port.as_ref()],
-            None if self.falsifies || wholes.contains(&None) => return,
+            None if wholes.contains(&None) || wholes[0] == wholes[1] => return,
             None => wholes,
         };
         let [whole_texts, part_texts] = [wholes, parts].map(|pair| pair.map(|value| value.map_or(String::new(), json)));

@@ -26,8 +26,9 @@ const STATUSES: [(Status, &str); 9] = [
 ];
 
 #[derive(Serialize)]
-pub struct Explained<'a> {
-    source: &'a str,
+pub struct Explained {
+    /// Its file and line.
+    source: String,
     status: Status,
     meaning: &'static str,
     /// `None` if there is no input, or it is shown among the differences.
@@ -39,6 +40,9 @@ fn meaning(replayed: &Replayed, has_port: bool) -> &'static str {
     match (replayed.status, replayed.from_solver, has_port) {
         (Status::Confirmed, _, true) => "a real difference",
         (Status::Confirmed, _, false) => "a real counterexample to `ensure`",
+        (Status::Agreed, true, _) if !replayed.rounded.is_empty() => {
+            "no counterexample on the nearest floats, so it needs exact reals or the model is wrong"
+        }
         (Status::Agreed, true, true) => "the code agrees here, so the model is wrong",
         (Status::Agreed, true, false) => "`ensure` holds here, so the model is wrong",
         (Status::Agreed, false, true) => "the sides agree",
@@ -47,15 +51,15 @@ fn meaning(replayed: &Replayed, has_port: bool) -> &'static str {
         (Status::Rounding, ..) => "the sides differ only by rounding",
         (Status::OutOfDomain, true, _) => "outside the domain, so the model lacks a constraint",
         (Status::OutOfDomain, false, _) => "outside the domain, so it was not run",
-        (Status::NoModel, ..) => "the solver found no counterexample",
+        (Status::NoModel, ..) => "`unsat`: the solver found no counterexample",
         (Status::Unusable, ..) => "unusable",
         (Status::Flaky, ..) => "it differed once, but not again in new processes",
         (Status::Exhausted, ..) => "upstream gave no answer to compare with",
     }
 }
 
-fn explain<'a>(replayed: &'a Replayed, pair: &PairReport, detail: Detail) -> Explained<'a> {
-    let mut remarks = Vec::from_iter(replayed.message.clone());
+fn explain(replayed: &Replayed, pair: &PairReport, detail: Detail) -> Explained {
+    let mut remarks = Vec::from_iter(replayed.message.clone().filter(|_| replayed.status != Status::NoModel));
     let mut listed = pair.differences.iter().take(detail.items);
     let listed = listed.position(|difference| Some(&difference.input) == replayed.input.as_ref());
     remarks.extend(listed.map(|index| format!("It is difference {}.", index + 1)));
@@ -68,17 +72,21 @@ fn explain<'a>(replayed: &'a Replayed, pair: &PairReport, detail: Detail) -> Exp
     }
     let outcomes: Vec<_> = replayed.upstream.iter().chain(&replayed.port).collect();
     let input = replayed.input.as_ref().filter(|_| listed.is_none());
+    let mut comparison = input.map(|input| Comparison::unmarked(input, &outcomes, detail.characters));
+    if let Some(comparison) = comparison.as_mut().filter(|_| replayed.status != Status::Agreed) {
+        comparison.mark(&outcomes, replayed.first_difference.as_ref(), detail.characters);
+    }
     Explained {
-        source: &replayed.source,
+        source: format!("{}:{}", replayed.source, replayed.line),
         status: replayed.status,
         meaning: meaning(replayed, pair.port.is_some()),
-        comparison: input.map(|input| Comparison::unmarked(input, &outcomes, detail.characters)),
+        comparison,
         remarks: remarks.iter().map(|remark| cut(remark, 5 * detail.characters)).collect(),
     }
 }
 
 /// The replayed inputs that matter most, in their own order, each with its number.
-pub fn explained(pair: &PairReport, detail: Detail) -> Vec<(usize, Explained<'_>)> {
+pub fn explained(pair: &PairReport, detail: Detail) -> Vec<(usize, Explained)> {
     let with = |status| (1..).zip(&pair.replayed).filter(move |(_, replayed)| replayed.status == status);
     let mut chosen: Vec<_> =
         STATUSES.iter().flat_map(|&(status, _)| with(status)).take(detail.items.min(MOST)).collect();

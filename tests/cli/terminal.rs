@@ -46,6 +46,10 @@ fn large_values_are_cut_around_their_first_difference() {
     let run = project.run(&format!("fuzz {SEARCH} --fail-fast")).exits(1);
     assert!(run.stdout.len() < 2000, "{}", run.stdout);
     run.says("2999, 3000, 3001").says("2999, -1, 3001").says("at returned[3000]");
+    project.write("given.jsonl", "{\"n\": 0}\n{\"n\": 12345}\n");
+    let replayed = project.run("replay old.py:f new.py:f --input given.jsonl").exits(1).stdout;
+    let second = replayed.split("\n\n").find(|entry| entry.contains("given.jsonl:2")).unwrap();
+    assert!(second.contains("12345") && second.contains("at returned[3000]"), "{replayed}");
 
     let project = pair("'a' * 900 + 'X' + 'b' * 900", "'a' * 900 + 'Y' + 'b' * 900");
     project.run(&format!("fuzz {SEARCH} --fail-fast")).exits(1).says("aaXbb").says("after 900 equal characters");
