@@ -1,11 +1,10 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
-mod ci;
-mod domain;
-mod html;
 mod cargo_fuzz;
+mod ci;
 mod counterexamples;
 mod domain;
+mod html;
 mod input_files;
 mod keeping;
 mod kills;
