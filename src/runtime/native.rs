@@ -3,6 +3,7 @@
 use super::call::Call;
 use super::callee::Callee;
 use super::coverage::{Counter, Coverage};
+use super::wire::Ending;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::error::Error;
 use std::path::Path;
@@ -67,10 +68,7 @@ pub struct Instrumented {
 
 impl Instrumented {
     pub fn open(library: &Path) -> Result<Self, String> {
-        Self::of(&Loaded::open(library)?)
-    }
-
-    fn of(library: &Loaded) -> Result<Self, String> {
+        let library = Loaded::open(library)?;
         Ok(Self {
             begin: library.function("begin")?,
             probes: library.function("probes")?,
@@ -122,10 +120,10 @@ struct Function {
 }
 
 pub fn open(library: &Path, function: &str) -> Result<Box<dyn Callee>, String> {
-    let library = Loaded::open(library)?;
-    let suffix = symbol_suffix(function);
+    let instrumented = Instrumented::open(library)?;
+    let (library, suffix) = (Loaded::open(library)?, symbol_suffix(function));
     Ok(Box::new(Function {
-        instrumented: Instrumented::of(&library)?,
+        instrumented,
         describe: library.function(&format!("describe_{suffix}"))?,
         call: library.function(&format!("call_{suffix}"))?,
         message: library.function("message")?,
@@ -141,12 +139,13 @@ impl Callee for Function {
 
     #[inline]
     fn call(&mut self, input: &[u8], call: &Call, outcome: &mut Vec<u8>) {
-        self.instrumented.probing = call.probe;
-        outcome.extend_from_slice((self.call)(input.as_ptr(), input.len(), call).bytes());
+        self.instrumented.begin(call);
+        let answer = (self.call)(input.as_ptr(), input.len(), call).bytes();
+        outcome.extend_from_slice(if self.instrumented.out_of_fuel() { &[Ending::Timeout as u8] } else { answer });
     }
 
     fn message(&mut self) -> String {
-        (self.message)().text()
+        if self.instrumented.out_of_fuel() { String::new() } else { (self.message)().text() }
     }
 
     #[inline]

@@ -81,11 +81,13 @@ fn what_stops_a_build_is_named_with_the_users_path() {
         ("app/src/lib.rs", "mod part;\npub fn run(n: u8) -> u8 { n }"),
         ("app/src/part.rs", "\nfn wrong() -> u8 { \"text\" }"),
         ("syntax.rs", "fn run(n: u8) -> u8 {\n    n +\n}"),
+        ("off.rs", "#[cfg(elsewhere)]\nmod off { fn run(n: u8) {} }"),
         ("needs.rs", "use regex::Regex;\nfn run(n: u8) {}"),
     ]);
     Run::of(&mut replay(&project, "app/src/lib.rs:run")).exits(2).says(" app/src/part.rs:2:");
     Run::of(&mut replay(&project, "syntax.rs:run")).exits(2).says(" syntax.rs:3:");
     Run::of(&mut replay(&project, "needs.rs:run")).exits(2).says("it was built alone");
+    Run::of(&mut replay(&project, "off.rs:run")).exits(2).says("`cfg` switches its module off");
     Run::of(&mut replay(&project, "absent.rs:run")).exits(2).says("absent.rs");
     Run::of(replay(&project, "needs.rs:run").env("PATH", "/nowhere")).exits(2).says("https://rustup.rs");
 }
@@ -102,7 +104,10 @@ fn workspace() -> Project {
         ("ws/.cargo/config.toml", "[build]\nrustflags = ['--cfg', 'configured']\n"),
         ("ws/word.txt", "word"),
         ("ws/limits/Cargo.toml", &package("limits", "")),
-        ("ws/limits/src/lib.rs", "#![no_std]\npub struct Limit { most: u8 }\npub fn limit() -> Limit { Limit { most: 5 } }"),
+        (
+            "ws/limits/src/lib.rs",
+            "#![no_std]\npub struct Limit { most: u8 }\npub fn limit() -> Limit { Limit { most: 5 } }",
+        ),
         ("ws/api/Cargo.toml", api),
         ("ws/api/seed.txt", "8"),
         (
@@ -113,7 +118,10 @@ fn workspace() -> Project {
                 std::fs::copy("seed.txt", out).unwrap();
             }"#,
         ),
-        ("ws/api/src/lib.rs", "#[cfg(all(feature = \"usual\", configured))]\nmod quote;\n#[cfg(feature = \"extra\")]\nmod extra;"),
+        (
+            "ws/api/src/lib.rs",
+            "#[cfg(all(feature = \"usual\", configured))]\nmod quote;\n#[cfg(feature = \"extra\")]\nmod extra;",
+        ),
         ("ws/api/src/extra.rs", "fn overflow(n: u8) -> u8 { n + std::hint::black_box(255) }"),
         (
             "ws/api/src/quote.rs",
@@ -151,7 +159,8 @@ fn a_function_gets_the_feature_it_needs_and_overflow_unwinds_whatever_the_profil
 
 #[test]
 fn glue_inside_a_binary_reaches_private_items_and_gets_no_mutants() {
-    let manifest = "format = 1\nupstream = 'up.rs:run'\nport = { target = 'glue.rs:run', inside = '../../app/src/net.rs' }";
+    let manifest =
+        "format = 1\nupstream = 'up.rs:run'\nport = { target = 'glue.rs:run', inside = '../../app/src/net.rs' }";
     let project = Project::new(&[
         ("harnesses/p/pair.toml", manifest),
         ("harnesses/p/up.rs", "pub fn run(n: u8) -> bool { n > 9 }"),
@@ -167,7 +176,8 @@ fn glue_inside_a_binary_reaches_private_items_and_gets_no_mutants() {
 
 #[test]
 fn mutants_reach_libraries_unless_the_scope_leaves_them_out() {
-    let manifest = |scope| format!("format = 1\nupstream = 'up.rs:run'\nport = {{ target = '../../glue/src/lib.rs:run'{scope} }}");
+    let manifest =
+        |scope| format!("format = 1\nupstream = 'up.rs:run'\nport = {{ target = '../../glue/src/lib.rs:run'{scope} }}");
     let project = Project::new(&[
         ("harnesses/p/up.rs", "pub fn run(n: u8) -> u8 { n.max(9).min(99) }"),
         ("glue/src/lib.rs", "pub fn run(n: u8) -> u8 { high::cap(low::lift(n)) }"),

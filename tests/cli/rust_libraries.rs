@@ -22,10 +22,14 @@ fn a_published_crates_numbers_and_errors_cross_over() {
 
 #[test]
 fn a_published_crate_under_thin_glue_is_mutated() {
-    let pair = "format = 1\nupstream = 'up.rs:run'\nport = { target = '../../port/src/lib.rs:run', scope = ['strsim'] }";
+    let pair =
+        "format = 1\nupstream = 'up.rs:run'\nport = { target = '../../port/src/lib.rs:run', scope = ['strsim'] }";
     let project = Project::new(&[
         ("port/Cargo.toml", MANIFEST),
-        ("port/src/lib.rs", "pub fn run(n: u8) -> Option<usize> { strsim::hamming(\"5\", &(n % 10).to_string()).ok() }"),
+        (
+            "port/src/lib.rs",
+            "pub fn run(n: u8) -> Option<usize> { strsim::hamming(\"5\", &(n % 10).to_string()).ok() }",
+        ),
         ("harnesses/p/pair.toml", pair),
         ("harnesses/p/up.rs", "pub fn run(n: u8) -> usize { usize::from(n % 10 != 5) }"),
     ]);
@@ -33,4 +37,26 @@ fn a_published_crate_under_thin_glue_is_mutated() {
     let report = project.report("check p --seed 1 --jobs 1").exits(3);
     assert_eq!(report.pair()["scope"]["port"], json!(["port", "strsim"]));
     assert!(report.run.stdout.contains("strsim-0.11"), "{}", report.run.stdout);
+}
+
+#[test]
+fn an_extension_modules_types_bound_the_domain_and_its_rust_is_mutated() {
+    let package = "[package]\nname = 'fast-rs'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib']\n\
+        [dependencies]\npyo3 = { version = '0.30', features = ['abi3-py39'] }\n";
+    let source = r#"use pyo3::prelude::*;
+        #[pyfunction]
+        #[pyo3(name = "fee")]
+        fn compute(_py: Python<'_>, age: u8) -> u8 { if age >= 65 { 5 } else { 9 } }
+        #[pymodule]
+        fn fast(module: &Bound<'_, PyModule>) -> PyResult<()> { module.add_function(wrap_pyfunction!(compute, module)?) }"#;
+    let pair = "format = 1\nupstream = 'up.py:fee'\nport = { target = 'fast:fee', crate = '../../fast' }";
+    let project = Project::new(&[
+        ("fast/Cargo.toml", package),
+        ("fast/src/lib.rs", source),
+        ("harnesses/p/pair.toml", pair),
+        ("harnesses/p/up.py", "def fee(age: int) -> int:\n    return 5 if age >= 65 else 9\n"),
+    ]);
+    let report = project.report("check p --seed 1 --jobs 1").exits(0);
+    assert_eq!(report.pair()["domain"], json!(["age: int 0..=255"]));
+    assert!(report.pair()["mutants"]["caught"].as_u64().unwrap() >= 4);
 }

@@ -97,13 +97,16 @@ fn an_error_has_its_variant_fields_and_message() {
         }
         pub fn opaque(text: &str) -> Result<u8, Box<dyn std::error::Error>> { Ok(text.parse()?) }
         pub fn position(n: u8) -> Result<usize, usize> { [1, 5].binary_search(&n) }
-        pub fn panics(n: u8) -> ! { panic!("at {n}") }"#;
+        pub fn panics(n: u8) -> ! { panic!("at {n}") }
+        pub struct Refusal(String);
+        pub fn wrapped(n: u8) -> Result<u8, Refusal> { Err(Refusal("no".into())) }"#;
     let calls = [
         ("structured", json!({"text": ""})),
         ("structured", json!({"text": "x"})),
         ("opaque", json!({"text": "x"})),
         ("position", json!({"n": 9})),
         ("panics", json!({"n": 9})),
+        ("wrapped", json!({"n": 9})),
     ];
     let failures: Vec<_> = outcomes(source, &calls).into_iter().map(|outcome| outcome["failed"].clone()).collect();
     assert_eq!((&failures[0]["type"], &failures[0]["message"]), (&json!("Empty"), &json!("Empty")));
@@ -111,6 +114,7 @@ fn an_error_has_its_variant_fields_and_message() {
     assert_eq!(failures[2], json!({"kind": "error", "message": "invalid digit found in string"}));
     assert_eq!(failures[3]["value"], 2);
     assert_eq!(failures[4], json!({"kind": "panic", "message": "at 9 (at side.rs:9)"}));
+    assert_eq!(failures[5]["type"], "Refusal");
 }
 
 #[test]
@@ -157,8 +161,12 @@ fn an_unsupported_type_fails_only_its_own_function() {
     let pairs = report.json["pairs"].as_array().unwrap();
     let pair = |name| pairs.iter().find(|pair| pair["name"] == name).unwrap();
     assert_eq!(pair("fine")["verdict"], "pass");
-    let expected =
-        [("takes_file", "File"), ("gives_file", "fn gives_file_glue(n: u8)"), ("takes_closure", "Fn(u8)"), ("sized", "`N`")];
+    let expected = [
+        ("takes_file", "File"),
+        ("gives_file", "fn gives_file_glue(n: u8)"),
+        ("takes_closure", "Fn(u8)"),
+        ("sized", "`N`"),
+    ];
     for (name, part) in expected {
         assert!(pair(name)["message"].as_str().unwrap().contains(part), "{}", pair(name));
     }

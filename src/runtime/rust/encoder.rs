@@ -11,17 +11,19 @@ pub struct Encoder {
     depth: usize,
     /// Options add no level to a value, but a cycle may pass through nothing else.
     options: usize,
+    /// The name of the outermost type, if it is a struct with unnamed fields, whose value does not show it.
+    outermost: &'static str,
 }
 
 impl Encoder {
     pub(crate) const fn new() -> Self {
-        Self { bytes: Vec::new(), depth: 0, options: 0 }
+        Self { bytes: Vec::new(), depth: 0, options: 0, outermost: "" }
     }
 
     #[inline(never)]
     pub(crate) fn restart(&mut self, ending: Ending) {
         self.bytes.clear();
-        (self.depth, self.options) = (0, 0);
+        (self.depth, self.options, self.outermost) = (0, 0, "");
         self.bytes.put_ending(ending);
     }
 
@@ -165,7 +167,10 @@ impl Encoder {
 
     /// Opens a struct, variant or tuple, which has `count` fields. [`Encoder::close`] follows them.
     #[inline(never)]
-    pub fn open(&mut self, is_enum: bool, name: &str, layout: Layout, count: usize) {
+    pub fn open(&mut self, is_enum: bool, name: &'static str, layout: Layout, count: usize) {
+        if self.bytes.len() == 1 && self.outermost.is_empty() {
+            self.outermost = name;
+        }
         if is_level(is_enum, layout) {
             self.descend();
         }
@@ -203,6 +208,7 @@ impl Encoder {
             Some(Token::Variant(name)) => (name, value.rest),
             Some(Token::UnitVariant(name) | Token::Record { name, fields: 0 }) => (name, &[Tag::Null as u8][..]),
             Some(Token::Record { name, .. }) => (name, &self.bytes[1..]),
+            Some(_) if !self.outermost.is_empty() => (self.outermost.as_bytes(), &self.bytes[1..]),
             Some(Token::Text(_) | Token::Null) | None => {
                 self.bytes.truncate(1);
                 self.bytes.put_blob(b"");

@@ -2,7 +2,7 @@
 
 use crate::call::Call;
 use crate::data::Loan;
-use crate::exports::{PANIC, Solitary, prepare};
+use crate::exports::{PANIC, Solitary};
 use crate::wire::{Ending, MAX_BYTES};
 use crate::{Data, Decoder, Encoder, Region, hooks, probes};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -45,14 +45,13 @@ pub(crate) fn abandon(ending: Ending) -> ! {
     resume_unwind(Box::new(Abandoned(ending)))
 }
 
-/// Runs `body`, which takes its arguments from the exchange and gives it the result.
+/// Runs `body`, which takes its arguments from the exchange and gives it the result. `twinfuzz_begin` comes first.
 ///
 /// # Safety
 /// `input` points to `length` bytes, and no other call is under way.
 pub unsafe fn answer(input: *const u8, length: usize, call: &Call, body: fn(&mut Exchange)) -> Region {
     // SAFETY: the caller vouches for both.
     let (exchange, input) = unsafe { (&mut *EXCHANGE.get(), std::slice::from_raw_parts(input, length)) };
-    prepare(call);
     let ended = catch_unwind(AssertUnwindSafe(|| {
         exchange.start(input, call);
         body(exchange);
@@ -61,9 +60,6 @@ pub unsafe fn answer(input: *const u8, length: usize, call: &Call, body: fn(&mut
     if let Err(payload) = ended {
         exchange.leave();
         exchange.unwound(payload.downcast_ref::<Abandoned>().map_or(Ending::Panic, |abandoned| abandoned.0));
-    }
-    if probes::out_of_fuel() {
-        exchange.unwound(Ending::Timeout);
     }
     Region::of(exchange.output.bytes.as_slice())
 }
@@ -82,7 +78,8 @@ pub(crate) fn message() -> *const [u8] {
 
 impl Exchange {
     fn start(&mut self, input: &[u8], call: &Call) {
-        probes::begin(0, 0, false);
+        // Decoding is not the user's code, though it may call a key's `Ord` or `Hash`.
+        self.leave();
         self.loans.clear();
         self.stale = self.explain.take().is_some() | self.input.release();
         self.input.load(input);

@@ -60,19 +60,13 @@ fn capture_panics() {
     }));
 }
 
-#[inline]
-pub(crate) fn prepare(call: &Call) {
+#[unsafe(no_mangle)]
+extern "C" fn twinfuzz_begin(call: &Call) {
     static CAPTURING: Once = Once::new();
     CAPTURING.call_once(capture_panics);
     if call.trace {
         hooks::clear_log();
     }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn twinfuzz_begin(call: &Call) {
-    hooks::trace(false);
-    prepare(call);
     probes::begin(call.mutant, call.fuel, call.probe);
     hooks::trace(call.trace);
 }

@@ -131,7 +131,7 @@ pub trait AsResult<T, E> {
 impl<T, E> AsResult<T, E> for &Slot<Result<T, E>> {}
 
 pub trait AsSuccess<T> {
-    fn twinfuzz_split(&self, result: T) -> Result<T, ()> {
+    fn twinfuzz_split(&self, result: T) -> Result<T, Infallible> {
         Ok(result)
     }
 

@@ -61,72 +61,109 @@ pub fn build(
         additions.push(Addition::at_end(0, &parent, quote::quote!(#[path = #path] mod #module;), Purpose::Wiring));
         tools.shadow.open_around(glue)?;
     }
-
     let mut crates = vec![own];
-    let workspace =
-        member.as_ref().map(|member| Workspace::resolve(member, &features, &mut crates, &tools)).transpose()?;
-    let found = find_functions(&crates[0], subject, order, &shown);
-    let unparsed = crates[0].files(overlay).iter().any(|file| file.syntax.is_err());
-    if let [Err(message)] = &found[..]
-        && !unparsed
-    {
-        return Err(Error::User(message.clone()));
-    }
-    let mut problems = BTreeMap::new();
-    for (at, function) in found.iter().enumerate().filter_map(|(at, found)| Some((at, found.as_ref().ok()?))) {
-        match export::call(function, &order.functions[at]) {
-            Ok(call) => additions.push(Addition::beside(0, &function.placed, call, Purpose::Export(at))),
-            Err(generic) => drop(problems.insert(at, signature::no_stand_in(function, &generic))),
-        }
-    }
-    additions.extend(types::additions(&found.iter().flatten().collect::<Vec<_>>(), &crates, overlay));
+    let workspace = member.map(|member| Workspace::resolve(member, &features, &mut crates, &tools)).transpose()?;
+    let build = Build { order, subject, crates: &crates, workspace: workspace.as_ref(), tools: &tools };
+    build.run(additions, consulted, &folder.join(LIBRARY))
+}
 
-    let scope = Scope::new(&order.target.scope, &crates, overlay)?;
-    let probed = match order.instrumentation {
-        Instrumentation::Plain => Vec::new(),
-        _ => scope.files(subject.own_file(), |file| file.module.iter().any(|it| it == GLUE), &workshop.root),
-    };
-    let mut compiler: Box<dyn Compiler> = match member.as_ref().zip(workspace.as_ref()) {
-        Some((member, workspace)) => {
-            Box::new(Cargo::new(&tools, member, workspace, &crates, pyo3::environment(subject, workshop))?)
-        }
-        None => {
-            let plain = crates[0].files(overlay).iter().map(|file| (file.path.clone(), file.text.clone()));
-            Box::new(Lone::new(&tools, &crates[0].root, plain.collect()))
-        }
-    };
-    let Compiled { library, mut read, mut inventory, refused } =
-        compile(compiler.as_mut(), order, &crates, &probed, additions, &tools)?;
-    std::fs::copy(library, folder.join(LIBRARY)).context(|| format!("cannot write to {}", folder.display()))?;
-    drop(compiler);
-    let has_script = member.iter().flat_map(|it| &it.package.targets).any(|target| target.is_custom_build());
-    inventory.opaque = inventory.opaque.or_else(|| scope.foreign_code(has_script));
+/// A build whose crates are known.
+struct Build<'a> {
+    order: &'a Order,
+    subject: &'a Subject,
+    crates: &'a [Crate],
+    workspace: Option<&'a Workspace>,
+    tools: &'a Tools<'a>,
+}
 
-    let published = |path: &Path| crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder));
-    read.paths.retain(|path| !published(path));
-    let sources = read.paths.iter().filter(|path| path.is_file());
-    let sources = sources.map(|path| (super::shown(&normal(path), &workshop.root), digest(path))).collect();
-    read.paths.extend(consulted);
+/// One for each of the order's functions. An `Err` is a message for the user.
+type Found<'a> = Vec<Result<Function<'a>, String>>;
 
-    let mine = mining::Mine::new(&crates, overlay);
-    let mut functions = BTreeMap::new();
-    for (at, (name, function)) in order.functions.iter().zip(found).enumerate() {
-        let described = match (function, problems.remove(&at), refused.get(&at)) {
-            (Err(message), ..) | (_, Some(message), _) => Err(message),
-            (Ok(function), _, Some(error)) => Err(signature::cannot_call(&function, error)),
-            (Ok(function), ..) => signature::describe(&function, name, &folder.join(LIBRARY), &workshop.control)?
-                .map(|signature| Described { signature, mined: mine.around(&function) }),
+impl<'a> Build<'a> {
+    fn run(
+        &self,
+        mut additions: Vec<Addition>,
+        consulted: Vec<PathBuf>,
+        library: &Path,
+    ) -> Result<(Receipt, Inventory)> {
+        let (&Self { order, subject, crates, tools, .. }, root) = (self, &self.tools.workshop.root);
+        let mut found = self.export(&mut additions)?;
+        let scope = Scope::new(&order.target.scope, crates, &order.overlay)?;
+        let probed = match order.instrumentation {
+            Instrumentation::Plain => Vec::new(),
+            _ => scope.files(subject.own_file(), |file| file.module.iter().any(|it| it == GLUE), root),
         };
-        functions.insert(name.clone(), described);
+
+        let mut compiler = self.compiler()?;
+        let Compiled { library: built, mut read, mut inventory, refused } =
+            compile(compiler.as_mut(), order, crates, &probed, additions, tools)?;
+        std::fs::copy(built, library).context(|| format!("cannot write {}", library.display()))?;
+        // Other runs may use its target folder now.
+        drop(compiler);
+        for (at, error) in refused {
+            found[at] = found[at].clone().and_then(|function| Err(signature::cannot_call(&function, &error)));
+        }
+        let mut targets = self.workspace.iter().flat_map(|workspace| &workspace.member.package.targets);
+        inventory.opaque = inventory.opaque.or_else(|| scope.foreign_code(targets.any(|it| it.is_custom_build())));
+
+        read.paths.retain(|path| !crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder)));
+        let sources = read.paths.iter().filter(|path| path.is_file());
+        let sources = sources.map(|path| (shown(&normal(path), root), digest(path))).collect();
+        read.paths.extend(consulted);
+        let inputs = Inputs::note(&read, subject.start().parent().unwrap_or(root), tools.started);
+        let module = matches!(subject, Subject::Extension(_)).then(|| pyo3::module_name(&crates[0], &order.overlay));
+        let functions = self.describe(found, library)?;
+        Ok((Receipt { inputs, sources, scope: scope.names(root), functions, module }, inventory))
     }
-    let mut module = None;
-    if let Subject::Extension(_) = subject {
-        module = Some(pyo3::module_name(&crates[0], overlay));
-        functions = pyo3::functions(&crates[0], overlay, &mine);
+
+    /// Finds the functions, and adds what it takes to call them.
+    fn export(&self, additions: &mut Vec<Addition>) -> Result<Found<'a>> {
+        let &Self { order, subject, crates, tools, .. } = self;
+        let mut found = find_functions(&crates[0], subject, order, tools.shown);
+        // If a file could not be parsed, the compiler will say best why.
+        let parsed = crates[0].files(&order.overlay).iter().all(|file| file.syntax.is_ok());
+        if let ([Err(message)], true) = (&found[..], parsed) {
+            return Err(Error::User(message.clone()));
+        }
+        for (at, entry) in found.iter_mut().enumerate() {
+            let Ok(function) = &*entry else { continue };
+            match export::call(function, &order.functions[at]) {
+                Ok(call) => additions.push(Addition::beside(0, &function.placed, call, Purpose::Export(at))),
+                Err(generic) => *entry = Err(signature::no_stand_in(function, &generic)),
+            }
+        }
+        additions.extend(types::additions(&found.iter().flatten().collect::<Vec<_>>(), crates, &order.overlay));
+        Ok(found)
     }
-    let start = subject.start();
-    let inputs = Inputs::note(&read, start.parent().unwrap_or(start), started);
-    Ok((Receipt { inputs, sources, scope: scope.names(&workshop.root), functions, module }, inventory))
+
+    fn compiler(&self) -> Result<Box<dyn Compiler + 'a>> {
+        let &Self { order, subject, crates, tools, .. } = self;
+        Ok(match self.workspace {
+            Some(workspace) => {
+                Box::new(Cargo::new(tools, workspace, crates, pyo3::environment(subject, tools.workshop))?)
+            }
+            None => {
+                let plain = crates[0].files(&order.overlay).iter().map(|file| (file.path.clone(), file.text.clone()));
+                Box::new(Lone::new(tools, &crates[0].root, plain.collect()))
+            }
+        })
+    }
+
+    fn describe(&self, found: Found<'_>, library: &Path) -> Result<BTreeMap<String, Result<Described, String>>> {
+        let mine = mining::Mine::new(self.crates, &self.order.overlay);
+        if let Subject::Extension(_) = self.subject {
+            return Ok(pyo3::functions(&self.crates[0], &self.order.overlay, &mine));
+        }
+        let describe = |(name, function): (&String, Result<Function<'_>, String>)| {
+            let described = match function {
+                Ok(function) => signature::describe(&function, name, library, &self.tools.workshop.control)?
+                    .map(|signature| Described { signature, mined: mine.around(&function) }),
+                Err(message) => Err(message),
+            };
+            Ok((name.clone(), described))
+        };
+        self.order.functions.iter().zip(found).map(describe).collect()
+    }
 }
 
 /// Makes the glue, with its own modules, part of the crate. Gives the file that is to declare it.
@@ -150,17 +187,12 @@ fn file_at<'a>(files: &'a [File], path: &Path) -> Result<&'a File, String> {
     files.iter().find(|file| file.is(path)).ok_or_else(unreadable)
 }
 
-fn find_functions<'a>(
-    own: &'a Crate,
-    subject: &Subject,
-    order: &Order,
-    shown: &str,
-) -> Vec<Result<Function<'a>, String>> {
+fn find_functions<'a>(own: &'a Crate, subject: &Subject, order: &Order, shown: &str) -> Found<'a> {
     let Some(path) = subject.own_file() else { return Vec::new() };
     let files = own.files(&order.overlay);
     let find = |name: &String| {
         let file = file_at(files, path)?;
-        file.syntax.as_ref().map_err(|error| format!("{shown}:{}: {error}", error.span().start().line))?;
+        file.syntax.as_ref().map_err(|error| super::unparsed(shown, error))?;
         function::find(name, file, files, &own.features, shown)
     };
     order.functions.iter().map(find).collect()

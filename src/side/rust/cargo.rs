@@ -4,7 +4,7 @@
 use super::compile::{Attempt, Compiler, Files, Tools, errors_among};
 use super::inputs::Read;
 use super::ledger::Ledger;
-use super::project::{Crate, Member, is_library};
+use super::project::{Crate, is_library};
 use super::toolchain::failure;
 use super::workspace::{EXAMPLE, Workspace};
 use crate::error::{Context, Result};
@@ -19,7 +19,6 @@ use std::process::Command;
 
 pub struct Cargo<'a> {
     tools: &'a Tools<'a>,
-    member: &'a Member,
     workspace: &'a Workspace,
     crates: &'a [Crate],
     environment: Vec<(&'static str, OsString)>,
@@ -38,7 +37,6 @@ impl Drop for Cargo<'_> {
 impl<'a> Cargo<'a> {
     pub fn new(
         tools: &'a Tools<'a>,
-        member: &'a Member,
         workspace: &'a Workspace,
         crates: &'a [Crate],
         environment: Vec<(&'static str, OsString)>,
@@ -51,14 +49,14 @@ impl<'a> Cargo<'a> {
         // Compilers inherit the lock: if this run is killed, the next waits until none of them can still write.
         fcntl_setfd(&lock, FdFlags::empty()).context(|| "cannot share the lock on the cache")?;
         let target = tools.workshop.cache.folder.join(name);
-        Ok(Self { tools, member, workspace, crates, environment, ledger: Ledger::open(&target), target, lock })
+        Ok(Self { tools, workspace, crates, environment, ledger: Ledger::open(&target), target, lock })
     }
 
     fn command(&self, subcommand: &str) -> Command {
         let Tools { toolchain, support, shadow, .. } = self.tools;
         let mut cargo = toolchain.command("cargo");
         cargo.args([subcommand, "--release", "--target", toolchain.fact("host"), "--manifest-path"]);
-        cargo.arg(shadow.place(self.member.package.manifest_path.as_ref()));
+        cargo.arg(shadow.place(self.workspace.member.package.manifest_path.as_ref()));
         cargo.env("CARGO_TARGET_DIR", &self.target).env("CARGO_BUILD_BUILD_DIR", &self.target);
         cargo.env("CARGO_PROFILE_RELEASE_LTO", "off").env("CARGO_PROFILE_RELEASE_PANIC", "unwind");
         cargo.env("CARGO_INCREMENTAL", "0").env("RUSTC_WORKSPACE_WRAPPER", "").env("RUSTC_WRAPPER", support.wrapper());
@@ -102,27 +100,23 @@ impl<'a> Cargo<'a> {
             // A package may inherit from a workspace of its own.
             read.paths.extend(manifest.ancestors().skip(2).map(|it| it.join("Cargo.toml")).filter(|it| it.exists()));
         }
-        read.paths.push(self.member.workspace.join("Cargo.lock"));
+        read.paths.push(self.workspace.member.workspace.join("Cargo.lock"));
         read
     }
 }
 
 impl Compiler for Cargo<'_> {
     fn compile(&mut self, files: &Files) -> Result<Attempt> {
-        let mut files = files.clone();
-        for home in self
-            .crates
-            .iter()
-            .filter(|home| home.published.is_none() || files.contains_key(&home.root))
-            .collect::<Vec<_>>()
-        {
-            files.insert(format!("{}.twinfuzz", home.root.display()).into(), String::new());
-        }
+        // These tell the wrapper which crates to read from the shadow.
+        let differs =
+            |home: &&Crate| home.published.is_none() || files.keys().any(|path| path.starts_with(&home.folder));
+        let marks = self.crates.iter().filter(differs).map(|home| format!("{}.twinfuzz", home.root.display()));
+        let files: Files = marks.map(|mark| (mark.into(), String::new())).chain(files.clone()).collect();
         self.tools.shadow.write_all(&files)?;
         self.discard_stale(&files)?;
         let mut cargo = self.command("rustc");
         cargo.args(["--message-format=json", "--features", &self.workspace.features]);
-        cargo.args(match is_library(&self.member.target) {
+        cargo.args(match is_library(&self.workspace.member.target) {
             true => ["--lib", "--crate-type=cdylib"],
             false => ["--example", EXAMPLE],
         });

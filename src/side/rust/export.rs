@@ -7,7 +7,9 @@ use quote::{ToTokens, format_ident, quote};
 use std::collections::BTreeMap;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Token, Type, TypeParamBound, WherePredicate};
+use syn::{
+    FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Token, Type, TypeParamBound, WherePredicate,
+};
 
 /// Bounds that say nothing of which type is meant, and that an integer meets.
 const NEUTRAL: &str = "Sized Send Sync Unpin Copy Clone Debug Default Hash Eq PartialEq Ord PartialOrd \
@@ -44,7 +46,8 @@ pub fn call(function: &Function<'_>, wanted: &str) -> Result<TokenStream, String
     let types = types.map(|written| generics.concrete(written, 0)).collect::<Result<Vec<_>, _>>()?;
     let name = &function.signature.ident;
     let path = if function.owner.is_some() { generics.concrete(quote!(Self::), 0)? } else { quote!(self::) };
-    let diverges = matches!(&function.signature.output, ReturnType::Type(_, result) if matches!(**result, Type::Never(_)));
+    let diverges =
+        matches!(&function.signature.output, ReturnType::Type(_, result) if matches!(**result, Type::Never(_)));
     let result = diverges.then(|| quote!(: ()));
     let arguments = (0..types.len()).map(|at| format_ident!("twinfuzz_{at}"));
     let [describe, call] = ["describe", "call"].map(|role| format!("twinfuzz_{role}_{}", symbol_suffix(wanted)));

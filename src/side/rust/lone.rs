@@ -52,7 +52,8 @@ impl<'a> Lone<'a> {
         }
         // Old editions stop at the first new syntax, so their few errors are not the user's.
         let errors = failures.into_iter().take(2).min_by_key(Vec::len).unwrap_or_default();
-        let unresolved = |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
+        let unresolved =
+            |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
         Err(match self.tools.does_not_compile(&errors) {
             Error::User(message) if errors.iter().any(unresolved) => Error::User(format!(
                 "{message}\n\nNo crate's modules reach {}, so it was built alone, without dependencies. If it needs \

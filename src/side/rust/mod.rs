@@ -79,7 +79,7 @@ pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
     let file = files.first().ok_or_else(|| Error::User(format!("cannot read {shown}: Rust source must be UTF-8")))?;
     match &file.syntax {
         Ok(_) => Ok(function::public(file)),
-        Err(error) => Err(Error::User(format!("{shown}:{}: {error}", error.span().start().line))),
+        Err(error) => Err(Error::User(unparsed(&shown, error))),
     }
 }
 
@@ -148,6 +148,10 @@ fn target_file(target: &Target, workshop: &Workshop) -> Result<PathBuf> {
         Location::File(path) => existing(path, workshop),
         other => Err(Error::Bug(format!("{other:?} is no Rust file"))),
     }
+}
+
+fn unparsed(shown: &str, error: &syn::Error) -> String {
+    format!("{shown}:{}: this is not Rust in the syntax of today's editions: {error}", error.span().start().line)
 }
 
 fn existing(path: &Path, workshop: &Workshop) -> Result<PathBuf> {

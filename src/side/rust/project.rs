@@ -153,9 +153,14 @@ fn members(folder: &Path, toolchain: &Toolchain) -> Result<Vec<Member>> {
 /// Saves parsing a crate that has no way to a file outside its own folder.
 fn may_reach(root: &Path, file: &Path) -> bool {
     let folder = root.parent().unwrap_or(root);
-    let leads_out = |line: &str| (line.contains("path") || line.contains("include!")) && line.contains("\"../");
-    let sources = walkdir::WalkDir::new(folder).into_iter().flatten();
-    let mut sources = sources.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "rs"));
-    file.starts_with(tree::normal(folder))
-        || sources.any(|entry| std::fs::read_to_string(entry.path()).is_ok_and(|text| text.lines().any(leads_out)))
+    let leads_there = |source: &Path, line: &str| {
+        let written = line.split('"').nth(1).filter(|_| line.contains("path") || line.contains("include!"));
+        let named = written.filter(|it| it.ends_with(".rs")).map(|it| tree::normal(&source.with_file_name(it)));
+        named.is_some_and(|named| named.parent().is_some_and(|beside| file.starts_with(beside)))
+    };
+    let leads_out = |source: PathBuf| {
+        std::fs::read_to_string(&source).is_ok_and(|text| text.lines().any(|line| leads_there(&source, line)))
+    };
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    file.starts_with(tree::normal(folder)) || entries.filter(|it| it.extension() == Some("rs".as_ref())).any(leads_out)
 }

@@ -4,6 +4,7 @@ use super::export::parameter_names;
 use super::function::{Function, type_name};
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::native::symbol_suffix;
 use crate::worker::{self, Hosted, Launch};
 use serde_json::Value;
 use std::path::Path;
@@ -17,7 +18,12 @@ pub fn describe(
     control: &Control,
 ) -> Result<Result<String, String>> {
     let side = Hosted::Native { library: library.to_owned(), function: name.to_owned() };
-    let [described, _] = worker::describe(&Launch { sides: [Some(side), None], ..Launch::default() }, control)?;
+    let [described, _] = match worker::describe(&Launch { sides: [Some(side), None], ..Launch::default() }, control) {
+        Err(Error::User(message)) if message.contains(&symbol_suffix(name)) => {
+            return Ok(Err(format!("`{}` is not in the build: a `cfg` switches its module off", function.text())));
+        }
+        described => described?,
+    };
     let mut described: Value = serde_json::from_str(&described.unwrap_or_default())
         .map_err(|error| Error::Bug(format!("the description of {name} is no JSON: {error}")))?;
     if let Some(unsupported) = described["unsupported_result"].as_str() {

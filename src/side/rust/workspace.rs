@@ -14,6 +14,7 @@ use toml::{Table, Value};
 pub const EXAMPLE: &str = "twinfuzz_side";
 
 pub struct Workspace {
+    pub member: Member,
     /// All that building the crate takes, with build scripts' and procedural macros' dependencies.
     pub packages: Vec<Package>,
     /// For cargo's `--features`.
@@ -23,10 +24,10 @@ pub struct Workspace {
 
 impl Workspace {
     /// Appends to `crates`, which holds the member's own, those that are linked with it, the nearest first.
-    pub fn resolve(member: &Member, features: &[String], crates: &mut Vec<Crate>, tools: &Tools<'_>) -> Result<Self> {
+    pub fn resolve(member: Member, features: &[String], crates: &mut Vec<Crate>, tools: &Tools<'_>) -> Result<Self> {
         let manifest = tools.shadow.place(member.package.manifest_path.as_ref());
         let features = features.join(",");
-        let metadata = metadata(member, &manifest, &features, tools)?;
+        let metadata = metadata(&member, &manifest, &features, tools)?;
         let nodes = metadata.resolve.as_ref().map_or(&[][..], |resolve| &resolve.nodes);
         let node = |id: &PackageId| nodes.iter().find(|node| node.id == *id);
         let own = metadata.packages.iter().find(|package| package.manifest_path == manifest);
@@ -44,7 +45,7 @@ impl Workspace {
             })
         };
         let follows = |from: &Node, kind| match kind {
-            DependencyKind::Development => from.id == own.id && uses_development(member),
+            DependencyKind::Development => from.id == own.id && uses_development(&member),
             kind => kind == DependencyKind::Normal,
         };
 
@@ -80,7 +81,7 @@ impl Workspace {
             at += 1;
         }
         let packages: Vec<_> = needed.iter().map(|node| metadata[&node.id].clone()).collect();
-        Ok(Self { folders: packages.iter().map(folder).collect(), packages, features })
+        Ok(Self { folders: packages.iter().map(folder).collect(), packages, features, member })
     }
 
     pub fn folders(&self) -> Vec<PackageFolder> {
