@@ -13,7 +13,7 @@ open Twinfuzz.Inputs
 open Twinfuzz.Kinds
 open Twinfuzz.Tokens
 
-let private stackBytes = 64 <<< 20
+let private stackBytes = 16 <<< 20
 
 let private typeOf (parameter: Parameter) =
     if parameter.Parts.Length = 1 then parameter.Parts[0] else FSharpType.MakeTupleType parameter.Parts
@@ -76,13 +76,11 @@ let private worded (word: string) (texts: string list) =
 let private raised (error: exn) =
     let t = error.GetType()
     let isOwn = FSharpType.IsExceptionRepresentation(t, everything) && not (isLibrary t)
-    // The compiler appends "Exception" to the name of one that `exception` declares.
-    let name = if isOwn then t.Name.Substring(0, t.Name.Length - "Exception".Length) else t.Name
-    let line = worded "raised" [ name; error.Message ]
+    let line = worded "raised" [ t.Name; error.Message ]
 
     match (if isOwn then FSharpType.GetExceptionFields(t, everything) else [||]) with
     | [||] -> line.Put('n', "")
-    | fields -> Results.writeRecord name fields line 0 error
+    | fields -> Results.writeRecord t.Name fields line 0 error
 
     line
 

@@ -121,7 +121,11 @@ let rec display (t: Type) : string =
     match t with
     | _ when t.IsGenericParameter -> "'" + t.Name
     | _ when t.IsArray -> display (t.GetElementType()) + " array"
-    | _ when FSharpType.IsFunction t && t.IsGenericType -> "(" + all " -> " (t.GetGenericArguments()) + ")"
+    | _ when FSharpType.IsFunction t ->
+        let argument, result = FSharpType.GetFunctionElements t
+        "(" + all " -> " [| argument; result |] + ")"
+    | RecordOf fields when t.Name.StartsWith "<>" ->
+        "{| " + String.Join("; ", [| for field in fields -> $"{field.Name}: {display field.PropertyType}" |]) + " |}"
     | TupleOf items -> "(" + all " * " items + ")"
     | _ when t.IsGenericType -> plainName(t).Replace("FSharp", "") + "<" + all ", " (t.GetGenericArguments()) + ">"
     | UnitType -> "unit"

@@ -17,7 +17,7 @@ let private writers = Dictionary<Type, Write>()
 
 /// An endless sequence is cut off.
 let private drain (items: obj) =
-    let most = 4 <<< 20
+    let most = 2 <<< 20
     let drained = Seq.cast<obj> (items :?> IEnumerable) |> Seq.truncate most |> Array.ofSeq
     if drained.Length = most then raise TooLarge else drained
 
@@ -37,10 +37,11 @@ let rec write (t: Type) (line: Writer) (depth: int) (value: obj) : unit =
     // A union may represent a case as null, so its declared type is what tells.
     let actual = if isNull value || t.IsSealed || t.IsValueType then t else value.GetType()
 
-    if not (writers.ContainsKey actual) then
+    match writers.TryGetValue actual with
+    | true, known -> known line (depth + 1) value
+    | _ ->
         writers[actual] <- writerOf actual
-
-    writers[actual] line (depth + 1) value
+        write t line depth value
 
 and private writeAll (types: Type[]) (line: Writer) depth (values: obj[]) =
     line.Put('l', values.Length)
