@@ -49,7 +49,9 @@ fn shapes() -> impl Strategy<Value = Description> {
             keys.clone().prop_map(|item| json!({"kind": "set", "item": item})),
             (keys.clone(), inner.clone()).prop_map(|(key, value)| json!({"kind": "map", "key": key, "value": value})),
             prop::collection::vec(inner.clone(), 2..4).prop_map(|items| json!({"kind": "tuple", "items": items})),
-            inner.prop_map(|it| json!({"kind": "enum", "name": "E", "variants": [{"name": "A"}, {"name": "B", "payload": it}]})),
+            inner.prop_map(
+                |it| json!({"kind": "enum", "name": "E", "variants": [{"name": "A"}, {"name": "B", "payload": it}]})
+            ),
         ]
     })
 }

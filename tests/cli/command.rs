@@ -1,0 +1,97 @@
+//! A side that is the user's own command.
+
+use crate::support::{Project, Report};
+use serde_json::json;
+
+const IDENTITY: &str = "pub fn run(x: u8) -> u8 { x }";
+
+/// A Python program as the port of `upstream`.
+fn project(upstream: &str, driver: &str) -> Project {
+    let manifest = "format = 1\nupstream = 'up.rs:run'\nport = { command = ['python3', '-E', 'driver.py'] }\n\
+                    [limits]\nseconds = 0.5\nmemory_mb = 100\n";
+    let driver = format!("import json, os, sys, time\n{driver}\n");
+    Project::new(&[
+        ("harnesses/p/pair.toml", manifest),
+        ("harnesses/p/up.rs", upstream),
+        ("harnesses/p/driver.py", &driver),
+    ])
+}
+
+/// Replays 0 to 9 on a driver that does `misdeed` on 6.
+fn with_misdeed(misdeed: &str, flush: &str) -> Report {
+    let driver = format!(
+        "for line in sys.stdin:\n    x = json.loads(line)['x']\n    if x == 6:\n        {misdeed}\n    \
+         print(json.dumps({{'returned': x}}), flush={flush})"
+    );
+    let project = project(IDENTITY, &driver);
+    project.write("inputs.jsonl", (0..10).map(|x| format!("{{\"x\": {x}}}\n")).collect::<String>());
+    project.report("replay p --input inputs.jsonl")
+}
+
+#[track_caller]
+fn blames_six(report: Report, kind: &str) {
+    let report = report.exits(1);
+    assert_eq!(report.column("differences", "input"), json!([{"x": 6}]));
+    assert_eq!(report.pair()["differences"][0]["port"]["failed"]["kind"], kind);
+}
+
+#[test]
+fn a_crash_is_blamed_on_its_input_though_answers_were_buffered() {
+    blames_six(with_misdeed("os._exit(3)", "False"), "crash");
+}
+
+#[test]
+fn a_skipped_answer_shifts_no_other() {
+    let report = with_misdeed("continue", "True").exits(1);
+    assert_eq!(report.column("differences", "input"), json!([{"x": 6}]));
+}
+
+#[test]
+fn a_hang_is_a_timeout() {
+    blames_six(with_misdeed("time.sleep(1000)", "True"), "timeout");
+}
+
+#[test]
+fn an_endless_line_is_cut_off() {
+    blames_six(with_misdeed("while True: sys.stdout.write('a' * 65536)", "True"), "memory");
+}
+
+#[test]
+fn garbage_is_an_error_that_quotes_it() {
+    with_misdeed("print('debugging')", "True").exits(2).run.says("debugging").says("stderr");
+}
+
+#[test]
+fn a_surplus_answer_is_an_error() {
+    with_misdeed("print('{\"returned\": 6}')", "False").exits(2).run.says("answers no input");
+}
+
+#[test]
+fn a_command_that_cannot_start_says_why() {
+    project(IDENTITY, "import no_such_module")
+        .run("fuzz p")
+        .exits(2)
+        .says("before it read an input")
+        .says("no_such_module");
+}
+
+#[test]
+fn a_command_may_read_all_its_input_first() {
+    let driver =
+        "sys.stdout.write('\\r\\n'.join(json.dumps({'returned': json.loads(l)['x']}) for l in sys.stdin.readlines()))";
+    assert_eq!(project(IDENTITY, driver).report("fuzz p").exits(0).pair()["exhaustive"], true);
+}
+
+#[test]
+fn json_stands_for_the_values_that_it_cannot_hold() {
+    let upstream = "use std::collections::*;
+        pub enum Kind { Plain, Sized(u8) }
+        pub fn run(x: u8) -> Result<(f64, BTreeMap<u8, Kind>, BTreeSet<u8>, Kind), String> {
+            if x == 0 { return Err(String::new()); }
+            Ok((f64::NAN, [(x, Kind::Plain)].into(), [0, x].into(), Kind::Sized(x)))
+        }";
+    let driver = "for line in sys.stdin:\n    x = json.loads(line)['x']\n    \
+                  value = ['NaN', {x: 'Plain'}, [x, 0], {'Sized': x}]\n    \
+                  print(json.dumps({'returned': value} if x else {'failed': {'kind': 'error', 'type': 'Zero'}}), flush=True)";
+    project(upstream, driver).report("fuzz p").exits(0);
+}
