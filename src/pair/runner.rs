@@ -76,7 +76,7 @@ impl Runner {
                 let indices: Vec<usize> = all.details.iter().filter(admitted).map(|observed| observed.index).collect();
                 let adapt = |input: &Value| projection.as_ref().map_or_else(|| input.clone(), |to| to.adapt(input));
                 let adapted: Vec<Value> = indices.iter().map(|&index| adapt(&inputs[index])).collect();
-                let answers = process.run(&adapted, limits.time, stop.deadline)?;
+                let answers = process.run(&adapted, limits.time, stop)?;
                 if let Some(&unanswered) = indices.get(answers.len()) {
                     all.summaries.truncate(unanswered);
                     all.details.truncate(unanswered);

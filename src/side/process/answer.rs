@@ -7,6 +7,18 @@ use crate::value::{Failure, FailureKind, Json, Outcome, Value};
 /// `None`: the side could not build an argument, so the input is outside the domain.
 pub type Answer = Option<Outcome>;
 
+/// Errors that tell of code that did not load, rather than of an input that it refused.
+const LOADING_FAULTS: [&str; 8] = [
+    "NameError",
+    "ImportError",
+    "ModuleNotFoundError",
+    "FileLoadException",
+    "FileNotFoundException",
+    "MissingMethodException",
+    "TypeInitializationException",
+    "TypeLoadException",
+];
+
 /// A command's line, in the report's form.
 pub fn from_command(line: &[u8], name: &str, input: &Value) -> Result<Answer> {
     let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
@@ -42,7 +54,7 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
     let kind = text("kind")?.unwrap_or_else(|| "error".into());
     let kind = serde_json::from_value(kind.into()).map_err(|error| format!("\"kind\": {error}"))?;
     let name = text("type")?.filter(|name| !name.is_empty() && kind == FailureKind::Error);
-    let defect = matches!(name.as_deref(), Some("NameError" | "ImportError" | "ModuleNotFoundError"));
+    let defect = name.as_deref().is_some_and(|name| LOADING_FAULTS.contains(&name));
     let value = present(&failed, "value").map(|value| value.to_value());
     Ok(Err(Failure { kind, name, value, message: text("message")?.unwrap_or_default(), defect }))
 }
@@ -69,7 +81,8 @@ pub fn from_driver(line: &[u8]) -> Result<Answer> {
         "raised" => {
             let (name, message) = tokens.text().zip(tokens.text()).ok_or_else(garbled)?;
             let fields = tokens.value().filter(|fields| *fields != Value::Null);
-            outcome(Err(error(Some(name).filter(|name| !name.is_empty()), fields, message)))
+            let defect = LOADING_FAULTS.contains(&name.as_str());
+            outcome(Err(Failure { defect, ..error(Some(name), fields, message) }))
         }
         "panic" => Some(Outcome::failed(FailureKind::Panic, tokens.text().ok_or_else(garbled)?)),
         "memory" => Some(Outcome::failed(FailureKind::Memory, tokens.text().ok_or_else(garbled)?)),

@@ -10,7 +10,7 @@ pub use answer::Answer;
 use crate::control::Control;
 use crate::error::Result;
 use crate::value::{FailureKind, Outcome, Value};
-use crate::worker::{Limits, Program};
+use crate::worker::{Limits, Program, Stop};
 use session::{Ending, Habits, Session};
 use std::time::{Duration, Instant};
 
@@ -58,9 +58,10 @@ impl Process {
         self.session = None;
     }
 
-    /// One answer for each input (adapted, where the side has `own_names`); fewer only if `deadline` passed.
-    /// A crash or a hang is an outcome.
-    pub fn run(&mut self, inputs: &[Value], time_limit: Duration, deadline: Option<Instant>) -> Result<Vec<Answer>> {
+    /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.
+    /// A crash or a hang is an outcome. Here a crash costs about as much as a hang, so `at_hang` stops at both.
+    pub fn run(&mut self, inputs: &[Value], time_limit: Duration, stop: Stop) -> Result<Vec<Answer>> {
+        let Stop { deadline, at_hang } = stop;
         let limits = Limits { time: time_limit, ..self.limits };
         let mut outcomes = Vec::with_capacity(inputs.len());
         let (mut window, mut next_window) = (inputs.len(), inputs.len());
@@ -84,6 +85,9 @@ impl Process {
                     outcomes.extend(answers);
                     outcomes.push(Some(failure));
                     (window, next_window, unexplained) = (inputs.len(), inputs.len(), None);
+                    if at_hang {
+                        break;
+                    }
                 }
                 // A command may have held answers back or skipped one, so neither those that came nor the
                 // culprit are known. Ask again for as many as came, then for 1, 2, 4… until one fails alone.

@@ -158,6 +158,7 @@ def compare (world : World) (summary : Summary) : Array Finding := Id.run do
   for (name, _) in changed do
     let isChanged (other : Name) := changed.any (·.1 == other)
     if isChanged name.getPrefix then continue
+    let name := if name matches .str _ "_unsafe_rec" then name.getPrefix else name
     let how := if (world.find? name).isNone then "is gone"
       else if world.standIns.contains name && !summary.standIns.contains name then
         "is given other code to run, by `implemented_by` or `extern`"

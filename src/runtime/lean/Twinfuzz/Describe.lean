@@ -60,7 +60,7 @@ def refuseStandIns (own : Array Name) (function : Name) : MetaM Unit := do
       throwError "{userName name} is marked `{if standIn.isSome then "implemented_by" else "extern"}`, so the code \
         that would run is not the definition that proofs are about. Remove the attribute, or name the \
         implementation as the target."
-    waiting := standIn.toList ++ info.getUsedConstantsAsSet.toList ++ waiting
+    waiting := (name ++ `_unsafe_rec) :: standIn.toList ++ info.getUsedConstantsAsSet.toList ++ waiting
 
 /-- Turns a result into its outcome's line. Tells whether it can be an error. -/
 partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
