@@ -15,6 +15,8 @@ use std::hash::BuildHasher;
 
 /// What a call through the line protocol costs, in the units of `Coverage::work`.
 const PROCESS_WORK: u64 = 1500;
+/// What each element of its input adds.
+const ELEMENT_WORK: u64 = 100;
 
 /// A manifest's expression about outcomes.
 #[derive(Clone, Copy)]
@@ -86,8 +88,9 @@ impl Runner {
                     all.summaries[index] = Summary::new(status, 0);
                     all.details[index].features.extend(answer.as_ref().map(|outcome| outline(origin, outcome)));
                     all.details[index].outcomes[at] = answer;
-                    all.details[index].work += PROCESS_WORK;
-                    all.work += PROCESS_WORK;
+                    let work = PROCESS_WORK + ELEMENT_WORK * inputs[index].size() as u64;
+                    all.details[index].work += work;
+                    all.work += work;
                 }
             }
         }

@@ -146,8 +146,10 @@ partial def codecOf (type : Expr) : DeriveM Codec := do
     let items := { ← combine `list shape #[item] with write }
     items.via (← mkAppM ``List #[itemType]) type (name ++ `ofList) (name ++ `toList)
   match name, type.getAppArgs.toList with
-  | ``List, [item] => let item ← codecOf item; combine `list (listOf item) #[item]
-  | ``Array, [item] => let item ← codecOf item; combine `array (listOf item) #[item]
+  | ``List, [itemType] | ``Array, [itemType] =>
+    let item ← codecOf itemType
+    let shape := if ← isDefEq itemType (mkConst ``UInt8) then kind "bytes" else listOf item
+    combine (if name == ``List then `list else `array) shape #[item]
   | ``Option, [item] => let item ← codecOf item; combine `option (kind "option" [("item", item.shape)]) #[item]
   | ``Vector, [item, size] =>
     let (item, length) := (← codecOf item, toJson (← literal? size))
