@@ -11,7 +11,8 @@ use crate::value::Value;
 use std::time::{Duration, Instant};
 
 /// An input that catches one mutant may enter new functions, whose mutants then need a hunt too.
-const MOST_ROUNDS: usize = 4;
+const MOST_ROUNDS: u64 = 4;
+const CROWD: usize = 4;
 const MOST_SEEDS: usize = 64;
 
 impl Stage<'_> {
@@ -22,7 +23,7 @@ impl Stage<'_> {
         }
         let mut left = time;
         // `check` has just searched. `mutate` may have nothing but a few stored inputs, or none.
-        if !self.job.unreached && (self.ledger.inputs.is_empty() || !self.quarries().is_empty()) {
+        if !self.job.unreached && (self.ledger.inputs.is_empty() || !self.quarries(false).is_empty()) {
             self.explore(time / 4, &mut left)?;
         }
         self.hunt(&mut left)?;
@@ -35,19 +36,22 @@ impl Stage<'_> {
         Ok(())
     }
 
-    /// The mutants that are neither caught, waived nor hunted already.
-    fn quarries(&self) -> Vec<(String, Quarry)> {
+    /// The mutants that are neither caught nor waived. `again`: also those that have had a hunt.
+    fn quarries(&self, again: bool) -> Vec<(String, Quarry)> {
         let fuel = fuel_for(self.ledger.inputs.iter().map(|known| known.fuel).max().unwrap_or(0));
         let mut quarries = Vec::new();
         for (id, mutant) in self.mutants().filter(|(id, _)| !self.job.waivers.covers(id)) {
             let fate = self.fate(id);
-            if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.hunted, fate.cut_short) {
+            let is_open = fate.caught_by.is_none() && !fate.cut_short && (again || fate.hunted.is_none());
+            if let Some(switch) = mutant.switch.filter(|_| is_open) {
                 let near = [mutant.probe, self.inventory.functions[mutant.function].probe];
                 let near = near.map(|probe| self.ledger.reaching(self.subject, probe));
-                let seeds = self.ledger.cheapest_first(near[usize::from(near[0].is_empty())].iter().copied());
-                // Cheap inputs are quick to vary, and costly ones have gone further.
-                let step = seeds.len().div_ceil(MOST_SEEDS).max(1);
-                let seeds = self.ledger.values(&Vec::from_iter(seeds.into_iter().step_by(step)));
+                let near = near[usize::from(near[0].is_empty())];
+                // Cheap inputs are quick to vary, costly ones have gone further, and the newest were hard to find.
+                let (older, newest) = near.split_at(near.len().saturating_sub(MOST_SEEDS / 4));
+                let older = self.ledger.cheapest_first(older.iter().copied());
+                let seeds = older.iter().step_by(older.len().div_ceil(MOST_SEEDS).max(1)).chain(newest);
+                let seeds = self.ledger.values(&Vec::from_iter(seeds.copied()));
                 quarries.push((id.clone(), Quarry { switch, probe: mutant.probe, seeds, fuel }));
             }
         }
@@ -56,22 +60,27 @@ impl Stage<'_> {
 
     fn hunt(&mut self, left: &mut Duration) -> Result<()> {
         let job = self.job;
-        for _ in 0..MOST_ROUNDS {
-            let (ids, quarries): (Vec<_>, Vec<_>) = self.quarries().into_iter().unzip();
+        let mut again = false;
+        for round in 0..MOST_ROUNDS {
+            let (ids, quarries): (Vec<_>, Vec<_>) = self.quarries(again).into_iter().unzip();
             if ids.is_empty() {
                 break;
             }
-            job.workshop
-                .control
-                .report(Progress::Step(format!("searching for inputs that catch {} mutants", ids.len())));
-            let settings = Settings { time: (*left).max(job.settings.time / 8), ..*job.settings };
+            let step = format!("searching for inputs that catch {} mutants", ids.len());
+            job.workshop.control.report(Progress::Step(step));
+            // An input that catches one mutant often catches or leads to others, so a crowd gets a short round first.
+            let is_short = round == 0 && ids.len() >= CROWD;
+            let time = if is_short { *left / 3 } else { *left }.max(job.settings.time / 8);
+            let settings = Settings { time, seed: job.settings.seed.wrapping_add(round << 40), ..*job.settings };
             let started = Instant::now();
             let results = search::hunt(&self.pair, &quarries, &settings, &job.workshop.control)?;
             *left = left.saturating_sub(started.elapsed());
+            again = is_short && started.elapsed() >= time && !left.is_zero();
             let mut found = Vec::new();
             for (id, hunted) in ids.into_iter().zip(results) {
                 let reached = if hunted.reached { Why::SameOutcome } else { Why::NotReached };
-                self.fates.entry(id).or_default().hunted = Some(if hunted.excused { Why::Excused } else { reached });
+                let seen = &mut self.fates.entry(id).or_default().hunted;
+                *seen = Some(if hunted.excused { Why::Excused } else { reached }).max(*seen);
                 found.extend(hunted.caught_by);
             }
             self.learn(&found)?;

@@ -9,7 +9,7 @@ const LONGEST_CODE: usize = 56;
 
 /// Without what a formatter may change, and without double quotes, which would need escaping in a waiver.
 fn squeeze(code: &str) -> String {
-    let mut bare = code.replace(char::is_whitespace, "").replace('"', "'");
+    let mut bare = code.replace('"', "'").replace("' '", r"'\x20'").replace(char::is_whitespace, "");
     for closer in [")", "]", "}"] {
         bare = bare.replace(&format!(",{closer}"), closer);
     }

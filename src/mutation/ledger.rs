@@ -13,7 +13,7 @@ pub struct Known {
     pub input: Value,
     pub judgement: Judgement,
     pub fuel: u64,
-    /// The port's outcome, where it agrees only within the tolerance.
+    /// The port's outcome, where a tolerance or deviation lets it differ from upstream's.
     pub tolerated: Option<Outcome>,
     cost: u64,
 }
@@ -50,8 +50,9 @@ impl Ledger {
                         by.extend((by.last() != Some(&at)).then_some(at));
                     }
                 }
-                let tolerated =
-                    trial.outcomes.filter(|_| trial.judgement == Judgement::Tolerated).map(|[_, port]| port);
+                let is_lenient =
+                    matches!(trial.judgement, Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_));
+                let tolerated = trial.outcomes.filter(|_| is_lenient).map(|[_, port]| port);
                 let cost = trial.work + trial.fuel_spent + input.size() as u64;
                 self.inputs.push(Known { input, judgement: trial.judgement, fuel: trial.fuel_spent, tolerated, cost });
             }

@@ -10,6 +10,14 @@ use std::collections::BTreeMap;
 
 const EXAMPLES: usize = 3;
 
+/// Lines that never ran: a block, and `more` that follow it.
+struct Stretch {
+    id: String,
+    first: usize,
+    last: usize,
+    more: usize,
+}
+
 /// The blocks of each function that was entered.
 fn entered_blocks<'a>(inventory: &'a Inventory, ledger: &Ledger, side: usize) -> BTreeMap<usize, Vec<&'a Block>> {
     let mut blocks = BTreeMap::<_, Vec<_>>::new();
@@ -27,25 +35,40 @@ pub fn unreached(upstream: &Inventory, ledger: &Ledger) -> Vec<Gap> {
     let mut gaps = Vec::new();
     for (function, mut blocks) in entered_blocks(upstream, ledger, 0) {
         let function = &upstream.functions[function];
-        let code = |block: &Block| lines[function.file].get(block.first_line - 1).map_or("", |line| line.trim());
+        let (path, lines) = (&upstream.files[function.file].path, &lines[function.file]);
+        let comment = if path.ends_with(".py") { "# " } else { "//" };
+        let code = |number: usize| {
+            let line = lines.get(number - 1).map_or("", |line| line.trim());
+            if line.starts_with(comment) {
+                ""
+            } else {
+                line.split(&format!(" {comment}")).next().unwrap_or(line).trim()
+            }
+        };
+        let is_filler =
+            |number| code(number).is_empty() || code(number).starts_with("except") || code(number) == "finally:";
         blocks.sort_by_key(|block| (block.first_line, Reverse(block.last_line)));
         // Blocks that ran are numbered too, so that an id does not depend on what a search found.
-        let ids = ids::numbered(blocks.iter().map(|block| ids::of_code(&function.name, "unreached", code(block))));
-        let mut stretches: Vec<(String, &Block, usize)> = Vec::new();
-        for (id, block) in ids.into_iter().zip(blocks).filter(|(_, block)| ledger.reaching(0, block.probe).is_empty()) {
+        let name = |block: &&Block| ids::of_code(&function.name, "unreached", code(block.first_line));
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for (id, block) in ids::numbered(blocks.iter().map(name)).into_iter().zip(&blocks) {
+            let (first, last) = (block.first_line, block.last_line);
             match stretches.last_mut() {
-                Some((_, _, last)) if block.first_line <= *last + 1 => *last = block.last_line.max(*last),
-                _ => stretches.push((id, block, block.last_line)),
+                _ if !ledger.reaching(0, block.probe).is_empty() => {}
+                Some(open) if last <= open.last => {}
+                Some(open) if (open.last + 1..first).all(is_filler) => (open.last, open.more) = (last, open.more + 1),
+                _ => stretches.push(Stretch { id, first, last, more: 0 }),
             }
         }
-        for (id, block, last) in stretches {
-            let (path, first) = (&upstream.files[function.file].path, block.first_line);
+        for Stretch { id, first, last, more } in stretches {
+            // So a waiver does not spread to code beside it that later stops being reached.
+            let id = if more == 0 { id } else { format!("{id}+{more}") };
             let place = if first == last { format!("line {first}") } else { format!("lines {first} to {last}") };
             let message = format!(
                 "No input ran {place} of {path}, in `{}`: `{}`. The port may lack what upstream does there. Add an \
                  input that reaches it to the corpus, or waive it if no input in the domain can.",
                 function.name,
-                code(block)
+                code(first)
             );
             gaps.push(Gap { file: Some(path.clone()), line: Some(first), ..Gap::new("unreached", id, message) });
         }

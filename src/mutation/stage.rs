@@ -7,7 +7,7 @@ use super::waivers::Waivers;
 use super::{Assessment, Gap, ids, lines, patches};
 use crate::control::Progress;
 use crate::error::Result;
-use crate::oracle::Bench;
+use crate::oracle::{Bench, Judgement};
 use crate::pair::Pair;
 use crate::search::Settings;
 use crate::side::{Instrumentation, Inventory, Mutant, Workshop};
@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 const LEAST_TRYING_TIME: Duration = Duration::from_secs(20);
 /// More suspects than this would only repeat each other.
 const MOST_DIFFERING: usize = 16;
+/// They only explain a survivor, so a few will do.
+const MOST_EXCUSES: usize = 32;
 
 pub struct Job<'a> {
     /// With plain builds. Without a port, upstream is mutated, and a mutant that falsifies `ensure` is caught.
@@ -70,6 +72,7 @@ pub fn run(job: &Job<'_>) -> Result<Assessment> {
     stage.search_for_inputs()?;
     let mut found = Assessment::default();
     stage.try_patches(&patches, &mut found)?;
+    stage.find_excuses()?;
     stage.sum_up(!patches.is_empty(), found)
 }
 
@@ -135,6 +138,27 @@ impl<'a> Stage<'a> {
             (fate.tried_until, fate.cut_short) = (self.ledger.inputs.len(), fate.cut_short || attempt.cut_short);
         }
         self.trying_time = self.trying_time.saturating_sub(started.elapsed());
+        Ok(())
+    }
+
+    /// A survivor that changes only what a deviation covers is excused, though no such input could catch it.
+    fn find_excuses(&mut self) -> Result<()> {
+        let mut cases = Vec::new();
+        for (id, mutant) in self.mutants().filter(|(id, _)| !self.job.waivers.covers(id)) {
+            let fate = self.fate(id);
+            if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.excused_on, fate.cut_short)
+            {
+                let deviates = |&at: &usize| {
+                    matches!(self.ledger.inputs[at].judgement, Judgement::Deviation(_) | Judgement::Rounding)
+                };
+                let reaching = self.ledger.reaching(self.subject, mutant.probe).iter().copied();
+                cases.push((id.clone(), switch, self.ledger.cheapest_first(reaching.filter(deviates))));
+            }
+        }
+        for (id, switch, inputs) in cases.into_iter().filter(|(.., inputs)| !inputs.is_empty()) {
+            let excuse = self.court.excuse(&self.ledger, &inputs[..inputs.len().min(MOST_EXCUSES)], switch)?;
+            self.fates.entry(id).or_default().excused_on = excuse;
+        }
         Ok(())
     }
 

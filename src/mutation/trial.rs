@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::search::fuel_for;
+use crate::value::Outcome;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
@@ -100,6 +101,21 @@ impl Court {
             }
         }
         Ok(attempt)
+    }
+
+    /// One of `inputs`, on none of which the real port agrees with upstream, where the mutant does something else.
+    pub fn excuse(&mut self, ledger: &Ledger, inputs: &[usize], mutant: u32) -> Result<Option<usize>> {
+        let fuel = fuel_for(inputs.iter().map(|&at| ledger.inputs[at].fuel).max().unwrap_or(0));
+        self.bench.reset()?;
+        for &at in inputs {
+            let trial =
+                self.bench.try_one(&ledger.inputs[at].input, &RunOptions { mutant, fuel, ..RunOptions::default() })?;
+            let value = |outcome: &Outcome| outcome.result.clone().ok();
+            if trial.outcomes.as_ref().map(|[_, port]| value(port)) != ledger.inputs[at].tolerated.as_ref().map(value) {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
     }
 }
 

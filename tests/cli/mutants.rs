@@ -60,6 +60,15 @@ fn mutants_that_a_deviation_hides_are_excused() {
 }
 
 #[test]
+fn a_mutant_that_changes_only_a_deviation_is_excused() {
+    let project = price("[[deviation]]\nreason = 'Babies are free.'\nwhen = 'input.age == 0'");
+    project.write("harnesses/p/port.rs", PRICE_RS.replace("    if", "    if age == 0 { 1 } else if"));
+    let report = project.report(&format!("check p {QUICK}")).exits(3);
+    assert!(strings(&report.column("survivors", "id")).contains("price:force-false:age==0"));
+    assert_eq!(strings(&report.column("survivors", "why")), BTreeSet::from(["excused".to_owned()]));
+}
+
+#[test]
 fn mutate_searches_for_the_inputs_that_it_lacks_and_survives_endless_loops() {
     let port = "pub fn f(mut n: u16) -> u32 {\n    let mut bits = 0;\n    while n != 0 {\n        n /= 2;\n        bits += 1;\n    }\n    bits\n}\n";
     let project = Project::new(&[("up.py", "def f(n: int) -> int:\n    return n.bit_length()\n"), ("port.rs", port)]);

@@ -51,9 +51,14 @@ impl Mark {
 
     fn read(text: &str) -> Option<Self> {
         let (kind, number) = text.split_once("*/")?.0.split_at_checked(1)?;
-        let kinds: [(&str, fn(u32) -> Self); 4] =
-            [("f", Self::Function), ("s", Self::Site), ("w", Self::Flow), ("m", Self::Mutant)];
-        Some(kinds.iter().find(|known| known.0 == kind)?.1(number.parse().ok()?))
+        let number = number.parse().ok()?;
+        match kind {
+            "f" => Some(Self::Function(number)),
+            "s" => Some(Self::Site(number)),
+            "w" => Some(Self::Flow(number)),
+            "m" => Some(Self::Mutant(number)),
+            _ => None,
+        }
     }
 
     fn is_site(self) -> bool {
