@@ -1,30 +1,15 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
-mod cargo_fuzz;
-mod ci;
-mod counterexamples;
-mod domain;
-mod html;
-mod input_files;
-mod keeping;
-mod kills;
-mod library;
-mod audit;
-mod command;
 mod audit;
 mod cargo_fuzz;
 mod ci;
 mod command;
 mod counterexamples;
-mod domain;
-mod domain;
 mod domain;
 mod fsharp;
 mod html;
 mod input_files;
 mod keeping;
-mod keeping;
-mod kills;
 mod kills;
 mod lean;
 mod library;
