@@ -14,9 +14,12 @@ pub fn inner_parts(shape: &Shape, value: &Value) -> Vec<Value> {
 /// From `target` toward `number`: a few small steps, then ever closer.
 fn descent(number: &BigInt, target: &BigInt) -> Vec<BigInt> {
     let distance = number - target;
-    let small = (0..=8).flat_map(|step| [target + step, target - step]);
-    let round =
-        (1..distance.to_string().len() as u32).map(|digits| target + BigInt::from(10).pow(digits) * distance.signum());
+    let small = (0..=16).flat_map(|step| [target + step, target - step]);
+    // Where only some numbers show it, those with its last digits or bits often do.
+    let powers = (1..distance.to_string().len() as u32).flat_map(|n| [BigInt::from(10).pow(n), BigInt::from(8).pow(n)]);
+    let round = powers
+        .flat_map(|power| [&power * distance.signum(), &distance % &power, &distance / &power])
+        .map(|it| target + it);
     let halves =
         std::iter::successors(Some(&distance / 2), |half: &BigInt| Some(half / 2)).take_while(|half| !half.is_zero());
     let mut all: Vec<_> = small

@@ -1,17 +1,19 @@
 //! Learns by experiment which parts of a minimal input matter.
 
-use super::trigger::{CharClass, Manner, Motif, Trigger, places};
+use super::trigger::{CharClass, Manner, Motif, Trigger, longest_sequence, places};
 use super::{Causes, Suspect};
 use crate::error::Result;
-use crate::oracle::{Bench, RunOptions};
+use crate::oracle::{Bench, RunOptions, Trial};
 use crate::search::make::{Donors, Generator};
 use crate::search::parts::{self, Path};
-use crate::search::pool::Pool;
+use crate::search::pool::{Pool, Standing};
 use crate::value::Value;
 
 /// A text with more chars than this that matter is a format, not a few special chars.
-const MOST_PROBED: usize = 6;
-const VARIATIONS: usize = 400;
+const MOST_PROBED: usize = 4;
+/// A sequence that could not be shrunk below this length is itself what sets the cause off.
+const LONG: usize = 16;
+const VARIATIONS: usize = 600;
 
 pub struct Experiment<'a> {
     pub bench: &'a mut Bench,
@@ -24,97 +26,127 @@ pub struct Experiment<'a> {
 }
 
 impl Experiment<'_> {
+    /// Unless `thorough`, the trigger is the manner alone.
     pub fn trigger(mut self, thorough: bool) -> Result<Trigger> {
         let Suspect { input, trial } = self.minimal;
-        let reached = places(trial);
-        let (motifs, empty, marks, core) = Default::default();
-        let mut trigger = Trigger { manner: self.manner.clone(), places: reached.clone(), core, motifs, empty, marks };
+        let (motifs, empty, marks, core, least_length) = Default::default();
+        let manner = self.manner.clone();
+        let mut trigger = Trigger { manner, places: places(trial), core, motifs, empty, least_length, marks };
         trigger.remark(self.pool);
         // Every experiment that repeats a crash or a hang costs a worker, so each counts as one cause.
         if !thorough || trial.was_cut_off() {
             return Ok(trigger);
         }
         let domain = self.generator.domain.clone();
-        for part in parts::parts(&domain, input).iter().take(64) {
+        let parts = parts::parts(&domain, input);
+        let is_text_long = |part: &parts::Part<'_>| matches!(part.value, Value::Text(text) if text.len() >= 4 * LONG);
+        let is_list_long = |part: &parts::Part<'_>| parts::child_count(part.value) >= LONG;
+        if parts.iter().any(|part| is_text_long(part) || is_list_long(part)) {
+            return Ok(Trigger { least_length: longest_sequence(input), ..trigger });
+        }
+        let mut has_special_chars = false;
+        for part in parts.iter().take(64) {
             match part.value {
-                Value::Text(text) if !text.is_empty() => trigger.motifs.push(self.motif(&part.path, text, &reached)?),
-                Value::Text(_) if !self.persists(&part.path, "a")? => trigger.empty.push(part.path.clone()),
+                Value::Text(text) if !text.is_empty() => {
+                    let is_format = text.chars().filter(|&c| c != 'a').count() > MOST_PROBED;
+                    let motif = if is_format { format(text) } else { self.motif(&part.path, text, &trigger.places)? };
+                    has_special_chars |= !is_format && !motif.items.is_empty();
+                    trigger.motifs.push(motif);
+                }
+                Value::Text(_) if part.path.len() == 1 && !self.persists(&part.path, "a")? => {
+                    trigger.empty.push(part.path.clone());
+                }
                 _ => {}
             }
         }
-        trigger.core = reached;
-        let unexplained =
-            |place: &u32| self.pool.places.get(place).is_none_or(|visits| visits.sound + visits.refused == 0);
-        let variations = self.variations(&trigger);
-        for reached in self.run(&variations)?.into_iter().flatten() {
-            // One that goes where nothing agrees may have met another cause.
-            if !reached.iter().any(|place| unexplained(place) && !trigger.places.contains(place)) {
-                trigger.core.retain(|place| reached.binary_search(place).is_ok());
-            }
+        // A special char does its harm along many ways through the code.
+        if !has_special_chars {
+            trigger.core = self.core(&trigger)?;
         }
         Ok(trigger)
     }
 
-    /// For each input that differs in the same manner and by no known cause, the places that it reached.
-    fn run(&mut self, inputs: &[Value]) -> Result<Vec<Option<Vec<u32>>>> {
-        let inside: Vec<usize> = (0..inputs.len()).filter(|&at| self.generator.domain.contains(&inputs[at])).collect();
-        let batch: Vec<Value> = inside.iter().map(|&at| inputs[at].clone()).collect();
-        let mut reached = vec![None; inputs.len()];
-        for trial in self.bench.run(&batch, &RunOptions { stop_at_hang: true, ..self.options })?.trials {
-            if Manner::of(&trial).as_ref() == Some(&self.manner)
-                && self.known.covering(&batch[trial.index], &trial).is_none()
-            {
-                reached[inside[trial.index]] = Some(places(&trial));
+    /// A few places that every differing variation reaches, and that tell them from the inputs which agree.
+    fn core(&mut self, trigger: &Trigger) -> Result<Vec<u32>> {
+        let variations = self.variations(trigger);
+        let trials =
+            self.bench.run(&variations, &RunOptions { report_all: true, stop_at_hang: true, ..self.options })?.trials;
+        let unexplained = |place: &u32| self.pool.places.get(place).is_none_or(|it| it.sound + it.refused == 0);
+        let mut shared = trigger.places.clone();
+        for reached in trials.iter().filter(|trial| self.shows(&variations[trial.index], trial)).map(places) {
+            // One that goes where nothing agrees may have met another cause.
+            if !reached.iter().any(|place| unexplained(place) && !trigger.places.contains(place)) {
+                shared.retain(|place| reached.binary_search(place).is_ok());
             }
+        }
+        let entries =
+            self.pool.entries.iter().filter(|entry| matches!(entry.standing, Standing::Sound | Standing::Refused));
+        let stored =
+            entries.take(VARIATIONS).map(|entry| entry.features.iter().map(|feature| feature.place()).collect());
+        let mut agreeing: Vec<Vec<u32>> =
+            trials.iter().filter(|it| it.judgement.is_agreement()).map(places).chain(stored).collect();
+        agreeing.iter_mut().for_each(|reached| reached.sort_unstable());
+        let (mut core, enough) = (Vec::new(), 1 + agreeing.len() / 50);
+        loop {
+            let lacking = |place: &u32| agreeing.iter().filter(|reached| reached.binary_search(place).is_err()).count();
+            let telling = shared.iter().map(|place| (lacking(place), *place)).max();
+            let Some((_, place)) = telling.filter(|&(count, _)| count >= enough) else { return Ok(core) };
+            agreeing.retain(|reached| reached.binary_search(&place).is_ok());
+            core.push(place);
+        }
+    }
+
+    /// Whether it differs in the same manner, and by no known cause.
+    fn shows(&self, input: &Value, trial: &Trial) -> bool {
+        Manner::of(trial).as_ref() == Some(&self.manner) && self.known.covering(input, trial).is_none()
+    }
+
+    /// For each text that still shows the difference in place of the one at `path`, the places that it reached.
+    fn with_texts(&mut self, path: &Path, texts: Vec<String>) -> Result<Vec<Option<Vec<u32>>>> {
+        let mut reached = vec![None; texts.len()];
+        let inputs = texts.into_iter().map(|text| parts::replaced(&self.minimal.input, path, Value::Text(text)));
+        let (inside, batch): (Vec<usize>, Vec<Value>) =
+            inputs.enumerate().filter(|(_, it)| self.generator.domain.contains(it)).unzip();
+        for trial in self.bench.run(&batch, &RunOptions { stop_at_hang: true, ..self.options })?.trials {
+            reached[inside[trial.index]] = self.shows(&batch[trial.index], &trial).then(|| places(&trial));
         }
         Ok(reached)
     }
 
-    fn with(&self, path: &Path, text: String) -> Value {
-        parts::replaced(&self.minimal.input, path, Value::Text(text))
-    }
-
     fn persists(&mut self, path: &Path, text: &str) -> Result<bool> {
-        Ok(self.run(&[self.with(path, text.to_owned())])?[0].is_some())
+        Ok(self.with_texts(path, vec![text.to_owned()])?[0].is_some())
     }
 
     fn motif(&mut self, path: &Path, text: &str, reached: &[u32]) -> Result<Motif> {
+        let mut motif = Motif { items: Vec::new(), length: text.chars().count(), at_start: false, at_end: false };
         // The shrinker has turned into `a` whatever it could.
-        let is_format = text.chars().filter(|&c| c != 'a').count() > MOST_PROBED;
-        let mut items = Vec::new();
-        for (at, c) in text.char_indices() {
-            items.push(match c {
-                'a' => CharClass::new(),
-                '0'..='9' if is_format => vec!['0'..='9'],
-                _ if is_format => vec![c..=c],
-                _ => self.class(path, text, at, c, reached)?,
-            });
+        for (at, c) in text.char_indices().filter(|&(_, c)| c != 'a') {
+            let Some(class) = self.class(path, text, at, c, reached)? else { continue };
+            motif.items.push(class);
+            motif.at_start |= at == 0 && !self.persists(path, &format!("a{text}"))?;
+            motif.at_end |= at + c.len_utf8() == text.len() && !self.persists(path, &format!("{text}a"))?;
         }
-        let at_start = !text.starts_with('a') && !self.persists(path, &format!("a{text}"))?;
-        let at_end = !text.ends_with('a') && !self.persists(path, &format!("{text}a"))?;
-        Ok(Motif { items, at_start: at_start && !is_format, at_end: at_end && !is_format })
+        Ok(motif)
     }
 
     /// The chars that take the place of `own` and leave the difference, and the way to it, as they were.
-    fn class(&mut self, path: &Path, text: &str, at: usize, own: char, reached: &[u32]) -> Result<CharClass> {
+    /// `None` if it only has to be another letter than its neighbours.
+    fn class(&mut self, path: &Path, text: &str, at: usize, own: char, reached: &[u32]) -> Result<Option<CharClass>> {
         let above = (0..20).filter_map(|power| char::from_u32(u32::from(own) + (1 << power)));
         let others: Vec<char> = if own.is_ascii() { ('\0'..='\x7f').collect() } else { above.collect() };
-        let swapped = |c: &char| self.with(path, format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]));
-        let results = self.run(&others.iter().map(swapped).collect::<Vec<_>>())?;
-        if own.is_ascii() {
-            let alike = others.into_iter().zip(results).filter(|(_, places)| places.as_deref() == Some(reached));
-            return Ok(alike.map(|(c, _)| c..=c).chain([own..=own]).collect());
+        let swapped = |c: &char| format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]);
+        let results = self.with_texts(path, others.iter().map(swapped).collect())?;
+        let showing = || others.iter().zip(&results).filter_map(|(&c, places)| Some((c, places.as_deref()?)));
+        if own.is_ascii_lowercase() && showing().filter(|(c, _)| c.is_ascii_lowercase()).count() > 20 {
+            return Ok(None);
         }
-        let last = match results.iter().flatten().count() {
-            most if 2 * most >= others.len() => char::MAX,
-            _ => others
-                .into_iter()
-                .zip(results)
-                .take_while(|(_, places)| places.is_some())
-                .last()
-                .map_or(own, |(c, _)| c),
-        };
-        Ok(vec![own..=last])
+        if own.is_ascii() {
+            let alike = showing().filter(|(_, places)| *places == reached);
+            return Ok(Some(alike.map(|(c, _)| c..=c).chain([own..=own]).collect()));
+        }
+        let unbroken = others.iter().zip(&results).take_while(|(_, places)| places.is_some()).last();
+        let last = if 2 * showing().count() >= others.len() { char::MAX } else { unbroken.map_or(own, |(&c, _)| c) };
+        Ok(Some(vec![own..=last]))
     }
 
     /// Changed copies of the minimal input that keep its motifs and bring no special chars of their own.
@@ -129,6 +161,12 @@ impl Experiment<'_> {
             self.generator.vary(&domain, &mut child, Donors { own: input, other });
             parts::with_texts(&child, &|text| text.chars().map(|c| if plain(c) { c } else { 'a' }).collect())
         });
-        varied.filter(|child| trigger.admits(child)).collect()
+        varied.filter(|child| domain.contains(child) && trigger.admits(child)).collect()
     }
+}
+
+/// The punctuation of a text in some format, whose letters and digits vary too much to list.
+fn format(text: &str) -> Motif {
+    let items = text.chars().filter(char::is_ascii_punctuation).map(|c| vec![c..=c]).collect();
+    Motif { items, length: text.chars().count(), at_start: false, at_end: false }
 }

@@ -35,26 +35,34 @@ pub fn places(trial: &Trial) -> Vec<u32> {
     places
 }
 
-/// A set of chars that can stand for each other. Empty, it is any char.
+/// The most chars, bytes or parts that any one part of `value` has.
+pub fn longest_sequence(value: &Value) -> usize {
+    let own = if value.children().next().is_some() { parts::child_count(value) } else { value.size() };
+    value.children().map(longest_sequence).fold(own, usize::max)
+}
+
+/// A set of chars that can stand for each other.
 pub type CharClass = Vec<RangeInclusive<char>>;
 
 /// What some text of the input must hold: these chars in this order, perhaps at its very start or end.
 #[derive(Clone)]
 pub struct Motif {
     pub items: Vec<CharClass>,
+    /// In chars, at least.
+    pub length: usize,
     pub at_start: bool,
     pub at_end: bool,
 }
 
 impl Motif {
     fn is_in(&self, text: &str) -> bool {
-        let named = |class: &CharClass, c: char| class.iter().any(|range| range.contains(&c));
-        let fits = |class: &CharClass, c: char| class.is_empty() || named(class, c);
+        let fits = |class: &CharClass, c: char| class.iter().any(|range| range.contains(&c));
         let edge = |class: Option<&CharClass>, c: Option<char>| class.zip(c).is_some_and(|(class, c)| fits(class, c));
         let mut chars = text.chars();
         (!self.at_start || edge(self.items.first(), text.chars().next()))
             && (!self.at_end || edge(self.items.last(), text.chars().next_back()))
             && self.items.iter().all(|class| chars.any(|c| fits(class, c)))
+            && text.chars().count() >= self.length
     }
 }
 
@@ -63,11 +71,13 @@ pub struct Trigger {
     pub manner: Manner,
     /// What the minimal input reached.
     pub places: Vec<u32>,
-    /// Those of them that every variation with the same difference reached too.
+    /// Those of them that tell its variations which differ from those which agree.
     pub core: Vec<u32>,
     pub motifs: Vec<Motif>,
     /// Texts that must be empty.
     pub empty: Vec<Path>,
+    /// Of the longest sequence.
+    pub least_length: usize,
     /// Those of `places` that no input has reached and still agreed.
     pub marks: Vec<u32>,
 }
@@ -86,6 +96,7 @@ impl Trigger {
     pub fn admits(&self, input: &Value) -> bool {
         let part = |path: &Path| path.iter().try_fold(input, |value, &at| parts::child(value, at));
         self.empty.iter().all(|path| matches!(part(path), Some(Value::Text(text)) if text.is_empty()))
+            && (self.least_length == 0 || longest_sequence(input) >= self.least_length)
             && self.motifs.iter().all(|motif| parts::any_text(input, &mut |text| motif.is_in(text)))
     }
 

@@ -13,7 +13,8 @@ use crate::oracle::{Bench, Trial};
 use crate::runtime::coverage::{Counter, Feature, Origin};
 use crate::runtime::operands::{self, Operands};
 use crate::value::Value;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
 use substitute::Substituter;
 
 /// What the stages remember between turns.
@@ -37,6 +38,14 @@ fn is_tie(operands: Operands<'_>) -> bool {
         Operands::Integers { left, right, .. } => left == right,
         Operands::Floats { left, right } => left == right,
         Operands::Strings { left, right, .. } => left == right,
+    }
+}
+
+fn fingerprint(operands: Operands<'_>) -> u64 {
+    match operands {
+        Operands::Integers { left, right, .. } => FxBuildHasher.hash_one((left, right)),
+        Operands::Floats { left, right } => FxBuildHasher.hash_one([left, right].map(f64::to_bits)),
+        Operands::Strings { left, right, relation } => FxBuildHasher.hash_one((left, right, relation)),
     }
 }
 
@@ -80,7 +89,7 @@ pub fn study(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
     learn(lane, &parts, &trial);
 
     let mut distinct = FxHashSet::default();
-    let mut open: Vec<_> = comparisons(&trial).filter(|&(_, it)| distinct.insert(format!("{it:?}"))).collect();
+    let mut open: Vec<_> = comparisons(&trial).filter(|&(_, it)| distinct.insert(fingerprint(it))).collect();
     lane.generator.rng.shuffle(&mut open);
     open.sort_by_key(|(site, _)| lane.solver.attempts.get(site).map_or(0, |count| count.ilog2() + 1));
     let most = (40_000 / entry.cost).clamp(24, 600) as usize;
