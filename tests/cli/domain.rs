@@ -146,6 +146,16 @@ fn the_glue_for_swapped_parameters_works_as_pasted() {
 }
 
 #[test]
+fn the_glue_for_a_method_takes_its_receiver() {
+    let python = "import typing\nclass Plan(typing.NamedTuple):\n    seats: int\n    def fits(self, a: int, b: int): return a < self.seats\n";
+    let rust = "pub struct Plan { seats: u8 }\nimpl Plan { fn fits(&self, b: u8, a: u8) -> bool { a < self.seats } }\n";
+    let project = sides(python, rust);
+    let report = project.report("fuzz up.py:Plan.fits port.rs:Plan::fits").exits(2);
+    project.write("port.rs", format!("{rust}{}", glue_in(report.pair()["message"].as_str().unwrap())));
+    project.run("fuzz up.py:Plan.fits port.rs:fits_glue --runs 500").exits(0);
+}
+
+#[test]
 fn what_cannot_match_is_named() {
     let python = "
 from dataclasses import dataclass

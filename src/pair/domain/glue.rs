@@ -50,6 +50,14 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
     let (own, given) = (&glued.signature.parameters, &model.signature.parameters);
     let sources = sources(own, given);
     let declaration = |at: usize| declared.iter().find(|declaration| declaration.name == own[at].name);
+    let annotation = |at: usize| match glued.function.rsplit_once(['.', ':']).filter(|_| own[at].name == "self") {
+        Some((owner, _)) => {
+            let borrow = declared.first().and_then(|receiver| receiver.name.strip_suffix("self")).unwrap_or_default();
+            Some(format!("{borrow}{}", owner.trim_end_matches(':')))
+        }
+        None => declaration(at)?.annotation.clone(),
+    };
+    let wanted = |at: usize| annotation(at).map_or_else(|| format!("`{}`", own[at].name), |name| format!("the {name}"));
     let rename =
         |parameter: &Parameter| if parameter.name == "self" { "receiver".into() } else { parameter.name.clone() };
     let fits = |at: usize| {
@@ -59,7 +67,7 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
     };
     let parameters = given.iter().enumerate().filter_map(|(source, parameter)| {
         let user = sources.iter().position(|&used| used == Some(source));
-        let kept = user.filter(|&at| fits(at)).and_then(|at| declaration(at)?.annotation.clone());
+        let kept = user.filter(|&at| fits(at)).and_then(annotation);
         let annotation = kept.unwrap_or_else(|| spelling::of_shape(glued.language, &parameter.shape));
         (user.is_some() || !parameter.has_default).then(|| (rename(parameter), annotation))
     });
@@ -67,7 +75,7 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
     let arguments = (0..own.len()).filter(|&at| sources[at].is_some() || !own[at].has_default).map(|at| {
         let value = match sources[at].map(|source| rename(&given[source])) {
             Some(source) if fits(at) => Ok(source),
-            Some(source) => Err(format!("make `{}` from `{source}`", own[at].name)),
+            Some(source) => Err(format!("make {} from `{source}`", wanted(at))),
             None => Err(format!("make `{}`", own[at].name)),
         };
         let by_keyword = own[at].has_default || declaration(at).is_some_and(|found: &Declaration| found.by_keyword);

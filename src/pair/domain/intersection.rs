@@ -97,7 +97,10 @@ impl<'a> Intersection<'a> {
             (Shape::Int(a), Shape::Int(b)) => ranges::ints(a, b).map(Shape::Int),
             (Shape::Float(a), Shape::Float(b)) => ranges::floats(*a, *b, self.finite).map(Shape::Float),
             (Shape::Text(a), Shape::Text(b)) => ranges::texts(a, b).map(Shape::Text),
-            (Shape::Option(a), Shape::Option(b)) => Some(Shape::Option(Box::new(self.meet(path, a, b)?))),
+            (Shape::Option(a), Shape::Option(b)) => {
+                let is_nested = [a, b].iter().any(|content| matches!(content.resolved(), Shape::Option(_)));
+                Some(Shape::Option(Box::new(self.meet_in_turn(forward, if is_nested { ".Some" } else { "" }, a, b)?)))
+            }
             (Shape::Option(content), other) => Some(self.without_null(forward, content, other)?),
             (other, Shape::Option(content)) => Some(self.without_null(backward, content, other)?),
             (Shape::Map(x, m), Shape::Map(y, n)) => self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?,

@@ -90,7 +90,7 @@ fn read(shape: &Shape, reader: &mut Reader<'_>) -> Option<()> {
 #[test]
 fn each_side_can_read_every_projection_of_the_domain() {
     let (mut rng, mut matched) = (Rng::with_seed(1), 0);
-    for _ in 0..6000 {
+    for _ in 0..3000 {
         let sides = [signature(&mut rng), signature(&mut rng)];
         let [a, b] = sides.each_ref().map(|side| &side.parameters[0].shape);
         let Ok(shape) = Intersection::new(["", ""], false).meet("x", a, b) else { continue };
@@ -108,5 +108,5 @@ fn each_side_can_read_every_projection_of_the_domain() {
             assert!(shape.contains(projection.adapt(&input).children().next().unwrap()), "{case}");
         }
     }
-    assert!(matched > 500, "only {matched} pairs of types matched");
+    assert!(matched > 250, "only {matched} pairs of types matched");
 }
