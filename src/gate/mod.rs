@@ -14,7 +14,7 @@ mod share;
 mod stages;
 
 pub use crate::mutation::waivers::Waiver;
-pub use crate::mutation::{Gap, Line, Listing, MutantCounts, Survivor};
+pub use crate::mutation::{Gap, Listing, MutantCounts, Survivor};
 pub use crate::oracle::Place;
 pub use crate::pair::Unpaired;
 pub use evidence::{Difference, Ending, Replayed, Shown, Status};
