@@ -22,7 +22,7 @@ pub struct Known {
 #[derive(Default)]
 pub struct Ledger {
     pub inputs: Vec<Known>,
-    index: FxHashMap<Value, Option<usize>>,
+    seen: FxHashSet<Value>,
     /// For each side, the inputs that hit each probe.
     reach: [FxHashMap<u32, Vec<usize>>; 2],
 }
@@ -30,18 +30,13 @@ pub struct Ledger {
 impl Ledger {
     /// Runs those of `inputs` that are new.
     pub fn absorb(&mut self, bench: &mut Bench, inputs: &[Value]) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        let new: Vec<_> =
-            inputs.iter().filter(|input| !self.index.contains_key(input) && seen.insert(*input)).collect();
+        let new: Vec<_> = inputs.iter().filter(|&input| self.seen.insert(input.clone())).cloned().collect();
         let options = RunOptions { probe: true, report_all: true, ..RunOptions::default() };
         bench.reset()?;
         for chunk in new.chunks(CHUNK) {
-            let chunk: Vec<Value> = chunk.iter().copied().cloned().collect();
-            for trial in bench.run(&chunk, &options)?.trials {
+            for trial in bench.run(chunk, &options)?.trials {
                 let (input, at) = (chunk[trial.index].clone(), self.inputs.len());
-                let is_usable = !matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted);
-                self.index.insert(input.clone(), is_usable.then_some(at));
-                if !is_usable {
+                if matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted) {
                     continue;
                 }
                 for (reach, origin) in self.reach.iter_mut().zip([Origin::Upstream, Origin::Port]) {
@@ -58,10 +53,6 @@ impl Ledger {
             }
         }
         Ok(())
-    }
-
-    pub fn find(&self, input: &Value) -> Option<usize> {
-        self.index.get(input).copied().flatten()
     }
 
     pub fn reaching(&self, side: usize, probe: u32) -> &[usize] {

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 
 /// Trying known inputs is no search, so `--time` bounds it only loosely.
 const LEAST_TRYING_TIME: Duration = Duration::from_secs(20);
+const TRYING_TIME_PER_MUTANT: Duration = Duration::from_millis(500);
 /// More suspects than this would only repeat each other.
 const MOST_DIFFERING: usize = 16;
 /// They only explain a survivor, so a few will do.
@@ -92,7 +93,7 @@ impl<'a> Stage<'a> {
             inventory: Inventory::default(),
             ids: Vec::new(),
             fates: BTreeMap::new(),
-            trying_time: (3 * job.settings.time).max(LEAST_TRYING_TIME),
+            trying_time: job.settings.time.saturating_mul(3).max(LEAST_TRYING_TIME),
         })
     }
 
@@ -127,6 +128,8 @@ impl<'a> Stage<'a> {
                 cases.push((switch, witnesses));
             }
         }
+        let first_met = open.iter().filter(|id| !self.fates.contains_key(*id)).count();
+        self.trying_time = self.trying_time.saturating_add(TRYING_TIME_PER_MUTANT * first_met as u32);
         let (started, settings) = (Instant::now(), self.job.settings);
         // A run that is bounded by `--runs` gives the same findings on any machine.
         let deadline = started.checked_add(self.trying_time).filter(|_| settings.runs.is_none());
