@@ -15,6 +15,8 @@ use std::time::Duration;
 /// Standard input is held in memory, as every pair reads it.
 const STDIN_MIB: u64 = 256;
 
+type Form = fn(&Report) -> Result<String>;
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// Two targets (FILE:FUNCTION), two files, or names or folders of pairs [default: every pair under harnesses/]
@@ -89,7 +91,7 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         save: flags.save,
         ..defaults
     };
-    let files: [(_, fn(&Report) -> Result<String>); 2] = [(flags.junit, report::junit), (flags.html, report::html)];
+    let files: [(_, Form); 2] = [(flags.junit, report::junit), (flags.html, report::html)];
     // A path that cannot be written fails before the long work, and a killed run leaves no earlier verdict there.
     for path in files.iter().flat_map(|(path, _)| path) {
         save(path, "")?;

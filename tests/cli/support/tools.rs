@@ -41,6 +41,6 @@ fn missing(what: &str) -> Option<PathBuf> {
     let message = format!("{test} needs {what}, which scripts/install-tools installs");
     assert!(std::env::var_os("CI").is_none(), "{message}");
     // The test harness hides what `eprintln!` writes in a test that passes.
-    writeln!(std::io::stderr(), "skipped: {message}").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped: {message}");
     None
 }
