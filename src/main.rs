@@ -8,6 +8,7 @@ mod control;
 mod corpus;
 mod error;
 mod gate;
+mod mcp;
 mod mutation;
 mod oracle;
 mod pair;

@@ -76,6 +76,10 @@ enum Command {
   twinfuzz audit Statement.lean Proof.lean
   twinfuzz audit Statement.lean Proof.lean --theorem port_agrees --json")]
     Audit(audit::Flags),
+    /// Serve these commands to a coding assistant, by MCP over stdio
+    #[command(after_help = r#"Example, for a client's .mcp.json:
+  {"mcpServers": {"twinfuzz": {"command": "twinfuzz", "args": ["mcp"]}}}"#)]
+    Mcp,
     /// Print a shell's completion script
     #[command(after_help = "Example:
   twinfuzz completions bash > ~/.local/share/bash-completion/completions/twinfuzz")]
@@ -110,6 +114,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Init(flags) => init::run(flags),
         Command::Record(flags) => record::run(flags),
         Command::Audit(flags) => audit::run(flags),
+        Command::Mcp => crate::mcp::serve().map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "twinfuzz", &mut script);

@@ -15,6 +15,7 @@ mod lean;
 mod library;
 mod manifest;
 mod manual;
+mod mcp;
 mod misbehaving;
 mod mutants;
 mod mutants_rust;

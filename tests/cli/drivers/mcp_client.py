@@ -1,0 +1,113 @@
+"""Plays one scenario, named on the command line, against `twinfuzz mcp` in the current folder."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+PAIRS = {"pairs": ["old.py:f", "new.py:f"]}
+SEARCH = {**PAIRS, "seed": 1, "runs": 3000}
+
+
+def port(body):
+    Path("new.py").write_text(f"def f(n: int):\n    {body}\n")
+
+
+async def expect(client, tool, arguments, *parts, error=False):
+    result = await client.call_tool(tool, arguments)
+    text = "".join(block.text for block in result.content)
+    assert result.is_error == error and all(part in text for part in parts), (parts, text)
+    return text
+
+
+async def fix_a_port(client):
+    tools = {tool.name for tool in (await client.list_tools()).tools}
+    assert tools == {"check", "fuzz", "replay", "audit", "show_line", "help", "reset"}
+    call = {**SEARCH, "pairs": ["old.py:f", "port.rs:f"]}
+    Path("port.rs").write_text("pub fn f(n: i8) -> bool { n >= 3 }\n")
+    await expect(client, "check", call, "differ: 1 difference", '{"n": 3}')
+    Path("port.rs").write_text("pub fn f(n: i8) -> bool { n > 3 }\n")
+    await expect(client, "check", call, "pass: no difference")
+
+
+async def cancel(client):
+    port("return n > 3")
+    searching = asyncio.Event()
+
+    async def on_progress(progress, total, message):
+        if message.startswith("searching"):
+            searching.set()
+
+    long = asyncio.create_task(client.call_tool("fuzz", {**PAIRS, "time": 86400}, progress_callback=on_progress))
+    await searching.wait()
+    long.cancel()
+    await expect(client, "fuzz", SEARCH, "pass: no difference")
+
+
+async def stay_warm(client):
+    port("return n >= 3")
+    await expect(client, "fuzz", SEARCH, "differ: ")
+    port("return n > 2")
+    await expect(client, "fuzz", {**PAIRS, "runs": 0}, "differ: ", '{"n": 3}')
+    await expect(client, "reset", {}, "1 pair")
+    assert "differ: " not in await expect(client, "fuzz", {**PAIRS, "runs": 0})
+
+
+async def show_line(client):
+    port("return n > 3")
+    await expect(client, "show_line", {"file": "new.py", "line": 2}, "`check`", error=True)
+    await expect(client, "check", SEARCH, "pass: ")
+    await expect(client, "show_line", {"file": "new.py", "line": 2}, "Reached by", '`>` to `>=`: caught, by {"n":')
+    port("if n != n:\n        return True\n    return n > 3")
+    await expect(client, "show_line", {"file": "./new.py", "line": 3}, "return True", "No input reaches it", "survived")
+    await expect(client, "show_line", {"file": "new.py", "line": 99}, "4 lines", error=True)
+
+
+async def survive(client):
+    once = {**SEARCH, "fail_fast": True}
+    port("print('noise', flush=True); __import__('os').abort()")
+    await expect(client, "fuzz", once, "the port crashes")
+    port("return list(range(50000))")
+    assert len(await expect(client, "fuzz", once, "differ: ")) < 2000
+    port("return (")
+    await expect(client, "check", once, "new.py", error=True)
+    await expect(client, "check", {"piars": []}, "`pairs`", error=True)
+    await expect(client, "check", {**PAIRS, "time": -1}, "seconds", error=True)
+    port("return n > 3")
+    await expect(client, "fuzz", once, "pass: ")
+
+
+async def replay(client):
+    port("return n >= 3")
+    await expect(client, "replay", {**PAIRS, "input": f'{{"n": {10**30}}}'}, "the sides agree", str(10**30))
+    model = "sat\n((define-fun n () Int 300))"
+    await expect(client, "replay", {**PAIRS, "input": model}, "the model is wrong")
+    await expect(client, "replay", {**PAIRS, "input": model, "scale": 100}, "a real difference")
+
+
+async def manual(client):
+    pages = list((Path(__file__).parents[3] / "docs").glob("*.md"))
+    await expect(client, "help", {}, *(f"- {page.stem}: " for page in pages))
+    for page in pages:
+        assert await expect(client, "help", {"topic": page.stem}) == page.read_text()
+    await expect(client, "help", {"topic": "kubernetes"}, "completionMode: Indexed")
+    await expect(client, "help", {"topic": "zzzz"}, "- ci: ", error=True)
+
+
+async def audit(client):
+    call = {"statement": "Statement.lean", "proof": "Proof.lean", "theorem": "same"}
+    for name in ("Statement.lean", "Proof.lean"):
+        Path(name).write_text("theorem same (n : Nat) : n + 0 = n := sorry\n")
+    await expect(client, "audit", call, "reject", "sorry")
+    Path("Proof.lean").write_text("theorem same (n : Nat) : n + 0 = n := rfl\n")
+    await expect(client, "audit", call, "accept")
+
+
+async def main(scenario):
+    async with Client(StdioServerParameters(command="twinfuzz", args=["mcp"], env=dict(os.environ))) as client:
+        await asyncio.wait_for(scenario(client), timeout=600)
+
+
+asyncio.run(main(globals()[sys.argv[1]]))
