@@ -183,23 +183,23 @@ impl<'a> Search<'a> {
             runs -= lane.allowance;
             lane.options.deadline = start.checked_add(self.settings.time - self.elapsed);
         }
-        let over = AtomicBool::new(false);
+        let (over, earlier) = (AtomicBool::new(false), self.elapsed);
         let ran = each(self.jobs.iter_mut(), |Job { lane, bench, .. }| {
-            let until = lane.effort + ROUND_EFFORT;
+            let (until, mut growth) = (lane.effort + ROUND_EFFORT, Vec::new());
             while !(lane.is_finished() || over.load(Relaxed)) {
                 lane.step(bench).inspect_err(|_| over.store(true, Relaxed))?;
+                growth.push(((earlier + start.elapsed()).as_secs_f64(), lane.pool.places.len()));
                 over.fetch_or(lane.effort >= until || lane.has_news(), Relaxed);
             }
-            Ok(())
+            Ok(growth)
         });
         self.elapsed += start.elapsed();
         self.runs_left = runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
-        ran?;
+        self.timeline.extend(ran?.swap_remove(0));
         self.review()?;
         let (seconds, pool) = (self.elapsed.as_secs_f64(), &self.jobs[0].lane.pool);
-        if self.timeline.last().is_none_or(|&(_, places)| places < pool.places.len()) {
-            self.timeline.push((seconds, pool.places.len()));
-        }
+        self.timeline.push((seconds, pool.places.len()));
+        self.timeline.dedup_by_key(|&mut (_, places)| places);
         let executions = self.jobs.iter().map(|job| job.lane.tally.executions).sum();
         let (corpus, differences) = (pool.entries.len(), self.inquiry.causes.len());
         self.control.report(Progress::Search { executions, seconds, corpus, differences });
