@@ -148,6 +148,30 @@ fn a_module_that_is_imported_late_is_mutated() {
 }
 
 #[test]
+fn what_an_import_computes_is_no_part_of_the_call_that_asks_for_it() {
+    let main = "def run(x: bool) -> bool:\n    import table\n    return x in table.ROWS\n";
+    let table = "def rows():\n    return [n > 99999 for n in range(50000)]\n\nROWS = rows()\n";
+    Project::new(&[("main.py", main), ("table.py", table)]).run("check main.py:run main.py:run").exits(0);
+}
+
+#[test]
+fn a_port_whose_logic_is_in_a_c_library_is_opaque() {
+    let side = "import ctypes\n\nC = ctypes.CDLL(None)\n\ndef run(x: bool) -> int:\n    return C.toupper(x + 97)\n";
+    assert_eq!(mutated(side, "").exits(3).column("gaps", "kind"), json!(["opaque"]));
+}
+
+#[test]
+fn a_patch_is_run_without_touching_the_source() {
+    let side = "def run(x: bool) -> bool:\n    return not x\n";
+    let patch = |line| format!("--- a/b.py\n+++ b/b.py\n@@ -2 +2 @@\n-    return not x\n+    return {line}\n");
+    let (wrong, same) = (patch("x"), patch("x is False"));
+    let patches = [("mutants/run/wrong.patch", &*wrong), ("mutants/run/same.patch", &*same)];
+    let project = Project::new(&[("a.py", side), ("b.py", side), patches[0], patches[1]]);
+    assert_eq!(project.report("check a.py:run b.py:run").exits(3).column("survivors", "id"), json!(["same.patch"]));
+    assert_eq!(project.read("b.py"), side);
+}
+
+#[test]
 fn the_search_learns_an_assumption() {
     let report = mutated("def run(x: str) -> int:\n    return len(x)\n", "assume = 'input.x.startswith(\"tenant/\")'");
     assert_eq!(report.exits(0).pair()["mutants"]["caught"], 2);

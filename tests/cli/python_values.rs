@@ -249,6 +249,12 @@ fn a_lone_surrogate_is_a_value_like_any_other() {
 }
 
 #[test]
+fn a_function_as_a_result_is_an_error_and_no_outcome() {
+    let side = "def run(x: bool):\n    return lambda: x\n";
+    Project::new(&[("a.py", side)]).run("fuzz a.py:run a.py:run").exits(2).says("`function`");
+}
+
+#[test]
 fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
     let side =
         "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";

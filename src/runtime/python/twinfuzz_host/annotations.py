@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import sys
 import typing
+from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, Union
 
 from .survey import dotted
@@ -52,15 +53,19 @@ class Hint(NamedTuple):
         return annotation.__qualname__ if is_class else str(annotation).replace("typing.", "")
 
 
+def type_parameters(holder: object) -> tuple[Any, ...]:
+    parameters = getattr(holder, "__type_params__", ())
+    return parameters if isinstance(parameters, tuple) else ()
+
+
 def namespace_of(holder: Any, owner: type | None = None, variables: dict[Any, Hint] | None = None) -> Namespace:
     """Where the annotations of a function or class are evaluated."""
     module = sys.modules.get(getattr(holder, "__module__", None) or "")
-    names = getattr(holder, "__globals__", None) or getattr(module, "__dict__", {})
+    names = holder.__globals__ if isinstance(holder, FunctionType) else getattr(module, "__dict__", {})
     owner = holder if isinstance(holder, type) else owner
-    inner = {parameter.__name__: parameter for parameter in getattr(holder, "__type_params__", ())}
+    inner = {parameter.__name__: parameter for parameter in type_parameters(holder) + type_parameters(owner)}
     if owner:
         inner.update({name: value for name, value in vars(owner).items() if isinstance(value, type)})
-        inner.update({parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())})
         inner.update({owner.__name__: owner, "Self": owner})
     return Namespace(names, inner, variables or {})
 

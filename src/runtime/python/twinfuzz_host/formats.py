@@ -75,3 +75,22 @@ def lineage(kind: type) -> list[str]:
 
 def format_of(kind: type) -> Format | None:
     return next((FORMATS[name] for name in lineage(kind) if name in FORMATS), None)
+
+
+def shared_format(kinds: list[Any]) -> str | None:
+    """The format of a union whose members are all the same text: either address, or `str | Path`."""
+    if not all(isinstance(kind, type) for kind in kinds):
+        return None
+    names = {found.name if (found := format_of(kind)) else lineage(kind)[0] for kind in kinds}
+    if names == {"ipv4", "ipv6"}:
+        return "ip"
+    return "path" if names and names <= {"path", "builtins.str", "os.PathLike"} else None
+
+
+def first_of(kinds: list[Any], text: str) -> object:
+    for kind in kinds[:-1]:
+        try:
+            return kind(text)
+        except (ValueError, TypeError):
+            continue
+    return kinds[-1](text)

@@ -120,7 +120,16 @@ class Results:
     def __init__(self, function: Any) -> None:
         self.function = function
 
-    def layout_of(self, kind: Any) -> Layout:
+    def layout_of(self, kind: type) -> Layout:
+        try:
+            return self.choose_layout(kind)
+        except (AttributeError, TypeError, ValueError, LookupError) as error:
+            # As an ordinary exception it would pass for the function's own, and agree with the other side's errors.
+            raise Unsupported(
+                f"cannot read a `{kind.__qualname__}` ({error}): name glue that returns plain values as the target"
+            ) from None
+
+    def choose_layout(self, kind: Any) -> Layout:
         names = lineage(kind)
         if issubclass(kind, enum.Flag):
             return Layout("convert", lambda value: {flag.name for flag in kind if flag.value and flag in value})

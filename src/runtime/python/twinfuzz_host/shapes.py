@@ -6,15 +6,15 @@ import collections
 import enum
 import functools
 import operator
-import sys
 import typing
 from collections import abc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .annotations import Hint, NoneType, Unreadable, alternatives, resolve
+from .arrays import numpy_array, numpy_scalar
 from .constraints import Shape, constrained
-from .formats import format_of, lineage
+from .formats import first_of, format_of, lineage, shared_format
 from .records import recipe_for, subclasses
 
 SCALARS: dict[Any, str] = {NoneType: "unit", bool: "bool", int: "int", float: "float", str: "text", bytes: "bytes"}
@@ -141,7 +141,8 @@ class Shapes:
         if kind in MAPS:
             return self.mapping(kind, [*arguments, anything, anything])
         if "numpy.ndarray" in lineage(kind):
-            return self.array([*arguments, anything, anything])
+            shape, make_array = numpy_array(*[*arguments, anything, anything][:2])
+            return self.converted(Type(shape, 0, True), make_array)
         if issubclass(kind, enum.Flag):
             members = self.choice(kind.__name__, [self.unit(flag.name or "", flag) for flag in kind])
             flags = Type({"kind": "set", "item": members.shape}, self.step("list", [members.step]))
@@ -165,16 +166,6 @@ class Shapes:
             factory = resolve(value_hint).origin
             convert = functools.partial(kind, factory if isinstance(factory, type) and factory is not Any else None)
         return self.converted(Type(shape, self.step("map", [key.step, value.step]), True), convert)
-
-    def array(self, arguments: list[Hint]) -> Type:
-        sizes, dtype = resolve(arguments[0]).arguments, resolve(arguments[1]).arguments
-        element = resolve(dtype[0]).origin if dtype else Any
-        is_typed = isinstance(element, type) and "numpy.generic" in lineage(element)
-        shape = numpy_scalar(element) if is_typed else {"kind": "any"}
-        for _ in range(1 if any(size.annotation is ... for size in sizes) else max(1, len(sizes))):
-            shape = {"kind": "list", "item": shape}
-        build = functools.partial(sys.modules["numpy"].array, dtype=concrete(element) if is_typed else None)
-        return self.converted(Type(shape, 0, True), build)
 
     def record(self, hint: Hint) -> Type:
         recipe = recipe_for(hint)
@@ -221,8 +212,7 @@ class Shapes:
             return self.read(others[0]._replace(annotation=Any))
         if len(others) == 1 and not literals and not is_enum(others[0].origin):
             content = self.read(others[0])
-        elif not literals and (format_name := shared_format(others)):
-            kinds = [member.origin for member in others]
+        elif not literals and (format_name := shared_format(kinds := [member.origin for member in others])):
             content = self.converted(
                 Type({"kind": "text", "format": format_name}, 0), lambda text: first_of(kinds, text)
             )
@@ -253,38 +243,3 @@ def literal_name(value: object) -> str:
     if isinstance(value, enum.Enum):
         return value.name
     return value.decode("latin-1") if isinstance(value, bytes) else str(value)
-
-
-def shared_format(members: list[Hint]) -> str | None:
-    """The format of a union whose members are all the same text: either address, or `str | Path`."""
-    if not all(isinstance(member.origin, type) for member in members):
-        return None
-    names = {found.name if (found := format_of(member.origin)) else lineage(member.origin)[0] for member in members}
-    if names == {"ipv4", "ipv6"}:
-        return "ip"
-    return "path" if names and names <= {"path", "builtins.str", "os.PathLike"} else None
-
-
-def first_of(kinds: list[Any], text: str) -> object:
-    for kind in kinds[:-1]:
-        try:
-            return kind(text)
-        except (ValueError, TypeError):
-            continue
-    return kinds[-1](text)
-
-
-def concrete(kind: Any) -> Any:
-    """A numpy scalar type, or the usual one of a family such as `numpy.floating`."""
-    usual = {"floating": float, "number": float, "inexact": float, "integer": int, "signedinteger": int}
-    return sys.modules["numpy"].dtype({**usual, "unsignedinteger": "uint64"}.get(kind.__name__, kind))
-
-
-def numpy_scalar(kind: Any) -> Shape:
-    dtype = concrete(kind)
-    if dtype.kind in "iu":
-        limits = sys.modules["numpy"].iinfo(dtype)
-        return {"kind": "int", "min": str(limits.min), "max": str(limits.max)}
-    if dtype.kind == "f" and dtype.itemsize in (4, 8):
-        return {"kind": "float", "single": dtype.itemsize == 4}
-    return {"kind": {"b": "bool", "U": "text"}.get(dtype.kind, "unsupported"), "name": f"numpy.{kind.__name__}"}
