@@ -61,10 +61,12 @@ fn an_array_that_fsharp_changes_is_compared() {
 }
 
 #[test]
-fn an_fsharp_compile_error_cites_the_users_file() {
+fn an_fsharp_file_needs_no_module_and_its_errors_cite_its_own_lines() {
     let Some(_) = tool("dotnet") else { return };
     let project = Project::new(&[("src/my bad.fs", "\u{feff}let run (n: int) : int =\r\n    true\r\n")]);
     project.run("fuzz 'src/my bad.fs:run' 'src/my bad.fs:run'").exits(2).says("\nsrc/my bad.fs(2,5)");
+    project.write("src/my bad.fs", "\u{feff}let run (n: int) : int =\r\n    n + 1\r\n");
+    assert_eq!(replay_alone(&project, "'src/my bad.fs:run'", &[r#"{"n": 1}"#])[0]["upstream"], json!({"returned": 2}));
 }
 
 #[test]

@@ -65,7 +65,9 @@ let rec private finisher (t: Type) : obj -> Writer =
     | Fallible [| content; error |] ->
         let tag, rest = FSharpValue.PreComputeUnionTagReader t, finisher content
         let value, cause = t.GetProperty "ResultValue", t.GetProperty "ErrorValue"
-        fun result -> if tag result = 0 then rest (value.GetValue result) else opened "error" error (cause.GetValue result)
+
+        fun result ->
+            if tag result = 0 then rest (value.GetValue result) else opened "error" error (cause.GetValue result)
     | _ -> opened "returned" t
 
 let private worded (word: string) (texts: string list) =
@@ -92,7 +94,8 @@ let private answerer (callee: Function) : string -> string =
     let isSplit = [| for parameter in callee.Parameters -> parameter.Parts.Length > 1 |]
 
     let call (values: obj[]) =
-        let parts = Array.map2 (fun split value -> if split then FSharpValue.GetTupleFields value else [| value |]) isSplit values
+        let partsOf split value = if split then FSharpValue.GetTupleFields value else [| value |]
+        let parts = Array.map2 partsOf isSplit values
 
         let line =
             try

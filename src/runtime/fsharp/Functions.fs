@@ -37,8 +37,11 @@ let private nameOf (method: MethodInfo) =
 /// What `file` defines. An assembly does not say which file that was, so names are sought in its text.
 let definitions (assembly: Assembly) (file: string) =
     let text = File.ReadAllText file
-    let declares (keywords: string) name = Regex.IsMatch(text, $@"\b({keywords})\b[^=\n]*(?<!\w){Regex.Escape name}(?![\w'])")
-    let stem = Path.GetFileNameWithoutExtension file
+
+    let declares (keywords: string) name =
+        Regex.IsMatch(text, $@"\b({keywords})\b[^=\n]*(?<!\w){Regex.Escape name}(?![\w'])")
+
+    let stem = Path.GetFileNameWithoutExtension(file).Split '.' |> Array.last
     let flags = everything ||| BindingFlags.Static ||| BindingFlags.Instance ||| BindingFlags.DeclaredOnly
 
     [ for t in assembly.GetTypes() do
@@ -113,7 +116,8 @@ type Function(method: MethodInfo) =
 
     member val Parameters =
         receiver @ own @ [ for step in steps -> { Name = ""; Parts = [| step.GetGenericArguments()[0] |] } ]
-        |> List.mapi (fun at p -> if p.Name = "" || p.Name.StartsWith "_arg" then { p with Name = $"arg{at + 1}" } else p)
+        |> List.mapi (fun at p ->
+            if p.Name = "" || p.Name.StartsWith "_arg" then { p with Name = $"arg{at + 1}" } else p)
 
     member val Returns = (List.last (method :: invokers)).ReturnType
 

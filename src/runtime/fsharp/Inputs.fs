@@ -64,7 +64,10 @@ type Catalogue() =
         | [| _, only |] -> only.Shape, (fun tokens -> make [| only.Read tokens |])
         | fields ->
             let payload =
-                if areNamed (case.GetFields()) then recordOf case.Name fields make else tupleOf (Array.map snd fields) make
+                if areNamed (case.GetFields()) then
+                    recordOf case.Name fields make
+                else
+                    tupleOf (Array.map snd fields) make
 
             payload.Shape, payload.Read
 
@@ -142,13 +145,17 @@ type Catalogue() =
         | RecordOf fields ->
             let make = FSharpValue.PreComputeRecordConstructor(t, everything)
             this.Named(t, fun () -> recordOf (plainName t) (this.Fields fields) make)
-        | Wrapper(case, _) -> this.Named(t, fun () -> let shape, read = this.Case case in { Shape = shape; Read = read })
+        | Wrapper(case, _) ->
+            this.Named(t, fun () ->
+                let shape, read = this.Case case
+                { Shape = shape; Read = read })
         | UnionOf cases ->
             this.Named(t, fun () ->
                 let cases = cases |> Array.map (fun case -> case.Name, this.Case case)
                 let variants = [| for name, (payload, _) in cases -> json [ "name", name; "payload", payload ] |]
                 let byName = dict cases
-                codec "enum" [ "name", plainName t; "variants", variants ] (fun tokens -> snd byName[tokens.Text()] tokens))
+                let read (tokens: Reader) = snd byName[tokens.Text()] tokens
+                codec "enum" [ "name", plainName t; "variants", variants ] read)
         | _ when t.IsEnum ->
             let number name = Enum.Format(t, Enum.Parse(t, (name: string)), "d")
             let variants = [| for name in Enum.GetNames t -> json [ "name", name; "int", number name ] |]
@@ -169,5 +176,5 @@ let rec isMutable (depth: int) (t: Type) =
     | RecordOf fields -> fields |> Array.exists (fun field -> field.CanWrite || inner field.PropertyType)
     | ListOf _
     | SetOf _
-    | MapOf _ when not (t.Name.StartsWith "FSharp" || t.Name.StartsWith "IReadOnly" || t.Name.StartsWith "IEnum") -> true
+    | MapOf _ when not (Text.RegularExpressions.Regex.IsMatch(t.Name, "^(FSharp|IReadOnly|IEnumerable)")) -> true
     | _ -> t.GetGenericArguments() |> Array.exists inner

@@ -75,7 +75,8 @@ let (|Formatted|_|) (t: Type) : (string * (string -> obj) * (obj -> string)) opt
     // Six decimals or none, unless a seventh is needed.
     let clock (before: string) (after: string) value =
         let fraction = print "fffffff" value
-        let digits = if fraction = "0000000" then "" else "." + fraction.Substring(0, if fraction[6] = '0' then 6 else 7)
+        let needed = if fraction[6] = '0' then 6 else 7
+        let digits = if fraction = "0000000" then "" else "." + fraction.Substring(0, needed)
         print (before + "HH:mm:ss") value + digits + (if after = "" then "" else print after value)
 
     let date = "yyyy-MM-dd"

@@ -82,7 +82,7 @@ fn built(
         let printed = Sdk::run(command, control)?.map_err(|errors| {
             let from_root = base.strip_prefix(root).unwrap_or(base).join("");
             let errors = errors.replace(&format!("{}/", folder.join(COPIES).display()), &from_root.to_string_lossy());
-            Error::User(format!("{shown} does not compile:\n{}", abridged(&errors.replace(".fs.fsx", ".fs"))))
+            Error::User(format!("{shown} does not compile:\n{}", abridged(&errors)))
         })?;
         let printed = String::from_utf8_lossy(&printed);
         let built =
@@ -107,15 +107,17 @@ fn file_build(sdk: &Sdk, files: &Files, copy: &Path, folder: &Path) -> Result<Co
     static HEADER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^(namespace\s|module\s[^=\n]*(//.*)?$)").expect("valid"));
     let code = files.sources[0].code();
-    // A library's `.fs` file must begin with its module or namespace; a script need not.
-    let is_bare = copy.extension().is_some_and(|extension| extension == "fs") && !HEADER.is_match(code);
-    let file = if is_bare { copy.with_extension("fs.fsx") } else { copy.to_owned() };
-    write(&file, code)?;
+    // A library's `.fs` file must begin with its module or namespace; a program's need not.
+    if copy.extension().is_some_and(|extension| extension == "fs") && !HEADER.is_match(code) {
+        let stem = copy.file_stem().unwrap_or_default().to_string_lossy().replace(|c: char| !c.is_alphanumeric(), "_");
+        let (initial, rest) = stem.split_at(stem.chars().next().map_or(0, char::len_utf8));
+        write(copy, format!("module ``{}{rest}``\n#line 1\n{code}", initial.to_uppercase()))?;
+    }
     for (path, bytes) in &files.others {
         write(&folder.join(path.file_name().unwrap_or_default()), bytes)?;
     }
     let mut command = sdk.fsc(&folder.join("TwinfuzzSide.dll"));
-    command.args(["--target:library", "--optimize-", "--tailcalls+", "--debug-", "--nocopyfsharpcore"]).arg(file);
+    command.args(["--target:library", "--optimize-", "--tailcalls+", "--debug-", "--nocopyfsharpcore"]).arg(copy);
     Ok(command)
 }
 

@@ -8,6 +8,8 @@ open Lean
 
 def permitted : List Name := [``propext, ``Classical.choice, ``Quot.sound]
 
+def native : List Name := [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler]
+
 def userName (name : Name) : Name := (privateToUserName? name).getD name
 
 /-- A module and all that it imports. -/
@@ -129,7 +131,8 @@ def summarise (world : World) (root : Name) (wanted : List String) : Except Stri
   let chosen ← if wanted.isEmpty then pure written else wanted.toArray.mapM choose
   let claims := chosen.map fun info => (info.name, world.claim info)
   let meaning (name : Name) := (world.find? name).elim default world.meaning
-  let names := reach (claims.flatMap (·.2.getUsedConstants) ++ permitted).toList.eraseDups.toArray (meaning · |>.getUsedConstants)
+  let mentioned := (claims.flatMap (·.2.getUsedConstants) ++ permitted).toList.eraseDups
+  let names := reach mentioned.toArray (meaning · |>.getUsedConstants)
   let standIns := names.map (·.1) |>.filter world.standIns.contains
   return { claims, standIns, meanings := names.map fun (name, _) => (name, meaning name) }
 
@@ -145,7 +148,8 @@ def World.finding (world : World) (rule : String) (name : Name) (message : Strin
   -- What Lean made up stands where the declaration that it serves does.
   let owners := (List.range name.components.length).map fun count => count.repeat Name.getPrefix name
   let place := owners.findSome? world.places.find?
-  { rule, declaration := toString (userName name), module := place.map (toString ·.1), line := place.map (·.2), message }
+  { rule, declaration := toString (userName name)
+    module := place.map (toString ·.1), line := place.map (·.2), message }
 
 def compare (world : World) (summary : Summary) : Array Finding := Id.run do
   let mut findings := #[]
@@ -153,7 +157,8 @@ def compare (world : World) (summary : Summary) : Array Finding := Id.run do
     let some info := world.find? name
       | findings := findings.push (world.finding "missing" name s!"there is no theorem {userName name}"); continue
     if world.claim info != claim then
-      findings := findings.push (world.finding "statement" name s!"{userName name} does not say what the statement says")
+      let message := s!"{userName name} does not say what the statement says"
+      findings := findings.push (world.finding "statement" name message)
   let changed := summary.meanings.filter fun (name, meaning) => (world.find? name).map world.meaning != some meaning
   for (name, _) in changed do
     let isChanged (other : Name) := changed.any (·.1 == other)
@@ -177,8 +182,9 @@ def axiomsOf (world : World) (summary : Summary) : Array Name × Array Finding :
   let axioms := reached.filter fun (name, _) => world.find? name matches some (.axiomInfo _)
   let findings := axioms.filter (!permitted.contains ·.1) |>.map fun (name, user) =>
     let user := if user.isAnonymous then name else user
-    if name.components.contains `_native || [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler].contains name then
-      world.finding "native" user s!"{userName user} trusts compiled code (`native_decide` or `bv_decide`), by the axiom {name}"
+    if name.components.contains `_native || native.contains name then
+      world.finding "native" user
+        s!"{userName user} trusts compiled code (`native_decide` or `bv_decide`), by the axiom {name}"
     else if name == ``sorryAx then world.finding "axiom" user s!"{userName user} uses `sorry`"
     else world.finding "axiom" user s!"{userName user} rests on the axiom {userName name}"
   return (axioms.map (·.1), findings)
@@ -191,7 +197,8 @@ def judge (world : World) (summary : Summary) : IO Json := do
     pure (world, #[world.finding "kernel" (culprit.getD .anonymous) s!"the kernel refuses it: {complaint}"])
   let unchecked := summary.claims.filter fun (name, _) =>
     refused.isEmpty && world.own.contains name && (world.base.toKernelEnv.find? name).isNone
-  let unchecked := unchecked.map fun (name, _) => world.finding "kernel" name s!"{userName name} is unsafe, so it proves nothing"
+  let unchecked := unchecked.map fun (name, _) =>
+    world.finding "kernel" name s!"{userName name} is unsafe, so it proves nothing"
   let (axioms, forbidden) := axiomsOf world summary
   let findings := compare world summary ++ forbidden ++ refused ++ unchecked
   return .mkObj [("findings", toJson findings), ("axioms", toJson (axioms.map toString |>.qsort (· < ·)))]

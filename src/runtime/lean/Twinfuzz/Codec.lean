@@ -60,7 +60,8 @@ def fixedWidths : List (Name × Nat × Bool) :=
 
 /-- `none` if it depends on another argument. -/
 def literal? (number : Expr) : MetaM (Option Nat) := do
-  if number.hasFVar then return none else return (← withTransparency .all (whnf number)).rawNatLit? <|> (← evalNat number |>.run)
+  if number.hasFVar then return none
+  return (← withTransparency .all (whnf number)).rawNatLit? <|> (← evalNat number |>.run)
 
 def scalar? (type : Expr) : MetaM (Option Codec) := do
   let name := type.getAppFn.constName
@@ -69,7 +70,8 @@ def scalar? (type : Expr) : MetaM (Option Codec) := do
       (← combine `int (integers (some (-2 ^ (width - 1))) (some (2 ^ (width - 1) - 1)))).via
         (mkConst ``Int) type (name ++ `ofInt) (name ++ `toInt)
     else
-      (← combine `nat (integers (some 0) (some (2 ^ width - 1)))).via (mkConst ``Nat) type (name ++ `ofNat) (name ++ `toNat)
+      (← combine `nat (integers (some 0) (some (2 ^ width - 1)))).via
+        (mkConst ``Nat) type (name ++ `ofNat) (name ++ `toNat)
   let below (bound : Option Nat) := integers (some 0) (bound.map fun bound => Int.ofNat bound - 1)
   match name, type.getAppArgs with
   | ``PUnit, _ => combine `unit (kind "unit")
@@ -183,7 +185,8 @@ partial def inductiveOf (type : Expr) (info : InductiveVal) : DeriveM Codec := d
   let name := (← get).stem ++ .mkSimple s!"type{(← get).codecs.size}"
   let (label, text) := (toString (← ppExpr type), mkConst ``String)
   -- Declared ahead, so that a recursive field can be given its type.
-  for (part, partType) in [(`read, ← mkArrow (mkConst ``Unit) (readerOf type)), (`write, mkApp (mkConst ``Writer) type)] do
+  let delayedReader ← mkArrow (mkConst ``Unit) (readerOf type)
+  for (part, partType) in [(`read, delayedReader), (`write, mkApp (mkConst ``Writer) type)] do
     addDecl (.axiomDecl { name := name ++ part, levelParams := [], type := partType, isUnsafe := true })
   let read := mkApp (mkConst (name ++ `read)) (mkConst ``Unit.unit)
   let codec := { shape := kind "named" [("name", label)], read, write := mkConst (name ++ `write) }

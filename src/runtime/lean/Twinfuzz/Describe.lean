@@ -71,7 +71,9 @@ partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
   match type.getAppFnArgs with
   | (``Except, #[error, value]) => failing ``Writer.except error value
   | (``EIO, #[error, value]) => failing ``Writer.effect error value
-  | (``BaseIO, #[value]) => let (rest, fallible) ← finisher value; return (← mkAppM ``Writer.infallible #[rest], fallible)
+  | (``BaseIO, #[value]) =>
+    let (rest, fallible) ← finisher value
+    return (← mkAppM ``Writer.infallible #[rest], fallible)
   | (name, _) =>
     unless name.getRoot == `Std do
       if let some unfolded ← unfoldDefinition? type then return ← finisher unfolded
