@@ -28,9 +28,8 @@ impl Stage<'_> {
         }
         self.hunt(&mut left)?;
         let is_open = |gap: &super::Gap| !self.job.waivers.covers(&gap.id);
-        if !left.is_zero() && self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open))
-        {
-            self.explore(left.min(time / 2), &mut left)?;
+        if self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open)) {
+            self.explore(left.clamp(time / 8, time / 2), &mut left)?;
             self.hunt(&mut left)?;
         }
         Ok(())
@@ -88,11 +87,12 @@ impl Stage<'_> {
         Ok(())
     }
 
-    /// An ordinary search, with another seed than the one that came before the stage.
+    /// An ordinary search, with probes and another seed than the one that came before the stage.
     fn explore(&mut self, time: Duration, left: &mut Duration) -> Result<()> {
         let (started, job) = (Instant::now(), self.job);
         let settings = Settings { seed: job.settings.seed.wrapping_add(1 << 32), time, ..*job.settings };
-        let mut search = Search::new(job.pair, settings, &job.workshop.control, |_| Ok(()))?;
+        let mut search = Search::new(&self.pair, settings, &job.workshop.control, |_| Ok(()))?;
+        search.follow_probes();
         search.absorb(&self.ledger.values(&self.ledger.witnesses(0..self.ledger.inputs.len())))?;
         search.explore()?;
         let findings = search.finish();

@@ -45,6 +45,8 @@ pub struct Tally {
     pub deviation_hits: Vec<u64>,
     /// Different inputs on which the sides agreed on a value, up to `WITNESSES`.
     pub witnesses: Vec<Value>,
+    /// The first input that each deviation covered.
+    pub deviating: Vec<Value>,
 }
 
 pub struct Lane {
@@ -210,6 +212,7 @@ impl Lane {
                 Judgement::Exhausted => tally.exhausted += 1,
                 Judgement::Deviation(index) => {
                     tally.deviation_hits.resize(tally.deviation_hits.len().max(index + 1), 0);
+                    tally.deviating.extend((tally.deviation_hits[index] == 0).then(|| input.clone()));
                     tally.deviation_hits[index] += 1;
                 }
                 _ => {}

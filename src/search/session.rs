@@ -83,6 +83,11 @@ impl<'a> Search<'a> {
         self.settings.fail_fast && !self.inquiry.causes.is_empty()
     }
 
+    /// Lets probes guide it too. They tell apart lines that the compiler merged into one branch.
+    pub fn follow_probes(&mut self) {
+        self.jobs.iter_mut().for_each(|job| job.lane.options.probe = true);
+    }
+
     /// Runs stored inputs, which must be in the domain. Neither `--time` nor `--runs` counts them.
     pub fn absorb(&mut self, mut inputs: &[Value]) -> Result<()> {
         while !inputs.is_empty() && !self.has_failed_fast() {
@@ -273,7 +278,7 @@ impl<'a> Search<'a> {
             deviation_hits: vec![0; self.pair.deviations.len()],
             ..Findings::default()
         };
-        let (mut witnesses, mut exhausted) = (Vec::new(), 0);
+        let (mut witnesses, mut deviating, mut exhausted) = (Vec::new(), Vec::new(), 0);
         for Job { lane: Lane { tally, .. }, bench, .. } in &mut self.jobs {
             findings.executions += tally.executions;
             findings.rounding += tally.rounding;
@@ -285,6 +290,7 @@ impl<'a> Search<'a> {
                 .for_each(|(class, count)| *findings.outcomes.entry(class).or_default() += count);
             exhausted += tally.exhausted;
             witnesses.append(&mut tally.witnesses);
+            deviating.append(&mut tally.deviating);
         }
         findings.exhausted = self.exhausted.map(|first| Incident { count: exhausted - self.only_slow, ..first });
         findings.agreeing_values = witnesses.iter().collect::<FxHashSet<_>>().len().min(WITNESSES);
@@ -299,7 +305,8 @@ impl<'a> Search<'a> {
         let entries =
             pool.entries.iter().filter(|entry| entry.standing != Standing::Differing).map(|entry| &entry.input);
         let mut seen = FxHashSet::default();
-        findings.corpus = entries.chain(&witnesses).filter(|input| seen.insert(*input)).cloned().collect();
+        findings.corpus =
+            entries.chain(&witnesses).chain(&deviating).filter(|input| seen.insert(*input)).cloned().collect();
         self.timeline.push((findings.seconds, pool.places.len()));
         Findings { timeline: self.timeline, ..findings }
     }
