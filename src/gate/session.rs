@@ -89,8 +89,7 @@ impl<'a> Session<'a> {
     fn judge(&mut self, input: &Value) -> Result<Judged> {
         let first = self.bench.try_one(input, &RunOptions::default())?;
         let is_in_doubt = first.judgement.is_difference() || first.hung();
-        let trial =
-            if is_in_doubt { Bench::confirm(self.pair, input, &self.workshop.control)?.trial } else { first.clone() };
+        let trial = if is_in_doubt { Bench::confirm(self.pair, input, &self.workshop.control)? } else { first.clone() };
         let is_flaky = first.judgement.is_difference() && !first.hung() && !trial.judgement.is_difference();
         let (status, trial) = if is_flaky { (Status::Flaky, first) } else { (given::status(&trial), trial) };
         let falsified = trial.judgement == Judgement::Falsified;

@@ -257,8 +257,8 @@ impl<'a> Stage<'a> {
         let mut differing = Vec::new();
         for at in self.ledger.cheapest_first(suspects).into_iter().take(MOST_DIFFERING) {
             let input = &self.ledger.inputs[at].input;
-            let confirmation = Bench::confirm(self.job.pair, input, &self.job.workshop.control)?;
-            differing.extend(confirmation.trial.judgement.is_difference().then(|| input.clone()));
+            let trial = Bench::confirm(self.job.pair, input, &self.job.workshop.control)?;
+            differing.extend(trial.judgement.is_difference().then(|| input.clone()));
         }
         Ok(differing)
     }

@@ -98,14 +98,6 @@ pub struct Results {
     pub work: u64,
 }
 
-/// What new processes make of one input.
-pub struct Confirmation {
-    /// A difference only if every one of them saw it.
-    pub trial: Trial,
-    /// It differed in some of them and not in others.
-    pub flaky: bool,
-}
-
 pub struct Bench {
     runner: Runner,
     rules: Rules,
@@ -136,8 +128,8 @@ impl Bench {
     }
 
     /// Runs `input` alone in new processes: three times if it differs, and once more at five times the limit if
-    /// it runs out of time.
-    pub fn confirm(pair: &Pair, input: &Value, control: &Control) -> Result<Confirmation> {
+    /// it runs out of time. The trial is a difference only if each of them saw one.
+    pub fn confirm(pair: &Pair, input: &Value, control: &Control) -> Result<Trial> {
         let time = pair.limits.time;
         let alone = || {
             let options = RunOptions { time_limit: Some(5 * time), ..RunOptions::default() };
@@ -149,11 +141,11 @@ impl Bench {
             for _ in 0..2 {
                 let again = alone()?;
                 if !again.judgement.is_difference() {
-                    return Ok(Confirmation { trial: again, flaky: true });
+                    return Ok(again);
                 }
             }
         }
-        Ok(Confirmation { trial, flaky: false })
+        Ok(trial)
     }
 
     /// Forgets whatever state the user's code has built up, and the coverage met so far.

@@ -12,6 +12,6 @@ mod rules;
 mod unordered;
 mod values;
 
-pub use bench::{Bench, Confirmation, Judgement, Results, RunOptions, Trial};
+pub use bench::{Bench, Judgement, Results, RunOptions, Trial};
 pub use place::Place;
 pub use rules::{Agreement, Rules};

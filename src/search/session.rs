@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         }
         self.confirmed += 1;
         let again = if self.confirmed <= MOST_CONFIRMED {
-            Bench::confirm(self.pair, input, &self.control)?.trial
+            Bench::confirm(self.pair, input, &self.control)?
         } else {
             self.jobs[0].bench.reset()?;
             self.jobs[0].bench.try_one(input, &RunOptions::default())?
@@ -194,7 +194,7 @@ impl<'a> Search<'a> {
             while !(lane.is_finished() || over.load(Relaxed)) {
                 lane.step(bench).inspect_err(|_| over.store(true, Relaxed))?;
                 growth.push(((earlier + start.elapsed()).as_secs_f64(), lane.pool.places.len()));
-                over.fetch_or(lane.effort >= until || lane.has_news(), Relaxed);
+                over.fetch_or(lane.effort >= until || lane.has_news() || lane.suspects.is_full(), Relaxed);
             }
             Ok(growth)
         });
@@ -223,7 +223,7 @@ impl<'a> Search<'a> {
             let Some(suspect) = self.jobs[at].lane.exhausting.take() else { continue };
             self.jobs[at].lane.generator.caution += usize::from(suspect.trial.hung());
             if self.exhausted.is_none() {
-                let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?.trial;
+                let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
                 self.inquiry.hang_confirmed |= trial.hung() && trial.judgement == Judgement::Exhausted;
                 match (trial.judgement, trial.outcomes.clone()) {
                     (Judgement::Exhausted, Some(outcomes)) => {

@@ -69,7 +69,7 @@ impl TextFormat {
             Self::Date => DATE.into(),
             Self::Time => TIME.into(),
             Self::Datetime => format!("{DATE}T{TIME}"),
-            Self::Duration => r"-?P([0-9]{1,9}D)?T[0-9]{1,9}(\.[0-9]{1,6})?S".into(),
+            Self::Duration => r"-?P([0-9]{1,9}D|([0-9]{1,9}D)?T[0-9]{1,9}(\.[0-9]{1,6})?S)".into(),
             Self::Uuid => r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}".into(),
             Self::Ipv4 => IPV4.into(),
             Self::Ipv6 => IPV6.into(),

@@ -15,7 +15,7 @@ use crate::runtime::callee::{Callee, Expressions, Host};
 
 /// Loads the sides in a worker, and gives what each says of itself.
 pub fn describe(launch: &Launch, control: &Control) -> Result<[Option<String>; 2]> {
-    Ok(process::Process::start(launch, control)?.descriptions)
+    Ok(process::Process::start(launch, control)?.descriptions.clone())
 }
 
 /// The life of this binary as the worker of a pair that needs no Python.

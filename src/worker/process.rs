@@ -202,6 +202,14 @@ impl Process {
     }
 }
 
+impl Drop for Process {
+    /// The host must reap the process that served, or its CPU time would be missing from what `time` shows.
+    fn drop(&mut self) {
+        self.control = Control::default();
+        let _ = self.retire_server();
+    }
+}
+
 fn native_host() -> Command {
     // This path still names the running binary after an upgrade has replaced its file.
     let mut command = Command::new("/proc/self/exe");

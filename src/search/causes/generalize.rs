@@ -7,7 +7,7 @@ use crate::oracle::{Bench, RunOptions, Trial};
 use crate::search::make::{Donors, Generator};
 use crate::search::parts::{self, Path};
 use crate::search::pool::{Pool, Standing};
-use crate::value::Value;
+use crate::value::{Shape, Value};
 
 /// A text with more chars than this that matter is a format, not a few special chars.
 const MOST_PROBED: usize = 4;
@@ -29,9 +29,10 @@ impl Experiment<'_> {
     /// Unless `thorough`, the trigger is the manner alone.
     pub fn trigger(mut self, thorough: bool) -> Result<Trigger> {
         let Suspect { input, trial } = self.minimal;
-        let (motifs, empty, marks, core, least_length) = Default::default();
+        let (motifs, empty, marks, core, least_length, is_special, free) = Default::default();
         let manner = self.manner.clone();
-        let mut trigger = Trigger { manner, places: places(trial), core, motifs, empty, least_length, marks };
+        let mut trigger =
+            Trigger { manner, places: places(trial), core, motifs, empty, least_length, is_special, free, marks };
         trigger.remark(self.pool);
         // Every experiment that repeats a crash or a hang costs a worker, so each counts as one cause.
         if !thorough || trial.was_cut_off() {
@@ -44,6 +45,7 @@ impl Experiment<'_> {
         if parts.iter().any(|part| is_text_long(part) || is_list_long(part)) {
             return Ok(Trigger { least_length: longest_sequence(input), ..trigger });
         }
+        trigger.free = self.free_parts()?;
         let mut has_special_chars = false;
         for part in parts.iter().take(64) {
             match part.value {
@@ -59,11 +61,40 @@ impl Experiment<'_> {
                 _ => {}
             }
         }
-        // A special char does its harm along many ways through the code.
-        if !has_special_chars {
+        // A special char does its harm along many ways through the code; one that most inputs need is not special.
+        let sound = || self.pool.entries.iter().filter(|entry| entry.standing == Standing::Sound);
+        trigger.is_special =
+            has_special_chars && 2 * sound().filter(|it| trigger.admits(&it.input)).count() <= sound().count();
+        if !trigger.is_special {
             trigger.core = self.core(&trigger)?;
         }
         Ok(trigger)
+    }
+
+    fn free_parts(&mut self) -> Result<Vec<(Path, Value)>> {
+        let (input, domain) = (&self.minimal.input, self.generator.domain.clone());
+        let sound = self.pool.entries.iter().filter(|entry| entry.standing == Standing::Sound).take(20);
+        let donors: Vec<Value> =
+            sound.map(|entry| entry.input.clone()).chain((0..20).map(|_| self.generator.fresh())).collect();
+        let is_fixed = |path: &[usize]| {
+            matches!(parts::part(&domain, input, path), Some((Shape::Record(..) | Shape::Tuple(_), _)))
+        };
+        let mut free = Vec::new();
+        for part in parts::parts(&domain, input) {
+            if is_fixed(&part.path) || !(0..part.path.len()).all(|depth| is_fixed(&part.path[..depth])) {
+                continue;
+            }
+            let others = donors.iter().filter_map(|donor| Some(parts::part(&domain, donor, &part.path)?.1));
+            let inputs: Vec<Value> = others
+                .filter(|it| *it != part.value)
+                .map(|it| parts::replaced(input, &part.path, it.clone()))
+                .collect();
+            let judgements = self.bench.run(&inputs, &RunOptions { stop_at_hang: true, ..self.options })?.judgements;
+            if 3 * judgements.iter().filter(|judgement| judgement.is_difference()).count() > judgements.len() {
+                free.push((part.path, part.value.clone()));
+            }
+        }
+        Ok(free)
     }
 
     /// A few places that every differing variation reaches, and that tell them from the inputs which agree.
@@ -86,7 +117,7 @@ impl Experiment<'_> {
         let mut agreeing: Vec<Vec<u32>> =
             trials.iter().filter(|it| it.judgement.is_agreement()).map(places).chain(stored).collect();
         agreeing.iter_mut().for_each(|reached| reached.sort_unstable());
-        let (mut core, enough) = (Vec::new(), 1 + agreeing.len() / 50);
+        let (mut core, enough) = (Vec::new(), 1 + agreeing.len() / 8);
         loop {
             let lacking = |place: &u32| agreeing.iter().filter(|reached| reached.binary_search(place).is_err()).count();
             let telling = shared.iter().map(|place| (lacking(place), *place)).max();
@@ -132,14 +163,15 @@ impl Experiment<'_> {
     /// The chars that take the place of `own` and leave the difference, and the way to it, as they were.
     /// `None` if it only has to be another letter than its neighbours.
     fn class(&mut self, path: &Path, text: &str, at: usize, own: char, reached: &[u32]) -> Result<Option<CharClass>> {
+        if own.is_ascii_lowercase() && self.can_be_renamed(own)? {
+            return Ok(None);
+        }
         let above = (0..20).filter_map(|power| char::from_u32(u32::from(own) + (1 << power)));
         let others: Vec<char> = if own.is_ascii() { ('\0'..='\x7f').collect() } else { above.collect() };
         let swapped = |c: &char| format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]);
         let results = self.with_texts(path, others.iter().map(swapped).collect())?;
         let showing = || others.iter().zip(&results).filter_map(|(&c, places)| Some((c, places.as_deref()?)));
-        if own.is_ascii_lowercase() && showing().filter(|(c, _)| c.is_ascii_lowercase()).count() > 20 {
-            return Ok(None);
-        }
+
         if own.is_ascii() {
             let alike = showing().filter(|(_, places)| *places == reached);
             return Ok(Some(alike.map(|(c, _)| c..=c).chain([own..=own]).collect()));
@@ -147,6 +179,15 @@ impl Experiment<'_> {
         let unbroken = others.iter().zip(&results).take_while(|(_, places)| places.is_some()).last();
         let last = if 2 * showing().count() >= others.len() { char::MAX } else { unbroken.map_or(own, |(&c, _)| c) };
         Ok(Some(vec![own..=last]))
+    }
+
+    /// Whether most other letters would do, in every place where the input has this one.
+    fn can_be_renamed(&mut self, letter: char) -> Result<bool> {
+        let renamed =
+            |new: char| parts::with_texts(&self.minimal.input, &|text| text.replace(letter, &new.to_string()));
+        let inputs: Vec<Value> = ('k'..='z').map(renamed).filter(|it| self.generator.domain.contains(it)).collect();
+        let trials = self.bench.run(&inputs, &RunOptions { stop_at_hang: true, ..self.options })?.trials;
+        Ok(trials.iter().filter(|trial| self.shows(&inputs[trial.index], trial)).count() > 8)
     }
 
     /// Changed copies of the minimal input that keep its motifs and bring no special chars of their own.

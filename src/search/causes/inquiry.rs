@@ -2,7 +2,7 @@
 
 use super::generalize::Experiment;
 use super::trigger::{Manner, places};
-use super::{Cause, Causes, Suspect};
+use super::{Cause, Causes, Suspect, way};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
@@ -64,7 +64,13 @@ impl<'a> Inquiry<'a> {
         let mut found = Vec::new();
         // Shrinking may slide to a simpler cause; with that one known, the next round cannot.
         for _ in 0..if self.thorough { 4 } else { 1 } {
-            if !self.causes.wants(&self.pair.domain, &suspect.input, &suspect.trial) {
+            let Suspect { input, trial } = suspect;
+            if !self.causes.wants(&self.pair.domain, input, trial) {
+                break;
+            }
+            Arc::make_mut(&mut self.causes).tested.insert(way(input, trial));
+            let doubted = !self.causes.lacks(&self.pair.domain, input, trial);
+            if doubted && !self.is_apart(suspect)? {
                 break;
             }
             let start = Instant::now();
@@ -81,6 +87,20 @@ impl<'a> Inquiry<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.
+    fn is_apart(&mut self, Suspect { input, trial }: &Suspect) -> Result<bool> {
+        let Some(isolated) = self.causes.isolations(input, trial).filter(|all| !all.is_empty()) else {
+            return Ok(false);
+        };
+        let options = self.options(false);
+        let Some(bench) = &mut self.bench else { return Ok(false) };
+        Ok(bench
+            .run(&isolated, &options)?
+            .judgements
+            .iter()
+            .all(|it| matches!(it, Judgement::Agreed | Judgement::Tolerated)))
     }
 
     fn options(&self, hung: bool) -> RunOptions {
@@ -149,13 +169,16 @@ impl<'a> Inquiry<'a> {
         let manner = Manner::of(&shrunk.trial);
         let twin =
             |cause: &Cause| cause.triggers.iter().any(|it| Some(&it.manner) == manner.as_ref() && it.places == reached);
-        let known =
-            self.causes.covering(&shrunk.input, &shrunk.trial).or_else(|| self.causes.list.iter().position(twin));
+        let is_apart = self.is_apart(&shrunk)?;
+        let covering = self.causes.covering(&shrunk.input, &shrunk.trial);
+        let known = covering.or_else(|| self.causes.list.iter().position(twin)).filter(|_| !is_apart);
         let simpler =
             |at: usize| self.pair.domain.by_simplicity(&shrunk.input, &self.causes.list[at].difference.input).is_lt();
         if let Some(at) = known.filter(|&at| !simpler(at)) {
-            let trigger = self.trigger(&shrunk, pool)?;
-            Arc::make_mut(&mut self.causes).list[at].triggers.push(trigger);
+            if covering.is_none() {
+                let trigger = self.trigger(&shrunk, pool)?;
+                Arc::make_mut(&mut self.causes).list[at].triggers.push(trigger);
+            }
             return Ok(true);
         }
         // A short limit, or state that the shrinking built up, may have misled it: then the original must do.
@@ -172,15 +195,17 @@ impl<'a> Inquiry<'a> {
         self.hang_confirmed |= confirmed.trial.hung();
         let mut triggers = vec![self.trigger(&confirmed, pool)?];
         let list = &mut Arc::make_mut(&mut self.causes).list;
-        triggers.extend(known.into_iter().flat_map(|at| list.remove(at).triggers));
-        list.push(Cause { difference, triggers });
+        let replaced = known.map(|at| list.remove(at));
+        let is_apart = is_apart || replaced.as_ref().is_some_and(|cause| cause.is_apart);
+        triggers.extend(replaced.into_iter().flat_map(|cause| cause.triggers));
+        list.push(Cause { difference, triggers, is_apart });
         Ok(true)
     }
 
     fn confirm(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
-        let confirmation = Bench::confirm(self.pair, &suspect.input, &self.control)?;
-        if confirmation.trial.judgement.is_difference() {
-            return Ok(Some(Suspect { input: suspect.input.clone(), trial: confirmation.trial }));
+        let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
+        if trial.judgement.is_difference() {
+            return Ok(Some(Suspect { input: suspect.input.clone(), trial }));
         }
         // A call that was only slow is no sign of randomness.
         if !suspect.trial.hung() {

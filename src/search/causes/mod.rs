@@ -10,7 +10,16 @@ use super::Difference;
 use super::pool::Pool;
 use crate::oracle::Trial;
 use crate::value::{Shape, Value};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 use trigger::{Manner, Trigger, places};
+
+const MOST_TESTED: usize = 2000;
+
+/// The way that a trial took through the code, and one of a few lots, so that each way gets several tests.
+fn way(input: &Value, trial: &Trial) -> u64 {
+    FxBuildHasher.hash_one((places(trial), FxBuildHasher.hash_one(input) % 4))
+}
 
 /// An input that has not been shrunk or confirmed.
 #[derive(Clone)]
@@ -25,20 +34,25 @@ impl Suspect {
     }
 }
 
-/// The smallest few of those that wait for an inquiry.
+/// Those that wait for an inquiry: the smallest for each way through the code, and the smallest few of all.
 #[derive(Default)]
-pub struct Suspects(Vec<(usize, Suspect)>);
+pub struct Suspects(Vec<((usize, u64), Suspect)>);
 
 impl Suspects {
-    const MOST: usize = 48;
+    const MOST: usize = 64;
 
     pub fn add(&mut self, input: &Value, trial: &Trial) {
-        let size = input.size();
-        let at = self.0.partition_point(|(other, _)| *other <= size);
-        if at < Self::MOST {
-            self.0.insert(at, (size, Suspect::new(input, trial)));
+        let (size, way) = (input.size(), way(input, trial));
+        self.0.retain(|(other, _)| other.1 != way || other.0 <= size);
+        let at = self.0.partition_point(|(other, _)| other.0 <= size);
+        if at < Self::MOST && self.0[..at].iter().all(|(other, _)| other.1 != way) {
+            self.0.insert(at, ((size, way), Suspect::new(input, trial)));
             self.0.truncate(Self::MOST);
         }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= Self::MOST
     }
 
     pub fn is_empty(&self) -> bool {
@@ -59,6 +73,8 @@ impl Suspects {
 struct Cause {
     difference: Difference,
     triggers: Vec<Trigger>,
+    /// An experiment showed it to be none of the causes whose triggers cover it.
+    is_apart: bool,
 }
 
 #[derive(Clone, Default)]
@@ -66,6 +82,8 @@ pub struct Causes {
     list: Vec<Cause>,
     /// No more will be looked into.
     closed: bool,
+    /// Ways through the code on which a known cause was put to the test.
+    tested: FxHashSet<u64>,
 }
 
 impl Causes {
@@ -83,12 +101,29 @@ impl Causes {
         self.list.iter().position(|cause| cause.triggers.iter().any(|trigger| trigger.covers(input, &manner, &reached)))
     }
 
-    /// Whether this difference has a new cause, or shows a known one more simply.
+    /// For each trigger that covers this difference, the input that differs only if that trigger is really in it.
+    /// `None` if some trigger leaves no such doubt.
+    fn isolations(&self, input: &Value, trial: &Trial) -> Option<Vec<Value>> {
+        let (manner, reached) = (Manner::of(trial)?, places(trial));
+        let triggers =
+            self.list.iter().flat_map(|cause| &cause.triggers).filter(|it| it.covers(input, &manner, &reached));
+        triggers.map(|trigger| trigger.isolate(input, &reached)).collect()
+    }
+
+    /// Whether a known cause seems to explain this difference, but has not been tested on its way through the code.
+    fn doubts(&self, input: &Value, trial: &Trial) -> bool {
+        self.tested.len() < MOST_TESTED
+            && !self.tested.contains(&way(input, trial))
+            && self.isolations(input, trial).is_some()
+    }
+
+    /// Whether this difference may have a new cause, or shows a known one more simply.
     pub fn wants(&self, domain: &Shape, input: &Value, trial: &Trial) -> bool {
-        !self.closed
-            && self
-                .covering(input, trial)
-                .is_none_or(|at| domain.by_simplicity(input, &self.list[at].difference.input).is_lt())
+        !self.closed && (self.lacks(domain, input, trial) || self.doubts(input, trial))
+    }
+    fn lacks(&self, domain: &Shape, input: &Value, trial: &Trial) -> bool {
+        self.covering(input, trial)
+            .is_none_or(|at| domain.by_simplicity(input, &self.list[at].difference.input).is_lt())
     }
 
     fn remark(&mut self, pool: &Pool) {
@@ -102,7 +137,13 @@ impl Causes {
         let mut kept: Vec<&Cause> = Vec::new();
         for cause in causes {
             let (input, own) = (&cause.difference.input, &cause.triggers[0]);
-            if !kept.iter().flat_map(|it| &it.triggers).any(|trigger| trigger.covers(input, &own.manner, &own.places)) {
+            if cause.is_apart
+                || !kept
+                    .iter()
+                    .filter(|it| !it.is_apart)
+                    .flat_map(|it| &it.triggers)
+                    .any(|trigger| trigger.covers(input, &own.manner, &own.places))
+            {
                 kept.push(cause);
             }
         }

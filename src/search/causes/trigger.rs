@@ -4,7 +4,7 @@ use crate::oracle::{Judgement, Trial};
 use crate::runtime::coverage::{Feature, Origin};
 use crate::search::parts::{self, Path};
 use crate::search::pool::Pool;
-use crate::value::{Outcome, Value};
+use crate::value::{FailureKind, Outcome, Value};
 use std::ops::RangeInclusive;
 
 /// How the two sides ended, values aside.
@@ -12,6 +12,8 @@ use std::ops::RangeInclusive;
 pub struct Manner {
     endings: [Option<String>; 2],
     falsified: bool,
+    /// Each side gave a value or an error.
+    orderly: bool,
 }
 
 impl Manner {
@@ -22,7 +24,9 @@ impl Manner {
             Err(_) => Some(outcome.class().to_owned()),
         };
         let endings = trial.outcomes.as_ref().filter(|_| trial.judgement.is_difference())?.each_ref().map(ending);
-        Some(Self { endings, falsified: trial.judgement == Judgement::Falsified })
+        let falsified = trial.judgement == Judgement::Falsified;
+        let orderly = |outcome: &Outcome| outcome.failure_kind().is_none_or(|kind| kind == FailureKind::Error);
+        Some(Self { endings, falsified, orderly: !falsified && trial.outcomes.iter().flatten().all(orderly) })
     }
 }
 
@@ -78,6 +82,10 @@ pub struct Trigger {
     pub empty: Vec<Path>,
     /// Of the longest sequence.
     pub least_length: usize,
+    /// The motifs are rare among inputs that agree, so they tell it without `core`.
+    pub is_special: bool,
+    /// The parameters and fields whose value hardly matters, each as the minimal input has it.
+    pub free: Vec<(Path, Value)>,
     /// Those of `places` that no input has reached and still agreed.
     pub marks: Vec<u32>,
 }
@@ -100,10 +108,20 @@ impl Trigger {
             && self.motifs.iter().all(|motif| parts::any_text(input, &mut |text| motif.is_in(text)))
     }
 
+    /// `input` with only the parts that matter to this trigger left as they are; `None` if a mark settles the question.
+    pub fn isolate(&self, input: &Value, reached: &[u32]) -> Option<Value> {
+        let mut isolated = input.clone();
+        self.free.iter().for_each(|(path, value)| parts::replace(&mut isolated, path, value.clone()));
+        (isolated != *input && !self.marks.iter().any(|place| reached.binary_search(place).is_ok())).then_some(isolated)
+    }
+
     /// `reached` is what `places` gave for the input's trial.
     pub fn covers(&self, input: &Value, manner: &Manner, reached: &[u32]) -> bool {
         let was_reached = |place: &u32| reached.binary_search(place).is_ok();
-        *manner == self.manner
-            && (self.marks.iter().any(was_reached) || (self.core.iter().all(was_reached) && self.admits(input)))
+        if *manner != self.manner {
+            // A char that one side misreads may as well turn a value into an error.
+            return self.is_special && manner.orderly && self.manner.orderly && self.admits(input);
+        }
+        self.marks.iter().any(was_reached) || (self.core.iter().all(was_reached) && self.admits(input))
     }
 }
