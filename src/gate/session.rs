@@ -4,7 +4,7 @@ use super::evidence::Witness;
 use super::{Difference, Given, Status, given};
 use crate::corpus::Corpus;
 use crate::error::{Error, Result};
-use crate::oracle::{Bench, Judgement, RunOptions};
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::runtime::coverage::Feature;
 use crate::search::{self, Generator, Search, Settings};
@@ -17,6 +17,7 @@ use std::time::Duration;
 
 /// The most simpler inputs that are proposed at once.
 const PROPOSALS: usize = 200;
+const BRIEF: Duration = Duration::from_millis(200);
 
 pub struct Judged {
     pub status: Status,
@@ -92,11 +93,15 @@ impl<'a> Session<'a> {
         let trial = if is_in_doubt { Bench::confirm(self.pair, input, &self.workshop.control)? } else { first.clone() };
         let is_flaky = first.judgement.is_difference() && !first.hung() && !trial.judgement.is_difference();
         let (status, trial) = if is_flaky { (Status::Flaky, first) } else { (given::status(&trial), trial) };
+        Ok(self.judged(input, status, trial))
+    }
+
+    fn judged(&self, input: &Value, status: Status, trial: Trial) -> Judged {
         let falsified = trial.judgement == Judgement::Falsified;
         let evidence = trial.outcomes.clone().ok_or_else(|| given::refusal(&trial, input)).map(|outcomes| {
             Witness::of(self.pair).difference(&search::Difference { input: input.clone(), outcomes, falsified })
         });
-        Ok(Judged { status, evidence, features: trial.features })
+        Judged { status, evidence, features: trial.features }
     }
 
     /// Starts the search from the stored inputs, and gives the difference among them, if there is one.
@@ -142,7 +147,15 @@ impl<'a> Session<'a> {
             return Ok(News::Input(Box::new(difference)));
         }
         Ok(match self.waiting.pop_front() {
-            Some(input) => News::Input(Box::new(self.judge(&input)?)),
+            Some(input) => {
+                // It runs again only for its features, which are not worth a wait.
+                let trial =
+                    self.bench.try_one(&input, &RunOptions { time_limit: Some(BRIEF), ..RunOptions::default() })?;
+                if trial.hung() || trial.judgement.is_difference() {
+                    return Ok(News::Nothing);
+                }
+                News::Input(Box::new(self.judged(&input, given::status(&trial), trial)))
+            }
             None if !is_over => News::Nothing,
             None if self.search.take().is_some_and(|search| search.finish().exhaustive) => News::Exhaustive,
             None => News::Spent,

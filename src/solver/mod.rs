@@ -14,7 +14,7 @@ pub use entry::{Candidate, Entry, Reading};
 use crate::corpus::{Documents, decoded, has_json_extension};
 use crate::error::{Context, Result};
 use crate::runtime::wire::MAX_BYTES;
-use crate::value::{Json, MisfitKind, Shape};
+use crate::value::{Json, MisfitKind, Shape, Value};
 use answer::{Answer, Content};
 use bind::{Binding, Names};
 use limits::{Budget, Refusable, STACK_BYTES, STEPS_PER_FILE, STEPS_PER_MODEL, refuse};
@@ -73,11 +73,12 @@ impl Reader<'_> {
         self.input(json).or_else(|misfit| {
             let binding = Binding { domain: self.domain, names, scale: None, reads_json: true };
             let bound = binding.value(&Term::from_json(json), budget).ok();
-            let keys = if let Json::Object(entries) = json { entries.len() } else { 0 };
             let is_whole = |bound: &Candidate| {
-                bound.input.children().count() >= keys && bound.defaulted.is_empty() && bound.notes.is_empty()
+                let left_out = bound.input.children().filter(|argument| matches!(argument, Value::Absent));
+                bound.defaulted.len() == left_out.count() && bound.notes.is_empty()
             };
-            bound.filter(|bound| misfit.kind == MisfitKind::WrongForm && is_whole(bound)).ok_or(misfit)
+            let bound = bound.filter(|bound| misfit.kind == MisfitKind::WrongForm && is_whole(bound));
+            bound.map(|bound| Candidate { defaulted: Vec::new(), ..bound }).ok_or(misfit)
         })
     }
 

@@ -12,7 +12,7 @@ mod simplicity;
 
 pub use data::{Name, Record, RecordType, Value, same_name};
 pub use description::{Parameter, Signature};
-pub use json::{Json, JsonError, MAX_DIGITS};
+pub use json::Json;
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Failure, FailureKind, Outcome};

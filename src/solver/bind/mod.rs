@@ -23,7 +23,7 @@ pub struct Binding<'a> {
     pub domain: &'a Shape,
     pub names: &'a Names<'a>,
     pub scale: Option<&'a BigInt>,
-    /// Whether a string of digits may be a number.
+    /// Whether a string of digits may be a number, and a key that matches nothing is always worth a note.
     pub reads_json: bool,
 }
 
@@ -79,7 +79,7 @@ impl Binding<'_> {
                 }
             }
         }
-        if !candidate.defaulted.is_empty() && !unmatched.is_empty() {
+        if (self.reads_json || !candidate.defaulted.is_empty()) && !unmatched.is_empty() {
             candidate.notes.push(format!("No parameter matches the model's {}.", listed(&unmatched)));
         }
         Ok(candidate)

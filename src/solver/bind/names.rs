@@ -192,7 +192,10 @@ fn locate<'a>(domain: &'a Shape, path: &str) -> Option<Place<'a>> {
                 place.is_exact &= used == 1 && of.fields[at] == *first;
                 Some((at, Some(&shapes[at]), used))
             })?,
-            Shape::Tuple(shapes) => first.parse().ok().and_then(|at: usize| Some((at, Some(shapes.get(at)?), 1)))?,
+            Shape::Tuple(shapes) => {
+                let (at, used) = first.parse().ok().map(|at| (at, 1)).or_else(|| projected(shapes.len(), rest))?;
+                (at, Some(shapes.get(at)?), used)
+            }
             Shape::List(item, _) | Shape::Set(item, _) => (first.parse().ok()?, Some(&**item), 1),
             Shape::Bytes(_) => (first.parse().ok()?, None, 1),
             _ => return None,
@@ -201,6 +204,17 @@ fn locate<'a>(domain: &'a Shape, path: &str) -> Option<Place<'a>> {
         (place.shape, rest) = (shape, &rest[used..]);
     }
     (!place.steps.is_empty()).then_some(place)
+}
+
+/// Lean's tuples are pairs that nest to the right. Gives the index that `snd.snd.fst` means, and the segments used.
+fn projected(count: usize, segments: &[&str]) -> Option<(usize, usize)> {
+    let last = count.checked_sub(1).filter(|&last| last > 0)?;
+    let skipped = segments.iter().take(last).take_while(|segment| **segment == "snd").count();
+    if skipped == last {
+        Some((last, last))
+    } else {
+        (*segments.get(skipped)? == "fst").then_some((skipped, skipped + 1))
+    }
 }
 
 /// The steps to the list of which `path` is the length.

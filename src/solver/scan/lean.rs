@@ -162,7 +162,7 @@ fn variable(name: &str, value: &str) -> Refusable<Option<Variable>> {
     static WRAPPERS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^↑|^BitVec\.ofBool |✝[⁰¹²³⁴-⁹]*|(?:\.to(?:BitVec|U?Int[0-9]*|Nat))+$"));
     static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[\w.'!?\[\]₀-₉]|«[^»]*»)+$"));
-    static PROJECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(?:(1|fst)|2|snd)\b"));
+    static PROJECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.[12]\b"));
     let name = name.trim();
     let value = match lean::whole_value(value) {
         Ok(value) => value,
@@ -172,7 +172,7 @@ fn variable(name: &str, value: &str) -> Refusable<Option<Variable>> {
     // A dagger marks a name that is shadowed or was made up by `intros`: it yields to the same without one.
     let dagger = name.find('✝').map(|at| name[at..].split('.').next().unwrap_or_default()).unwrap_or_default();
     let path = WRAPPERS.replace_all(name, "");
-    let indexed =
-        PROJECTION.replace_all(&path, |found: &regex::Captures| if found.get(1).is_some() { "[0]" } else { "[1]" });
+    let word = |found: &regex::Captures| if &found[0] == ".1" { ".fst" } else { ".snd" };
+    let indexed = PROJECTION.replace_all(&path, word).replace("]!", "]");
     Ok(PATH.is_match(&path).then(|| Variable { name: format!("{indexed}{dagger}"), value }))
 }

@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 /// At least one, if only to say that there is none.
 pub fn answers(text: &str) -> Vec<Answer> {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
-    let plain = COLOUR.replace_all(text, "").replace("\r\n", "\n");
+    let plain = COLOUR.replace_all(text, "").replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
     let mut found = Found::default();
     found.scan(&plain, None);
     found.close_smt();

@@ -4,8 +4,6 @@ mod parse;
 mod read;
 mod write;
 
-pub use parse::{JsonError, MAX_DIGITS};
-
 use super::Value;
 use num_bigint::BigInt;
 

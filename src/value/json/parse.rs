@@ -4,7 +4,7 @@ use super::Json;
 use crate::runtime::wire::{MAX_BYTES, MAX_DEPTH};
 
 /// The most digits in one number: reading them takes quadratic time.
-pub const MAX_DIGITS: usize = 100_000;
+const MAX_DIGITS: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{problem}")]

@@ -70,8 +70,8 @@ fn lean_messages_are_read() {
             (&format!("{bv_decide}\nx✝ = 1#8\nx = 0xff#8\nunit price = 3#8\npair.1.toBitVec = 2#8\nerror: x = 2"), r#"{"x":255,"pair":[2,false]}"#),
             (
                 "A.lean:1:2: error: `grind` failed\nh : flag = true\nh2 : coupon = x\n⊢ False\n[grind] Goal diagnostics\n  \
-                 [cutsat] Assignment\n    [assign] x := -3\n    [assign] xs.length := 2\n",
-                r#"{"x":-3,"flag":true,"xs":[0,0]}"#,
+                 [cutsat] Assignment\n    [assign] x := -3\n    [assign] xs.length := 2\n    [assign] xs[1]! := 4\n    [assign] xs[1] := 4\n",
+                r#"{"x":-3,"flag":true,"xs":[0,4]}"#,
             ),
             (
                 "Found a counter-example!\nlabel := \"a := b\"\nxs := [1,\n  -2]\nf := [_ ↦ 0]\nguard: ⋯\n(0 shrinks)\n",
@@ -91,9 +91,22 @@ fn a_printed_tuple_is_the_arguments_and_a_lone_structure_the_only_one() {
                   def two(a: int, b: str) -> int: return a\ndef one(p: P) -> int: return p.a\n";
     let project =
         Project::new(&[("f.py", source), ("tuples", "(1, \"x\")\n(-2, \"\")\n"), ("p", "{ a := 1, b := \"x\" }")]);
+    project.write("json", r#"{"b": "x", "a": "18446744073709551615"}"#);
     let inputs = |words| project.report(words).exits(0).column("replayed", "input");
     assert_eq!(inputs("replay f.py:two f.py:two --input tuples"), json!([{"a": 1, "b": "x"}, {"a": -2, "b": ""}]));
+    assert_eq!(inputs("replay f.py:one f.py:one --input json"), json!([{"p": {"a": u64::MAX, "b": "x"}}]));
     assert_eq!(inputs("replay f.py:one f.py:one --input p"), json!([{"p": {"a": 1, "b": "x"}}]));
+}
+
+#[test]
+fn a_flat_tuple_is_filled_from_the_nested_pairs_of_lean() {
+    let project = Project::new(&[
+        ("f.py", "def f(t: tuple[int, int, bool]) -> int: return 0"),
+        ("tactic", "Consider the following assignment:\nt.1 = 1\nt.snd.fst = 2\nt.2.2 = true\n"),
+        ("json", r#"{"t": [1, [2, true]]}"#),
+    ]);
+    let report = project.report("replay f.py:f f.py:f --input tactic --input json").exits(0);
+    assert_eq!(report.column("replayed", "input"), json!(vec![json!({"t": [1, 2, true]}); 2]));
 }
 
 #[test]
