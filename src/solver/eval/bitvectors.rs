@@ -18,7 +18,7 @@ pub fn wrapped(number: &BigInt, width: u64) -> Term {
 impl Evaluator<'_> {
     /// `None` if `name` is no such operation.
     pub(super) fn bitvector(&mut self, name: &str, arguments: &[Term]) -> Refusable<Option<Term>> {
-        let indices: Vec<u16> = arguments.iter().map_while(|term| index(term)).collect();
+        let indices: Vec<u16> = arguments.iter().map_while(index).collect();
         let operands = arguments[indices.len()..].iter().map(|term| match &**term {
             Node::Bits(number, width) => Some((number, *width)),
             _ => None,
