@@ -104,7 +104,7 @@ fn cargo_fuzz_finds_reproduces_and_minimises_and_takes_no_error_for_a_finding() 
     project.shell("rm -r fuzz/artifacts").exits(0);
     let deviation = "[[deviation]]\nreason = 'Keys are gone.'\nwhen = 'input.text.startswith(\"key:\")'\n";
     project.write("harnesses/size/pair.toml", project.read("harnesses/size/pair.toml") + deviation);
-    cargo_fuzz("run", "-- -seed=1 -runs=5000").exits(0).says("Done 5000 runs");
+    cargo_fuzz("run", "-- -seed=1 -runs=5000").exits(0).says("Done 5000 runs").says("65536 Extra Counters");
     cargo_fuzz("run", "-- -max_total_time=1").exits(0);
     (0..50).for_each(|n| project.write(format!("fuzz/corpus/size/{n}"), format!(r#"{{"text": "a", "n": {n}}}"#)));
     let before = files_in(&project, "fuzz/corpus/size").len();

@@ -42,6 +42,7 @@ struct Counters([AtomicU8; 1 << 16]);
 
 // SAFETY: libFuzzer treats this section as plain bytes, and touches it only between calls of `run`.
 #[unsafe(link_section = "__libfuzzer_extra_counters")]
+#[used]
 static COUNTERS: Counters = Counters([const { AtomicU8::new(0) }; 1 << 16]);
 
 static CLIENT: OnceLock<Mutex<Client>> = OnceLock::new();
