@@ -9,7 +9,6 @@ pub enum Progress {
     /// A pair is about to run.
     Pair {
         name: String,
-        seed: u64,
     },
     /// A step of unknown length has begun, such as "building port.rs".
     Step(String),

@@ -17,7 +17,7 @@ pub fn watched<T>(work: impl FnOnce(&Control) -> T) -> Result<T> {
     let shown = bar.clone();
     let observer = move |progress| match progress {
         _ if shown.is_hidden() => {}
-        Progress::Pair { name, .. } => shown.set_prefix(format!("{}: ", visible(&name))),
+        Progress::Pair { name } => shown.set_prefix(format!("{}: ", visible(&name))),
         _ => {
             shown.set_message(visible(&describe(&progress)));
             shown.enable_steady_tick(Duration::from_millis(100));

@@ -87,7 +87,7 @@ fn run_pair(recipe: &Recipe, request: &Request, workshop: &Workshop, seed: u64, 
     let mut waivers = Waivers::default();
     let work = || {
         workshop.control.check()?;
-        workshop.control.report(Progress::Pair { name: recipe.name.clone(), seed });
+        workshop.control.report(Progress::Pair { name: recipe.name.clone() });
         let pair = recipe.build(workshop)?;
         waivers = Waivers::load(&workshop.root, &report.waivers_file)?;
         Stages { pair: &pair, request, workshop, waivers: &waivers, part, report: &mut report }.run()

@@ -5,7 +5,7 @@ use crate::control::Progress;
 
 pub fn describe(progress: &Progress) -> String {
     match *progress {
-        Progress::Pair { ref name, .. } => format!("starting {name}"),
+        Progress::Pair { ref name } => format!("starting {name}"),
         Progress::Step(ref step) => step.clone(),
         Progress::Search { executions, seconds, corpus, differences } => {
             let (ran, found) = (count(executions, "input"), count(differences, "difference"));

@@ -51,6 +51,12 @@ pub struct OperandLog {
     logged: [u8; SITE_SLOTS],
 }
 
+impl Default for OperandLog {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl OperandLog {
     pub const fn new() -> Self {
         Self { bytes: Vec::new(), last: 0, logged: [0; SITE_SLOTS] }

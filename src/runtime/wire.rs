@@ -171,13 +171,6 @@ pub trait Put {
         }
     }
 
-    fn put_u128(&mut self, value: u128) {
-        match i64::try_from(value) {
-            Ok(small) => self.put_i64(small),
-            Err(_) => self.put_magnitude(false, &value.to_le_bytes()),
-        }
-    }
-
     /// An integer outside `i64`.
     fn put_magnitude(&mut self, negative: bool, magnitude: &[u8]) {
         let used = magnitude.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);

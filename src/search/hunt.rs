@@ -18,6 +18,8 @@ use std::time::Instant;
 /// The effort of a mutant's first turn, in the units of `Coverage::work`. It doubles with each turn, up to a point.
 const FIRST_TURN: u64 = 200_000;
 const MOST_DOUBLINGS: u32 = 3;
+/// The quarries share `--runs`, but each may have this many of them.
+const LEAST_RUNS: u64 = 1500;
 /// From this turn on, a small domain is tried in full.
 const EXHAUSTIVE_TURN: u32 = 2;
 
@@ -59,16 +61,17 @@ pub fn hunt(pair: &Pair, quarries: &[Quarry], settings: &Settings, control: &Con
     let deadline = Instant::now().checked_add(settings.time);
     let origin = if pair.port.is_some() { Origin::Port } else { Origin::Upstream };
     let chases = quarries.iter().enumerate().map(|(index, quarry)| {
-        let mut lane = Lane::new(&generator, settings.seed.wrapping_add(index as u64));
+        let mut lane = Lane::new(&generator, settings.seed.wrapping_add(quarry.switch.into()));
         let (mutant, fuel, patched) = (quarry.switch, quarry.fuel, quarry.switch == 0);
         lane.options = RunOptions { mutant, fuel, patched, deadline, stop_at_difference: true, ..lane.options };
         lane.goal = (!patched).then_some((origin, quarry.probe));
         Chase { index, quarry, lane, turns: 0, hunted: Hunted::default() }
     });
+    let runs = settings.runs.map(|runs| runs.max(runs.min(LEAST_RUNS) * quarries.len() as u64));
     let waiting = Mutex::new(chases.collect::<VecDeque<_>>());
     let queue = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
     let done = each(benches.into_iter(), |mut bench| {
-        let (mut done, mut allowance) = (Vec::new(), settings.runs.map_or(u64::MAX, |runs| runs.div_ceil(jobs as u64)));
+        let (mut done, mut allowance) = (Vec::new(), runs.map_or(u64::MAX, |runs| runs.div_ceil(jobs as u64)));
         while allowance > 0 && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let Some(mut chase) = queue().pop_front() else { break };
             let share = allowance.div_ceil(1 + queue().len() as u64);

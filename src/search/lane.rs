@@ -34,7 +34,7 @@ enum Stage {
     Equalize,
 }
 
-const STAGES: [(Stage, u64); 4] = [(Stage::Vary, 16), (Stage::Study, 16), (Stage::Repair, 2), (Stage::Equalize, 2)];
+const STAGES: [(Stage, u64); 4] = [(Stage::Vary, 16), (Stage::Study, 16), (Stage::Repair, 3), (Stage::Equalize, 3)];
 
 #[derive(Default)]
 pub struct Tally {
@@ -202,10 +202,10 @@ impl Lane {
         tally.executions += results.judgements.len() as u64;
         for (input, judgement) in inputs.iter().zip(&results.judgements) {
             match *judgement {
-                Judgement::Agreed | Judgement::Tolerated if tally.witnesses.len() < WITNESSES => {
-                    if !tally.witnesses.contains(input) {
-                        tally.witnesses.push(input.clone());
-                    }
+                Judgement::Agreed | Judgement::Tolerated
+                    if tally.witnesses.len() < WITNESSES && !tally.witnesses.contains(input) =>
+                {
+                    tally.witnesses.push(input.clone());
                 }
                 Judgement::OutOfDomain => tally.out_of_domain += 1,
                 Judgement::Rounding => tally.rounding += 1,

@@ -48,7 +48,9 @@ pub fn child_mut(value: &mut Value, index: usize) -> Option<&mut Value> {
     match value {
         Value::List(items) | Value::Set(items) => items.get_mut(index),
         Value::Record(record) => record.values.get_mut(index),
-        Value::Map(pairs) => pairs.get_mut(index / 2).map(|(key, value)| if index % 2 == 0 { key } else { value }),
+        Value::Map(pairs) => {
+            pairs.get_mut(index / 2).map(|(key, value)| if index.is_multiple_of(2) { key } else { value })
+        }
         Value::Variant(_, Some(inner)) | Value::Some(inner) if index == 0 => Some(inner),
         _ => None,
     }

@@ -132,7 +132,9 @@ impl<'a> Search<'a> {
         lane.take_in(inputs, &results);
         let ran = results.judgements.len();
         if let Some((_, untried)) = &mut self.small_domain {
-            inputs[..ran].iter().for_each(|input| drop(untried.remove(input)));
+            for input in &inputs[..ran] {
+                untried.remove(input);
+            }
         }
         self.review()?;
         Ok((ran, results.trials))

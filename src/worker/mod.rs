@@ -7,7 +7,7 @@ mod spawn;
 
 pub use feed::{Items, Observations, Observed, Stop, Worker};
 pub use launch::{Hosted, Launch, Limits, Program};
-pub use spawn::{Tethered, resident_mb, run_tool, spawn};
+pub use spawn::{Tethered, run_tool, spawn};
 
 use crate::control::Control;
 use crate::error::Result;

@@ -60,7 +60,7 @@ pub(super) fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -
 }
 
 /// 0 for a process that has ended.
-pub fn resident_mb(process: Pid) -> u64 {
+pub(super) fn resident_mb(process: Pid) -> u64 {
     let sizes = std::fs::read_to_string(format!("/proc/{}/statm", process.as_raw_nonzero())).unwrap_or_default();
     let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or_default();
     (pages * rustix::param::page_size() as u64) >> 20

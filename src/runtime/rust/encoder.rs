@@ -53,7 +53,10 @@ impl Encoder {
 
     #[inline(never)]
     pub(crate) fn unsigned(&mut self, number: u128) {
-        self.room(1).put_u128(number);
+        match i64::try_from(number) {
+            Ok(small) => self.room(1).put_i64(small),
+            Err(_) => self.room(1).put_magnitude(false, &number.to_le_bytes()),
+        }
     }
 
     /// An integer outside `i64`, by its little-endian magnitude.

@@ -199,7 +199,7 @@ impl Generator {
                 }
             }
             11 if self.rng.one_in(2) => {
-                items.sort_by(|a, b| ascending(a, b));
+                items.sort_by(ascending);
                 if self.rng.one_in(4) {
                     items.reverse();
                 }

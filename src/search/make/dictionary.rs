@@ -31,9 +31,13 @@ pub struct Dictionary {
 impl Dictionary {
     pub fn new<'a>(constants: impl Iterator<Item = &'a Value>, patterns: impl Iterator<Item = &'a String>) -> Self {
         let mut dictionary = Self::default();
-        constants.for_each(|constant| drop(dictionary.add(constant)));
+        for constant in constants {
+            dictionary.add(constant);
+        }
         dictionary.written_integers = dictionary.integers.len();
-        patterns.for_each(|source| drop(dictionary.pattern(source.as_bytes())));
+        for source in patterns {
+            dictionary.pattern(source.as_bytes());
+        }
         dictionary
     }
 
@@ -60,7 +64,10 @@ impl Dictionary {
             str::from_utf8(bytes).map_or_else(|_| Value::Bytes(bytes.into()), |it| Value::Text(it.into()))
         };
         let (values, weight) = match operands {
-            Operands::Strings { right, relation: Relation::Pattern, .. } => return drop(self.pattern(right)),
+            Operands::Strings { right, relation: Relation::Pattern, .. } => {
+                self.pattern(right);
+                return;
+            }
             Operands::Strings { left, right, .. } => ([string(left), string(right)], 1),
             Operands::Integers { left, right, width: 0 } => ([left, right].map(Value::Int), 4),
             // Machine code compares addresses and capacities too.

@@ -16,7 +16,10 @@ impl Grammar {
         static FOREIGN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
             regex::Regex::new(r"\(\?(?:<?[=!]|P=|#)(?:\\.|[^()\\]|\([^()]*\))*\)|\\[Z1-9]|\(\?[aL]+\)").expect("valid")
         });
-        regex_syntax::parse(source).or_else(|_| regex_syntax::parse(&FOREIGN.replace_all(source, ""))).ok().map(Self)
+        regex_syntax::parse(source)
+            .ok()
+            .or_else(|| regex_syntax::parse(&FOREIGN.replace_all(source, "")).ok())
+            .map(Self)
     }
 
     pub fn sample(&self, rng: &mut Rng) -> String {

@@ -177,7 +177,7 @@ impl Generator {
                 let near = [code + 1, code.wrapping_sub(1), code ^ 0x20, code ^ 1 << self.rng.below(8)];
                 return string[at] = T::try_from(self.rng.of(near)).unwrap_or(string[at]);
             }
-            20 | 21 => return drop(string.remove(at)),
+            20 | 21 => return drop(string.drain(at..=at)),
             22 | 23 => return drop(string.drain(stretch)),
             24 => return string.swap(at, self.rng.below(length)),
             25 | 26 => {

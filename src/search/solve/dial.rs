@@ -38,8 +38,30 @@ fn float_at(position: i128) -> f64 {
 }
 
 impl<'a> Dial<'a> {
+    pub fn sample(parts: &'a [Part<'a>], count: usize, rng: &mut Rng) -> Vec<Self> {
+        let parts = rng.choose_multiple(parts, 4 * count);
+        let mut dials: Vec<Self> = parts.into_iter().flat_map(|part| Self::all(part, rng)).collect();
+        rng.shuffle(&mut dials);
+        dials.truncate(count);
+        dials
+    }
+
+    /// Whether its positions are the numbers themselves.
+    pub fn is_whole(&self) -> bool {
+        !matches!(self.kind, Kind::Float(_))
+    }
+
+    pub fn admits(&self, position: i128) -> bool {
+        (self.min..=self.max).contains(&position)
+    }
+
+    /// Whether both can be turned in one input.
+    pub fn is_apart_from(&self, other: &Self) -> bool {
+        !self.part.path.starts_with(&other.part.path) && !other.part.path.starts_with(&self.part.path)
+    }
+
     /// The dials of one part; of a string, a sample.
-    pub fn all(part: &'a Part<'a>, rng: &mut Rng) -> Vec<Self> {
+    fn all(part: &'a Part<'a>, rng: &mut Rng) -> Vec<Self> {
         let dial = |kind, origin, min, max| Self { part, kind, origin, min, max };
         let mut dials = Vec::new();
         match (bare(part.shape, part.value), part.value) {
@@ -107,7 +129,7 @@ impl<'a> Dial<'a> {
         let mut positions = Vec::new();
         for sign in [1, -1] {
             let mut step: i128 = 1;
-            while step < 1 << 70 && (self.min..=self.max).contains(&(self.origin + sign * step)) {
+            while step < 1 << 70 && self.admits(self.origin + sign * step) {
                 positions.push(self.origin + sign * step);
                 step = match self.kind {
                     // The first 2^48 floats beside a number differ from it by less than a tenth.
@@ -117,11 +139,7 @@ impl<'a> Dial<'a> {
                 };
             }
         }
-        positions.extend(
-            [self.min, 0, self.max]
-                .into_iter()
-                .filter(|end| (self.min..=self.max).contains(end) && end.abs() < 1 << 70),
-        );
+        positions.extend([self.min, 0, self.max].into_iter().filter(|&end| self.admits(end) && end.abs() < 1 << 70));
         positions.sort_unstable();
         positions.dedup();
         positions.retain(|&position| position != self.origin);

@@ -16,9 +16,9 @@ const GAPS_PER_DIAL: usize = 4;
 const MOST_NEAR: usize = 48;
 
 /// A site, and how many times the call had passed it before.
-type Key = (u64, u8);
+pub type Key = (u64, u8);
 
-fn gaps(trial: &Trial) -> impl Iterator<Item = (Key, f64)> {
+pub fn gaps(trial: &Trial) -> impl Iterator<Item = (Key, f64)> {
     let mut passes = FxHashMap::<u64, u8>::default();
     comparisons(trial).filter_map(move |(site, operands)| {
         let gap = match operands {
@@ -42,15 +42,18 @@ struct Task<'a> {
     finder: RootFinder,
 }
 
-/// Works on up to `dial_count` dials of `base` at once, a step of each in one batch.
-pub fn equalize(lane: &mut Lane, bench: &mut Bench, base: &Value, dial_count: usize) -> Result<()> {
+/// Works on the gaps at `target`, or else on any, with up to `dial_count` dials at once: a step of each in one batch.
+pub fn equalize(
+    lane: &mut Lane,
+    bench: &mut Bench,
+    base: &Value,
+    target: Option<u64>,
+    dial_count: usize,
+) -> Result<()> {
     let domain = lane.domain.clone();
     let parts = parts::parts(&domain, base);
     let rng = &mut lane.generator.rng;
-    let sample = rng.choose_multiple(&parts, 4 * dial_count);
-    let mut dials: Vec<Dial<'_>> = sample.into_iter().flat_map(|part| Dial::all(part, rng)).collect();
-    rng.shuffle(&mut dials);
-    dials.truncate(dial_count);
+    let dials = Dial::sample(&parts, dial_count, rng);
 
     let (mut inputs, mut rungs) = (vec![base.clone()], Vec::new());
     for (at, dial) in dials.iter().enumerate() {
@@ -67,7 +70,8 @@ pub fn equalize(lane: &mut Lane, bench: &mut Bench, base: &Value, dial_count: us
         return Ok(());
     }
     let measured: Vec<FxHashMap<Key, f64>> = trials.iter().map(|trial| gaps(trial).collect()).collect();
-    let mut keys: Vec<(Key, f64)> = gaps(&trials[0]).collect();
+    let mut keys: Vec<(Key, f64)> =
+        gaps(&trials[0]).filter(|((site, _), _)| target.is_none_or(|it| it == *site)).collect();
     let mut tasks = Vec::new();
     for (at, dial) in dials.iter().enumerate() {
         let rng = &mut lane.generator.rng;

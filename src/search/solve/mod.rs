@@ -2,8 +2,13 @@
 
 mod dial;
 mod equalize;
+mod frontier;
+mod repair;
 mod root;
+mod slopes;
 mod substitute;
+
+pub use repair::repair;
 
 use super::lane::Lane;
 use super::make::Dice;
@@ -11,8 +16,9 @@ use super::parts::{self, Part};
 use crate::error::Result;
 use crate::oracle::{Bench, Trial};
 use crate::runtime::coverage::{Counter, Feature, Origin};
-use crate::runtime::operands::{self, Operands};
+use crate::runtime::operands::{self, Operands, Relation};
 use crate::value::Value;
+use frontier::{Frontier, was_met};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use substitute::Substituter;
@@ -24,6 +30,7 @@ pub struct Solver {
     attempts: FxHashMap<u64, u32>,
     /// Inputs at or next to an equality, from which another part may be steered.
     near: Vec<Value>,
+    frontier: Frontier,
 }
 
 /// Each with a number for its site that is unique in the pair.
@@ -33,11 +40,18 @@ fn comparisons(trial: &Trial) -> impl Iterator<Item = (u64, Operands<'_>)> {
     })
 }
 
-fn is_tie(operands: Operands<'_>) -> bool {
+/// Whether the operands are equal, or what was sought is there.
+fn is_met(operands: Operands<'_>) -> bool {
     match operands {
         Operands::Integers { left, right, .. } => left == right,
         Operands::Floats { left, right } => left == right,
-        Operands::Strings { left, right, .. } => left == right,
+        Operands::Strings { left, right, relation } => match relation {
+            Relation::Equal => left == right,
+            Relation::Prefix => left.starts_with(right),
+            Relation::Suffix => left.ends_with(right),
+            Relation::Contains => right.is_empty() || left.windows(right.len()).any(|window| window == right),
+            Relation::Pattern => false,
+        },
     }
 }
 
@@ -57,7 +71,7 @@ fn tie_feature(site: u64) -> Feature {
 pub fn ties(trial: &Trial) -> impl Iterator<Item = Feature> {
     let mut last = u64::MAX;
     comparisons(trial)
-        .filter(move |&(site, operands)| is_tie(operands) && std::mem::replace(&mut last, site) != site)
+        .filter(move |&(site, operands)| is_met(operands) && std::mem::replace(&mut last, site) != site)
         .map(|(site, _)| tie_feature(site))
 }
 
@@ -93,74 +107,52 @@ pub fn study(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
     lane.generator.rng.shuffle(&mut open);
     open.sort_by_key(|(site, _)| lane.solver.attempts.get(site).map_or(0, |count| count.ilog2() + 1));
     let most = (40_000 / entry.cost).clamp(24, 600) as usize;
+    let unmet: FxHashSet<u64> = open.iter().map(|&(site, _)| site).filter(|&site| !was_met(&lane.pool, site)).collect();
+    for &(site, operands) in open.iter().filter(|(site, _)| unmet.contains(site)) {
+        let is_machine_code = matches!(operands, Operands::Integers { width: 1.., .. });
+        lane.solver.frontier.offer(site, &entry, is_machine_code, &mut lane.generator.rng);
+    }
     let mut substituter = Substituter::new(&domain, &entry.input, &parts, &mut lane.generator);
-    let mut candidates = Vec::new();
+    // Meeting a comparison for the first time may take no new branch, so those tries are traced.
+    let (mut traced, mut plain) = (Vec::new(), Vec::new());
     for (site, operands) in open {
-        if candidates.len() >= most {
+        if 3 * traced.len() + plain.len() >= most {
             break;
         }
-        candidates.extend(substituter.candidates(operands, 12, true));
-        *lane.solver.attempts.entry(site).or_default() += 1;
+        let attempts = lane.solver.attempts.entry(site).or_default();
+        let list = if unmet.contains(&site) && *attempts < 12 { &mut traced } else { &mut plain };
+        list.extend(substituter.candidates(operands, 12, true));
+        *attempts += 1;
     }
-    lane.execute(bench, &candidates, false)?;
-    equalize::equalize(lane, bench, &entry.input, (1200 / entry.cost).clamp(1, 6) as usize)
-}
-
-/// Changes known inputs, then mends the checks that each change broke (a length, a checksum), or bends others.
-pub fn repair(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
-    let domain = lane.domain.clone();
-    let Some(at) = lane.pool.pick(&mut lane.generator.rng) else { return Ok(()) };
-    let parent = lane.pool.entries[at].clone();
-    let width = (3000 / parent.cost).clamp(2, 24) as usize;
-    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(&parent.input)).collect();
-    inputs.push(parent.input.clone());
-    let mut held = FxHashSet::default();
-    for round in 0..4 {
-        let trials = lane.execute(bench, &inputs, round < 3)?.trials;
-        if round == 0 {
-            held.extend(
-                trials.last().into_iter().flat_map(comparisons).filter(|&(_, it)| is_tie(it)).map(|(site, _)| site),
-            );
-        }
-        let mut next = Vec::new();
-        for trial in trials.iter().filter(|_| round < 3) {
-            let input = &inputs[trial.index];
-            let all: Vec<_> = comparisons(trial).collect();
-            let still: FxHashSet<u64> = all.iter().filter(|&&(_, it)| is_tie(it)).map(|&(site, _)| site).collect();
-            let broken = all.iter().find(|(site, _)| held.contains(site) && !still.contains(site));
-            let parts = parts::parts(&domain, input);
-            let rng = &mut lane.generator.rng;
-            // The last comparison of a side is the one that it gave up at.
-            let last = operands::entries(&trial.operands[rng.below(2)]).last().map(|(_, operands)| operands);
-            let any = rng.pick(&all).map(|&(_, operands)| operands);
-            let mut substituter = Substituter::new(&domain, input, &parts, &mut lane.generator);
-            next.extend(broken.into_iter().flat_map(|&(_, operands)| substituter.candidates(operands, 2, false)));
-            if round == 0 || broken.is_none() {
-                let chosen = if (round + trial.index) % 2 == 0 { last } else { any };
-                next.extend(chosen.into_iter().flat_map(|operands| substituter.candidates(operands, 1, true)));
-            }
-        }
-        lane.generator.rng.shuffle(&mut next);
-        next.truncate(2 * width);
-        inputs = next;
+    lane.execute(bench, &plain, false)?;
+    repair::mend(lane, bench, &trial, traced, None)?;
+    if lane.pool.rarity(&entry) > 3 {
+        return Ok(());
     }
-    Ok(())
+    slopes::jump(lane, bench, &entry.input, None)?;
+    equalize::equalize(lane, bench, &entry.input, None, (1200 / entry.cost).clamp(1, 6) as usize)
 }
 
 /// Steers a variation of a known input, as an equality that was met once may matter in other surroundings.
 pub fn equalize_any(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
     let rng = &mut lane.generator.rng;
-    let base = match lane.solver.near.len() {
-        count @ 1.. if rng.one_in(3) => lane.solver.near.swap_remove(rng.below(count)),
+    let (base, target) = match lane.solver.near.len() {
+        count @ 1.. if rng.one_in(6) => (lane.solver.near.swap_remove(rng.below(count)), None),
         _ => {
-            let Some(at) = lane.pool.pick(rng) else { return Ok(()) };
-            let parent = lane.pool.entries[at].clone();
+            let Some((parent, target)) = lane.solver.frontier.pick(&mut lane.pool, rng) else { return Ok(()) };
             // Prefer a variation that gets as far as its parent did.
-            let children: Vec<Value> = (0..6).map(|_| lane.variation(&parent.input)).collect();
+            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent.input)).collect();
             let trials = lane.execute(bench, &children, true)?.trials;
-            let far = trials.iter().filter(|trial| lane.standing(trial) as u8 <= parent.standing as u8);
-            far.map(|trial| &children[trial.index]).next().unwrap_or(&parent.input).clone()
+            let far = trials.iter().find(|trial| match target {
+                Some(target) => comparisons(trial).any(|(site, _)| site == target),
+                None => lane.standing(trial) as u8 <= parent.standing as u8,
+            });
+            (far.map_or(&parent.input, |trial| &children[trial.index]).clone(), target)
         }
     };
-    equalize::equalize(lane, bench, &base, 3)
+    // Following a curve costs several times as much as a jump.
+    match lane.generator.rng.one_in(4) {
+        true => equalize::equalize(lane, bench, &base, target, 3),
+        false => slopes::jump(lane, bench, &base, target),
+    }
 }

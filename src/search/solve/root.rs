@@ -60,7 +60,7 @@ impl RootFinder {
         let on_zero = low_gap == 0.0 || high_gap == 0.0;
         let position = if on_zero && !std::mem::replace(&mut self.tried_neighbour, true) {
             if low_gap == 0.0 { low + 1 } else { high - 1 }
-        } else if on_zero || blocked > 0 || self.steps % 3 == 0 {
+        } else if on_zero || blocked > 0 || self.steps.is_multiple_of(3) {
             low + (high - low) / (2 + blocked as i128)
         } else if low_gap.abs() < high_gap.abs() {
             dial.between(low, high, low_gap / (low_gap - high_gap))

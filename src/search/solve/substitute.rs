@@ -147,6 +147,10 @@ impl<'a> Substituter<'a> {
             }
         }
         let mut forms: Vec<(Vec<u8>, Vec<u8>)> = Vec::new();
+        // A field of fixed width inside a longer run of digits.
+        let digits = from.to_string();
+        let field = format!("{to:0width$}", width = digits.len());
+        forms.extend((from >= 0 && field.len() == digits.len()).then(|| (digits.into_bytes(), field.into_bytes())));
         let char_of = |code| char::from_u32(u32::try_from(code).ok()?).map(|c| c.to_string().into_bytes());
         forms.extend(char_of(from).zip(char_of(to)).filter(|_| is_text));
         for width in [1, 2, 3, 4, 8].into_iter().skip(usize::from(is_text)) {
@@ -165,15 +169,28 @@ impl<'a> Substituter<'a> {
         }
     }
 
-    /// Where an operand was computed, moves some number or length by the gap, in case they move together.
+    /// Where an operand was computed, moves some number, symbol or length by the gap, in case they move together.
     fn shift(&mut self, gap: i128) {
-        for _ in 0..2 {
+        for _ in 0..4 {
             let at = self.generator.rng.below(self.parts.len());
             let gap = if self.generator.rng.bool() { gap } else { gap.saturating_neg() };
             let Some(part) = self.parts.get(at) else { return };
             match (part.value, parts::length(part.shape, part.value)) {
                 (Value::Int(number), _) => {
                     self.changes.push((at, Change::Whole(Value::Int(number.saturating_add(gap)))))
+                }
+                (Value::Text(_) | Value::Bytes(_), Some(1..))
+                    if gap.unsigned_abs() < 256 && !self.generator.rng.one_in(3) =>
+                {
+                    let string = string_bytes(part.value).unwrap_or_default();
+                    let place = self.generator.rng.below(string.len());
+                    let moved = match (part.value, string[place]) {
+                        (Value::Text(_), digit @ b'0'..=b'9') => {
+                            b'0' + (i128::from(digit - b'0') + gap).rem_euclid(10) as u8
+                        }
+                        (_, byte) => byte.wrapping_add(gap as u8),
+                    };
+                    self.changes.push((at, Change::Splice(place..place + 1, vec![moved])));
                 }
                 (_, Some(length)) if gap.unsigned_abs() <= 64 => self.resize(at, length, length as i128 + gap),
                 _ => {}
@@ -189,6 +206,10 @@ impl<'a> Substituter<'a> {
                 if let Some(&(at, _)) = self.changes.first().filter(|_| !subject.is_empty() && !sought.is_empty()) {
                     self.changes.push((at, Change::Everywhere(subject.to_vec(), sought.to_vec())));
                     self.changes.push((at, Change::Everywhere(sought.to_vec(), subject.to_vec())));
+                }
+                if beside {
+                    self.repeat_with(subject, sought);
+                    self.repeat_with(sought, subject);
                 }
                 // Chars are also compared for order, with the ends of a range.
                 let lone = str::from_utf8(sought).ok().and_then(|text| text.parse::<char>().ok()).filter(|_| beside);
@@ -231,6 +252,22 @@ impl<'a> Substituter<'a> {
         if self.changes.is_empty() && subject != sought && relation != Relation::Pattern {
             // The subject was reworked on its way from the input.
             self.at_each(b"", |found| vec![(found, sought.to_vec())]);
+        }
+    }
+
+    /// Keeps the field that holds `piece`, as it may be needed too, and adds one like it that holds `new`.
+    fn repeat_with(&mut self, piece: &[u8], new: &[u8]) {
+        let Generator { dictionary, rng, .. } = &mut *self.generator;
+        let delimiters: Vec<char> = dictionary.chars.iter().copied().filter(|c| !c.is_alphanumeric()).take(8).collect();
+        for (at, part) in self.parts.iter().enumerate().filter(|_| piece.len() > 1) {
+            let Some(string) = string_bytes(part.value) else { continue };
+            let Some(found) = occurrences(string, piece).last().filter(|found| found.len() < string.len()) else {
+                continue;
+            };
+            for delimiter in rng.choose_multiple(&delimiters, 3) {
+                let field = [delimiter.to_string().as_bytes(), new, &string[found.end..]].concat();
+                self.changes.push((at, Change::Splice(string.len()..string.len(), field)));
+            }
         }
     }
 
