@@ -7,7 +7,10 @@ from pathlib import Path
 import costs
 import peers
 
-OWN = {part.__name__: part for part in (costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory)}
+OWN = {
+    part.__name__: part
+    for part in (costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory)
+}
 COMPARED = {part.__name__: part for part in (peers.mistakes, peers.rates)}
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -47,7 +47,7 @@ def memory(scratch: Path) -> Iterator[str]:
     manifest = (folder / "pair.toml").read_text()
     upstream, port = (re.findall(rf'^{side} = .*?"(.+?)"', manifest, re.M)[0] for side in ("upstream", "port"))
     run = search(folder, upstream, port, 600)
-    yield f"ten minutes of shlex: the supervisor peaked at {run.peak_mb:.0f} MB in {run.pair['executions']:,} executions"
+    yield f"ten minutes of shlex: the supervisor's peak was {run.peak_mb:.0f} MB ({run.pair['executions']:,} runs)"
 
 
 def replay(scratch: Path) -> Iterator[str]:
@@ -58,7 +58,9 @@ def replay(scratch: Path) -> Iterator[str]:
         with (folder / "corpora/fare/inputs.jsonl").open("w") as file:
             for _ in range(count):
                 numbers = {"metres": 50_000, "minutes": 200, "hour": 24, "riders": 8}
-                print(json.dumps({name: dice.randrange(end) for name, end in numbers.items()} | {"code": ""}), file=file)
+                print(
+                    json.dumps({name: dice.randrange(end) for name, end in numbers.items()} | {"code": ""}), file=file
+                )
         run = twinfuzz(folder, "replay", *FARE)
         yield f"replaying {run.pair['executions']:,} stored inputs: {run.wall_seconds:.2f} s, {run.peak_mb:.0f} MB"
 
@@ -66,12 +68,22 @@ def replay(scratch: Path) -> Iterator[str]:
 def mutants(scratch: Path) -> Iterator[str]:
     """On the semver crate. Both tools start from an empty build folder, and cargo-mutants runs the crate's tests."""
     folder = copy_of(PAIRS.parents[2] / "harnesses/semver", scratch)
-    metadata = subprocess.check_output(["cargo", "metadata", "--format-version", "1"], cwd=next(folder.rglob("Cargo.toml")).parent)
+    metadata = subprocess.check_output(
+        ["cargo", "metadata", "--format-version", "1"], cwd=next(folder.rglob("Cargo.toml")).parent
+    )
     crate = next(package for package in json.loads(metadata)["packages"] if package["name"] == "semver")
     theirs = copy_of(Path(crate["manifest_path"]).parent, scratch)
     start = time.monotonic()
-    subprocess.run(["cargo", "mutants", "--shard", "0/4", "--sharding", "round-robin"], cwd=theirs, capture_output=True, check=False)
-    seconds, count = time.monotonic() - start, json.loads((theirs / "mutants.out/outcomes.json").read_text())["total_mutants"]
+    subprocess.run(
+        ["cargo", "mutants", "--shard", "0/4", "--sharding", "round-robin"],
+        cwd=theirs,
+        capture_output=True,
+        check=False,
+    )
+    seconds, count = (
+        time.monotonic() - start,
+        json.loads((theirs / "mutants.out/outcomes.json").read_text())["total_mutants"],
+    )
     yield f"cargo-mutants: {count} mutants (every fourth) in {seconds:.1f} s, {1000 * seconds / count:.0f} ms each"
 
     repository, usual_cache = PAIRS.parents[2], os.environ.get("TWINFUZZ_CACHE")
@@ -79,8 +91,11 @@ def mutants(scratch: Path) -> Iterator[str]:
     python = repository / ".tools/venv/bin/python"
     # What is built once for a machine, and not for each pair.
     twinfuzz(copy_of(PAIRS, scratch), "fuzz", *FARE, "--runs", 1, "--python", python)
-    run = twinfuzz(repository, "mutate", "semver", "--runs", 0, "--jobs", 1, "--python", python, "--out", scratch / "out")
+    run = twinfuzz(
+        repository, "mutate", "semver", "--runs", 0, "--jobs", 1, "--python", python, "--out", scratch / "out"
+    )
     os.environ["TWINFUZZ_CACHE"] = usual_cache or ""
     total = run.pair["mutants"]["total"]
     each = run.wall_seconds / total
-    yield f"twinfuzz: {total} mutants in {run.wall_seconds:.1f} s, {1000 * each:.0f} ms each, 1/{seconds / count / each:.0f} of that"
+    share = f"1/{seconds / count / each:.0f} of that"
+    yield f"twinfuzz: {total} mutants in {run.wall_seconds:.1f} s, {1000 * each:.0f} ms each, {share}"

@@ -40,7 +40,9 @@ def mistakes(scratch: Path, cases: Path, peers: Path | None) -> Iterator[str]:
 
 
 def rates(scratch: Path, cases: Path, peers: Path | None) -> Iterator[str]:
-    ours = [search(copy_of(case, scratch), "upstream.py:run", "port.rs:run", 5).per_cpu_second for case in planted(cases)]
+    ours = [
+        search(copy_of(case, scratch), "upstream.py:run", "port.rs:run", 5).per_cpu_second for case in planted(cases)
+    ]
     yield f"twinfuzz: {statistics.median(ours):,.0f} executions per CPU second at the median"
     for peer, own in measured(peers, "port", 3).items() if peers else ():
         yield f"{peer}: {statistics.median(result['execs_per_s'] for result in own):,.0f}"

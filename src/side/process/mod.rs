@@ -53,11 +53,6 @@ impl Process {
         Self { watched: positions.zip(names.iter().cloned()).collect(), ..self }
     }
 
-    /// The next input meets a new process.
-    pub fn restart(&mut self) {
-        self.session = None;
-    }
-
     /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.
     /// A crash or a hang is an outcome. Here a crash costs about as much as a hang, so `at_hang` stops at both.
     pub fn run(&mut self, inputs: &[Value], time_limit: Duration, stop: Stop) -> Result<Vec<Answer>> {
