@@ -28,5 +28,6 @@ mod record;
 mod rust_builds;
 mod rust_libraries;
 mod rust_types;
+mod search;
 mod support;
 mod terminal;

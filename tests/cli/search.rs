@@ -45,7 +45,8 @@ fn computed_values_are_steered_to_equality() {
 
 #[test]
 fn a_checksum_is_repaired_after_a_change() {
-    let condition = "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] * 3 == 363";
+    let condition =
+        "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] * 3 == 363";
     let found = witness("frame: bytes", condition);
     assert_eq!(found["frame"][1], 121);
 }
@@ -70,7 +71,8 @@ fn long_arguments_are_made_nearly_equal() {
 
 #[test]
 fn parts_are_made_to_refer_to_each_other() {
-    let cycle = "any(len(k) > 2 and len({k, v, links.get(v, k)}) == 3 and links.get(links[v]) == k for k, v in links.items())";
+    let cycle =
+        "any(len(k) > 2 and len({k, v, links.get(v, k)}) == 3 and links.get(links[v]) == k for k, v in links.items())";
     assert_eq!(witness("links: dict[str, str]", cycle)["links"].as_object().unwrap().len(), 3);
 }
 
@@ -116,9 +118,30 @@ fn the_same_seed_and_runs_give_the_same_findings() {
 
 #[test]
 fn two_jobs_share_the_runs_and_a_small_domain() {
-    let project = Project::new(&[("up.rs", "pub fn run(a: u8, b: u8) -> u8 { a.max(b) }\npub fn wide(a: u32) -> u32 { a / 2 }")]);
+    let project =
+        Project::new(&[("up.rs", "pub fn run(a: u8, b: u8) -> u8 { a.max(b) }\npub fn wide(a: u32) -> u32 { a / 2 }")]);
     let whole = project.report("fuzz up.rs:run up.rs:run --jobs 2 --time 600").exits(0);
     assert_eq!((&whole.pair()["executions"], &whole.pair()["exhaustive"]), (&json!(65_536), &json!(true)));
     let bounded = project.report("fuzz up.rs:wide up.rs:wide --jobs 2 --time 600 --runs 30001").exits(0);
     assert_eq!((&bounded.pair()["executions"], &bounded.pair()["exhaustive"]), (&json!(30_001), &json!(false)));
+}
+
+#[test]
+fn a_gap_that_no_one_number_can_close_is_closed_with_two() {
+    let found = witness("a: int, b: int", "a > 0 and b > 0 and a * 211 + b * 193 == 98765431");
+    assert_eq!(found["a"].as_i64().unwrap() * 211 + found["b"].as_i64().unwrap() * 193, 98_765_431);
+}
+
+#[test]
+fn a_field_is_added_beside_one_that_is_needed_too() {
+    let fields = "dict(f.split('=', 1) for f in line.split(';') if '=' in f)";
+    let found = witness("line: str", &format!("(d := {fields}).get('user') == 'root' and d.get('tty') == 'none'"));
+    assert!(["tty=none;user=root", "user=root;tty=none"].contains(&found["line"].as_str().unwrap()), "{found}");
+}
+
+#[test]
+fn a_mistake_with_no_branch_of_its_own_hides_no_other() {
+    let (upstream, port) = ("return (n - 1) // 50, unit.lower() == 'kg'", "return n // 50, unit == 'kg'");
+    let inputs = fuzz("n: int, unit: str", upstream, port, "--runs 60000").exits(1).column("differences", "input");
+    assert_eq!(inputs, json!([{"n": 0, "unit": ""}, {"n": 1, "unit": "kG"}]));
 }
