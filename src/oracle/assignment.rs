@@ -36,7 +36,7 @@ fn name_hash(name: &[u8]) -> u64 {
 }
 
 impl Key {
-    pub fn of(value: &Value, comparer: Comparer) -> Self {
+    pub fn of(value: &Value, comparer: Comparer<'_>) -> Self {
         let text = |bytes: &[u8]| Self { coarse: name_hash(bytes), position: 0.0, fine: hash(bytes) };
         let of = |value| Self::of(value, comparer);
         match value {

@@ -12,7 +12,7 @@ const SMALL: usize = 12;
 
 type Entry = (Value, Value);
 
-impl Comparer {
+impl Comparer<'_> {
     pub fn sequences(self, a: &[Value], b: &[Value], order: &Unordered) -> bool {
         if order.here {
             return self.sets(a, b, order);

@@ -23,7 +23,7 @@ impl ErrorRules {
         self.language.is_none() && self.listed.is_empty()
     }
 
-    pub fn agree(&self, comparer: Comparer, upstream: &Failure, port: &Failure) -> bool {
+    pub fn agree(&self, comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
         let is_named = |failure: &Failure, name: &str| failure.name.as_deref().is_some_and(|own| same_name(own, name));
         let names_port = |partners: &[String]| partners.iter().any(|name| is_named(port, name));
         if let Some((_, partners)) = self.listed.iter().find(|(name, _)| is_named(upstream, name)) {
@@ -43,7 +43,7 @@ impl ErrorRules {
 }
 
 /// Fields that are text hold messages, which a port may word otherwise or drop.
-fn fields_agree(comparer: Comparer, a: Option<&Value>, b: Option<&Value>) -> bool {
+fn fields_agree(comparer: Comparer<'_>, a: Option<&Value>, b: Option<&Value>) -> bool {
     let comparer = Comparer { ignore_text: true, ..comparer };
     if a.zip(b).is_some_and(|(a, b)| comparer.agree(a, b, Unordered::NOWHERE)) {
         return true;

@@ -26,7 +26,7 @@ struct Step<'a> {
 }
 
 /// `a` and `b` do not agree.
-pub(super) fn find(comparer: Comparer, path: String, a: &Value, b: &Value, order: &Unordered) -> Place {
+pub(super) fn find(comparer: Comparer<'_>, path: String, a: &Value, b: &Value, order: &Unordered) -> Place {
     match first_step(comparer, a, b, order) {
         Some(Step { label, parts: [Some(a), Some(b)], order }) => find(comparer, path + &label, a, b, order),
         Some(Step { label, parts: [a, b], .. }) => {
@@ -36,7 +36,7 @@ pub(super) fn find(comparer: Comparer, path: String, a: &Value, b: &Value, order
     }
 }
 
-fn first_step<'a>(comparer: Comparer, a: &'a Value, b: &'a Value, order: &'a Unordered) -> Option<Step<'a>> {
+fn first_step<'a>(comparer: Comparer<'_>, a: &'a Value, b: &'a Value, order: &'a Unordered) -> Option<Step<'a>> {
     let differs = |step: &Step<'_>| match step.parts {
         [Some(a), Some(b)] => !comparer.agree(a, b, step.order),
         _ => true,

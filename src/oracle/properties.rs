@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 const LOOSE: Option<Tolerance> = Some(Tolerance { relative: 1e-9, absolute: 1.0 });
 
-fn comparer(tolerance: Option<Tolerance>) -> Comparer {
+fn comparer(tolerance: Option<Tolerance>) -> Comparer<'static> {
     Comparer { tolerance, ..Comparer::default() }
 }
 

@@ -19,8 +19,10 @@ pub enum Agreement {
 
 #[derive(Clone)]
 pub struct Rules {
-    exact: Comparer,
-    tolerant: Option<Comparer>,
+    /// Without the tolerance and the members.
+    basic: Comparer<'static>,
+    tolerance: Option<Tolerance>,
+    members: [Vec<(String, Value)>; 2],
     over_reals: bool,
     errors: ErrorRules,
     port_is_fallible: bool,
@@ -34,7 +36,7 @@ impl Rules {
     pub fn of(pair: &Pair) -> Self {
         let sides = [&pair.upstream, pair.port.as_ref().unwrap_or(&pair.upstream)];
         let languages = sides.map(|side| side.language);
-        let exact = Comparer {
+        let basic = Comparer {
             python: languages.map(|language| language == Language::Python),
             text_is_list: sides.iter().any(|side| matches!(side.execution, Execution::Process { .. })),
             through_json: languages.map(|language| language == Language::Command),
@@ -43,8 +45,9 @@ impl Rules {
         let compare = &pair.compare;
         let has_tolerance = compare.over_reals || compare.floats != Tolerance::default();
         Self {
-            exact,
-            tolerant: has_tolerance.then_some(Comparer { tolerance: Some(compare.floats), ..exact }),
+            basic,
+            tolerance: has_tolerance.then_some(compare.floats),
+            members: sides.map(|side| side.signature.iter().flat_map(|it| it.members.clone()).collect()),
             over_reals: compare.over_reals,
             errors: ErrorRules::new(languages, compare.errors.clone()),
             port_is_fallible: sides[1].signature.as_ref().is_some_and(|signature| signature.fallible),
@@ -54,6 +57,14 @@ impl Rules {
         }
     }
 
+    fn exact(&self) -> Comparer<'_> {
+        Comparer { members: [&self.members[0], &self.members[1]], ..self.basic }
+    }
+
+    fn tolerant(&self) -> Option<Comparer<'_>> {
+        self.tolerance.map(|_| Comparer { tolerance: self.tolerance, ..self.exact() })
+    }
+
     /// Whether any two `Ending::Error`s agree, whatever follows that byte.
     pub fn any_errors_agree(&self) -> bool {
         self.errors.all_agree() && self.watched.is_empty()
@@ -61,7 +72,7 @@ impl Rules {
 
     /// The relative and the absolute tolerance, with `over = "reals"`.
     pub fn reals(&self) -> Option<(f64, f64)> {
-        let tolerance = self.tolerant.and_then(|comparer| comparer.tolerance).filter(|_| self.over_reals)?;
+        let tolerance = self.tolerance.filter(|_| self.over_reals)?;
         Some((tolerance.relative, tolerance.absolute))
     }
 
@@ -72,16 +83,16 @@ impl Rules {
         let agree = |comparer| {
             self.results_agree(comparer, upstream, port) && self.odd_argument(comparer, input, upstream, port).is_none()
         };
-        if agree(self.exact) {
+        if agree(self.exact()) {
             Agreement::Same
-        } else if self.tolerant.is_some_and(agree) {
+        } else if self.tolerant().is_some_and(agree) {
             Agreement::WithinTolerance
         } else {
             Agreement::Differ
         }
     }
 
-    fn results_agree(&self, comparer: Comparer, upstream: &Outcome, port: &Outcome) -> bool {
+    fn results_agree(&self, comparer: Comparer<'_>, upstream: &Outcome, port: &Outcome) -> bool {
         match (&upstream.result, &port.result) {
             (Ok(a), Ok(b)) => comparer.agree(a, b, self.unordered.field("returned")),
             (Err(a), Err(b)) if !a.defect && !b.defect => match (a.kind, b.kind) {
@@ -96,7 +107,7 @@ impl Rules {
 
     /// The first watched argument that the sides left differently. Each took it in a shape of its own, so two that
     /// are unalike count only if a side changed one.
-    fn odd_argument(&self, comparer: Comparer, input: &Value, upstream: &Outcome, port: &Outcome) -> Option<usize> {
+    fn odd_argument(&self, comparer: Comparer<'_>, input: &Value, upstream: &Outcome, port: &Outcome) -> Option<usize> {
         let mut arguments = upstream.arguments.iter().zip(&port.arguments).enumerate();
         arguments.position(|(at, ((name, a), (_, b)))| {
             !comparer.agree(a, b, self.unordered.field("changed").field(name))
@@ -109,14 +120,17 @@ impl Rules {
         let given = self.projections[side].adapt(input);
         match self.watched.get(at).and_then(|&position| given.children().nth(position)) {
             Some(Value::Absent) => *argument != Value::Absent && *argument != Value::Null,
-            Some(given) => !self.exact.agree(given, argument, Unordered::NOWHERE),
+            Some(given) => {
+                let comparer = Comparer { members: [&self.members[side][..]; 2], ..self.basic };
+                !comparer.agree(given, argument, Unordered::NOWHERE)
+            }
             None => true,
         }
     }
 
     /// Where two outcomes first differ, if that is inside a value or in an argument.
     pub fn first_difference(&self, input: &Value, upstream: &Outcome, port: &Outcome) -> Option<Place> {
-        let comparer = self.tolerant.unwrap_or(self.exact);
+        let comparer = self.tolerant().unwrap_or(self.exact());
         if self.results_agree(comparer, upstream, port) {
             let at = self.odd_argument(comparer, input, upstream, port)?;
             let ((name, a), (_, b)) = (&upstream.arguments[at], &port.arguments[at]);

@@ -6,7 +6,7 @@ use crate::pair::{Kind, Tolerance};
 use crate::value::{Value, same_name};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Comparer {
+pub(super) struct Comparer<'a> {
     pub tolerance: Option<Tolerance>,
     /// For each of the two values, whether it is Python's.
     pub python: [bool; 2],
@@ -16,12 +16,15 @@ pub(super) struct Comparer {
     pub through_json: [bool; 2],
     /// Whether any two texts agree, as in the fields of errors.
     pub ignore_text: bool,
+    /// For each of the two values, its side's `Signature::members`.
+    pub members: [&'a [(String, Value)]; 2],
 }
 
-impl Comparer {
+impl Comparer<'_> {
     pub fn flipped(self) -> Self {
         let flip = |[a, b]: [bool; 2]| [b, a];
-        Self { python: flip(self.python), through_json: flip(self.through_json), ..self }
+        let [ours, theirs] = self.members;
+        Self { python: flip(self.python), through_json: flip(self.through_json), members: [theirs, ours], ..self }
     }
 
     pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
@@ -46,6 +49,18 @@ impl Comparer {
 
     /// `None` unless a value such as `a` can stand for one such as `b`.
     fn across_kinds(self, a: &Value, b: &Value, order: &Unordered) -> Option<bool> {
+        if let Value::Variant(name, None) = a
+            && let Ok(at) = self.members[0].binary_search_by(|(member, _)| member.as_str().cmp(name))
+        {
+            // Such a member is its text or number. Only in JSON may its name stand for it too.
+            let content = &self.members[0][at].1;
+            let is_alike = matches!((content, b), (Value::Text(_), Value::Text(_) | Value::Bytes(_)))
+                || numbers::is_number(content) && numbers::is_number(b);
+            if is_alike {
+                let is_named = self.through_json[1] && matches!(b, Value::Text(text) if **text == **name);
+                return Some(is_named || self.agree(content, b, order));
+            }
+        }
         Some(match (a, b) {
             (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
             (Value::Text(text), Value::Bytes(bytes)) => self.python != [true; 2] && text.as_bytes() == bytes,

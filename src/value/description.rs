@@ -15,6 +15,8 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// Whether it returns a `Result` or the like, and so has no need to panic.
     pub fallible: bool,
+    /// The unit variants that are also an integer or a text, as an `IntEnum`'s members are. Sorted by name.
+    pub members: Vec<(String, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +34,8 @@ struct Described {
     parameters: Vec<DescribedParameter>,
     #[serde(default)]
     fallible: bool,
+    #[serde(default)]
+    members: Vec<DescribedVariant>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, Type>,
@@ -92,7 +96,12 @@ impl Signature {
             })
         });
         let parameters = parameters.collect::<Result<_, String>>()?;
-        Ok(Self { text: described.text, parameters, fallible: described.fallible })
+        let mut members = Vec::new();
+        for member in &described.members {
+            members.extend(builder.variant(member)?.stands_for.map(|content| (member.name.clone(), content)));
+        }
+        members.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self { text: described.text, parameters, fallible: described.fallible, members })
     }
 }
 

@@ -16,6 +16,7 @@ from .ledger import Ledger
 from .mining import Mine
 from .origins import Origin, origin_of
 from .recording import Converter, identity
+from .results import valued_members
 from .shapes import Shapes
 from .signature import Signature
 from .target import Target
@@ -34,9 +35,13 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
     mine = Mine(target.world, found.function, found.owner)
     compiled = ", ".join(f"`{module}`" for module in sorted(mine.compiled))
     opaque = f"it runs compiled code through {compiled}; for a pyo3 module, give the source with `crate`"
+    members = [
+        {"name": name, "text": printable(value)} if isinstance(value, str) else {"name": name, "int": str(value)}
+        for name, value in valued_members(found.function)
+    ]
     return {
         "Ok": {
-            "signature": json.dumps(signature.description),
+            "signature": json.dumps({**signature.description, "members": members}),
             "constants": list(mine.constants),
             "patterns": list(mine.patterns),
             "opaque": opaque if compiled else None,

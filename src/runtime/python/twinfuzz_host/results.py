@@ -71,6 +71,22 @@ def accessors(kind: type) -> list[str]:
     return [name for name, member in members.items() if isinstance(member, ACCESSORS) and not name.startswith("_")]
 
 
+def valued_members(function: Any) -> list[tuple[str, object]]:
+    """The enum members that are also an integer or a text, by each name that can mean only one such value."""
+    named = [value for value in namespace_of(function).names.values() if isinstance(value, enum.EnumMeta)]
+    meanings: dict[str, set[object]] = {}
+    waiting: list[Any] = [enum.Enum]
+    while waiting:
+        kind = waiting.pop()
+        waiting += type.__subclasses__(kind)
+        if (kind in named or not is_foreign(kind)) and not issubclass(kind, enum.Flag):
+            content: Any = int.__int__ if issubclass(kind, int) else str.__str__ if issubclass(kind, str) else None
+            for member in kind.__members__.values():
+                meanings.setdefault(member._name_, set()).add(content and content(member))
+    only = [(name, values.pop()) for name, values in meanings.items() if len(values) == 1]
+    return [(name, value) for name, value in only if value is not None]
+
+
 def refuse(value: object) -> typing.NoReturn:
     name = type(value).__qualname__
     raise Unsupported(
