@@ -9,7 +9,7 @@ use crate::runtime::executor::protocol::{Batch, Case, Status, Summary, request};
 use crate::runtime::wire::{MAX_BYTES, Put};
 use crate::side::Execution;
 use crate::side::process::Process;
-use crate::value::{Outcome, Value};
+use crate::value::{Outcome, Value, same_name};
 use crate::worker::{Items, Limits, Observations, Observed, Stop, Worker};
 use std::hash::BuildHasher;
 
@@ -34,6 +34,10 @@ pub struct Runner {
     /// For upstream, the port and the expressions, where the worker has them.
     projections: [Option<Projection>; 3],
     items: Items,
+    /// The errors that `[compare] errors` does not let agree with themselves, as the worker would.
+    renamed_errors: Vec<String>,
+    /// Both sides have ended in one of them, so the worker must now tell every outcome.
+    met_renamed: bool,
 }
 
 impl Runner {
@@ -51,7 +55,9 @@ impl Runner {
         }
         let needed = projections.iter().any(Option::is_some);
         let worker = needed.then(|| Worker::start(launch, pair.watched.clone(), control)).transpose()?;
-        Ok(Self { worker, processes, projections, items: Items::default() })
+        let renamed = pair.compare.errors.iter().filter(|(name, to)| !to.iter().any(|other| same_name(name, other)));
+        let renamed_errors = renamed.map(|(name, _)| name.clone()).collect();
+        Ok(Self { worker, processes, projections, items: Items::default(), renamed_errors, met_renamed: false })
     }
 
     /// Gives the hosted sides a fresh state. A side in a process of its own has no mutants to leave one behind.
@@ -60,6 +66,21 @@ impl Runner {
     }
 
     pub fn run(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, stop: Stop) -> Result<Observations> {
+        let batch = Batch { report_all: batch.report_all || self.met_renamed, ..*batch };
+        let mut all = self.observe(inputs, &batch, limits, stop)?;
+        for Observed { index, outcomes: [upstream, port], .. } in &all.details {
+            let name = upstream.as_ref().and_then(|outcome| outcome.result.as_ref().err()?.name.as_deref());
+            let is_renamed = name.is_some_and(|name| self.renamed_errors.iter().any(|other| same_name(name, other)));
+            let summary = &mut all.summaries[*index];
+            if is_renamed && port.is_some() && summary.status() == Status::SameFailure {
+                *summary = Summary::new(Status::Unequal, summary.class());
+                self.met_renamed = true;
+            }
+        }
+        if self.met_renamed && !batch.report_all { self.run(inputs, &batch, limits, stop) } else { Ok(all) }
+    }
+
+    fn observe(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, stop: Stop) -> Result<Observations> {
         let apart = self.processes.iter().any(Option::is_some);
         let in_worker =
             if apart { Batch { report_all: true, ensure: false, stop_at_unequal: false, ..*batch } } else { *batch };

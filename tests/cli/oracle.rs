@@ -6,9 +6,11 @@ use serde_json::json;
 const PRELUDE: &str = "
 from collections import namedtuple
 from decimal import Decimal
+from enum import Enum, IntEnum
 from fractions import Fraction
 Point = namedtuple('Point', 'x_pos y_pos')
 Circle, Square = namedtuple('Circle', 'size'), namedtuple('Square', 'size')
+Level, State = IntEnum('Level', 'LOW HIGH'), Enum('State', {'ON_HOLD': 'on-hold'}, type=str)
 def fail(error): raise error
 ";
 
@@ -44,6 +46,10 @@ fn values_compare_by_content() {
         ("2**53 + 1", "float(2**53)", false),
         ("2**200", "float(2**200)", true),
         ("True", "1", false),
+        ("Level.HIGH", "2", true),
+        ("1", "Level.HIGH", false),
+        ("{'on-hold': 1}", "{State.ON_HOLD: 1}", true),
+        ("State.ON_HOLD", "'on_hold'", false),
         ("0.0", "-0.0", false),
         ("float('nan')", "-float('nan')", true),
         ("Decimal('1.50')", "Fraction(3, 2)", true),
@@ -72,6 +78,7 @@ fn errors_of_one_language_must_be_the_same_unless_listed() {
         ("fail(ValueError())", "fail(TypeError())", false),
         ("fail(KeyError())", "fail(IndexError())", true),
         ("fail(KeyError())", "fail(OSError())", false),
+        ("fail(KeyError())", "fail(KeyError())", false),
         ("fail(NameError())", "fail(NameError())", false),
         ("fail(ValueError())", "None", false),
     ];
