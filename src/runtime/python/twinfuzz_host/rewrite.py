@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import sites, survey
+from . import sites, survey, tables
 from .rewrite_expressions import ExpressionRewriter, Mode, may_round
 from .sites import Kind, at, changed, invoke
 from .survey import DEFINITIONS, Definition
@@ -25,6 +25,9 @@ class Rewriter(ExpressionRewriter):
         self.names: list[str] = []
         self.namesakes: Counter[str] = Counter()
         self.first_bindings: set[int] = set()
+        self.tables = tables.tables_of(tree) if self.operators else {}
+        # For each table that a function reads: the switch and the copy of each mutant.
+        self.table_mutants: dict[str, list[tuple[ast.expr, ast.expr]]] = {}
         result: ast.Module = self.visit(tree, Mode.OUTSIDE)
         return result
 
@@ -65,6 +68,28 @@ class Rewriter(ExpressionRewriter):
                 bound.add(store.id)
                 self.first_bindings.add(id(store))
         self.local_names = self.local_names | bound
+
+    def rewrite_Name(self, node: ast.Name, mode: Mode) -> ast.expr:
+        """All uses of a table share its mutants, since each may read only some entries."""
+        table = self.tables.get(node.id)
+        if not table or mode != Mode.MUTABLE or self.local_names & {node.id, *tables.names_in(table)}:
+            return node
+        if node.id not in self.table_mutants:
+            self.table_mutants[node.id] = self.list_table(node.id, table)
+        result: ast.expr = node
+        for switch, copy in self.table_mutants[node.id]:
+            result = at(node, ast.IfExp(switch, copy, result))
+        return result
+
+    def list_table(self, name: str, table: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+        """A table is listed as a function, which is entered when its first mutant is passed."""
+        copies = tables.copies(self.operators, table) if self.operators else []
+        reader, self.function = self.function, len(self.functions)
+        if copies:
+            self.functions.append({"name": name, "file": 0, "first_mutant": len(self.mutants)})
+        mutants = [(self.switch(literal, change, literal), change.node) for literal, change in copies]
+        self.function = reader
+        return mutants
 
     def lambda_(self, node: ast.Lambda) -> ast.expr:
         if id(node) not in self.definitions:
@@ -188,8 +213,19 @@ class Rewriter(ExpressionRewriter):
             if mode == Mode.MUTABLE and self.operators and not guard and not does_nothing:
                 on = self.switch(case.pattern, self.operators.of_arm(case.pattern), case.pattern)
                 guard = at(case.pattern, ast.UnaryOp(ast.Not(), on))
+            if mode == Mode.MUTABLE and self.operators and not does_nothing:
+                for _, change in tables.copies(self.operators, case.pattern):
+                    on = self.switch(case.pattern, change, case.pattern)
+                    mutated = conjunction(on, case.guard and self.condition(case.guard, Mode.TRACED))
+                    body = self.block(case.body, Mode.TRACED, ending)
+                    cases.append(changed(case, pattern=change.node, guard=mutated, body=body))
+                    guard = conjunction(at(on, ast.UnaryOp(ast.Not(), on)), guard)
             cases.append(changed(case, guard=guard, body=self.block(case.body, mode, ending)))
         return changed(node, subject=subject, cases=cases)
+
+
+def conjunction(first: ast.expr, second: ast.expr | None) -> ast.expr:
+    return at(first, ast.BoolOp(ast.And(), [first, second])) if second else first
 
 
 def end_of_head(node: Any) -> int:

@@ -93,10 +93,15 @@ def literal_type(node: ast.AST | None, known: dict[str, type]) -> type | None:
     return known.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def constants_of(scope: ast.Module | ast.ClassDef, outer: dict[str, type]) -> dict[str, type]:
-    """The names that a module or class binds once, to a literal."""
+def stores_in(scope: ast.Module | ast.ClassDef) -> Counter[str]:
     stores = Counter(node.id for node in within(scope) if isinstance(node, ast.Name) and not is_load(node))
     stores.update(name for node in ast.walk(scope) if isinstance(node, ast.Global) for name in node.names)
+    return stores
+
+
+def constants_of(scope: ast.Module | ast.ClassDef, outer: dict[str, type]) -> dict[str, type]:
+    """The names that a module or class binds once, to a literal."""
+    stores = stores_in(scope)
     found: dict[str, type] = {}
     for statement in scope.body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)):

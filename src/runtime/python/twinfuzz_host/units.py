@@ -58,6 +58,9 @@ def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool)
         if id(around) not in contexts:
             contexts[id(around)] = printable(ast.unparse(head_of(around)))
         mutant.update(context=contexts[id(around)], probe=mutant["probe"] + counters)
+    for function in rewriter.functions:
+        if "first_mutant" in function:
+            function["probe"] = function.pop("first_mutant") + counters
     texts = {node.value for node in messages.values() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     facts = sorted(texts), survey.regex_literals(tree), survey.imports(ast.walk(tree)), survey.late_imports(tree)
     inventory = {"functions": rewriter.functions, "blocks": list(rewriter.blocks.values()), "mutants": rewriter.mutants}
