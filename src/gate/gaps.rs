@@ -37,7 +37,9 @@ pub(super) fn vacuous_search(pair: &Pair, report: &PairReport, values: usize) ->
         }
         None => "Nothing ran. Allow more --time or --runs, or store inputs with --save first.".into(),
         _ if 2 * excused > total => format!("Deviations or rounding excused {excused} of {total} runs: narrow them."),
-        _ if total < 2 * ENOUGH_VALUES as u64 => format!("Only {total} inputs ran. Allow more --time or --runs."),
+        _ if total < 2 * ENOUGH_VALUES as u64 && !report.exhaustive => {
+            format!("Only {total} inputs ran. Allow more --time or --runs.")
+        }
         Some((class, count)) => format!("Upstream's outcome was `{class}` in {count} of {total} runs. {steer}"),
     };
     let finding = match values {
@@ -56,7 +58,7 @@ pub(super) fn vacuous_replay(pair: &Pair, report: &PairReport, were_given: bool)
     gap(pair, "vacuous", "", format!("There was no input to run. {advice}"))
 }
 
-pub(super) fn flaky(pair: &Pair, Incident { input, .. }: &Incident) -> Gap {
+pub(super) fn flaky(pair: &Pair, input: &Value) -> Gap {
     let message = format!(
         "The sides differed on {}, but not again in new processes. A side is random, or reads the clock, or keeps \
          state between calls. Write glue that seeds or resets it, or that takes such things as parameters.",

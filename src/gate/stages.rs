@@ -77,6 +77,7 @@ impl Stages<'_> {
         worth_storing.extend(findings.exhausted.map(|incident| incident.input));
         if !differing.is_empty() {
             self.searching(worth_storing, |_, search| search.absorb(&differing))?;
+            self.note_flaky(differing.first().filter(|_| self.report.differences.is_empty()));
         }
         if !self.report.differences.is_empty() {
             // Mutants of a port that differs say nothing.
@@ -123,7 +124,7 @@ impl Stages<'_> {
             let same = report.replayed.iter_mut().filter(|replayed| replayed.input.as_ref() == Some(&flaky.input));
             same.for_each(|replayed| replayed.status = Status::Flaky);
         }
-        let incidents = findings.flaky.iter().map(|incident| gaps::flaky(pair, incident));
+        let incidents = findings.flaky.iter().map(|incident| gaps::flaky(pair, &incident.input));
         for gap in incidents.chain(findings.exhausted.iter().map(|incident| gaps::exhausted(pair, incident))) {
             report.gaps.retain(|earlier| earlier.id != gap.id);
             report.gaps.push(gap);
@@ -167,7 +168,14 @@ impl Stages<'_> {
         report.notes.extend(assessment.notes);
         report.notes.extend((count > 1).then(|| format!("This shard tried part {index} of {count} of the mutants.")));
         inputs.extend(assessment.worth_storing);
+        self.note_flaky(assessment.flaky.as_ref());
         Ok(assessment.differing)
+    }
+
+    fn note_flaky(&mut self, input: Option<&Value>) {
+        if self.report.gaps.iter().all(|gap| gap.kind != "flaky") {
+            self.report.gaps.extend(input.map(|input| gaps::flaky(self.pair, input)));
+        }
     }
 
     fn note_edits(&mut self) {

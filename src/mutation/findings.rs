@@ -17,6 +17,8 @@ pub struct Assessment {
     pub worth_storing: Vec<Value>,
     /// Inputs on which the real port seemed to differ from upstream. The gate shrinks and confirms them.
     pub differing: Vec<Value>,
+    /// An input on which it differed once, and then not.
+    pub flaky: Option<Value>,
     pub listings: Vec<Listing>,
     pub notes: Vec<String>,
 }

@@ -97,6 +97,7 @@ impl Stage<'_> {
         search.explore()?;
         let findings = search.finish();
         *left = left.saturating_sub(started.elapsed());
+        self.flaky = self.flaky.take().or(findings.flaky.map(|incident| incident.input));
         let differing = findings.differences.into_iter().map(|difference| difference.input);
         self.learn(&Vec::from_iter(differing.chain(findings.corpus)))
     }

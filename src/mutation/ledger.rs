@@ -13,6 +13,8 @@ pub struct Known {
     pub input: Value,
     pub judgement: Judgement,
     pub fuel: u64,
+    /// The port crashed or hung, which the probes may have caused.
+    pub was_cut_off: bool,
     /// The port's outcome, where a tolerance or deviation lets it differ from upstream's.
     pub tolerated: Option<Outcome>,
     cost: u64,
@@ -47,9 +49,10 @@ impl Ledger {
                 }
                 let is_lenient =
                     matches!(trial.judgement, Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_));
+                let (judgement, was_cut_off) = (trial.judgement, trial.was_cut_off());
                 let tolerated = trial.outcomes.filter(|_| is_lenient).map(|[_, port]| port);
                 let cost = trial.work + trial.fuel_spent + input.size() as u64;
-                self.inputs.push(Known { input, judgement: trial.judgement, fuel: trial.fuel_spent, tolerated, cost });
+                self.inputs.push(Known { input, judgement, fuel: trial.fuel_spent, was_cut_off, tolerated, cost });
             }
         }
         Ok(())

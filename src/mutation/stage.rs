@@ -63,6 +63,8 @@ pub struct Stage<'a> {
     pub ids: Vec<String>,
     /// By id.
     pub fates: BTreeMap<String, Fate>,
+    /// What a search of this stage found to be flaky.
+    pub flaky: Option<Value>,
     trying_time: Duration,
 }
 
@@ -93,6 +95,7 @@ impl<'a> Stage<'a> {
             inventory: Inventory::default(),
             ids: Vec::new(),
             fates: BTreeMap::new(),
+            flaky: None,
             trying_time: job.settings.time.saturating_mul(3).max(LEAST_TRYING_TIME),
         })
     }
@@ -213,7 +216,7 @@ impl<'a> Stage<'a> {
         found.listings.extend(lines::listings(self, self.subject, &self.inventory));
         let telling = self.fates.values().filter_map(|fate| fate.caught_by.or(fate.excused_on));
         found.worth_storing = self.ledger.covering(BTreeSet::from_iter(telling));
-        found.differing = self.differing()?;
+        self.confirm_differences(&mut found)?;
         Ok(found)
     }
 
@@ -241,6 +244,15 @@ impl<'a> Stage<'a> {
             )),
             None => {}
         }
+        let entered = self.inventory.blind_spots.iter().filter(|spot| !has_patches && self.is_entered(spot.function));
+        for (name, spot) in entered.map(|spot| (&spot.name, spot)).collect::<BTreeMap<_, _>>() {
+            let message = format!(
+                "The logic that `{name}` expands to has no mutants. Move it into a function, or cover it with a \
+                 patch. {advice}"
+            );
+            let (file, line) = (Some(self.inventory.files[spot.file].path.clone()), Some(spot.line));
+            gaps.push(Gap { file, line, ..Gap::new("opaque", format!("opaque:{name}"), message) });
+        }
         if untried > 0 {
             let message = format!(
                 "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
@@ -252,14 +264,17 @@ impl<'a> Stage<'a> {
     }
 
     /// Probes slow a call down, so what seemed to differ with them is asked of the plain builds.
-    fn differing(&self) -> Result<Vec<Value>> {
+    fn confirm_differences(&self, found: &mut Assessment) -> Result<()> {
         let suspects = (0..self.ledger.inputs.len()).filter(|&at| self.ledger.inputs[at].judgement.is_difference());
-        let mut differing = Vec::new();
+        found.flaky.clone_from(&self.flaky);
         for at in self.ledger.cheapest_first(suspects).into_iter().take(MOST_DIFFERING) {
-            let input = &self.ledger.inputs[at].input;
-            let trial = Bench::confirm(self.job.pair, input, &self.job.workshop.control)?;
-            differing.extend(trial.judgement.is_difference().then(|| input.clone()));
+            let known = &self.ledger.inputs[at];
+            if Bench::confirm(self.job.pair, &known.input, &self.job.workshop.control)?.judgement.is_difference() {
+                found.differing.push(known.input.clone());
+            } else if !known.was_cut_off {
+                found.flaky.get_or_insert_with(|| known.input.clone());
+            }
         }
-        Ok(differing)
+        Ok(())
     }
 }

@@ -11,6 +11,18 @@ pub struct Inventory {
     pub mutants: Vec<Mutant>,
     /// Set, to the reason, if the side's own logic is compiled code that could not be mutated.
     pub opaque: Option<String>,
+    #[serde(default)]
+    pub blind_spots: Vec<BlindSpot>,
+}
+
+/// Logic that a function uses and that has no mutants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BlindSpot {
+    pub function: usize,
+    /// The macro that holds the logic, as `clamp!`.
+    pub name: String,
+    pub file: usize,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

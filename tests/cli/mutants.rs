@@ -133,3 +133,20 @@ fn saved_inputs_alone_repeat_the_verdict() {
     let saved = project.report(&format!("check p {QUICK} --save")).exits(0);
     assert_eq!(project.report("check p --runs 0").exits(0).pair()["mutants"], saved.pair()["mutants"]);
 }
+
+#[test]
+fn a_python_table_has_mutants_that_all_its_readers_share() {
+    let port = "RATES = (3, 5, 8)\n\ndef f(a: bool) -> int:\n    return RATES[a] if a else min(RATES)\n";
+    let report = check_python("def f(a: bool) -> int:\n    return 5 if a else 3\n", port).exits(3);
+    let in_table = |id: &String| id.starts_with("port.RATES");
+    let ids: Vec<_> = strings(&report.column("survivors", "id")).into_iter().filter(in_table).collect();
+    assert_eq!(ids, ["port.RATES:minus-one:8", "port.RATES:plus-one:8"]);
+}
+
+#[test]
+fn a_difference_that_only_the_mutation_stage_meets_once_is_flaky() {
+    let port = "import os\n\ndef f(a: bool) -> bool:\n    mark = os.path.join(os.path.dirname(__file__), 'calls')\n    \
+                with open(mark, 'a') as file:\n        file.write('x')\n    return a != (os.path.getsize(mark) == 3)\n";
+    let report = check_python("def f(a: bool) -> bool:\n    return a\n", port).exits(3);
+    assert!(strings(&report.column("gaps", "kind")).contains("flaky"));
+}

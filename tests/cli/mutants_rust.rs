@@ -84,3 +84,16 @@ fn awkward_code_means_what_it_meant() {
     let survivors = strings(&report.column("survivors", "id"));
     assert!(survivors.contains("double:boundary:n>10"), "a const fn that constants call has mutants too");
 }
+
+#[test]
+fn logic_in_a_macro_is_a_gap_only_if_it_is_used() {
+    let code = "macro_rules! capped { ($n:expr) => { if $n > 9 { 9 } else { $n } }; }
+macro_rules! define { ($name:ident) => { fn $name(n: u8) -> u8 { n / 2 } }; }
+macro_rules! unused { ($n:expr) => { $n + 1 }; }
+macro_rules! same { ($($n:expr),+) => { $($n)+ }; }
+define!(half);
+pub fn f(n: u8) -> u8 { same!(half(capped!(n))) }
+";
+    let report = check_against_itself(code, "").exits(3);
+    assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:capped!", "opaque:define!"]));
+}

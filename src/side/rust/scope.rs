@@ -115,7 +115,11 @@ impl<'a> Scope<'a> {
                 probed.push(Probed {
                     home: at,
                     file,
-                    source: Source { file: SourceFile { path, text: file.text.clone() }, module },
+                    source: Source {
+                        file: SourceFile { path, text: file.text.clone() },
+                        module,
+                        is_published: home.published.is_some(),
+                    },
                 });
             }
         }

@@ -111,6 +111,9 @@ impl Walker<'_> {
         if refused {
             self.unprobed.push(self.path.join("::"));
         }
+        if role == Role::Logic {
+            self.inventory.blind_spots.extend(self.generated.used_by(function, self.file, &self.text[range(body)]));
+        }
         let returns = match &signature.output {
             ReturnType::Type(_, of) if tokens(of) != "()" => Some(&**of),
             _ => None,

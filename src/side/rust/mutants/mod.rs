@@ -9,6 +9,7 @@ mod expressions;
 mod facts;
 mod flow;
 mod functions;
+mod generated;
 mod literals;
 mod macros;
 mod operators;
@@ -27,6 +28,8 @@ pub struct Source {
     /// What its functions' names start with: `semver::parse` in a library, `parse` in the side's own crate, and
     /// nothing in that crate's root or in a lone file.
     pub module: String,
+    /// It is in a library from a registry or a repository, and not the user's own.
+    pub is_published: bool,
 }
 
 pub struct Rewritten {
@@ -53,7 +56,8 @@ impl Rewriter {
     pub fn rewrite(&self) -> Rewritten {
         let parsed: Vec<_> = self.sources.iter().map(|source| syntax::parse(&source.file.text)).collect();
         let facts = facts::Facts::of(&parsed);
-        let mut walker = walker::Walker::new(self, &facts);
+        let generated = generated::Generated::of(&self.sources, &parsed);
+        let mut walker = walker::Walker::new(self, &facts, &generated);
         let (mut texts, mut untouched) = (Vec::new(), Vec::new());
         for (index, (Source { file, .. }, tree)) in self.sources.iter().zip(&parsed).enumerate() {
             texts.push(tree.as_ref().map_or_else(|_| file.text.clone(), |tree| walker.rewrite(index, tree)));

@@ -4,6 +4,7 @@
 
 use super::blame::{Mark, Withdrawn};
 use super::facts::Facts;
+use super::generated::Generated;
 use super::syntax::one_line;
 use super::{Rewriter, Source};
 use crate::side::{Function, Inventory, Mutant};
@@ -96,6 +97,7 @@ pub struct Walker<'a> {
     pub sources: &'a [Source],
     pub withdrawn: &'a Withdrawn,
     pub facts: &'a Facts<'a>,
+    pub generated: &'a Generated,
     pub needed_by_constants: HashSet<String>,
     pub inventory: Inventory,
     /// Functions that would not compile with probes.
@@ -116,7 +118,7 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(rewriter: &'a Rewriter, facts: &'a Facts<'a>) -> Self {
+    pub fn new(rewriter: &'a Rewriter, facts: &'a Facts<'a>, generated: &'a Generated) -> Self {
         let files = rewriter.sources.iter().map(|source| source.file.clone()).collect();
         Self {
             with_mutants: rewriter.with_mutants,
@@ -124,6 +126,7 @@ impl<'a> Walker<'a> {
             sources: &rewriter.sources,
             withdrawn: &rewriter.withdrawn,
             facts,
+            generated,
             needed_by_constants: facts.needed_by_constants(&rewriter.withdrawn.const_functions),
             inventory: Inventory { files, ..Inventory::default() },
             unprobed: Vec::new(),

@@ -1,0 +1,130 @@
+//! Finds the user's logic that the rewriter cannot see: in the bodies of macros, and in included files.
+
+use super::Source;
+use super::functions::INTEGERS;
+use super::syntax::{self, last_name, words};
+use crate::side::BlindSpot;
+use proc_macro2::{TokenStream, TokenTree};
+use std::collections::HashSet;
+use syn::visit::{self, Visit};
+
+/// Signs of what would get mutants in a function. `<`, `*`, `&` and `-` are left out, as types and borrows have them.
+const LOGIC: [&str; 12] = ["if", "match", "while", "==", "!=", "<=", ">=", "&&", "+", "/", "%", "^"];
+
+struct Origin {
+    name: String,
+    file: usize,
+    line: usize,
+    /// A function that has one of these words uses it.
+    words: HashSet<String>,
+    /// So does any function of its file.
+    is_unnamed: bool,
+}
+
+#[derive(Default)]
+pub struct Generated(Vec<Origin>);
+
+impl Generated {
+    pub fn of(sources: &[Source], parsed: &[syn::Result<syn::File>]) -> Self {
+        let mut finder = Finder::default();
+        for (file, (source, tree)) in sources.iter().zip(parsed).enumerate().filter(|(_, (it, _))| !it.is_published) {
+            (finder.file, finder.module) = (file, words(&source.module).last().map(str::to_owned));
+            tree.iter().for_each(|tree| finder.visit_file(tree));
+        }
+        let Finder { mut origins, expansions, .. } = finder;
+        for (name, given) in expansions {
+            origins.iter_mut().filter(|origin| origin.name == name).for_each(|it| it.words.extend(given.clone()));
+        }
+        Self(origins)
+    }
+
+    /// What `body`, the text of the function numbered `function` in `file`, may run.
+    pub fn used_by(&self, function: usize, file: usize, body: &str) -> Vec<BlindSpot> {
+        let is_used = |origin: &&Origin| {
+            origin.is_unnamed && origin.file == file || words(body).any(|word| origin.words.contains(word))
+        };
+        let spot = |it: &Origin| BlindSpot { function, name: it.name.clone(), file: it.file, line: it.line };
+        self.0.iter().filter(is_used).map(spot).collect()
+    }
+}
+
+#[derive(Default)]
+struct Finder {
+    origins: Vec<Origin>,
+    /// Each macro that is called for items, with the names that it is given.
+    expansions: Vec<(String, Vec<String>)>,
+    file: usize,
+    module: Option<String>,
+}
+
+impl Finder {
+    fn note(&mut self, name: String, at: &syn::Macro, words: HashSet<String>, is_unnamed: bool) {
+        let line = at.bang_token.span.start().line;
+        self.origins.push(Origin { name, file: self.file, line, words, is_unnamed });
+    }
+}
+
+impl Visit<'_> for Finder {
+    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        if !syntax::is_test(&module.attrs) {
+            let outer = self.module.replace(module.ident.to_string());
+            visit::visit_item_mod(self, module);
+            self.module = outer;
+        }
+    }
+
+    fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
+        let all = flattened(item.mac.tokens.clone());
+        match &item.ident {
+            Some(name) if has_logic(&all) => {
+                let defined = all.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone());
+                self.note(format!("{name}!"), &item.mac, defined.chain([name.to_string()]).collect(), false);
+            }
+            Some(_) => {}
+            None => {
+                let is_function = |word: &String| word.starts_with(char::is_lowercase) && word.len() > 1;
+                let given =
+                    all.into_iter().filter(is_function).filter(|word| syn::parse_str::<syn::Ident>(word).is_ok());
+                let given = given.filter(|word| !INTEGERS.contains(&word.as_str()));
+                self.expansions.push((format!("{}!", last_name(&item.mac.path)), given.collect()));
+                self.visit_macro(&item.mac);
+            }
+        }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if last_name(&call.path) == "include" {
+            self.note("include!".into(), call, self.module.iter().cloned().collect(), true);
+        }
+    }
+}
+
+/// Words, literals and operators, whatever brackets they are in. A repetition's own signs are left out.
+fn flattened(tokens: TokenStream) -> Vec<String> {
+    let (mut all, mut is_joined, mut in_repetition) = (Vec::<String>::new(), false, false);
+    for token in tokens {
+        let (was_joined, was_repeating) = (std::mem::take(&mut is_joined), std::mem::take(&mut in_repetition));
+        match token {
+            TokenTree::Group(group) => {
+                in_repetition = all.last().is_some_and(|last| last.ends_with('$'));
+                all.extend(flattened(group.stream()));
+                all.push(String::new());
+            }
+            TokenTree::Punct(sign) if was_repeating => in_repetition = !"*+?".contains(sign.as_char()),
+            TokenTree::Punct(sign) => {
+                is_joined = sign.spacing() == proc_macro2::Spacing::Joint;
+                match all.last_mut().filter(|_| was_joined && sign.as_char() != '$') {
+                    Some(operator) => operator.push(sign.as_char()),
+                    None => all.push(sign.to_string()),
+                }
+            }
+            other => all.push(other.to_string()),
+        }
+    }
+    all
+}
+
+fn has_logic(tokens: &[String]) -> bool {
+    let is_number = |token: &String| token.starts_with(|first: char| first.is_ascii_digit());
+    tokens.iter().any(|token| LOGIC.contains(&token.as_str()) || is_number(token))
+}
