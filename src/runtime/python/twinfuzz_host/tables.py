@@ -40,7 +40,7 @@ def changed_in_place(tree: ast.Module) -> Iterator[str]:
 def tables_of(tree: ast.Module) -> dict[str, ast.expr]:
     """The names that a module binds once, to a collection of constants or a regular expression, and leaves so."""
     stores, variables = survey.stores_in(tree), set(changed_in_place(tree))
-    found = {}
+    found: dict[str, ast.expr] = {}
     for statement in tree.body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, (*CONTAINERS, ast.Call)):
             name = dotted(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
