@@ -145,3 +145,22 @@ fn every_installed_interpreter_either_gates_a_port_or_is_too_old() {
         };
     }
 }
+
+#[test]
+fn a_packages_pure_python_runs_without_its_unbuilt_extension() {
+    let project = Project::new(&[
+        ("mixed/__init__.py", "from ._native import *\n"),
+        ("mixed/helpers.py", NEGATE),
+        ("mixed/pure.py", "from .helpers import run\n"),
+        ("plain.py", NEGATE),
+    ]);
+    project.run("fuzz mixed/pure.py:run plain.py:run").exits(0);
+    project.run("fuzz mixed.pure:run plain.py:run").exits(0);
+    project.run("fuzz mixed:run plain.py:run").exits(2).says("mixed._native").says("`crate`");
+}
+
+#[test]
+fn a_crates_folder_is_not_taken_for_an_empty_module() {
+    let project = Project::new(&[("fast/Cargo.toml", ""), ("plain.py", NEGATE)]);
+    project.run("fuzz plain.py:run fast:run").exits(2).says("fast/src/lib.rs:FUNCTION");
+}

@@ -232,3 +232,16 @@ fn a_run_that_is_killed_in_mid_build_poisons_nothing() {
     edit_keeping_time(&project, "app/src/lib.rs", "pub fn run(n: u8) -> u8 { n + 2 }");
     assert_eq!(result(&project, "app/src/lib.rs:run"), 3);
 }
+
+#[test]
+fn a_file_offers_the_functions_that_it_re_exports() {
+    let root = "mod one;\nmod two;\npub use one::named;\npub use self::two::*;\nfn helper() {}";
+    let project = Project::new(&[
+        ("lib.rs", root),
+        ("one.rs", "pub fn named() {}\npub fn inner() {}"),
+        ("two.rs", "pub fn globbed() {}\nfn private() {}"),
+        ("up.py", "def other(): pass\n"),
+    ]);
+    let text = project.run("fuzz up.py lib.rs").exits(2).says("named").says("globbed").text();
+    assert!(!["helper", "inner", "private"].iter().any(|name| text.contains(name)), "{text}");
+}

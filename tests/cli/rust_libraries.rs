@@ -1,6 +1,6 @@
 //! Rust sides over published crates.
 
-use crate::support::Project;
+use crate::support::{Project, Run};
 use serde_json::json;
 
 /// Versions of twinfuzz's own dependencies, which building it has downloaded.
@@ -59,4 +59,42 @@ fn an_extension_modules_types_bound_the_domain_and_its_rust_is_mutated() {
     let report = project.report("check p --seed 1 --jobs 1").exits(0);
     assert_eq!(report.pair()["domain"], json!(["age: int 0..=255"]));
     assert!(report.pair()["mutants"]["caught"].as_u64().unwrap() >= 4);
+}
+
+#[test]
+fn an_extension_replaces_the_installed_copy_for_its_own_side_only() {
+    let package = "[package]\nname = 'mixed'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib']\n\
+        [dependencies]\npyo3 = { version = '0.30', features = ['abi3-py39'] }\n";
+    let source = |fee: u8| {
+        format!(
+            "use pyo3::prelude::*;
+            #[pyfunction]
+            fn fee(_adult: bool) -> u8 {{ {fee} }}
+            #[pymodule]
+            fn _core(m: &Bound<'_, PyModule>) -> PyResult<()> {{ m.add_function(wrap_pyfunction!(fee, m)?) }}"
+        )
+    };
+    let init = "from other._core import NAMESAKE\nfrom ._core import fee\nfrom ._core import __file__ as built\n";
+    let port = "port = { target = 'mixed:fee', crate = '../../fast' }";
+    let project = Project::new(&[
+        ("fast/Cargo.toml", package),
+        ("fast/pyproject.toml", "[tool.maturin]\npython-source = 'python'\nmodule-name = 'mixed._core'"),
+        ("fast/src/lib.rs", &source(5)),
+        ("fast/python/mixed/__init__.py", &format!("{init}open('built', 'w').write(built)\n")),
+        ("site-packages/other/__init__.py", ""),
+        ("site-packages/other/_core.py", "NAMESAKE = 1\n"),
+        ("harnesses/source/pair.toml", &format!("format = 1\nupstream = 'up.py:fee'\n{port}")),
+        ("harnesses/source/up.py", "def fee(adult: bool) -> int:\n    return 5\n"),
+        ("harnesses/installed/pair.toml", &format!("format = 1\nupstream = 'mixed:fee'\n{port}")),
+    ]);
+    let run = |arguments| Run::of(project.command(arguments).env("PYTHONPATH", project.path("site-packages")));
+    run("fuzz source --jobs 1").exits(0);
+
+    project.write("site-packages/mixed/__init__.py", init);
+    project.write("site-packages/mixed/_core.so", std::fs::read(project.read("built")).unwrap());
+    std::fs::remove_dir_all(project.path("fast/python")).unwrap();
+    project.write("fast/src/lib.rs", source(9));
+    let report = run("fuzz installed --jobs 1 --json").report().exits(1);
+    assert_eq!(report.column("differences", "upstream")[0]["returned"], 5);
+    assert_eq!(report.column("differences", "port")[0]["returned"], 9);
 }

@@ -165,7 +165,7 @@ fn an_unsupported_type_fails_only_its_own_function() {
         ("takes_file", "File"),
         ("gives_file", "fn gives_file_glue(n: u8)"),
         ("takes_closure", "Fn(u8)"),
-        ("sized", "`N`"),
+        ("sized", "generic over `N`"),
     ];
     for (name, part) in expected {
         assert!(pair(name)["message"].as_str().unwrap().contains(part), "{}", pair(name));

@@ -73,6 +73,10 @@ impl<'a> Importer<'a> {
         let for_python = Workshop { python: Some(python.clone()), ..workshop.clone() };
         let extension = target.extension_crate.as_ref().map(|_| rust::extension(order, &for_python)).transpose()?;
         let text = |path: &Path| path.to_string_lossy().into_owned();
+        let built = extension.as_ref().map(|built| {
+            let packages: Vec<_> = built.packages.iter().map(|folder| text(folder)).collect();
+            json!({"module": built.module, "library": text(&built.library), "packages": packages})
+        });
         let spec = json!({
             "file": file.as_deref().map(text),
             "module": module,
@@ -85,7 +89,7 @@ impl<'a> Importer<'a> {
                 Instrumentation::Mutants => "mutants",
             },
             "overlay": order.overlay.iter().map(|(path, patched)| (text(path), patched)).collect::<BTreeMap<_, _>>(),
-            "extension": extension.as_ref().map(|built| json!({"module": built.module, "library": text(&built.library)})),
+            "extension": built,
             "first_number": extension.as_ref().map_or(Ok(1), extension::first_free_number)?,
         });
         Ok(Self { workshop, host: host::program(python, workshop)?, label, spec, extension })

@@ -4,7 +4,7 @@ use super::cfg::{self, Features};
 use super::tree::{File, Placed};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Type, Visibility};
+use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Type, UseTree, Visibility};
 
 #[derive(Clone)]
 pub struct Function<'a> {
@@ -85,17 +85,39 @@ pub fn all(file: &File) -> Vec<Function<'_>> {
     found
 }
 
-/// The file's top-level functions that are visible outside it, or all but `main` if none is.
-pub fn public(file: &File) -> Vec<String> {
-    let mut functions = all(file);
-    functions.retain(|it| it.owner.is_none() && it.placed.inline.is_empty() && it.signature.ident != "main");
+/// The file's top-level functions that are visible outside it and those that it re-exports from `below`, or all but
+/// `main` if there are none.
+pub fn public(file: &File, below: &[File]) -> Vec<String> {
     let is_public = |it: &Function<'_>| matches!(it.placed.item, Item::Fn(free) if free.vis != Visibility::Inherited);
+    let free = [file].into_iter().chain(below).flat_map(all);
+    let free = free.filter(|it| it.owner.is_none() && it.signature.ident != "main");
+    let (mut functions, nested): (Vec<_>, Vec<_>) = free.partition(|it| it.placed.module() == file.module);
+    let uses = file.items().into_iter().filter_map(|placed| match placed.item {
+        Item::Use(it) if placed.inline.is_empty() && it.vis != Visibility::Inherited => Some(&it.tree),
+        _ => None,
+    });
+    let uses: Vec<_> = uses.collect();
+    let is_exported = |it: &Function<'_>| uses.iter().any(|tree| brings(tree, &it.names()[0][file.module.len()..]));
+    functions.extend(nested.into_iter().filter(|it| is_public(it) && is_exported(it)));
     if functions.iter().any(is_public) {
         functions.retain(is_public);
     }
     let mut names: Vec<_> = functions.iter().map(|function| function.signature.ident.unraw().to_string()).collect();
     names.dedup();
     names
+}
+
+/// Whether a `use` brings in the item at `path` under its own name.
+fn brings(tree: &UseTree, path: &[String]) -> bool {
+    match (tree, path) {
+        (UseTree::Path(step), _) if step.ident == "self" || step.ident == "crate" => brings(&step.tree, path),
+        (UseTree::Path(step), [first, rest @ ..]) => step.ident.unraw() == first && brings(&step.tree, rest),
+        (UseTree::Group(group), _) => group.items.iter().any(|tree| brings(tree, path)),
+        // The module that it names may re-export it in turn.
+        (UseTree::Name(name), [.., last]) => name.ident.unraw() == last,
+        (UseTree::Glob(_), [_]) => true,
+        _ => false,
+    }
 }
 
 /// Seeks `wanted` in `file`, then in the modules below it. `shown` names the file in messages.

@@ -78,7 +78,7 @@ pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
     let files = tree::read(&path, Vec::new(), &tree::Overlay::new());
     let file = files.first().ok_or_else(|| Error::User(format!("cannot read {shown}: Rust source must be UTF-8")))?;
     match &file.syntax {
-        Ok(_) => Ok(function::public(file)),
+        Ok(_) => Ok(function::public(file, &files[1..])),
         Err(error) => Err(Error::User(unparsed(&shown, error))),
     }
 }
@@ -112,6 +112,8 @@ pub struct Extension {
     pub library: PathBuf,
     /// The name of its `#[pymodule]`, which the library's file does not have.
     pub module: String,
+    /// Where the Python half of its project is imported from.
+    pub packages: Option<PathBuf>,
     pub sources: BTreeMap<String, String>,
     pub scope: Vec<String>,
     /// By their names in Python, `function` or `Class.method`. Types that pyo3 does not convert itself are `Any`.
@@ -124,7 +126,8 @@ pub struct Extension {
 
 pub fn extension(order: &Order, workshop: &Workshop) -> Result<Extension> {
     let folder = order.target.extension_crate.as_ref().ok_or_else(|| Error::Bug("the target has no crate".into()))?;
-    let product = Subject::Extension(existing(&folder.join("Cargo.toml"), workshop)?).product(order, workshop)?;
+    let manifest = existing(&folder.join("Cargo.toml"), workshop)?;
+    let product = Subject::Extension(manifest.clone()).product(order, workshop)?;
     let (inventory, receipt) = (product.inventory(), product.receipt);
     let mut functions: Vec<_> =
         receipt.functions.iter().filter_map(|(name, it)| Some((name, it.as_ref().ok()?))).collect();
@@ -133,6 +136,7 @@ pub fn extension(order: &Order, workshop: &Workshop) -> Result<Extension> {
         functions.iter().map(|(name, it)| Ok(((*name).clone(), Signature::from_description(&it.signature)?)));
     Ok(Extension {
         library: product.folder.join(LIBRARY),
+        packages: pyo3::packages(&manifest, receipt.module.as_deref().unwrap_or_default()),
         module: receipt.module.unwrap_or_default(),
         sources: receipt.sources,
         scope: receipt.scope,

@@ -14,7 +14,7 @@ use proc_macro2::TokenTree;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use syn::{Attribute, FnArg, GenericArgument, Item, Meta, PathArguments, Type};
 
 /// Aliases of aliases are followed this far.
@@ -26,16 +26,29 @@ pub fn environment(subject: &Subject, workshop: &Workshop) -> Vec<(&'static str,
     python.chain([("PYO3_BUILD_EXTENSION_MODULE", "1".into())]).collect()
 }
 
-/// The features that maturin would build the package with.
-pub fn features(manifest: &Path) -> Vec<String> {
-    let read = |folder: &Path| {
+/// The folder of the `pyproject.toml` that builds the package with maturin, and its `[tool.maturin]`.
+fn maturin(manifest: &Path) -> Option<(&Path, toml::Value)> {
+    manifest.ancestors().skip(1).find_map(|folder| {
         let project: toml::Table = std::fs::read_to_string(folder.join("pyproject.toml")).ok()?.parse().ok()?;
         let maturin = project.get("tool")?.get("maturin")?;
         let built = maturin.get("manifest-path").and_then(toml::Value::as_str).unwrap_or("Cargo.toml");
-        let features = maturin.get("features")?.as_array()?.iter().filter_map(|it| it.as_str().map(str::to_owned));
-        (super::tree::normal(&folder.join(built)) == manifest).then(|| features.collect())
-    };
-    manifest.ancestors().skip(1).find_map(read).unwrap_or_default()
+        (super::tree::normal(&folder.join(built)) == manifest).then(|| (folder, maturin.clone()))
+    })
+}
+
+/// The features that maturin would build the package with.
+pub fn features(manifest: &Path) -> Vec<String> {
+    let features = maturin(manifest).and_then(|(_, settings)| settings.get("features")?.clone().try_into().ok());
+    features.unwrap_or_default()
+}
+
+/// The folder that holds the Python package which maturin would put `module` in.
+pub fn packages(manifest: &Path, module: &str) -> Option<PathBuf> {
+    let (folder, settings) = maturin(manifest)?;
+    let setting = |key: &str| settings.get(key).and_then(toml::Value::as_str);
+    let package = setting("module-name").unwrap_or(module).split('.').next()?;
+    let sources = [setting("python-source").unwrap_or_default(), "src"].map(|source| folder.join(source));
+    sources.into_iter().find(|source| source.join(package).join("__init__.py").is_file())?.canonicalize().ok()
 }
 
 /// The name that Python imports it by.

@@ -45,7 +45,14 @@ pub fn no_stand_in(function: &Function<'_>, generic: &str) -> String {
 
 /// `error` is the compiler's.
 pub fn cannot_call(function: &Function<'_>, error: &str) -> String {
-    with_concrete_types(function, &format!("cannot be called on generated arguments ({error})"))
+    let generics = function.owner.map(|owner| &owner.generics).into_iter().chain([&function.signature.generics]);
+    let constants: Vec<_> =
+        generics.flat_map(syn::Generics::const_params).map(|it| format!("`{}`", it.ident)).collect();
+    let problem = match constants.is_empty() {
+        true => format!("cannot be called on generated arguments ({error})"),
+        false => format!("is generic over {}, for which you must choose values", constants.join(" and ")),
+    };
+    with_concrete_types(function, &problem)
 }
 
 fn with_concrete_types(function: &Function<'_>, problem: &str) -> String {

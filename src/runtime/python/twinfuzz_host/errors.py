@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 
 OUR_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -51,8 +50,6 @@ def users_traceback(error: BaseException, root: str) -> str:
         if not path.startswith(hidden) and not (isinstance(error, SyntaxError) and path.endswith("/ast.py"))
     ]
     lines = [*lines[-12:], f"  {type(error).__name__}: {message}"]
-    if isinstance(error, ModuleNotFoundError):
-        lines.append(f"Install it for {sys.executable}, or choose another interpreter with --python.")
     return printable("\n".join(lines))
 
 

@@ -71,6 +71,7 @@ class Target:
         else:
             self.label = self.name = spec["module"]
             self.stands_alone, roots = False, [spec["folder"]]
+        roots += spec["extension"]["packages"] if spec["extension"] else []
         self.world = World(spec, roots, fallbacks)
         self.world.scope.named.append(self.name)
         self.world.activate()
@@ -78,15 +79,55 @@ class Target:
             self.module = self.load()
         except BaseException as error:
             World.leave()
-            raise Refusal(f"cannot import {self.label}:\n{users_traceback(error, self.root)}") from None
+            lines = users_traceback(error, self.root) + self.advice(error)
+            raise Refusal(f"cannot import {self.label}:\n{lines}") from None
+        if not getattr(self.module, "__file__", None):
+            self.refuse_folder()
         if self.path and os.path.realpath(location_of(self.module) or self.path) != os.path.realpath(self.path):
             raise Refusal(
                 f"{self.label} would be imported as `{self.name}`, which is another module: rename its package"
             )
 
+    def lacks_own_module(self, error: BaseException) -> bool:
+        """Whether the target's package imports a part of itself that is not there, as one that is yet to be built."""
+        if not isinstance(error, ImportError) or not error.name:
+            return False
+        is_part = "." in error.name or not isinstance(error, ModuleNotFoundError)
+        return is_part and error.name.partition(".")[0] == self.name.partition(".")[0]
+
+    def advice(self, error: BaseException) -> str:
+        if not isinstance(error, ModuleNotFoundError):
+            return ""
+        if self.lacks_own_module(error):
+            return "\nIf that is a pyo3 module, give this side its source with `crate` in a manifest."
+        return f"\nInstall it for {sys.executable}, or choose another interpreter with --python."
+
+    def refuse_folder(self) -> None:
+        folder = location_of(self.module)
+        if folder and os.path.isfile(os.path.join(folder, "Cargo.toml")):
+            source = shown(os.path.join(folder, "src", "lib.rs"), self.root)
+            raise Refusal(
+                f"`{self.label}` is a Rust crate, not a Python module: name its file, as in {source}:FUNCTION, "
+                "or for a pyo3 module give `crate` in a manifest"
+            )
+
+    def load_in_package(self) -> ModuleType:
+        """A package's pure Python runs without the extension that its `__init__.py` imports, if that is not built."""
+        try:
+            return importlib.import_module(self.name)
+        except ImportError as error:
+            if not self.lacks_own_module(error) or self.world.extension or "." not in self.name:
+                raise
+        parts = self.name.split(".")
+        for package in (".".join(parts[:count]) for count in range(1, len(parts))):
+            spec = None if package in sys.modules else importlib.util.find_spec(package)
+            if spec:
+                sys.modules[package] = importlib.util.module_from_spec(spec)
+        return importlib.import_module(self.name)
+
     def load(self) -> ModuleType:
         if not self.stands_alone:
-            return importlib.import_module(self.name)
+            return self.load_in_package()
         if self.name in AT_START or self.name in sys.builtin_module_names or "." in self.name:
             self.name = self.name.replace(".", "_") + "_"
         spec = importlib.util.spec_from_file_location(self.name, self.path)

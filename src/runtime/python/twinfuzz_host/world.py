@@ -9,8 +9,8 @@ import functools
 import gc
 import os
 import sys
-from collections.abc import Iterator
-from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader, all_suffixes
+from collections.abc import Iterator, Sequence
+from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -26,6 +26,7 @@ AT_START: set[str] = set()
 WORLDS: list[World] = []
 # The libraries that have been rewritten, and whether with mutants.
 SHARED: dict[str, tuple[Unit, bool]] = {}
+COMPILED = tuple(EXTENSION_SUFFIXES)
 CACHE_TYPE = type(functools.cache(len))
 
 
@@ -36,7 +37,7 @@ class World:
         self.scope = Scope(spec["scope"])
         self.wants_mutants = spec["instrumentation"] == "mutants"
         self.overlay: dict[str, str] = spec["overlay"]
-        self.extension: dict[str, str] | None = spec["extension"]
+        self.extension: dict[str, Any] | None = spec["extension"]
         World.leave()
         self.path = [*roots, *sys.path, *fallbacks]
         self.provided = {name for root in roots for name in names_in(root)} - AT_START - set(sys.builtin_module_names)
@@ -57,7 +58,8 @@ class World:
         modules = sys.modules
         shared = len(modules)
         if shared != self.sizes[0]:
-            self.shadowed = [name for name in modules if name.partition(".")[0] in self.provided]
+            provided = self.provided | self.extension_packages()
+            self.shadowed = [name for name in modules if name.partition(".")[0] in provided]
         self.outer = sys.path, {name: modules.pop(name) for name in self.shadowed} if self.shadowed else {}
         modules.update(self.modules)
         sys.path, self.sizes, World.active = self.path, (shared, len(modules)), self
@@ -76,18 +78,23 @@ class World:
         modules.update(hidden)
         World.active = None
 
+    def extension_packages(self) -> set[str]:
+        """The loaded packages with a copy of the side's extension. Shared, they would give both sides the same one."""
+        last = self.extension and self.extension["module"]
+        named = [name for name in sys.modules if name.rpartition(".")[2] == last] if last else []
+        compiled = (name for name in named if (location_of(sys.modules[name]) or "").endswith(COMPILED))
+        return {name.partition(".")[0] for name in compiled}
+
     def own_modules(self) -> dict[str, Any]:
         def is_own(name: str, module: object) -> bool:
             location = location_of(module)
             if location is None or name in AT_START:
                 return False
-            if self.extension and location == self.extension["library"]:
-                return True
             return (
                 origin_of(location) is Origin.USER and not location.startswith(OUR_FOLDER) and name != "twinfuzz_native"
             )
 
-        own = {name for name, module in list(sys.modules.items()) if is_own(name, module)}
+        own = {name for name, module in list(sys.modules.items()) if is_own(name, module)} | self.extension_packages()
         return {name: module for name, module in sys.modules.items() if {name, name.partition(".")[0]} & own}
 
     def mutates(self, module: str, path: str) -> bool:
@@ -149,7 +156,7 @@ class World:
 
 def names_in(root: str) -> Iterator[str]:
     for entry in os.scandir(root):
-        if entry.name.endswith(tuple(all_suffixes())) or os.path.isfile(os.path.join(entry.path, "__init__.py")):
+        if entry.name.endswith((".py", ".pyc", *COMPILED)) or os.path.isfile(os.path.join(entry.path, "__init__.py")):
             yield entry.name.partition(".")[0]
 
 
@@ -170,9 +177,13 @@ class BuiltExtension:
     """Finds the module that was built from the side's crate, alone or in a package."""
 
     @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         extension = World.active and World.active.extension
         if not extension or name.rpartition(".")[2] != extension["module"]:
+            return None
+        # A namesake in another library, as `numpy._core` is of `mine._core`.
+        origin = getattr(PathFinder.find_spec(name, path), "origin", None) if "." in name else None
+        if origin and origin.endswith(".py") and origin_of(origin) is not Origin.USER:
             return None
         package = name == extension["module"] and any(
             os.path.isfile(os.path.join(folder, name, "__init__.py")) and origin_of(folder) is Origin.USER
