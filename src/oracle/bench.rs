@@ -308,12 +308,12 @@ impl Bench {
             }
         }
         if self.has_ensure {
-            let claimed = |trial: &Trial| trial.judgement.is_agreement() || trial.judgement == Judgement::Differ;
+            let claimed = |trial: &Trial| trial.judgement != Judgement::Rounding;
             for (at, answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
                 match answer {
                     Ok(0) => trials[at].judgement = Judgement::Falsified,
-                    // Beside a difference, the difference is the news.
-                    Err(message) if !broken && trials[at].judgement != Judgement::Differ => {
+                    // Where the sides differ, a claim about their values may well not apply.
+                    Err(message) if !broken && trials[at].judgement.is_agreement() => {
                         return Err(raised(&trials[at], message));
                     }
                     _ => {}

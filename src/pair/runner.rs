@@ -18,6 +18,9 @@ const PROCESS_WORK: u64 = 1500;
 /// What each element of its input adds.
 const ELEMENT_WORK: u64 = 100;
 
+/// Encoding an input and building its arguments take time too.
+const BYTES_PER_WORK: u64 = 12;
+
 /// A manifest's expression about outcomes.
 #[derive(Clone, Copy)]
 pub enum Claim {
@@ -93,6 +96,7 @@ impl Runner {
                 work: 0,
             },
         };
+        all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK;
         for (at, origin) in [Origin::Upstream, Origin::Port].into_iter().enumerate() {
             if let Some((process, projection)) = &mut self.processes[at] {
                 let admitted = |observed: &&Observed| all.summaries[observed.index].status() != Status::Rejected;

@@ -135,8 +135,8 @@ pub trait Put {
     /// Opens a list, set, map, tuple or choice.
     #[inline]
     fn put_counted(&mut self, tag: Tag, count: usize) {
-        let [a, b, c, d] = (count as u32).to_le_bytes();
-        self.put_raw(&[tag as u8, a, b, c, d]);
+        self.put_tag(tag);
+        self.put_u32(count as u32);
     }
 
     /// Text, bytes, a decimal or the name of a variant.
@@ -153,9 +153,8 @@ pub trait Put {
 
     #[inline]
     fn put_word(&mut self, tag: Tag, word: [u8; 8]) {
-        let mut bytes = [tag as u8; 9];
-        bytes[1..].copy_from_slice(&word);
-        self.put_raw(&bytes);
+        self.put_tag(tag);
+        self.put_raw(&word);
     }
 
     #[inline]

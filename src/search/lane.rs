@@ -18,14 +18,16 @@ pub const WITNESSES: usize = 20;
 // Effort is reckoned in the units of `Coverage::work`, never by the clock, so that a seed fixes the whole search.
 const CALL_COST: u64 = 25;
 const ROUND_TRIP_COST: u64 = 1200;
-const TRACE_FACTOR: u64 = 7;
+const TRACE_FACTOR: u64 = 6;
 const BATCH_COST: u64 = 90_000;
-const LARGEST_BATCH: usize = 2048;
+const LARGEST_BATCH: usize = 1024;
 
 #[derive(Clone, Copy)]
 enum Stage {
     /// Random changes to known inputs.
     Vary,
+    /// The same, with long texts and lists among them. They cost a hundred short ones each.
+    Grow,
     /// Everything that the comparisons of a new entry suggest.
     Study,
     /// Random changes, then repairs of the checks that they broke.
@@ -34,7 +36,8 @@ enum Stage {
     Equalize,
 }
 
-const STAGES: [(Stage, u64); 4] = [(Stage::Vary, 16), (Stage::Study, 16), (Stage::Repair, 3), (Stage::Equalize, 3)];
+const STAGES: [(Stage, u64); 5] =
+    [(Stage::Vary, 30), (Stage::Grow, 4), (Stage::Study, 30), (Stage::Repair, 2), (Stage::Equalize, 2)];
 
 #[derive(Default)]
 pub struct Tally {
@@ -133,8 +136,9 @@ impl Lane {
         let (stage, _) =
             STAGES.into_iter().min_by_key(|&(stage, share)| self.spent[stage as usize] / share).unwrap_or(STAGES[0]);
         let before = self.effort;
+        self.generator.goes_long = matches!(stage, Stage::Grow);
         match stage {
-            Stage::Vary => self.vary(bench)?,
+            Stage::Vary | Stage::Grow => self.vary(bench)?,
             Stage::Study => solve::study(self, bench)?,
             Stage::Repair => solve::repair(self, bench)?,
             Stage::Equalize => solve::equalize_any(self, bench)?,
@@ -146,7 +150,8 @@ impl Lane {
     fn vary(&mut self, bench: &mut Bench) -> Result<()> {
         let mut batch = std::mem::take(&mut self.batch);
         // The first batches are small, so that what they teach is used soon.
-        let most = LARGEST_BATCH.min(32 + self.tally.executions as usize / 4);
+        let most =
+            if self.generator.goes_long { 32 } else { LARGEST_BATCH.min(32 + self.tally.executions as usize / 4) };
         let (mut count, mut cost) = (0, 0);
         while count < most && cost < BATCH_COST {
             let rng = &mut self.generator.rng;
@@ -263,9 +268,9 @@ impl Lane {
 pub(super) fn cost(input: &Value, trial: &Trial) -> u64 {
     fn weight(value: &Value) -> u64 {
         match value {
-            Value::Text(text) => 2 + text.len() as u64 / 4,
-            Value::Bytes(bytes) => 2 + bytes.len() as u64 / 4,
-            _ => 2 + value.children().map(weight).sum::<u64>(),
+            Value::Text(text) => 4 + text.len() as u64 / 3,
+            Value::Bytes(bytes) => 4 + bytes.len() as u64 / 3,
+            _ => 4 + value.children().map(weight).sum::<u64>(),
         }
     }
     CALL_COST + trial.work + weight(input)

@@ -98,7 +98,7 @@ impl Pool {
 
     /// Cheap entries that reach rare places are worth most.
     fn worth_of(&self, entry: &Entry) -> f64 {
-        1.0 / (f64::from(self.rarity(entry)).powf(0.7) * (entry.cost as f64).powf(1.1))
+        1.0 / (f64::from(self.rarity(entry)).powf(0.7) * (entry.cost as f64).powf(1.4))
     }
 
     fn reckon(&mut self) {

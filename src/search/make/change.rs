@@ -83,15 +83,13 @@ impl Generator {
                 let restricted = rule.pattern.is_some() || rule.format.is_some();
                 let old = restricted.then(|| text.clone());
                 let kept = (0..3).any(|_| {
-                    chars.clear();
-                    chars.extend(old.as_ref().unwrap_or(text).chars());
+                    unpack(old.as_ref().unwrap_or(text), &mut chars);
                     self.change_string(&mut chars, |this| match this.borrow(&Value::Text(String::new()), donors) {
                         Some(Value::Text(other)) => other.chars().collect(),
                         _ => this.string(Length::ANY),
                     });
                     self.bring_to(&mut chars, rule.length);
-                    text.clear();
-                    text.extend(&chars);
+                    pack(&chars, text);
                     !restricted || rule.contains(text)
                 });
                 self.chars = chars;
@@ -181,7 +179,8 @@ impl Generator {
         let room = if depth > DEEPEST { 0 } else { length.max.min(LONGEST).saturating_sub(count) };
         let (at, other, stretch) = (self.rng.below(count), self.rng.below(count), self.stretch(count));
         let place = if self.rng.bool() { count } else { at };
-        match self.rng.below(if count == 0 { 5 } else { 24 }) {
+        let grows = self.goes_long && depth <= 2 && count > 0 && self.rng.one_in(4);
+        match if grows { 10 } else { self.rng.below(if count == 0 { 5 } else { 24 }) } {
             0..=4 if room > 0 => {
                 let element = self.element(shape, items.get(other), donors, depth);
                 items.splice(place..place, element);
@@ -191,7 +190,7 @@ impl Generator {
             7 if count - stretch.len() >= length.min => drop(items.drain(stretch)),
             8 => items.swap(at, other),
             9 if stretch.len() <= room && depth <= 2 => drop(items.splice(place..place, items[stretch].to_vec())),
-            10 if depth <= 2 && self.rng.one_in(8) => {
+            10 if grows => {
                 for _ in 0..self.long_length().saturating_sub(count).min(room) {
                     let neighbour = self.rng.pick(items);
                     let element = self.element(shape, neighbour, donors, depth);
@@ -229,7 +228,7 @@ impl Generator {
         let (at, other) = (self.rng.below(count), self.rng.below(count));
         match self.rng.below(if count == 0 { 3 } else { 12 }) {
             0..=2 if depth <= DEEPEST => {
-                let more = if depth <= 2 && self.rng.one_in(64) { self.long_length() } else { 1 };
+                let more = if self.goes_long && depth <= 2 && self.rng.one_in(4) { self.long_length() } else { 1 };
                 for _ in 0..more.min(length.max.min(LONGEST).saturating_sub(count)) {
                     let neighbour = self.rng.pick(pairs);
                     let key = self.element(&entry.0, neighbour.map(|(key, _)| key), donors, depth);
@@ -250,6 +249,23 @@ impl Generator {
             }
             _ => self.change(&entry.1, &mut pairs[at].1, donors, depth),
         }
+    }
+}
+
+/// Most texts are ASCII, which needs no decoding.
+fn unpack(text: &str, chars: &mut Vec<char>) {
+    chars.clear();
+    if text.is_ascii() { chars.extend(text.bytes().map(char::from)) } else { chars.extend(text.chars()) }
+}
+
+fn pack(chars: &[char], text: &mut String) {
+    text.clear();
+    if chars.iter().fold(0, |bits, &c| bits | c as u32) < 0x80 {
+        let mut bytes = std::mem::take(text).into_bytes();
+        bytes.extend(chars.iter().map(|&c| c as u8));
+        *text = String::from_utf8(bytes).unwrap_or_default();
+    } else {
+        text.extend(chars);
     }
 }
 

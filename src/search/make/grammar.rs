@@ -22,10 +22,10 @@ impl Grammar {
             .map(Self)
     }
 
-    pub fn sample(&self, rng: &mut Rng) -> String {
+    pub fn sample(&self, rng: &mut Rng, may_be_long: bool) -> String {
         let mut text = String::new();
         // Most texts stay short and in ASCII, where checks after the match can still pass.
-        let daring = rng.one_in(4);
+        let daring = rng.one_in(if may_be_long { 2 } else { 16 });
         append(&self.0, rng, daring, &mut text);
         text
     }
@@ -45,7 +45,7 @@ fn append(tree: &Hir, rng: &mut Rng, daring: bool, text: &mut String) {
         HirKind::Repetition(repetition) => {
             let room = repetition.max.map_or(usize::MAX, |max| (max - repetition.min) as usize);
             let extra = match rng.below(if daring { 8 } else { 64 }) {
-                0 => rng.mostly_small(320),
+                0 if daring => rng.mostly_small(320),
                 1 => 8 + rng.below(32),
                 2..=5 if room < 64 => room,
                 _ => rng.mostly_small(6),

@@ -29,6 +29,8 @@ pub struct Generator {
     pub(super) dictionary: Dictionary,
     /// How many times upstream has been exhausted.
     pub(super) caution: usize,
+    /// Whether texts and lists may be made long at one stroke.
+    pub(super) goes_long: bool,
     /// The domain's own patterns.
     grammars: Dictionary,
     /// Leaves of the value being made, for parts that refer to each other.
@@ -55,6 +57,7 @@ impl Generator {
             rng: Rng::with_seed(0),
             dictionary,
             caution: 0,
+            goes_long: true,
             grammars: Dictionary::default(),
             leaves: Vec::new(),
             repetition: 0,
@@ -88,7 +91,7 @@ impl Generator {
     fn part(&mut self, shape: &Shape, depth: usize) -> Option<Value> {
         self.leaves.clear();
         self.repetition = self.rng.of([0, 0, 1, 2, 3]);
-        self.room = if self.rng.one_in(32) { 400 } else { 24 };
+        self.room = if self.goes_long && self.rng.one_in(8) { 400 } else { 24 };
         self.value(shape, depth)
     }
 
@@ -141,7 +144,7 @@ impl Generator {
 
     fn elements(&mut self, length: Length, depth: usize) -> usize {
         let count =
-            self.count(if depth <= 1 { 9 } else { 4 }).min(self.room).clamp(length.min, length.max.max(length.min));
+            self.count(if depth <= 1 { 7 } else { 4 }).min(self.room).clamp(length.min, length.max.max(length.min));
         // What is inside a long sequence stays small.
         self.room = self.room.saturating_sub(count).min(if count > 16 { 100 } else { usize::MAX });
         count

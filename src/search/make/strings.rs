@@ -25,9 +25,9 @@ impl Symbol for char {
     }
 
     fn word(generator: &mut Generator) -> Vec<char> {
-        let Generator { rng, dictionary, .. } = generator;
+        let Generator { rng, dictionary, goes_long, .. } = generator;
         match (rng.pick_early(&dictionary.words), rng.pick_early(&dictionary.patterns)) {
-            (_, Some(pattern)) if rng.one_in(4) => Self::of_text(&pattern.sample(rng)),
+            (_, Some(pattern)) if rng.one_in(4) => Self::of_text(&pattern.sample(rng, *goes_long)),
             (Some(word), _) => Self::of_text(word),
             _ => vec![Self::fresh(generator)],
         }
@@ -74,7 +74,9 @@ impl Generator {
             return Some(self.string::<char>(rule.length).into_iter().collect());
         };
         let grammar = self.grammars.pattern(source.as_bytes())?;
-        (0..20).map(|_| grammar.sample(&mut self.rng)).find(|text| rule.contains(text))
+        (0..20)
+            .map(|_| grammar.sample(&mut self.rng, self.goes_long || rule.length.min > 8))
+            .find(|text| rule.contains(text))
     }
 
     pub(super) fn string<T: Symbol>(&mut self, length: Length) -> Vec<T> {
@@ -154,7 +156,8 @@ impl Generator {
     pub(super) fn change_string<T: Symbol>(&mut self, string: &mut Vec<T>, other: impl FnOnce(&mut Self) -> Vec<T>) {
         let (length, longest) = (string.len(), LONGEST.max(string.len()));
         let (place, at, stretch) = (self.position(length), self.rng.below(length), self.stretch(length));
-        let (range, new) = match self.rng.below(if length == 0 { 12 } else { 36 }) {
+        let grows = self.goes_long && length > 0 && self.rng.one_in(4);
+        let (range, new) = match if grows { 34 } else { self.rng.below(if length == 0 { 12 } else { 36 }) } {
             0..=3 => return string.insert(place, T::fresh(self)),
             4 | 5 => (place..place, T::word(self)),
             6 => (0..length, T::word(self)),
@@ -218,7 +221,7 @@ impl Generator {
                 let delimiter = if self.rng.bool() { string[delimiter].to_vec() } else { vec![T::fresh(self)] };
                 (field.end..field.end, [&delimiter, &string[field]].concat())
             }
-            34 if self.rng.one_in(3) => {
+            34 if grows => {
                 let lacking = self.long_length().saturating_sub(length);
                 let piece = if self.rng.bool() { at..at + 1 } else { stretch };
                 (piece.end..piece.end, string[piece].iter().copied().cycle().take(lacking).collect())

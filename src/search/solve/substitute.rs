@@ -242,7 +242,8 @@ impl<'a> Substituter<'a> {
             Relation::Pattern => {
                 let Generator { dictionary, rng, .. } = &mut *self.generator;
                 let Some(grammar) = dictionary.pattern(sought) else { return };
-                let matches: Vec<String> = (0..if beside { 6 } else { 2 }).map(|_| grammar.sample(rng)).collect();
+                let matches: Vec<String> =
+                    (0..if beside { 6 } else { 2 }).map(|_| grammar.sample(rng, beside)).collect();
                 self.at_each(subject, |found| {
                     let ranges = [found.clone(), found.clone(), found.end..found.end];
                     ranges.into_iter().cycle().zip(matches.iter().map(|text| text.clone().into_bytes())).collect()
