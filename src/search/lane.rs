@@ -37,7 +37,7 @@ enum Stage {
 }
 
 const STAGES: [(Stage, u64); 5] =
-    [(Stage::Vary, 30), (Stage::Grow, 4), (Stage::Study, 30), (Stage::Repair, 2), (Stage::Equalize, 2)];
+    [(Stage::Vary, 30), (Stage::Grow, 4), (Stage::Study, 15), (Stage::Repair, 2), (Stage::Equalize, 2)];
 
 #[derive(Default)]
 pub struct Tally {
@@ -131,7 +131,7 @@ impl Lane {
         }
         if self.unstudied.is_empty() {
             // Study saves no credit while it has nothing to do.
-            self.spent[Stage::Study as usize] = self.spent[Stage::Vary as usize];
+            self.spent[Stage::Study as usize] = self.spent[Stage::Vary as usize] / 2;
         }
         let (stage, _) =
             STAGES.into_iter().min_by_key(|&(stage, share)| self.spent[stage as usize] / share).unwrap_or(STAGES[0]);
@@ -162,8 +162,9 @@ impl Lane {
             let children = (2000 / each).clamp(1, 12) as usize;
             batch.resize(batch.len().max(count + children), Value::Null);
             for child in &mut batch[count..count + children] {
-                match parent.zip(self.pool.any(&mut self.generator.rng)) {
-                    Some((own, other)) => {
+                match parent {
+                    Some(own) => {
+                        let other = self.pool.donor(own, &mut self.generator.rng);
                         self.generator.vary(&self.domain, child, Donors { own: &own.input, other: &other.input });
                     }
                     None => *child = self.generator.fresh(),
@@ -181,10 +182,10 @@ impl Lane {
     }
 
     /// A changed copy of `own`.
-    pub(super) fn variation(&mut self, own: &Value) -> Value {
-        let other = self.pool.any(&mut self.generator.rng).map_or(own, |entry| &entry.input);
+    pub(super) fn variation(&mut self, own: &Entry) -> Value {
+        let other = self.pool.donor(own, &mut self.generator.rng);
         let mut child = Value::Null;
-        self.generator.vary(&self.domain, &mut child, Donors { own, other });
+        self.generator.vary(&self.domain, &mut child, Donors { own: &own.input, other: &other.input });
         child
     }
 

@@ -136,6 +136,11 @@ impl Pool {
         Some(at)
     }
 
+    /// An entry to borrow parts from for a child of `own`, and not one that would make it much slower.
+    pub fn donor<'a>(&'a self, own: &'a Entry, rng: &mut Rng) -> &'a Entry {
+        self.any(rng).filter(|other| other.cost <= 3 * own.cost).map_or(own, Arc::as_ref)
+    }
+
     /// Any entry, each as likely as another.
     pub fn any(&self, rng: &mut Rng) -> Option<&Arc<Entry>> {
         rng.pick(&self.entries)

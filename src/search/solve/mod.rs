@@ -141,7 +141,7 @@ pub fn equalize_any(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
         _ => {
             let Some((parent, target)) = lane.solver.frontier.pick(&mut lane.pool, rng) else { return Ok(()) };
             // Prefer a variation that gets as far as its parent did.
-            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent.input)).collect();
+            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent)).collect();
             let trials = lane.execute(bench, &children, true)?.trials;
             let far = trials.iter().find(|trial| match target {
                 Some(target) => comparisons(trial).any(|(site, _)| site == target),

@@ -26,7 +26,7 @@ pub fn repair(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
         return Ok(());
     };
     let width = (2000 / parent.cost).clamp(2, 12) as usize;
-    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(&parent.input)).collect();
+    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(&parent)).collect();
     let domain = lane.domain.clone();
     let parts = parts::parts(&domain, &parent.input);
     let aimed = lane.generator.rng.choose_multiple(comparisons(&trial).filter(|(site, _)| Some(*site) == target), 2);
