@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::search::make::Generator;
+use crate::search::parts;
 use crate::search::pool::Pool;
 use crate::search::shrink::shrink;
 use crate::search::{Difference, Incident};
@@ -167,9 +168,13 @@ impl<'a> Inquiry<'a> {
     ) -> Result<bool> {
         let reached = places(&shrunk.trial);
         let manner = Manner::of(&shrunk.trial);
-        let twin =
-            |cause: &Cause| cause.triggers.iter().any(|it| Some(&it.manner) == manner.as_ref() && it.places == reached);
+        // Tables of Unicode send chars that are alike down many ways.
+        let blurred = |input: &Value| parts::with_texts(input, &|text| text.replace(|c: char| !c.is_ascii(), "é"));
         let is_apart = self.is_apart(&shrunk)?;
+        let twin = |cause: &Cause| {
+            let alike = blurred(&cause.difference.input) == blurred(&shrunk.input);
+            cause.triggers.iter().any(|it| Some(&it.manner) == manner.as_ref() && (alike || it.places == reached))
+        };
         let covering = self.causes.covering(&shrunk.input, &shrunk.trial);
         let known = covering.or_else(|| self.causes.list.iter().position(twin)).filter(|_| !is_apart);
         let simpler =
