@@ -5,6 +5,10 @@ pub mod callee;
 pub mod coverage;
 pub mod executor;
 pub mod native;
+#[cfg_attr(
+    not(feature = "python-host"),
+    expect(dead_code, reason = "the binary reads logs, and only sides write them")
+)]
 pub mod operands;
 #[cfg(feature = "python-host")]
 mod python;

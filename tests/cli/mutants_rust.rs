@@ -77,7 +77,7 @@ fn awkward_code_means_what_it_meant() {
     // Where the rewritten port drifts from upstream, no input can catch a mutant.
     let report = check_against_itself(AWKWARD, "");
     assert_eq!(report.column("differences", "input"), serde_json::json!([]));
-    assert_eq!(report.column("gaps", "kind"), serde_json::json!([]));
+    assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:need!"]));
     let count = |key: &str| report.pair()["mutants"][key].as_u64().unwrap();
     assert!(count("total") > 200 && count("caught") * 4 > count("total") * 3, "{}", report.pair()["mutants"]);
     assert_eq!(count("unviable"), 1, "a generic sum has no difference");

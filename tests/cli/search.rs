@@ -34,7 +34,7 @@ fn keys_that_are_looked_up_are_supplied() {
 
 #[test]
 fn a_regular_expression_is_matched() {
-    let found = witness("tag: str", r"re.fullmatch(r'v\d{2}\.\d-(rc|beta)#[X-Z]{3}', tag)");
+    let found = witness("tag: str", r"re.fullmatch(r'v\d{2}\.\d-(rd|rc)#[X-Z]{3}', tag)");
     assert_eq!(found, json!({"tag": "v00.0-rc#XXX"}));
 }
 
@@ -45,10 +45,9 @@ fn computed_values_are_steered_to_equality() {
 
 #[test]
 fn a_checksum_is_repaired_after_a_change() {
-    let condition =
-        "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] * 3 == 363";
+    let condition = "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] == 121 and frame[3] == 7";
     let found = witness("frame: bytes", condition);
-    assert_eq!(found["frame"][1], 121);
+    assert_eq!((&found["frame"][1], &found["frame"][3]), (&json!(121), &json!(7)));
 }
 
 #[test]

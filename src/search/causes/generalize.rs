@@ -79,7 +79,7 @@ impl Experiment<'_> {
         let is_fixed = |path: &[usize]| {
             matches!(parts::part(&domain, input, path), Some((Shape::Record(..) | Shape::Tuple(_), _)))
         };
-        let mut free = Vec::new();
+        let mut shares = Vec::new();
         for part in parts::parts(&domain, input) {
             if is_fixed(&part.path) || !(0..part.path.len()).all(|depth| is_fixed(&part.path[..depth])) {
                 continue;
@@ -90,11 +90,12 @@ impl Experiment<'_> {
                 .map(|it| parts::replaced(input, &part.path, it.clone()))
                 .collect();
             let judgements = self.bench.run(&inputs, &RunOptions { stop_at_hang: true, ..self.options })?.judgements;
-            if 3 * judgements.iter().filter(|judgement| judgement.is_difference()).count() > judgements.len() {
-                free.push((part.path, part.value.clone()));
-            }
+            let differing = judgements.iter().filter(|judgement| judgement.is_difference()).count();
+            shares.push((100 * differing / judgements.len().max(1), part.path, part.value.clone()));
         }
-        Ok(free)
+        // Even where many values of each part show it, the one with the fewest is what matters.
+        let least = shares.iter().map(|(share, ..)| *share).min().unwrap_or_default().clamp(33, 95);
+        Ok(shares.into_iter().filter(|(share, ..)| *share > least).map(|(_, path, value)| (path, value)).collect())
     }
 
     /// A few places that every differing variation reaches, and that tell them from the inputs which agree.

@@ -16,9 +16,15 @@ use trigger::{Manner, Trigger, places};
 
 const MOST_TESTED: usize = 2000;
 
-/// The way that a trial took through the code, and one of a few lots, so that each way gets several tests.
+/// The way that a trial took through the code, the part of the result that differs, and one of a few lots, so that
+/// each way gets several tests.
 fn way(input: &Value, trial: &Trial) -> u64 {
-    FxBuildHasher.hash_one((places(trial), FxBuildHasher.hash_one(input) % 4))
+    let results = trial
+        .outcomes
+        .as_ref()
+        .and_then(|[upstream, port]| upstream.result.as_ref().ok().zip(port.result.as_ref().ok()));
+    let unequal_part = results.and_then(|(a, b)| a.children().zip(b.children()).take(8).position(|(a, b)| a != b));
+    FxBuildHasher.hash_one((places(trial), unequal_part, FxBuildHasher.hash_one(input) % 4))
 }
 
 /// An input that has not been shrunk or confirmed.
