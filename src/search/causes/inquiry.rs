@@ -5,7 +5,7 @@ use super::trigger::{Manner, places};
 use super::{Cause, Causes, Suspect, way};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
-use crate::oracle::{Bench, Judgement, RunOptions, Trial};
+use crate::oracle::{Bench, Judgement, RunOptions};
 use crate::pair::Pair;
 use crate::search::make::Generator;
 use crate::search::parts;
@@ -90,18 +90,9 @@ impl<'a> Inquiry<'a> {
         Ok(found)
     }
 
-    /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.
     fn is_apart(&mut self, Suspect { input, trial }: &Suspect) -> Result<bool> {
-        let Some(isolated) = self.causes.isolations(input, trial).filter(|all| !all.is_empty()) else {
-            return Ok(false);
-        };
         let options = self.options(false);
-        let Some(bench) = &mut self.bench else { return Ok(false) };
-        Ok(bench
-            .run(&isolated, &options)?
-            .judgements
-            .iter()
-            .all(|it| matches!(it, Judgement::Agreed | Judgement::Tolerated)))
+        self.bench.as_mut().map_or(Ok(false), |bench| self.causes.is_apart(input, trial, bench, &options))
     }
 
     fn options(&self, hung: bool) -> RunOptions {
@@ -130,24 +121,22 @@ impl<'a> Inquiry<'a> {
             return Ok(None);
         };
         self.control.report(Progress::Step("shrinking a difference".into()));
-        let own_cause = self.causes.covering(&suspect.input, &trial);
+        let is_apart = self.causes.is_apart(&suspect.input, &trial, &mut bench, &options)?;
+        let own_cause = self.causes.covering(&suspect.input, &trial).filter(|_| !is_apart);
         let mut best = Suspect { input: suspect.input.clone(), trial };
         let deadline = Instant::now() + SHRINK_TIME;
         let mut test = |candidates: &[Value]| {
             let mut first = 0;
             while first < candidates.len() && Instant::now() < deadline {
                 let results = bench.run(&candidates[first..], &options)?;
-                let shows = |trial: &Trial| {
-                    Manner::of(trial).as_ref() == Some(&manner)
-                        && self
-                            .causes
-                            .covering(&candidates[first + trial.index], trial)
-                            .is_none_or(|at| Some(at) == own_cause)
-                };
-                if let Some(trial) = results.trials.into_iter().find(shows) {
-                    let at = first + trial.index;
-                    best = Suspect { input: candidates[at].clone(), trial };
-                    return Ok(Some(at));
+                for trial in results.trials.into_iter().filter(|trial| Manner::of(trial).as_ref() == Some(&manner)) {
+                    let (at, candidate) = (first + trial.index, &candidates[first + trial.index]);
+                    if self.causes.covering(candidate, &trial).is_none_or(|cause| Some(cause) == own_cause)
+                        || (is_apart && self.causes.is_apart(candidate, &trial, &mut bench, &options)?)
+                    {
+                        best = Suspect { input: candidate.clone(), trial };
+                        return Ok(Some(at));
+                    }
                 }
                 first += results.judgements.len();
             }

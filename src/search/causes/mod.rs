@@ -8,7 +8,8 @@ pub use inquiry::Inquiry;
 
 use super::Difference;
 use super::pool::Pool;
-use crate::oracle::Trial;
+use crate::error::Result;
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::value::{Shape, Value};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
@@ -114,6 +115,13 @@ impl Causes {
         let triggers =
             self.list.iter().flat_map(|cause| &cause.triggers).filter(|it| it.covers(input, &manner, &reached));
         triggers.map(|trigger| trigger.isolate(input, &reached)).collect()
+    }
+
+    /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.
+    fn is_apart(&self, input: &Value, trial: &Trial, bench: &mut Bench, options: &RunOptions) -> Result<bool> {
+        let Some(isolated) = self.isolations(input, trial).filter(|all| !all.is_empty()) else { return Ok(false) };
+        let judgements = bench.run(&isolated, options)?.judgements;
+        Ok(judgements.iter().all(|it| matches!(it, Judgement::Agreed | Judgement::Tolerated)))
     }
 
     /// Whether a known cause seems to explain this difference, but has not been tested on its way through the code.
