@@ -1,6 +1,7 @@
 //! `twinfuzz audit`.
 
-use super::{console, output};
+use super::console::{self, Reader};
+use super::output;
 use crate::error::{Error, Result};
 use crate::proof::{self, Request, Verdict};
 use std::path::PathBuf;
@@ -27,7 +28,7 @@ pub fn run(Flags { statement, proof, theorems, time, json }: Flags) -> Result<u8
     let time = Duration::try_from_secs_f64(time).ok().filter(|time| !time.is_zero());
     let time = time.ok_or_else(|| Error::User("--time must be a positive number of seconds".into()))?;
     let request = Request { statement, proof, theorems, time };
-    let audit = console::watched(|control| proof::audit(&request, control))??;
+    let audit = console::watched(Reader::of(json), |control| proof::audit(&request, control))??;
     if json { output::json(&audit) } else { output::print(&crate::report::audit(&audit)) }?;
     Ok(u8::from(audit.verdict == Verdict::Reject))
 }

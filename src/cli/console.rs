@@ -1,26 +1,43 @@
 //! What a person sees of long work, and how they stop it.
 
+use super::output;
 use crate::control::{Control, Progress};
 use crate::error::{Context, Result};
-use crate::report::{describe, visible};
+use crate::report::{Log, Sheet, describe, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Runs `work` with its progress on stderr, if that is a terminal. Ctrl-C cancels it; another, later, ends the process.
-pub fn watched<T>(work: impl FnOnce(&Control) -> T) -> Result<T> {
+/// Who reads the output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    Person,
+    /// It may have merged stderr into the JSON that it parses, so progress goes only to a terminal.
+    Program,
+}
+
+impl Reader {
+    pub fn of(json: bool) -> Self {
+        if json { Self::Program } else { Self::Person }
+    }
+}
+
+/// Runs `work` with its progress on stderr: a status on a terminal, else a line for each stage. Ctrl-C cancels it;
+/// another, later, ends the process.
+pub fn watched<T>(reader: Reader, work: impl FnOnce(&Control) -> T) -> Result<T> {
     let style = ProgressStyle::with_template("{spinner} {prefix}{wide_msg}").expect("the template is valid");
     let bar = ProgressBar::new_spinner().with_style(style);
-    let shown = bar.clone();
-    let observer = move |progress| match progress {
-        _ if shown.is_hidden() => {}
-        Progress::Pair { name } => shown.set_prefix(format!("{}: ", visible(&name))),
-        _ => {
-            shown.set_message(visible(&describe(&progress)));
-            shown.enable_steady_tick(Duration::from_millis(100));
+    let (shown, log) = (bar.clone(), Mutex::new(Log::default()));
+    let observer = move |progress| {
+        if !shown.is_hidden() {
+            show_status(&shown, &progress);
+        } else if reader == Reader::Person
+            && let Some(line) = log.lock().unwrap_or_else(PoisonError::into_inner).line(&progress, shown.elapsed())
+        {
+            output::warn(&Sheet::of(&line));
         }
     };
     let control = Control { observer: Arc::new(observer), ..Control::default() };
@@ -41,4 +58,14 @@ pub fn watched<T>(work: impl FnOnce(&Control) -> T) -> Result<T> {
     let result = work(&control);
     bar.finish_and_clear();
     Ok(result)
+}
+
+fn show_status(bar: &ProgressBar, progress: &Progress) {
+    if let Progress::Pair { name } = progress {
+        bar.set_message("starting");
+        bar.set_prefix(format!("{}: ", visible(name)));
+    } else {
+        bar.set_message(visible(&describe(progress)));
+    }
+    bar.enable_steady_tick(Duration::from_millis(100));
 }

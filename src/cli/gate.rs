@@ -1,8 +1,10 @@
 //! `check`, `fuzz`, `replay` and `mutate`.
 
-use super::{console, output};
+use super::console::{self, Reader};
+use super::output;
 use crate::error::{Context, Error, Result};
 use crate::gate::{self, Command, Given, Report, Request, Shard};
+use crate::pair;
 use crate::report::{self, Detail, Sheet, github};
 use clap::ValueHint;
 use num_bigint::BigInt;
@@ -97,11 +99,10 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         save(path, "")?;
     }
     if !flags.json {
-        let shard = flags.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
-        output::print(&Sheet::of(&format!("seed {seed}{shard}")))?;
+        output::print(&Sheet::of(&opening(seed, flags.shard)?))?;
     }
 
-    let report = console::watched(|control| gate::run(&request, control))?;
+    let report = console::watched(Reader::of(flags.json), |control| gate::run(&request, control))?;
 
     let mut steps = vec![match flags.json {
         true => output::json(&report),
@@ -118,7 +119,20 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
     Ok(failures.first().map_or(report.exit_code(), super::exit_code))
 }
 
+/// What is known before the work starts.
+fn opening(seed: u64, shard: Option<Shard>) -> Result<String> {
+    let shard = shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    let here = pair::current_folder()?;
+    let root = pair::root_from(&here);
+    let project = if root == here { String::new() } else { format!("\nproject {}", root.display()) };
+    Ok(format!("seed {seed}{shard}{project}"))
+}
+
 fn given(path: &Path) -> Result<Given> {
+    let word = path.as_os_str().as_encoded_bytes();
+    if word.trim_ascii_start().starts_with(b"{") && !path.exists() {
+        return Ok(Given::Text { name: "--input".into(), bytes: word.into() });
+    }
     if path != "-" {
         return Ok(Given::File(path.into()));
     }

@@ -1,6 +1,7 @@
 //! `init`.
 
-use super::{console, output};
+use super::console::{self, Reader};
+use super::output;
 use crate::error::Result;
 use crate::report::Sheet;
 use crate::{gate, scaffold};
@@ -17,8 +18,11 @@ pub struct Flags {
     #[arg(value_hint = ValueHint::AnyPath)]
     port: Option<String>,
     /// The pair's name [default: that of upstream's function or file]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "NAME")]
     name: Option<String>,
+    /// Write no cargo-fuzz target
+    #[arg(long, requires = "port")]
+    manifest_only: bool,
     /// The Python interpreter that checks the targets [default: the active or nearest venv, else python3]
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
@@ -26,9 +30,10 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<u8> {
     let words: Vec<_> = [flags.upstream].into_iter().chain(flags.port).collect();
-    let (scaffold, root) = console::watched(|control| {
+    let (scaffold, root) = console::watched(Reader::Person, |control| {
         let workshop = gate::workshop(flags.python, control)?;
-        scaffold::init(&words, flags.name.as_deref(), &workshop).map(|scaffold| (scaffold, workshop.root))
+        let scaffold = scaffold::init(&words, flags.name.as_deref(), !flags.manifest_only, &workshop);
+        scaffold.map(|scaffold| (scaffold, workshop.root))
     })??;
     let here = crate::pair::current_folder()?;
     let shown = |path: PathBuf| pathdiff::diff_paths(&path, &here).unwrap_or(path).display().to_string();
@@ -36,6 +41,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     for (done, path) in scaffold.files {
         let _ = writeln!(text, "{done:<8} {}", shown(root.join(path)));
     }
+    let next = if scaffold.warnings.is_empty() { "Next" } else { "Put that right, and then" };
     for warning in scaffold.warnings {
         let _ = writeln!(text, "\nwarning: {warning}");
     }
@@ -43,7 +49,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     let nearest = here.ancestors().find(|folder| folder.join("Cargo.toml").is_file() && *folder != root.join("fuzz"));
     let folder =
         if nearest == Some(&root) { String::new() } else { format!(" --fuzz-dir {}", shown(root.join("fuzz"))) };
-    let _ = writeln!(text, "\nNext:\n  twinfuzz check {}", scaffold.name);
+    let _ = writeln!(text, "\n{next}:\n  twinfuzz check {}", scaffold.name);
     for target in scaffold.targets {
         let _ = writeln!(text, "  cargo fuzz run -s none{folder} {target} -- -max_total_time=60");
     }

@@ -23,7 +23,12 @@ Examples:
   z3 query.smt2 | twinfuzz replay slug --input -        is this counterexample real?
 
 Exit codes:
-  0 pass, 1 differ, 2 error, 3 weak, 70 a bug in twinfuzz, 130 interrupted";
+  0    pass: a proof is worth attempting
+  1    differ: the sides disagree on some input
+  2    error in usage or set-up
+  3    weak: no difference was found, but the run could have missed one
+  70   a bug in twinfuzz
+  130  interrupted";
 
 /// Finds the inputs on which a function and its port disagree, and checks that it could have.
 #[derive(Parser)]
@@ -49,9 +54,10 @@ enum Command {
     /// Run stored inputs, given inputs or a solver's counterexamples on both sides
     #[command(after_help = "Examples:
   twinfuzz replay slug --input inputs.jsonl
+  twinfuzz replay slug --input '{\"text\": \"A b\"}'
   z3 query.smt2 | twinfuzz replay slug --input -")]
     Replay {
-        /// Replay only this file: JSON, JSON Lines, solver output or a cargo-fuzz artifact (`-` is stdin; repeatable)
+        /// Replay only this: a file (`-` is stdin) of JSON, JSON Lines or solver output, or one input as JSON (repeatable)
         #[arg(long = "input", value_name = "FILE")]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
@@ -65,7 +71,8 @@ enum Command {
     /// Write a pair's manifest and its cargo-fuzz target
     #[command(after_help = "Examples:
   twinfuzz init slug.py:slugify src/slug.rs:slugify --name slug
-  twinfuzz init slug    only the cargo-fuzz target, for harnesses/slug")]
+  twinfuzz init slug.py src/slug.rs --manifest-only    every function that both have; no fuzz/
+  twinfuzz init slug                                   only the cargo-fuzz target, for harnesses/slug")]
     Init(init::Flags),
     /// Store the calls that a command, such as a test suite, makes to a Python upstream as inputs
     #[command(after_help = "Example:

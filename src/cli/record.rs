@@ -1,6 +1,7 @@
 //! `twinfuzz record`.
 
-use super::{console, output};
+use super::console::{self, Reader};
+use super::output;
 use crate::error::{Error, Result};
 use crate::gate::{Recorded, Recording};
 use crate::report::Sheet;
@@ -23,7 +24,7 @@ pub struct Flags {
 
 pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
     let (recording, control) =
-        console::watched(|control| (Recording::prepare(&pairs, python, control), control.clone()))?;
+        console::watched(Reader::Person, |control| (Recording::prepare(&pairs, python, control), control.clone()))?;
     let recording = recording?;
     for (pair, error) in &recording.refused {
         output::warn(&Sheet::error(&format!("{pair}: {error}")));

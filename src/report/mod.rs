@@ -1,5 +1,6 @@
 //! The report in each of its forms: for a terminal, as JSON, for CI and for a browser.
 
+mod advice;
 mod audit;
 mod comparison;
 mod excerpt;
@@ -20,7 +21,7 @@ pub use audit::audit;
 pub use html::html;
 pub use judged::judged;
 pub use junit::junit;
-pub use progress::describe;
+pub use progress::{Log, describe};
 pub use sheet::Sheet;
 pub use terminal::{Detail, errors, terminal};
 pub use text::{count, cut, visible};

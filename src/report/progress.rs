@@ -1,7 +1,12 @@
-//! Progress in words.
+//! Progress in words: one status for a terminal, or a few lines for a log.
 
 use super::text::{count, grouped};
 use crate::control::Progress;
+use std::collections::HashSet;
+use std::time::Duration;
+
+/// How often a long stage shows that it is alive.
+const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub fn describe(progress: &Progress) -> String {
     match *progress {
@@ -12,5 +17,54 @@ pub fn describe(progress: &Progress) -> String {
             format!("searching for {seconds:.0} s: {ran}, {} kept, {found}", grouped(corpus))
         }
         Progress::Mutants { tried, total } => format!("trying mutants: {tried} of {total}"),
+    }
+}
+
+/// Thins progress out for where no line can be overwritten.
+#[derive(Default)]
+pub struct Log {
+    prefix: String,
+    /// The stages of the current pair that have had their line.
+    begun: HashSet<String>,
+    last_line: Duration,
+}
+
+impl Log {
+    /// A line when a stage first begins, and then one for each `HEARTBEAT` of silence. `now` counts from the start.
+    pub fn line(&mut self, progress: &Progress, now: Duration) -> Option<String> {
+        let stage = match progress {
+            Progress::Pair { name } => {
+                *self = Self { prefix: format!("{name}: "), ..Self::default() };
+                return None;
+            }
+            Progress::Step(step) => step,
+            Progress::Search { .. } => "searching for differences",
+            Progress::Mutants { .. } => "trying mutants",
+        };
+        let text = match self.begun.insert(stage.to_owned()) {
+            true => stage.to_owned(),
+            false => (now >= self.last_line + HEARTBEAT).then(|| describe(progress))?,
+        };
+        self.last_line = now;
+        Some(format!("[{:>3} s] {}{text}", now.as_secs(), self.prefix))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_has_each_stage_of_each_pair_once_and_a_heartbeat() {
+        let pair = |name: &str| Progress::Pair { name: name.into() };
+        let mutants = |tried| Progress::Mutants { tried, total: 9 };
+        let events = [(0, pair("a")), (1, mutants(0)), (30, mutants(1)), (31, mutants(2)), (32, mutants(3))];
+        let events = events.into_iter().chain([(33, pair("b")), (34, mutants(0))]);
+        let mut log = Log::default();
+        let lines: Vec<_> = events.filter_map(|(at, event)| log.line(&event, Duration::from_secs(at))).collect();
+        assert_eq!(
+            lines,
+            ["[  1 s] a: trying mutants", "[ 31 s] a: trying mutants: 2 of 9", "[ 34 s] b: trying mutants"]
+        );
     }
 }

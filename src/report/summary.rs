@@ -1,5 +1,6 @@
 //! The facts and the verdict of a run, in the words that every form of the report uses.
 
+use super::advice;
 use super::text::{count, grouped};
 use crate::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 use std::path::Path;
@@ -90,16 +91,20 @@ pub fn headline(report: &Report) -> String {
 
 /// What the verdict does and does not say.
 pub fn meaning(report: &Report) -> Option<String> {
+    let mut differences = report.pairs.iter().flat_map(|pair| &pair.differences);
     let meaning = match (report.verdict, report.command, report.shard) {
         _ if report.interrupted => "The run was interrupted: these are the findings so far.",
         (Verdict::Pass, _, Some(shard)) => {
             return Some(format!("This is shard {shard} alone. The gate passes only if every shard does."));
         }
-        (Verdict::Pass, Command::Check, _) => "A proof is worth attempting. This is not one.",
+        (Verdict::Pass, Command::Check, _) => "A proof is worth attempting. Nothing is proved yet.",
         (Verdict::Pass, Command::Fuzz, _) => "`twinfuzz check` also tests whether this search could have found one.",
         (Verdict::Pass, Command::Replay, _) => "Only these inputs were run. `twinfuzz check` is the whole gate.",
         (Verdict::Pass, Command::Mutate, _) => "This is the mutation stage alone. `twinfuzz check` is the whole gate.",
         (Verdict::Weak, ..) => "No difference was found, but this run could have missed one.",
+        (Verdict::Differ, ..) if differences.any(|difference| difference.ensure.is_none()) => {
+            "Fix the port, or say in the pair's manifest (see `twinfuzz init`) what is intended or cannot occur."
+        }
         (Verdict::Differ | Verdict::Error, ..) => return None,
     };
     Some(meaning.into())
@@ -107,9 +112,7 @@ pub fn meaning(report: &Report) -> Option<String> {
 
 /// Things to tidy or to know that change no verdict.
 pub fn notes(pair: &PairReport) -> Vec<String> {
-    let waivers = pair.stale_waivers.iter().map(|waiver| {
-        format!("The waiver {:?} is stale: it matched nothing. Remove it from {}.", waiver.id, pair.waivers_file)
-    });
+    let waivers = pair.stale_waivers.iter().map(|waiver| advice::on_stale_waiver(pair, waiver));
     let unused = pair.deviations.iter().filter(|deviation| deviation.hits == 0 && pair.verdict != Verdict::Error);
     let deviations = unused.map(|it| format!("This deviation matched no input, so it may be stale: {}", it.reason));
     waivers.chain(deviations).chain(pair.notes.iter().cloned()).collect()

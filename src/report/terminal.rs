@@ -1,5 +1,6 @@
 //! The report as text.
 
+use super::advice::advice;
 use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
 use super::text::cut;
 use super::{findings, replayed, shell, summary};
@@ -90,6 +91,9 @@ pub(super) fn section(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail:
     findings::differences(sheet, pair, detail);
     findings::survivors(sheet, pair, detail);
     findings::gaps(sheet, pair, detail);
+    for paragraph in advice(pair) {
+        sheet.end().paragraph(&paragraph);
+    }
     findings::waivers(sheet, pair, root, detail);
     let notes = summary::notes(pair);
     if !notes.is_empty() {

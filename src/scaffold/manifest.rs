@@ -1,10 +1,9 @@
 //! The manifest of a new pair.
 
-use super::Planned;
+use super::{Planned, template};
 use crate::error::{Error, Result};
 use crate::pair::{self, Recipe, Written};
 use crate::side::{Location, Workshop};
-use crate::value::Shape;
 use std::path::Path;
 
 pub struct Draft {
@@ -44,13 +43,13 @@ impl Draft {
 
         // A function that is missing or does not compile is an error. Signatures that do not match are not, as
         // the manifest may be where that is put right.
-        let (mut example, mut warnings) = (None, Vec::new());
+        let (mut domain, mut warnings) = (None, Vec::new());
         for recipe in recipes {
             if function.is_some() {
                 recipe.build_sides(workshop)?;
             }
             match recipe.build(workshop) {
-                Ok(pair) => example = example.or(first_parameter(&pair.domain)),
+                Ok(pair) => domain = domain.or(Some(pair.domain)),
                 Err(Error::User(problem)) => warnings.push(format!("{} cannot run yet: {problem}", recipe.name)),
                 Err(error) => return Err(error),
             }
@@ -63,9 +62,7 @@ impl Draft {
             lines += "# Or a list of names. A table such as [function.NAME.inputs] applies to one of them.\nfunctions = [\"*\"]\n";
             pairs = recipes.iter().map(|recipe| format!("{name}/{}", recipe.name)).collect();
         }
-        let (parameter, bounds) = example.unwrap_or(("parameter".into(), "type = \"int\""));
-        let text = include_str!("pair.toml.in").replace("@parameter@", &parameter).replace("@bounds@", bounds);
-        Ok(Self { name, pairs, file: Planned::new(path, text.replace("@targets@", &lines)), warnings })
+        Ok(Self { name, pairs, file: Planned::new(path, template::manifest(&lines, domain.as_ref())), warnings })
     }
 }
 
@@ -100,16 +97,4 @@ fn same_pairs(name: &str, targets: &[String], workshop: &Workshop) -> Result<Vec
         "harnesses/{name}/pair.toml exists, and is not of these targets. Choose another name with --name, or run \
          `twinfuzz init {name}` to write only its cargo-fuzz target"
     )))
-}
-
-/// For the examples in the comments: a name, and bounds that suit its type.
-fn first_parameter(domain: &Shape) -> Option<(String, &'static str)> {
-    let Shape::Record(of, shapes) = domain else { return None };
-    of.fields.iter().zip(shapes).find_map(|(name, shape)| match shape.resolved() {
-        Shape::Int(_) | Shape::Float(_) => Some((name.clone(), "min = 0, max = 100")),
-        Shape::Text(_) | Shape::Bytes(_) | Shape::List(..) | Shape::Set(..) | Shape::Map(..) => {
-            Some((name.clone(), "max_len = 100"))
-        }
-        _ => None,
-    })
 }

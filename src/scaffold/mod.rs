@@ -2,6 +2,7 @@
 
 mod fuzz_crate;
 mod manifest;
+mod template;
 
 use crate::error::{Context, Error, Result};
 use crate::pair::{self, Recipe};
@@ -37,7 +38,7 @@ impl Planned {
 }
 
 /// `words` are two targets or two files, or the name of a pair that has its manifest already.
-pub fn init(words: &[String], name: Option<&str>, workshop: &Workshop) -> Result<Scaffold> {
+pub fn init(words: &[String], name: Option<&str>, with_fuzz_targets: bool, workshop: &Workshop) -> Result<Scaffold> {
     let recipes = pair::select(words, workshop)?.recipes;
     let (mut scaffold, mut plan) = (Scaffold::default(), Vec::new());
     let pairs = if recipes.iter().all(|recipe| recipe.manifest.is_none()) {
@@ -49,10 +50,12 @@ pub fn init(words: &[String], name: Option<&str>, workshop: &Workshop) -> Result
         scaffold.name = recipes[0].family.clone();
         existing_pairs(&recipes, name, workshop)?
     };
-    let fuzz_crate = fuzz_crate::plan(&workshop.root, &pairs)?;
-    plan.extend(fuzz_crate.files);
-    scaffold.targets = fuzz_crate.targets;
-    scaffold.warnings.extend(fuzz_crate.warning);
+    if with_fuzz_targets {
+        let fuzz_crate = fuzz_crate::plan(&workshop.root, &pairs)?;
+        plan.extend(fuzz_crate.files);
+        scaffold.targets = fuzz_crate.targets;
+        scaffold.warnings.extend(fuzz_crate.warning);
+    }
     for file in plan {
         let done = write(&workshop.root.join(&file.path), &file)
             .context(|| format!("cannot write {}", file.path.display()))?;

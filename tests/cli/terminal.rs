@@ -21,12 +21,12 @@ fn a_difference_reads_as_a_sentence_between_the_seed_and_its_replay_command() {
     let project = pair("n > 3", "n >= 3");
     let run = project.run(&format!("fuzz {SEARCH}")).exits(1);
     assert!(run.stdout.starts_with("seed 7\n"), "{}", run.stdout);
-    assert_eq!(run.stderr, "");
+    project.shell(r#"twinfuzz replay old.py:f new.py:f --input '{"n": 3}'"#).exits(1).says("a real difference");
     project.shell(last_line(&run)).exits(1).says("a real difference");
     run.says("  given this input  {\"n\": 3}\n  upstream returns  false\n  the port returns  true\n")
         .says("  domain    n: int")
         .says("  scope     upstream: old.py")
-        .says("differ: 1 difference\n");
+        .says("differ: 1 difference\nFix the port");
 }
 
 #[test]
@@ -91,6 +91,48 @@ fn a_survivor_comes_with_a_diff_and_a_waiver_that_pastes() {
     let waivers = reasons.replace_all(waivers, "reason = \"Both branches give the same there.\"");
     project.write("mutants/f/waivers.toml", format!("{waivers}[[waiver]]\nid = \"gone\"\nreason = \"Old.\"\n"));
     project.run(&format!("check {SEARCH}")).exits(0).says("A proof is worth attempting").says("\"gone\" is stale");
+    project.write("mutants/f/waivers.toml", &*waivers.replace("boundary", "boundry"));
+    project.run(&format!("check {SEARCH} --html page.html")).exits(3).says("weak: 1 survivor");
+    let page = project.read("page.html");
+    assert!(page.contains("If it is meant for") && page.contains("Before you waive"), "{page}");
+}
+
+#[test]
+fn a_pipe_gets_a_line_for_each_stage_unless_it_asked_for_json() {
+    let project = pair("n > 3", "n > 3");
+    let log = project.run(&format!("check {SEARCH}")).exits(0).stderr;
+    let mut stages = log.lines().map(|line| line.split_once(" s] f: ").unwrap().1);
+    for stage in ["importing new.py", "searching for differences", "planting mutants", "trying mutants"] {
+        assert!(stages.any(|logged| logged == stage), "{stage} is not in its place in:\n{log}");
+    }
+    assert_eq!(project.report(&format!("check {SEARCH}")).exits(0).run.stderr, "");
+}
+
+#[test]
+fn an_input_written_as_the_report_advises_catches_a_survivor_even_from_a_subfolder() {
+    let body = "__import__('zlib').crc32(str(n).encode()) == 2615402659 and 1";
+    let project = pair(body, body);
+    project.write("harnesses/f/pair.toml", "format = 1\nupstream = '../../old.py:f'\nport = '../../new.py:f'\n");
+    let check = || project.shell("cd harnesses; twinfuzz check f --seed 7 --jobs 1 --runs 200");
+    let root = project.path("").canonicalize().unwrap();
+    let run = check().exits(3).says(&format!("\nproject {}\n", root.display())).says("not-reached");
+    let advice = regex::Regex::new(r#"(corpora/\S+),\s+in\s+this\s+form:\n +(\{"n": )\d+\}"#).unwrap();
+    let advice = advice.captures(&run.stdout).unwrap_or_else(|| panic!("{}", run.stdout));
+    project.write(&advice[1], format!("{}1234}}\n", &advice[2]));
+    assert!(!check().stdout.contains("not-reached"));
+}
+
+#[test]
+fn floats_that_differ_by_rounding_come_with_a_tolerance_that_pastes() {
+    let project = pair("[0.1 + 0.2]", "[0.3]");
+    let run = project.run(&format!("fuzz {SEARCH} --fail-fast")).exits(1).says("only 2e-16 of their size apart");
+    let tolerance = run.stdout[run.stdout.find("[compare]").unwrap()..].split("\n\n").next().unwrap();
+    project.run("init old.py:f new.py:f --manifest-only").exits(0);
+    assert!(!project.path("fuzz").exists());
+    project.write("harnesses/f/pair.toml", project.read("harnesses/f/pair.toml") + tolerance);
+    project.run("fuzz f --seed 7 --jobs 1 --runs 200").exits(0);
+    project.write("new.py", "def f(n: int):\n    return [0.31]\n");
+    assert!(!project.run("fuzz f --seed 7 --jobs 1 --runs 200").exits(1).stdout.contains("[compare]"));
 }
 
 #[test]
@@ -138,7 +180,8 @@ fn a_closed_stdout_leaves_the_verdict_and_a_full_one_is_an_error() {
     let project = pair("1", "2");
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(Run::of(project.command(&format!("fuzz {SEARCH} --fail-fast")).stdout(writer)).exits(1).stderr, "");
+    let run = Run::of(project.command(&format!("fuzz {SEARCH} --fail-fast")).stdout(writer)).exits(1);
+    assert!(run.stderr.lines().all(|line| line.starts_with('[')), "{}", run.stderr);
     project.shell(&format!("twinfuzz fuzz {SEARCH} --fail-fast --json > /dev/full")).exits(2).says("cannot write");
 }
 

@@ -3,6 +3,7 @@
 mod plot;
 mod source;
 
+use super::advice::advice;
 use super::comparison::Comparison;
 use super::terminal::{Detail, errors};
 use super::text::grouped;
@@ -65,6 +66,7 @@ fn section<'a>(report: &Report, index: usize, pair: &'a PairReport, listed: &mut
         differences => differences.collect::<Vec<_>>(),
         survivors => Serde(&pair.survivors),
         gaps => Serde(&pair.gaps),
+        advice => advice(pair),
         waivers => summary::waivers(pair, &report.root, DETAIL.items),
         waivers_file => pair.waivers_file.as_str(),
         waived => Serde(&pair.waived),
