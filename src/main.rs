@@ -28,7 +28,7 @@ use std::process::ExitCode;
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == "__worker") {
+    if std::env::args_os().nth(1).is_some_and(|word| word == worker::WORKER_COMMAND) {
         std::process::exit(worker::serve_natively());
     }
     let code = match std::thread::Builder::new().name("twinfuzz".into()).stack_size(STACK_BYTES).spawn(cli::main) {

@@ -25,9 +25,14 @@ impl Corpus {
 
     /// The files in `counterexamples/`, in order, each with its name from the root.
     pub fn counterexamples(&self) -> Result<Vec<(String, PathBuf)>> {
-        let mut files = files(&self.folder.join("counterexamples"), usize::MAX)?;
-        files.retain(|path| path.file_stem().is_none_or(|stem| stem != "README"));
+        let files = files(&self.folder.join("counterexamples"), usize::MAX)?;
         Ok(files.into_iter().map(|path| (self.name_of(&path), path)).collect())
+    }
+
+    /// The names of the files beside the stored inputs that are not read as such.
+    pub fn strays(&self) -> Result<Vec<String>> {
+        let strays = files(&self.folder, 1)?.into_iter().filter(|path| !has_json_extension(path));
+        Ok(strays.map(|path| self.name_of(&path)).collect())
     }
 
     fn name_of(&self, path: &Path) -> String {
@@ -39,7 +44,7 @@ pub fn has_json_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["jsonl", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-/// The files down to `depth` that are not hidden, by name.
+/// The files down to `depth` by name, but for hidden ones and READMEs.
 fn files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     if folder.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
         return Ok(Vec::new());
@@ -47,5 +52,6 @@ fn files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).sort_by_file_name();
     let visible = walk.into_iter().filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let entries = visible.collect::<Result<Vec<_>, _>>().context(|| format!("cannot list {}", folder.display()))?;
-    Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect())
+    let files = entries.into_iter().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
+    Ok(files.filter(|path| has_json_extension(path) || path.file_stem() != Some("README".as_ref())).collect())
 }

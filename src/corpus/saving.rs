@@ -2,9 +2,9 @@
 
 use super::Corpus;
 use crate::error::{Context, Result};
+use crate::side::cache::sha256;
 use crate::value::{Json, Shape, Value};
 use rustix::fs::{FlockOperation, flock};
-use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -30,7 +30,7 @@ impl Corpus {
         }
         if !lines.is_empty() {
             let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-            let digest: String = Sha256::digest(&text).iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+            let digest = &sha256(text.as_bytes())[..12];
             folder.write(&self.folder.join(format!("{digest}.jsonl")), &text).context(failed)?;
         }
         Ok(lines.len())

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::oracle::{Judgement, Trial};
 use crate::pair::Pair;
 use crate::search::Search;
-use crate::solver::{Candidate, Entry, Reader, Reading};
+use crate::solver::{Entry, Reader, Reading};
 use crate::value::Value;
 use num_bigint::BigInt;
 
@@ -35,49 +35,49 @@ pub(super) fn replay(
         let inputs: Vec<Value> = entries.iter().flat_map(inputs).cloned().collect();
         let mut trials = search.replay(&inputs)?.into_iter().zip(&inputs);
         for entry in entries {
-            let unrun = |status, message: &str| Replayed {
-                source: source.to_owned(),
-                line: entry.line,
-                status,
-                input: None,
-                upstream: None,
-                port: None,
-                message: Some(message.to_owned()).filter(|message| !message.is_empty()),
-                first_difference: None,
-                rounded: Vec::new(),
-                defaulted: Vec::new(),
-                from_solver: entry.from_solver,
-            };
-            replayed.push(match &entry.reading {
-                Reading::OutOfDomain(message) => unrun(Status::OutOfDomain, message),
-                Reading::NoModel(message) => unrun(Status::NoModel, message),
-                Reading::Unusable(message) => unrun(Status::Unusable, message),
-                Reading::Input(candidate) => {
-                    let tried = trials.by_ref().take(1 + candidate.neighbours.len());
-                    let Some((trial, input)) = tried.min_by_key(|(trial, _)| urgency(status(trial))) else { break };
-                    let Candidate { rounded, defaulted, notes, .. } = candidate.clone();
-                    match trial.outcomes.as_ref().map(|outcomes| witness.outcomes(input, outcomes)) {
-                        Some((upstream, port)) => {
-                            let unequal = trial.outcomes.as_ref().filter(|_| status(&trial) != Status::Agreed);
-                            let first_difference = unequal.and_then(|outcomes| witness.place(input, outcomes));
-                            let (input, upstream) = (Some(input.clone()), Some(upstream));
-                            Replayed {
-                                first_difference,
-                                input,
-                                upstream,
-                                port,
-                                rounded,
-                                defaulted,
-                                ..unrun(status(&trial), &notes.join(" "))
-                            }
-                        }
-                        None => Replayed { rounded, defaulted, ..unrun(Status::OutOfDomain, &refusal(&trial, input)) },
-                    }
+            let tried = trials.by_ref().take(self::inputs(entry).count());
+            let most_urgent = tried.min_by_key(|(trial, _)| urgency(status(trial)));
+            let unrun = |status, message: &str| unrun(source, entry, status, message);
+            replayed.push(match (&entry.reading, most_urgent) {
+                (Reading::OutOfDomain(message), _) => unrun(Status::OutOfDomain, message),
+                (Reading::NoModel(message), _) => unrun(Status::NoModel, message),
+                (Reading::Unusable(message), _) => unrun(Status::Unusable, message),
+                (Reading::Input(candidate), Some((trial, input))) => {
+                    let (rounded, defaulted) = (candidate.rounded.clone(), candidate.defaulted.clone());
+                    let listed = unrun(status(&trial), &candidate.notes.join(" "));
+                    with_outcomes(Replayed { rounded, defaulted, ..listed }, &trial, input, &witness)
                 }
+                // The search stopped before it.
+                (Reading::Input(_), None) => break,
             });
         }
     }
     Ok(())
+}
+
+fn unrun(source: &str, entry: &Entry, status: Status, message: &str) -> Replayed {
+    Replayed {
+        source: source.to_owned(),
+        line: entry.line,
+        status,
+        input: None,
+        upstream: None,
+        port: None,
+        message: Some(message.to_owned()).filter(|message| !message.is_empty()),
+        first_difference: None,
+        rounded: Vec::new(),
+        defaulted: Vec::new(),
+        from_solver: entry.from_solver,
+    }
+}
+
+fn with_outcomes(replayed: Replayed, trial: &Trial, input: &Value, witness: &Witness) -> Replayed {
+    let Some(outcomes) = &trial.outcomes else {
+        return Replayed { status: Status::OutOfDomain, message: Some(refusal(trial, input)), ..replayed };
+    };
+    let (upstream, port) = witness.outcomes(input, outcomes);
+    let first_difference = if replayed.status == Status::Agreed { None } else { witness.place(input, outcomes) };
+    Replayed { input: Some(input.clone()), upstream: Some(upstream), port, first_difference, ..replayed }
 }
 
 pub(super) fn inputs(entry: &Entry) -> impl Iterator<Item = &Value> {

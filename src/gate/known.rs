@@ -14,7 +14,6 @@ const MOST_STORED_FOR_MUTANTS: usize = 50_000;
 impl Stages<'_> {
     pub fn replay(&mut self, search: &mut Search<'_>) -> Result<()> {
         let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
-        let are_given = !self.request.inputs.is_empty();
         for given in &self.request.inputs {
             let name = match given {
                 Given::File(path) => path.display().to_string(),
@@ -22,7 +21,7 @@ impl Stages<'_> {
             };
             self.replay_file(search, given, &name)?;
         }
-        if are_given {
+        if !self.request.inputs.is_empty() {
             return Ok(());
         }
         for (name, path) in corpus.counterexamples()? {
@@ -43,6 +42,7 @@ impl Stages<'_> {
         let note =
             |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
         self.report.notes.extend(stored.first_misfit.map(note));
+        self.report.notes.extend(note_on_strays(&corpus.strays()?));
         Ok(())
     }
 
@@ -73,4 +73,11 @@ impl Stages<'_> {
         self.report.gaps.extend(gaps::unusable(self.pair, &self.report.replayed[first..]));
         Ok(())
     }
+}
+
+fn note_on_strays(names: &[String]) -> Option<String> {
+    let (first, others) = names.split_first()?;
+    let unread =
+        if others.is_empty() { format!("{first} is") } else { format!("{first} and {} more are", others.len()) };
+    Some(format!("{unread} not read. Name a file of inputs .jsonl, and put a solver's output in counterexamples/."))
 }

@@ -22,7 +22,7 @@ pub struct Request {
     pub command: Command,
     /// The words of `PAIRS`. Paths in a request start at the current folder.
     pub pairs: Vec<String>,
-    /// `--input`, already read, as every pair gets the same.
+    /// `--input`. Every pair gets the same.
     pub inputs: Vec<Given>,
     /// For each searching stage of each pair.
     pub time: Duration,

@@ -2,7 +2,7 @@
 
 use super::share::{self, WHOLE};
 use super::stages::Stages;
-use super::{Command, PairReport, Report, Request, Shard, Verdict, gaps};
+use super::{Command, PairReport, Report, Request, Shard, Verdict, Waiver, gaps};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::mutation::waivers::Waivers;
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 /// For the project around the current folder.
 pub fn workshop(python: Option<PathBuf>, control: &Control) -> Result<Workshop> {
     let root = pair::root_from(&pair::current_folder()?);
-    Ok(Workshop { root, cache: Cache::locate()?, python, control: control.clone() })
+    Ok(Workshop { root, cache: Cache::open()?, python, control: control.clone() })
 }
 
 /// It never fails: errors are in the report.
@@ -49,25 +49,41 @@ fn run_pairs(request: &Request, control: &Control, report: &mut Report) -> Resul
     report.unpaired = selection.unpaired;
     let shard = request.shard.unwrap_or(WHOLE);
     let seed = request.seed.unwrap_or_else(|| fastrand::u32(..).into()).wrapping_add(shard.index as u64 - 1);
-    // The pairs so far of the current family that had all their mutants tried, so could have used any waiver.
-    let mut judged: Vec<(&str, usize)> = Vec::new();
+    let mut family = Family::default();
     for share in share::shares(selection.recipes.len(), shard) {
         let recipe = &selection.recipes[share.pair];
         let (mut pair, waivers) = run_pair(recipe, request, &workshop, seed, share.part);
-        let is_complete = pair.mutants.is_some() && pair.gaps.iter().all(|gap| gap.kind != "unfinished");
-        judged.retain(|(family, _)| *family == recipe.family);
-        if is_complete && share.part == WHOLE && pair.verdict != Verdict::Error {
-            judged.push((&recipe.family, report.pairs.len()));
-        }
-        if judged.len() == recipe.family_size {
-            let used = judged.iter().flat_map(|&(_, at)| &report.pairs.get(at).unwrap_or(&pair).waived);
-            pair.stale_waivers = waivers.stale(used);
+        if share.part == WHOLE && could_use_any_waiver(&pair) {
+            pair.stale_waivers = family.add(recipe, &pair.waived).map(|used| waivers.stale(&used)).unwrap_or_default();
             pair.stale_waivers.retain(|waiver| request.command == Command::Check || !gaps::is_of_check(&waiver.id));
-            judged.clear();
         }
         report.pairs.push(pair);
     }
     Ok(())
+}
+
+fn could_use_any_waiver(pair: &PairReport) -> bool {
+    pair.mutants.is_some() && pair.verdict != Verdict::Error && pair.gaps.iter().all(|gap| gap.kind != "unfinished")
+}
+
+/// The pairs of one manifest share their waivers, so one is stale only if none of them used it.
+#[derive(Default)]
+struct Family {
+    name: String,
+    pairs: usize,
+    used: Vec<Waiver>,
+}
+
+impl Family {
+    /// With the last of its pairs, gives all the waivers that they used.
+    fn add(&mut self, recipe: &Recipe, used: &[Waiver]) -> Option<Vec<Waiver>> {
+        if self.name != recipe.family {
+            *self = Self { name: recipe.family.clone(), ..Self::default() };
+        }
+        self.pairs += 1;
+        self.used.extend_from_slice(used);
+        (self.pairs == recipe.family_size).then(|| std::mem::take(self).used)
+    }
 }
 
 fn run_pair(recipe: &Recipe, request: &Request, workshop: &Workshop, seed: u64, part: Shard) -> (PairReport, Waivers) {

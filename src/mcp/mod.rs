@@ -68,6 +68,7 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         }
         let reply = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
+            // It need not wait for the session, which a long call may hold.
             Ok(Call::Help(help)) => help::page(help.topic.as_deref()),
             Ok(tool) => call::run(self.session.clone(), tool, context).await,
             Err(error) => Err(error),

@@ -121,7 +121,8 @@ impl Rules {
         match self.watched.get(at).and_then(|&position| given.children().nth(position)) {
             Some(Value::Absent) => *argument != Value::Absent && *argument != Value::Null,
             Some(given) => {
-                let comparer = Comparer { members: [&self.members[side][..]; 2], ..self.basic };
+                let through_json = [false, self.basic.through_json[side]];
+                let comparer = Comparer { members: [&self.members[side][..]; 2], through_json, ..self.basic };
                 !comparer.agree(given, argument, Unordered::NOWHERE)
             }
             None => true,

@@ -44,7 +44,7 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         None => Ok(Projection::self_describing(&domain)),
     };
     let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];
-    let (watch, watched) = watch(&domain, &signed);
+    let (watch, watched) = if sides.len() == 2 { watch(&domain, &signed) } else { (0, Vec::new()) };
     check_unordered(parts, &watched)?;
 
     let mut sides = sides.iter().cloned();
@@ -74,9 +74,9 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     Ok(pair)
 }
 
-/// The parameters that both sides can change: a bit for each, and their names.
+/// The parameters that both sides can change: a bit for each, and their names. A command may change any.
 fn watch(domain: &Shape, sides: &[Signed<'_>]) -> (u64, Vec<String>) {
-    let (Shape::Record(of, shapes), [_, _]) = (domain, sides) else { return (0, Vec::new()) };
+    let Shape::Record(of, shapes) = domain else { return (0, Vec::new()) };
     let can_change =
         |&at: &usize| sides.iter().all(|side| parameters::can_change(side.language, side.signature, at, &shapes[at]));
     let positions = (0..shapes.len().min(u64::BITS as usize)).filter(can_change);

@@ -13,7 +13,7 @@ mod settings;
 mod target;
 
 pub use built::Pair;
-pub use likeness::{Kind, pair_fields};
+pub use likeness::{Kind, elements_of, pair_fields};
 pub use projection::Projection;
 pub use recipe::{Recipe, Unpaired};
 pub use runner::{Claim, Runner};

@@ -64,7 +64,7 @@ pub struct Deviation {
 
 #[derive(Clone, Debug, Default)]
 pub struct SolverSettings {
-    /// `--scale`, else the manifest's. It is positive.
+    /// It is positive. `--scale` overrides it.
     pub scale: Option<BigInt>,
     /// Each path into the input with its name in models, as `("rules[i].rank", "rank_{i}")`.
     pub variables: Vec<(String, String)>,

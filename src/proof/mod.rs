@@ -3,98 +3,40 @@
 //! The statement is summed up before any code of the proof runs. The proof is then compiled, and judged as data
 //! by `runtime/lean/Twinfuzz/Audit.lean` in another process. Nothing that the proof prints is believed.
 
+mod checker;
 mod verdict;
 
 pub use verdict::{Audit, Finding, Rule, Verdict};
 
-use crate::control::{Control, Progress};
-use crate::error::{Context, Error, Result};
-use crate::side::cache::{Cache, sha256};
-use crate::side::lean::{Module, Project, Runner, Source, is_dependency};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::pair::current_folder;
+use crate::side::lean::{Runner, Source};
+use checker::{Compiled, Judged, Statement};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use tempfile::TempDir;
 
 pub const DEFAULT_SECONDS: f64 = 300.0;
-
-const KIT: [(&str, &str); 1] = [("Audit", include_str!("../runtime/lean/Twinfuzz/Audit.lean"))];
-
-/// Both files are compiled under this name, so that their private names are the same.
-const MODULE: &str = "Audited";
 
 pub struct Request {
     pub statement: PathBuf,
     pub proof: PathBuf,
-    /// None stands for every theorem of the statement.
+    /// An empty list stands for every theorem of the statement.
     pub theorems: Vec<String>,
     /// For the statement, and again for the proof.
     pub time: Duration,
 }
 
-#[derive(Deserialize)]
-struct Stated {
-    theorems: Vec<String>,
-    /// Definitions to which the statement gives other code to run.
-    replaced: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-struct Judged {
-    findings: Vec<Finding>,
-    axioms: Vec<String>,
-}
-
 /// A fault of the statement is an error; one of the proof is a finding.
 pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
     let start = Instant::now();
-    let root = std::env::current_dir().context(|| "cannot find the current folder")?;
     let statement = Source::read(&request.statement, &BTreeMap::new())?;
     let proof = Source::read(&request.proof, &BTreeMap::new())?;
-    let timed = || Runner { control: control.clone(), deadline: Instant::now().checked_add(request.time) };
-    let is_late = |runner: &Runner| runner.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-    let too_slow = |file: &Source| {
-        format!("{} took more than {} s to check; --time allows more", file.shown(&root), request.time.as_secs_f64())
-    };
-    let in_time = |error, runner: &Runner| match error {
-        Error::User(_) if is_late(runner) => Error::User(too_slow(&statement)),
-        error => error,
-    };
-
-    let runner = timed();
-    let trusted = Compiled::of(&statement, &root, &runner).map_err(|error| in_time(error, &runner))?;
-    let kit = trusted.project.toolchain.kit(&KIT, &Cache::locate()?, control)?;
-    let runner = timed();
-    let stated = trusted.check::<Result<Stated, String>>("record", &request.theorems, &kit, &runner);
-    let stated = stated.map_err(|error| in_time(error, &runner))?.context(|| statement.shown(&root))?;
-    // Held here, where code that runs while the proof compiles cannot change it.
-    let summary = std::fs::read(trusted.summary()).context(|| "cannot read the statement's summary")?;
-    let mut sources = trusted.digests(&root);
-    sources.insert(proof.shown(&root), sha256(proof.text.as_bytes()));
-    let toolchain = trusted.project.toolchain.clone();
-    drop(trusted);
-
-    let runner = timed();
-    let rejected = |rule, error| match error {
-        Error::User(message) => {
-            let (rule, message) = if is_late(&runner) { (Rule::Time, too_slow(&proof)) } else { (rule, message) };
-            Ok(Judged { findings: vec![Finding::of_file(rule, proof.shown(&root), message)], ..Judged::default() })
-        }
-        error => Err(error),
-    };
-    let judged = match Compiled::of(&proof, &root, &runner) {
-        Err(error) => rejected(Rule::Build, error)?,
-        Ok(compiled) if compiled.project.toolchain != toolchain => {
-            rejected(Rule::Build, Error::User("its project uses another Lean than the statement's".into()))?
-        }
-        Ok(compiled) => {
-            sources.extend(compiled.digests(&root));
-            compiled.judge(&summary, &kit, &root, &runner).or_else(|error| rejected(Rule::Kernel, error))?
-        }
-    };
+    let mut auditor = Auditor { request, control, root: current_folder()?, sources: BTreeMap::new() };
+    let statement = auditor.read_statement(&statement)?;
+    let judged = auditor.judge(&proof, &statement)?;
+    let (stated, sources) = (statement.stated, auditor.sources);
     let note = |name| format!("{name} runs other code (`implemented_by` or `extern`) than the theorem is about");
     Ok(Audit {
         format: 1,
@@ -108,56 +50,64 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
     })
 }
 
-struct Compiled {
-    project: Project,
-    module: Module,
-    folder: TempDir,
+struct Auditor<'a> {
+    request: &'a Request,
+    control: &'a Control,
+    root: PathBuf,
+    /// Of the files that were compiled so far.
+    sources: BTreeMap<String, String>,
 }
 
-impl Compiled {
-    fn of(file: &Source, root: &Path, runner: &Runner) -> Result<Self> {
-        runner.control.report(Progress::Step(format!("building {}", file.shown(root))));
-        let project = Project::around(file, &BTreeMap::new(), runner)?;
-        let module = Module { name: MODULE.into(), source: file.clone() };
-        let folder = tempfile::tempdir().context(|| "cannot make a temporary folder")?;
-        project.compile(&module, folder.path(), root, runner)?;
-        Ok(Self { project, module, folder })
+impl Auditor<'_> {
+    fn read_statement(&mut self, file: &Source) -> Result<Statement> {
+        let runner = self.timed();
+        let compiled = Compiled::of(file, &self.root, &runner).map_err(|error| self.explained(error, file, &runner))?;
+        self.sources.extend(compiled.digests(&self.root));
+        // Building the checker is not on the clock.
+        let kit = compiled.kit(self.control)?;
+        let runner = self.timed();
+        let statement = compiled.into_statement(&self.request.theorems, kit, &self.root, &runner);
+        statement.map_err(|error| self.explained(error, file, &runner))
     }
 
-    fn modules(&self) -> impl Iterator<Item = &Module> {
-        self.project.imports.iter().chain([&self.module])
-    }
-
-    fn digests(&self, root: &Path) -> BTreeMap<String, String> {
-        self.modules().map(|Module { source, .. }| (source.shown(root), sha256(source.text.as_bytes()))).collect()
-    }
-
-    fn summary(&self) -> PathBuf {
-        self.folder.path().join("summary")
-    }
-
-    fn judge(&self, summary: &[u8], kit: &Path, root: &Path, runner: &Runner) -> Result<Judged> {
-        runner.control.report(Progress::Step("replaying the proof through the kernel".into()));
-        std::fs::write(self.summary(), summary).context(|| "cannot write the statement's summary")?;
-        let mut judged: Judged = self.check("judge", &[], kit, runner)?;
-        for finding in &mut judged.findings {
-            let module = self.modules().find(|module| Some(&module.name) == finding.module.as_ref());
-            finding.file = module.unwrap_or(&self.module).source.shown(root);
+    fn judge(&mut self, proof: &Source, statement: &Statement) -> Result<Judged> {
+        self.sources.extend([proof.digest(&self.root)]);
+        let runner = self.timed();
+        let (rule, error) = match Compiled::of(proof, &self.root, &runner) {
+            Err(error) => (Rule::Build, error),
+            Ok(compiled) if !compiled.has_toolchain_of(statement) => {
+                (Rule::Build, Error::User("its project uses another Lean than the statement's".into()))
+            }
+            Ok(compiled) => {
+                self.sources.extend(compiled.digests(&self.root));
+                match compiled.judge(statement, &self.root, &runner) {
+                    Ok(judged) => return Ok(judged),
+                    Err(error) => (Rule::Kernel, error),
+                }
+            }
+        };
+        match self.explained(error, proof, &runner) {
+            Error::User(message) => {
+                let rule = if runner.is_late() { Rule::Time } else { rule };
+                let finding = Finding::of_file(rule, proof.shown(&self.root), message);
+                Ok(Judged { findings: vec![finding], axioms: Vec::new() })
+            }
+            other => Err(other),
         }
-        Ok(judged)
     }
 
-    /// The checker's own imports come from the toolchain alone, and no module of the user's can hide one of those.
-    fn check<T: DeserializeOwned>(&self, step: &str, theorems: &[String], kit: &Path, runner: &Runner) -> Result<T> {
-        let Project { toolchain, search_path, .. } = &self.project;
-        let searched = [&[toolchain.library(), self.folder.path().to_owned()], &search_path[..]].concat();
-        let trusted = searched.iter().take(1).chain(search_path.iter().filter(|folder| is_dependency(folder)));
-        let joining = || "Lean cannot search a folder named with `:`";
-        let [searched, trusted] = [std::env::join_paths(&searched), std::env::join_paths(trusted)];
-        let fixed = ["--run".into(), kit.join("Main.lean").into(), step.into(), self.summary().into(), MODULE.into()];
-        let arguments = fixed.into_iter().chain([searched.context(joining)?, trusted.context(joining)?]);
-        let lean = toolchain.lean(&[kit.to_owned()], arguments.chain(theorems.iter().map(OsString::from)))?;
-        let printed = runner.ask(lean.command(), "the checker cannot load it")?;
-        serde_json::from_str(&printed).map_err(|error| Error::Bug(format!("the checker printed {printed:?}: {error}")))
+    fn timed(&self) -> Runner {
+        Runner { control: self.control.clone(), deadline: Instant::now().checked_add(self.request.time) }
+    }
+
+    /// After the deadline, the cause of a failure is the time.
+    fn explained(&self, error: Error, file: &Source, runner: &Runner) -> Error {
+        match error {
+            Error::User(_) if runner.is_late() => {
+                let (file, seconds) = (file.shown(&self.root), self.request.time.as_secs_f64());
+                Error::User(format!("{file} took more than {seconds} s to check; --time allows more"))
+            }
+            error => error,
+        }
     }
 }

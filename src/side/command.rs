@@ -2,6 +2,7 @@
 
 use super::cache::sha256;
 use super::mirror::mirror;
+use super::process::{Protocol, Server};
 use super::{Execution, Inventory, Language, Location, Order, Side, Workshop};
 use crate::error::{Context, Error, Result};
 use crate::worker::Program;
@@ -32,18 +33,16 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
         Some((shown, sha256(&std::fs::read(&path).ok()?)))
     });
     let opaque = format!("the command `{}` cannot be mutated", words.join(" "));
+    let server = Server { program, protocol: Protocol::Json, _mirror: mirror.map(Arc::new) };
     let side = Side {
         language: Language::Command,
         signature: None,
-        execution: Execution::Process { program, own_names: false },
+        execution: Execution::Process { program: server, own_names: false },
         sources: sources.collect(),
         scope: vec![words.join(" ")],
         constants: Vec::new(),
         patterns: Vec::new(),
-        inventory: Arc::new(move || {
-            let _kept_as_long_as_the_side = &mirror;
-            Ok(Inventory { opaque: Some(opaque.clone()), ..Inventory::default() })
-        }),
+        inventory: Arc::new(move || Ok(Inventory { opaque: Some(opaque.clone()), ..Inventory::default() })),
     };
     Ok(vec![Ok(side); order.functions.len().max(1)])
 }

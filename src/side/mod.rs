@@ -61,7 +61,7 @@ pub enum Execution {
     Hosted { side: Hosted, host: Option<Program> },
     /// In a process of its own that speaks the line protocol. `own_names`: inputs are keyed in this side's
     /// spelling and laid out by its signature, rather than as in the report.
-    Process { program: Program, own_names: bool },
+    Process { program: process::Server, own_names: bool },
 }
 
 /// One function, built and ready to run.
@@ -88,8 +88,8 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     match order.target.language {
         Language::Command => command::build(order, workshop),
         Language::Rust => rust::build(order, workshop),
-        Language::FSharp => fsharp::build(order, workshop),
-        Language::Lean => lean::build(order, workshop),
+        Language::FSharp => Ok(fsharp::compile(order, workshop)?.sides(order, workshop)),
+        Language::Lean => Ok(lean::compile(order, workshop)?.sides(order, workshop)),
         Language::Python => python::build(order, workshop),
     }
 }
@@ -99,8 +99,8 @@ pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
     match target.language {
         Language::Python => python::functions(target, workshop),
         Language::Rust => rust::functions(target, workshop),
-        Language::FSharp => fsharp::functions(target, workshop),
-        Language::Lean => lean::functions(target, workshop),
-        language => Err(Error::User(format!("the functions of a {language:?} side cannot be listed: name them"))),
+        Language::FSharp => Ok(fsharp::compile(&driven::listing(target), workshop)?.description.functions),
+        Language::Lean => Ok(lean::compile(&driven::listing(target), workshop)?.description.functions),
+        Language::Command => Err(Error::User("a command is one function, and has no others to list".into())),
     }
 }

@@ -1,12 +1,12 @@
 //! Reads the JSON in which every language reports a function's signature.
 
 use super::{
-    EnumShape, FloatRange, IntRange, Length, Link, Pattern, RecordType, Shape, TextFormat, TextRule, Value,
+    EnumShape, FloatRange, IntRange, Length, Pattern, RecordType, Shape, TextFormat, TextRule, Ties, Value,
     VariantShape,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Signature {
@@ -85,7 +85,7 @@ impl Signature {
     /// Keys that are not a signature's are ignored.
     pub fn from_description(json: &str) -> Result<Self, String> {
         let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let mut builder = Builder { types: &described.types, open: Vec::new() };
+        let mut builder = Builder { types: &described.types, ties: Ties::new() };
         let parameters = described.parameters.iter().map(|parameter| {
             let DescribedParameter { name, shape, has_default, mutable } = parameter;
             Ok(Parameter {
@@ -107,8 +107,7 @@ impl Signature {
 
 struct Builder<'a> {
     types: &'a BTreeMap<String, Type>,
-    /// The named types that are being built, outermost first.
-    open: Vec<Link>,
+    ties: Ties<&'a str>,
 }
 
 impl Builder<'_> {
@@ -162,15 +161,19 @@ impl Builder<'_> {
     }
 
     fn named(&mut self, name: &str) -> Result<Shape, String> {
-        if let Some(link) = self.open.iter().find(|link| link.name == name) {
-            return Ok(Shape::Link(link.clone()));
+        let (name, described) =
+            self.types.get_key_value(name).ok_or_else(|| format!("the type {name} is not described"))?;
+        if let Some(link) = self.ties.link(&name.as_str()) {
+            return Ok(link);
         }
-        let described = self.types.get(name).ok_or_else(|| format!("the type {name} is not described"))?;
-        let target = Arc::new(OnceLock::new());
-        self.open.push(Link { name: name.to_owned(), target: target.clone() });
+        self.ties.open(name, name);
         let shape = self.shape(described)?;
-        self.open.pop();
-        Ok(target.get_or_init(|| shape).clone())
+        if self.ties.close(name, &shape) {
+            return Ok(shape);
+        }
+        // As `struct Ring(Box<Ring>)`, which has no value. Descriptions name types by their paths.
+        let without_arguments = name.split('<').next().unwrap_or(name);
+        Ok(Shape::Unsupported(without_arguments.rsplit("::").next().unwrap_or(name).to_owned()))
     }
 }
 

@@ -4,7 +4,6 @@ use super::{FloatRange, IntRange, Length, Record, Shape, TextFormat, TextRule, V
 use num_bigint::{BigInt, Sign};
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashSet;
-use std::sync::LazyLock;
 
 impl IntRange {
     /// The bounds, cut to what an `i128` holds.
@@ -53,38 +52,6 @@ impl FloatRange {
 
 fn at_least(number: f64, min: f64) -> f64 {
     if number >= min { number } else { min }
-}
-
-impl TextFormat {
-    /// A regular expression for its texts. A few matches, such as 30 February, are refused by the side.
-    pub fn grammar(self) -> String {
-        const DATE: &str = r"(000[1-9]|[12][0-9]{3}|[0-9]{3}[1-9]|[1-9][0-9]{3}|0[0-9][1-9]0|0[1-9]00)-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
-        const TIME: &str = r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{6})?([+-]([01][0-9]|2[0-3]):[0-5][0-9])?";
-        const IPV4: &str =
-            r"(([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])\.){3}([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])";
-        const IPV6: &str = r"([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?::([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?|([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}";
-        match self {
-            Self::Decimal => r"-?(0|[1-9][0-9]*)(\.[0-9]+)?".into(),
-            Self::Fraction => r"-?(0|[1-9][0-9]*)(/[1-9][0-9]*)?".into(),
-            Self::Date => DATE.into(),
-            Self::Time => TIME.into(),
-            Self::Datetime => format!("{DATE}T{TIME}"),
-            Self::Duration => r"-?P([0-9]{1,9}D|([0-9]{1,9}D)?T[0-9]{1,9}(\.[0-9]{1,6})?S)".into(),
-            Self::Uuid => r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}".into(),
-            Self::Ipv4 => IPV4.into(),
-            Self::Ipv6 => IPV6.into(),
-            Self::Ip => format!("{IPV4}|{IPV6}"),
-            Self::Path => r"[^\x00]*".into(),
-        }
-    }
-
-    fn admits(self, text: &str) -> bool {
-        use TextFormat::*;
-        const ALL: [TextFormat; 11] = [Decimal, Fraction, Date, Time, Datetime, Duration, Uuid, Ipv4, Ipv6, Ip, Path];
-        static PATTERNS: LazyLock<[super::Pattern; 11]> =
-            LazyLock::new(|| ALL.map(|format| super::Pattern::new(&format.grammar()).expect("a valid grammar")));
-        PATTERNS[self as usize].matches(text)
-    }
 }
 
 impl TextRule {

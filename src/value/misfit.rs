@@ -85,7 +85,10 @@ fn wanted(shape: &Shape) -> String {
         }
         Shape::Text(rule) => match (&rule.pattern, rule.format) {
             (Some(pattern), _) => format!("{} that matches {}", with_length("text", rule.length), pattern.source),
-            (None, Some(format)) => format!("text in the {format:?} format").to_lowercase(),
+            (None, Some(format)) => {
+                let name = format!("{format:?}").to_lowercase();
+                format!("text in the {name} format, such as \"{}\"", format.example())
+            }
             (None, None) => with_length("text", rule.length),
         },
         Shape::Bytes(length) => with_length("a list of bytes", *length),

@@ -3,18 +3,23 @@
 mod codec;
 mod data;
 mod description;
+mod format;
 mod json;
 mod membership;
 mod misfit;
 mod outcome;
 mod shape;
+mod simplest;
 mod simplicity;
+mod ties;
 
 pub use data::{Name, Record, RecordType, Value, same_name};
 pub use description::{Parameter, Signature};
-pub use json::Json;
+pub use format::TextFormat;
+pub use json::{Json, position_of};
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Failure, FailureKind, Outcome};
-pub use shape::{EnumShape, FloatRange, IntRange, Length, Link, Pattern, Shape, TextFormat, TextRule, VariantShape};
+pub use shape::{EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape};
 pub use simplicity::char_rank;
+pub use ties::Ties;

@@ -1,6 +1,6 @@
 //! Shapes: the sets of values that a parameter accepts.
 
-use super::{Name, RecordType, Value};
+use super::{Name, RecordType, TextFormat, Value};
 use num_bigint::BigInt;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -28,7 +28,8 @@ pub enum Shape {
     Omittable(Box<Shape>),
     Record(Arc<RecordType>, Vec<Shape>),
     Enum(EnumShape),
-    /// The way back into a recursive type. Use [`Shape::resolved`] before matching.
+    /// The way back into a recursive type, or to a large one that is written out elsewhere. Use
+    /// [`Shape::resolved`] before matching.
     Link(Link),
 }
 
@@ -68,25 +69,6 @@ pub struct TextRule {
     pub length: Length,
     pub pattern: Option<Pattern>,
     pub format: Option<TextFormat>,
-}
-
-/// Types that travel as text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TextFormat {
-    Decimal,
-    Fraction,
-    Date,
-    Time,
-    Datetime,
-    /// ISO 8601, as `P3DT4.5S`.
-    Duration,
-    Uuid,
-    Ipv4,
-    Ipv6,
-    /// Either version.
-    Ip,
-    Path,
 }
 
 /// A regular expression that the whole text must match.

@@ -8,7 +8,7 @@ use crate::runtime::coverage::Feature;
 use crate::runtime::executor::channel::{EXPRESSIONS, MAX_BATCH, NOBODY};
 use crate::runtime::executor::protocol::{Batch, Detail, RAISED, Status, Summary, request};
 use crate::runtime::wire::{Ending, MAX_BYTES, Reader};
-use crate::value::Outcome;
+use crate::value::{FailureKind, Outcome};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Instant;
 
@@ -188,7 +188,7 @@ impl Worker {
         };
         self.used = false;
         let idle = self.process.channel.header().done.load(Acquire) == 0 && *culprit == NOBODY;
-        if *culprit == EXPRESSIONS || (idle && !was_used && failure.kind == crate::value::FailureKind::Crash) {
+        if *culprit == EXPRESSIONS || (idle && !was_used && failure.kind == FailureKind::Crash) {
             let who = if idle { "a worker could not begin" } else { "an expression of the manifest did not finish" };
             return Err(Error::User(format!("{who}: {}", failure.message)));
         }

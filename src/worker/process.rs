@@ -1,7 +1,7 @@
 //! One worker: starting it, handing it a request, and watching its time and memory until it answers.
 
-use super::spawn::{Tethered, resident_mb, spawn_with};
-use super::{Hosted, Launch, Limits};
+use super::spawn::{Tethered, spawn_with};
+use super::{Hosted, Launch, Limits, Program, memory_mb, native_host};
 use crate::control::Control;
 use crate::error::{Context, Error, Result};
 use crate::runtime::executor::channel::{self, Channel, NOBODY, Signal};
@@ -16,7 +16,7 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,7 @@ const GLANCE: Duration = Duration::from_millis(10);
 
 /// The end of a request that user code did not live through.
 pub struct Fatality {
-    /// A side, or `channel::EXPRESSIONS`.
+    /// A side, `channel::EXPRESSIONS`, or `channel::NOBODY` if no input is to blame.
     pub culprit: u32,
     pub outcome: Outcome,
 }
@@ -39,6 +39,14 @@ pub struct Process {
     /// The process that serves, once it has said so.
     server: Option<Pid>,
     control: Control,
+}
+
+/// How far a worker is in its request.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    done: u32,
+    /// As `Fatality::culprit`.
+    running: u32,
 }
 
 enum Heard {
@@ -58,7 +66,7 @@ impl Process {
         channel.extend_request(&set_up(launch));
         let (socket, far_end) = UnixStream::pair().context(starting)?;
         let mut log = tempfile::tempfile().context(starting)?;
-        let mut command = launch.host.as_ref().map_or_else(native_host, |program| program.command());
+        let mut command = launch.host.as_ref().map_or_else(native_host::command, Program::command);
         command.env(channel::DESCRIPTORS, format!("{},{}", memory.as_raw_fd(), far_end.as_raw_fd()));
         // A pool of threads would keep the worker from forking.
         command.env("OPENBLAS_NUM_THREADS", "1");
@@ -129,11 +137,12 @@ impl Process {
         request.iter().for_each(|part| self.channel.extend_request(part));
         // A worker that is gone shows in the next read.
         let _ = self.socket.write_all(&[0]);
-        let (mut place, mut since) = ((0, NOBODY), Instant::now());
+        let (mut place, mut since) = (Place { done: 0, running: NOBODY }, Instant::now());
         loop {
             let heard = self.listen(GLANCE.min(limits.time / 2))?;
-            let header = self.channel.header();
-            let now = (header.done.load(Acquire), header.running.load(Relaxed));
+            let now = self.place();
+            // Between calls, the time is not the user's.
+            let allowed = if now.running == NOBODY { LOAD_LIMIT } else { limits.time };
             let (kind, message) = match heard {
                 Heard::Signal(Signal::Done, _) => return Ok(None),
                 Heard::Signal(Signal::Refused, _) => return Err(self.refusal()),
@@ -145,12 +154,10 @@ impl Process {
                     self.server = None;
                     (FailureKind::Crash, death(self.host.0.wait().context(|| "cannot wait for a worker")?))
                 }
-                Heard::Nothing if self.server.is_some_and(|server| resident_mb(server) > limits.memory_mb) => {
+                Heard::Nothing if self.server.is_some_and(|server| memory_mb(server) > limits.memory_mb) => {
                     (FailureKind::Memory, format!("it used over {} MB", limits.memory_mb))
                 }
-                Heard::Nothing
-                    if now == place && since.elapsed() > if now.1 == NOBODY { LOAD_LIMIT } else { limits.time } =>
-                {
+                Heard::Nothing if now == place && since.elapsed() > allowed => {
                     (FailureKind::Timeout, format!("it ran for over {} s", limits.time.as_secs_f64()))
                 }
                 Heard::Nothing => {
@@ -158,18 +165,21 @@ impl Process {
                         (place, since) = (now, Instant::now());
                     }
                     if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                        header.stop.store(1, Relaxed);
+                        self.channel.header().stop.store(1, Relaxed);
                     }
                     continue;
                 }
             };
             self.retire_server()?;
             // It may have moved on between the look and the kill: then nothing is known against any input.
-            let header = self.channel.header();
-            let moved = (header.done.load(Acquire), header.running.load(Relaxed)) != now;
-            let culprit = if moved { NOBODY } else { now.1 };
+            let culprit = if self.place() == now { now.running } else { NOBODY };
             return Ok(Some(Fatality { culprit, outcome: Outcome::failed(kind, message) }));
         }
+    }
+
+    fn place(&self) -> Place {
+        let header = self.channel.header();
+        Place { done: header.done.load(Acquire), running: header.running.load(Relaxed) }
     }
 
     fn refusal(&self) -> Error {
@@ -208,13 +218,6 @@ impl Drop for Process {
         self.control = Control::default();
         let _ = self.retire_server();
     }
-}
-
-fn native_host() -> Command {
-    // This path still names the running binary after an upgrade has replaced its file.
-    let mut command = Command::new("/proc/self/exe");
-    std::os::unix::process::CommandExt::arg0(&mut command, "twinfuzz").arg("__worker");
-    command
 }
 
 fn set_up(launch: &Launch) -> Vec<u8> {

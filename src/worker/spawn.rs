@@ -1,14 +1,11 @@
 //! Starts child processes that cannot outlive this one.
 
-use crate::control::Control;
-use crate::error::{Context, Error, Result};
 use rustix::process::{Pid, Signal};
-use std::io::{self, Read, Seek};
+use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command};
 use std::sync::{LazyLock, mpsc};
-use std::time::{Duration, Instant};
 
 /// A child in a process group of its own, out of reach of the terminal's Ctrl-C. Dropping it ends the group.
 pub struct Tethered(pub Child);
@@ -57,40 +54,4 @@ pub(super) fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -
     let (reply, child) = mpsc::channel();
     STARTER.send((command, reply)).map_err(io::Error::other)?;
     child.recv().map_err(io::Error::other)?.map(Tethered)
-}
-
-/// 0 for a process that has ended.
-pub(super) fn resident_mb(process: Pid) -> u64 {
-    let sizes = std::fs::read_to_string(format!("/proc/{}/statm", process.as_raw_nonzero())).unwrap_or_default();
-    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or_default();
-    (pages * rustix::param::page_size() as u64) >> 20
-}
-
-/// Runs a tool, such as a compiler, to its end. `if_missing` is the message for when it is not installed.
-pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>, control: &Control) -> Result<Output> {
-    let name = command.get_program().to_string_lossy().into_owned();
-    let running = || format!("cannot run {name}");
-    let mut files = [tempfile::tempfile().context(running)?, tempfile::tempfile().context(running)?];
-    command.stdin(Stdio::null());
-    command.stdout(files[0].try_clone().context(running)?).stderr(files[1].try_clone().context(running)?);
-    let mut child = match spawn(command) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::User(if_missing.to_owned())),
-        started => started.context(running)?,
-    };
-    let start = Instant::now();
-    let status = loop {
-        if let Some(status) = child.0.try_wait().context(running)? {
-            break status;
-        }
-        control.check()?;
-        if let Some(limit) = limit.filter(|&limit| start.elapsed() > limit) {
-            return Err(Error::User(format!("{name} did not finish in {} s", limit.as_secs_f64())));
-        }
-        std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(20)));
-    };
-    let [stdout, stderr] = files.each_mut().map(|file| {
-        let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes).context(running)
-    });
-    Ok(Output { status, stdout: stdout?, stderr: stderr? })
 }

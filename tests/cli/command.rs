@@ -95,3 +95,25 @@ fn json_stands_for_the_values_that_it_cannot_hold() {
                   print(json.dumps({'returned': value} if x else {'failed': {'kind': 'error', 'type': 'Zero'}}), flush=True)";
     project(upstream, driver).report("fuzz p").exits(0);
 }
+
+#[test]
+fn changed_arguments_are_compared_where_a_command_tells_them() {
+    let upstream = "pub fn run(flag: bool, xs: &mut Vec<u8>) { if flag { xs.sort() } }";
+    let replay = |told: &str| {
+        let driver = format!(
+            "for line in sys.stdin:\n    given = json.loads(line)\n    flag, xs = given['flag'], given['xs']\n    \
+             print(json.dumps(dict(returned=None, {told})), flush=True)"
+        );
+        let project = project(upstream, &driver);
+        project.write("inputs.jsonl", r#"{"flag": true, "xs": [1, 0]} {"flag": false, "xs": [1, 0]}"#);
+        project.report("replay p --input inputs.jsonl --jobs 1")
+    };
+    let statuses = |told| replay(told).column("replayed", "status");
+    assert_eq!(statuses("changed={'xs': sorted(xs)} if flag else {}"), json!(["agreed", "agreed"]));
+    assert_eq!(statuses("changed={}"), json!(["confirmed", "agreed"]));
+    assert_eq!(statuses(""), json!(["agreed", "agreed"]));
+    let always = replay("changed={'xs': sorted(xs)}");
+    assert_eq!(always.column("replayed", "status"), json!(["agreed", "confirmed"]));
+    assert_eq!(always.pair()["replayed"][1]["port"]["changed"], json!({"xs": [0, 1]}));
+    replay("changed={'ys': []}").exits(2).run.says("which is no parameter");
+}

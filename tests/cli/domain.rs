@@ -192,3 +192,32 @@ pub fn file(_file: &std::fs::File) {}
     project.run("fuzz up.py:spread port.rs:count").exits(2).says("def spread_glue(_a: int)");
     project.run("fuzz up.py:old up.py:old").exits(2).says("\"x\" = { type = \"int\" }");
 }
+
+#[test]
+fn types_that_all_refer_to_each_other_make_a_domain() {
+    let others: String = (0..14).map(|at| format!("To{at}(Box<Node{at}>), ")).collect();
+    let types: String = (0..14).map(|at| format!("pub enum Node{at} {{ {others}Leaf(u8) }}\n")).collect();
+    let source = types
+        + "pub fn never(node: Node0) -> bool { false }
+           pub fn finds(node: Node0) -> bool { matches!(node, Node0::To13(next) if matches!(*next, Node13::To5(_))) }
+           pub struct Ring(Box<Ring>);
+           pub fn ring(_: Ring) {}";
+    let project = Project::new(&[("a.rs", &source)]);
+    let report = project.report("fuzz a.rs:never a.rs:finds --runs 5000 --seed 1 --jobs 1 --fail-fast").exits(1);
+    assert_eq!(report.column("differences", "input"), json!([{"node": {"To13": {"To5": {"Leaf": 0}}}}]));
+    project.run("fuzz a.rs:ring a.rs:ring").exits(2).says("cannot make values of `Ring`");
+}
+
+#[test]
+fn least_lengths_give_the_shortest_text_or_a_refusal() {
+    let project = Project::new(&[("harnesses/p/f.py", "def f(text: str, rows: list[bytes]): return 0")]);
+    let fuzz = |rules: &str| {
+        let manifest = format!("format = 1\nupstream = 'f.py:f'\nensure = 'False'\n[inputs]\n{rules}");
+        project.write("harnesses/p/pair.toml", manifest);
+        project.report("fuzz p --runs 1 --seed 1 --jobs 1 --fail-fast")
+    };
+    let shortest = fuzz("text = { pattern = '(abc)*', min_len = 7 }").exits(1);
+    assert_eq!(shortest.column("differences", "input"), json!([{"text": "abcabcabc", "rows": []}]));
+    let huge = fuzz("rows = { min_len = 1000000 }\n'rows[]' = { min_len = 1000000 }").exits(2);
+    huge.run.says("even the smallest input is past the limit of 16 MiB");
+}

@@ -72,3 +72,18 @@ fn runs_that_save_at_once_store_each_input_once() {
     let stored: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     assert_eq!(stored.lines().count(), 4, "{stored}");
 }
+
+#[test]
+fn what_is_not_read_is_named() {
+    let project = Project::new(&[
+        ("f.py", "import datetime\ndef f(day: datetime.date) -> int: return day.month\n"),
+        ("corpora/f/a.jsonl", r#"{"day": "2024-01-31"} {"day": "31.01.2024"}"#),
+        ("corpora/f/README.md", "Dates that mattered."),
+        ("corpora/f/model.txt", "sat\n{day: 3}\n"),
+    ]);
+    let stored = project.run(REPLAY).exits(0);
+    let words = stored.text().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("corpora/f/model.txt is not read"), "{words}");
+    assert!(words.contains(r#"is not text in the date format, such as "2024-01-31""#), "{words}");
+    project.report(&format!("{REPLAY} --input corpora/f/model.txt")).exits(3).run.says(r#"{day: 3}\" is no model"#);
+}

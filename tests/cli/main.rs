@@ -1,6 +1,8 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
+mod architecture;
 mod audit;
+mod cache;
 mod cargo_fuzz;
 mod ci;
 mod command;

@@ -1,9 +1,9 @@
 //! The values that two shapes both accept.
 
 use super::{ranges, wording};
-use crate::pair::likeness::{self, BYTE};
-use crate::value::{EnumShape, Length, Link, RecordType, Shape, Value};
-use std::sync::{Arc, OnceLock};
+use crate::pair::likeness::{self, BYTE, elements_of};
+use crate::value::{EnumShape, Length, RecordType, Shape, Ties, Value};
+use std::sync::Arc;
 
 /// An `Err` says what does not match, and where.
 pub type Met = Result<Shape, String>;
@@ -17,8 +17,8 @@ pub struct Intersection<'a> {
     pub overruled: [bool; 2],
     /// What the result leaves out that a user might not expect.
     pub notes: Vec<String>,
-    /// The pairs of types that are being intersected, outermost first.
-    open: Vec<([usize; 2], Link)>,
+    /// By the identities of two types.
+    ties: Ties<[usize; 2]>,
 }
 
 /// The same for every copy of a named type.
@@ -30,13 +30,9 @@ fn identity(shape: &Shape) -> usize {
     }
 }
 
-/// The element and the length of a shape whose elements are all alike.
-fn sequence(shape: &Shape) -> Option<(&Shape, Length)> {
-    match shape {
-        Shape::List(item, length) | Shape::Set(item, length) => Some((item, *length)),
-        Shape::Bytes(length) => Some((&BYTE, *length)),
-        _ => None,
-    }
+/// A record with the names of `like`, and an identity of its own.
+fn new_record(like: &RecordType, parts: Vec<Shape>) -> Shape {
+    Shape::Record(Arc::new(RecordType { name: like.name.clone(), fields: like.fields.clone() }), parts)
 }
 
 /// Two shapes of which `ours` has been picked out; `flipped` if it is the second side's.
@@ -48,10 +44,10 @@ pub struct Turn<'a> {
 
 impl<'a> Intersection<'a> {
     pub fn new(names: [&'a str; 2], finite: bool) -> Self {
-        Self { names, finite, overruled: [false; 2], notes: Vec::new(), open: Vec::new() }
+        Self { names, finite, overruled: [false; 2], notes: Vec::new(), ties: Ties::new() }
     }
 
-    /// It has the first side's names. Where neither side is annotated it holds `Any`.
+    /// It has the first side's names. Where neither side is annotated it holds `Any`. An error ends the intersection.
     pub fn meet(&mut self, path: &str, a: &Shape, b: &Shape) -> Met {
         let is_open = |shape: &Shape, side: usize| match shape {
             Shape::Unsupported(_) => self.overruled[side],
@@ -65,27 +61,18 @@ impl<'a> Intersection<'a> {
             (false, false) => (a, b),
         };
         let key = [identity(a), identity(b)];
-        if let Some((_, link)) = self.open.iter().find(|(open, _)| *open == key) {
-            return Ok(Shape::Link(link.clone()));
+        if let Some(link) = self.ties.link(&key) {
+            return Ok(link);
         }
-        let name = wording::type_name(a).or(wording::type_name(b)).unwrap_or("…").to_owned();
-        let target = Arc::new(OnceLock::new());
-        self.open.push((key, Link { name, target: target.clone() }));
-        let met = self.meet_resolved(path, a, b);
-        self.open.pop();
-        if let (Ok(shape), 2..) = (&met, Arc::strong_count(&target)) {
-            if matches!(shape, Shape::Link(link) if Arc::ptr_eq(&link.target, &target)) {
-                return Err(self.mismatch(path, a, b));
-            }
-            target.get_or_init(|| shape.clone());
-        }
-        met
+        self.ties.open(key, wording::type_name(a).or(wording::type_name(b)).unwrap_or("…"));
+        let met = self.meet_resolved(path, a, b)?;
+        if self.ties.close(key, &met) { Ok(met) } else { Err(self.mismatch(path, a, b)) }
     }
 
     fn meet_resolved(&mut self, path: &str, a: &Shape, b: &Shape) -> Met {
         let [forward, backward] = [false, true].map(|flipped| Turn { path, flipped });
         if let (Some(field), Shape::Record(of, _)) = (likeness::wrapped(a, b), a) {
-            return Ok(Shape::Record(of.clone(), vec![self.meet(path, field, b)?]));
+            return Ok(new_record(of, vec![self.meet(path, field, b)?]));
         }
         if let Some(field) = likeness::wrapped(b, a) {
             return self.meet(path, a, field);
@@ -104,12 +91,12 @@ impl<'a> Intersection<'a> {
             (Shape::Option(content), other) => Some(self.without_null(forward, content, other)?),
             (other, Shape::Option(content)) => Some(self.without_null(backward, content, other)?),
             (Shape::Map(x, m), Shape::Map(y, n)) => self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?,
-            (Shape::Record(ours, x), Shape::Record(theirs, y)) => Some(self.records(path, (ours, x), (theirs, y))?),
+            (Shape::Record(ours, _), Shape::Record(theirs, y)) => Some(self.records(path, a, [ours, theirs], y)?),
             (Shape::Record(_, x) | Shape::Tuple(x), Shape::Record(_, y) | Shape::Tuple(y)) if x.len() == y.len() => {
                 Some(self.parts(forward, a, y.iter())?)
             }
             (Shape::Enum(x), Shape::Enum(y)) => self.enums(path, x, y)?,
-            _ => match (sequence(a), sequence(b)) {
+            _ => match (elements_of(a), elements_of(b)) {
                 (Some(x), Some(y)) => self.sequences(path, (a, x), (b, y))?,
                 _ => match self.unalike(forward, a, b)? {
                     None => self.unalike(backward, b, a)?,
@@ -127,8 +114,8 @@ impl<'a> Intersection<'a> {
                 self.note(turn, "takes an integer, so fractions are not tried");
                 ranges::ints(ints, &ranges::whole_floats(*floats)).map(Shape::Int)
             }
-            (Shape::Text(rule), _) if sequence(theirs).is_some() => ranges::text_in(rule, theirs).map(Shape::Text),
-            (Shape::Tuple(parts), Shape::List(..) | Shape::Bytes(_)) => match sequence(theirs) {
+            (Shape::Text(rule), _) if elements_of(theirs).is_some() => ranges::text_in(rule, theirs).map(Shape::Text),
+            (Shape::Tuple(parts), Shape::List(..) | Shape::Bytes(_)) => match elements_of(theirs) {
                 Some((item, length)) if length.contains(parts.len()) => {
                     Some(self.parts(turn, ours, std::iter::repeat(item))?)
                 }
@@ -222,7 +209,7 @@ impl<'a> Intersection<'a> {
         let parts = parts.map(|(at, (ours, theirs))| self.meet_in_turn(turn, &step(at), ours, theirs));
         let parts = parts.collect::<Result<_, _>>()?;
         Ok(match of {
-            Some(of) => Shape::Record(Arc::new(RecordType { name: of.name.clone(), fields: of.fields.clone() }), parts),
+            Some(of) => new_record(of, parts),
             None => Shape::Tuple(parts),
         })
     }

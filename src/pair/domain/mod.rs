@@ -1,6 +1,7 @@
 //! Makes a pair's domain from its signatures and its manifest.
 
 pub mod glue;
+mod glue_code;
 mod intersection;
 mod named;
 mod narrowing;
@@ -14,6 +15,7 @@ pub mod wording;
 use crate::error::{Error, Result};
 use crate::pair::Segment;
 use crate::pair::manifest::{InputRule, suggestion};
+use crate::runtime::wire::MAX_BYTES;
 use crate::side::Language;
 use crate::value::{Parameter, RecordType, Shape, Signature, same_name};
 use intersection::Intersection;
@@ -69,6 +71,11 @@ impl Draft<'_> {
                 &path[1..],
                 self.sides.iter().map(|side| format!("`{}`", side.signature.text)).collect::<Vec<_>>().join(" or "),
                 &path[1..],
+            ))),
+            None if narrowing::least_size(&domain) > MAX_BYTES => Err(Error::User(format!(
+                "even the smallest input is past the limit of {} MiB: lower a `min_len` in [inputs], or write glue \
+                 that takes less",
+                MAX_BYTES >> 20
             ))),
             None => {
                 notes.dedup();

@@ -3,22 +3,16 @@
 use super::intersection::{Intersection, Met, Turn};
 use crate::pair::likeness;
 use crate::value::{EnumShape, RecordType, Shape, Value, VariantShape};
-use std::sync::Arc;
 
 impl Intersection<'_> {
-    pub fn records(
-        &mut self,
-        path: &str,
-        ours: (&Arc<RecordType>, &[Shape]),
-        theirs: (&Arc<RecordType>, &[Shape]),
-    ) -> Met {
-        let partners = likeness::pair_fields(&ours.0.fields, &theirs.0.fields);
-        let lone = self.lone(&partners, [&ours.0.fields, &theirs.0.fields]);
+    /// `ours` is a record of the first of `types`, and `theirs` are the fields of the second.
+    pub fn records(&mut self, path: &str, ours: &Shape, types: [&RecordType; 2], theirs: &[Shape]) -> Met {
+        let partners = likeness::pair_fields(&types[0].fields, &types[1].fields);
+        let lone = self.lone(&partners, [&types[0].fields, &types[1].fields]);
         if !lone.is_empty() {
             return Err(format!("the fields of `{path}` differ: {lone}"));
         }
-        let record = Shape::Record(ours.0.clone(), ours.1.to_vec());
-        self.parts(Turn { path, flipped: false }, &record, partners.into_iter().flatten().map(|at| &theirs.1[at]))
+        self.parts(Turn { path, flipped: false }, ours, partners.into_iter().flatten().map(|at| &theirs[at]))
     }
 
     /// Words for the names that have no partner.

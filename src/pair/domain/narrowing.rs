@@ -136,3 +136,16 @@ pub fn first_hole(path: &str, shape: &Shape, followed: &mut Vec<*const Shape>) -
         _ => None,
     }
 }
+
+/// No member takes fewer bytes.
+pub fn least_size(shape: &Shape) -> usize {
+    match shape {
+        Shape::Text(TextRule { length, .. }) | Shape::Bytes(length) => length.min.max(1),
+        Shape::List(item, length) | Shape::Set(item, length) => length.min.saturating_mul(least_size(item)).max(1),
+        Shape::Map(entry, length) => {
+            length.min.saturating_mul(least_size(&entry.0).saturating_add(least_size(&entry.1))).max(1)
+        }
+        Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().map(least_size).fold(1, usize::saturating_add),
+        _ => 1,
+    }
+}

@@ -48,19 +48,9 @@ macro_rules! adapt {
         };
     };
     (num_rational) => {
-        impl<T: Clone + Integer + $crate::std::str::FromStr + $crate::std::fmt::Display> $crate::Data for Ratio<T> {
-            fn describe() -> $crate::Type {
-                $crate::Type::Formatted("fraction")
-            }
-
-            fn decode(input: &mut $crate::Decoder) -> Self {
-                input.parsed()
-            }
-
-            fn encode(&self, output: &mut $crate::Encoder) {
-                output.displayed($crate::wire::Tag::Decimal, self);
-            }
-        }
+        $crate::textual!(
+            [T: Clone + Integer + $crate::std::str::FromStr + $crate::std::fmt::Display] Ratio<T>, "fraction", Decimal
+        );
     };
     (rust_decimal) => {
         impl $crate::Data for Decimal {
@@ -81,17 +71,17 @@ macro_rules! adapt {
         }
     };
     (bigdecimal) => {
-        $crate::textual!(BigDecimal, "decimal", Decimal);
+        $crate::textual!([] BigDecimal, "decimal", Decimal);
     };
     (uuid) => {
-        $crate::textual!(Uuid, "uuid", Text);
+        $crate::textual!([] Uuid, "uuid", Text);
     };
     (chrono) => {
         const _: () = {
             use $crate::std::string::ToString;
             use $crate::{Data, Decoder, Encoder, Type};
 
-            $crate::textual!(NaiveDate, "date", Text);
+            $crate::textual!([] NaiveDate, "date", Text);
             $crate::adapt!(moment NaiveTime, "time", |it| (it.with_nanosecond(0).unwrap_or(*it), ""));
             $crate::adapt!(moment NaiveDateTime, "datetime", |it| (Clock(*it), ""));
             $crate::adapt!(moment DateTime<Utc>, "datetime", |it| (Clock(it.naive_utc()), "+00:00"));
@@ -125,41 +115,25 @@ macro_rules! adapt {
         };
     };
     (moment $type:ty, $format:literal, |$value:ident| $clock_and_zone:expr) => {
-        impl $crate::Data for $type {
-            fn describe() -> $crate::Type {
-                $crate::Type::Formatted($format)
-            }
-
-            fn decode(input: &mut $crate::Decoder) -> Self {
-                input.parsed()
-            }
-
-            fn encode(&self, output: &mut $crate::Encoder) {
-                let $value = self;
-                let (clock, zone) = $clock_and_zone;
-                output.moment(&clock, self.nanosecond(), &zone);
-            }
-        }
+        $crate::textual!([] $type, $format, |$value, output| {
+            let (clock, zone) = $clock_and_zone;
+            output.moment(&clock, $value.nanosecond(), &zone)
+        });
     };
     (indexmap) => {
-        const _: () = {
-            use $crate::Data;
-            use $crate::std::hash::{BuildHasher, Hash};
-
-            $crate::collection!([T: Data + Hash + Eq, S: BuildHasher + Default] IndexSet<T, S>, ordered set of T);
-            $crate::collection!(
-                [K: Data + Hash + Eq, V: Data, S: BuildHasher + Default] IndexMap<K, V, S>, ordered map of K V
-            );
-        };
+        $crate::adapt!(hashed ordered IndexSet IndexMap);
     };
     (hashbrown) => {
+        $crate::adapt!(hashed sorted HashSet HashMap);
+    };
+    (hashed $order:ident $set:ident $map:ident) => {
         const _: () = {
             use $crate::Data;
             use $crate::std::hash::{BuildHasher, Hash};
 
-            $crate::collection!([T: Data + Hash + Eq, S: BuildHasher + Default] HashSet<T, S>, sorted set of T);
+            $crate::collection!([T: Data + Hash + Eq, S: BuildHasher + Default] $set<T, S>, $order set of T);
             $crate::collection!(
-                [K: Data + Hash + Eq, V: Data, S: BuildHasher + Default] HashMap<K, V, S>, sorted map of K V
+                [K: Data + Hash + Eq, V: Data, S: BuildHasher + Default] $map<K, V, S>, $order map of K V
             );
         };
     };

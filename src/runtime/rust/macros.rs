@@ -130,11 +130,14 @@ macro_rules! optional {
     };
 }
 
-/// Implements `Data` for a type that travels as what `FromStr` reads and `Display` writes.
+/// Implements `Data` for a type that travels as what `FromStr` reads, and as what `Display` or `$encode` writes.
 #[macro_export]
 macro_rules! textual {
-    ($type:ty, $format:literal, $tag:ident) => {
-        impl $crate::Data for $type {
+    ([$($generics:tt)*] $type:ty, $format:literal, $tag:ident) => {
+        $crate::textual!([$($generics)*] $type, $format, |it, output| output.displayed($crate::wire::Tag::$tag, it));
+    };
+    ([$($generics:tt)*] $type:ty, $format:literal, |$value:ident, $output:ident| $encode:expr) => {
+        impl<$($generics)*> $crate::Data for $type {
             fn describe() -> $crate::Type {
                 $crate::Type::Formatted($format)
             }
@@ -143,8 +146,9 @@ macro_rules! textual {
                 input.parsed()
             }
 
-            fn encode(&self, output: &mut $crate::Encoder) {
-                output.displayed($crate::wire::Tag::$tag, self);
+            fn encode(&self, $output: &mut $crate::Encoder) {
+                let $value = self;
+                $encode
             }
         }
     };

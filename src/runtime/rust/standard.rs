@@ -39,9 +39,9 @@ standing_for!([T: Data] RangeInclusive<T>, Range<T>, |ends: Range<T>| ends.start
     (range.start()..range.end()).encode(output)
 });
 
-textual!(IpAddr, "ip", Text);
-textual!(Ipv4Addr, "ipv4", Text);
-textual!(Ipv6Addr, "ipv6", Text);
+textual!([] IpAddr, "ip", Text);
+textual!([] Ipv4Addr, "ipv4", Text);
+textual!([] Ipv6Addr, "ipv6", Text);
 
 const DAY: u64 = 86_400;
 

@@ -60,6 +60,12 @@ impl Files {
         }
         Ok(files)
     }
+
+    /// Every file, with its content.
+    pub fn contents(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        let sources = self.sources.iter().map(|source| (&*source.path, source.text.as_bytes()));
+        sources.chain(self.others.iter().map(|(path, bytes)| (&**path, &**bytes)))
+    }
 }
 
 /// The nearest project that names `file`.

@@ -26,7 +26,7 @@ const DRIVER: [(&str, &str); 6] = [
 pub struct Sdk {
     dotnet: PathBuf,
     /// The folder of the newest SDK's F# compiler.
-    pub compiler: PathBuf,
+    compiler: PathBuf,
 }
 
 impl Sdk {

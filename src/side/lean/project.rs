@@ -2,6 +2,7 @@
 
 use super::toolchain::{Runner, Toolchain, tool};
 use crate::error::{Error, Result};
+use crate::side::cache::key;
 use crate::side::driven::{Source, abridged, printed, stamp, write};
 use regex::Regex;
 use serde::Deserialize;
@@ -25,7 +26,7 @@ pub struct Project {
     /// What the lakefile asks of `lean`.
     pub flags: Vec<OsString>,
     /// Changes when a module that lake compiled does.
-    pub stamps: Vec<String>,
+    stamps: Vec<String>,
     /// Whether lake has compiled `imports` as they stand.
     imports_are_built: bool,
 }
@@ -59,19 +60,28 @@ pub fn is_dependency(path: &Path) -> bool {
 }
 
 impl Project {
-    /// Lake builds the file's imports, in its own `.lake` folder.
     pub fn around(file: &Source, overlay: &BTreeMap<PathBuf, String>, runner: &Runner) -> Result<Self> {
         let folder = file.path.parent().unwrap_or(Path::new("/"));
         let has_lakefile =
             |folder: &&Path| ["lakefile.lean", "lakefile.toml"].iter().any(|name| folder.join(name).is_file());
-        let Some(root) = folder.ancestors().find(has_lakefile) else {
-            let mut command = tool("lean", folder)?;
-            command.arg("--print-prefix");
-            let toolchain = Toolchain { prefix: runner.ask(command, "Lean does not start")?.trim().into() };
-            let imports = own_imports(file, &[folder.to_owned()], &toolchain, overlay)?;
-            let (search_path, flags, stamps) = Default::default();
-            return Ok(Self { toolchain, imports, search_path, flags, stamps, imports_are_built: false });
-        };
+        match folder.ancestors().find(has_lakefile) {
+            Some(root) => Self::of_lake(root, file, overlay, runner),
+            None => Self::of_folder(folder, file, overlay, runner),
+        }
+    }
+
+    fn of_folder(folder: &Path, file: &Source, overlay: &BTreeMap<PathBuf, String>, runner: &Runner) -> Result<Self> {
+        let mut command = tool("lean", folder)?;
+        command.arg("--print-prefix");
+        let toolchain = Toolchain { prefix: runner.ask(command, "Lean does not start")?.trim().into() };
+        let imports = own_imports(file, &[folder.to_owned()], &toolchain, overlay)?;
+        let (search_path, flags, stamps) = Default::default();
+        Ok(Self { toolchain, imports, search_path, flags, stamps, imports_are_built: false })
+    }
+
+    /// Lake builds the file's imports in the project's own `.lake`, as a library such as Mathlib is too large to build
+    /// a second time.
+    fn of_lake(root: &Path, file: &Source, overlay: &BTreeMap<PathBuf, String>, runner: &Runner) -> Result<Self> {
         let lake = |arguments: &[&Path]| {
             let mut command = tool("lake", root)?;
             command.args(["--quiet", "--no-ansi"]).args(arguments);
@@ -106,6 +116,14 @@ impl Project {
         let flags = options.chain(libraries).map(OsString::from).collect();
         let imports_are_built = !imports.iter().any(|module| overlay.contains_key(&module.source.path));
         Ok(Self { toolchain, imports, search_path, flags, stamps, imports_are_built })
+    }
+
+    /// Changes when what [`Self::compile`] makes of `module` may.
+    pub fn key(&self, module: &Module) -> String {
+        let Self { toolchain, imports, search_path, flags, stamps, imports_are_built } = self;
+        let settings = format!("{} {flags:?} {search_path:?} {imports_are_built}", toolchain.identity());
+        let modules = imports.iter().chain([module]).flat_map(|module| [&module.name, &module.source.text]);
+        key(modules.chain(stamps).chain([&settings]))
     }
 
     /// Compiles `module` into `folder`, with those of its imports that lake has not. Paths are shown from `root`.

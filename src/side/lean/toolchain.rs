@@ -21,6 +21,10 @@ pub struct Runner {
 }
 
 impl Runner {
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     pub fn run(&self, command: Command) -> Result<Output> {
         let limit = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         run_tool(command, MISSING, limit, &self.control)

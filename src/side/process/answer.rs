@@ -2,10 +2,17 @@
 
 use super::tokens::Tokens;
 use crate::error::{Error, Result};
-use crate::value::{Failure, FailureKind, Json, Outcome, Value};
+use crate::value::{Failure, FailureKind, Json, Outcome, Value, position_of};
 
 /// `None`: the side could not build an argument, so the input is outside the domain.
 pub type Answer = Option<Outcome>;
+
+/// An argument whose changes are compared.
+pub struct Watched {
+    /// Among the parameters.
+    pub position: usize,
+    pub name: String,
+}
 
 /// Errors that tell of code that did not load, rather than of an input that it refused.
 const LOADING_FAULTS: [&str; 8] = [
@@ -20,10 +27,11 @@ const LOADING_FAULTS: [&str; 8] = [
 ];
 
 /// A command's line, in the report's form.
-pub fn from_command(line: &[u8], name: &str, input: &Value) -> Result<Answer> {
+pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched]) -> Result<Outcome> {
     let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
     let json = text.and_then(|text| Json::parse(text).map_err(|error| error.to_string()));
-    json.and_then(|json| result(&json)).map(outcome).map_err(|problem| {
+    let read = |json: Json| Ok(Outcome { result: result(&json)?, arguments: arguments(&json, input, watched)? });
+    json.and_then(read).map_err(|problem| {
         Error::User(format!(
             "{name} printed a line that is no outcome ({problem}): {}\nThe input was {}. Each answer must be \
              {{\"returned\": …}} or {{\"failed\": {{\"kind\": \"error\", \"type\": \"…\", \"message\": \"…\"}}}} on one \
@@ -34,8 +42,21 @@ pub fn from_command(line: &[u8], name: &str, input: &Value) -> Result<Answer> {
     })
 }
 
-fn outcome(result: Result<Value, Failure>) -> Answer {
-    Some(Outcome { result, arguments: Vec::new() })
+/// The watched arguments as a command left them. Without `changed` it has not said, and none is compared.
+fn arguments(outcome: &Json, input: &Value, watched: &[Watched]) -> Result<Vec<(String, Value)>, String> {
+    let (changed, input) = match (outcome.get("changed"), input) {
+        (None | Some(Json::Null), _) => return Ok(Vec::new()),
+        (Some(Json::Object(changed)), Value::Record(input)) => (changed, input),
+        _ => return Err("\"changed\" must be an object with a key for each parameter that was changed".into()),
+    };
+    let mut left = input.values.clone();
+    for (key, json) in changed {
+        let parameters = &input.of.fields;
+        let position = position_of(key, parameters.iter().map(String::as_str));
+        let position = position.ok_or_else(|| format!("\"changed\" has {key:?}, which is no parameter"))?;
+        left[position] = json.to_value();
+    }
+    Ok(watched.iter().map(|Watched { position, name }| (name.clone(), std::mem::take(&mut left[*position]))).collect())
 }
 
 fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
@@ -61,10 +82,11 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
 
 /// A driver's line: `returned VALUE`, `error VALUE`, `raised TYPE MESSAGE VALUE`, `panic MESSAGE`,
 /// `memory MESSAGE`, `unbuildable`, or `unsupported TYPE`. The first three go on with the position and the value of
-/// each argument that a call can change; the position stands in for its name.
-pub fn from_driver(line: &[u8]) -> Result<Answer> {
+/// each argument that a call can change.
+pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
     let mut tokens = Tokens::new(str::from_utf8(line).unwrap_or_default());
     let garbled = || Error::Bug(format!("a driver answered {}", excerpt(line)));
+    let outcome = |result| Some(Outcome { result, arguments: Vec::new() });
     let too_deep = || Some(Outcome::failed(FailureKind::Memory, "the result is nested too deeply"));
     let error = |name, value, message| Failure { kind: FailureKind::Error, name, value, message, defect: false };
     let answer = match tokens.word().unwrap_or_default() {
@@ -96,7 +118,10 @@ pub fn from_driver(line: &[u8]) -> Result<Answer> {
         }
         _ => return Err(garbled()),
     };
-    let arguments = std::iter::from_fn(|| Some((tokens.word()?.strip_prefix('i')?.to_owned(), tokens.value()?)));
+    let changeable = std::iter::from_fn(|| Some((tokens.word()?.strip_prefix('i')?.parse().ok()?, tokens.value()?)));
+    let arguments = changeable.filter_map(|(position, value): (usize, _)| {
+        watched.iter().find(|argument| argument.position == position).map(|argument| (argument.name.clone(), value))
+    });
     Ok(answer.map(|outcome| Outcome { arguments: arguments.collect(), ..outcome }))
 }
 

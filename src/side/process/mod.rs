@@ -11,26 +11,36 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::value::{FailureKind, Outcome, Value};
 use crate::worker::{Limits, Program, Stop};
+use answer::Watched;
 use session::{Ending, Habits, Session};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use tempfile::TempDir;
 
-/// Set in the environment of twinfuzz's own drivers, which greet, answer at once and speak in typed tokens.
-const DRIVER_MARK: &str = "TWINFUZZ_DRIVER";
+/// A program that answers inputs.
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub program: Program,
+    pub protocol: Protocol,
+    /// The patched copy of the project that it runs in, which must last as long as it may be started.
+    pub _mirror: Option<Arc<TempDir>>,
+}
 
-/// Marks `program` as one of twinfuzz's own drivers.
-pub(super) fn driver(mut program: Program) -> Program {
-    program.environment.push((DRIVER_MARK.into(), "1".into()));
-    program
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// A user's command: lines of JSON, which it may hold back.
+    Json,
+    /// One of twinfuzz's own drivers: it greets, answers at once, and speaks in typed tokens.
+    Tokens,
 }
 
 pub struct Process {
-    program: Program,
+    server: Server,
     limits: Limits,
     control: Control,
     habits: Habits,
     session: Option<Session>,
-    /// The position and the name of each argument whose changes are compared.
-    watched: Vec<(String, String)>,
+    watched: Vec<Watched>,
 }
 
 /// A command ended while several inputs were unanswered, and none of them has yet ended it alone.
@@ -41,16 +51,16 @@ struct Unexplained {
 }
 
 impl Process {
-    pub fn start(program: &Program, limits: Limits, control: &Control) -> Result<Self> {
-        let habits = Habits::new(program.environment.iter().any(|(name, _)| name == DRIVER_MARK));
-        let session = Some(Session::start(program, &habits, control)?);
-        Ok(Self { program: program.clone(), limits, control: control.clone(), habits, session, watched: Vec::new() })
+    pub fn start(server: &Server, limits: Limits, control: &Control) -> Result<Self> {
+        let (habits, session) = (Habits::new(server.protocol), Some(Session::start(server, control)?));
+        Ok(Self { server: server.clone(), limits, control: control.clone(), habits, session, watched: Vec::new() })
     }
 
     /// Keeps in outcomes the arguments whose bit is set in `mask`, as the call left them.
     pub fn watching(self, mask: u64, names: &[String]) -> Self {
-        let positions = (0..u64::BITS).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit.to_string());
-        Self { watched: positions.zip(names.iter().cloned()).collect(), ..self }
+        let positions = (0..u64::BITS as usize).filter(|bit| mask >> bit & 1 == 1);
+        let watched = positions.zip(names).map(|(position, name)| Watched { position, name: name.clone() });
+        Self { watched: watched.collect(), ..self }
     }
 
     /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.
@@ -66,9 +76,9 @@ impl Process {
             let sent = &inputs[done..inputs.len().min(done + window)];
             let mut session = match self.session.take() {
                 Some(session) => session,
-                None => Session::start(&self.program, &self.habits, &self.control)?,
+                None => Session::start(&self.server, &self.control)?,
             };
-            let (answers, ending) = session.exchange(sent, limits, deadline, &mut self.habits, &self.control)?;
+            let (answers, ending) = session.exchange(sent, &self.watched, limits, deadline, &mut self.habits)?;
             match ending {
                 Ending::Answered => {
                     outcomes.extend(answers);
@@ -76,7 +86,7 @@ impl Process {
                     (window, next_window) = (next_window, next_window.saturating_mul(2).min(inputs.len()));
                 }
                 Ending::Deadline => outcomes.extend(answers),
-                Ending::Failed(failure) if self.habits.is_driver || sent.len() == 1 => {
+                Ending::Failed(failure) if self.server.protocol == Protocol::Tokens || sent.len() == 1 => {
                     outcomes.extend(answers);
                     outcomes.push(Some(failure));
                     (window, next_window, unexplained) = (inputs.len(), inputs.len(), None);
@@ -98,12 +108,6 @@ impl Process {
             if let Some(crash) = unexplained.take_if(|crash| outcomes.len() >= crash.end) {
                 outcomes[crash.first] = Some(crash.failure);
             }
-        }
-        for outcome in outcomes.iter_mut().flatten() {
-            outcome.arguments.retain_mut(|(label, _)| {
-                let watched = self.watched.iter().find(|(position, _)| position == label);
-                watched.map(|(_, name)| label.clone_from(name)).is_some()
-            });
         }
         Ok(outcomes)
     }

@@ -1,9 +1,10 @@
 //! A child process and its three standard streams, none of which can block the caller.
 
-use crate::worker::{Program, Tethered, spawn};
+use crate::worker::{Program, Tethered, memory_mb, spawn};
 use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::Pid;
 use std::collections::VecDeque;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::process::Stdio;
@@ -112,17 +113,8 @@ impl Pipes {
         if text.is_empty() { String::new() } else { format!(": {text}") }
     }
 
-    /// The private memory of the child and its descendants. Mapped files, such as Lean's libraries, are left out.
     pub fn memory_mb(&self) -> u64 {
-        let (mut pages, mut waiting) = (0, vec![self.child.0.id().to_string()]);
-        while let Some(id) = waiting.pop() {
-            let sizes = fs::read_to_string(format!("/proc/{id}/statm")).unwrap_or_default();
-            let mut sizes = sizes.split(' ').skip(1).map(|size| size.parse::<u64>().unwrap_or(0));
-            pages += sizes.next().unwrap_or(0).saturating_sub(sizes.next().unwrap_or(0));
-            let children = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
-            waiting.extend(children.split_whitespace().map(str::to_owned));
-        }
-        (pages * rustix::param::page_size() as u64) >> 20
+        memory_mb(Pid::from_child(&self.child.0))
     }
 }
 

@@ -1,13 +1,13 @@
 //! One life of a side's process: feeds it and reads it without blocking, and watches its time and memory.
 
-use super::answer::{self, Answer, excerpt};
+use super::answer::{self, Answer, Watched, excerpt};
 use super::pipes::Pipes;
-use super::tokens;
+use super::{Protocol, Server, tokens};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::runtime::wire::MAX_BYTES;
 use crate::value::{FailureKind, Outcome, Value};
-use crate::worker::{Limits, Program};
+use crate::worker::Limits;
 use std::time::{Duration, Instant};
 
 /// How long a process may take until it reads its first input.
@@ -18,7 +18,6 @@ const TICK: Duration = Duration::from_millis(10);
 
 /// What has been learnt about a program, over all its lives.
 pub struct Habits {
-    pub is_driver: bool,
     /// How long to wait for answers before closing its input, which makes a buffering command write them.
     /// `None` once it has shown that it needs no such push.
     patience: Option<Duration>,
@@ -27,9 +26,11 @@ pub struct Habits {
 }
 
 impl Habits {
-    pub fn new(is_driver: bool) -> Self {
-        let patience = (!is_driver).then_some(Duration::from_millis(500));
-        Self { is_driver, patience, warm_up: Duration::from_secs(if is_driver { 1 } else { 5 }) }
+    pub fn new(protocol: Protocol) -> Self {
+        match protocol {
+            Protocol::Json => Self { patience: Some(Duration::from_millis(500)), warm_up: Duration::from_secs(5) },
+            Protocol::Tokens => Self { patience: None, warm_up: Duration::from_secs(1) },
+        }
     }
 }
 
@@ -42,21 +43,29 @@ pub enum Ending {
 
 pub struct Session {
     pipes: Pipes,
+    protocol: Protocol,
+    /// What messages call it.
     name: String,
+    control: Control,
     /// The memory that it held when it began to read; `None` until then.
     baseline_mb: Option<u64>,
     has_answered: bool,
 }
 
 impl Session {
-    pub fn start(program: &Program, habits: &Habits, control: &Control) -> Result<Self> {
+    pub fn start(server: &Server, control: &Control) -> Result<Self> {
+        let (program, protocol) = (&server.program, server.protocol);
         let words = std::iter::once(program.path.as_os_str()).chain(program.arguments.iter().map(AsRef::as_ref));
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
-        let name = if habits.is_driver { words[0].to_string() } else { format!("the command `{}`", words.join(" ")) };
+        let name = match protocol {
+            Protocol::Json => format!("the command `{}`", words.join(" ")),
+            Protocol::Tokens => words[0].to_string(),
+        };
         let pipes = Pipes::start(program).map_err(|error| Error::User(format!("cannot start {name}: {error}")))?;
-        let mut session = Self { pipes, name, baseline_mb: None, has_answered: false };
+        let mut session =
+            Self { pipes, protocol, name, control: control.clone(), baseline_mb: None, has_answered: false };
         let start = Instant::now();
-        while habits.is_driver && session.baseline_mb.is_none() {
+        while protocol == Protocol::Tokens && session.baseline_mb.is_none() {
             control.check()?;
             let ended = session.pipes.ending();
             session.pipes.pump(&mut &[][..], TICK);
@@ -77,14 +86,14 @@ impl Session {
     pub fn exchange(
         &mut self,
         inputs: &[Value],
+        watched: &[Watched],
         limits: Limits,
         deadline: Option<Instant>,
         habits: &mut Habits,
-        control: &Control,
     ) -> Result<(Vec<Answer>, Ending)> {
         self.pipes.pump(&mut &[][..], Duration::ZERO);
         self.refuse_more()?;
-        let write = if habits.is_driver { tokens::write } else { Value::to_json };
+        let write = if self.protocol == Protocol::Tokens { tokens::write } else { Value::to_json };
         let text: String = inputs.iter().map(|input| write(input) + "\n").collect();
         let mut unsent = text.as_bytes();
         let mut answers = Vec::with_capacity(inputs.len());
@@ -95,18 +104,14 @@ impl Session {
             let ended = self.pipes.ending();
             let busy = self.pipes.pump(&mut unsent, TICK);
             let before = answers.len();
-            while let Some(line) = (answers.len() < inputs.len()).then(|| self.pipes.line()).flatten() {
-                answers.push(match habits.is_driver {
-                    true => answer::from_driver(&line)?,
-                    false => answer::from_command(&line, &self.name, &inputs[answers.len()])?,
-                });
-            }
+            self.collect(inputs, watched, &mut answers)?;
             let now = Instant::now();
             if self.baseline_mb.is_none() {
+                // A command does not greet: its start-up ends when it first reads.
                 if !answers.is_empty() || self.pipes.unread() < text.len() - unsent.len() {
                     (self.baseline_mb, progress) = (Some(self.pipes.memory_mb()), now);
                 } else if self.pipes.pending() <= MAX_BYTES {
-                    control.check()?;
+                    self.control.check()?;
                     self.check_start_up(start, ended)?;
                     continue;
                 }
@@ -119,6 +124,7 @@ impl Session {
             }
             if answers.len() == inputs.len() {
                 self.refuse_more()?;
+                // Either it answered unpushed, or it will need the push again and is given it sooner.
                 habits.patience = habits.patience.filter(|_| !self.is_open()).map(|patience| patience / 8);
                 break Ending::Answered;
             }
@@ -140,7 +146,7 @@ impl Session {
             }
             if now - checked >= TICK {
                 checked = now;
-                control.check()?;
+                self.control.check()?;
                 if self.pipes.memory_mb() > limits.memory_mb.saturating_add(self.baseline_mb.unwrap_or(0)) {
                     let message = format!("it took more than {} MB", limits.memory_mb);
                     break Ending::Failed(Outcome::failed(FailureKind::Memory, message));
@@ -152,6 +158,19 @@ impl Session {
             }
         };
         Ok((answers, ending))
+    }
+
+    /// Reads the lines that have come, as answers to the first of `inputs` that have none.
+    fn collect(&mut self, inputs: &[Value], watched: &[Watched], answers: &mut Vec<Answer>) -> Result<()> {
+        while let Some(input) = inputs.get(answers.len())
+            && let Some(line) = self.pipes.line()
+        {
+            answers.push(match self.protocol {
+                Protocol::Json => Some(answer::from_command(&line, &self.name, input, watched)?),
+                Protocol::Tokens => answer::from_driver(&line, watched)?,
+            });
+        }
+        Ok(())
     }
 
     fn check_start_up(&self, start: Instant, ended: Option<String>) -> Result<()> {

@@ -5,7 +5,7 @@ use super::mining::Mined;
 use super::support::Support;
 use super::toolchain::Toolchain;
 use crate::error::{Context, Error, Result};
-use crate::side::cache::key;
+use crate::side::cache::{builder_key, key};
 use crate::side::{Inventory, Order, Workshop};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -54,6 +54,7 @@ impl Product {
         build: impl FnOnce(&Path) -> Result<(Receipt, Inventory)>,
     ) -> Result<Self> {
         let name = format!("rust/sides/{}", name(order, subject, toolchain, workshop));
+        workshop.cache.note_use(&name);
         let builds = workshop.cache.folder.join(&name);
         let beside = subject.parent().unwrap_or(subject);
         if let Some(product) = Self::find(&builds, beside) {
@@ -103,7 +104,7 @@ fn name(order: &Order, subject: &Path, toolchain: &Toolchain, workshop: &Worksho
     let Order { target, functions, instrumentation, overlay } = order;
     let identity = |program: PathBuf| fs::metadata(program).ok().map(|it| (it.len(), it.mtime(), it.mtime_nsec()));
     // This program's own code decides what is added to the user's.
-    let rewriter = std::env::current_exe().ok().and_then(identity);
+    let rewriter = builder_key();
     let python =
         target.extension_crate.as_ref().map(|_| (&workshop.python, workshop.python.clone().and_then(identity)));
     let in_package = subject.ancestors().any(|folder| folder.join(SETTINGS[0]).exists());

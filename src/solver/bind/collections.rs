@@ -3,22 +3,12 @@
 use super::constructors::{is_none, present, short_name};
 use super::names::letters;
 use super::{Binder, Step};
+use crate::pair::elements_of;
 use crate::solver::eval::Table;
 use crate::solver::limits::{Refusable, refuse};
 use crate::solver::term::{LIST, Node, Term};
-use crate::value::{IntRange, Length, Misfit, Shape, TextFormat, TextRule, Value};
+use crate::value::{Length, Misfit, Shape, TextFormat, TextRule, Value};
 use rustc_hash::FxHashSet;
-use std::borrow::Cow;
-
-pub fn item_shape(shape: &Shape) -> Option<(Cow<'_, Shape>, Length)> {
-    match shape {
-        Shape::List(item, length) | Shape::Set(item, length) => Some((Cow::Borrowed(&**item), *length)),
-        Shape::Bytes(length) => {
-            Some((Cow::Owned(Shape::Int(IntRange { min: Some(0.into()), max: Some(255.into()) })), *length))
-        }
-        _ => None,
-    }
-}
 
 /// A constructor of sequences, as the elements that it adds and the sequences that follow them.
 pub fn link(term: &Term) -> Option<(&[Term], &[Term])> {
@@ -59,7 +49,7 @@ impl Binder<'_> {
 
     /// A list, set or bytes. An array needs a `length`, unless the shape fixes one or it is a set's membership.
     pub(super) fn sequence(&mut self, shape: &Shape, term: &Term, length: Option<usize>) -> Refusable<Option<Value>> {
-        let Some((item, allowed)) = item_shape(shape) else { return Ok(None) };
+        let Some((item, allowed)) = elements_of(shape) else { return Ok(None) };
         if let (Shape::Bytes(_), Node::Text(codes)) = (shape, &**term) {
             return self.bytes_of(codes).and_then(|bytes| shape.admit(bytes)).map(Some);
         }
@@ -67,7 +57,7 @@ impl Binder<'_> {
         let items = match self.evaluator.table(term)? {
             None if matches!(**term, Node::Text(_)) && !holds_chars => None,
             None => self.flattened(term)?,
-            Some(table) if matches!(shape, Shape::Set(..)) && length.is_none() => Some(self.members(&item, &table)?),
+            Some(table) if matches!(shape, Shape::Set(..)) && length.is_none() => Some(self.members(item, &table)?),
             Some(table) => {
                 let Some(length) = length.or((allowed.min == allowed.max).then_some(allowed.min)) else {
                     return refuse(format!(
@@ -81,7 +71,7 @@ impl Binder<'_> {
         };
         let Some(items) = items else { return Ok(None) };
         let bind =
-            |binder: &mut Self, at: usize| binder.within(Step::Index(at), |binder| binder.term(&item, &items[at]));
+            |binder: &mut Self, at: usize| binder.within(Step::Index(at), |binder| binder.term(item, &items[at]));
         self.elements(shape, items.len(), bind).map(Some)
     }
 
@@ -105,7 +95,7 @@ impl Binder<'_> {
                 members.sort_by_cached_key(|member| (member.to_bigint(), member.to_json()));
                 length.admit(members.len()).map(|()| Value::Set(members))
             }
-            _ => item_shape(shape)
+            _ => elements_of(shape)
                 .map_or(Ok(()), |(_, length)| length.admit(count))
                 .and_then(|()| all(self))
                 .map(Value::List),

@@ -1,8 +1,9 @@
 //! Options, records, tuples and enums, from a model's constructors.
 
-use super::collections::{item_shape, link};
+use super::collections::link;
 use super::names::{content, letters, position_of};
 use super::{Binder, Step};
+use crate::pair::elements_of;
 use crate::solver::limits::Refusable;
 use crate::solver::term::{LIST, Node, TUPLE, Term};
 use crate::value::{EnumShape, Record, Shape, Value, VariantShape, excerpt};
@@ -32,7 +33,7 @@ pub fn claims(shape: &Shape, term: &Term) -> bool {
     match shape.resolved() {
         Shape::Enum(shape) => term.as_apply().and_then(|(name, _)| named_variant(shape, name)).is_some(),
         Shape::Option(inner) => is_none(inner, term) || present(inner, term).is_some(),
-        shape => (item_shape(shape).is_some() || matches!(shape, Shape::Map(..))) && link(term).is_some(),
+        shape => (elements_of(shape).is_some() || matches!(shape, Shape::Map(..))) && link(term).is_some(),
     }
 }
 

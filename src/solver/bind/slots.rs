@@ -1,9 +1,9 @@
 //! Puts an input together from the variables that hold its parts.
 
-use super::collections::item_shape;
 use super::constructors::part_step;
 use super::names::{Claim, Slot, content};
 use super::{Binder, Step};
+use crate::pair::elements_of;
 use crate::solver::limits::{Refusable, refuse};
 use crate::solver::term::Term;
 use crate::value::{Length, Record, Shape, TextRule, Value, excerpt};
@@ -17,7 +17,7 @@ impl Binder<'_> {
         let Some(claim) = &slot.whole else { return self.parts(shape, slot) };
         let term = self.claimed(claim)?;
         let array = super::constructors::present(shape, &term).unwrap_or(&term);
-        if item_shape(content(shape)).is_some() && slot.length.is_some() && self.evaluator.table(array)?.is_some() {
+        if elements_of(content(shape)).is_some() && slot.length.is_some() && self.evaluator.table(array)?.is_some() {
             let length = self.length(slot)?;
             if let Some(list) = self.sequence(content(shape), array, length)? {
                 return Ok(list);
@@ -54,7 +54,7 @@ impl Binder<'_> {
             return Ok(Value::Record(Record { of: of.clone(), values }));
         }
         let length = self.length(slot)?;
-        let Some((item, allowed)) = item_shape(shape) else {
+        let Some((item, allowed)) = elements_of(shape) else {
             let (Shape::Text(rule), Some(length)) = (shape, length) else { return self.defaulted(shape) };
             rule.length.admit(length)?;
             return self
@@ -65,7 +65,7 @@ impl Binder<'_> {
             slot.parts.keys().next_back().map_or(0, |last| last.saturating_add(1)).max(allowed.min)
         });
         self.elements(shape, length, |binder, at| {
-            binder.within(Step::Index(at), |binder| binder.slot(&item, slot.parts.get(&at)))
+            binder.within(Step::Index(at), |binder| binder.slot(item, slot.parts.get(&at)))
         })
     }
 }

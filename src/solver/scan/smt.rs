@@ -21,6 +21,8 @@ struct Open {
     names: FxHashSet<String>,
     has_model: bool,
     broken: Option<String>,
+    /// The first line after the verdict that is no reply.
+    unread: Option<String>,
     notes: Vec<String>,
 }
 
@@ -77,6 +79,9 @@ impl Found {
             self.weak.push(Answer { line: self.line, content: Content::Unsat, notes: Vec::new() });
         } else if line.starts_with("(error") && !line.contains("model is not available") {
             self.smt.error.get_or_insert_with(|| line.to_owned());
+        }
+        if let Some(open) = &mut self.smt.open {
+            open.unread.get_or_insert_with(|| excerpt(line));
         }
         false
     }
@@ -148,6 +153,7 @@ impl Found {
             names: FxHashSet::default(),
             has_model: false,
             broken: None,
+            unread: None,
             notes: dropped.into_iter().collect(),
         });
     }
@@ -163,7 +169,11 @@ impl Found {
             ),
             (_, Some(reason)) => Content::Unusable(reason),
             _ if !open.has_model && open.variables.is_empty() => {
-                Content::Unusable("the solver printed no values; add `(get-model)` after `(check-sat)`".into())
+                let instead = open.unread.map(|line| format!(", and {line:?} is no model as solvers write one"));
+                let instead = instead.unwrap_or_default();
+                Content::Unusable(format!(
+                    "the solver printed no values{instead}; add `(get-model)` after `(check-sat)`"
+                ))
             }
             _ => Content::Model(open.variables),
         };

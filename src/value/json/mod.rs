@@ -4,6 +4,8 @@ mod parse;
 mod read;
 mod write;
 
+pub use read::position_of;
+
 use super::Value;
 use num_bigint::BigInt;
 

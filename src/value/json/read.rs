@@ -57,7 +57,7 @@ impl Shape {
 }
 
 /// The name that is spelt as `wanted`, else the first that differs only in case and underscores.
-fn position_of<'a>(wanted: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
+pub fn position_of<'a>(wanted: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     names.clone().position(|name| name == wanted).or_else(|| names.position(|name| same_name(name, wanted)))
 }
 

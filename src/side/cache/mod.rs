@@ -1,12 +1,18 @@
 //! The folder that keeps builds, each under the hash of all that went into it. Runs may share it.
 
+mod pruning;
+
 use crate::control::Control;
 use crate::error::{Context, Error, Result};
+use include_dir::{Dir, include_dir};
 use rustix::fs::FlockOperation;
 use sha2::{Digest, Sha256};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+const KEY_DIGITS: usize = 24;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -21,22 +27,37 @@ pub fn sha256(bytes: &[u8]) -> String {
 /// A short name for a sequence of parts.
 pub fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let digests: String = parts.into_iter().map(|part| sha256(part.as_ref())).collect();
-    sha256(digests.as_bytes())[..24].to_owned()
+    sha256(digests.as_bytes())[..KEY_DIGITS].to_owned()
+}
+
+/// Stands for the code that builds sides. It is the same for every install of one source, so none rebuilds them.
+pub fn builder_key() -> &'static str {
+    static SOURCE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/side");
+    fn contents(folder: &'static Dir<'static>) -> Vec<&'static [u8]> {
+        folder.files().map(|file| file.contents()).chain(folder.dirs().flat_map(contents)).collect()
+    }
+    static KEY: LazyLock<String> =
+        LazyLock::new(|| key(contents(&SOURCE).into_iter().chain([env!("CARGO_PKG_VERSION").as_bytes()])));
+    &KEY
 }
 
 impl Cache {
-    pub fn locate() -> Result<Self> {
+    /// Also removes the builds that have long gone unused.
+    pub fn open() -> Result<Self> {
         let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let users = || set("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let folder = set("TWINFUZZ_CACHE").or_else(|| Some(users()?.join("twinfuzz")));
         let folder = folder.ok_or_else(|| Error::User("there is no cache folder: set TWINFUZZ_CACHE".into()))?;
-        Ok(Self { folder: std::path::absolute(&folder).context(|| folder.display())? })
+        let folder = std::path::absolute(&folder).context(|| folder.display())?;
+        pruning::prune(&folder);
+        Ok(Self { folder })
     }
 
     /// The folder `name`, which `fill` builds unless it is there. It appears whole or not at all, so `fill` gets
     /// another path than the one returned.
     pub fn entry(&self, name: &str, control: &Control, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let done = self.folder.join(name);
+        self.note_use(name);
         if done.exists() {
             return Ok(done);
         }
@@ -54,9 +75,18 @@ impl Cache {
         Ok(done)
     }
 
+    /// Keeps `name` from being pruned, as taking its lock does too. The cache may be read-only, so this cannot fail.
+    pub fn note_use(&self, name: &str) {
+        let _ = File::open(self.lock_file(name)).and_then(|lock| lock.set_modified(SystemTime::now()));
+    }
+
+    fn lock_file(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.lock"))
+    }
+
     /// Waits until no other run holds `name`. The lock ends with the file, or with the process.
     pub fn lock(&self, name: &str, control: &Control) -> Result<File> {
-        let path = self.folder.join(format!("{name}.lock"));
+        let path = self.lock_file(name);
         let writing = || format!("cannot write to the cache in {} (TWINFUZZ_CACHE moves it)", self.folder.display());
         fs::create_dir_all(path.parent().unwrap_or(&self.folder)).context(writing)?;
         let file = File::create(&path).context(writing)?;
