@@ -72,13 +72,16 @@ impl Stages<'_> {
         let vacuous = self.vacuous(&findings);
         self.report.gaps.extend(vacuous);
         let is_mutating = matches!(command, Command::Check | Command::Mutate);
-        let differing = if is_mutating { self.mutate(worth_storing)? } else { Vec::new() };
-        // Stored, it raises its gap again in a run that does not search.
-        worth_storing.extend(findings.exhausted.map(|incident| incident.input));
-        if !differing.is_empty() {
-            self.searching(worth_storing, |_, search| search.absorb(&differing))?;
+        let (differing, exhausting) = if is_mutating { self.mutate(worth_storing)? } else { Default::default() };
+        let mut exhausted = findings.exhausted;
+        // The plain builds decide, as probes slow a call down.
+        let suspects = Vec::from_iter(differing.iter().cloned().chain(exhausting.filter(|_| exhausted.is_none())));
+        if !suspects.is_empty() {
+            exhausted = exhausted.or(self.searching(worth_storing, |_, search| search.absorb(&suspects))?.exhausted);
             self.note_flaky(differing.first().filter(|_| self.report.differences.is_empty()));
         }
+        // Stored, it raises its gap again in a run that does not search.
+        worth_storing.extend(exhausted.map(|incident| incident.input));
         if !self.report.differences.is_empty() {
             // Mutants of a port that differs say nothing.
             self.report.survivors.clear();
@@ -148,8 +151,8 @@ impl Stages<'_> {
         }
     }
 
-    /// Gives the inputs on which the real port seemed to differ.
-    fn mutate(&mut self, inputs: &mut Vec<Value>) -> Result<Vec<Value>> {
+    /// Gives the inputs on which the real port seemed to differ, and one on which upstream seemed to give no answer.
+    fn mutate(&mut self, inputs: &mut Vec<Value>) -> Result<(Vec<Value>, Option<Value>)> {
         let Shard { index, count } = self.part;
         let assessment = mutation::run(&Job {
             pair: self.pair,
@@ -161,6 +164,11 @@ impl Stages<'_> {
             waivers: self.waivers,
         })?;
         let report = &mut *self.report;
+        report.executions += assessment.searched.executions;
+        report.seconds += assessment.searched.seconds;
+        for (class, count) in assessment.searched.outcomes {
+            *report.outcomes.entry(class).or_default() += count;
+        }
         report.survivors = assessment.survivors;
         report.gaps.extend(assessment.gaps);
         report.mutants = Some(assessment.counts);
@@ -169,7 +177,7 @@ impl Stages<'_> {
         report.notes.extend((count > 1).then(|| format!("This shard tried part {index} of {count} of the mutants.")));
         inputs.extend(assessment.worth_storing);
         self.note_flaky(assessment.flaky.as_ref());
-        Ok(assessment.differing)
+        Ok((assessment.differing, assessment.exhausting))
     }
 
     fn note_flaky(&mut self, input: Option<&Value>) {

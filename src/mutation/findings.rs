@@ -19,8 +19,20 @@ pub struct Assessment {
     pub differing: Vec<Value>,
     /// An input on which it differed once, and then not.
     pub flaky: Option<Value>,
+    /// An input on which upstream, with probes, gave no answer.
+    pub exhausting: Option<Value>,
+    pub searched: Searched,
     pub listings: Vec<Listing>,
     pub notes: Vec<String>,
+}
+
+/// The stage's own searches with the real port.
+#[derive(Clone, Debug, Default)]
+pub struct Searched {
+    pub executions: u64,
+    pub seconds: f64,
+    /// Upstream's, by class.
+    pub outcomes: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Debug, Serialize)]

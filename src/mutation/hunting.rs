@@ -39,19 +39,21 @@ impl Stage<'_> {
     fn quarries(&self, again: bool) -> Vec<(String, Quarry)> {
         let fuel = fuel_for(self.ledger.inputs.iter().map(|known| known.fuel).max().unwrap_or(0));
         let mut quarries = Vec::new();
-        for (id, mutant) in self.mutants().filter(|(id, _)| !self.job.waivers.covers(id)) {
+        for (id, mutant) in self.unwaived_mutants() {
             let fate = self.fate(id);
             let is_open = fate.caught_by.is_none() && !fate.cut_short && (again || fate.hunted.is_none());
             if let Some(switch) = mutant.switch.filter(|_| is_open) {
-                let near = [mutant.probe, self.inventory.functions[mutant.function].probe];
-                let near = near.map(|probe| self.ledger.reaching(self.subject, probe));
-                let near = near[usize::from(near[0].is_empty())];
+                let mut near = Vec::from_iter(self.affected_by(mutant));
+                if near.is_empty() {
+                    near.extend(self.ledger.reaching(self.subject, self.inventory.functions[mutant.function].probe));
+                }
                 // Cheap inputs are quick to vary, costly ones have gone further, and the newest were hard to find.
                 let (older, newest) = near.split_at(near.len().saturating_sub(MOST_SEEDS / 4));
                 let older = self.ledger.cheapest_first(older.iter().copied());
                 let seeds = older.iter().step_by(older.len().div_ceil(MOST_SEEDS).max(1)).chain(newest);
                 let seeds = self.ledger.values(&Vec::from_iter(seeds.copied()));
-                quarries.push((id.clone(), Quarry { switch, probe: mutant.probe, seeds, fuel }));
+                let probe = self.telling_probe(mutant).unwrap_or(mutant.probe);
+                quarries.push((id.clone(), Quarry { switch, probe, seeds, fuel }));
             }
         }
         quarries
@@ -98,6 +100,12 @@ impl Stage<'_> {
         let findings = search.finish();
         *left = left.saturating_sub(started.elapsed());
         self.flaky = self.flaky.take().or(findings.flaky.map(|incident| incident.input));
+        self.ledger.exhausting = self.ledger.exhausting.take().or(findings.exhausted.map(|incident| incident.input));
+        self.searched.executions += findings.executions;
+        self.searched.seconds += findings.seconds;
+        for (class, count) in findings.outcomes {
+            *self.searched.outcomes.entry(class).or_default() += count;
+        }
         let differing = findings.differences.into_iter().map(|difference| difference.input);
         self.learn(&Vec::from_iter(differing.chain(findings.corpus)))
     }

@@ -5,9 +5,10 @@ use crate::oracle::{Bench, Judgement, RunOptions};
 use crate::runtime::coverage::Origin;
 use crate::value::{Outcome, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const CHUNK: usize = 256;
+const ORIGINS: [Origin; 2] = [Origin::Upstream, Origin::Port];
 
 pub struct Known {
     pub input: Value,
@@ -27,6 +28,10 @@ pub struct Ledger {
     seen: FxHashSet<Value>,
     /// For each side, the inputs that hit each probe.
     reach: [FxHashMap<u32, Vec<usize>>; 2],
+    /// For each side, the probes in code that runs once in a process, as a lazy table's does.
+    once: [FxHashSet<u32>; 2],
+    /// The first input on which upstream gave no answer.
+    pub exhausting: Option<Value>,
 }
 
 impl Ledger {
@@ -34,16 +39,23 @@ impl Ledger {
     pub fn absorb(&mut self, bench: &mut Bench, inputs: &[Value]) -> Result<()> {
         let new: Vec<_> = inputs.iter().filter(|&input| self.seen.insert(input.clone())).cloned().collect();
         let options = RunOptions { probe: true, report_all: true, ..RunOptions::default() };
+        let mut firsts = BTreeMap::<usize, Vec<(usize, u32)>>::new();
         bench.reset()?;
         for chunk in new.chunks(CHUNK) {
             for trial in bench.run(chunk, &options)?.trials {
                 let (input, at) = (chunk[trial.index].clone(), self.inputs.len());
+                if trial.judgement == Judgement::Exhausted {
+                    self.exhausting.get_or_insert_with(|| input.clone());
+                }
                 if matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted) {
                     continue;
                 }
-                for (reach, origin) in self.reach.iter_mut().zip([Origin::Upstream, Origin::Port]) {
+                for (side, (reach, origin)) in self.reach.iter_mut().zip(ORIGINS).enumerate() {
                     for probe in trial.features.iter().filter_map(|feature| feature.probe(origin)) {
                         let by = reach.entry(probe).or_default();
+                        if by.is_empty() && !trial.was_cut_off() {
+                            firsts.entry(at).or_default().push((side, probe));
+                        }
                         by.extend((by.last() != Some(&at)).then_some(at));
                     }
                 }
@@ -55,7 +67,20 @@ impl Ledger {
                 self.inputs.push(Known { input, judgement, fuel: trial.fuel_spent, was_cut_off, tolerated, cost });
             }
         }
+        for (at, probes) in firsts {
+            let twice = bench.run(&self.values(&[at, at]), &options)?.trials;
+            let Some(second) = twice.iter().find(|trial| trial.index == 1) else { continue };
+            let hit =
+                ORIGINS.map(|origin| FxHashSet::from_iter(second.features.iter().filter_map(|it| it.probe(origin))));
+            for (side, probe) in probes.into_iter().filter(|(side, probe)| !hit[*side].contains(probe)) {
+                self.once[side].insert(probe);
+            }
+        }
         Ok(())
+    }
+
+    pub fn runs_once(&self, side: usize, probe: u32) -> bool {
+        self.once[side].contains(&probe)
     }
 
     pub fn reaching(&self, side: usize, probe: u32) -> &[usize] {

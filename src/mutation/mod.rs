@@ -1,6 +1,7 @@
 //! The mutation stage: does this harness catch broken ports, and did it reach all of upstream?
 
 mod findings;
+mod gaps;
 mod hunting;
 mod ids;
 mod ledger;
@@ -12,5 +13,5 @@ mod survivors;
 mod trial;
 pub mod waivers;
 
-pub use findings::{Assessment, Gap, Line, LineMutant, Listing, MutantCounts, Survivor};
+pub use findings::{Assessment, Gap, Line, LineMutant, Listing, MutantCounts, Searched, Survivor};
 pub use stage::{Job, run};

@@ -59,9 +59,10 @@ impl Patch {
             else {
                 return Err(Error::User("it adds or deletes a file, but a patch may only change files".into()));
             };
+            let original = original.trim_end();
             // Git puts `a/` before each path, unless it is told not to.
             let bare = original.split_once('/').map(|(_, bare)| bare).filter(|bare| root.join(bare).is_file());
-            let name = bare.filter(|_| !root.join(&**original).is_file()).unwrap_or(original);
+            let name = bare.filter(|_| !root.join(original).is_file()).unwrap_or(original);
             let file = root.join(name).canonicalize().context(|| {
                 format!(
                     "it changes {name}, but a patch's paths start at {} (see `git diff --relative`)",

@@ -4,7 +4,7 @@ use super::ledger::Ledger;
 use super::survivors::{self, Why};
 use super::trial::{Court, Docket};
 use super::waivers::Waivers;
-use super::{Assessment, Gap, ids, lines, patches};
+use super::{Assessment, Searched, ids, lines, patches};
 use crate::control::Progress;
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement};
@@ -65,6 +65,7 @@ pub struct Stage<'a> {
     pub fates: BTreeMap<String, Fate>,
     /// What a search of this stage found to be flaky.
     pub flaky: Option<Value>,
+    pub searched: Searched,
     trying_time: Duration,
 }
 
@@ -96,6 +97,7 @@ impl<'a> Stage<'a> {
             ids: Vec::new(),
             fates: BTreeMap::new(),
             flaky: None,
+            searched: Searched::default(),
             trying_time: job.settings.time.saturating_mul(3).max(LEAST_TRYING_TIME),
         })
     }
@@ -108,8 +110,28 @@ impl<'a> Stage<'a> {
             .filter(|(id, mutant)| self.is_entered(mutant.function) && ids::is_in_shard(id, self.job.shard))
     }
 
+    pub fn unwaived_mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
+        self.mutants().filter(|(id, mutant)| !self.job.waivers.covers(id) && !self.is_waived_table(mutant.function))
+    }
+
     pub fn is_entered(&self, function: usize) -> bool {
         !self.ledger.reaching(self.subject, self.inventory.functions[function].probe).is_empty()
+    }
+
+    /// The probe that an input hits if the mutant can change its outcome. `None` if any input may be such a one:
+    /// what code that runs once leaves behind is there for all that follow.
+    pub fn telling_probe(&self, mutant: &Mutant) -> Option<u32> {
+        let function = &self.inventory.functions[mutant.function];
+        let mut probes = std::iter::once(mutant.probe).chain(function.is_table.then_some(function.probe));
+        probes.find(|&probe| !self.ledger.runs_once(self.subject, probe))
+    }
+
+    pub fn affected_by(&self, mutant: &Mutant) -> impl Iterator<Item = usize> {
+        let (reaching, all) = match self.telling_probe(mutant) {
+            Some(probe) => (self.ledger.reaching(self.subject, probe), 0),
+            None => (&[][..], self.ledger.inputs.len()),
+        };
+        reaching.iter().copied().chain(0..all)
     }
 
     pub fn fate(&self, id: &str) -> Fate {
@@ -124,9 +146,9 @@ impl<'a> Stage<'a> {
         let (mut open, mut cases) = (Vec::new(), Vec::new());
         for (id, mutant) in self.mutants() {
             let fate = self.fate(id);
-            let new = self.ledger.reaching(self.subject, mutant.probe).iter().filter(|&&at| at >= fate.tried_until);
-            let witnesses = self.ledger.witnesses(new.copied());
-            if let Some(switch) = mutant.switch.filter(|_| fate.caught_by.is_none() && !witnesses.is_empty()) {
+            let Some(switch) = mutant.switch.filter(|_| fate.caught_by.is_none()) else { continue };
+            let witnesses = self.ledger.witnesses(self.affected_by(mutant).filter(|&at| at >= fate.tried_until));
+            if !witnesses.is_empty() {
                 open.push(id.clone());
                 cases.push((switch, witnesses));
             }
@@ -150,15 +172,14 @@ impl<'a> Stage<'a> {
     /// A survivor that changes only what a deviation covers is excused, though no such input could catch it.
     fn find_excuses(&mut self) -> Result<()> {
         let mut cases = Vec::new();
-        for (id, mutant) in self.mutants().filter(|(id, _)| !self.job.waivers.covers(id)) {
+        for (id, mutant) in self.unwaived_mutants() {
             let fate = self.fate(id);
             if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.excused_on, fate.cut_short)
             {
                 let deviates = |&at: &usize| {
                     matches!(self.ledger.inputs[at].judgement, Judgement::Deviation(_) | Judgement::Rounding)
                 };
-                let reaching = self.ledger.reaching(self.subject, mutant.probe).iter().copied();
-                cases.push((id.clone(), switch, self.ledger.cheapest_first(reaching.filter(deviates))));
+                cases.push((id.clone(), switch, self.ledger.cheapest_first(self.affected_by(mutant).filter(deviates))));
             }
         }
         for (id, switch, inputs) in cases.into_iter().filter(|(.., inputs)| !inputs.is_empty()) {
@@ -177,7 +198,7 @@ impl<'a> Stage<'a> {
         let reaching = self.ledger.reaching(self.subject, mutant.probe);
         let seen = if reaching.is_empty() {
             Why::NotReached
-        } else if fate.excused_on.is_some() || self.ledger.witnesses(reaching.iter().copied()).is_empty() {
+        } else if fate.excused_on.is_some() || self.ledger.witnesses(self.affected_by(mutant)).is_empty() {
             Why::Excused
         } else {
             Why::SameOutcome
@@ -205,12 +226,16 @@ impl<'a> Stage<'a> {
                 _ => untried -= usize::from(self.job.waivers.covers(id)),
             }
         }
+        let tables = self.fold_tables(&mut found.survivors);
         found.survivors.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         found.counts.total = found.counts.caught + found.survivors.len();
         found.counts.waived = found.survivors.iter().filter(|survivor| self.job.waivers.covers(&survivor.id)).count();
         found.gaps = self.gaps(has_patches, untried);
+        found.gaps.extend(tables);
+        (found.exhausting, found.searched) = (self.ledger.exhausting.clone(), self.searched.clone());
         if let Some(upstream) = self.upstream()? {
             found.gaps.extend(lines::unreached(&upstream, &self.ledger));
+            found.gaps.extend(self.unused_defaults());
             found.listings.extend(lines::listings(self, 0, &upstream).filter(|_| self.subject == 1));
         }
         found.listings.extend(lines::listings(self, self.subject, &self.inventory));
@@ -218,49 +243,6 @@ impl<'a> Stage<'a> {
         found.worth_storing = self.ledger.covering(BTreeSet::from_iter(telling));
         self.confirm_differences(&mut found)?;
         Ok(found)
-    }
-
-    fn gaps(&self, has_patches: bool, untried: usize) -> Vec<Gap> {
-        let folder = format!("mutants/{}/", self.pair.family);
-        let advice = format!("Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch.");
-        let mut all = self.inventory.mutants.iter();
-        let has_mutants = all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
-        let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
-        let mut gaps = Vec::new();
-        match &self.inventory.opaque {
-            _ if has_patches => {}
-            Some(reason) => {
-                let reason = reason.trim_end_matches('.');
-                gaps.push(gap("opaque", format!("The port's logic could not be mutated: {reason}. {advice}")));
-            }
-            None if !has_mutants && self.ledger.inputs.is_empty() => {
-                gaps.push(gap("no-mutants", "No input ran, so no function was entered and none was mutated.".into()));
-            }
-            None if !has_mutants => gaps.push(gap(
-                "no-mutants",
-                format!(
-                    "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
-                ),
-            )),
-            None => {}
-        }
-        let entered = self.inventory.blind_spots.iter().filter(|spot| !has_patches && self.is_entered(spot.function));
-        for (name, spot) in entered.map(|spot| (&spot.name, spot)).collect::<BTreeMap<_, _>>() {
-            let message = format!(
-                "The logic that `{name}` expands to has no mutants. Move it into a function, or cover it with a \
-                 patch. {advice}"
-            );
-            let (file, line) = (Some(self.inventory.files[spot.file].path.clone()), Some(spot.line));
-            gaps.push(Gap { file, line, ..Gap::new("opaque", format!("opaque:{name}"), message) });
-        }
-        if untried > 0 {
-            let message = format!(
-                "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
-                 or split the work with --shard."
-            );
-            gaps.push(gap("unfinished", message));
-        }
-        gaps
     }
 
     /// Probes slow a call down, so what seemed to differ with them is asked of the plain builds.

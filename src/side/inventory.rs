@@ -19,10 +19,26 @@ pub struct Inventory {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BlindSpot {
     pub function: usize,
-    /// The macro that holds the logic, as `clamp!`.
+    pub kind: Unmutated,
+    /// What holds the logic, as `clamp!` or `CRC_TABLE`.
     pub name: String,
     pub file: usize,
     pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unmutated {
+    /// The body of one of the user's macros, or code that `include!` brings in.
+    Macro,
+    PublishedMacro,
+    MacroArguments,
+    LargeTable,
+    Constant,
+    /// Data that is read from a file.
+    File,
+    ConstFunction,
+    /// A Python table that is no longer what its assignment made it, or is too long to make again.
+    ChangedTable,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,6 +56,9 @@ pub struct Function {
     pub file: usize,
     /// Hit on entry.
     pub probe: u32,
+    /// It stands for the initialiser of a constant.
+    #[serde(default)]
+    pub is_table: bool,
 }
 
 /// Statements that run together.

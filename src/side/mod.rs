@@ -13,7 +13,7 @@ pub mod python;
 mod rust;
 mod target;
 
-pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile};
+pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile, Unmutated};
 pub use target::{Language, Location, Target};
 
 use crate::control::Control;

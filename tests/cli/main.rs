@@ -21,6 +21,7 @@ mod mcp;
 mod misbehaving;
 mod mutants;
 mod mutants_rust;
+mod mutants_tables;
 mod mutants_waivers;
 mod oracle;
 mod python_rewriting;

@@ -74,6 +74,7 @@ fn mutate_searches_for_the_inputs_that_it_lacks_and_survives_endless_loops() {
     let project = Project::new(&[("up.py", "def f(n: int) -> int:\n    return n.bit_length()\n"), ("port.rs", port)]);
     let report = project.report(&format!("mutate up.py:f port.rs:f {QUICK}")).exits(0);
     assert!(report.pair()["mutants"]["caught"].as_u64() >= Some(12));
+    assert!(report.pair()["executions"].as_u64() > Some(0));
 }
 
 #[test]
@@ -82,6 +83,14 @@ fn mutate_reports_a_real_difference_as_one() {
     project.write("harnesses/p/up.py", PRICE_PY.replace(">=", ">"));
     let report = project.report(&format!("mutate p {QUICK}")).exits(1);
     assert_eq!(report.column("differences", "input"), json!([{"age": 65, "member": true}]));
+}
+
+#[test]
+fn an_input_that_exhausts_upstream_is_a_gap_if_only_the_mutation_stage_meets_it() {
+    let upstream = "def f(a: bool, b: bool) -> bool:\n    if a and b:\n        raise SystemExit\n    return a\n";
+    let project = Project::new(&[("up.py", upstream), ("port.py", "def f(a: bool, b: bool) -> bool:\n    return a\n")]);
+    let report = project.report(&format!("mutate up.py:f port.py:f {QUICK}")).exits(3);
+    assert_eq!(report.column("gaps", "id"), json!(["exhausted:crash"]));
 }
 
 #[test]

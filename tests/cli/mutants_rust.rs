@@ -80,7 +80,7 @@ fn awkward_code_means_what_it_meant() {
     assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:need!"]));
     let count = |key: &str| report.pair()["mutants"][key].as_u64().unwrap();
     assert!(count("total") > 200 && count("caught") * 4 > count("total") * 3, "{}", report.pair()["mutants"]);
-    assert_eq!(count("unviable"), 1, "a generic sum has no difference");
+    assert_eq!(count("unviable"), 2, "a generic sum has no difference, and a byte cannot be 256");
     let survivors = strings(&report.column("survivors", "id"));
     assert!(survivors.contains("double:boundary:n>10"), "a const fn that constants call has mutants too");
 }

@@ -149,8 +149,8 @@ fn a_module_that_is_imported_late_is_mutated() {
 
 #[test]
 fn what_an_import_computes_is_no_part_of_the_call_that_asks_for_it() {
-    let main = "def run(x: bool) -> bool:\n    import table\n    return x in table.ROWS\n";
-    let table = "def rows():\n    return [n > 99999 for n in range(50000)]\n\nROWS = rows()\n";
+    let main = "def run(x: bool) -> bool:\n    import table\n    return x == table.FOUND\n";
+    let table = "def rows():\n    return any([n > 99999 for n in range(50000)])\n\nFOUND = rows()\n";
     Project::new(&[("main.py", main), ("table.py", table)]).run("check main.py:run main.py:run").exits(0);
 }
 
@@ -196,4 +196,29 @@ fn only_a_tie_that_was_rounded_excuses_a_disagreement() {
     ]);
     let report = project.report("replay p --input ties.jsonl").exits(1);
     assert_eq!(report.column("replayed", "status"), json!(["rounding", "confirmed"]));
+}
+
+#[test]
+fn a_near_tie_in_an_ordering_excuses_only_a_choice_that_hangs_on_it() {
+    let manifest = "format = 1\nupstream = 'up.py:run'\nport = 'port.py:run'\n\
+                    [compare]\nfloats = { relative = 1e-9, over = 'reals' }\n";
+    let upstream = "def run(a: float, row: int) -> float:
+    both = [a * 3 / 3, a]
+    if row == 0:
+        return max(both)
+    if row == 1:
+        return sorted(both)[0]
+    if row == 2:
+        both.sort()
+        return both[0]
+    return max([0, 1], key=lambda at: both[at])
+";
+    let project = Project::new(&[
+        ("harnesses/p/pair.toml", manifest),
+        ("harnesses/p/up.py", upstream),
+        ("harnesses/p/port.py", "def run(a: float, row: int) -> float:\n    return 0\n"),
+        ("ties.jsonl", &String::from_iter((0..4).map(|row| format!("{{\"a\": 0.7, \"row\": {row}}}\n")))),
+    ]);
+    let report = project.report("replay p --input ties.jsonl").exits(1);
+    assert_eq!(report.column("replayed", "status"), json!(["confirmed", "confirmed", "confirmed", "rounding"]));
 }

@@ -98,3 +98,22 @@ fn an_extension_replaces_the_installed_copy_for_its_own_side_only() {
     assert_eq!(report.column("differences", "upstream")[0]["returned"], 5);
     assert_eq!(report.column("differences", "port")[0]["returned"], 9);
 }
+
+#[test]
+fn a_build_scripts_output_is_a_gap_where_it_is_imported() {
+    let script = r#"fn main() {
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "pub const MADE: [u8; 2] = [4, 5];").unwrap();
+    }"#;
+    let project = Project::new(&[
+        ("port/Cargo.toml", "[package]\nname = 'port'\nversion = '0.1.0'\nedition = '2021'\n"),
+        ("port/build.rs", script),
+        ("port/src/made.rs", "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));"),
+        ("port/src/user.rs", "use crate::made::*;\npub fn read(b: bool) -> u8 { MADE[b as usize] }"),
+        ("port/src/lib.rs", "mod made;\nmod user;\npub use user::read;\npub fn apart(b: bool) -> bool { !b }"),
+        ("up.py", "def read(b: bool):\n    return 4 + b\ndef apart(b: bool):\n    return not b\n"),
+    ]);
+    let report = project.report("mutate up.py port/src/lib.rs --runs 9 --jobs 1").exits(3);
+    for pair in report.json["pairs"].as_array().unwrap() {
+        assert_eq!(pair["gaps"][0]["id"].as_str(), (pair["name"] == "read").then_some("opaque:include!"));
+    }
+}

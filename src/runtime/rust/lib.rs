@@ -10,6 +10,7 @@ pub mod wire;
 
 mod adapters;
 mod collections;
+mod constants;
 mod data;
 mod decoder;
 mod description;

@@ -3,6 +3,9 @@
 //! It is compiled without coverage and never inlined, and it answers with booleans. So the number of a mutant is
 //! never logged as a compared operand.
 
+pub use crate::constants::{Recipe, kept, read, register, take};
+pub use crate::recipe;
+pub use std::any::type_name_of_val;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
@@ -56,6 +59,16 @@ pub fn fuel_spent() -> u64 {
 /// Whether the call was cut short, by unwinding. Its outcome is then a timeout, even if it caught the panic.
 pub fn out_of_fuel() -> bool {
     STOPPED.load(Relaxed)
+}
+
+/// Whether this call has probes or a mutant.
+pub(crate) fn is_observed() -> bool {
+    RECORDING.load(Relaxed) || MUTANT.load(Relaxed) != 0
+}
+
+/// Whether the mutant has changed anything in this call.
+pub(crate) fn is_infected() -> bool {
+    HITS[INFECTED as usize].load(Relaxed) != 0
 }
 
 #[inline(always)]
@@ -119,6 +132,13 @@ pub fn hot(probe: u32, count: u32) -> bool {
 #[inline(never)]
 pub fn is(mutant: u32) -> bool {
     MUTANT.load(Relaxed) == mutant
+}
+
+#[inline(never)]
+pub fn is_named(path: &str, name: &str) -> bool {
+    // Not `==`, which the search would take for a comparison of the side's.
+    let last = path.bytes().rev().take_while(|&byte| byte != b':');
+    is_observed() && last.eq(name.bytes().rev())
 }
 
 /// Gives `mutated`, and notes if the real code would have gone the other way.

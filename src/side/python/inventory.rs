@@ -2,7 +2,7 @@
 
 use crate::error::{Context, Result};
 use crate::side::cache::sha256;
-use crate::side::{Block, Function, Inventory, Mutant, SourceFile};
+use crate::side::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
@@ -77,6 +77,13 @@ impl Ledger {
             name: format!("{}.{}", entry.module, function.name),
             file,
             probe: entry.first + function.probe,
+            ..function
+        }));
+        whole.blind_spots.extend(part.blind_spots.into_iter().map(|spot| BlindSpot {
+            function: functions + spot.function,
+            name: format!("{}.{}", entry.module, spot.name),
+            file,
+            ..spot
         }));
         whole.blocks.extend(part.blocks.into_iter().map(|block| Block {
             function: functions + block.function,

@@ -16,7 +16,7 @@ const SOURCES: &[(&str, &str)] = embed!(
     "call.rs" "operands.rs" "wire.rs" "rust/adapters.rs" "rust/collections.rs" "rust/data.rs" "rust/decoder.rs"
     "rust/description.rs" "rust/encoder.rs" "rust/exchange.rs" "rust/exports.rs" "rust/hooks.rs" "rust/lib.rs"
     "rust/macros.rs" "rust/pointers.rs" "rust/probes.rs" "rust/scalars.rs" "rust/slots.rs" "rust/standard.rs"
-    "rust/rustc-wrapper.sh"
+    "rust/constants.rs" "rust/rustc-wrapper.sh"
 );
 
 /// They come after cargo's and the user's, and so win.

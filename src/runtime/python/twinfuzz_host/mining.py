@@ -16,6 +16,7 @@ from typing import Any
 from .formats import lineage
 from .origins import INFRASTRUCTURE, Origin, is_under, location_of, origin_of
 from .patterns import translate
+from .remade import Default
 from .world import World, codes_by_place, place_of
 
 MAX_OBJECTS = 20_000
@@ -89,6 +90,8 @@ class Mine:
             self.waiting += itertools.chain.from_iterable(itertools.islice(value.items(), MAX_TABLE))
         elif issubclass(kind, (tuple, list, set, frozenset)):
             self.waiting += itertools.islice(value, MAX_TABLE)
+        elif kind is Default:
+            self.waiting.append(value.real)
         elif kind is range:
             self.waiting += (value.start, value.stop)
         elif kind is FunctionType:

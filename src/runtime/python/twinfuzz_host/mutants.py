@@ -50,6 +50,7 @@ RESULTS = {
 }
 # What lies between two operands: brackets, spaces and comments around one operator.
 OPERATOR = re.compile(rb"(?:[\s()\\]|#.*)*(not\s+in|is\s+not\b|and|or|in|is|[-+*/%&|^<>=!]+)")
+ALPHABET_SIZES = range(10, 257)
 Span = tuple[int, int]
 
 
@@ -59,6 +60,8 @@ class Change(NamedTuple):
     replacement: str
     # What runs instead of the node.
     node: Any
+    # What its id is made from, in place of the code around it.
+    label: ast.AST | None = None
 
 
 class Operators:
@@ -66,6 +69,7 @@ class Operators:
         self.source = text.encode()
         self.line_starts = [0, 0, *accumulate(len(line) + 1 for line in self.source.split(b"\n"))]
         self.constants = survey.named_constants(tree)
+        self.patterns = set(survey.regex_literals(tree))
         self.modules = {
             alias.asname or alias.name
             for node in survey.within(tree)
@@ -157,6 +161,15 @@ class Operators:
             yield self.literal("text", node, ("Y" if value[:1] in ("X", "x") else "X") + value[1:])
         elif isinstance(value, bytes):
             yield self.literal("text", node, (b"Y" if value[:1] in (b"X", b"x") else b"X") + value[1:])
+        if is_alphabet(value) and value not in self.patterns:
+            yield from self.of_alphabet(node, value)
+
+    def of_alphabet(self, node: ast.expr, letters: Any) -> Iterator[Change]:
+        """It is a table in all but name: each of its letters is lost, to its neighbour."""
+        for place in range(len(letters)):
+            neighbour = letters[place - 1 : place] if place else letters[1:2]
+            change = self.literal("letter", node, letters[:place] + neighbour + letters[place + 1 :])
+            yield change._replace(label=ast.Constant(letters[place : place + 1]))
 
     def extended(self, name: str, node: ast.expr, operator: ast.operator, value: Any) -> Change:
         replacement = f"({self.text(node)} {SYMBOLS[type(operator)]} {value!r})"
@@ -218,6 +231,14 @@ class Operators:
                     if "lineno" in node._attributes:
                         at(body[0], node)
                 yield Change("body", span, text, statement)
+
+
+def is_alphabet(value: object) -> bool:
+    """No character repeats, and it is too long or has too few letters to be a word or two."""
+    if not isinstance(value, (str, bytes)) or len(value) not in ALPHABET_SIZES:
+        return False
+    letters = sum(value[place : place + 1].isalpha() for place in range(len(value)))
+    return len({*value}) == len(value) and (len(value) >= 16 or 2 * letters <= len(value))
 
 
 def is_negative_literal(node: ast.AST) -> bool:

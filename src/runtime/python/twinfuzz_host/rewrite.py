@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import sites, survey, tables
+from .mutants import Change
 from .rewrite_expressions import ExpressionRewriter, Mode, may_round
 from .sites import Kind, at, changed, invoke
 from .survey import DEFINITIONS, Definition
@@ -25,9 +26,6 @@ class Rewriter(ExpressionRewriter):
         self.names: list[str] = []
         self.namesakes: Counter[str] = Counter()
         self.first_bindings: set[int] = set()
-        self.tables = tables.tables_of(tree) if self.operators else {}
-        # For each table that a function reads: the switch and the copy of each mutant.
-        self.table_mutants: dict[str, list[tuple[ast.expr, ast.expr]]] = {}
         result: ast.Module = self.visit(tree, Mode.OUTSIDE)
         return result
 
@@ -54,9 +52,14 @@ class Rewriter(ExpressionRewriter):
             self.functions.append({"name": name, "file": 0, "probe": self.counter(node, "entry")})
         if self.operators:
             self.note_bindings(node)
-        unobserved = any(name in UNOBSERVED_METHODS or name.endswith(survey.FAILURE_SUFFIXES) for name in self.names)
-        yield self.mode_for(node, Mode.MUTABLE if self.operators and not unobserved else Mode.TRACED)
+        yield self.mode_for(node, Mode.MUTABLE if self.operators and self.is_observed() else Mode.TRACED)
         self.function, self.local_names = outer
+
+    def is_observed(self) -> bool:
+        return not any(name in UNOBSERVED_METHODS or name.endswith(survey.FAILURE_SUFFIXES) for name in self.names)
+
+    def body_changes(self, node: Definition, body: list[ast.stmt]) -> list[Change]:
+        return list(self.operators.of_body(node, body)) if self.operators else []
 
     def note_bindings(self, function: ast.AST) -> None:
         nodes: list[Any] = list(survey.within(function))
@@ -68,28 +71,6 @@ class Rewriter(ExpressionRewriter):
                 bound.add(store.id)
                 self.first_bindings.add(id(store))
         self.local_names = self.local_names | bound
-
-    def rewrite_Name(self, node: ast.Name, mode: Mode) -> ast.expr:
-        """All uses of a table share its mutants, since each may read only some entries."""
-        table = self.tables.get(node.id)
-        if not table or mode != Mode.MUTABLE or self.local_names & {node.id, *tables.names_in(table)}:
-            return node
-        if node.id not in self.table_mutants:
-            self.table_mutants[node.id] = self.list_table(node.id, table)
-        result: ast.expr = node
-        for switch, copy in self.table_mutants[node.id]:
-            result = at(node, ast.IfExp(switch, copy, result))
-        return result
-
-    def list_table(self, name: str, table: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
-        """A table is listed as a function, which is entered when its first mutant is passed."""
-        copies = tables.copies(self.operators, table) if self.operators else []
-        reader, self.function = self.function, len(self.functions)
-        if copies:
-            self.functions.append({"name": name, "file": 0, "first_mutant": len(self.mutants)})
-        mutants = [(self.switch(literal, change, literal), change.node) for literal, change in copies]
-        self.function = reader
-        return mutants
 
     def lambda_(self, node: ast.Lambda) -> ast.expr:
         if id(node) not in self.definitions:
@@ -115,8 +96,8 @@ class Rewriter(ExpressionRewriter):
             entry = self.counter(node, "entry")
             fast = self.statements(body, Mode.FAST, entry, ast.Return)
             slow = self.statements(body, mode, entry, ast.Return)
-            if mode == Mode.MUTABLE and self.operators:
-                for change in self.operators.of_body(node, body):
+            if mode == Mode.MUTABLE:
+                for change in self.body_changes(node, body):
                     slow.insert(0, at(body[0], ast.If(self.switch(body[0], change, change.node), [change.node], [])))
         both = at(body[0], ast.If(sites.choose(body[0], Kind.BLOCK, entry), slow, fast))
         return changed(header, body=[*docstring, *declarations, both])

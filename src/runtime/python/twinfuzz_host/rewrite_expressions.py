@@ -57,7 +57,7 @@ class ExpressionRewriter:
                 "operator": change.operator,
                 "span": {"start": change.span[0], "end": change.span[1]},
                 "replacement": change.replacement,
-                "context": context,
+                "context": change.label or context,
             }
         )
         kind = Kind.BOUNDARY if change.operator == "boundary" else Kind.MUTANT

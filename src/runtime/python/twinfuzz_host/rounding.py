@@ -16,7 +16,8 @@ OPERATIONS = ("add", "sub", "mul", "truediv", "pow")
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER = range(5)
 MAX_CHECKED_EXPONENT = 2048
 NEVER_ROUND = {"fabs", "copysign", "fmod", "remainder", "nextafter", "ulp", "ldexp"}
-TRACKED_NAMES = {"float", "sum", "round", *(name for name in dir(math) if callable(getattr(math, name)))}
+ORDERINGS = {"min", "max", "sorted", "sort"}
+TRACKED_NAMES = {*ORDERINGS, "float", "sum", "round", *(name for name in dir(math) if callable(getattr(math, name)))}
 
 
 class Ties:
@@ -92,6 +93,8 @@ def track_operand(value: Any) -> Any:
 
 def track_callee(function: Any) -> Any:
     name = function.__name__
+    if name in ORDERINGS and (function.__module__ == "builtins" or type(getattr(function, "__self__", None)) is list):
+        return track_ordering(function)
     if function.__module__ not in ("math", "builtins") or name not in TRACKED_NAMES:
         return function
 
@@ -107,6 +110,29 @@ def track_callee(function: Any) -> Any:
         return result if Rounded not in map(type, numbers) and gave_exact(name, numbers, result) else Rounded(result)
 
     return tracking
+
+
+def track_ordering(function: Any) -> Any:
+    """Whichever way a near tie between bare numbers goes, the result is nearly the same. So it explains nothing."""
+
+    def ordering(*arguments: Any, **keywords: Any) -> Any:
+        if len(arguments) == 1:
+            arguments = (list(arguments[0]),)
+        before, Ties.found = Ties.found, False
+        try:
+            result = function(*arguments, **keywords)
+            ordered = function.__self__ if function.__name__ == "sort" else result
+            numbers = ordered if function.__name__.startswith("sort") else [ordered]
+            if Ties.found and keywords.get("key") is None and all(map(is_number, numbers)):
+                Ties.found = False
+                # The exact one may have won.
+                numbers[:] = [Rounded(number) if type(number) is float else number for number in numbers]
+                return result if numbers is ordered else numbers[0]
+            return result
+        finally:
+            Ties.found |= before
+
+    return ordering
 
 
 def gave_exact(name: str, numbers: list[float], result: float) -> bool:

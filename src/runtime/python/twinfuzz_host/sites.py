@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import twinfuzz_native
 
+from .remade import REMAKER
+
 Node = TypeVar("Node", bound=ast.AST)
 
 MARK = "\0twinfuzz "
@@ -29,7 +31,7 @@ class Kind(IntEnum):
     BOUNDARY = 4
 
 
-LOGGER = -1
+LOGGER, REMAKING = -1, -2
 
 
 def at(where: Any, node: Node) -> Node:
@@ -67,9 +69,14 @@ def invoke(where: Any, method: str, *arguments: ast.expr | int) -> ast.expr:
     return at(where, ast.Call(function, given, []))
 
 
+def remaker(where: ast.AST, method: str, *arguments: ast.expr) -> ast.expr:
+    function = at(where, ast.Attribute(placeholder(where, REMAKING, 0), method, ast.Load()))
+    return at(where, ast.Call(function, list(arguments), []))
+
+
 def bind(code: CodeType, unit: int, counters: int, salt: int) -> CodeType:
     """Replaces each placeholder by its site. Mutants are numbered after the counters."""
-    made: dict[str, twinfuzz_native.Site] = {}
+    made: dict[str, object] = {f"{MARK}{REMAKING} 0": REMAKER}
 
     def bound(constant: Any) -> Any:
         if type(constant) is CodeType:

@@ -1,52 +1,133 @@
-"""Constant tables and patterns, whose mutants are changed copies of the whole."""
+"""Finds what a module computes on import and its functions may read: tables, patterns and defaults."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import survey
-from .mutants import Change, Operators, is_negative_literal
+from .mutants import Change, Operators, is_alphabet, is_negative_literal
 from .sites import changed
 from .survey import dotted
 
-# Each mutant is a copy, so the code grows with the square of this.
+# Each mutant of a `case` is a copy, so the code grows with the square of this.
 MOST_COPIES = 128
-CONTAINERS = (ast.Tuple, ast.List, ast.Set, ast.Dict)
-MAKERS = {"frozenset", "set", "tuple", "re.compile", "MappingProxyType", "types.MappingProxyType"}
-CHANGING_METHODS = {"append", "extend", "insert", "add", "update", "setdefault", "pop", "remove", "clear", "sort"}
+# Past this, the search for an input to each entry does not end in fair time.
+MOST_LITERALS = 2048
+READING_FILES = {"open", "read_text", "read_bytes", "load", "get_data"}
+CHANGING_METHODS = {
+    "append",
+    "extend",
+    "insert",
+    "add",
+    "update",
+    "setdefault",
+    "pop",
+    "remove",
+    "clear",
+    "sort",
+    "reverse",
+    "discard",
+}
 
 
 def is_literal(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) or is_negative_literal(node)
 
 
-def is_constant(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return dotted(node.func) in MAKERS and not node.keywords and all(map(is_constant, node.args))
-    if isinstance(node, (*CONTAINERS, ast.BinOp)):
-        return all(is_constant(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
-    return is_constant(node.value) if isinstance(node, ast.Attribute) else is_literal(node) or survey.is_load(node)
+class Table(NamedTuple):
+    # The classes around it, and its name.
+    path: list[str]
+    value: ast.expr
+    # All that make it, if there is more than its assignment.
+    statements: list[ast.stmt]
+    # The names of its class that it reads.
+    class_names: list[str]
+    # Why it can have no mutants, as an `Unmutated` of side/inventory.rs.
+    obstacle: str | None
 
 
-def changed_in_place(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        is_stored_in = isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)
+def is_remade_default(node: ast.expr) -> bool:
+    """Whether it has something to mutate, and gives the same each time."""
+    parts = [part for part in ast.walk(node) if isinstance(part, ast.expr)]
+    kinds = (ast.Constant, ast.Name, ast.Attribute, ast.Tuple, ast.BinOp, ast.UnaryOp)
+    is_data = any(survey.literal_type(part, {}) or dotted(part).rpartition(".")[2].isupper() for part in parts)
+    return is_data and all(isinstance(part, kinds) for part in parts)
+
+
+def imported_names(tree: ast.Module) -> set[str]:
+    imports = (node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom)))
+    return {alias.asname or alias.name.partition(".")[0] for node in imports for alias in node.names}
+
+
+def bound_in(statement: ast.AST) -> set[str]:
+    return {node.id for node in survey.within(statement) if isinstance(node, ast.Name) and not survey.is_load(node)}
+
+
+def changed_in_place(statement: ast.AST) -> set[str]:
+    found = set()
+    for node in survey.within(statement):
+        is_stored_in = isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load)
         if is_stored_in or (isinstance(node, ast.Attribute) and node.attr in CHANGING_METHODS):
-            yield from (inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name))
-
-
-def tables_of(tree: ast.Module) -> dict[str, ast.expr]:
-    """The names that a module binds once, to a collection of constants or a regular expression, and leaves so."""
-    stores, variables = survey.stores_in(tree), set(changed_in_place(tree))
-    found: dict[str, ast.expr] = {}
-    for statement in tree.body:
-        if isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, (*CONTAINERS, ast.Call)):
-            name = dotted(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
-            if stores[name] == 1 and name not in variables and is_constant(statement.value):
-                found[name] = statement.value
+            root: Any = node
+            while isinstance(root, (ast.Subscript, ast.Attribute, ast.Call)):
+                root = root.func if isinstance(root, ast.Call) else root.value
+            found.add(dotted(root))
     return found
+
+
+def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+    for statement in body:
+        if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
+            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            if isinstance(target, ast.Name) and not target.id.startswith("__"):
+                yield target.id, statement.value
+        elif isinstance(statement, (ast.If, ast.With, ast.Try)):
+            yield from assignments([*statement.body, *getattr(statement, "orelse", [])])
+
+
+def may_be_table(value: ast.expr) -> bool:
+    if isinstance(value, ast.Constant):
+        return is_alphabet(value.value)
+    is_number = survey.literal_type(value, {}) in (int, float, bool)
+    return not is_number and not isinstance(value, (ast.Name, ast.Attribute, ast.Lambda))
+
+
+def is_repeatable(statements: list[ast.stmt], name: str) -> bool:
+    """Whether running them in a function leaves the module as it is."""
+    local = {bound for statement in statements for bound in bound_in(statement)}
+    is_plain = not any(
+        isinstance(node, (ast.Import, ast.ImportFrom, ast.Global, ast.ClassDef, *survey.DEFINITIONS))
+        for statement in statements
+        for node in ast.walk(statement)
+    )
+    return is_plain and name in local and all(changed_in_place(statement) <= local for statement in statements)
+
+
+def tables_of(scope: ast.Module | ast.ClassDef, path: tuple[str, ...] = ()) -> Iterator[Table]:
+    """The assignments that may make a table. Only the value, once the module is loaded, tells whether one does."""
+    makers: dict[str, list[ast.stmt]] = {}
+    for statement in scope.body:
+        if isinstance(statement, ast.ClassDef):
+            yield from tables_of(statement, (*path, statement.name))
+        elif not isinstance(statement, survey.DEFINITIONS):
+            for name in bound_in(statement) | changed_in_place(statement):
+                makers.setdefault(name, []).append(statement)
+    values = dict(assignments(scope.body))
+    defined = {getattr(statement, "name", "") for statement in scope.body}.union(values)
+    for name, value in values.items():
+        is_simple = len(makers[name]) == 1 and isinstance(makers[name][0], (ast.Assign, ast.AnnAssign))
+        statements = makers[name] if not is_simple and is_repeatable(makers[name], name) else []
+        parts: list[ast.AST] = [*statements] or [value]
+        nodes = [node for part in parts for node in ast.walk(part)]
+        if not may_be_table(value) and not (statements and len(makers[name]) > 1):
+            continue
+        obstacle = "LargeTable" if sum(isinstance(node, ast.Constant) for node in nodes) > MOST_LITERALS else None
+        calls = (dotted(node.func).rpartition(".")[2] for node in nodes if isinstance(node, ast.Call))
+        obstacle = "File" if READING_FILES.intersection(calls) else obstacle
+        read = {node.id for node in nodes if isinstance(node, ast.Name)} - {name}
+        yield Table([*path, name], value, statements, sorted(read & defined) if path else [], obstacle)
 
 
 def names_in(node: ast.AST) -> set[str]:
@@ -75,6 +156,7 @@ def replaced(node: Any, old: ast.AST, new: ast.AST) -> Any:
 def copies(operators: Operators, whole: ast.AST) -> list[tuple[ast.AST, Change]]:
     """Each literal in `whole` with each of its changes, whose node is all of `whole`. None if there are too many."""
     changes = [(node, change) for node in literals_in(whole) for change in operators.of_expression(node, set())]
+    changes = [(node, change) for node, change in changes if change.operator != "letter"]
     if len(changes) > MOST_COPIES:
         return []
     return [(node, change._replace(node=replaced(whole, node, change.node))) for node, change in changes]

@@ -11,13 +11,14 @@ import sys
 import warnings
 import zlib
 from importlib.util import decode_source
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from . import sites, survey
 from .errors import OUR_FOLDER, printable
-from .mutants import Operators
+from .remade import REMAKER
 from .rewrite import Rewriter
+from .rewrite_data import DataRewriter
 
 # Beside this version's own files, so that another version never reads them.
 FOLDER = f"{OUR_FOLDER}.units"
@@ -36,6 +37,8 @@ class Rewritten(NamedTuple):
     late_imports: list[str]
     # Why the code is as the user wrote it, if it is.
     failure: str | None
+    # Lists the module's tables, if it has mutants.
+    tables: CodeType | None = None
 
 
 def write_whole(path: str, content: bytes) -> None:
@@ -49,8 +52,12 @@ def write_whole(path: str, content: bytes) -> None:
 def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool) -> tuple[Rewritten, dict[str, Any]]:
     """Also gives the unit's part of an `Inventory`, numbered from 0."""
     messages = survey.messages(tree)
-    rewriter = Rewriter(Operators(tree, text) if with_mutants else None, messages)
+    rewriter = DataRewriter(tree, text, messages) if with_mutants else Rewriter(None, messages)
     code = compile(rewriter.rewrite(tree), original.co_filename, "exec", dont_inherit=True)
+    tables, blind_spots = None, []
+    if isinstance(rewriter, DataRewriter):
+        tables = compile(rewriter.rewrite_tables(), original.co_filename, "exec", dont_inherit=True)
+        blind_spots = rewriter.blind_spots
     counters = len(rewriter.counters)
     contexts: dict[int, str] = {}
     for mutant in rewriter.mutants:
@@ -58,13 +65,13 @@ def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool)
         if id(around) not in contexts:
             contexts[id(around)] = printable(ast.unparse(head_of(around)))
         mutant.update(context=contexts[id(around)], probe=mutant["probe"] + counters)
-    for function in rewriter.functions:
-        if "first_mutant" in function:
-            function["probe"] = function.pop("first_mutant") + counters
     texts = {node.value for node in messages.values() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     facts = sorted(texts), survey.regex_literals(tree), survey.imports(ast.walk(tree)), survey.late_imports(tree)
     inventory = {"functions": rewriter.functions, "blocks": list(rewriter.blocks.values()), "mutants": rewriter.mutants}
-    return Rewritten(code, original, counters, len(rewriter.mutants), *facts, None), inventory
+    return Rewritten(code, original, counters, len(rewriter.mutants), *facts, None, tables), {
+        **inventory,
+        "blind_spots": blind_spots,
+    }
 
 
 def head_of(node: ast.AST) -> ast.AST:
@@ -105,7 +112,7 @@ class Unit:
             sys.setrecursionlimit(REWRITER_RECURSION_LIMIT)
             try:
                 rewritten, inventory = rewrite(ast.parse(text), text, original, with_mutants)
-                marshal.dumps(rewritten.code)
+                marshal.dumps(tuple(rewritten))
             except (RecursionError, SyntaxError, ValueError, MemoryError) as error:
                 rewritten = Rewritten(original, original, 0, 0, [], [], [], [], f"{type(error).__name__}: {error}")
                 inventory = {"functions": [], "blocks": [], "mutants": []}
@@ -116,6 +123,11 @@ class Unit:
     def code(self, with_mutants: bool) -> CodeType:
         form = self.form(with_mutants)
         return sites.bind(form.code, self.number, form.counters, zlib.crc32(self.source))
+
+    def list_tables(self, module: ModuleType) -> None:
+        form = self.form(with_mutants=True)
+        if form.tables:
+            REMAKER.list_tables(sites.bind(form.tables, self.number, form.counters, zlib.crc32(self.source)), module)
 
 
 NUMBERS: dict[tuple[str, str], int] = {}

@@ -19,6 +19,7 @@ import twinfuzz_native
 
 from .errors import OUR_FOLDER
 from .origins import Origin, Scope, is_under, location_of, origin_of
+from .remade import REMAKER
 from .units import Rewritten, Unit, unit_of
 
 # Modules that Python loads before any of the user's code, which therefore cannot shadow them.
@@ -63,6 +64,7 @@ class World:
         self.outer = sys.path, {name: modules.pop(name) for name in self.shadowed} if self.shadowed else {}
         modules.update(self.modules)
         sys.path, self.sizes, World.active = self.path, (shared, len(modules)), self
+        REMAKER.is_for_port = self.wants_mutants
 
     @staticmethod
     def leave() -> None:
@@ -119,6 +121,13 @@ class World:
         SHARED[module] = unit, with_mutants
         return unit.code(with_mutants)
 
+    def list_tables(self, name: str, module: ModuleType) -> None:
+        """Comes once a rewritten module is loaded."""
+        own = self.units.get(name)
+        unit, with_mutants = (own, self.mutates(name, own.path)) if own else SHARED.get(name, (None, False))
+        if unit and with_mutants:
+            unit.list_tables(module)
+
     def adopt_libraries(self) -> None:
         """Rewrites, in place, the libraries that this side imports but that were loaded before it."""
         codes: dict[int, dict[tuple[str, int], list[CodeType]]] = {}
@@ -136,6 +145,7 @@ class World:
             if self.scope.rewrites(name, path) and vars(module)["__name__"] == name and os.path.isfile(path):
                 if name not in SHARED or SHARED[name][1] < self.mutates(name, path):
                     codes[id(vars(module))] = codes_by_place(self.code_for(name, path))
+                    self.list_tables(name, sys.modules[name])
                 unit, with_mutants = SHARED[name]
                 wanted += unit.form(with_mutants).imports
         for function in gc.get_objects() if codes else ():
@@ -207,6 +217,8 @@ def install(at_start: set[str]) -> None:
     def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
         # An import inside a call is no part of it: a mutant must not spoil the module, nor pay for it with fuel.
         twinfuzz_native.unobserved(execute, (loader, module))
+        if World.active:
+            World.active.list_tables(loader.name, module)
 
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]

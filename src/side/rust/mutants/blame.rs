@@ -4,6 +4,7 @@
 //! whatever a build splices into the same file.
 
 use super::syntax::words;
+use super::twins::TWIN;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -119,13 +120,15 @@ impl Withdrawn {
 
     pub fn blame(&mut self, diagnostics: &[Diagnostic], folder: &Path) -> bool {
         let before = self.marks.len() + self.const_functions.len();
-        self.rounds += 1;
+        // A twin that does not exist is a sure cause, which uses up no patience.
+        let is_of_twin = |error: &Diagnostic| error.message.contains(TWIN);
+        self.rounds += usize::from(!diagnostics.iter().any(is_of_twin));
         let mut files = HashMap::new();
         let mut doubtful = Vec::new();
         for error in diagnostics.iter().filter(|diagnostic| diagnostic.level == DiagnosticLevel::Error) {
             let code = error.code.as_ref().map_or("", |code| &code.code);
             let quoted: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            if code == NOT_CONST {
+            if code == NOT_CONST && !quoted.first().is_some_and(|path| path.contains("probes::")) {
                 self.const_functions.extend(quoted.first().and_then(|path| words(path).last()).map(str::to_owned));
                 continue;
             }
@@ -139,7 +142,7 @@ impl Withdrawn {
                 .iter()
                 .map(|span| (&files[&span.file_name], span.byte_start as usize..span.byte_end as usize))
                 .collect();
-            match culprits(code, &quoted, &places).filter(|_| self.rounds <= PATIENT_ROUNDS) {
+            match culprits(code, &quoted, &places).filter(|_| self.rounds <= PATIENT_ROUNDS || is_of_twin(error)) {
                 Some(marks) => self.marks.extend(marks),
                 None => doubtful.extend(whole_function(&places)),
             }

@@ -6,12 +6,13 @@
 use super::facts::Constant;
 use super::functions::{INTEGERS, type_name};
 use super::syntax::{self, is_capitalised, last_name, one_line, range, tokens};
-use super::walker::{Change, Site, Walker};
+use super::walker::{Change, Place, Walker};
 use super::{literals, operators};
+use crate::side::Unmutated;
 use syn::{Expr, ExprPath, UnOp};
 
 /// Each mutant is a copy, so the code grows with the square of this.
-const MOST_COPIES: usize = 128;
+pub const MOST_COPIES: usize = 128;
 
 fn is_scalar(code: &Expr) -> bool {
     match code {
@@ -23,7 +24,7 @@ fn is_scalar(code: &Expr) -> bool {
     }
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
     /// Plants the mutants of `code` if it is a constant that must stay in one piece, and tells whether it is.
     pub fn constant(&mut self, code: &Expr) -> bool {
         if let Expr::Path(name) = code
@@ -42,7 +43,14 @@ impl Walker<'_> {
         let mut changes = Vec::new();
         let is_constant = self.gather(whole, &mut changes) && (1..=MOST_COPIES).contains(&changes.len());
         if is_constant {
-            self.copies(range(code), changes, |_| {});
+            if let Expr::Lit(only) = code {
+                changes.extend(literals::letters(&only.lit).into_iter().filter(|_| !self.place.in_message));
+            }
+            self.copies(range(code), changes, |walker| {
+                if let Expr::Path(name) = code {
+                    walker.read(&name.path);
+                }
+            });
         }
         is_constant
     }
@@ -120,47 +128,46 @@ impl Walker<'_> {
     }
 
     /// The one in this file, if there is one.
-    fn definition(&self, name: &str) -> Option<Constant<'_>> {
+    pub fn definition(&self, name: &str) -> Option<&Constant<'_>> {
         let all = self.facts.constants.get(name)?;
-        all.iter().find(|constant| constant.file == self.file).or(all.first()).copied()
+        all.iter().find(|constant| constant.home.file == self.file).or(all.first())
     }
 
-    /// Plants a use of a named table of literals, and tells whether `name` is one. All uses share its mutants,
-    /// since each may read only some entries.
-    fn table(&mut self, name: &ExprPath) -> bool {
-        let (last, facts) = (last_name(&name.path), self.facts);
-        let Some([table]) = facts.constants.get(&last).map(Vec::as_slice) else { return false };
+    /// A table of literals that is small enough to be copied for each mutant, at each use, with its changes.
+    pub fn copied_table(&mut self, name: &str) -> Option<(&'a Constant<'a>, Vec<Change>)> {
+        let [table] = self.facts.constants.get(name)?.as_slice() else { return None };
         let of = tokens(table.of);
         let is_table = of.contains(['[', '(']) && !syntax::words(&of).any(is_capitalised) && !is_scalar(table.value);
-        if !is_table || !self.place.mutating || self.place.in_message {
-            return false;
-        }
+        let mut changes = Vec::new();
+        let user = std::mem::replace(&mut self.text, &self.sources[table.home.file].file.text);
+        let in_message = std::mem::take(&mut self.place.in_message);
+        let is_small = is_table && self.gather(table.value, &mut changes) && (1..=MOST_COPIES).contains(&changes.len());
+        (self.text, self.place.in_message) = (user, in_message);
+        is_small.then_some((table, changes))
+    }
+
+    /// Plants a use of a copied table, and tells whether `name` is one. All uses share its mutants, since each may
+    /// read only some entries.
+    fn table(&mut self, name: &ExprPath) -> bool {
+        let last = self.defined_name(&name.path);
+        let is_mutable = self.place.mutating && !self.place.in_message;
+        let Some((table, changes)) = is_mutable.then(|| self.copied_table(&last)).flatten() else { return false };
         if !self.tables.contains_key(&last) {
-            let site = self.table_site(&last, table);
+            // It is listed as a function, which is entered when the table is read.
+            let (function, mut site) = (self.list_function(last.clone(), table.home.file, self.next_probe()), None);
+            let enter = |place: &mut Place| (place.function, place.frozen) = (function, false);
+            self.within(enter, |walker| site = walker.site(None, changes));
             self.tables.insert(last.clone(), site);
         }
-        let (text, value) = (&self.sources[table.file].file.text, range(table.value));
+        let (text, value, of) = (&self.sources[table.home.file].file.text, range(table.value), tokens(table.of));
         let around = self.tables[&last].as_ref().map(|site| {
             let changed = site.choose(|change| format!("const T: {of} = {}; &T", change.applied(text, &value)));
             (site.mark, format!("(*if !{} {{ &", site.hot()), format!(" }} else {changed})"))
         });
+        if around.is_none() {
+            self.blind_spot(Unmutated::Constant, last, table.home.file, table.home.line);
+        }
         self.wrap(range(name), around, |_| {});
         true
-    }
-
-    fn table_site(&mut self, name: &str, table: &Constant<'_>) -> Option<Site> {
-        let text = &self.sources[table.file].file.text;
-        let mut changes = Vec::new();
-        let mut site = None;
-        let user = std::mem::replace(&mut self.text, text);
-        let is_small = self.gather(table.value, &mut changes) && (1..=MOST_COPIES).contains(&changes.len());
-        self.text = user;
-        if is_small {
-            // It is listed as a function, which is entered when the table is read.
-            let function = self.list_function(name.to_owned(), table.file, self.next_probe());
-            let enter = |place: &mut super::walker::Place| (place.function, place.frozen) = (function, false);
-            self.within(enter, |walker| site = walker.site(None, changes));
-        }
-        site
     }
 }

@@ -23,6 +23,13 @@ fn makes_an_error(path: &syn::Path) -> bool {
 
 impl Walker<'_> {
     pub fn expression(&mut self, code: &Expr, unit: bool) {
+        if let Expr::Reference(reference) = code
+            && self.place.in_recipe
+            && reference.mutability.is_none()
+            && !matches!(&*reference.expr, Expr::Path(_))
+        {
+            return self.kept(reference);
+        }
         if self.constant(code) {
             return;
         }
@@ -50,13 +57,19 @@ impl Walker<'_> {
             }
             Expr::Block(inner) => self.block(&inner.block, unit),
             Expr::Unsafe(inner) => self.block(&inner.block, unit),
-            Expr::Closure(closure) => self.body(&closure.body, false),
+            Expr::Closure(closure) => {
+                self.within(|place| place.in_recipe = false, |walker| walker.body(&closure.body, false));
+            }
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Struct(record) if makes_an_error(&record.path) => {
                 self.within(|place| place.in_message = true, |walker| visit::visit_expr(walker, code));
             }
-            Expr::Path(name) => self.call_twin(&name.path),
+            Expr::Path(name) if name.qself.is_none() => {
+                self.call_twin(&name.path, false);
+                self.read(&name.path);
+            }
+            Expr::Cast(cast) => self.cast(cast),
             Expr::Repeat(array) => self.visit_expr(&array.expr),
             Expr::Const(_) | Expr::RawAddr(_) => {}
             _ => visit::visit_expr(self, code),
@@ -74,12 +87,6 @@ impl Walker<'_> {
         );
     }
 
-    fn call_twin(&mut self, path: &syn::Path) {
-        if path.segments.len() == 1 && self.twins.contains(&last_name(path)) {
-            self.insert(range(path).start, super::functions::TWIN);
-        }
-    }
-
     fn call(&mut self, call: &syn::ExprCall) {
         let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else { return visit::visit_expr_call(self, call) };
         let name = last_name(path);
@@ -94,7 +101,7 @@ impl Walker<'_> {
             }
         });
         self.copies(range(call), swap.into_iter().collect(), |walker| {
-            walker.call_twin(path);
+            walker.call_twin(path, true);
             walker.arguments(&name, makes_an_error(path), &call.args);
         });
     }
@@ -109,6 +116,7 @@ impl Walker<'_> {
         let callee = if name.starts_with("expect") && !is_message { "" } else { &name };
         self.copies(range(call), swap.into_iter().collect(), |walker| {
             walker.visit_expr(&call.receiver);
+            walker.call_twin_method(&call.method);
             walker.arguments(callee, ERROR_METHODS.contains(&callee), &call.args);
         });
     }
@@ -128,7 +136,7 @@ impl<'t> Visit<'t> for Walker<'_> {
     }
 
     fn visit_macro(&mut self, call: &'t syn::Macro) {
-        self.macro_call(call);
+        self.macro_call(call, false);
     }
 
     fn visit_field_value(&mut self, field: &'t syn::FieldValue) {

@@ -2,6 +2,7 @@
 //!
 //! `unit` says that code is known to have the type `()`, so that it still compiles if it does nothing.
 
+use super::blame::Mark;
 use super::macros;
 use super::operators::is_compound_assignment;
 use super::syntax::{self, has_let, one_line, range};
@@ -93,7 +94,9 @@ impl Walker<'_> {
             Stmt::Local(local) => self.local(local),
             Stmt::Macro(call) => {
                 let effect = if spared { Effect::Spared } else { macros::effect(&call.mac) };
-                self.disable(span, effect, unit, call.semi_token.is_some(), |walker| walker.macro_call(&call.mac));
+                self.disable(span, effect, unit, call.semi_token.is_some(), |walker| {
+                    walker.macro_call(&call.mac, true)
+                });
             }
             Stmt::Expr(code, semicolon) => {
                 let effect = if spared { Effect::Spared } else { self.effect(code) };
@@ -110,11 +113,13 @@ impl Walker<'_> {
         let rest = &self.text[range(local).end..self.place.body.end];
         let is_message = [')', '.'].iter().any(|next| rest.contains(&format!("Err({name}{next}")));
         let context = range(pattern).start..range(&init.expr).end;
-        self.within(
-            |place| (place.context, place.in_message) = (Some(context), place.in_message || is_message),
-            |walker| walker.visit_expr(&init.expr),
-        );
-        init.diverge.iter().for_each(|(_, otherwise)| self.visit_expr(otherwise));
+        self.let_else(local, |walker, is_else| match is_else {
+            false => walker.within(
+                |place| (place.context, place.in_message) = (Some(context.clone()), place.in_message || is_message),
+                |walker| walker.visit_expr(&init.expr),
+            ),
+            true => init.diverge.iter().for_each(|(_, otherwise)| walker.visit_expr(otherwise)),
+        });
     }
 
     fn effect(&self, code: &Expr) -> Effect {
@@ -164,11 +169,21 @@ impl Walker<'_> {
             let skip = format!("if {} {} else ", site.hot(), site.choose(|_| copy.clone()));
             self.insert(range(&choice.if_token).start, site.mark.of_flow().around(&skip));
         }
+        let arm = self.arm_of_condition(&choice.cond);
+        if let (Some(arm), Expr::Let(test)) = (&arm, &*choice.cond) {
+            let head = range(&choice.if_token).start..range(&test.eq_token).end;
+            self.replace(head, format!("{{ {}match ", arm.mark.opening()));
+        }
         self.condition(&choice.cond);
+        arm.iter().for_each(|arm| self.insert(range(&choice.cond).end, format!(" {{ {} =>", arm.code)));
         let alone = otherwise.is_none();
         self.under_cfg(cfg.clone(), |walker| walker.statements(&choice.then_branch, unit || alone, alone));
-        if let Some(otherwise) = otherwise {
+        if let Some((keyword, otherwise)) = &choice.else_branch {
+            arm.iter().for_each(|_| self.replace(range(keyword), "_ =>"));
             self.under_cfg(cfg.map(|cfg| format!("!({cfg})")), |walker| walker.expression(otherwise, unit));
+        }
+        if arm.is_some() {
+            self.insert(range(choice).end, format!("{} }}{} }}", if alone { " _ => {}" } else { "" }, Mark::CLOSING));
         }
     }
 

@@ -3,6 +3,7 @@
 use super::blame::Mark;
 use super::syntax::{self, last_name, names_an_error, range, tokens};
 use super::walker::{Change, Place, Walker};
+use std::ops::Range;
 use syn::{AttrStyle, Attribute, Block, GenericArgument, ImplItem, Item, PathArguments, ReturnType, Signature};
 use syn::{TraitItem, Type};
 
@@ -25,48 +26,25 @@ pub fn type_name(of: &Type) -> String {
     }
 }
 
-/// What the name of a `const fn`'s twin starts with.
-pub const TWIN: &str = "__probed_";
-
 impl Walker<'_> {
-    /// A `const fn` that runs at compile time can have no probes. So its text becomes a twin that has them, which
-    /// the functions of its module call instead, and a plain copy follows under its name.
-    pub fn module(&mut self, items: &[Item]) {
-        let needs_twin = |item: &Item| match item {
-            Item::Fn(function) if function.sig.constness.is_some() && !syntax::is_test(&function.attrs) => {
-                Some(function.sig.ident.to_string()).filter(|name| {
-                    self.needed_by_constants.contains(name)
-                        && !self.facts.ambiguous.contains(name)
-                        && !name.contains('#')
-                })
-            }
-            _ => None,
-        };
-        let twins = items.iter().filter_map(needs_twin).collect();
-        let outer = std::mem::replace(&mut self.twins, twins);
-        items.iter().for_each(|item| self.item(item));
-        self.twins = outer;
-    }
-
     pub fn item(&mut self, item: &Item) {
         match item {
             Item::Fn(function) => {
-                let has_twin = self.twins.contains(&function.sig.ident.to_string());
-                self.function(&function.attrs, &function.sig, &function.block, Role::Logic, has_twin);
-                if has_twin {
-                    let (name, whole) = (range(&function.sig.ident).start, range(function));
-                    let copy = syntax::one_line(&self.text[whole.clone()]);
-                    self.edits.extend([(name..name, TWIN.to_owned()), (whole.end..whole.end, copy)]);
-                }
+                self.function(&function.attrs, &function.sig, &function.block, Role::Logic, range(function));
+            }
+            Item::Const(constant) => self.initialiser(&constant.ident),
+            Item::Static(constant) => self.initialiser(&constant.ident),
+            Item::Macro(call) if !syntax::is_test(&call.attrs) && !self.lazy_statics(&call.mac) => {
+                self.functions_in_macro(call);
             }
             Item::Mod(module) if !syntax::is_test(&module.attrs) => self.inside(module.ident.to_string(), |walker| {
-                module.content.iter().for_each(|(_, items)| walker.module(items));
+                module.content.iter().flat_map(|(_, items)| items).for_each(|item| walker.item(item));
             }),
             Item::Impl(block) if !syntax::is_test(&block.attrs) => self.implementation(block),
             Item::Trait(block) => self.inside(block.ident.to_string(), |walker| {
                 for item in &block.items {
                     if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
-                        walker.function(attrs, sig, body, Role::Logic, false);
+                        walker.function(attrs, sig, body, Role::Logic, range(item));
                     }
                 }
             }),
@@ -74,7 +52,7 @@ impl Walker<'_> {
         }
     }
 
-    fn inside(&mut self, name: String, walk: impl FnOnce(&mut Self)) {
+    pub fn inside(&mut self, name: String, walk: impl FnOnce(&mut Self)) {
         self.path.push(name);
         walk(self);
         self.path.pop();
@@ -93,17 +71,26 @@ impl Walker<'_> {
             for item in &block.items {
                 if let ImplItem::Fn(method) = item {
                     let role = if method.sig.ident == "size_hint" { Role::Unobservable } else { role };
-                    walker.function(&method.attrs, &method.sig, &method.block, role, false);
+                    walker.function(&method.attrs, &method.sig, &method.block, role, range(method));
+                } else if let ImplItem::Const(constant) = item {
+                    walker.initialiser(&constant.ident);
                 }
             }
         });
     }
 
-    fn function(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block, role: Role, is_twin: bool) {
+    fn function(
+        &mut self,
+        attributes: &[Attribute],
+        signature: &Signature,
+        body: &Block,
+        role: Role,
+        item: Range<usize>,
+    ) {
         if syntax::is_test(attributes) {
             return;
         }
-        let own_name = signature.ident.to_string();
+        let (own_name, is_twin) = (signature.ident.to_string(), self.needs_twin(signature));
         self.path.push(own_name.clone());
         let probe = self.new_probe();
         let function = self.list_function(self.path.join("::"), self.file, probe);
@@ -146,6 +133,9 @@ impl Walker<'_> {
         );
         self.deferred = outer_deferred;
         self.path.pop();
+        if is_twin {
+            self.make_twin(signature, item);
+        }
     }
 
     /// Walks code that `cfg` may switch off. It is listed as a function of its own, which is entered with the

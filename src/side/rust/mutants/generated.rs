@@ -1,9 +1,10 @@
-//! Finds the user's logic that the rewriter cannot see: in the bodies of macros, and in included files.
+//! Finds the logic that the rewriter cannot see: in the bodies of macros, and in included files.
 
-use super::Source;
+use super::facts::Facts;
 use super::functions::INTEGERS;
 use super::syntax::{self, last_name, words};
-use crate::side::BlindSpot;
+use super::{Source, macros};
+use crate::side::{BlindSpot, Unmutated};
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
@@ -17,17 +18,19 @@ struct Origin {
     line: usize,
     /// A function that has one of these words uses it.
     words: HashSet<String>,
-    /// So does any function of its file.
-    is_unnamed: bool,
+    /// So does any function of these files.
+    users: HashSet<usize>,
+    is_published: bool,
 }
 
 #[derive(Default)]
 pub struct Generated(Vec<Origin>);
 
 impl Generated {
-    pub fn of(sources: &[Source], parsed: &[syn::Result<syn::File>]) -> Self {
+    pub fn of(sources: &[Source], parsed: &[syn::Result<syn::File>], facts: &Facts<'_>) -> Self {
         let mut finder = Finder::default();
-        for (file, (source, tree)) in sources.iter().zip(parsed).enumerate().filter(|(_, (it, _))| !it.is_published) {
+        for (file, (source, tree)) in sources.iter().zip(parsed).enumerate() {
+            finder.is_published = source.is_published;
             (finder.file, finder.module) = (file, words(&source.module).last().map(str::to_owned));
             tree.iter().for_each(|tree| finder.visit_file(tree));
         }
@@ -35,15 +38,30 @@ impl Generated {
         for (name, given) in expansions {
             origins.iter_mut().filter(|origin| origin.name == name).for_each(|it| it.words.extend(given.clone()));
         }
+        // What an included file defines has no known name, and may be used wherever its module is imported from.
+        for origin in origins.iter_mut().filter(|origin| origin.name == "include!") {
+            let is_user = |file: &usize| {
+                let mut imported = facts.imports.get(file).into_iter().flatten().flatten();
+                let is_own = !sources[*file].is_published && !origin.is_published;
+                is_own && (origin.words.is_empty() || imported.any(|step| origin.words.contains(step)))
+            };
+            origin.users = (0..sources.len()).filter(is_user).chain([origin.file]).collect();
+        }
         Self(origins)
     }
 
     /// What `body`, the text of the function numbered `function` in `file`, may run.
     pub fn used_by(&self, function: usize, file: usize, body: &str) -> Vec<BlindSpot> {
-        let is_used = |origin: &&Origin| {
-            origin.is_unnamed && origin.file == file || words(body).any(|word| origin.words.contains(word))
+        let is_used = |origin: &&Origin| match origin.is_published {
+            _ if origin.users.contains(&file) => true,
+            // A library has too many words in common with any code.
+            true => body.contains(&origin.name) && words(body).any(|word| origin.name == format!("{word}!")),
+            false => words(body).any(|word| origin.words.contains(word)),
         };
-        let spot = |it: &Origin| BlindSpot { function, name: it.name.clone(), file: it.file, line: it.line };
+        let spot = |it: &Origin| {
+            let kind = if it.is_published { Unmutated::PublishedMacro } else { Unmutated::Macro };
+            BlindSpot { function, kind, name: it.name.clone(), file: it.file, line: it.line }
+        };
         self.0.iter().filter(is_used).map(spot).collect()
     }
 }
@@ -55,12 +73,20 @@ struct Finder {
     expansions: Vec<(String, Vec<String>)>,
     file: usize,
     module: Option<String>,
+    is_published: bool,
 }
 
 impl Finder {
-    fn note(&mut self, name: String, at: &syn::Macro, words: HashSet<String>, is_unnamed: bool) {
+    fn note(&mut self, name: String, at: &syn::Macro, words: HashSet<String>) {
         let line = at.bang_token.span.start().line;
-        self.origins.push(Origin { name, file: self.file, line, words, is_unnamed });
+        self.origins.push(Origin {
+            name,
+            file: self.file,
+            line,
+            words,
+            users: HashSet::new(),
+            is_published: self.is_published,
+        });
     }
 }
 
@@ -76,11 +102,13 @@ impl Visit<'_> for Finder {
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
         let all = flattened(item.mac.tokens.clone());
         match &item.ident {
+            Some(name) if self.is_published && (macros::is_known(&name.to_string()) || !computes(&all)) => {}
             Some(name) if has_logic(&all) => {
                 let defined = all.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone());
-                self.note(format!("{name}!"), &item.mac, defined.chain([name.to_string()]).collect(), false);
+                self.note(format!("{name}!"), &item.mac, defined.chain([name.to_string()]).collect());
             }
             Some(_) => {}
+            None if self.is_published => self.visit_macro(&item.mac),
             None => {
                 let is_function = |word: &String| word.starts_with(char::is_lowercase) && word.len() > 1;
                 let given =
@@ -94,13 +122,13 @@ impl Visit<'_> for Finder {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         if last_name(&call.path) == "include" {
-            self.note("include!".into(), call, self.module.iter().cloned().collect(), true);
+            self.note("include!".into(), call, self.module.iter().cloned().collect());
         }
     }
 }
 
 /// Words, literals and operators, whatever brackets they are in. A repetition's own signs are left out.
-fn flattened(tokens: TokenStream) -> Vec<String> {
+pub fn flattened(tokens: TokenStream) -> Vec<String> {
     let (mut all, mut is_joined, mut in_repetition) = (Vec::<String>::new(), false, false);
     for token in tokens {
         let (was_joined, was_repeating) = (std::mem::take(&mut is_joined), std::mem::take(&mut in_repetition));
@@ -124,7 +152,19 @@ fn flattened(tokens: TokenStream) -> Vec<String> {
     all
 }
 
-fn has_logic(tokens: &[String]) -> bool {
-    let is_number = |token: &String| token.starts_with(|first: char| first.is_ascii_digit());
-    tokens.iter().any(|token| LOGIC.contains(&token.as_str()) || is_number(token))
+fn is_number(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_ascii_digit())
+}
+
+pub fn has_operators(tokens: &[String]) -> bool {
+    tokens.iter().any(|token| LOGIC.contains(&token.as_str()))
+}
+
+pub fn has_logic(tokens: &[String]) -> bool {
+    has_operators(tokens) || tokens.iter().any(|token| is_number(token))
+}
+
+/// As `has_logic`, but a macro that only passes an error on does not count.
+fn computes(tokens: &[String]) -> bool {
+    tokens.iter().any(|token| token != "match" && has_logic(std::slice::from_ref(token)))
 }

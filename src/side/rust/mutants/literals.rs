@@ -3,7 +3,11 @@
 use super::syntax::range;
 use super::walker::Change;
 use proc_macro2::Literal;
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use syn::Lit;
+
+const ALPHABET_SIZES: RangeInclusive<usize> = 10..=256;
 
 /// `in_message`: text is left alone.
 pub fn changes(literal: &Lit, in_message: bool) -> Vec<Change> {
@@ -33,6 +37,35 @@ pub fn changes(literal: &Lit, in_message: bool) -> Vec<Change> {
         },
         _ => Vec::new(),
     }
+}
+
+/// No character repeats, and it is too long or has too few letters to be a word or two.
+fn is_alphabet(text: &[char]) -> bool {
+    let may_be_words = text.len() < 16 && 2 * text.iter().filter(|it| it.is_alphabetic()).count() > text.len();
+    ALPHABET_SIZES.contains(&text.len()) && !may_be_words && HashSet::<&char>::from_iter(text).len() == text.len()
+}
+
+/// If the literal is an alphabet, which is a table in all but name: each of its letters lost, to its neighbour.
+pub fn letters(literal: &Lit) -> Vec<Change> {
+    let letters: Vec<char> = match literal {
+        Lit::Str(string) => string.value().chars().collect(),
+        Lit::ByteStr(string) => string.value().into_iter().map(char::from).collect(),
+        _ => return Vec::new(),
+    };
+    if !is_alphabet(&letters) {
+        return Vec::new();
+    }
+    let without = |at: usize| {
+        let mut changed = letters.clone();
+        changed[at] = letters[at.checked_sub(1).unwrap_or(1)];
+        let code = match literal {
+            Lit::Str(_) => Literal::string(&String::from_iter(changed)),
+            _ => Literal::byte_string(&Vec::from_iter(changed.into_iter().map(|letter| letter as u8))),
+        };
+        let label = Some(format!("'{}'", letters[at].escape_default()));
+        Change { label, ..Change::new("letter", range(literal), code.to_string()) }
+    };
+    (0..letters.len()).map(without).collect()
 }
 
 /// One that is not `first` in another case.

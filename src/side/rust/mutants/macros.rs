@@ -1,4 +1,4 @@
-//! The arguments of macros that are known to take expressions. Any other macro might quote or match its tokens.
+//! The arguments of macros that are known to take expressions.
 
 use super::flow::Effect;
 use super::syntax::{last_name, range};
@@ -26,6 +26,36 @@ const UNOBSERVABLE: [&str; 15] = [
     "unreachable",
     "compile_error",
 ];
+
+/// The walk either rewrites their arguments, or knows that they hold no logic.
+const UNDERSTOOD: [&str; 22] = [
+    "matches",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "ensure",
+    "format",
+    "format_args",
+    "write",
+    "writeln",
+    "vec",
+    "anyhow",
+    "eyre",
+    "format_err",
+    "cfg",
+    "env",
+    "option_env",
+    "stringify",
+    "include",
+    "intern",
+    "span",
+    "event",
+    "is_x86_feature_detected",
+];
+
+pub fn is_known(name: &str) -> bool {
+    [&DIVERGING[..], &UNOBSERVABLE, &UNDERSTOOD].iter().any(|names| names.contains(&name))
+}
 
 pub fn effect(call: &Macro) -> Effect {
     match &*last_name(&call.path) {
@@ -59,7 +89,7 @@ fn subject_and_arm(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<Exp
 }
 
 impl Walker<'_> {
-    pub fn macro_call(&mut self, call: &Macro) {
+    pub fn macro_call(&mut self, call: &Macro, is_statement: bool) {
         let name = last_name(&call.path);
         if name == "matches" {
             if let Ok((subject, pattern, guard)) = call.parse_body_with(subject_and_arm) {
@@ -76,7 +106,8 @@ impl Walker<'_> {
             "write" | "writeln" => return self.formatting(call, 1),
             "vec" => usize::MAX,
             name if self.facts.plain_macros.contains(name) => usize::MAX,
-            _ => return,
+            name if is_known(name) || self.lazy_statics(call) => return,
+            _ => return self.unknown_macro(call, is_statement),
         };
         let arguments = call.parse_body_with(expressions).unwrap_or_default();
         arguments.iter().take(logic).for_each(|argument| self.visit_expr(argument));

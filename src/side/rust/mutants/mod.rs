@@ -5,16 +5,22 @@
 
 mod blame;
 mod constants;
+mod discriminants;
 mod expressions;
 mod facts;
 mod flow;
 mod functions;
 mod generated;
+mod initialisers;
+mod lets;
 mod literals;
 mod macros;
+mod names;
 mod operators;
 mod patterns;
 mod syntax;
+mod twins;
+mod unknown_macros;
 mod walker;
 
 use crate::side::{Instrumentation, Inventory, SourceFile};
@@ -55,8 +61,8 @@ impl Rewriter {
 
     pub fn rewrite(&self) -> Rewritten {
         let parsed: Vec<_> = self.sources.iter().map(|source| syntax::parse(&source.file.text)).collect();
-        let facts = facts::Facts::of(&parsed);
-        let generated = generated::Generated::of(&self.sources, &parsed);
+        let facts = facts::Facts::of(&self.sources, &parsed);
+        let generated = generated::Generated::of(&self.sources, &parsed, &facts);
         let mut walker = walker::Walker::new(self, &facts, &generated);
         let (mut texts, mut untouched) = (Vec::new(), Vec::new());
         for (index, (Source { file, .. }, tree)) in self.sources.iter().zip(&parsed).enumerate() {

@@ -3,6 +3,7 @@
 //! A pattern cannot be switched at run time. So a part that holds literals and binds nothing becomes a binding, and
 //! the arm's guard tests that against the real part or a changed one.
 
+use super::blame::Mark;
 use super::literals;
 use super::syntax::{self, has_let, is_capitalised, one_line, range, tokens};
 use super::walker::{Change, Walker};
@@ -14,24 +15,35 @@ type Values = RangeInclusive<i128>;
 
 /// What a pattern holds.
 #[derive(Default)]
-struct Survey<'t> {
+pub struct Survey<'t> {
     binds: bool,
+    names: Vec<&'t syn::PatIdent>,
     literals: Vec<&'t Lit>,
     ranges: Vec<&'t syn::ExprRange>,
 }
 
 impl<'t> Survey<'t> {
-    fn of(pattern: &'t Pat) -> Self {
+    pub fn of(pattern: &'t Pat) -> Self {
         let mut survey = Self::default();
         survey.visit_pat(pattern);
         survey
+    }
+
+    /// Each once, though alternatives repeat them.
+    pub fn bindings(mut self) -> Vec<&'t syn::PatIdent> {
+        self.names.sort_by_key(|name| name.ident.to_string());
+        self.names.dedup_by_key(|name| name.ident.to_string());
+        self.names
     }
 }
 
 impl<'t> Visit<'t> for Survey<'t> {
     fn visit_pat(&mut self, pattern: &'t Pat) {
         match pattern {
-            Pat::Ident(name) => self.binds |= name.subpat.is_some() || !is_capitalised(&name.ident.to_string()),
+            Pat::Ident(name) if name.subpat.is_some() || !is_capitalised(&name.ident.to_string()) => {
+                self.binds = true;
+                self.names.push(name);
+            }
             Pat::Macro(_) | Pat::Verbatim(_) => self.binds = true,
             Pat::Range(ends) => self.ranges.push(ends),
             _ => {}
@@ -128,14 +140,18 @@ fn literal_changes(literal: &Lit, part: &Pat, survey: &Survey<'_>, taken: &[Valu
 }
 
 /// A part of a pattern, the binding that takes its place, and the test that the guard makes instead.
-struct Hole {
-    span: Range<usize>,
-    binding: String,
-    test: String,
+pub struct Hole {
+    pub span: Range<usize>,
+    pub mark: Mark,
+    pub binding: String,
+    pub test: String,
 }
 
 impl Walker<'_> {
-    fn holes(&mut self, pattern: &Pat, taken: &[Values]) -> Vec<Hole> {
+    /// `in_let`: its mutants are named apart from those of an arm with the same pattern.
+    pub fn holes(&mut self, written: &Pat, taken: &[Values], in_let: bool) -> Vec<Hole> {
+        let pattern = &self.spelt_out(written);
+        let code = one_line(&self.text[range(written)]);
         let is_whole = !Survey::of(pattern).binds;
         let mut parts = Vec::new();
         if is_whole {
@@ -148,7 +164,12 @@ impl Walker<'_> {
             let (span, survey) = (range(part), Survey::of(part));
             let taken = if is_whole { taken } else { &[] };
             let changes = survey.literals.iter().flat_map(|literal| literal_changes(literal, part, &survey, taken));
-            let Some(site) = self.site(Some(range(pattern)), changes.collect()) else { continue };
+            let labelled = |change: Change| {
+                let is_named = syn::parse_str::<Lit>(&self.text[change.span.clone()]).is_err();
+                let label = if in_let { Some(format!("let {code}")) } else { is_named.then(|| format!("{code}=>")) };
+                Change { label, ..change }
+            };
+            let Some(site) = self.site(Some(range(written)), changes.map(labelled).collect()) else { continue };
             let name = format!("__part{}", site.probe);
             let (binding, subject) = match survey.literals.first() {
                 _ if is_whole => (format!("ref {name}"), format!("*{name}")),
@@ -160,7 +181,12 @@ impl Walker<'_> {
             let mutated = site.choose(|change| matches(change.applied(self.text, &span)));
             let test =
                 format!("(if !{} {{ {real} }} else {{ {}::instead({real}, {mutated}) }})", site.on(), self.runtime);
-            holes.push(Hole { span, binding: site.mark.around(&binding), test: site.mark.around(&test) });
+            holes.push(Hole {
+                span,
+                mark: site.mark,
+                binding: site.mark.around(&binding),
+                test: site.mark.around(&test),
+            });
         }
         holes
     }
@@ -168,7 +194,7 @@ impl Walker<'_> {
     /// Rewrites a pattern and its guard, and tells whether a guard was added to it.
     pub fn guarded(&mut self, pattern: &Pat, guard: Option<&Expr>, taken: &[Values], last: Option<String>) -> bool {
         let mut tests = Vec::new();
-        for hole in self.holes(pattern, taken) {
+        for hole in self.holes(pattern, taken, false) {
             self.replace(hole.span, hole.binding);
             tests.push(hole.test);
         }
@@ -210,7 +236,7 @@ impl Walker<'_> {
                 let context = range(pattern).start..range(&arm.body).end;
                 walker.within(|place| place.context = Some(context), |walker| walker.body(&arm.body, unit));
             });
-            taken.extend(if guard.is_none() { values(pattern) } else { Vec::new() });
+            taken.extend(if guard.is_none() { values(&self.spelt_out(pattern)) } else { Vec::new() });
         }
         if let Some(last) = choice.arms.last().filter(|_| has_guards) {
             let comma = if last.comma.is_none() { "," } else { "" };
@@ -221,7 +247,7 @@ impl Walker<'_> {
     /// `let 0 | 1 = n` as a boolean, if `planted` says that something needs it as one.
     pub fn literal_test(&mut self, test: &syn::ExprLet, planted: bool) {
         let mut hole = None;
-        self.within(|place| place.frozen |= !planted, |walker| hole = walker.holes(&test.pat, &[]).pop());
+        self.within(|place| place.frozen |= !planted, |walker| hole = walker.holes(&test.pat, &[], false).pop());
         if !planted {
             return self.visit_expr(&test.expr);
         }

@@ -5,9 +5,10 @@
 use super::blame::{Mark, Withdrawn};
 use super::facts::Facts;
 use super::generated::Generated;
+use super::initialisers::Treatment;
 use super::syntax::one_line;
 use super::{Rewriter, Source};
-use crate::side::{Function, Inventory, Mutant};
+use crate::side::{BlindSpot, Function, Inventory, Mutant, Unmutated};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -18,12 +19,14 @@ pub struct Change {
     pub span: Range<usize>,
     pub replacement: String,
     pub code: String,
+    /// What its id is made from, in place of the code around it.
+    pub label: Option<String>,
 }
 
 impl Change {
     pub fn new(operator: &'static str, span: Range<usize>, replacement: impl Into<String>) -> Self {
         let replacement = replacement.into();
-        Self { operator, span, code: replacement.clone(), replacement }
+        Self { operator, span, code: replacement.clone(), replacement, label: None }
     }
 
     pub fn built_as(self, code: impl Into<String>) -> Self {
@@ -85,6 +88,8 @@ pub struct Place {
     pub mutating: bool,
     /// Text here is for people to read.
     pub in_message: bool,
+    /// This is evaluated for a constant, so what it borrows must live for ever.
+    pub in_recipe: bool,
     /// The expression around what is being walked.
     pub context: Option<Range<usize>>,
     /// What the `cfg`s around here require.
@@ -109,8 +114,8 @@ pub struct Walker<'a> {
     pub place: Place,
     /// Variables declared without a value: their assignments cannot be left out.
     pub deferred: HashSet<String>,
-    /// The `const fn`s of this module that have a twin with probes.
-    pub twins: HashSet<String>,
+    /// By the constant's probe.
+    pub treatments: HashMap<u32, Treatment>,
     pub tables: HashMap<String, Option<Site>>,
     pub edits: Vec<(Range<usize>, String)>,
     names: HashMap<String, usize>,
@@ -135,11 +140,11 @@ impl<'a> Walker<'a> {
             path: Vec::new(),
             place: Place::default(),
             deferred: HashSet::new(),
-            twins: HashSet::new(),
+            treatments: HashMap::new(),
             tables: HashMap::new(),
             edits: Vec::new(),
             names: HashMap::new(),
-            last_number: 0,
+            last_number: facts.constant_count,
         }
     }
 
@@ -148,7 +153,7 @@ impl<'a> Walker<'a> {
         (self.file, self.text) = (file, &source.file.text);
         self.path = Some(source.module.clone()).into_iter().filter(|module| !module.is_empty()).collect();
         if !super::syntax::is_test(&tree.attrs) {
-            self.module(&tree.items);
+            tree.items.iter().for_each(|item| self.item(item));
         }
         // Edits at one offset were made from the outside in and back, and the sort keeps that order.
         let mut edits = std::mem::take(&mut self.edits);
@@ -207,8 +212,15 @@ impl<'a> Walker<'a> {
     pub fn list_function(&mut self, name: String, file: usize, probe: u32) -> usize {
         let seen = self.names.entry(name.clone()).and_modify(|seen| *seen += 1).or_insert(1);
         let name = if *seen == 1 { name } else { format!("{name}#{seen}") };
-        self.inventory.functions.push(Function { name, file, probe });
+        self.inventory.functions.push(Function { name, file, probe, is_table: false });
         self.inventory.functions.len() - 1
+    }
+
+    /// Notes logic without mutants that the function here uses.
+    pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
+        if self.place.mutating {
+            self.inventory.blind_spots.push(BlindSpot { function: self.place.function, kind, name, file, line });
+        }
     }
 
     /// Lists `changes` as mutants. `None` if none of them is to be built. Ids are made from `context`.
@@ -230,7 +242,8 @@ impl<'a> Walker<'a> {
                 operator: change.operator.to_owned(),
                 span: change.span.clone(),
                 replacement: change.replacement.clone(),
-                context: one_line(&text[context.clone().unwrap_or(change.span.clone())]),
+                context: (change.label.clone())
+                    .unwrap_or_else(|| one_line(&text[context.clone().unwrap_or(change.span.clone())])),
             });
             viable.extend(builds.then_some((switch, change)));
         }

@@ -1,0 +1,183 @@
+//! The gaps for logic that mutants say nothing about.
+
+use super::stage::Stage;
+use super::survivors::line_at;
+use super::{Gap, Survivor};
+use crate::side::{BlindSpot, Mutant, Unmutated};
+use crate::value::{Shape, Value};
+use std::collections::BTreeMap;
+
+/// A table with more survivors than this is one gap.
+const MOST_TABLE_SURVIVORS: usize = 32;
+/// A smaller table's survivors are always listed, as those of a function are.
+const LEAST_FOLDED_MUTANTS: usize = 129;
+/// If so many of a function's mutants are unviable and none is viable, the rewriter has given it up.
+const LEAST_GIVEN_UP: usize = 3;
+const SHOWN_ENTRIES: usize = 5;
+
+fn opaque_id(name: &str) -> String {
+    format!("opaque:{name}")
+}
+
+/// `patch` tells how to write one, if that would close the gap.
+fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
+    let compare = "Compare it with upstream's by other means, such as a pair that returns it, and waive this.";
+    match kind {
+        Unmutated::Macro => format!(
+            "The logic that `{name}` expands to has no mutants. Move it into a function, or cover it with a patch. \
+             {patch}"
+        ),
+        Unmutated::PublishedMacro => format!(
+            "The port runs a library's macro `{name}`, whose logic has no mutants. If that library is not the port, \
+             name in `scope` only the crates that are. Otherwise store inputs that try that logic, and waive this."
+        ),
+        Unmutated::MacroArguments => format!(
+            "The logic in the arguments of `{name}` has no mutants. Move it out of the call, or cover it with a \
+             patch. {patch}"
+        ),
+        Unmutated::LargeTable => {
+            format!("The table `{name}` is too large to mutate, so a wrong entry could go unseen. {compare}")
+        }
+        Unmutated::Constant => format!(
+            "The value of `{name}` could not be mutated, so a wrong entry could go unseen. Make it a plain `const` \
+             or `static` with a name of its own. Or: {compare}"
+        ),
+        Unmutated::File => {
+            format!("What `{name}` reads from a file has no mutants, so a wrong entry could go unseen. {compare}")
+        }
+        Unmutated::ConstFunction => format!(
+            "`{name}` also runs at compile time, and has no mutants where it is called through a re-export. Call it \
+             by the path of the module that defines it."
+        ),
+        Unmutated::ChangedTable => format!(
+            "The code that fills `{name}` has no mutants: the table is too long to make again, or other code changes \
+             it on import. In that case, build it in a function and assign the result. Or: {compare}"
+        ),
+    }
+}
+
+impl Stage<'_> {
+    pub fn gaps(&self, has_patches: bool, untried: usize) -> Vec<Gap> {
+        let folder = format!("mutants/{}/", self.pair.family);
+        let advice = format!("Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch.");
+        let mut all = self.inventory.mutants.iter();
+        let has_mutants = all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
+        let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
+        let mut gaps = Vec::new();
+        match &self.inventory.opaque {
+            _ if has_patches => {}
+            Some(reason) => {
+                let reason = reason.trim_end_matches('.');
+                gaps.push(gap("opaque", format!("The port's logic could not be mutated: {reason}. {advice}")));
+            }
+            None if !has_mutants && self.ledger.inputs.is_empty() => {
+                gaps.push(gap("no-mutants", "No input ran, so no function was entered and none was mutated.".into()));
+            }
+            None if !has_mutants => gaps.push(gap(
+                "no-mutants",
+                format!(
+                    "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
+                ),
+            )),
+            None => gaps.extend(self.given_up(&advice)),
+        }
+        gaps.extend(self.blind_spots(has_patches, &advice));
+        if untried > 0 {
+            let message = format!(
+                "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
+                 or split the work with --shard."
+            );
+            gaps.push(gap("unfinished", message));
+        }
+        gaps
+    }
+
+    fn opaque_at(&self, name: &str, file: usize, line: usize, message: String) -> Gap {
+        let (file, line) = (Some(self.inventory.files[file].path.clone()), Some(line));
+        Gap { file, line, ..Gap::new("opaque", opaque_id(name), message) }
+    }
+
+    fn blind_spots(&self, has_patches: bool, advice: &str) -> Vec<Gap> {
+        // One broken entry would say nothing of a table's others.
+        let is_patched = |kind| has_patches && matches!(kind, Unmutated::Macro | Unmutated::MacroArguments);
+        let open = self.inventory.blind_spots.iter().filter(|it| self.is_entered(it.function) && !is_patched(it.kind));
+        let by_name: BTreeMap<_, _> = open.map(|spot| (&spot.name, spot)).collect();
+        by_name.into_iter().map(|(name, it)| self.opaque_at(name, it.file, it.line, explain(it, advice))).collect()
+    }
+
+    fn given_up(&self, advice: &str) -> Vec<Gap> {
+        let mut by_function = BTreeMap::<_, Vec<_>>::new();
+        for mutant in self.inventory.mutants.iter().filter(|mutant| self.is_entered(mutant.function)) {
+            by_function.entry(mutant.function).or_default().push(mutant);
+        }
+        by_function.retain(|function, mutants| {
+            let is_told = self.inventory.blind_spots.iter().any(|spot| spot.function == *function);
+            let unviable = mutants.iter().filter(|mutant| mutant.switch.is_none()).count();
+            let is_whole = unviable >= LEAST_GIVEN_UP && unviable == mutants.len();
+            (is_whole || unviable >= LEAST_FOLDED_MUTANTS && 2 * unviable > mutants.len()) && !is_told
+        });
+        let gap = |(function, mutants): (usize, Vec<&Mutant>)| {
+            let function = &self.inventory.functions[function];
+            let line = line_at(&self.inventory.files[function.file].text, mutants[0].span.start);
+            let message = format!(
+                "The mutants of `{}` do not compile. If it holds a table, name that as a `const`. Otherwise cover it \
+                 with a patch. {advice}",
+                function.name
+            );
+            self.opaque_at(&function.name, function.file, line, message)
+        };
+        by_function.into_iter().map(gap).collect()
+    }
+
+    /// A default that no input ran with is code that was never compared.
+    pub fn unused_defaults(&self) -> Vec<Gap> {
+        let Shape::Record(parameters, shapes) = self.pair.domain.resolved() else { return Vec::new() };
+        let is_left_out = |at: usize| {
+            let mut inputs = self.ledger.inputs.iter();
+            inputs.any(|known| matches!(&known.input, Value::Record(given) if given.values[at] == Value::Absent))
+        };
+        let unused = (0..shapes.len()).filter(|&at| matches!(shapes[at], Shape::Omittable(_)) && !is_left_out(at));
+        let gap = |name: &String| {
+            let message = format!(
+                "No input left out `{name}`, so the two defaults were never compared. Add an input without it to the \
+                 corpus."
+            );
+            let function = self.pair.name.rsplit('/').next().unwrap_or_default();
+            Gap::new("unreached", format!("{function}:unreached:{name}="), message)
+        };
+        unused.map(|at| gap(&parameters.fields[at])).collect()
+    }
+
+    pub fn is_waived_table(&self, function: usize) -> bool {
+        let function = &self.inventory.functions[function];
+        function.is_table && self.job.waivers.covers(&opaque_id(&function.name))
+    }
+
+    /// Replaces the survivors of each large table that has too many to read, or whose gap is waived, by that gap.
+    pub fn fold_tables(&self, survivors: &mut Vec<Survivor>) -> Vec<Gap> {
+        let mut sizes = BTreeMap::<usize, usize>::new();
+        self.inventory.mutants.iter().for_each(|mutant| *sizes.entry(mutant.function).or_default() += 1);
+        let mut gaps = Vec::new();
+        for (at, size) in sizes.into_iter().filter(|(at, _)| self.inventory.functions[*at].is_table) {
+            let table = &self.inventory.functions[at];
+            let is_open = |it: &Survivor| it.function == table.name && !self.job.waivers.covers(&it.id);
+            let count = survivors.iter().filter(|it| is_open(it)).count();
+            if count == 0 || !self.is_waived_table(at) && (size < LEAST_FOLDED_MUTANTS || count <= MOST_TABLE_SURVIVORS)
+            {
+                continue;
+            }
+            let folded = Vec::from_iter(survivors.extract_if(.., |it| is_open(it)));
+            let mut entries = Vec::from_iter(folded.iter().map(|it| format!("`{}` on line {}", it.original, it.line)));
+            entries.dedup();
+            let message = format!(
+                "No input tells {count} of the {size} mutants of the table `{}` from the real one, so a wrong entry \
+                 could go unseen. The first are at {}. Raise --time and keep what is found with --save, or store \
+                 inputs that read every entry. If the domain leaves entries unread, waive this.",
+                table.name,
+                entries[..entries.len().min(SHOWN_ENTRIES)].join(", ")
+            );
+            gaps.push(self.opaque_at(&table.name, table.file, folded[0].line, message));
+        }
+        gaps
+    }
+}

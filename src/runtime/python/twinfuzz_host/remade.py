@@ -1,0 +1,143 @@
+"""Tables and defaults, which are computed on import, computed again in a call, where they can have mutants."""
+
+from __future__ import annotations
+
+import array
+import dataclasses
+import re
+from collections import deque
+from collections.abc import Callable, Mapping, Sized
+from enum import Enum
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import twinfuzz_native
+
+FLAT = (str, bytes, bytearray, int, float, set, frozenset, range, re.Pattern)
+TABLES = (str, bytes, bytearray, list, tuple, set, frozenset, range, deque, Mapping, array.array, re.Pattern)
+# Making a longer one for each mutant could take more time than a call is given.
+MOST_ENTRIES = 16384
+# What the code of `rewrite_data` calls to list a table.
+LIST_TABLE = "__twinfuzz_table"
+
+
+def is_table(value: Any) -> bool:
+    """An empty one is a cache or a registry."""
+    if issubclass(type(value), (type, Enum)):
+        return False
+    if issubclass(type(value), TABLES):
+        return bool(value)
+    return dataclasses.is_dataclass(type(value)) or type(value).__name__ == "ndarray"
+
+
+def parts_of(value: Any) -> list[Any]:
+    if isinstance(value, (list, tuple, deque)):
+        return list(value)
+    if isinstance(value, Mapping):
+        return [*value, *value.values()]
+    if isinstance(value, FunctionType):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        return [value.__code__.co_firstlineno, value.__defaults__, *cells]
+    try:
+        return list(value.__reduce_ex__(2)[1:3])
+    except TypeError:
+        return []
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """By content, even where `==` goes by identity."""
+    waiting, seen = [(first, second)], {}
+    while waiting:
+        a, b = pair = waiting.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        seen[id(a), id(b)] = pair
+        if type(a) is not type(b) or isinstance(a, (type, Enum)):
+            return False
+        if isinstance(a, FLAT):
+            if a != b and (a == a or b == b):
+                return False
+            continue
+        left, right = parts_of(a), parts_of(b)
+        if len(left) != len(right):
+            return False
+        waiting += zip(left, right)
+    return True
+
+
+class Table:
+    """`enter` and `give_up` each hit a probe. Without `make`, the first already stands for a gap."""
+
+    def __init__(
+        self, real: Any, make: Callable[[], Any] | None, enter: Callable[[], None], give_up: Callable[[], None]
+    ):
+        self.real = self.value = real
+        self.make, self.enter, self.give_up = make, enter, give_up
+
+    def read(self) -> Any:
+        """Each mutant has a process of its own, so it is made once. The real value stays if that is the same."""
+        self.enter()
+        make, self.make = self.make, None
+        if make and twinfuzz_native.unobserved(self.is_made_by, (make,)):
+            made = make()
+            if not twinfuzz_native.unobserved(is_same, (made, self.real)):
+                self.value = made
+        elif make and not self.is_registry():
+            self.give_up()
+        return self.value
+
+    def is_made_by(self, make: Callable[[], Any]) -> bool:
+        try:
+            is_short = not isinstance(self.real, Sized) or len(self.real) <= MOST_ENTRIES
+            return is_short and is_same(make(), self.real)
+        except Exception:
+            return False
+
+    def is_registry(self) -> bool:
+        """The functions and classes in one have mutants of their own."""
+        return isinstance(self.real, (Mapping, list)) and any(map(callable, parts_of(self.real)))
+
+
+class Default:
+    """Stands for a parameter's default, since a function cannot tell that from an equal argument."""
+
+    def __init__(self, real: Any, make: Callable[[], Any]) -> None:
+        self.real, self.make = real, make
+
+    def __repr__(self) -> str:
+        return repr(self.real)
+
+
+class Remaker:
+    """Rewritten code holds it as a constant."""
+
+    default = Default
+
+    def __init__(self) -> None:
+        # By the identity of the real value, so that no import, alias or instance hides it.
+        self.tables: dict[int, Table] = {}
+        # Upstream may share a library with the port.
+        self.is_for_port = False
+
+    def list_tables(self, code: CodeType, module: ModuleType) -> None:
+        def list_table(find: Callable[[], Any], *functions: Any) -> None:
+            try:
+                real = find()
+            except (NameError, AttributeError):
+                return
+            if is_table(real):
+                self.tables.setdefault(id(real), Table(real, *functions))
+
+        exec(code, vars(module), {LIST_TABLE: list_table})
+
+    def read(self, value: Any) -> Any:
+        table = self.tables.get(id(value))
+        return table.read() if table and self.is_for_port else value
+
+    def given(self, argument: Any) -> Any:
+        if type(argument) is not Default:
+            return argument
+        return argument.make() if self.is_for_port else argument.real
+
+
+REMAKER = Remaker()
