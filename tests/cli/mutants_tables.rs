@@ -26,11 +26,11 @@ fn each_unread_entry_of_rust_data_survives_and_each_read_one_is_caught() {
     let report = project.report("mutate up.rs:f port.rs:f --runs 0").exits(3);
     assert_eq!((&report.pair()["gaps"], &report.pair()["mutants"]["unviable"]), (&json!([]), &json!(0)));
     let holders = "rates::BANDS rates::STEPS rates::square SMALL STEPS LAZY RULES LOCAL build Cents::ALL Cents::capped \
-                   Coin[as] matched once f";
+                   Coin[as] Cents::FEES matched either looped chained once f";
     assert_eq!(surviving(&report, &["77"]), names(holders));
     assert_eq!(surviving(&report, &["RARE"]), names("matched f"));
     // Only the first call runs a lazy initialiser, and only the second reads most of these.
-    let read = ["5", "12", "22", "32", "42", "52", "62", "72", "10", "6"];
+    let read = ["5", "12", "22", "32", "42", "52", "62", "72", "82", "10", "6"];
     assert_eq!(surviving(&report, &read), names(""));
     let ids = strings(&report.column("survivors", "id"));
     assert!(ids.contains("ALPHABET:letter:'c'") && !ids.contains("ALPHABET:letter:'b'"), "{ids:?}");
@@ -82,16 +82,19 @@ fn rust_logic_that_cannot_be_mutated_is_a_gap_if_it_is_used() {
         macro_rules! given {{ ($($all:tt)*) => {{ $($all)* }}; }}
         mod outer {{ mod inner {{ pub const fn twice(n: u8) -> u8 {{ n * 2 }} }} pub use inner::twice; }}
         fn inline() -> &'static [u8] {{ &[{long}] }}
+        trait Fees {{ const FEES: [Option<u8>; 2] = [Some(4), Some(5)]; }}
+        impl Fees for u8 {{}}
+        fn fee<T: Fees>(at: usize) -> u8 {{ T::FEES[at].unwrap_or_default() }}
         const _: u8 = outer::twice(1);
-        pub fn f(b: bool) -> [u8; 7] {{
+        pub fn f(b: bool) -> [u8; 8] {{
             let (at, n) = (usize::from(b), u8::from(!b));
-            [HUGE[at], unsafe {{ COUNTS[at] }}, FILE[at], half(n), given!(n + n), outer::twice(n), inline()[at]]
+            [HUGE[at], unsafe {{ COUNTS[at] }}, FILE[at], half(n), given!(n + n), outer::twice(n), inline()[at], fee::<u8>(at)]
         }}"
     );
     let project = Project::new(&[("up.rs", &code), ("port.rs", &code), ("data.bin", "ab")]);
     let report = project.report(&format!("mutate up.rs:f port.rs:f {QUICK}")).exits(3);
-    let expected =
-        "opaque:HUGE opaque:COUNTS opaque:include_bytes! opaque:pass! opaque:given! opaque:twice opaque:inline";
+    let expected = "opaque:HUGE opaque:COUNTS opaque:include_bytes! opaque:pass! opaque:given! opaque:twice opaque:inline \
+                    opaque:Fees::FEES";
     assert_eq!(strings(&report.column("gaps", "id")), names(expected));
 }
 

@@ -8,6 +8,14 @@ use super::walker::{Change, Place, Site, Walker};
 use syn::visit::Visit;
 use syn::{Expr, ExprCast, ItemEnum};
 
+fn may_be_enum(value: &Expr) -> bool {
+    match value {
+        Expr::Paren(inner) => may_be_enum(&inner.expr),
+        Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Reference(_) | Expr::Macro(_) => false,
+        _ => true,
+    }
+}
+
 impl Walker<'_> {
     /// All casts share its mutants. It is listed as a function, which is entered when one of its values is cast.
     fn numbered_variants(&mut self, file: usize, of: &ItemEnum) -> Option<Site> {
@@ -36,10 +44,9 @@ impl Walker<'_> {
     /// Only the compiler knows what is cast, so the name of its type is tested at run time.
     pub fn cast(&mut self, cast: &ExprCast) {
         let (to, facts) = (tokens(&cast.ty), self.facts);
-        let is_value = matches!(&*cast.expr, Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) | Expr::Index(_))
-            || matches!(&*cast.expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_));
         let is_own = |file: usize| !self.sources[file].is_published;
-        let is_mutable = self.place.mutating && !self.place.in_message && is_value && INTEGERS.contains(&&*to);
+        let is_mutable =
+            self.place.mutating && !self.place.in_message && may_be_enum(&cast.expr) && INTEGERS.contains(&&*to);
         let may_be_cast = |(file, _): &&(usize, &ItemEnum)| *file == self.file || is_own(*file) && is_own(self.file);
         let enums = Vec::from_iter(facts.numbered_enums.iter().filter(|_| is_mutable).filter(may_be_cast));
         if enums.is_empty() {

@@ -18,6 +18,8 @@ pub struct Home {
     /// The bare name of its module or type.
     pub owner: String,
     pub is_associated: bool,
+    /// It may be named through a trait, so by `Self` or a type parameter.
+    pub is_of_trait: bool,
     /// The part of the file in which its bare name means it.
     pub scope: Range<usize>,
 }
@@ -30,7 +32,7 @@ pub struct Constant<'a> {
     /// They are numbered from 1.
     pub probe: u32,
     pub implemented_for: Option<&'a Type>,
-    /// It depends on generic parameters.
+    /// It depends on generic parameters, or is a trait's default.
     pub is_beyond_recipes: bool,
 }
 
@@ -115,7 +117,8 @@ impl<'a> Facts<'a> {
             value,
             probe: self.constant_count,
             implemented_for: implementation.map(|block| &*block.self_ty),
-            is_beyond_recipes: implementation.is_some_and(|block| !block.generics.params.is_empty()),
+            is_beyond_recipes: self.here.is_associated
+                && implementation.is_none_or(|it| !it.generics.params.is_empty()),
         };
         let all = if is_variable { &mut self.variable_statics } else { &mut self.constants };
         all.entry(name.to_string()).or_default().push(constant);
@@ -203,9 +206,24 @@ impl<'a> Visit<'a> for Facts<'a> {
             self.errors.insert(last_name(&on.path));
         }
         let outer = self.implementation.replace(item);
-        let enter = |here: &mut Home| (here.owner, here.is_associated) = (type_name(&item.self_ty), true);
+        let enter = |here: &mut Home| {
+            (here.owner, here.is_associated, here.is_of_trait) =
+                (type_name(&item.self_ty), true, item.trait_.is_some());
+        };
         self.within(enter, |facts| visit::visit_item_impl(facts, item));
         self.implementation = outer;
+    }
+
+    fn visit_item_trait(&mut self, item: &'a syn::ItemTrait) {
+        let outer = self.implementation.take();
+        let enter =
+            |here: &mut Home| (here.owner, here.is_associated, here.is_of_trait) = (item.ident.to_string(), true, true);
+        self.within(enter, |facts| visit::visit_item_trait(facts, item));
+        self.implementation = outer;
+    }
+
+    fn visit_trait_item_const(&mut self, item: &'a syn::TraitItemConst) {
+        item.default.iter().for_each(|(_, value)| self.constant(&item.ident, &item.ty, value, false));
     }
 
     fn visit_item_macro(&mut self, item: &'a syn::ItemMacro) {

@@ -189,7 +189,14 @@ impl Walker<'_> {
 
     pub fn while_loop(&mut self, repeat: &syn::ExprWhile) {
         let site = self.unmatched(&repeat.cond);
+        let tests = match &*repeat.cond {
+            Expr::Let(test) if !super::patterns::is_literal_test(&repeat.cond) => self.holes_in_place(test),
+            _ => None,
+        };
         self.condition(&repeat.cond);
+        tests
+            .iter()
+            .for_each(|tests| self.insert(range(&repeat.body).start + 1, format!("if !({tests}) {{ break; }} ")));
         if let Some(site) = site {
             let leave = format!("if {} {{ break; }} ", site.hot());
             self.insert(range(&repeat.body).start + 1, site.mark.of_flow().around(&leave));
@@ -212,8 +219,8 @@ impl Walker<'_> {
                     walker.forced(condition, |walker, planted| walker.literal_test(test, planted));
                 }
                 Expr::Binary(chain) if has_let(condition) => {
-                    walker.condition(&chain.left);
-                    walker.condition(&chain.right);
+                    walker.link(&chain.left);
+                    walker.link(&chain.right);
                 }
                 Expr::Let(_) | Expr::Lit(_) => walker.visit_expr(condition),
                 _ => walker.forced(condition, |walker, _| walker.visit_expr(condition)),

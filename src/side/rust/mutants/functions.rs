@@ -45,6 +45,8 @@ impl Walker<'_> {
                 for item in &block.items {
                     if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
                         walker.function(attrs, sig, body, Role::Logic, range(item));
+                    } else if let TraitItem::Const(constant) = item {
+                        walker.initialiser(&constant.ident);
                     }
                 }
             }),

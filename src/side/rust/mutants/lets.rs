@@ -1,5 +1,5 @@
-//! The literals in an `if let` that binds a name, and in `let … else`. Only a `match` can have a guard, so each
-//! becomes one.
+//! The literals in a `let` that binds a name and may fail. Only a `match` can have a guard, so a lone `if let` and a
+//! `let … else` become one. Elsewhere the tests can follow the `let`.
 
 use super::blame::Mark;
 use super::patterns::{Hole, Survey, is_literal_test};
@@ -25,6 +25,24 @@ impl Walker<'_> {
         }
         let tests = Vec::from_iter(holes.iter().map(|hole| &*hole.test)).join(" && ");
         Some(Arm { mark, code: format!("{} if {tests}", one_line(&(code + &self.text[copied..whole.end]))) })
+    }
+
+    /// Makes holes in the pattern of a `let`, and gives their test.
+    pub fn holes_in_place(&mut self, test: &syn::ExprLet) -> Option<String> {
+        let holes = self.holes(&test.pat, &[], true);
+        let tests = Vec::from_iter(holes.iter().map(|hole| &*hole.test)).join(" && ");
+        holes.into_iter().for_each(|hole| self.replace(hole.span, hole.binding));
+        (!tests.is_empty()).then_some(tests)
+    }
+
+    /// One part of a chain of conditions.
+    pub fn link(&mut self, link: &Expr) {
+        let tests = match link {
+            Expr::Let(test) if !is_literal_test(link) => self.holes_in_place(test),
+            _ => None,
+        };
+        self.condition(link);
+        tests.into_iter().for_each(|tests| self.insert(range(link).end, format!(" && {tests}")));
     }
 
     /// `None` if the `if` stays as it is.

@@ -53,8 +53,12 @@ impl Walker<'_> {
                 let by_name = those(&|home| is_imported(home, &last_name(path)));
                 or(around, or(by_name, or(those(&|home| is_imported(home, "*")), free())))
             }
-            Some(owner) if owner == "Self" => those(&|home| home.is_associated && self.path.contains(&home.owner)),
-            Some(owner) if is_capitalised(&owner) => those(&|home| home.is_associated && home.owner == owner),
+            Some(owner) if is_capitalised(&owner) => {
+                let is_owner = |home: &Home| home.owner == owner || owner == "Self" && self.path.contains(&home.owner);
+                let is_near = |file: usize| self.sources[file].is_published == self.sources[self.file].is_published;
+                let of_traits = those(&|home| home.is_associated && home.is_of_trait && is_near(home.file));
+                or(those(&|home| home.is_associated && is_owner(home)), of_traits)
+            }
             Some(owner) if super::functions::INTEGERS.contains(&&*owner) => Vec::new(),
             Some(owner) => or(those(&|home| !home.is_associated && home.owner == owner), free()),
         }

@@ -18,6 +18,7 @@ type Values = RangeInclusive<i128>;
 pub struct Survey<'t> {
     binds: bool,
     names: Vec<&'t syn::PatIdent>,
+    choices: Vec<&'t Pat>,
     literals: Vec<&'t Lit>,
     ranges: Vec<&'t syn::ExprRange>,
 }
@@ -45,6 +46,7 @@ impl<'t> Visit<'t> for Survey<'t> {
                 self.names.push(name);
             }
             Pat::Macro(_) | Pat::Verbatim(_) => self.binds = true,
+            Pat::Or(_) => self.choices.push(pattern),
             Pat::Range(ends) => self.ranges.push(ends),
             _ => {}
         }
@@ -214,6 +216,30 @@ impl Walker<'_> {
         added
     }
 
+    /// Alternatives that bind names can have no holes. So each mutant of their literals is a copy of the arm, before it.
+    /// Gives the test that leaves the real arm out.
+    fn copied_arms(&mut self, arm: &syn::Arm, written: &Pat, guard: Option<&Expr>) -> Option<String> {
+        let (pattern, whole) = (self.spelt_out(written), range(written));
+        let label = Some(format!("{}=>", one_line(&self.text[whole.clone()])));
+        let (mut changes, mut end) = (Vec::new(), 0);
+        for choice in Survey::of(&pattern).choices.into_iter().filter(|_| arm.attrs.is_empty()) {
+            let survey = Survey::of(choice);
+            if survey.binds && range(choice).start >= end {
+                end = range(choice).end;
+                let all = survey.literals.iter().flat_map(|literal| literal_changes(literal, choice, &survey, &[]));
+                changes.extend(all.map(|change| Change { label: label.clone(), ..change }));
+            }
+        }
+        let site = self.site(None, changes)?;
+        let guard = guard.map(|guard| format!("&& ({})", one_line(&self.text[range(guard)]))).unwrap_or_default();
+        let body = one_line(&self.text[range(&arm.body)]);
+        let copies = site
+            .each(|change, is_on| format!("{} if {is_on} {guard} => {{ {body} }}", change.applied(self.text, &whole)));
+        let probing = format!("_ if {} && false => {}::stop(),", site.on(), self.runtime);
+        self.insert(range(arm).start, site.mark.around(&(probing + &copies)));
+        Some(site.mark.around(&format!("!{}", site.on())))
+    }
+
     pub fn arms(&mut self, choice: &syn::ExprMatch, unit: bool) {
         self.visit_expr(&choice.expr);
         let (mut taken, mut has_guards) = (Vec::new(), false);
@@ -232,7 +258,8 @@ impl Walker<'_> {
                 let change = (!is_spared).then(|| Change::new("disable-arm", range(arm), ""));
                 let site = walker.site(Some(range(pattern)), change.into_iter().collect());
                 let enabled = site.map(|site| site.mark.of_flow().around(&format!("!{}", site.hot())));
-                has_guards |= walker.guarded(pattern, guard, &taken, enabled);
+                let tests = Vec::from_iter(walker.copied_arms(arm, pattern, guard).into_iter().chain(enabled));
+                has_guards |= walker.guarded(pattern, guard, &taken, (!tests.is_empty()).then(|| tests.join(" && ")));
                 let context = range(pattern).start..range(&arm.body).end;
                 walker.within(|place| place.context = Some(context), |walker| walker.body(&arm.body, unit));
             });

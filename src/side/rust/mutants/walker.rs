@@ -61,6 +61,12 @@ impl Site {
         format!("{}::hot({}, {})", self.runtime, self.probe, self.count)
     }
 
+    /// `code` for each mutant, which is given the test of whether it is on.
+    pub fn each(&self, code: impl Fn(&Change, String) -> String) -> String {
+        let is_on = |switch| format!("{}::is({switch})", self.runtime);
+        self.viable.iter().map(|(switch, change)| Mark::Mutant(*switch).around(&code(change, is_on(switch)))).collect()
+    }
+
     /// A block that evaluates `code` for the mutant that is on.
     pub fn choose(&self, code: impl Fn(&Change) -> String) -> String {
         let mut chain = String::new();
