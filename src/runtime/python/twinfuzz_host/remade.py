@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import array
 import dataclasses
+import functools
 import re
+import sys
 from collections import deque
 from collections.abc import Callable, Mapping, Sized
 from enum import Enum
@@ -12,6 +14,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import twinfuzz_native
+
+from .origins import Origin, location_of, origin_of
 
 FLAT = (str, bytes, bytearray, int, float, set, frozenset, range, re.Pattern)
 TABLES = (str, bytes, bytearray, list, tuple, set, frozenset, range, deque, Mapping, array.array, re.Pattern)
@@ -27,7 +31,15 @@ def is_table(value: Any) -> bool:
         return False
     if issubclass(type(value), TABLES):
         return bool(value)
-    return dataclasses.is_dataclass(type(value)) or type(value).__name__ == "ndarray"
+    kind = type(value)
+    if kind in (functools.partial, FunctionType):
+        return kind is not FunctionType or bool(value.__closure__) and is_users(value.__module__)
+    return dataclasses.is_dataclass(kind) or kind.__name__ == "ndarray" or is_users(kind.__module__)
+
+
+def is_users(module: str) -> bool:
+    path = location_of(sys.modules.get(module))
+    return path is not None and origin_of(path) is Origin.USER
 
 
 def parts_of(value: Any) -> list[Any]:
@@ -82,7 +94,7 @@ class Table:
             made = make()
             if not twinfuzz_native.unobserved(is_same, (made, self.real)):
                 self.value = made
-        elif make and not self.is_registry():
+        elif make and self.is_data():
             self.give_up()
         return self.value
 
@@ -93,9 +105,10 @@ class Table:
         except Exception:
             return False
 
-    def is_registry(self) -> bool:
-        """The functions and classes in one have mutants of their own."""
-        return isinstance(self.real, (Mapping, list)) and any(map(callable, parts_of(self.real)))
+    def is_data(self) -> bool:
+        """An object may have state, and the functions and classes in a registry have mutants of their own."""
+        is_registry = isinstance(self.real, (Mapping, list)) and any(map(callable, parts_of(self.real)))
+        return (isinstance(self.real, TABLES) or type(self.real).__name__ == "ndarray") and not is_registry
 
 
 class Default:

@@ -31,7 +31,8 @@ class DataRewriter(Rewriter):
         self.tables = list(tables.tables_of(tree))
         self.imported = tables.imported_names(tree)
         self.table_names = {table.path[-1] for table in self.tables}
-        self.callees = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        callees = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
+        self.callees = {id(callee) for callee in callees if survey.dotted(callee) not in self.table_names}
         self.blind_spots: list[dict[str, Any]] = []
         # The name, the lambda to fill, the value and the local names of each.
         self.defaults: list[tuple[str, ast.Lambda, ast.expr, set[str]]] = []
