@@ -10,6 +10,9 @@ use crate::side::Unmutated;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::{ItemMacro, Lit, Macro};
 
+/// A macro with one of these words in its name only tells people something.
+const REPORTING: [&str; 6] = ["err", "error", "log", "debug", "trace", "assert"];
+
 fn literal_changes(tokens: TokenStream) -> Vec<Change> {
     let (mut changes, mut is_field) = (Vec::new(), false);
     for token in tokens {
@@ -54,7 +57,7 @@ impl Walker<'_> {
     /// Each literal is changed in a copy of the whole call. A statement may declare things, so it cannot be copied.
     pub fn unknown_macro(&mut self, call: &Macro, is_statement: bool) {
         let (name, all) = (last_name(&call.path), flattened(call.tokens.clone()));
-        if self.place.in_message || name.contains("err") || name.contains("log") || name.contains("assert") {
+        if self.place.in_message || name.split('_').any(|word| REPORTING.contains(&word)) {
             return;
         }
         let changes = literal_changes(call.tokens.clone());
