@@ -2,31 +2,34 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import costs
 import peers
 
-OWN = {
-    part.__name__: part
-    for part in (costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory)
+# Each part, and the option that gives the folder which it needs.
+NEEDS: dict[Callable[..., Iterator[str]], str] = {
+    peers.mistakes: "cases",
+    peers.rates: "cases",
+    peers.peer_mistakes: "peers",
+    peers.peer_rates: "peers",
+    **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),
 }
-COMPARED = {part.__name__: part for part in (peers.mistakes, peers.rates)}
+PARTS = {part.__name__.replace("_", "-"): part for part in NEEDS}
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join([*COMPARED, *OWN])}; by default all that can run")
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all that can run")
 parser.add_argument("--cases", type=Path, help="a folder with planted/NAME/{upstream.py,port.rs,broken.rs}")
 parser.add_argument("--peers", type=Path, help="a folder with the peers' measure.py and venv")
-options = parser.parse_args()
-runnable = [*(COMPARED if options.cases else ()), *OWN]
-if unknown := set(options.parts) - set(runnable):
-    parser.error(f"{', '.join(sorted(unknown))}: no such part, or it needs --cases")
+options = vars(parser.parse_args())
+runnable = [name for name, part in PARTS.items() if not NEEDS[part] or options[NEEDS[part]]]
+for name in options["parts"]:
+    if name not in runnable:
+        parser.error(f"{name} needs --{NEEDS[PARTS[name]]}" if name in PARTS else f"there is no part named {name}")
 
-for name in options.parts or runnable:
+for name in options["parts"] or runnable:
+    need = NEEDS[PARTS[name]]
     with tempfile.TemporaryDirectory() as scratch:
-        if name in COMPARED:
-            lines = COMPARED[name](Path(scratch), options.cases.resolve(), options.peers and options.peers.resolve())
-        else:
-            lines = OWN[name](Path(scratch))
-        for line in lines:
+        for line in PARTS[name](Path(scratch), *([options[need].resolve()] if need else [])):
             print(f"{name}: {line}", flush=True)

@@ -3,11 +3,11 @@
 use super::{Agreement, Rules};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::pair::{Claim, Pair, Runner};
+use crate::pair::{Claim, Inputs, Pair, Runner};
 use crate::runtime::call::Call;
 use crate::runtime::coverage::Feature;
-use crate::runtime::executor::protocol::{Batch, Status};
-use crate::value::{FailureKind, Outcome, Value};
+use crate::runtime::executor::protocol::{Batch, ErrorsAgree, Status};
+use crate::value::{FailureKind, Outcome, Value, same_name};
 use crate::worker::{Limits, Observed, Stop};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -105,6 +105,7 @@ pub struct Bench {
     watch: [u64; 2],
     /// The side that mutants are in.
     mutated: usize,
+    errors_agree: ErrorsAgree,
     has_ensure: bool,
     has_deviations: bool,
     /// Upstream's outcomes so far: by the worker's hash of their class, and by name where a trial told it.
@@ -114,9 +115,17 @@ pub struct Bench {
 
 impl Bench {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
+        let rules = Rules::of(pair);
+        // Listing other partners for an error keeps it from agreeing with its namesake.
+        let renames = pair.compare.errors.iter().any(|(name, to)| !to.iter().any(|other| same_name(name, other)));
         Ok(Self {
             runner: Runner::start(pair, control)?,
-            rules: Rules::of(pair),
+            errors_agree: match rules.any_errors_agree() {
+                true => ErrorsAgree::Always,
+                false if renames => ErrorsAgree::Never,
+                false => ErrorsAgree::IfEqual,
+            },
+            rules,
             limits: pair.limits,
             watch: pair.watch,
             mutated: usize::from(pair.port.is_some()),
@@ -168,7 +177,11 @@ impl Bench {
         results.trials.pop().ok_or_else(|| Error::Bug("an input went unanswered".into()))
     }
 
-    pub fn run(&mut self, inputs: &[Value], options: &RunOptions) -> Result<Results> {
+    pub fn run(&mut self, mut inputs: &[Value], options: &RunOptions) -> Result<Results> {
+        self.run_each(&mut inputs, options)
+    }
+
+    pub fn run_each(&mut self, inputs: &mut dyn Inputs, options: &RunOptions) -> Result<Results> {
         let mut results = Results::default();
         // A worker stops at unequal bytes, which need not be a difference; after a few such stops it is not asked to.
         for round in 0.. {
@@ -178,14 +191,20 @@ impl Bench {
             let differed = results.judgements[first..].iter().any(|judgement| judgement.is_difference());
             let hung = options.stop_at_hang && results.trials.last().is_some_and(Trial::hung);
             let late = options.deadline.is_some_and(|deadline| Instant::now() > deadline);
-            if results.judgements.len() == inputs.len() || !stop || differed || late || hung {
+            if results.judgements.len() == inputs.count() || !stop || differed || late || hung {
                 break;
             }
         }
         Ok(results)
     }
 
-    fn run_part(&mut self, inputs: &[Value], options: &RunOptions, stop: bool, results: &mut Results) -> Result<()> {
+    fn run_part(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        options: &RunOptions,
+        stop: bool,
+        results: &mut Results,
+    ) -> Result<()> {
         let broken = options.mutant != 0 || options.patched;
         let mut calls = self.watch.map(|watch| Call {
             watch,
@@ -198,7 +217,7 @@ impl Bench {
             calls,
             skip: [false; 2],
             report_all: options.report_all,
-            any_errors_agree: self.rules.any_errors_agree() && self.watch == [0; 2],
+            errors_agree: self.errors_agree,
             ensure: self.has_ensure && !broken,
             stop_at_unequal: stop,
         };
@@ -207,7 +226,8 @@ impl Bench {
         // The worker would not evaluate `ensure` on a broken port, so every input must come back for it.
         let batch = Batch { report_all: batch.report_all || (self.has_ensure && broken), ..batch };
         let seen = self.runner.run(
-            &inputs[first..],
+            inputs,
+            first,
             &batch,
             limits,
             Stop { deadline: options.deadline, at_hang: options.stop_at_hang },
@@ -227,7 +247,7 @@ impl Bench {
             let mut trial = trial(observed, index, results.judgements[index]);
             if let Some([upstream, port]) = &trial.outcomes {
                 if summary.status() == Status::Unequal {
-                    trial.judgement = self.judge(&inputs[index], upstream, port, broken);
+                    trial.judgement = self.judge(inputs.at(index), upstream, port, broken);
                     *self.named_classes.entry(upstream.class().to_owned()).or_default() += 1;
                 } else {
                     self.hashed_classes.entry(summary.class()).or_insert_with(|| (upstream.class().to_owned(), 0));
@@ -262,7 +282,7 @@ impl Bench {
     /// Puts the questions that only Python can answer about the trials at `unsettled`.
     fn settle(
         &mut self,
-        inputs: &[Value],
+        inputs: &mut dyn Inputs,
         trials: &mut [Trial],
         unsettled: &[usize],
         batch: &Batch,
@@ -273,16 +293,14 @@ impl Bench {
         let those = |trials: &[Trial], wanted: fn(&Trial) -> bool| -> Vec<usize> {
             unsettled.iter().copied().filter(|&at| wanted(&trials[at])).collect()
         };
+        let mut of = |trials: &[Trial], asked: &[usize]| -> Vec<Value> {
+            asked.iter().map(|&at| inputs.at(trials[at].index).clone()).collect()
+        };
         if let Some(tolerance) = self.rules.reals() {
             let answered = |outcome: &Outcome| !outcome.failure_kind().is_some_and(FailureKind::is_exhaustion);
             let mut asked = those(trials, |trial| trial.judgement == Judgement::Differ);
             asked.retain(|&at| trials[at].outcomes.iter().flatten().all(answered));
-            let ties = self.runner.rounded_ties(
-                asked.iter().map(|&at| &inputs[trials[at].index]),
-                batch,
-                tolerance,
-                limits,
-            )?;
+            let ties = self.runner.rounded_ties(&of(trials, &asked), batch, tolerance, limits)?;
             asked
                 .into_iter()
                 .zip(ties)
@@ -290,31 +308,32 @@ impl Bench {
                 .for_each(|(at, _)| trials[at].judgement = Judgement::Rounding);
         }
         let mut ask = |claim, trials: &[Trial], asked: Vec<usize>| -> Result<Vec<_>> {
-            let cases = asked.iter().filter_map(|&at| Some((&inputs[trials[at].index], trials[at].outcomes.as_ref()?)));
+            let given = of(trials, &asked);
+            let cases =
+                asked.iter().zip(&given).filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
             let answers = self.runner.evaluate(claim, cases, limits)?;
-            Ok(asked.into_iter().zip(answers).collect())
+            Ok(asked.into_iter().zip(given).zip(answers).collect())
         };
-        let raised =
-            |trial: &Trial, message| Error::User(format!("{message}\nThe input was {}", inputs[trial.index].to_json()));
+        let raised = |input: Value, message| Error::User(format!("{message}\nThe input was {}", input.to_json()));
         if self.has_deviations {
-            for (at, answer) in
+            for ((at, input), answer) in
                 ask(Claim::Deviation, trials, those(trials, |trial| trial.judgement == Judgement::Differ))?
             {
                 match answer {
                     Ok(number @ 1..) => trials[at].judgement = Judgement::Deviation(number as usize - 1),
-                    Err(message) if !broken => return Err(raised(&trials[at], message)),
+                    Err(message) if !broken => return Err(raised(input, message)),
                     _ => {}
                 }
             }
         }
         if self.has_ensure {
             let claimed = |trial: &Trial| trial.judgement != Judgement::Rounding;
-            for (at, answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
+            for ((at, input), answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
                 match answer {
                     Ok(0) => trials[at].judgement = Judgement::Falsified,
                     // Where the sides differ, a claim about their values may well not apply.
                     Err(message) if !broken && trials[at].judgement.is_agreement() => {
-                        return Err(raised(&trials[at], message));
+                        return Err(raised(input, message));
                     }
                     _ => {}
                 }

@@ -3,6 +3,7 @@
 mod assembly;
 mod built;
 mod domain;
+mod inputs;
 mod likeness;
 mod manifest;
 mod projection;
@@ -13,6 +14,7 @@ mod settings;
 mod target;
 
 pub use built::Pair;
+pub use inputs::Inputs;
 pub use likeness::{Kind, elements_of, pair_fields};
 pub use projection::Projection;
 pub use recipe::{Recipe, Unpaired};

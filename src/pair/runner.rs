@@ -1,17 +1,18 @@
 //! Runs inputs on both sides of a pair, wherever each of them lives.
 
-use super::{Pair, Projection};
+use super::{Inputs, Pair, Projection};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::runtime::callee::Told;
 use crate::runtime::coverage::{Counter, Feature, Origin};
-use crate::runtime::executor::protocol::{Batch, Case, Status, Summary, request};
+use crate::runtime::executor::protocol::{AS_UPSTREAM, Batch, Case, Status, Summary, request};
 use crate::runtime::wire::{MAX_BYTES, Put};
 use crate::side::Execution;
 use crate::side::process::Process;
-use crate::value::{Outcome, Value, same_name};
+use crate::value::{Outcome, Value};
 use crate::worker::{Items, Limits, Observations, Observed, Stop, Worker};
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 /// What a call through the line protocol costs, in the units of `Coverage::work`.
 const PROCESS_WORK: u64 = 1500;
@@ -19,7 +20,7 @@ const PROCESS_WORK: u64 = 1500;
 const ELEMENT_WORK: u64 = 100;
 
 /// Encoding an input and building its arguments take time too.
-const BYTES_PER_WORK: u64 = 12;
+const BYTES_PER_WORK: u64 = 6;
 
 /// A manifest's expression about outcomes.
 #[derive(Clone, Copy)]
@@ -37,10 +38,8 @@ pub struct Runner {
     /// For upstream, the port and the expressions, where the worker has them.
     projections: [Option<Projection>; 3],
     items: Items,
-    /// The errors that `[compare] errors` does not let agree with themselves, as the worker would.
-    renamed_errors: Vec<String>,
-    /// Both sides have ended in one of them, so the worker must now tell every outcome.
-    met_renamed: bool,
+    /// Whether the port reads the same bytes as upstream.
+    encoded_alike: bool,
 }
 
 impl Runner {
@@ -58,9 +57,8 @@ impl Runner {
         }
         let needed = projections.iter().any(Option::is_some);
         let worker = needed.then(|| Worker::start(launch, pair.watched.clone(), control)).transpose()?;
-        let renamed = pair.compare.errors.iter().filter(|(name, to)| !to.iter().any(|other| same_name(name, other)));
-        let renamed_errors = renamed.map(|(name, _)| name.clone()).collect();
-        Ok(Self { worker, processes, projections, items: Items::default(), renamed_errors, met_renamed: false })
+        let encoded_alike = matches!(&projections, [Some(upstream), Some(port), _] if upstream.encodes_as(port));
+        Ok(Self { worker, processes, projections, items: Items::default(), encoded_alike })
     }
 
     /// Gives the hosted sides a fresh state. A side in a process of its own has no mutants to leave one behind.
@@ -68,52 +66,46 @@ impl Runner {
         self.worker.as_mut().map_or(Ok(()), Worker::reset)
     }
 
-    pub fn run(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, stop: Stop) -> Result<Observations> {
-        let batch = Batch { report_all: batch.report_all || self.met_renamed, ..*batch };
-        let mut all = self.observe(inputs, &batch, limits, stop)?;
-        for Observed { index, outcomes: [upstream, port], .. } in &all.details {
-            let name = upstream.as_ref().and_then(|outcome| outcome.result.as_ref().err()?.name.as_deref());
-            let is_renamed = name.is_some_and(|name| self.renamed_errors.iter().any(|other| same_name(name, other)));
-            let summary = &mut all.summaries[*index];
-            if is_renamed && port.is_some() && summary.status() == Status::SameFailure {
-                *summary = Summary::new(Status::Unequal, summary.class());
-                self.met_renamed = true;
-            }
-        }
-        if self.met_renamed && !batch.report_all { self.run(inputs, &batch, limits, stop) } else { Ok(all) }
-    }
-
-    fn observe(&mut self, inputs: &[Value], batch: &Batch, limits: Limits, stop: Stop) -> Result<Observations> {
+    /// Runs the inputs from `first` on, and counts them from there.
+    pub fn run(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        first: usize,
+        batch: &Batch,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<Observations> {
+        let count = inputs.count() - first;
         let apart = self.processes.iter().any(Option::is_some);
         let in_worker =
             if apart { Batch { report_all: true, ensure: false, stop_at_unequal: false, ..*batch } } else { *batch };
-        self.encode(inputs.iter())?;
+        self.encode(inputs, first..first + count)?;
         let mut all = match &mut self.worker {
             Some(worker) => worker.run(&self.items, &in_worker, limits, stop)?,
             None => Observations {
-                summaries: vec![Summary::new(Status::Unequal, 0); inputs.len()],
-                details: (0..inputs.len()).map(|index| Observed { index, ..Observed::default() }).collect(),
+                summaries: vec![Summary::new(Status::Unequal, 0); count],
+                details: (0..count).map(|index| Observed { index, ..Observed::default() }).collect(),
                 work: 0,
             },
         };
-        all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK;
+        all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK / if self.encoded_alike { 1 } else { 2 };
         for (at, origin) in [Origin::Upstream, Origin::Port].into_iter().enumerate() {
             if let Some((process, projection)) = &mut self.processes[at] {
                 let admitted = |observed: &&Observed| all.summaries[observed.index].status() != Status::Rejected;
                 let indices: Vec<usize> = all.details.iter().filter(admitted).map(|observed| observed.index).collect();
                 let adapt = |input: &Value| projection.as_ref().map_or_else(|| input.clone(), |to| to.adapt(input));
-                let adapted: Vec<Value> = indices.iter().map(|&index| adapt(&inputs[index])).collect();
+                let adapted: Vec<Value> = indices.iter().map(|&index| adapt(inputs.at(first + index))).collect();
                 let answers = process.run(&adapted, limits.time, stop)?;
                 if let Some(&unanswered) = indices.get(answers.len()) {
                     all.summaries.truncate(unanswered);
                     all.details.truncate(unanswered);
                 }
-                for (index, answer) in indices.into_iter().zip(answers) {
+                for ((index, input), answer) in indices.into_iter().zip(&adapted).zip(answers) {
                     let status = if answer.is_some() { Status::Unequal } else { Status::Rejected };
                     all.summaries[index] = Summary::new(status, 0);
                     all.details[index].features.extend(answer.as_ref().map(|outcome| outline(origin, outcome)));
                     all.details[index].outcomes[at] = answer;
-                    let work = PROCESS_WORK + ELEMENT_WORK * inputs[index].size() as u64;
+                    let work = PROCESS_WORK + ELEMENT_WORK * input.size() as u64;
                     all.details[index].work += work;
                     all.work += work;
                 }
@@ -151,14 +143,15 @@ impl Runner {
     }
 
     /// For each input, whether a side compared operands within the tolerance of which one had been rounded.
-    pub fn rounded_ties<'a>(
+    pub fn rounded_ties(
         &mut self,
-        inputs: impl Iterator<Item = &'a Value>,
+        mut inputs: &[Value],
         batch: &Batch,
         (relative, absolute): (f64, f64),
         limits: Limits,
     ) -> Result<Vec<bool>> {
-        self.encode(inputs)?;
+        let all = 0..inputs.len();
+        self.encode(&mut inputs, all)?;
         let Some(worker) = &mut self.worker else { return Ok(Vec::new()) };
         let mut head = vec![request::ROUNDED_TIE];
         batch.write(&mut head);
@@ -166,11 +159,15 @@ impl Runner {
         Ok(worker.ask(&head, &self.items, limits)?.into_iter().map(|answer| answer == Ok(1)).collect())
     }
 
-    fn encode<'a>(&mut self, inputs: impl Iterator<Item = &'a Value>) -> Result<()> {
+    fn encode(&mut self, inputs: &mut dyn Inputs, indices: Range<usize>) -> Result<()> {
         self.items.clear();
-        for input in inputs {
-            let out = &mut self.items.bytes;
-            for projection in &self.projections {
+        for index in indices {
+            let (input, out) = (inputs.at(index), &mut self.items.bytes);
+            for (at, projection) in self.projections.iter().enumerate() {
+                if at == 1 && self.encoded_alike {
+                    out.put_u32(AS_UPSTREAM);
+                    continue;
+                }
                 out.put_u32(0);
                 let Some(projection) = projection else { continue };
                 let start = out.len();

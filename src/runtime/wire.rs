@@ -135,8 +135,8 @@ pub trait Put {
     /// Opens a list, set, map, tuple or choice.
     #[inline]
     fn put_counted(&mut self, tag: Tag, count: usize) {
-        self.put_tag(tag);
-        self.put_u32(count as u32);
+        let [a, b, c, d] = (count as u32).to_le_bytes();
+        self.put_raw(&[tag as u8, a, b, c, d]);
     }
 
     /// Text, bytes, a decimal or the name of a variant.
@@ -153,8 +153,9 @@ pub trait Put {
 
     #[inline]
     fn put_word(&mut self, tag: Tag, word: [u8; 8]) {
-        self.put_tag(tag);
-        self.put_raw(&word);
+        let mut token = [tag as u8; 9];
+        token[1..].copy_from_slice(&word);
+        self.put_raw(&token);
     }
 
     #[inline]

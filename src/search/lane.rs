@@ -1,19 +1,19 @@
 //! One job's share of a search: what to run next, and what to keep of it.
 
+use super::brood::Brood;
 use super::causes::{Causes, Suspect, Suspects};
-use super::make::{Dice, Donors, Generator};
+use super::make::{Donors, Generator};
 use super::pool::{Entry, Pool, Standing};
 use super::solve::{self, Solver};
+use super::tally::Tally;
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement, Results, RunOptions, Trial};
 use crate::runtime::call::INFECTED_PROBE;
 use crate::runtime::coverage::{Feature, Origin};
 use crate::value::{Shape, Value};
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
-
-/// A search is vacuous unless the sides agreed on values for this many different inputs.
-pub const WITNESSES: usize = 20;
 
 // Effort is reckoned in the units of `Coverage::work`, never by the clock, so that a seed fixes the whole search.
 const CALL_COST: u64 = 25;
@@ -39,19 +39,6 @@ enum Stage {
 const STAGES: [(Stage, u64); 5] =
     [(Stage::Vary, 30), (Stage::Grow, 4), (Stage::Study, 15), (Stage::Repair, 2), (Stage::Equalize, 2)];
 
-#[derive(Default)]
-pub struct Tally {
-    pub executions: u64,
-    pub out_of_domain: u64,
-    pub rounding: u64,
-    pub exhausted: u64,
-    pub deviation_hits: Vec<u64>,
-    /// Different inputs on which the sides agreed on a value, up to `WITNESSES`.
-    pub witnesses: Vec<Value>,
-    /// The first input that each deviation covered.
-    pub deviating: Vec<Value>,
-}
-
 pub struct Lane {
     pub domain: Arc<Shape>,
     pub generator: Generator,
@@ -74,7 +61,7 @@ pub struct Lane {
     pub(super) solver: Solver,
     pub(super) unstudied: Vec<usize>,
     spent: [u64; STAGES.len()],
-    batch: Vec<Value>,
+    brood: Brood,
 }
 
 impl Lane {
@@ -98,7 +85,7 @@ impl Lane {
             solver: Solver::default(),
             unstudied: Vec::new(),
             spent: [0; STAGES.len()],
-            batch: Vec::new(),
+            brood: Brood::default(),
         }
     }
 
@@ -148,41 +135,38 @@ impl Lane {
     }
 
     fn vary(&mut self, bench: &mut Bench) -> Result<()> {
-        let mut batch = std::mem::take(&mut self.batch);
+        if self.effort == 0 {
+            self.execute(bench, &[self.generator.simplest.clone()], false)?;
+        }
+        if self.must_pause() {
+            return Ok(());
+        }
         // The first batches are small, so that what they teach is used soon.
         let most =
             if self.generator.goes_long { 32 } else { LARGEST_BATCH.min(32 + self.tally.executions as usize / 4) };
-        let (mut count, mut cost) = (0, 0);
-        while count < most && cost < BATCH_COST {
-            let rng = &mut self.generator.rng;
-            let parent =
-                if rng.one_in(if self.tally.executions < 2000 { 3 } else { 24 }) { None } else { self.pool.pick(rng) };
-            let parent = parent.map(|at| &self.pool.entries[at]);
-            let each = parent.map_or(4 * CALL_COST, |parent| parent.cost);
-            let children = (2000 / each).clamp(1, 12) as usize;
-            batch.resize(batch.len().max(count + children), Value::Null);
-            for child in &mut batch[count..count + children] {
-                match parent {
-                    Some(own) => {
-                        let other = self.pool.donor(own, &mut self.generator.rng);
-                        self.generator.vary(&self.domain, child, Donors { own: &own.input, other: &other.input });
-                    }
-                    None => *child = self.generator.fresh(),
-                }
-            }
-            count += children;
-            cost += each * children as u64;
-        }
-        if self.effort == 0 {
-            batch[0].clone_from(&self.generator.simplest);
-        }
-        let executed = self.execute(bench, &batch[..count], false);
-        self.batch = batch;
-        executed.map(drop)
+        let fresh_odds = if self.tally.executions < 2000 { 3 } else { 24 };
+        let (mut brood, domain) = (std::mem::take(&mut self.brood), self.domain.clone());
+        brood.plan(&mut self.pool, &mut self.generator.rng, most, BATCH_COST, fresh_odds);
+        brood.truncate(self.allowance.try_into().unwrap_or(usize::MAX));
+        let results = bench.run_each(&mut brood.made_by(&domain, &mut self.generator), &self.options)?;
+        self.pay(&results, 1);
+        self.take_in(&results, |lane, index| Cow::Owned(brood.input(index, &domain, &mut lane.generator).clone()));
+        self.brood = brood;
+        Ok(())
+    }
+
+    fn must_pause(&self) -> bool {
+        self.has_news() || (self.is_finished() && self.planned.is_none())
+    }
+
+    fn pay(&mut self, results: &Results, factor: u64) {
+        let count = results.judgements.len() as u64;
+        self.allowance -= count;
+        self.effort += ROUND_TRIP_COST + (results.work + CALL_COST * count) * factor;
     }
 
     /// A changed copy of `own`.
-    pub(super) fn variation(&mut self, own: &Entry) -> Value {
+    pub(super) fn variation(&mut self, own: &Arc<Entry>) -> Value {
         let other = self.pool.donor(own, &mut self.generator.rng);
         let mut child = Value::Null;
         self.generator.vary(&self.domain, &mut child, Donors { own: &own.input, other: &other.input });
@@ -191,45 +175,51 @@ impl Lane {
 
     /// Runs as many of `inputs` as it may, and keeps what is new or different. A traced run gives every trial.
     pub(super) fn execute(&mut self, bench: &mut Bench, inputs: &[Value], trace: bool) -> Result<Results> {
-        if inputs.is_empty() || self.has_news() || (self.is_finished() && self.planned.is_none()) {
+        if inputs.is_empty() || self.must_pause() {
             return Ok(Results::default());
         }
         let inputs = &inputs[..inputs.len().min(self.allowance.try_into().unwrap_or(usize::MAX))];
         let results = bench.run(inputs, &RunOptions { trace, report_all: trace, ..self.options })?;
-        let count = results.judgements.len() as u64;
-        self.allowance -= count;
-        self.effort += ROUND_TRIP_COST + (results.work + CALL_COST * count) * if trace { TRACE_FACTOR } else { 1 };
-        self.take_in(inputs, &results);
+        self.pay(&results, if trace { TRACE_FACTOR } else { 1 });
+        self.take_in(&results, |_, index| Cow::Borrowed(&inputs[index]));
         Ok(results)
     }
 
-    pub fn take_in(&mut self, inputs: &[Value], results: &Results) {
-        let tally = &mut self.tally;
-        tally.executions += results.judgements.len() as u64;
-        for (input, judgement) in inputs.iter().zip(&results.judgements) {
-            match *judgement {
-                Judgement::Agreed | Judgement::Tolerated
-                    if tally.witnesses.len() < WITNESSES && !tally.witnesses.contains(input) =>
-                {
-                    tally.witnesses.push(input.clone());
-                }
-                Judgement::OutOfDomain => tally.out_of_domain += 1,
-                Judgement::Rounding => tally.rounding += 1,
-                Judgement::Exhausted => tally.exhausted += 1,
-                Judgement::Deviation(index) => {
-                    tally.deviation_hits.resize(tally.deviation_hits.len().max(index + 1), 0);
-                    tally.deviating.extend((tally.deviation_hits[index] == 0).then(|| input.clone()));
-                    tally.deviation_hits[index] += 1;
-                }
-                _ => {}
+    /// `input_at` is asked only for the few inputs that matter.
+    pub fn take_in<'a>(&mut self, results: &Results, mut input_at: impl FnMut(&mut Self, usize) -> Cow<'a, Value>) {
+        self.tally.executions += results.judgements.len() as u64;
+        for (index, &judgement) in results.judgements.iter().enumerate() {
+            if self.tally.count(judgement) {
+                let input = input_at(self, index);
+                self.tally.keep(judgement, input.into_owned());
             }
         }
-        results.trials.iter().for_each(|trial| self.consider(&inputs[trial.index], trial));
+        for trial in &results.trials {
+            let (standing, ties) = (self.standing(trial), solve::ties(trial).collect::<Vec<Feature>>());
+            let novel = |features| self.pool.novel(features, standing).next().is_some();
+            // The children of one that killed the worker would mostly do so too.
+            let is_new = (novel(&trial.features) || novel(&ties)) && !trial.was_cut_off();
+            if !is_new && matches!(trial.judgement, Judgement::Agreed | Judgement::BothFailed | Judgement::OutOfDomain)
+            {
+                continue;
+            }
+            let input = input_at(self, trial.index);
+            self.note(&input, trial);
+            if is_new && trial.judgement != Judgement::Exhausted {
+                let (features, cost) = ([&trial.features[..], &ties].concat(), cost(&input, trial));
+                self.unstudied.extend(self.pool.add(Arc::new(Entry {
+                    input: input.into_owned(),
+                    standing,
+                    features,
+                    cost,
+                })));
+            }
+        }
     }
 
-    fn consider(&mut self, input: &Value, trial: &Trial) {
+    fn note(&mut self, input: &Value, trial: &Trial) {
         match trial.judgement {
-            Judgement::Exhausted => return self.exhausting = Some(Suspect::new(input, trial)),
+            Judgement::Exhausted => self.exhausting = Some(Suspect::new(input, trial)),
             Judgement::Differ | Judgement::Falsified if self.causes.wants(&self.domain, input, trial) => {
                 self.suspects.add(input, trial);
             }
@@ -239,17 +229,6 @@ impl Lane {
                 self.excused.push(input.clone());
             }
             _ => {}
-        }
-        // Its children would mostly kill the worker too.
-        if trial.was_cut_off() {
-            return;
-        }
-        let standing = self.standing(trial);
-        let ties: Vec<Feature> = solve::ties(trial).collect();
-        if self.pool.novel(&trial.features, standing).chain(self.pool.novel(&ties, standing)).next().is_some() {
-            let features = [&trial.features[..], &ties].concat();
-            let entry = Entry { input: input.clone(), standing, features, cost: cost(input, trial) };
-            self.unstudied.extend(self.pool.add(Arc::new(entry)));
         }
     }
 

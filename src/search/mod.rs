@@ -1,5 +1,6 @@
 //! The search for inputs on which two sides disagree.
 
+mod brood;
 mod causes;
 mod enumerate;
 mod findings;
@@ -14,6 +15,7 @@ mod session;
 mod shrink;
 mod simpler;
 mod solve;
+mod tally;
 
 pub use findings::{Difference, Findings, Incident, Settings};
 pub use hunt::{Quarry, fuel_for, hunt};

@@ -137,8 +137,8 @@ impl Pool {
     }
 
     /// An entry to borrow parts from for a child of `own`, and not one that would make it much slower.
-    pub fn donor<'a>(&'a self, own: &'a Entry, rng: &mut Rng) -> &'a Entry {
-        self.any(rng).filter(|other| other.cost <= 3 * own.cost).map_or(own, Arc::as_ref)
+    pub fn donor<'a>(&'a self, own: &'a Arc<Entry>, rng: &mut Rng) -> &'a Arc<Entry> {
+        self.any(rng).filter(|other| other.cost <= 3 * own.cost).unwrap_or(own)
     }
 
     /// Any entry, each as likely as another.

@@ -2,8 +2,9 @@
 
 use super::causes::{Inquiry, Suspect};
 use super::enumerate::every_input;
-use super::lane::{Lane, WITNESSES};
+use super::lane::Lane;
 use super::pool::Standing;
+use super::tally::WITNESSES;
 use super::{Difference, Findings, Generator, Incident, Settings};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
@@ -11,6 +12,7 @@ use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::value::Value;
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -129,7 +131,7 @@ impl<'a> Search<'a> {
     fn run_given(&mut self, inputs: &[Value], report_all: bool) -> Result<(usize, Vec<Trial>)> {
         let Job { lane, bench, .. } = &mut self.jobs[0];
         let results = bench.run(inputs, &RunOptions { report_all, stop_at_hang: true, ..RunOptions::default() })?;
-        lane.take_in(inputs, &results);
+        lane.take_in(&results, |_, index| Cow::Borrowed(&inputs[index]));
         let ran = results.judgements.len();
         if let Some((_, untried)) = &mut self.small_domain {
             for input in &inputs[..ran] {

@@ -29,6 +29,11 @@ impl Projection {
         Self { wire: plan.clone(), named: plan }
     }
 
+    /// If so, both write the same bytes for every input.
+    pub fn encodes_as(&self, other: &Self) -> bool {
+        self.wire == other.wire
+    }
+
     /// `input` must be in the domain.
     #[inline]
     pub fn encode(&self, input: &Value, out: &mut Vec<u8>) {
@@ -44,13 +49,13 @@ impl Projection {
 }
 
 /// Steps refer to each other by index, as types may be recursive.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Plan {
     steps: Vec<Step>,
     start: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 enum Step {
     AsItIs,
     IntAsFloat,
@@ -77,7 +82,7 @@ enum Step {
     Variants(Vec<(Name, Vec<Piece>)>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 enum Piece {
     Fixed(Vec<u8>),
     Part { index: usize, step: usize },
@@ -85,9 +90,18 @@ enum Piece {
 }
 
 impl Plan {
+    /// The commonest leaves are written without a call.
+    #[inline(always)]
     fn write(&self, step: usize, value: &Value, out: &mut Vec<u8>) {
         match (&self.steps[step], value) {
             (Step::AsItIs, Value::Int(number)) => out.put_i128(*number),
+            (Step::AsItIs, Value::Text(text)) => out.put_tagged(Tag::Text, text.as_bytes()),
+            (step, _) => self.write_other(step, value, out),
+        }
+    }
+
+    fn write_other(&self, step: &Step, value: &Value, out: &mut Vec<u8>) {
+        match (step, value) {
             (Step::Pieces(pieces), _) => self.write_pieces(pieces, value, out),
             (Step::IntAsFloat, Value::Int(number)) => out.put_float(*number as f64),
             (Step::AsBytes, Value::Text(text)) => out.put_tagged(Tag::Bytes, text.as_bytes()),

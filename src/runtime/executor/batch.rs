@@ -2,7 +2,7 @@
 
 use super::MALFORMED;
 use super::channel::{Channel, EXPRESSIONS, FULL_ANSWER, NOBODY};
-use super::protocol::{Batch, Case, Detail, RAISED, Status, Summary, request};
+use super::protocol::{AS_UPSTREAM, Batch, Case, Detail, ErrorsAgree, RAISED, Status, Summary, request};
 use crate::runtime::callee::{Callee, Expressions, Told};
 use crate::runtime::coverage::{Counter, Coverage, Feature, Origin};
 use crate::runtime::wire::{Ending, Put, Reader, Tag};
@@ -23,7 +23,17 @@ pub struct Executor {
 }
 
 fn inputs<'a>(mut reader: Reader<'a>) -> impl Iterator<Item = [&'a [u8]; 3]> {
-    std::iter::from_fn(move || Some([reader.blob()?, reader.blob()?, reader.blob()?]))
+    std::iter::from_fn(move || {
+        let upstream = reader.blob()?;
+        let port = match reader.rest.strip_prefix(&AS_UPSTREAM.to_le_bytes()) {
+            Some(rest) => {
+                reader.rest = rest;
+                upstream
+            }
+            None => reader.blob()?,
+        };
+        Some([upstream, port, reader.blob()?])
+    })
 }
 
 impl Executor {
@@ -217,8 +227,9 @@ fn compare([upstream, port]: &[Vec<u8>; 2], batch: &Batch) -> Status {
     let equal = upstream == port || port.is_empty();
     match (Ending::of(upstream), Ending::of(port)) {
         (Some(Ending::Returned), _) if equal => Status::SameValue,
+        (Some(Ending::Error), Some(Ending::Error)) if batch.errors_agree == ErrorsAgree::Never => Status::Unequal,
         (Some(Ending::Error | Ending::Panic), _) if equal => Status::SameFailure,
-        (Some(Ending::Error), Some(Ending::Error)) if batch.any_errors_agree => Status::SameFailure,
+        (Some(Ending::Error), Some(Ending::Error)) if batch.errors_agree == ErrorsAgree::Always => Status::SameFailure,
         _ => Status::Unequal,
     }
 }

@@ -17,12 +17,24 @@ pub mod request {
     pub const ROUNDED_TIE: u8 = 3;
 }
 pub const RAISED: u32 = u32::MAX;
+/// In place of the length of the port's blob: it gets the same bytes as upstream.
+pub const AS_UPSTREAM: u32 = u32::MAX;
 
 /// The set-up is, for each side, one of these and two blobs, then the expressions' blob (empty for none).
 pub mod hosted {
     pub const NONE: u8 = 0;
     pub const NATIVE: u8 = 1;
     pub const PYTHON: u8 = 2;
+}
+
+/// When the worker may take two errors to agree, without asking the oracle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ErrorsAgree {
+    Always,
+    #[default]
+    IfEqual,
+    Never,
 }
 
 /// How to run the inputs of one request.
@@ -33,7 +45,7 @@ pub struct Batch {
     pub skip: [bool; 2],
     /// Give a `Detail` for every input, and remember no coverage.
     pub report_all: bool,
-    pub any_errors_agree: bool,
+    pub errors_agree: ErrorsAgree,
     /// Evaluate `ensure` after the calls.
     pub ensure: bool,
     pub stop_at_unequal: bool,
@@ -47,7 +59,8 @@ impl Batch {
             out.put_u32(call.mutant);
             out.put_raw(&[call.trace, call.probe, skip].map(u8::from));
         }
-        out.put_raw(&[self.report_all, self.any_errors_agree, self.ensure, self.stop_at_unequal].map(u8::from));
+        out.put_raw(&[self.report_all, self.ensure, self.stop_at_unequal].map(u8::from));
+        out.push(self.errors_agree as u8);
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Option<Self> {
@@ -58,9 +71,11 @@ impl Batch {
             Some((Call { watch, fuel, mutant, trace, probe }, skip))
         };
         let (upstream, port) = (side()?, side()?);
-        let [report_all, any_errors_agree, ensure, stop_at_unequal] = reader.array()?.map(|flag| flag != 0);
+        let [report_all, ensure, stop_at_unequal] = reader.array()?.map(|flag| flag != 0);
+        let errors_agree =
+            *[ErrorsAgree::Always, ErrorsAgree::IfEqual, ErrorsAgree::Never].get(usize::from(reader.byte()?))?;
         let (calls, skip) = ([upstream.0, port.0], [upstream.1, port.1]);
-        Some(Self { calls, skip, report_all, any_errors_agree, ensure, stop_at_unequal })
+        Some(Self { calls, skip, report_all, errors_agree, ensure, stop_at_unequal })
     }
 }
 

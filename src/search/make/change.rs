@@ -19,6 +19,7 @@ impl Generator {
     /// Makes `input` a changed copy of `donors.own`.
     pub(in crate::search) fn vary(&mut self, domain: &Shape, input: &mut Value, donors: Donors<'_>) {
         input.clone_from(donors.own);
+        self.make_room();
         for _ in 0..self.rng.of([1, 1, 1, 1, 2, 2, 3, 6]) {
             self.change(domain, input, donors, 0);
         }

@@ -91,8 +91,12 @@ impl Generator {
     fn part(&mut self, shape: &Shape, depth: usize) -> Option<Value> {
         self.leaves.clear();
         self.repetition = self.rng.of([0, 0, 1, 2, 3]);
-        self.room = if self.goes_long && self.rng.one_in(8) { 400 } else { 24 };
+        self.make_room();
         self.value(shape, depth)
+    }
+
+    fn make_room(&mut self) {
+        self.room = if self.goes_long && self.rng.one_in(8) { 400 } else { 24 };
     }
 
     /// How many elements a new sequence gets.
