@@ -34,10 +34,11 @@ enum Stage {
     Repair,
     /// Steering computed values to equality.
     Equalize,
+    /// Closing in, over several rounds, on numbers that were never equal.
+    Approach,
 }
 
-const STAGES: [(Stage, u64); 5] =
-    [(Stage::Vary, 30), (Stage::Grow, 4), (Stage::Study, 15), (Stage::Repair, 2), (Stage::Equalize, 2)];
+const STAGES: [Stage; 6] = [Stage::Vary, Stage::Grow, Stage::Study, Stage::Repair, Stage::Equalize, Stage::Approach];
 
 pub struct Lane {
     pub domain: Arc<Shape>,
@@ -60,6 +61,7 @@ pub struct Lane {
     pub effort: u64,
     pub(super) solver: Solver,
     pub(super) unstudied: Vec<usize>,
+    /// Each stage's effort, over its share.
     spent: [u64; STAGES.len()],
     brood: Brood,
 }
@@ -116,12 +118,8 @@ impl Lane {
             self.planned.get_or_insert_default().extend(batch.drain(ran..).rev());
             return Ok(());
         }
-        if self.unstudied.is_empty() {
-            // Study saves no credit while it has nothing to do.
-            self.spent[Stage::Study as usize] = self.spent[Stage::Vary as usize] / 2;
-        }
-        let (stage, _) =
-            STAGES.into_iter().min_by_key(|&(stage, share)| self.spent[stage as usize] / share).unwrap_or(STAGES[0]);
+        let stage = STAGES.into_iter().min_by_key(|&stage| self.spent[stage as usize]).unwrap_or(Stage::Vary);
+        let share = self.share(stage);
         let before = self.effort;
         self.generator.goes_long = matches!(stage, Stage::Grow);
         match stage {
@@ -129,9 +127,25 @@ impl Lane {
             Stage::Study => solve::study(self, bench)?,
             Stage::Repair => solve::repair(self, bench)?,
             Stage::Equalize => solve::equalize_any(self, bench)?,
+            Stage::Approach => solve::approach(self, bench)?,
         }
-        self.spent[stage as usize] += self.effort - before + ROUND_TRIP_COST;
+        self.spent[stage as usize] += (self.effort - before + ROUND_TRIP_COST) / share;
+        if self.effort == before {
+            // A stage saves no credit while it has nothing to do.
+            self.spent[stage as usize] = self.spent[stage as usize].max(self.spent[Stage::Vary as usize] + 1);
+        }
         Ok(())
+    }
+
+    /// Its part of the effort.
+    fn share(&self, stage: Stage) -> u64 {
+        match stage {
+            Stage::Vary => 30,
+            Stage::Study => 15,
+            Stage::Approach if self.solver.has_new_goals() => 8,
+            Stage::Grow => 4,
+            Stage::Repair | Stage::Equalize | Stage::Approach => 2,
+        }
     }
 
     fn vary(&mut self, bench: &mut Bench) -> Result<()> {
@@ -166,10 +180,12 @@ impl Lane {
     }
 
     /// A changed copy of `own`.
-    pub(super) fn variation(&mut self, own: &Arc<Entry>) -> Value {
-        let other = self.pool.donor(own, &mut self.generator.rng);
+    pub(super) fn variation(&mut self, own: &Value) -> Value {
+        let size = own.size();
+        let other = self.pool.any(&mut self.generator.rng).map(|entry| &entry.input);
+        let other = other.filter(|other| other.size() <= 8 + 3 * size).unwrap_or(own);
         let mut child = Value::Null;
-        self.generator.vary(&self.domain, &mut child, Donors { own: &own.input, other: &other.input });
+        self.generator.vary(&self.domain, &mut child, Donors { own, other });
         child
     }
 
@@ -182,6 +198,9 @@ impl Lane {
         let results = bench.run(inputs, &RunOptions { trace, report_all: trace, ..self.options })?;
         self.pay(&results, if trace { TRACE_FACTOR } else { 1 });
         self.take_in(&results, |_, index| Cow::Borrowed(&inputs[index]));
+        if trace {
+            self.solver.watch(inputs, &results.trials);
+        }
         Ok(results)
     }
 

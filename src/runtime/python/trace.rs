@@ -81,11 +81,13 @@ fn compare_within(site: u32, left: &Object, right: &Object, nesting: usize) {
         return;
     }
     if let Some(((lefts, left), (rights, right))) = elements(left, MAX_ELEMENTS).zip(elements(right, MAX_ELEMENTS)) {
-        if left != right {
-            running().log.borrow_mut().push(site, Operands::Integers { left: left as _, right: right as _, width: 0 });
-        }
+        running().log.borrow_mut().push(site, Operands::Integers { left: left as _, right: right as _, width: 0 });
         for (site, (left, right)) in numbered(site.rotate_left(7), lefts.iter().zip(&rights)) {
             compare_within(site, left, right, nesting - 1);
+            // As in Python. Each element that is reached then shows that all before it were equal.
+            if !may_be_equal(left, right) {
+                break;
+            }
         }
         return;
     }

@@ -59,7 +59,7 @@ static CLASSES: LazyLock<Vec<ClassUnicode>> = LazyLock::new(|| {
 });
 
 /// A family of chars. A text that keeps to one passes checks that a mixture would fail.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Alphabet {
     Few,
     Lower,
@@ -94,6 +94,18 @@ impl Alphabet {
             Unicode,
             Unicode,
         ])
+    }
+
+    /// The narrowest that holds the char with this code.
+    pub fn of(code: u32) -> Self {
+        match u8::try_from(code) {
+            Ok(b'0'..=b'9') => Self::Digits,
+            Ok(b'a'..=b'z') => Self::Lower,
+            Ok(b'A'..=b'Z') => Self::Upper,
+            Ok(0..=b' ') => Self::Spaces,
+            Ok(0..0x80) => Self::Punctuation,
+            _ => Self::Unicode,
+        }
     }
 
     pub fn sample(self, rng: &mut Rng) -> char {

@@ -199,7 +199,8 @@ impl Generator {
                 }
             }
             11 if self.rng.one_in(2) => {
-                items.sort_by(ascending);
+                let field = self.rng.below(child_count(&items[at]));
+                items.sort_by(|a, b| ascending(child(a, field).unwrap_or(a), child(b, field).unwrap_or(b)));
                 if self.rng.one_in(4) {
                     items.reverse();
                 }
@@ -213,7 +214,29 @@ impl Generator {
                     parts::replace(&mut items[at], &[field], borrowed);
                 }
             }
+            15 if count > 1 => self.move_together(shape, &mut items[at..]),
+            16 if count <= room && (self.goes_long || count <= 24) && depth <= 2 && self.rng.bool() => {
+                // The same history again, later.
+                items.extend_from_within(if self.rng.bool() { 0..count } else { at..count });
+                self.move_together(shape, &mut items[count..]);
+            }
             _ => self.change(shape, &mut items[at], donors, depth),
+        }
+    }
+
+    /// Adds one amount to the same number in each of `items`, which keeps times and positions in their order.
+    fn move_together(&mut self, shape: &Shape, items: &mut [Value]) {
+        let (field, amount) = (self.rng.below(child_count(&items[0])), self.number(20));
+        for item in items {
+            let path = if child_count(item) > 0 { &[field][..] } else { &[] };
+            if let Some((shape, &Value::Int(old))) = parts::part(shape, item, path)
+                && let moved = Value::Int(old.saturating_add(amount))
+                && matches!(shape, Shape::Int(_))
+                && shape.contains(&moved)
+                && matches!(item, Value::Int(_) | Value::Record(_) | Value::List(_))
+            {
+                parts::replace(item, path, moved);
+            }
         }
     }
 

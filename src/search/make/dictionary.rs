@@ -55,6 +55,12 @@ impl Dictionary {
         self.patterns.get((*self.sources.get(source)?)?)
     }
 
+    /// A text that the regular expression matches, if that can be read.
+    pub fn sample_of(&mut self, source: &[u8], rng: &mut fastrand::Rng, may_be_long: bool) -> Option<String> {
+        self.pattern(source)?;
+        Some(self.patterns[self.sources[source]?].sample(rng, may_be_long, &self.words))
+    }
+
     /// Keeps what a comparison sought, unless it came from the input.
     pub fn learn(&mut self, site: u64, operands: Operands<'_>, from_input: impl Fn(&Value) -> bool) {
         if self.learned.get(&site).is_some_and(|&count| count >= MOST_PER_SITE) {

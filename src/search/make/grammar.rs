@@ -2,7 +2,7 @@
 
 use super::Dice;
 use fastrand::Rng;
-use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind};
+use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Repetition};
 
 /// Repetitions stop growing once a text is this long.
 const LONG: usize = 600;
@@ -22,16 +22,17 @@ impl Grammar {
             .map(Self)
     }
 
-    pub fn sample(&self, rng: &mut Rng, may_be_long: bool) -> String {
+    /// Where the pattern takes any word, that is often one of `words`.
+    pub fn sample(&self, rng: &mut Rng, may_be_long: bool, words: &[String]) -> String {
         let mut text = String::new();
         // Most texts stay short and in ASCII, where checks after the match can still pass.
         let daring = rng.one_in(if may_be_long { 2 } else { 16 });
-        append(&self.0, rng, daring, &mut text);
+        append(&self.0, rng, daring, words, &mut text);
         text
     }
 }
 
-fn append(tree: &Hir, rng: &mut Rng, daring: bool, text: &mut String) {
+fn append(tree: &Hir, rng: &mut Rng, daring: bool, words: &[String], text: &mut String) {
     match tree.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
@@ -43,6 +44,9 @@ fn append(tree: &Hir, rng: &mut Rng, daring: bool, text: &mut String) {
             text.extend(class.to_unicode_class().and_then(|it| member(&it, rng, true)))
         }
         HirKind::Repetition(repetition) => {
+            if let Some(word) = rng.bool().then(|| fitting_word(repetition, rng, words)).flatten() {
+                return text.push_str(word);
+            }
             let room = repetition.max.map_or(usize::MAX, |max| (max - repetition.min) as usize);
             let extra = match rng.below(if daring { 8 } else { 64 }) {
                 0 if daring => rng.mostly_small(320),
@@ -54,13 +58,28 @@ fn append(tree: &Hir, rng: &mut Rng, daring: bool, text: &mut String) {
                 if round >= repetition.min as usize && text.len() > LONG {
                     break;
                 }
-                append(&repetition.sub, rng, daring, text);
+                append(&repetition.sub, rng, daring, words, text);
             }
         }
-        HirKind::Capture(capture) => append(&capture.sub, rng, daring, text),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| append(part, rng, daring, text)),
-        HirKind::Alternation(parts) => rng.pick(parts).into_iter().for_each(|part| append(part, rng, daring, text)),
+        HirKind::Capture(capture) => append(&capture.sub, rng, daring, words, text),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| append(part, rng, daring, words, text)),
+        HirKind::Alternation(parts) => {
+            rng.pick(parts).into_iter().for_each(|part| append(part, rng, daring, words, text))
+        }
     }
+}
+
+fn fitting_word<'a>(repetition: &Repetition, rng: &mut Rng, words: &'a [String]) -> Option<&'a String> {
+    let HirKind::Class(Class::Unicode(class)) = repetition.sub.kind() else { return None };
+    let lengths = repetition.min as usize..=repetition.max.map_or(usize::MAX, |max| max as usize);
+    let holds = |c: char| {
+        class
+            .ranges()
+            .get(class.ranges().partition_point(|range| range.end() < c))
+            .is_some_and(|range| range.start() <= c)
+    };
+    let fits = |word: &&String| word.len() > 1 && word.chars().all(holds) && lengths.contains(&word.chars().count());
+    (0..3).find_map(|_| rng.pick_early(words).filter(fits))
 }
 
 /// Often the first or last char of a range, where mistakes sit.

@@ -27,7 +27,7 @@ impl Symbol for char {
     fn word(generator: &mut Generator) -> Vec<char> {
         let Generator { rng, dictionary, goes_long, .. } = generator;
         match (rng.pick_early(&dictionary.words), rng.pick_early(&dictionary.patterns)) {
-            (_, Some(pattern)) if rng.one_in(4) => Self::of_text(&pattern.sample(rng, *goes_long)),
+            (_, Some(pattern)) if rng.one_in(4) => Self::of_text(&pattern.sample(rng, *goes_long, &dictionary.words)),
             (Some(word), _) => Self::of_text(word),
             _ => vec![Self::fresh(generator)],
         }
@@ -75,7 +75,7 @@ impl Generator {
         };
         let grammar = self.grammars.pattern(source.as_bytes())?;
         (0..20)
-            .map(|_| grammar.sample(&mut self.rng, self.goes_long || rule.length.min > 8))
+            .map(|_| grammar.sample(&mut self.rng, self.goes_long || rule.length.min > 8, &self.dictionary.words))
             .find(|text| rule.contains(text))
     }
 
@@ -157,7 +157,7 @@ impl Generator {
         let (length, longest) = (string.len(), LONGEST.max(string.len()));
         let (place, at, stretch) = (self.position(length), self.rng.below(length), self.stretch(length));
         let grows = self.goes_long && length > 0 && self.rng.one_in(4);
-        let (range, new) = match if grows { 34 } else { self.rng.below(if length == 0 { 12 } else { 36 }) } {
+        let (range, new) = match if grows { 34 } else { self.rng.below(if length == 0 { 12 } else { 38 }) } {
             0..=3 => return string.insert(place, T::fresh(self)),
             4 | 5 => (place..place, T::word(self)),
             6 => (0..length, T::word(self)),
@@ -200,14 +200,7 @@ impl Generator {
             ),
             30 | 31 => {
                 // Another symbol of the same kind keeps a format valid.
-                let alphabet = match u8::try_from(string[at].into()) {
-                    Ok(b'0'..=b'9') => Alphabet::Digits,
-                    Ok(b'a'..=b'z') => Alphabet::Lower,
-                    Ok(b'A'..=b'Z') => Alphabet::Upper,
-                    Ok(0..=b' ') => Alphabet::Spaces,
-                    Ok(0..0x80) => Alphabet::Punctuation,
-                    _ => Alphabet::Unicode,
-                };
+                let alphabet = Alphabet::of(string[at].into());
                 let inserted = self.rng.one_in(4);
                 (at..at + usize::from(!inserted), self.run(alphabet, 1, if inserted { 8 } else { 1 }))
             }
@@ -220,6 +213,20 @@ impl Generator {
                 let field = self.run_where(string, |byte| byte.is_ascii_alphanumeric());
                 let delimiter = if self.rng.bool() { string[delimiter].to_vec() } else { vec![T::fresh(self)] };
                 (field.end..field.end, [&delimiter, &string[field]].concat())
+            }
+            36 | 37 => {
+                // So do many at once, and each such try is a new throw at a checksum.
+                let (range, odds) = (if self.rng.bool() { 0..length } else { stretch }, self.rng.of([1, 2, 4]));
+                let with_letters = self.rng.one_in(3);
+                for symbol in &mut string[range] {
+                    let alphabet = Alphabet::of((*symbol).into());
+                    let is_redrawn = alphabet == Alphabet::Digits
+                        || (with_letters && matches!(alphabet, Alphabet::Lower | Alphabet::Upper));
+                    if is_redrawn && self.rng.one_in(odds) {
+                        *symbol = T::from(alphabet.sample(&mut self.rng) as u8);
+                    }
+                }
+                return;
             }
             34 if grows => {
                 let lacking = self.long_length().saturating_sub(length);

@@ -1,11 +1,11 @@
 //! Steers computed operands to equality: turns one dial, watches how each gap moves, and follows it to zero.
 
-use super::comparisons;
 use super::dial::Dial;
 use super::root::RootFinder;
+use super::{comparisons, gap};
 use crate::error::Result;
 use crate::oracle::{Bench, Trial};
-use crate::runtime::operands::Operands;
+
 use crate::search::lane::Lane;
 use crate::search::make::Dice;
 use crate::search::parts;
@@ -21,18 +21,9 @@ pub type Key = (u64, u8);
 pub fn gaps(trial: &Trial) -> impl Iterator<Item = (Key, f64)> {
     let mut passes = FxHashMap::<u64, u8>::default();
     comparisons(trial).filter_map(move |(site, operands)| {
-        let gap = match operands {
-            Operands::Integers { left, right, width: 0 } => left.saturating_sub(right) as f64,
-            // Whatever their sign, this passes through zero where they are equal.
-            Operands::Integers { left, right, width } => {
-                let unused = (128 - 8 * u32::from(width)) % 128;
-                (left.wrapping_sub(right) << unused >> unused) as f64
-            }
-            Operands::Floats { left, right } => left - right,
-            Operands::Strings { .. } => return None,
-        };
+        let gap = gap(operands)?;
         let pass = passes.entry(site).and_modify(|count| *count = count.saturating_add(1)).or_default();
-        gap.is_finite().then_some(((site, *pass), gap))
+        Some(((site, *pass), gap))
     })
 }
 

@@ -1,5 +1,6 @@
 //! The stages that use compared operands to get past checks that chance would not.
 
+mod approach;
 mod dial;
 mod equalize;
 mod frontier;
@@ -8,6 +9,7 @@ mod root;
 mod slopes;
 mod substitute;
 
+pub use approach::approach;
 pub use repair::repair;
 
 use super::lane::Lane;
@@ -18,6 +20,7 @@ use crate::oracle::{Bench, Trial};
 use crate::runtime::coverage::{Counter, Feature, Origin};
 use crate::runtime::operands::{self, Operands, Relation};
 use crate::value::Value;
+use approach::Closest;
 use frontier::{Frontier, was_met};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
@@ -31,6 +34,39 @@ pub struct Solver {
     /// Inputs at or next to an equality, from which another part may be steered.
     near: Vec<Value>,
     frontier: Frontier,
+    /// While a comparison is being approached.
+    closest: Option<Closest>,
+}
+
+impl Solver {
+    /// Sees each traced run.
+    pub fn watch(&mut self, inputs: &[Value], trials: &[Trial]) {
+        if let Some(closest) = &mut self.closest {
+            trials.iter().for_each(|trial| closest.consider(&inputs[trial.index], trial));
+        }
+    }
+
+    /// Whether some comparison that was never met has had few turns.
+    pub fn has_new_goals(&self) -> bool {
+        self.frontier.has_new()
+    }
+}
+
+/// The low `width` bytes of `number`, read as signed. A width of 0 is all of it.
+fn signed(number: i128, width: u8) -> i128 {
+    let unused = (128 - 8 * u32::from(width)) % 128;
+    number << unused >> unused
+}
+
+/// How far apart two numbers are. Whatever the sign of machine integers, it passes through zero where they are equal.
+fn gap(operands: Operands<'_>) -> Option<f64> {
+    let gap = match operands {
+        Operands::Integers { left, right, width: 0 } => left.saturating_sub(right) as f64,
+        Operands::Integers { left, right, width } => signed(left.wrapping_sub(right), width) as f64,
+        Operands::Floats { left, right } => left - right,
+        Operands::Strings { .. } => return None,
+    };
+    gap.is_finite().then_some(gap)
 }
 
 /// Each with a number for its site that is unique in the pair.
@@ -109,8 +145,7 @@ pub fn study(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
     let most = (40_000 / entry.cost).clamp(24, 600) as usize;
     let unmet: FxHashSet<u64> = open.iter().map(|&(site, _)| site).filter(|&site| !was_met(&lane.pool, site)).collect();
     for &(site, operands) in open.iter().filter(|(site, _)| unmet.contains(site)) {
-        let is_machine_code = matches!(operands, Operands::Integers { width: 1.., .. });
-        lane.solver.frontier.offer(site, &entry, is_machine_code, &mut lane.generator.rng);
+        lane.solver.frontier.offer(site, &entry, operands, &mut lane.generator.rng);
     }
     let mut substituter = Substituter::new(&domain, &entry.input, &parts, &mut lane.generator);
     // Meeting a comparison for the first time may take no new branch, so those tries are traced.
@@ -141,7 +176,7 @@ pub fn equalize_any(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
         _ => {
             let Some((parent, target)) = lane.solver.frontier.pick(&mut lane.pool, rng) else { return Ok(()) };
             // Prefer a variation that gets as far as its parent did.
-            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent)).collect();
+            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent.input)).collect();
             let trials = lane.execute(bench, &children, true)?.trials;
             let far = trials.iter().find(|trial| match target {
                 Some(target) => comparisons(trial).any(|(site, _)| site == target),

@@ -5,7 +5,7 @@ use super::{comparisons, is_met};
 use crate::error::Result;
 use crate::oracle::{Bench, Trial};
 use crate::runtime::operands;
-use crate::search::lane::Lane;
+use crate::search::lane::{Lane, cost};
 use crate::search::make::Dice;
 use crate::search::parts;
 use crate::value::Value;
@@ -22,16 +22,20 @@ pub fn repair(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
     let Some((parent, target)) = lane.solver.frontier.pick(&mut lane.pool, &mut lane.generator.rng) else {
         return Ok(());
     };
-    let Some(trial) = lane.execute(bench, std::slice::from_ref(&parent.input), true)?.trials.pop() else {
-        return Ok(());
-    };
-    let width = (2000 / parent.cost).clamp(2, 12) as usize;
-    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(&parent)).collect();
+    change_toward(lane, bench, &parent.input, target)
+}
+
+/// Changes `input` at random and by substitutions for the comparison at `target`, then mends the results.
+pub fn change_toward(lane: &mut Lane, bench: &mut Bench, input: &Value, target: Option<u64>) -> Result<()> {
+    let Some(trial) = lane.execute(bench, std::slice::from_ref(input), true)?.trials.pop() else { return Ok(()) };
+    let width = (2400 / cost(input, &trial)).clamp(2, 16) as usize;
+    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(input)).collect();
     let domain = lane.domain.clone();
-    let parts = parts::parts(&domain, &parent.input);
+    let parts = parts::parts(&domain, input);
     let aimed = lane.generator.rng.choose_multiple(comparisons(&trial).filter(|(site, _)| Some(*site) == target), 2);
-    let mut substituter = Substituter::new(&domain, &parent.input, &parts, &mut lane.generator);
-    inputs.extend(aimed.into_iter().flat_map(|(_, operands)| substituter.candidates(operands, width / 2, true)));
+    let beside = lane.generator.rng.bool();
+    let mut substituter = Substituter::new(&domain, input, &parts, &mut lane.generator);
+    inputs.extend(aimed.into_iter().flat_map(|(_, operands)| substituter.candidates(operands, width / 2, beside)));
     mend(lane, bench, &trial, inputs, Some(target))
 }
 

@@ -37,9 +37,19 @@ PREDICATES = {
     "isupper": r"\p{Lu}+",
     "islower": r"\p{Ll}+",
 }
+JSON_SCALAR = r'(true|false|null|-?[1-9][0-9]?|0\.5|"[a-z_]*")'
+
+
+def json_around(value: str) -> str:
+    member = f'"[a-z_]+":{value}'
+    return rf"({JSON_SCALAR}|\[({value}(,{value})?)?\]|\{{{member}(,{member})?\}}|\{{{member}\}})"
+
+
 PARSERS = {
     "int": "-?[0-9]+",
     **dict.fromkeys(["float", "Decimal"], r"-?[0-9]+(\.[0-9]+)?"),
+    "loads": json_around(json_around(JSON_SCALAR)),
+    "b64decode": "([A-Za-z0-9+/]{4})*([A-Za-z][AQgw]==)?",
     "fromhex": "([0-9a-f]{2})+",
     "fromisoformat": "[12][0-9]{3}-(0[1-9]|1[0-2])-[0-2][1-9](T[01][0-9]:[0-5][0-9]:[0-5][0-9])?",
 }
@@ -55,6 +65,8 @@ def watch_callee(site: Site, function: Any) -> Any:
         owner = function.__self__
     elif kind is FunctionType and function.__module__ == "re":
         owner = re
+    elif kind is FunctionType and function.__module__ in ("json", "base64"):
+        owner = None
     elif kind is type and function.__module__ in ("builtins", "decimal"):
         owner = None
     else:
