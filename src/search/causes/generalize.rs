@@ -1,19 +1,22 @@
 //! Learns by experiment which parts of a minimal input matter.
 
-use super::trigger::{CharClass, Manner, Motif, Trigger, longest_sequence, places};
+use super::course::{Course, Manner, places};
+use super::trigger::{CharClass, Motif, Trigger, longest_sequence};
 use super::{Causes, Suspect};
 use crate::error::Result;
-use crate::oracle::{Bench, RunOptions, Trial};
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::search::make::{Donors, Generator};
 use crate::search::parts::{self, Path};
 use crate::search::pool::{Pool, Standing};
 use crate::value::{Shape, Value};
+use rustc_hash::FxHashSet;
 
 /// A text with more chars than this that matter is a format, not a few special chars.
 const MOST_PROBED: usize = 4;
 /// A sequence that could not be shrunk below this length is itself what sets the cause off.
 const LONG: usize = 16;
 const VARIATIONS: usize = 600;
+const DONORS: usize = 30;
 
 pub struct Experiment<'a> {
     pub bench: &'a mut Bench,
@@ -22,17 +25,17 @@ pub struct Experiment<'a> {
     pub pool: &'a Pool,
     pub known: &'a Causes,
     pub minimal: &'a Suspect,
-    pub manner: Manner,
+    pub course: Course,
 }
 
 impl Experiment<'_> {
     /// Unless `thorough`, the trigger is the manner alone.
     pub fn trigger(mut self, thorough: bool) -> Result<Trigger> {
         let Suspect { input, trial } = self.minimal;
-        let (motifs, empty, marks, core, least_length, is_special, free) = Default::default();
-        let manner = self.manner.clone();
+        let (motifs, empty, needed, marks, core, least_length, is_special, free) = Default::default();
+        let (course, fields) = (self.course.clone(), u64::MAX);
         let mut trigger =
-            Trigger { manner, places: places(trial), core, motifs, empty, least_length, is_special, free, marks };
+            Trigger { course, core, motifs, empty, needed, fields, least_length, is_special, free, marks };
         trigger.remark(self.pool);
         // Every experiment that repeats a crash or a hang costs a worker, so each counts as one cause.
         if !thorough || trial.was_cut_off() {
@@ -45,17 +48,22 @@ impl Experiment<'_> {
         if parts.iter().any(|part| is_text_long(part) || is_list_long(part)) {
             return Ok(Trigger { least_length: longest_sequence(input), ..trigger });
         }
-        trigger.free = self.free_parts()?;
+        self.weigh_parts(&mut trigger)?;
         let mut has_special_chars = false;
         for part in parts.iter().take(64) {
             match part.value {
                 Value::Text(text) if !text.is_empty() => {
                     let is_format = text.chars().filter(|&c| c != 'a').count() > MOST_PROBED;
-                    let motif = if is_format { format(text) } else { self.motif(&part.path, text, &trigger.places)? };
+                    let motif =
+                        if is_format { format(text) } else { self.motif(&part.path, text, &trigger.course.places)? };
                     has_special_chars |= !is_format && !motif.items.is_empty();
                     trigger.motifs.push(motif);
                 }
-                Value::Text(_) if part.path.len() == 1 && !self.persists(&part.path, "a")? => {
+                Value::Text(_)
+                    if part.path.len() == 1
+                        && trigger.free.iter().all(|(path, _)| *path != part.path)
+                        && !self.persists(&part.path, "a")? =>
+                {
                     trigger.empty.push(part.path.clone());
                 }
                 _ => {}
@@ -66,16 +74,23 @@ impl Experiment<'_> {
         trigger.is_special =
             has_special_chars && 2 * sound().filter(|it| trigger.admits(&it.input)).count() <= sound().count();
         if !trigger.is_special {
-            trigger.core = self.core(&trigger)?;
+            let variations = self.variations(&trigger);
+            let options = RunOptions { report_all: true, stop_at_hang: true, ..self.options };
+            let trials = self.bench.run(&variations, &options)?.trials;
+            trigger.core = self.core(&variations, &trials);
+            if has_fixed_fields(&trials) {
+                trigger.fields = trigger.course.unequal_fields;
+            }
         }
         Ok(trigger)
     }
 
-    fn free_parts(&mut self) -> Result<Vec<(Path, Value)>> {
+    /// Tries other values for each parameter and field, and notes which of them matter.
+    fn weigh_parts(&mut self, trigger: &mut Trigger) -> Result<()> {
         let (input, domain) = (&self.minimal.input, self.generator.domain.clone());
-        let sound = self.pool.entries.iter().filter(|entry| entry.standing == Standing::Sound).take(20);
+        let sound = self.pool.entries.iter().filter(|entry| entry.standing == Standing::Sound).take(DONORS);
         let donors: Vec<Value> =
-            sound.map(|entry| entry.input.clone()).chain((0..20).map(|_| self.generator.fresh())).collect();
+            sound.map(|entry| entry.input.clone()).chain((0..DONORS).map(|_| self.generator.fresh())).collect();
         let is_fixed = |path: &[usize]| {
             matches!(parts::part(&domain, input, path), Some((Shape::Record(..) | Shape::Tuple(_), _)))
         };
@@ -84,30 +99,38 @@ impl Experiment<'_> {
             if is_fixed(&part.path) || !(0..part.path.len()).all(|depth| is_fixed(&part.path[..depth])) {
                 continue;
             }
+            let simplest = part.shape.simplest();
             let others = donors.iter().filter_map(|donor| Some(parts::part(&domain, donor, &part.path)?.1));
-            let inputs: Vec<Value> = others
-                .filter(|it| *it != part.value)
-                .map(|it| parts::replaced(input, &part.path, it.clone()))
-                .collect();
-            let judgements = self.bench.run(&inputs, &RunOptions { stop_at_hang: true, ..self.options })?.judgements;
-            let differing = judgements.iter().filter(|judgement| judgement.is_difference()).count();
-            shares.push((100 * differing / judgements.len().max(1), part.path, part.value.clone()));
+            let mut seen = FxHashSet::from_iter([part.value]);
+            let others: Vec<&Value> = simplest.iter().chain(others).filter(|other| seen.insert(other)).collect();
+            let inputs: Vec<Value> = others.iter().map(|&it| parts::replaced(input, &part.path, it.clone())).collect();
+            let results = self.bench.run(&inputs, &RunOptions { stop_at_hang: true, ..self.options })?;
+            let showing = results.trials.iter().filter(|trial| Manner::of(trial).as_ref() == Some(&self.course.manner));
+            let showing: Vec<Value> =
+                [part.value].into_iter().chain(showing.map(|trial| others[trial.index])).cloned().collect();
+            // Where both sides refuse a value, the mistake had no chance to show.
+            let silent =
+                results.judgements.iter().filter(|it| matches!(it, Judgement::BothFailed | Judgement::OutOfDomain));
+            let share = 100 * (showing.len() - 1) / (results.judgements.len() - silent.count()).max(1);
+            // The chars that a text needs may be in any text, so motifs stand for those.
+            let needed = simplest.filter(|it| !showing.contains(it) && !matches!(it, Value::Text(_)));
+            trigger.needed.extend(needed.map(|simplest| (part.path.clone(), simplest)));
+            shares.push((share, part.path, showing));
         }
         // Even where many values of each part show it, the one with the fewest is what matters.
         let least = shares.iter().map(|(share, ..)| *share).min().unwrap_or_default().clamp(33, 95);
-        Ok(shares.into_iter().filter(|(share, ..)| *share > least).map(|(_, path, value)| (path, value)).collect())
+        trigger.free =
+            shares.into_iter().filter(|(share, ..)| *share > least).map(|(_, path, values)| (path, values)).collect();
+        Ok(())
     }
 
     /// A few places that every differing variation reaches, and that tell them from the inputs which agree.
-    fn core(&mut self, trigger: &Trigger) -> Result<Vec<u32>> {
-        let variations = self.variations(trigger);
-        let trials =
-            self.bench.run(&variations, &RunOptions { report_all: true, stop_at_hang: true, ..self.options })?.trials;
+    fn core(&self, variations: &[Value], trials: &[Trial]) -> Vec<u32> {
         let unexplained = |place: &u32| self.pool.places.get(place).is_none_or(|it| it.sound + it.refused == 0);
-        let mut shared = trigger.places.clone();
+        let mut shared = self.course.places.clone();
         for reached in trials.iter().filter(|trial| self.shows(&variations[trial.index], trial)).map(places) {
             // One that goes where nothing agrees may have met another cause.
-            if !reached.iter().any(|place| unexplained(place) && !trigger.places.contains(place)) {
+            if !reached.iter().any(|place| unexplained(place) && !self.course.places.contains(place)) {
                 shared.retain(|place| reached.binary_search(place).is_ok());
             }
         }
@@ -122,7 +145,7 @@ impl Experiment<'_> {
         loop {
             let lacking = |place: &u32| agreeing.iter().filter(|reached| reached.binary_search(place).is_err()).count();
             let telling = shared.iter().map(|place| (lacking(place), *place)).max();
-            let Some((_, place)) = telling.filter(|&(count, _)| count >= enough) else { return Ok(core) };
+            let Some((_, place)) = telling.filter(|&(count, _)| count >= enough) else { return core };
             agreeing.retain(|reached| reached.binary_search(&place).is_ok());
             core.push(place);
         }
@@ -130,7 +153,7 @@ impl Experiment<'_> {
 
     /// Whether it differs in the same manner, and by no known cause.
     fn shows(&self, input: &Value, trial: &Trial) -> bool {
-        Manner::of(trial).as_ref() == Some(&self.manner) && self.known.covering(input, trial).is_none()
+        Manner::of(trial).as_ref() == Some(&self.course.manner) && self.known.covering(input, trial).is_none()
     }
 
     /// For each text that still shows the difference in place of the one at `path`, the places that it reached.
@@ -205,6 +228,13 @@ impl Experiment<'_> {
         });
         varied.filter(|child| domain.contains(child) && trigger.admits(child)).collect()
     }
+}
+
+/// Whether the results are tuples or records: all have as many parts.
+fn has_fixed_fields(trials: &[Trial]) -> bool {
+    let results = trials.iter().filter_map(|trial| trial.outcomes.as_ref()?[0].result.as_ref().ok());
+    let counts: Vec<usize> = results.map(parts::child_count).collect();
+    counts.len() >= 20 && counts.iter().all(|&count| count == counts[0])
 }
 
 /// The punctuation of a text in some format, whose letters and digits vary too much to list.

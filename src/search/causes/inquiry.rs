@@ -1,11 +1,13 @@
 //! Looks into a suspect: repeats it, shrinks it away from known causes, confirms it, and learns its trigger.
 
+use super::course::{Course, Manner};
 use super::generalize::Experiment;
-use super::trigger::{Manner, places};
+use super::paring::pare;
+use super::trigger::Trigger;
 use super::{Cause, Causes, Suspect, way};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
-use crate::oracle::{Bench, Judgement, RunOptions};
+use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::search::make::Generator;
 use crate::search::parts;
@@ -17,7 +19,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const MOST_CAUSES: usize = 24;
-const MOST_INQUIRIES: usize = 200;
+const MOST_INQUIRIES: usize = 400;
 /// For shrinking one input, and for all inquiries after the first difference. Only slow code meets them.
 const SHRINK_TIME: Duration = Duration::from_secs(15);
 const TOTAL_TIME: Duration = Duration::from_secs(45);
@@ -155,29 +157,28 @@ impl<'a> Inquiry<'a> {
         pool: &Pool,
         found: &mut Vec<Difference>,
     ) -> Result<bool> {
-        let reached = places(&shrunk.trial);
-        let manner = Manner::of(&shrunk.trial);
-        // Tables of Unicode send chars that are alike down many ways.
-        let blurred = |input: &Value| parts::with_texts(input, &|text| text.replace(|c: char| !c.is_ascii(), "é"));
-        let is_apart = self.is_apart(&shrunk)?;
-        let twin = |cause: &Cause| {
-            let alike = blurred(&cause.difference.input) == blurred(&shrunk.input);
-            cause.triggers.iter().any(|it| Some(&it.manner) == manner.as_ref() && (alike || it.places == reached))
+        let mut bench = self.fresh_bench()?;
+        let pared = if self.causes.is_empty() {
+            shrunk.clone()
+        } else {
+            pare(&self.pair.domain, shrunk.clone(), &mut bench, &self.options(false))?
         };
-        let covering = self.causes.covering(&shrunk.input, &shrunk.trial);
-        let known = covering.or_else(|| self.causes.list.iter().position(twin)).filter(|_| !is_apart);
+        self.bench = Some(bench);
+        let is_apart = self.is_apart(&pared)?;
+        let covering = self.causes.covering(&pared.input, &pared.trial).filter(|_| !is_apart);
+        let known = if covering.is_some() { covering } else { self.twin(&pared, is_apart, pool)? };
         let simpler =
-            |at: usize| self.pair.domain.by_simplicity(&shrunk.input, &self.causes.list[at].difference.input).is_lt();
+            |at: usize| self.pair.domain.by_simplicity(&pared.input, &self.causes.list[at].difference.input).is_lt();
         if let Some(at) = known.filter(|&at| !simpler(at)) {
-            if covering.is_none() {
+            if self.causes.covering(&shrunk.input, &shrunk.trial).is_none() {
                 let trigger = self.trigger(&shrunk, pool)?;
                 Arc::make_mut(&mut self.causes).list[at].triggers.push(trigger);
             }
             return Ok(true);
         }
         // A short limit, or state that the shrinking built up, may have misled it: then the original must do.
-        let confirmed = match self.confirm(&shrunk)? {
-            None if shrunk.input != original.input && known.is_none() => self.confirm(original)?,
+        let confirmed = match self.confirm(&pared)? {
+            None if pared.input != original.input && known.is_none() => self.confirm(original)?,
             confirmed => confirmed,
         };
         let Some(confirmed) = confirmed else { return Ok(false) };
@@ -196,6 +197,48 @@ impl<'a> Inquiry<'a> {
         Ok(true)
     }
 
+    /// The known cause that a minimal input shows again, although no trigger of that cause covers it.
+    fn twin(&mut self, minimal: &Suspect, is_apart: bool, pool: &Pool) -> Result<Option<usize>> {
+        if self.causes.is_empty() {
+            return Ok(None);
+        }
+        let own = self.trigger(minimal, pool)?;
+        let goes_alike = |known: &Trigger| {
+            let (a, b) = (&known.course, &own.course);
+            !is_apart
+                && a.manner == b.manner
+                && a.places == b.places
+                && known.fields & b.unequal_fields != 0
+                && known.needed == own.needed
+        };
+        let alike = |cause: &Cause| cause.resembles(&minimal.input, &own) || cause.triggers.iter().any(goes_alike);
+        if let Some(at) = self.causes.list.iter().position(alike) {
+            return Ok(Some(at));
+        }
+        // It may be apart only by parts that it can do without, and that the other does without.
+        let blend = |cause: &Cause| {
+            let (mut blend, known) = (minimal.input.clone(), &cause.triggers[0]);
+            let is_free = |trigger: &Trigger, path: &parts::Path| trigger.free.iter().any(|(free, _)| free == path);
+            if known.course.manner == own.course.manner && known.free.iter().all(|(path, _)| is_free(&own, path)) {
+                for (path, _) in &own.free {
+                    let theirs = parts::part(&self.pair.domain, &cause.difference.input, path);
+                    let simplest = theirs.and_then(|(shape, value)| shape.simplest().filter(|it| it == value));
+                    simplest.into_iter().for_each(|simplest| parts::replace(&mut blend, path, simplest));
+                }
+            }
+            blend
+        };
+        let blends: Vec<Value> = self.causes.list.iter().map(blend).collect();
+        let mut bench = self.fresh_bench()?;
+        let trials = bench.run(&blends, &RunOptions { stop_at_hang: true, ..self.options(false) })?.trials;
+        self.bench = Some(bench);
+        let is_explained = |trial: &&Trial| {
+            let blend = &blends[trial.index];
+            *blend != minimal.input && self.causes.covering(blend, trial) == Some(trial.index)
+        };
+        Ok(trials.iter().find(is_explained).filter(|_| !is_apart).map(|trial| trial.index))
+    }
+
     fn confirm(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
         let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
         if trial.judgement.is_difference() {
@@ -208,13 +251,13 @@ impl<'a> Inquiry<'a> {
         Ok(None)
     }
 
-    fn trigger(&mut self, minimal: &Suspect, pool: &Pool) -> Result<super::trigger::Trigger> {
-        let manner = Manner::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
+    fn trigger(&mut self, minimal: &Suspect, pool: &Pool) -> Result<Trigger> {
+        let course = Course::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
         let mut bench = self.fresh_bench()?;
         let options = RunOptions { deadline: Some(Instant::now() + SHRINK_TIME / 3), ..self.options(false) };
         let (generator, known) = (&mut self.generator, &*self.causes);
         let trigger =
-            Experiment { bench: &mut bench, options, generator, pool, known, minimal, manner }.trigger(self.thorough);
+            Experiment { bench: &mut bench, options, generator, pool, known, minimal, course }.trigger(self.thorough);
         self.bench = Some(bench);
         trigger
     }

@@ -1,80 +1,29 @@
 //! Groups differences by cause, and keeps one minimal input for each.
 
+mod course;
+mod effect;
 mod generalize;
 mod inquiry;
+mod likeness;
+mod paring;
+mod suspects;
 mod trigger;
 
 pub use inquiry::Inquiry;
+pub use suspects::{Suspect, Suspects};
 
 use super::Difference;
 use super::pool::Pool;
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::value::{Shape, Value};
-use rustc_hash::{FxBuildHasher, FxHashSet};
-use std::hash::BuildHasher;
-use trigger::{Manner, Trigger, places};
+use rustc_hash::FxHashSet;
+
+use course::Course;
+use suspects::way;
+use trigger::{ISOLATIONS, Trigger};
 
 const MOST_TESTED: usize = 2000;
-
-/// The way that a trial took through the code, the part of the result that differs, and one of a few lots, so that
-/// each way gets several tests.
-fn way(input: &Value, trial: &Trial) -> u64 {
-    let results = trial
-        .outcomes
-        .as_ref()
-        .and_then(|[upstream, port]| upstream.result.as_ref().ok().zip(port.result.as_ref().ok()));
-    let unequal_part = results.and_then(|(a, b)| a.children().zip(b.children()).take(8).position(|(a, b)| a != b));
-    FxBuildHasher.hash_one((places(trial), unequal_part, FxBuildHasher.hash_one(input) % 4))
-}
-
-/// An input that has not been shrunk or confirmed.
-#[derive(Clone)]
-pub struct Suspect {
-    pub input: Value,
-    pub trial: Trial,
-}
-
-impl Suspect {
-    pub fn new(input: &Value, trial: &Trial) -> Self {
-        Self { input: input.clone(), trial: trial.clone() }
-    }
-}
-
-/// Those that wait for an inquiry: the smallest for each way through the code, and the smallest few of all.
-#[derive(Default)]
-pub struct Suspects(Vec<((usize, u64), Suspect)>);
-
-impl Suspects {
-    const MOST: usize = 64;
-
-    pub fn add(&mut self, input: &Value, trial: &Trial) {
-        let (size, way) = (input.size(), way(input, trial));
-        self.0.retain(|(other, _)| other.1 != way || other.0 <= size);
-        let at = self.0.partition_point(|(other, _)| other.0 <= size);
-        if at < Self::MOST && self.0[..at].iter().all(|(other, _)| other.1 != way) {
-            self.0.insert(at, ((size, way), Suspect::new(input, trial)));
-            self.0.truncate(Self::MOST);
-        }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.0.len() >= Self::MOST
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn has_hang(&self) -> bool {
-        self.0.iter().any(|(_, suspect)| suspect.trial.hung())
-    }
-
-    /// The smallest first.
-    pub fn take(&mut self) -> impl Iterator<Item = Suspect> + use<> {
-        std::mem::take(&mut self.0).into_iter().map(|(_, suspect)| suspect)
-    }
-}
 
 #[derive(Clone)]
 struct Cause {
@@ -82,6 +31,19 @@ struct Cause {
     triggers: Vec<Trigger>,
     /// An experiment showed it to be none of the causes whose triggers cover it.
     is_apart: bool,
+}
+
+impl Cause {
+    /// Whether a minimal input with this trigger is made of the same things as this cause's.
+    fn resembles(&self, input: &Value, trigger: &Trigger) -> bool {
+        let (own, first) = (&self.difference.input, &self.triggers[0]);
+        // A place where nothing has ever agreed speaks for a cause of its own.
+        let goes_elsewhere = || trigger.marks.iter().any(|place| first.course.places.binary_search(place).is_err());
+        self.triggers.iter().any(|known| known.course.manner == trigger.course.manner)
+            && (likeness::is_respelling(input, own)
+                || likeness::share_a_rarity(input, own)
+                || (likeness::is_padding_of(input, own) && !goes_elsewhere()))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -104,24 +66,33 @@ impl Causes {
 
     /// The known cause that explains this difference.
     fn covering(&self, input: &Value, trial: &Trial) -> Option<usize> {
-        let (manner, reached) = (Manner::of(trial)?, places(trial));
-        self.list.iter().position(|cause| cause.triggers.iter().any(|trigger| trigger.covers(input, &manner, &reached)))
+        let course = Course::of(trial)?;
+        self.list.iter().position(|cause| cause.triggers.iter().any(|trigger| trigger.covers(input, &course)))
     }
 
-    /// For each trigger that covers this difference, the input that differs only if that trigger is really in it.
+    /// For each trigger that covers this difference, inputs that differ only if that trigger is really in it.
     /// `None` if some trigger leaves no such doubt.
     fn isolations(&self, input: &Value, trial: &Trial) -> Option<Vec<Value>> {
-        let (manner, reached) = (Manner::of(trial)?, places(trial));
-        let triggers =
-            self.list.iter().flat_map(|cause| &cause.triggers).filter(|it| it.covers(input, &manner, &reached));
-        triggers.map(|trigger| trigger.isolate(input, &reached)).collect()
+        let course = Course::of(trial)?;
+        let triggers = self.list.iter().flat_map(|cause| &cause.triggers).filter(|it| it.covers(input, &course));
+        Some(
+            triggers
+                .map(|trigger| trigger.isolate(input, &course.places))
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .collect(),
+        )
     }
 
     /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.
     fn is_apart(&self, input: &Value, trial: &Trial, bench: &mut Bench, options: &RunOptions) -> Result<bool> {
         let Some(isolated) = self.isolations(input, trial).filter(|all| !all.is_empty()) else { return Ok(false) };
         let judgements = bench.run(&isolated, options)?.judgements;
-        Ok(judgements.iter().all(|it| matches!(it, Judgement::Agreed | Judgement::Tolerated)))
+        let agreeing = |some: &[Judgement]| {
+            some.iter().filter(|it| matches!(it, Judgement::Agreed | Judgement::Tolerated)).count()
+        };
+        Ok(judgements.chunks(ISOLATIONS).all(|some| agreeing(some) >= ISOLATIONS - 1))
     }
 
     /// Whether a known cause seems to explain this difference, but has not been tested on its way through the code.
@@ -151,13 +122,10 @@ impl Causes {
         let mut kept: Vec<&Cause> = Vec::new();
         for cause in causes {
             let (input, own) = (&cause.difference.input, &cause.triggers[0]);
-            if cause.is_apart
-                || !kept
-                    .iter()
-                    .filter(|it| !it.is_apart)
-                    .flat_map(|it| &it.triggers)
-                    .any(|trigger| trigger.covers(input, &own.manner, &own.places))
-            {
+            let covers = |known: &Cause| {
+                !cause.is_apart && !known.is_apart && known.triggers.iter().any(|it| it.covers(input, &own.course))
+            };
+            if !kept.iter().any(|known| covers(known) || known.resembles(input, own)) {
                 kept.push(cause);
             }
         }
