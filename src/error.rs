@@ -25,3 +25,20 @@ impl<T, E: Display> Context<T> for Result<T, E> {
         self.map_err(|cause| Error::User(format!("{}: {cause}", doing())))
     }
 }
+
+/// "; did you mean…" with the nearest of `known`, or the list of them if none is near.
+pub fn suggestion<T: AsRef<str>>(word: &str, known: &[T]) -> String {
+    let likeness = |known: &&str| strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase());
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let contains =
+        |known: &&&str| word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known));
+    match nearest.filter(|nearest| likeness(nearest) >= 0.5).or_else(|| known.iter().find(contains)) {
+        Some(nearest) => format!("; did you mean `{nearest}`?"),
+        None if known.is_empty() => String::new(),
+        None => {
+            let more = if known.len() > 20 { ", …" } else { "" };
+            format!("; choose from `{}`{more}", known[..known.len().min(20)].join("`, `"))
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod mcp;
 mod mutation;
 mod oracle;
 mod pair;
+mod parallel;
 mod proof;
 mod report;
 mod runtime;

@@ -63,7 +63,8 @@ fn run_pairs(request: &Request, control: &Control, report: &mut Report) -> Resul
 }
 
 fn could_use_any_waiver(pair: &PairReport) -> bool {
-    pair.mutants.is_some() && pair.verdict != Verdict::Error && pair.gaps.iter().all(|gap| gap.kind != "unfinished")
+    let is_partial = pair.gaps.iter().any(|gap| ["unfinished", "vacuous"].contains(&gap.kind));
+    pair.mutants.is_some() && pair.verdict != Verdict::Error && pair.executions > 0 && !is_partial
 }
 
 /// The pairs of one manifest share their waivers, so one is stale only if none of them used it.

@@ -11,7 +11,7 @@ use crate::pair::Pair;
 use crate::search::{Findings, Search, Settings};
 use crate::side::Workshop;
 use crate::side::cache::sha256;
-use crate::value::Value;
+use crate::value::{Value, same_name};
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -69,6 +69,7 @@ impl Stages<'_> {
         if !self.report.differences.is_empty() {
             return Ok(());
         }
+        self.note_unmet_errors();
         let vacuous = self.vacuous(&findings);
         self.report.gaps.extend(vacuous);
         let is_mutating = matches!(command, Command::Check | Command::Mutate);
@@ -178,6 +179,19 @@ impl Stages<'_> {
         inputs.extend(assessment.worth_storing);
         self.note_flaky(assessment.flaky.as_ref());
         Ok((assessment.differing, assessment.exhausting))
+    }
+
+    /// A misspelt name would quietly hold no error to its partners.
+    fn note_unmet_errors(&mut self) {
+        let met = Vec::from_iter(self.report.outcomes.keys());
+        let has_searched = matches!(self.request.command, Command::Check | Command::Fuzz) && !met.is_empty();
+        for (name, _) in self.pair.compare.errors.iter().filter(|_| has_searched) {
+            if !met.iter().any(|class| same_name(class, name)) {
+                let note =
+                    format!("[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt right?");
+                self.report.notes.push(note);
+            }
+        }
     }
 
     fn note_flaky(&mut self, input: Option<&Value>) {

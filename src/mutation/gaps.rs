@@ -1,5 +1,6 @@
 //! The gaps for logic that mutants say nothing about.
 
+use super::patches::Patch;
 use super::stage::Stage;
 use super::survivors::line_at;
 use super::{Gap, Survivor};
@@ -57,7 +58,7 @@ fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
 }
 
 impl Stage<'_> {
-    pub fn gaps(&self, has_patches: bool, untried: usize) -> Vec<Gap> {
+    pub fn gaps(&self, patches: &[&Patch], untried: usize) -> Vec<Gap> {
         let folder = format!("mutants/{}/", self.pair.family);
         let advice = format!("Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch.");
         let mut all = self.inventory.mutants.iter();
@@ -65,23 +66,23 @@ impl Stage<'_> {
         let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
         let mut gaps = Vec::new();
         match &self.inventory.opaque {
-            _ if has_patches => {}
+            None if has_mutants => gaps.extend(self.given_up(patches, &advice)),
+            _ if !patches.is_empty() => {}
             Some(reason) => {
                 let reason = reason.trim_end_matches('.');
                 gaps.push(gap("opaque", format!("The port's logic could not be mutated: {reason}. {advice}")));
             }
-            None if !has_mutants && self.ledger.inputs.is_empty() => {
+            None if self.ledger.inputs.is_empty() => {
                 gaps.push(gap("no-mutants", "No input ran, so no function was entered and none was mutated.".into()));
             }
-            None if !has_mutants => gaps.push(gap(
+            None => gaps.push(gap(
                 "no-mutants",
                 format!(
                     "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
                 ),
             )),
-            None => gaps.extend(self.given_up(&advice)),
         }
-        gaps.extend(self.blind_spots(has_patches, &advice));
+        gaps.extend(self.blind_spots(patches, &advice));
         if untried > 0 {
             let message = format!(
                 "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
@@ -97,21 +98,34 @@ impl Stage<'_> {
         Gap { file, line, ..Gap::new("opaque", opaque_id(name), message) }
     }
 
-    fn blind_spots(&self, has_patches: bool, advice: &str) -> Vec<Gap> {
+    /// Whether the patch breaks that very logic.
+    fn stands_in_for(&self, spot: &BlindSpot, patch: &Patch) -> bool {
+        let (files, lines) = (&self.inventory.files, spot.line..=spot.last_line.unwrap_or_default());
+        let is_inside = |(path, line): &(String, usize)| match &*spot.name {
+            // What is included, or the script that writes it, is none of the files that have mutants.
+            "include!" => files.iter().all(|file| file.path != *path),
+            _ => *path == files[spot.file].path && lines.contains(line),
+        };
         // One broken entry would say nothing of a table's others.
-        let is_patched = |kind| has_patches && matches!(kind, Unmutated::Macro | Unmutated::MacroArguments);
-        let open = self.inventory.blind_spots.iter().filter(|it| self.is_entered(it.function) && !is_patched(it.kind));
+        matches!(spot.kind, Unmutated::Macro | Unmutated::MacroArguments) && patch.places.iter().any(is_inside)
+    }
+
+    fn blind_spots(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
+        let is_patched = |spot: &BlindSpot| patches.iter().any(|patch| self.stands_in_for(spot, patch));
+        let open = self.inventory.blind_spots.iter().filter(|it| self.is_entered(it.function) && !is_patched(it));
         let by_name: BTreeMap<_, _> = open.map(|spot| (&spot.name, spot)).collect();
         by_name.into_iter().map(|(name, it)| self.opaque_at(name, it.file, it.line, explain(it, advice))).collect()
     }
 
-    fn given_up(&self, advice: &str) -> Vec<Gap> {
+    fn given_up(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
         let mut by_function = BTreeMap::<_, Vec<_>>::new();
         for mutant in self.inventory.mutants.iter().filter(|mutant| self.is_entered(mutant.function)) {
             by_function.entry(mutant.function).or_default().push(mutant);
         }
         by_function.retain(|function, mutants| {
             let is_told = self.inventory.blind_spots.iter().any(|spot| spot.function == *function);
+            let mut changed = patches.iter().flat_map(|patch| self.blocks_of(patch)).flatten();
+            let is_told = is_told || changed.any(|block| block.function == *function);
             let unviable = mutants.iter().filter(|mutant| mutant.switch.is_none()).count();
             let is_whole = unviable >= LEAST_GIVEN_UP && unviable == mutants.len();
             (is_whole || unviable >= LEAST_FOLDED_MUTANTS && 2 * unviable > mutants.len()) && !is_told

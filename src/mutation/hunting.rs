@@ -67,7 +67,7 @@ impl Stage<'_> {
             if ids.is_empty() {
                 break;
             }
-            let step = format!("searching for inputs that catch {} mutants", ids.len());
+            let step = format!("searching for inputs that catch the mutants that are left ({})", ids.len());
             job.workshop.control.report(Progress::Step(step));
             // An input that catches one mutant often catches or leads to others, so a crowd gets a short round first.
             let is_short = round == 0 && ids.len() >= CROWD;
@@ -83,6 +83,9 @@ impl Stage<'_> {
                 let seen = &mut self.fates.entry(id).or_default().hunted;
                 *seen = Some(if hunted.excused { Why::Excused } else { reached }).max(*seen);
                 found.extend(hunted.caught_by);
+                // Without a port, it was a broken upstream that gave no answer.
+                self.ledger.exhausting =
+                    self.ledger.exhausting.take().or(hunted.exhausting.filter(|_| self.subject == 1));
             }
             self.learn(&found)?;
         }

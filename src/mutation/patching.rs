@@ -18,8 +18,7 @@ impl Stage<'_> {
         let job = self.job;
         let mut uncaught = Vec::new();
         for patch in patches.iter().filter(|patch| ids::is_in_shard(&patch.id, job.shard)) {
-            let is_elsewhere = |block: Option<&Block>| block.is_some_and(|block| !self.is_entered(block.function));
-            if patch.is_shared && self.blocks_of(patch).all(is_elsewhere) {
+            if !self.applies(patch) {
                 found.notes.push(format!("{} was not tried: it changes no code that this function runs.", patch.path));
                 continue;
             }
@@ -48,6 +47,12 @@ impl Stage<'_> {
         Ok(())
     }
 
+    /// A patch for all the functions of a manifest is not for one that runs none of the code that it changes.
+    pub fn applies(&self, patch: &Patch) -> bool {
+        let is_elsewhere = |block: Option<&Block>| block.is_some_and(|block| !self.is_entered(block.function));
+        !(patch.is_shared && self.blocks_of(patch).all(is_elsewhere))
+    }
+
     /// Tells whether it is caught.
     fn try_patch(&mut self, patch: &Patch, pair: &Pair) -> Result<bool> {
         let mut bench = Bench::start(pair, &self.job.workshop.control).map_err(|error| blame(patch, error))?;
@@ -73,7 +78,7 @@ impl Stage<'_> {
     }
 
     /// The innermost block around each changed line, if it is in one.
-    fn blocks_of(&self, patch: &Patch) -> impl Iterator<Item = Option<&Block>> {
+    pub fn blocks_of(&self, patch: &Patch) -> impl Iterator<Item = Option<&Block>> {
         patch.places.iter().map(|(path, line)| {
             let in_file =
                 |block: &&Block| self.inventory.files[self.inventory.functions[block.function].file].path == *path;

@@ -77,7 +77,7 @@ pub fn run(job: &Job<'_>) -> Result<Assessment> {
     let mut found = Assessment::default();
     stage.try_patches(&patches, &mut found)?;
     stage.find_excuses()?;
-    stage.sum_up(!patches.is_empty(), found)
+    stage.sum_up(&patches, found)
 }
 
 impl<'a> Stage<'a> {
@@ -206,7 +206,7 @@ impl<'a> Stage<'a> {
         fate.hunted.map_or(seen, |hunted| hunted.max(seen))
     }
 
-    fn sum_up(&self, has_patches: bool, mut found: Assessment) -> Result<Assessment> {
+    fn sum_up(&self, patches: &[patches::Patch], mut found: Assessment) -> Result<Assessment> {
         let searched = self.job.settings.runs != Some(0);
         let mut untried = self.fates.values().filter(|fate| fate.cut_short && fate.caught_by.is_none()).count();
         for (id, mutant) in self.mutants() {
@@ -230,7 +230,7 @@ impl<'a> Stage<'a> {
         found.survivors.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         found.counts.total = found.counts.caught + found.survivors.len();
         found.counts.waived = found.survivors.iter().filter(|survivor| self.job.waivers.covers(&survivor.id)).count();
-        found.gaps = self.gaps(has_patches, untried);
+        found.gaps = self.gaps(&Vec::from_iter(patches.iter().filter(|patch| self.applies(patch))), untried);
         found.gaps.extend(tables);
         (found.exhausting, found.searched) = (self.ledger.exhausting.clone(), self.searched.clone());
         if let Some(upstream) = self.upstream()? {

@@ -5,9 +5,10 @@
 
 use super::ledger::Ledger;
 use crate::control::{Control, Progress};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
+use crate::parallel::each;
 use crate::search::fuel_for;
 use crate::value::Outcome;
 use rustc_hash::FxHashMap;
@@ -155,15 +156,12 @@ impl Docket<'_> {
             }
         };
         let others = jobs.saturating_sub(1).min(self.cases.len() / MUTANTS_PER_WORKER);
-        let mut done = std::thread::scope(|scope| {
-            let start = || scope.spawn(|| work(&mut Court::start(self.pair, self.control)?));
-            let threads: Vec<_> = (0..others).map(|_| start()).collect();
-            let mut done = work(court)?;
-            for thread in threads {
-                done.extend(thread.join().map_err(|_| Error::Bug("a thread that tried mutants panicked".into()))??);
-            }
-            Ok::<_, Error>(done)
-        })?;
+        let courts = [Some(court)].into_iter().chain((0..others).map(|_| None));
+        let mut done = each(courts, |court| match court {
+            Some(court) => work(court),
+            None => work(&mut Court::start(self.pair, self.control)?),
+        })?
+        .concat();
         done.sort_by_key(|(at, _)| *at);
         Ok(done.into_iter().map(|(_, attempt)| attempt).collect())
     }

@@ -312,28 +312,27 @@ impl Bench {
             let cases =
                 asked.iter().zip(&given).filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
             let answers = self.runner.evaluate(claim, cases, limits)?;
-            Ok(asked.into_iter().zip(given).zip(answers).collect())
+            Ok(asked.into_iter().zip(answers).collect())
         };
-        let raised = |input: Value, message| Error::User(format!("{message}\nThe input was {}", input.to_json()));
         if self.has_deviations {
-            for ((at, input), answer) in
+            for (at, answer) in
                 ask(Claim::Deviation, trials, those(trials, |trial| trial.judgement == Judgement::Differ))?
             {
                 match answer {
                     Ok(number @ 1..) => trials[at].judgement = Judgement::Deviation(number as usize - 1),
-                    Err(message) if !broken => return Err(raised(input, message)),
+                    Err(message) if !broken => return Err(Error::User(message)),
                     _ => {}
                 }
             }
         }
         if self.has_ensure {
             let claimed = |trial: &Trial| trial.judgement != Judgement::Rounding;
-            for ((at, input), answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
+            for (at, answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
                 match answer {
                     Ok(0) => trials[at].judgement = Judgement::Falsified,
                     // Where the sides differ, a claim about their values may well not apply.
                     Err(message) if !broken && trials[at].judgement.is_agreement() => {
-                        return Err(raised(input, message));
+                        return Err(Error::User(message));
                     }
                     _ => {}
                 }

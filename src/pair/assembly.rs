@@ -1,10 +1,9 @@
 //! Builds the sides of a recipe and joins them into a pair.
 
 use super::domain::{self, Draft, Signed, glue, parameters};
-use super::manifest::suggestion;
 use super::recipe::{Parts, Recipe};
 use super::{Pair, Projection, Segment};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
 use crate::side::{self, Instrumentation, Language, Side, Workshop};
 use crate::value::{Shape, same_name};
 

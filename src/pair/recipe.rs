@@ -2,11 +2,11 @@
 
 use super::built::Builder;
 use super::likeness::pair_fields;
-use super::manifest::{Manifest, Origin, Section, suggestion};
+use super::manifest::{Manifest, Origin, Section};
 use super::selection::Selection;
 use super::target::Written;
 use super::{Pair, assembly};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
 use crate::side::{self, Workshop};
 use serde::Serialize;
 use std::path::{Path, PathBuf};

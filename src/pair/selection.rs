@@ -1,9 +1,8 @@
 //! Turns the words of `PAIRS` into pairs to build.
 
-use super::manifest::suggestion;
 use super::recipe::{self, Recipe, Unpaired};
 use super::target::is_target;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, suggestion};
 use crate::side::Workshop;
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! Reads a target such as `port/src/lib.rs:Plan::allows`.
 
-use super::manifest::suggestion;
+use crate::error::suggestion;
 use crate::side::{Language, Location, Target};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

@@ -3,12 +3,12 @@
 use super::enumerate::every_input;
 use super::lane::Lane;
 use super::pool::Standing;
-use super::session::each;
 use super::{Generator, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::oracle::{Bench, RunOptions};
 use crate::pair::Pair;
+use crate::parallel::each;
 use crate::runtime::coverage::Origin;
 use crate::value::Value;
 use std::collections::VecDeque;
@@ -43,6 +43,8 @@ pub struct Hunted {
     pub reached: bool,
     /// A tolerance or deviation hid a change that the mutant made.
     pub excused: bool,
+    /// An input on which upstream gave no answer.
+    pub exhausting: Option<Value>,
 }
 
 struct Chase<'a> {
@@ -126,6 +128,7 @@ impl Chase<'_> {
     fn review(&mut self, bench: &mut Bench) -> Result<()> {
         if let Some(suspect) = self.lane.exhausting.take() {
             self.lane.generator.caution += usize::from(suspect.trial.hung());
+            self.hunted.exhausting.get_or_insert(suspect.input);
         }
         for suspect in self.lane.suspects.take() {
             if self.quarry.switch != 0 {

@@ -24,6 +24,8 @@ pub struct BlindSpot {
     pub name: String,
     pub file: usize,
     pub line: usize,
+    /// Of a macro's logic, which a patch can stand in for.
+    pub last_line: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

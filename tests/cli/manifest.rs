@@ -156,3 +156,14 @@ fn ensure_needs_no_port() {
     assert_eq!((&difference["input"]["width"], &difference["ensure"]), (&json!(7), &json!(false)));
     assert!(difference.get("port").is_none());
 }
+
+#[test]
+fn a_listed_error_that_upstream_never_gives_is_noted() {
+    let errors = "errors = { KeyEror = 'IndexError', KeyError = 'KeyError' }";
+    let project = Project::new(&[
+        ("harnesses/p/pair.toml", &format!("format = 1\nupstream = 'f.py:f'\nport = 'f.py:f'\n[compare]\n{errors}")),
+        ("harnesses/p/f.py", "def f(a: bool) -> int:\n    return {True: 1}[a]\n"),
+    ]);
+    let notes = project.report("fuzz p").exits(0).pair()["notes"].to_string();
+    assert!(notes.contains("`KeyEror`") && !notes.contains("`KeyError`"), "{notes}");
+}

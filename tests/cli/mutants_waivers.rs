@@ -113,3 +113,22 @@ fn a_shared_patch_is_for_the_functions_that_run_it() {
     let skipped = |pair: usize| report.json["pairs"][pair]["notes"].to_string().contains("g.patch was not tried");
     assert!(skipped(0) && !skipped(1));
 }
+
+#[test]
+fn a_patch_stands_in_only_for_the_macro_that_it_changes() {
+    let code = "macro_rules! capped {\n    ($n:expr) => { if $n > 9 { 9 } else { $n } };\n}\n\
+                macro_rules! half {\n    ($n:expr) => { $n / 2 };\n}\n\
+                pub fn f(n: u8) -> u8 { half!(capped!(n)) }\n";
+    let project = Project::new(&[("up.rs", code), ("port.rs", code)]);
+    let change = "-    ($n:expr) => { $n / 2 };\n+    ($n:expr) => { $n / 3 };\n";
+    project.write("mutants/f/third.patch", format!("--- a/port.rs\n+++ b/port.rs\n@@ -5 +5 @@\n{change}"));
+    let report = project.report(&format!("check up.rs:f port.rs:f {QUICK}")).exits(3);
+    assert_eq!(report.column("gaps", "id"), json!(["opaque:capped!"]));
+}
+
+#[test]
+fn no_waiver_is_called_stale_by_a_run_without_inputs() {
+    let project = price("");
+    project.write(WAIVERS, "format = 1\n[[waiver]]\nid = 'price:plus-one:5'\nreason = 'Nobody is so old.'");
+    assert_eq!(project.report("check p --runs 0").exits(3).column("stale_waivers", "id"), json!([]));
+}

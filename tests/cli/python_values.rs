@@ -264,3 +264,15 @@ fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
         .says("`Secret`")
         .says("def run(");
 }
+
+#[test]
+fn many_classes_that_all_refer_to_each_other_are_read() {
+    let fields =
+        |own: usize| String::from_iter((0..12).filter(|&n| n != own).map(|n| format!("    c{n}: 'Optional[C{n}]'\n")));
+    let classes = String::from_iter((0..12).map(|n| format!("@dataclass\nclass C{n}:\n{}", fields(n))));
+    let header = "from dataclasses import dataclass\nfrom typing import Optional\n";
+    let code = |body: &str| format!("{header}{classes}def run(root: C0):\n    return {body}\n");
+    let project = Project::new(&[("up.py", &code("bool(root.c3 and root.c3.c11)")), ("port.py", &code("False"))]);
+    let report = project.report("fuzz up.py:run port.py:run --seed 1 --jobs 1 --runs 5000 --time 600 --fail-fast");
+    assert!(report.exits(1).column("differences", "input")[0]["root"]["c3"]["c11"].is_object());
+}

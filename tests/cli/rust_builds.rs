@@ -71,7 +71,7 @@ fn methods_are_found_by_type_trait_and_module() {
     assert_eq!(result(&project, "side.rs:geo::Meters::double"), 2);
     assert_eq!(result(&project, "side.rs:Meters.from"), 3);
     Run::of(&mut replay(&project, "side.rs:double")).exits(2).says("geo::Meters::double").says("geo::Feet::double");
-    Run::of(&mut replay(&project, "side.rs:Feet::dubble")).exits(2).says("the nearest is `geo::Feet::double`");
+    Run::of(&mut replay(&project, "side.rs:Feet::dubble")).exits(2).says("did you mean `geo::Feet::double`");
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn mutants_reach_libraries_unless_the_scope_leaves_them_out() {
     assert_eq!(files_with_survivors(""), ["high/src/lib.rs", "low/src/lib.rs"]);
     assert_eq!(files_with_survivors(", scope = ['low']"), ["low/src/lib.rs"]);
     project.write("harnesses/p/pair.toml", manifest(", scope = ['hihg']"));
-    project.run("check p").exits(2).says("the nearest is `high`");
+    project.run("check p").exits(2).says("did you mean `high`");
 }
 
 #[test]

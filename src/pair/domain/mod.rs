@@ -12,9 +12,9 @@ mod ranges;
 mod spelling;
 pub mod wording;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
 use crate::pair::Segment;
-use crate::pair::manifest::{InputRule, suggestion};
+use crate::pair::manifest::InputRule;
 use crate::runtime::wire::MAX_BYTES;
 use crate::side::Language;
 use crate::value::{Parameter, RecordType, Shape, Signature, same_name};

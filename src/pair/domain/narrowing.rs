@@ -1,9 +1,10 @@
 //! Applies the rules of `[inputs]` to a domain.
 
 use super::{ranges, wording};
+use crate::error::suggestion;
 use crate::pair::Segment;
 use crate::pair::likeness::{BYTE, pair_fields};
-use crate::pair::manifest::{Bound, InputRule, suggestion};
+use crate::pair::manifest::{Bound, InputRule};
 use crate::value::{FloatRange, IntRange, Length, Shape, TextRule};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;

@@ -4,7 +4,7 @@ mod document;
 mod inputs;
 mod section;
 
-pub use document::{Origin, suggestion};
+pub use document::Origin;
 pub use inputs::{Bound, InputRule};
 pub use section::Section;
 

@@ -34,7 +34,7 @@ fn malformed() -> PyErr {
 }
 
 impl Plan {
-    /// From `Plan.steps` in `twinfuzz_host/plan.py`.
+    /// From `Shapes.steps` in `twinfuzz_host/shapes.py`.
     pub fn new(steps: &Object) -> PyResult<Self> {
         let steps: Vec<(String, Vec<usize>, Object)> = steps.extract()?;
         let step = |(kind, parts, object): (String, Vec<usize>, Object)| match (kind.as_str(), &parts[..]) {

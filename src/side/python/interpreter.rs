@@ -41,7 +41,7 @@ fn probe(python: &Path, folder: &Path, workshop: &Workshop) -> Result<PathBuf> {
     let shown = python.display();
     let advice = format!("install CPython {}.{} or later, or name one with --python", OLDEST.0, OLDEST.1);
     let mut command = Command::new(python);
-    command.args(["-B", "-c", PROBE]).current_dir(folder).env("PYTHONIOENCODING", "utf-8");
+    command.args(["-B", "-S", "-c", PROBE]).current_dir(folder).env("PYTHONIOENCODING", "utf-8");
     let missing = format!("there is no Python interpreter `{shown}`: {advice}");
     let output = run_tool(command, &missing, Some(Duration::from_secs(60)), &workshop.control)?;
     let text = String::from_utf8_lossy(&output.stdout);

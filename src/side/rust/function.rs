@@ -2,6 +2,7 @@
 
 use super::cfg::{self, Features};
 use super::tree::{File, Placed};
+use crate::error::suggestion;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Type, UseTree, Visibility};
@@ -142,9 +143,7 @@ pub fn find<'a>(
     let spelled = |name: &[String]| name[file.module.len()..].join("::");
     let Some(best) = candidates.iter().filter_map(rank).max() else {
         let names: Vec<_> = candidates.iter().map(|function| spelled(&function.names()[0])).collect();
-        let nearest = names.iter().min_by_key(|name| strsim::damerau_levenshtein(name, &parts.join("::")));
-        let hint = nearest.map_or(", nor any other".to_owned(), |name| format!("; the nearest is `{name}`"));
-        return Err(format!("{shown} has no function `{wanted}`{hint}"));
+        return Err(format!("{shown} has no function `{wanted}`{}", suggestion(&parts.join("::"), &names)));
     };
     let matches: Vec<_> = candidates.iter().filter(|function| rank(function) == Some(best)).collect();
     let same_but_for_cfg =

@@ -5,7 +5,7 @@ use super::mutants::Source;
 use super::project::Crate;
 use super::shown;
 use super::tree::{File, Overlay};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
 use crate::side::SourceFile;
 use std::path::Path;
 
@@ -67,8 +67,7 @@ impl<'a> Scope<'a> {
         if parts.is_empty() {
             let modules = self.crates[0].files(self.overlay).iter().skip(1).map(|file| file.module.join("::"));
             let known = self.crates.iter().filter_map(|home| home.package.clone()).chain(modules);
-            let nearest = known.min_by_key(|known| strsim::damerau_levenshtein(known, name));
-            let hint = nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default();
+            let hint = suggestion(name, &Vec::from_iter(known));
             return Err(Error::User(format!(
                 "`scope` names `{name}`, which is neither a crate of this side nor a module with its own file{hint}"
             )));

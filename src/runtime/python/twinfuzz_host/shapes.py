@@ -95,15 +95,22 @@ class Shapes:
                 return found
         name = f"{hint}#{len(self.steps)}"
         link = Type({"kind": "named", "name": name}, self.step("plain", []))
+        at = len(self.known)
         self.known.append((hint, link))
         try:
             found = self.compound(hint)
+        except Exception as error:
+            if name in self.named:
+                self.named[name] = {"kind": "unsupported", "name": f"{hint} ({error})"}
+            raise
         finally:
-            self.known.pop()
+            del self.known[at]
         if name not in self.named:
             return found
         self.named[name], self.steps[link.step] = found.shape, self.steps[found.step]
-        return link._replace(mutable=found.mutable)
+        # Kept, so that classes which all refer to each other are not read once for each way between them.
+        self.known.append((hint, link := link._replace(mutable=found.mutable)))
+        return link
 
     def leaf(self, hint: Hint) -> Type | None:
         kind = hint.origin

@@ -16,6 +16,7 @@ struct Origin {
     name: String,
     file: usize,
     line: usize,
+    last_line: usize,
     /// A function that has one of these words uses it.
     words: HashSet<String>,
     /// So does any function of these files.
@@ -60,7 +61,14 @@ impl Generated {
         };
         let spot = |it: &Origin| {
             let kind = if it.is_published { Unmutated::PublishedMacro } else { Unmutated::Macro };
-            BlindSpot { function, kind, name: it.name.clone(), file: it.file, line: it.line }
+            BlindSpot {
+                function,
+                kind,
+                name: it.name.clone(),
+                file: it.file,
+                line: it.line,
+                last_line: Some(it.last_line),
+            }
         };
         self.0.iter().filter(is_used).map(spot).collect()
     }
@@ -83,6 +91,7 @@ impl Finder {
             name,
             file: self.file,
             line,
+            last_line: at.delimiter.span().close().end().line,
             words,
             users: HashSet::new(),
             is_published: self.is_published,

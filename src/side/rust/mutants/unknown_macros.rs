@@ -66,7 +66,7 @@ impl Walker<'_> {
         let is_hidden = if is_statement { has_logic(&all) } else { has_operators(&all) || !is_copied };
         if is_hidden {
             let kind = if is_included { Unmutated::File } else { Unmutated::MacroArguments };
-            self.blind_spot(kind, format!("{name}!"), self.file, call.bang_token.span.start().line);
+            self.blind_macro(kind, format!("{name}!"), call.delimiter.span().join());
         }
         if is_copied {
             self.within(|place| place.context = None, |walker| walker.copies(range(call), changes, |_| {}));
@@ -91,7 +91,7 @@ impl Walker<'_> {
             let function = self.list_function(name.clone(), self.file, probe);
             self.within(
                 |place| (place.function, place.mutating) = (function, true),
-                |walker| walker.blind_spot(kind, name.clone(), walker.file, opening.start().line),
+                |walker| walker.blind_macro(kind, name.clone(), body.span()),
             );
             if !self.withdrawn.has_site(probe) {
                 self.insert(opening.byte_range().end, Mark::Site(probe).around(&self.hit(probe)));

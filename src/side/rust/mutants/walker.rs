@@ -224,9 +224,15 @@ impl<'a> Walker<'a> {
 
     /// Notes logic without mutants that the function here uses.
     pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
-        if self.place.mutating {
-            self.inventory.blind_spots.push(BlindSpot { function: self.place.function, kind, name, file, line });
-        }
+        let spot = BlindSpot { function: self.place.function, kind, name, file, line, last_line: None };
+        self.inventory.blind_spots.extend(self.place.mutating.then_some(spot));
+    }
+
+    /// As `blind_spot`, for logic between the brackets of a macro in this file.
+    pub fn blind_macro(&mut self, kind: Unmutated, name: String, brackets: proc_macro2::Span) {
+        let (line, last_line) = (brackets.start().line, Some(brackets.end().line));
+        let spot = BlindSpot { function: self.place.function, kind, name, file: self.file, line, last_line };
+        self.inventory.blind_spots.extend(self.place.mutating.then_some(spot));
     }
 
     /// Lists `changes` as mutants. `None` if none of them is to be built. Ids are made from `context`.
