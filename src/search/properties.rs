@@ -1,14 +1,18 @@
 //! Seeded properties of generation, variation, enumeration and shrinking, on domains of random shapes.
 
+use super::brood::Brood;
 use super::enumerate::every_input;
 use super::make::{Dictionary, Donors, Generator};
+use super::pool::{Entry, Pool, Standing};
 use super::shrink::shrink;
+use crate::runtime::coverage::{Counter, Feature, Origin};
 use crate::runtime::wire::Reader;
 use crate::value::{Json, Shape, Signature, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Description, json};
+use std::sync::Arc;
 
 fn domain_of(shapes: &[Description]) -> Shape {
     let tree = json!({"kind": "enum", "name": "Tree", "variants": [
@@ -76,6 +80,21 @@ proptest! {
             prop_assert!(domain.contains(&input), "{input:?}");
             let own = input.clone();
             generator.vary(&domain, &mut input, Donors { own: &own, other: &other });
+        }
+    }
+
+    #[test]
+    fn an_input_of_a_brood_is_the_same_whenever_it_is_asked_for((domain, seed) in generators()) {
+        let (mut generator, mut pool, mut brood) = (generator(&domain), Pool::default(), Brood::default());
+        for place in 0..4 {
+            let features = vec![Feature::new(Origin::Port, Counter::Probe, place, 1)];
+            let input = generator.input(seed ^ u64::from(place));
+            pool.add(Arc::new(Entry { input, standing: Standing::Sound, features, cost: 100 }));
+        }
+        brood.plan(&mut pool, &mut generator.rng, 40, u64::MAX, 4);
+        let first = Vec::from_iter((0..40).map(|at| brood.input(at, &domain, &mut generator).clone()));
+        for at in (0..40).rev().step_by(3) {
+            prop_assert_eq!(brood.input(at, &domain, &mut generator), &first[at]);
         }
     }
 

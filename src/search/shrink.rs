@@ -101,10 +101,11 @@ impl Shrinker<'_> {
             while let Some(length) = parts::length(&shape, &value).filter(|&length| start + width <= length) {
                 let shorter = parts::without(&value, length, start..start + width);
                 if self.attempt_at(paths, [shorter.clone()])? {
-                    value = shorter;
+                    // The brackets around a pair that is gone may now be a pair themselves.
+                    (value, start) = (shorter, start.saturating_sub(usize::from(width == 2)));
                 } else {
-                    // In a short sequence, a pair of brackets or quotes may start anywhere.
-                    start += if length <= 40 { 1 } else { width };
+                    // A pair of brackets or quotes may start anywhere.
+                    start += if length <= 40 || width == 2 { 1 } else { width };
                 }
             }
             width = if width <= 4 { width - 1 } else { (width / 2).max(4) };

@@ -45,7 +45,7 @@ fn computed_values_are_steered_to_equality() {
 
 #[test]
 fn a_checksum_is_repaired_after_a_change() {
-    let condition = "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] == 121 and frame[3] == 7";
+    let condition = "len(frame) == 8 and zlib.crc32(frame[:4]) == int.from_bytes(frame[4:], 'big') and frame[1] * 3 == 363 and frame[3] == 7";
     let found = witness("frame: bytes", condition);
     assert_eq!((&found["frame"][1], &found["frame"][3]), (&json!(121), &json!(7)));
 }
@@ -143,4 +143,76 @@ fn a_mistake_with_no_branch_of_its_own_hides_no_other() {
     let (upstream, port) = ("return (n - 1) // 50, unit.lower() == 'kg'", "return n // 50, unit == 'kg'");
     let inputs = fuzz("n: int, unit: str", upstream, port, "--runs 60000").exits(1).column("differences", "input");
     assert_eq!(inputs, json!([{"n": 0, "unit": ""}, {"n": 1, "unit": "kG"}]));
+}
+
+#[test]
+fn a_product_is_shared_out_among_its_factors() {
+    let found = witness("w: int, h: int, d: int", "min(w, h, d) > 20 and w * h * d == 23 * 131 * 1009");
+    let mut sides = ["w", "h", "d"].map(|name| found[name].as_i64().unwrap());
+    sides.sort_unstable();
+    assert_eq!(sides, [23, 131, 1009]);
+}
+
+#[test]
+fn fields_of_bits_are_filled_in() {
+    let condition =
+        "0 <= word < 2**40 and word >> 28 == 0xABC and word >> 14 & 0x3FFF == 9999 and word & 0x3FFF == 7777";
+    assert_eq!(witness("word: int", condition), json!({"word": 0xABC_u64 << 28 | 9999 << 14 | 7777}));
+}
+
+#[test]
+fn delimited_pieces_get_the_count_and_lengths_that_are_asked_for() {
+    let found = witness("key: str", "[len(piece) for piece in key.split('-')] == [8, 4, 13, 2]");
+    assert_eq!(found, json!({"key": "aaaaaaaa-aaaa-aaaaaaaaaaaaa-aa"}));
+}
+
+#[test]
+fn a_check_digit_is_met_beside_a_boundary() {
+    let is_valid = "len(code) == 12 and code.isascii() and code.isdigit() and int(code) % 97 == 1";
+    let found = witness("code: str", &format!("{is_valid} and int(code[:4]) == 2720"));
+    let code = found["code"].as_str().unwrap();
+    assert!(code.starts_with("2720") && code.parse::<u64>().unwrap() % 97 == 1, "{code}");
+}
+
+#[test]
+fn a_varint_is_written() {
+    let number = "sum((byte & 127) << 7 * at for at, byte in enumerate(data))";
+    let is_whole = "data and data[-1] < 128 and min(data[:-1], default=128) > 127";
+    let found = witness("data: bytes", &format!("{is_whole} and {number} == 3735928559"));
+    assert_eq!(found, json!({"data": [239, 253, 182, 245, 13]}));
+}
+
+#[test]
+fn brackets_are_nested_deeper_and_stay_balanced() {
+    let depth = "depth = deepest = 0\nfor c in text:\n    depth += {'(': 1, ')': -1}[c]\n    if depth < 0:\n        \
+                 raise ValueError\n    deepest = max(deepest, depth)\nif depth:\n    raise ValueError\n";
+    let (upstream, port) = (format!("{depth}return deepest"), format!("{depth}return deepest % 32"));
+    let report = fuzz("text: str", &upstream, &port, "--runs 300000 --fail-fast").exits(1);
+    assert_eq!(report.column("differences", "input"), json!([{"text": "(".repeat(32) + &")".repeat(32)}]));
+}
+
+#[test]
+fn a_sum_of_many_small_parts_is_closed_in_on() {
+    let total = "sum(price * count for price, count in items if 0 < price < 500 and 0 < count < 10)";
+    let found = witness("items: list[tuple[int, int]]", &format!("{total} == 31337"));
+    let product = |item: &Value| item[0].as_i64().unwrap() * item[1].as_i64().unwrap();
+    assert_eq!(found["items"].as_array().unwrap().iter().map(product).sum::<i64>(), 31_337);
+}
+
+#[test]
+fn each_field_of_a_result_has_its_own_cause() {
+    let upstream = "return sorted(xs)[(len(xs) - 1) // 2], [x for x in xs if x > k]";
+    let port = "return sorted(xs)[len(xs) // 2], [x for x in xs if x >= k]";
+    let inputs = fuzz("xs: list[int], k: int", upstream, port, "--runs 60000").exits(1).column("differences", "input");
+    assert_eq!(inputs, json!([{"xs": [0], "k": 0}, {"xs": [0, 1], "k": -1}]));
+}
+
+#[test]
+fn one_error_given_for_two_wrong_reasons_is_two_causes() {
+    let parse = |number: &str| format!("if not {number}:\n    raise ValueError\nreturn 1");
+    let (upstream, port) = (parse("re.fullmatch(r'\\d+h', text.strip(' '))"), parse("re.fullmatch('[0-9]+h', text)"));
+    let inputs = fuzz("text: str", &upstream, &port, "--runs 100000").exits(1).column("differences", "input");
+    let texts = Vec::from_iter(inputs.as_array().unwrap().iter().map(|input| input["text"].as_str().unwrap()));
+    assert!(texts.iter().any(|text| !text.is_ascii()) && texts.iter().any(|text| text.contains(' ')), "{texts:?}");
+    assert!(texts.len() <= 3, "{texts:?}");
 }

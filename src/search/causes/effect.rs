@@ -7,7 +7,7 @@ use crate::value::{Outcome, Value};
 /// How many words of a message name its kind. Later ones tend to quote the input.
 const TELLING_WORDS: usize = 3;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Effect {
     manner: Manner,
     /// Of each side: the start of its message, or the part of its value that the other lacks.

@@ -73,6 +73,7 @@ impl Experiment<'_> {
         let sound = || self.pool.entries.iter().filter(|entry| entry.standing == Standing::Sound);
         trigger.is_special =
             has_special_chars && 2 * sound().filter(|it| trigger.admits(&it.input)).count() <= sound().count();
+        trigger.remark(self.pool);
         if !trigger.is_special {
             let variations = self.variations(&trigger);
             let options = RunOptions { report_all: true, stop_at_hang: true, ..self.options };

@@ -1,10 +1,11 @@
 //! Looks into a suspect: repeats it, shrinks it away from known causes, confirms it, and learns its trigger.
 
 use super::course::{Course, Manner};
+use super::effect::Effect;
 use super::generalize::Experiment;
 use super::paring::pare;
 use super::trigger::Trigger;
-use super::{Cause, Causes, Suspect, way};
+use super::{Cause, Causes, Suspect, likeness, way};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
@@ -157,13 +158,7 @@ impl<'a> Inquiry<'a> {
         pool: &Pool,
         found: &mut Vec<Difference>,
     ) -> Result<bool> {
-        let mut bench = self.fresh_bench()?;
-        let pared = if self.causes.is_empty() {
-            shrunk.clone()
-        } else {
-            pare(&self.pair.domain, shrunk.clone(), &mut bench, &self.options(false))?
-        };
-        self.bench = Some(bench);
+        let pared = self.pared(&shrunk)?;
         let is_apart = self.is_apart(&pared)?;
         let covering = self.causes.covering(&pared.input, &pared.trial).filter(|_| !is_apart);
         let known = if covering.is_some() { covering } else { self.twin(&pared, is_apart, pool)? };
@@ -193,8 +188,24 @@ impl<'a> Inquiry<'a> {
         let replaced = known.map(|at| list.remove(at));
         let is_apart = is_apart || replaced.as_ref().is_some_and(|cause| cause.is_apart);
         triggers.extend(replaced.into_iter().flat_map(|cause| cause.triggers));
-        list.push(Cause { difference, triggers, is_apart });
+        list.push(Cause { difference, effect: Effect::of(&confirmed.trial), triggers, is_apart });
         Ok(true)
+    }
+
+    /// Unless that would hand it to a known cause which has another effect and needs other chars.
+    fn pared(&mut self, shrunk: &Suspect) -> Result<Suspect> {
+        if self.causes.is_empty() {
+            return Ok(shrunk.clone());
+        }
+        let mut bench = self.fresh_bench()?;
+        let pared = pare(&self.pair.domain, shrunk.clone(), &mut bench, &self.options(false))?;
+        self.bench = Some(bench);
+        let known = self.causes.covering(&pared.input, &pared.trial).map(|at| &self.causes.list[at]);
+        let is_another = |cause: &Cause| {
+            cause.effect != Effect::of(&pared.trial)
+                && likeness::needs_other_chars(&pared.input, &cause.difference.input)
+        };
+        Ok(if known.is_some_and(is_another) { shrunk.clone() } else { pared })
     }
 
     /// The known cause that a minimal input shows again, although no trigger of that cause covers it.

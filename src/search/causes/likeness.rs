@@ -30,12 +30,21 @@ pub fn share_a_rarity(a: &Value, b: &Value) -> bool {
 
 /// Whether `larger` is `smaller` with more around its texts, and no special char that `smaller` lacks.
 pub fn is_padding_of(larger: &Value, smaller: &Value) -> bool {
-    let is_filler = |c: char| "ab01".contains(c);
     let known = texts(smaller);
     !known.chars().all(is_filler)
-        && texts(larger).chars().all(|c| is_filler(c) || known.contains(c))
+        && !needs_other_chars(larger, smaller)
         && texts(larger) != known
         && holds(larger, smaller)
+}
+
+/// Whether `input` has a special char that `other` lacks.
+pub fn needs_other_chars(input: &Value, other: &Value) -> bool {
+    let known = texts(other);
+    texts(input).chars().any(|c| !is_filler(c) && !known.contains(c))
+}
+
+fn is_filler(c: char) -> bool {
+    "ab01".contains(c)
 }
 
 fn holds(larger: &Value, smaller: &Value) -> bool {

@@ -20,6 +20,7 @@ use crate::value::{Shape, Value};
 use rustc_hash::FxHashSet;
 
 use course::Course;
+use effect::Effect;
 use suspects::way;
 use trigger::{ISOLATIONS, Trigger};
 
@@ -28,6 +29,7 @@ const MOST_TESTED: usize = 2000;
 #[derive(Clone)]
 struct Cause {
     difference: Difference,
+    effect: Option<Effect>,
     triggers: Vec<Trigger>,
     /// An experiment showed it to be none of the causes whose triggers cover it.
     is_apart: bool,

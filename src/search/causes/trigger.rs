@@ -71,7 +71,9 @@ impl Trigger {
         // Where one side fails, its way of failing is also taken by inputs on which both do: the rarest part tells.
         let fails = self.course.manner.endings.iter().any(Option::is_some);
         let fewest = unsound.clone().map(|place| visits(place).refused).min().filter(|_| fails).unwrap_or(0);
-        self.marks = unsound.filter(|place| visits(place).refused == fewest).copied().collect();
+        // One error may be given for many wrong reasons, which their special chars tell apart.
+        let is_telling = fewest == 0 || !self.is_special;
+        self.marks = unsound.filter(|place| is_telling && visits(place).refused == fewest).copied().collect();
     }
 
     pub fn admits(&self, input: &Value) -> bool {

@@ -157,84 +157,98 @@ impl Generator {
         let (length, longest) = (string.len(), LONGEST.max(string.len()));
         let (place, at, stretch) = (self.position(length), self.rng.below(length), self.stretch(length));
         let grows = self.goes_long && length > 0 && self.rng.one_in(4);
-        let (range, new) = match if grows { 34 } else { self.rng.below(if length == 0 { 12 } else { 38 }) } {
-            0..=3 => return string.insert(place, T::fresh(self)),
-            4 | 5 => (place..place, T::word(self)),
-            6 => (0..length, T::word(self)),
-            7 => (0..length, self.string(Length::ANY)),
-            8 => (0..length, other(self)),
-            9 => {
-                let other = other(self);
-                let piece = if self.rng.bool() { 0..other.len() } else { self.stretch(other.len()) };
-                (if self.rng.bool() { stretch } else { place..place }, other[piece].to_vec())
-            }
-            10 => {
-                let alphabet = Alphabet::any(&mut self.rng);
-                (place..place, self.run(alphabet, 1, 6))
-            }
-            11 => (self.run_where(string, |byte| byte.is_ascii_digit()), T::of_text(&self.numeral())),
-            12..=16 => return string[at] = T::fresh(self),
-            17 => return string[at] = string[self.rng.below(length)],
-            18 | 19 => {
-                let code: u32 = string[at].into();
-                let near = [code + 1, code.wrapping_sub(1), code ^ 0x20, code ^ 1 << self.rng.below(8)];
-                return string[at] = T::try_from(self.rng.of(near)).unwrap_or(string[at]);
-            }
-            20 | 21 => return drop(string.drain(at..=at)),
-            22 | 23 => return drop(string.drain(stretch)),
-            24 => return string.swap(at, self.rng.below(length)),
-            25 | 26 => {
-                (if self.rng.bool() { place..place } else { stretch.end..stretch.end }, string[stretch].to_vec())
-            }
-            27 => {
-                let word = T::word(self);
-                (at..length.min(at + word.len()), word)
-            }
-            28 => {
-                let field = self.run_where(string, |byte| byte.is_ascii_alphanumeric());
-                (field, if self.rng.bool() { T::word(self) } else { other(self) })
-            }
-            29 => (
-                self.run_where(string, |byte| byte.is_ascii_digit()),
-                T::of_text(&self.number(70).unsigned_abs().to_string()),
-            ),
-            30 | 31 => {
-                // Another symbol of the same kind keeps a format valid.
-                let alphabet = Alphabet::of(string[at].into());
-                let inserted = self.rng.one_in(4);
-                (at..at + usize::from(!inserted), self.run(alphabet, 1, if inserted { 8 } else { 1 }))
-            }
-            32 => {
-                let (old, new) = (string[at], T::fresh(self));
-                return string.iter_mut().filter(|symbol| **symbol == old).for_each(|symbol| *symbol = new);
-            }
-            33 => {
-                let delimiter = self.run_where(string, |byte| !byte.is_ascii_alphanumeric());
-                let field = self.run_where(string, |byte| byte.is_ascii_alphanumeric());
-                let delimiter = if self.rng.bool() { string[delimiter].to_vec() } else { vec![T::fresh(self)] };
-                (field.end..field.end, [&delimiter, &string[field]].concat())
-            }
-            36 | 37 => {
-                // So do many at once, and each such try is a new throw at a checksum.
-                let (range, odds) = (if self.rng.bool() { 0..length } else { stretch }, self.rng.of([1, 2, 4]));
-                let with_letters = self.rng.one_in(3);
-                for symbol in &mut string[range] {
-                    let alphabet = Alphabet::of((*symbol).into());
-                    let is_redrawn = alphabet == Alphabet::Digits
-                        || (with_letters && matches!(alphabet, Alphabet::Lower | Alphabet::Upper));
-                    if is_redrawn && self.rng.one_in(odds) {
-                        *symbol = T::from(alphabet.sample(&mut self.rng) as u8);
-                    }
+        let (range, new) =
+            match if grows { self.rng.of([34, 34, 38]) } else { self.rng.below(if length == 0 { 12 } else { 39 }) } {
+                0..=3 => return string.insert(place, T::fresh(self)),
+                4 | 5 => (place..place, T::word(self)),
+                6 => (0..length, T::word(self)),
+                7 => (0..length, self.string(Length::ANY)),
+                8 => (0..length, other(self)),
+                9 => {
+                    let other = other(self);
+                    let piece = if self.rng.bool() { 0..other.len() } else { self.stretch(other.len()) };
+                    (if self.rng.bool() { stretch } else { place..place }, other[piece].to_vec())
                 }
-                return;
-            }
-            34 if grows => {
-                let lacking = self.long_length().saturating_sub(length);
-                let piece = if self.rng.bool() { at..at + 1 } else { stretch };
-                (piece.end..piece.end, string[piece].iter().copied().cycle().take(lacking).collect())
-            }
-            _ => return string.truncate(at),
-        };
+                10 => {
+                    let alphabet = Alphabet::any(&mut self.rng);
+                    (place..place, self.run(alphabet, 1, 6))
+                }
+                11 => (self.run_where(string, |byte| byte.is_ascii_digit()), T::of_text(&self.numeral())),
+                12..=16 => return string[at] = T::fresh(self),
+                17 => return string[at] = string[self.rng.below(length)],
+                18 | 19 => {
+                    let code: u32 = string[at].into();
+                    let near = [code + 1, code.wrapping_sub(1), code ^ 0x20, code ^ 1 << self.rng.below(8)];
+                    return string[at] = T::try_from(self.rng.of(near)).unwrap_or(string[at]);
+                }
+                20 | 21 => return drop(string.drain(at..=at)),
+                22 | 23 => return drop(string.drain(stretch)),
+                24 => return string.swap(at, self.rng.below(length)),
+                25 | 26 => {
+                    (if self.rng.bool() { place..place } else { stretch.end..stretch.end }, string[stretch].to_vec())
+                }
+                27 => {
+                    let word = T::word(self);
+                    (at..length.min(at + word.len()), word)
+                }
+                28 => {
+                    let field = self.run_where(string, |byte| byte.is_ascii_alphanumeric());
+                    (field, if self.rng.bool() { T::word(self) } else { other(self) })
+                }
+                29 => (
+                    self.run_where(string, |byte| byte.is_ascii_digit()),
+                    T::of_text(&self.number(70).unsigned_abs().to_string()),
+                ),
+                30 | 31 => {
+                    // Another symbol of the same kind keeps a format valid.
+                    let alphabet = Alphabet::of(string[at].into());
+                    let inserted = self.rng.one_in(4);
+                    (at..at + usize::from(!inserted), self.run(alphabet, 1, if inserted { 8 } else { 1 }))
+                }
+                32 => {
+                    let (old, new) = (string[at], T::fresh(self));
+                    return string.iter_mut().filter(|symbol| **symbol == old).for_each(|symbol| *symbol = new);
+                }
+                33 => {
+                    let delimiter = self.run_where(string, |byte| !byte.is_ascii_alphanumeric());
+                    let field = self.run_where(string, |byte| byte.is_ascii_alphanumeric());
+                    let delimiter = if self.rng.bool() { string[delimiter].to_vec() } else { vec![T::fresh(self)] };
+                    (field.end..field.end, [&delimiter, &string[field]].concat())
+                }
+                36 | 37 => {
+                    // So do many at once, and each such try is a new throw at a checksum.
+                    let (range, odds) = (if self.rng.bool() { 0..length } else { stretch }, self.rng.of([1, 2, 4]));
+                    let with_letters = self.rng.one_in(3);
+                    for symbol in &mut string[range] {
+                        let alphabet = Alphabet::of((*symbol).into());
+                        let is_redrawn = alphabet == Alphabet::Digits
+                            || (with_letters && matches!(alphabet, Alphabet::Lower | Alphabet::Upper));
+                        if is_redrawn && self.rng.one_in(odds) {
+                            *symbol = T::from(alphabet.sample(&mut self.rng) as u8);
+                        }
+                    }
+                    return;
+                }
+                38 => {
+                    // A piece and a later one, each repeated as often, nest deeper and stay balanced.
+                    let (opening, closing) = match self.rng.bool() {
+                        true => (at..at + 1, self.rng.of([at + 1, length - 1, length - 1 - at]).clamp(at + 1, length)),
+                        false => (stretch.clone(), stretch.end + self.rng.below(length - stretch.end)),
+                    };
+                    let closing = closing..length.min(closing + if self.rng.bool() { 1 } else { opening.len() });
+                    let most = (longest - length) / (opening.len() + closing.len());
+                    let times =
+                        1 + most.min(if grows { self.long_length() / 2 } else { 1 + self.rng.mostly_small(32) });
+                    let [before, after] = [opening.clone(), closing.clone()].map(|piece| string[piece].repeat(times));
+                    (opening.start..closing.end, [&before, &string[opening.end..closing.start], &after].concat())
+                }
+                34 if grows => {
+                    let lacking = self.long_length().saturating_sub(length);
+                    let piece = if self.rng.bool() { at..at + 1 } else { stretch };
+                    (piece.end..piece.end, string[piece].iter().copied().cycle().take(lacking).collect())
+                }
+                _ => return string.truncate(at),
+            };
         string.splice(range, new);
         string.truncate(longest);
     }

@@ -46,7 +46,7 @@ impl Substituter<'_> {
         }
     }
 
-    /// A number inside a string: in decimal, as a char, or as bytes in either order.
+    /// A number inside a string: in decimal, as a char, as bytes in either order, or as a varint.
     fn written_numbers(&mut self, at: usize, string: &[u8], is_text: bool, from: i128, to: i128) {
         for run in parts::digit_runs(string).take(16) {
             if str::from_utf8(&string[run.clone()]).ok().and_then(|digits| digits.parse().ok())
@@ -74,9 +74,16 @@ impl Substituter<'_> {
                 forms.extend((width > 1).then_some((from, to)));
             }
         }
+        forms.extend(varint(from).zip(varint(to)).filter(|(from, to)| !is_text && from.len() + to.len() > 2));
         for (from, to) in forms {
             let exact = occurrences(string, &from).filter(|range| string[range.clone()] == from);
             self.changes.extend(exact.take(8).map(|range| (at, Change::Splice(range, to.clone()))));
         }
     }
+}
+
+/// Seven bits a byte, the lowest first, with the top bit set in all bytes but the last.
+fn varint(number: i128) -> Option<Vec<u8>> {
+    let rests = std::iter::successors(Some(u64::try_from(number).ok()?), |rest| Some(rest >> 7).filter(|&it| it > 0));
+    Some(rests.map(|rest| rest as u8 & 0x7f | u8::from(rest > 0x7f) << 7).collect())
 }
