@@ -216,3 +216,21 @@ fn one_error_given_for_two_wrong_reasons_is_two_causes() {
     assert!(texts.iter().any(|text| !text.is_ascii()) && texts.iter().any(|text| text.contains(' ')), "{texts:?}");
     assert!(texts.len() <= 3, "{texts:?}");
 }
+
+#[test]
+fn two_causes_without_branches_do_not_hide_a_third_between_them() {
+    let body = |top: &str, base: &str, floor: &str| {
+        format!(
+            "if min(income, children) < 0:\n    raise ValueError\ntaxable = max(0, income - 12000)\n\
+             tax = taxable // 8 + 700 * (taxable {top} 85000) - 2000 * children\n\
+             if state == 'NY':\n    tax += {base} // 16\nreturn {floor}"
+        )
+    };
+    let (upstream, port) = (body(">", "taxable", "max(tax, 0)"), body(">=", "income", "abs(tax)"));
+    let report = fuzz("income: int, state: str, children: int", &upstream, &port, "--runs 100000").exits(1);
+    let input = |income, state, children| json!({"income": income, "state": state, "children": children});
+    assert_eq!(
+        report.column("differences", "input"),
+        json!([input(0, "", 1), input(97_000, "", 0), input(16, "NY", 0)])
+    );
+}

@@ -5,7 +5,7 @@ use super::effect::Effect;
 use super::generalize::Experiment;
 use super::paring::pare;
 use super::trigger::Trigger;
-use super::{Cause, Causes, Suspect, likeness, way};
+use super::{Cause, Causes, Suspect, likeness};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
@@ -72,7 +72,8 @@ impl<'a> Inquiry<'a> {
             if !self.causes.wants(&self.pair.domain, input, trial) {
                 break;
             }
-            Arc::make_mut(&mut self.causes).tested.insert(way(input, trial));
+            let setting = self.causes.setting(input, trial);
+            Arc::make_mut(&mut self.causes).tested.insert(setting);
             let doubted = !self.causes.lacks(&self.pair.domain, input, trial);
             if doubted && !self.is_apart(suspect)? {
                 break;
@@ -222,7 +223,11 @@ impl<'a> Inquiry<'a> {
                 && known.fields & b.unequal_fields != 0
                 && known.needed == own.needed
         };
-        let alike = |cause: &Cause| cause.resembles(&minimal.input, &own) || cause.triggers.iter().any(goes_alike);
+        let alike = |cause: &Cause| {
+            // Inside a regular expression or a string method, every mistake goes the same way.
+            let is_kindred = !own.is_special || !likeness::needs_other_kinds(&minimal.input, &cause.difference.input);
+            cause.resembles(&minimal.input, &own) || (is_kindred && cause.triggers.iter().any(goes_alike))
+        };
         if let Some(at) = self.causes.list.iter().position(alike) {
             return Ok(Some(at));
         }

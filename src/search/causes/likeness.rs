@@ -18,6 +18,22 @@ pub fn is_respelling(a: &Value, b: &Value) -> bool {
     a.children().all(|argument| count(&a, argument) == count(&b, argument))
 }
 
+/// Whether each has a number twice, and they differ only in which number that is.
+pub fn are_tied_alike(a: &Value, b: &Value) -> bool {
+    fn leaves<'a>(value: &'a Value, all: &mut Vec<&'a Value>) {
+        all.extend(value.children().next().is_none().then_some(value));
+        value.children().for_each(|child| leaves(child, all));
+    }
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    leaves(a, &mut ours);
+    leaves(b, &mut theirs);
+    let unequal = Vec::from_iter(ours.iter().zip(&theirs).filter(|(a, b)| a != b));
+    ours.len() == theirs.len()
+        && unequal.len() > 1
+        && matches!(unequal[0].0, Value::Int(_) | Value::Float(_))
+        && unequal.iter().all(|pair| *pair == unequal[0])
+}
+
 /// Whether both need the same unusual char, or a numeral as long.
 pub fn share_a_rarity(a: &Value, b: &Value) -> bool {
     let is_unusual = |c: char| !c.is_ascii() || (c.is_ascii_control() && !"\t\n\r".contains(c));
@@ -41,6 +57,18 @@ pub fn is_padding_of(larger: &Value, smaller: &Value) -> bool {
 pub fn needs_other_chars(input: &Value, other: &Value) -> bool {
     let known = texts(other);
     texts(input).chars().any(|c| !is_filler(c) && !known.contains(c))
+}
+
+/// As `needs_other_chars`, by kind of char. ASCII letters and digits are of no special kind.
+pub fn needs_other_kinds(input: &Value, other: &Value) -> bool {
+    let kind = |c: char| match c {
+        _ if c.is_ascii_alphanumeric() => 0,
+        _ if c.is_whitespace() || c.is_control() => 1,
+        _ if c.is_ascii() => 2,
+        _ => 4,
+    };
+    let [wanted, had] = [input, other].map(|input| texts(input).chars().fold(0, |kinds, c| kinds | kind(c)));
+    wanted & !had != 0
 }
 
 fn is_filler(c: char) -> bool {

@@ -43,6 +43,7 @@ impl Cause {
         let goes_elsewhere = || trigger.marks.iter().any(|place| first.course.places.binary_search(place).is_err());
         self.triggers.iter().any(|known| known.course.manner == trigger.course.manner)
             && (likeness::is_respelling(input, own)
+                || (first.course.places == trigger.course.places && likeness::are_tied_alike(input, own))
                 || likeness::share_a_rarity(input, own)
                 || (likeness::is_padding_of(input, own) && !goes_elsewhere()))
     }
@@ -53,8 +54,8 @@ pub struct Causes {
     list: Vec<Cause>,
     /// No more will be looked into.
     closed: bool,
-    /// Ways through the code on which a known cause was put to the test.
-    tested: FxHashSet<u64>,
+    /// The settings in which a known cause was put to the test.
+    tested: FxHashSet<(u64, u64)>,
 }
 
 impl Causes {
@@ -76,15 +77,25 @@ impl Causes {
     /// `None` if some trigger leaves no such doubt.
     fn isolations(&self, input: &Value, trial: &Trial) -> Option<Vec<Value>> {
         let course = Course::of(trial)?;
-        let triggers = self.list.iter().flat_map(|cause| &cause.triggers).filter(|it| it.covers(input, &course));
-        Some(
-            triggers
-                .map(|trigger| trigger.isolate(input, &course.places))
-                .collect::<Option<Vec<_>>>()?
-                .into_iter()
-                .flatten()
-                .collect(),
-        )
+        let mut isolated = Vec::new();
+        for (at, trigger) in self.triggers().filter(|(_, trigger)| trigger.covers(input, &course)) {
+            // Other values there could set off another cause, which would pass for this one.
+            let others = self.triggers().filter(|(other, _)| *other != at);
+            let needed = Vec::from_iter(others.flat_map(|(_, other)| &other.needed));
+            isolated.extend(trigger.isolate(input, &course.places, &needed)?);
+        }
+        Some(isolated)
+    }
+
+    /// Each with the index of its cause.
+    fn triggers(&self) -> impl Iterator<Item = (usize, &Trigger)> {
+        self.list.iter().enumerate().flat_map(|(at, cause)| cause.triggers.iter().map(move |trigger| (at, trigger)))
+    }
+
+    /// Its way through the code, and the causes whose needs it meets. Known causes are tested once on each.
+    fn setting(&self, input: &Value, trial: &Trial) -> (u64, u64) {
+        let admitting = self.list.iter().map(|cause| cause.triggers[0].admits(input));
+        (way(input, trial), admitting.fold(0, |bits, admits| bits << 1 | u64::from(admits)))
     }
 
     /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.
@@ -100,7 +111,7 @@ impl Causes {
     /// Whether a known cause seems to explain this difference, but has not been tested on its way through the code.
     fn doubts(&self, input: &Value, trial: &Trial) -> bool {
         self.tested.len() < MOST_TESTED
-            && !self.tested.contains(&way(input, trial))
+            && !self.tested.contains(&self.setting(input, trial))
             && self.isolations(input, trial).is_some()
     }
 

@@ -85,16 +85,18 @@ impl Trigger {
     }
 
     /// Copies of `input` with only the parts that matter to this trigger left as they are; `None` if that is all of
-    /// them, or if a mark settles the question.
-    pub fn isolate(&self, input: &Value, reached: &[u32]) -> Option<impl Iterator<Item = Value>> {
+    /// them, or if a mark settles the question. A part that `others` need, and this does not, stays at its simplest.
+    pub fn isolate(&self, input: &Value, reached: &[u32], others: &[&(Path, Value)]) -> Option<Vec<Value>> {
         let copy = |turn: usize| {
             let mut copy = input.clone();
-            self.free
-                .iter()
-                .for_each(|(path, values)| parts::replace(&mut copy, path, values[turn % values.len()].clone()));
+            for (path, values) in &self.free {
+                let is_held = others.iter().any(|(needed, simplest)| needed == path && *simplest == values[0]);
+                let at = if is_held { 0 } else { turn % values.len() };
+                parts::replace(&mut copy, path, values[at].clone());
+            }
             copy
         };
-        (copy(0) != *input && !self.is_marked(reached)).then(|| (0..ISOLATIONS).map(copy))
+        (copy(0) != *input && !self.is_marked(reached)).then(|| (0..ISOLATIONS).map(copy).collect())
     }
 
     fn is_marked(&self, reached: &[u32]) -> bool {
