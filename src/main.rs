@@ -6,6 +6,7 @@ compile_error!("twinfuzz supports only Linux. On macOS or Windows, run it in a c
 mod cli;
 mod control;
 mod corpus;
+mod digest;
 mod error;
 mod gate;
 mod mcp;

@@ -2,6 +2,8 @@
 
 #[path = "../../src/corpus/mod.rs"]
 pub mod corpus;
+#[path = "../../src/digest.rs"]
+pub mod digest;
 #[path = "../../src/error.rs"]
 pub mod error;
 #[path = "../../src/solver/mod.rs"]

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import runpy
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -31,7 +32,9 @@ def overhead(scratch: Path) -> Iterator[str]:
 
 def jobs(scratch: Path) -> Iterator[str]:
     folder = copy_of(PAIRS, scratch)
-    one, two = (search(folder, *FARE, 10, jobs=count).per_second for count in (1, 2))
+    # Each search drifts to inputs of its own cost, so one seed would say little.
+    rates = [[search(folder, *FARE, 5, jobs=count, seed=seed).per_second for count in (1, 2)] for seed in range(1, 6)]
+    one, two = map(statistics.median, zip(*rates))
     yield f"one job: {one:,.0f} a second; two jobs: {two:,.0f}, {two / one:.2f} times as many"
 
 

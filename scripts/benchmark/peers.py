@@ -9,7 +9,6 @@ from typing import Any
 
 from running import copy_of, search
 
-
 PEERS = ("libfuzzer", "atheris", "hypothesis")
 
 
@@ -28,7 +27,8 @@ def mistakes(scratch: Path, cases: Path) -> Iterator[str]:
 
 def rates(scratch: Path, cases: Path) -> Iterator[str]:
     runs = (search(copy_of(case, scratch), "upstream.py:run", "port.rs:run", 5) for case in planted(cases))
-    yield f"twinfuzz: {statistics.median(run.per_cpu_second for run in runs):,.0f} executions per CPU second at the median"
+    rate = statistics.median(run.per_cpu_second for run in runs)
+    yield f"twinfuzz: {rate:,.0f} executions per CPU second at the median"
 
 
 def measured(scratch: Path, peers: Path, variant: str, seconds: float) -> list[dict[str, Any]]:

@@ -1,8 +1,8 @@
 //! Writes inputs so that a file is whole or absent, whenever the run is killed.
 
 use super::Corpus;
+use crate::digest::sha256;
 use crate::error::{Context, Result};
-use crate::side::cache::sha256;
 use crate::value::{Json, Shape, Value};
 use rustix::fs::{FlockOperation, flock};
 use std::collections::BTreeSet;

@@ -4,13 +4,13 @@ use super::evidence::Witness;
 use super::outlet::Outlet;
 use super::{Command, DeviationHits, Gap, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps};
 use crate::corpus::Corpus;
+use crate::digest::sha256;
 use crate::error::Result;
 use crate::mutation::waivers::Waivers;
 use crate::mutation::{self, Job};
 use crate::pair::Pair;
 use crate::search::{Findings, Search, Settings};
 use crate::side::Workshop;
-use crate::side::cache::sha256;
 use crate::value::{Value, same_name};
 
 pub(super) struct Stages<'a> {

@@ -1,6 +1,6 @@
 //! Names for mutants and unreached code that outlive reformatting, moved lines and edits elsewhere.
 
-use crate::side::cache::sha256;
+use crate::digest::sha256;
 use crate::side::{Inventory, Mutant};
 use std::collections::HashMap;
 

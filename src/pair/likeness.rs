@@ -1,20 +1,6 @@
 //! Which parts of two types stand for each other. The domain and the projections must decide this alike.
 
-use crate::value::{EnumShape, IntRange, Length, Shape, Value, VariantShape, same_name};
-use std::sync::LazyLock;
-
-/// An element of bytes.
-pub(super) static BYTE: LazyLock<Shape> =
-    LazyLock::new(|| Shape::Int(IntRange { min: Some(0.into()), max: Some(255.into()) }));
-
-/// The element and the length of a shape whose elements are all alike.
-pub fn elements_of(shape: &Shape) -> Option<(&Shape, Length)> {
-    match shape {
-        Shape::List(item, length) | Shape::Set(item, length) => Some((item, *length)),
-        Shape::Bytes(length) => Some((&BYTE, *length)),
-        _ => None,
-    }
-}
+use crate::value::{EnumShape, Shape, Value, VariantShape, same_name};
 
 /// The built-in types, after which the members of a union are named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

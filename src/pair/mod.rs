@@ -15,7 +15,7 @@ mod target;
 
 pub use built::Pair;
 pub use inputs::Inputs;
-pub use likeness::{Kind, elements_of, pair_fields};
+pub use likeness::{Kind, pair_fields};
 pub use projection::Projection;
 pub use recipe::{Recipe, Unpaired};
 pub use runner::{Claim, Runner};

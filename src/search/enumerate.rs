@@ -1,6 +1,7 @@
 //! Lists every input of a small domain.
 
-use crate::value::{Record, Shape, Value};
+use crate::value::{Length, Record, Shape, Value};
+use std::ops::RangeInclusive;
 
 /// A domain of at most this many inputs is tried in full.
 const MOST: usize = 65_536;
@@ -14,11 +15,7 @@ pub fn every_input(domain: &Shape) -> Option<Vec<Value>> {
 
 /// At least the number of members.
 fn count(shape: &Shape) -> Option<usize> {
-    let sequences = |item: usize, most: usize| {
-        (0..=u32::try_from(most).ok().filter(|&most| most <= 64)?)
-            .try_fold(0_usize, |sum, n| sum.checked_add(item.checked_pow(n)?))
-    };
-    let fixed = |item: usize, length: usize| item.checked_pow(length.try_into().ok()?);
+    let sequences = |item: usize, length: &Length| total(length.min..=length.max, |_| (item, 1));
     match shape {
         Shape::Unit => Some(1),
         Shape::Bool => Some(2),
@@ -26,14 +23,15 @@ fn count(shape: &Shape) -> Option<usize> {
         Shape::Float(range) => (range.min? == range.max?).then_some(2),
         Shape::Text(rule) if rule.length.max == 0 => Some(1),
         Shape::Text(rule) => Some(texts(&regex_syntax::parse(&rule.grammar()?).ok()?, rule.length.max)?.len()),
-        Shape::Bytes(length) if length.min == length.max => fixed(256, length.max),
-        Shape::Bytes(length) => sequences(256, length.max),
-        Shape::List(item, length) if length.min == length.max => fixed(count(item)?, length.max),
-        Shape::List(item, length) => sequences(count(item)?, length.max),
-        Shape::Set(item, _) => fixed(2, count(item)?),
+        Shape::Bytes(length) => sequences(256, length),
+        Shape::List(item, length) => sequences(count(item)?, length),
+        Shape::Set(item, length) => {
+            let items = count(item)?;
+            total(length.min..=length.max.min(items), |taken| (items - taken, taken + 1))
+        }
         Shape::Map(entry, length) => {
-            let keys = count(&entry.0)?;
-            sequences(keys.checked_mul(count(&entry.1)?)?, keys.min(length.max))
+            let (keys, values) = (count(&entry.0)?, count(&entry.1)?);
+            total(length.min..=length.max.min(keys), |taken| ((keys - taken).saturating_mul(values), 1))
         }
         Shape::Tuple(shapes) | Shape::Record(_, shapes) => {
             shapes.iter().try_fold(1_usize, |all, it| all.checked_mul(count(it)?))
@@ -47,6 +45,28 @@ fn count(shape: &Shape) -> Option<usize> {
     }
 }
 
+/// How many collections have one of `lengths`. One more element multiplies those of a length by a fraction.
+fn total(lengths: RangeInclusive<usize>, growth: impl Fn(usize) -> (usize, usize)) -> Option<usize> {
+    let (mut sum, mut ways) = (usize::from(lengths.contains(&0)), 1_usize);
+    for taken in 0..Some(*lengths.end()).filter(|&most| most <= 64)? {
+        let (times, over) = growth(taken);
+        // Listing them passes through the shorter ones.
+        ways = Some(ways.checked_mul(times)? / over).filter(|&ways| ways <= MOST)?;
+        sum += if lengths.contains(&(taken + 1)) { ways } else { 0 };
+    }
+    Some(sum)
+}
+
+/// Every list of at most `most` items in which `may_follow` allows each after those before it.
+fn selections<T: Clone>(items: &[T], most: usize, may_follow: impl Fn(&[usize], usize) -> bool) -> Vec<Vec<T>> {
+    let (mut all, mut next) = (vec![Vec::new()], 0);
+    while let Some(row) = all.get(next).filter(|row| row.len() < most).cloned() {
+        all.extend((0..items.len()).filter(|&at| may_follow(&row, at)).map(|at| [&row[..], &[at]].concat()));
+        next += 1;
+    }
+    all.into_iter().map(|row| row.into_iter().map(|at| items[at].clone()).collect()).collect()
+}
+
 /// Every way to choose one from each list.
 fn product<'a, T: Clone + 'a>(lists: impl IntoIterator<Item = &'a Vec<T>>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |rows, list| {
@@ -54,7 +74,7 @@ fn product<'a, T: Clone + 'a>(lists: impl IntoIterator<Item = &'a Vec<T>>) -> Ve
     })
 }
 
-fn sequences<T: Clone>(items: &Vec<T>, lengths: std::ops::RangeInclusive<usize>) -> impl Iterator<Item = Vec<T>> {
+fn sequences<T: Clone>(items: &Vec<T>, lengths: RangeInclusive<usize>) -> impl Iterator<Item = Vec<T>> {
     lengths.flat_map(move |length| product(std::iter::repeat_n(items, length)))
 }
 
@@ -74,14 +94,15 @@ fn members(shape: &Shape) -> Option<Vec<Value>> {
         }
         Shape::Bytes(length) => sequences(&(0..=255).collect(), length.min..=length.max).map(Value::Bytes).collect(),
         Shape::List(item, length) => sequences(&members(item)?, length.min..=length.max).map(Value::List).collect(),
-        Shape::Set(item, _) => {
-            let choices: Vec<_> = members(item)?.into_iter().map(|member| vec![None, Some(member)]).collect();
-            product(&choices).into_iter().map(|row| Value::Set(row.into_iter().flatten().collect())).collect()
+        Shape::Set(item, length) => {
+            let rising = |row: &[usize], at| row.last().is_none_or(|&last| last < at);
+            selections(&members(item)?, length.max, rising).into_iter().map(Value::Set).collect()
         }
         Shape::Map(entry, length) => {
             let (keys, values) = (members(&entry.0)?, members(&entry.1)?);
-            let pairs = keys.iter().flat_map(|key| values.iter().map(|value| (key.clone(), value.clone()))).collect();
-            sequences(&pairs, length.min..=keys.len().min(length.max)).map(Value::Map).collect()
+            let pairs = keys.iter().flat_map(|key| values.iter().map(|value| (key.clone(), value.clone())));
+            let has_new_key = |row: &[usize], at| row.iter().all(|other| other / values.len() != at / values.len());
+            selections(&Vec::from_iter(pairs), length.max, has_new_key).into_iter().map(Value::Map).collect()
         }
         Shape::Tuple(shapes) => rows(shapes)?.map(Value::List).collect(),
         Shape::Record(of, shapes) => {

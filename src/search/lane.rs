@@ -150,7 +150,8 @@ impl Lane {
 
     fn vary(&mut self, bench: &mut Bench) -> Result<()> {
         if self.effort == 0 {
-            self.execute(bench, &[self.generator.simplest.clone()], false)?;
+            let simplest = self.generator.simplest.clone();
+            self.execute(bench, &[simplest], false)?;
         }
         if self.must_pause() {
             return Ok(());

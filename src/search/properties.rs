@@ -133,10 +133,13 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
     let flag = json!({"kind": "bool"});
     let sizes = [
         (vec![byte.clone(), byte.clone()], Some(65_536)),
-        (vec![byte.clone(), byte, flag.clone()], None),
+        (vec![byte.clone(), byte.clone(), flag.clone()], None),
         (vec![json!({"kind": "option", "item": {"kind": "option", "item": flag}})], Some(4)),
         (vec![json!({"kind": "list", "item": flag, "max_len": 3})], Some(15)),
         (vec![json!({"kind": "set", "item": flag})], Some(4)),
+        (vec![json!({"kind": "set", "item": byte, "max_len": 2})], Some(1 + 256 + 256 * 255 / 2)),
+        (vec![json!({"kind": "set", "item": byte, "max_len": 3})], None),
+        (vec![json!({"kind": "map", "key": {"kind": "int", "min": "1", "max": "5"}, "value": flag})], Some(6331)),
         // The empty map, four with one entry, and eight with two in either order.
         (vec![json!({"kind": "map", "key": flag, "value": flag})], Some(13)),
         (vec![json!({"kind": "text", "pattern": "[a-c]{1,2}|x|a"})], Some(13)),

@@ -1,9 +1,9 @@
 //! A side that is the user's own command, in any language.
 
-use super::cache::sha256;
 use super::mirror::mirror;
 use super::process::{Protocol, Server};
 use super::{Execution, Inventory, Language, Location, Order, Side, Workshop};
+use crate::digest::sha256;
 use crate::error::{Context, Error, Result};
 use crate::worker::Program;
 use std::path::PathBuf;

@@ -85,7 +85,7 @@ impl Signature {
     /// Keys that are not a signature's are ignored.
     pub fn from_description(json: &str) -> Result<Self, String> {
         let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let mut builder = Builder { types: &described.types, ties: Ties::new() };
+        let mut builder = Builder { types: &described.types, ties: Ties::default() };
         let parameters = described.parameters.iter().map(|parameter| {
             let DescribedParameter { name, shape, has_default, mutable } = parameter;
             Ok(Parameter {

@@ -20,6 +20,6 @@ pub use json::{Json, position_of};
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Failure, FailureKind, Outcome};
-pub use shape::{EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape};
+pub use shape::{BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape, elements_of};
 pub use simplicity::char_rank;
 pub use ties::Ties;

@@ -3,7 +3,7 @@
 use super::{Name, RecordType, TextFormat, Value};
 use num_bigint::BigInt;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 /// A pair's domain is a `Record` of its parameters that holds no `Any` and no `Unsupported`.
 #[derive(Clone, Debug)]
@@ -133,5 +133,18 @@ impl Shape {
             shape = link.target.get().expect("links are tied before their shape is used");
         }
         shape
+    }
+}
+
+/// An element of bytes.
+pub static BYTE: LazyLock<Shape> =
+    LazyLock::new(|| Shape::Int(IntRange { min: Some(0.into()), max: Some(255.into()) }));
+
+/// The element and the length of a shape whose elements are all alike.
+pub fn elements_of(shape: &Shape) -> Option<(&Shape, Length)> {
+    match shape {
+        Shape::List(item, length) | Shape::Set(item, length) => Some((item, *length)),
+        Shape::Bytes(length) => Some((&BYTE, *length)),
+        _ => None,
     }
 }

@@ -15,11 +15,13 @@ pub struct Ties<K> {
     open: usize,
 }
 
-impl<K: Hash + Eq> Ties<K> {
-    pub fn new() -> Self {
+impl<K> Default for Ties<K> {
+    fn default() -> Self {
         Self { links: FxHashMap::default(), open: 0 }
     }
+}
 
+impl<K: Hash + Eq> Ties<K> {
     pub fn link(&self, key: &K) -> Option<Shape> {
         self.links.get(key).cloned().map(Shape::Link)
     }

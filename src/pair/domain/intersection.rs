@@ -1,8 +1,8 @@
 //! The values that two shapes both accept.
 
 use super::{ranges, wording};
-use crate::pair::likeness::{self, BYTE, elements_of};
-use crate::value::{EnumShape, Length, RecordType, Shape, Ties, Value};
+use crate::pair::likeness;
+use crate::value::{BYTE, EnumShape, Length, RecordType, Shape, Ties, Value, elements_of};
 use std::sync::Arc;
 
 /// An `Err` says what does not match, and where.
@@ -44,7 +44,7 @@ pub struct Turn<'a> {
 
 impl<'a> Intersection<'a> {
     pub fn new(names: [&'a str; 2], finite: bool) -> Self {
-        Self { names, finite, overruled: [false; 2], notes: Vec::new(), ties: Ties::new() }
+        Self { names, finite, overruled: [false; 2], notes: Vec::new(), ties: Ties::default() }
     }
 
     /// It has the first side's names. Where neither side is annotated it holds `Any`. An error ends the intersection.

@@ -3,9 +3,9 @@
 use super::{ranges, wording};
 use crate::error::suggestion;
 use crate::pair::Segment;
-use crate::pair::likeness::{BYTE, pair_fields};
+use crate::pair::likeness::pair_fields;
 use crate::pair::manifest::{Bound, InputRule};
-use crate::value::{FloatRange, IntRange, Length, Shape, TextRule};
+use crate::value::{BYTE, FloatRange, IntRange, Length, Shape, TextRule};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 

@@ -1,9 +1,9 @@
 //! Works out the steps that turn a value of the domain into what a side reads.
 
 use super::{Piece, Plan, Step};
-use crate::pair::likeness::{self, BYTE};
+use crate::pair::likeness;
 use crate::runtime::wire::{Put, Tag};
-use crate::value::{EnumShape, RecordType, Shape, Signature, Value, VariantShape};
+use crate::value::{BYTE, EnumShape, RecordType, Shape, Signature, Value, VariantShape};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]

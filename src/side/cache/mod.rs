@@ -3,10 +3,10 @@
 mod pruning;
 
 use crate::control::Control;
+use crate::digest::sha256;
 use crate::error::{Context, Error, Result};
 use include_dir::{Dir, include_dir};
 use rustix::fs::FlockOperation;
-use sha2::{Digest, Sha256};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -17,11 +17,6 @@ const KEY_DIGITS: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub folder: PathBuf,
-}
-
-/// The SHA-256 of `bytes`, in hex.
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A short name for a sequence of parts.

@@ -1,7 +1,7 @@
 //! The text that a side is compiled from.
 
+use crate::digest::sha256;
 use crate::error::{Context, Error, Result};
-use crate::side::cache::sha256;
 use crate::side::{Location, Order};
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,7 +1,7 @@
 //! Puts a side's inventory together from those of the modules that its workers have loaded.
 
+use crate::digest::sha256;
 use crate::error::{Context, Result};
-use crate::side::cache::sha256;
 use crate::side::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

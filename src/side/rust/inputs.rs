@@ -1,6 +1,6 @@
 //! What a build read, so that it is reused only while all of that is unchanged.
 
-use crate::side::cache::sha256;
+use crate::digest::sha256;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;

@@ -3,11 +3,10 @@
 use super::constructors::{is_none, present, short_name};
 use super::names::letters;
 use super::{Binder, Step};
-use crate::pair::elements_of;
 use crate::solver::eval::Table;
 use crate::solver::limits::{Refusable, refuse};
 use crate::solver::term::{LIST, Node, Term};
-use crate::value::{Length, Misfit, Shape, TextFormat, TextRule, Value};
+use crate::value::{Length, Misfit, Shape, TextFormat, TextRule, Value, elements_of};
 use rustc_hash::FxHashSet;
 
 /// A constructor of sequences, as the elements that it adds and the sequences that follow them.

@@ -3,10 +3,9 @@
 use super::collections::link;
 use super::names::{content, letters, position_of};
 use super::{Binder, Step};
-use crate::pair::elements_of;
 use crate::solver::limits::Refusable;
 use crate::solver::term::{LIST, Node, TUPLE, Term};
-use crate::value::{EnumShape, Record, Shape, Value, VariantShape, excerpt};
+use crate::value::{EnumShape, Record, Shape, Value, VariantShape, elements_of, excerpt};
 
 /// `Mode.cool` as `cool`. Longer names are no constructor that we know.
 pub fn short_name(name: &str) -> &str {

@@ -3,10 +3,9 @@
 use super::constructors::part_step;
 use super::names::{Claim, Slot, content};
 use super::{Binder, Step};
-use crate::pair::elements_of;
 use crate::solver::limits::{Refusable, refuse};
 use crate::solver::term::Term;
-use crate::value::{Length, Record, Shape, TextRule, Value, excerpt};
+use crate::value::{Length, Record, Shape, TextRule, Value, elements_of, excerpt};
 use num_traits::ToPrimitive;
 
 const MAX_LENGTH: usize = 1_000_000;
