@@ -7,7 +7,7 @@ use super::pool::{Entry, Pool, Standing};
 use super::shrink::shrink;
 use crate::runtime::coverage::{Counter, Feature, Origin};
 use crate::runtime::wire::Reader;
-use crate::value::{Json, Shape, Signature, Value};
+use crate::value::{BYTE, Json, Length, Shape, Signature, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashSet;
@@ -133,12 +133,10 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
     let flag = json!({"kind": "bool"});
     let sizes = [
         (vec![byte.clone(), byte.clone()], Some(65_536)),
-        (vec![byte.clone(), byte.clone(), flag.clone()], None),
+        (vec![byte.clone(), byte, flag.clone()], None),
         (vec![json!({"kind": "option", "item": {"kind": "option", "item": flag}})], Some(4)),
         (vec![json!({"kind": "list", "item": flag, "max_len": 3})], Some(15)),
         (vec![json!({"kind": "set", "item": flag})], Some(4)),
-        (vec![json!({"kind": "set", "item": byte, "max_len": 2})], Some(1 + 256 + 256 * 255 / 2)),
-        (vec![json!({"kind": "set", "item": byte, "max_len": 3})], None),
         (vec![json!({"kind": "map", "key": {"kind": "int", "min": "1", "max": "5"}, "value": flag})], Some(6331)),
         // The empty map, four with one entry, and eight with two in either order.
         (vec![json!({"kind": "map", "key": flag, "value": flag})], Some(13)),
@@ -152,4 +150,10 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
         assert_eq!(all.as_ref().map(Vec::len), size, "{shapes:?}");
         assert_eq!(all.map(|all| all.into_iter().collect::<FxHashSet<_>>().len()), size, "{shapes:?}");
     }
+}
+
+#[test]
+fn sets_of_few_members_are_listed_although_their_item_has_many_values() {
+    let sets = |max| every_input(&Shape::Set(Box::new(BYTE.clone()), Length { min: 0, max })).map(|all| all.len());
+    assert_eq!((sets(2), sets(3)), (Some(1 + 256 + 256 * 255 / 2), None));
 }

@@ -75,9 +75,9 @@ impl<'a> Inquiry<'a> {
             let setting = self.causes.setting(input, trial);
             Arc::make_mut(&mut self.causes).tested.insert(setting);
             let doubted = !self.causes.lacks(&self.pair.domain, input, trial);
-            if doubted && !self.is_apart(suspect)? {
-                break;
-            }
+            let is_explained = doubted && !self.is_apart(suspect)?;
+            let unmasked = if is_explained { self.unmasked(input)? } else { None };
+            let Some(suspect) = unmasked.as_ref().or((!is_explained).then_some(suspect)) else { break };
             let start = Instant::now();
             let Some(shrunk) = self.shrink(suspect)? else { break };
             let settled = self.settle(suspect, shrunk, pool, &mut found)?;
@@ -97,6 +97,11 @@ impl<'a> Inquiry<'a> {
     fn is_apart(&mut self, Suspect { input, trial }: &Suspect) -> Result<bool> {
         let options = self.options(false);
         self.bench.as_mut().map_or(Ok(false), |bench| self.causes.is_apart(input, trial, bench, &options))
+    }
+
+    fn unmasked(&mut self, input: &Value) -> Result<Option<Suspect>> {
+        let options = self.options(false);
+        self.bench.as_mut().map_or(Ok(None), |bench| self.causes.unmasked(input, bench, &options))
     }
 
     fn options(&self, hung: bool) -> RunOptions {

@@ -13,7 +13,9 @@ pub use inquiry::Inquiry;
 pub use suspects::{Suspect, Suspects};
 
 use super::Difference;
+use super::parts;
 use super::pool::Pool;
+use super::solve::boundaries;
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::value::{Shape, Value};
@@ -92,10 +94,20 @@ impl Causes {
         self.list.iter().enumerate().flat_map(|(at, cause)| cause.triggers.iter().map(move |trigger| (at, trigger)))
     }
 
-    /// Its way through the code, and the causes whose needs it meets. Known causes are tested once on each.
+    /// Its way through the code, the boundaries that it is on, and the causes whose needs it meets. Known causes are
+    /// tested once on each.
     fn setting(&self, input: &Value, trial: &Trial) -> (u64, u64) {
         let admitting = self.list.iter().map(|cause| cause.triggers[0].admits(input));
-        (way(input, trial), admitting.fold(0, |bits, admits| bits << 1 | u64::from(admits)))
+        (way(input, trial) ^ boundaries(trial), admitting.fold(0, |bits, admits| bits << 1 | u64::from(admits)))
+    }
+
+    /// A copy that still differs without a part that a known cause needs, and that no cause explains.
+    fn unmasked(&self, input: &Value, bench: &mut Bench, options: &RunOptions) -> Result<Option<Suspect>> {
+        let needed = self.list.iter().flat_map(|cause| &cause.triggers[0].needed);
+        let copies = Vec::from_iter(needed.map(|(path, simplest)| parts::replaced(input, path, simplest.clone())));
+        let trials = bench.run(&copies, &RunOptions { stop_at_hang: true, ..*options })?.trials;
+        let is_new = |it: &&Trial| it.judgement.is_difference() && self.covering(&copies[it.index], it).is_none();
+        Ok(trials.iter().find(is_new).map(|trial| Suspect::new(&copies[trial.index], trial)))
     }
 
     /// Whether triggers cover it, and yet the sides agree on just the parts of it that matter to each of them.

@@ -11,6 +11,8 @@ use std::sync::Arc;
 const MOST: usize = 512;
 /// A comparison is new until its `approaches` come to this.
 const NEW_UNTIL: usize = 5;
+/// What a few more elements cost. The cheapest input to a comparison is often an empty one, which comes near nothing.
+const SMALL_COST: u64 = 300;
 
 struct Open {
     site: u64,
@@ -37,13 +39,10 @@ impl Frontier {
             self.0.push(Open { site, entry: entry.clone(), handicap: step, step, closest: None, approaches: step });
         }
         let Some(open) = self.0.iter_mut().find(|open| open.site == site) else { return };
-        if entry.cost > 2 * open.entry.cost {
-            return;
-        }
-        if rng.bool() {
+        if entry.cost <= 2 * open.entry.cost && rng.bool() {
             open.entry = entry.clone();
         }
-        let distance = gap(operands).map(f64::abs);
+        let distance = gap(operands).map(f64::abs).filter(|_| entry.cost <= 2 * open.entry.cost + SMALL_COST);
         if let Some(distance) = distance.filter(|&it| open.closest.as_ref().is_none_or(|known| it < known.distance)) {
             open.closest = Some(Closest { site, distance, input: entry.input.clone() });
         }

@@ -111,6 +111,12 @@ pub fn ties(trial: &Trial) -> impl Iterator<Item = Feature> {
         .map(|(site, _)| tie_feature(site))
 }
 
+/// A hash of the comparisons at which a traced run had equal numbers.
+pub fn boundaries(trial: &Trial) -> u64 {
+    let sites: FxHashSet<u64> = comparisons(trial).filter(|&(_, it)| gap(it) == Some(0.0)).map(|it| it.0).collect();
+    sites.iter().fold(0, |hash, site| hash ^ FxBuildHasher.hash_one(site))
+}
+
 fn learn(lane: &mut Lane, parts: &[Part<'_>], trial: &Trial) {
     let from_input = |operand: &Value| match parts::string_bytes(operand) {
         Some(sought) => parts.iter().filter_map(|part| parts::string_bytes(part.value)).any(|string| {

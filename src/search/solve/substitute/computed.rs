@@ -22,6 +22,7 @@ impl Substituter<'_> {
             let Some(string) = string_bytes(value).filter(|string| !string.is_empty()) else { continue };
             self.fields(at, string, from, to);
             self.hexadecimal(at, string, from, to);
+            self.last_digits(at, string, to.saturating_sub(from));
             if matches!(value, Value::Bytes(_)) {
                 let place = self.generator.rng.below(string.len());
                 let bytes = with_digits_replaced(string[place].into(), from, to, &[2]).flat_map(u8::try_from);
@@ -75,6 +76,17 @@ impl Substituter<'_> {
             let moved = number.wrapping_add(to.wrapping_sub(from)).rem_euclid(1 << (4 * width));
             let digits = if is_upper { format!("{moved:0width$X}") } else { format!("{moved:0width$x}") };
             self.guesses.push((at, Change::Splice(range.clone(), digits.into())));
+        }
+    }
+
+    /// The end of a numeral, which moves a remainder of the whole by as much.
+    fn last_digits(&mut self, at: usize, string: &[u8], gap: i128) {
+        for run in parts::digit_runs(string).take(SAMPLED) {
+            let end = run.start.max(run.end.saturating_sub(6))..run.end;
+            let old = string[end.clone()].iter().fold(0, |number, digit| 10 * number + i128::from(digit - b'0'));
+            let (new, width) = (gap.saturating_add(old), end.len());
+            let is_fitting = (0..10_i128.pow(width as u32)).contains(&new);
+            self.guesses.extend(is_fitting.then(|| (at, Change::Splice(end, format!("{new:0width$}").into()))));
         }
     }
 

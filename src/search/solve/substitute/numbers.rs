@@ -59,9 +59,9 @@ impl Substituter<'_> {
         }
         let mut forms: Vec<(Vec<u8>, Vec<u8>)> = Vec::new();
         // A field of fixed width inside a longer run of digits.
-        let digits = from.to_string();
-        let field = format!("{to:0width$}", width = digits.len());
-        forms.extend((from >= 0 && field.len() == digits.len()).then(|| (digits.into_bytes(), field.into_bytes())));
+        let width = from.to_string().len().max(to.to_string().len());
+        let [old, new] = [from, to].map(|number| format!("{number:0width$}").into_bytes());
+        forms.extend((from >= 0 && to >= 0).then_some((old, new)));
         let char_of = |code| char::from_u32(u32::try_from(code).ok()?).map(|c| c.to_string().into_bytes());
         forms.extend(char_of(from).zip(char_of(to)).filter(|_| is_text));
         for width in [1, 2, 3, 4, 8].into_iter().skip(usize::from(is_text)) {
