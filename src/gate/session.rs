@@ -182,7 +182,7 @@ impl<'a> Session<'a> {
         let smallest = self.shrink(bytes)?.and_then(|judged| judged.evidence.ok());
         let mut proposals: Vec<Value> = smallest.map(|difference| difference.input).into_iter().collect();
         // With every proposal refused, the shrinker makes all those that are one step away.
-        let _enough = search::shrink(&self.pair.domain, input.clone(), &mut |batch| {
+        let _enough = search::shrink(&self.pair.domain, input.clone(), None, &mut |batch| {
             proposals.extend_from_slice(batch);
             if proposals.len() < PROPOSALS { Ok(None) } else { Err(Error::Interrupted) }
         });

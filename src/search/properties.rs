@@ -111,7 +111,7 @@ proptest! {
     fn shrinking_takes_only_simpler_steps_inside_the_domain((domain, seed) in generators()) {
         let start = generator(&domain).input(seed);
         let (mut last, mut coin) = (start.clone(), fastrand::Rng::with_seed(seed));
-        let end = shrink(&domain, start, &mut |candidates| {
+        let end = shrink(&domain, start, None, &mut |candidates| {
             assert!(candidates.iter().all(|it| domain.contains(it) && domain.by_simplicity(it, &last).is_lt()));
             let taken = candidates.iter().position(|_| coin.u8(..4) == 0);
             last = taken.map_or(last.clone(), |at| candidates[at].clone());
@@ -122,7 +122,7 @@ proptest! {
 
     #[test]
     fn what_every_input_shows_shrinks_to_the_simplest((domain, seed) in generators()) {
-        let end = shrink(&domain, generator(&domain).input(seed), &mut |_| Ok(Some(0))).unwrap();
+        let end = shrink(&domain, generator(&domain).input(seed), None, &mut |_| Ok(Some(0))).unwrap();
         prop_assert!(domain.by_simplicity(&end, &domain.simplest().unwrap()).is_le(), "{end:?}");
     }
 }
@@ -156,4 +156,12 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
 fn sets_of_few_members_are_listed_although_their_item_has_many_values() {
     let sets = |max| every_input(&Shape::Set(Box::new(BYTE.clone()), Length { min: 0, max })).map(|all| all.len());
     assert_eq!((sets(2), sets(3)), (Some(1 + 256 + 256 * 255 / 2), None));
+}
+
+#[test]
+fn no_candidate_is_made_past_the_deadline() {
+    let domain = domain_of(&[json!({"kind": "text"})]);
+    let start = domain.read_json(&Json::parse(r#"{"p0": "long"}"#).unwrap()).unwrap();
+    let end = shrink(&domain, start.clone(), Some(std::time::Instant::now()), &mut |_| Ok(Some(0)));
+    assert_eq!(end.unwrap(), start);
 }

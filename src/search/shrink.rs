@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::value::{Shape, Value};
 use rustc_hash::FxHashSet;
 use std::hash::BuildHasher;
+use std::time::Instant;
 
 const MOST_TRIES: usize = 30_000;
 /// Passes over pairs of parts look at this many parts.
@@ -14,10 +15,11 @@ const MOST_PAIRED: usize = 16;
 /// Gives the index of the first candidate that still shows it.
 pub type Test<'a> = &'a mut dyn FnMut(&[Value]) -> Result<Option<usize>>;
 
-/// Every step goes to a simpler member of the domain, so it ends.
-pub fn shrink(domain: &Shape, input: Value, test: Test<'_>) -> Result<Value> {
-    let mut shrinker = Shrinker { domain, best: input, test, tried: FxHashSet::default() };
-    while shrinker.tried.len() < MOST_TRIES {
+/// Every step goes to a simpler member of the domain, so it ends. Making the candidates of a huge input takes long
+/// too, so `deadline` also stops that.
+pub fn shrink(domain: &Shape, input: Value, deadline: Option<Instant>, test: Test<'_>) -> Result<Value> {
+    let mut shrinker = Shrinker { domain, best: input, deadline, test, tried: FxHashSet::default() };
+    while shrinker.may_go_on() {
         let before = shrinker.best.clone();
         shrinker.each_part(Shrinker::shorten)?;
         shrinker.each_part(Shrinker::simplify)?;
@@ -35,16 +37,21 @@ pub fn shrink(domain: &Shape, input: Value, test: Test<'_>) -> Result<Value> {
 struct Shrinker<'a> {
     domain: &'a Shape,
     best: Value,
+    deadline: Option<Instant>,
     test: Test<'a>,
     tried: FxHashSet<u64>,
 }
 
 impl Shrinker<'_> {
+    fn may_go_on(&self) -> bool {
+        self.tried.len() < MOST_TRIES && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+    }
+
     /// Moves to the first candidate that is simpler and still shows it.
     fn attempt(&mut self, candidates: impl IntoIterator<Item = Value>) -> Result<bool> {
         let mut candidates = candidates.into_iter().peekable();
         let hash = |candidate: &Value| rustc_hash::FxBuildHasher.hash_one(candidate);
-        while candidates.peek().is_some() && self.tried.len() < MOST_TRIES {
+        while candidates.peek().is_some() && self.may_go_on() {
             let worthy = |it: &Value| {
                 !self.tried.contains(&hash(it))
                     && self.domain.contains(it)
@@ -77,7 +84,7 @@ impl Shrinker<'_> {
 
     fn each_part(&mut self, pass: fn(&mut Self, &[Path]) -> Result<()>) -> Result<()> {
         let mut pending: Vec<Path> = (0..parts::child_count(&self.best)).rev().map(|at| vec![at]).collect();
-        while let Some(path) = pending.pop().filter(|_| self.tried.len() < MOST_TRIES) {
+        while let Some(path) = pending.pop().filter(|_| self.may_go_on()) {
             pass(self, std::slice::from_ref(&path))?;
             let children =
                 parts::part(self.domain, &self.best, &path).map_or(0, |(_, value)| parts::child_count(value));
@@ -98,7 +105,9 @@ impl Shrinker<'_> {
         let mut width = parts::length(&shape, &value).unwrap_or_default().div_ceil(2);
         while width > 0 {
             let mut start = 0;
-            while let Some(length) = parts::length(&shape, &value).filter(|&length| start + width <= length) {
+            while let Some(length) =
+                parts::length(&shape, &value).filter(|&all| start + width <= all && self.may_go_on())
+            {
                 let shorter = parts::without(&value, length, start..start + width);
                 if self.attempt_at(paths, [shorter.clone()])? {
                     // The brackets around a pair that is gone may now be a pair themselves.
@@ -120,7 +129,9 @@ impl Shrinker<'_> {
             }
         }
         let mut at = 0;
-        while let Some(simpler) = self.part(&paths[0]).and_then(|(_, value)| simpler::symbols(&value, at)) {
+        while let Some(simpler) = self.part(&paths[0]).and_then(|(_, value)| simpler::symbols(&value, at))
+            && self.may_go_on()
+        {
             at += usize::from(!self.attempt_at(paths, simpler)?);
         }
         Ok(())

@@ -151,7 +151,7 @@ impl<'a> Inquiry<'a> {
             }
             Ok(None)
         };
-        shrink(&self.pair.domain, suspect.input.clone(), &mut test)?;
+        shrink(&self.pair.domain, suspect.input.clone(), Some(deadline), &mut test)?;
         self.bench = Some(bench);
         Ok(Some(best))
     }

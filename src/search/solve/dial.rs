@@ -39,9 +39,13 @@ fn float_at(position: i128) -> f64 {
 
 impl<'a> Dial<'a> {
     pub fn sample(parts: &'a [Part<'a>], count: usize, rng: &mut Rng) -> Vec<Self> {
-        let parts = rng.choose_multiple(parts, 4 * count);
-        let mut dials: Vec<Self> = parts.into_iter().flat_map(|part| Self::all(part, rng)).collect();
+        // The length of a long argument would be lost among its elements.
+        let argument = rng.choose_multiple(parts.iter().filter(|part| part.path.len() == 1), 1).pop();
+        let argument = argument.filter(|_| parts.len() > count);
+        let others = rng.choose_multiple(parts, 4 * count);
+        let mut dials: Vec<Self> = others.into_iter().flat_map(|part| Self::all(part, rng)).collect();
         rng.shuffle(&mut dials);
+        dials.splice(0..0, argument.and_then(|part| Self::all(part, rng).pop()));
         dials.truncate(count);
         dials
     }

@@ -83,7 +83,9 @@ pub fn jump(lane: &mut Lane, bench: &mut Bench, base: &Value, target: Option<u64
             jumps.extend(slope.close(&domain, base, gap as i128, rng.pick(&slopes)));
             if target.is_some() {
                 // Coming closer is worth something too: all the way, or a part of it in case that is refused.
-                let steps = (-gap / slope.rise as f64).round() as i128;
+                let ends = [slope.dial.min, slope.dial.max].map(|end| (end - slope.dial.origin) / slope.step);
+                let steps =
+                    ((-gap / slope.rise as f64).round() as i128).clamp(ends[0].min(ends[1]), ends[0].max(ends[1]));
                 let nearer = [steps, steps / (2 + rng.mostly_small(8) as i128)].into_iter().filter(|&steps| steps != 0);
                 jumps.extend(nearer.filter_map(|steps| slope.turned(&domain, base, steps)));
             }
