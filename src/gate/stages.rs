@@ -165,10 +165,13 @@ impl Stages<'_> {
             waivers: self.waivers,
         })?;
         let report = &mut *self.report;
-        report.executions += assessment.searched.executions;
-        report.seconds += assessment.searched.seconds;
-        for (class, count) in assessment.searched.outcomes {
-            *report.outcomes.entry(class).or_default() += count;
+        // For `check` these figures are those of its first search, which `--time` and `--runs` bound.
+        if self.request.command == Command::Mutate {
+            report.executions += assessment.searched.executions;
+            report.seconds += assessment.searched.seconds;
+            for (class, count) in assessment.searched.outcomes {
+                *report.outcomes.entry(class).or_default() += count;
+            }
         }
         report.survivors = assessment.survivors;
         report.gaps.extend(assessment.gaps);

@@ -159,3 +159,11 @@ fn a_difference_that_only_the_mutation_stage_meets_once_is_flaky() {
     let report = check_python("def f(a: bool) -> bool:\n    return a\n", port).exits(3);
     assert!(strings(&report.column("gaps", "kind")).contains("flaky"));
 }
+
+#[test]
+fn check_counts_only_its_first_search() {
+    let dead = "def f(n: int) -> int:\n    if n != n:\n        return 1\n    return n\n";
+    let project = Project::new(&[("up.py", dead), ("port.py", "def f(n: int) -> int:\n    return n\n")]);
+    let report = project.report("check up.py:f port.py:f --seed 1 --jobs 1 --time 600 --runs 2000").exits(3);
+    assert_eq!((report.column("gaps", "kind"), &report.pair()["executions"]), (json!(["unreached"]), &json!(2000)));
+}
