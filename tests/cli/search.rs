@@ -227,7 +227,7 @@ fn two_causes_without_branches_do_not_hide_a_third_between_them() {
         )
     };
     let (upstream, port) = (body(">", "taxable", "max(tax, 0)"), body(">=", "income", "abs(tax)"));
-    let report = fuzz("income: int, state: str, children: int", &upstream, &port, "--runs 100000").exits(1);
+    let report = fuzz("income: int, state: str, children: int", &upstream, &port, "--runs 300000").exits(1);
     let input = |income, state, children| json!({"income": income, "state": state, "children": children});
     assert_eq!(
         report.column("differences", "input"),
