@@ -65,7 +65,7 @@ impl Stage<'_> {
         let has_mutants = all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
         let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
         let mut gaps = Vec::new();
-        match &self.inventory.opaque {
+        match self.inventory.opaque.first().map(|it| &it.reason) {
             None if has_mutants => gaps.extend(self.given_up(patches, &advice)),
             _ if !patches.is_empty() => {}
             Some(reason) => {

@@ -88,7 +88,7 @@ impl Written {
 
     fn new(language: Language, location: Location, folder: &Path, file: String, function: Option<String>) -> Self {
         let folder = folder.to_owned();
-        let target = Target { language, location, folder, scope: Vec::new(), inside: None, extension_crate: None };
+        let target = Target { language, location, folder, scope: None, inside: None, extension_crate: None };
         Self { target, file, function }
     }
 

@@ -42,7 +42,8 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
         scope: vec![words.join(" ")],
         constants: Vec::new(),
         patterns: Vec::new(),
-        inventory: Arc::new(move || Ok(Inventory { opaque: Some(opaque.clone()), ..Inventory::default() })),
+        ships_overflow_checks: false,
+        inventory: Arc::new(move || Ok(Inventory::of_opaque_side(opaque.clone()))),
     };
     Ok(vec![Ok(side); order.functions.len().max(1)])
 }

@@ -9,10 +9,26 @@ pub struct Inventory {
     pub functions: Vec<Function>,
     pub blocks: Vec<Block>,
     pub mutants: Vec<Mutant>,
-    /// Set, to the reason, if the side's own logic is compiled code that could not be mutated.
-    pub opaque: Option<String>,
+    #[serde(default)]
+    pub opaque: Vec<Opaque>,
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,
+}
+
+impl Inventory {
+    /// For a side of which nothing can be instrumented.
+    pub fn of_opaque_side(reason: String) -> Self {
+        Self { opaque: vec![Opaque { file: None, reason }], ..Self::default() }
+    }
+}
+
+/// Code in scope that takes neither probes nor mutants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opaque {
+    /// The file that holds it, as reports show it. Only a patch of that file stands in for its mutants.
+    pub file: Option<String>,
+    /// A clause such as "rules.rs could not be parsed".
+    pub reason: String,
 }
 
 /// Logic that a function uses and that has no mutants.
@@ -49,6 +65,9 @@ pub struct SourceFile {
     pub path: String,
     /// Before any rewriting.
     pub text: String,
+    /// The published library that it belongs to, as `scope` names it. `None` for the user's own code.
+    #[serde(default)]
+    pub library: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,7 +82,7 @@ pub struct Function {
     pub is_table: bool,
 }
 
-/// Statements that run together.
+/// Statements that run together, or a part of an expression that can be skipped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Block {
     pub function: usize,
@@ -71,6 +90,9 @@ pub struct Block {
     /// Counted from 1, both included.
     pub first_line: usize,
     pub last_line: usize,
+    /// The bytes of the file, if it is an arm of a conditional expression or a later operand of `and` or `or`.
+    #[serde(default)]
+    pub operand: Option<Range<usize>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ pub mod python;
 mod rust;
 mod target;
 
-pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile, Unmutated};
+pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, Opaque, SourceFile, Unmutated};
 pub use target::{Language, Location, Target};
 
 use crate::control::Control;
@@ -79,6 +79,8 @@ pub struct Side {
     pub constants: Vec<Value>,
     /// Regular expressions mined likewise, in the syntax of the `regex` crate as far as that goes.
     pub patterns: Vec<String>,
+    /// Whether the Rust that ships has overflow checks, as the build that twinfuzz runs always does.
+    pub ships_overflow_checks: bool,
     /// Ask after running inputs: a language that loads code late knows more by then.
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
 }

@@ -26,8 +26,8 @@ pub struct Target {
     pub location: Location,
     /// The manifest's folder, else the current one: commands run here, and modules and venvs are sought from here.
     pub folder: PathBuf,
-    /// Crates or modules that the manifest names as the scope.
-    pub scope: Vec<String>,
+    /// Crates or modules that the manifest names as the scope. An empty list means the user's own code alone.
+    pub scope: Option<Vec<String>>,
     /// The file that Rust glue is a child module of.
     pub inside: Option<PathBuf>,
     /// The crate that an extension module is built from.

@@ -110,7 +110,7 @@ fn side(node: Node<'_>, folder: &Path, many_functions: bool) -> Result<Written> 
         (Some(_), true) => Err(target.error(format!("with `functions`, name only the file: \"{}\"", written.file))),
         _ => Ok(()),
     }?;
-    written.target.scope = scope.map(Node::list_of_words).transpose()?.unwrap_or_default();
+    written.target.scope = scope.map(Node::list_of_words).transpose()?;
     if let Some(inside) = inside {
         written.set_inside(&inside.words()?).map_err(|problem| inside.error(problem))?;
     }

@@ -63,7 +63,7 @@ impl Compiled {
             let (constants, patterns) = literals::mine(language, &sources, function);
             let program = Program { folder: Some(order.target.folder.clone()), ..driver };
             let server = Server { program, protocol: Protocol::Tokens, _mirror: None };
-            let inventory = Inventory { opaque: Some(opaque.clone()), ..Inventory::default() };
+            let inventory = Inventory::of_opaque_side(opaque.clone());
             Ok(Side {
                 language,
                 signature: Some(Signature::from_description(&described.to_string()).map_err(Error::Bug)?),
@@ -72,6 +72,7 @@ impl Compiled {
                 scope: sources.iter().map(|source| source.shown(root)).collect(),
                 constants,
                 patterns,
+                ships_overflow_checks: false,
                 inventory: Arc::new(move || Ok(inventory.clone())),
             })
         };

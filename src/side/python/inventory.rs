@@ -2,7 +2,7 @@
 
 use crate::digest::sha256;
 use crate::error::{Context, Result};
-use crate::side::{BlindSpot, Block, Function, Inventory, Mutant, SourceFile};
+use crate::side::{BlindSpot, Block, Function, Inventory, Mutant, Opaque, SourceFile};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
@@ -69,9 +69,10 @@ impl Ledger {
 
     fn append(&self, whole: &mut Inventory, part: Inventory, entry: &Entry) {
         let (file, functions, path) = (whole.files.len(), whole.functions.len(), self.shown(entry));
-        if let Some(cause) = part.opaque {
-            whole.opaque.get_or_insert(format!("{path} could not be rewritten ({cause})"));
-        }
+        whole.opaque.extend(part.opaque.into_iter().map(|Opaque { reason, .. }| Opaque {
+            file: Some(path.clone()),
+            reason: format!("{path} could not be rewritten ({reason})"),
+        }));
         whole.files.extend(part.files.into_iter().map(|source| SourceFile { path: path.clone(), ..source }));
         whole.functions.extend(part.functions.into_iter().map(|function| Function {
             name: format!("{}.{}", entry.module, function.name),

@@ -10,7 +10,7 @@ mod recording;
 pub use recording::Recorder;
 
 use super::rust::{self, Extension};
-use super::{Execution, Instrumentation, Inventory, Language, Location, Order, Side, Target, Workshop};
+use super::{Execution, Instrumentation, Inventory, Language, Location, Opaque, Order, Side, Target, Workshop};
 use crate::control::Progress;
 use crate::error::{Error, Result};
 use crate::value::{Shape, Signature, Value};
@@ -117,7 +117,7 @@ impl<'a> Importer<'a> {
             (self.extension.as_ref().map(|built| built.inventory.clone()), function.opaque.clone());
         let inventory = move || {
             let mut whole = compiled.as_ref().map_or_else(|| Ok(Inventory::default()), |inventory| inventory())?;
-            whole.opaque = whole.opaque.or_else(|| opaque.clone());
+            whole.opaque.extend(opaque.clone().map(|reason| Opaque { file: None, reason }));
             ledger.extend(&mut whole).map(|()| whole)
         };
         let mut side = Side {
@@ -128,6 +128,7 @@ impl<'a> Importer<'a> {
             scope: description.scope.clone(),
             constants: function.constants.iter().filter_map(|(kind, text)| constant(kind, text)).collect(),
             patterns: function.patterns.clone(),
+            ships_overflow_checks: false,
             inventory: Arc::new(inventory),
         };
         if let Some(built) = &self.extension {

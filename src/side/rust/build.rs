@@ -88,7 +88,7 @@ impl<'a> Build<'a> {
     ) -> Result<(Receipt, Inventory)> {
         let (&Self { order, subject, crates, tools, .. }, root) = (self, &self.tools.workshop.root);
         let mut found = self.export(&mut additions)?;
-        let scope = Scope::new(&order.target.scope, crates, &order.overlay)?;
+        let scope = Scope::new(order.target.scope.as_deref().unwrap_or_default(), crates, &order.overlay)?;
         let probed = match order.instrumentation {
             Instrumentation::Plain => Vec::new(),
             _ => scope.files(subject.own_file(), |file| file.module.iter().any(|it| it == GLUE), root),
@@ -104,7 +104,8 @@ impl<'a> Build<'a> {
             found[at] = found[at].clone().and_then(|function| Err(signature::cannot_call(&function, &error)));
         }
         let mut targets = self.workspace.iter().flat_map(|workspace| &workspace.member.package.targets);
-        inventory.opaque = inventory.opaque.or_else(|| scope.foreign_code(targets.any(|it| it.is_custom_build())));
+        let foreign = scope.foreign_code(targets.any(|it| it.is_custom_build()));
+        inventory.opaque.extend(foreign.map(|reason| crate::side::Opaque { file: None, reason }));
 
         read.paths.retain(|path| !crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder)));
         let sources = read.paths.iter().filter(|path| path.is_file());

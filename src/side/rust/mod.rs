@@ -101,6 +101,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
             scope: product.receipt.scope.clone(),
             constants: described.mined.constants(),
             patterns: described.mined.patterns.clone(),
+            ships_overflow_checks: false,
             inventory: product.inventory(),
         })
     };

@@ -115,7 +115,11 @@ impl<'a> Scope<'a> {
                     home: at,
                     file,
                     source: Source {
-                        file: SourceFile { path, text: file.text.clone() },
+                        file: SourceFile {
+                            path,
+                            text: file.text.clone(),
+                            library: home.published.as_ref().and(home.package.clone()),
+                        },
                         module,
                         is_published: home.published.is_some(),
                     },

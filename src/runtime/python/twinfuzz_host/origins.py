@@ -55,9 +55,9 @@ def location_of(module: object) -> str | None:
 class Scope:
     """Which modules one side rewrites, and which of those it answers for."""
 
-    def __init__(self, named: list[str]) -> None:
-        self.narrowed = bool(named)
-        self.named = list(named)
+    def __init__(self, named: list[str] | None) -> None:
+        self.narrowed = named is not None
+        self.named = list(named or ())
 
     def includes(self, module: str, path: str) -> bool:
         origin = origin_of(path)

@@ -118,7 +118,8 @@ class Unit:
                 inventory = {"functions": [], "blocks": [], "mutants": []}
             finally:
                 sys.setrecursionlimit(limit)
-        return rewritten, {**inventory, "files": [{"path": self.path, "text": text}], "opaque": rewritten.failure}
+        opaque = [{"reason": rewritten.failure}] if rewritten.failure else []
+        return rewritten, {**inventory, "files": [{"path": self.path, "text": text}], "opaque": opaque}
 
     def code(self, with_mutants: bool) -> CodeType:
         form = self.form(with_mutants)

@@ -68,7 +68,7 @@ impl Walker<'_> {
     fn list_block(&mut self, first: Span, last: Span) -> u32 {
         let (function, probe) = (self.place.function, self.new_probe());
         let (first_line, last_line) = (first.start().line, last.end().line);
-        self.inventory.blocks.push(Listed { function, probe, first_line, last_line });
+        self.inventory.blocks.push(Listed { function, probe, first_line, last_line, operand: None });
         probe
     }
 

@@ -23,7 +23,7 @@ mod twins;
 mod unknown_macros;
 mod walker;
 
-use crate::side::{Instrumentation, Inventory, SourceFile};
+use crate::side::{Instrumentation, Inventory, Opaque, SourceFile};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::path::Path;
 
@@ -64,13 +64,16 @@ impl Rewriter {
         let facts = facts::Facts::of(&self.sources, &parsed);
         let generated = generated::Generated::of(&self.sources, &parsed, &facts);
         let mut walker = walker::Walker::new(self, &facts, &generated);
-        let (mut texts, mut untouched) = (Vec::new(), Vec::new());
+        let (mut texts, mut opaque) = (Vec::new(), Vec::new());
         for (index, (Source { file, .. }, tree)) in self.sources.iter().zip(&parsed).enumerate() {
             texts.push(tree.as_ref().map_or_else(|_| file.text.clone(), |tree| walker.rewrite(index, tree)));
-            untouched.extend(tree.as_ref().err().map(|cause| format!("{} could not be parsed ({cause})", file.path)));
+            opaque.extend(tree.as_ref().err().map(|cause| Opaque {
+                file: Some(file.path.clone()),
+                reason: format!("{} could not be parsed ({cause})", file.path),
+            }));
         }
-        untouched.extend(walker.unprobed.iter().map(|name| format!("`{name}` does not compile with probes")));
-        let opaque = (!untouched.is_empty()).then(|| untouched.join("; "));
+        let unprobed = |name| Opaque { file: None, reason: format!("`{name}` does not compile with probes") };
+        opaque.extend(walker.unprobed.iter().map(unprobed));
         Rewritten { texts, inventory: Inventory { opaque, ..walker.inventory } }
     }
 
