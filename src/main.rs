@@ -8,6 +8,7 @@ mod control;
 mod corpus;
 mod digest;
 mod error;
+mod gap;
 mod gate;
 mod mcp;
 mod mutation;

@@ -25,7 +25,7 @@ pub struct Flags {
     #[arg(value_hint = ValueHint::AnyPath)]
     pairs: Vec<String>,
 
-    /// Seconds for each searching stage of each pair [default: 10]
+    /// Seconds for each searching stage of each pair [default: 10, or no limit with --runs]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Search")]
     time: Option<Duration>,
     /// End a search after N inputs; 0 uses stored inputs alone
@@ -81,7 +81,7 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
     let seed = flags.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let request = Request {
         inputs: inputs.iter().map(|path| given(path)).collect::<Result<_>>()?,
-        time: flags.time.unwrap_or(defaults.time),
+        time: flags.time,
         runs: flags.runs,
         seed: Some(seed),
         jobs: flags.jobs.map_or(defaults.jobs, usize::from),

@@ -121,9 +121,9 @@ impl Witness {
             Ok(value) => Ending::Returned(value),
             Err(Failure { kind, name, value, message, .. }) => Ending::Failed { kind, name, value, message },
         };
-        let changed = outcome.arguments.iter().enumerate();
-        let changed = changed.filter(|(at, (_, argument))| self.rules.is_changed(side, input, *at, argument));
-        let (fields, values): (Vec<_>, Vec<_>) = changed.map(|(_, argument)| argument.clone()).unzip();
+        let arguments = outcome.arguments.iter();
+        let changed = arguments.filter(|(name, argument)| self.rules.is_changed(side, input, name, argument));
+        let (fields, values): (Vec<_>, Vec<_>) = changed.cloned().unzip();
         let of = Arc::new(RecordType { name: String::new(), fields });
         Shown { ending, changed: (!values.is_empty()).then_some(Value::Record(Record { of, values })) }
     }

@@ -28,33 +28,32 @@ impl Stages<'_> {
             self.replay_file(search, &Given::File(path), &name)?;
         }
         search.absorb(&self.warm())?;
-        let mut stored = corpus.inputs(&self.pair.domain)?;
+        let mut stored = corpus.inputs(&self.pair.domain)?.within(&self.pair.surroundings);
         while !search.has_failed_fast()
             && let Some(chunk) = stored.next_chunk()?
         {
-            if self.report.stored.replayed == 0 {
+            if self.facts.stored.replayed == 0 {
                 self.workshop.control.report(Progress::Step("replaying stored inputs".into()));
             }
             search.absorb(&chunk)?;
-            self.report.stored.replayed += chunk.len() as u64;
+            self.facts.stored.replayed += chunk.len() as u64;
         }
-        self.report.stored.misfits = stored.misfits;
-        let note =
-            |first| format!("Stored inputs that no longer fit the domain are kept, but not run. The first is {first}");
-        self.report.notes.extend(stored.first_misfit.map(note));
-        self.report.notes.extend(note_on_strays(&corpus.strays()?));
+        let misfits = stored.misfits().take(&mut self.facts.gaps);
+        self.facts.stored.misfits = misfits.count;
+        let note = |first| format!("Stored inputs that [inputs] rules out are kept, but not run. The first is {first}");
+        self.facts.notes.extend(misfits.first_ruled_out.map(note));
+        self.facts.notes.extend(note_on_strays(&corpus.strays()?));
         Ok(())
     }
 
-    fn warm(&self) -> Vec<Value> {
+    pub fn warm(&self) -> Vec<Value> {
         let warm = self.request.warm.get(&self.pair.name).into_iter().flatten();
         warm.filter_map(|text| self.pair.domain.read_json(&Json::parse(text).ok()?).ok()).collect()
     }
 
     /// The search keeps only inputs that reach new code, but any of the user's may be the one that catches a mutant.
-    pub fn inputs_for_mutants(&self, found: &[Value]) -> Result<Vec<Value>> {
-        let mut inputs = self.warm();
-        inputs.extend(self.report.replayed.iter().filter_map(|replayed| replayed.input.clone()));
+    pub fn stored_inputs(&self) -> Result<Vec<Value>> {
+        let mut inputs = Vec::from_iter(self.facts.replayed.iter().filter_map(|replayed| replayed.input.clone()));
         let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
         let mut stored = corpus.inputs(&self.pair.domain)?;
         while inputs.len() < MOST_STORED_FOR_MUTANTS
@@ -62,15 +61,14 @@ impl Stages<'_> {
         {
             inputs.extend(chunk);
         }
-        inputs.extend_from_slice(found);
         Ok(inputs)
     }
 
     fn replay_file(&mut self, search: &mut Search<'_>, given: &Given, name: &str) -> Result<()> {
         let entries = given::read(self.pair, self.request.scale.as_ref(), given, name)?;
-        let first = self.report.replayed.len();
-        given::replay(self.pair, search, name, &entries, &mut self.report.replayed)?;
-        self.report.gaps.extend(gaps::unusable(self.pair, &self.report.replayed[first..]));
+        let first = self.facts.replayed.len();
+        given::replay(self.pair, search, name, &entries, &mut self.facts.replayed)?;
+        self.facts.gaps.extend(gaps::unusable(&self.facts.replayed[first..]));
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! What a run found. Its JSON form is the contract's; the fields that serde skips serve the other front ends.
 
-use super::{Command, Difference, Gap, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired, Waiver};
+use super::{Command, Difference, Library, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired, Waiver};
+use crate::gap::GapKind;
 use crate::value::Value;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -91,7 +92,7 @@ pub struct PairReport {
     pub rounding: u64,
     pub differences: Vec<Difference>,
     pub survivors: Vec<Survivor>,
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<GapEntry>,
     pub deviations: Vec<DeviationHits>,
     /// `None` if the mutation stage did not run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,6 +118,27 @@ pub struct PairReport {
     /// The source files of both sides. Lines are annotated only after a mutation stage.
     #[serde(skip)]
     pub listings: Vec<Listing>,
+    /// The published libraries in scope, whose survivors and gaps are listed in groups.
+    #[serde(skip)]
+    pub libraries: Vec<Library>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GapEntry {
+    pub id: String,
+    pub kind: GapKind,
+    /// What is wrong, and what to do.
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The id of its library's group, if it is in a published one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// A `[[waiver]]` table to paste; `None` if it cannot be waived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -136,7 +158,7 @@ pub struct DeviationHits {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stored {
     pub replayed: u64,
-    /// They no longer fit the domain, and are kept. A note names the first.
+    /// They no longer fit the domain, and are kept.
     pub misfits: u64,
     /// Added by `--save`.
     pub saved: u64,

@@ -8,6 +8,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+/// About thirty years.
+const LONGEST_TIME: Duration = Duration::from_secs(1_000_000_000);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Command {
@@ -25,7 +29,7 @@ pub struct Request {
     /// `--input`. Every pair gets the same.
     pub inputs: Vec<Given>,
     /// For each searching stage of each pair.
-    pub time: Duration,
+    pub time: Option<Duration>,
     pub runs: Option<u64>,
     /// Chosen at random if not given.
     pub seed: Option<u64>,
@@ -48,7 +52,7 @@ impl Request {
             command,
             pairs,
             inputs: Vec::new(),
-            time: Duration::from_secs(10),
+            time: None,
             runs: None,
             seed: None,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
@@ -62,9 +66,14 @@ impl Request {
         }
     }
 
+    /// A run that is bounded by `--runs` alone must repeat on any machine, so the default time does not apply to it.
+    pub fn time_limit(&self) -> Duration {
+        self.time.unwrap_or(if self.runs.is_some() { LONGEST_TIME } else { DEFAULT_TIME })
+    }
+
     /// `None` for what is no span of time, or one that a clock could not add.
     pub fn time_of(seconds: f64) -> Option<Duration> {
-        (0.0..=1e9).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
+        (0.0..=LONGEST_TIME.as_secs_f64()).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
     }
 }
 

@@ -1,16 +1,31 @@
 //! One run over all the selected pairs.
 
+use super::facts::{Facts, Identity};
 use super::share::{self, WHOLE};
 use super::stages::Stages;
-use super::{Command, PairReport, Report, Request, Shard, Verdict, Waiver, gaps};
+use super::verdict::{self, Policy};
+use super::{Command, PairReport, Report, Request, Shard, Verdict};
 use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
+use crate::gap::GapKind;
 use crate::mutation::waivers::Waivers;
-use crate::pair::{self, Recipe};
+use crate::pair::{self, LoneMember, Recipe};
 use crate::side::Workshop;
 use crate::side::cache::Cache;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+
+/// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing there.
+const NOT_OF_MUTATE: [GapKind; 7] = [
+    GapKind::Unreached,
+    GapKind::Vacuous,
+    GapKind::Flaky,
+    GapKind::Exhausted,
+    GapKind::Missing,
+    GapKind::Narrowed,
+    GapKind::Uncompared,
+];
 
 /// For the project around the current folder.
 pub fn workshop(python: Option<PathBuf>, control: &Control) -> Result<Workshop> {
@@ -49,90 +64,120 @@ fn run_pairs(request: &Request, control: &Control, report: &mut Report) -> Resul
     report.unpaired = selection.unpaired;
     let shard = request.shard.unwrap_or(WHOLE);
     let seed = request.seed.unwrap_or_else(|| fastrand::u32(..).into()).wrapping_add(shard.index as u64 - 1);
-    let mut family = Family::default();
+    let run = Run { request, workshop: &workshop, seed };
+    // For each file of waivers, how many of the pairs that share it tried all that it could be meant for.
+    let mut complete = BTreeMap::<String, usize>::new();
     for share in share::shares(selection.recipes.len(), shard) {
-        let recipe = &selection.recipes[share.pair];
-        let (mut pair, waivers) = run_pair(recipe, request, &workshop, seed, share.part);
+        let pair = run.pair(&selection.recipes[share.pair], share.part);
         if share.part == WHOLE && could_use_any_waiver(&pair) {
-            pair.stale_waivers = family.add(recipe, &pair.waived).map(|used| waivers.stale(&used)).unwrap_or_default();
-            pair.stale_waivers.retain(|waiver| request.command == Command::Check || !gaps::is_of_check(&waiver.id));
+            *complete.entry(pair.waivers_file.clone()).or_default() += 1;
         }
         report.pairs.push(pair);
+    }
+    // They need no work, so the first shard has them all.
+    let lone_members = if shard.index == 1 { selection.lone_members } else { Vec::new() };
+    for member in lone_members {
+        let mut member = run.lone_member(member);
+        match report.pairs.last_mut() {
+            Some(last) if request.command != Command::Check => last.notes.append(&mut member.notes),
+            _ => report.pairs.push(member),
+        }
+    }
+    for recipe in &selection.recipes {
+        let file = waivers_file(&recipe.family);
+        if complete.remove(&file) == Some(recipe.family_size) {
+            run.note_stale_waivers(&file, &mut report.pairs)?;
+        }
     }
     Ok(())
 }
 
+fn waivers_file(family: &str) -> String {
+    format!("mutants/{family}/waivers.toml")
+}
+
 fn could_use_any_waiver(pair: &PairReport) -> bool {
-    let is_partial = pair.gaps.iter().any(|gap| ["unfinished", "vacuous"].contains(&gap.kind));
+    let is_partial = pair.gaps.iter().any(|gap| [GapKind::Unfinished, GapKind::Vacuous].contains(&gap.kind));
     pair.mutants.is_some() && pair.verdict != Verdict::Error && pair.executions > 0 && !is_partial
 }
 
-/// The pairs of one manifest share their waivers, so one is stale only if none of them used it.
-#[derive(Default)]
-struct Family {
-    name: String,
-    pairs: usize,
-    used: Vec<Waiver>,
+/// What all the pairs of a run share.
+struct Run<'a> {
+    request: &'a Request,
+    workshop: &'a Workshop,
+    seed: u64,
 }
 
-impl Family {
-    /// With the last of its pairs, gives all the waivers that they used.
-    fn add(&mut self, recipe: &Recipe, used: &[Waiver]) -> Option<Vec<Waiver>> {
-        if self.name != recipe.family {
-            *self = Self { name: recipe.family.clone(), ..Self::default() };
+impl Run<'_> {
+    fn pair(&self, recipe: &Recipe, part: Shard) -> PairReport {
+        let Self { request, workshop, .. } = *self;
+        let identity = Identity {
+            function: recipe.function().map(str::to_owned),
+            has_siblings: recipe.family_size > 1,
+            upstream: recipe.targets.first().cloned().unwrap_or_default(),
+            port: recipe.targets.get(1).cloned(),
+            ..self.identity(&recipe.name, &recipe.family, &recipe.words)
+        };
+        let mut facts = Facts { identity, notes: Vec::from_iter(note_on_root(recipe, workshop)), ..Facts::default() };
+        let mut waivers = Waivers::default();
+        let work = || {
+            workshop.control.check()?;
+            workshop.control.report(Progress::Pair { name: recipe.name.clone() });
+            let pair = recipe.assemble(workshop)?.take(&mut facts.gaps);
+            waivers = Waivers::load(&workshop.root, &facts.identity.waivers_file)?;
+            Stages { pair: &pair, request, workshop, waivers: &waivers, part, facts: &mut facts }.run()
+        };
+        // The panic hook has already told what happened.
+        let ended = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Bug("it panicked".into())));
+        facts.stopped_by = ended.and(workshop.control.check()).err();
+        self.judge(facts, &waivers)
+    }
+
+    fn lone_member(&self, LoneMember { name, family, upstream, words, gap }: LoneMember) -> PairReport {
+        let identity = Identity {
+            function: name.strip_prefix(&format!("{family}/")).map(str::to_owned),
+            has_siblings: name != family,
+            upstream,
+            ..self.identity(&name, &family, &words)
+        };
+        let waivers = Waivers::load(&self.workshop.root, &identity.waivers_file);
+        let facts =
+            Facts { identity, gaps: vec![gap], stopped_by: waivers.as_ref().err().cloned(), ..Facts::default() };
+        self.judge(facts, &waivers.unwrap_or_default())
+    }
+
+    fn identity(&self, name: &str, family: &str, words: &[String]) -> Identity {
+        let mut arguments = words.to_vec();
+        if let Some(python) = &self.request.python {
+            arguments.extend(["--python".into(), python.display().to_string()]);
         }
-        self.pairs += 1;
-        self.used.extend_from_slice(used);
-        (self.pairs == recipe.family_size).then(|| std::mem::take(self).used)
-    }
-}
-
-fn run_pair(recipe: &Recipe, request: &Request, workshop: &Workshop, seed: u64, part: Shard) -> (PairReport, Waivers) {
-    let mut report = PairReport {
-        name: recipe.name.clone(),
-        upstream: recipe.targets.first().cloned().unwrap_or_default(),
-        port: recipe.targets.get(1).cloned(),
-        arguments: recipe.words.clone(),
-        seed,
-        waivers_file: format!("mutants/{}/waivers.toml", recipe.family),
-        notes: note_on_root(recipe, workshop).into_iter().collect(),
-        ..PairReport::default()
-    };
-    if let Some(python) = &request.python {
-        report.arguments.extend(["--python".into(), python.display().to_string()]);
-    }
-    let mut waivers = Waivers::default();
-    let work = || {
-        workshop.control.check()?;
-        workshop.control.report(Progress::Pair { name: recipe.name.clone() });
-        let pair = recipe.build(workshop)?;
-        waivers = Waivers::load(&workshop.root, &report.waivers_file)?;
-        Stages { pair: &pair, request, workshop, waivers: &waivers, part, report: &mut report }.run()
-    };
-    // The panic hook has already told what happened.
-    let ended = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Bug("it panicked".into())));
-    match ended {
-        Ok(()) if !workshop.control.is_cancelled() => {}
-        Ok(()) | Err(Error::Interrupted) => report.gaps.push(gaps::interrupted()),
-        Err(error) => {
-            report.bug = matches!(error, Error::Bug(_));
-            report.message = Some(error.to_string());
+        Identity {
+            name: name.into(),
+            arguments,
+            seed: self.seed,
+            waivers_file: waivers_file(family),
+            ..Identity::default()
         }
     }
-    report.waived = waivers.apply(&mut report.survivors, &mut report.gaps);
-    report.verdict = verdict(&report);
-    (report, waivers)
-}
 
-fn verdict(report: &PairReport) -> Verdict {
-    if report.message.is_some() {
-        Verdict::Error
-    } else if !report.differences.is_empty() {
-        Verdict::Differ
-    } else if report.survivors.is_empty() && report.gaps.is_empty() {
-        Verdict::Pass
-    } else {
-        Verdict::Weak
+    fn judge(&self, facts: Facts, waivers: &Waivers) -> PairReport {
+        let has_given_inputs = !self.request.inputs.is_empty();
+        verdict::judge(facts, Policy { command: self.request.command, has_given_inputs, waivers })
+    }
+
+    /// The pairs of one manifest share their waivers, so one is stale only if none of them used it. The last lists it.
+    fn note_stale_waivers(&self, file: &str, pairs: &mut [PairReport]) -> Result<()> {
+        let used = pairs.iter().filter(|pair| pair.waivers_file == file).flat_map(|pair| &pair.waived);
+        let mut stale = Waivers::load(&self.workshop.root, file)?.stale(used);
+        if self.request.command == Command::Mutate {
+            let is_of_check =
+                |part: &str| part.starts_with("upstream") || NOT_OF_MUTATE.iter().any(|kind| kind.word() == part);
+            stale.retain(|waiver| !waiver.id.split([':', '#']).any(is_of_check));
+        }
+        if let Some(last) = pairs.iter_mut().rfind(|pair| pair.waivers_file == file && pair.mutants.is_some()) {
+            last.stale_waivers = stale;
+        }
+        Ok(())
     }
 }
 

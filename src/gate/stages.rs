@@ -1,17 +1,22 @@
-//! The stages of one pair: replay, search, mutation. Each adds to the report, so an error loses nothing found.
+//! The stages of one pair: replay, search, the survey of omissions, mutation. They only gather facts.
 
 use super::evidence::Witness;
+use super::facts::{Description, Facts};
 use super::outlet::Outlet;
-use super::{Command, DeviationHits, Gap, Listing, Moment, PairReport, Request, Scope, Shard, Status, gaps};
+use super::{Command, Listing, Request, Scope, Shard, gaps, omissions};
 use crate::corpus::Corpus;
 use crate::digest::sha256;
 use crate::error::Result;
 use crate::mutation::waivers::Waivers;
 use crate::mutation::{self, Job};
 use crate::pair::Pair;
-use crate::search::{Findings, Search, Settings};
+use crate::search::{Search, Settings};
 use crate::side::Workshop;
-use crate::value::{Value, same_name};
+use crate::value::Value;
+
+/// The survey of omissions makes one new input for this many that the search ran, so that its cost stays small.
+const RUNS_PER_SURVEYED_INPUT: u64 = 10;
+const MOST_SURVEYED_INPUTS: u64 = 500;
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -20,35 +25,73 @@ pub(super) struct Stages<'a> {
     pub waivers: &'a Waivers,
     /// This shard's part of the mutants.
     pub part: Shard,
-    pub report: &'a mut PairReport,
+    pub facts: &'a mut Facts,
 }
 
 impl Stages<'_> {
     pub fn run(mut self) -> Result<()> {
-        self.describe();
-        let mut worth_storing = Vec::new();
-        let ended = self.search_and_mutate(&mut worth_storing);
+        self.facts.description = self.describe();
+        self.facts.notes.extend_from_slice(&self.pair.notes);
+        let mut outlet = self.outlet();
+        let control = &self.workshop.control;
+        let mut search = Search::new(self.pair, self.settings(), control, move |found| outlet.add(&found.input))?;
+        let compared = self.compare(&mut search);
+
+        // What was found is kept even if the work failed.
+        let mut findings = search.finish();
+        let witness = Witness::of(self.pair);
+        self.facts.differences = findings.differences.iter().map(|difference| witness.difference(difference)).collect();
+        // Once stored, an input without an answer raises its gap again in a run that does not search.
+        let unanswered = findings.exhausted.iter().map(|incident| incident.input.clone());
+        self.facts.worth_storing.splice(0..0, std::mem::take(&mut findings.corpus).into_iter().chain(unanswered));
+        self.facts.search = Some(findings);
         self.note_edits();
-        let kept = self.keep(worth_storing);
-        ended.and(kept)
+        let kept = self.keep();
+        compared.and(control.check()).and(kept)
     }
 
-    fn describe(&mut self) {
-        let (pair, report) = (self.pair, &mut *self.report);
-        report.domain = pair.domain_in_words();
-        let port = pair.port.iter().flat_map(|port| port.scope.clone()).collect();
-        report.scope = Scope { upstream: pair.upstream.scope.clone(), port };
-        report.sources = pair.sides().flat_map(|side| side.sources.clone()).collect();
-        let unhit = pair.deviations.iter().map(|deviation| DeviationHits { reason: deviation.reason.clone(), hits: 0 });
-        report.deviations = unhit.collect();
-        report.notes.extend_from_slice(&pair.notes);
-        let sources =
-            pair.sides().enumerate().flat_map(|(side, built)| built.sources.keys().map(move |path| (side, path)));
+    /// One search lasts through all the stages, and triages whatever input looks wrong in any of them.
+    fn compare(&mut self, search: &mut Search<'_>) -> Result<()> {
+        let command = self.request.command;
+        self.replay(search)?;
+        if matches!(command, Command::Check | Command::Fuzz) {
+            search.explore()?;
+        }
+        self.workshop.control.check()?;
+        if search.has_differences() || !self.request.inputs.is_empty() {
+            return Ok(());
+        }
+        let mut found = self.warm();
+        found.extend(search.corpus());
+        let stored =
+            if matches!(command, Command::Check | Command::Mutate) { self.stored_inputs()? } else { Vec::new() };
+        if command != Command::Mutate {
+            self.survey(search, &[&stored[..], &found].concat())?;
+        }
+        if matches!(command, Command::Check | Command::Mutate) {
+            self.mutate(search, &stored, &found)?;
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> Description {
+        let pair = self.pair;
+        let sources = pair.sides().enumerate().flat_map(|(at, side)| side.sources.keys().map(move |path| (at, path)));
         let listing = |(side, path): (usize, &String)| {
             let text = std::fs::read_to_string(self.workshop.root.join(path)).ok()?;
             Some(Listing { side, path: path.clone(), text, lines: Default::default() })
         };
-        report.listings = sources.filter_map(listing).collect();
+        Description {
+            domain: pair.domain_in_words(),
+            scope: Scope {
+                upstream: pair.upstream.scope.clone(),
+                port: pair.port.iter().flat_map(|port| port.scope.clone()).collect(),
+            },
+            sources: pair.sides().flat_map(|side| side.sources.clone()).collect(),
+            listings: sources.filter_map(listing).collect(),
+            deviations: pair.deviations.iter().map(|deviation| deviation.reason.clone()).collect(),
+            listed_errors: pair.compare.errors.iter().map(|(name, _)| name.clone()).collect(),
+        }
     }
 
     fn outlet(&self) -> Outlet {
@@ -56,174 +99,62 @@ impl Stages<'_> {
     }
 
     fn settings(&self) -> Settings {
-        let Request { runs, time, jobs, fail_fast, .. } = *self.request;
-        Settings { seed: self.report.seed, runs, time, jobs, fail_fast }
+        let Request { runs, jobs, fail_fast, .. } = *self.request;
+        Settings { seed: self.facts.identity.seed, runs, time: self.request.time_limit(), jobs, fail_fast }
     }
 
-    fn search_and_mutate(&mut self, worth_storing: &mut Vec<Value>) -> Result<()> {
-        let command = self.request.command;
-        let findings = self.searching(worth_storing, |stages, search| {
-            stages.replay(search)?;
-            if matches!(command, Command::Check | Command::Fuzz) { search.explore() } else { Ok(()) }
-        })?;
-        if !self.report.differences.is_empty() {
-            return Ok(());
-        }
-        self.note_unmet_errors();
-        let vacuous = self.vacuous(&findings);
-        self.report.gaps.extend(vacuous);
-        let is_mutating = matches!(command, Command::Check | Command::Mutate);
-        let (differing, exhausting) = if is_mutating { self.mutate(worth_storing)? } else { Default::default() };
-        let mut exhausted = findings.exhausted;
-        // The plain builds decide, as probes slow a call down.
-        let suspects = Vec::from_iter(differing.iter().cloned().chain(exhausting.filter(|_| exhausted.is_none())));
-        if !suspects.is_empty() {
-            exhausted = exhausted.or(self.searching(worth_storing, |_, search| search.absorb(&suspects))?.exhausted);
-            self.note_flaky(differing.first().filter(|_| self.report.differences.is_empty()));
-        }
-        // Stored, it raises its gap again in a run that does not search.
-        worth_storing.extend(exhausted.map(|incident| incident.input));
-        if !self.report.differences.is_empty() {
-            // Mutants of a port that differs say nothing.
-            self.report.survivors.clear();
-            self.report.mutants = None;
-            self.report.gaps.retain(|gap| !["vacuous", "unreached", "no-mutants"].contains(&gap.kind));
-        }
+    fn survey(&mut self, search: &mut Search<'_>, known: &[Value]) -> Result<()> {
+        let upstream_files = self.facts.description.listings.iter().filter(|listing| listing.side == 0);
+        let upstream_source = upstream_files.map(|listing| listing.text.as_str()).collect::<Vec<_>>().join("\n");
+        let fresh = (search.runs_made() / RUNS_PER_SURVEYED_INPUT).min(MOST_SURVEYED_INPUTS);
+        let found = omissions::find(self.pair, search.bench(), &upstream_source, known, fresh)?;
+        self.facts.gaps.extend(found.gaps);
+        self.facts.worth_storing.extend(found.witnesses);
         Ok(())
     }
 
-    /// Does `work` with a new search, and reports what it found even if the work fails.
-    fn searching(
-        &mut self,
-        worth_storing: &mut Vec<Value>,
-        work: impl FnOnce(&mut Self, &mut Search<'_>) -> Result<()>,
-    ) -> Result<Findings> {
-        let mut outlet = self.outlet();
-        let mut search =
-            Search::new(self.pair, self.settings(), &self.workshop.control, move |found| outlet.add(&found.input))?;
-        let worked = work(self, &mut search);
-        let findings = search.finish();
-        self.record(&findings, worth_storing);
-        worked.and(self.workshop.control.check()).map(|()| findings)
-    }
-
-    fn record(&mut self, findings: &Findings, worth_storing: &mut Vec<Value>) {
-        let (pair, report) = (self.pair, &mut *self.report);
-        report.executions += findings.executions;
-        report.seconds += findings.seconds;
-        report.exhaustive |= findings.exhaustive;
-        report.rounding += findings.rounding;
-        report.out_of_domain += findings.out_of_domain;
-        for (class, count) in &findings.outcomes {
-            *report.outcomes.entry(class.clone()).or_default() += count;
-        }
-        report.deviations.iter_mut().zip(&findings.deviation_hits).for_each(|(deviation, hits)| deviation.hits += hits);
-        if report.timeline.is_empty() {
-            report.timeline =
-                findings.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect();
-        }
-        let witness = Witness::of(pair);
-        report.differences.extend(findings.differences.iter().map(|difference| witness.difference(difference)));
-        if let Some(flaky) = &findings.flaky {
-            let same = report.replayed.iter_mut().filter(|replayed| replayed.input.as_ref() == Some(&flaky.input));
-            same.for_each(|replayed| replayed.status = Status::Flaky);
-        }
-        let incidents = findings.flaky.iter().map(|incident| gaps::flaky(pair, &incident.input));
-        for gap in incidents.chain(findings.exhausted.iter().map(|incident| gaps::exhausted(pair, incident))) {
-            report.gaps.retain(|earlier| earlier.id != gap.id);
-            report.gaps.push(gap);
-        }
-        worth_storing.extend_from_slice(&findings.corpus);
-    }
-
-    fn vacuous(&self, findings: &Findings) -> Option<Gap> {
-        let report = &*self.report;
-        match self.request.command {
-            Command::Check | Command::Fuzz => {
-                findings.vacuous.then(|| gaps::vacuous_search(self.pair, report, findings.agreeing_values))
-            }
-            Command::Replay => {
-                let is_unsat = report.replayed.iter().any(|replayed| replayed.status == Status::NoModel);
-                let were_given = !self.request.inputs.is_empty();
-                (report.outcomes.is_empty() && !is_unsat).then(|| gaps::vacuous_replay(self.pair, report, were_given))
-            }
-            // Mutants that nothing catches say the same, and more exactly.
-            Command::Mutate => None,
-        }
-    }
-
-    /// Gives the inputs on which the real port seemed to differ, and one on which upstream seemed to give no answer.
-    fn mutate(&mut self, inputs: &mut Vec<Value>) -> Result<(Vec<Value>, Option<Value>)> {
+    fn mutate(&mut self, search: &mut Search<'_>, stored: &[Value], found: &[Value]) -> Result<()> {
         let Shard { index, count } = self.part;
-        let assessment = mutation::run(&Job {
+        let mut assessment = mutation::run(&Job {
             pair: self.pair,
             workshop: self.workshop,
-            inputs: &self.inputs_for_mutants(inputs)?,
+            stored,
+            found,
             settings: &self.settings(),
             shard: (index, count),
             unreached: self.request.command == Command::Check,
             waivers: self.waivers,
         })?;
-        let report = &mut *self.report;
-        // For `check` these figures are those of its first search, which `--time` and `--runs` bound.
-        if self.request.command == Command::Mutate {
-            report.executions += assessment.searched.executions;
-            report.seconds += assessment.searched.seconds;
-            for (class, count) in assessment.searched.outcomes {
-                *report.outcomes.entry(class).or_default() += count;
-            }
+        if count > 1 {
+            assessment.notes.push(format!("This shard tried part {index} of {count} of the mutants."));
         }
-        report.survivors = assessment.survivors;
-        report.gaps.extend(assessment.gaps);
-        report.mutants = Some(assessment.counts);
-        report.listings = assessment.listings;
-        report.notes.extend(assessment.notes);
-        report.notes.extend((count > 1).then(|| format!("This shard tried part {index} of {count} of the mutants.")));
-        inputs.extend(assessment.worth_storing);
-        self.note_flaky(assessment.flaky.as_ref());
-        Ok((assessment.differing, assessment.exhausting))
-    }
-
-    /// A misspelt name would quietly hold no error to its partners.
-    fn note_unmet_errors(&mut self) {
-        let met = Vec::from_iter(self.report.outcomes.keys());
-        let has_searched = matches!(self.request.command, Command::Check | Command::Fuzz) && !met.is_empty();
-        for (name, _) in self.pair.compare.errors.iter().filter(|_| has_searched) {
-            if !met.iter().any(|class| same_name(class, name)) {
-                let note =
-                    format!("[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt right?");
-                self.report.notes.push(note);
-            }
-        }
-    }
-
-    fn note_flaky(&mut self, input: Option<&Value>) {
-        if self.report.gaps.iter().all(|gap| gap.kind != "flaky") {
-            self.report.gaps.extend(input.map(|input| gaps::flaky(self.pair, input)));
-        }
+        self.facts.worth_storing.append(&mut assessment.worth_storing);
+        search.triage(&self.facts.mutation.insert(assessment).leads)
     }
 
     fn note_edits(&mut self) {
         let is_edited = |(path, hash): &(&String, &String)| {
             std::fs::read(self.workshop.root.join(path)).map_or(true, |bytes| sha256(&bytes) != **hash)
         };
-        let edited: Vec<_> = self.report.sources.iter().filter(is_edited).map(|(path, _)| path.as_str()).collect();
+        let sources = self.facts.description.sources.iter();
+        let edited: Vec<_> = sources.filter(is_edited).map(|(path, _)| path.as_str()).collect();
         if !edited.is_empty() {
-            self.report.gaps.push(gaps::edited(&edited));
+            self.facts.gaps.push(gaps::edited(&edited));
         }
     }
 
-    fn keep(&mut self, mut worth_storing: Vec<Value>) -> Result<()> {
-        let differing = self.report.differences.iter().map(|difference| &difference.input);
-        worth_storing.splice(0..0, differing.clone().cloned());
+    fn keep(&mut self) -> Result<()> {
+        let outlet = self.outlet();
+        let facts = &mut *self.facts;
+        let differing = facts.differences.iter().map(|difference| &difference.input);
+        facts.worth_storing.splice(0..0, differing.clone().cloned());
         if self.request.save {
             let corpus = Corpus::of(&self.workshop.root, &self.pair.name);
-            self.report.stored.saved = corpus.save(&self.pair.domain, &worth_storing)? as u64;
+            facts.stored.saved = corpus.save(&self.pair.domain, &facts.worth_storing)? as u64;
         }
-        if !self.report.differences.is_empty() {
-            self.report.differences_file = Some(self.outlet().finish(differing)?);
+        if !facts.differences.is_empty() {
+            facts.differences_file = Some(outlet.finish(differing)?);
         }
-        self.report.worth_storing = worth_storing;
         Ok(())
     }
 }

@@ -105,8 +105,8 @@ impl Session {
 fn searching(command: Command, search: Search) -> Result<Request> {
     let Search { pairs, time, runs, seed, fail_fast, save, python } = search;
     let defaults = Request::new(command, pairs);
-    let time = time.map_or(Some(defaults.time), Request::time_of);
-    let time = time.ok_or_else(|| Error::User("`time` must be a number of seconds, such as 30".into()))?;
+    let no_time = || Error::User("`time` must be a number of seconds, such as 30".into());
+    let time = time.map(|seconds| Request::time_of(seconds).ok_or_else(no_time)).transpose()?;
     Ok(Request { time, runs, seed, fail_fast, save, python, ..defaults })
 }
 

@@ -1,13 +1,14 @@
-//! What the stage gives back. The JSON forms of survivors, gaps and counts are the contract's.
+//! What the stage gives back. Survivors and counts go into the JSON report as they are.
 
-use super::waivers;
+use crate::gap::Gap;
+use crate::search::Lead;
 use crate::value::Value;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Assessment {
-    /// Waived ones too: `Waivers::apply` takes them off.
+    /// Waived ones too. The user's own come first.
     pub survivors: Vec<Survivor>,
     /// `unreached`, `opaque`, `no-mutants` and `unfinished`; waived ones too.
     pub gaps: Vec<Gap>,
@@ -15,15 +16,23 @@ pub struct Assessment {
     pub counts: MutantCounts,
     /// A few inputs that reach all the code that was reached and catch all the mutants that were caught.
     pub worth_storing: Vec<Value>,
-    /// Inputs on which the real port seemed to differ from upstream. The gate shrinks and confirms them.
-    pub differing: Vec<Value>,
-    /// An input on which it differed once, and then not.
-    pub flaky: Option<Value>,
-    /// An input on which upstream, with probes, gave no answer.
-    pub exhausting: Option<Value>,
+    /// Inputs on which the real code looked wrong, for the search to triage.
+    pub leads: Vec<Lead>,
+    /// The published libraries in scope.
+    pub libraries: Vec<Library>,
     pub searched: Searched,
     pub listings: Vec<Listing>,
     pub notes: Vec<String>,
+}
+
+/// A published library in one side's scope. Its survivors and gaps are one group, with one waiver.
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub name: String,
+    /// The group's id.
+    pub group: String,
+    /// The line of a manifest that leaves it out.
+    pub scope_line: String,
 }
 
 /// The stage's own searches with the real port.
@@ -35,9 +44,11 @@ pub struct Searched {
     pub outcomes: BTreeMap<String, u64>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Survivor {
     pub id: String,
+    /// The id of the survivors that one waiver settles together: its library's, else its own.
+    pub group: String,
     pub file: String,
     pub line: usize,
     pub function: String,
@@ -51,30 +62,6 @@ pub struct Survivor {
     pub diff: String,
     /// A `[[waiver]]` table to paste.
     pub waiver: String,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Gap {
-    pub id: String,
-    /// One of the contract's, such as `vacuous`.
-    pub kind: &'static str,
-    /// What is wrong, and what to do.
-    pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
-    /// A `[[waiver]]` table to paste; `None` if it cannot be waived.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub waiver: Option<String>,
-}
-
-impl Gap {
-    /// One that is at no line. Any but `unfinished` can be waived.
-    pub fn new(kind: &'static str, id: String, message: String) -> Self {
-        let waiver = (kind != "unfinished").then(|| waivers::to_paste(&id));
-        Self { id, kind, message, file: None, line: None, waiver }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]

@@ -3,9 +3,9 @@
 use super::patches::Patch;
 use super::stage::Stage;
 use super::survivors::line_at;
-use super::{Gap, Survivor};
-use crate::side::{BlindSpot, Mutant, Unmutated};
-use crate::value::{Shape, Value};
+use super::{Survivor, libraries};
+use crate::gap::{Gap, GapKind, Subject};
+use crate::side::{BlindSpot, Inventory, Mutant, Opaque, Unmutated};
 use std::collections::BTreeMap;
 
 /// A table with more survivors than this is one gap.
@@ -57,30 +57,35 @@ fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
     }
 }
 
+/// Why code is opaque, for each file that has some.
+fn reasons_by_file(inventory: &Inventory) -> BTreeMap<Option<&str>, String> {
+    let mut reasons = BTreeMap::<_, Vec<_>>::new();
+    for Opaque { file, reason } in &inventory.opaque {
+        reasons.entry(file.as_deref()).or_default().push(reason.trim_end_matches('.'));
+    }
+    reasons.into_iter().map(|(file, reasons)| (file, reasons.join("; "))).collect()
+}
+
+fn group_of_path(inventory: &Inventory, side: usize, path: Option<&str>) -> Option<String> {
+    libraries::group_of(inventory, side, inventory.files.iter().position(|file| Some(&*file.path) == path)?)
+}
+
 impl Stage<'_> {
     pub fn gaps(&self, patches: &[&Patch], untried: usize) -> Vec<Gap> {
         let folder = format!("mutants/{}/", self.pair.family);
         let advice = format!("Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch.");
         let mut all = self.inventory.mutants.iter();
         let has_mutants = all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
-        let gap = |kind: &'static str, message| Gap::new(kind, kind.to_owned(), message);
-        let mut gaps = Vec::new();
-        match self.inventory.opaque.first().map(|it| &it.reason) {
-            None if has_mutants => gaps.extend(self.given_up(patches, &advice)),
-            _ if !patches.is_empty() => {}
-            Some(reason) => {
-                let reason = reason.trim_end_matches('.');
-                gaps.push(gap("opaque", format!("The port's logic could not be mutated: {reason}. {advice}")));
-            }
-            None if self.ledger.inputs.is_empty() => {
-                gaps.push(gap("no-mutants", "No input ran, so no function was entered and none was mutated.".into()));
-            }
-            None => gaps.push(gap(
-                "no-mutants",
-                format!(
-                    "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
-                ),
-            )),
+        let mut gaps = self.opaque_code(patches, &advice);
+        if has_mutants {
+            gaps.extend(self.given_up(patches, &advice));
+        } else if patches.is_empty() && self.inventory.opaque.is_empty() {
+            let message = if self.ledger.inputs.is_empty() {
+                "No input ran, so no function was entered and none was mutated.".into()
+            } else {
+                format!("Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}")
+            };
+            gaps.push(Gap::new(GapKind::NoMutants, "", message));
         }
         gaps.extend(self.blind_spots(patches, &advice));
         if untried > 0 {
@@ -88,14 +93,60 @@ impl Stage<'_> {
                 "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
                  or split the work with --shard."
             );
-            gaps.push(gap("unfinished", message));
+            gaps.push(Gap::new(GapKind::Unfinished, "", message));
+        }
+        gaps
+    }
+
+    /// One gap for each file that has no mutants and that no patch changes, and one for all that is in no file.
+    fn opaque_code(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
+        let patched = || patches.iter().flat_map(|patch| &patch.places).map(|(path, _)| path);
+        let has_probes = |path: &String| self.inventory.files.iter().any(|file| file.path == *path);
+        let mut gaps = Vec::new();
+        for (file, reasons) in reasons_by_file(&self.inventory) {
+            // A patch of code that has mutants says nothing of the compiled code behind it.
+            if patched().any(|path| file.map_or(!has_probes(path), |file| path == file)) {
+                continue;
+            }
+            let message = format!("The port's logic could not be mutated: {reasons}. {advice}");
+            let gap = Gap::about(GapKind::Opaque, Subject::File(file.unwrap_or_default().to_owned()), message);
+            gaps.push(Gap { group: group_of_path(&self.inventory, self.subject, file), ..gap });
+        }
+        gaps
+    }
+
+    /// The gaps for upstream's code of which nobody can say whether it ran.
+    pub fn opaque_upstream(&self, upstream: &Inventory) -> Vec<Gap> {
+        let gap = |subject: String, reason: &str, group| {
+            let message = format!(
+                "Upstream's code takes no probes, as {reason}. So nothing shows that the inputs reached all of it, and \
+                 the port may lack a rule that it has. Store an input for each of its cases in corpora/{}/, and waive \
+                 this.",
+                self.pair.name
+            );
+            Gap { group, ..Gap::omission(GapKind::Opaque, subject, message) }
+        };
+        let mut gaps = Vec::new();
+        for (file, reasons) in reasons_by_file(upstream) {
+            let subject = file.map_or("upstream".into(), |file| format!("upstream:{file}"));
+            gaps.push(gap(subject, &reasons, group_of_path(upstream, 0, file)));
+        }
+        let is_entered = |function: usize| !self.ledger.reaching(0, upstream.functions[function].probe).is_empty();
+        let hides_branches = |spot: &&BlindSpot| spot.kind == Unmutated::Macro && is_entered(spot.function);
+        let macros: BTreeMap<_, _> =
+            upstream.blind_spots.iter().filter(hides_branches).map(|it| (&it.name, it)).collect();
+        for (name, spot) in macros {
+            let group = libraries::group_of(upstream, 0, spot.file);
+            let reason = format!("its logic is in `{name}`");
+            gaps.push(gap(format!("upstream:{name}"), &reason, group).at(&upstream.files[spot.file].path, spot.line));
         }
         gaps
     }
 
     fn opaque_at(&self, name: &str, file: usize, line: usize, message: String) -> Gap {
-        let (file, line) = (Some(self.inventory.files[file].path.clone()), Some(line));
-        Gap { file, line, ..Gap::new("opaque", opaque_id(name), message) }
+        let gap = Gap::about(GapKind::Opaque, Subject::Code(opaque_id(name)), message);
+        let group = libraries::group_of(&self.inventory, self.subject, file);
+        Gap { group, ..gap.at(&self.inventory.files[file].path, line) }
     }
 
     /// Whether the patch breaks that very logic.
@@ -143,25 +194,6 @@ impl Stage<'_> {
         by_function.into_iter().map(gap).collect()
     }
 
-    /// A default that no input ran with is code that was never compared.
-    pub fn unused_defaults(&self) -> Vec<Gap> {
-        let Shape::Record(parameters, shapes) = self.pair.domain.resolved() else { return Vec::new() };
-        let is_left_out = |at: usize| {
-            let mut inputs = self.ledger.inputs.iter();
-            inputs.any(|known| matches!(&known.input, Value::Record(given) if given.values[at] == Value::Absent))
-        };
-        let unused = (0..shapes.len()).filter(|&at| matches!(shapes[at], Shape::Omittable(_)) && !is_left_out(at));
-        let gap = |name: &String| {
-            let message = format!(
-                "No input left out `{name}`, so the two defaults were never compared. Add an input without it to the \
-                 corpus."
-            );
-            let function = self.pair.name.rsplit('/').next().unwrap_or_default();
-            Gap::new("unreached", format!("{function}:unreached:{name}="), message)
-        };
-        unused.map(|at| gap(&parameters.fields[at])).collect()
-    }
-
     pub fn is_waived_table(&self, function: usize) -> bool {
         let function = &self.inventory.functions[function];
         function.is_table && self.job.waivers.covers(&opaque_id(&function.name))
@@ -174,7 +206,8 @@ impl Stage<'_> {
         let mut gaps = Vec::new();
         for (at, size) in sizes.into_iter().filter(|(at, _)| self.inventory.functions[*at].is_table) {
             let table = &self.inventory.functions[at];
-            let is_open = |it: &Survivor| it.function == table.name && !self.job.waivers.covers(&it.id);
+            let is_open =
+                |it: &Survivor| it.function == table.name && !self.job.waivers.covers_in(&it.id, Some(&it.group));
             let count = survivors.iter().filter(|it| is_open(it)).count();
             if count == 0 || !self.is_waived_table(at) && (size < LEAST_FOLDED_MUTANTS || count <= MOST_TABLE_SURVIVORS)
             {

@@ -5,8 +5,9 @@ use super::stage::Stage;
 use super::survivors::Why;
 use crate::control::Progress;
 use crate::error::Result;
+use crate::gap::Gap;
 use crate::pair::Pair;
-use crate::search::{self, Quarry, Search, Settings, fuel_for};
+use crate::search::{self, Lead, Quarry, Search, Settings, fuel_for};
 use crate::value::Value;
 use std::time::{Duration, Instant};
 
@@ -23,11 +24,14 @@ impl Stage<'_> {
         }
         let mut left = time;
         // `check` has just searched. `mutate` may have nothing but a few stored inputs, or none.
-        if !self.job.unreached && (self.ledger.inputs.is_empty() || !self.quarries(false).is_empty()) {
+        if !self.job.unreached
+            && (self.ledger.inputs.is_empty()
+                || [false, true].iter().any(|&published| !self.quarries(published, false).is_empty()))
+        {
             self.explore(time / 4, &mut left)?;
         }
         self.hunt(&mut left)?;
-        let is_open = |gap: &super::Gap| !self.job.waivers.covers(&gap.id);
+        let is_open = |gap: &Gap| !self.job.waivers.covers_in(&gap.id(None), gap.group.as_deref());
         if self.upstream()?.is_some_and(|it| lines::unreached(&it, &self.ledger).iter().any(is_open)) {
             self.explore(left.clamp(time / 8, time / 2), &mut left)?;
             self.hunt(&mut left)?;
@@ -35,11 +39,12 @@ impl Stage<'_> {
         Ok(())
     }
 
-    /// The mutants that are neither caught nor waived. `again`: also those that have had a hunt.
-    fn quarries(&self, again: bool) -> Vec<(String, Quarry)> {
+    /// The mutants of published libraries, or else of the user's own code, that are neither caught nor waived.
+    /// `again`: also those that have had a hunt.
+    fn quarries(&self, published: bool, again: bool) -> Vec<(String, Quarry)> {
         let fuel = fuel_for(self.ledger.inputs.iter().map(|known| known.fuel).max().unwrap_or(0));
         let mut quarries = Vec::new();
-        for (id, mutant) in self.unwaived_mutants() {
+        for (id, mutant) in self.unwaived_mutants().filter(|(_, mutant)| self.group_of(mutant).is_some() == published) {
             let fate = self.fate(id);
             let is_open = fate.caught_by.is_none() && !fate.cut_short && (again || fate.hunted.is_none());
             if let Some(switch) = mutant.switch.filter(|_| is_open) {
@@ -59,11 +64,19 @@ impl Stage<'_> {
         quarries
     }
 
+    /// The user's own mutants come first. Those of libraries get the time that is left, and an eighth at least.
     fn hunt(&mut self, left: &mut Duration) -> Result<()> {
+        self.hunt_among(false, left)?;
+        self.hunt_among(true, left)?;
+        // What a library's hunt finds may enter more of the user's code.
+        self.hunt_among(false, left)
+    }
+
+    fn hunt_among(&mut self, published: bool, left: &mut Duration) -> Result<()> {
         let job = self.job;
         let mut again = false;
         for round in 0..MOST_ROUNDS {
-            let (ids, quarries): (Vec<_>, Vec<_>) = self.quarries(again).into_iter().unzip();
+            let (ids, quarries): (Vec<_>, Vec<_>) = self.quarries(published, again).into_iter().unzip();
             if ids.is_empty() {
                 break;
             }
@@ -84,8 +97,9 @@ impl Stage<'_> {
                 *seen = Some(if hunted.excused { Why::Excused } else { reached }).max(*seen);
                 found.extend(hunted.caught_by);
                 // Without a port, it was a broken upstream that gave no answer.
-                self.ledger.exhausting =
-                    self.ledger.exhausting.take().or(hunted.exhausting.filter(|_| self.subject == 1));
+                if self.subject == 1 {
+                    self.ledger.leads.extend(hunted.leads);
+                }
             }
             self.learn(&found)?;
         }
@@ -102,8 +116,8 @@ impl Stage<'_> {
         search.explore()?;
         let findings = search.finish();
         *left = left.saturating_sub(started.elapsed());
-        self.flaky = self.flaky.take().or(findings.flaky.map(|incident| incident.input));
-        self.ledger.exhausting = self.ledger.exhausting.take().or(findings.exhausted.map(|incident| incident.input));
+        let cut_off = findings.exhausted.into_iter().map(|it| Lead::UpstreamCutOff(it.input, it.failure.kind));
+        self.ledger.leads.extend(cut_off.chain(findings.flaky.map(Lead::Differed)));
         self.searched.executions += findings.executions;
         self.searched.seconds += findings.seconds;
         for (class, count) in findings.outcomes {

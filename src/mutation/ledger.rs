@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement, RunOptions};
 use crate::runtime::coverage::Origin;
+use crate::search::Lead;
 use crate::value::{Outcome, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,9 +15,7 @@ pub struct Known {
     pub input: Value,
     pub judgement: Judgement,
     pub fuel: u64,
-    /// The port crashed or hung, which the probes may have caused.
-    pub was_cut_off: bool,
-    /// The port's outcome, where a tolerance or deviation lets it differ from upstream's.
+    /// The port's outcome, where a tolerance or deviation lets it differ from upstream's, or where both failed.
     pub tolerated: Option<Outcome>,
     cost: u64,
 }
@@ -30,8 +29,8 @@ pub struct Ledger {
     reach: [FxHashMap<u32, Vec<usize>>; 2],
     /// For each side, the probes in code that runs once in a process, as a lazy table's does.
     once: [FxHashSet<u32>; 2],
-    /// The first input on which upstream gave no answer.
-    pub exhausting: Option<Value>,
+    /// The inputs on which the sides differed, or upstream gave no answer.
+    pub leads: Vec<Lead>,
 }
 
 impl Ledger {
@@ -44,9 +43,7 @@ impl Ledger {
         for chunk in new.chunks(CHUNK) {
             for trial in bench.run(chunk, &options)?.trials {
                 let (input, at) = (chunk[trial.index].clone(), self.inputs.len());
-                if trial.judgement == Judgement::Exhausted {
-                    self.exhausting.get_or_insert_with(|| input.clone());
-                }
+                self.leads.extend(Lead::of(&input, &trial));
                 if matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted) {
                     continue;
                 }
@@ -59,12 +56,14 @@ impl Ledger {
                         by.extend((by.last() != Some(&at)).then_some(at));
                     }
                 }
-                let is_lenient =
-                    matches!(trial.judgement, Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_));
-                let (judgement, was_cut_off) = (trial.judgement, trial.was_cut_off());
+                let is_lenient = matches!(
+                    trial.judgement,
+                    Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_) | Judgement::BothFailed
+                );
+                let judgement = trial.judgement;
                 let tolerated = trial.outcomes.filter(|_| is_lenient).map(|[_, port]| port);
                 let cost = trial.work + trial.fuel_spent + input.size() as u64;
-                self.inputs.push(Known { input, judgement, fuel: trial.fuel_spent, was_cut_off, tolerated, cost });
+                self.inputs.push(Known { input, judgement, fuel: trial.fuel_spent, tolerated, cost });
             }
         }
         for (at, probes) in firsts {

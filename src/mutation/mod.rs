@@ -1,10 +1,12 @@
 //! The mutation stage: does this harness catch broken ports, and did it reach all of upstream?
 
+mod defaults;
 mod findings;
 mod gaps;
 mod hunting;
 mod ids;
 mod ledger;
+mod libraries;
 mod lines;
 mod patches;
 mod patching;
@@ -13,5 +15,5 @@ mod survivors;
 mod trial;
 pub mod waivers;
 
-pub use findings::{Assessment, Gap, Line, LineMutant, Listing, MutantCounts, Searched, Survivor};
+pub use findings::{Assessment, Library, Line, LineMutant, Listing, MutantCounts, Searched, Survivor};
 pub use stage::{Job, run};

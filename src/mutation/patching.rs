@@ -103,6 +103,7 @@ impl Stage<'_> {
         let (file, line) = patch.places.first().cloned().unwrap_or_default();
         Survivor {
             id: patch.id.clone(),
+            group: patch.id.clone(),
             file,
             line,
             function: function.map(|function| function.name.clone()).unwrap_or_default(),

@@ -4,22 +4,25 @@ use super::ledger::Ledger;
 use super::survivors::{self, Why};
 use super::trial::{Court, Docket};
 use super::waivers::Waivers;
-use super::{Assessment, Searched, ids, lines, patches};
+use super::{Assessment, Searched, defaults, ids, libraries, lines, patches};
 use crate::control::Progress;
 use crate::error::Result;
-use crate::oracle::{Bench, Judgement};
+use crate::oracle::Judgement;
 use crate::pair::Pair;
-use crate::search::Settings;
+use crate::search::{Generator, Lead, Settings};
 use crate::side::{Instrumentation, Inventory, Mutant, Workshop};
 use crate::value::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem::discriminant;
 use std::time::{Duration, Instant};
 
 /// Trying known inputs is no search, so `--time` bounds it only loosely.
 const LEAST_TRYING_TIME: Duration = Duration::from_secs(20);
 const TRYING_TIME_PER_MUTANT: Duration = Duration::from_millis(500);
-/// More suspects than this would only repeat each other.
-const MOST_DIFFERING: usize = 16;
+/// More leads of one kind than this would only repeat each other.
+const MOST_LEADS: usize = 16;
+/// How many inputs every shard makes alike, so that all of them enter the functions that are easy to enter.
+const COMMON_INPUTS: u64 = 256;
 /// They only explain a survivor, so a few will do.
 const MOST_EXCUSES: usize = 32;
 
@@ -27,8 +30,10 @@ pub struct Job<'a> {
     /// With plain builds. Without a port, upstream is mutated, and a mutant that falsifies `ensure` is caught.
     pub pair: &'a Pair,
     pub workshop: &'a Workshop,
-    /// The stored inputs and the search's corpus. It may be empty.
-    pub inputs: &'a [Value],
+    /// Every shard has the same.
+    pub stored: &'a [Value],
+    /// What this run has come by otherwise, such as the search's corpus.
+    pub found: &'a [Value],
     pub settings: &'a Settings,
     /// Part K of N, counted from 1; `(1, 1)` is the whole.
     pub shard: (usize, usize),
@@ -46,6 +51,7 @@ pub struct Fate {
     /// It has been tried on the inputs before this one.
     pub tried_until: usize,
     pub cut_short: bool,
+    pub gives_another_error: bool,
     /// What its own search saw, if it had one.
     pub hunted: Option<Why>,
 }
@@ -63,8 +69,8 @@ pub struct Stage<'a> {
     pub ids: Vec<String>,
     /// By id.
     pub fates: BTreeMap<String, Fate>,
-    /// What a search of this stage found to be flaky.
-    pub flaky: Option<Value>,
+    /// The ledger starts with this many inputs that every shard has.
+    common_inputs: usize,
     pub searched: Searched,
     trying_time: Duration,
 }
@@ -72,7 +78,8 @@ pub struct Stage<'a> {
 pub fn run(job: &Job<'_>) -> Result<Assessment> {
     let patches = patches::load(&job.workshop.root, job.pair)?;
     let mut stage = Stage::start(job)?;
-    stage.learn(job.inputs)?;
+    stage.run_common_inputs()?;
+    stage.learn(job.found)?;
     stage.search_for_inputs()?;
     let mut found = Assessment::default();
     stage.try_patches(&patches, &mut found)?;
@@ -96,22 +103,45 @@ impl<'a> Stage<'a> {
             inventory: Inventory::default(),
             ids: Vec::new(),
             fates: BTreeMap::new(),
-            flaky: None,
+            common_inputs: 0,
             searched: Searched::default(),
             trying_time: job.settings.time.saturating_mul(3).max(LEAST_TRYING_TIME),
         })
     }
 
+    fn run_common_inputs(&mut self) -> Result<()> {
+        self.ledger.absorb(&mut self.court.bench, self.job.stored)?;
+        if self.job.shard.1 > 1 && self.job.settings.runs != Some(0) {
+            let mut generator = Generator::new(self.job.pair)?;
+            let made: Vec<Value> = (0..COMMON_INPUTS).map(|seed| generator.input(seed)).collect();
+            self.ledger.absorb(&mut self.court.bench, &made)?;
+        }
+        self.common_inputs = self.ledger.inputs.len();
+        Ok(())
+    }
+
     /// This shard's mutants in the functions that some input entered, viable or not.
+    ///
+    /// Shards split those of the functions that all of them enter. A function that only this shard's search led to
+    /// may be unknown to the others, so all its mutants are tried here.
     pub fn mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.ids
-            .iter()
-            .zip(&self.inventory.mutants)
-            .filter(|(id, mutant)| self.is_entered(mutant.function) && ids::is_in_shard(id, self.job.shard))
+        self.ids.iter().zip(&self.inventory.mutants).filter(|(id, mutant)| {
+            let entering = self.ledger.reaching(self.subject, self.inventory.functions[mutant.function].probe);
+            entering.first().is_some_and(|&first| first >= self.common_inputs || ids::is_in_shard(id, self.job.shard))
+        })
+    }
+
+    /// The id of its library's group, if it is in a published one.
+    pub fn group_of(&self, mutant: &Mutant) -> Option<String> {
+        libraries::group_of(&self.inventory, self.subject, self.inventory.functions[mutant.function].file)
+    }
+
+    pub fn is_waived(&self, id: &str, mutant: &Mutant) -> bool {
+        self.job.waivers.covers_in(id, self.group_of(mutant).as_deref())
     }
 
     pub fn unwaived_mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.mutants().filter(|(id, mutant)| !self.job.waivers.covers(id) && !self.is_waived_table(mutant.function))
+        self.mutants().filter(|(id, mutant)| !self.is_waived(id, mutant) && !self.is_waived_table(mutant.function))
     }
 
     pub fn is_entered(&self, function: usize) -> bool {
@@ -169,22 +199,29 @@ impl<'a> Stage<'a> {
         Ok(())
     }
 
-    /// A survivor that changes only what a deviation covers is excused, though no such input could catch it.
+    /// Finds the survivors that do change an outcome: one that a deviation covers, or which error the port gives.
     fn find_excuses(&mut self) -> Result<()> {
         let mut cases = Vec::new();
         for (id, mutant) in self.unwaived_mutants() {
             let fate = self.fate(id);
             if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.excused_on, fate.cut_short)
             {
-                let deviates = |&at: &usize| {
-                    matches!(self.ledger.inputs[at].judgement, Judgement::Deviation(_) | Judgement::Rounding)
+                let judged = |wanted: fn(Judgement) -> bool| {
+                    let inputs = self.affected_by(mutant).filter(|&at| wanted(self.ledger.inputs[at].judgement));
+                    Vec::from_iter(self.ledger.cheapest_first(inputs).into_iter().take(MOST_EXCUSES))
                 };
-                cases.push((id.clone(), switch, self.ledger.cheapest_first(self.affected_by(mutant).filter(deviates))));
+                let deviating = judged(|it| matches!(it, Judgement::Deviation(_) | Judgement::Rounding));
+                cases.push((id.clone(), switch, deviating, judged(|it| it == Judgement::BothFailed)));
             }
         }
-        for (id, switch, inputs) in cases.into_iter().filter(|(.., inputs)| !inputs.is_empty()) {
-            let excuse = self.court.excuse(&self.ledger, &inputs[..inputs.len().min(MOST_EXCUSES)], switch)?;
-            self.fates.entry(id).or_default().excused_on = excuse;
+        for (id, switch, deviating, failing) in cases {
+            let fate = self.fates.entry(id).or_default();
+            if !deviating.is_empty() {
+                fate.excused_on = self.court.excuse(&self.ledger, &deviating, switch)?;
+            }
+            if !failing.is_empty() {
+                fate.gives_another_error = self.court.gives_another_error(&self.ledger, &failing, switch)?;
+            }
         }
         Ok(())
     }
@@ -200,6 +237,8 @@ impl<'a> Stage<'a> {
             Why::NotReached
         } else if fate.excused_on.is_some() || self.ledger.witnesses(self.affected_by(mutant)).is_empty() {
             Why::Excused
+        } else if fate.gives_another_error {
+            Why::OtherError
         } else {
             Why::SameOutcome
         };
@@ -215,48 +254,51 @@ impl<'a> Stage<'a> {
                 (None, _) => found.counts.unviable += 1,
                 (_, Some(_)) => found.counts.caught += 1,
                 _ if !fate.cut_short => {
-                    found.survivors.push(survivors::of_mutant(
-                        &self.inventory,
-                        id,
-                        mutant,
-                        self.why(mutant, fate),
-                        searched,
-                    ));
+                    let (group, why) = (self.group_of(mutant), self.why(mutant, fate));
+                    let group = group.as_ref().unwrap_or(id);
+                    found.survivors.push(survivors::of_mutant(&self.inventory, id, group, mutant, why, searched));
                 }
-                _ => untried -= usize::from(self.job.waivers.covers(id)),
+                _ => untried -= usize::from(self.is_waived(id, mutant)),
             }
         }
         let tables = self.fold_tables(&mut found.survivors);
-        found.survivors.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        found.survivors.sort_by_key(|it| ((it.group != it.id).then(|| it.group.clone()), it.file.clone(), it.line));
         found.counts.total = found.counts.caught + found.survivors.len();
-        found.counts.waived = found.survivors.iter().filter(|survivor| self.job.waivers.covers(&survivor.id)).count();
+        let waived = found.survivors.iter().filter(|it| self.job.waivers.covers_in(&it.id, Some(&it.group)));
+        found.counts.waived = waived.count();
         found.gaps = self.gaps(&Vec::from_iter(patches.iter().filter(|patch| self.applies(patch))), untried);
         found.gaps.extend(tables);
-        (found.exhausting, found.searched) = (self.ledger.exhausting.clone(), self.searched.clone());
+        found.libraries = libraries::of_side(&self.pair, self.subject, &self.inventory);
+        found.searched = self.searched.clone();
         if let Some(upstream) = self.upstream()? {
             found.gaps.extend(lines::unreached(&upstream, &self.ledger));
-            found.gaps.extend(self.unused_defaults());
-            found.listings.extend(lines::listings(self, 0, &upstream).filter(|_| self.subject == 1));
+            found.gaps.extend(defaults::unused_defaults(&self.pair, &self.ledger));
+            // Without a port, all this has been said of upstream as the side with the mutants.
+            if self.subject == 1 {
+                found.gaps.extend(self.opaque_upstream(&upstream));
+                found.libraries.extend(libraries::of_side(&self.pair, 0, &upstream));
+                found.listings.extend(lines::listings(self, 0, &upstream));
+            }
         }
         found.listings.extend(lines::listings(self, self.subject, &self.inventory));
         let telling = self.fates.values().filter_map(|fate| fate.caught_by.or(fate.excused_on));
         found.worth_storing = self.ledger.covering(BTreeSet::from_iter(telling));
-        self.confirm_differences(&mut found)?;
+        found.leads = self.smallest_leads();
         Ok(found)
     }
 
-    /// Probes slow a call down, so what seemed to differ with them is asked of the plain builds.
-    fn confirm_differences(&self, found: &mut Assessment) -> Result<()> {
-        let suspects = (0..self.ledger.inputs.len()).filter(|&at| self.ledger.inputs[at].judgement.is_difference());
-        found.flaky.clone_from(&self.flaky);
-        for at in self.ledger.cheapest_first(suspects).into_iter().take(MOST_DIFFERING) {
-            let known = &self.ledger.inputs[at];
-            if Bench::confirm(self.job.pair, &known.input, &self.job.workshop.control)?.judgement.is_difference() {
-                found.differing.push(known.input.clone());
-            } else if !known.was_cut_off {
-                found.flaky.get_or_insert_with(|| known.input.clone());
-            }
-        }
-        Ok(())
+    /// A few of each kind.
+    fn smallest_leads(&self) -> Vec<Lead> {
+        let mut leads = self.ledger.leads.clone();
+        leads.sort_by_cached_key(|lead| lead.input().size());
+        let mut counts = HashMap::new();
+        leads.retain(|lead| {
+            let failure = if let Lead::UpstreamCutOff(_, kind) = lead { Some(*kind) } else { None };
+            let count = counts.entry((discriminant(lead), failure)).or_insert(0);
+            *count += 1;
+            // Each input on which upstream hangs costs its whole time limit again.
+            *count <= if failure.is_some() { 1 } else { MOST_LEADS }
+        });
+        leads
     }
 }

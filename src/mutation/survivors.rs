@@ -10,6 +10,8 @@ const MOST_LINES: usize = 6;
 pub enum Why {
     NotReached,
     SameOutcome,
+    /// It gives another error, which agrees with upstream's just as well.
+    OtherError,
     Excused,
 }
 
@@ -18,7 +20,7 @@ impl Why {
         match self {
             Self::NotReached => "not-reached",
             Self::SameOutcome => "same-outcome",
-            Self::Excused => "excused",
+            Self::OtherError | Self::Excused => "excused",
         }
     }
 
@@ -33,6 +35,11 @@ impl Why {
                 "Inputs reach this code, but the change shows in no outcome. Add an input that tells the two apart to \
                  the corpus.",
                 "If there is none, the two are equivalent: waive the mutant.",
+            ),
+            Self::OtherError => (
+                "This change gives another error, and nothing says which of the port's errors is right. Name the port's \
+                 errors as upstream does, or pair them under `errors` in the manifest's `[compare]`.",
+                "If callers do not tell them apart, waive the mutant.",
             ),
             Self::Excused => (
                 "A tolerance or deviation hides this change. Narrow it, in `[compare]` or in the deviation's `when`.",
@@ -60,7 +67,7 @@ pub fn abridged(code: &str) -> String {
     signed("", code).join("\n")
 }
 
-pub fn of_mutant(inventory: &Inventory, id: &str, mutant: &Mutant, why: Why, searched: bool) -> Survivor {
+pub fn of_mutant(inventory: &Inventory, id: &str, group: &str, mutant: &Mutant, why: Why, searched: bool) -> Survivor {
     let function = &inventory.functions[mutant.function];
     let file = &inventory.files[function.file];
     let part = |span| file.text.get(span).unwrap_or_default();
@@ -71,6 +78,7 @@ pub fn of_mutant(inventory: &Inventory, id: &str, mutant: &Mutant, why: Why, sea
     diff.extend(signed("+", format!("{before}{}{after}", mutant.replacement).trim_end()));
     Survivor {
         id: id.to_owned(),
+        group: group.to_owned(),
         file: file.path.clone(),
         line: line_at(&file.text, mutant.span.start),
         function: function.name.clone(),
@@ -79,6 +87,6 @@ pub fn of_mutant(inventory: &Inventory, id: &str, mutant: &Mutant, why: Why, sea
         why: why.word(),
         advice: why.advice(searched),
         diff: diff.join("\n"),
-        waiver: waivers::to_paste(id),
+        waiver: waivers::to_paste(group),
     }
 }

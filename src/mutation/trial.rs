@@ -118,6 +118,19 @@ impl Court {
         }
         Ok(None)
     }
+
+    /// Whether the mutant gives another error than the real port on one of `inputs`, on which both sides fail.
+    pub fn gives_another_error(&mut self, ledger: &Ledger, inputs: &[usize], mutant: u32) -> Result<bool> {
+        let fuel = fuel_for(inputs.iter().map(|&at| ledger.inputs[at].fuel).max().unwrap_or(0));
+        self.bench.reset()?;
+        let options = RunOptions { mutant, fuel, report_all: true, ..RunOptions::default() };
+        let trials = self.bench.run(&ledger.values(inputs), &options)?.trials;
+        let is_other = |trial: &Trial| {
+            let real = ledger.inputs[inputs[trial.index]].tolerated.as_ref();
+            real.zip(trial.outcomes.as_ref()).is_some_and(|(real, [_, port])| real.class() != port.class())
+        };
+        Ok(trials.iter().any(is_other))
+    }
 }
 
 fn is_excused(trial: &Trial, ledger: &Ledger, at: usize) -> bool {

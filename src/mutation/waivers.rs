@@ -1,6 +1,5 @@
 //! `mutants/<pair>/waivers.toml`: survivors and gaps that the user has accepted, each with a reason.
 
-use super::{Gap, Survivor};
 use crate::error::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -44,7 +43,7 @@ impl Waivers {
         }
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let table: toml::Table = toml::from_str(text).context(|| "this is not valid TOML")?;
         match table.get("format").map(toml::Value::as_integer) {
             Some(Some(FORMAT)) => {}
@@ -65,15 +64,17 @@ impl Waivers {
         self.0.iter().any(|waiver| waiver.id == id)
     }
 
-    /// Takes what is waived off both lists, and gives the waivers that did so.
-    pub fn apply(&self, survivors: &mut Vec<Survivor>, gaps: &mut Vec<Gap>) -> Vec<Waiver> {
-        let mut matched = BTreeSet::new();
-        matched.extend(survivors.extract_if(.., |survivor| self.covers(&survivor.id)).map(|survivor| survivor.id));
-        matched.extend(gaps.extract_if(.., |gap| gap.waiver.is_some() && self.covers(&gap.id)).map(|gap| gap.id));
-        self.0.iter().filter(|waiver| matched.remove(&waiver.id)).cloned().collect()
+    /// Whether a finding is waived by its own id, or with its group.
+    pub fn covers_in(&self, id: &str, group: Option<&str>) -> bool {
+        self.covers(id) || group.is_some_and(|group| self.covers(group))
     }
 
-    /// Those that matched nothing. `used` is what `apply` gave, for all the pairs that share the file.
+    /// Those with one of `ids`, each id once.
+    pub fn among(&self, mut ids: BTreeSet<String>) -> Vec<Waiver> {
+        self.0.iter().filter(|waiver| ids.remove(&waiver.id)).cloned().collect()
+    }
+
+    /// Those that matched nothing. `used` holds those that did, for all the pairs that share the file.
     pub fn stale<'a>(&self, used: impl IntoIterator<Item = &'a Waiver>) -> Vec<Waiver> {
         let used: BTreeSet<&str> = used.into_iter().map(|waiver| waiver.id.as_str()).collect();
         self.0.iter().filter(|waiver| !used.contains(waiver.id.as_str())).cloned().collect()

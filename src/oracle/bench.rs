@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use crate::runtime::call::Call;
 use crate::runtime::coverage::Feature;
-use crate::runtime::executor::protocol::{Batch, ErrorsAgree, Status};
-use crate::value::{FailureKind, Outcome, Value, same_name};
+use crate::runtime::executor::protocol::{Batch, Shortcuts, Status};
+use crate::value::{Failure, FailureKind, Outcome, Value};
 use crate::worker::{Limits, Observed, Stop};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -79,6 +79,10 @@ pub struct Trial {
 }
 
 impl Trial {
+    pub fn upstream_failure(&self) -> Option<&Failure> {
+        self.outcomes.as_ref()?[0].failure()
+    }
+
     /// Whether a side crashed or hung.
     pub fn was_cut_off(&self) -> bool {
         self.outcomes.iter().flatten().any(|outcome| outcome.failure_kind().is_some_and(FailureKind::is_exhaustion))
@@ -102,10 +106,12 @@ pub struct Bench {
     runner: Runner,
     rules: Rules,
     limits: Limits,
-    watch: [u64; 2],
+    watch: u64,
+    /// Whether results carry their facets.
+    facets: bool,
     /// The side that mutants are in.
     mutated: usize,
-    errors_agree: ErrorsAgree,
+    shortcuts: Shortcuts,
     has_ensure: bool,
     has_deviations: bool,
     /// Upstream's outcomes so far: by the worker's hash of their class, and by name where a trial told it.
@@ -116,15 +122,10 @@ pub struct Bench {
 impl Bench {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
         let rules = Rules::of(pair);
-        // Listing other partners for an error keeps it from agreeing with its namesake.
-        let renames = pair.compare.errors.iter().any(|(name, to)| !to.iter().any(|other| same_name(name, other)));
         Ok(Self {
             runner: Runner::start(pair, control)?,
-            errors_agree: match rules.any_errors_agree() {
-                true => ErrorsAgree::Always,
-                false if renames => ErrorsAgree::Never,
-                false => ErrorsAgree::IfEqual,
-            },
+            shortcuts: rules.shortcuts(),
+            facets: pair.is_all_python(),
             rules,
             limits: pair.limits,
             watch: pair.watch,
@@ -171,6 +172,21 @@ impl Bench {
         classes
     }
 
+    /// Runs inputs for what the sides do on them, and judges nothing. A side whose call is `None` does not run. It
+    /// stops after an input on which a side hangs.
+    pub fn observe(&mut self, mut inputs: &[Value], calls: [Option<Call>; 2]) -> Result<Vec<Observed>> {
+        let batch = Batch {
+            calls: calls.map(|call| Call { facets: self.facets, ..call.unwrap_or_default() }),
+            skip: calls.map(|call| call.is_none()),
+            report_all: true,
+            // A result that cannot be read is no error here, where inputs may be outside the domain.
+            is_broken: true,
+            ..Batch::default()
+        };
+        let stop = Stop { deadline: None, at_hang: true };
+        Ok(self.runner.run(&mut inputs, 0, &batch, self.limits, stop)?.details)
+    }
+
     pub fn try_one(&mut self, input: &Value, options: &RunOptions) -> Result<Trial> {
         let options = RunOptions { report_all: true, deadline: None, ..*options };
         let mut results = self.run(std::slice::from_ref(input), &options)?;
@@ -206,18 +222,20 @@ impl Bench {
         results: &mut Results,
     ) -> Result<()> {
         let broken = options.mutant != 0 || options.patched;
-        let mut calls = self.watch.map(|watch| Call {
-            watch,
+        let mut calls = [Call {
+            watch: self.watch,
+            facets: self.facets,
             trace: options.trace,
             probe: options.probe || options.mutant != 0,
             ..Call::default()
-        });
+        }; 2];
         calls[self.mutated] = Call { mutant: options.mutant, fuel: options.fuel, ..calls[self.mutated] };
         let batch = Batch {
             calls,
             skip: [false; 2],
             report_all: options.report_all,
-            errors_agree: self.errors_agree,
+            shortcuts: self.shortcuts,
+            is_broken: broken,
             ensure: self.has_ensure && !broken,
             stop_at_unequal: stop,
         };
@@ -248,6 +266,11 @@ impl Bench {
             if let Some([upstream, port]) = &trial.outcomes {
                 if summary.status() == Status::Unequal {
                     trial.judgement = self.judge(inputs.at(index), upstream, port, broken);
+                    if trial.judgement == Judgement::BothFailed
+                        && let Some(key) = self.rules.key_of_agreeing_errors([upstream, port])
+                    {
+                        self.shortcuts.add_error_pair(key);
+                    }
                     *self.named_classes.entry(upstream.class().to_owned()).or_default() += 1;
                 } else {
                     self.hashed_classes.entry(summary.class()).or_insert_with(|| (upstream.class().to_owned(), 0));
@@ -348,5 +371,6 @@ fn trial(observed: Observed, index: usize, judgement: Judgement) -> Trial {
         let port = port.unwrap_or_else(|| upstream.clone());
         [upstream, port]
     });
+    let unbuildable = unbuildable.map(|it| it.message);
     Trial { index, judgement, outcomes, unbuildable, features, operands, work, fuel_spent }
 }

@@ -4,7 +4,7 @@ use super::assignment::{Key, assign};
 use super::unordered::Unordered;
 use super::values::Comparer;
 use crate::pair::pair_fields;
-use crate::value::{Record, Value};
+use crate::value::{Record, Value, same_name};
 use std::borrow::Cow;
 
 /// Up to this size, trying every partner is faster than sorting, and allocates nothing.
@@ -46,6 +46,9 @@ impl Comparer<'_> {
             return false;
         }
         let values_agree = |a: &Entry, b: &Entry| self.agree(&a.1, &b.1, below_key(order, &a.0));
+        if self.is_strict && !order.here {
+            return a.iter().zip(b).all(|(a, b)| self.keys_agree(&a.0, &b.0, order) && values_agree(a, b));
+        }
         let exact = Self { tolerance: None, ignore_text: false, ..self };
         // Keys are distinct, so equal keys settle the partners and each value is compared once.
         let by_keys = if a.len() <= SMALL {
@@ -94,27 +97,34 @@ impl Comparer<'_> {
     }
 
     pub fn records(self, a: &Record, b: &Record, order: &Unordered) -> bool {
-        a.values.len() == b.values.len() && self.fields(a, || b.fields(), order)
+        if a.of.fields == b.of.fields {
+            return a.fields().zip(&b.values).all(|((name, a), b)| self.agree(a, b, order.field(name)));
+        }
+        let has = |record: &Record, wanted: &str| record.of.fields.iter().any(|name| same_name(name, wanted));
+        let ours = self.fields_of(a, |name| has(b, name));
+        self.fields(&ours, &self.flipped().fields_of(b, |name| has(a, name)), order)
     }
 
     pub fn record_and_map(self, record: &Record, entries: &[Entry], order: &Unordered) -> bool {
-        record.values.len() == entries.len()
-            && named_entries(entries).count() == entries.len()
-            && self.fields(record, || named_entries(entries), order)
+        let theirs: Vec<_> = named_entries(entries).collect();
+        let ours = self.fields_of(record, |wanted| theirs.iter().any(|(name, _)| same_name(name, wanted)));
+        theirs.len() == entries.len() && self.fields(&ours, &theirs, order)
     }
 
-    /// `theirs` has as many fields as `ours`.
-    fn fields<'a, I>(self, ours: &Record, theirs: impl Fn() -> I, order: &Unordered) -> bool
-    where
-        I: Iterator<Item = (&'a str, &'a Value)>,
-    {
-        if ours.fields().zip(theirs()).all(|((a, _), (b, _))| a == b) {
-            return ours.fields().zip(theirs()).all(|((name, a), (_, b))| self.agree(a, b, order.field(name)));
+    /// The fields of the first value's record, without those of its optional properties that the other value lacks.
+    pub fn fields_of(self, record: &Record, other_has: impl Fn(&str) -> bool) -> Vec<(&str, &Value)> {
+        let is_optional = |name: &str| self.optional_properties[0].iter().any(|it| it.is(&record.of.name, name));
+        record.fields().filter(|(name, _)| !is_optional(name) || other_has(name)).collect()
+    }
+
+    fn fields(self, ours: &[(&str, &Value)], theirs: &[(&str, &Value)], order: &Unordered) -> bool {
+        if ours.len() != theirs.len() {
+            return false;
         }
-        let (names, values): (Vec<_>, Vec<_>) = theirs().unzip();
-        let partners = pair_fields(&ours.fields().map(|(name, _)| name).collect::<Vec<_>>(), &names);
-        let mut fields = ours.fields().zip(partners);
-        fields.all(|((name, a), partner)| partner.is_some_and(|at| self.agree(a, values[at], order.field(name))))
+        let [our_names, their_names] =
+            [ours, theirs].map(|fields| Vec::from_iter(fields.iter().map(|(name, _)| *name)));
+        let mut fields = ours.iter().zip(pair_fields(&our_names, &their_names));
+        fields.all(|((name, a), partner)| partner.is_some_and(|at| self.agree(a, theirs[at].1, order.field(name))))
     }
 }
 

@@ -4,6 +4,7 @@ mod assignment;
 mod bench;
 mod collections;
 mod errors;
+mod facets;
 mod numbers;
 mod place;
 #[cfg(test)]
@@ -13,5 +14,6 @@ mod unordered;
 mod values;
 
 pub use bench::{Bench, Judgement, Results, RunOptions, Trial};
+pub use errors::ErrorParts;
 pub use place::Place;
 pub use rules::{Agreement, Rules};

@@ -32,7 +32,13 @@ pub(super) fn find(comparer: Comparer<'_>, path: String, a: &Value, b: &Value, o
         Some(Step { label, parts: [a, b], .. }) => {
             Place { path: path + &label, upstream: a.cloned(), port: b.cloned() }
         }
-        None => Place { path, upstream: Some(a.clone()), port: Some(b.clone()) },
+        None => match (a, b) {
+            (Value::Variant(x, None), Value::Variant(y, None)) if same_name(x, y) => {
+                let [upstream, port] = [0, 1].map(|side| comparer.conflict_of(x).map(|it| it.values[side].clone()));
+                Place { path: path + ".value", upstream, port }
+            }
+            _ => Place { path, upstream: Some(a.clone()), port: Some(b.clone()) },
+        },
     }
 }
 
@@ -70,7 +76,8 @@ fn first_step<'a>(comparer: Comparer<'_>, a: &'a Value, b: &'a Value, order: &'a
             Some(Step { label: format!(".{x}"), parts: [Some(a), Some(b)], order: order.variant(x) })
         }
         _ => {
-            let ((our_names, ours), (their_names, theirs)) = (fields(a)?, fields(b)?);
+            let ((our_names, ours), (their_names, theirs)) =
+                (fields(comparer, a, b)?, fields(comparer.flipped(), b, a)?);
             let step = |name: &str, parts| Step { label: format!(".{name}"), parts, order: order.field(name) };
             let partners = pair_fields(&our_names, &their_names);
             let shared = partners
@@ -83,9 +90,15 @@ fn first_step<'a>(comparer: Comparer<'_>, a: &'a Value, b: &'a Value, order: &'a
     }
 }
 
-fn fields(value: &Value) -> Option<(Vec<&str>, Vec<&Value>)> {
+/// The fields of the first value that count against `other`.
+fn fields<'a>(comparer: Comparer<'_>, value: &'a Value, other: &Value) -> Option<(Vec<&'a str>, Vec<&'a Value>)> {
+    let other_has = |wanted: &str| match other {
+        Value::Record(record) => record.fields().any(|(name, _)| same_name(name, wanted)),
+        Value::Map(entries) => named_entries(entries).any(|(name, _)| same_name(name, wanted)),
+        _ => false,
+    };
     match value {
-        Value::Record(record) => Some(record.fields().unzip()),
+        Value::Record(record) => Some(comparer.fields_of(record, other_has).into_iter().unzip()),
         Value::Map(entries) => Some(named_entries(entries).unzip()),
         _ => None,
     }

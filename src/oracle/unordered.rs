@@ -26,6 +26,10 @@ impl Unordered {
         Self { here: paths.iter().any(Vec::is_empty), below }
     }
 
+    pub fn is_nowhere(&self) -> bool {
+        !self.here && self.below.is_empty()
+    }
+
     #[inline]
     fn find(&self, wanted: impl Fn(&Segment) -> bool) -> Option<&Self> {
         self.below.iter().find(|(step, _)| wanted(step)).map(|(_, node)| node)

@@ -2,8 +2,8 @@
 
 use super::numbers;
 use super::unordered::Unordered;
-use crate::pair::{Kind, Tolerance};
-use crate::value::{Value, same_name};
+use crate::pair::{EnumConflict, Kind, Tolerance};
+use crate::value::{ClassMember, Value, same_name, same_words};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Comparer<'a> {
@@ -18,20 +18,39 @@ pub(super) struct Comparer<'a> {
     pub ignore_text: bool,
     /// For each of the two values, its side's `Signature::members`.
     pub members: [&'a [(String, Value)]; 2],
+    /// For each of the two values, the properties that the other side need not have.
+    pub optional_properties: [&'a [ClassMember]; 2],
+    /// Variants that agree with nothing, as the sides give them different values.
+    pub enum_conflicts: &'a [EnumConflict],
+    /// Whether the kinds of numbers and the order of maps count, as they do for a caller of two Python functions.
+    pub is_strict: bool,
 }
 
 impl Comparer<'_> {
     pub fn flipped(self) -> Self {
-        let flip = |[a, b]: [bool; 2]| [b, a];
-        let [ours, theirs] = self.members;
-        Self { python: flip(self.python), through_json: flip(self.through_json), members: [theirs, ours], ..self }
+        fn flip<T>([a, b]: [T; 2]) -> [T; 2] {
+            [b, a]
+        }
+        Self {
+            python: flip(self.python),
+            through_json: flip(self.through_json),
+            members: flip(self.members),
+            optional_properties: flip(self.optional_properties),
+            ..self
+        }
+    }
+
+    pub fn conflict_of(&self, variant: &str) -> Option<&EnumConflict> {
+        self.enum_conflicts.iter().find(|conflict| same_name(&conflict.variant, variant))
     }
 
     pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
         match (a, b) {
             (Value::Int(a), Value::Int(b)) => a == b,
             (Value::Bool(a), Value::Bool(b)) => a == b,
-            (Value::Null, Value::Null) | (Value::Absent, Value::Absent) => true,
+            (Value::Null, Value::Null) => true,
+            // Only an input has these. Whatever default took the place of one is no change to that input.
+            (Value::Absent, _) => true,
             (Value::Text(a), Value::Text(b)) => a == b || self.ignore_text,
             (Value::Bytes(a), Value::Bytes(b)) if !order.here => a == b,
             (Value::List(a), Value::List(b)) => self.sequences(a, b, order),
@@ -39,8 +58,16 @@ impl Comparer<'_> {
             (Value::Map(a), Value::Map(b)) => self.maps(a, b, order),
             (Value::Record(a), Value::Record(b)) => self.records(a, b, order),
             (Value::Some(a), Value::Some(b)) => self.agree(a, b, order),
+            (Value::Variant(a, None), Value::Variant(_, None)) if self.conflict_of(a).is_some() => false,
             (Value::Variant(a, x), Value::Variant(b, y)) => {
                 same_name(a, b) && self.payloads(x.as_deref(), y.as_deref(), order.variant(a))
+            }
+            // `1.0` and `1.00` are printed differently.
+            (Value::Decimal(a), Value::Decimal(b)) if self.is_strict => a == b,
+            (Value::Float(_), Value::Int(_) | Value::Big(_)) | (Value::Int(_) | Value::Big(_), Value::Float(_))
+                if self.is_strict =>
+            {
+                false
             }
             _ if numbers::is_number(a) && numbers::is_number(b) => numbers::agree(a, b, self.tolerance),
             _ => self.across_kinds(a, b, order).or_else(|| self.flipped().across_kinds(b, a, order)).unwrap_or(false),
@@ -73,12 +100,12 @@ impl Comparer<'_> {
             (Value::List(a), Value::Set(b)) => (order.here || self.through_json[0]) && self.sets(a, b, order),
             (Value::Record(record), Value::Map(entries)) => self.record_and_map(record, entries, order),
             (Value::Record(record), Value::List(items)) => {
-                let mut parts = record.fields().zip(items);
-                record.values.len() == items.len() && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
+                let has_all = record.values.len() == items.len();
+                let fields = self.fields_of(record, |_| has_all);
+                let mut parts = fields.iter().zip(items);
+                fields.len() == items.len() && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
             }
-            (Value::Variant(name, None), Value::Text(text)) => {
-                **name == **text || is_word(text) && same_name(name, text)
-            }
+            (Value::Variant(name, None), Value::Text(text)) => same_words(text, name),
             (Value::Variant(name, None), Value::Int(number)) => name.parse() == Ok(*number),
             (Value::Variant(name, payload), Value::Record(record)) if same_name(name, &record.of.name) => {
                 self.payloads(payload.as_deref(), Some(b), order.variant(name))
@@ -167,9 +194,4 @@ fn tagged<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
     let Value::Map(entries) = map else { return None };
     let [(Value::Text(key), payload)] = entries.as_slice() else { return None };
     same_name(key, name).then_some(payload)
-}
-
-/// Whether text could be a name: `"_"` is not the same name as `""`.
-fn is_word(text: &str) -> bool {
-    text.chars().any(char::is_alphanumeric)
 }

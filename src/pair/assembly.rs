@@ -1,15 +1,15 @@
 //! Builds the sides of a recipe and joins them into a pair.
 
-use super::domain::{self, Draft, Signed, glue, parameters};
+use super::domain::{self, Domain, Draft, PORT, Signed, UPSTREAM, glue, parameters};
 use super::recipe::{Parts, Recipe};
-use super::{Pair, Projection, Segment};
+use super::{Pair, Projection, Segment, enum_values};
 use crate::error::{Error, Result, suggestion};
+use crate::gap::Partial;
+use crate::runtime::call::Call;
 use crate::side::{self, Instrumentation, Language, Side, Workshop};
 use crate::value::{Shape, same_name};
 
-const ROLES: [&str; 2] = ["upstream", "the port"];
-
-pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> Result<Pair> {
+pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> Result<Partial<Pair>> {
     let Parts { builders, function, section } = parts;
     if builders.len() == 1 && section.ensure.is_none() {
         return Err(Error::User(format!("{} has neither a `port` nor an `ensure`: give it one", recipe.name)));
@@ -23,18 +23,31 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     }
     let sides = builders.iter().map(|builder| builder.side(workshop, Instrumentation::Plain, *function));
     let sides: Vec<Side> = sides.collect::<Result<_>>()?;
-    let signed = sides.iter().zip(builders).zip(ROLES).filter_map(|((side, builder), role)| {
+    let signed = sides.iter().zip(builders).zip([UPSTREAM, PORT]).filter_map(|((side, builder), role)| {
         let (file, function) = (&*builder.written.file, &*builder.functions[*function]);
-        Some(Signed { role, language: side.language, file, function, signature: side.signature.as_ref()? })
+        Some(Signed {
+            role,
+            language: side.language,
+            file,
+            function,
+            signature: side.signature.as_ref()?,
+            constants: &side.constants,
+        })
     });
     let signed: Vec<_> = signed.collect();
     check_shared_rules(parts, workshop)?;
 
     let folder = &builders[0].written.target.folder;
     let annotated = |annotation: &str| side::python::shape_of_annotation(annotation, workshop, folder, python);
-    let draft =
-        Draft { sides: &signed, rules: &section.inputs, finite: section.compare.over_reals, annotated: &annotated };
-    let (domain, notes) = draft.domain()?;
+    let is_read = |name: &str| section.expressions().any(|text| text.split(is_no_letter).any(|word| word == name));
+    let finite = section.compare.over_reals;
+    let draft = Draft { sides: &signed, rules: &section.inputs, finite, is_read: &is_read, annotated: &annotated };
+    let mut gaps = Vec::new();
+    let Domain { shape: domain, surroundings, notes } = draft.domain()?.take(&mut gaps);
+    let enum_conflicts = match signed.as_slice() {
+        [upstream, port] => enum_values::conflicts([upstream.signature, port.signature], &domain).take(&mut gaps),
+        _ => Vec::new(),
+    };
     let project = |side: &Side| match &side.signature {
         Some(signature) => Projection::onto(&domain, signature).ok_or_else(|| {
             let problem = "a type in [inputs], or one side's, cannot be given to both".to_owned();
@@ -43,7 +56,9 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         None => Ok(Projection::self_describing(&domain)),
     };
     let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];
-    let (watch, watched) = if sides.len() == 2 { watch(&domain, &signed) } else { (0, Vec::new()) };
+    let changeable = [0, 1].map(|at| sides.get(at).map_or(0, |side| changeable(&domain, side)));
+    let watch = changeable[0] & changeable[1];
+    let watched: Vec<_> = Call::watched(watch, parameters::names(&domain)).map(|(_, name)| name.clone()).collect();
     check_unordered(parts, &watched)?;
 
     let mut sides = sides.iter().cloned();
@@ -54,8 +69,10 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         upstream: sides.next().ok_or_else(|| Error::Bug("a pair without upstream".into()))?,
         port: sides.next(),
         projections,
-        watch: [watch; 2],
-        watched,
+        surroundings,
+        enum_conflicts,
+        changeable,
+        watch,
         limits: section.limits,
         compare: section.compare.clone(),
         assume: section.assume.clone(),
@@ -70,16 +87,20 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     if pair.has_expressions() && python.is_none() {
         pair.expression_host = Some(side::python::host(workshop, folder)?);
     }
-    Ok(pair)
+    Ok(Partial::new(pair, gaps))
 }
 
-/// The parameters that both sides can change: a bit for each, and their names. A command may change any.
-fn watch(domain: &Shape, sides: &[Signed<'_>]) -> (u64, Vec<String>) {
-    let Shape::Record(of, shapes) = domain else { return (0, Vec::new()) };
-    let can_change =
-        |&at: &usize| sides.iter().all(|side| parameters::can_change(side.language, side.signature, at, &shapes[at]));
-    let positions = (0..shapes.len().min(u64::BITS as usize)).filter(can_change);
-    (positions.clone().map(|at| 1 << at).sum(), positions.map(|at| of.fields[at].clone()).collect())
+fn is_no_letter(c: char) -> bool {
+    !c.is_alphanumeric() && c != '_'
+}
+
+/// A bit for each parameter that the side can change. A command may change any.
+fn changeable(domain: &Shape, side: &Side) -> u64 {
+    let Shape::Record(_, shapes) = domain else { return 0 };
+    let can_change = |&(at, shape): &(usize, &Shape)| {
+        side.signature.as_ref().is_none_or(|signature| parameters::can_change(side.language, signature, at, shape))
+    };
+    Call::watched(u64::MAX, shapes).filter(can_change).map(|(at, _)| 1 << at).sum()
 }
 
 /// A rule for all the functions of a manifest must fit at least one.

@@ -1,9 +1,9 @@
 //! A pair that is built and ready to run.
 
-use super::domain::wording;
-use super::{Compare, Deviation, Projection, SolverSettings, Written};
+use super::domain::{parameters, wording};
+use super::{Compare, Deviation, EnumConflict, Projection, SolverSettings, Surroundings, Written};
 use crate::error::{Error, Result};
-use crate::side::{self, Execution, Instrumentation, Order, Side, Workshop};
+use crate::side::{self, Execution, Instrumentation, Language, Order, Side, Workshop};
 use crate::value::Shape;
 use crate::worker::{Launch, Limits, Program};
 use std::collections::BTreeMap;
@@ -22,17 +22,19 @@ pub struct Pair {
     pub port: Option<Side>,
     /// Without a port, both are upstream's.
     pub projections: [Projection; 2],
-    /// `Call::watch` for each side.
-    pub watch: [u64; 2],
-    /// The names of the watched parameters.
-    pub watched: Vec<String>,
+    pub surroundings: Surroundings,
+    pub enum_conflicts: Vec<EnumConflict>,
+    /// For each side, a bit for each parameter that it can change where its caller sees it.
+    pub changeable: [u64; 2],
+    /// Those that both can change, which are compared after each call.
+    pub watch: u64,
     pub limits: Limits,
     pub compare: Compare,
     pub assume: Option<String>,
     pub ensure: Option<String>,
     pub deviations: Vec<Deviation>,
     pub solver: SolverSettings,
-    /// Where the domain leaves out something that one side accepts.
+    /// Where the domain leaves out something that only the port accepts.
     pub notes: Vec<String>,
     /// The interpreter for expressions, where no side brings one.
     pub(super) expression_host: Option<Program>,
@@ -42,9 +44,23 @@ pub struct Pair {
 }
 
 impl Pair {
+    /// A side as the pair's manifest names it, or would.
+    pub fn target_of(&self, side: usize) -> String {
+        let builder = &self.builders[side];
+        builder.written.naming(if self.name == self.family { &builder.functions[self.function] } else { "" })
+    }
+
     /// Upstream, then the port if there is one.
     pub fn sides(&self) -> impl Iterator<Item = &Side> {
         [&self.upstream].into_iter().chain(&self.port)
+    }
+
+    pub fn parameters(&self) -> &[String] {
+        parameters::names(&self.domain)
+    }
+
+    pub fn is_all_python(&self) -> bool {
+        self.port.is_some() && self.sides().all(|side| side.language == Language::Python)
     }
 
     pub fn has_expressions(&self) -> bool {

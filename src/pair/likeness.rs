@@ -1,6 +1,6 @@
 //! Which parts of two types stand for each other. The domain and the projections must decide this alike.
 
-use crate::value::{EnumShape, Shape, Value, VariantShape, same_name};
+use crate::value::{EnumShape, Shape, Value, VariantShape, same_name, same_words};
 
 /// The built-in types, after which the members of a union are named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ impl Kind {
         })
     }
 
-    fn of(shape: &Shape) -> Option<Self> {
+    pub(super) fn of(shape: &Shape) -> Option<Self> {
         Some(match shape.resolved() {
             Shape::Bool => Self::Bool,
             Shape::Int(_) => Self::Int,
@@ -103,7 +103,7 @@ pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>
 pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {
     /// `Literal["read-only"]` is `ReadOnly`.
     fn spells(a: &VariantShape, b: &VariantShape) -> bool {
-        matches!(&a.stands_for, Some(Value::Text(text)) if same_name(&text.replace(['-', ' '], "_"), &b.name))
+        matches!(&a.stands_for, Some(Value::Text(text)) if same_words(text, &b.name))
     }
     /// Two enums may number different things alike, so numbers match only where one is its own name.
     fn same_value(a: &VariantShape, b: &VariantShape) -> bool {
@@ -139,7 +139,7 @@ pub(super) fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
         _ => variant.name.to_string(),
     };
     let value = match plain {
-        Shape::Text(_) => Value::Text(text),
+        Shape::Text(_) | Shape::Any => Value::Text(text),
         Shape::Bytes(_) => Value::Bytes(text.into_bytes()),
         _ => variant.stands_for.clone()?,
     };

@@ -3,8 +3,10 @@
 mod assembly;
 mod built;
 mod domain;
+mod enum_values;
 mod inputs;
 mod likeness;
+mod lineup;
 mod manifest;
 mod projection;
 mod recipe;
@@ -14,10 +16,13 @@ mod settings;
 mod target;
 
 pub use built::Pair;
+pub use domain::Surroundings;
+pub use enum_values::EnumConflict;
 pub use inputs::Inputs;
 pub use likeness::{Kind, pair_fields};
+pub use lineup::Unpaired;
 pub use projection::Projection;
-pub use recipe::{Recipe, Unpaired};
+pub use recipe::{LoneMember, Recipe};
 pub use runner::{Claim, Runner};
 pub use selection::{current_folder, root_from, select};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};

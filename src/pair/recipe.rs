@@ -2,13 +2,14 @@
 
 use super::built::Builder;
 use super::likeness::pair_fields;
-use super::manifest::{Manifest, Origin, Section};
+use super::lineup::Lineup;
+use super::manifest::{Manifest, Section};
 use super::selection::Selection;
 use super::target::Written;
 use super::{Pair, assembly};
 use crate::error::{Error, Result, suggestion};
+use crate::gap::{Gap, Partial};
 use crate::side::{self, Workshop};
-use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,12 +34,15 @@ pub(super) struct Parts {
     pub section: Section,
 }
 
-/// A function that was not compared, as only one of two files has it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Unpaired {
-    pub function: String,
-    /// The file or module that has it.
-    pub only_in: String,
+/// A public function or class of upstream that no pair compares. `check` lists it beside the pairs.
+pub struct LoneMember {
+    /// As the pair would be named.
+    pub name: String,
+    pub family: String,
+    pub upstream: String,
+    /// The words that select it, with the pairs of its file.
+    pub words: Vec<String>,
+    pub gap: Gap,
 }
 
 impl Recipe {
@@ -55,11 +59,22 @@ impl Recipe {
     }
 
     fn alone(self) -> Selection {
-        Selection { recipes: vec![self], unpaired: Vec::new() }
+        Selection { recipes: vec![self], ..Selection::default() }
     }
 
-    pub fn build(&self, workshop: &Workshop) -> Result<Pair> {
+    /// The pair, with what its signatures leave uncompared.
+    pub fn assemble(&self, workshop: &Workshop) -> Result<Partial<Pair>> {
         assembly::assemble(self, self.parts.as_ref().map_err(Error::clone)?, workshop)
+    }
+
+    /// The pair alone, for commands that give no verdict.
+    pub fn build(&self, workshop: &Workshop) -> Result<Pair> {
+        Ok(self.assemble(workshop)?.take(&mut Vec::new()))
+    }
+
+    /// The function's name, if it is one of a manifest's `functions`.
+    pub fn function(&self) -> Option<&str> {
+        self.name.strip_prefix(&self.family)?.strip_prefix('/')
     }
 
     /// Builds each side, without matching their signatures.
@@ -75,69 +90,24 @@ impl Recipe {
     }
 }
 
-/// The functions of each side, in step.
-struct Lineup {
-    names: Vec<Vec<String>>,
-    unpaired: Vec<Unpaired>,
-}
-
-impl Lineup {
-    fn of_one(names: impl IntoIterator<Item = String>) -> Self {
-        Self { names: names.into_iter().map(|name| vec![name]).collect(), unpaired: Vec::new() }
-    }
-
-    /// Every function that all of `sides` have.
-    fn of_all(sides: &[Written], workshop: &Workshop) -> Result<Self> {
-        let all = sides.iter().map(|side| side::functions(&side.target, workshop)).collect::<Result<Vec<_>>>()?;
-        let (ours, theirs) = (&all[0], &all[all.len() - 1]);
-        let shared = ours.iter().zip(pair_fields(ours, theirs));
-        let shared = shared.filter_map(|(name, partner)| Some((name.clone(), theirs[partner?].clone())));
-        let names: Vec<Vec<String>> =
-            <[_; 2]>::from(shared.collect::<(Vec<_>, Vec<_>)>()).into_iter().take(sides.len()).collect();
-        if names[0].is_empty() {
-            let has = |(side, all): (&Written, &Vec<String>)| match all.is_empty() {
-                true => format!("{} has no public function", side.file),
-                false => format!("{} has {}", side.file, all.join(", ")),
-            };
-            let found = sides.iter().zip(&all).map(has).collect::<Vec<_>>().join("; ");
-            return Err(Error::User(format!("no function to compare: {found}. Name each side as FILE:FUNCTION")));
-        }
-        let mut unpaired = Vec::new();
-        for ((side, all), paired) in sides.iter().zip(all).zip(&names) {
-            let lone = all.into_iter().filter(|function| !paired.contains(function));
-            unpaired.extend(lone.map(|function| Unpaired { function, only_in: side.file.clone() }));
-        }
-        Ok(Self { names, unpaired })
-    }
-
-    /// `listed`, in each side's own spelling. A name that a side does not list may be private, or a method.
-    fn of_listed(sides: &[Written], listed: &[String], origin: &Origin, workshop: &Workshop) -> Result<Self> {
-        if listed == ["*"] {
-            return Self::of_all(sides, workshop);
-        }
-        let is_odd = |(at, name): (usize, &String)| name == "*" || listed[..at].contains(name);
-        if listed.is_empty() || listed.iter().enumerate().any(is_odd) {
-            return Err(origin.error("`functions` must list each name once, or be [\"*\"]"));
-        }
-        let spelt = |side: &Written| {
-            let own = side::functions(&side.target, workshop)?;
-            let names = listed.iter().zip(pair_fields(listed, &own));
-            Ok(names.map(|(name, partner)| partner.map_or(name, |at| &own[at]).clone()).collect())
-        };
-        Ok(Self { names: sides.iter().map(spelt).collect::<Result<_>>()?, unpaired: Vec::new() })
-    }
-
-    /// Each recipe is named after upstream's function, and selected by its two targets.
-    fn recipes(self, sides: &[Written], section: impl Fn(&str) -> Section) -> Selection {
-        let builder = |(side, names): (&Written, &Vec<String>)| Arc::new(Builder::new(side.clone(), names.clone()));
-        let builders: Vec<_> = sides.iter().zip(&self.names).map(builder).collect();
-        let recipe = |(function, name): (usize, &String)| {
-            let targets = sides.iter().zip(&self.names).map(|(side, names)| side.naming(&names[function]));
-            let parts = Parts { builders: builders.clone(), function, section: section(name) };
-            Recipe { targets: targets.clone().collect(), ..Recipe::new(name, targets.collect(), Ok(parts)) }
-        };
-        Selection { recipes: self.names[0].iter().enumerate().map(recipe).collect(), unpaired: self.unpaired }
-    }
+/// Each recipe is named after upstream's function, and selected by its two targets.
+fn recipes(lineup: Lineup, sides: &[Written], section: impl Fn(&str) -> Section) -> Selection {
+    let builder = |(side, names): (&Written, &Vec<String>)| Arc::new(Builder::new(side.clone(), names.clone()));
+    let builders: Vec<_> = sides.iter().zip(&lineup.names).map(builder).collect();
+    let recipe = |(function, name): (usize, &String)| {
+        let targets = sides.iter().zip(&lineup.names).map(|(side, names)| side.naming(&names[function]));
+        let parts = Parts { builders: builders.clone(), function, section: section(name) };
+        Recipe { targets: targets.clone().collect(), ..Recipe::new(name, targets.collect(), Ok(parts)) }
+    };
+    let recipes = lineup.names[0].iter().enumerate().map(recipe).collect();
+    let lone = |(name, gap): (String, Gap)| LoneMember {
+        family: name.clone(),
+        upstream: sides[0].naming(&name),
+        words: sides.iter().map(|side| side.file.clone()).collect(),
+        name,
+        gap,
+    };
+    Selection { recipes, unpaired: lineup.unpaired, lone_members: lineup.left_out.into_iter().map(lone).collect() }
 }
 
 /// A side that names no function has the other's; if neither names one, all are compared.
@@ -149,7 +119,7 @@ pub(super) fn of_targets(words: [&str; 2], folder: &Path, workshop: &Workshop) -
             Some(named) => Lineup::of_one(sides.iter().map(|side| side.function.as_ref().unwrap_or(named).clone())),
             None => Lineup::of_all(&sides, workshop)?,
         };
-        Ok(lineup.recipes(&sides, |_| Section::default()))
+        Ok(recipes(lineup, &sides, |_| Section::default()))
     };
     read().unwrap_or_else(|error| {
         let name = words[0].split_once(':').map_or(words[0], |(_, function)| function);
@@ -173,7 +143,17 @@ pub(super) fn of_manifest(path: &Path, family: String, word: String, workshop: &
         let (name, words) = (format!("{family}{suffix}"), vec![format!("{word}{suffix}")]);
         Recipe { name, words, family_size, targets: recipe.targets, ..whole(recipe.parts) }
     };
-    Selection { recipes: found.recipes.into_iter().map(renamed).collect(), unpaired: found.unpaired }
+    let in_family = |member: LoneMember| LoneMember {
+        name: format!("{family}/{}", member.name),
+        family: family.clone(),
+        words: vec![word.clone()],
+        ..member
+    };
+    Selection {
+        recipes: found.recipes.into_iter().map(renamed).collect(),
+        unpaired: found.unpaired,
+        lone_members: found.lone_members.into_iter().map(in_family).collect(),
+    }
 }
 
 fn expand(manifest: &Manifest, workshop: &Workshop) -> Result<Selection> {
@@ -188,7 +168,7 @@ fn expand(manifest: &Manifest, workshop: &Workshop) -> Result<Selection> {
     if let Some(((name, origin, _), _)) = manifest.particular.iter().zip(&owners).find(|(_, owner)| owner.is_none()) {
         return Err(origin.error(format!("`{name}` is not among the `functions`{}", suggestion(name, &names))));
     }
-    Ok(lineup.recipes(&sides, |function| {
+    Ok(recipes(lineup, &sides, |function| {
         let own = owners.iter().position(|owner| owner.is_some_and(|at| names[at] == function));
         own.map_or(&manifest.common, |at| &manifest.particular[at].2).clone()
     }))

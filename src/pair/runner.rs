@@ -37,6 +37,7 @@ pub struct Runner {
     processes: [Option<(Process, Option<Projection>)>; 2],
     /// For upstream, the port and the expressions, where the worker has them.
     projections: [Option<Projection>; 3],
+    parameters: Vec<String>,
     items: Items,
     /// Whether the port reads the same bytes as upstream.
     encoded_alike: bool,
@@ -51,14 +52,15 @@ impl Runner {
         let mut processes = [None, None];
         for (at, side) in pair.sides().enumerate() {
             if let Execution::Process { program, own_names } = &side.execution {
-                let process = Process::start(program, pair.limits, control)?.watching(pair.watch[at], &pair.watched);
+                let process = Process::start(program, pair.limits, control)?;
                 processes[at] = Some((process, own_names.then(|| pair.projections[at].clone())));
             }
         }
+        let parameters = pair.parameters().to_vec();
         let needed = projections.iter().any(Option::is_some);
-        let worker = needed.then(|| Worker::start(launch, pair.watched.clone(), control)).transpose()?;
+        let worker = needed.then(|| Worker::start(launch, parameters.clone(), control)).transpose()?;
         let encoded_alike = matches!(&projections, [Some(upstream), Some(port), _] if upstream.encodes_as(port));
-        Ok(Self { worker, processes, projections, items: Items::default(), encoded_alike })
+        Ok(Self { worker, processes, projections, parameters, items: Items::default(), encoded_alike })
     }
 
     /// Gives the hosted sides a fresh state. A side in a process of its own has no mutants to leave one behind.
@@ -90,7 +92,8 @@ impl Runner {
         };
         all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK / if self.encoded_alike { 1 } else { 2 };
         for (at, origin) in [Origin::Upstream, Origin::Port].into_iter().enumerate() {
-            if let Some((process, projection)) = &mut self.processes[at] {
+            if let (Some((process, projection)), false) = (&mut self.processes[at], batch.skip[at]) {
+                process.watch(batch.calls[at].watch, &self.parameters);
                 let admitted = |observed: &&Observed| all.summaries[observed.index].status() != Status::Rejected;
                 let indices: Vec<usize> = all.details.iter().filter(admitted).map(|observed| observed.index).collect();
                 let adapt = |input: &Value| projection.as_ref().map_or_else(|| input.clone(), |to| to.adapt(input));

@@ -1,6 +1,7 @@
 //! Turns the words of `PAIRS` into pairs to build.
 
-use super::recipe::{self, Recipe, Unpaired};
+use super::Unpaired;
+use super::recipe::{self, LoneMember, Recipe};
 use super::target::is_target;
 use crate::error::{Context, Error, Result, suggestion};
 use crate::side::Workshop;
@@ -13,6 +14,7 @@ const MANIFEST: &str = "pair.toml";
 pub struct Selection {
     pub recipes: Vec<Recipe>,
     pub unpaired: Vec<Unpaired>,
+    pub lone_members: Vec<LoneMember>,
 }
 
 pub fn current_folder() -> Result<PathBuf> {
@@ -42,6 +44,7 @@ pub fn select(words: &[String], workshop: &Workshop) -> Result<Selection> {
     }
     let mut seen = std::collections::BTreeSet::new();
     selection.recipes.retain(|recipe| seen.insert((recipe.manifest.clone(), recipe.name.clone())));
+    selection.lone_members.retain(|member| seen.insert((None, member.name.clone())));
     Ok(selection)
 }
 
@@ -94,6 +97,7 @@ impl Finder<'_> {
             let found = self.read(&folder);
             selection.recipes.extend(found.recipes);
             selection.unpaired.extend(found.unpaired);
+            selection.lone_members.extend(found.lone_members);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What to try next, where the findings of a pair alone do not say.
 
 use super::excerpt::json;
+use crate::gap::GapKind;
 use crate::gate::{Difference, Ending, PairReport, Waiver};
 use crate::value::Value;
 
@@ -40,7 +41,7 @@ fn relative_distance(difference: &Difference) -> Option<f64> {
 
 fn on_adding_inputs(pair: &PairReport) -> Option<String> {
     let lacks_inputs = pair.survivors.iter().any(|survivor| survivor.why != "excused")
-        || pair.gaps.iter().any(|gap| gap.kind == "unreached");
+        || pair.gaps.iter().any(|gap| gap.kind == GapKind::Unreached);
     if !lacks_inputs || pair.exhaustive {
         return None;
     }

@@ -78,7 +78,9 @@ impl Comparison {
                 self.sides[side][usize::from(in_arguments)].excerpt = Excerpt::around(&whole_texts[side], mark, most);
             }
         }
-        if whole_texts.iter().all(|text| text.len() <= 24) {
+        // A difference in a type or in an enum's value cannot be seen in the values, however short they are.
+        let is_visible = (0..2).all(|side| whole_texts[side].contains(&part_texts[side]));
+        if is_visible && whole_texts.iter().all(|text| text.len() <= 24) {
             return;
         }
         let mut path = place.map_or("returned".into(), |place| cut(&visible(&place.path), most));

@@ -3,6 +3,7 @@
 use super::advice;
 use super::text::{count, grouped};
 use crate::gate::{Command, MutantCounts, PairReport, Report, Verdict};
+use std::collections::HashSet;
 use std::path::Path;
 
 /// What was run, as labels with their lines.
@@ -118,11 +119,14 @@ pub fn notes(pair: &PairReport) -> Vec<String> {
     waivers.chain(deviations).chain(pair.notes.iter().cloned()).collect()
 }
 
-/// The waivers of the first `most` survivors and gaps, as TOML.
+/// The waivers of the first `most` survivors and gaps, as TOML. A library's group has one.
 pub fn waivers(pair: &PairReport, root: &Path, most: usize) -> Option<String> {
-    let survivors = pair.survivors.iter().take(most).map(|survivor| &survivor.waiver);
-    let waivers = survivors.chain(pair.gaps.iter().take(most).filter_map(|gap| gap.waiver.as_ref()));
-    let waivers: Vec<_> = waivers.map(|waiver| waiver.trim_end()).collect();
+    let mut seen = HashSet::new();
+    let survivors = pair.survivors.iter().map(|survivor| &survivor.waiver);
+    let mut waivers: Vec<_> = survivors.filter(|waiver| seen.insert(*waiver)).take(most).collect();
+    let gaps = pair.gaps.iter().filter_map(|gap| gap.waiver.as_ref());
+    waivers.extend(gaps.filter(|waiver| seen.insert(*waiver)).take(most));
+    let waivers: Vec<_> = waivers.into_iter().map(|waiver| waiver.trim_end()).collect();
     let start = if root.join(&pair.waivers_file).exists() { "" } else { "format = 1\n\n" };
     (!waivers.is_empty()).then(|| format!("{start}{}", waivers.join("\n\n")))
 }

@@ -91,6 +91,7 @@ pub(super) fn section(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail:
     findings::differences(sheet, pair, detail);
     findings::survivors(sheet, pair, detail);
     findings::gaps(sheet, pair, detail);
+    findings::libraries(sheet, pair, detail);
     for paragraph in advice(pair) {
         sheet.end().paragraph(&paragraph);
     }

@@ -17,4 +17,15 @@ pub struct Call {
     pub trace: bool,
     /// Whether probes are wanted. It is set whenever `mutant` is.
     pub probe: bool,
+    /// Whether a result must carry its facets: what only a caller in the same language sees, such as its type.
+    pub facets: bool,
+    /// For Python: in place of the result, return what `twinfuzz_host/inspection.py` finds out about the call.
+    pub inspect: bool,
+}
+
+impl Call {
+    /// Those of `parameters` whose bit is set in `watch`, with their positions.
+    pub fn watched<T>(watch: u64, parameters: &[T]) -> impl Iterator<Item = (usize, &T)> {
+        parameters.iter().enumerate().take(u64::BITS as usize).filter(move |(position, _)| watch >> position & 1 == 1)
+    }
 }

@@ -12,4 +12,5 @@ pub mod native;
 pub mod operands;
 #[cfg(feature = "python-host")]
 mod python;
+#[cfg_attr(not(feature = "python-host"), expect(dead_code, reason = "only sides tell the causes of panics apart"))]
 pub mod wire;

@@ -77,23 +77,31 @@ const TAGS: [Tag; 19] = {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Ending {
-    /// The value, then each watched argument as the call left it.
+    /// The value, then each watched argument as the call left it, then a list of facets if the call asked for them.
     Returned,
     /// An exception or `Err`: the name of its class or variant (empty if it is opaque), its fields (`Null` if
     /// it has none), then each watched argument.
     Error,
     /// As `Error`, for one that agrees with nothing, such as `NameError`.
     Defect,
+    /// As `Error`, for a `TypeError` or `AttributeError` that no `raise` statement made.
+    Accident,
+    /// As `Error`, without arguments: a constructor or validator raised it before the call. If upstream's did, the
+    /// input is outside the domain.
+    Refused,
     Panic,
+    /// A panic that a build without overflow checks would not have.
+    OverflowPanic,
     /// The name of the exception that stands for it (`SystemExit`, `RecursionError`), else an empty one.
     Crash,
     /// Also a mutant that ran out of fuel.
     Timeout,
-    /// Also an outcome past [`MAX_BYTES`] or [`MAX_DEPTH`], such as a cycle or an endless generator.
     Memory,
-    /// No outcome: an argument could not be built, so the input is outside the domain.
+    /// An outcome past [`MAX_BYTES`] or [`MAX_DEPTH`], such as a cycle or an endless generator.
+    TooLarge,
+    /// No outcome: an argument's type cannot hold the input, so that is outside the domain.
     Unbuildable,
-    /// No outcome: the result is of a type that cannot be compared. The pair ends with an error.
+    /// No outcome: the result is of a type that cannot be compared.
     Unsupported,
 }
 
@@ -101,8 +109,44 @@ impl Ending {
     #[inline]
     pub fn of(outcome: &[u8]) -> Option<Self> {
         use Ending::*;
-        let all = [Returned, Error, Defect, Panic, Crash, Timeout, Memory, Unbuildable, Unsupported];
-        all.get(usize::from(*outcome.first()?)).copied()
+        const ALL: [Ending; 13] = [
+            Returned,
+            Error,
+            Defect,
+            Accident,
+            Refused,
+            Panic,
+            OverflowPanic,
+            Crash,
+            Timeout,
+            Memory,
+            TooLarge,
+            Unbuildable,
+            Unsupported,
+        ];
+        ALL.get(usize::from(*outcome.first()?)).copied()
+    }
+
+    /// Rust tells the cause of a panic only by its message. Division checks for overflow in every build.
+    pub fn of_panic(message: &str) -> Self {
+        const CHECKED: [&str; 6] = ["add", "subtract", "multiply", "negate", "shift left", "shift right"];
+        let operation = message.strip_prefix("attempt to ").and_then(|rest| rest.split_once(" with overflow"));
+        match operation {
+            Some((operation, _)) if CHECKED.contains(&operation) => Self::OverflowPanic,
+            _ => Self::Panic,
+        }
+    }
+
+    /// Whether an error's name and fields follow it.
+    #[inline]
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Error | Self::Defect | Self::Accident | Self::Refused)
+    }
+
+    /// Whether the call came to a value, an error or a panic.
+    #[inline]
+    pub fn is_answer(self) -> bool {
+        (self as u8) < Self::Crash as u8
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a search is asked, and what it ends with.
 
-use crate::value::{Outcome, Value};
+use crate::oracle::{Judgement, Trial};
+use crate::value::{Failure, FailureKind, Outcome, Value};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -24,12 +25,39 @@ pub struct Difference {
     pub falsified: bool,
 }
 
-/// The first input on which something went wrong, and how often it did.
+/// The first input on which upstream gave no answer in one way, and how often it did so.
 #[derive(Clone, Debug)]
 pub struct Incident {
     pub input: Value,
-    pub outcomes: [Outcome; 2],
+    pub failure: Failure,
     pub count: u64,
+}
+
+/// An input that looked wrong in a later stage, on the builds with probes. The plain builds decide what it is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lead {
+    /// If the sides now agree on it, it is flaky.
+    Differed(Value),
+    /// The port crashed or hung, which the probes may have caused.
+    PortCutOff(Value),
+    UpstreamCutOff(Value, FailureKind),
+}
+
+impl Lead {
+    /// `None` if nothing was wrong with the trial.
+    pub fn of(input: &Value, trial: &Trial) -> Option<Self> {
+        match trial.judgement {
+            Judgement::Exhausted => Some(Self::UpstreamCutOff(input.clone(), trial.upstream_failure()?.kind)),
+            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => Some(Self::PortCutOff(input.clone())),
+            Judgement::Differ | Judgement::Falsified => Some(Self::Differed(input.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn input(&self) -> &Value {
+        let (Self::Differed(input) | Self::PortCutOff(input) | Self::UpstreamCutOff(input, _)) = self;
+        input
+    }
 }
 
 #[derive(Debug, Default)]
@@ -45,8 +73,10 @@ pub struct Findings {
     pub outcomes: BTreeMap<String, u64>,
     /// One for each cause, simplest first.
     pub differences: Vec<Difference>,
-    pub flaky: Option<Incident>,
-    pub exhausted: Option<Incident>,
+    /// The first input on which the sides differed, and then did not.
+    pub flaky: Option<Value>,
+    /// One for each kind of failure, so that a waiver of one kind hides no other.
+    pub exhausted: Vec<Incident>,
     /// On how many different inputs the sides agreed on a value, counted up to 20.
     pub agreeing_values: usize,
     /// For each of the pair's deviations.

@@ -3,7 +3,7 @@
 use super::enumerate::every_input;
 use super::lane::Lane;
 use super::pool::Standing;
-use super::{Generator, Settings};
+use super::{Generator, Lead, Settings};
 use crate::control::Control;
 use crate::error::Result;
 use crate::oracle::{Bench, RunOptions};
@@ -43,8 +43,8 @@ pub struct Hunted {
     pub reached: bool,
     /// A tolerance or deviation hid a change that the mutant made.
     pub excused: bool,
-    /// An input on which upstream gave no answer.
-    pub exhausting: Option<Value>,
+    /// Inputs on which upstream gave no answer.
+    pub leads: Vec<Lead>,
 }
 
 struct Chase<'a> {
@@ -126,9 +126,9 @@ impl Chase<'_> {
     }
 
     fn review(&mut self, bench: &mut Bench) -> Result<()> {
-        if let Some(suspect) = self.lane.exhausting.take() {
+        for suspect in std::mem::take(&mut self.lane.exhausting) {
             self.lane.generator.caution += usize::from(suspect.trial.hung());
-            self.hunted.exhausting.get_or_insert(suspect.input);
+            self.hunted.leads.extend(Lead::of(&suspect.input, &suspect.trial));
         }
         for suspect in self.lane.suspects.take() {
             if self.quarry.switch != 0 {

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::oracle::{Bench, Judgement, Results, RunOptions, Trial};
 use crate::runtime::call::INFECTED_PROBE;
 use crate::runtime::coverage::{Feature, Origin};
-use crate::value::{Shape, Value};
+use crate::value::{FailureKind, Shape, Value};
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
@@ -54,8 +54,8 @@ pub struct Lane {
     pub allowance: u64,
     pub tally: Tally,
     pub suspects: Suspects,
-    /// The latest input on which upstream was exhausted.
-    pub exhausting: Option<Suspect>,
+    /// Inputs on which upstream gave no answer: each timeout, which may only be slow, and the first of each other kind.
+    pub exhausting: Vec<Suspect>,
     /// Inputs whose disagreement something excused.
     pub excused: Vec<Value>,
     pub effort: u64,
@@ -81,7 +81,7 @@ impl Lane {
             allowance: u64::MAX,
             tally: Tally::default(),
             suspects: Suspects::default(),
-            exhausting: None,
+            exhausting: Vec::new(),
             excused: Vec::new(),
             effort: 0,
             solver: Solver::default(),
@@ -104,7 +104,7 @@ impl Lane {
 
     /// Whether something came up that must be looked into before more inputs run.
     pub fn has_news(&self) -> bool {
-        self.exhausting.is_some()
+        !self.exhausting.is_empty()
             || (self.options.stop_at_difference && !self.suspects.is_empty())
             || self.suspects.has_hang()
     }
@@ -239,7 +239,15 @@ impl Lane {
 
     fn note(&mut self, input: &Value, trial: &Trial) {
         match trial.judgement {
-            Judgement::Exhausted => self.exhausting = Some(Suspect::new(input, trial)),
+            Judgement::Exhausted => {
+                let Some(failure) = trial.upstream_failure() else { return };
+                *self.tally.exhausted.entry(failure.kind).or_default() += 1;
+                let is_alike =
+                    |other: &Suspect| other.trial.upstream_failure().is_some_and(|it| it.kind == failure.kind);
+                if failure.kind == FailureKind::Timeout || !self.exhausting.iter().any(is_alike) {
+                    self.exhausting.push(Suspect::new(input, trial));
+                }
+            }
             Judgement::Differ | Judgement::Falsified if self.causes.wants(&self.domain, input, trial) => {
                 self.suspects.add(input, trial);
             }

@@ -6,8 +6,9 @@ mod enumerate;
 mod findings;
 mod hunt;
 mod lane;
+mod long;
 mod make;
-mod parts;
+pub mod parts;
 mod pool;
 #[cfg(test)]
 mod properties;
@@ -17,7 +18,7 @@ mod simpler;
 mod solve;
 mod tally;
 
-pub use findings::{Difference, Findings, Incident, Settings};
+pub use findings::{Difference, Findings, Incident, Lead, Settings};
 pub use hunt::{Quarry, fuel_for, hunt};
 pub use make::Generator;
 pub use session::Search;

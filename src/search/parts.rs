@@ -87,6 +87,23 @@ pub fn part<'a>(domain: &'a Shape, input: &'a Value, path: &[usize]) -> Option<(
         .try_fold((domain, input), |(shape, value), &at| Some((child_shape(shape, value, at)?, child(value, at)?)))
 }
 
+/// The path as a manifest writes it, such as `orders[].price`.
+pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
+    let mut label = String::new();
+    for (depth, &index) in path.iter().enumerate() {
+        let Some((shape, value)) = part(domain, input, &path[..depth]) else { break };
+        label += &match (bare(shape, value), value) {
+            (_, Value::Record(record)) => format!(".{}", record.of.fields[index]),
+            (_, Value::Variant(name, _)) => format!(".{name}"),
+            (Shape::Tuple(_), _) => format!("[{index}]"),
+            (Shape::Map(..), _) if index % 2 == 0 => "[key]".into(),
+            (Shape::Option(_), _) => String::new(),
+            _ => "[]".into(),
+        };
+    }
+    label.trim_start_matches('.').to_owned()
+}
+
 pub fn replace(input: &mut Value, path: &[usize], new: Value) {
     if let Some(part) = path.iter().try_fold(input, |value, &index| child_mut(value, index)) {
         *part = new;

@@ -47,6 +47,8 @@ pub struct Visits {
 pub struct Pool {
     pub entries: Vec<Arc<Entry>>,
     pub places: FxHashMap<u32, Visits>,
+    /// Whether a search has added to it. Until then it has only what the user gave.
+    pub is_explored: bool,
     seen: FxHashSet<(Feature, Standing)>,
     inputs: FxHashSet<u64>,
     weight: usize,

@@ -3,15 +3,16 @@
 use super::causes::{Inquiry, Suspect};
 use super::enumerate::every_input;
 use super::lane::Lane;
+use super::long::try_long_inputs;
 use super::pool::Standing;
 use super::tally::WITNESSES;
-use super::{Difference, Findings, Generator, Incident, Settings};
+use super::{Difference, Findings, Generator, Incident, Lead, Settings};
 use crate::control::{Control, Progress};
 use crate::error::Result;
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::parallel::each;
-use crate::value::Value;
+use crate::value::{FailureKind, Value};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,6 +22,11 @@ use std::time::{Duration, Instant};
 const ROUND_EFFORT: u64 = 3_000_000;
 /// Given inputs past this many differences are repeated from a fresh state, rather than in three new processes.
 const MOST_CONFIRMED: usize = 40;
+
+/// Long inputs are tried once this many others have run, or a quarter of the runs or of the time is used.
+const RUNS_BEFORE_LONG_INPUTS: u64 = 100_000;
+/// They get a twentieth of the time, within these bounds.
+const LONG_INPUTS_TIME: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(3)];
 
 type OnDifference<'a> = Box<dyn FnMut(&Difference) -> Result<()> + 'a>;
 
@@ -45,7 +51,8 @@ pub struct Search<'a> {
     started: bool,
     runs_left: u64,
     elapsed: Duration,
-    exhausted: Option<Incident>,
+    tried_long_inputs: bool,
+    exhausted: Vec<Incident>,
     /// Calls that ran out of time, and answered when given more.
     only_slow: u64,
     confirmed: usize,
@@ -74,7 +81,8 @@ impl<'a> Search<'a> {
             started: false,
             runs_left: settings.runs.unwrap_or(u64::MAX),
             elapsed: Duration::ZERO,
-            exhausted: None,
+            tried_long_inputs: false,
+            exhausted: Vec::new(),
             only_slow: 0,
             confirmed: 0,
             timeline: Vec::new(),
@@ -83,7 +91,41 @@ impl<'a> Search<'a> {
 
     /// Whether `--fail-fast` has ended it.
     pub fn has_failed_fast(&self) -> bool {
-        self.settings.fail_fast && !self.inquiry.causes.is_empty()
+        self.settings.fail_fast && self.has_differences()
+    }
+
+    pub fn has_differences(&self) -> bool {
+        !self.inquiry.causes.is_empty()
+    }
+
+    /// How many inputs of its own it has run.
+    pub fn runs_made(&self) -> u64 {
+        self.settings.runs.unwrap_or(u64::MAX) - self.runs_left
+    }
+
+    /// Where its stored inputs run, for a stage that has a few inputs of its own to run.
+    pub fn bench(&mut self) -> &mut Bench {
+        &mut self.jobs[0].bench
+    }
+
+    /// Runs what a later stage met, each from a fresh state, and files it as what it then turns out to be.
+    pub fn triage(&mut self, leads: &[Lead]) -> Result<()> {
+        for lead in leads {
+            if matches!(lead, Lead::UpstreamCutOff(_, kind) if self.knows_exhaustion(*kind)) {
+                continue;
+            }
+            self.bench().reset()?;
+            self.absorb(std::slice::from_ref(lead.input()))?;
+        }
+        let differed = leads.iter().find(|lead| matches!(lead, Lead::Differed(_)));
+        if let (Some(lead), false) = (differed, self.has_differences()) {
+            self.inquiry.note_flaky(lead.input());
+        }
+        Ok(())
+    }
+
+    fn knows_exhaustion(&self, kind: FailureKind) -> bool {
+        self.exhausted.iter().any(|incident| incident.failure.kind == kind)
     }
 
     /// Lets probes guide it too. They tell apart lines that the compiler merged into one branch.
@@ -124,7 +166,7 @@ impl<'a> Search<'a> {
             self.jobs[0].bench.try_one(input, &RunOptions::default())?
         };
         if !again.judgement.is_difference() && !trial.hung() {
-            self.inquiry.note_flaky(&Suspect::new(input, &trial));
+            self.inquiry.note_flaky(input);
         }
         Ok(again)
     }
@@ -166,6 +208,7 @@ impl<'a> Search<'a> {
             self.jobs.push(Job { lane, bench, shared: 0 });
         }
         self.jobs[0].shared = 0;
+        self.jobs[0].lane.pool.is_explored = true;
         if let Some((all, untried)) = &self.small_domain {
             // In no order, so that a run that is cut short has seen a fair sample.
             let mut planned: Vec<Value> = all.iter().filter(|input| untried.contains(input)).cloned().collect();
@@ -187,7 +230,9 @@ impl<'a> Search<'a> {
             self.start()?;
         }
         let (start, count) = (Instant::now(), self.jobs.len() as u64);
-        let mut runs = self.runs_left;
+        // Some runs are held back for the long inputs.
+        let held_back = if self.tried_long_inputs || self.small_domain.is_some() { 0 } else { self.runs_left / 8 };
+        let mut runs = self.runs_left - held_back;
         for (at, Job { lane, .. }) in (0..count).zip(&mut self.jobs) {
             lane.allowance = if lane.is_planned_out() { 0 } else { runs.div_ceil(count - at) };
             runs -= lane.allowance;
@@ -204,8 +249,9 @@ impl<'a> Search<'a> {
             Ok(growth)
         });
         self.elapsed += start.elapsed();
-        self.runs_left = runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
+        self.runs_left = held_back + runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
         self.timeline.extend(ran?.swap_remove(0));
+        self.try_long_inputs_once()?;
         self.review()?;
         let (seconds, pool) = (self.elapsed.as_secs_f64(), &self.jobs[0].lane.pool);
         self.timeline.push((seconds, pool.places.len()));
@@ -214,6 +260,26 @@ impl<'a> Search<'a> {
         let (corpus, differences) = (pool.entries.len(), self.inquiry.causes.len());
         self.control.report(Progress::Search { executions, seconds, corpus, differences });
         Ok(true)
+    }
+
+    fn try_long_inputs_once(&mut self) -> Result<()> {
+        let is_due = self.runs_made() >= RUNS_BEFORE_LONG_INPUTS.min(self.runs_left / 3)
+            || self.elapsed >= self.settings.time / 4;
+        if self.tried_long_inputs || self.small_domain.is_some() || !is_due {
+            return Ok(());
+        }
+        self.tried_long_inputs = true;
+        // They are slow to shrink, and a port that is known to differ cannot pass anyway.
+        if self.has_differences() || self.jobs.iter().any(|job| !job.lane.suspects.is_empty()) {
+            return Ok(());
+        }
+        let (start, Job { lane, bench, .. }) = (Instant::now(), &mut self.jobs[0]);
+        let budget = (self.settings.time / 20).clamp(LONG_INPUTS_TIME[0], LONG_INPUTS_TIME[1]);
+        lane.allowance = self.runs_left;
+        try_long_inputs(lane, bench, self.pair.limits.time, budget)?;
+        self.runs_left = lane.allowance;
+        self.elapsed += start.elapsed();
+        Ok(())
     }
 
     fn is_exhaustive(&self) -> bool {
@@ -225,21 +291,9 @@ impl<'a> Search<'a> {
         self.share();
         let mut suspects: Vec<Suspect> = self.jobs.iter_mut().flat_map(|job| job.lane.suspects.take()).collect();
         for at in 0..self.jobs.len() {
-            let Some(suspect) = self.jobs[at].lane.exhausting.take() else { continue };
-            self.jobs[at].lane.generator.caution += usize::from(suspect.trial.hung());
-            if self.exhausted.is_none() {
-                let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
-                self.inquiry.hang_confirmed |= trial.hung() && trial.judgement == Judgement::Exhausted;
-                match (trial.judgement, trial.outcomes.clone()) {
-                    (Judgement::Exhausted, Some(outcomes)) => {
-                        self.exhausted = Some(Incident { input: suspect.input, outcomes, count: 0 })
-                    }
-                    (Judgement::Differ | Judgement::Falsified, _) => {
-                        suspects.push(Suspect { input: suspect.input, trial })
-                    }
-                    _ if suspect.trial.hung() => self.only_slow += 1,
-                    _ => self.inquiry.note_flaky(&suspect),
-                }
+            for suspect in std::mem::take(&mut self.jobs[at].lane.exhausting) {
+                self.jobs[at].lane.generator.caution += usize::from(suspect.trial.hung());
+                suspects.extend(self.confirm_exhaustion(suspect)?);
             }
         }
         self.inquiry.remark(&self.jobs[0].lane.pool);
@@ -260,6 +314,25 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Gives the input back if upstream does answer it when it is alone, and the sides then differ.
+    fn confirm_exhaustion(&mut self, suspect: Suspect) -> Result<Option<Suspect>> {
+        if suspect.trial.upstream_failure().is_some_and(|failure| self.knows_exhaustion(failure.kind)) {
+            return Ok(None);
+        }
+        let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
+        self.inquiry.hang_confirmed |= trial.hung() && trial.judgement == Judgement::Exhausted;
+        match (trial.judgement, trial.upstream_failure()) {
+            (Judgement::Exhausted, Some(failure)) if self.knows_exhaustion(failure.kind) => {}
+            (Judgement::Exhausted, Some(failure)) => {
+                self.exhausted.push(Incident { input: suspect.input, failure: failure.clone(), count: 0 });
+            }
+            (Judgement::Differ | Judgement::Falsified, _) => return Ok(Some(Suspect { input: suspect.input, trial })),
+            _ if suspect.trial.hung() => self.only_slow += 1,
+            _ => self.inquiry.note_flaky(&suspect.input),
+        }
+        Ok(None)
+    }
+
     fn share(&mut self) {
         let new: Vec<_> = self.jobs.iter().flat_map(|job| &job.lane.pool.entries[job.shared..]).cloned().collect();
         for Job { lane, shared, .. } in &mut self.jobs {
@@ -272,47 +345,59 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// On how many different inputs the sides agreed on a value, up to `WITNESSES`.
+    fn agreeing_values(&self) -> usize {
+        let witnesses = self.jobs.iter().flat_map(|job| &job.lane.tally.witnesses);
+        witnesses.collect::<FxHashSet<_>>().len().min(WITNESSES)
+    }
+
+    /// The inputs that reached something new and did not differ, and enough others to repeat what it found.
+    pub fn corpus(&mut self) -> Vec<Value> {
+        self.share();
+        let entries = self.jobs[0].lane.pool.entries.iter().filter(|entry| entry.standing != Standing::Differing);
+        let mut inputs: Vec<&Value> = entries.map(|entry| &entry.input).collect();
+        let tallies = self.jobs.iter().map(|job| &job.lane.tally);
+        match &self.small_domain {
+            // Only the whole domain shows that so few agreements are all there are.
+            Some((all, _)) if self.is_exhaustive() && self.agreeing_values() < WITNESSES => inputs.extend(all),
+            _ => inputs.extend(tallies.clone().flat_map(|tally| &tally.witnesses)),
+        }
+        inputs.extend(tallies.flat_map(|tally| &tally.deviating));
+        let mut seen = FxHashSet::default();
+        inputs.into_iter().filter(|input| seen.insert(*input)).cloned().collect()
+    }
+
     /// What has been found so far. It can be asked for after an error or an interruption too.
     pub fn finish(mut self) -> Findings {
-        self.share();
         let mut findings = Findings {
+            corpus: self.corpus(),
             seconds: self.elapsed.as_secs_f64(),
             exhaustive: self.is_exhaustive(),
+            agreeing_values: self.agreeing_values(),
             differences: self.inquiry.causes.differences(&self.pair.domain),
             flaky: self.inquiry.flaky.take(),
+            exhausted: self.exhausted,
             deviation_hits: vec![0; self.pair.deviations.len()],
+            timeline: self.timeline,
             ..Findings::default()
         };
-        let (mut witnesses, mut deviating, mut exhausted) = (Vec::new(), Vec::new(), 0);
         for Job { lane: Lane { tally, .. }, bench, .. } in &mut self.jobs {
             findings.executions += tally.executions;
             findings.rounding += tally.rounding;
             findings.out_of_domain += tally.out_of_domain;
             findings.deviation_hits.iter_mut().zip(&tally.deviation_hits).for_each(|(sum, hits)| *sum += hits);
-            bench
-                .take_classes()
-                .into_iter()
-                .for_each(|(class, count)| *findings.outcomes.entry(class).or_default() += count);
-            exhausted += tally.exhausted;
-            witnesses.append(&mut tally.witnesses);
-            deviating.append(&mut tally.deviating);
+            for (class, count) in bench.take_classes() {
+                *findings.outcomes.entry(class).or_default() += count;
+            }
+            for incident in &mut findings.exhausted {
+                incident.count += tally.exhausted.get(&incident.failure.kind).unwrap_or(&0);
+            }
         }
-        findings.exhausted = self.exhausted.map(|first| Incident { count: exhausted - self.only_slow, ..first });
-        findings.agreeing_values = witnesses.iter().collect::<FxHashSet<_>>().len().min(WITNESSES);
+        for incident in findings.exhausted.iter_mut().filter(|it| it.failure.kind == FailureKind::Timeout) {
+            incident.count = incident.count.saturating_sub(self.only_slow);
+        }
         findings.vacuous = findings.agreeing_values < if findings.exhaustive { 1 } else { WITNESSES };
-        if let Some((all, _)) =
-            self.small_domain.filter(|_| findings.exhaustive && findings.agreeing_values < WITNESSES)
-        {
-            // Only the whole domain shows that so few agreements are all there are.
-            witnesses = all;
-        }
-        let pool = &self.jobs[0].lane.pool;
-        let entries =
-            pool.entries.iter().filter(|entry| entry.standing != Standing::Differing).map(|entry| &entry.input);
-        let mut seen = FxHashSet::default();
-        findings.corpus =
-            entries.chain(&witnesses).chain(&deviating).filter(|input| seen.insert(*input)).cloned().collect();
-        self.timeline.push((findings.seconds, pool.places.len()));
-        Findings { timeline: self.timeline, ..findings }
+        findings.timeline.push((findings.seconds, self.jobs[0].lane.pool.places.len()));
+        findings
     }
 }

@@ -7,6 +7,7 @@ mod fsharp;
 mod inventory;
 pub mod lean;
 mod literals;
+mod members;
 mod mirror;
 pub mod process;
 pub mod python;
@@ -14,6 +15,7 @@ mod rust;
 mod target;
 
 pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, Opaque, SourceFile, Unmutated};
+pub use members::{Class, Members, Method};
 pub use target::{Language, Location, Target};
 
 use crate::control::Control;
@@ -96,13 +98,16 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     }
 }
 
-/// The public top-level functions of the target's file.
-pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
+/// The public functions and classes of the target's file.
+pub fn members(target: &Target, workshop: &Workshop) -> Result<Members> {
+    let only_functions = |functions| Members { functions, ..Members::default() };
     match target.language {
-        Language::Python => python::functions(target, workshop),
-        Language::Rust => rust::functions(target, workshop),
-        Language::FSharp => Ok(fsharp::compile(&driven::listing(target), workshop)?.description.functions),
-        Language::Lean => Ok(lean::compile(&driven::listing(target), workshop)?.description.functions),
+        Language::Python => python::members(target, workshop),
+        Language::Rust => rust::members(target, workshop),
+        Language::FSharp => {
+            Ok(only_functions(fsharp::compile(&driven::listing(target), workshop)?.description.functions))
+        }
+        Language::Lean => Ok(only_functions(lean::compile(&driven::listing(target), workshop)?.description.functions)),
         Language::Command => Err(Error::User("a command is one function, and has no others to list".into())),
     }
 }

@@ -1,6 +1,6 @@
 //! Values and outcomes to and from the wire.
 
-use super::{Failure, FailureKind, Outcome, Record, RecordType, Value};
+use super::{Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome, Record, RecordType, Value};
 use crate::runtime::wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token};
 use num_bigint::{BigInt, Sign};
 use std::sync::Arc;
@@ -89,37 +89,41 @@ fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
     })
 }
 
+/// What each ending of a call that failed stands for.
+const FAILURES: [(Ending, FailureKind, FailureCause); 10] = [
+    (Ending::Error, FailureKind::Error, FailureCause::Ordinary),
+    (Ending::Defect, FailureKind::Error, FailureCause::Defect),
+    (Ending::Accident, FailureKind::Error, FailureCause::Accident),
+    (Ending::Refused, FailureKind::Error, FailureCause::Refusal),
+    (Ending::Panic, FailureKind::Panic, FailureCause::Ordinary),
+    (Ending::OverflowPanic, FailureKind::Panic, FailureCause::OverflowCheck),
+    (Ending::Crash, FailureKind::Crash, FailureCause::Ordinary),
+    (Ending::Timeout, FailureKind::Timeout, FailureCause::Ordinary),
+    (Ending::Memory, FailureKind::Memory, FailureCause::Ordinary),
+    (Ending::TooLarge, FailureKind::Memory, FailureCause::SizeLimit),
+];
+
 impl Outcome {
     /// `watched` names the arguments that follow the result. `None` if the bytes hold no outcome.
     pub fn decode(bytes: &[u8], message: &str, watched: &[String]) -> Option<Outcome> {
         let ending = Ending::of(bytes)?;
         let mut reader = Reader::new(&bytes[1..]);
-        let failure = |kind, name: &[u8], value| Failure {
-            kind,
-            name: text(name).filter(|name| !name.is_empty()),
-            value,
-            message: message.to_owned(),
-            defect: ending == Ending::Defect,
-        };
-        let result = match ending {
+        let mut outcome = Outcome::of(match ending {
             Ending::Returned => Ok(Value::decode(&mut reader)?),
-            Ending::Error | Ending::Defect => {
-                let name = reader.blob()?;
-                let fields = Some(Value::decode(&mut reader)?).filter(|fields| *fields != Value::Null);
-                Err(failure(FailureKind::Error, name, fields))
+            _ => Err(decode_failure(ending, message, &mut reader)?),
+        });
+        if !reader.rest.is_empty() {
+            for name in watched {
+                outcome.arguments.push((name.clone(), Value::decode(&mut reader)?));
             }
-            Ending::Panic => Err(failure(FailureKind::Panic, b"", None)),
-            Ending::Crash => Err(failure(FailureKind::Crash, reader.blob()?, None)),
-            Ending::Timeout => Err(failure(FailureKind::Timeout, b"", None)),
-            Ending::Memory => Err(failure(FailureKind::Memory, b"", None)),
-            Ending::Unbuildable | Ending::Unsupported => return None,
-        };
-        let watched = if reader.rest.is_empty() { &[] } else { watched };
-        let arguments = watched.iter().map(|name| Some((name.clone(), Value::decode(&mut reader)?)));
-        Some(Outcome { result, arguments: arguments.collect::<Option<_>>()? })
+        }
+        if !reader.rest.is_empty() {
+            outcome.facets = Value::decode(&mut reader)?.children().map(read_facet).collect::<Option<_>>()?;
+        }
+        Some(outcome)
     }
 
-    /// Writes all but the message.
+    /// Writes all but the message and the facets.
     pub fn encode(&self, out: &mut Vec<u8>) {
         match &self.result {
             Ok(value) => {
@@ -127,14 +131,8 @@ impl Outcome {
                 value.encode(out);
             }
             Err(failure) => {
-                out.put_ending(match failure.kind {
-                    FailureKind::Error if failure.defect => Ending::Defect,
-                    FailureKind::Error => Ending::Error,
-                    FailureKind::Panic => Ending::Panic,
-                    FailureKind::Crash => Ending::Crash,
-                    FailureKind::Timeout => Ending::Timeout,
-                    FailureKind::Memory => Ending::Memory,
-                });
+                let row = FAILURES.iter().find(|(_, kind, cause)| (*kind, *cause) == (failure.kind, failure.cause));
+                out.put_ending(row.expect("each cause goes with one kind of failure").0);
                 if matches!(failure.kind, FailureKind::Error | FailureKind::Crash) {
                     out.put_blob(failure.name.as_deref().unwrap_or_default().as_bytes());
                 }
@@ -145,4 +143,23 @@ impl Outcome {
         }
         self.arguments.iter().for_each(|(_, argument)| argument.encode(out));
     }
+}
+
+fn decode_failure(ending: Ending, message: &str, reader: &mut Reader<'_>) -> Option<Failure> {
+    let &(_, kind, cause) = FAILURES.iter().find(|(known, ..)| *known == ending)?;
+    let mut failure = Failure { cause, ..Failure::new(kind, message) };
+    if matches!(kind, FailureKind::Error | FailureKind::Crash) {
+        failure.name = text(reader.blob()?).filter(|name| !name.is_empty());
+    }
+    if kind == FailureKind::Error {
+        failure.value = Some(Value::decode(reader)?).filter(|fields| *fields != Value::Null);
+    }
+    Some(failure)
+}
+
+fn read_facet(written: &Value) -> Option<Facet> {
+    let Value::List(parts) = written else { return None };
+    let [Value::Text(label), Value::Int(rule), value] = parts.as_slice() else { return None };
+    let rule = *[FacetRule::Equal, FacetRule::Kept, FacetRule::Shared].get(usize::try_from(*rule).ok()?)?;
+    Some(Facet { label: label.clone(), rule, value: value.clone() })
 }

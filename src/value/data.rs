@@ -16,7 +16,7 @@ pub enum Value {
     /// `None` and `()`.
     #[default]
     Null,
-    /// A parameter that is left out.
+    /// A parameter or field that is left out.
     Absent,
     Bool(bool),
     Int(i128),
@@ -63,6 +63,13 @@ pub fn same_name(a: &str, b: &str) -> bool {
         name.chars().filter(|&c| c != '_').flat_map(char::to_lowercase)
     }
     a == b || letters(a).eq(letters(b))
+}
+
+/// Whether a text spells a name, with hyphens and spaces counting as underscores.
+pub fn same_words(text: &str, name: &str) -> bool {
+    // Without a letter it is no name: "-1" is not "1", and "_" is not "".
+    let has_letter = text.chars().any(char::is_alphabetic);
+    text == name || has_letter && same_name(&text.replace(['-', ' '], "_"), &name.replace(['-', ' '], "_"))
 }
 
 impl Value {

@@ -1,32 +1,12 @@
 //! Reads the JSON in which every language reports a function's signature.
 
 use super::{
-    EnumShape, FloatRange, IntRange, Length, Pattern, RecordType, Shape, TextFormat, TextRule, Ties, Value,
-    VariantShape,
+    ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape, Signature, TextFormat,
+    TextRule, Ties, Value, VariantShape,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-#[derive(Clone, Debug)]
-pub struct Signature {
-    /// As the user wrote it, for messages.
-    pub text: String,
-    pub parameters: Vec<Parameter>,
-    /// Whether it returns a `Result` or the like, and so has no need to panic.
-    pub fallible: bool,
-    /// The unit variants that are also an integer or a text, as an `IntEnum`'s members are. Sorted by name.
-    pub members: Vec<(String, Value)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    pub name: String,
-    pub shape: Shape,
-    pub has_default: bool,
-    /// Whether the call can change it where the caller sees it.
-    pub mutable: bool,
-}
 
 #[derive(Deserialize)]
 struct Described {
@@ -36,6 +16,18 @@ struct Described {
     fallible: bool,
     #[serde(default)]
     members: Vec<DescribedVariant>,
+    #[serde(default)]
+    variadics: Vec<String>,
+    #[serde(default)]
+    errors: Vec<String>,
+    #[serde(default)]
+    enum_values: Vec<DescribedVariant>,
+    #[serde(default)]
+    field_defaults: Vec<(String, String, String)>,
+    #[serde(default)]
+    untried: Vec<(String, String)>,
+    #[serde(default)]
+    derived_properties: Vec<(String, String)>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, Type>,
@@ -48,7 +40,11 @@ struct DescribedParameter {
     #[serde(default)]
     has_default: bool,
     #[serde(default)]
+    defaults_to_none: bool,
+    #[serde(default)]
     mutable: bool,
+    #[serde(default)]
+    consumed: bool,
 }
 
 /// Integers are decimal text, as JSON numbers may not hold them.
@@ -71,6 +67,7 @@ enum Type {
     Record { name: String, fields: Vec<(String, Type)> },
     Enum { name: String, variants: Vec<DescribedVariant> },
     Named { name: String },
+    Validated { item: Box<Type>, unvalidated: Box<Type> },
 }
 
 #[derive(Deserialize)]
@@ -85,29 +82,51 @@ impl Signature {
     /// Keys that are not a signature's are ignored.
     pub fn from_description(json: &str) -> Result<Self, String> {
         let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let mut builder = Builder { types: &described.types, ties: Ties::default() };
-        let parameters = described.parameters.iter().map(|parameter| {
-            let DescribedParameter { name, shape, has_default, mutable } = parameter;
-            Ok(Parameter {
-                name: name.clone(),
-                shape: builder.shape(shape)?,
-                has_default: *has_default,
-                mutable: *mutable,
-            })
-        });
-        let parameters = parameters.collect::<Result<_, String>>()?;
+        let builder = |validates| Builder { types: &described.types, ties: Ties::default(), validates };
+        let (mut builder, mut unvalidating) = (builder(true), builder(false));
+        let mut parameters = Vec::new();
+        for parameter in &described.parameters {
+            parameters.push(Parameter {
+                name: parameter.name.clone(),
+                shape: builder.shape(&parameter.shape)?,
+                unvalidated: unvalidating.shape(&parameter.shape)?,
+                has_default: parameter.has_default,
+                defaults_to_none: parameter.defaults_to_none,
+                mutable: parameter.mutable,
+                consumed: parameter.consumed,
+            });
+        }
         let mut members = Vec::new();
         for member in &described.members {
             members.extend(builder.variant(member)?.stands_for.map(|content| (member.name.clone(), content)));
         }
         members.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(Self { text: described.text, parameters, fallible: described.fallible, members })
+        let mut enum_values = Vec::new();
+        for variant in &described.enum_values {
+            enum_values.push((variant.name.clone(), builder.variant(variant)?.stands_for));
+        }
+        let member = |(class, name)| ClassMember { class, name };
+        let field_defaults = described.field_defaults.into_iter();
+        Ok(Self {
+            text: described.text,
+            parameters,
+            variadics: described.variadics,
+            fallible: described.fallible,
+            errors: described.errors,
+            members,
+            enum_values,
+            field_defaults: field_defaults.map(|(class, name, default)| (member((class, name)), default)).collect(),
+            untried: described.untried.into_iter().map(member).collect(),
+            derived_properties: described.derived_properties.into_iter().map(member).collect(),
+        })
     }
 }
 
 struct Builder<'a> {
     types: &'a BTreeMap<String, Type>,
     ties: Ties<&'a str>,
+    /// Whether shapes keep the bounds that a validator checks.
+    validates: bool,
 }
 
 impl Builder<'_> {
@@ -149,6 +168,7 @@ impl Builder<'_> {
                 variants: variants.iter().map(|variant| self.variant(variant)).collect::<Result<_, _>>()?,
             }),
             Type::Named { name } => self.named(name)?,
+            Type::Validated { item, unvalidated } => self.shape(if self.validates { item } else { unvalidated })?,
         })
     }
 

@@ -34,6 +34,12 @@ impl FloatRange {
             && self.max.is_none_or(|max| number <= max)
     }
 
+    /// `number` at this range's precision. One that is too large for that stays as it is.
+    pub fn round(&self, number: f64) -> f64 {
+        let single = f64::from(number as f32);
+        if self.single && single.is_finite() { single } else { number }
+    }
+
     /// The member nearest to `number`.
     pub fn clamp(&self, number: f64) -> f64 {
         let bounded =

@@ -7,6 +7,28 @@ pub struct Outcome {
     pub result: Result<Value, Failure>,
     /// The watched arguments, as the call left them, each with its parameter's name.
     pub arguments: Vec<(String, Value)>,
+    /// Empty unless both sides are Python.
+    pub facets: Vec<Facet>,
+}
+
+/// Something that a caller in the same language sees of a result, and that its value does not show.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Facet {
+    /// What is seen, and where, as `type(returned[].tags)`. The elements of a set are at `{}`.
+    pub label: String,
+    pub rule: FacetRule,
+    pub value: Value,
+}
+
+/// When a facet that only one side has is a difference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FacetRule {
+    /// Always.
+    Equal,
+    /// If upstream has it: the port may show more.
+    Kept,
+    /// Never.
+    Shared,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,8 +39,24 @@ pub struct Failure {
     /// The fields of a structured error.
     pub value: Option<Value>,
     pub message: String,
-    /// A fault in the code rather than a rejection, such as `NameError`: it agrees with nothing.
-    pub defect: bool,
+    pub cause: FailureCause,
+}
+
+/// What sets a failure apart from others of its kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailureCause {
+    #[default]
+    Ordinary,
+    /// An error that tells of broken code, such as `NameError`.
+    Defect,
+    /// A `TypeError` or `AttributeError` that no `raise` statement made.
+    Accident,
+    /// An error of a constructor or validator, raised while the arguments were built.
+    Refusal,
+    /// A panic that a build without overflow checks would not have.
+    OverflowCheck,
+    /// An outcome that is too large or too deep to compare. Its kind is `Memory`, but no limit on memory lifts it.
+    SizeLimit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -48,14 +86,29 @@ impl FailureKind {
     }
 }
 
+impl Failure {
+    /// One without a name or fields.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, name: None, value: None, message: message.into(), cause: FailureCause::Ordinary }
+    }
+}
+
 impl Outcome {
+    /// One without arguments or facets.
+    pub fn of(result: Result<Value, Failure>) -> Self {
+        Self { result, arguments: Vec::new(), facets: Vec::new() }
+    }
+
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
-        let failure = Failure { kind, name: None, value: None, message: message.into(), defect: false };
-        Self { result: Err(failure), arguments: Vec::new() }
+        Self::of(Err(Failure::new(kind, message)))
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.result.as_ref().err()
     }
 
     pub fn failure_kind(&self) -> Option<FailureKind> {
-        self.result.as_ref().err().map(|failure| failure.kind)
+        self.failure().map(|failure| failure.kind)
     }
 
     /// Whether it ran out of time or memory. Which comes first often depends on the machine.

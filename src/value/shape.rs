@@ -24,7 +24,7 @@ pub enum Shape {
     Map(Box<(Shape, Shape)>, Length),
     Tuple(Vec<Shape>),
     Option(Box<Shape>),
-    /// A parameter that is sometimes left out.
+    /// A parameter or field that is sometimes left out.
     Omittable(Box<Shape>),
     Record(Arc<RecordType>, Vec<Shape>),
     Enum(EnumShape),

@@ -4,6 +4,7 @@ use super::process::{Fatality, Process};
 use super::{Launch, Limits};
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::runtime::call::Call;
 use crate::runtime::coverage::Feature;
 use crate::runtime::executor::channel::{EXPRESSIONS, MAX_BATCH, NOBODY};
 use crate::runtime::executor::protocol::{Batch, Detail, RAISED, Status, Summary, request};
@@ -51,7 +52,14 @@ pub struct Observed {
     pub work: u64,
     pub fuel_spent: u64,
     /// Why the input was rejected, if a side could not build an argument.
-    pub unbuildable: Option<String>,
+    pub unbuildable: Option<Unbuildable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unbuildable {
+    pub message: String,
+    /// A constructor or validator of upstream raised. Otherwise a type could not hold the value.
+    pub is_refusal: bool,
 }
 
 #[derive(Default)]
@@ -72,16 +80,22 @@ pub struct Stop {
 pub struct Worker {
     launch: Launch,
     process: Process,
-    /// The names of the arguments that outcomes carry.
-    watched: Vec<String>,
+    /// The names of the parameters, for the arguments that outcomes carry.
+    parameters: Vec<String>,
     control: Control,
     /// Whether user code has run since the last reset.
     used: bool,
 }
 
 impl Worker {
-    pub fn start(launch: Launch, watched: Vec<String>, control: &Control) -> Result<Self> {
-        Ok(Self { process: Process::start(&launch, control)?, launch, watched, control: control.clone(), used: false })
+    pub fn start(launch: Launch, parameters: Vec<String>, control: &Control) -> Result<Self> {
+        Ok(Self {
+            process: Process::start(&launch, control)?,
+            launch,
+            parameters,
+            control: control.clone(),
+            used: false,
+        })
     }
 
     /// Returns to the state just after loading.
@@ -125,7 +139,12 @@ impl Worker {
         let mut alone = Observations::default();
         // Without upstream there is nothing to compare, so the port runs only for a report.
         if culprit == 1 || batch.report_all {
-            let batch = Batch { skip: [culprit == 0, culprit == 1], report_all: true, ensure: false, ..*batch };
+            let batch = Batch {
+                skip: [culprit == 0 || batch.skip[0], culprit == 1 || batch.skip[1]],
+                report_all: true,
+                ensure: false,
+                ..*batch
+            };
             if let Some(fatality) = self.run_once(input, &batch, limits, None, &mut alone)? {
                 let mut observed = Observed::default();
                 observed.outcomes[1 - culprit] = Some(fatality.outcome);
@@ -151,8 +170,10 @@ impl Worker {
         all.summaries.extend(channel.summaries()[..done].iter().map(|summary| Summary(summary.load(Relaxed))));
         all.work += channel.header().work.load(Relaxed);
         let mut reader = Reader::new(channel.answer());
+        let watched =
+            batch.calls.map(|call| Call::watched(call.watch, &self.parameters).map(|(_, name)| name.clone()).collect());
         while let Some(detail) = Detail::read(&mut reader).filter(|detail| (detail.index as usize) < done) {
-            all.details.push(observe(&detail, first, &self.watched)?);
+            all.details.push(observe(&detail, first, &watched)?);
         }
         Ok(fatality)
     }
@@ -200,7 +221,7 @@ impl Worker {
     }
 }
 
-fn observe(detail: &Detail<'_>, first: usize, watched: &[String]) -> Result<Observed> {
+fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Result<Observed> {
     let mut observed = Observed {
         index: first + detail.index as usize,
         features: detail.features.as_chunks().0.iter().map(|&bytes| Feature(u32::from_le_bytes(bytes))).collect(),
@@ -212,7 +233,10 @@ fn observe(detail: &Detail<'_>, first: usize, watched: &[String]) -> Result<Obse
     for (at, told) in detail.outcomes.iter().enumerate() {
         match Ending::of(told.outcome) {
             None => {}
-            Some(Ending::Unbuildable) => observed.unbuildable = Some(told.message.to_owned()),
+            Some(ending) if ending == Ending::Unbuildable || (ending == Ending::Refused && at == 0) => {
+                observed.unbuildable =
+                    Some(Unbuildable { message: told.message.to_owned(), is_refusal: ending == Ending::Refused });
+            }
             Some(_) => {
                 let malformed = || {
                     Error::Bug(format!(
@@ -221,7 +245,7 @@ fn observe(detail: &Detail<'_>, first: usize, watched: &[String]) -> Result<Obse
                     ))
                 };
                 observed.outcomes[at] =
-                    Some(Outcome::decode(told.outcome, told.message, watched).ok_or_else(malformed)?);
+                    Some(Outcome::decode(told.outcome, told.message, &watched[at]).ok_or_else(malformed)?);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What a worker is to run, and within which limits.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -17,11 +17,22 @@ pub struct Program {
 impl Program {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
+        command.env("TZ", time_zone());
         command.args(&self.arguments).envs(self.environment.iter().map(|(name, value)| (name, value)));
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
         command
+    }
+}
+
+/// A zone with summer time, so that code which takes local time for UTC shows it on any machine.
+pub(super) fn time_zone() -> &'static str {
+    // Node and .NET know zones only by name. Without the zone's file, the C library would take that name for UTC.
+    if Path::new("/usr/share/zoneinfo/America/New_York").exists() {
+        "America/New_York"
+    } else {
+        "EST5EDT,M3.2.0,M11.1.0"
     }
 }
 

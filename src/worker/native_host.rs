@@ -10,6 +10,7 @@ pub const WORKER_COMMAND: &str = "__worker";
 pub(super) fn command() -> Command {
     // This path still names the running binary after an upgrade has replaced its file.
     let mut command = Command::new("/proc/self/exe");
+    command.env("TZ", super::launch::time_zone());
     command.arg0("twinfuzz").arg(WORKER_COMMAND);
     command
 }

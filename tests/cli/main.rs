@@ -34,3 +34,4 @@ mod rust_types;
 mod search;
 mod support;
 mod terminal;
+mod verdicts;

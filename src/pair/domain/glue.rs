@@ -12,7 +12,7 @@ use crate::value::{Parameter, Shape};
 
 pub fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
     let is_handy = |side: Signed<'_>| matches!(side.language, Language::Python | Language::Rust);
-    let is_upstreams = upstream.variadic().is_some() || is_handy(upstream) && !is_handy(port);
+    let is_upstreams = !upstream.signature.variadics.is_empty() || is_handy(upstream) && !is_handy(port);
     let (glued, model) = if is_upstreams { (upstream, port) } else { (port, upstream) };
     let signatures = signatures(&[upstream, port]);
     Error::User(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
@@ -82,7 +82,7 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
         let by_keyword = own[at].has_default || declaration(at).is_some_and(|found: &Declaration| found.by_keyword);
         Argument { keyword: by_keyword.then_some(&*own[at].name), value }
     });
-    let spare = (0..given.len()).filter(|&at| glued.variadic().is_some() && !sources.contains(&Some(at)));
+    let spare = (0..given.len()).filter(|&at| !glued.signature.variadics.is_empty() && !sources.contains(&Some(at)));
     let spare = spare.filter(|&at| !given[at].has_default);
     let arguments = arguments.chain(spare.map(|at| Argument { keyword: None, value: Ok(rename(&given[at])) }));
     to_paste(glued, |name| write(glued, name, &parameters, &arguments.collect::<Vec<_>>(), returned.as_deref()))

@@ -1,6 +1,7 @@
-//! The values that two shapes both accept.
+//! The values that two shapes both accept, and what that leaves out of the first.
 
-use super::{ranges, wording};
+use super::lacks::{Lack, Lacking};
+use super::{Signed, StandIns, ranges, wording};
 use crate::pair::likeness;
 use crate::value::{BYTE, EnumShape, Length, RecordType, Shape, Ties, Value, elements_of};
 use std::sync::Arc;
@@ -15,8 +16,20 @@ pub struct Intersection<'a> {
     pub finite: bool,
     /// Whether a type that a side does not support counts as no annotation, as the manifest gives one.
     pub overruled: [bool; 2],
-    /// What the result leaves out that a user might not expect.
+    /// Upstream and the port, if the shapes are theirs.
+    pub sides: Option<[Signed<'a>; 2]>,
+    /// Whether numbers keep the first side's range, however narrow the second's is.
+    pub keeps_first_ranges: bool,
+    /// Whether a field of this name may be left out, where both sides have a default for it.
+    pub may_omit: &'a dyn Fn(&str) -> bool,
+    /// What the first side accepts and the result leaves out.
+    pub lacks: Vec<Lack>,
+    /// What only the second side accepts, and other things that a user might not expect.
     pub notes: Vec<String>,
+    /// The enums of the second side for which the first gets text or numbers.
+    pub stand_ins: Vec<StandIns>,
+    /// The side that has no annotation for the place that is being met.
+    pub(super) open_side: Option<usize>,
     /// By the identities of two types.
     ties: Ties<[usize; 2]>,
 }
@@ -42,9 +55,27 @@ pub struct Turn<'a> {
     pub flipped: bool,
 }
 
+impl Turn<'_> {
+    fn other(self) -> Self {
+        Self { flipped: !self.flipped, ..self }
+    }
+}
+
 impl<'a> Intersection<'a> {
     pub fn new(names: [&'a str; 2], finite: bool) -> Self {
-        Self { names, finite, overruled: [false; 2], notes: Vec::new(), ties: Ties::default() }
+        Self {
+            names,
+            finite,
+            overruled: [false; 2],
+            sides: None,
+            keeps_first_ranges: false,
+            may_omit: &|_| false,
+            lacks: Vec::new(),
+            notes: Vec::new(),
+            stand_ins: Vec::new(),
+            open_side: None,
+            ties: Ties::default(),
+        }
     }
 
     /// It has the first side's names. Where neither side is annotated it holds `Any`. An error ends the intersection.
@@ -54,23 +85,28 @@ impl<'a> Intersection<'a> {
             _ => matches!(shape, Shape::Any),
         };
         let (a, b) = (a.resolved(), b.resolved());
-        let (a, b) = match (is_open(a, 0), is_open(b, 1)) {
+        let (a, b, open_side) = match (is_open(a, 0), is_open(b, 1)) {
             (true, true) => return Ok(Shape::Any),
-            (true, false) => (b, b),
-            (false, true) => (a, a),
-            (false, false) => (a, b),
+            (true, false) => (b, b, Some(0)),
+            (false, true) => (a, a, Some(1)),
+            (false, false) => (a, b, self.open_side),
         };
         let key = [identity(a), identity(b)];
         if let Some(link) = self.ties.link(&key) {
             return Ok(link);
         }
         self.ties.open(key, wording::type_name(a).or(wording::type_name(b)).unwrap_or("…"));
+        let outer = std::mem::replace(&mut self.open_side, open_side);
         let met = self.meet_resolved(path, a, b)?;
+        self.open_side = outer;
         if self.ties.close(key, &met) { Ok(met) } else { Err(self.mismatch(path, a, b)) }
     }
 
     fn meet_resolved(&mut self, path: &str, a: &Shape, b: &Shape) -> Met {
         let [forward, backward] = [false, true].map(|flipped| Turn { path, flipped });
+        if let Shape::Record(of, _) = a {
+            self.note_untried(path, of);
+        }
         if let (Some(field), Shape::Record(of, _)) = (likeness::wrapped(a, b), a) {
             return Ok(new_record(of, vec![self.meet(path, field, b)?]));
         }
@@ -81,13 +117,25 @@ impl<'a> Intersection<'a> {
             (Shape::Unsupported(_), _) => Some(a.clone()),
             (_, Shape::Unsupported(_)) => Some(b.clone()),
             (Shape::Unit, Shape::Unit) | (Shape::Bool, Shape::Bool) => Some(a.clone()),
+            (Shape::Int(_), _) if self.keeps_first_ranges && self.open_side == Some(0) => {
+                Some(Shape::Int(Default::default()))
+            }
+            (Shape::Bytes(_), _) if self.keeps_first_ranges && self.open_side == Some(0) => Some(a.clone()),
+            (Shape::Int(_), Shape::Int(_) | Shape::Float(_)) | (Shape::Float(_), Shape::Float(_))
+                if self.keeps_first_ranges =>
+            {
+                Some(a.clone())
+            }
             (Shape::Int(a), Shape::Int(b)) => ranges::ints(a, b).map(Shape::Int),
             (Shape::Float(a), Shape::Float(b)) => ranges::floats(*a, *b, self.finite).map(Shape::Float),
             (Shape::Text(a), Shape::Text(b)) => ranges::texts(a, b).map(Shape::Text),
+            // Only a domain has these, and is met with the type that the manifest gives for a part of it.
+            (Shape::Omittable(inner), _) => Some(Shape::Omittable(Box::new(self.meet(path, inner, b)?))),
             (Shape::Option(a), Shape::Option(b)) => {
                 let is_nested = [a, b].iter().any(|content| matches!(content.resolved(), Shape::Option(_)));
                 Some(Shape::Option(Box::new(self.meet_in_turn(forward, if is_nested { ".Some" } else { "" }, a, b)?)))
             }
+            (_, Shape::Omittable(inner)) => Some(self.meet(path, a, inner)?),
             (Shape::Option(content), other) => Some(self.without_null(forward, content, other)?),
             (other, Shape::Option(content)) => Some(self.without_null(backward, content, other)?),
             (Shape::Map(x, m), Shape::Map(y, n)) => self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?,
@@ -111,7 +159,7 @@ impl<'a> Intersection<'a> {
     fn unalike(&mut self, turn: Turn<'_>, ours: &Shape, theirs: &Shape) -> Result<Option<Shape>, String> {
         Ok(match (ours, theirs) {
             (Shape::Int(ints), Shape::Float(floats)) => {
-                self.note(turn, "takes an integer, so fractions are not tried");
+                self.leave_out(turn.other(), Lacking::Fractions, "alone takes fractions, so they are not tried");
                 ranges::ints(ints, &ranges::whole_floats(*floats)).map(Shape::Int)
             }
             (Shape::Text(rule), _) if elements_of(theirs).is_some() => ranges::text_in(rule, theirs).map(Shape::Text),
@@ -124,12 +172,14 @@ impl<'a> Intersection<'a> {
             (Shape::Record(of, _), Shape::Map(entry, _))
                 if of.fields.iter().all(|name| entry.0.contains(&Value::Text(name.clone()))) =>
             {
-                self.note(turn, &format!("takes a record, so the only keys are {}", of.fields.join(", ")));
+                let remark = format!("takes any map, but the only keys are {}", of.fields.join(", "));
+                self.leave_out(turn.other(), Lacking::Keys(theirs.clone()), &remark);
                 Some(self.parts(turn, ours, std::iter::repeat(&entry.1))?)
             }
             (Shape::Map(entry, m), Shape::List(pair, n)) => match pair.resolved() {
                 Shape::Tuple(pair) if pair.len() == 2 => {
-                    self.note(turn, "takes a map, so repeated keys are not tried");
+                    let remark = "alone takes repeated keys, so they are not tried";
+                    self.leave_out(turn.other(), Lacking::Repeats(theirs.clone()), remark);
                     self.map(turn, entry, [&pair[0], &pair[1]], ranges::lengths(*m, *n))?
                 }
                 _ => None,
@@ -142,6 +192,15 @@ impl<'a> Intersection<'a> {
     pub fn meet_in_turn(&mut self, turn: Turn<'_>, step: &str, ours: &Shape, theirs: &Shape) -> Met {
         let path = format!("{}{step}", turn.path);
         if turn.flipped { self.meet(&path, theirs, ours) } else { self.meet(&path, ours, theirs) }
+    }
+
+    /// Only the side that `turn` picked out accepts `what`. That is a lack of the second side, or else a note.
+    pub fn leave_out(&mut self, turn: Turn<'_>, what: Lacking, remark: &str) {
+        if turn.flipped { self.note(turn, remark) } else { self.lack(turn.path, what) }
+    }
+
+    pub fn lack(&mut self, path: &str, what: Lacking) {
+        self.lacks.push(Lack { path: path.to_owned(), what });
     }
 
     /// `remark` follows the name of the side that `turn` picked out.
@@ -159,9 +218,11 @@ impl<'a> Intersection<'a> {
 
     fn without_null(&mut self, turn: Turn<'_>, content: &Shape, other: &Shape) -> Met {
         if matches!(other, Shape::Unit) {
+            let what = Lacking::Variant { name: "Some".into(), payload: Some(content.clone()) };
+            self.leave_out(turn, what, "alone takes more than null, so only null is tried");
             return Ok(Shape::Unit);
         }
-        self.note(turn, "alone takes null, so null is not tried");
+        self.leave_out(turn, Lacking::Null(other.clone()), "alone takes null, so null is not tried");
         self.meet_in_turn(turn, "", content, other)
     }
 
@@ -187,7 +248,8 @@ impl<'a> Intersection<'a> {
         let Some(length) = ranges::lengths(x.1, y.1) else { return Ok(None) };
         let sets = [a, b].map(|shape| matches!(shape, Shape::Set(..)));
         if sets[0] != sets[1] {
-            self.note(Turn { path, flipped: sets[1] }, "takes a set, so repeated elements are not tried");
+            let remark = "alone takes repeated elements, so they are not tried";
+            self.leave_out(Turn { path, flipped: sets[0] }, Lacking::Repeats(a.clone()), remark);
         }
         let is_any_byte = matches!((&item, &*BYTE), (Shape::Int(range), Shape::Int(byte)) if range == byte);
         Ok(Some(match a {

@@ -3,9 +3,9 @@
 use super::{ranges, wording};
 use crate::error::suggestion;
 use crate::pair::Segment;
-use crate::pair::likeness::pair_fields;
+use crate::pair::likeness::{Kind, pair_fields, union_member};
 use crate::pair::manifest::{Bound, InputRule};
-use crate::value::{BYTE, FloatRange, IntRange, Length, Shape, TextRule};
+use crate::value::{BYTE, FloatRange, IntRange, Length, Shape, TextRule, VariantShape};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
@@ -57,6 +57,13 @@ pub fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> {
     let length = Length { min: rule.lengths[0].unwrap_or(0), max: rule.lengths[1].unwrap_or(usize::MAX) };
     match (&mut *shape, has_bounds, has_lengths, rule.pattern.is_some()) {
         (Shape::Option(inner), ..) => return narrow(place(inner, &[])?, rule),
+        // The bounds of `int | float` are those of both.
+        (Shape::Enum(union), true, ..) if union.variants.iter().all(is_number_member) => {
+            union.variants.retain_mut(|member| member.payload.as_mut().is_some_and(|it| narrow(it, rule).is_ok()));
+            if union.variants.is_empty() {
+                return Err(empty());
+            }
+        }
         (Shape::Enum(union), ..) if union.variants.iter().any(|variant| variant.payload.is_some()) => {
             let name =
                 &union.variants.iter().find(|variant| variant.payload.is_some()).unwrap_or(&union.variants[0]).name;
@@ -101,6 +108,10 @@ pub fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn is_number_member(variant: &VariantShape) -> bool {
+    matches!(union_member(variant), Some(Kind::Int | Kind::Float))
 }
 
 /// False only if the pattern surely matches nothing of a permitted length.

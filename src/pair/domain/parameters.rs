@@ -43,3 +43,7 @@ fn is_mutable_in_python(shape: &Shape) -> bool {
         _ => false,
     }
 }
+
+pub fn names(domain: &Shape) -> &[String] {
+    if let Shape::Record(of, _) = domain { &of.fields } else { &[] }
+}

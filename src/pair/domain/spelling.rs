@@ -94,3 +94,14 @@ fn rust_integer(range: &IntRange) -> String {
     });
     fitting.unwrap_or_else(|| if min >= 0 { "u64" } else { "i64" }.to_owned())
 }
+
+/// `ReadOnly` for `READ_ONLY` or `read-only`.
+pub fn camel_case(name: &str) -> String {
+    let is_shouted = !name.chars().any(char::is_lowercase);
+    let capitalised = |word: &str| {
+        let mut chars = word.chars();
+        let first: String = chars.next().into_iter().flat_map(char::to_uppercase).collect();
+        first + &if is_shouted { chars.as_str().to_lowercase() } else { chars.as_str().to_owned() }
+    };
+    name.split(['_', '-', ' ']).map(capitalised).collect()
+}

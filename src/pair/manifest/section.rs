@@ -28,6 +28,11 @@ pub struct Section {
 }
 
 impl Section {
+    /// The text of its `assume`, its `ensure` and each `when`.
+    pub fn expressions(&self) -> impl Iterator<Item = &String> {
+        self.assume.iter().chain(&self.ensure).chain(self.deviations.iter().map(|deviation| &deviation.when))
+    }
+
     /// Expressions and lists add to those that are there; single values replace theirs.
     pub(super) fn with(mut self, nodes: [Option<Node<'_>>; KEYS.len()]) -> Result<Self> {
         let [assume, ensure, inputs, compare, limits, solver, deviations] = nodes;

@@ -77,6 +77,7 @@ enum Step {
     },
     Option(usize),
     Omittable(usize),
+    NullIfAbsent(usize),
     Pieces(Vec<Piece>),
     /// What to write for each variant. Its payload is the whole of the pieces.
     Variants(Vec<(Name, Vec<Piece>)>),
@@ -137,11 +138,14 @@ impl Plan {
                 }
             }
             (Step::Option(_), Value::Null) | (Step::Omittable(_), Value::Absent) => value.encode(out),
+            (Step::NullIfAbsent(_), Value::Absent) => out.put_tag(Tag::Null),
             (Step::Option(content), Value::Some(value)) => {
                 out.put_tag(Tag::Some);
                 self.write(*content, value, out);
             }
-            (Step::Option(content) | Step::Omittable(content), _) => self.write(*content, value, out),
+            (Step::Option(content) | Step::Omittable(content) | Step::NullIfAbsent(content), _) => {
+                self.write(*content, value, out)
+            }
             (Step::Variants(variants), Value::Variant(name, payload)) => {
                 if let Some((_, pieces)) = variants.iter().find(|(known, _)| known == name) {
                     self.write_pieces(pieces, payload.as_deref().unwrap_or(&Value::Null), out);

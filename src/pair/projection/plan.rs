@@ -72,6 +72,12 @@ impl Planner {
                 pieces.push(fixed(|out| out.put_blob(parameter.name.as_bytes())));
             }
             pieces.push(match given.get(index) {
+                // A side without defaults takes `None` for an argument that is left out.
+                Some(Shape::Omittable(shape)) if !parameter.has_default => {
+                    let step = Step::NullIfAbsent(planner.step(shape, &parameter.shape)?);
+                    planner.steps.push(step);
+                    Piece::Part { index, step: planner.steps.len() - 1 }
+                }
                 Some(shape) => Piece::Part { index, step: planner.step(shape, &parameter.shape)? },
                 None => fixed(|out| out.put_tag(Tag::Absent)),
             });
@@ -189,8 +195,11 @@ impl Planner {
             (Shape::Enum(from), Shape::Enum(to)) => self.variants(from, to)?,
             (Shape::Enum(from), _) => {
                 let stand_in = |variant: &VariantShape| {
-                    let value = likeness::stand_in(variant, to)?;
-                    Some((variant.name.clone(), vec![fixed(|out| value.encode(out))]))
+                    let piece = match &variant.payload {
+                        Some(member) => Piece::Whole(self.step(member, to)?),
+                        None => likeness::stand_in(variant, to).map(|value| fixed(|out| value.encode(out)))?,
+                    };
+                    Some((variant.name.clone(), vec![piece]))
                 };
                 Step::Variants(from.variants.iter().map(stand_in).collect::<Option<_>>()?)
             }

@@ -2,7 +2,7 @@
 
 use super::MALFORMED;
 use super::channel::{Channel, EXPRESSIONS, FULL_ANSWER, NOBODY};
-use super::protocol::{AS_UPSTREAM, Batch, Case, Detail, ErrorsAgree, RAISED, Status, Summary, request};
+use super::protocol::{AS_UPSTREAM, Batch, Case, Detail, RAISED, Shortcuts, Status, Summary, request};
 use crate::runtime::callee::{Callee, Expressions, Told};
 use crate::runtime::coverage::{Counter, Coverage, Feature, Origin};
 use crate::runtime::wire::{Ending, Put, Reader, Tag};
@@ -64,7 +64,7 @@ impl Executor {
             let status = self.execute(batch, input, channel)?;
             let classes = [class(&self.outcomes[0]), class(&self.outcomes[1])];
             self.coverage.features.push(Feature::new(Origin::Outcome, Counter::Edge, classes[0], 1));
-            self.coverage.features.push(Feature::new(Origin::Outcome, Counter::Probe, classes[1], 1));
+            self.coverage.features.push(Feature::new(Origin::Outcome, Counter::Probe, both_classes(classes), 1));
             let unequal = matches!(status, Status::Unequal | Status::Falsified);
             if batch.report_all || unequal || self.remember(status == Status::SameValue) {
                 self.report(index, batch, unequal, channel);
@@ -104,12 +104,18 @@ impl Executor {
             side.drain(&mut self.coverage);
             match Ending::of(&self.outcomes[at]) {
                 Some(Ending::Unbuildable) => return Ok(Status::Rejected),
+                Some(Ending::Refused) if at == 0 => return Ok(Status::Rejected),
+                Some(Ending::Unsupported) if batch.is_broken => {
+                    self.outcomes[at].clear();
+                    self.outcomes[at].put_ending(Ending::Crash);
+                    self.outcomes[at].put_blob(b"");
+                }
                 Some(Ending::Unsupported) => return Err(side.message()),
                 _ => {}
             }
         }
-        let status = compare(&self.outcomes, batch);
-        let answered = Ending::of(&self.outcomes[0]).is_some_and(|ending| (ending as u8) < Ending::Crash as u8);
+        let status = compare(&self.outcomes, &batch.shortcuts);
+        let answered = Ending::of(&self.outcomes[0]).is_some_and(Ending::is_answer);
         // Where the outcomes are unequal, the supervisor asks once it knows that they agree.
         if batch.ensure && answered && status != Status::Unequal {
             let messages = self.messages();
@@ -223,15 +229,26 @@ fn told<'a>(outcomes: &'a [Vec<u8>; 2], messages: &'a [String; 2]) -> [Told<'a>;
 
 /// A lone outcome agrees with itself.
 #[inline]
-fn compare([upstream, port]: &[Vec<u8>; 2], batch: &Batch) -> Status {
-    let equal = upstream == port || port.is_empty();
-    match (Ending::of(upstream), Ending::of(port)) {
-        (Some(Ending::Returned), _) if equal => Status::SameValue,
-        (Some(Ending::Error), Some(Ending::Error)) if batch.errors_agree == ErrorsAgree::Never => Status::Unequal,
-        (Some(Ending::Error | Ending::Panic), _) if equal => Status::SameFailure,
-        (Some(Ending::Error), Some(Ending::Error)) if batch.errors_agree == ErrorsAgree::Always => Status::SameFailure,
+fn compare([upstream, port]: &[Vec<u8>; 2], shortcuts: &Shortcuts) -> Status {
+    let is_alone = port.is_empty();
+    let equal = is_alone || upstream == port;
+    match Ending::of(upstream) {
+        Some(Ending::Returned) if is_alone || (equal && shortcuts.equal_values) => Status::SameValue,
+        Some(Ending::Panic | Ending::OverflowPanic) if equal => Status::SameFailure,
+        Some(Ending::Error | Ending::Accident) if is_alone || (equal && shortcuts.equal_errors) => Status::SameFailure,
+        Some(Ending::Error | Ending::Accident)
+            if shortcuts.error_pairs.contains(&Shortcuts::key_of([upstream, port])) =>
+        {
+            Status::SameFailure
+        }
         _ => Status::Unequal,
     }
+}
+
+/// A 24-bit hash of both classes, so that the search keeps an input for each way in which errors pair up.
+#[inline]
+fn both_classes([upstream, port]: [u32; 2]) -> u32 {
+    (upstream.wrapping_mul(31) ^ port) & 0xff_ffff
 }
 
 /// A 24-bit hash of what `Outcome::class` would say.
@@ -241,7 +258,7 @@ fn class(outcome: &[u8]) -> u32 {
     let naming: &[u8] = match (Ending::of(outcome), outcome.get(1..).and_then(|rest| Reader::new(rest).peek())) {
         (Some(Ending::Returned), Some(Tag::True | Tag::False | Tag::Null)) => &outcome[1..2],
         (Some(Ending::Returned), Some(Tag::UnitVariant | Tag::Variant)) => name(2),
-        (Some(Ending::Error | Ending::Defect | Ending::Crash), _) => name(1),
+        (Some(ending), _) if ending.is_error() || ending == Ending::Crash => name(1),
         _ => &[],
     };
     let start = outcome.first().map_or(0, |&ending| u32::from(ending) + 1);

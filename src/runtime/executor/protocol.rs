@@ -27,14 +27,38 @@ pub mod hosted {
     pub const PYTHON: u8 = 2;
 }
 
-/// When the worker may take two errors to agree, without asking the oracle.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u8)]
-pub enum ErrorsAgree {
-    Always,
-    #[default]
-    IfEqual,
-    Never,
+/// What the worker may take for an agreement without asking the oracle.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shortcuts {
+    /// Whether values with equal bytes agree.
+    pub equal_values: bool,
+    /// Whether errors with equal bytes agree.
+    pub equal_errors: bool,
+    /// The keys of the pairs of errors that are known to agree whatever their fields hold. Unused places are zero.
+    pub error_pairs: [u64; 32],
+}
+
+impl Shortcuts {
+    /// The same for two pairs of encoded errors if their endings, their names and the forms of their fields are.
+    #[inline]
+    pub fn key_of(errors: [&[u8]; 2]) -> u64 {
+        let mut key = 0xcbf2_9ce4_8422_2325_u64;
+        for error in errors {
+            let name = Reader::new(error.get(1..).unwrap_or_default()).blob().unwrap_or_default();
+            // The ending, the name's length, the name, and the tag of the fields.
+            for &byte in error.iter().take(1 + 4 + name.len() + 1) {
+                key = (key ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+            }
+        }
+        key | 1
+    }
+
+    /// Once all places are taken, further pairs keep going to the oracle.
+    pub fn add_error_pair(&mut self, key: u64) {
+        if let Some(place) = self.error_pairs.iter_mut().find(|known| **known == 0 || **known == key) {
+            *place = key;
+        }
+    }
 }
 
 /// How to run the inputs of one request.
@@ -45,7 +69,9 @@ pub struct Batch {
     pub skip: [bool; 2],
     /// Give a `Detail` for every input, and remember no coverage.
     pub report_all: bool,
-    pub errors_agree: ErrorsAgree,
+    pub shortcuts: Shortcuts,
+    /// The port is broken on purpose, so a result that cannot be read is its failure, and no error of the pair.
+    pub is_broken: bool,
     /// Evaluate `ensure` after the calls.
     pub ensure: bool,
     pub stop_at_unequal: bool,
@@ -57,25 +83,29 @@ impl Batch {
             out.put_raw(&call.watch.to_le_bytes());
             out.put_raw(&call.fuel.to_le_bytes());
             out.put_u32(call.mutant);
-            out.put_raw(&[call.trace, call.probe, skip].map(u8::from));
+            out.put_raw(&[call.trace, call.probe, call.facets, call.inspect, skip].map(u8::from));
         }
-        out.put_raw(&[self.report_all, self.ensure, self.stop_at_unequal].map(u8::from));
-        out.push(self.errors_agree as u8);
+        out.put_raw(&[self.report_all, self.is_broken, self.ensure, self.stop_at_unequal].map(u8::from));
+        out.put_raw(&[self.shortcuts.equal_values, self.shortcuts.equal_errors].map(u8::from));
+        out.put_raw(self.shortcuts.error_pairs.map(u64::to_le_bytes).as_flattened());
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Option<Self> {
         let mut side = || {
             let (watch, fuel) = (u64::from_le_bytes(reader.array()?), u64::from_le_bytes(reader.array()?));
             let mutant = reader.u32()?;
-            let [trace, probe, skip] = reader.array()?.map(|flag| flag != 0);
-            Some((Call { watch, fuel, mutant, trace, probe }, skip))
+            let [trace, probe, facets, inspect, skip] = reader.array()?.map(|flag| flag != 0);
+            Some((Call { watch, fuel, mutant, trace, probe, facets, inspect }, skip))
         };
         let (upstream, port) = (side()?, side()?);
-        let [report_all, ensure, stop_at_unequal] = reader.array()?.map(|flag| flag != 0);
-        let errors_agree =
-            *[ErrorsAgree::Always, ErrorsAgree::IfEqual, ErrorsAgree::Never].get(usize::from(reader.byte()?))?;
+        let [report_all, is_broken, ensure, stop_at_unequal] = reader.array()?.map(|flag| flag != 0);
+        let [equal_values, equal_errors] = reader.array()?.map(|flag| flag != 0);
+        let mut shortcuts = Shortcuts { equal_values, equal_errors, ..Shortcuts::default() };
+        for key in &mut shortcuts.error_pairs {
+            *key = u64::from_le_bytes(reader.array()?);
+        }
         let (calls, skip) = ([upstream.0, port.0], [upstream.1, port.1]);
-        Some(Self { calls, skip, report_all, errors_agree, ensure, stop_at_unequal })
+        Some(Self { calls, skip, report_all, shortcuts, is_broken, ensure, stop_at_unequal })
     }
 }
 

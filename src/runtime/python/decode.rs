@@ -6,7 +6,8 @@ use crate::runtime::wire::{Reader, Tag, Token};
 use pyo3::exceptions::PyValueError;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyList, PySet, PyTuple};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyFloat, PyFrozenSet, PyList, PySet, PyTuple};
+use std::cell::Cell;
 
 /// How to build a value of one type. Numbers are indices of other steps.
 enum Step {
@@ -22,11 +23,18 @@ enum Step {
     Choice(Vec<usize>),
     /// Calls a function with the value.
     Convert(usize, Object),
-    /// Calls a function with the fields.
-    Construct(Vec<usize>, Object),
+    /// As `Convert`, for a class of the user's, which may refuse the value.
+    Validate(usize, Object),
+    /// Calls a class of the user's with the fields. If some are left out, the second function is called instead,
+    /// with a dict of the others by their positions.
+    Construct(Vec<usize>, Object, Object),
 }
 
-pub struct Plan(Vec<Step>);
+pub struct Plan {
+    steps: Vec<Step>,
+    /// Set when a class raises, as against when a type cannot hold a value.
+    pub refused: Cell<bool>,
+}
 
 #[cold]
 fn malformed() -> PyErr {
@@ -37,19 +45,22 @@ impl Plan {
     /// From `Shapes.steps` in `twinfuzz_host/shapes.py`.
     pub fn new(steps: &Object) -> PyResult<Self> {
         let steps: Vec<(String, Vec<usize>, Object)> = steps.extract()?;
-        let step = |(kind, parts, object): (String, Vec<usize>, Object)| match (kind.as_str(), &parts[..]) {
-            ("constant", _) => Step::Constant(object),
-            ("list", &[item]) => Step::List(item),
-            ("set", &[item]) => Step::Set(item),
-            ("map", &[key, value]) => Step::Map(key, value),
-            ("option", &[item]) => Step::Option(item),
-            ("convert", &[item]) => Step::Convert(item, object),
-            ("tuple", _) => Step::Tuple(parts),
-            ("choice", _) => Step::Choice(parts),
-            ("construct", _) => Step::Construct(parts, object),
-            _ => Step::Plain,
+        let step = |(kind, parts, object): (String, Vec<usize>, Object)| {
+            Ok(match (kind.as_str(), &parts[..]) {
+                ("constant", _) => Step::Constant(object),
+                ("list", &[item]) => Step::List(item),
+                ("set", &[item]) => Step::Set(item),
+                ("map", &[key, value]) => Step::Map(key, value),
+                ("option", &[item]) => Step::Option(item),
+                ("convert", &[item]) => Step::Convert(item, object),
+                ("validate", &[item]) => Step::Validate(item, object),
+                ("tuple", _) => Step::Tuple(parts),
+                ("choice", _) => Step::Choice(parts),
+                ("construct", _) => Step::Construct(parts, object.get_item(0)?, object.get_item(1)?),
+                _ => Step::Plain,
+            })
         };
-        Ok(Self(steps.into_iter().map(step).collect()))
+        Ok(Self { steps: steps.into_iter().map(step).collect::<PyResult<_>>()?, refused: Cell::new(false) })
     }
 
     #[inline]
@@ -58,7 +69,7 @@ impl Plan {
     }
 
     fn build_as(&self, step: usize, reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
-        match &self.0[step] {
+        match &self.steps[step] {
             Step::Plain => plain(reader, hashable),
             Step::Constant(object) => Ok(object.clone()),
             Step::List(item) => list(count(reader)?, || self.build_as(*item, reader, hashable)),
@@ -71,7 +82,12 @@ impl Plan {
                 Ok(dict.into_any())
             }
             Step::Tuple(items) => self.fields(items, reader, hashable).map(Bound::into_any),
-            Step::Construct(fields, class) => class.call1(self.fields(fields, reader, hashable)?),
+            Step::Construct(fields, with_all, with_some) => {
+                self.construct(fields, [with_all, with_some], reader, hashable)
+            }
+            Step::Validate(item, class) => {
+                class.call1((self.build_as(*item, reader, hashable)?,)).inspect_err(|_| self.refused.set(true))
+            }
             Step::Convert(item, convert) => convert.call1((self.build_as(*item, reader, hashable)?,)),
             Step::Option(_) if reader.peek() == Some(Tag::Null) => plain(reader, hashable),
             Step::Option(item) => {
@@ -85,6 +101,33 @@ impl Plan {
                 _ => Err(malformed()),
             },
         }
+    }
+
+    fn construct(
+        &self,
+        steps: &[usize],
+        [with_all, with_some]: [&Object; 2],
+        reader: &mut Reader<'_>,
+        hashable: bool,
+    ) -> PyResult<Object> {
+        if count(reader)? != steps.len() {
+            return Err(malformed());
+        }
+        let mut left_out = Vec::new();
+        let fields = tuple(steps.len(), |at| {
+            if reader.peek() == Some(Tag::Absent) {
+                left_out.push(at);
+                return plain(reader, hashable);
+            }
+            self.build_as(steps[at], reader, hashable)
+        })?;
+        let built = if left_out.is_empty() {
+            with_all.call1(fields)
+        } else {
+            let given = fields.iter().enumerate().filter(|(at, _)| !left_out.contains(at));
+            with_some.call1((given.into_py_dict(py())?,))
+        };
+        built.inspect_err(|_| self.refused.set(true))
     }
 
     fn fields(&self, steps: &[usize], reader: &mut Reader<'_>, hashable: bool) -> PyResult<Bound<'static, PyTuple>> {

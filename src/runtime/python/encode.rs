@@ -1,6 +1,7 @@
 //! Writes Python objects to the wire. Exact built-in types take a fast path; Python is asked once about each other.
 
 use super::api::{self, Object, py};
+use super::facets::{EQUAL, Facets};
 use super::hooks::hooks;
 use crate::runtime::wire::{MAX_BYTES, MAX_DEPTH, Put, Tag};
 use pyo3::exceptions::PyMemoryError;
@@ -44,6 +45,10 @@ struct Layout {
     form: Form,
     name: String,
     is_variant: bool,
+    /// The facets that every instance has: an aspect, a rule and a text.
+    type_facets: Vec<(String, u8, String)>,
+    /// Gives the other facets of an instance, each with a value in place of the text.
+    observe: Option<Object>,
 }
 
 enum Form {
@@ -56,7 +61,7 @@ enum Form {
 }
 
 fn read_layout(layout: Object) -> PyResult<Layout> {
-    let (form, detail, name, is_variant): (String, Object, String, bool) = layout.extract()?;
+    let (form, detail, name, is_variant, type_facets, observe): (String, Object, _, _, _, _) = layout.extract()?;
     let form = match form.as_str() {
         "fields" => {
             let field = |name: String| (name.clone(), PyString::intern(py(), &name).into_any());
@@ -68,17 +73,19 @@ fn read_layout(layout: Object) -> PyResult<Layout> {
         "convert" => Form::Convert(detail),
         _ => Form::Iterate,
     };
-    Ok(Layout { form, name, is_variant })
+    Ok(Layout { form, name, is_variant, type_facets, observe })
 }
+
+pyo3::create_exception!(twinfuzz_native, TooLarge, PyMemoryError, "A result that is past the limits of the wire.");
 
 #[cold]
 fn too_large() -> PyErr {
-    PyMemoryError::new_err(format!("the result takes more than {} MiB, or has no end", MAX_BYTES >> 20))
+    TooLarge::new_err(format!("the result takes more than {} MiB, or has no end", MAX_BYTES >> 20))
 }
 
 #[cold]
 fn too_deep() -> PyErr {
-    PyMemoryError::new_err(format!("the result is nested more than {MAX_DEPTH} deep, or holds itself"))
+    TooLarge::new_err(format!("the result is nested more than {MAX_DEPTH} deep, or holds itself"))
 }
 
 #[inline]
@@ -94,16 +101,65 @@ fn name_of(text: &Object) -> PyResult<&[u8]> {
     Ok(api::utf8(text.cast()?).unwrap_or_default())
 }
 
-pub struct Encoder(PerType<Layout>);
+pub struct Encoder {
+    layouts: PerType<Layout>,
+    /// Set while a result is written with its facets.
+    facets: Option<Facets>,
+}
 
 impl Encoder {
     pub fn new(layout_of: Object) -> Self {
-        Self(PerType::new(layout_of))
+        Self { layouts: PerType::new(layout_of), facets: None }
     }
 
     #[inline]
     pub fn encode(&mut self, object: &Object, out: &mut Vec<u8>) -> PyResult<()> {
         self.put(object, MAX_DEPTH, out)
+    }
+
+    pub fn encode_with_facets(&mut self, object: &Object, out: &mut Vec<u8>) -> PyResult<Facets> {
+        self.facets = Some(Facets::default());
+        let written = self.encode(object, out);
+        let facets = self.facets.take().unwrap_or_default();
+        written.map(|()| facets)
+    }
+
+    #[inline]
+    fn note_type(&mut self, name: &str) {
+        if let Some(facets) = &mut self.facets {
+            facets.add_of_type("type", EQUAL, name);
+        }
+    }
+
+    fn note_facets(&mut self, object: &Object, layout: &Layout) -> PyResult<()> {
+        // What is seen of an object has no facets of its own.
+        let Some(mut facets) = self.facets.take() else { return Ok(()) };
+        for (aspect, rule, text) in &layout.type_facets {
+            facets.add_of_type(aspect, *rule, text);
+        }
+        if let Some(observe) = &layout.observe {
+            for (aspect, rule, value) in observe.call1((object,))?.extract::<Vec<(String, u8, Object)>>()? {
+                let mut encoded = Vec::new();
+                if self.encode(&value, &mut encoded).is_ok() {
+                    facets.add_of_value(&aspect, rule, &encoded);
+                }
+            }
+        }
+        self.facets = Some(facets);
+        Ok(())
+    }
+
+    /// Writes a part of an object. `step` is what that adds to the path of facets.
+    #[inline]
+    fn put_part(&mut self, step: [&str; 2], part: &Object, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
+        let Some(facets) = &mut self.facets else { return self.put(part, depth, out) };
+        let length = facets.path.len();
+        facets.path.extend(step);
+        self.put(part, depth, out)?;
+        if let Some(facets) = &mut self.facets {
+            facets.path.truncate(length);
+        }
+        Ok(())
     }
 
     fn put(&mut self, object: &Object, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
@@ -140,20 +196,28 @@ impl Encoder {
             return Err(too_large());
         }
         if let Ok(tuple) = object.cast_exact::<PyTuple>() {
+            self.note_type("tuple");
             self.put_all(Tag::List, tuple.iter().map(Ok), depth, out)
         } else if let Ok(list) = object.cast_exact::<PyList>() {
+            self.note_type("list");
             self.put_all(Tag::List, list.iter().map(Ok), depth, out)
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
             // Writing a value can run code that changes the dict.
             let pairs: Vec<_> = dict.iter().collect();
             let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
+            self.note_type("dict");
             out.put_counted(Tag::Map, pairs.len());
-            pairs.iter().flat_map(|(key, value)| [key, value]).try_for_each(|part| self.put(part, depth, out))
+            pairs.iter().try_for_each(|(key, value)| {
+                self.put_part(["[key]", ""], key, depth, out)?;
+                self.put_part(["[]", ""], value, depth, out)
+            })
         } else if object.is_exact_instance_of::<PySet>() || object.is_exact_instance_of::<PyFrozenSet>() {
+            self.note_type(if object.is_exact_instance_of::<PySet>() { "set" } else { "frozenset" });
             self.put_all(Tag::Set, object.try_iter()?, depth, out)
         } else {
-            let layout = self.0.of(object, read_layout)?;
-            self.put_laid_out(object, &layout, depth, out)
+            let layout = self.layouts.of(object, read_layout)?;
+            self.put_laid_out(object, &layout, depth, out)?;
+            self.note_facets(object, &layout)
         }
     }
 
@@ -167,8 +231,9 @@ impl Encoder {
         let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
         out.put_counted(tag, 0);
         let (start, mut count) = (out.len(), 0u32);
+        let step = if tag == Tag::Set { "{}" } else { "[]" };
         for item in items {
-            self.put(&item?, depth, out)?;
+            self.put_part([step, ""], &item?, depth, out)?;
             count += 1;
         }
         out[start - 4..start].copy_from_slice(&count.to_le_bytes());
@@ -191,15 +256,16 @@ impl Encoder {
                 let depth = open(fields.len(), out)?;
                 fields.iter().try_for_each(|(name, attribute)| {
                     out.put_blob(name.as_bytes());
-                    self.put(&object.getattr(attribute.cast::<PyString>()?)?, depth, out)
+                    self.put_part([".", name], &object.getattr(attribute.cast::<PyString>()?)?, depth, out)
                 })
             }
             Form::Attributes(read) => {
-                let attributes = read.call1((object,))?.cast_into::<PyDict>()?;
+                let attributes = read.call1((object, self.facets.is_some()))?.cast_into::<PyDict>()?;
                 let depth = open(attributes.len(), out)?;
                 attributes.iter().try_for_each(|(name, value)| {
-                    out.put_blob(name_of(&name)?);
-                    self.put(&value, depth, out)
+                    let name = name_of(&name)?;
+                    out.put_blob(name);
+                    self.put_part([".", str::from_utf8(name).unwrap_or_default()], &value, depth, out)
                 })
             }
             Form::Member => put_sized(Tag::UnitVariant, name_of(&object.getattr(pyo3::intern!(py(), "_name_"))?)?, out),

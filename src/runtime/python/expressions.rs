@@ -37,10 +37,10 @@ impl Compiled {
                     .opened
                     .call_method1(pyo3::intern!(py(), "returned"), (decode::plain(&mut reader, false)?,));
             }
-            Some(Ending::Error | Ending::Defect) => "error",
-            Some(Ending::Panic) => "panic",
+            Some(ending) if ending.is_error() => "error",
+            Some(Ending::Panic | Ending::OverflowPanic) => "panic",
             Some(Ending::Timeout) => "timeout",
-            Some(Ending::Memory) => "memory",
+            Some(Ending::Memory | Ending::TooLarge) => "memory",
             _ => "crash",
         };
         let name = reader.blob().filter(|name| !name.is_empty()).map(decode::text).transpose()?;

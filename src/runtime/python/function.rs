@@ -2,7 +2,7 @@
 
 use super::api::{self, Guarded, Object, py};
 use super::decode::{self, Plan};
-use super::encode::{Encoder, PerType};
+use super::encode::{Encoder, PerType, TooLarge};
 use super::recorder::{Recorder, running};
 use crate::runtime::call::Call;
 use crate::runtime::callee::Callee;
@@ -11,9 +11,10 @@ use crate::runtime::native::Instrumented;
 use crate::runtime::wire::{Ending, Put, Reader, Tag};
 use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 /// An extension module's edges are numbered clear of the Python code's.
 const FIRST_NATIVE_EDGE: u32 = 1 << 20;
@@ -29,6 +30,14 @@ struct Parameter {
     filler: Option<Object>,
 }
 
+/// What `ending_of` in `twinfuzz_host/failures.py` says of a class of exceptions.
+struct ExceptionClass {
+    ending: Ending,
+    name: String,
+    /// Whether its instances may have fields or end otherwise, so that Python must look at each.
+    varies: bool,
+}
+
 pub struct Function {
     /// `Opened` in `twinfuzz_host/worker.py`.
     opened: Object,
@@ -36,7 +45,7 @@ pub struct Function {
     parameters: Vec<Parameter>,
     plan: Plan,
     encoder: Encoder,
-    endings: PerType<(Ending, String)>,
+    endings: PerType<ExceptionClass>,
     recorder: Recorder,
     extension: Option<Instrumented>,
     arguments: Vec<Option<Object>>,
@@ -109,11 +118,29 @@ impl Function {
 
     /// Writes the outcome, or gives the exception that stands for it.
     #[inline]
-    fn run(&mut self, watch: u64, outcome: &mut Vec<u8>) -> PyResult<()> {
+    fn run(&mut self, call: &Call, outcome: &mut Vec<u8>) -> PyResult<()> {
+        if call.inspect {
+            return self.inspect(call, outcome);
+        }
         let result = self.invoke()?;
         outcome.put_ending(Ending::Returned);
-        self.encoder.encode(&result, outcome)?;
-        self.put_watched(watch, outcome)
+        if !call.facets {
+            self.encoder.encode(&result, outcome)?;
+            return self.put_watched(call.watch, outcome);
+        }
+        let facets = self.encoder.encode_with_facets(&result, outcome)?;
+        self.put_watched(call.watch, outcome)?;
+        facets.write(outcome);
+        Ok(())
+    }
+
+    #[cold]
+    fn inspect(&mut self, call: &Call, outcome: &mut Vec<u8>) -> PyResult<()> {
+        let inspection = self.opened.call_method1("inspect", (&self.arguments, call.facets))?;
+        // A call that fails may have changed its arguments too.
+        let result = self.invoke().unwrap_or_else(|_| api::none());
+        outcome.put_ending(Ending::Returned);
+        self.encoder.encode(&inspection.call_method1("findings", (result,))?, outcome)
     }
 
     #[inline]
@@ -121,32 +148,74 @@ impl Function {
         if watch == 0 {
             return Ok(());
         }
-        for (_, argument) in self.arguments.iter().take(64).enumerate().filter(|(at, _)| watch >> at & 1 == 1) {
+        for (_, argument) in Call::watched(watch, &self.arguments) {
             self.encoder.encode(argument.as_ref().unwrap_or(&api::none()), outcome)?;
         }
         Ok(())
     }
 
+    /// How an exception ends the call, and the fields that it has.
+    fn classify(&mut self, error: &PyErr) -> PyResult<(Ending, Rc<ExceptionClass>, Option<Object>)> {
+        let ending_numbered = |number| Ending::of(&[number]).ok_or_else(|| PyValueError::new_err("no such ending"));
+        let read = |answer: Object| {
+            let (ending, name, varies) = answer.extract()?;
+            Ok(ExceptionClass { ending: ending_numbered(ending)?, name, varies })
+        };
+        let exception = error.value(py()).as_any();
+        let class = self.endings.of(exception, read)?;
+        let has_only_text = || -> PyResult<bool> {
+            let arguments = exception.getattr(pyo3::intern!(py(), "args"))?.cast_into::<PyTuple>()?;
+            Ok(arguments.iter().all(|argument| argument.is_instance_of::<PyString>()))
+        };
+        let (ending, fields) = match class.ending {
+            Ending::Memory if error.is_instance_of::<TooLarge>(py()) => (Ending::TooLarge, None),
+            Ending::Panic => (Ending::of_panic(&exception.to_string()), None),
+            Ending::Error if class.varies || !has_only_text()? => {
+                let (ending, fields) = self.opened.call_method1("examine", (exception,))?.extract()?;
+                (ending_numbered(ending)?, fields)
+            }
+            other => (other, None),
+        };
+        Ok((ending, class, fields))
+    }
+
     /// Replaces what has been written since `start`.
     fn fail(&mut self, error: PyErr, watch: u64, start: usize, outcome: &mut Vec<u8>) {
-        let read = |answer: Object| {
-            let (ending, name): (u8, String) = answer.extract()?;
-            Ok((Ending::of(&[ending]).ok_or_else(|| PyValueError::new_err("no such ending"))?, name))
-        };
-        let known = self.endings.of(error.value(py()).as_any(), read);
-        let (ending, name) = known.as_deref().map_or((Ending::Crash, ""), |(ending, name)| (*ending, name));
+        let classified = self.classify(&error);
         self.failure = Some(error);
         outcome.truncate(start);
+        let Ok((ending, class, fields)) = classified else {
+            outcome.put_ending(Ending::Crash);
+            return outcome.put_blob(b"");
+        };
         outcome.put_ending(ending);
-        if matches!(ending, Ending::Error | Ending::Defect | Ending::Crash) {
-            outcome.put_blob(name.as_bytes());
+        if ending.is_error() || ending == Ending::Crash {
+            outcome.put_blob(class.name.as_bytes());
         }
-        if matches!(ending, Ending::Error | Ending::Defect) {
-            outcome.put_tag(Tag::Null);
+        if ending.is_error() {
+            let before_fields = outcome.len();
+            if fields.is_none_or(|fields| self.encoder.encode(&fields, outcome).is_err()) {
+                outcome.truncate(before_fields);
+                outcome.put_tag(Tag::Null);
+            }
             if let Err(error) = self.put_watched(watch, outcome) {
                 self.fail(error, 0, start, outcome);
             }
         }
+    }
+
+    /// Writes the outcome of an input whose arguments could not be built.
+    #[cold]
+    fn refuse(&mut self, error: PyErr, outcome: &mut Vec<u8>) {
+        if self.plan.refused.take() {
+            let name = error.get_type(py()).name().map(|name| name.to_string()).unwrap_or_default();
+            outcome.put_ending(Ending::Refused);
+            outcome.put_blob(name.as_bytes());
+            outcome.put_tag(Tag::Null);
+        } else {
+            outcome.put_ending(Ending::Unbuildable);
+        }
+        self.failure = Some(error);
     }
 
     #[inline]
@@ -161,9 +230,8 @@ impl Function {
         self.recorder.enter(call);
         running().exact.set(exact);
         if let Err(error) = built {
-            self.failure = Some(error);
-            outcome.put_ending(Ending::Unbuildable);
-        } else if let Err(error) = self.run(call.watch, outcome) {
+            self.refuse(error, outcome);
+        } else if let Err(error) = self.run(call, outcome) {
             self.fail(error, call.watch, start, outcome);
         }
         running().exact.set(false);

@@ -5,6 +5,7 @@ mod api;
 mod decode;
 mod encode;
 mod expressions;
+mod facets;
 mod function;
 mod hooks;
 mod recorder;

@@ -1,7 +1,7 @@
 //! Types as a side sees them, and the JSON in which it reports a signature.
 
 use crate::Region;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 type Lazy = fn() -> Type;
 
@@ -50,7 +50,7 @@ pub enum Layout {
 }
 
 /// The JSON of `value::description`, less what only the source tells, and with `unsupported_result`.
-pub fn signature(parameters: &[(Type, bool)], result: Type, fallible: bool) -> Region {
+pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>) -> Region {
     let mut inputs = Writer { for_input: true, ..Writer::default() };
     let parameters = join(parameters.iter().map(|(parameter, mutable)| {
         let shape = inputs.write(parameter);
@@ -60,9 +60,37 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, fallible: bool) -> R
     let mut outputs = Writer::default();
     outputs.write(&result);
     let unsupported = outputs.unsupported.map_or("null".to_owned(), |name| quoted(&readable(name)));
+    let fallible = error.is_some();
+    let mut errors = BTreeSet::new();
+    if let Some(error) = &error {
+        collect_error_names(error, &mut errors);
+        outputs.write(error);
+    }
+    let errors = join(errors.into_iter().map(quoted));
+    let enum_values = join(inputs.enum_values.into_iter().chain(outputs.enum_values));
     Region::leak(format!(
-        r#"{{"parameters":[{parameters}],"types":{{{types}}},"fallible":{fallible},"unsupported_result":{unsupported}}}"#
+        r#"{{"parameters":[{parameters}],"types":{{{types}}},"fallible":{fallible},"errors":[{errors}],
+            "enum_values":[{enum_values}],"unsupported_result":{unsupported}}}"#
     ))
+}
+
+/// The names that an error of this type can have: its variants, with those of the enums that they wrap or hold as
+/// their `kind`.
+fn collect_error_names(error: &Type, names: &mut BTreeSet<&'static str>) {
+    let Type::Defined(_, definition) = error else { return };
+    for variant in definition.variants {
+        // A name that is already known ends the walk through a recursive type.
+        if !names.insert(variant.name) {
+            continue;
+        }
+        for (label, field) in variant.fields {
+            let field = field();
+            let is_enum = matches!(field, Type::Defined(_, inner) if inner.is_enum);
+            if is_enum && (variant.layout == Layout::Single || *label == "kind") {
+                collect_error_names(&field, names);
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -70,6 +98,8 @@ struct Writer {
     for_input: bool,
     defined: BTreeMap<&'static str, String>,
     unsupported: Option<&'static str>,
+    /// Each variant without fields, with its number if the source gives it one.
+    enum_values: Vec<String>,
 }
 
 impl Writer {
@@ -117,6 +147,9 @@ impl Writer {
         }
         let variants = join(definition.variants.iter().map(|variant| {
             let int = variant.discriminant.map_or(String::new(), |number| format!(r#","int":"{number}""#));
+            if variant.layout == Layout::Unit {
+                self.enum_values.push(format!(r#"{{"name":{}{int}}}"#, quoted(variant.name)));
+            }
             format!(r#"{{"name":{},"payload":{}{int}}}"#, quoted(variant.name), self.payload(variant))
         }));
         format!(r#"{{"kind":"enum","name":{},"variants":[{variants}]}}"#, quoted(definition.name))

@@ -31,7 +31,7 @@ impl Encoder {
     #[inline(always)]
     fn room(&mut self, more: usize) -> &mut Vec<u8> {
         if self.bytes.len() + more > MAX_BYTES {
-            abandon(Ending::Memory);
+            abandon(Ending::TooLarge);
         }
         &mut self.bytes
     }
@@ -84,7 +84,7 @@ impl Encoder {
     fn descend(&mut self) -> usize {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            abandon(Ending::Memory);
+            abandon(Ending::TooLarge);
         }
         self.bytes.len()
     }
@@ -155,7 +155,7 @@ impl Encoder {
     pub(crate) fn open_some(&mut self) -> usize {
         self.options += 1;
         if self.options > MAX_DEPTH + 1 {
-            abandon(Ending::Memory);
+            abandon(Ending::TooLarge);
         }
         self.bytes.len()
     }

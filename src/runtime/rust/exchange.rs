@@ -28,7 +28,7 @@ pub struct Exchange {
 static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     input: Decoder::new(),
     output: Encoder::new(),
-    call: Call { watch: 0, fuel: 0, mutant: 0, trace: false, probe: false },
+    call: Call { watch: 0, fuel: 0, mutant: 0, trace: false, probe: false, facets: false, inspect: false },
     argument: 0,
     loans: Vec::new(),
     message: String::new(),
@@ -135,7 +135,7 @@ impl Exchange {
     fn finish(&mut self) {
         self.loans.iter().for_each(|encode| encode(&mut self.output));
         if self.output.bytes.len() > MAX_BYTES {
-            abandon(Ending::Memory);
+            abandon(Ending::TooLarge);
         }
         if self.explain.is_none() {
             self.input.release();
@@ -149,9 +149,10 @@ impl Exchange {
         self.message.clear();
         match ending {
             Ending::Panic => {
-                std::mem::swap(&mut self.message, &mut PANIC.lock().unwrap_or_else(PoisonError::into_inner))
+                std::mem::swap(&mut self.message, &mut PANIC.lock().unwrap_or_else(PoisonError::into_inner));
+                self.output.restart(Ending::of_panic(&self.message));
             }
-            Ending::Memory => self.message.push_str("the outcome is larger than 16 MiB, or nested deeper than 128"),
+            Ending::TooLarge => self.message.push_str("the outcome is larger than 16 MiB, or nested deeper than 128"),
             Ending::Unbuildable => self.message.push_str("an argument's type cannot hold this input"),
             _ => {}
         }

@@ -26,9 +26,10 @@ macro_rules! export {
                     let result $($result)* = unsafe { $($function)*($($crate::slots::conjure::<$type>(never)),*) };
                     $crate::slot!(of result).twinfuzz_settle(result)
                 });
-                let (value, fallible) = (&&result).twinfuzz_success();
+                let (value, error) = (&&result).twinfuzz_parts();
                 let parameters = &[$($crate::slot!($type).twinfuzz_describe()),*];
-                $crate::signature(parameters, (&&&&value).twinfuzz_describe_result(), fallible)
+                let error = error.map(|error| (&&error).twinfuzz_describe().0);
+                $crate::signature(parameters, (&&&&value).twinfuzz_describe_result(), error)
             }
 
             fn twinfuzz_body(exchange: &mut $crate::Exchange) {

@@ -122,9 +122,9 @@ pub trait AsResult<T, E> {
         result
     }
 
-    /// The slot of the value, and whether there can be an error instead.
-    fn twinfuzz_success(&self) -> (Slot<T>, bool) {
-        (Slot::NEW, true)
+    /// The slot of the value, and that of the error if there can be one instead.
+    fn twinfuzz_parts(&self) -> (Slot<T>, Option<Slot<E>>) {
+        (Slot::NEW, Some(Slot::NEW))
     }
 }
 
@@ -135,8 +135,8 @@ pub trait AsSuccess<T> {
         Ok(result)
     }
 
-    fn twinfuzz_success(&self) -> (Slot<T>, bool) {
-        (Slot::NEW, false)
+    fn twinfuzz_parts(&self) -> (Slot<T>, Option<Slot<Infallible>>) {
+        (Slot::NEW, None)
     }
 }
 

@@ -43,6 +43,29 @@ textual!([] IpAddr, "ip", Text);
 textual!([] Ipv4Addr, "ipv4", Text);
 textual!([] Ipv6Addr, "ipv6", Text);
 
+/// These can only be errors, and are named by their kind.
+macro_rules! named_by_io_kind {
+    ($type:ty, |$error:ident| $kind:expr) => {
+        impl Data for $type {
+            fn describe() -> Type {
+                Type::Unsupported(std::any::type_name::<Self>())
+            }
+
+            fn decode(input: &mut Decoder) -> Self {
+                input.refuse()
+            }
+
+            fn encode(&self, output: &mut Encoder) {
+                let $error = self;
+                output.displayed(Tag::UnitVariant, &format_args!("{:?}", $kind));
+            }
+        }
+    };
+}
+
+named_by_io_kind!(std::io::Error, |error| error.kind());
+named_by_io_kind!(std::io::ErrorKind, |kind| kind);
+
 const DAY: u64 = 86_400;
 
 impl Data for Duration {

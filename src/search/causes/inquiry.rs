@@ -10,11 +10,11 @@ use crate::control::{Control, Progress};
 use crate::error::{Error, Result};
 use crate::oracle::{Bench, Judgement, RunOptions, Trial};
 use crate::pair::Pair;
+use crate::search::Difference;
 use crate::search::make::Generator;
 use crate::search::parts;
 use crate::search::pool::Pool;
 use crate::search::shrink::shrink;
-use crate::search::{Difference, Incident};
 use crate::value::Value;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -36,7 +36,7 @@ pub struct Inquiry<'a> {
     count: usize,
     spent: Duration,
     pub causes: Arc<Causes>,
-    pub flaky: Option<Incident>,
+    pub flaky: Option<Value>,
     /// Whether a side has been seen to hang at the full limit.
     pub hang_confirmed: bool,
 }
@@ -58,9 +58,8 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    pub fn note_flaky(&mut self, Suspect { input, trial }: &Suspect) {
-        let Some(outcomes) = trial.outcomes.clone() else { return };
-        self.flaky.get_or_insert(Incident { input: input.clone(), outcomes, count: 0 }).count += 1;
+    pub fn note_flaky(&mut self, input: &Value) {
+        self.flaky.get_or_insert_with(|| input.clone());
     }
 
     /// Gives each difference that is new, or simpler than the one known for its cause.
@@ -125,7 +124,7 @@ impl<'a> Inquiry<'a> {
             bench.try_one(&suspect.input, &RunOptions::default())?
         };
         let Some(manner) = Manner::of(&trial) else {
-            self.note_flaky(suspect);
+            self.note_flaky(&suspect.input);
             self.bench = Some(bench);
             return Ok(None);
         };
@@ -267,7 +266,7 @@ impl<'a> Inquiry<'a> {
         }
         // A call that was only slow is no sign of randomness.
         if !suspect.trial.hung() {
-            self.note_flaky(suspect);
+            self.note_flaky(&suspect.input);
         }
         Ok(None)
     }

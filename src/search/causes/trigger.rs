@@ -66,6 +66,10 @@ pub struct Trigger {
 impl Trigger {
     /// Brings `marks` up to date with what has agreed so far.
     pub fn remark(&mut self, pool: &Pool) {
+        // Among a few given inputs, nearly every place is one where nothing has agreed yet.
+        if !pool.is_explored {
+            return;
+        }
         let visits = |place: &u32| pool.places.get(place).copied().unwrap_or_default();
         let unsound = self.course.places.iter().filter(|place| visits(place).sound == 0);
         // Where one side fails, its way of failing is also taken by inputs on which both do: the rarest part tells.

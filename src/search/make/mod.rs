@@ -44,10 +44,15 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(pair: &Pair) -> Result<Self> {
+        Self::within(&pair.domain, pair)
+    }
+
+    /// For another domain than the pair's own.
+    pub fn within(domain: &Shape, pair: &Pair) -> Result<Self> {
         let longest = pair.sides().map(|side| side.constants.len()).max().unwrap_or_default();
         // In turn from each side, so that the nearest of both come first.
         let constants = (0..longest).flat_map(|at| pair.sides().filter_map(move |side| side.constants.get(at)));
-        Self::of(pair.domain.clone(), Dictionary::new(constants, pair.sides().flat_map(|side| &side.patterns)))
+        Self::of(domain.clone(), Dictionary::new(constants, pair.sides().flat_map(|side| &side.patterns)))
     }
 
     pub(super) fn of(domain: Shape, dictionary: Dictionary) -> Result<Self> {
@@ -85,6 +90,12 @@ impl Generator {
     pub(super) fn fresh(&mut self) -> Value {
         let domain = self.domain.clone();
         self.part(&domain, 0).unwrap_or_else(|| self.simplest.clone())
+    }
+
+    /// A new member of `shape` with few elements, unless this try found none.
+    pub(super) fn small(&mut self, shape: &Shape) -> Option<Value> {
+        (self.repetition, self.room) = (0, 4);
+        self.value(shape, 2)
     }
 
     /// A new member of `shape`, unless this try found none.

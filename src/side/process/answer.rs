@@ -2,7 +2,7 @@
 
 use super::tokens::Tokens;
 use crate::error::{Error, Result};
-use crate::value::{Failure, FailureKind, Json, Outcome, Value, position_of};
+use crate::value::{Failure, FailureCause, FailureKind, Json, Outcome, Value, position_of};
 
 /// `None`: the side could not build an argument, so the input is outside the domain.
 pub type Answer = Option<Outcome>;
@@ -30,7 +30,7 @@ const LOADING_FAULTS: [&str; 8] = [
 pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched]) -> Result<Outcome> {
     let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
     let json = text.and_then(|text| Json::parse(text).map_err(|error| error.to_string()));
-    let read = |json: Json| Ok(Outcome { result: result(&json)?, arguments: arguments(&json, input, watched)? });
+    let read = |json: Json| Ok(Outcome { arguments: arguments(&json, input, watched)?, ..Outcome::of(result(&json)?) });
     json.and_then(read).map_err(|problem| {
         Error::User(format!(
             "{name} printed a line that is no outcome ({problem}): {}\nThe input was {}. Each answer must be \
@@ -42,7 +42,7 @@ pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched])
     })
 }
 
-/// The watched arguments as a command left them. Without `changed` it has not said, and none is compared.
+/// The watched arguments as a command left them. Without `changed` it has not said.
 fn arguments(outcome: &Json, input: &Value, watched: &[Watched]) -> Result<Vec<(String, Value)>, String> {
     let (changed, input) = match (outcome.get("changed"), input) {
         (None | Some(Json::Null), _) => return Ok(Vec::new()),
@@ -75,9 +75,13 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
     let kind = text("kind")?.unwrap_or_else(|| "error".into());
     let kind = serde_json::from_value(kind.into()).map_err(|error| format!("\"kind\": {error}"))?;
     let name = text("type")?.filter(|name| !name.is_empty() && kind == FailureKind::Error);
-    let defect = name.as_deref().is_some_and(|name| LOADING_FAULTS.contains(&name));
+    let cause = name.as_deref().map(cause_of).unwrap_or_default();
     let value = present(&failed, "value").map(|value| value.to_value());
-    Ok(Err(Failure { kind, name, value, message: text("message")?.unwrap_or_default(), defect }))
+    Ok(Err(Failure { kind, name, value, message: text("message")?.unwrap_or_default(), cause }))
+}
+
+fn cause_of(error: &str) -> FailureCause {
+    if LOADING_FAULTS.contains(&error) { FailureCause::Defect } else { FailureCause::Ordinary }
 }
 
 /// A driver's line: `returned VALUE`, `error VALUE`, `raised TYPE MESSAGE VALUE`, `panic MESSAGE`,
@@ -86,9 +90,12 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
 pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
     let mut tokens = Tokens::new(str::from_utf8(line).unwrap_or_default());
     let garbled = || Error::Bug(format!("a driver answered {}", excerpt(line)));
-    let outcome = |result| Some(Outcome { result, arguments: Vec::new() });
-    let too_deep = || Some(Outcome::failed(FailureKind::Memory, "the result is nested too deeply"));
-    let error = |name, value, message| Failure { kind: FailureKind::Error, name, value, message, defect: false };
+    let outcome = |result| Some(Outcome::of(result));
+    let too_large = |message: String| {
+        outcome(Err(Failure { cause: FailureCause::SizeLimit, ..Failure::new(FailureKind::Memory, message) }))
+    };
+    let too_deep = || too_large("the result is nested too deeply".into());
+    let error = |name, value, message: String| Failure { name, value, ..Failure::new(FailureKind::Error, message) };
     let answer = match tokens.word().unwrap_or_default() {
         "returned" => tokens.value().map_or_else(too_deep, |value| outcome(Ok(value))),
         "error" => tokens.value().map_or_else(too_deep, |value| {
@@ -103,11 +110,10 @@ pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
         "raised" => {
             let (name, message) = tokens.text().zip(tokens.text()).ok_or_else(garbled)?;
             let fields = tokens.value().filter(|fields| *fields != Value::Null);
-            let defect = LOADING_FAULTS.contains(&name.as_str());
-            outcome(Err(Failure { defect, ..error(Some(name), fields, message) }))
+            outcome(Err(Failure { cause: cause_of(&name), ..error(Some(name), fields, message) }))
         }
         "panic" => Some(Outcome::failed(FailureKind::Panic, tokens.text().ok_or_else(garbled)?)),
-        "memory" => Some(Outcome::failed(FailureKind::Memory, tokens.text().ok_or_else(garbled)?)),
+        "memory" => too_large(tokens.text().ok_or_else(garbled)?),
         "unbuildable" => None,
         "unsupported" => {
             return Err(Error::User(format!(

@@ -9,6 +9,7 @@ pub use answer::Answer;
 
 use crate::control::Control;
 use crate::error::Result;
+use crate::runtime::call::Call;
 use crate::value::{FailureKind, Outcome, Value};
 use crate::worker::{Limits, Program, Stop};
 use answer::Watched;
@@ -56,11 +57,10 @@ impl Process {
         Ok(Self { server: server.clone(), limits, control: control.clone(), habits, session, watched: Vec::new() })
     }
 
-    /// Keeps in outcomes the arguments whose bit is set in `mask`, as the call left them.
-    pub fn watching(self, mask: u64, names: &[String]) -> Self {
-        let positions = (0..u64::BITS as usize).filter(|bit| mask >> bit & 1 == 1);
-        let watched = positions.zip(names).map(|(position, name)| Watched { position, name: name.clone() });
-        Self { watched: watched.collect(), ..self }
+    /// Keeps in later outcomes the parameters whose bit is set in `mask`, as the call left them.
+    pub fn watch(&mut self, mask: u64, parameters: &[String]) {
+        let watched = Call::watched(mask, parameters);
+        self.watched = watched.map(|(position, name)| Watched { position, name: name.clone() }).collect();
     }
 
     /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.

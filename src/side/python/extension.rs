@@ -28,6 +28,7 @@ pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>
         if let Some(typed) = in_rust.parameters.iter().find(|typed| typed.name == parameter.name) {
             parameter.mutable = matches!(typed.shape, Shape::Any);
             parameter.shape = typed.shape.clone();
+            parameter.unvalidated = typed.shape.clone();
         }
     }
 }

@@ -157,7 +157,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     Ok(order.functions.iter().zip(&description.functions).map(side).collect())
 }
 
-pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
+pub fn members(target: &Target, workshop: &Workshop) -> Result<super::Members> {
     Importer::plain(target, workshop)?.ask(json!({}))
 }
 

@@ -5,7 +5,9 @@ use super::function::type_name;
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Fields, GenericParam, Item, Member, Type, Visibility};
+use syn::{
+    BinOp, Expr, ExprBinary, ExprLit, ExprUnary, Fields, GenericParam, Item, Lit, Member, Type, UnOp, Visibility,
+};
 
 /// `published`: whether the type is a library's. `None` for other items, and for those that `cfg` switches off.
 pub fn call(item: &Item, features: &Features, published: bool) -> Option<TokenStream> {
@@ -61,10 +63,21 @@ fn variant(
     let markers = markers.iter().map(|(member, _)| member);
     let name = of.map(|variant| &variant.ident);
     let (label, name) = (name.unwrap_or(owner).unraw().to_string(), name.iter());
-    let written = of.and_then(|variant| variant.discriminant.as_ref()).map(|(_, number)| quote!(#number).to_string());
-    let discriminant =
-        written.and_then(|number| number.replace([' ', '_'], "").parse().ok()).map(Literal::i128_unsuffixed);
+    let written = of.and_then(|variant| variant.discriminant.as_ref());
+    let discriminant = written.and_then(|(_, number)| integer_literal(number)).map(Literal::i128_unsuffixed);
     quote!(#index [Self #(::#name)*] #label #layout #count [#discriminant] { #(#members),* } { #(#markers)* })
+}
+
+fn integer_literal(expression: &Expr) -> Option<i128> {
+    match expression {
+        Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
+        Expr::Lit(ExprLit { lit: Lit::Byte(byte), .. }) => Some(byte.value().into()),
+        Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) => integer_literal(expr)?.checked_neg(),
+        Expr::Binary(ExprBinary { left, op: BinOp::Shl(_), right, .. }) => {
+            integer_literal(left)?.checked_shl(integer_literal(right)?.try_into().ok()?)
+        }
+        _ => None,
+    }
 }
 
 /// The type's own bounds, and what its fields need of its generic types.
@@ -90,7 +103,7 @@ fn is_marker(held: &Type) -> bool {
     type_name(held).is_some_and(|name| name == "PhantomData")
 }
 
-fn words(tokens: TokenStream) -> Vec<Ident> {
+pub fn words(tokens: TokenStream) -> Vec<Ident> {
     let of = |token| match token {
         TokenTree::Ident(word) => vec![word],
         TokenTree::Group(group) => words(group.stream()),

@@ -109,7 +109,7 @@ pub fn public(file: &File, below: &[File]) -> Vec<String> {
 }
 
 /// Whether a `use` brings in the item at `path` under its own name.
-fn brings(tree: &UseTree, path: &[String]) -> bool {
+pub fn brings(tree: &UseTree, path: &[String]) -> bool {
     match (tree, path) {
         (UseTree::Path(step), _) if step.ident == "self" || step.ident == "crate" => brings(&step.tree, path),
         (UseTree::Path(step), [first, rest @ ..]) => step.ident.unraw() == first && brings(&step.tree, rest),

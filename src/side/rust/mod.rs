@@ -11,6 +11,7 @@ mod function;
 mod inputs;
 mod ledger;
 mod lone;
+mod members;
 mod mining;
 mod mutants;
 mod product;
@@ -71,14 +72,14 @@ impl Subject {
     }
 }
 
-/// The functions that a file offers, for pairs of two files.
-pub fn functions(target: &Target, workshop: &Workshop) -> Result<Vec<String>> {
+/// What a file offers, for pairs of two files.
+pub fn members(target: &Target, workshop: &Workshop) -> Result<super::Members> {
     let path = target_file(target, workshop)?;
     let shown = shown(&path, &workshop.root);
     let files = tree::read(&path, Vec::new(), &tree::Overlay::new());
     let file = files.first().ok_or_else(|| Error::User(format!("cannot read {shown}: Rust source must be UTF-8")))?;
     match &file.syntax {
-        Ok(_) => Ok(function::public(file, &files[1..])),
+        Ok(_) => Ok(members::of(&files)),
         Err(error) => Err(Error::User(unparsed(&shown, error))),
     }
 }

@@ -28,15 +28,30 @@ pub fn describe(
         .map_err(|error| Error::Bug(format!("the description of {name} is no JSON: {error}")))?;
     if let Some(unsupported) = described["unsupported_result"].as_str() {
         let problem = format!("returns a `{unsupported}`, which cannot be compared");
-        let body =
-            format!("let result = {};\n    result.to_string() // or a tuple of the parts that matter", call(function));
-        return Ok(Err(advice(function, &problem, &format!("({}) -> String", parameters(function).join(", ")), &body)));
+        let (returned, shown) = match described["fallible"].as_bool() {
+            Some(true) => {
+                ("Result<String, String>", "result.map(|value| value.to_string()).map_err(|error| error.to_string())")
+            }
+            _ => ("String", "result.to_string()"),
+        };
+        let head = format!("({}) -> {returned}", parameters(function).join(", "));
+        let body = format!("let result = {};\n    {shown} // or a tuple of the parts that matter", call(function));
+        return Ok(Err(advice(function, &problem, &head, &body)));
     }
     described["text"] = function.text().into();
     for (at, name) in parameter_names(function).into_iter().enumerate() {
         described["parameters"][at]["name"] = name.into();
+        described["parameters"][at]["consumed"] = is_consumed(&function.signature.inputs[at]).into();
     }
     Ok(Ok(described.to_string()))
+}
+
+/// Whether the function takes the argument by value, so that its caller never sees it again.
+fn is_consumed(input: &syn::FnArg) -> bool {
+    match input {
+        syn::FnArg::Typed(typed) => !matches!(*typed.ty, syn::Type::Reference(_)),
+        syn::FnArg::Receiver(receiver) => !matches!(receiver.kind, syn::ReceiverKind::Reference(..)),
+    }
 }
 
 pub fn no_stand_in(function: &Function<'_>, generic: &str) -> String {

@@ -186,9 +186,11 @@ fn looks_like(shape: &Shape, json: &Json) -> bool {
     match (shape.resolved(), json) {
         (Shape::Int(_), Json::Number(digits)) => integer(digits).is_some(),
         (Shape::Float(_), Json::Number(digits)) => integer(digits).is_none(),
-        (Shape::Record(of, _), Json::Object(entries)) => {
+        (Shape::Float(_), Json::Text(word)) => is_special_float(word),
+        (Shape::Record(of, shapes), Json::Object(entries)) => {
             let fields = of.fields.iter().map(String::as_str);
-            entries.len() == fields.len() && entries.iter().all(|(key, _)| position_of(key, fields.clone()).is_some())
+            let required = shapes.iter().filter(|shape| !matches!(shape, Shape::Omittable(_))).count();
+            entries.len() >= required && entries.iter().all(|(key, _)| position_of(key, fields.clone()).is_some())
         }
         (Shape::Bool, Json::Bool(_)) | (Shape::List(..) | Shape::Set(..) | Shape::Tuple(_), Json::List(_)) => true,
         // Text is left out: it could be a misspelt or removed variant.

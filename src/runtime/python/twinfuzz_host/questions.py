@@ -12,6 +12,7 @@ from typing import Any
 
 from .annotations import Hint, Namespace
 from .errors import Refusal, printable, shown
+from .interface import Interface, public_classes, stands_for
 from .ledger import Ledger
 from .mining import Mine
 from .origins import Origin, origin_of
@@ -35,13 +36,16 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
     mine = Mine(target.world, found.function, found.owner)
     compiled = ", ".join(f"`{module}`" for module in sorted(mine.compiled))
     opaque = f"it runs compiled code through {compiled}; for a pyo3 module, give the source with `crate`"
-    members = [
-        {"name": name, "text": printable(value)} if isinstance(value, str) else {"name": name, "int": str(value)}
-        for name, value in valued_members(found.function)
-    ]
+    interface = Interface(target.world, signature.defining)
+    declared = {
+        "members": [{"name": name, **stands_for(value)} for name, value in valued_members(found.function)],
+        "errors": interface.errors(),
+        "enum_values": list(interface.enum_values()),
+        "derived_properties": list(interface.derived_properties()),
+    }
     return {
         "Ok": {
-            "signature": json.dumps({**signature.description, "members": members}),
+            "signature": json.dumps({**signature.description, **declared}),
             "constants": list(mine.constants),
             "patterns": list(mine.patterns),
             "opaque": opaque if compiled else None,
@@ -75,6 +79,11 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
     Ledger(f"{stem}.ledger", world, spec).claim(units)
     scope = [*own, *sorted(libraries)]
     return {"side": f"{stem}.side", "ledger": f"{stem}.ledger", "sources": own, "scope": scope, "functions": described}
+
+
+def describe_members(target: Target) -> dict[str, Any]:
+    functions = target.functions()
+    return {"functions": functions, "classes": public_classes(target.module, functions, target.world)}
 
 
 def describe_type(spec: dict[str, Any] | None, text: str) -> str:
@@ -125,7 +134,7 @@ def answer(path: str) -> int:
         elif "type" in question:
             reply = {"Ok": describe_type(spec, question["type"])}
         else:
-            reply = {"Ok": Target(spec).functions()}
+            reply = {"Ok": describe_members(Target(spec))}
     except (Refusal, OSError) as refusal:
         reply = {"Err": printable(str(refusal))}
     with open(path, "wb") as file:

@@ -41,7 +41,7 @@ class Converter:
     def convert(self, value: Any, shape: Shape, depth: int) -> object:
         if depth > MAX_DEPTH or isinstance(value, abc.Iterator):
             raise Unrecordable
-        while shape["kind"] in ("named", "option"):
+        while shape["kind"] in ("named", "option", "validated"):
             shape = shape.get("item") or self.types[shape["name"]]
 
         def inner(part: object, its: Shape | None) -> object:

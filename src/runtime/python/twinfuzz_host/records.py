@@ -20,7 +20,8 @@ VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 class Field(NamedTuple):
     name: str
     hint: Hint
-    has_default: bool = False
+    # The text of its default, if it has one.
+    default: str | None = None
 
 
 class Recipe(NamedTuple):
@@ -29,6 +30,8 @@ class Recipe(NamedTuple):
     builder: Callable[[list[str]], Callable[..., object]]
     # Whether a call can change it where its result would show.
     mutable: bool
+    # The constructor's `*args` and `**kwargs`.
+    variadics: tuple[str, ...] = ()
 
 
 def is_foreign(kind: type) -> bool:
@@ -51,6 +54,12 @@ def declared(kind: type, variables: dict[Any, Hint]) -> dict[str, Hint]:
         for name, annotation in own_annotations(base).items()
         if "ClassVar" not in str(annotation) and not name.startswith("__")
     }
+
+
+def variadics_of(signature: inspect.Signature) -> tuple[str, ...]:
+    """As `*args` and `**kwargs`."""
+    stars = dict(zip(VARIADIC, ("*", "**")))
+    return tuple(stars[it.kind] + it.name for it in signature.parameters.values() if it.kind in stars)
 
 
 def by_keyword(build: Callable[..., object]) -> Callable[[list[str]], Callable[..., object]]:
@@ -79,7 +88,7 @@ def recipe_for(hint: Hint) -> Recipe:
         if parameter.annotation is parameter.empty or is_generated:
             unknown = written._replace(annotation=Any) if parameter.annotation is parameter.empty else written
             written = attributes.get(parameter.name) or attributes.get(f"_{parameter.name}") or unknown
-        return Field(parameter.name, written, parameter.default is not parameter.empty)
+        return Field(parameter.name, written, None if parameter.default is parameter.empty else repr(parameter.default))
 
     def builder(names: list[str]) -> Callable[..., object]:
         positional = [parameter.name for parameter in parameters if parameter.kind is not parameter.KEYWORD_ONLY]
@@ -90,7 +99,7 @@ def recipe_for(hint: Hint) -> Recipe:
     has_face = is_generated or any(
         parameter.name in stored or hasattr(kind, parameter.name) for parameter in parameters
     )
-    return Recipe(list(map(field, parameters)), builder, has_face and not frozen)
+    return Recipe(list(map(field, parameters)), builder, has_face and not frozen, variadics_of(signature))
 
 
 def bare_class(hint: Hint, attributes: dict[str, Hint]) -> Recipe:
@@ -107,7 +116,10 @@ def bare_class(hint: Hint, attributes: dict[str, Hint]) -> Recipe:
             setattr(instance, name, value)
         return instance
 
-    fields = [Field(name, field, hasattr(kind, name)) for name, field in attributes.items()]
+    fields = [
+        Field(name, field, repr(getattr(kind, name)) if hasattr(kind, name) else None)
+        for name, field in attributes.items()
+    ]
     return Recipe(fields, by_keyword(build), any(not name.startswith("_") for name in attributes))
 
 
@@ -135,13 +147,21 @@ def pydantic_model(kind: Any) -> Recipe:
         kind.model_rebuild(raise_errors=False)
         described = kind.model_fields
         fields = [
-            Field(name, Hint(info.annotation, namespace, tuple(info.metadata)), not info.is_required())
+            Field(
+                name,
+                Hint(info.annotation, namespace, tuple(info.metadata)),
+                None if info.is_required() else repr(info.default),
+            )
             for name, info in described.items()
         ]
     else:
         described = kind.__fields__
         fields = [
-            Field(name, Hint(info.annotation, namespace, (info.field_info,)), not info.required)
+            Field(
+                name,
+                Hint(info.annotation, namespace, (info.field_info,)),
+                None if info.required else repr(info.default),
+            )
             for name, info in described.items()
         ]
 

@@ -1,4 +1,4 @@
-"""How results of each class are written, for `encode.rs`, and which ending each exception stands for."""
+"""How results of each class are written, for `encode.rs`."""
 
 from __future__ import annotations
 
@@ -13,19 +13,11 @@ from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, Modu
 from typing import Any, NamedTuple
 
 from .annotations import Hint, Unreadable, alternatives, namespace_of, own_annotations
-from .errors import OutOfFuel, Unsupported
+from .errors import Unsupported
+from .facets import Facet, Observer, observer, type_facets
 from .formats import NUMBERS, format_of, lineage
 from .records import children, is_foreign
 
-# `Ending` in wire.rs.
-ERROR, DEFECT, PANIC, CRASH, TIMEOUT, MEMORY, UNSUPPORTED = 1, 2, 3, 4, 5, 6, 8
-ENDINGS = [
-    (OutOfFuel, TIMEOUT),
-    (Unsupported, UNSUPPORTED),
-    (MemoryError, MEMORY),
-    ((RecursionError, SystemExit, KeyboardInterrupt), CRASH),
-    ((NameError, ImportError), DEFECT),
-]
 # The content of a subclass, without any method that it overrides.
 CONTENTS: list[tuple[Any, abc.Callable[[Any], object]]] = [
     (int, int.__int__),
@@ -46,12 +38,8 @@ class Layout(NamedTuple):
     detail: object = None
     name: str = ""
     is_variant: bool = False
-
-
-def ending_of(kind: type) -> tuple[int, str]:
-    if kind.__name__ == "PanicException":
-        return PANIC, ""
-    return next((ending for kinds, ending in ENDINGS if issubclass(kind, kinds)), ERROR), kind.__name__  # type: ignore[arg-type]
+    type_facets: abc.Sequence[Facet] = ()
+    observe: Observer = None
 
 
 def declared_fields(kind: Any) -> list[str] | None:
@@ -96,7 +84,7 @@ def refuse(value: object) -> typing.NoReturn:
     )
 
 
-def public_face(names: list[str], may_be_empty: bool, value: object) -> dict[str, object]:
+def public_face(names: list[str], may_be_empty: bool, value: object, has_facets: bool) -> dict[str, object]:
     stored = getattr(value, "__dict__", {})
     face = {name: field for name, field in stored.items() if not name.startswith("_") and not inspect.isroutine(field)}
     for name in names:
@@ -105,7 +93,8 @@ def public_face(names: list[str], may_be_empty: bool, value: object) -> dict[str
         except Exception as error:
             # The call itself did return, so this must not look like its failure.
             face[name] = {"raised": type(error).__name__}
-    if not face and (stored or not may_be_empty):
+    is_observed = has_facets and observer(type(value)) is not None
+    if not face and not is_observed and (stored or not may_be_empty):
         refuse(value)
     return face
 
@@ -138,7 +127,7 @@ class Results:
 
     def layout_of(self, kind: type) -> Layout:
         try:
-            return self.choose_layout(kind)
+            return self.choose_layout(kind)._replace(type_facets=type_facets(kind), observe=observer(kind))
         except (AttributeError, TypeError, ValueError, LookupError) as error:
             # As an ordinary exception it would pass for the function's own, and agree with the other side's errors.
             raise Unsupported(
@@ -166,7 +155,7 @@ class Results:
             if issubclass(kind, base):
                 return Layout("convert", content)
         if issubclass(kind, complex):
-            return Layout("attributes", lambda value: {"re": value.real, "im": value.imag}, "complex")
+            return Layout("attributes", lambda value, _: {"re": value.real, "im": value.imag}, "complex")
         if issubclass(kind, abc.Awaitable):
             return Layout("convert", awaited)
         if issubclass(kind, abc.AsyncIterator):

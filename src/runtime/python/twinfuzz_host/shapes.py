@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 from .annotations import Hint, NoneType, Unreadable, alternatives, resolve
 from .arrays import numpy_array, numpy_scalar
 from .constraints import Shape, constrained
+from .errors import printable
 from .formats import first_of, format_of, lineage, shared_format
-from .records import recipe_for, subclasses
+from .interface import stands_for
+from .records import children, is_foreign, recipe_for, subclasses
 
 SCALARS: dict[Any, str] = {NoneType: "unit", bool: "bool", int: "int", float: "float", str: "text", bytes: "bytes"}
 Convert = typing.Optional[Callable[[Any], object]]
@@ -48,12 +50,6 @@ class Variant(NamedTuple):
     mutable: bool = False
 
 
-def stands_for(value: object) -> dict[str, str]:
-    if isinstance(value, str):
-        return {"text": str.__str__(value)}
-    return {"int": str(int(value))} if isinstance(value, int) and not isinstance(value, bool) else {}
-
-
 class Shapes:
     def __init__(self) -> None:
         # Each is a kind of `Step`, the indices of its parts, and an object.
@@ -61,6 +57,11 @@ class Shapes:
         self.named: dict[str, Shape] = {}
         self.known: list[tuple[Hint, Type]] = []
         self.depth = 0
+        # Whether the constraints that are being read are ones that a validator checks.
+        self.is_validated = False
+        # Each with the name of its class: a field with the text of its default, and what no input gives the class.
+        self.field_defaults: list[tuple[str, str, str]] = []
+        self.untried: list[tuple[str, str]] = []
 
     def step(self, kind: str, parts: list[int], detail: object = None) -> int:
         self.steps.append((kind, parts, detail))
@@ -69,6 +70,10 @@ class Shapes:
     def converted(self, inner: Type, convert: Convert) -> Type:
         return inner._replace(step=self.step("convert", [inner.step], convert)) if convert else inner
 
+    def validated(self, inner: Type, kind: Any) -> Type:
+        """As `converted`, to a class that may be the user's, and may then refuse the value."""
+        return inner._replace(step=self.step("convert" if is_foreign(kind) else "validate", [inner.step], kind))
+
     def read(self, hint: Hint) -> Type:
         self.depth += 1
         try:
@@ -76,7 +81,10 @@ class Shapes:
             if self.depth > MAX_NESTING:
                 raise Unreadable(f"{hint} (it grows without end)")
             found = self.leaf(hint) or self.remembered(hint)
-            return found._replace(shape=constrained(found.shape, hint.metadata))
+            shape = constrained(found.shape, hint.metadata)
+            if self.is_validated and shape != found.shape:
+                shape = {"kind": "validated", "item": shape, "unvalidated": found.shape}
+            return found._replace(shape=shape)
         except Unreadable as error:
             return Type({"kind": "unsupported", "name": str(error)}, 0)
         except Exception as error:
@@ -124,7 +132,8 @@ class Shapes:
             return self.converted(Type({"kind": "bytes"}, 0, kind is not memoryview), kind)
         for base in kind.__mro__:
             if base in SCALARS:
-                return self.converted(Type({"kind": SCALARS[base]}, 0), None if base is kind else kind)
+                scalar = Type({"kind": SCALARS[base]}, 0)
+                return scalar if base is kind else self.validated(scalar, kind)
         if found := format_of(kind):
             return self.converted(Type({"kind": "text", "format": found.name}, 0), functools.partial(found.parse, kind))
         return Type({"kind": "text", "format": "path"}, 0) if lineage(kind)[0] == "os.PathLike" else None
@@ -157,10 +166,10 @@ class Shapes:
         if kind is complex:
             fields = [(name, {"kind": "float"}) for name in ("re", "im")]
             return Type(
-                {"kind": "record", "name": "complex", "fields": fields}, self.step("construct", [0, 0], complex)
+                {"kind": "record", "name": "complex", "fields": fields}, self.step("construct", [0, 0], (complex, None))
             )
-        if children := subclasses(kind):
-            return self.choice(kind.__name__, [self.variant(Hint(child, hint.namespace)) for child in children])
+        if leaves := subclasses(kind):
+            return self.choice(kind.__name__, [self.variant(Hint(leaf, hint.namespace)) for leaf in leaves])
         return self.record(hint)
 
     def mapping(self, kind: Any, arguments: list[Hint]) -> Type:
@@ -176,17 +185,34 @@ class Shapes:
 
     def record(self, hint: Hint) -> Type:
         recipe = recipe_for(hint)
+        name = hint.origin.__name__
+        was_validated, self.is_validated = self.is_validated, "pydantic.BaseModel" in lineage(hint.origin)
         read = [(field, self.read(field.hint)) for field in recipe.fields]
-        # A field that no value can be made for keeps its default.
-        kept = {f.name: found for f, found in read if not (f.has_default and found.shape["kind"] == "unsupported")}
-        build = recipe.builder(list(kept))
+        self.is_validated = was_validated
+        kept: dict[str, Type] = {}
+        for field, found in read:
+            if field.default is not None and found.shape["kind"] == "unsupported":
+                # A field that no value can be made for keeps its default.
+                self.untried.append((name, field.name))
+                continue
+            kept[field.name] = found
+            if field.default is not None:
+                self.field_defaults.append((name, field.name, printable(field.default)))
+        self.untried += [(name, variadic) for variadic in recipe.variadics]
+        self.untried += [(name, child.__name__) for child in children(hint.origin) if overrides(child)]
+        names = list(kept)
+        build = recipe.builder(names)
         if "pydantic.RootModel" in lineage(hint.origin):
-            return self.converted(kept["root"], build)
-        fields = [(name, found.shape) for name, found in kept.items()]
-        step = self.step("construct", [found.step for found in kept.values()], build)
+            return kept["root"]._replace(step=self.step("validate", [kept["root"].step], build))
+
+        def build_with_some(given: dict[int, object]) -> object:
+            return recipe.builder([names[position] for position in given])(*given.values())
+
+        fields = [(field_name, found.shape) for field_name, found in kept.items()]
+        step = self.step("construct", [found.step for found in kept.values()], (build, build_with_some))
         holds_mutable = issubclass(hint.origin, tuple) or hasattr(hint.origin, "__dataclass_fields__")
         mutable = recipe.mutable or (holds_mutable and any(found.mutable for found in kept.values()))
-        return Type({"kind": "record", "name": hint.origin.__name__, "fields": fields}, step, mutable)
+        return Type({"kind": "record", "name": name, "fields": fields}, step, mutable)
 
     def unit(self, name: str, value: object) -> Variant:
         return Variant({"name": name, **stands_for(value)}, self.step("constant", [], value))
@@ -194,7 +220,7 @@ class Shapes:
     def variant(self, hint: Hint) -> Variant:
         found, name = self.read(hint), getattr(hint.origin, "__name__", None) or str(hint)
         if found.shape.get("fields") == []:
-            build: Any = self.steps[found.step][2]
+            build = typing.cast("Any", self.steps[found.step][2])[0]
             return Variant({"name": name}, self.step("convert", [self.step("constant", [])], lambda _: build()))
         return Variant({"name": name, "payload": found.shape}, found.step, found.mutable)
 
@@ -236,6 +262,12 @@ class Shapes:
         if not is_optional:
             return content
         return Type({"kind": "option", "item": content.shape}, self.step("option", [content.step]), content.mutable)
+
+
+def overrides(subclass: type) -> bool:
+    """Whether an instance may behave otherwise than one of its base class, as it redefines a public member."""
+    inherited = {name for base in subclass.__mro__[1:] if not is_foreign(base) for name in vars(base)}
+    return any(name in inherited and not name.startswith("_") for name in vars(subclass))
 
 
 def is_literal(hint: Hint) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .annotations import Hint, namespace_of
 from .errors import Refusal
-from .records import VARIADIC
+from .records import VARIADIC, variadics_of
 from .shapes import Shapes
 from .target import Found, closed_over
 
@@ -48,6 +48,8 @@ class Signature:
         given = list(signature.parameters.values())[hidden and inspect.ismethod(found.function) :]
         self.given = [parameter for parameter in given if parameter.kind not in VARIADIC]
         self.shapes = Shapes()
+        # pydantic's `validate_call` keeps the function that it guards under this name.
+        self.shapes.is_validated = hasattr(found.function, "raw_function")
         self.parameters: list[tuple[str, int, bool, tuple[object] | None]] = []
         described = []
         for parameter in self.given:
@@ -58,11 +60,15 @@ class Signature:
             filler = (parameter.default,) if has_default and parameter.kind is parameter.POSITIONAL_ONLY else None
             self.parameters.append((parameter.name, step, parameter.kind is parameter.KEYWORD_ONLY, filler))
             shown_as = "self" if is_receiver else parameter.name
-            described.append({"name": shown_as, "shape": shape, "has_default": has_default, "mutable": mutable})
+            default = {"has_default": has_default, "defaults_to_none": parameter.default is None}
+            described.append({"name": shown_as, "shape": shape, "mutable": mutable, **default})
         self.description: dict[str, Any] = {
             "text": text_of(name, signature).replace(f"{namespace.names.get('__name__')}.", ""),
             "parameters": described,
+            "variadics": variadics_of(signature),
             "types": self.shapes.named,
+            "field_defaults": self.shapes.field_defaults,
+            "untried": self.shapes.untried,
         }
 
 

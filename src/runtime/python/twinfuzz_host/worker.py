@@ -8,9 +8,10 @@ import json
 import os
 from typing import Any
 
-from . import results, rounding
+from . import failures, results, rounding
 from .errors import message_of
 from .expressions import Expressions
+from .inspection import Inspection
 from .ledger import Ledger
 from .signature import Signature
 from .target import Target
@@ -20,7 +21,9 @@ from .world import World
 class Opened:
     """One function, as `function.rs` needs it."""
 
-    ending_of = staticmethod(results.ending_of)
+    ending_of = staticmethod(failures.ending_of)
+    examine = staticmethod(failures.examine)
+    inspect = Inspection
     explain = staticmethod(message_of)
     watch_ties = staticmethod(rounding.watch_ties)
 

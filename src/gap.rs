@@ -1,0 +1,137 @@
+//! Gaps: the reasons, other than differences and survivors, not to trust a run.
+//!
+//! Any stage can find one. A stage that narrows the comparison returns a [`Partial`], so that its caller cannot have
+//! the result without taking what was left out. `gate::verdict` alone decides what a gap means for the verdict.
+
+use serde::Serialize;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GapKind {
+    /// Upstream accepts or offers something that the port lacks.
+    Missing,
+    /// Upstream compares an input with a number that the port's type cannot hold.
+    Narrowed,
+    /// Upstream does or gives something that the run had nothing to compare with.
+    Uncompared,
+    Vacuous,
+    Flaky,
+    Exhausted,
+    Unusable,
+    Unreached,
+    Opaque,
+    NoMutants,
+    Unfinished,
+}
+
+impl GapKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Missing => "missing",
+            Self::Narrowed => "narrowed",
+            Self::Uncompared => "uncompared",
+            Self::Vacuous => "vacuous",
+            Self::Flaky => "flaky",
+            Self::Exhausted => "exhausted",
+            Self::Unusable => "unusable",
+            Self::Unreached => "unreached",
+            Self::Opaque => "opaque",
+            Self::NoMutants => "no-mutants",
+            Self::Unfinished => "unfinished",
+        }
+    }
+}
+
+impl fmt::Display for GapKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.word())
+    }
+}
+
+impl Serialize for GapKind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
+    }
+}
+
+/// What a gap is about, which its id is made from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    /// Something about one pair, such as a parameter. Empty for the pair as a whole.
+    OfPair(String),
+    /// A file of the port that has no mutants. A waiver of the bare kind holds for it too.
+    File(String),
+    /// A piece of code, with its whole id. It is the same for every function of a manifest that runs it.
+    Code(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub kind: GapKind,
+    pub subject: Subject,
+    /// What is wrong, and what to do. A line that is indented is code.
+    pub message: String,
+    /// A file and a line in it.
+    pub location: Option<(String, usize)>,
+    /// The id of the group that it is waived with, if it is in a published library.
+    pub group: Option<String>,
+    /// It tells what a run left out, which only `check` promises not to do. Other commands print it as a note.
+    pub is_omission: bool,
+}
+
+impl Gap {
+    pub fn new(kind: GapKind, subject: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::about(kind, Subject::OfPair(subject.into()), message.into())
+    }
+
+    pub fn omission(kind: GapKind, subject: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { is_omission: true, ..Self::new(kind, subject, message) }
+    }
+
+    pub fn about(kind: GapKind, subject: Subject, message: String) -> Self {
+        Self { kind, subject, message, location: None, group: None, is_omission: false }
+    }
+
+    pub fn at(self, file: &str, line: usize) -> Self {
+        Self { location: Some((file.to_owned(), line)), ..self }
+    }
+
+    /// `function` is the pair's, if its manifest lists functions: they share one file of waivers.
+    pub fn id(&self, function: Option<&str>) -> String {
+        match &self.subject {
+            Subject::Code(id) => id.clone(),
+            Subject::OfPair(subject) | Subject::File(subject) => {
+                let mut parts = vec![self.kind.word(), function.unwrap_or_default(), subject];
+                parts.retain(|part| !part.is_empty());
+                parts.join(":")
+            }
+        }
+    }
+
+    /// The ids that name it where there is only one function to mean.
+    pub fn bare_ids(&self) -> Vec<String> {
+        match self.subject {
+            Subject::File(_) => vec![self.id(None), self.kind.word().to_owned()],
+            _ => vec![self.id(None)],
+        }
+    }
+}
+
+/// A result that covers less than it was asked to, with the gaps that say what it leaves out.
+#[must_use]
+pub struct Partial<T> {
+    value: T,
+    gaps: Vec<Gap>,
+}
+
+impl<T> Partial<T> {
+    pub fn new(value: T, gaps: Vec<Gap>) -> Self {
+        Self { value, gaps }
+    }
+
+    /// The only way to the result.
+    pub fn take(mut self, gaps: &mut Vec<Gap>) -> T {
+        gaps.append(&mut self.gaps);
+        self.value
+    }
+}

@@ -1,0 +1,75 @@
+"""What a Python caller sees of a result beyond its value: its type, and what its own `==`, `str` and iteration show.
+
+`facets.rs` collects them. They are compared only between two Python sides.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import itertools
+from collections import abc
+from typing import Any, Optional
+
+from .formats import lineage
+from .records import is_foreign
+from .state import attributes_of, function_of, names_read_by, own_members
+
+# `FacetRule` in outcome.rs.
+EQUAL, KEPT, SHARED = 0, 1, 2
+MAX_ITEMS = 10_000
+# An aspect, a rule, and what was seen.
+Facet = tuple[str, int, Any]
+Observer = Optional[abc.Callable[[Any], list[Facet]]]
+# Callers use these only through their protocol, so the class behind it is no matter.
+PROTOCOLS: list[tuple[Any, str]] = [
+    (enum.Enum, "enum"),
+    (abc.Awaitable, "awaitable"),
+    (abc.AsyncIterator, "async iterator"),
+    (abc.Iterator, "iterator"),
+]
+# For each special method, the aspect that it gives and how a caller sees it.
+SPECIAL_METHODS: dict[str, tuple[str, abc.Callable[[Any], object]]] = {
+    "__str__": ("str", str),
+    "__iter__": ("list", lambda value: list(itertools.islice(value, MAX_ITEMS))),
+    "__len__": ("len", len),
+    "__bool__": ("bool", bool),
+}
+
+
+def type_facets(kind: type) -> list[Facet]:
+    """Those that all instances of a class share. The user's classes may be renamed in a port."""
+    if "numpy.generic" in lineage(kind):
+        return []
+    protocol = next((name for base, name in PROTOCOLS if issubclass(kind, base)), None)
+    if protocol or is_foreign(kind):
+        return [("type", EQUAL, protocol or kind.__name__)]
+    facets: list[Facet] = [("type", EQUAL, "named tuple" if issubclass(kind, tuple) else "object")]
+    if kind.__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
+        facets.append(("equality", KEPT, "by value"))
+    return facets
+
+
+def observer(kind: type) -> Observer:
+    """What reads the facets of one instance, if its class defines any."""
+    if issubclass(kind, abc.Iterator):
+        return None
+    methods = [name for name in SPECIAL_METHODS if function_of(own_members(kind).get(name))]
+    compared = sorted(name for name in names_read_by(kind, ["__eq__"]) if name[0] == "_" and not name.endswith("__"))
+    return functools.partial(observe, methods, compared) if methods or compared else None
+
+
+def observe(methods: list[str], compared: list[str], value: object) -> list[Facet]:
+    facets: list[Facet] = []
+    for aspect, see in map(SPECIAL_METHODS.__getitem__, methods):
+        try:
+            facets.append((aspect, KEPT, see(value)))
+        except Exception as error:
+            # The call itself did return, so this must not look like its failure.
+            facets.append((aspect, KEPT, {"raised": type(error).__name__}))
+    # Instances of two sides' classes are never equal, so the private attributes that `==` reads stand for it.
+    attributes = attributes_of(value)
+    private = {name: attributes[name] for name in compared if name in attributes}
+    if private:
+        facets.append((f"==[{', '.join(private)}]", SHARED, private))
+    return facets
