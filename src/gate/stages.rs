@@ -68,7 +68,7 @@ impl Stages<'_> {
         if command != Command::Mutate {
             self.survey(search, &[&stored[..], &found].concat())?;
         }
-        if matches!(command, Command::Check | Command::Mutate) {
+        if matches!(command, Command::Check | Command::Mutate) && !search.has_differences() {
             self.mutate(search, &stored, &found)?;
         }
         Ok(())
@@ -110,7 +110,7 @@ impl Stages<'_> {
         let found = omissions::find(self.pair, search.bench(), &upstream_source, known, fresh)?;
         self.facts.gaps.extend(found.gaps);
         self.facts.worth_storing.extend(found.witnesses);
-        Ok(())
+        search.triage(&found.leads)
     }
 
     fn mutate(&mut self, search: &mut Search<'_>, stored: &[Value], found: &[Value]) -> Result<()> {

@@ -158,7 +158,7 @@ impl Rules {
     }
 
     fn odd_facet(&self, comparer: Comparer<'_>, upstream: &Outcome, port: &Outcome) -> Option<Place> {
-        facets::first_difference(comparer, [&upstream.facets, &port.facets], !self.unordered.is_nowhere())
+        facets::first_difference(comparer, [&upstream.facets, &port.facets], &self.unordered)
     }
 
     /// The first watched argument that the sides left differently. Each took it in a shape of its own, so two that

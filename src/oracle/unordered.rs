@@ -26,8 +26,14 @@ impl Unordered {
         Self { here: paths.iter().any(Vec::is_empty), below }
     }
 
-    pub fn is_nowhere(&self) -> bool {
-        !self.here && self.below.is_empty()
+    /// Whether it names the place at `path`; with `or_above`, or one on the way there. In `path`, `[]` may stand for any key of a map.
+    pub fn names(&self, path: &[Segment], or_above: bool) -> bool {
+        let Some((first, rest)) = path.split_first() else { return self.here };
+        let fits = |step: &Segment| match (step, first) {
+            (Segment::Name(a), Segment::Name(b)) => same_name(a, b),
+            _ => step == first || [step, first].contains(&&Segment::Element),
+        };
+        (self.here && or_above) || self.below.iter().any(|(step, below)| fits(step) && below.names(rest, or_above))
     }
 
     #[inline]

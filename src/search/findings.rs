@@ -33,13 +33,13 @@ pub struct Incident {
     pub count: u64,
 }
 
-/// An input that looked wrong in a later stage, on the builds with probes. The plain builds decide what it is.
+/// An input that looked wrong in a later stage. The search runs it again on the plain builds, and decides what it is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lead {
     /// If the sides now agree on it, it is flaky.
     Differed(Value),
-    /// The port crashed or hung, which the probes may have caused.
-    PortCutOff(Value),
+    /// It looked like a difference for a reason that may be harmless, such as probes that slowed the port down.
+    Doubtful(Value),
     UpstreamCutOff(Value, FailureKind),
 }
 
@@ -48,14 +48,14 @@ impl Lead {
     pub fn of(input: &Value, trial: &Trial) -> Option<Self> {
         match trial.judgement {
             Judgement::Exhausted => Some(Self::UpstreamCutOff(input.clone(), trial.upstream_failure()?.kind)),
-            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => Some(Self::PortCutOff(input.clone())),
+            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => Some(Self::Doubtful(input.clone())),
             Judgement::Differ | Judgement::Falsified => Some(Self::Differed(input.clone())),
             _ => None,
         }
     }
 
     pub fn input(&self) -> &Value {
-        let (Self::Differed(input) | Self::PortCutOff(input) | Self::UpstreamCutOff(input, _)) = self;
+        let (Self::Differed(input) | Self::Doubtful(input) | Self::UpstreamCutOff(input, _)) = self;
         input
     }
 }

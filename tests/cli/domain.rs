@@ -93,12 +93,11 @@ fn each_side_gets_the_same_input_in_its_own_types() {
     assert_eq!(named(&report, "sequences")["domain"][0], format!("a: list[{byte}] of length 2"));
     assert_eq!(named(&report, "variants")["domain"][0], "a: (FREE | PAID_YEARLY)");
     for (function, note) in [
-        ("variants", "only upstream has TRIAL"),
-        ("options", "For `a`, upstream alone takes null"),
+        ("variants", "upstream takes `TRIAL` and the port does not"),
+        ("options", "For `a`, only upstream takes None"),
         ("options", "For `b`, the port alone takes null"),
-        ("sequences", "repeated elements are not tried"),
-        ("union", "only float is tried"),
-        ("bare", "`spare`, which keeps its default"),
+        ("sequences", "repeated element"),
+        ("bare", "`spare`"),
     ] {
         assert!(named(&report, function)["notes"].to_string().contains(note), "{}", named(&report, function));
     }

@@ -123,7 +123,10 @@ fn a_patch_stands_in_only_for_the_macro_that_it_changes() {
     let change = "-    ($n:expr) => { $n / 2 };\n+    ($n:expr) => { $n / 3 };\n";
     project.write("mutants/f/third.patch", format!("--- a/port.rs\n+++ b/port.rs\n@@ -5 +5 @@\n{change}"));
     let report = project.report(&format!("check up.rs:f port.rs:f {QUICK}")).exits(3);
-    assert_eq!(report.column("gaps", "id"), json!(["opaque:capped!"]));
+    assert_eq!(
+        report.column("gaps", "id"),
+        json!(["opaque:capped!", "opaque:upstream:capped!", "opaque:upstream:half!"])
+    );
 }
 
 #[test]

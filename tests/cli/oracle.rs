@@ -40,35 +40,73 @@ fn assert_rows(rows: &[(&str, &str, bool)], compare: &str) {
 }
 
 #[test]
-fn values_compare_by_content() {
+fn two_python_sides_agree_only_in_what_their_callers_cannot_tell_apart() {
     let rows = [
-        ("1", "1.0", true),
+        ("1", "1.0", false),
         ("2**53 + 1", "float(2**53)", false),
-        ("2**200", "float(2**200)", true),
+        ("2**200", "float(2**200)", false),
         ("True", "1", false),
-        ("Level.HIGH", "2", true),
+        ("Level.HIGH", "2", false),
         ("1", "Level.HIGH", false),
-        ("{'on-hold': 1}", "{State.ON_HOLD: 1}", true),
+        ("{'on-hold': 1}", "{State.ON_HOLD: 1}", false),
         ("State.ON_HOLD", "'on_hold'", false),
         ("0.0", "-0.0", false),
         ("float('nan')", "-float('nan')", true),
-        ("Decimal('1.50')", "Fraction(3, 2)", true),
+        ("Decimal('1.50')", "Fraction(3, 2)", false),
         ("Decimal('0.1')", "0.1", false),
-        ("Decimal('1E+2')", "100", true),
-        ("Decimal('1.50')", "'1.50'", true),
+        ("Decimal('1E+2')", "100", false),
+        ("Decimal('1.50')", "'1.50'", false),
         ("'a'", "b'a'", false),
-        ("(1, 2)", "(x for x in [1, 2])", true),
+        ("(1, 2)", "(x for x in [1, 2])", false),
         ("{1}", "[1]", false),
         ("None", "()", false),
-        ("{'a': 1, 'b': 2}", "{'b': 2.0, 'a': 1}", true),
+        ("{'a': 1, 'b': 2}", "{'b': 2, 'a': 1}", false),
+        ("{'a': 1, 'b': 2}", "dict(a=1, b=2)", true),
+        ("[(1, 2)]", "[[1, 2]]", false),
+        ("map(abs, [1])", "(x for x in [1])", true),
+        ("Decimal('1.5')", "Decimal('1.50')", false),
+        ("{1, 9}", "{9, 1}", true),
         ("{'a_b': 1}", "{'aB': 1}", false),
-        ("Point(1, 2)", "{'yPos': 2, 'xPos': 1}", true),
+        ("Point(1, 2)", "{'yPos': 2, 'xPos': 1}", false),
         ("Circle(1)", "Square(1)", false),
-        ("Circle(1)", "{'size': 1}", true),
+        ("Circle(1)", "{'size': 1}", false),
         ("Point(1, 2)", "{'x_pos': 1, 'xPos': 1}", false),
-        ("{i: str(i) for i in range(999)}", "{i: str(i) for i in reversed(range(999))}", true),
+        ("{i: str(i) for i in range(999)}", "{i: str(i) for i in reversed(range(999))}", false),
     ];
     assert_rows(&rows, "");
+}
+
+#[test]
+fn across_languages_values_compare_by_content() {
+    let rows = [
+        ("1", "f64", "1.0", true),
+        ("2**53 + 1", "f64", "9007199254740992.0", false),
+        ("2**200", "f64", "2f64.powi(200)", true),
+        ("Level.HIGH", "u8", "2", true),
+        ("{State.ON_HOLD: 1}", "Map<&'static str, u8>", "[(\"on-hold\", 1)].into()", true),
+        ("Fraction(3, 2)", "f64", "1.5", true),
+        ("Decimal('1E+2')", "u8", "100", true),
+        ("Decimal('1.50')", "&'static str", "\"1.50\"", true),
+        ("(x for x in [1, 2])", "(u8, u8)", "(1, 2)", true),
+        ("{'b': 2.0, 'a': 1}", "Map<char, u8>", "[('a', 1), ('b', 2)].into()", true),
+        ("Point(1, 2)", "Map<&'static str, u8>", "[(\"yPos\", 2), (\"xPos\", 1)].into()", true),
+        ("Point(1, 2)", "Map<&'static str, u8>", "[(\"x_pos\", 1), (\"xPos\", 1)].into()", false),
+        ("{i: i for i in reversed(range(999))}", "Map<u16, u16>", "(0..999).map(|i| (i, i)).collect()", true),
+    ];
+    let (mut python, mut rust) = (PRELUDE.to_owned(), "use std::collections::BTreeMap as Map;\n".to_owned());
+    for (at, (upstream, returned, port, _)) in rows.iter().enumerate() {
+        python += &format!("def row_{at}(on: bool): return {upstream}\n");
+        rust += &format!("pub fn row_{at}(_: bool) -> {returned} {{ {port} }}\n");
+    }
+    let project = Project::new(&[("up.py", &python), ("port.rs", &rust)]);
+    let report = project.report("replay up.py port.rs --input '{\"on\": true}'");
+    for (at, (upstream, _, port, agree)) in rows.iter().enumerate() {
+        assert_eq!(
+            report.json["pairs"][at]["verdict"],
+            if *agree { "pass" } else { "differ" },
+            "{upstream} against {port}"
+        );
+    }
 }
 
 #[test]
@@ -91,10 +129,10 @@ fn a_tolerance_is_for_floats_alone() {
         ("[100.0]", "[100.9]", true),
         ("100.0", "102.0", false),
         ("1000", "1001", false),
-        ("0", "1e-7", true),
+        ("0.0", "1e-7", true),
         ("1e308", "float('inf')", false),
         ("{100.0, 100.9}", "{100.8, 101.7}", true),
-        ("{100.0: 'a', 200.0: 'b'}", "{200.1: 'b', 100.1: 'a'}", true),
+        ("{100.0: 'a', 200.0: 'b'}", "{100.1: 'a', 200.1: 'b'}", true),
         ("{100.0: 'a', 200.0: 'b'}", "{200.1: 'a', 100.1: 'b'}", false),
     ];
     assert_rows(&rows, "floats = { relative = 0.01, absolute = 1e-6 }");
@@ -108,13 +146,14 @@ fn unordered_frees_only_the_lists_that_it_names() {
         ("[{'tags': [1, 1, 2]}]", "[{'tags': [1, 2, 2]}]", false),
         ("[{'ranks': [1, 2]}]", "[{'ranks': [2, 1]}]", false),
         ("[1, 2]", "[2, 1]", false),
+        ("[{'tags': {'a': 1, 'b': 2}}]", "[{'tags': {'b': 2, 'a': 1}}]", true),
     ];
     assert_rows(&rows, "unordered = ['returned[].tags']");
 }
 
 #[test]
 fn a_difference_points_at_its_first_place() {
-    let report = replay(&[("[0, {'a': Point(1, 2)}]", "[0.0, {'a': Point(1, 3)}]", false)], "");
+    let report = replay(&[("[0, {'a': Point(1, 2)}]", "[0, {'a': Point(1, 3)}]", false)], "");
     let place = json!({"path": "returned[1][\"a\"].y_pos", "upstream": 2, "port": 3});
     assert_eq!(report.column("differences", "first_difference"), json!([place]));
 }

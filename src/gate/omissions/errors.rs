@@ -6,7 +6,7 @@
 use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
-use crate::oracle::{Agreement, ErrorParts, Rules};
+use crate::oracle::ErrorParts;
 use crate::pair::Pair;
 use crate::value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
 use rustc_hash::FxHashSet;
@@ -28,7 +28,7 @@ struct Case<'a> {
 }
 
 pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found: &mut Omissions) {
-    let cases = cases(pair, samples);
+    let cases = cases(samples);
     if cases.len() < 2 {
         return;
     }
@@ -45,14 +45,12 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
 }
 
 /// One for each way in which the two sides' errors were seen to pair up.
-fn cases<'a>(pair: &Pair, samples: &'a [Sample]) -> Vec<Case<'a>> {
-    let rules = Rules::of(pair);
+fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
     let mut seen = FxHashSet::default();
     let mut cases = Vec::new();
     for Sample { input, outcomes } in samples {
         let [Some(upstream), Some(port)] = outcomes.each_ref().map(Outcome::failure) else { continue };
-        let [bare_upstream, bare_port] = [upstream, port].map(|error| Outcome::of(Err(error.clone())));
-        if upstream.kind != FailureKind::Error || rules.judge(input, &bare_upstream, &bare_port) == Agreement::Differ {
+        if upstream.kind != FailureKind::Error {
             continue;
         }
         let errors = [upstream, port];

@@ -11,22 +11,25 @@ mod thresholds;
 
 use crate::error::Result;
 use crate::gap::Gap;
-use crate::oracle::Bench;
+use crate::oracle::{Agreement, Bench, Rules};
 use crate::pair::Pair;
 use crate::runtime::call::Call;
-use crate::search::Generator;
+use crate::search::{Generator, Lead};
 use crate::side::Language;
 use crate::value::{FailureKind, Outcome, Value};
 use crate::worker::Observed;
 
 /// How many inputs run in one batch.
 const CHUNK: usize = 256;
+const MOST_LEADS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Omissions {
     pub gaps: Vec<Gap>,
     /// The inputs that show them. Once stored, they raise the same gaps in a run that does not search.
     pub witnesses: Vec<Value>,
+    /// The first few inputs on which the sides seemed to differ.
+    pub leads: Vec<Lead>,
 }
 
 impl Omissions {
@@ -43,6 +46,14 @@ impl Omissions {
 struct Sample {
     input: Value,
     outcomes: [Outcome; 2],
+}
+
+impl Sample {
+    /// Each side's outcome has other arguments here, so only the results count.
+    fn differs(&self, rules: &Rules) -> bool {
+        let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome { arguments: Vec::new(), ..it.clone() });
+        rules.judge(&self.input, &upstream, &port) == Agreement::Differ
+    }
 }
 
 /// `fresh` is how many new inputs may be made beside the known ones.
@@ -77,6 +88,12 @@ pub(super) fn find(
     }
     // The smallest input that shows something is the one to print.
     samples.sort_by_cached_key(|sample| sample.input.size());
+    let rules = Rules::of(pair);
+    let (differing, samples): (Vec<_>, Vec<_>) = samples.into_iter().partition(|sample| sample.differs(&rules));
+    // Only the search can tell whether the manifest excuses a difference.
+    let may_be_excused = !pair.deviations.is_empty() || pair.compare.over_reals;
+    let lead = if may_be_excused { Lead::Doubtful } else { Lead::Differed };
+    found.leads.extend(differing.iter().take(MOST_LEADS).map(|sample| lead(sample.input.clone())));
     errors::find(pair, &samples, upstream_source, &mut found);
     state::find(pair, bench, &samples, &mut found)?;
     thresholds::find(pair, bench, &samples, &mut found)?;
