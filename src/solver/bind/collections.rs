@@ -5,9 +5,12 @@ use super::names::letters;
 use super::{Binder, Step};
 use crate::solver::eval::Table;
 use crate::solver::limits::{Refusable, refuse};
+use crate::solver::syntax::pattern;
 use crate::solver::term::{LIST, Node, Term};
 use crate::value::{Length, Misfit, Shape, TextFormat, TextRule, Value, elements_of};
+use regex::Regex;
 use rustc_hash::FxHashSet;
+use std::sync::LazyLock;
 
 /// A constructor of sequences, as the elements that it adds and the sequences that follow them.
 pub fn link(term: &Term) -> Option<(&[Term], &[Term])> {
@@ -19,11 +22,31 @@ pub fn link(term: &Term) -> Option<(&[Term], &[Term])> {
         ("concat" | "union" | "append", [_, ..]) | ("oflist" | "ofarray", [_]) => (&[], arguments),
         (_, [_, ..]) if name.ends_with("++") => (&[], arguments),
         ("insert", [_, _, ..]) => arguments.split_at(arguments.len() - 1),
-        (_, [_, _]) if word.contains("cons") => arguments.split_at(1),
-        ("empty", [_]) => (&[], &[]),
-        (_, []) if word.contains("nil") || word.contains("empty") => (&[], &[]),
+        (_, [_, tail]) if is_cons(name, tail) => arguments.split_at(1),
+        _ if is_nil(term) => (&[], &[]),
         _ => return None,
     })
+}
+
+/// A name alone does not make a list: the tail must go on with the same constructor, or be a list's end or a literal.
+fn is_cons(name: &str, tail: &Term) -> bool {
+    let goes_on = tail.as_apply().is_some_and(|(next, _)| short_name(next) == short_name(name) || next == LIST);
+    words(name).any(|word| word.ends_with("cons")) && (goes_on || is_nil(tail))
+}
+
+fn is_nil(term: &Term) -> bool {
+    match term.as_apply() {
+        Some((name, [])) => words(name).any(|word| word.ends_with("nil") || word.starts_with("empty")),
+        // z3py writes the sort as an argument.
+        Some((name, [_])) => short_name(name).eq_ignore_ascii_case("empty"),
+        _ => false,
+    }
+}
+
+/// The words of a constructor's name, in lower case: `IntList_cons` and `consInt` both have `cons`.
+fn words(name: &str) -> impl Iterator<Item = String> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
+    WORD.find_iter(short_name(name)).map(|word| word.as_str().to_lowercase())
 }
 
 impl Binder<'_> {

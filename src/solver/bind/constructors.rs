@@ -12,11 +12,15 @@ pub fn short_name(name: &str) -> &str {
     if name.len() > 256 { "" } else { name.rsplit('.').next().unwrap_or(name) }
 }
 
-/// The arguments of one of an option's constructors. `Mode.none` is not one if `inner` has that variant.
+/// The arguments of one of an option's constructors. If `inner` has a variant of that name, `Mode.none` is the variant, and
+/// so is any name but the usual `none` and `some`.
 fn option_arguments<'a>(inner: &Shape, term: &'a Term, names: &[&str]) -> Option<&'a [Term]> {
     let (name, arguments) = term.as_apply()?;
-    let is_variant = name.contains('.') && !name.starts_with("Option.") && claims(content(inner), term);
-    (names.iter().any(|known| short_name(name).eq_ignore_ascii_case(known)) && !is_variant).then_some(arguments)
+    if !names.iter().any(|known| short_name(name).eq_ignore_ascii_case(known)) {
+        return None;
+    }
+    let is_usual = ["none", "some"].iter().any(|usual| name.eq_ignore_ascii_case(usual)) || name.starts_with("Option.");
+    if !is_usual && claims(content(inner), term) { None } else { Some(arguments) }
 }
 
 pub fn is_none(inner: &Shape, term: &Term) -> bool {
@@ -25,6 +29,13 @@ pub fn is_none(inner: &Shape, term: &Term) -> bool {
 
 pub fn present<'a>(inner: &Shape, term: &'a Term) -> Option<&'a Term> {
     if let [content] = option_arguments(inner, term, &["some", "def", "just"])? { Some(content) } else { None }
+}
+
+/// Whether a bare name is both one of an option's constructors and a variant of its content.
+pub fn is_option_or_variant(inner: &Shape, term: &Term) -> bool {
+    let is_bare = term.as_apply().is_some_and(|(name, _)| !name.contains('.'));
+    let is_option = is_none(&Shape::Any, term) || present(&Shape::Any, term).is_some();
+    is_bare && is_option && matches!(inner.resolved(), Shape::Enum(_)) && claims(inner, term)
 }
 
 /// Whether the term's constructor is one of the shape's own.
@@ -57,6 +68,10 @@ fn named_variant<'a>(shape: &'a EnumShape, name: &str) -> Option<&'a VariantShap
     find(short_name(name)).or_else(prefixed).map(|at| &shape.variants[at])
 }
 
+fn is_scalar(term: &Term) -> bool {
+    matches!(**term, Node::Bool(_) | Node::Number(..) | Node::Bits(..) | Node::Float(_))
+}
+
 /// Lean's tuples are pairs that nest to the right, and are printed flat or nested.
 fn regrouped(items: &[Term], count: usize) -> Option<Vec<Term>> {
     let mut items = items.to_vec();
@@ -84,7 +99,7 @@ impl Binder<'_> {
         // A fixed array is a tuple too, and may be modelled as an array or a sequence.
         let is_tuple = matches!(shape, Shape::Tuple(_));
         let table = if is_tuple { self.evaluator.table(term)? } else { None };
-        let is_sequence = |name: &str| is_tuple && name != LIST && link(term).is_some();
+        let is_sequence = is_tuple && self.is_sequence_of(shapes, term)?;
         let is_only_part = matches!(&shapes[..], [only] if claims(only, term));
         let parts: Vec<Option<Term>> = match (shape, &**term, term.as_apply(), table) {
             (Shape::Record(of, _), Node::Fields(fields), ..) => {
@@ -104,7 +119,7 @@ impl Binder<'_> {
                 let select = |at| self.evaluator.select(&table, &Term::integer(at)).map(Some);
                 (0..shapes.len()).map(select).collect::<Refusable<_>>()?
             }
-            (.., Some((name, items)), _) if items.len() == shapes.len() && !is_sequence(name) && !is_only_part => {
+            (.., Some((_, items)), _) if items.len() == shapes.len() && !is_sequence && !is_only_part => {
                 items.iter().cloned().map(Some).collect()
             }
             _ if shapes.len() == 1 => vec![Some(term.clone())],
@@ -126,6 +141,22 @@ impl Binder<'_> {
         let values = values.collect::<Refusable<_>>()?;
         let Shape::Record(of, _) = shape else { return Ok(Some(Value::List(values))) };
         Ok(Some(Value::Record(Record { of: of.clone(), values })))
+    }
+
+    /// Whether `term` is a sequence with an element for each of `shapes`. A tuple's own constructor may be named like
+    /// one of sequences, as in `insert(1, 2)` or `append("ab", "")`, so the whole term has to be one.
+    fn is_sequence_of(&mut self, shapes: &[Shape], term: &Term) -> Refusable<bool> {
+        let Some((_, rest)) = link(term) else { return Ok(false) };
+        if term.as_apply().is_some_and(|(name, _)| name == LIST) || rest.iter().any(|part| part.as_apply().is_none()) {
+            return Ok(false);
+        }
+        let Some(items) = self.flattened(term)? else { return Ok(false) };
+        // In `insert(1, cons(2, nil))` for a number and a list, the tail is the list.
+        let tail_is_part = match (shapes.last(), rest.last(), items.last()) {
+            (Some(shape), Some(tail), Some(item)) => claims(shape, tail) && is_scalar(item),
+            _ => false,
+        };
+        Ok(items.len() == shapes.len() && !tail_is_part)
     }
 
     pub(super) fn variant(&mut self, shape: &EnumShape, term: &Term) -> Refusable<Option<Value>> {

@@ -176,10 +176,16 @@ impl Binder<'_> {
     /// `term` has been evaluated.
     fn term(&mut self, shape: &Shape, term: &Term) -> Refusable<Value> {
         let shape = shape.resolved();
+        if let Shape::Option(inner) = shape
+            && constructors::is_option_or_variant(inner, term)
+        {
+            self.note(&format!(
+                "is {term} in the model, which may be the option's constructor or a variant; rename one"
+            ));
+        }
         match shape {
-            Shape::Omittable(inner)
-                if constructors::is_none(inner, term) && !matches!(inner.resolved(), Shape::Option(_)) =>
-            {
+            // An option, or an enum with such a variant, takes `none` itself.
+            Shape::Omittable(inner) if constructors::is_none(inner, term) && !constructors::claims(inner, term) => {
                 Ok(Value::Absent)
             }
             Shape::Omittable(inner) => self.term(inner, term),

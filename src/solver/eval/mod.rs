@@ -24,6 +24,32 @@ pub struct Evaluator<'a> {
     pub budget: &'a mut Budget,
 }
 
+/// Whether SMT-LIB gives a meaning to this word, which another notation may use for a constructor.
+pub fn is_operator(word: &str) -> bool {
+    const WORDS: [&str; 19] = [
+        "abs",
+        "and",
+        "concat",
+        "const",
+        "distinct",
+        "div",
+        "extract",
+        "fp",
+        "ite",
+        "mod",
+        "not",
+        "or",
+        "rem",
+        "select",
+        "sign_extend",
+        "store",
+        "to_int",
+        "to_real",
+        "xor",
+    ];
+    WORDS.contains(&word)
+}
+
 fn cannot_evaluate<T>(name: &str, arguments: &[Term]) -> Refusable<T> {
     let shown: Vec<_> = arguments.iter().take(3).map(|argument| excerpt(&argument.to_string())).collect();
     refuse(format!("cannot evaluate `{}` of {}; ask the solver with `get-value`", excerpt(name), shown.join(", ")))

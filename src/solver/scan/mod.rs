@@ -1,21 +1,20 @@
 //! Finds the answers in a prover's output, among whatever else it printed.
 
+mod decoration;
 mod lean;
 mod smt;
 
 use super::answer::{Answer, Content};
 use super::limits::{MAX_ANSWERS, Refusable};
-use super::syntax::{self, Cursor, pattern};
+use super::syntax::{self, Cursor};
 use super::term::{Node, Term};
 use crate::value::Json;
-use regex::Regex;
-use std::sync::LazyLock;
+use decoration::Plain;
 
 /// At least one, if only to say that there is none.
 pub fn answers(text: &str) -> Vec<Answer> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
-    let plain = COLOUR.replace_all(text, "").replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
-    let mut found = Found::default();
+    let Plain { text: plain, had_other_line_ends } = decoration::removed(text);
+    let mut found = Found { had_other_line_ends, ..Found::default() };
     found.scan(&plain, None);
     found.close_smt();
     let Found { mut answers, weak, .. } = found;
@@ -42,6 +41,7 @@ struct Found {
     /// What is an answer only where there is no other: a bare value, or a word that may be an `echo`.
     weak: Vec<Answer>,
     line: usize,
+    had_other_line_ends: bool,
     smt: smt::State,
 }
 

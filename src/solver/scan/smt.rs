@@ -88,7 +88,7 @@ impl Found {
 
     fn reply(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let after_unsat = self.smt.open.as_ref().is_some_and(|open| open.verdict == Verdict::Unsat);
-        let defines = cursor.rest.trim_start_matches(['(', ' ', '\n']).starts_with("define-fun");
+        let defines = cursor.rest.trim_start_matches(['(', ' ', '\r', '\n']).starts_with("define-fun");
         match smt::reply(cursor) {
             // A proof or an empty core.
             _ if after_unsat && !defines => {}
@@ -108,6 +108,7 @@ impl Found {
     }
 
     fn python_model(&mut self, cursor: &mut Cursor<'_>) {
+        let (start, had_other_line_ends) = (cursor.rest, self.had_other_line_ends);
         let open = self.answer_unless(|open| open.has_model);
         open.has_model = true;
         match python::model(cursor) {
@@ -117,6 +118,12 @@ impl Found {
                     "A string holds a quote, which z3py does not escape, so its end is a guess: print `model.sexpr()`."
                         .to_owned()
                 }));
+                let mut strings = start[..start.len() - cursor.rest.len()].split('"').skip(1).step_by(2);
+                if had_other_line_ends && strings.any(|string| string.contains('\n')) {
+                    let note = "A string holds a line end, which z3py does not escape and the file spells in its own \
+                                way. It was read as a line feed: print `model.sexpr()`.";
+                    open.notes.push(note.to_owned());
+                }
             }
             Err(misfit) => self.break_off(cursor, misfit.reason),
         }

@@ -141,6 +141,8 @@ impl Parser {
                 Term::lambda(parameter.as_symbol().map(|name| (name.into(), None)).into_iter().collect(), body.clone())
             }
             ("Var", [index]) if in_function => Term::symbol(&format!("Var({index})")),
+            // z3py writes no operator so. The dot keeps a constructor such as `mod` or `abs` from being evaluated.
+            _ if !in_function && crate::solver::eval::is_operator(name) => Term::apply(&format!(".{name}"), arguments),
             _ => Term::apply(builtin.map_or(name, |(_, smt)| smt), arguments),
         })
     }
@@ -177,12 +179,12 @@ impl Parser {
             cursor.expect("\"")?;
             let next = cursor.rest;
             let ends = if cursor.depth > 1 {
-                [")", "]", ", ", ",\n", " ->", " ==", " !="].iter().any(|token| next.starts_with(token))
+                [")", "]", ", ", ",\n", ",\r\n", " ->", " ==", " !="].iter().any(|token| next.starts_with(token))
             } else if let Some(after) = next.strip_prefix(',') {
                 assigned(after.trim_start()).is_some() || after.trim_start().starts_with("...")
             } else {
                 next.strip_prefix(']')
-                    .is_some_and(|after| after.trim_start_matches(' ').chars().next().is_none_or(|c| c == '\n'))
+                    .is_some_and(|after| after.trim_start_matches([' ', '\r']).chars().next().is_none_or(|c| c == '\n'))
             };
             if ends {
                 return Ok(unescape(&start[..start.len() - next.len() - 1], Escapes::Braced));

@@ -3,6 +3,7 @@
 mod forms;
 mod provers;
 mod refusals;
+mod spelling;
 
 use crate::support::{Project, Report};
 use serde_json::Value;
