@@ -39,14 +39,16 @@ runs:
         hash=$(find Cargo.* src docs -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "hash=${hash:0:24}" >> "$GITHUB_OUTPUT"
 
-    - uses: actions/cache@v4
+    - id: cache
+      uses: actions/cache/restore@v4
       with:
         path: |
           ${{ runner.temp }}/twinfuzz/${{ steps.source.outputs.hash }}
           ~/.cache/twinfuzz
         key: twinfuzz-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
 
-    - shell: bash
+    - id: install
+      shell: bash
       env:
         ROOT: ${{ runner.temp }}/twinfuzz/${{ steps.source.outputs.hash }}
       run: |
@@ -62,3 +64,12 @@ runs:
         ARGS: ${{ inputs.args }}
         SHARD: ${{ inputs.shard }}
       run: '"$GITHUB_ACTION_PATH/.github/gate.sh"'
+
+    # actions/cache itself saves only when the job succeeds, and a red gate would then build everything again.
+    - if: ${{ !cancelled() && steps.install.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: |
+          ${{ runner.temp }}/twinfuzz/${{ steps.source.outputs.hash }}
+          ~/.cache/twinfuzz
+        key: ${{ steps.cache.outputs.cache-primary-key }}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The last step of action.yml. Its inputs come in the environment, so that no shell ever reads them as code.
+# The step of action.yml that runs the gate. Its inputs come in the environment, so that no shell ever reads them as code.
 set -euo pipefail
 
 reports=$(mktemp -d "$RUNNER_TEMP/twinfuzz-reports.XXXXXX")

@@ -20,6 +20,9 @@ pub fn defused(text: &str) -> String {
 }
 
 /// Workflow commands, one a line. Their paths start at `workspace`, the checkout.
+///
+/// GitHub shows only the first ten errors of a step. So differences and errors come before survivors and gaps, and the
+/// pairs take turns, so that one with many differences hides no other.
 pub fn annotations(report: &Report, workspace: &Path) -> String {
     let data = |text: &str| visible(text.trim_end()).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
@@ -35,15 +38,20 @@ pub fn annotations(report: &Report, workspace: &Path) -> String {
         let (place, message) = (in_checkout.unwrap_or_default(), cut(message, 4000));
         commands += &format!("::error {place}title={}::{}\n", property(&title), data(&message));
     };
-    for message in errors(report) {
-        annotate("twinfuzz could not run", None, &message);
-    }
-    for pair in &report.pairs {
-        for difference in &pair.differences {
+    let errors = errors(report);
+    let turns = report.pairs.iter().map(|pair| pair.differences.len()).fold(errors.len(), usize::max);
+    for turn in 0..turns {
+        for pair in &report.pairs {
+            let Some(difference) = pair.differences.get(turn) else { continue };
             let mut sheet = Sheet::default();
             Comparison::of(difference, Detail::BRIEF.characters).write(&mut sheet);
             annotate(&format!("{}: a difference", pair.name), None, &sheet.plain());
         }
+        if let Some(message) = errors.get(turn) {
+            annotate("twinfuzz could not run", None, message);
+        }
+    }
+    for pair in &report.pairs {
         for survivor in &pair.survivors {
             let message = [&survivor.diff, &survivor.advice, &survivor.waiver].map(|part| part.trim_end()).join("\n\n");
             let title = format!("{}: a survivor ({})", pair.name, survivor.why);

@@ -86,6 +86,7 @@ fn cargo_fuzz_finds_reproduces_and_minimises_and_takes_no_error_for_a_finding() 
     let artifacts = || files_in(&project, "fuzz/artifacts/size");
     let smallest = json!({"text": "key:", "n": 77777});
 
+    cargo_fuzz("run", "-j 2").exits(1).says("twinfuzz fuzz size --jobs N").says("not a finding");
     cargo_fuzz("run", "-- -seed=1 -runs=100000").exits(1).says("upstream returns").says("the port returns");
     let [artifact] = &artifacts()[..] else { panic!("{:?}", artifacts()) };
     cargo_fuzz("run", artifact).exits(1).says("the sides differ");

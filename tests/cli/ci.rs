@@ -62,6 +62,25 @@ fn github_gets_annotations_on_the_lines_of_survivors_and_no_command_from_users_t
 }
 
 #[test]
+fn differences_and_errors_of_all_pairs_are_annotated_before_any_survivor() {
+    let project = project();
+    project.shell("cp -r harnesses/b-differ harnesses/e-differ").exits(0);
+    let run = on_github(&project, "");
+    let annotations: Vec<_> = run.stdout.lines().filter(|line| line.starts_with("::error ")).collect();
+    let expected = ["b-differ%3A a difference", "e-differ%3A a difference", "could not run", "a survivor"];
+    for (index, title) in expected.iter().enumerate() {
+        assert!(annotations[index].contains(title), "{annotations:#?}");
+    }
+}
+
+#[test]
+fn the_action_saves_its_cache_after_a_gate_that_failed() {
+    let action = std::fs::read_to_string(repository().join("action.yml")).unwrap();
+    let last_step = action.rsplit("\n    - ").next().unwrap();
+    assert!(last_step.starts_with("if: ${{ !cancelled()") && last_step.contains("actions/cache/save@"), "{last_step}");
+}
+
+#[test]
 fn the_job_summary_fences_users_text_and_leaves_json_alone_on_stdout() {
     let project = project();
     project.write("summary.md", "An earlier step.\n");

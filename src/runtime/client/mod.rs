@@ -62,6 +62,13 @@ pub fn open(pair: &str) {
     if std::env::var_os("RUST_LIBFUZZER_DEBUG_PATH").is_some() {
         return;
     }
+    if options::is_set("fork") {
+        fail(&format!(
+            "`cargo fuzz run -j N` (libFuzzer's -fork) is not supported. It starts a new process every few seconds, \
+             and each would load the sides and begin the search anew. Run without -j, or search on N cores with \
+             `twinfuzz fuzz {pair} --jobs N`."
+        ));
+    }
     let engine = Connection::open(&[pair]).unwrap_or_else(|error| fail(&error));
     let mut client = Client { engine, mode: options::mode(), handed: None, spent: false };
     if client.mode == Mode::Search {
