@@ -69,11 +69,15 @@ fn an_fsharp_file_needs_no_module_and_its_errors_cite_its_own_lines() {
     assert_eq!(replay_alone(&project, "'src/my bad.fs:run'", &[r#"{"n": 1}"#])[0]["upstream"], json!({"returned": 2}));
 }
 
+/// The major version of the SDK, if there is one.
+fn dotnet_version() -> Option<String> {
+    let version = Project::new(&[]).program(tool("dotnet")?).arg("--version").output().unwrap().stdout;
+    String::from_utf8(version).unwrap().split('.').next().map(str::to_owned)
+}
+
 #[test]
 fn an_fsharp_file_is_built_in_its_project_which_stays_untouched() {
-    let Some(dotnet) = tool("dotnet") else { return };
-    let version = Project::new(&[]).program(dotnet).arg("--version").output().unwrap().stdout;
-    let major = String::from_utf8(version).unwrap().split('.').next().unwrap().to_owned();
+    let Some(major) = dotnet_version() else { return };
     let fsproj = format!(
         r#"<Project Sdk="Microsoft.NET.Sdk">
              <PropertyGroup><OutputType>Exe</OutputType><TargetFramework>net{major}.0</TargetFramework></PropertyGroup>
@@ -97,4 +101,60 @@ fn icppi_differs_under_exact_floats() {
     let manifest = project.read("harnesses/icppi/pair.toml");
     project.write("harnesses/icppi/pair.toml", manifest.split("[compare]").next().unwrap());
     project.run("fuzz icppi --runs 2000 --seed 1 --fail-fast").exits(1);
+}
+
+#[test]
+fn msbuild_says_which_files_and_constants_ship() {
+    let Some(major) = dotnet_version() else { return };
+    let app = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><TargetFrameworks>netstandard2.1;net{major}.0</TargetFrameworks></PropertyGroup>
+             <Import Project="$(Shared)/files.props" Condition="'$(TargetFramework)' == 'net{major}.0'" />
+             <ItemGroup><ProjectReference Include="../rates/Rates.fsproj" /></ItemGroup>
+           </Project>"#
+    );
+    let rates = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><TargetFramework>net{major}.0</TargetFramework></PropertyGroup>
+             <ItemGroup><Compile Include="Rates.fs" /></ItemGroup>
+           </Project>"#
+    );
+    let shared = "<Project><PropertyGroup><Shared>$(MSBuildThisFileDirectory)shared</Shared></PropertyGroup></Project>";
+    let files = r#"<Project>
+        <PropertyGroup Condition="'$(Optimize)' == 'true'"><DefineConstants>$(DefineConstants);HALF</DefineConstants></PropertyGroup>
+        <ItemGroup><Compile Include="$(Shared)/*.fs" /></ItemGroup>
+    </Project>"#;
+    let fee = "module Fee\n#if HALF\nlet fee (n: byte) = n / Rates.divisor\n#else\nlet fee (n: byte) = n\n#endif\n";
+    let patch = "--- a/rates/Rates.fs\n+++ b/rates/Rates.fs\n@@ -1,2 +1,2 @@\n module Rates\n\
+                 -let divisor = 2uy\n+let divisor = 3uy\n";
+    let project = Project::new(&[
+        ("Directory.Build.props", shared),
+        ("app/App.fsproj", &app),
+        ("rates/Rates.fsproj", &rates),
+        ("rates/Rates.fs", "module Rates\nlet divisor = 2uy\n"),
+        ("shared/files.props", files),
+        ("shared/Fee.fs", fee),
+        ("harnesses/p/pair.toml", "format = 1\nupstream = 'up.py:fee'\nport = '../../shared/Fee.fs:fee'\n"),
+        ("harnesses/p/up.py", "def fee(n: int) -> int:\n    return n // 2\n"),
+        ("mutants/p/third.patch", patch),
+    ]);
+    assert_eq!(project.report("check p --jobs 1").exits(0).pair()["mutants"]["caught"], 1);
+    project.shell("sed -i s/2uy/4uy/ rates/Rates.fs && touch -d 2001-01-01 rates/Rates.fs").exits(0);
+    project.run("fuzz p --fail-fast --jobs 1").exits(1);
+    project.shell("! find . -name obj -o -name bin | grep .").exits(0);
+}
+
+#[test]
+fn a_file_that_a_target_adds_is_built_in_its_project() {
+    let Some(major) = dotnet_version() else { return };
+    let fsproj = format!(
+        r#"<Project Sdk="Microsoft.NET.Sdk">
+             <PropertyGroup><TargetFramework>net{major}.0</TargetFramework><DefineConstants>A</DefineConstants></PropertyGroup>
+             <Target Name="Add" BeforeTargets="CoreCompile"><ItemGroup><Compile Include="Fee.fs" /></ItemGroup></Target>
+           </Project>"#
+    );
+    let fee = "module Fee\n#if A\nlet fee (n: int) = n + 1\n#else\nlet fee (n: int) = n\n#endif\n";
+    let project = Project::new(&[("App.fsproj", &fsproj), ("Fee.fs", fee)]);
+    assert_eq!(replay_alone(&project, "Fee.fs:fee", &[r#"{"n": 5}"#])[0]["upstream"], json!({"returned": 6}));
+    assert!(!project.path("obj").exists());
 }
