@@ -1,30 +1,26 @@
-//! Compiles a Lean file, and has `runtime/lean/Twinfuzz/Audit.lean` look at the result.
+//! Has `runtime/lean/Twinfuzz/Audit.lean` look at a compiled file.
 
-use super::Finding;
+use super::build::Build;
+use super::trust::TrustBase;
+use super::{Finding, temporary_folder};
 use crate::control::{Control, Progress};
 use crate::error::{Context, Error, Result};
-use crate::side::cache::Cache;
-use crate::side::lean::{Module, Project, Runner, Source, Toolchain, is_dependency};
+use crate::side::lean::{Runner, module_path};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use serde_json::json;
+use std::path::Path;
 use tempfile::TempDir;
 
-const KIT: [(&str, &str); 1] = [("Audit", include_str!("../runtime/lean/Twinfuzz/Audit.lean"))];
+const KIT: [(&str, &str); 2] = [
+    ("World", include_str!("../runtime/lean/Twinfuzz/World.lean")),
+    ("Audit", include_str!("../runtime/lean/Twinfuzz/Audit.lean")),
+];
 
-/// Both files are compiled under this name, so that their private names are the same.
-const MODULE: &str = "Audited";
-
-/// What a proof is held to.
-pub struct Statement {
-    pub stated: Stated,
-    /// Held in memory, where code that runs while the proof compiles cannot change it.
-    summary: Vec<u8>,
-    /// The compiled checker.
-    kit: PathBuf,
-    toolchain: Toolchain,
+pub struct Checker<'a> {
+    base: &'a TrustBase,
+    /// Holds the compiled checker, and the statement's summary. No code of the proof can write here.
+    folder: TempDir,
 }
 
 #[derive(Deserialize)]
@@ -32,6 +28,10 @@ pub struct Stated {
     pub theorems: Vec<String>,
     /// Definitions to which the statement gives other code to run.
     pub replaced: Vec<String>,
+    /// Declarations with a `sorry` in their type or their value, and not just in a theorem's proof.
+    pub unfinished: Vec<String>,
+    /// Whether an `example` is among `theorems`.
+    pub has_examples: bool,
 }
 
 #[derive(Deserialize)]
@@ -40,74 +40,52 @@ pub struct Judged {
     pub axioms: Vec<String>,
 }
 
-pub struct Compiled {
-    project: Project,
-    module: Module,
-    folder: TempDir,
-}
-
-impl Compiled {
-    pub fn of(file: &Source, root: &Path, runner: &Runner) -> Result<Self> {
-        runner.control.report(Progress::Step(format!("building {}", file.shown(root))));
-        let project = Project::around(file, &BTreeMap::new(), runner)?;
-        let module = Module { name: MODULE.into(), source: file.clone() };
-        let folder = tempfile::tempdir().context(|| "cannot make a temporary folder")?;
-        project.compile(&module, folder.path(), root, runner)?;
-        Ok(Self { project, module, folder })
+impl<'a> Checker<'a> {
+    /// It is compiled for each audit, as the cache is no part of the trust base.
+    pub fn build(base: &'a TrustBase, control: &Control) -> Result<Self> {
+        let folder = temporary_folder()?;
+        base.toolchain.build_kit(&KIT, folder.path(), control)?;
+        Ok(Self { base, folder })
     }
 
-    fn modules(&self) -> impl Iterator<Item = &Module> {
-        self.project.imports.iter().chain([&self.module])
+    /// Sums `statement` up as one of `theorems`; none stands for all.
+    pub fn record(&self, statement: &Build, theorems: &[String], root: &Path, runner: &Runner) -> Result<Stated> {
+        let stated: Result<Stated, String> = self.run("record", statement, theorems, runner)?;
+        stated.context(|| statement.file().shown(root))
     }
 
-    pub fn digests(&self, root: &Path) -> BTreeMap<String, String> {
-        self.modules().map(|module| module.source.digest(root)).collect()
-    }
-
-    fn summary(&self) -> PathBuf {
-        self.folder.path().join("summary")
-    }
-
-    /// The compiled checker, for this file's toolchain.
-    pub fn kit(&self, control: &Control) -> Result<PathBuf> {
-        self.project.toolchain.kit(&KIT, &Cache::open()?, control)
-    }
-
-    /// Sums this file up as a statement of `theorems`; none stands for all. Its files go before any proof is compiled.
-    pub fn into_statement(self, theorems: &[String], kit: PathBuf, root: &Path, runner: &Runner) -> Result<Statement> {
-        let stated: Result<Stated, String> = self.check("record", theorems, &kit, runner)?;
-        let stated = stated.context(|| self.module.source.shown(root))?;
-        let summary = std::fs::read(self.summary()).context(|| "cannot read the statement's summary")?;
-        Ok(Statement { stated, summary, kit, toolchain: self.project.toolchain })
-    }
-
-    pub fn has_toolchain_of(&self, statement: &Statement) -> bool {
-        self.project.toolchain == statement.toolchain
-    }
-
-    /// Judges this file as a proof.
-    pub fn judge(&self, Statement { summary, kit, .. }: &Statement, root: &Path, runner: &Runner) -> Result<Judged> {
+    /// Holds `proof` to the statement that was recorded.
+    pub fn judge(&self, proof: &Build, root: &Path, runner: &Runner) -> Result<Judged> {
         runner.control.report(Progress::Step("replaying the proof through the kernel".into()));
-        std::fs::write(self.summary(), summary).context(|| "cannot write the statement's summary")?;
-        let mut judged: Judged = self.check("judge", &[], kit, runner)?;
+        // The checker reads files that the proof's code could write, so it is confined too.
+        let scratch = temporary_folder()?;
+        let mut judged: Judged = self.run("judge", proof, &[], &runner.confined_to(scratch.path()))?;
         for finding in &mut judged.findings {
-            let module = self.modules().find(|module| Some(&module.name) == finding.module.as_ref());
-            finding.file = module.unwrap_or(&self.module).source.shown(root);
+            let module = proof.modules.iter().find(|module| Some(&module.name) == finding.module.as_ref());
+            finding.file = module.map_or(proof.file(), |module| &module.source).shown(root);
         }
         Ok(judged)
     }
 
-    /// The checker's own imports come from the toolchain alone, and no module of the user's can hide one of those.
-    fn check<T: DeserializeOwned>(&self, step: &str, theorems: &[String], kit: &Path, runner: &Runner) -> Result<T> {
-        let Project { toolchain, search_path, .. } = &self.project;
-        let searched = [&[toolchain.library(), self.folder.path().to_owned()], &search_path[..]].concat();
-        let trusted = searched.iter().take(1).chain(search_path.iter().filter(|folder| is_dependency(folder)));
-        let joining = || "Lean cannot search a folder named with `:`";
-        let [searched, trusted] = [std::env::join_paths(&searched), std::env::join_paths(trusted)];
-        let fixed = ["--run".into(), kit.join("Main.lean").into(), step.into(), self.summary().into(), MODULE.into()];
-        let arguments = fixed.into_iter().chain([searched.context(joining)?, trusted.context(joining)?]);
-        let lean = toolchain.lean(&[kit.to_owned()], arguments.chain(theorems.iter().map(OsString::from)))?;
-        let printed = runner.ask(lean.command(), "the checker cannot load it")?;
+    /// The user's modules are named by their files, and the search path holds only the trust base. So none of them
+    /// can pass for a trusted module.
+    fn run<T: DeserializeOwned>(&self, step: &str, build: &Build, theorems: &[String], runner: &Runner) -> Result<T> {
+        let (kit, toolchain) = (self.folder.path(), &self.base.toolchain);
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let search_path = [vec![toolchain.library()], self.base.package_builds()].concat();
+        let olean = |name: &str| text(&build.path(module_path(name, "olean")));
+        let job = json!({
+            "step": step,
+            "summary": text(&kit.join("summary")),
+            "searchPath": search_path.iter().map(|folder| text(folder)).collect::<Vec<_>>(),
+            "trusted": build.trusted,
+            "own": build.modules.iter().map(|module| (&module.name, olean(&module.name))).collect::<Vec<_>>(),
+            "theorems": theorems,
+        });
+        std::fs::write(kit.join("job.json"), job.to_string()).context(|| kit.display())?;
+        let arguments = ["--run".into(), kit.join("Main.lean").into(), kit.join("job.json").into()];
+        let printed =
+            runner.ask(toolchain.lean(&[kit.to_owned()], arguments)?.command(), "the checker cannot load it")?;
         serde_json::from_str(&printed).map_err(|error| Error::Bug(format!("the checker printed {printed:?}: {error}")))
     }
 }

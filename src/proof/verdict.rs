@@ -14,9 +14,23 @@ pub struct Audit {
     pub findings: Vec<Finding>,
     /// What a reader should know, though no rule is broken.
     pub notes: Vec<String>,
+    /// What was believed without being checked.
+    pub trusted: Vec<Trusted>,
     /// The SHA-256 of each of the user's files.
     pub sources: BTreeMap<String, String>,
     pub seconds: f64,
+}
+
+/// A part of the trust base.
+#[derive(Debug, Serialize)]
+pub struct Trusted {
+    /// `toolchain` or `package`.
+    pub kind: &'static str,
+    pub name: String,
+    /// Lean's version, or the git revision of a package.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    pub path: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -67,7 +81,7 @@ impl Rule {
         match self {
             Self::Build => "The proof must build",
             Self::Time => "The proof must be checked within the time limit",
-            Self::Missing => "Each theorem must be there",
+            Self::Missing => "Each theorem, and all else that has a `sorry` in the statement, must be there",
             Self::Statement => "The statement must be unchanged",
             Self::Definition => "Every definition under the statement must be unchanged",
             Self::Axiom | Self::Native => "No axiom but propext, Classical.choice and Quot.sound may be used",

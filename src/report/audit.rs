@@ -28,6 +28,10 @@ pub fn audit(audit: &Audit) -> Sheet {
     for note in &audit.notes {
         sheet.put(YELLOW.bold(), "note: ").line(PLAIN, note);
     }
+    for trusted in &audit.trusted {
+        let version = trusted.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        sheet.line(PLAIN, format!("trusted: the {} {}{version}, in {}", trusted.kind, trusted.name, trusted.path));
+    }
     let theorems = audit.theorems.join(", ");
     match (audit.verdict, &audit.axioms[..]) {
         (Verdict::Reject, _) => sheet.put(RED.bold(), "reject").line(PLAIN, format!("  {theorems}")),

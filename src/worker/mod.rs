@@ -5,6 +5,7 @@ mod launch;
 mod memory;
 mod native_host;
 mod process;
+mod sandbox;
 mod spawn;
 mod tool;
 
@@ -12,6 +13,7 @@ pub use feed::{Items, Observations, Observed, Stop, Worker};
 pub use launch::{Hosted, Launch, Limits, Program};
 pub use memory::memory_mb;
 pub use native_host::{WORKER_COMMAND, serve_natively};
+pub use sandbox::confine;
 pub use spawn::{Tethered, spawn};
 pub use tool::run_tool;
 

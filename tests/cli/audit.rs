@@ -18,7 +18,7 @@ fn audit_of_even(proof: &str) -> Report {
 
 /// The rule and the declaration of each finding, sorted.
 #[track_caller]
-fn broken(report: Report) -> Value {
+pub fn broken(report: Report) -> Value {
     let report = report.exits(1);
     let findings = report.json["findings"].as_array().unwrap().iter();
     let word = |value: &Value| value.as_str().unwrap_or("-").to_owned();
@@ -130,4 +130,37 @@ fn a_fault_of_the_statement_is_an_error() {
     audit("theorem t : Nope.nope := sorry", "", "").exits(2).run.says("Statement.lean:1:");
     audit("theorem t : True := sorry", "", "--theorem u").exits(2).run.says("no theorem u, only t");
     audit("theorem t : True := sorry", "", "--time 0.001").exits(2).run.says("--time allows more");
+}
+
+/// A `sorry` in each kind of declaration, and the word `example` where it is none.
+const UNFINISHED: &str = r#"/- an /- inner -/ example -/ def text := "example"
+def hard : 2 < 3 := sorry
+private def hidden : 3 < 4 := sorry
+instance small : Inhabited (Fin 2) := sorry
+def wrap (n : Nat) : Fin 5 := ⟨n % 5, sorry⟩
+def halve (n : Nat) : Nat := if n = 0 then 0 else halve (n / 2) + 1
+decreasing_by sorry
+def outer : Nat := inner.val where inner : Fin 3 := ⟨1, sorry⟩
+structure Box where size : Fin 4 := ⟨1, sorry⟩
+example (n : Nat) : n < n + 1 := sorry
+def count (n : Nat) : Nat := sorry
+"#;
+
+#[test]
+fn every_sorry_of_the_statement_must_be_filled() {
+    let Some(_) = tool("lean") else { return };
+    let names =
+        ["Box.size", "count", "halve", "hard", "hidden", "outer.inner", "small", "the example at line 10", "wrap"];
+    assert_eq!(broken(audit(UNFINISHED, UNFINISHED, "")), json!(names.map(|name| format!("axiom {name}"))));
+
+    let proof = UNFINISHED
+        .replace("(Fin 2) := sorry", "(Fin 2) := ⟨1⟩")
+        .replace(": Nat := sorry", ": Nat := match n with | 0 => 0 | n + 1 => count n + 1")
+        .replace("by sorry", "by omega")
+        .replace("sorry", "by omega");
+    audit(UNFINISHED, &format!("\n{proof}"), "").exits(0).run.says("the statement leaves count");
+
+    let evasive = proof.replace("n % 5", "0").replace("n < n + 1", "n = n").replace("def hard", "def easy");
+    let expected = ["definition wrap", "missing hard", "missing the example at line 10"];
+    assert_eq!(broken(audit(UNFINISHED, &evasive, "")), json!(expected));
 }

@@ -104,3 +104,46 @@ fn a_missing_toolchain_is_named_with_the_way_to_get_it() {
         crate::support::Run::of(&mut command).exits(2).says(advice);
     }
 }
+
+#[test]
+fn code_that_lean_would_swap_in_without_a_proof_is_refused() {
+    let Some(_) = tool("lean") else { return };
+    let model = "def fast (n : Nat) := n
+        def fee (n : Nat) := n + 1
+        def tax (n : Nat) := n + 2
+        def tip (n : Nat) := 0 + n
+        def cut (n : Nat) := n * 1
+        axiom anything : False
+        @[csimp] theorem fee_eq : @fee = @fast := sorry
+        theorem tax_eq : @tax = @fast := anything.elim
+        attribute [local csimp] tax_eq
+        @[csimp] theorem tip_eq : @tip = @fast := funext Nat.zero_add
+        @[implemented_by fee] def trim (n : Nat) := n
+        @[csimp] theorem cut_eq : @cut = @trim := funext Nat.mul_one
+        def loop._unsafe_rec (n : Nat) := n + 1
+        def loop (n : Nat) := n
+        def Small (n : Nat) : Prop := ∃ m, n + m = 3
+        instance wishful (n : Nat) : Decidable (Small n) := isTrue sorry
+        def admitted (n : Nat) := fee n
+        def assumed (n : Nat) := tax n
+        partial def spin (n : Nat) : Nat := if n < 9 then n else spin (n % 9)
+        def halve (n : Nat) : Nat := if n = 0 then 0 else halve (n / 2)
+        def proved (n : Nat) := tip n + halve (spin n)
+        def indirect (n : Nat) := cut n";
+    let project = Project::new(&[("Model.lean", model), ("port.py", "def same(n: int) -> int:\n    return n\n")]);
+    for (function, complaint) in [
+        ("admitted", "`csimp` lemma fee_eq rests on `sorry`"),
+        ("assumed", "`csimp` lemma tax_eq rests on the axiom anything"),
+        ("indirect", "trim is marked `implemented_by`"),
+        ("loop", "loop._unsafe_rec would run in place of loop"),
+        ("Small", "wishful rests on `sorry`"),
+    ] {
+        project.run(&format!("fuzz Model.lean:{function} port.py:same --runs 50")).exits(2).says(complaint);
+    }
+    project.run("fuzz Model.lean:proved port.py:same --runs 50").exits(0);
+
+    let library = "def zero (_ : Nat) := 0\n@[csimp] theorem log_eq : @Nat.log2 = @zero := sorry";
+    project.write("Swap.lean", library);
+    project.write("Model.lean", "/- A header. -/ import Swap\ndef run (n : Nat) := n.log2");
+    project.run("fuzz Model.lean:run port.py:same --runs 50").exits(2).says("in place of Nat.log2");
+}

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod audit;
+mod audit_trust;
 mod cache;
 mod cargo_fuzz;
 mod ci;

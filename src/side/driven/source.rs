@@ -36,6 +36,10 @@ impl Source {
         self.text.trim_start_matches('\u{feff}')
     }
 
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     pub fn shown(&self, root: &Path) -> String {
         self.path.strip_prefix(root).unwrap_or(&self.path).display().to_string()
     }

@@ -1,24 +1,33 @@
 //! Lean sides. Lean compiles the file, `runtime/lean` derives a caller for each function, and Lean's interpreter
 //! runs that.
 
+mod compiler;
+mod lake;
+mod modules;
 mod project;
 mod toolchain;
+mod words;
 
 pub use super::driven::Source;
-pub use project::{Module, Project, is_dependency};
+pub use compiler::Compiler;
+pub use lake::{Lake, Workspace};
+pub use modules::{Imports, Module, find_source, module_path};
 pub use toolchain::{Runner, Toolchain};
+pub use words::words;
 
 use super::cache::key;
 use super::driven::{Compiled, Description, write};
 use super::{Order, Workshop};
 use crate::control::Progress;
 use crate::error::Result;
+use project::Project;
 use std::ffi::OsString;
 use std::path::Path;
 
-const KIT: [(&str, &str); 3] = [
+const KIT: [(&str, &str); 4] = [
     ("Driver", include_str!("../../runtime/lean/Twinfuzz/Driver.lean")),
     ("Codec", include_str!("../../runtime/lean/Twinfuzz/Codec.lean")),
+    ("StandIns", include_str!("../../runtime/lean/Twinfuzz/StandIns.lean")),
     ("Describe", include_str!("../../runtime/lean/Twinfuzz/Describe.lean")),
 ];
 
@@ -27,7 +36,7 @@ const STACK: &str = "--tstack=131072";
 
 pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let Workshop { cache, control, root, .. } = workshop;
-    let runner = Runner { control: control.clone(), deadline: None };
+    let runner = Runner::new(control, None);
     let source = Source::of(order)?;
     control.report(Progress::Step(format!("building {}", source.shown(root))));
     let project = Project::around(&source, &order.overlay, &runner)?;
@@ -41,9 +50,11 @@ pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let name = format!("lean/entry-{}", key(order.functions.iter().chain([&content, &kit.display().to_string()])));
     let entry = cache.entry(&name, control, |folder| {
         let own: Vec<&str> = project.imports.iter().map(|module| module.name.as_str()).collect();
-        let fixed =
-            ["--run".into(), kit.join("Main.lean").into(), folder.into(), (&module.name).into(), own.join(",").into()];
-        let arguments = project.flags.iter().cloned().chain(fixed).chain(order.functions.iter().map(OsString::from));
+        let local_csimp = project.imports.iter().chain([&module]).any(has_local_csimp).to_string();
+        let mut arguments = project.flags.clone();
+        arguments.extend(["--run".into(), kit.join("Main.lean").into(), folder.into()]);
+        arguments.extend([&module.name, &own.join(","), &local_csimp].map(OsString::from));
+        arguments.extend(order.functions.iter().map(OsString::from));
         let failure = format!("cannot read the functions of {}", module.source.shown(root));
         runner.ask(project.toolchain.lean(&search_path, arguments)?.command(), &failure)?;
         (0..order.functions.len()).try_for_each(|index| {
@@ -61,6 +72,11 @@ pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let modules = [module].into_iter().chain(project.imports.into_iter().rev());
     let sources = modules.map(|module| module.source).collect();
     Ok(Compiled { language_name: "Lean", sources, description: Description::read(&entry)?, drivers })
+}
+
+/// A compiled module does not record which lemmas had a `local` attribute.
+fn has_local_csimp(module: &Module) -> bool {
+    words(module.source.code()).windows(2).any(|pair| matches!(pair, [(_, "local"), (_, "csimp")]))
 }
 
 /// Under a root of its own, the file hides no other module; its panics still name it.

@@ -1,10 +1,11 @@
 //! Finds the Lean that a file is built with, and keeps twinfuzz's own Lean modules compiled for it.
 
+use super::modules::module_path;
 use crate::control::{Control, Progress};
 use crate::error::{Context, Error, Result};
 use crate::side::cache::{Cache, key};
 use crate::side::driven::{abridged, find_program, printed, stamp, write};
-use crate::worker::{Program, run_tool};
+use crate::worker::{Program, confine, run_tool};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -18,14 +19,27 @@ const MISSING: &str = "Lean is not installed, or not on PATH. Install it with el
 pub struct Runner {
     pub control: Control,
     pub deadline: Option<Instant>,
+    /// If set, the tools can write only in this folder.
+    sandbox: Option<PathBuf>,
 }
 
 impl Runner {
+    pub fn new(control: &Control, deadline: Option<Instant>) -> Self {
+        Self { control: control.clone(), deadline, sandbox: None }
+    }
+
+    pub fn confined_to(&self, folder: &Path) -> Self {
+        Self { sandbox: Some(folder.to_owned()), ..self.clone() }
+    }
+
     pub fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    pub fn run(&self, command: Command) -> Result<Output> {
+    pub fn run(&self, mut command: Command) -> Result<Output> {
+        if let Some(folder) = &self.sandbox {
+            confine(&mut command, folder)?;
+        }
         let limit = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         run_tool(command, MISSING, limit, &self.control)
     }
@@ -40,21 +54,32 @@ impl Runner {
     }
 }
 
-/// `lean` or `lake`, to run in `folder`: elan picks the version from there.
-pub fn tool(name: &str, folder: &Path) -> Result<Command> {
-    let elan = std::env::var_os("ELAN_HOME").map(PathBuf::from).or(std::env::home_dir().map(|home| home.join(".elan")));
-    let found = find_program(name, elan.map(|elan| elan.join("bin")));
-    let mut command = Command::new(found.ok_or_else(|| Error::User(MISSING.into()))?);
-    command.current_dir(folder);
-    Ok(command)
-}
-
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Toolchain {
     pub prefix: PathBuf,
 }
 
 impl Toolchain {
+    /// The Lean that runs in `folder`: elan picks the version from there.
+    pub fn of_folder(folder: &Path, runner: &Runner) -> Result<Self> {
+        let elan = std::env::var_os("ELAN_HOME").map(PathBuf::from);
+        let elan = elan.or(std::env::home_dir().map(|home| home.join(".elan")));
+        let lean = find_program("lean", elan.map(|elan| elan.join("bin")));
+        let mut command = Command::new(lean.ok_or_else(|| Error::User(MISSING.into()))?);
+        command.current_dir(folder).arg("--print-prefix");
+        Ok(Self { prefix: runner.ask(command, "Lean does not start")?.trim().into() })
+    }
+
+    pub fn version(&self, runner: &Runner) -> Result<String> {
+        let command = self.lean(&[], ["--short-version".into()])?.command();
+        Ok(runner.ask(command, "Lean does not start")?.trim().to_owned())
+    }
+
+    /// Whether the module is one of Lean's own.
+    pub fn has(&self, module: &str) -> bool {
+        self.library().join(module_path(module, "olean")).is_file()
+    }
+
     pub fn library(&self) -> PathBuf {
         self.prefix.join("lib/lean")
     }
@@ -76,24 +101,28 @@ impl Toolchain {
         })
     }
 
-    /// The folder of the compiled `modules`, which are names under `Twinfuzz` and their source, each after its
-    /// imports. `lean --run` on its `Main.lean` runs the last.
+    /// The folder in the cache that [`Self::build_kit`] has filled.
     pub fn kit(&self, modules: &[(&str, &str)], cache: &Cache, control: &Control) -> Result<PathBuf> {
         let identity = self.identity();
         let name = format!("lean/kit-{}", key(modules.iter().map(|(_, text)| *text).chain([identity.as_str()])));
         cache.entry(&name, control, |folder| {
             control.report(Progress::Step("preparing Lean (only once)".into()));
-            let runner = Runner { control: control.clone(), deadline: None };
-            for (name, text) in modules {
-                let source = folder.join(format!("Twinfuzz/{name}.lean"));
-                write(&source, text)?;
-                write(&folder.join("Main.lean"), format!("import Twinfuzz.{name}\n"))?;
-                let arguments = ["-R".into(), folder.into(), "-o".into(), source.with_extension("olean"), source];
-                let command = self.lean(&[folder.to_owned()], arguments.map(OsString::from))?.command();
-                runner
-                    .ask(command, "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one")?;
-            }
-            Ok(())
+            self.build_kit(modules, folder, control)
         })
+    }
+
+    /// Compiles `modules` into `folder`. They are names under `Twinfuzz` and their source, each after its imports.
+    /// `lean --run` on the folder's `Main.lean` runs the last.
+    pub fn build_kit(&self, modules: &[(&str, &str)], folder: &Path, control: &Control) -> Result<()> {
+        let runner = Runner::new(control, None);
+        for (name, text) in modules {
+            let source = folder.join(format!("Twinfuzz/{name}.lean"));
+            write(&source, text)?;
+            write(&folder.join("Main.lean"), format!("import Twinfuzz.{name}\n"))?;
+            let arguments = ["-R".into(), folder.into(), "-o".into(), source.with_extension("olean"), source];
+            let command = self.lean(&[folder.to_owned()], arguments.map(OsString::from))?.command();
+            runner.ask(command, "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one")?;
+        }
+        Ok(())
     }
 }

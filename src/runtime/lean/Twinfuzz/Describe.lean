@@ -1,15 +1,10 @@
 import Twinfuzz.Codec
+import Twinfuzz.StandIns
 
 /-! Describes functions of a compiled module, and writes the module `TwinfuzzEntry` that serves them. -/
 
 namespace Twinfuzz
 open Lean Meta
-
-def userName (name : Name) : Name := (privateToUserName? name).getD name
-
-def constantsOf (module : Name) : CoreM (Array Name) := do
-  let env ← getEnv
-  return (env.getModuleIdx? module).elim #[] fun index => env.header.moduleData[index.toNat]!.constNames
 
 /-- Functions that the user wrote, rather than Lean. -/
 def written (module : Name) : MetaM (Array Name) := do
@@ -41,26 +36,6 @@ def resolve (module : Name) (wanted : String) : MetaM Name := do
   | #[] => if (← getEnv).contains name then return name else
     throwError "there is no definition {wanted}; the file has: {listed all}"
   | several => throwError "{wanted} could be any of {listed several}: give its full name"
-
-/-- Refuses a function whose running code is not what a proof would be about. -/
-def refuseStandIns (own : Array Name) (function : Name) : MetaM Unit := do
-  let env ← getEnv
-  let isOwn (name : Name) := (env.getModuleIdxFor? name).any (own.contains env.header.moduleNames[·.toNat]!)
-  let mut (seen, waiting) := (NameSet.empty, [function])
-  repeat
-    let name :: rest := waiting | break
-    waiting := rest
-    if seen.contains name || !isOwn name then continue
-    seen := seen.insert name
-    let info ← getConstInfo name
-    if info matches .thmInfo _ then continue
-    let standIn := Compiler.getImplementedBy? env name
-    -- An opaque constant, such as a `partial def`, has no logical body to differ from.
-    if isExtern env name || standIn.isSome && !(info matches .opaqueInfo _) then
-      throwError "{userName name} is marked `{if standIn.isSome then "implemented_by" else "extern"}`, so the code \
-        that would run is not the definition that proofs are about. Remove the attribute, or name the \
-        implementation as the target."
-    waiting := (name ++ `_unsafe_rec) :: standIn.toList ++ info.getUsedConstantsAsSet.toList ++ waiting
 
 /-- Turns a result into its outcome's line. Tells whether it can be an error. -/
 partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
@@ -119,12 +94,12 @@ partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]
   return (read, parameters, fallible)
 
 /-- Defines `stem.call`, and gives the signature. -/
-def describe (module : Name) (own : Array Name) (wanted : String) (stem : Name) : MetaM Json := do
+def describe (module : Name) (own : OwnCode) (wanted : String) (stem : Name) : MetaM Json := do
   let name ← resolve module wanted
   if isNoncomputable (← getEnv) name then
     throwError "{wanted} is noncomputable, so it cannot run. Write a computable version (over Float or Rat rather \
       than ℝ, with decidable conditions), prove that it is the same, and name it as the target."
-  refuseStandIns (own.push module) name
+  refuseStandIns own [name]
   let info ← getConstInfo name
   let before ← getEnv
   let derive : DeriveM _ := do
@@ -135,6 +110,7 @@ def describe (module : Name) (own : Array Name) (wanted : String) (stem : Name) 
   let declared ← getEnv
   -- The definitions replace the axioms that stood for them.
   setEnv before
+  refuseFalseHelpers own name derived.definitions
   if callable then
     addAndCompile <| .mutualDefnDecl <| derived.definitions.map fun definition =>
       { definition with type := (declared.find? definition.name).elim definition.type (·.type) }
@@ -145,10 +121,13 @@ def describe (module : Name) (own : Array Name) (wanted : String) (stem : Name) 
 end Twinfuzz
 
 open Lean Twinfuzz in
-/-- Arguments: the folder to write to, the module, the user's other modules (with commas), the functions. -/
+/-- Arguments: the folder to write to, the module, the user's other modules (with commas), whether any has a
+`local csimp`, the functions. -/
 unsafe def main (arguments : List String) : IO Unit := do
-  let folder :: module :: own :: functions := arguments | throw (.userError "too few arguments")
-  let (module, own) := (module.toName, (own.splitOn ",").toArray.map (·.toName))
+  let folder :: module :: own :: localCsimp :: functions := arguments | throw (.userError "too few arguments")
+  let module := module.toName
+  let modules := (own.splitOn ",").toArray.map (·.toName) |>.push module
+  let own : OwnCode := { modules, hasLocalCsimp := localCsimp == "true" }
   enableInitializersExecution
   let env ← importModules #[{ module := `Twinfuzz.Driver }, { module }] {} (loadExts := true)
   let job : MetaM Json := do

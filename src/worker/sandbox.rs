@@ -1,0 +1,52 @@
+//! Confines a child process with Landlock, so that it can change nothing outside one folder.
+
+use crate::error::{Context, Error, Result};
+use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+/// An older kernel enforces the part of this that it knows.
+const NEWEST_ABI: ABI = ABI::V9;
+
+const UNAVAILABLE: &str = "this kernel has no Landlock (Linux 5.13 or later), so nothing would keep a proof from \
+    changing the statement or Lean itself while it compiles. In a container where those are read-only, set \
+    TWINFUZZ_SANDBOX=none";
+
+/// The command and all that it starts may write only beneath `folder`, where its temporary files go too. They can
+/// open no TCP connection, and reach no other process.
+pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
+    command.env("TMPDIR", folder);
+    if std::env::var_os("TWINFUZZ_SANDBOX").is_some_and(|value| value == "none") {
+        return Ok(());
+    }
+    let ruleset = ruleset(folder).context(|| "cannot set up the sandbox")?;
+    let ruleset = ruleset.ok_or_else(|| Error::User(UNAVAILABLE.into()))?;
+    let restrict = move || {
+        // SAFETY: neither call takes a pointer, and the closure keeps the descriptor open.
+        let failed = unsafe {
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) != 0
+                || libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) != 0
+        };
+        if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // SAFETY: the closure only makes system calls and allocates nothing.
+    unsafe { command.pre_exec(restrict) };
+    Ok(())
+}
+
+/// `None` if the kernel has no Landlock.
+fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
+    let changes = AccessFs::from_all(NEWEST_ABI) & !(AccessFs::Execute | AccessFs::ReadFile | AccessFs::ReadDir);
+    // A device file would be a way to the whole disk.
+    let allowed = changes & !(AccessFs::MakeBlock | AccessFs::MakeChar);
+    let ruleset = Ruleset::default()
+        .handle_access(changes)?
+        .handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?
+        .scope(Scope::from_all(NEWEST_ABI))?
+        .create()?
+        .add_rules(landlock::path_beneath_rules([folder, Path::new("/dev/null")], allowed))?;
+    Ok(ruleset.into())
+}
