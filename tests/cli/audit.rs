@@ -134,7 +134,7 @@ fn a_fault_of_the_statement_is_an_error() {
 
 /// A `sorry` in each kind of declaration, and the word `example` where it is none.
 const UNFINISHED: &str = r#"/- an /- inner -/ example -/ def text := "example"
-def hard : 2 < 3 := sorry
+def hard : 2 < 3 ∧ 1 = 1 := by constructor <;> sorry
 private def hidden : 3 < 4 := sorry
 instance small : Inhabited (Fin 2) := sorry
 def wrap (n : Nat) : Fin 5 := ⟨n % 5, sorry⟩
@@ -156,6 +156,7 @@ fn every_sorry_of_the_statement_must_be_filled() {
     let proof = UNFINISHED
         .replace("(Fin 2) := sorry", "(Fin 2) := ⟨1⟩")
         .replace(": Nat := sorry", ": Nat := match n with | 0 => 0 | n + 1 => count n + 1")
+        .replace("by constructor <;> sorry", "by simp")
         .replace("by sorry", "by omega")
         .replace("sorry", "by omega");
     audit(UNFINISHED, &format!("\n{proof}"), "").exits(0).run.says("the statement leaves count");

@@ -78,7 +78,8 @@ impl Sdk {
     /// What `command` prints; if it fails, all of its complaints.
     pub fn run(command: Command, control: &Control) -> Result<Result<Vec<u8>, String>> {
         let output = run_tool(command, MISSING, None, control)?;
-        Ok(if output.status.success() { Ok(output.stdout) } else { Err(printed(&output)) })
+        // The compiler writes a group separator for each line end inside a message.
+        Ok(if output.status.success() { Ok(output.stdout) } else { Err(printed(&output).replace('\x1d', " ")) })
     }
 
     /// The driver's assembly.

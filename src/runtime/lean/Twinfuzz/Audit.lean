@@ -68,8 +68,9 @@ def World.meaning (world : World) (info : ConstantInfo) : Expr :=
     | .axiomInfo _ => mkStrLit "axiom"
     | .quotInfo _ => mkStrLit "quotient"
   let recursion := named "recursion" ([info.name ++ `_unsafe_rec].filter world.own.contains)
-  -- A body that is only `sorry` may be filled by any kind of declaration, a recursive one too.
-  let isOpen := !(info matches .thmInfo _) && (info.value? (allowOpaque := true)).any isHole
+  -- A body that is only `sorry`, or is a proof, may be filled by any kind of declaration, a recursive one too.
+  let isEmpty := !(info matches .thmInfo _) && (info.value? (allowOpaque := true)).any isHole
+  let isOpen := isEmpty || world.openProofs.contains info.name
   let definition := if isOpen then mkConst ``sorryAx else mkApp body recursion
   let runs := mkAppN (mkStrLit "runs") (world.standIns.find? info.name).toArray
   let meaning := mkApp3 (mkStrLit s!"{info.levelParams} {info.isUnsafe} {info.isPartial}") info.type definition runs
@@ -105,6 +106,14 @@ def World.obligations (world : World) : Array ConstantInfo :=
   let isStated (info : ConstantInfo) := (info matches .thmInfo _) && world.places.contains info.name
   let line (info : ConstantInfo) := (world.places.find? info.name).elim 0 (·.2)
   (declared.filter fun info => isStated info || unfinished.contains info.name).qsort (line · < line ·)
+
+/-- Only the kernel can tell which types are propositions, and it must have the declarations first. -/
+def World.withOpenProofs (world : World) : IO World := do
+  let unfinished := world.obligations.filter fun info => !(info matches .thmInfo _) && !info.type.hasSorry
+  if unfinished.isEmpty then return world
+  let env ← world.base.replay world.own
+  let isProof (info : ConstantInfo) := (Kernel.check env {} info.type >>= Kernel.whnf env {}).toOption.any (·.isProp)
+  return { world with openProofs := (unfinished.filter isProof).map (·.name) }
 
 def summarise (world : World) (wanted : Array String) : Except String Summary := do
   let written := world.obligations
@@ -156,7 +165,8 @@ def compare (world : World) (summary : Summary) : Array Finding := Id.run do
     else if !answers.all (fills claim <| world.claim ·) then
       findings := findings.push (world.finding "statement" name s!"{shown name} does not say what the statement says")
       reported := reported.push name
-  let changed := summary.meanings.filter fun (name, meaning) => !(world.find? name).any (fills meaning <| world.meaning ·)
+  let changed := summary.meanings.filter fun (name, meaning) =>
+    !(world.find? name).any (fills meaning <| world.meaning ·)
   for (name, _) in changed do
     if reported.contains name || changed.any (·.1 == name.getPrefix) then continue
     let name := if name matches .str _ "_unsafe_rec" then name.getPrefix else name
@@ -203,7 +213,8 @@ def judge (world : World) (summary : Summary) : IO Json := do
     claims.flatMap fun (name, claim) => (world.answers name claim).map (·.name)
   let unchecked := answersTo (summary.claims.filter (!summary.unsafeClaims.contains ·.1)) |>.filter fun name =>
     refused.isEmpty && (world.find? name).any fun info => info.isUnsafe || info.isPartial
-  let unchecked := unchecked.map fun name => world.finding "kernel" name s!"{shown name} is unsafe, so it proves nothing"
+  let unchecked := unchecked.map fun name =>
+    world.finding "kernel" name s!"{shown name} is unsafe, so it proves nothing"
   let (axioms, forbidden) := axiomsOf world summary (answersTo summary.claims)
   let findings := compare world summary ++ forbidden ++ refused ++ unchecked
   return .mkObj [("findings", toJson findings), ("axioms", toJson (axioms.map toString |>.qsort (· < ·)))]
@@ -213,6 +224,7 @@ def stated (world : World) (summary : Summary) : Json :=
   let names (names : Array Name) := toJson (names.map shown)
   let replaced := summary.standIns.filter fun name => !(world.find? name matches some (.opaqueInfo _))
   let unfinished := ((summary.claims ++ summary.meanings).filter (·.2.hasSorry)).toList.map (world.owner ·.1)
+  let unfinished := unfinished.filter (!world.openProofs.contains ·)
   .mkObj [("theorems", names (summary.claims.map (·.1))), ("replaced", names replaced),
     ("unfinished", names unfinished.eraseDups.toArray), ("has_examples", summary.claims.any (isExample ·.1))]
 
@@ -236,8 +248,10 @@ unsafe def main (arguments : List String) : IO Unit := do
   let world ← load job.trusted job.own
   if job.step == "judge" then
     IO.println (← judge world (unsafeCast (← readModuleData job.summary).1)).compress
-  else match summarise world job.theorems with
-    | .error message => IO.println (Json.mkObj [("Err", message)]).compress
-    | .ok summary =>
-      saveModuleData job.summary `TwinfuzzSummary (unsafeCast summary)
-      IO.println (Json.mkObj [("Ok", stated world summary)]).compress
+    return
+  let world ← world.withOpenProofs
+  match summarise world job.theorems with
+  | .error message => IO.println (Json.mkObj [("Err", message)]).compress
+  | .ok summary =>
+    saveModuleData job.summary `TwinfuzzSummary (unsafeCast summary)
+    IO.println (Json.mkObj [("Ok", stated world summary)]).compress

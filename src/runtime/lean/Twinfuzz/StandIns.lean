@@ -97,8 +97,9 @@ def refuseStandIns (own : OwnCode) (functions : List Name) : MetaM Unit := do
     if let some mark := standInAttribute? env info then
       throwError "{userName name} is marked `{mark}`, so the code that would run is not the definition that proofs \
         are about. Remove the attribute, or name the implementation as the target."
-    let standIns := (Compiler.getImplementedBy? env name).toList ++ (← follow (rewrites.filter (·.fromDeclName == name)))
-    return recursion :: standIns ++ info.getUsedConstantsAsSet.toList
+    let replacements ← follow (rewrites.filter (·.fromDeclName == name))
+    let implementation := (Compiler.getImplementedBy? env name).toList
+    return recursion :: implementation ++ replacements ++ info.getUsedConstantsAsSet.toList
 
 /-- Checks what the caller of `function` runs besides it, such as the instance that decides a proposition. -/
 def refuseFalseHelpers (own : OwnCode) (function : Name) (caller : List DefinitionVal) : MetaM Unit := do

@@ -18,6 +18,8 @@ structure World where
   /-- What runs in place of a definition. -/
   standIns : NameMap Expr := {}
   rewritesCode : Bool := false
+  /-- In a statement: the unfinished definitions whose type is a proposition. -/
+  openProofs : Array Name := #[]
 
 def World.find? (world : World) (name : Name) : Option ConstantInfo :=
   world.base.toKernelEnv.find? name <|> world.own[name]?
