@@ -1,5 +1,6 @@
 //! Why a run could not go on. The user's errors are kept apart from the tool's.
 
+use std::any::Any;
 use std::fmt::Display;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -16,13 +17,16 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub trait Context<T> {
-    /// Makes a failure the user's, as "`doing`: cause".
+    /// Makes a failure the user's, as "`doing`: cause". An interruption is no failure, and stays what it is.
     fn context<D: Display>(self, doing: impl FnOnce() -> D) -> Result<T>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: Display + Any> Context<T> for Result<T, E> {
     fn context<D: Display>(self, doing: impl FnOnce() -> D) -> Result<T> {
-        self.map_err(|cause| Error::User(format!("{}: {cause}", doing())))
+        self.map_err(|cause| match (&cause as &dyn Any).downcast_ref() {
+            Some(Error::Interrupted) => Error::Interrupted,
+            _ => Error::User(format!("{}: {cause}", doing())),
+        })
     }
 }
 

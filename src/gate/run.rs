@@ -35,7 +35,8 @@ pub fn run(request: &Request, control: &Control) -> Report {
         report.message = Some(error.to_string());
     }
     report.interrupted = control.is_cancelled();
-    report.verdict = report.pairs.iter().map(|pair| pair.verdict).max().unwrap_or(Verdict::Error);
+    let without_pairs = if report.interrupted { Verdict::Weak } else { Verdict::Error };
+    report.verdict = report.pairs.iter().map(|pair| pair.verdict).max().unwrap_or(without_pairs);
     if report.interrupted {
         report.verdict = report.verdict.max(Verdict::Weak);
     }

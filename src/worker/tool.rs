@@ -3,9 +3,14 @@
 use super::spawn;
 use crate::control::Control;
 use crate::error::{Context, Error, Result};
+use rustix::process::Signal;
 use std::io::{self, Read, Seek};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
+
+/// How much later than a tool this process may hear of a signal that was sent to both.
+const SIGNAL_DELAY: Duration = Duration::from_millis(200);
 
 /// `if_missing` is the message for when it is not installed.
 pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>, control: &Control) -> Result<Output> {
@@ -29,6 +34,14 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
         }
         std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(20)));
     };
+    if !status.success() {
+        // A signal that is sent to every process of a job may end the tool before this one has noticed it.
+        let stopped = [Signal::INT, Signal::TERM].iter().any(|signal| status.signal() == Some(signal.as_raw()));
+        if stopped {
+            std::thread::sleep(SIGNAL_DELAY);
+        }
+        control.check()?;
+    }
     let [stdout, stderr] = files.each_mut().map(|file| {
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes).context(running)

@@ -2,9 +2,14 @@
 # Cargo calls this in place of rustc. Code that goes into the side gets twinfuzz's flags, and is read from the
 # shadow tree if it is marked there. Build scripts and procedural macros are compiled from the user's own files.
 
-for_side=
+for_side= out_dir= suffix= previous=
 for argument; do
-    [ "$argument" = --target ] && for_side=yes
+    case $argument in
+    --target) for_side=yes ;;
+    extra-filename=*) suffix=${argument#*=} ;;
+    esac
+    [ "$previous" = --out-dir ] && out_dir=$argument
+    previous=$argument
 done
 
 for argument; do
@@ -25,6 +30,26 @@ done
 export CARGO_MANIFEST_DIR="${CARGO_MANIFEST_DIR#"$TWINFUZZ_SHADOW"}"
 
 [ "$for_side" ] || exec "$@"
+
+# Beside each crate's library go its list of files, its arguments and its `cfg` options, for `invocation.rs`. Cargo
+# also calls this to ask rustc about itself, and build scripts do to try code out: those calls are for no crate.
+if [ "$CARGO_CRATE_NAME" ] && [ "$out_dir" ]; then
+    record=$out_dir/lib$CARGO_CRATE_NAME$suffix
+    printf '%s\0' "$out_dir/$CARGO_CRATE_NAME$suffix.d" "$@" >"$record.arguments"
+    # A profile that is not optimised has debug assertions unless it says otherwise, and keeps them here.
+    case "$*" in
+    *opt-level=* | *debug-assertions*) ;;
+    *) set -- "$@" -Cdebug-assertions=on ;;
+    esac
+    "$@" "@$TWINFUZZ_SUPPORT/side.flags" --print=cfg </dev/null >"$record.cfg" 2>/dev/null || rm "$record.cfg"
+    # Cargo reports the final library under another name.
+    if [ "$CARGO_PRIMARY_PACKAGE" ]; then
+        for kind in arguments cfg; do
+            cp "$record.$kind" "${out_dir%/deps}/lib$CARGO_CRATE_NAME.$kind" 2>/dev/null
+        done
+    fi
+fi
+
 case $CARGO_PKG_NAME in
 pyo3 | pyo3-*) exec "$@" "@$TWINFUZZ_SUPPORT/side.flags" ;;
 *) exec "$@" "@$TWINFUZZ_SUPPORT/side.flags" "@$TWINFUZZ_SUPPORT/coverage.flags" ;;

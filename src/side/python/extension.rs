@@ -20,6 +20,7 @@ pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>
     side.scope.extend(extension.scope.iter().cloned());
     side.constants.extend(extension.constants.iter().cloned());
     side.patterns.extend(extension.patterns.iter().cloned());
+    side.ships_overflow_checks = extension.ships_overflow_checks;
     let in_rust = compiled_name.and_then(|name| extension.signatures.get(name));
     let Some((signature, in_rust)) = side.signature.as_mut().zip(in_rust) else { return };
     signature.text.clone_from(&in_rust.text);

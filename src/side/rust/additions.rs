@@ -18,6 +18,7 @@ pub enum Purpose {
     Export(usize),
 }
 
+#[derive(Clone, PartialEq)]
 pub struct Addition {
     pub home: usize,
     pub file: PathBuf,
@@ -36,6 +37,12 @@ impl Addition {
 
     pub fn at_root(at: usize, home: &Crate, item: TokenStream, purpose: Purpose) -> Self {
         Self::at_end(at, &home.root, item, purpose)
+    }
+
+    /// Lets a crate name the support crate, whatever its edition.
+    pub fn link(at: usize, home: &Crate) -> Self {
+        let item = quote::quote! { extern crate twinfuzz_support; };
+        Self::at_root(at, home, item, Purpose::Wiring)
     }
 
     /// In the module of `placed`, where the same names are visible.

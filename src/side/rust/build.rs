@@ -2,10 +2,11 @@
 
 use super::additions::{Addition, Purpose};
 use super::cargo::Cargo;
-use super::compile::{Compiled, Compiler, Tools, compile};
+use super::compile::{Built, Compiled, Compiler, Draft, Probed, Tools};
 use super::function::{self, Function};
 use super::inputs::{Inputs, digest};
 use super::lone::Lone;
+use super::mutants::Rewriter;
 use super::product::{Described, LIBRARY, Receipt};
 use super::project::{Crate, Home};
 use super::scope::Scope;
@@ -13,15 +14,16 @@ use super::shadow::Shadow;
 use super::support::Support;
 use super::toolchain::Toolchain;
 use super::tree::{self, File, normal};
-use super::workspace::Workspace;
+use super::workspace::{Settings, Workspace};
 use super::{Subject, cfg, export, mining, pyo3, shown, signature, types};
 use crate::control::Progress;
 use crate::error::{Context, Error, Result};
 use crate::side::cache::key;
-use crate::side::{Instrumentation, Inventory, Order, Workshop};
+use crate::side::{Instrumentation, Inventory, Opaque, Order, Workshop};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use syn::Meta;
 
 /// The module that glue becomes.
 const GLUE: &str = "twinfuzz_glue";
@@ -44,8 +46,7 @@ pub fn build(
         _ => Home::of_file(subject.start(), toolchain, overlay)?,
     };
     let parent_of_glue = attach_glue(&mut home.own, subject, order)?;
-    let features = needed_features(&home.own, subject, order);
-    home.enable(features.clone());
+    let settings = settings(&home, subject, order);
     let Home { own, member, consulted } = home;
 
     let place = member.as_ref().map_or(&own.root, |member| &member.workspace);
@@ -55,16 +56,35 @@ pub fn build(
     let output = tempfile::tempdir_in(folder).context(|| format!("cannot write to {}", folder.display()))?;
     let tools = Tools { workshop, toolchain, support, shadow, output: output.path(), shown: &shown, started };
     tools.shadow.write_all(overlay)?;
-    let mut additions = Vec::new();
+    let mut wiring = Vec::new();
     if let Some((parent, glue)) = parent_of_glue.zip(subject.own_file()) {
         let (module, path) = (quote::format_ident!("{GLUE}"), tools.shadow.place(glue).display().to_string());
-        additions.push(Addition::at_end(0, &parent, quote::quote!(#[path = #path] mod #module;), Purpose::Wiring));
+        wiring.push(Addition::at_end(0, &parent, quote::quote!(#[path = #path] mod #module;), Purpose::Wiring));
         tools.shadow.open_around(glue)?;
     }
+    let run = |crates: &[Crate], workspace: Option<&Workspace>| {
+        let build = Build { order, subject, crates, workspace, tools: &tools, wiring: &wiring };
+        build.run(&consulted, &folder.join(LIBRARY))
+    };
     let mut crates = vec![own];
-    let workspace = member.map(|member| Workspace::resolve(member, &features, &mut crates, &tools)).transpose()?;
-    let build = Build { order, subject, crates: &crates, workspace: workspace.as_ref(), tools: &tools };
-    build.run(additions, consulted, &folder.join(LIBRARY))
+    let Some(member) = member else { return run(&crates, None) };
+    let workspace = Workspace::resolve(member.clone(), settings.clone(), &mut crates, &tools)?;
+    match run(&crates, Some(&workspace)) {
+        // Members that are never built together may ask for features that exclude each other.
+        Err(Error::User(_)) if workspace.is_unified => {
+            crates.truncate(1);
+            crates[0].dependencies.clear();
+            let workspace = Workspace::resolve(member, Settings { alone: true, ..settings }, &mut crates, &tools)?;
+            let (receipt, mut inventory) = run(&crates, Some(&workspace))?;
+            let reason = format!(
+                "{shown} does not compile with the features that its workspace switches on, so the code behind them \
+                 was left out"
+            );
+            inventory.opaque.push(Opaque { file: None, reason });
+            Ok((receipt, inventory))
+        }
+        built => built,
+    }
 }
 
 /// A build whose crates are known.
@@ -74,53 +94,92 @@ struct Build<'a> {
     crates: &'a [Crate],
     workspace: Option<&'a Workspace>,
     tools: &'a Tools<'a>,
+    /// What attaches the glue.
+    wiring: &'a [Addition],
 }
 
 /// One for each of the order's functions. An `Err` is a message for the user.
 type Found<'a> = Vec<Result<Function<'a>, String>>;
 
 impl<'a> Build<'a> {
-    fn run(
-        &self,
-        mut additions: Vec<Addition>,
-        consulted: Vec<PathBuf>,
-        library: &Path,
-    ) -> Result<(Receipt, Inventory)> {
+    fn run(&self, consulted: &[PathBuf], library: &Path) -> Result<(Receipt, Inventory)> {
         let (&Self { order, subject, crates, tools, .. }, root) = (self, &self.tools.workshop.root);
-        let mut found = self.export(&mut additions)?;
-        let scope = Scope::new(order.target.scope.as_deref().unwrap_or_default(), crates, &order.overlay)?;
+        let options = tools.support.options(tools.toolchain)?;
+        for home in crates {
+            let features = home.features.iter().map(|feature| cfg::option("feature", Some(feature)));
+            home.options.replace(options.iter().cloned().chain(features).collect());
+        }
+        let scope = Scope::new(order.target.scope.as_deref(), crates, &order.overlay)?;
+        if let (Some([]), Some(workspace)) = (order.target.scope.as_deref(), self.workspace) {
+            scope.refuse_if_ambiguous(&workspace.member.workspace)?;
+        }
         let probed = match order.instrumentation {
             Instrumentation::Plain => Vec::new(),
             _ => scope.files(subject.own_file(), |file| file.module.iter().any(|it| it == GLUE), root),
         };
 
-        let mut compiler = self.compiler()?;
-        let Compiled { library: built, mut read, mut inventory, refused } =
-            compile(compiler.as_mut(), order, crates, &probed, additions, tools)?;
-        std::fs::copy(built, library).context(|| format!("cannot write {}", library.display()))?;
-        // Other runs may use its target folder now.
-        drop(compiler);
+        let (mut found, Compiled { built, mut inventory, refused }) = self.compile(&probed, library)?;
+        let Built { mut read, invocations, .. } = built;
         for (at, error) in refused {
             found[at] = found[at].clone().and_then(|function| Err(signature::cannot_call(&function, &error)));
         }
-        let mut targets = self.workspace.iter().flat_map(|workspace| &workspace.member.package.targets);
-        let foreign = scope.foreign_code(targets.any(|it| it.is_custom_build()));
-        inventory.opaque.extend(foreign.map(|reason| crate::side::Opaque { file: None, reason }));
+        if order.instrumentation != Instrumentation::Plain {
+            inventory.opaque.extend(scope.foreign_code(self.workspace.map_or(&[], |it| &it.packages), root));
+            inventory.opaque.extend(scope.missed_modules(&invocations, root));
+        }
 
         read.paths.retain(|path| !crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder)));
         let sources = read.paths.iter().filter(|path| path.is_file());
         let sources = sources.map(|path| (shown(&normal(path), root), digest(path))).collect();
-        read.paths.extend(consulted);
-        let inputs = Inputs::note(&read, subject.start().parent().unwrap_or(root), tools.started);
-        let module = matches!(subject, Subject::Extension(_)).then(|| pyo3::module_name(&crates[0], &order.overlay));
-        let functions = self.describe(found, library)?;
-        Ok((Receipt { inputs, sources, scope: scope.names(root), functions, module }, inventory))
+        read.paths.extend(consulted.iter().chain(self.workspace.iter().flat_map(|it| &it.manifests)).cloned());
+        let receipt = Receipt {
+            inputs: Inputs::note(&read, subject.start().parent().unwrap_or(root), tools.started),
+            sources,
+            scope: scope.names(root),
+            functions: self.describe(found, library)?,
+            module: matches!(subject, Subject::Extension(_)).then(|| pyo3::module_name(&crates[0], &order.overlay)),
+            ships_overflow_checks: invocations.get(&0).is_some_and(|own| own.checks_overflow()),
+        };
+        Ok((receipt, inventory))
     }
 
-    /// Finds the functions, and adds what it takes to call them.
-    fn export(&self, additions: &mut Vec<Addition>) -> Result<Found<'a>> {
+    /// Which functions and fields exist depends on `cfg` options, of which only a build tells all: those of build
+    /// scripts and of cargo's configuration. So if its options lead to other additions, the build is made again.
+    fn compile(&self, probed: &[Probed<'_>], library: &Path) -> Result<(Found<'a>, Compiled)> {
+        let &Self { order, crates, tools, .. } = self;
+        let (_, additions) = self.export()?;
+        // A `..` from a folder that is only a link would lead to the user's files, past the rewritten ones.
+        for file in crates[0].files(&order.overlay).iter().chain(probed.iter().map(|it| it.file)) {
+            tools.shadow.open_around(&file.path)?;
+        }
+        tools.shadow.open_around(&crates[0].root)?;
+        let sources = probed.iter().map(|it| it.source.clone()).collect();
+        let procedural = self.workspace.map(|it| it.procedural_macros(tools, &order.overlay)).unwrap_or_default();
+        let mut rewriter = Rewriter::new(sources, procedural, order.instrumentation);
+        // It holds the lock on its target folder, in which the library is.
+        let mut compiler = self.compiler()?;
+        let mut compile = |additions: Vec<Addition>| {
+            let (compiler, rewriter) = (compiler.as_mut(), &mut rewriter);
+            Draft { compiler, tools, order, crates, probed, rewriter, additions }.compile()
+        };
+        let mut compiled = compile(additions.clone())?;
+        for (at, invocation) in &compiled.built.invocations {
+            crates[*at].options.replace(invocation.options.clone());
+        }
+        let (found, needed) = self.export()?;
+        if needed != additions {
+            compiled = compile(needed)?;
+        }
+        std::fs::copy(&compiled.built.library, library).context(|| format!("cannot write {}", library.display()))?;
+        Ok((found, compiled))
+    }
+
+    /// Finds the functions, and what has to be added to call them.
+    fn export(&self) -> Result<(Found<'a>, Vec<Addition>)> {
         let &Self { order, subject, crates, tools, .. } = self;
-        let mut found = find_functions(&crates[0], subject, order, tools.shown);
+        let mut additions = self.wiring.to_vec();
+        let holds = |condition: &Meta| cfg::holds(condition, &crates[0].options.borrow());
+        let mut found = find_functions(&crates[0], subject, order, holds, tools.shown);
         // If a file could not be parsed, the compiler will say best why.
         let parsed = crates[0].files(&order.overlay).iter().all(|file| file.syntax.is_ok());
         if let ([Err(message)], true) = (&found[..], parsed) {
@@ -134,7 +193,7 @@ impl<'a> Build<'a> {
             }
         }
         additions.extend(types::additions(&found.iter().flatten().collect::<Vec<_>>(), crates, &order.overlay));
-        Ok(found)
+        Ok((found, additions))
     }
 
     fn compiler(&self) -> Result<Box<dyn Compiler + 'a>> {
@@ -143,10 +202,7 @@ impl<'a> Build<'a> {
             Some(workspace) => {
                 Box::new(Cargo::new(tools, workspace, crates, pyo3::environment(subject, tools.workshop))?)
             }
-            None => {
-                let plain = crates[0].files(&order.overlay).iter().map(|file| (file.path.clone(), file.text.clone()));
-                Box::new(Lone::new(tools, &crates[0].root, plain.collect()))
-            }
+            None => Box::new(Lone::new(tools, &crates[0], &order.overlay)),
         })
     }
 
@@ -188,26 +244,34 @@ fn file_at<'a>(files: &'a [File], path: &Path) -> Result<&'a File, String> {
     files.iter().find(|file| file.is(path)).ok_or_else(unreadable)
 }
 
-fn find_functions<'a>(own: &'a Crate, subject: &Subject, order: &Order, shown: &str) -> Found<'a> {
+fn find_functions<'a>(
+    own: &'a Crate,
+    subject: &Subject,
+    order: &Order,
+    holds: impl Fn(&Meta) -> bool,
+    shown: &str,
+) -> Found<'a> {
     let Some(path) = subject.own_file() else { return Vec::new() };
     let files = own.files(&order.overlay);
     let find = |name: &String| {
         let file = file_at(files, path)?;
         file.syntax.as_ref().map_err(|error| super::unparsed(shown, error))?;
-        function::find(name, file, files, &own.features, shown)
+        function::find(name, file, files, &holds, shown)
     };
     order.functions.iter().map(find).collect()
 }
 
-/// Beyond the default ones: those without which a function would not be there.
-fn needed_features(own: &Crate, subject: &Subject, order: &Order) -> Vec<String> {
-    let mut features = own.features.clone();
-    if own.package.is_some() {
-        let functions = find_functions(own, subject, order, "").into_iter().flatten();
-        functions.flat_map(|function| function.conditions()).for_each(|it| cfg::satisfy(&it, &mut features));
-    }
+/// The features that it names are those without which the crate or one of the functions would not be there.
+fn settings(home: &Home, subject: &Subject, order: &Order) -> Settings {
     if let Subject::Extension(manifest) = subject {
-        features.extend(pyo3::features(manifest));
+        return pyo3::settings(manifest);
     }
-    features.into_iter().filter(|feature| feature != "default").collect()
+    let (own, Some(member)) = (&home.own, &home.member) else { return Settings::default() };
+    let mut features = own.features.clone();
+    let found = find_functions(own, subject, order, |condition| cfg::possible_with(condition, &own.features), "");
+    for condition in found.iter().flatten().flat_map(|function| function.conditions()) {
+        cfg::satisfy(&condition, &mut features);
+    }
+    let features = features.difference(&own.features).chain(&member.target.required_features).cloned().collect();
+    Settings { features, ..Settings::default() }
 }

@@ -1,17 +1,20 @@
 //! Builds a crate with cargo, from its workspace's shadow, so that the user's lockfile and target folder stay as
 //! they are. `runtime/rust/rustc-wrapper.sh` hands rustc the rewritten sources, those of libraries too.
 
-use super::compile::{Attempt, Compiler, Files, Tools, errors_among};
+use super::compile::{Attempt, Built, Compiler, Files, Tools, errors_among};
 use super::inputs::Read;
+use super::invocation::Invocation;
 use super::ledger::Ledger;
 use super::project::{Crate, is_library};
 use super::toolchain::failure;
+use super::tree::normal;
 use super::workspace::{EXAMPLE, Workspace};
 use crate::error::{Context, Result};
 use crate::side::cache::key;
 use cargo_metadata::Message;
 use rustix::fs::{FlockOperation, flock};
 use rustix::io::{FdFlags, fcntl_setfd};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -54,21 +57,29 @@ impl<'a> Cargo<'a> {
 
     fn command(&self, subcommand: &str) -> Command {
         let Tools { toolchain, support, shadow, .. } = self.tools;
-        let mut cargo = toolchain.command("cargo");
-        cargo.args([subcommand, "--release", "--target", toolchain.fact("host"), "--manifest-path"]);
+        let mut cargo = toolchain.cargo(subcommand);
+        let profile = &self.workspace.settings.profile;
+        cargo.args(["--profile", profile, "--target", toolchain.fact("host"), "--manifest-path"]);
         cargo.arg(shadow.place(self.workspace.member.package.manifest_path.as_ref()));
         cargo.env("CARGO_TARGET_DIR", &self.target).env("CARGO_BUILD_BUILD_DIR", &self.target);
-        cargo.env("CARGO_PROFILE_RELEASE_LTO", "off").env("CARGO_PROFILE_RELEASE_PANIC", "unwind");
+        let profile = format!("CARGO_PROFILE_{}", profile.to_uppercase().replace('-', "_"));
+        cargo.env(format!("{profile}_LTO"), "off").env(format!("{profile}_PANIC"), "unwind");
+        cargo.env_remove("CARGO_CACHE_RUSTC_INFO");
         cargo.env("CARGO_INCREMENTAL", "0").env("RUSTC_WORKSPACE_WRAPPER", "").env("RUSTC_WRAPPER", support.wrapper());
         cargo.env("TWINFUZZ_SHADOW", &shadow.top).env("TWINFUZZ_SUPPORT", &support.folder);
         cargo.envs(self.environment.iter().cloned());
         cargo
     }
 
+    /// The folder of what is built for the side, as opposed to for the compiler.
+    fn products(&self) -> PathBuf {
+        self.target.join(self.tools.toolchain.fact("host")).join(self.workspace.settings.profile_folder())
+    }
+
     /// Removes what was built from other text than this build's.
     fn discard_stale(&mut self, files: &Files) -> Result<()> {
         let stale = self.ledger.begin(&self.workspace.folders(), files, &self.tools.shadow.top)?;
-        if !stale.is_empty() && self.target.join("release").exists() {
+        if !stale.is_empty() && self.products().exists() {
             let mut clean = self.command("clean");
             clean.args(stale.iter().flat_map(|name| ["--package", name]));
             self.tools.toolchain.read(clean)?;
@@ -80,19 +91,22 @@ impl<'a> Cargo<'a> {
         let mut read = Read::default();
         read.add_listed(&library.with_extension("d"), |path| self.tools.real(path));
         read.paths.retain(|path| !path.starts_with(&self.target));
-        let products = self.target.join(self.tools.toolchain.fact("host")).join("release");
+        let products = self.products();
         let entries = |folder| fs::read_dir(products.join(folder)).into_iter().flatten().flatten().map(|it| it.path());
         let listings = entries("deps").chain(entries("examples")).filter(|path| path.extension() == Some("d".as_ref()));
         for listing in listings {
             read.add_variables(&fs::read_to_string(listing).unwrap_or_default(), "# env-dep:");
         }
-        for package in self.workspace.packages.iter().filter(|package| package.source.is_none()) {
-            let manifest = self.tools.shadow.real(package.manifest_path.as_ref());
+        for package in &self.workspace.packages {
             let runs = entries("build").filter(|run| {
                 run.file_name().and_then(|name| name.to_str()?.rsplit_once('-')).is_some_and(|it| package.name == it.0)
             });
             let said: String = runs.filter_map(|run| fs::read_to_string(run.join("output")).ok()).collect();
             read.add_variables(&said, "rerun-if-env-changed=");
+            if package.source.is_some() {
+                continue;
+            }
+            let manifest = self.tools.shadow.real(package.manifest_path.as_ref());
             if package.targets.iter().any(|target| target.is_custom_build()) && !said.contains("rerun-if-changed=") {
                 read.paths.extend(manifest.parent().map(Path::to_owned));
             }
@@ -110,33 +124,49 @@ impl Compiler for Cargo<'_> {
         // These tell the wrapper which crates to read from the shadow.
         let differs =
             |home: &&Crate| home.published.is_none() || files.keys().any(|path| path.starts_with(&home.folder));
-        let marks = self.crates.iter().filter(differs).map(|home| format!("{}.twinfuzz", home.root.display()));
-        let files: Files = marks.map(|mark| (mark.into(), String::new())).chain(files.clone()).collect();
-        self.tools.shadow.write_all(&files)?;
+        let mark = |home: &Crate| PathBuf::from(format!("{}.twinfuzz", home.root.display()));
+        let marks = self.crates.iter().filter(differs).map(|home| (mark(home), String::new()));
+        let mut files: Files = marks.chain(files.clone()).collect();
+        // The side's own crate is always compiled anew, so that the record of its invocation is this build's.
+        files.insert(mark(&self.crates[0]), format!("{:?}", self.tools.started));
+        self.tools.shadow.show(&files)?;
         self.discard_stale(&files)?;
         let mut cargo = self.command("rustc");
-        cargo.args(["--message-format=json", "--features", &self.workspace.features]);
+        // One round then shows the errors of every library that does not wait for another.
+        cargo.args(["--message-format=json", "--keep-going"]).args(self.workspace.settings.feature_flags());
         cargo.args(match is_library(&self.workspace.member.target) {
             true => ["--lib", "--crate-type=cdylib"],
             false => ["--example", EXAMPLE],
         });
         let output = self.tools.toolchain.run(cargo)?;
-        let (mut diagnostics, mut library) = (Vec::new(), None);
+        let (mut diagnostics, mut artifacts) = (Vec::new(), BTreeMap::new());
         for message in Message::parse_stream(&output.stdout[..]).flatten() {
             match message {
                 Message::CompilerMessage(told) => diagnostics.push(told.message),
-                Message::CompilerArtifact(built) => library = built.filenames.into_iter().next().map(PathBuf::from),
+                Message::CompilerArtifact(built) => {
+                    let root = normal(&self.tools.real(built.target.src_path.as_str()));
+                    let home = self.crates.iter().position(|home| home.root == root);
+                    let mut made = built.filenames.into_iter().map(PathBuf::from);
+                    artifacts.extend(home.zip(made.find(|file| file.starts_with(self.products()))));
+                }
                 _ => {}
             }
         }
-        match (library.filter(|_| output.status.success()), errors_among(diagnostics)) {
-            (Some(library), _) => {
-                let read = self.read(&library);
-                self.ledger.finish(&self.workspace.folders(), &files, &read.paths, self.tools)?;
-                Ok(Attempt::Built { library, read })
-            }
-            (None, errors) if errors.is_empty() => Err(self.tools.retold(failure("cargo", &output))),
-            (None, errors) => Ok(Attempt::Failed(errors)),
+        let errors = errors_among(diagnostics);
+        if !errors.is_empty() {
+            return Ok(Attempt::Failed(errors));
         }
+        let (true, Some(library)) = (output.status.success(), artifacts.get(&0).cloned()) else {
+            return Ok(Attempt::Aborted(self.tools.retold(failure("cargo", &output))));
+        };
+        let read = self.read(&library);
+        self.ledger.finish(&self.workspace.folders(), &files, &read.paths, self.tools)?;
+        let mut invocations = BTreeMap::new();
+        for (home, artifact) in artifacts {
+            let Some(mut invocation) = Invocation::recorded(&artifact, |path| self.tools.real(path)) else { continue };
+            invocation.files.retain(|path| !path.starts_with(&self.target));
+            invocations.insert(home, invocation);
+        }
+        Ok(Attempt::Built(Built { library, read, invocations }))
     }
 }

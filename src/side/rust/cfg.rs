@@ -1,5 +1,7 @@
-//! Decides `#[cfg]` conditions, as far as that can be done before a build.
+//! Decides `#[cfg]` conditions: by the options that rustc reports, or as far as that can be done before a build.
 
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::quote;
 use std::collections::BTreeSet;
 use std::env::consts;
 use syn::punctuated::Punctuated;
@@ -8,58 +10,95 @@ use syn::{Attribute, Expr, ExprLit, Lit, Meta, Token};
 /// The features of a crate that are on.
 pub type Features = BTreeSet<String>;
 
+/// The configuration options of a crate, as `rustc --print cfg` gives them: `unix`, `feature="std"`.
+pub type Options = BTreeSet<String>;
+
+pub fn option(name: &str, value: Option<&str>) -> String {
+    value.map_or_else(|| name.to_owned(), |value| format!("{name}=\"{value}\""))
+}
+
 /// The conditions of the `cfg` attributes among these.
 pub fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = Meta> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).filter_map(|cfg| cfg.parse_args().ok())
+    let lists = attributes.iter().filter_map(|attribute| attribute.meta.require_list().ok());
+    let conditions = lists.filter(|list| list.path.is_ident("cfg")).map(|list| without_literals(list.tokens.clone()));
+    conditions.filter_map(|condition| syn::parse2(quote!(all(#condition))).ok())
 }
 
-/// A name that only a build script could set counts as unset.
-pub fn enabled(attributes: &[Attribute], features: &Features) -> bool {
-    conditions(attributes).all(|condition| holds(&condition, features))
-}
-
-pub fn holds(condition: &Meta, features: &Features) -> bool {
-    decide(condition, Some(features), Some(false)) == Some(true)
-}
-
-/// False only for code that no features and no build script can switch on, such as tests.
-pub fn possible(condition: &Meta) -> bool {
-    decide(condition, None, None) != Some(false)
-}
-
-fn decide(condition: &Meta, features: Option<&Features>, unknown: Option<bool>) -> Option<bool> {
-    let parts: Vec<_> = arguments(condition).iter().map(|part| decide(part, features, unknown)).collect();
-    let settled_by = |answer| match parts.contains(&Some(answer)) {
-        true => Some(answer),
-        false => (!parts.contains(&None)).then_some(!answer),
+/// Spells `true` and `false` as conditions that can be parsed like any other.
+fn without_literals(tokens: TokenStream) -> TokenStream {
+    let spelt = |token| match token {
+        TokenTree::Ident(word) if word == "true" => quote!(all()),
+        TokenTree::Ident(word) if word == "false" => quote!(any()),
+        TokenTree::Group(group) => {
+            TokenTree::from(Group::new(group.delimiter(), without_literals(group.stream()))).into()
+        }
+        other => other.into(),
     };
-    match (condition.path().get_ident()?.to_string().as_str(), text(condition).as_deref()) {
-        ("all", _) => settled_by(false),
-        ("any", _) => settled_by(true),
-        ("not", _) => parts.first()?.map(|holds| !holds),
-        ("feature", Some(name)) => Some(features?.contains(name)),
+    tokens.into_iter().flat_map(spelt).collect()
+}
+
+pub fn enabled(attributes: &[Attribute], options: &Options) -> bool {
+    conditions(attributes).all(|condition| holds(&condition, options))
+}
+
+pub fn holds(condition: &Meta, options: &Options) -> bool {
+    decide(condition, &|name, value| Some(options.contains(&option(name, value)))) == Some(true)
+}
+
+/// False only for code that no features, flags or build script can switch on, such as tests.
+pub fn possible(condition: &Meta) -> bool {
+    decide(condition, &fixed) != Some(false)
+}
+
+/// As `possible`, once the features are chosen.
+pub fn possible_with(condition: &Meta, features: &Features) -> bool {
+    let is_set = |name: &str, value: Option<&str>| match (name, value) {
+        ("feature", Some(feature)) => Some(features.contains(feature)),
+        _ => fixed(name, value),
+    };
+    decide(condition, &is_set) != Some(false)
+}
+
+/// Whether an option is set, if that is the same for every library that twinfuzz can load.
+fn fixed(name: &str, value: Option<&str>) -> Option<bool> {
+    match (name, value) {
         ("target_os", Some(name)) => Some(name == consts::OS),
         ("target_arch", Some(name)) => Some(name == consts::ARCH),
         ("target_family", Some(name)) => Some(name == consts::FAMILY),
         ("target_pointer_width", Some(bits)) => Some(bits == usize::BITS.to_string()),
         ("target_endian", Some(order)) => Some((order == "little") == cfg!(target_endian = "little")),
         ("panic", Some(strategy)) => Some(strategy == "unwind"),
-        ("unix" | "target_has_atomic", _) => Some(true),
-        ("windows" | "test" | "doc" | "doctest" | "debug_assertions", _) => Some(false),
-        _ => unknown,
+        ("unix", None) => Some(true),
+        ("windows" | "test" | "doc" | "doctest", None) => Some(false),
+        _ => None,
     }
 }
 
-/// Switches on features that the condition asks for, if it does not hold without them.
+/// `None` if it depends on an option of which `is_set` does not know.
+fn decide(condition: &Meta, is_set: &dyn Fn(&str, Option<&str>) -> Option<bool>) -> Option<bool> {
+    let parts: Vec<_> = arguments(condition).iter().map(|part| decide(part, is_set)).collect();
+    let settled_by = |answer| match parts.contains(&Some(answer)) {
+        true => Some(answer),
+        false => (!parts.contains(&None)).then_some(!answer),
+    };
+    match condition.path().get_ident()?.to_string().as_str() {
+        "all" => settled_by(false),
+        "any" => settled_by(true),
+        "not" => parts.first()?.map(|holds| !holds),
+        name => is_set(name, text(condition).as_deref()),
+    }
+}
+
+/// Switches on features that the condition asks for, if it cannot hold without them.
 pub fn satisfy(condition: &Meta, features: &mut Features) {
-    if holds(condition, features) {
+    if possible_with(condition, features) {
         return;
     }
     if condition.path().is_ident("feature") {
         features.extend(text(condition));
     } else if !condition.path().is_ident("not") {
         for part in arguments(condition) {
-            if !holds(condition, features) {
+            if !possible_with(condition, features) {
                 satisfy(&part, features);
             }
         }
@@ -77,5 +116,25 @@ pub fn text(meta: &Meta) -> Option<String> {
     match &meta.require_name_value().ok()?.value {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_options_that_rustc_reports_are_set() {
+        let options = Options::from(["target_env=\"gnu\"".to_owned(), "scripted".to_owned()]);
+        let cases = [
+            (quote!(target_env = "gnu"), true),
+            (quote!(target_has_atomic = "128"), false),
+            (quote!(all(scripted, not(debug_assertions)),), true),
+            (quote!(false), false),
+            (quote!(any(false, scripted)), true),
+        ];
+        for (condition, expected) in cases {
+            assert_eq!(enabled(&[syn::parse_quote!(#[cfg(#condition)])], &options), expected, "{condition}");
+        }
     }
 }

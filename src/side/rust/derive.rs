@@ -1,6 +1,6 @@
 //! Writes the macro call that implements the support crate's `Data` for a struct or enum.
 
-use super::cfg::{self, Features};
+use super::cfg::{self, Options};
 use super::function::type_name;
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -8,16 +8,16 @@ use syn::ext::IdentExt;
 use syn::{Fields, GenericParam, Item, Member, Type, Visibility};
 
 /// `published`: whether the type is a library's. `None` for other items, and for those that `cfg` switches off.
-pub fn call(item: &Item, features: &Features, published: bool) -> Option<TokenStream> {
+pub fn call(item: &Item, options: &Options, published: bool) -> Option<TokenStream> {
     let (attributes, name, generics, variants) = match item {
         Item::Struct(it) => (&it.attrs, &it.ident, &it.generics, vec![(None, &it.fields)]),
         Item::Enum(it) => {
-            let variants = it.variants.iter().filter(|variant| cfg::enabled(&variant.attrs, features));
+            let variants = it.variants.iter().filter(|variant| cfg::enabled(&variant.attrs, options));
             (&it.attrs, &it.ident, &it.generics, variants.map(|variant| (Some(variant), &variant.fields)).collect())
         }
         _ => return None,
     };
-    if !cfg::enabled(attributes, features) {
+    if !cfg::enabled(attributes, options) {
         return None;
     }
     let fields = || variants.iter().flat_map(|(_, fields)| fields.iter());
@@ -30,21 +30,15 @@ pub fn call(item: &Item, features: &Features, published: bool) -> Option<TokenSt
         GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
         lifetime => quote!(#lifetime),
     });
-    let variants = variants.iter().enumerate().map(|(index, (of, fields))| variant(index, name, *of, fields, features));
+    let variants = variants.iter().enumerate().map(|(index, (of, fields))| variant(index, name, *of, fields, options));
     let (arguments, label) = (generics.split_for_impl().1, name.unraw().to_string());
     Some(quote!(::twinfuzz_support::data! {
         [#(#parameters),*] [#name #arguments] [#(#bounds),*] #label enum = #is_enum sealed = #sealed #(#variants)*
     }))
 }
 
-fn variant(
-    index: usize,
-    owner: &Ident,
-    of: Option<&syn::Variant>,
-    fields: &Fields,
-    features: &Features,
-) -> TokenStream {
-    let present = fields.iter().filter(|field| cfg::enabled(&field.attrs, features)).enumerate();
+fn variant(index: usize, owner: &Ident, of: Option<&syn::Variant>, fields: &Fields, options: &Options) -> TokenStream {
+    let present = fields.iter().filter(|field| cfg::enabled(&field.attrs, options)).enumerate();
     let members = present.map(|(at, field)| (field.ident.clone().map_or(Member::from(at), Member::from), &field.ty));
     let (markers, members): (Vec<_>, Vec<_>) = members.partition(|(_, held)| is_marker(held));
     let layout = match (fields, members.len()) {

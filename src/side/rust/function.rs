@@ -1,6 +1,6 @@
 //! Finds a function or method by name.
 
-use super::cfg::{self, Features};
+use super::cfg;
 use super::tree::{File, Placed};
 use crate::error::suggestion;
 use syn::ext::IdentExt;
@@ -121,12 +121,13 @@ fn brings(tree: &UseTree, path: &[String]) -> bool {
     }
 }
 
-/// Seeks `wanted` in `file`, then in the modules below it. `shown` names the file in messages.
+/// Seeks `wanted` in `file`, then in the modules below it. `holds` decides a `cfg` condition, and `shown` names the
+/// file in messages.
 pub fn find<'a>(
     wanted: &str,
     file: &'a File,
     files: &'a [File],
-    features: &Features,
+    holds: impl Fn(&Meta) -> bool,
     shown: &str,
 ) -> Result<Function<'a>, String> {
     let parts = wanted.split([':', '.']).filter(|part| !part.is_empty() && *part != "crate");
@@ -136,7 +137,7 @@ pub fn find<'a>(
     let rank = |function: &Function<'_>| {
         let name = function.names().into_iter().find(|name| name.ends_with(&parts) && !parts.is_empty())?;
         let exact = name.len() <= file.module.len() + parts.len();
-        let on = function.conditions().iter().all(|condition| cfg::holds(condition, features));
+        let on = function.conditions().iter().all(&holds);
         let inherent = function.owner.is_none_or(|owner| owner.trait_.is_none());
         Some((exact, function.placed.file.path == file.path, function.owner.is_none(), on, inherent))
     };

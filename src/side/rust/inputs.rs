@@ -2,7 +2,7 @@
 
 use crate::digest::sha256;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -75,8 +75,15 @@ fn files_under(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
     entries.flatten().filter(|entry| entry.path().is_file())
 }
 
-/// Of a file, or of all in a folder. It is empty if there is nothing.
+/// Of a file, or of all in a folder. It is empty if there is nothing. That of `FOLDER/*/NAME` tells which folders in
+/// `FOLDER` hold a `NAME`.
 pub fn digest(path: &Path) -> String {
+    if let Some(folder) = path.parent().filter(|parent| parent.ends_with("*")).and_then(Path::parent) {
+        let name = path.file_name().unwrap_or_default();
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let holders = entries.filter(|entry| entry.path().join(name).exists());
+        return sha256(format!("{:?}", holders.map(|entry| entry.file_name()).collect::<BTreeSet<_>>()).as_bytes());
+    }
     if !path.is_dir() {
         return std::fs::read(path).map_or(String::new(), |bytes| sha256(&bytes));
     }

@@ -1,11 +1,14 @@
 //! Compiles a file that belongs to no crate, with rustc alone.
 
-use super::compile::{Attempt, Compiler, Files, Tools, errors_among};
+use super::compile::{Attempt, Built, Compiler, Files, Tools, errors_among};
 use super::inputs::Read;
-use super::toolchain::failure;
+use super::invocation::Invocation;
+use super::project::Crate;
+use super::toolchain::{Toolchain, failure};
 use crate::error::{Error, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::process::Output;
 
 /// In the order in which they are tried.
 const EDITIONS: [&str; 4] = ["2021", "2024", "2018", "2015"];
@@ -14,38 +17,44 @@ const UNRESOLVED: [&str; 3] = ["E0432", "E0433", "E0463"];
 
 pub struct Lone<'a> {
     tools: &'a Tools<'a>,
-    root: PathBuf,
-    /// The user's text of each file.
-    plain: Files,
+    own: &'a Crate,
+    /// The files of a patch.
+    overlay: &'a Files,
     /// `None` until a failure has made it worth finding out.
     edition: Option<&'static str>,
 }
 
 impl<'a> Lone<'a> {
-    pub fn new(tools: &'a Tools<'a>, root: &Path, plain: Files) -> Self {
-        Self { tools, root: root.to_owned(), plain, edition: None }
+    pub fn new(tools: &'a Tools<'a>, own: &'a Crate, overlay: &'a Files) -> Self {
+        Self { tools, own, overlay, edition: None }
     }
 
-    /// The errors, if any.
-    fn rustc(&self, files: &Files, edition: &str, emit: &str) -> Result<Vec<Diagnostic>> {
+    fn rustc(&self, edition: &str, emit: &str) -> Result<Output> {
         let Tools { toolchain, support, shadow, .. } = self.tools;
-        shadow.write_all(&self.plain)?;
-        shadow.write_all(files)?;
         let mut rustc = toolchain.command("rustc");
         rustc.args(["--crate-type=cdylib", "--crate-name=twinfuzz_side", "--error-format=json", emit]);
-        rustc.args(["--edition", edition]).args(support.flags()).arg("--out-dir").arg(self.tools.output);
-        rustc.arg(shadow.place(&self.root));
-        let output = toolchain.run(rustc)?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        let errors = errors_among(said.lines().filter_map(|line| serde_json::from_str(line).ok()));
-        if errors.is_empty() && !output.status.success() { Err(failure("rustc", &output)) } else { Ok(errors) }
+        rustc.args(["--edition", edition]).args(Toolchain::flags()).args(support.flags());
+        rustc.arg("--out-dir").arg(self.tools.output).arg(shadow.place(&self.own.root));
+        toolchain.run(rustc)
+    }
+
+    fn built(&self) -> Built {
+        let mut read = Read::default();
+        read.add_listed(&self.tools.output.join("twinfuzz_side.d"), |path| self.tools.real(path));
+        // With no profile to go by, what ships is taken to be optimised.
+        let arguments = ["-O".to_owned()].into_iter().chain(Toolchain::flags()).collect();
+        let invocation =
+            Invocation { arguments, options: self.own.options.borrow().clone(), files: read.paths.clone() };
+        let library = self.tools.output.join("libtwinfuzz_side.so");
+        Built { library, read, invocations: BTreeMap::from([(0, invocation)]) }
     }
 
     /// The first edition in which the user's text compiles.
     fn find_edition(&self) -> Result<&'static str> {
+        self.tools.shadow.show(self.overlay)?;
         let mut failures = Vec::new();
         for edition in EDITIONS {
-            match self.rustc(&Files::new(), edition, "--emit=metadata")? {
+            match errors_in(&self.rustc(edition, "--emit=metadata")?) {
                 errors if errors.is_empty() => return Ok(edition),
                 errors => failures.push(errors),
             }
@@ -65,20 +74,27 @@ impl<'a> Lone<'a> {
     }
 }
 
+fn errors_in(output: &Output) -> Vec<Diagnostic> {
+    errors_among(String::from_utf8_lossy(&output.stderr).lines().filter_map(|line| serde_json::from_str(line).ok()))
+}
+
 impl Compiler for Lone<'_> {
     fn compile(&mut self, files: &Files) -> Result<Attempt> {
-        let errors = self.rustc(files, self.edition.unwrap_or(EDITIONS[0]), "--emit=link,dep-info")?;
+        self.tools.shadow.show(files)?;
+        let output = self.rustc(self.edition.unwrap_or(EDITIONS[0]), "--emit=link,dep-info")?;
+        if output.status.success() {
+            return Ok(Attempt::Built(self.built()));
+        }
+        let errors = errors_in(&output);
         if errors.is_empty() {
-            let mut read = Read::default();
-            read.add_listed(&self.tools.output.join("twinfuzz_side.d"), |path| self.tools.shadow.real(path.as_ref()));
-            return Ok(Attempt::Built { library: self.tools.output.join("libtwinfuzz_side.so"), read });
+            return Ok(Attempt::Aborted(failure("rustc", &output)));
         }
         if self.edition.is_none() {
             if *self.edition.insert(self.find_edition()?) != EDITIONS[0] {
                 return self.compile(files);
             }
             // Blame reads the files as they were compiled.
-            self.tools.shadow.write_all(files)?;
+            self.tools.shadow.show(files)?;
         }
         Ok(Attempt::Failed(errors))
     }

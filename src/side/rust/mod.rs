@@ -1,14 +1,18 @@
 //! Rust as a side: a copy of the user's code, with a few items added, built as a library with coverage.
 
 mod additions;
+mod bisect;
 mod build;
 mod cargo;
 mod cfg;
 mod compile;
+mod config;
 mod derive;
 mod export;
+mod features;
 mod function;
 mod inputs;
+mod invocation;
 mod ledger;
 mod lone;
 mod mining;
@@ -101,7 +105,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
             scope: product.receipt.scope.clone(),
             constants: described.mined.constants(),
             patterns: described.mined.patterns.clone(),
-            ships_overflow_checks: false,
+            ships_overflow_checks: product.receipt.ships_overflow_checks,
             inventory: product.inventory(),
         })
     };
@@ -122,6 +126,7 @@ pub struct Extension {
     /// Those of the order's functions come first.
     pub constants: Vec<Value>,
     pub patterns: Vec<String>,
+    pub ships_overflow_checks: bool,
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
 }
 
@@ -144,6 +149,7 @@ pub fn extension(order: &Order, workshop: &Workshop) -> Result<Extension> {
         signatures: signatures.collect::<Result<_, String>>().map_err(Error::Bug)?,
         constants: functions.iter().flat_map(|(_, it)| it.mined.constants()).collect(),
         patterns: functions.iter().flat_map(|(_, it)| it.mined.patterns.clone()).collect(),
+        ships_overflow_checks: receipt.ships_overflow_checks,
         inventory,
     })
 }

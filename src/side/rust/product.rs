@@ -1,5 +1,6 @@
 //! A finished build in the cache: the library, and all that is known of it. Finding one again takes no cargo.
 
+use super::config;
 use super::inputs::{Inputs, digest};
 use super::mining::Mined;
 use super::support::Support;
@@ -17,8 +18,8 @@ use std::sync::Arc;
 pub const LIBRARY: &str = "side.so";
 const RECEIPT: &str = "receipt.json";
 const INVENTORY: &str = "inventory.json";
-/// Files that change a build from any folder above the code.
-const SETTINGS: [&str; 4] = ["Cargo.toml", ".cargo/config.toml", ".cargo/config", "pyproject.toml"];
+/// Files that change a build from any folder above the code, beside cargo's configuration.
+const SETTINGS: [&str; 2] = ["Cargo.toml", "pyproject.toml"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
@@ -29,6 +30,7 @@ pub struct Receipt {
     pub functions: BTreeMap<String, Result<Described, String>>,
     /// The name of an extension module.
     pub module: Option<String>,
+    pub ships_overflow_checks: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,11 +109,13 @@ fn name(order: &Order, subject: &Path, toolchain: &Toolchain, workshop: &Worksho
     let rewriter = builder_key();
     let python =
         target.extension_crate.as_ref().map(|_| (&workshop.python, workshop.python.clone().and_then(identity)));
-    let in_package = subject.ancestors().any(|folder| folder.join(SETTINGS[0]).exists());
-    let home = std::env::var_os("CARGO_HOME").map(|home| Path::new(&home).join("config.toml"));
-    let folders = subject.ancestors().map(Path::to_owned).chain(std::env::home_dir()).filter(|_| in_package);
-    let settings = folders.flat_map(|folder| SETTINGS.map(|name| folder.join(name))).chain(home.filter(|_| in_package));
-    let settings: Vec<_> = settings.map(|file| (digest(&file), file)).collect();
+    let mut settings = Vec::new();
+    if subject.ancestors().any(|folder| folder.join(SETTINGS[0]).exists()) {
+        settings.extend(subject.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name))));
+        settings.extend(config::files(subject));
+    }
+    let settings: Vec<_> = settings.into_iter().map(|file| (digest(&file), file)).collect();
+    let settings = (settings, Toolchain::build_variables());
     let glue = target.inside.as_ref().map(|_| &target.location);
     let shown = super::shown(subject, &workshop.root);
     let asked =

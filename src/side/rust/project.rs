@@ -1,11 +1,11 @@
 //! The crates that go into a side: the one that holds its function, and those which that one depends on.
 
-use super::cfg::Features;
+use super::cfg::{Features, Options};
 use super::toolchain::Toolchain;
 use super::tree::{self, File, Overlay};
 use crate::error::{Context, Error, Result};
 use cargo_metadata::{Metadata, Package, Target, TargetKind};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
 pub struct Crate {
@@ -18,6 +18,8 @@ pub struct Crate {
     /// For a library from a registry or from git: what reports call its folder, as `semver-1.0.28`.
     pub published: Option<String>,
     pub features: Features,
+    /// Until it has been compiled, these lack what its build script and cargo's configuration add.
+    pub options: RefCell<Options>,
     /// The name in this crate's code of each dependency, and its place in the list of crates.
     pub dependencies: Vec<(String, usize)>,
     pub files: OnceCell<Vec<File>>,
@@ -41,6 +43,7 @@ impl Crate {
             root,
             published: package.source.as_ref().map(|_| format!("{}-{}", package.name, package.version)),
             features: Features::new(),
+            options: RefCell::default(),
             dependencies: Vec::new(),
             files: OnceCell::new(),
         }
@@ -48,6 +51,7 @@ impl Crate {
 }
 
 /// Where a crate is in its workspace.
+#[derive(Clone)]
 pub struct Member {
     pub package: Package,
     pub target: Target,
@@ -94,6 +98,7 @@ impl Home {
             root: file.to_owned(),
             published: None,
             features: Features::new(),
+            options: RefCell::default(),
             dependencies: Vec::new(),
             files: OnceCell::new(),
         };
@@ -118,7 +123,7 @@ impl Home {
     }
 
     /// Switches on those of the features that the package has, and what they imply.
-    pub fn enable(&mut self, mut features: Vec<String>) {
+    fn enable(&mut self, mut features: Vec<String>) {
         let Some(member) = &self.member else { return };
         while let Some(feature) = features.pop() {
             let name = feature.split('/').next().unwrap_or_default();
@@ -134,8 +139,8 @@ impl Home {
 /// The crates of the package in `folder`, its library first. This resolves nothing, and so writes no lockfile.
 fn members(folder: &Path, toolchain: &Toolchain) -> Result<Vec<Member>> {
     let manifest = folder.join("Cargo.toml");
-    let mut cargo = toolchain.command("cargo");
-    cargo.args(["metadata", "--format-version=1", "--no-deps", "--manifest-path"]).arg(&manifest);
+    let mut cargo = toolchain.cargo("metadata");
+    cargo.args(["--format-version=1", "--no-deps", "--manifest-path"]).arg(&manifest);
     let metadata: Metadata =
         serde_json::from_str(&toolchain.read(cargo)?).context(|| "cannot read cargo's metadata")?;
     let Some(package) = metadata.packages.iter().find(|package| package.manifest_path == manifest) else {

@@ -7,6 +7,7 @@ use super::mining::Mine;
 use super::product::Described;
 use super::project::Crate;
 use super::tree::Overlay;
+use super::workspace::Settings;
 use super::{Subject, cfg};
 use crate::side::Workshop;
 use num_bigint::BigInt;
@@ -36,10 +37,21 @@ fn maturin(manifest: &Path) -> Option<(&Path, toml::Value)> {
     })
 }
 
-/// The features that maturin would build the package with.
-pub fn features(manifest: &Path) -> Vec<String> {
-    let features = maturin(manifest).and_then(|(_, settings)| settings.get("features")?.clone().try_into().ok());
-    features.unwrap_or_default()
+/// How maturin would build the package: alone, and as its table says.
+pub fn settings(manifest: &Path) -> Settings {
+    let mut settings = Settings { alone: true, ..Settings::default() };
+    let Some((_, maturin)) = maturin(manifest) else { return settings };
+    let features = maturin.get("features").and_then(toml::Value::as_array).into_iter().flatten();
+    settings.features.extend(features.filter_map(toml::Value::as_str).map(str::to_owned));
+    for switch in ["all-features", "no-default-features"] {
+        if maturin.get(switch).and_then(toml::Value::as_bool) == Some(true) {
+            settings.switches.push(format!("--{switch}"));
+        }
+    }
+    if let Some(profile) = maturin.get("profile").and_then(toml::Value::as_str) {
+        settings.profile = profile.to_owned();
+    }
+    settings
 }
 
 /// The folder that holds the Python package which maturin would put `module` in.
@@ -72,7 +84,9 @@ pub fn functions(own: &Crate, overlay: &Overlay, mine: &Mine<'_>) -> BTreeMap<St
         _ => None,
     });
     let aliases = aliases.collect();
-    let exposed = files.iter().flat_map(function::all).filter_map(|function| {
+    let is_built =
+        |function: &Function<'_>| function.conditions().iter().all(|it| cfg::holds(it, &own.options.borrow()));
+    let exposed = files.iter().flat_map(function::all).filter(is_built).filter_map(|function| {
         let name = python_name(function.attributes, &function.signature.ident);
         let name = match function.owner {
             None if has(function.attributes, "pyfunction") || has(function.attributes, "pyfn") => name,

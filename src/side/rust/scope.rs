@@ -1,12 +1,15 @@
 //! Which files get probes and mutants.
 
 use super::compile::Probed;
+use super::invocation::Invocation;
 use super::mutants::Source;
 use super::project::Crate;
 use super::shown;
-use super::tree::{File, Overlay};
+use super::tree::{self, File, Overlay};
 use crate::error::{Error, Result, suggestion};
-use crate::side::SourceFile;
+use crate::side::{Opaque, SourceFile};
+use cargo_metadata::Package;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// A crate, or one of its modules with those below it.
@@ -22,28 +25,51 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// Everything, unless the manifest names crates or modules. The side's own crate then stays, unless modules of
-    /// it are named.
-    pub fn new(names: &[String], crates: &'a [Crate], overlay: &'a Overlay) -> Result<Self> {
+    /// The user's own crates, and the published libraries that those depend on. If the manifest has `names`, the
+    /// libraries are those that it names. So are the user's crates if it names any, but the side's own crate stays
+    /// unless modules of it are named.
+    pub fn new(names: Option<&[String]>, crates: &'a [Crate], overlay: &'a Overlay) -> Result<Self> {
         let mut scope = Self { crates, overlay, parts: Vec::new() };
-        for name in names {
+        for name in names.unwrap_or_default() {
             let parts = scope.named(name)?;
             scope.parts.extend(parts);
         }
-        if names.is_empty() {
-            // Bindings are left out, with the libraries that only they need.
-            let mut pending = vec![0];
-            while let Some(home) = pending.pop() {
-                if (home == 0 || !crates[home].is_binding()) && scope.parts.iter().all(|part| part.home != home) {
-                    scope.parts.push(Part { home, module: Vec::new() });
-                    pending.extend(crates[home].dependencies.iter().map(|(_, library)| library));
-                }
+        let names_own = scope.parts.iter().any(|part| crates[part.home].published.is_none());
+        for (home, it) in crates.iter().enumerate() {
+            let is_implied = match it.published {
+                None => home == 0 || !names_own,
+                Some(_) => names.is_none() && scope.is_direct(home),
+            };
+            if is_implied && (home == 0 || !it.is_binding()) && scope.parts.iter().all(|part| part.home != home) {
+                scope.parts.push(Part { home, module: Vec::new() });
             }
-        } else if scope.parts.iter().all(|part| part.home != 0) {
-            scope.parts.push(Part { home: 0, module: Vec::new() });
         }
         scope.parts.sort_by_key(|part| part.home);
         Ok(scope)
+    }
+
+    /// An empty `scope` leaves out the libraries. A path dependency from outside the `workspace` folder may be one or
+    /// may be the user's own code, and to guess wrong would drop its mutants unseen or keep them unasked.
+    pub fn refuse_if_ambiguous(&self, workspace: &Path) -> Result<()> {
+        let is_outside = |home: &Crate| home.published.is_none() && !home.folder.starts_with(workspace);
+        let Some(outside) = self.crates.iter().find(|home| is_outside(home)) else { return Ok(()) };
+        let names = |with_outside: bool| {
+            let homes = self.homes().filter(|(_, home)| with_outside || !is_outside(home));
+            Vec::from_iter(homes.filter_map(|(_, home)| home.package.as_deref()).collect::<BTreeSet<_>>())
+        };
+        Err(Error::User(format!(
+            "`scope = []` does not say whether `{}`, a path dependency from outside the workspace, is your own code or \
+             a library: write `scope = {:?}` to keep it, or `scope = {:?}` to leave it out",
+            outside.name,
+            names(true),
+            names(false)
+        )))
+    }
+
+    /// Whether one of the user's own crates depends on that crate.
+    fn is_direct(&self, library: usize) -> bool {
+        let own = self.crates.iter().filter(|home| home.published.is_none());
+        own.flat_map(|home| &home.dependencies).any(|(_, used)| *used == library)
     }
 
     fn named(&self, name: &str) -> Result<Vec<Part>> {
@@ -63,6 +89,12 @@ impl<'a> Scope<'a> {
             if module.is_empty() || home.files(self.overlay).iter().any(|file| file.module == module) {
                 parts.push(Part { home: at, module: module.to_vec() });
             }
+        }
+        // The name of a library that the user's code depends on means neither another version of it, which is behind
+        // some other library, nor a module of the user's with that name.
+        let is_library = |part: &Part| self.crates[part.home].published.is_some() && self.is_direct(part.home);
+        if parts.iter().any(is_library) {
+            parts.retain(is_library);
         }
         if parts.is_empty() {
             let modules = self.crates[0].files(self.overlay).iter().skip(1).map(|file| file.module.join("::"));
@@ -87,28 +119,70 @@ impl<'a> Scope<'a> {
         names
     }
 
-    /// Why the side's logic may be beyond mutants: its own crate calls foreign code that a build script provides.
-    pub fn foreign_code(&self, builds_code: bool) -> Option<String> {
-        let own = &self.crates[0];
-        let mut items = own.files(self.overlay).iter().flat_map(|file| file.items());
-        let calls_foreign = builds_code && items.any(|placed| matches!(placed.item, syn::Item::ForeignMod(_)));
-        calls_foreign.then(|| format!("{} calls foreign code that its build script links", own.name))
+    /// The crates that are in scope in whole or in part, with their indexes.
+    fn homes(&self) -> impl Iterator<Item = (usize, &'a Crate)> {
+        self.crates.iter().enumerate().filter(|(at, _)| self.parts.iter().any(|part| part.home == *at))
+    }
+
+    /// The foreign code that crates in scope call and their build scripts provide.
+    pub fn foreign_code(&self, packages: &[Package], root: &Path) -> Vec<Opaque> {
+        let mut opaque = Vec::new();
+        for (_, home) in self.homes() {
+            let builds_code = |package: &Package| match home.published {
+                // Many libraries have a script that only looks at the compiler, and declare what the system provides.
+                Some(_) => package.links.is_some(),
+                None => package.targets.iter().any(|target| target.is_custom_build()),
+            };
+            if !packages.iter().any(|it| home.package.as_deref() == Some(it.name.as_str()) && builds_code(it)) {
+                continue;
+            }
+            let mut items = home.files(self.overlay).iter().flat_map(|file| file.items());
+            if let Some(placed) = items.find(|placed| matches!(placed.item, syn::Item::ForeignMod(_))) {
+                let reason = format!("{} calls foreign code that its build script links", home.name);
+                // A patch of the user's would change the foreign code, whose files are unknown.
+                let file = home.published.is_some().then(|| shown_in(home, &placed.file.path, root));
+                opaque.push(Opaque { file, reason });
+            }
+        }
+        opaque
+    }
+
+    /// The modules of the user's that rustc read and that were not found in the source, as when a macro names them.
+    pub fn missed_modules(&self, invocations: &BTreeMap<usize, Invocation>, root: &Path) -> Vec<Opaque> {
+        let mut opaque = Vec::new();
+        for Part { home: at, .. } in self.parts.iter().filter(|part| part.module.is_empty()) {
+            let home = &self.crates[*at];
+            let (None, Some(invocation)) = (&home.published, invocations.get(at)) else { continue };
+            let known = home.files(self.overlay);
+            for path in invocation.files.iter().filter(|path| path.extension() == Some("rs".as_ref())) {
+                let Ok(canonical) = path.canonicalize() else { continue };
+                if known.iter().any(|file| file.is(&canonical)) {
+                    continue;
+                }
+                // A file that holds one expression is a blind spot of the function that includes it.
+                let text = std::fs::read_to_string(path).unwrap_or_default();
+                if syn::parse_file(&text).is_ok_and(|module| !module.items.is_empty()) {
+                    let file = shown(&tree::normal(path), root);
+                    let reason =
+                        format!("{file} is declared by a macro or inside a function, where it is not followed");
+                    opaque.push(Opaque { file: Some(file), reason });
+                }
+            }
+        }
+        opaque
     }
 
     /// The file of the side's function is always among them, and glue never is.
     pub fn files(&self, own: Option<&Path>, is_glue: impl Fn(&File) -> bool, root: &Path) -> Vec<Probed<'a>> {
         let mut probed: Vec<Probed<'_>> = Vec::new();
-        for (at, home) in self.crates.iter().enumerate().filter(|(at, _)| self.parts.iter().any(|it| it.home == *at)) {
+        for (at, home) in self.homes() {
             for file in home.files(self.overlay) {
                 let named = self.parts.iter().any(|part| part.home == at && file.module.starts_with(&part.module));
                 let wanted = named || own.is_some_and(|own| file.is(own));
                 if !wanted || at == 0 && is_glue(file) || probed.iter().any(|known| known.file.path == file.path) {
                     continue;
                 }
-                let path = match (&home.published, file.path.strip_prefix(&home.folder)) {
-                    (Some(folder), Ok(below)) => format!("{folder}/{}", below.display()),
-                    _ => shown(&file.path, root),
-                };
+                let path = shown_in(home, &file.path, root);
                 let module = (at > 0).then_some(&home.name).into_iter().chain(&file.module).map(String::as_str);
                 let module = module.collect::<Vec<_>>().join("::");
                 probed.push(Probed {
@@ -121,11 +195,18 @@ impl<'a> Scope<'a> {
                             library: home.published.as_ref().and(home.package.clone()),
                         },
                         module,
-                        is_published: home.published.is_some(),
                     },
                 });
             }
         }
         probed
+    }
+}
+
+/// A file of a crate as reports show it.
+fn shown_in(home: &Crate, file: &Path, root: &Path) -> String {
+    match (&home.published, file.strip_prefix(&home.folder)) {
+        (Some(folder), Ok(below)) => format!("{folder}/{}", below.display()),
+        _ => shown(file, root),
     }
 }

@@ -2,6 +2,7 @@
 //! module, an included file or a dependency, still leads where it did. Nothing is ever written through a link.
 
 use crate::error::{Context, Result};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
@@ -15,6 +16,8 @@ const NEARBY: usize = 1;
 
 pub struct Shadow {
     pub top: PathBuf,
+    /// The files that `show` was last given.
+    shown: RefCell<Vec<PathBuf>>,
 }
 
 impl Drop for Shadow {
@@ -33,7 +36,8 @@ impl Shadow {
             fs::create_dir_all(top)?;
             top.canonicalize()
         };
-        Ok(Self { top: create().context(|| format!("cannot write to the cache in {}", top.display()))? })
+        let top = create().context(|| format!("cannot write to the cache in {}", top.display()))?;
+        Ok(Self { top, shown: RefCell::default() })
     }
 
     pub fn place(&self, real: &Path) -> PathBuf {
@@ -51,6 +55,19 @@ impl Shadow {
 
     pub fn write_all(&self, files: &BTreeMap<PathBuf, String>) -> Result<()> {
         files.iter().try_for_each(|(path, text)| self.write(path, Some(text)))
+    }
+
+    /// As `write_all`, but the files of the call before that are not among these become the user's again.
+    pub fn show(&self, files: &BTreeMap<PathBuf, String>) -> Result<()> {
+        for real in self.shown.replace(files.keys().cloned().collect()) {
+            if !files.contains_key(&real) {
+                self.write(&real, None)?;
+                if real.exists() {
+                    std::os::unix::fs::symlink(&real, self.place(&real)).context(|| self.top.display())?;
+                }
+            }
+        }
+        self.write_all(files)
     }
 
     /// Makes the folders that lead to a file real ones.

@@ -1,5 +1,6 @@
 //! Builds the crate that every side links, and holds the flags that sides are compiled with.
 
+use super::cfg::Options;
 use super::toolchain::Toolchain;
 use crate::error::{Context, Result};
 use crate::side::Workshop;
@@ -20,11 +21,10 @@ const SOURCES: &[(&str, &str)] = embed!(
 );
 
 /// They come after cargo's and the user's, and so win.
-const SIDE_FLAGS: [&str; 11] = [
+const SIDE_FLAGS: [&str; 10] = [
     "--cap-lints=allow",
     "-Copt-level=2",
     "-Coverflow-checks=on",
-    "-Cdebug-assertions=off",
     "-Cpanic=unwind",
     "-Cdebuginfo=0",
     "-Cstrip=debuginfo",
@@ -78,6 +78,13 @@ impl Support {
     /// Arguments for rustc.
     pub fn flags(&self) -> [String; 2] {
         ["side.flags", "coverage.flags"].map(|name| format!("@{}", self.folder.join(name).display()))
+    }
+
+    /// The configuration options of a side that is compiled by rustc alone.
+    pub fn options(&self, toolchain: &Toolchain) -> Result<Options> {
+        let mut rustc = toolchain.command("rustc");
+        rustc.args(["--print=cfg", "--crate-type=cdylib"]).args(Toolchain::flags()).args(self.flags());
+        Ok(toolchain.read(rustc)?.lines().map(str::to_owned).collect())
     }
 
     pub fn wrapper(&self) -> PathBuf {

@@ -3,6 +3,7 @@
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::worker::run_tool;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -20,9 +21,12 @@ const SCRUBBED: [&str; 10] = [
     "TSAN_OPTIONS",
     "RUST_RECURSION_COUNT",
 ];
-/// The variables of cargo that say where packages come from. Its others say how to build, or describe a caller.
+/// The variables of cargo that say where packages come from. Its others describe a caller, or say how to
+/// build: `build_variables` has those that apply to the user's code.
 const KEPT_OF_CARGO: [&str; 7] =
     ["HOME", "REGISTR", "HTTP_", "NET_", "SOURCE_", "BUILD_JOBS", "RESOLVER_INCOMPATIBLE_RUST_VERSIONS"];
+/// Flags with one of these are from a tool such as cargo-fuzz or cargo-llvm-cov, and not those of a build that ships.
+const INSTRUMENTING: [&str; 3] = ["sanitizer", "sancov", "instrument-coverage"];
 
 pub struct Toolchain {
     /// Toolchain files and cargo's configuration are sought from here.
@@ -71,6 +75,39 @@ impl Toolchain {
         }
         command.env("CARGO_TERM_COLOR", "never");
         command
+    }
+
+    /// The variables by which the user gives cargo flags, a linker or a profile's settings.
+    pub fn build_variables() -> BTreeMap<String, String> {
+        let under_cargo = std::env::var_os("CARGO").is_some();
+        let applies = |(name, value): &(String, String)| {
+            if name.ends_with("RUSTFLAGS") && (name == "RUSTFLAGS" || name.starts_with("CARGO_")) {
+                // Unstable flags are for the calling cargo's toolchain, which `command` does not use.
+                let is_unstable = under_cargo && value.contains("-Z");
+                return !is_unstable && !INSTRUMENTING.iter().any(|word| value.contains(word));
+            }
+            name.starts_with("CARGO_PROFILE_") || name.starts_with("CARGO_TARGET_") && name.ends_with("_LINKER")
+        };
+        let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        all.filter(applies).collect()
+    }
+
+    /// The flags among those, for a build without cargo.
+    pub fn flags() -> Vec<String> {
+        let variables = Self::build_variables();
+        if let Some(encoded) = variables.get("CARGO_ENCODED_RUSTFLAGS") {
+            return encoded.split_terminator('\x1f').map(str::to_owned).collect();
+        }
+        variables.get("RUSTFLAGS").iter().flat_map(|flags| flags.split_whitespace()).map(str::to_owned).collect()
+    }
+
+    /// Cargo for the user's code, as opposed to twinfuzz's own.
+    pub fn cargo(&self, subcommand: &str) -> Command {
+        let mut cargo = self.command("cargo");
+        cargo.arg(subcommand).envs(Self::build_variables());
+        // Cargo would keep that cache in the user's target folder.
+        cargo.env("CARGO_CACHE_RUSTC_INFO", "0");
+        cargo
     }
 
     pub fn run(&self, command: Command) -> Result<Output> {

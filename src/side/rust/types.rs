@@ -86,7 +86,7 @@ pub fn additions(functions: &[&Function<'_>], crates: &[Crate], overlay: &Overla
             let mut named = Paths::default();
             named.visit_item(placed.item);
             pending.extend(named.0.into_iter().map(|path| (at, path)));
-            let call = derive::call(placed.item, &home.features, home.published.is_some());
+            let call = derive::call(placed.item, &home.options.borrow(), home.published.is_some());
             additions.extend(call.map(|call| Addition::beside(at, placed, call, Purpose::Type)));
         }
     }

@@ -1,16 +1,15 @@
-//! Finds which planted code the compiler refused.
-//!
-//! Rewritten code carries its own map, as comments around each function, site and mutant. So the map survives
-//! whatever a build splices into the same file.
+//! Tells from the compiler's errors which planted code it refused. That is quick, but it is a guess, and not every
+//! error points at its cause: what is left is found by bisection.
 
+use super::marks::{Mark, Marked, Region};
 use super::syntax::words;
 use super::twins::TWIN;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
-/// After so many failed builds, guessing at single sites has had its chance.
+/// After so many builds that failed in one function, guessing at its sites has had its chance.
 const PATIENT_ROUNDS: usize = 5;
 /// Errors of borrows that do not live long enough: the cause is inside their span, not around it.
 const SHORT_BORROWS: [&str; 3] = ["E0716", "E0515", "E0597"];
@@ -18,141 +17,118 @@ const SHORT_BORROWS: [&str; 3] = ["E0716", "E0515", "E0597"];
 const BROKEN_FLOW: [&str; 7] = ["E0381", "E0382", "E0384", "E0499", "E0502", "E0505", "E0506"];
 const NOT_CONST: &str = "E0015";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mark {
-    Function(u32),
-    Site(u32),
-    /// A site that changes which statements run.
-    Flow(u32),
-    Mutant(u32),
-}
-
-impl Mark {
-    const OPENING: &str = "/*twinfuzz<";
-    pub const CLOSING: &str = " /*twinfuzz>*/";
-
-    pub fn opening(self) -> String {
-        let (kind, number) = match self {
-            Self::Function(number) => ('f', number),
-            Self::Site(number) => ('s', number),
-            Self::Flow(number) => ('w', number),
-            Self::Mutant(number) => ('m', number),
-        };
-        // The space keeps a division before it from starting a comment.
-        format!(" {}{kind}{number}*/", Self::OPENING)
-    }
-
-    pub fn around(self, code: &str) -> String {
-        self.opening() + code + Self::CLOSING
-    }
-
-    pub fn of_flow(self) -> Self {
-        if let Self::Site(number) = self { Self::Flow(number) } else { self }
-    }
-
-    fn read(text: &str) -> Option<Self> {
-        let (kind, number) = text.split_once("*/")?.0.split_at_checked(1)?;
-        let number = number.parse().ok()?;
-        match kind {
-            "f" => Some(Self::Function(number)),
-            "s" => Some(Self::Site(number)),
-            "w" => Some(Self::Flow(number)),
-            "m" => Some(Self::Mutant(number)),
-            _ => None,
-        }
-    }
-
-    fn is_site(self) -> bool {
-        matches!(self, Self::Site(_) | Self::Flow(_))
-    }
-}
-
-/// A compiled file, and its marked regions, inner ones before those around them.
-struct Marked {
-    text: String,
-    regions: Vec<(Mark, Range<usize>)>,
-}
-
-impl Marked {
-    fn read(path: &Path) -> Self {
-        let text = std::fs::read_to_string(path).unwrap_or_default();
-        let (mut open, mut regions) = (Vec::new(), Vec::new());
-        for (at, _) in text.match_indices("/*twinfuzz") {
-            match text[at..].strip_prefix(Mark::OPENING).and_then(Mark::read) {
-                Some(mark) => open.push((mark, at)),
-                None => regions.extend(open.pop().map(|(mark, start)| (mark, start..at))),
-            }
-        }
-        Self { text, regions }
-    }
-
-    fn around(&self, span: &Range<usize>) -> impl Iterator<Item = &(Mark, Range<usize>)> {
-        self.regions.iter().filter(|(_, region)| region.start <= span.start && span.end <= region.end)
-    }
-
-    fn sites_in(&self, span: &Range<usize>) -> impl Iterator<Item = &(Mark, Range<usize>)> {
-        self.regions
-            .iter()
-            .filter(|(mark, region)| mark.is_site() && span.start <= region.start && region.end <= span.end)
-    }
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Withdrawn {
-    marks: HashSet<Mark>,
+    pub marks: HashSet<Mark>,
     /// Functions that turned out to be called at compile time.
     pub const_functions: HashSet<String>,
-    rounds: usize,
+    /// How many builds each function has failed in.
+    failures: HashMap<Mark, usize>,
 }
 
 impl Withdrawn {
-    pub fn has_function(&self, probe: u32) -> bool {
-        self.marks.contains(&Mark::Function(probe))
+    pub fn has(&self, mark: Mark) -> bool {
+        self.marks.contains(&mark)
     }
 
     pub fn has_site(&self, probe: u32) -> bool {
-        self.marks.contains(&Mark::Site(probe)) || self.marks.contains(&Mark::Flow(probe))
+        self.has(Mark::Site(probe)) || self.has(Mark::Flow(probe))
     }
 
-    pub fn has_mutant(&self, switch: u32) -> bool {
-        self.marks.contains(&Mark::Mutant(switch))
-    }
-
-    pub fn blame(&mut self, diagnostics: &[Diagnostic], folder: &Path) -> bool {
+    /// Tells whether it withdrew anything. `may_give_up` tells whether a function is to lose all its mutants if the
+    /// cause of an error in it is unclear.
+    pub fn blame(&mut self, errors: &[Diagnostic], folder: &Path, may_give_up: impl Fn(Mark) -> bool) -> bool {
         let before = self.marks.len() + self.const_functions.len();
-        // A twin that does not exist is a sure cause, which uses up no patience.
-        let is_of_twin = |error: &Diagnostic| error.message.contains(TWIN);
-        self.rounds += usize::from(!diagnostics.iter().any(is_of_twin));
-        let mut files = HashMap::new();
-        let mut doubtful = Vec::new();
-        for error in diagnostics.iter().filter(|diagnostic| diagnostic.level == DiagnosticLevel::Error) {
+        let files = Compiled::read(errors, folder);
+        let (mut doubtful, mut failed) = (Vec::new(), HashSet::new());
+        for error in errors {
             let code = error.code.as_ref().map_or("", |code| &code.code);
             let quoted: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            if code == NOT_CONST && !quoted.first().is_some_and(|path| path.contains("probes::")) {
-                self.const_functions.extend(quoted.first().and_then(|path| words(path).last()).map(str::to_owned));
+            if code == NOT_CONST
+                && let Some(path) = quoted.first()
+                && !path.contains("twinfuzz_support")
+                && !path.contains("probes::")
+            {
+                self.const_functions.extend(function_name(path).map(str::to_owned));
                 continue;
             }
-            let mut spans: Vec<_> = error.spans.iter().collect();
-            spans.sort_by_key(|span| !span.is_primary);
-            let spans: Vec<_> = spans.into_iter().flat_map(call_sites).collect();
-            for span in &spans {
-                files.entry(&span.file_name).or_insert_with(|| Marked::read(&folder.join(&span.file_name)));
+            let wider = files.places(spans_with_notes(error));
+            let function = function_around(&wider);
+            let mark = function.map(|(_, (mark, _))| *mark);
+            // A twin that does not exist is a sure cause, which uses up no patience.
+            let is_sure = error.message.contains(TWIN);
+            if !is_sure {
+                failed.extend(mark);
             }
-            let places: Vec<_> = spans
-                .iter()
-                .map(|span| (&files[&span.file_name], span.byte_start as usize..span.byte_end as usize))
-                .collect();
-            match culprits(code, &quoted, &places).filter(|_| self.rounds <= PATIENT_ROUNDS || is_of_twin(error)) {
-                Some(marks) => self.marks.extend(marks),
-                None => doubtful.extend(whole_function(&places)),
+            let failures = mark.and_then(|mark| self.failures.get(&mark).copied()).unwrap_or(0);
+            match (culprits(code, &quoted, &files.places(spans(error))), function) {
+                (Some(marks), _) if is_sure || failures < PATIENT_ROUNDS => self.marks.extend(marks),
+                (_, Some((file, (mark, region)))) if may_give_up(*mark) => {
+                    doubtful.extend(file.sites_in(region).map(|(site, _)| *site));
+                }
+                _ => {}
             }
         }
-        // An error with no clear cause may follow from another, so functions are given up only as a last resort.
+        for function in failed {
+            *self.failures.entry(function).or_default() += 1;
+        }
+        // An error with no clear cause may follow from another, so functions are given up only if nothing else is.
         if self.marks.len() + self.const_functions.len() == before {
             self.marks.extend(doubtful);
         }
         self.marks.len() + self.const_functions.len() > before
     }
+}
+
+/// What is planted in the function that an error or one of its notes points into.
+pub fn planted_near(error: &Diagnostic, folder: &Path) -> Vec<Mark> {
+    let files = Compiled::read(std::slice::from_ref(error), folder);
+    let places = files.places(spans_with_notes(error));
+    function_around(&places).map(|(file, (_, region))| file.planted_in(region)).unwrap_or_default()
+}
+
+/// The last name of a path such as `Table::<u8>::build::<3>`.
+fn function_name(path: &str) -> Option<&str> {
+    let mut depth = 0;
+    for (at, character) in path.char_indices().rev() {
+        match character {
+            '>' => depth += 1,
+            '<' => depth -= 1,
+            ':' => {}
+            _ if depth == 0 => return words(&path[..at + character.len_utf8()]).last(),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The files that errors point into, as they were compiled, by the names that the compiler gives them.
+struct Compiled<'a>(HashMap<&'a str, Marked>);
+
+impl<'a> Compiled<'a> {
+    fn read(errors: &'a [Diagnostic], folder: &Path) -> Self {
+        let names: HashSet<_> = errors.iter().flat_map(spans_with_notes).map(|span| &*span.file_name).collect();
+        let read = |name| (name, Marked::of(std::fs::read_to_string(folder.join(name)).unwrap_or_default()));
+        Self(names.into_iter().map(read).collect())
+    }
+
+    fn places(&self, spans: Vec<&DiagnosticSpan>) -> Vec<(&Marked, Range<usize>)> {
+        let place =
+            |span: &DiagnosticSpan| (&self.0[&*span.file_name], span.byte_start as usize..span.byte_end as usize);
+        spans.into_iter().map(place).collect()
+    }
+}
+
+/// The primary ones come first.
+fn spans(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
+    let mut spans: Vec<_> = error.spans.iter().collect();
+    spans.sort_by_key(|span| !span.is_primary);
+    spans.into_iter().flat_map(call_sites).collect()
+}
+
+/// An error in a generic function or a constant has the code that uses it only in a note.
+fn spans_with_notes(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
+    [error].into_iter().chain(&error.children).flat_map(spans).collect()
 }
 
 /// A span, then the calls of the macros that it came from.
@@ -162,7 +138,7 @@ fn call_sites(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
 
 type Places<'a> = [(&'a Marked, Range<usize>)];
 
-fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a (Mark, Range<usize>))> {
+fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a Region)> {
     places
         .iter()
         .find_map(|(file, span)| Some((*file, file.around(span).find(|(mark, _)| matches!(mark, Mark::Function(_)))?)))
@@ -177,6 +153,7 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
     let inside =
         || some(places.iter().take(1).flat_map(|(file, span)| file.sites_in(span)).map(|site| site.0).collect());
     let mutant = || innermost(|mark| matches!(mark, Mark::Mutant(_)));
+    let probe = || innermost(|mark| matches!(mark, Mark::Block(_)));
     let site = || innermost(|mark| matches!(mark, Mark::Site(_)));
     let flow = || innermost(|mark| matches!(mark, Mark::Flow(_)));
     // The disabled statements of the function that name the variable, or else that leave their block.
@@ -200,7 +177,7 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
     } else if SHORT_BORROWS.contains(&code) {
         mutant().or_else(inside).or_else(site).or_else(flow)
     } else {
-        mutant().or_else(site).or_else(inside).or_else(flow)
+        mutant().or_else(probe).or_else(site).or_else(inside).or_else(flow)
     }
 }
 
@@ -213,11 +190,4 @@ fn leaving_around<'a>(places: &'a Places<'_>) -> impl FnOnce() -> Option<Vec<Mar
             leaves.then(|| vec![*mark])
         })
     }
-}
-
-/// All the sites of the function with the error or, if it has none left, its probes too.
-fn whole_function(places: &Places<'_>) -> Vec<Mark> {
-    let Some((file, (function, region))) = function_around(places) else { return Vec::new() };
-    let sites: Vec<_> = file.sites_in(region).map(|site| site.0).collect();
-    if sites.is_empty() { vec![*function] } else { sites }
 }

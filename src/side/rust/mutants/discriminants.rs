@@ -1,8 +1,8 @@
 //! An enum whose variants are given numbers is a table, which `as` reads.
 
-use super::blame::Mark;
 use super::functions::INTEGERS;
 use super::literals;
+use super::marks::Mark;
 use super::syntax::{range, tokens};
 use super::walker::{Change, Place, Site, Walker};
 use syn::visit::Visit;
@@ -44,7 +44,7 @@ impl Walker<'_> {
     /// Only the compiler knows what is cast, so the name of its type is tested at run time.
     pub fn cast(&mut self, cast: &ExprCast) {
         let (to, facts) = (tokens(&cast.ty), self.facts);
-        let is_own = |file: usize| !self.sources[file].is_published;
+        let is_own = |file: usize| !self.sources[file].is_published();
         let is_mutable =
             self.place.mutating && !self.place.in_message && may_be_enum(&cast.expr) && INTEGERS.contains(&&*to);
         let may_be_cast = |(file, _): &&(usize, &ItemEnum)| *file == self.file || is_own(*file) && is_own(self.file);
@@ -68,10 +68,11 @@ impl Walker<'_> {
             return self.visit_expr(&cast.expr);
         }
         let mark = Mark::Site(number);
-        self.wrap(range(cast), Some((mark, "(match ".into(), ")".into())), |walker| {
+        self.wrap(range(cast), Some((mark, "(match (".into(), ")".into())), |walker| {
             walker.visit_expr(&cast.expr);
             let typed = format!("let __type = {}::type_name_of_val(&__value);", walker.runtime);
-            let arm = format!("{{ __value => {{ {typed} let __number = __value as {to}; {chain} {{ __number }} }} }}");
+            let arm =
+                format!(") {{ __value => {{ {typed} let __number = __value as {to}; {chain} {{ __number }} }} }}");
             walker.replace(range(&cast.as_token).start..range(cast).end, arm);
         });
     }

@@ -1,14 +1,12 @@
-//! Blocks and their probes; conditions forced; statements disabled.
+//! The walk over blocks: conditions forced and statements disabled.
 //!
 //! `unit` says that code is known to have the type `()`, so that it still compiles if it does nothing.
 
-use super::blame::Mark;
 use super::macros;
+use super::marks::Mark;
 use super::operators::is_compound_assignment;
 use super::syntax::{self, has_let, one_line, range};
 use super::walker::{Change, Walker};
-use crate::side::Block as Listed;
-use proc_macro2::Span;
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
@@ -26,6 +24,22 @@ pub enum Effect {
     Unit,
     Value,
     Diverges,
+}
+
+/// What the code that is disabled is, by how it ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Semicolon,
+    /// A statement without a semicolon.
+    Open,
+    /// It is no statement, but the body of an arm or a closure.
+    Expression,
+}
+
+impl Ending {
+    fn of(semicolon: Option<syn::Token![;]>) -> Self {
+        if semicolon.is_some() { Self::Semicolon } else { Self::Open }
+    }
 }
 
 impl Walker<'_> {
@@ -48,9 +62,10 @@ impl Walker<'_> {
                 continue;
             }
             let mut code = run.iter().filter(|statement| !matches!(statement, Stmt::Item(_)));
-            if let Some(first) = code.next() {
-                let probe = self.list_block(first.span(), code.next_back().unwrap_or(first).span());
-                self.insert(range(first).start, self.hit(probe));
+            if let Some(first) = code.next()
+                && let Some(hit) = self.block_probe(first.span(), code.next_back().unwrap_or(first).span(), None)
+            {
+                self.insert(range(first).start, hit);
             }
             for statement in run {
                 let has_attributes = text[range(statement)].starts_with('#');
@@ -65,24 +80,22 @@ impl Walker<'_> {
         }
     }
 
-    fn list_block(&mut self, first: Span, last: Span) -> u32 {
-        let (function, probe) = (self.place.function, self.new_probe());
-        let (first_line, last_line) = (first.start().line, last.end().line);
-        self.inventory.blocks.push(Listed { function, probe, first_line, last_line, operand: None });
-        probe
-    }
-
     /// The body of an arm or a closure, which need not be a block.
     pub fn body(&mut self, body: &Expr, unit: bool) {
         match body {
             _ if syntax::is_unreachable(body) => {}
             Expr::Block(inner) => self.block(&inner.block, unit),
             _ => {
-                let (span, probe) = (range(body), self.list_block(body.span(), body.span()));
-                self.insert(span.start, format!("{{ {}", self.hit(probe)));
+                let span = body.span();
+                let (hit, span) = (self.block_probe(span, span, None), span.byte_range());
+                if let Some(hit) = &hit {
+                    self.insert(span.start, format!("{{ {hit}("));
+                }
                 let effect = self.effect(body);
-                self.disable(span.clone(), effect, unit, false, |walker| walker.expression(body, unit));
-                self.insert(span.end, " }");
+                self.disable(span.clone(), effect, unit, Ending::Expression, |walker| walker.expression(body, unit));
+                if hit.is_some() {
+                    self.insert(span.end, ") }");
+                }
             }
         }
     }
@@ -94,14 +107,14 @@ impl Walker<'_> {
             Stmt::Local(local) => self.local(local),
             Stmt::Macro(call) => {
                 let effect = if spared { Effect::Spared } else { macros::effect(&call.mac) };
-                self.disable(span, effect, unit, call.semi_token.is_some(), |walker| {
+                self.disable(span, effect, unit, Ending::of(call.semi_token), |walker| {
                     walker.macro_call(&call.mac, true)
                 });
             }
             Stmt::Expr(code, semicolon) => {
                 let effect = if spared { Effect::Spared } else { self.effect(code) };
-                let ended = semicolon.is_some();
-                self.disable(span, effect, unit, ended, |walker| walker.expression(code, unit && !ended));
+                let walk = |walker: &mut Self| walker.expression(code, unit && semicolon.is_none());
+                self.disable(span, effect, unit, Ending::of(*semicolon), walk);
             }
         }
     }
@@ -144,8 +157,15 @@ impl Walker<'_> {
         }
     }
 
-    /// `ended`: it has a semicolon.
-    fn disable(&mut self, span: Range<usize>, effect: Effect, unit: bool, ended: bool, walk: impl FnOnce(&mut Self)) {
+    fn disable(
+        &mut self,
+        span: Range<usize>,
+        effect: Effect,
+        unit: bool,
+        ending: Ending,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let ended = ending == Ending::Semicolon;
         let compiles = match effect {
             Effect::Spared => false,
             Effect::Unit => true,
@@ -157,7 +177,8 @@ impl Walker<'_> {
         let head = code.find('{').filter(|_| code.starts_with("for ")).map(|end| span.start..span.start + end);
         let change = compiles.then(|| Change::new("disable", span.clone(), if ended { "" } else { "{}" }));
         let site = self.site(head, change.into_iter().collect());
-        let around = site.map(|site| (site.mark.of_flow(), format!("if !{} {{ ", site.hot()), " }".to_owned()));
+        let (open, close) = if ending == Ending::Expression { ("(", ") }") } else { ("", " }") };
+        let around = site.map(|site| (site.mark.of_flow(), format!("if !{} {{ {open}", site.hot()), close.to_owned()));
         self.wrap(span, around, walk);
     }
 
@@ -177,7 +198,12 @@ impl Walker<'_> {
         self.condition(&choice.cond);
         arm.iter().for_each(|arm| self.insert(range(&choice.cond).end, format!(" {{ {} =>", arm.code)));
         let alone = otherwise.is_none();
-        self.under_cfg(cfg.clone(), |walker| walker.statements(&choice.then_branch, unit || alone, alone));
+        self.under_cfg(cfg.clone(), |walker| {
+            if !alone {
+                walker.probe_if_empty(&choice.then_branch);
+            }
+            walker.statements(&choice.then_branch, unit || alone, alone);
+        });
         if let Some((keyword, otherwise)) = &choice.else_branch {
             arm.iter().for_each(|_| self.replace(range(keyword), "_ =>"));
             self.under_cfg(cfg.map(|cfg| format!("!({cfg})")), |walker| walker.expression(otherwise, unit));
@@ -220,6 +246,9 @@ impl Walker<'_> {
                 }
                 Expr::Binary(chain) if has_let(condition) => {
                     walker.link(&chain.left);
+                    if let Some(probe) = walker.operand_probe(&chain.right) {
+                        walker.insert(range(&chain.right).start, format!(" {probe} && "));
+                    }
                     walker.link(&chain.right);
                 }
                 Expr::Let(_) | Expr::Lit(_) => walker.visit_expr(condition),

@@ -1,6 +1,6 @@
 //! Finds the functions, gives each a probe, and replaces each body by a constant.
 
-use super::blame::Mark;
+use super::marks::Mark;
 use super::syntax::{self, last_name, names_an_error, range, tokens};
 use super::walker::{Change, Place, Walker};
 use std::ops::Range;
@@ -92,14 +92,13 @@ impl Walker<'_> {
         if syntax::is_test(attributes) {
             return;
         }
-        let (own_name, is_twin) = (signature.ident.to_string(), self.needs_twin(signature));
+        let own_name = signature.ident.to_string();
         self.path.push(own_name.clone());
         let probe = self.new_probe();
         let function = self.list_function(self.path.join("::"), self.file, probe);
-        let refused = self.withdrawn.has_function(probe);
-        if refused {
-            self.unprobed.push(self.path.join("::"));
-        }
+        let refused = self.is_withdrawn(probe);
+        let is_twin = !refused && self.needs_twin(signature);
+        self.note_if_unprobed(probe);
         if role == Role::Logic {
             self.inventory.blind_spots.extend(self.generated.used_by(function, self.file, &self.text[range(body)]));
         }

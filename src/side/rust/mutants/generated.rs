@@ -1,16 +1,22 @@
 //! Finds the logic that the rewriter cannot see: in the bodies of macros, and in included files.
+//!
+//! In a build without mutants only branches count, and only those of the user's own code.
 
 use super::facts::Facts;
 use super::functions::INTEGERS;
 use super::syntax::{self, last_name, words};
-use super::{Source, macros};
+use super::{Rewriter, macros};
 use crate::side::{BlindSpot, Unmutated};
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::HashSet;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 /// Signs of what would get mutants in a function. `<`, `*`, `&` and `-` are left out, as types and borrows have them.
 const LOGIC: [&str; 12] = ["if", "match", "while", "==", "!=", "<=", ">=", "&&", "+", "/", "%", "^"];
+/// Signs of code that may not run.
+const BRANCHES: [&str; 7] = ["if", "else", "match", "while", "in", "&&", "||"];
 
 struct Origin {
     name: String,
@@ -28,22 +34,38 @@ struct Origin {
 pub struct Generated(Vec<Origin>);
 
 impl Generated {
-    pub fn of(sources: &[Source], parsed: &[syn::Result<syn::File>], facts: &Facts<'_>) -> Self {
-        let mut finder = Finder::default();
+    pub fn of(rewriter: &Rewriter, facts: &Facts<'_>) -> Self {
+        let Rewriter { sources, parsed, procedural, with_mutants, .. } = rewriter;
+        let mut finder = Finder { procedural, with_mutants: *with_mutants, ..Finder::default() };
         for (file, (source, tree)) in sources.iter().zip(parsed).enumerate() {
-            finder.is_published = source.is_published;
+            if source.is_published() && !with_mutants {
+                continue;
+            }
+            finder.is_published = source.is_published();
             (finder.file, finder.module) = (file, words(&source.module).last().map(str::to_owned));
             tree.iter().for_each(|tree| finder.visit_file(tree));
         }
-        let Finder { mut origins, expansions, .. } = finder;
-        for (name, given) in expansions {
-            origins.iter_mut().filter(|origin| origin.name == name).for_each(|it| it.words.extend(given.clone()));
+        let Finder { mut origins, expansions, wrappers, .. } = finder;
+        for origin in origins.iter_mut().filter(|origin| !origin.is_published) {
+            let mut macros = vec![origin.name.trim_end_matches('!')];
+            let mut at = 0;
+            while let Some(&name) = macros.get(at) {
+                for wrapper in wrappers.iter().filter(|wrapper| wrapper.calls.iter().any(|called| called == name)) {
+                    if !macros.contains(&&*wrapper.name) {
+                        macros.push(&wrapper.name);
+                        origin.words.extend(wrapper.words.iter().cloned());
+                    }
+                }
+                at += 1;
+            }
+            let given = expansions.iter().filter(|(name, _)| macros.contains(&&**name));
+            origin.words.extend(given.flat_map(|(_, words)| words).cloned());
         }
         // What an included file defines has no known name, and may be used wherever its module is imported from.
         for origin in origins.iter_mut().filter(|origin| origin.name == "include!") {
             let is_user = |file: &usize| {
                 let mut imported = facts.imports.get(file).into_iter().flatten().flatten();
-                let is_own = !sources[*file].is_published && !origin.is_published;
+                let is_own = !sources[*file].is_published() && !origin.is_published;
                 is_own && (origin.words.is_empty() || imported.any(|step| origin.words.contains(step)))
             };
             origin.users = (0..sources.len()).filter(is_user).chain([origin.file]).collect();
@@ -74,17 +96,40 @@ impl Generated {
     }
 }
 
+/// A macro of the user's that has no logic itself. To use it is to use the macros that it calls.
+struct Wrapper {
+    name: String,
+    calls: Vec<String>,
+    words: HashSet<String>,
+}
+
 #[derive(Default)]
-struct Finder {
+struct Finder<'a> {
+    procedural: &'a [String],
+    with_mutants: bool,
     origins: Vec<Origin>,
+    wrappers: Vec<Wrapper>,
     /// Each macro that is called for items, with the names that it is given.
     expansions: Vec<(String, Vec<String>)>,
     file: usize,
     module: Option<String>,
+    /// The name of the struct or enum that is being visited.
+    item: Option<String>,
     is_published: bool,
 }
 
-impl Finder {
+impl Finder<'_> {
+    /// What a procedural macro writes is unknown, so any function of the file that uses it may run it.
+    fn note_if_procedural(&mut self, path: &syn::Path) {
+        let name = last_name(path);
+        if !self.is_published && self.procedural.contains(&name) {
+            let (file, line) = (self.file, path.span().start().line);
+            let (words, users) = (self.item.iter().cloned().collect(), HashSet::from([file]));
+            let name = format!("{name}!");
+            self.origins.push(Origin { name, file, line, last_line: line, words, users, is_published: false });
+        }
+    }
+
     fn note(&mut self, name: String, at: &syn::Macro, words: HashSet<String>) {
         let line = at.bang_token.span.start().line;
         self.origins.push(Origin {
@@ -99,7 +144,25 @@ impl Finder {
     }
 }
 
-impl Visit<'_> for Finder {
+impl Visit<'_> for Finder<'_> {
+    fn visit_item(&mut self, item: &syn::Item) {
+        self.item = match item {
+            syn::Item::Struct(syn::ItemStruct { ident, .. }) | syn::Item::Enum(syn::ItemEnum { ident, .. }) => {
+                Some(ident.to_string())
+            }
+            _ => None,
+        };
+        visit::visit_item(self, item);
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        self.note_if_procedural(attribute.path());
+        if attribute.path().is_ident("derive") {
+            let derived = attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
+            derived.iter().flatten().for_each(|path| self.note_if_procedural(path));
+        }
+    }
+
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
         if !syntax::is_test(&module.attrs) {
             let outer = self.module.replace(module.ident.to_string());
@@ -110,26 +173,35 @@ impl Visit<'_> for Finder {
 
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
         let all = flattened(item.mac.tokens.clone());
+        let hides = if self.with_mutants { has_logic } else { has_branches };
+        let known_by = |name: &syn::Ident| {
+            let defined = all.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone());
+            defined.chain([name.to_string()]).collect()
+        };
         match &item.ident {
             Some(name) if self.is_published && (macros::is_known(&name.to_string()) || !computes(&all)) => {}
-            Some(name) if has_logic(&all) => {
-                let defined = all.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone());
-                self.note(format!("{name}!"), &item.mac, defined.chain([name.to_string()]).collect());
+            Some(name) if hides(&all) => self.note(format!("{name}!"), &item.mac, known_by(name)),
+            Some(_) if self.is_published => {}
+            Some(name) => {
+                let calls = all.windows(2).filter(|pair| pair[1] == "!").map(|pair| pair[0].clone()).collect();
+                self.wrappers.push(Wrapper { name: name.to_string(), calls, words: known_by(name) });
             }
-            Some(_) => {}
             None if self.is_published => self.visit_macro(&item.mac),
+            // The items of a file that is included by name are read as a module's are, and so have probes.
+            None if !self.with_mutants && item.mac.path.is_ident("include") && all.len() == 1 => {}
             None => {
                 let is_function = |word: &String| word.starts_with(char::is_lowercase) && word.len() > 1;
                 let given =
                     all.into_iter().filter(is_function).filter(|word| syn::parse_str::<syn::Ident>(word).is_ok());
                 let given = given.filter(|word| !INTEGERS.contains(&word.as_str()));
-                self.expansions.push((format!("{}!", last_name(&item.mac.path)), given.collect()));
+                self.expansions.push((last_name(&item.mac.path), given.collect()));
                 self.visit_macro(&item.mac);
             }
         }
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
+        self.note_if_procedural(&call.path);
         if last_name(&call.path) == "include" {
             self.note("include!".into(), call, self.module.iter().cloned().collect());
         }
@@ -167,6 +239,10 @@ fn is_number(token: &str) -> bool {
 
 pub fn has_operators(tokens: &[String]) -> bool {
     tokens.iter().any(|token| LOGIC.contains(&token.as_str()))
+}
+
+pub fn has_branches(tokens: &[String]) -> bool {
+    tokens.iter().any(|token| BRANCHES.contains(&token.as_str()))
 }
 
 pub fn has_logic(tokens: &[String]) -> bool {

@@ -3,10 +3,10 @@
 //! A lazy one is rewritten in place. Another becomes a recipe, which `runtime/rust/constants.rs` evaluates on the
 //! first read, and a plain copy follows it for the compiler.
 
-use super::blame::Mark;
 use super::facts::Constant;
 use super::functions::{INTEGERS, type_name};
 use super::literals;
+use super::marks::Mark;
 use super::syntax::{self, last_name, one_line, range, tokens};
 use super::walker::{Place, Walker};
 use crate::side::Unmutated;
@@ -102,11 +102,13 @@ impl Walker<'_> {
             return known;
         }
         let (of, literals) = (tokens(constant.of), Contents::of(constant.value).literals);
-        let is_published = self.sources[constant.home.file].is_published;
+        let is_published = self.sources[constant.home.file].is_published();
         let is_scalar = INTEGERS.contains(&&*of) || ["f32", "f64", "bool", "char"].contains(&&*of);
         let treatment = match constant.value {
             _ if is_stateful(&of) => Treatment::Lazy,
-            _ if !self.with_mutants || is_scalar || self.copied_table(name).is_some() => Treatment::None,
+            // Probes are only for the closures in it, which run when they are called.
+            _ if !self.with_mutants => Treatment::Lazy,
+            _ if is_scalar || self.copied_table(name).is_some() => Treatment::None,
             Expr::Lit(only) if literals::letters(&only.lit).is_empty() => Treatment::None,
             _ if constant.is_beyond_recipes && literals < 2 => Treatment::None,
             _ if literals > if is_published { MOST_PUBLISHED_LITERALS } else { MOST_LITERALS } => {
@@ -155,17 +157,16 @@ impl Walker<'_> {
         self.inventory.blind_spots.extend(self.generated.used_by(function, self.file, &self.text[span.clone()]));
         (self.place.body, self.place.entry) = (span.clone(), self.edits.len());
         self.insert(span.start, format!("{{ {entering}"));
+        self.insert(span.start, "(");
         self.visit_expr(value);
-        self.insert(span.end, " }");
+        self.insert(span.end, ") }");
     }
 
     fn lazy(&mut self, name: &str, value: &Expr) {
         let probe = self.new_probe();
         self.as_table(name, probe, |walker| {
-            if walker.withdrawn.has_function(probe) {
-                walker.place.frozen = true;
-                walker.unprobed.push(walker.path.join("::"));
-            }
+            walker.place.frozen = walker.is_withdrawn(probe);
+            walker.note_if_unprobed(probe);
             let marked = Some((Mark::Function(probe), String::new(), String::new()));
             walker.wrap(range(value), marked, |walker| walker.as_body(value, walker.hit(probe)));
         });
@@ -184,7 +185,7 @@ impl Walker<'_> {
         let (span, probe) = (range(constant.value), constant.probe);
         let (owner, of) = (constant.implemented_for.map_or_else(|| "()".to_owned(), tokens), tokens(constant.of));
         self.as_table(name, probe, |walker| {
-            if walker.withdrawn.has_function(probe) {
+            if walker.is_withdrawn(probe) {
                 walker.blind_spot(Unmutated::Constant, walker.path.join("::"), walker.file, constant.home.line);
                 walker.place.frozen = true;
             }
@@ -194,7 +195,7 @@ impl Walker<'_> {
             walker.place.in_message = syntax::names_an_error(&type_name(constant.of));
             walker.as_body(constant.value, String::new());
             let plain = one_line(&walker.text[span.clone()]);
-            walker.insert(span.end, format!("); {} {plain} }}", Mark::CLOSING));
+            walker.insert(span.end, format!("); {} ({plain}) }}", Mark::CLOSING));
         });
     }
 

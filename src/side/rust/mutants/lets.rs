@@ -1,7 +1,7 @@
 //! The literals in a `let` that binds a name and may fail. Only a `match` can have a guard, so a lone `if let` and a
 //! `let … else` become one. Elsewhere the tests can follow the `let`.
 
-use super::blame::Mark;
+use super::marks::Mark;
 use super::patterns::{Hole, Survey, is_literal_test};
 use super::syntax::{one_line, range};
 use super::walker::Walker;
@@ -68,9 +68,9 @@ impl Walker<'_> {
             given += &format!("{},", binding.ident);
         }
         let head = range(&local.let_token).start..range(&equals).end;
-        self.replace(head, format!("let ({declared}) = {}match ", mark.opening()));
+        self.replace(head, format!("let ({declared}) = {}match (", mark.opening()));
         walk(self, false);
-        self.replace(range(keyword), format!("{{ {code} => ({given}), _ =>"));
+        self.replace(range(keyword), format!(") {{ {code} => ({given}), _ =>"));
         walk(self, true);
         self.insert(range(otherwise).end, format!(" }}{}", Mark::CLOSING));
     }

@@ -94,7 +94,8 @@ impl Walker<'_> {
         if name == "matches" {
             if let Ok((subject, pattern, guard)) = call.parse_body_with(subject_and_arm) {
                 self.visit_expr(&subject);
-                self.guarded(&pattern, guard.as_ref(), &[], None);
+                let probe = guard.as_ref().and_then(|guard| self.operand_probe(guard));
+                self.guarded(&pattern, guard.as_ref(), &[], probe);
             }
             return;
         }
@@ -109,8 +110,10 @@ impl Walker<'_> {
             name if is_known(name) || self.lazy_statics(call) => return,
             _ => return self.unknown_macro(call, is_statement),
         };
-        let arguments = call.parse_body_with(expressions).unwrap_or_default();
-        arguments.iter().take(logic).for_each(|argument| self.visit_expr(argument));
+        match call.parse_body_with(expressions) {
+            Ok(arguments) => arguments.iter().take(logic).for_each(|argument| self.visit_expr(argument)),
+            Err(_) => self.unread_arguments(call),
+        }
     }
 
     fn formatting(&mut self, call: &Macro, template_at: usize) {

@@ -55,7 +55,7 @@ impl Walker<'_> {
             }
             Some(owner) if is_capitalised(&owner) => {
                 let is_owner = |home: &Home| home.owner == owner || owner == "Self" && self.path.contains(&home.owner);
-                let is_near = |file: usize| self.sources[file].is_published == self.sources[self.file].is_published;
+                let is_near = |file: usize| self.sources[file].is_published() == self.sources[self.file].is_published();
                 let of_traits = those(&|home| home.is_associated && home.is_of_trait && is_near(home.file));
                 or(those(&|home| home.is_associated && is_owner(home)), of_traits)
             }

@@ -97,11 +97,14 @@ impl Walker<'_> {
                 let (hot, is_on) = (site.hot(), format!("{runtime}::is({})", site.probe));
                 match &*symbol {
                     "&&" => {
-                        (site.mark, "(if (".to_owned(), format!(") != {hot} {{"), format!(" }} else {{ {is_on} }})"))
+                        (site.mark, "(if (".to_owned(), format!(") != {hot} {{ ("), format!(") }} else {{ {is_on} }})"))
                     }
-                    "||" => {
-                        (site.mark, "(if (".to_owned(), format!(") == {hot} {{"), format!(" }} else {{ !{is_on} }})"))
-                    }
+                    "||" => (
+                        site.mark,
+                        "(if (".to_owned(),
+                        format!(") == {hot} {{ ("),
+                        format!(") }} else {{ !{is_on} }})"),
+                    ),
                     _ => {
                         let mutated = site.choose(|change| format!("__left {} __right", change.code));
                         let result = format!("if !{hot} {{ __left {symbol} __right }} else {mutated}");
@@ -122,7 +125,11 @@ impl Walker<'_> {
     fn operands(&mut self, binary: &ExprBinary, between: Option<String>) {
         self.operand(&binary.left, &binary.op);
         between.into_iter().for_each(|between| self.replace(range(&binary.op), between));
-        self.operand(&binary.right, &binary.op);
+        let right = |walker: &mut Self| walker.operand(&binary.right, &binary.op);
+        match binary.op {
+            BinOp::And(_) | BinOp::Or(_) => self.lazy_operand(binary, right),
+            _ => right(self),
+        }
     }
 
     fn operand(&mut self, operand: &Expr, of: &BinOp) {

@@ -3,8 +3,8 @@
 //! A pattern cannot be switched at run time. So a part that holds literals and binds nothing becomes a binding, and
 //! the arm's guard tests that against the real part or a changed one.
 
-use super::blame::Mark;
 use super::literals;
+use super::marks::Mark;
 use super::syntax::{self, has_let, is_capitalised, one_line, range, tokens};
 use super::walker::{Change, Walker};
 use std::ops::{Range, RangeInclusive};
@@ -233,8 +233,8 @@ impl Walker<'_> {
         let site = self.site(None, changes)?;
         let guard = guard.map(|guard| format!("&& ({})", one_line(&self.text[range(guard)]))).unwrap_or_default();
         let body = one_line(&self.text[range(&arm.body)]);
-        let copies = site
-            .each(|change, is_on| format!("{} if {is_on} {guard} => {{ {body} }}", change.applied(self.text, &whole)));
+        let copies =
+            site.each(|change, is_on| format!("{} if {is_on} {guard} => ({body}),", change.applied(self.text, &whole)));
         let probing = format!("_ if {} && false => {}::stop(),", site.on(), self.runtime);
         self.insert(range(arm).start, site.mark.around(&(probing + &copies)));
         Some(site.mark.around(&format!("!{}", site.on())))
@@ -260,6 +260,12 @@ impl Walker<'_> {
                 let enabled = site.map(|site| site.mark.of_flow().around(&format!("!{}", site.hot())));
                 let tests = Vec::from_iter(walker.copied_arms(arm, pattern, guard).into_iter().chain(enabled));
                 has_guards |= walker.guarded(pattern, guard, &taken, (!tests.is_empty()).then(|| tests.join(" && ")));
+                // A last `_ => {}` is only there for the compiler.
+                if let Expr::Block(body) = &*arm.body
+                    && !matches!(arm.pat, Pat::Wild(_))
+                {
+                    walker.probe_if_empty(&body.block);
+                }
                 let context = range(pattern).start..range(&arm.body).end;
                 walker.within(|place| place.context = Some(context), |walker| walker.body(&arm.body, unit));
             });

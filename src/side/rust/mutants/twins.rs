@@ -1,8 +1,8 @@
 //! A `const fn` that runs at compile time can have no probes. So its text becomes a twin that has them, which
 //! rewritten code calls instead, and a plain copy follows under its name.
 
-use super::blame::Mark;
 use super::facts::ConstFunction;
+use super::marks::Mark;
 use super::syntax::{self, last_name, range};
 use super::walker::Walker;
 use crate::side::Unmutated;
@@ -62,7 +62,7 @@ impl<'a> Walker<'a> {
     /// Only the compiler knows the receiver's type. Each wrong guess costs a build, so libraries get few guesses.
     pub fn call_twin_method(&mut self, method: &Ident) {
         let name = method.to_string();
-        let is_own = |file: usize| !self.sources[file].is_published;
+        let is_own = |file: usize| !self.sources[file].is_published();
         let is_likely = |function: &ConstFunction| match is_own(function.home.file) {
             true => is_own(self.file),
             false => self.facts.function_names[&name] == 1,

@@ -1,9 +1,9 @@
 //! Macros that might quote or match their tokens, so that nothing may be planted among those.
 
-use super::blame::Mark;
 use super::constants::MOST_COPIES;
-use super::generated::{flattened, has_logic, has_operators};
+use super::generated::{flattened, has_branches, has_logic, has_operators};
 use super::literals;
+use super::marks::Mark;
 use super::syntax::{self, last_name, range};
 use super::walker::{Change, Walker};
 use crate::side::Unmutated;
@@ -60,6 +60,9 @@ impl Walker<'_> {
         if self.place.in_message || name.split('_').any(|word| REPORTING.contains(&word)) {
             return;
         }
+        if !self.with_mutants {
+            return self.unread_arguments(call);
+        }
         let changes = literal_changes(call.tokens.clone());
         let is_included = name.starts_with("include_");
         let is_copied = !is_statement && !is_included && changes.len() <= MOST_COPIES;
@@ -73,20 +76,30 @@ impl Walker<'_> {
         }
     }
 
+    /// Notes the arguments of a call in which nothing is planted, if they hold what the build is to observe.
+    pub fn unread_arguments(&mut self, call: &Macro) {
+        let hides = if self.with_mutants { has_operators } else { has_branches };
+        if !self.place.in_message && hides(&flattened(call.tokens.clone())) {
+            let name = format!("{}!", last_name(&call.path));
+            self.blind_macro(Unmutated::MacroArguments, name, call.delimiter.span().join());
+        }
+    }
+
     /// Gives a probe to each function with logic that a macro defines or is given, to tell whether it ever runs.
     pub fn functions_in_macro(&mut self, item: &ItemMacro) {
         // It may be expanded in a crate that cannot call probes.
         let is_exported = item.attrs.iter().any(|attribute| syntax::tokens(attribute).contains("macro_export"));
-        if !self.with_mutants || is_exported {
+        let (tokens, is_published) = (item.mac.tokens.clone(), self.sources[self.file].is_published());
+        if is_exported || is_published && !self.with_mutants {
             return;
         }
-        let (tokens, is_published) = (item.mac.tokens.clone(), self.sources[self.file].is_published);
+        let hides = if self.with_mutants { has_logic } else { has_branches };
         let (name, tokens, kind) = match &item.ident {
             Some(name) => (format!("{name}!"), expansions(tokens), Unmutated::Macro),
             None => (format!("{}!", last_name(&item.mac.path)), tokens, Unmutated::MacroArguments),
         };
         let kind = if is_published { Unmutated::PublishedMacro } else { kind };
-        for body in bodies(tokens).into_iter().filter(|body| has_logic(&flattened(body.stream()))) {
+        for body in bodies(tokens).into_iter().filter(|body| hides(&flattened(body.stream()))) {
             let (probe, opening) = (self.new_probe(), body.span_open());
             let function = self.list_function(name.clone(), self.file, probe);
             self.within(

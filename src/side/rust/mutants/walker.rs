@@ -1,14 +1,18 @@
 //! The state of one pass over the sources: the edits so far, and the numbering of probes and mutants.
 //!
 //! Numbers are given out whether or not a site is withdrawn, so they mean the same in every round of a build.
+//!
+//! An expression that is moved to the start of a block goes in parentheses. Else one that begins with a block, as
+//! `if a { b } else { c } as u32` does, would be read as a statement that ends there.
 
-use super::blame::{Mark, Withdrawn};
+use super::blame::Withdrawn;
 use super::facts::Facts;
 use super::generated::Generated;
 use super::initialisers::Treatment;
+use super::marks::Mark;
 use super::syntax::one_line;
-use super::{Rewriter, Source};
-use crate::side::{BlindSpot, Function, Inventory, Mutant, Unmutated};
+use super::{RUNTIME, Rewriter, Source};
+use crate::side::{BlindSpot, Function, Inventory, Mutant, Opaque, Unmutated};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -111,8 +115,6 @@ pub struct Walker<'a> {
     pub generated: &'a Generated,
     pub needed_by_constants: HashSet<String>,
     pub inventory: Inventory,
-    /// Functions that would not compile with probes.
-    pub unprobed: Vec<String>,
     pub file: usize,
     pub text: &'a str,
     /// The modules, type and functions around the walk.
@@ -129,18 +131,22 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(rewriter: &'a Rewriter, facts: &'a Facts<'a>, generated: &'a Generated) -> Self {
+    pub fn new(
+        rewriter: &'a Rewriter,
+        withdrawn: &'a Withdrawn,
+        facts: &'a Facts<'a>,
+        generated: &'a Generated,
+    ) -> Self {
         let files = rewriter.sources.iter().map(|source| source.file.clone()).collect();
         Self {
             with_mutants: rewriter.with_mutants,
-            runtime: &rewriter.runtime,
+            runtime: RUNTIME,
             sources: &rewriter.sources,
-            withdrawn: &rewriter.withdrawn,
+            withdrawn,
             facts,
             generated,
-            needed_by_constants: facts.needed_by_constants(&rewriter.withdrawn.const_functions),
+            needed_by_constants: facts.needed_by_constants(&withdrawn.const_functions),
             inventory: Inventory { files, ..Inventory::default() },
-            unprobed: Vec::new(),
             file: 0,
             text: "",
             path: Vec::new(),
@@ -163,6 +169,10 @@ impl<'a> Walker<'a> {
         }
         // Edits at one offset were made from the outside in and back, and the sort keeps that order.
         let mut edits = std::mem::take(&mut self.edits);
+        if self.is_file_withdrawn() {
+            self.opaque(format!("{} does not compile with probes", source.file.path));
+            edits.clear();
+        }
         edits.sort_by_key(|(span, _)| span.start);
         let (mut rewritten, mut copied) = (String::new(), 0);
         for (span, code) in edits {
@@ -172,6 +182,26 @@ impl<'a> Walker<'a> {
             copied = copied.max(span.end);
         }
         rewritten + &self.text[copied..]
+    }
+
+    fn is_file_withdrawn(&self) -> bool {
+        self.withdrawn.has(Mark::File(self.file as u32))
+    }
+
+    /// Whether the function with this probe is to be left exactly as it is.
+    pub fn is_withdrawn(&self, probe: u32) -> bool {
+        self.is_file_withdrawn() || self.withdrawn.has(Mark::Function(probe))
+    }
+
+    /// Notes the function here if it lacks even the probe at its entry, for then nothing tells whether it runs.
+    pub fn note_if_unprobed(&mut self, probe: u32) {
+        if self.withdrawn.has(Mark::Function(probe)) {
+            self.opaque(format!("`{}` does not compile with probes", self.path.join("::")));
+        }
+    }
+
+    fn opaque(&mut self, reason: String) {
+        self.inventory.opaque.push(Opaque { file: Some(self.sources[self.file].file.path.clone()), reason });
     }
 
     /// Walks with a changed place, and then restores it.
@@ -222,17 +252,22 @@ impl<'a> Walker<'a> {
         self.inventory.functions.len() - 1
     }
 
-    /// Notes logic without mutants that the function here uses.
+    /// Notes logic that the function here uses and that has no mutants or, in a build without mutants, no probes.
     pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
         let spot = BlindSpot { function: self.place.function, kind, name, file, line, last_line: None };
-        self.inventory.blind_spots.extend(self.place.mutating.then_some(spot));
+        let hides_branches = matches!(kind, Unmutated::ConstFunction | Unmutated::Branch);
+        if self.place.mutating || !self.with_mutants && hides_branches {
+            self.inventory.blind_spots.push(spot);
+        }
     }
 
     /// As `blind_spot`, for logic between the brackets of a macro in this file.
     pub fn blind_macro(&mut self, kind: Unmutated, name: String, brackets: proc_macro2::Span) {
         let (line, last_line) = (brackets.start().line, Some(brackets.end().line));
         let spot = BlindSpot { function: self.place.function, kind, name, file: self.file, line, last_line };
-        self.inventory.blind_spots.extend(self.place.mutating.then_some(spot));
+        if self.place.mutating || !self.with_mutants && !self.sources[self.file].is_published() {
+            self.inventory.blind_spots.push(spot);
+        }
     }
 
     /// Lists `changes` as mutants. `None` if none of them is to be built. Ids are made from `context`.
@@ -246,7 +281,8 @@ impl<'a> Walker<'a> {
         let mut viable = Vec::new();
         for change in changes {
             let switch = self.new_probe();
-            let builds = !self.place.frozen && !self.withdrawn.has_site(probe) && !self.withdrawn.has_mutant(switch);
+            let builds =
+                !self.place.frozen && !self.withdrawn.has_site(probe) && !self.withdrawn.has(Mark::Mutant(switch));
             self.inventory.mutants.push(Mutant {
                 function,
                 switch: builds.then_some(switch),
@@ -266,8 +302,8 @@ impl<'a> Walker<'a> {
     /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
     pub fn copies(&mut self, whole: Range<usize>, changes: Vec<Change>, walk: impl FnOnce(&mut Self)) {
         let around = self.site(self.place.context.clone().or(Some(whole.clone())), changes).map(|site| {
-            let mutants = site.choose(|change| change.applied(self.text, &whole));
-            (site.mark, format!("(if !{} {{ ", site.hot()), format!(" }} else {mutants})"))
+            let mutants = site.choose(|change| format!("({})", change.applied(self.text, &whole)));
+            (site.mark, format!("(if !{} {{ (", site.hot()), format!(") }} else {mutants})"))
         });
         self.wrap(whole, around, walk);
     }
