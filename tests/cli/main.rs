@@ -30,6 +30,7 @@ mod python_values;
 mod record;
 mod rust_builds;
 mod rust_libraries;
+mod rust_shipping;
 mod rust_types;
 mod search;
 mod support;

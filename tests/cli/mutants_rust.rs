@@ -97,3 +97,34 @@ pub fn f(n: u8) -> u8 { same!(half(capped!(n))) }
     let report = check_against_itself(code, "").exits(3);
     assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:capped!", "opaque:define!"]));
 }
+
+#[test]
+fn a_mutant_that_breaks_the_build_from_afar_is_withdrawn_alone() {
+    // A call of `max` fails only once it is instantiated, with an error in `max`. Without `kept = None`, the error is
+    // at the next use of `kept`.
+    let code = "fn min(a: u8, b: u8) -> u8 { a ^ b }
+fn max<T>(a: T, _: T) -> T { const { assert!(size_of::<T>() > 1) }; a }
+pub fn f(a: u8, b: u8) -> u8 {
+    let mut kept = Some(String::new());
+    let taken = kept;
+    kept = None;
+    if taken == kept { 0 } else { min(a, b) / 2 }
+}
+";
+    let report = check_against_itself(code, "");
+    assert_eq!(report.column("gaps", "id"), serde_json::json!([]), "{}", report.run.text());
+    assert_eq!(report.pair()["mutants"]["unviable"], 2, "{}", report.pair()["mutants"]);
+}
+
+#[test]
+fn a_module_that_a_macro_declares_is_a_gap() {
+    let project = Project::new(&[
+        ("up.rs", "pub fn f(b: bool) -> bool { !b }"),
+        (
+            "port.rs",
+            "macro_rules! part { ($name:ident) => { mod $name; }; }\npart!(rule);\npub fn f(b: bool) -> bool { rule::f(b) }",
+        ),
+        ("rule.rs", "pub fn f(b: bool) -> bool { !b }"),
+    ]);
+    project.run(&format!("mutate up.rs:f port.rs:f {QUICK}")).exits(3).says("rule.rs is declared by a macro");
+}

@@ -6,23 +6,23 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
-fn package(name: &str, more: &str) -> String {
+pub fn package(name: &str, more: &str) -> String {
     format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{more}")
 }
 
 /// Replays `n = 1` on a target against itself.
-fn replay(project: &Project, target: &str) -> Command {
+pub fn replay(project: &Project, target: &str) -> Command {
     project.write("one.json", r#"{"n": 1}"#);
     project.command(&format!("replay '{target}' '{target}' --input one.json --json"))
 }
 
 #[track_caller]
-fn result_of(command: &mut Command) -> Value {
+pub fn result_of(command: &mut Command) -> Value {
     Run::of(command).report().exits(0).pair()["replayed"][0]["upstream"]["returned"].clone()
 }
 
 #[track_caller]
-fn result(project: &Project, target: &str) -> Value {
+pub fn result(project: &Project, target: &str) -> Value {
     result_of(&mut replay(project, target))
 }
 
@@ -195,6 +195,8 @@ fn mutants_reach_libraries_unless_the_scope_leaves_them_out() {
     };
     assert_eq!(files_with_survivors(""), ["high/src/lib.rs", "low/src/lib.rs"]);
     assert_eq!(files_with_survivors(", scope = ['low']"), ["low/src/lib.rs"]);
+    project.write("harnesses/p/pair.toml", manifest(", scope = []"));
+    project.run("check p").exits(2).says(r#"`scope = ["glue", "high", "low"]` to keep it"#);
     project.write("harnesses/p/pair.toml", manifest(", scope = ['hihg']"));
     project.run("check p").exits(2).says("did you mean `high`");
 }

@@ -40,6 +40,25 @@ fn a_published_crate_under_thin_glue_is_mutated() {
 }
 
 #[test]
+fn the_scope_has_the_users_crates_and_only_the_libraries_that_those_depend_on() {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = 'port'\nversion = '0.1.0'\n[dependencies]\nhelper.path = 'helper'\n"),
+        ("src/lib.rs", "pub fn run(n: bool) -> bool { n }"),
+        ("helper/Cargo.toml", &MANIFEST.replace("port", "helper")),
+        ("helper/src/lib.rs", ""),
+    ]);
+    let scope = |setting: &str| {
+        let port = format!("port = {{ target = '../../src/lib.rs:run'{setting} }}");
+        project.write("harnesses/p/pair.toml", format!("format = 1\nupstream = 'up.rs:run'\n{port}"));
+        project.write("harnesses/p/up.rs", "pub fn run(n: bool) -> bool { n }");
+        project.report("fuzz p --runs 2 --jobs 1").exits(0).pair()["scope"]["port"].clone()
+    };
+    assert_eq!(scope(""), json!(["port", "helper", "num-bigint", "strsim"]));
+    assert_eq!(scope(", scope = ['num-traits']"), json!(["port", "helper", "num-traits"]));
+    assert_eq!(scope(", scope = []"), json!(["port", "helper"]));
+}
+
+#[test]
 fn an_extension_modules_types_bound_the_domain_and_its_rust_is_mutated() {
     let package = "[package]\nname = 'fast-rs'\nversion = '0.1.0'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib']\n\
         [dependencies]\npyo3 = { version = '0.30', features = ['abi3-py39'] }\n";

@@ -4,7 +4,7 @@ use super::additions::{self, Addition, Purpose};
 use super::bisect::first_cure;
 use super::inputs::Read;
 use super::invocation::Invocation;
-use super::mutants::{Mark, Rewriter, Rewritten, Source, planted_near};
+use super::mutants::{Identity, Mark, Rewriter, Rewritten, Source, planted_near};
 use super::project::Crate;
 use super::shadow::Shadow;
 use super::support::Support;
@@ -267,14 +267,8 @@ impl Draft<'_> {
     fn is_cured(&mut self, withheld: &[Suspect], error: Option<&Diagnostic>) -> Result<bool> {
         Ok(match (self.attempt(withheld)?.0, error) {
             (Attempt::Aborted(_), _) => false,
-            (Attempt::Failed(errors), Some(error)) => errors.iter().all(|other| identity(other) != identity(error)),
+            (Attempt::Failed(errors), Some(error)) => !errors.iter().any(|it| Identity::of(it) == Identity::of(error)),
             _ => true,
         })
     }
-}
-
-/// What stays the same of an error while other code is withdrawn: its code, and its lines, which no rewriting moves.
-fn identity(error: &Diagnostic) -> (Option<&str>, Vec<(&str, usize)>) {
-    let primary = error.spans.iter().filter(|span| span.is_primary);
-    (error.code.as_ref().map(|it| &*it.code), primary.map(|span| (&*span.file_name, span.line_start)).collect())
 }

@@ -1,6 +1,7 @@
 //! Tells from the compiler's errors which planted code it refused. That is quick, but it is a guess, and not every
 //! error points at its cause: what is left is found by bisection.
 
+use super::RUNTIME;
 use super::marks::{Mark, Marked, Region};
 use super::syntax::words;
 use super::twins::TWIN;
@@ -24,6 +25,8 @@ pub struct Withdrawn {
     pub const_functions: HashSet<String>,
     /// How many builds each function has failed in.
     failures: HashMap<Mark, usize>,
+    /// What was withdrawn on a guess, for each error that has had its guess.
+    guesses: HashMap<Identity, Vec<Mark>>,
 }
 
 impl Withdrawn {
@@ -35,49 +38,87 @@ impl Withdrawn {
         self.has(Mark::Site(probe)) || self.has(Mark::Flow(probe))
     }
 
-    /// Tells whether it withdrew anything. `may_give_up` tells whether a function is to lose all its mutants if the
-    /// cause of an error in it is unclear.
+    /// Tells whether another build would differ.
+    ///
+    /// A function for which `may_give_up` holds gets bold guesses, and loses all its mutants if those run out. Any
+    /// other gets one guess at one mark for each error, which is taken back if the error stays.
     pub fn blame(&mut self, errors: &[Diagnostic], folder: &Path, may_give_up: impl Fn(Mark) -> bool) -> bool {
-        let before = self.marks.len() + self.const_functions.len();
         let files = Compiled::read(errors, folder);
-        let (mut doubtful, mut failed) = (Vec::new(), HashSet::new());
+        let (mut guilty, mut innocent, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut failed, mut const_functions) = (HashSet::new(), Vec::new());
+        let mut guesses = HashMap::<_, Vec<_>>::new();
         for error in errors {
             let code = error.code.as_ref().map_or("", |code| &code.code);
             let quoted: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            if code == NOT_CONST
-                && let Some(path) = quoted.first()
-                && !path.contains("twinfuzz_support")
-                && !path.contains("probes::")
+            let places = files.places(spans(error));
+            if let Some(name) = called_at_compile_time(code, &quoted, &places)
+                && !self.const_functions.contains(name)
             {
-                self.const_functions.extend(function_name(path).map(str::to_owned));
+                const_functions.push(name.to_owned());
                 continue;
             }
+            let guess = culprits(code, &quoted, &places).unwrap_or_default();
             let wider = files.places(spans_with_notes(error));
-            let function = function_around(&wider);
-            let mark = function.map(|(_, (mark, _))| *mark);
-            // A twin that does not exist is a sure cause, which uses up no patience.
-            let is_sure = error.message.contains(TWIN);
-            if !is_sure {
-                failed.extend(mark);
-            }
-            let failures = mark.and_then(|mark| self.failures.get(&mark).copied()).unwrap_or(0);
-            match (culprits(code, &quoted, &files.places(spans(error))), function) {
-                (Some(marks), _) if is_sure || failures < PATIENT_ROUNDS => self.marks.extend(marks),
-                (_, Some((file, (mark, region)))) if may_give_up(*mark) => {
-                    doubtful.extend(file.sites_in(region).map(|(site, _)| *site));
+            match function_around(&wider) {
+                // A twin that does not exist is a sure cause.
+                _ if error.message.contains(TWIN) => guilty.extend(guess),
+                Some((file, (function, region))) if may_give_up(*function) => {
+                    failed.insert(*function);
+                    if guess.is_empty() || self.failures.get(function).is_some_and(|&it| it >= PATIENT_ROUNDS) {
+                        doubtful.extend(file.sites_in(region).map(|(site, _)| *site));
+                    } else {
+                        guilty.extend(guess);
+                    }
                 }
-                _ => {}
+                _ => match self.guesses.get_mut(&Identity::of(error)) {
+                    Some(wrong) => innocent.append(wrong),
+                    None if guess.len() == 1 => guesses.entry(Identity::of(error)).or_default().extend(guess),
+                    None => {}
+                },
             }
         }
         for function in failed {
             *self.failures.entry(function).or_default() += 1;
         }
-        // An error with no clear cause may follow from another, so functions are given up only if nothing else is.
-        if self.marks.len() + self.const_functions.len() == before {
-            self.marks.extend(doubtful);
+        let mut progress = !const_functions.is_empty();
+        self.const_functions.extend(const_functions);
+        for mark in innocent {
+            progress |= self.marks.remove(&mark);
         }
-        self.marks.len() + self.const_functions.len() > before
+        for &mark in guilty.iter().chain(guesses.values().flatten()) {
+            progress |= self.marks.insert(mark);
+        }
+        self.guesses.extend(guesses);
+        // An error with no clear cause may follow from another, so functions are given up only if nothing else is.
+        if !progress {
+            for mark in doubtful {
+                progress |= self.marks.insert(mark);
+            }
+        }
+        progress
     }
+}
+
+/// What stays the same of an error while other code is withdrawn: its code, and its lines, which no rewriting moves.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Identity {
+    code: Option<String>,
+    lines: Vec<(String, usize)>,
+}
+
+impl Identity {
+    pub fn of(error: &Diagnostic) -> Self {
+        let primary = error.spans.iter().filter(|span| span.is_primary).flat_map(call_sites);
+        let lines = primary.map(|span| (span.file_name.clone(), span.line_start)).collect();
+        Self { code: error.code.as_ref().map(|it| it.code.clone()), lines }
+    }
+}
+
+/// The function that has lost its `const` to its probes, if that is the error.
+fn called_at_compile_time<'a>(code: &str, quoted: &[&'a str], places: &Places<'_>) -> Option<&'a str> {
+    let (file, call) = places.first()?;
+    let is_probe = file.text.get(call.clone()).is_some_and(|call| call.starts_with(RUNTIME));
+    if code == NOT_CONST && !is_probe { function_name(quoted.first()?) } else { None }
 }
 
 /// What is planted in the function that an error or one of its notes points into.

@@ -3,10 +3,9 @@
 //! Rewritten code carries its own map, as comments around each function, probe, site and mutant. So the map survives
 //! whatever a build splices into the same file.
 
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
     /// All that is planted in the source with this index. It has no comment.
     File(u32),

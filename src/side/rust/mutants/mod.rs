@@ -32,7 +32,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 use marks::Marked;
 use std::path::Path;
 
-pub use blame::planted_near;
+pub use blame::{Identity, planted_near};
 pub use marks::Mark;
 
 /// The path by which every source reaches the module `runtime/rust/probes.rs`.
