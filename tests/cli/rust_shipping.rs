@@ -92,3 +92,19 @@ fn an_interruption_that_ends_the_compiler_too_is_no_error() {
     let report = Run { code: output.status.code(), stdout, stderr: String::new() }.report();
     assert_eq!((&report.json["interrupted"], &report.json["verdict"]), (&json!(true), &json!("weak")));
 }
+
+#[test]
+fn catching_a_panic_is_a_gap_if_the_release_aborts_but_a_file_that_is_not_built_is_none() {
+    let source = "#[cfg(feature = \"old\")]\nmod old;\npub fn run(n: bool) -> bool { std::panic::catch_unwind(|| !n).unwrap() }";
+    let project = Project::new(&[
+        ("src/lib.rs", source),
+        ("src/old.rs", "fn old(_: Box<Fn()>) { try!() = ; }"),
+        ("up.rs", "pub fn run(n: bool) -> bool { !n }"),
+    ]);
+    let run = |strategy: &str| {
+        project.write("Cargo.toml", package("app", &format!("[profile.release]\npanic = '{strategy}'")));
+        project.run("mutate up.rs:run src/lib.rs:run --runs 9 --jobs 1")
+    };
+    run("unwind").exits(0);
+    run("abort").exits(3).says("catch_unwind");
+}

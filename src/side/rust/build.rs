@@ -7,6 +7,7 @@ use super::function::{self, Function};
 use super::inputs::{Inputs, digest};
 use super::lone::Lone;
 use super::mutants::Rewriter;
+use super::opaque::Survey;
 use super::product::{Described, LIBRARY, Receipt};
 use super::project::{Crate, Home};
 use super::scope::Scope;
@@ -124,21 +125,23 @@ impl<'a> Build<'a> {
             found[at] = found[at].clone().and_then(|function| Err(signature::cannot_call(&function, &error)));
         }
         if order.instrumentation != Instrumentation::Plain {
-            inventory.opaque.extend(scope.foreign_code(self.workspace.map_or(&[], |it| &it.packages), root));
-            inventory.opaque.extend(scope.missed_modules(&invocations, root));
+            let packages = self.workspace.map_or(&[][..], |workspace| &workspace.packages);
+            let (scope, probed, invocations, overlay) = (&scope, &probed, &invocations, &order.overlay);
+            Survey { scope, probed, packages, invocations, overlay, root }.complete(&mut inventory.opaque);
         }
 
         read.paths.retain(|path| !crates.iter().any(|home| home.published.is_some() && path.starts_with(&home.folder)));
         let sources = read.paths.iter().filter(|path| path.is_file());
         let sources = sources.map(|path| (shown(&normal(path), root), digest(path))).collect();
         read.paths.extend(consulted.iter().chain(self.workspace.iter().flat_map(|it| &it.manifests)).cloned());
+        let mut own = crates.iter().enumerate().filter(|(_, home)| home.published.is_none());
         let receipt = Receipt {
             inputs: Inputs::note(&read, subject.start().parent().unwrap_or(root), tools.started),
             sources,
             scope: scope.names(root),
             functions: self.describe(found, library)?,
             module: matches!(subject, Subject::Extension(_)).then(|| pyo3::module_name(&crates[0], &order.overlay)),
-            ships_overflow_checks: invocations.get(&0).is_some_and(|own| own.checks_overflow()),
+            ships_overflow_checks: own.all(|(at, _)| invocations.get(&at).is_some_and(|it| it.checks_overflow())),
         };
         Ok((receipt, inventory))
     }

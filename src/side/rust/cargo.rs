@@ -62,8 +62,7 @@ impl<'a> Cargo<'a> {
         cargo.args(["--profile", profile, "--target", toolchain.fact("host"), "--manifest-path"]);
         cargo.arg(shadow.place(self.workspace.member.package.manifest_path.as_ref()));
         cargo.env("CARGO_TARGET_DIR", &self.target).env("CARGO_BUILD_BUILD_DIR", &self.target);
-        let profile = format!("CARGO_PROFILE_{}", profile.to_uppercase().replace('-', "_"));
-        cargo.env(format!("{profile}_LTO"), "off").env(format!("{profile}_PANIC"), "unwind");
+        cargo.env(format!("CARGO_PROFILE_{}_LTO", profile.to_uppercase().replace('-', "_")), "off");
         cargo.env_remove("CARGO_CACHE_RUSTC_INFO");
         cargo.env("CARGO_INCREMENTAL", "0").env("RUSTC_WORKSPACE_WRAPPER", "").env("RUSTC_WRAPPER", support.wrapper());
         cargo.env("TWINFUZZ_SHADOW", &shadow.top).env("TWINFUZZ_SUPPORT", &support.folder);

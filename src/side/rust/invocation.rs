@@ -3,6 +3,7 @@
 
 use super::cfg::Options;
 use super::inputs::Read;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,15 @@ impl Invocation {
         let switch = |name| self.codegen_option(name).map(|value| ["", "y", "yes", "on", "true"].contains(&value));
         let is_optimised = self.codegen_option("opt-level").is_some_and(|level| level != "0");
         switch("overflow-checks").or(switch("debug-assertions")).unwrap_or(!is_optimised)
+    }
+
+    pub fn aborts_on_panic(&self) -> bool {
+        self.codegen_option("panic").is_some_and(|strategy| strategy != "unwind")
+    }
+
+    /// The canonical paths of the files that it read.
+    pub fn canonical_files(&self) -> BTreeSet<PathBuf> {
+        self.files.iter().filter_map(|path| path.canonicalize().ok()).collect()
     }
 
     /// The last value that `-C` gives the option.

@@ -17,6 +17,7 @@ mod ledger;
 mod lone;
 mod mining;
 mod mutants;
+mod opaque;
 mod product;
 mod project;
 mod pyo3;

@@ -1,15 +1,13 @@
 //! Which files get probes and mutants.
 
 use super::compile::Probed;
-use super::invocation::Invocation;
 use super::mutants::Source;
 use super::project::Crate;
 use super::shown;
-use super::tree::{self, File, Overlay};
+use super::tree::{File, Overlay};
 use crate::error::{Error, Result, suggestion};
-use crate::side::{Opaque, SourceFile};
-use cargo_metadata::Package;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::side::SourceFile;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 /// A crate, or one of its modules with those below it.
@@ -120,56 +118,13 @@ impl<'a> Scope<'a> {
     }
 
     /// The crates that are in scope in whole or in part, with their indexes.
-    fn homes(&self) -> impl Iterator<Item = (usize, &'a Crate)> {
+    pub fn homes(&self) -> impl Iterator<Item = (usize, &'a Crate)> {
         self.crates.iter().enumerate().filter(|(at, _)| self.parts.iter().any(|part| part.home == *at))
     }
 
-    /// The foreign code that crates in scope call and their build scripts provide.
-    pub fn foreign_code(&self, packages: &[Package], root: &Path) -> Vec<Opaque> {
-        let mut opaque = Vec::new();
-        for (_, home) in self.homes() {
-            let builds_code = |package: &Package| match home.published {
-                // Many libraries have a script that only looks at the compiler, and declare what the system provides.
-                Some(_) => package.links.is_some(),
-                None => package.targets.iter().any(|target| target.is_custom_build()),
-            };
-            if !packages.iter().any(|it| home.package.as_deref() == Some(it.name.as_str()) && builds_code(it)) {
-                continue;
-            }
-            let mut items = home.files(self.overlay).iter().flat_map(|file| file.items());
-            if let Some(placed) = items.find(|placed| matches!(placed.item, syn::Item::ForeignMod(_))) {
-                let reason = format!("{} calls foreign code that its build script links", home.name);
-                // A patch of the user's would change the foreign code, whose files are unknown.
-                let file = home.published.is_some().then(|| shown_in(home, &placed.file.path, root));
-                opaque.push(Opaque { file, reason });
-            }
-        }
-        opaque
-    }
-
-    /// The modules of the user's that rustc read and that were not found in the source, as when a macro names them.
-    pub fn missed_modules(&self, invocations: &BTreeMap<usize, Invocation>, root: &Path) -> Vec<Opaque> {
-        let mut opaque = Vec::new();
-        for Part { home: at, .. } in self.parts.iter().filter(|part| part.module.is_empty()) {
-            let home = &self.crates[*at];
-            let (None, Some(invocation)) = (&home.published, invocations.get(at)) else { continue };
-            let known = home.files(self.overlay);
-            for path in invocation.files.iter().filter(|path| path.extension() == Some("rs".as_ref())) {
-                let Ok(canonical) = path.canonicalize() else { continue };
-                if known.iter().any(|file| file.is(&canonical)) {
-                    continue;
-                }
-                // A file that holds one expression is a blind spot of the function that includes it.
-                let text = std::fs::read_to_string(path).unwrap_or_default();
-                if syn::parse_file(&text).is_ok_and(|module| !module.items.is_empty()) {
-                    let file = shown(&tree::normal(path), root);
-                    let reason =
-                        format!("{file} is declared by a macro or inside a function, where it is not followed");
-                    opaque.push(Opaque { file: Some(file), reason });
-                }
-            }
-        }
-        opaque
+    /// The crates that are in scope as a whole, with their indexes.
+    pub fn whole_crates(&self) -> impl Iterator<Item = (usize, &'a Crate)> {
+        self.homes().filter(|(at, _)| self.parts.iter().any(|part| part.home == *at && part.module.is_empty()))
     }
 
     /// The file of the side's function is always among them, and glue never is.
@@ -204,7 +159,7 @@ impl<'a> Scope<'a> {
 }
 
 /// A file of a crate as reports show it.
-fn shown_in(home: &Crate, file: &Path, root: &Path) -> String {
+pub fn shown_in(home: &Crate, file: &Path, root: &Path) -> String {
     match (&home.published, file.strip_prefix(&home.folder)) {
         (Some(folder), Ok(below)) => format!("{folder}/{}", below.display()),
         _ => shown(file, root),

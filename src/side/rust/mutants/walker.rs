@@ -302,8 +302,10 @@ impl<'a> Walker<'a> {
     /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
     pub fn copies(&mut self, whole: Range<usize>, changes: Vec<Change>, walk: impl FnOnce(&mut Self)) {
         let around = self.site(self.place.context.clone().or(Some(whole.clone())), changes).map(|site| {
-            let mutants = site.choose(|change| format!("({})", change.applied(self.text, &whole)));
-            (site.mark, format!("(if !{} {{ (", site.hot()), format!(") }} else {mutants})"))
+            // An expression may have attributes only where a statement could.
+            let (open, close) = if self.text[whole.clone()].starts_with('#') { ("", "") } else { ("(", ")") };
+            let mutants = site.choose(|change| format!("{open}{}{close}", change.applied(self.text, &whole)));
+            (site.mark, format!("(if !{} {{ {open}", site.hot()), format!("{close} }} else {mutants})"))
         });
         self.wrap(whole, around, walk);
     }
