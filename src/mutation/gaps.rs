@@ -50,7 +50,7 @@ fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
             "`{name}` also runs at compile time, and has no mutants where it is called through a re-export. Call it \
              by the path of the module that defines it."
         ),
-        Unmutated::Branch => format!("A branch of `{name}` does not compile with a probe, so it may never have run."),
+        Unmutated::Unprobed => format!("Code in `{name}` does not compile with probes. Test it apart, and waive this."),
         Unmutated::ChangedTable => format!(
             "The code that fills `{name}` has no mutants: the table is too long to make again, or other code changes \
              it on import. In that case, build it in a function and assign the result. Or: {compare}"

@@ -57,8 +57,8 @@ pub enum Unmutated {
     ConstFunction,
     /// A Python table that is no longer what its assignment made it, or is too long to make again.
     ChangedTable,
-    /// A branch of a Rust function that does not compile with a probe.
-    Branch,
+    /// A Rust function that, in whole or in part, does not compile with probes.
+    Unprobed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -95,7 +95,8 @@ fn an_interruption_that_ends_the_compiler_too_is_no_error() {
 
 #[test]
 fn catching_a_panic_is_a_gap_if_the_release_aborts_but_a_file_that_is_not_built_is_none() {
-    let source = "#[cfg(feature = \"old\")]\nmod old;\npub fn run(n: bool) -> bool { std::panic::catch_unwind(|| !n).unwrap() }";
+    let source =
+        "#[cfg(feature = \"old\")]\nmod old;\npub fn run(n: bool) -> bool { std::panic::catch_unwind(|| !n).unwrap() }";
     let project = Project::new(&[
         ("src/lib.rs", source),
         ("src/old.rs", "fn old(_: Box<Fn()>) { try!() = ; }"),

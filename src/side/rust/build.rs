@@ -3,10 +3,11 @@
 use super::additions::{Addition, Purpose};
 use super::cargo::Cargo;
 use super::compile::{Built, Compiled, Compiler, Draft, Probed, Tools};
+use super::features::Unification;
 use super::function::{self, Function};
 use super::inputs::{Inputs, digest};
 use super::lone::Lone;
-use super::mutants::Rewriter;
+use super::mutants::{Rewriter, Surroundings};
 use super::opaque::Survey;
 use super::product::{Described, LIBRARY, Receipt};
 use super::project::{Crate, Home};
@@ -70,22 +71,22 @@ pub fn build(
     let mut crates = vec![own];
     let Some(member) = member else { return run(&crates, None) };
     let workspace = Workspace::resolve(member.clone(), settings.clone(), &mut crates, &tools)?;
-    match run(&crates, Some(&workspace)) {
+    let (receipt, mut inventory) = match (run(&crates, Some(&workspace)), workspace.unification) {
         // Members that are never built together may ask for features that exclude each other.
-        Err(Error::User(_)) if workspace.is_unified => {
+        (Err(Error::User(_)), Unification::Done) => {
             crates.truncate(1);
             crates[0].dependencies.clear();
             let workspace = Workspace::resolve(member, Settings { alone: true, ..settings }, &mut crates, &tools)?;
-            let (receipt, mut inventory) = run(&crates, Some(&workspace))?;
-            let reason = format!(
-                "{shown} does not compile with the features that its workspace switches on, so the code behind them \
-                 was left out"
-            );
-            inventory.opaque.push(Opaque { file: None, reason });
-            Ok((receipt, inventory))
+            run(&crates, Some(&workspace))?
         }
-        built => built,
-    }
+        (built, Unification::Failed) => built?,
+        (built, _) => return built,
+    };
+    let reason = format!(
+        "{shown} does not build with the features that its workspace switches on, so the code behind them was left out"
+    );
+    inventory.opaque.push(Opaque { file: None, reason });
+    Ok((receipt, inventory))
 }
 
 /// A build whose crates are known.
@@ -157,8 +158,7 @@ impl<'a> Build<'a> {
         }
         tools.shadow.open_around(&crates[0].root)?;
         let sources = probed.iter().map(|it| it.source.clone()).collect();
-        let procedural = self.workspace.map(|it| it.procedural_macros(tools, &order.overlay)).unwrap_or_default();
-        let mut rewriter = Rewriter::new(sources, procedural, order.instrumentation);
+        let mut rewriter = Rewriter::new(sources, self.surroundings(probed), order.instrumentation);
         // It holds the lock on its target folder, in which the library is.
         let mut compiler = self.compiler()?;
         let mut compile = |additions: Vec<Addition>| {
@@ -175,6 +175,20 @@ impl<'a> Build<'a> {
         }
         std::fs::copy(&compiled.built.library, library).context(|| format!("cannot write {}", library.display()))?;
         Ok((found, compiled))
+    }
+
+    fn surroundings(&self, probed: &[Probed<'_>]) -> Surroundings {
+        let &Self { order, subject, crates, tools, .. } = self;
+        if probed.is_empty() {
+            return Surroundings::default();
+        }
+        let own = crates.iter().filter(|home| home.published.is_none()).flat_map(|home| home.files(&order.overlay));
+        let unprobed = own.filter(|file| probed.iter().all(|it| it.file.path != file.path));
+        let callers = unprobed.map(|file| &file.text).chain(&order.functions).cloned().collect();
+        Surroundings {
+            procedural: self.workspace.map(|it| it.procedural_macros(tools, &order.overlay)).unwrap_or_default(),
+            callers: subject.own_file().is_some().then_some(callers),
+        }
     }
 
     /// Finds the functions, and what has to be added to call them.

@@ -7,7 +7,7 @@ use super::cfg::Features;
 use super::compile::Tools;
 use super::project::Member;
 use super::workspace::{Settings, edit_manifest, uses_development};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use cargo_metadata::{Dependency, Metadata, Package};
 use std::collections::BTreeMap;
 use toml::Table;
@@ -16,6 +16,7 @@ use toml::Table;
 const CONDITION: &str = "cfg(not(twinfuzz_never))";
 
 /// The features of each package that is linked.
+#[derive(Clone, PartialEq)]
 pub struct Resolved(BTreeMap<String, Features>);
 
 impl Resolved {
@@ -39,19 +40,49 @@ impl Resolved {
     }
 }
 
-/// Resolves the member's features. Unless `settings` has it built alone, they are those of its workspace: then
-/// `settings` and the shadow's manifest come to ask for more, and the second result tells whether they had to.
+/// What came of giving the member its workspace's features.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unification {
+    /// It has them all by itself, or is built alone.
+    Unneeded,
+    Done,
+    /// Cargo refused, so it has only its own.
+    Failed,
+}
+
+/// Resolves the member's features. Unless `settings` has it built alone, they are those of its workspace, for which
+/// `settings` and the shadow's manifest come to ask.
 pub fn resolve(
     member: &Member,
     metadata: &Metadata,
     settings: &mut Settings,
     tools: &Tools<'_>,
-) -> Result<(Resolved, bool)> {
+) -> Result<(Resolved, Unification)> {
     declare(member, &Table::new(), tools)?;
-    let mut resolved = Resolved::ask(member, &settings.feature_flags(), tools)?;
+    let alone = Resolved::ask(member, &settings.feature_flags(), tools)?;
     if settings.alone || metadata.workspace_members.len() < 2 {
-        return Ok((resolved, false));
+        return Ok((alone, Unification::Unneeded));
     }
+    let mut widened = settings.clone();
+    match unify(alone.clone(), member, metadata, &mut widened, tools) {
+        Ok(resolved) if resolved == alone => Ok((alone, Unification::Unneeded)),
+        Ok(resolved) => {
+            *settings = widened;
+            Ok((resolved, Unification::Done))
+        }
+        Err(Error::User(_)) => declare(member, &Table::new(), tools).map(|()| (alone, Unification::Failed)),
+        Err(other) => Err(other),
+    }
+}
+
+/// Asks for features until the packages of `resolved` have all that the workspace gives them.
+fn unify(
+    mut resolved: Resolved,
+    member: &Member,
+    metadata: &Metadata,
+    settings: &mut Settings,
+    tools: &Tools<'_>,
+) -> Result<Resolved> {
     let mut selection = vec!["--workspace".to_owned()];
     // What a procedural macro asks for is built apart, for the compiler.
     let members = metadata.workspace_packages().into_iter();
@@ -76,7 +107,7 @@ pub fn resolve(
             }
         }
         if asked.len() == before {
-            return Ok((resolved, before > 0));
+            return Ok(resolved);
         }
         declare(member, &dependencies, tools)?;
         resolved = Resolved::ask(member, &settings.feature_flags(), tools)?;

@@ -73,7 +73,8 @@ impl Survey<'_> {
                 let text = std::fs::read_to_string(path).unwrap_or_default();
                 if syn::parse_file(&text).is_ok_and(|module| !module.items.is_empty()) {
                     let file = shown(path, self.root);
-                    let reason = format!("{file} is declared by a macro or inside a function, where it is not followed");
+                    let reason =
+                        format!("{file} is declared by a macro or inside a function, where it is not followed");
                     opaque.push(Opaque { file: Some(file), reason });
                 }
             }

@@ -2,6 +2,7 @@
 
 use super::cfg::Features;
 use super::compile::Tools;
+use super::features::Unification;
 use super::ledger::PackageFolder;
 use super::project::{Crate, Member, is_library};
 use super::tree::{self, Overlay, normal};
@@ -54,8 +55,7 @@ pub struct Workspace {
     /// All that building the crate takes, with build scripts' and procedural macros' dependencies.
     pub packages: Vec<Package>,
     pub settings: Settings,
-    /// Whether other members have switched on features of the crate or of its libraries.
-    pub is_unified: bool,
+    pub unification: Unification,
     /// Every manifest of the user's that has a say in the features. A `*` in one stands for any folder.
     pub manifests: Vec<PathBuf>,
     folders: Vec<PathBuf>,
@@ -66,7 +66,7 @@ impl Workspace {
     pub fn resolve(member: Member, mut settings: Settings, crates: &mut Vec<Crate>, tools: &Tools<'_>) -> Result<Self> {
         let manifest = tools.shadow.place(member.package.manifest_path.as_ref());
         let metadata = metadata(&member, &manifest, &settings, tools)?;
-        let (resolved, is_unified) = features::resolve(&member, &metadata, &mut settings, tools)?;
+        let (resolved, unification) = features::resolve(&member, &metadata, &mut settings, tools)?;
         let nodes = metadata.resolve.as_ref().map_or(&[][..], |resolve| &resolve.nodes);
         let node = |id: &PackageId| nodes.iter().find(|node| node.id == *id);
         let own = metadata.packages.iter().find(|package| package.manifest_path == manifest);
@@ -123,7 +123,7 @@ impl Workspace {
         // A pattern in `members` takes in a package that is added beside the others.
         let parents = metadata.workspace_packages().into_iter().filter_map(|it| Some(folder(it).parent()?.to_owned()));
         manifests.extend(parents.filter(|it| it.starts_with(&member.workspace)).map(|it| it.join("*/Cargo.toml")));
-        Ok(Self { folders: packages.iter().map(folder).collect(), packages, settings, is_unified, manifests, member })
+        Ok(Self { folders: packages.iter().map(folder).collect(), packages, settings, unification, manifests, member })
     }
 
     /// The names of the procedural macros in the user's own packages.

@@ -19,7 +19,7 @@ impl Walker<'_> {
         }
         if self.withdrawn.has(Mark::Block(probe)) {
             if !self.with_mutants {
-                self.blind_spot(Unmutated::Branch, self.path.join("::"), self.file, first_line);
+                self.blind_spot(Unmutated::Unprobed, self.path.join("::"), self.file, first_line);
             }
             return None;
         }

@@ -30,7 +30,7 @@ impl Walker<'_> {
     pub fn item(&mut self, item: &Item) {
         match item {
             Item::Fn(function) => {
-                self.function(&function.attrs, &function.sig, &function.block, Role::Logic, range(function));
+                self.function(&function.attrs, &function.sig, &function.block, Role::Logic, false, range(function));
             }
             Item::Const(constant) => self.initialiser(&constant.ident),
             Item::Static(constant) => self.initialiser(&constant.ident),
@@ -44,7 +44,7 @@ impl Walker<'_> {
             Item::Trait(block) => self.inside(block.ident.to_string(), |walker| {
                 for item in &block.items {
                     if let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) = item {
-                        walker.function(attrs, sig, body, Role::Logic, range(item));
+                        walker.function(attrs, sig, body, Role::Logic, true, range(item));
                     } else if let TraitItem::Const(constant) = item {
                         walker.initialiser(&constant.ident);
                     }
@@ -73,7 +73,14 @@ impl Walker<'_> {
             for item in &block.items {
                 if let ImplItem::Fn(method) = item {
                     let role = if method.sig.ident == "size_hint" { Role::Unobservable } else { role };
-                    walker.function(&method.attrs, &method.sig, &method.block, role, range(method));
+                    walker.function(
+                        &method.attrs,
+                        &method.sig,
+                        &method.block,
+                        role,
+                        block.trait_.is_some(),
+                        range(method),
+                    );
                 } else if let ImplItem::Const(constant) = item {
                     walker.initialiser(&constant.ident);
                 }
@@ -87,6 +94,7 @@ impl Walker<'_> {
         signature: &Signature,
         body: &Block,
         role: Role,
+        is_of_trait: bool,
         item: Range<usize>,
     ) {
         if syntax::is_test(attributes) {
@@ -98,7 +106,7 @@ impl Walker<'_> {
         let function = self.list_function(self.path.join("::"), self.file, probe);
         let refused = self.is_withdrawn(probe);
         let is_twin = !refused && self.needs_twin(signature);
-        self.note_if_unprobed(probe);
+        self.note_if_unprobed(function, (!is_of_trait).then_some(&signature.ident));
         if role == Role::Logic {
             self.inventory.blind_spots.extend(self.generated.used_by(function, self.file, &self.text[range(body)]));
         }
@@ -115,6 +123,9 @@ impl Walker<'_> {
             in_message: returns.is_some_and(|of| names_an_error(&type_name(of))),
             ..Place::default()
         };
+        if !place.frozen {
+            self.bodies.push((function, range(body)));
+        }
         let outer_deferred = std::mem::take(&mut self.deferred);
         self.within(
             |outer| *outer = place,

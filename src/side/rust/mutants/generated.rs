@@ -7,7 +7,7 @@ use super::functions::INTEGERS;
 use super::syntax::{self, last_name, words};
 use super::{Rewriter, macros};
 use crate::side::{BlindSpot, Unmutated};
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use std::collections::HashSet;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -35,7 +35,8 @@ pub struct Generated(Vec<Origin>);
 
 impl Generated {
     pub fn of(rewriter: &Rewriter, facts: &Facts<'_>) -> Self {
-        let Rewriter { sources, parsed, procedural, with_mutants, .. } = rewriter;
+        let Rewriter { sources, parsed, surroundings, with_mutants, .. } = rewriter;
+        let procedural = &surroundings.procedural;
         let mut finder = Finder { procedural, with_mutants: *with_mutants, ..Finder::default() };
         for (file, (source, tree)) in sources.iter().zip(parsed).enumerate() {
             if source.is_published() && !with_mutants {
@@ -120,13 +121,22 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     /// What a procedural macro writes is unknown, so any function of the file that uses it may run it.
-    fn note_if_procedural(&mut self, path: &syn::Path) {
-        let name = last_name(path);
+    fn note_if_procedural(&mut self, name: String, at: Span) {
         if !self.is_published && self.procedural.contains(&name) {
-            let (file, line) = (self.file, path.span().start().line);
+            let (file, line) = (self.file, at.start().line);
             let (words, users) = (self.item.iter().cloned().collect(), HashSet::from([file]));
             let name = format!("{name}!");
             self.origins.push(Origin { name, file, line, last_line: line, words, users, is_published: false });
+        }
+    }
+
+    /// The call itself, and those among its tokens.
+    fn note_procedural_calls(&mut self, call: &syn::Macro) {
+        if !self.procedural.is_empty() {
+            let inner = macros_called(&flattened(call.tokens.clone()));
+            for name in inner.into_iter().chain([last_name(&call.path)]) {
+                self.note_if_procedural(name, call.bang_token.span);
+            }
         }
     }
 
@@ -156,10 +166,10 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-        self.note_if_procedural(attribute.path());
+        self.note_if_procedural(last_name(attribute.path()), attribute.span());
         if attribute.path().is_ident("derive") {
             let derived = attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
-            derived.iter().flatten().for_each(|path| self.note_if_procedural(path));
+            derived.iter().flatten().for_each(|path| self.note_if_procedural(last_name(path), path.span()));
         }
     }
 
@@ -183,7 +193,8 @@ impl Visit<'_> for Finder<'_> {
             Some(name) if hides(&all) => self.note(format!("{name}!"), &item.mac, known_by(name)),
             Some(_) if self.is_published => {}
             Some(name) => {
-                let calls = all.windows(2).filter(|pair| pair[1] == "!").map(|pair| pair[0].clone()).collect();
+                self.note_procedural_calls(&item.mac);
+                let calls = macros_called(&all);
                 self.wrappers.push(Wrapper { name: name.to_string(), calls, words: known_by(name) });
             }
             None if self.is_published => self.visit_macro(&item.mac),
@@ -201,7 +212,7 @@ impl Visit<'_> for Finder<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        self.note_if_procedural(&call.path);
+        self.note_procedural_calls(call);
         if last_name(&call.path) == "include" {
             self.note("include!".into(), call, self.module.iter().cloned().collect());
         }
@@ -231,6 +242,10 @@ pub fn flattened(tokens: TokenStream) -> Vec<String> {
         }
     }
     all
+}
+
+fn macros_called(tokens: &[String]) -> Vec<String> {
+    tokens.windows(2).filter(|pair| pair[1] == "!").map(|pair| pair[0].clone()).collect()
 }
 
 fn is_number(token: &str) -> bool {

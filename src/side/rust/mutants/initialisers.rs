@@ -166,7 +166,7 @@ impl Walker<'_> {
         let probe = self.new_probe();
         self.as_table(name, probe, |walker| {
             walker.place.frozen = walker.is_withdrawn(probe);
-            walker.note_if_unprobed(probe);
+            walker.note_if_unprobed(walker.place.function, None);
             let marked = Some((Mark::Function(probe), String::new(), String::new()));
             walker.wrap(range(value), marked, |walker| walker.as_body(value, walker.hit(probe)));
         });

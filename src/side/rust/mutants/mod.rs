@@ -25,6 +25,7 @@ mod syntax;
 mod tests;
 mod twins;
 mod unknown_macros;
+mod unprobed;
 mod walker;
 
 use crate::side::{Instrumentation, Inventory, Opaque, SourceFile};
@@ -54,6 +55,15 @@ impl Source {
     }
 }
 
+/// What is known of the code around the sources.
+#[derive(Default)]
+pub struct Surroundings {
+    /// The names of the procedural macros that the user's own crates define.
+    pub procedural: Vec<String>,
+    /// Texts that name each function that is called from outside the sources. `None` if any may be, as from Python.
+    pub callers: Option<Vec<String>>,
+}
+
 pub struct Rewritten {
     /// One for each source, with every line where it was. More text may be spliced in, if comments are kept.
     pub texts: Vec<String>,
@@ -78,17 +88,16 @@ impl Rewritten {
 pub struct Rewriter {
     sources: Vec<Source>,
     parsed: Vec<syn::Result<syn::File>>,
-    /// The names of the procedural macros that the user's own crates define.
-    procedural: Vec<String>,
+    surroundings: Surroundings,
     with_mutants: bool,
     withdrawn: blame::Withdrawn,
 }
 
 impl Rewriter {
-    pub fn new(sources: Vec<Source>, procedural: Vec<String>, instrumentation: Instrumentation) -> Self {
+    pub fn new(sources: Vec<Source>, surroundings: Surroundings, instrumentation: Instrumentation) -> Self {
         let parsed = sources.iter().map(|source| syntax::parse(&source.file.text)).collect();
         let with_mutants = instrumentation == Instrumentation::Mutants;
-        Self { sources, parsed, procedural, with_mutants, withdrawn: blame::Withdrawn::default() }
+        Self { sources, parsed, surroundings, with_mutants, withdrawn: blame::Withdrawn::default() }
     }
 
     /// Plants all but what has been withdrawn and, for this once, `withheld`.
@@ -109,6 +118,7 @@ impl Rewriter {
                 }
             });
         }
+        walker.list_unprobed(self.surroundings.callers.as_deref());
         Rewritten { texts, inventory: walker.inventory }
     }
 

@@ -1,11 +1,12 @@
 //! What the rewriter makes of a text, as far as that shows without a compiler.
 
-use super::{Mark, Rewriter, Rewritten, Source};
+use super::{Mark, Rewriter, Rewritten, Source, Surroundings};
 use crate::side::{Instrumentation, SourceFile};
 
 fn rewriter(text: &str, instrumentation: Instrumentation) -> Rewriter {
     let file = SourceFile { path: "lib.rs".into(), text: text.into(), library: None };
-    Rewriter::new(vec![Source { file, module: String::new() }], vec!["generate".into()], instrumentation)
+    let surroundings = Surroundings { procedural: vec!["generate".into()], callers: Some(vec!["f".into()]) };
+    Rewriter::new(vec![Source { file, module: String::new() }], surroundings, instrumentation)
 }
 
 fn probed(text: &str) -> Rewritten {
@@ -84,8 +85,12 @@ fn logic_behind_another_macro_or_from_a_procedural_one_is_a_blind_spot() {
         macro_rules! outer { ($n:expr) => { capped!($n) }; }
         fn f() { g(outer!(a)); }";
     let paired = "macro_rules! pair { ($a:expr => $b:expr) => { ($a, $b) }; } fn f() { g(pair!(a => b + c)); }";
-    let cases =
-        [(wrapped, "capped!"), (paired, "pair!"), ("#[derive(Clone, generate)] struct S; fn f() {}", "generate!")];
+    let cases = [
+        (wrapped, "capped!"),
+        (paired, "pair!"),
+        ("fn f() { json!([generate!(a)]) }", "generate!"),
+        ("#[derive(Clone, generate)] struct S; fn f() {}", "generate!"),
+    ];
     for (text, name) in cases {
         assert_eq!(blind_spots(text, Instrumentation::Mutants), [name]);
     }
@@ -106,4 +111,23 @@ fn withdrawing_anything_renumbers_nothing_and_a_file_that_goes_is_named() {
     let without = rewriter.rewrite(&[Mark::File(0)]);
     assert_eq!(without.texts, [text]);
     assert_eq!(Vec::from_iter(without.inventory.opaque.iter().map(|it| it.file.as_deref())), [Some("lib.rs")]);
+}
+
+#[test]
+fn a_function_without_probes_counts_only_where_it_may_run() {
+    let text = "fn f() { used() } fn used() {} fn unused() {} fn listed() {} const ALL: [fn(); 1] = [listed];
+        impl Drop for S { fn drop(&mut self) {} }";
+    let rewriter = rewriter(text, Instrumentation::Probes);
+    let functions = rewriter.rewrite(&[]).inventory.functions;
+    let without = |name: &str| {
+        let probe = functions.iter().find(|function| function.name == name).unwrap().probe;
+        let inventory = rewriter.rewrite(&[Mark::Function(probe)]).inventory;
+        let users: Vec<_> = inventory.blind_spots.iter().map(|spot| &*functions[spot.function].name).collect();
+        (users, inventory.opaque.len())
+    };
+    assert_eq!(without("used"), (vec!["f"], 0));
+    assert_eq!(without("unused"), (vec![], 0));
+    for name in ["f", "listed", "S::drop"] {
+        assert_eq!(without(name), (vec![], 1), "{name}");
+    }
 }

@@ -11,6 +11,7 @@ use super::generated::Generated;
 use super::initialisers::Treatment;
 use super::marks::Mark;
 use super::syntax::one_line;
+use super::unprobed::Unprobed;
 use super::{RUNTIME, Rewriter, Source};
 use crate::side::{BlindSpot, Function, Inventory, Mutant, Opaque, Unmutated};
 use std::collections::{HashMap, HashSet};
@@ -115,6 +116,9 @@ pub struct Walker<'a> {
     pub generated: &'a Generated,
     pub needed_by_constants: HashSet<String>,
     pub inventory: Inventory,
+    /// The functions that have a probe at their entry, by their indexes, with their bodies.
+    pub bodies: Vec<(usize, Range<usize>)>,
+    pub unprobed: Vec<Unprobed>,
     pub file: usize,
     pub text: &'a str,
     /// The modules, type and functions around the walk.
@@ -147,6 +151,8 @@ impl<'a> Walker<'a> {
             generated,
             needed_by_constants: facts.needed_by_constants(&withdrawn.const_functions),
             inventory: Inventory { files, ..Inventory::default() },
+            bodies: Vec::new(),
+            unprobed: Vec::new(),
             file: 0,
             text: "",
             path: Vec::new(),
@@ -170,7 +176,7 @@ impl<'a> Walker<'a> {
         // Edits at one offset were made from the outside in and back, and the sort keeps that order.
         let mut edits = std::mem::take(&mut self.edits);
         if self.is_file_withdrawn() {
-            self.opaque(format!("{} does not compile with probes", source.file.path));
+            self.opaque(file, format!("{} does not compile with probes", source.file.path));
             edits.clear();
         }
         edits.sort_by_key(|(span, _)| span.start);
@@ -193,15 +199,8 @@ impl<'a> Walker<'a> {
         self.is_file_withdrawn() || self.withdrawn.has(Mark::Function(probe))
     }
 
-    /// Notes the function here if it lacks even the probe at its entry, for then nothing tells whether it runs.
-    pub fn note_if_unprobed(&mut self, probe: u32) {
-        if self.withdrawn.has(Mark::Function(probe)) {
-            self.opaque(format!("`{}` does not compile with probes", self.path.join("::")));
-        }
-    }
-
-    fn opaque(&mut self, reason: String) {
-        self.inventory.opaque.push(Opaque { file: Some(self.sources[self.file].file.path.clone()), reason });
+    pub fn opaque(&mut self, file: usize, reason: String) {
+        self.inventory.opaque.push(Opaque { file: Some(self.sources[file].file.path.clone()), reason });
     }
 
     /// Walks with a changed place, and then restores it.
@@ -255,7 +254,8 @@ impl<'a> Walker<'a> {
     /// Notes logic that the function here uses and that has no mutants or, in a build without mutants, no probes.
     pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
         let spot = BlindSpot { function: self.place.function, kind, name, file, line, last_line: None };
-        let hides_branches = matches!(kind, Unmutated::ConstFunction | Unmutated::Branch);
+        let is_own = !self.sources[file].is_published();
+        let hides_branches = is_own && matches!(kind, Unmutated::ConstFunction | Unmutated::Unprobed);
         if self.place.mutating || !self.with_mutants && hides_branches {
             self.inventory.blind_spots.push(spot);
         }
