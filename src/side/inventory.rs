@@ -57,6 +57,8 @@ pub enum Unmutated {
     ConstFunction,
     /// A Python table that is no longer what its assignment made it, or is too long to make again.
     ChangedTable,
+    /// A Rust function that, in whole or in part, does not compile with probes.
+    Unprobed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
