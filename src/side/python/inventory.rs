@@ -15,6 +15,7 @@ struct Entry {
     module: String,
     path: PathBuf,
     digest: String,
+    library: Option<String>,
     first: u32,
     /// Only for a module in scope.
     inventory: Option<PathBuf>,
@@ -33,7 +34,8 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 impl Ledger {
     /// Adds to `whole`, whose probes and switches are all below the ledger's first number.
-    pub fn extend(&self, whole: &mut Inventory) -> Result<()> {
+    /// The files in `opaque` are absolute.
+    pub fn extend(&self, whole: &mut Inventory, opaque: &[Opaque]) -> Result<()> {
         let mut entries: Vec<Entry> = Vec::new();
         for entry in read::<Vec<Entry>>(&self.file)? {
             // A module that is loaded late has an entry for each text that it has had.
@@ -42,6 +44,12 @@ impl Ledger {
                 Some(earlier) => *earlier = entry,
                 None => entries.push(entry),
             }
+        }
+        for Opaque { file, reason } in opaque {
+            let entry = file.as_ref().and_then(|file| entries.iter().find(|entry| entry.path == Path::new(file)));
+            let file = entry.map(|entry| self.shown(entry));
+            let reason = file.as_ref().map_or_else(|| reason.clone(), |file| format!("in {file}, {reason}"));
+            whole.opaque.push(Opaque { file, reason });
         }
         for entry in entries {
             if let Some(path) = &entry.inventory {
@@ -69,11 +77,11 @@ impl Ledger {
 
     fn append(&self, whole: &mut Inventory, part: Inventory, entry: &Entry) {
         let (file, functions, path) = (whole.files.len(), whole.functions.len(), self.shown(entry));
-        whole.opaque.extend(part.opaque.into_iter().map(|Opaque { reason, .. }| Opaque {
-            file: Some(path.clone()),
-            reason: format!("{path} could not be rewritten ({reason})"),
+        whole.files.extend(part.files.into_iter().map(|source| SourceFile {
+            path: path.clone(),
+            library: entry.library.clone(),
+            ..source
         }));
-        whole.files.extend(part.files.into_iter().map(|source| SourceFile { path: path.clone(), ..source }));
         whole.functions.extend(part.functions.into_iter().map(|function| Function {
             name: format!("{}.{}", entry.module, function.name),
             file,
@@ -93,7 +101,7 @@ impl Ledger {
         }));
         whole.mutants.extend(part.mutants.into_iter().map(|mutant| Mutant {
             function: functions + mutant.function,
-            switch: Some(entry.first + mutant.probe),
+            switch: mutant.switch.map(|switch| entry.first + switch),
             probe: entry.first + mutant.probe,
             ..mutant
         }));

@@ -37,7 +37,8 @@ struct Function {
     /// Each with its kind. Bytes are text with a char for each.
     constants: Vec<(String, String)>,
     patterns: Vec<String>,
-    opaque: Option<String>,
+    /// Their files are absolute.
+    opaque: Vec<Opaque>,
     compiled_name: Option<String>,
 }
 
@@ -117,8 +118,7 @@ impl<'a> Importer<'a> {
             (self.extension.as_ref().map(|built| built.inventory.clone()), function.opaque.clone());
         let inventory = move || {
             let mut whole = compiled.as_ref().map_or_else(|| Ok(Inventory::default()), |inventory| inventory())?;
-            whole.opaque.extend(opaque.clone().map(|reason| Opaque { file: None, reason }));
-            ledger.extend(&mut whole).map(|()| whole)
+            ledger.extend(&mut whole, &opaque).map(|()| whole)
         };
         let mut side = Side {
             language: Language::Python,

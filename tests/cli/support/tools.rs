@@ -15,12 +15,12 @@ pub fn repository() -> &'static Path {
 pub(super) fn search_path() -> OsString {
     let binary = Path::new(env!("CARGO_BIN_EXE_twinfuzz")).parent().map(Path::to_owned);
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let installed = ["venv/bin", "cargo/bin", "conda/bin", "conda/lib/dotnet"];
+    let installed = ["venv/bin", "cargo/bin", "conda/bin", "conda/lib/dotnet", "python3.14/bin"];
     let installed = installed.map(|folder| repository().join(".tools").join(folder));
     std::env::join_paths(binary.into_iter().chain(std::env::split_paths(&inherited)).chain(installed)).unwrap()
 }
 
-/// The program `name`, such as `lean`, `dotnet`, `z3`, `cargo-fuzz` or `chromium`.
+/// The program `name`, such as `lean`, `dotnet`, `z3`, `python3.14`, `cargo-fuzz` or `chromium`.
 pub fn tool(name: &str) -> Option<PathBuf> {
     let found = std::env::split_paths(&search_path()).map(|folder| folder.join(name)).find(|path| path.is_file());
     found.or_else(|| missing(name))

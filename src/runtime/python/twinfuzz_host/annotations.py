@@ -12,6 +12,9 @@ from typing import Any, NamedTuple, TypeVar, Union
 
 from .survey import dotted
 
+if sys.version_info >= (3, 14):
+    import annotationlib
+
 NoneType = type(None)
 # Wrappers that stand for their first argument.
 QUALIFIERS = {"Final", "Required", "NotRequired", "ReadOnly", "ClassVar"}
@@ -70,10 +73,29 @@ def namespace_of(holder: Any, owner: type | None = None, variables: dict[Any, Hi
     return Namespace(names, inner, variables or {})
 
 
-def own_annotations(holder: type) -> dict[str, Any]:
-    if sys.version_info >= (3, 10):
-        return inspect.get_annotations(holder)
-    return dict(vars(holder).get("__annotations__", {}))
+def own_annotations(holder: Any) -> dict[str, Any]:
+    """Those of a function, or of a class without its bases'."""
+    try:
+        if not isinstance(holder, type):
+            return dict(getattr(holder, "__annotations__", {}))
+        if sys.version_info >= (3, 10):
+            return inspect.get_annotations(holder)
+        return dict(vars(holder).get("__annotations__", {}))
+    except Exception:
+        # Python 3.14 evaluates annotations when they are first read, all at once. As text they can fail one by one.
+        if sys.version_info >= (3, 14):
+            return annotationlib.get_annotations(holder, format=annotationlib.Format.STRING)
+        raise
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    """`inspect.signature`, with the annotations as text if they cannot all be evaluated."""
+    try:
+        return inspect.signature(function)
+    except Exception:
+        if sys.version_info >= (3, 14):
+            return inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+        raise
 
 
 class Unions(ast.NodeTransformer):

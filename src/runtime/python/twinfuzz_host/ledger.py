@@ -49,6 +49,7 @@ class Ledger:
             "module": unit.module,
             "path": unit.path,
             "digest": unit.digest,
+            "library": self.world.scope.library_of(unit.module, unit.path),
             "first": first,
             "end": first + form.counters + form.mutants,
             "mutants": mutants,

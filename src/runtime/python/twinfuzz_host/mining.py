@@ -1,8 +1,9 @@
-"""Walks from a function to what it names, nearest first, for constants, patterns and compiled code."""
+"""Walks from a function to what it names, nearest first, for constants and patterns."""
 
 from __future__ import annotations
 
 import contextlib
+import dis
 import enum
 import functools
 import itertools
@@ -13,8 +14,6 @@ from collections import deque
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
-from .formats import lineage
-from .origins import INFRASTRUCTURE, Origin, is_under, location_of, origin_of
 from .patterns import translate
 from .remade import Default
 from .world import World, codes_by_place, place_of
@@ -25,25 +24,19 @@ MAX_TABLE = 512
 MAX_LENGTH = 256
 # A longer text of distinct characters is a set of them.
 MIN_ALPHABET = 3
-# Classes whose instances run machine code that is in no module.
-BRIDGES = {
-    "ctypes.CDLL",
-    "ctypes.LibraryLoader",
-    "_ctypes.CFuncPtr",
-    "cffi.FFI",
-    "_cffi_backend.Lib",
-    "numba.Dispatcher",
-}
+
+
+def literals_of(code: CodeType) -> list[Any]:
+    """Since Python 3.14, small integers are in the instructions and not among the constants."""
+    instructions = dis.get_instructions(code) if "LOAD_SMALL_INT" in dis.opmap else ()
+    return [*code.co_consts, *(step.argval for step in instructions if step.opname == "LOAD_SMALL_INT")]
 
 
 class Mine:
     def __init__(self, world: World, *starts: object) -> None:
-        self.world = world
         self.units = {unit.module: world.form(unit) for unit in world.all_units()}
         self.constants: dict[tuple[str, str], None] = {}
         self.patterns: dict[str, None] = {}
-        # The modules through which it reaches compiled code.
-        self.compiled: set[str] = set()
         self.originals = functools.cache(codes_by_place)
         self.seen: dict[int, object] = {}
         self.waiting = deque(starts)
@@ -78,8 +71,6 @@ class Mine:
 
     def visit(self, value: Any) -> None:
         kind = type(value)
-        bridges = BRIDGES.intersection(lineage(value if issubclass(kind, type) else kind))
-        self.compiled.update(bridge.partition(".")[0].strip("_") for bridge in bridges)
         if kind in (int, float, str, bytes):
             self.keep(value)
             if kind is str and len(set(value)) == len(value) >= MIN_ALPHABET and not value.isalpha():
@@ -92,7 +83,7 @@ class Mine:
             self.waiting += itertools.islice(value, MAX_TABLE)
         elif kind is Default:
             self.waiting.append(value.real)
-        elif kind is range:
+        elif kind in (range, slice):
             self.waiting += (value.start, value.stop)
         elif kind is FunctionType:
             self.visit_function(value)
@@ -105,7 +96,6 @@ class Mine:
         elif kind.__module__ in ("decimal", "datetime", "fractions"):
             self.waiting.append(str(value))
         elif issubclass(kind, type):
-            self.note_compiled(value.__module__)
             for base in value.__mro__:
                 if base.__module__ in self.units:
                     self.waiting += (
@@ -114,15 +104,7 @@ class Mine:
         elif kind.__module__ in self.units:
             self.waiting += (kind, *getattr(value, "__dict__", {}).values())
         elif callable(value):
-            self.note_compiled(getattr(value, "__module__", None) or kind.__module__)
             self.waiting.append(getattr(value, "__wrapped__", None))
-
-    def note_compiled(self, module: object) -> None:
-        path = location_of(sys.modules.get(module)) if isinstance(module, str) else None
-        if isinstance(module, str) and path and path.endswith(".so") and not is_under(module, INFRASTRUCTURE):
-            is_built = self.world.extension and path == self.world.extension["library"]
-            if origin_of(path) is not Origin.STANDARD and not is_built and self.world.scope.includes(module, path):
-                self.compiled.add(module)
 
     def visit_function(self, function: FunctionType) -> None:
         self.waiting.append(getattr(function, "__wrapped__", None))
@@ -138,7 +120,7 @@ class Mine:
         for code in codes:
             names.update(dict.fromkeys(code.co_names))
             codes += (constant for constant in code.co_consts if type(constant) is CodeType)
-            literals += code.co_consts
+            literals += literals_of(code)
         for literal in literals:
             if type(literal) in (str, bytes) and literal in unit.patterns:
                 self.keep_pattern(literal, 0)
@@ -151,7 +133,6 @@ class Mine:
         for holder in holders:
             for value in (holder[name] for name in ("", *names) if name in holder):
                 if isinstance(value, ModuleType):
-                    self.note_compiled(value.__name__)
                     holders += [vars(value)] * all(vars(value) is not other for other in holders)
                 else:
                     self.waiting.append(value)

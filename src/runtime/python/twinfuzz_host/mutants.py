@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from . import survey
 from .sites import at, changed
+from .source import Source, Span
 from .survey import Definition, dotted
 
 SYMBOLS: dict[type, str] = {
@@ -51,7 +51,6 @@ RESULTS = {
 # What lies between two operands: brackets, spaces and comments around one operator.
 OPERATOR = re.compile(rb"(?:[\s()\\]|#.*)*(not\s+in|is\s+not\b|and|or|in|is|[-+*/%&|^<>=!]+)")
 ALPHABET_SIZES = range(10, 257)
-Span = tuple[int, int]
 
 
 class Change(NamedTuple):
@@ -64,10 +63,9 @@ class Change(NamedTuple):
     label: ast.AST | None = None
 
 
-class Operators:
+class Operators(Source):
     def __init__(self, tree: ast.Module, text: str) -> None:
-        self.source = text.encode()
-        self.line_starts = [0, 0, *accumulate(len(line) + 1 for line in self.source.split(b"\n"))]
+        super().__init__(text)
         self.constants = survey.named_constants(tree)
         self.patterns = set(survey.regex_literals(tree))
         self.modules = {
@@ -77,20 +75,6 @@ class Operators:
             for alias in node.names
             if alias.name.islower() and alias.name not in ("re", "os", "logging", "string", "decimal", "datetime")
         }
-
-    def span(self, node: Any) -> Span:
-        return self.line_starts[node.lineno] + node.col_offset, self.line_starts[node.end_lineno] + node.end_col_offset
-
-    def text(self, node: ast.AST) -> str:
-        start, end = self.span(node)
-        return self.source[start:end].decode(errors="replace")
-
-    def is_placed_truly(self, node: ast.expr) -> bool:
-        """Before Python 3.12, the positions of expressions in an f-string can be wrong."""
-        try:
-            return ast.dump(ast.parse(f"({self.text(node)})", mode="eval").body) == ast.dump(node)
-        except (SyntaxError, ValueError, IndexError):
-            return False
 
     def operator_after(self, left: ast.AST) -> Span:
         found = OPERATOR.match(self.source, self.span(left)[1])
@@ -119,8 +103,8 @@ class Operators:
             yield Change("drop-negation", (start, start + (3 if isinstance(node.op, ast.Not) else 1)), "", node.operand)
         elif isinstance(node, ast.Call):
             yield from self.of_call(node)
-        elif isinstance(node, ast.JoinedStr) and any(isinstance(part, ast.Constant) for part in node.values):
-            yield self.extended("text", node, ast.Add(), "X")
+        elif survey.is_interpolated(node):
+            yield from self.of_interpolated(node)
         elif isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
             yield from self.of_name(node, local_names)
 
@@ -176,6 +160,16 @@ class Operators:
         return Change(
             name, self.span(node), replacement, at(node, ast.BinOp(node, operator, at(node, ast.Constant(value))))
         )
+
+    def of_interpolated(self, node: Any) -> Iterator[Change]:
+        if not any(isinstance(part, ast.Constant) for part in node.values):
+            return
+        if isinstance(node, ast.JoinedStr):
+            yield self.extended("text", node, ast.Add(), "X")
+        else:
+            # Only a template can be added to a template.
+            longer = changed(node, values=[*node.values, at(node, ast.Constant("X"))])
+            yield Change("text", self.span(node), f"({self.text(node)} + t'X')", longer)
 
     def of_name(self, node: ast.expr, local_names: set[str]) -> Iterator[Change]:
         name = dotted(node)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from enum import Enum
+from importlib.machinery import EXTENSION_SUFFIXES
 
 STANDARD_FOLDER = os.path.join(os.path.realpath(os.path.dirname(os.__file__)), "")
 LIBRARY_FOLDERS = ("/site-packages/", "/dist-packages/")
+COMPILED = tuple(EXTENSION_SUFFIXES)
 
 # The standard modules whose branches depend on their input, and so guide the search.
 STANDARD_ALGORITHMS = (
@@ -38,6 +41,10 @@ def origin_of(path: str) -> Origin:
     return Origin.STANDARD if real.startswith(STANDARD_FOLDER) else Origin.USER
 
 
+def package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
 def is_under(module: str, packages: list[str]) -> bool:
     return any(module == package or module.startswith(package + ".") for package in packages)
 
@@ -55,15 +62,34 @@ def location_of(module: object) -> str | None:
 class Scope:
     """Which modules one side rewrites, and which of those it answers for."""
 
-    def __init__(self, named: list[str] | None) -> None:
-        self.narrowed = named is not None
-        self.named = list(named or ())
+    def __init__(self, given: list[str] | None, direct: list[str]) -> None:
+        # What the manifest names. With `None`, the libraries in `direct` are in scope.
+        self.given = given
+        # Those, and the modules that hold the target.
+        self.named = list(given or ())
+        # The packages that hold the target.
+        self.holders: set[str] = set()
+        # The packages that the user's own code uses.
+        self.direct = set(direct)
+
+    def add_holder(self, module: str) -> None:
+        self.named.append(module)
+        self.holders.add(package_of(module))
+        self.direct.add(package_of(module))
+
+    def named_standard(self) -> list[str]:
+        """Those of `named` that the user's own modules do not account for."""
+        places = ((name, location_of(sys.modules.get(name))) for name in self.named)
+        return [name for name, path in places if path is None or origin_of(path) is Origin.STANDARD]
 
     def includes(self, module: str, path: str) -> bool:
         origin = origin_of(path)
         if origin is Origin.USER or is_under(module, self.named):
             return True
-        return origin is Origin.LIBRARY and not self.narrowed and not is_under(module, INFRASTRUCTURE)
+        if origin is Origin.STANDARD or self.given is not None or is_under(module, INFRASTRUCTURE):
+            return False
+        # A library may keep a part of itself beside it, as `yaml` does `_yaml`.
+        return bool({package_of(module), package_of(module).lstrip("_")} & self.direct)
 
     def rewrites(self, module: str, path: str) -> bool:
         if self.includes(module, path):
@@ -71,3 +97,9 @@ class Scope:
         if origin_of(path) is Origin.STANDARD:
             return is_under(module, STANDARD_ALGORITHMS)
         return not is_under(module, INFRASTRUCTURE)
+
+    def library_of(self, module: str, path: str) -> str | None:
+        """As `scope` names it. `None` for the user's own code, and for the library that holds the target."""
+        if origin_of(path) is Origin.USER or package_of(module) in self.holders:
+            return None
+        return next((name for name in self.given or () if is_under(module, [name])), package_of(module))

@@ -14,16 +14,38 @@ from .annotations import Hint, Namespace
 from .errors import Refusal, printable, shown
 from .ledger import Ledger
 from .mining import Mine
-from .origins import Origin, origin_of
+from .opacity import Opacity
+from .origins import Origin, origin_of, package_of
+from .reach import Reach
 from .recording import Converter, identity
 from .results import valued_members
 from .shapes import Shapes
 from .signature import Signature
-from .target import Target
+from .target import Found, Target
 from .units import FOLDER, write_whole
 
 # Where `[inputs] type` finds a name that the side's module lacks.
 TYPE_MODULES = ("uuid", "pathlib", "ipaddress", "fractions", "decimal", "datetime", "typing")
+
+
+def classes_around(found: Found, signature: Signature) -> list[object]:
+    """A function's own class, and what builds its arguments."""
+    return [found.owner, *(builder for _, _, builder in signature.shapes.steps)]
+
+
+def find_direct_libraries(target: Target, functions: list[str]) -> None:
+    """Loads the user's modules that the functions import late, and notes whose code the user's own names."""
+    starts: list[object] = []
+    for name in functions:
+        with contextlib.suppress(Refusal):
+            found = target.find(name)
+            starts += [found.function, *classes_around(found, Signature(found, name))]
+    reach = Reach(starts, lambda _, path: origin_of(path) is Origin.USER, imports=True)
+    for value in reach.named:
+        # A library may only pass on another's function. A proxy may raise on any access.
+        with contextlib.suppress(Exception):
+            target.world.scope.direct.add(package_of(value.__module__))
+    target.world.adopt_libraries()
 
 
 def describe_function(target: Target, name: str) -> dict[str, Any]:
@@ -33,8 +55,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
     except Refusal as refusal:
         return {"Err": printable(str(refusal))}
     mine = Mine(target.world, found.function, found.owner)
-    compiled = ", ".join(f"`{module}`" for module in sorted(mine.compiled))
-    opaque = f"it runs compiled code through {compiled}; for a pyo3 module, give the source with `crate`"
+    opaque = Opacity(target.world, found.function, classes_around(found, signature)).find()
     members = [
         {"name": name, "text": printable(value)} if isinstance(value, str) else {"name": name, "int": str(value)}
         for name, value in valued_members(found.function)
@@ -44,7 +65,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
             "signature": json.dumps({**signature.description, "members": members}),
             "constants": list(mine.constants),
             "patterns": list(mine.patterns),
-            "opaque": opaque if compiled else None,
+            "opaque": [{"file": file, "reason": printable(reason)} for file, reason in opaque],
             "compiled_name": None
             if hasattr(found.function, "__code__")
             else getattr(found.function, "__qualname__", None),
@@ -59,6 +80,7 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
         with contextlib.suppress(Refusal):
             found.append(target.find(name).function)
     target.complete(found)
+    find_direct_libraries(target, functions)
     described = [describe_function(target, name) for name in functions]
 
     world = target.world
@@ -69,6 +91,7 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
         for unit in units
         if origin_of(unit.path) is not Origin.USER and world.scope.includes(unit.module, unit.path)
     }
+    spec = {**spec, "direct": sorted(world.scope.direct), "files": target.imported_files()}
     key = repr((sys.version, sys.flags.optimize, spec, functions, [(unit.path, unit.digest) for unit in units]))
     stem = os.path.join(FOLDER, hashlib.sha256(key.encode()).hexdigest()[:32])
     write_whole(f"{stem}.side", json.dumps(spec).encode())

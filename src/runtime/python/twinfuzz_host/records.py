@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple, Optional
 
-from .annotations import Hint, Unreadable, bound_variables, namespace_of, own_annotations, resolve
+from .annotations import Hint, Unreadable, bound_variables, namespace_of, own_annotations, resolve, signature_of
 from .formats import lineage
 from .origins import INFRASTRUCTURE, Origin, is_under, origin_of
 
@@ -70,7 +70,7 @@ def recipe_for(hint: Hint) -> Recipe:
     constructor = next((found for found in (kind.__init__, kind.__new__) if isinstance(found, FunctionType)), None)
     if getattr(kind, "_is_protocol", False) or (not constructor and not getattr(kind, "__text_signature__", None)):
         return bare_class(hint, attributes)
-    signature = inspect.signature(kind)
+    signature = signature_of(kind)
     parameters = [parameter for parameter in signature.parameters.values() if parameter.kind not in VARIADIC]
     is_generated = any(hasattr(kind, mark) for mark in ("__dataclass_fields__", "__attrs_attrs__", "_fields"))
 

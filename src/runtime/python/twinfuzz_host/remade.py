@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import array
+import contextlib
 import dataclasses
 import functools
+import inspect
 import re
 import sys
 from collections import deque
@@ -16,6 +18,7 @@ from typing import Any
 import twinfuzz_native
 
 from .origins import Origin, location_of, origin_of
+from .snapshot import Snapshot
 
 FLAT = (str, bytes, bytearray, int, float, set, frozenset, range, re.Pattern)
 TABLES = (str, bytes, bytearray, list, tuple, set, frozenset, range, deque, Mapping, array.array, re.Pattern)
@@ -77,6 +80,21 @@ def is_same(first: Any, second: Any) -> bool:
     return True
 
 
+def own_decimal_context() -> Any:
+    """Code that fills a table may set the precision as it was on import."""
+    decimal = sys.modules.get("_decimal")
+    return decimal.localcontext() if decimal else contextlib.nullcontext()
+
+
+class Rehearsal(Enum):
+    """What came of making a table again."""
+
+    SAME = "same"
+    DIFFERENT = "different"
+    # It changes, or may change, more than the table.
+    UNSAFE = "unsafe"
+
+
 class Table:
     """`enter` and `give_up` each hit a probe. Without `make`, the first already stands for a gap."""
 
@@ -90,20 +108,32 @@ class Table:
         """Each mutant has a process of its own, so it is made once. The real value stays if that is the same."""
         self.enter()
         make, self.make = self.make, None
-        if make and twinfuzz_native.unobserved(self.is_made_by, (make,)):
-            made = make()
+        if make is None:
+            return self.value
+        rehearsal = twinfuzz_native.unobserved(self.rehearse, (make,))
+        if rehearsal is Rehearsal.SAME:
+            with own_decimal_context():
+                made = make()
             if not twinfuzz_native.unobserved(is_same, (made, self.real)):
                 self.value = made
-        elif make and self.is_data():
+        elif rehearsal is Rehearsal.UNSAFE or self.is_data():
             self.give_up()
         return self.value
 
-    def is_made_by(self, make: Callable[[], Any]) -> bool:
+    def rehearse(self, make: Callable[[], Any]) -> Rehearsal:
+        """Makes it without mutants, and undoes whatever else that does."""
+        snapshot = Snapshot(make)
+        if not snapshot.is_complete:
+            return Rehearsal.UNSAFE
         try:
-            is_short = not isinstance(self.real, Sized) or len(self.real) <= MOST_ENTRIES
-            return is_short and is_same(make(), self.real)
+            with own_decimal_context():
+                is_short = not isinstance(self.real, Sized) or len(self.real) <= MOST_ENTRIES
+                is_alike = is_short and is_same(make(), self.real)
         except Exception:
-            return False
+            is_alike = False
+        if snapshot.restore():
+            return Rehearsal.UNSAFE
+        return Rehearsal.SAME if is_alike else Rehearsal.DIFFERENT
 
     def is_data(self) -> bool:
         """An object may have state, and the functions and classes in a registry have mutants of their own."""
@@ -119,6 +149,34 @@ class Default:
 
     def __repr__(self) -> str:
         return repr(self.real)
+
+    def value(self) -> Any:
+        """The real one, unless a mutant changes it. What it was computed from may have changed since."""
+        try:
+            made = self.make()
+        except Exception:
+            if twinfuzz_native.unobserved(self.is_unchanged, ()):
+                raise
+            return self.real
+        if made is self.real or is_same(made, self.real) or not twinfuzz_native.unobserved(self.is_unchanged, ()):
+            return self.real
+        return made
+
+    def is_unchanged(self) -> bool:
+        with contextlib.suppress(Exception):
+            return is_same(self.make(), self.real)
+        return False
+
+
+def hide_defaults() -> None:
+    """Makes `inspect` show the real defaults, since a decorator may compute with them."""
+    shown: Any = inspect.Parameter.default
+
+    def default(parameter: inspect.Parameter) -> Any:
+        value = shown.fget(parameter)
+        return value.real if type(value) is Default else value
+
+    inspect.Parameter.default = property(default)  # type: ignore[method-assign, assignment]
 
 
 class Remaker:
@@ -150,7 +208,7 @@ class Remaker:
     def given(self, argument: Any) -> Any:
         if type(argument) is not Default:
             return argument
-        return argument.make() if self.is_for_port else argument.real
+        return argument.value() if self.is_for_port else argument.real
 
 
 REMAKER = Remaker()

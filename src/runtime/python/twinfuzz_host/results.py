@@ -204,7 +204,7 @@ class Results:
         members: set[type] = set()
         seen: list[Any] = []
         namespace = namespace_of(self.function)
-        waiting = [Hint(hint, namespace) for hint in getattr(self.function, "__annotations__", {}).values()]
+        waiting = [Hint(hint, namespace) for hint in own_annotations(self.function).values()]
         while waiting:
             with contextlib.suppress(Unreadable):
                 options = [option for option in alternatives(waiting.pop()) if option.annotation is not type(None)]
@@ -223,4 +223,4 @@ def inner_hints(kind: object) -> list[Hint]:
     bases = [base for base in kind.__mro__ if not is_foreign(base)]
     hints = [Hint(hint, namespace_of(base)) for base in bases for hint in own_annotations(base).values()]
     constructors = [vars(base)["__init__"] for base in bases if isinstance(vars(base).get("__init__"), FunctionType)]
-    return hints + [Hint(hint, namespace_of(kind)) for init in constructors for hint in init.__annotations__.values()]
+    return hints + [Hint(hint, namespace_of(kind)) for init in constructors for hint in own_annotations(init).values()]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from . import sites, survey, tables
+from .impossible import impossible_nodes
 from .mutants import Change
 from .rewrite_expressions import ExpressionRewriter, Mode, may_round
 from .sites import Kind, at, changed, invoke
@@ -20,12 +21,23 @@ JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
 class Rewriter(ExpressionRewriter):
+    # The pieces that must stay as the user wrote them, by the ids of their nodes. See `piece`.
+    left_alone: frozenset[int] = frozenset()
+    unfinished_piece: int | None = None
+
+    def modules(self, tree: ast.Module) -> list[ast.Module]:
+        """All that must be compiled for `tree`. The first stands in for it."""
+        return [self.rewrite(tree)]
+
     def rewrite(self, tree: ast.Module) -> ast.Module:
         self.functions: list[dict[str, Any]] = []
         self.definitions: dict[int, Any] = {}
         self.names: list[str] = []
         self.namesakes: Counter[str] = Counter()
         self.first_bindings: set[int] = set()
+        self.pieces: dict[int, ast.AST] = {}
+        self.asserted = survey.asserted(tree)
+        self.impossible = set(map(id, impossible_nodes(tree)))
         result: ast.Module = self.visit(tree, Mode.OUTSIDE)
         return result
 
@@ -35,10 +47,23 @@ class Rewriter(ExpressionRewriter):
         # A nested definition is the same in both bodies: a closure made in one call may run in another.
         if id(node) not in self.definitions:
             self.names.append(node.name)
-            rewritten = self.visit(node, Mode.OUTSIDE) if isinstance(node, ast.ClassDef) else self.definition(node)
-            self.definitions[id(node)] = rewritten
+            if isinstance(node, ast.ClassDef):
+                self.definitions[id(node)] = self.visit(node, Mode.OUTSIDE)
+            else:
+                self.definitions[id(node)] = self.piece(node, lambda: self.definition(node))
             self.names.pop()
         return self.definitions[id(node)]
+
+    def piece(self, node: ast.AST, rewrite: Callable[[], Any]) -> Any:
+        """Rewrites a function, lambda or table. One that is in no other can be compiled, or given up, by itself."""
+        if id(node) in self.left_alone:
+            return node
+        if self.unfinished_piece is not None:
+            return rewrite()
+        self.unfinished_piece = id(node)
+        self.pieces[id(node)] = rewrite()
+        self.unfinished_piece = None
+        return self.pieces[id(node)]
 
     @contextmanager
     def entering(self, node: Definition | ast.Lambda) -> Iterator[Mode]:
@@ -74,14 +99,19 @@ class Rewriter(ExpressionRewriter):
 
     def lambda_(self, node: ast.Lambda) -> ast.expr:
         if id(node) not in self.definitions:
-            arguments = self.visit(node.args, Mode.OUTSIDE)
-            with self.entering(node) as mode:
-                entry = sites.choose(node, Kind.BLOCK, self.counter(node, "entry"))
-                fast = self.expression(node.body, Mode.FAST)
-                body = at(node.body, ast.IfExp(entry, self.expression(node.body, mode), fast))
-            self.definitions[id(node)] = changed(node, args=arguments, body=body)
+            self.definitions[id(node)] = self.piece(node, lambda: self.both_bodies_of_lambda(node))
         result: ast.expr = self.definitions[id(node)]
         return result
+
+    def both_bodies_of_lambda(self, node: ast.Lambda) -> ast.expr:
+        arguments = self.visit(node.args, Mode.OUTSIDE)
+        if self.function >= 0:
+            self.list_operand(self.counter(node, "entry"), node.body, node.body)
+        with self.entering(node) as mode:
+            entry = sites.choose(node, Kind.BLOCK, self.counter(node, "entry"))
+            fast = self.expression(node.body, Mode.FAST)
+            body = at(node.body, ast.IfExp(entry, self.expression(node.body, mode), fast))
+        return changed(node, args=arguments, body=body)
 
     def definition(self, node: Definition) -> ast.stmt:
         if survey.is_compiled(node):
@@ -99,8 +129,17 @@ class Rewriter(ExpressionRewriter):
             if mode == Mode.MUTABLE:
                 for change in self.body_changes(node, body):
                     slow.insert(0, at(body[0], ast.If(self.switch(body[0], change, change.node), [change.node], [])))
+            for callback in survey.callbacks(node, self.messages):
+                self.list_callback(callback)
         both = at(body[0], ast.If(sites.choose(body[0], Kind.BLOCK, entry), slow, fast))
         return changed(header, body=[*docstring, *declarations, both])
+
+    def list_callback(self, node: Definition) -> None:
+        """Makes it a gap of the function around it, if the code that it is handed to never calls it."""
+        # One without a body has no probe.
+        if (id(node), "entry") in self.counters:
+            line = changed(node, end_lineno=node.lineno, end_col_offset=None)
+            self.list_operand(self.counter(node, "entry"), line, line)
 
     def block(self, body: list[ast.stmt], mode: Mode, ending: type | None) -> list[ast.stmt]:
         """Statements that a branch leads to."""
@@ -111,17 +150,29 @@ class Rewriter(ExpressionRewriter):
         """`probe` has just been hit. `ending` is the jump that would be needless at the end of these statements."""
         result: list[ast.stmt] = []
         first_line = body[0].lineno
-        for node in body:
+        is_impossible = self.is_impossible(body)
+        for position, node in enumerate(body):
             if mode >= Mode.TRACED:
                 if probe is None:
                     probe, first_line = self.counter(node, "sequel"), node.lineno
                     result.append(counted(node, Kind.SEQUEL, probe))
+                    is_impossible = is_impossible or self.is_impossible(body[position:])
                 is_compound = hasattr(node, "body") or hasattr(node, "cases")
-                self.list_block(probe, first_line, end_of_head(node) if is_compound else node.end_lineno)
+                if not is_impossible:
+                    self.list_block(probe, first_line, end_of_head(node) if is_compound else node.end_lineno)
                 if is_compound or isinstance(node, JUMPS):
                     probe = None
             result.append(self.statement(node, self.mode_for(node, mode), ending if node is body[-1] else None))
         return result
+
+    def is_impossible(self, body: list[ast.stmt]) -> bool:
+        """Whether all that these statements do is to say that they cannot be reached."""
+        for node in body:
+            if id(node) in self.impossible:
+                return True
+            if id(node) not in self.messages:
+                break
+        return False
 
     def statement(self, node: Any, mode: Mode, ending: type | None) -> ast.stmt:
         self.context = node
@@ -189,7 +240,8 @@ class Rewriter(ExpressionRewriter):
         cases = []
         for case in node.cases:
             guard = case.guard and self.branch(case.guard, self.condition(case.guard, mode), mode)
-            does_nothing = case is node.cases[-1] and all(map(survey.has_no_effect, case.body))
+            is_idle = all(map(survey.has_no_effect, case.body)) or self.is_impossible(case.body)
+            does_nothing = case is node.cases[-1] and is_idle
             # Forcing a guard false disables its arm already.
             if mode == Mode.MUTABLE and self.operators and not guard and not does_nothing:
                 on = self.switch(case.pattern, self.operators.of_arm(case.pattern), case.pattern)

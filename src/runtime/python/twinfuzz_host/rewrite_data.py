@@ -27,7 +27,8 @@ def parsed(code: str, where: ast.AST) -> Any:
 
 class DataRewriter(Rewriter):
     def __init__(self, tree: ast.Module, text: str, messages: dict[int, ast.AST]) -> None:
-        super().__init__(Operators(tree, text), messages)
+        operators = Operators(tree, text)
+        super().__init__(operators, messages, operators)
         self.tables = list(tables.tables_of(tree))
         self.imported = tables.imported_names(tree)
         self.table_names = {table.path[-1] for table in self.tables}
@@ -37,6 +38,9 @@ class DataRewriter(Rewriter):
         # The name, the lambda to fill, the value and the local names of each.
         self.defaults: list[tuple[str, ast.Lambda, ast.expr, set[str]]] = []
         self.in_table = False
+
+    def modules(self, tree: ast.Module) -> list[ast.Module]:
+        return [self.rewrite(tree), self.rewrite_tables()]
 
     def rewrite(self, tree: ast.Module) -> ast.Module:
         result = super().rewrite(tree)
@@ -111,9 +115,9 @@ class DataRewriter(Rewriter):
         return ast.Module([line for both in zip(self.tables, makers) for line in self.listing(*both)], [])
 
     def maker_of(self, table: tables.Table) -> ast.FunctionDef:
-        where, owner = table.value, ".".join(table.path[:-1])
+        where, owner = table.value, table.path[:-1]
         maker: ast.FunctionDef = parsed(f"def __twinfuzz_make(): return {table.path[-1]}", where)
-        captured = [parsed(f"{name} = {owner}.{name}", where) for name in table.class_names]
+        captured = [parsed(f"{name} = {tables.reference_to([*owner, name])}", where) for name in table.class_names]
         maker.body = (
             [*captured, *table.statements, *maker.body]
             if table.statements
@@ -125,16 +129,18 @@ class DataRewriter(Rewriter):
     def listing(self, table: tables.Table, maker: ast.FunctionDef) -> list[ast.stmt]:
         name, where = ".".join(table.path), table.value
         entering, giving_up = (self.counter(maker, role) for role in ("read", "changed"))
-        call = parsed(f"{LIST_TABLE}(lambda: {name}, None, lambda: None, lambda: None)", where)
+        obstacle = table.obstacle or ("LargeTable" if id(table.statement) in self.left_alone else None)
+        reference = tables.reference_to(table.path)
+        call = parsed(f"{LIST_TABLE}(lambda: {reference}, None, lambda: None, lambda: None)", where)
         for holder, probe in zip(call.value.args[2:], (entering, giving_up)):
             holder.body = sites.count(where, Kind.SEQUEL, probe)
-        function = self.list_function(f"{name}=", entering if table.obstacle else giving_up)
-        kind = table.obstacle or "ChangedTable"
+        function = self.list_function(f"{name}=", entering if obstacle else giving_up)
+        kind = obstacle or "ChangedTable"
         self.blind_spots.append({"function": function, "kind": kind, "name": name, "file": 0, "line": where.lineno})
-        if table.obstacle:
+        if obstacle:
             return [call]
         self.names = list(table.path)
-        made = Rewriter.definition(self, maker)
+        made = self.piece(table.statement, lambda: Rewriter.definition(self, maker))
         self.functions[function + 1].update(probe=entering, is_table=True)
         call.value.args[1] = parsed(maker.name, where).value
         return [made, call]

@@ -11,6 +11,7 @@ from . import sites
 from .mutants import Change, Operators, is_negative_literal
 from .rounding import TRACKED_NAMES
 from .sites import Kind, Node, at, changed, invoke
+from .source import Source
 from .tracing import WATCHED_NAMES
 
 UNTOUCHED_FIELDS = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
@@ -29,17 +30,24 @@ class Mode(IntEnum):
 
 
 class ExpressionRewriter:
-    def __init__(self, operators: Operators | None, messages: Iterable[int]) -> None:
+    def __init__(self, operators: Operators | None, messages: Iterable[int], source: Source | None = None) -> None:
         self.operators = operators
         self.messages = set(messages)
+        # Without it, no operands are listed.
+        self.source = source
+        self.asserted: set[int] = set()
+        self.impossible: set[int] = set()
         self.counters: dict[tuple[int, str], int] = {}
-        self.blocks: dict[int, dict[str, int]] = {}
+        self.blocks: dict[int, dict[str, Any]] = {}
+        self.operands: dict[int, dict[str, Any]] = {}
         self.mutants: list[dict[str, Any]] = []
         # What is being rewritten.
         self.function = -1
         self.local_names: set[str] = set()
         self.context: ast.AST = ast.Pass()
         self.boundary: ast.AST | None = None
+        # The f-string around it, if that hides where its parts are.
+        self.misplaced_in: ast.AST | None = None
 
     def counter(self, node: ast.AST, role: str) -> int:
         return self.counters.setdefault((id(node), role), len(self.counters))
@@ -47,6 +55,19 @@ class ExpressionRewriter:
     def list_block(self, number: int, first_line: int, last_line: int | None) -> None:
         lines = {"first_line": first_line, "last_line": last_line or first_line}
         self.blocks[number] = {"function": self.function, "probe": number, **lines}
+
+    def list_operand(self, number: int, first: Any, last: Any) -> None:
+        """Lists the code from `first` to `last` as a part of a statement that can be skipped."""
+        if not self.source or id(last) in self.messages or id(last) in self.asserted or not self.is_observed():
+            return
+        if self.misplaced_in:
+            first = last = self.misplaced_in
+        lines = {"first_line": first.lineno, "last_line": last.end_lineno}
+        span = {"start": self.source.span(first)[0], "end": self.source.span(last)[1]}
+        self.operands[number] = {"function": self.function, "probe": number, **lines, "operand": span}
+
+    def is_observed(self) -> bool:
+        raise NotImplementedError
 
     def switch(self, where: ast.AST, change: Change, context: ast.AST) -> ast.expr:
         """Lists a mutant, and gives the test of whether it is on."""
@@ -124,13 +145,19 @@ class ExpressionRewriter:
             return rewritten
         return at(node, ast.BoolOp(ast.Or(), [sites.count(node, kind, self.counter(node, "branch")), rewritten]))
 
+    def operand(self, node: ast.expr, rewritten: ast.expr, mode: Mode, first: ast.expr | None = None) -> ast.expr:
+        """A branch that some input must take. It is shown from `first` on."""
+        if mode == Mode.FAST:
+            self.list_operand(self.counter(node, "branch"), first or node, node)
+        return self.branch(node, rewritten, mode, Kind.BLOCK)
+
     def unmutated(self, node: ast.expr, mode: Mode, tested: bool) -> ast.expr:
         if isinstance(node, ast.Constant) or is_negative_literal(node):
             return node
         if isinstance(node, ast.BoolOp):
             last = node.values[-1]
             values = [self.expression(value, mode, tested or value is not last) for value in node.values]
-            later = [self.branch(value, new, mode) for value, new in zip(node.values[1:], values[1:])]
+            later = [self.operand(value, new, mode) for value, new in zip(node.values[1:], values[1:])]
             return changed(node, values=[values[0], *later])
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return changed(node, operand=self.expression(node.operand, mode, tested=True))
@@ -149,10 +176,11 @@ class ExpressionRewriter:
     def arm(self, whole: ast.IfExp, node: ast.expr, mode: Mode, tested: bool) -> ast.expr:
         last_line = node.end_lineno or node.lineno
         has_own_lines = last_line < whole.test.lineno or node.lineno > (whole.test.end_lineno or 0)
-        result = self.branch(
-            node, self.expression(node, mode, tested), mode, Kind.BLOCK if has_own_lines else Kind.BRANCH
-        )
-        if has_own_lines:
+        rewritten = self.expression(node, mode, tested)
+        if not has_own_lines:
+            return self.operand(node, rewritten, mode)
+        result = self.branch(node, rewritten, mode, Kind.BLOCK)
+        if id(node) not in self.impossible:
             self.list_block(self.counter(node, "branch"), node.lineno, last_line)
         return result
 
@@ -160,7 +188,8 @@ class ExpressionRewriter:
         flags = sites.BOUNDARY if node is self.boundary else 0
         left = self.expression(node.left, mode)
         rights = [self.expression(right, mode) for right in node.comparators]
-        rights[1:] = [self.branch(right, new, mode) for right, new in zip(node.comparators[1:], rights[1:])]
+        for link in range(1, len(rights)):
+            rights[link] = self.operand(node.comparators[link], rights[link], mode, node.comparators[link - 1])
         if mode == Mode.FAST or all(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
             return changed(node, left=left, comparators=rights)
         links = []
@@ -203,22 +232,24 @@ class ExpressionRewriter:
             container = invoke(node, "container", container)
         return changed(node, value=container, slice=self.expression(node.slice, mode))
 
-    def rewrite_JoinedStr(self, node: ast.JoinedStr, mode: Mode) -> ast.expr:
-        def formatted(part: Any) -> Any:
-            if not isinstance(part, ast.FormattedValue):
-                return part
-            mutable = mode == Mode.MUTABLE and self.operators and self.operators.is_placed_truly(part.value)
-            spec: Any = part.format_spec
-            spec = spec and changed(spec, values=list(map(formatted, getattr(spec, "values", []))))
-            value = self.expression(part.value, mode if mutable else min(mode, Mode.TRACED))
-            return changed(
-                part, value=value, format_spec=spec if hasattr(part.format_spec, "values") else part.format_spec
-            )
+    def interpolated(self, node: Any, mode: Mode) -> Any:
+        """An f-string, a template string or the format of one of their parts."""
+        return changed(node, values=[self.interpolation(node, part, mode) for part in node.values])
 
-        return changed(node, values=list(map(formatted, node.values)))
+    rewrite_JoinedStr = rewrite_TemplateStr = interpolated
 
-    def rewrite_TemplateStr(self, node: ast.expr, mode: Mode) -> ast.expr:
-        return node
+    def interpolation(self, whole: ast.expr, part: Any, mode: Mode) -> Any:
+        if isinstance(part, ast.Constant):
+            return part
+        spec = part.format_spec
+        if hasattr(spec, "values"):
+            spec = changed(spec, values=[self.interpolation(whole, inner, mode) for inner in spec.values])
+        around = self.misplaced_in
+        if self.source and not around and not self.source.is_placed_truly(part.value):
+            self.misplaced_in = whole
+        value = self.expression(part.value, min(mode, Mode.TRACED) if self.misplaced_in else mode)
+        self.misplaced_in = around
+        return changed(part, value=value, format_spec=spec)
 
     def comprehension(self, node: Node, mode: Mode) -> Node:
         whole: Any = node
@@ -234,7 +265,8 @@ class ExpressionRewriter:
         element = getattr(node, name)
         fields = {name: self.expression(element, mode)}
         if not isinstance(element, ast.Starred):
-            fields[name] = self.branch(element, fields[name], mode)
+            # Once an element is computed, every loop and filter has run, so those need no blocks.
+            fields[name] = self.operand(element, fields[name], mode)
         if isinstance(node, ast.DictComp):
             fields["value"] = self.part(node.value, mode)
         return changed(node, generators=generators, **fields)

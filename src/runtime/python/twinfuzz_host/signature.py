@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from .annotations import Hint, namespace_of
+from .annotations import Hint, namespace_of, signature_of
 from .errors import Refusal
 from .records import VARIADIC
 from .shapes import Shapes
@@ -35,7 +35,7 @@ class Signature:
         self.written = innermost(found.function, name)
         hidden = self.written is not inspect.unwrap(found.function)
         try:
-            signature = inspect.signature(self.written if hidden else found.function)
+            signature = signature_of(self.written if hidden else found.function)
         except (TypeError, ValueError):
             raise Refusal(
                 f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"

@@ -61,6 +61,16 @@ def choose(where: ast.AST, kind: Kind, number: int) -> ast.expr:
     return at(where, ast.UnaryOp(ast.UAdd(), placeholder(where, kind, number)))
 
 
+def mutant_of(node: object) -> int | None:
+    """The index of the mutant that `node` is the switch of, if it is one."""
+    is_choice = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.UAdd)
+    text = getattr(getattr(node, "operand", None), "value", None) if is_choice else None
+    if not isinstance(text, str) or not text.startswith(MARK):
+        return None
+    kind, number = map(int, text[len(MARK) :].split())
+    return number if kind >= Kind.MUTANT else None
+
+
 def invoke(where: Any, method: str, *arguments: ast.expr | int) -> ast.expr:
     """A call of a method of the site that logs for `where`."""
     label = zlib.crc32(f"{method} {where.lineno} {where.col_offset} {where.end_lineno} {where.end_col_offset}".encode())

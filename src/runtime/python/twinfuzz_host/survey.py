@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Union
 
+from .impossible import impossible_nodes
+
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = (*DEFINITIONS, ast.ClassDef, ast.Lambda)
@@ -50,12 +52,17 @@ def has_no_effect(statement: ast.AST) -> bool:
     return is_text or isinstance(statement, ast.Pass)
 
 
+def is_interpolated(node: ast.AST) -> bool:
+    """Whether it is an f-string, or a template string of Python 3.14."""
+    return type(node).__name__ in ("JoinedStr", "TemplateStr")
+
+
 def message_parts(node: ast.AST) -> list[ast.AST]:
     """The parts of a node that no outcome shows."""
     if has_no_effect(node):
         return [node]
     if isinstance(node, ast.Call) and dotted(node.func).endswith(FAILURE_SUFFIXES):
-        return [part for part in node.args if isinstance(part, ast.JoinedStr) or literal_type(part, {}) is str]
+        return [part for part in node.args if is_interpolated(part) or literal_type(part, {}) is str]
     if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
         return [*node.exc.args, *node.exc.keywords]
     return [node.msg] if isinstance(node, ast.Assert) and node.msg else []
@@ -66,8 +73,9 @@ def is_load(node: ast.AST) -> bool:
 
 
 def messages(tree: ast.AST) -> dict[int, ast.AST]:
-    """Every node, by its id, that only goes into a message or a log."""
-    found = {id(inner): inner for node in ast.walk(tree) for part in message_parts(node) for inner in ast.walk(part)}
+    """Every node, by its id, that only goes into a message or a log, or only says that it cannot be reached."""
+    parts = [*(part for node in ast.walk(tree) for part in message_parts(node)), *impossible_nodes(tree)]
+    found = {id(inner): inner for part in parts for inner in ast.walk(part)}
     for function in (node for node in ast.walk(tree) if isinstance(node, DEFINITIONS)):
         loads: list[Any] = list(filter(is_load, ast.walk(function)))
         told = {node.id for node in loads} - {node.id for node in loads if id(node) not in found}
@@ -78,6 +86,20 @@ def messages(tree: ast.AST) -> dict[int, ast.AST]:
             if isinstance(node, ast.Assign) and all(dotted(target) in told for target in node.targets):
                 found.update((id(inner), inner) for inner in ast.walk(node))
     return found
+
+
+def asserted(tree: ast.AST) -> set[int]:
+    """The ids of the nodes in assertions."""
+    return {id(inner) for node in ast.walk(tree) if isinstance(node, ast.Assert) for inner in ast.walk(node)}
+
+
+def callbacks(function: Definition, ignored: set[int]) -> list[Definition]:
+    """The functions that `function` defines and hands to other code, as it would a lambda."""
+    inner = [node for node in within(function) if isinstance(node, DEFINITIONS)]
+    nodes: list[Any] = list(ast.walk(function)) if inner else []
+    called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
+    handed = {node.id for node in nodes if is_load(node) and id(node) not in called and id(node) not in ignored}
+    return [node for node in inner if node.name in handed]
 
 
 def literal_type(node: ast.AST | None, known: dict[str, type]) -> type | None:

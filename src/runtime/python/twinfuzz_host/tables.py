@@ -39,6 +39,8 @@ def is_literal(node: ast.AST) -> bool:
 class Table(NamedTuple):
     # The classes around it, and its name.
     path: list[str]
+    # Its last assignment, and the value there.
+    statement: ast.stmt
     value: ast.expr
     # All that make it, if there is more than its assignment.
     statements: list[ast.stmt]
@@ -46,6 +48,14 @@ class Table(NamedTuple):
     class_names: list[str]
     # Why it can have no mutants, as an `Unmutated` of side/inventory.rs.
     obstacle: str | None
+
+
+def reference_to(path: list[str]) -> str:
+    """How code outside a class names what is in it. Python mangles a private name there."""
+    names = path[:1]
+    for owner, name in zip(path, path[1:]):
+        names.append(f"_{owner.lstrip('_')}{name}" if name.startswith("__") and not name.endswith("__") else name)
+    return ".".join(names)
 
 
 def is_remade_default(node: ast.expr) -> bool:
@@ -77,12 +87,12 @@ def changed_in_place(statement: ast.AST) -> set[str]:
     return found
 
 
-def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, tuple[ast.stmt, ast.expr]]]:
     for statement in body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            if isinstance(target, ast.Name) and not target.id.startswith("__"):
-                yield target.id, statement.value
+            if isinstance(target, ast.Name) and not (target.id.startswith("__") and target.id.endswith("__")):
+                yield target.id, (statement, statement.value)
         elif isinstance(statement, (ast.If, ast.With, ast.Try)):
             yield from assignments([*statement.body, *getattr(statement, "orelse", [])])
 
@@ -116,7 +126,7 @@ def tables_of(scope: ast.Module | ast.ClassDef, path: tuple[str, ...] = ()) -> I
                 makers.setdefault(name, []).append(statement)
     values = dict(assignments(scope.body))
     defined = {getattr(statement, "name", "") for statement in scope.body}.union(values)
-    for name, value in values.items():
+    for name, (statement, value) in values.items():
         is_simple = len(makers[name]) == 1 and isinstance(makers[name][0], (ast.Assign, ast.AnnAssign))
         statements = makers[name] if not is_simple and is_repeatable(makers[name], name) else []
         parts: list[ast.AST] = [*statements] or [value]
@@ -127,7 +137,7 @@ def tables_of(scope: ast.Module | ast.ClassDef, path: tuple[str, ...] = ()) -> I
         calls = (dotted(node.func).rpartition(".")[2] for node in nodes if isinstance(node, ast.Call))
         obstacle = "File" if READING_FILES.intersection(calls) else obstacle
         read = {node.id for node in nodes if isinstance(node, ast.Name)} - {name}
-        yield Table([*path, name], value, statements, sorted(read & defined) if path else [], obstacle)
+        yield Table([*path, name], statement, value, statements, sorted(read & defined) if path else [], obstacle)
 
 
 def names_in(node: ast.AST) -> set[str]:

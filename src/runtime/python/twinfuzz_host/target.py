@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import filecmp
 import importlib
 import importlib.util
 import inspect
@@ -13,8 +14,9 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from .errors import Refusal, shown, suggestion, users_traceback
-from .origins import Origin, location_of, origin_of
-from .world import AT_START, World
+from .origins import Origin, location_of, origin_of, package_of
+from .sharing import AT_START
+from .world import World
 
 IMPORTS = re.compile(rb"^\s*(?:from\s+(\.*)(\w*)|import\s+(\w+)\.)", re.MULTILINE)
 MISSING = object()
@@ -58,6 +60,8 @@ class Target:
     def __init__(self, spec: dict[str, Any]) -> None:
         self.root: str = spec["root"]
         self.path: str | None = spec["file"]
+        # What `imported_files` gave in the side's own interpreter.
+        self.own_files: dict[str, str] = spec.get("files", {})
         fallbacks = [spec["folder"], self.root, os.path.join(self.root, "src")]
         if self.path:
             self.label = shown(self.path, self.root)
@@ -73,10 +77,10 @@ class Target:
             self.stands_alone, roots = False, [spec["folder"]]
         roots += spec["extension"]["packages"] if spec["extension"] else []
         self.world = World(spec, roots, fallbacks)
-        self.world.scope.named.append(self.name)
+        self.world.scope.add_holder(self.name)
         self.world.activate()
         try:
-            self.module = self.load()
+            self.module = self.world.settings.run_import(self.load)
         except BaseException as error:
             World.leave()
             lines = users_traceback(error, self.root) + self.advice(error)
@@ -140,20 +144,38 @@ class Target:
     def complete(self, functions: list[Any]) -> None:
         """Rewrites the rest of what the functions may run."""
         scope = self.world.scope
-        for name in scope.named[:-1]:
+        for name in scope.given or ():
             try:
                 scope.named.append(importlib.import_module(name).__name__)
             except Exception as error:
                 raise Refusal(f"cannot import `{name}`, which `scope` names: {error}") from None
         # A library often defines a function in another module than the one that it is known by.
-        written = [inspect.unwrap(getattr(function, "__func__", function)) for function in functions]
-        scope.named += (function.__module__ for function in written if isinstance(function, (FunctionType, type)))
+        for function in functions:
+            written = inspect.unwrap(getattr(function, "__func__", function))
+            if isinstance(written, (FunctionType, type)) and written.__module__:
+                scope.add_holder(written.__module__)
         is_installed = origin_of(location_of(self.module) or os.sep) is Origin.LIBRARY
-        scope.named.append(self.module.__name__.partition(".")[0] if is_installed else self.module.__name__)
+        scope.add_holder(package_of(self.module.__name__) if is_installed else self.module.__name__)
         for unit in list(self.world.units.values()):
             for name in self.world.form(unit).late_imports:
                 self.preload(name)
         self.world.adopt_libraries()
+        self.refuse_other_copies()
+
+    def imported_files(self) -> dict[str, str]:
+        """The file of each loaded module that is not standard."""
+        files = {name: location_of(module) for name, module in list(sys.modules.items()) if name not in AT_START}
+        return {name: path for name, path in files.items() if path and origin_of(path) is not Origin.STANDARD}
+
+    def refuse_other_copies(self) -> None:
+        """A port runs in upstream's interpreter. With that one's version of a library, it would be another port."""
+        for name, path in self.imported_files().items():
+            own = self.own_files.get(name, path)
+            if own != path and os.path.isfile(own) and not filecmp.cmp(own, path, shallow=False):
+                raise Refusal(
+                    f"{self.label} imports {own}, but two Python sides run in one interpreter, and upstream's has "
+                    f"another version: {path}. Choose one interpreter with --python, or run a side as a command"
+                )
 
     def preload(self, name: str) -> None:
         """Loading a library may take longer than a call is given. The user's own modules load when they ask."""

@@ -19,6 +19,9 @@ from .errors import OUR_FOLDER, printable
 from .remade import REMAKER
 from .rewrite import Rewriter
 from .rewrite_data import DataRewriter
+from .settings import settings_changed_by
+from .source import Source
+from .withdrawal import Compiled, compile_rewritten
 
 # Beside this version's own files, so that another version never reads them.
 FOLDER = f"{OUR_FOLDER}.units"
@@ -35,8 +38,8 @@ class Rewritten(NamedTuple):
     patterns: list[str | bytes]
     imports: list[str]
     late_imports: list[str]
-    # Why the code is as the user wrote it, if it is.
-    failure: str | None
+    # What it may change outside itself, as `settings.py` names it.
+    settings: list[str]
     # Lists the module's tables, if it has mutants.
     tables: CodeType | None = None
 
@@ -52,26 +55,41 @@ def write_whole(path: str, content: bytes) -> None:
 def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool) -> tuple[Rewritten, dict[str, Any]]:
     """Also gives the unit's part of an `Inventory`, numbered from 0."""
     messages = survey.messages(tree)
-    rewriter = DataRewriter(tree, text, messages) if with_mutants else Rewriter(None, messages)
-    code = compile(rewriter.rewrite(tree), original.co_filename, "exec", dont_inherit=True)
-    tables, blind_spots = None, []
-    if isinstance(rewriter, DataRewriter):
-        tables = compile(rewriter.rewrite_tables(), original.co_filename, "exec", dont_inherit=True)
-        blind_spots = rewriter.blind_spots
+    rewriter, (code, *tables), unviable = compile_form(tree, text, messages, original.co_filename, with_mutants)
     counters = len(rewriter.counters)
     contexts: dict[int, str] = {}
-    for mutant in rewriter.mutants:
-        around = mutant["context"]
+    for index, mutant in enumerate(rewriter.mutants):
+        around, probe = mutant["context"], counters + index
         if id(around) not in contexts:
             contexts[id(around)] = printable(ast.unparse(head_of(around)))
-        mutant.update(context=contexts[id(around)], probe=mutant["probe"] + counters)
+        mutant.update(context=contexts[id(around)], probe=probe, switch=None if index in unviable else probe)
     texts = {node.value for node in messages.values() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     facts = sorted(texts), survey.regex_literals(tree), survey.imports(ast.walk(tree)), survey.late_imports(tree)
-    inventory = {"functions": rewriter.functions, "blocks": list(rewriter.blocks.values()), "mutants": rewriter.mutants}
-    return Rewritten(code, original, counters, len(rewriter.mutants), *facts, None, tables), {
-        **inventory,
-        "blind_spots": blind_spots,
+    inventory = {
+        "functions": rewriter.functions,
+        "blocks": [*rewriter.blocks.values(), *rewriter.operands.values()],
+        "mutants": rewriter.mutants,
+        "blind_spots": rewriter.blind_spots if isinstance(rewriter, DataRewriter) else [],
     }
+    settings = settings_changed_by(tree)
+    return Rewritten(code, original, counters, len(rewriter.mutants), *facts, settings, *tables), inventory
+
+
+def compile_form(tree: ast.Module, text: str, messages: dict[int, ast.AST], path: str, with_mutants: bool) -> Compiled:
+    if not with_mutants:
+        return compile_rewritten(lambda: Rewriter(None, messages, Source(text)), tree, path)
+    form = compile_rewritten(lambda: DataRewriter(tree, text, messages), tree, path)
+    if not form.rewriter.left_alone:
+        return form
+    # A piece that is left alone takes no counters, yet those after it must have the places of the other form.
+    counters = compile_form(tree, text, messages, path, with_mutants=False).rewriter.counters
+
+    def numbered_alike() -> Rewriter:
+        rewriter = DataRewriter(tree, text, messages)
+        rewriter.counters.update(counters)
+        return rewriter
+
+    return compile_rewritten(numbered_alike, tree, path)
 
 
 def head_of(node: ast.AST) -> ast.AST:
@@ -112,14 +130,13 @@ class Unit:
             sys.setrecursionlimit(REWRITER_RECURSION_LIMIT)
             try:
                 rewritten, inventory = rewrite(ast.parse(text), text, original, with_mutants)
-                marshal.dumps(tuple(rewritten))
-            except (RecursionError, SyntaxError, ValueError, MemoryError) as error:
-                rewritten = Rewritten(original, original, 0, 0, [], [], [], [], f"{type(error).__name__}: {error}")
+            except Exception:
+                # The module runs as the user wrote it. `opacity.py` tells of each function that needs it.
+                rewritten = Rewritten(original, original, 0, 0, [], [], [], [], [])
                 inventory = {"functions": [], "blocks": [], "mutants": []}
             finally:
                 sys.setrecursionlimit(limit)
-        opaque = [{"reason": rewritten.failure}] if rewritten.failure else []
-        return rewritten, {**inventory, "files": [{"path": self.path, "text": text}], "opaque": opaque}
+        return rewritten, {**inventory, "files": [{"path": self.path, "text": text}]}
 
     def code(self, with_mutants: bool) -> CodeType:
         form = self.form(with_mutants)

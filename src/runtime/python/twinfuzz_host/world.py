@@ -1,6 +1,6 @@
 """Worlds: each side's own view of `sys.modules` and `sys.path`.
 
-The user's modules are loaded once for each side. Libraries are shared, since compiled ones cannot be loaded twice.
+The user's modules are loaded once for each side. `sharing.py` tells which libraries are too.
 """
 
 from __future__ import annotations
@@ -10,24 +10,22 @@ import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import twinfuzz_native
 
-from .errors import OUR_FOLDER
-from .origins import Origin, Scope, is_under, location_of, origin_of
-from .remade import REMAKER
+from .origins import COMPILED, Origin, Scope, is_under, location_of, origin_of, package_of
+from .remade import REMAKER, hide_defaults
+from .settings import Settings
+from .sharing import AT_START, is_always_shared, is_pure_library, is_users, private_libraries
 from .units import Rewritten, Unit, unit_of
 
-# Modules that Python loads before any of the user's code, which therefore cannot shadow them.
-AT_START: set[str] = set()
 WORLDS: list[World] = []
-# The libraries that have been rewritten, and whether with mutants.
+# The shared libraries that have been rewritten, and whether with mutants.
 SHARED: dict[str, tuple[Unit, bool]] = {}
-COMPILED = tuple(EXTENSION_SUFFIXES)
 CACHE_TYPE = type(functools.cache(len))
 
 
@@ -35,7 +33,7 @@ class World:
     active: World | None = None
 
     def __init__(self, spec: dict[str, Any], roots: list[str], fallbacks: list[str]) -> None:
-        self.scope = Scope(spec["scope"])
+        self.scope = Scope(spec["scope"], spec.get("direct", []))
         self.wants_mutants = spec["instrumentation"] == "mutants"
         self.overlay: dict[str, str] = spec["overlay"]
         self.extension: dict[str, Any] | None = spec["extension"]
@@ -46,25 +44,51 @@ class World:
             self.provided.add(self.extension["module"])
         self.modules: dict[str, Any] = {}
         self.units: dict[str, Unit] = {}
-        self.shadowed: list[str] = []
+        # The libraries that it has rewritten, and whether with mutants. Leaving moves the shared ones to `SHARED`.
+        self.libraries: dict[str, tuple[Unit, bool]] = {}
+        self.private_libraries: set[str] = set()
+        self.settings = Settings()
+        # For each world that it has followed: the modules to drop and to add. Any import makes them stale.
+        self.switches: dict[World, tuple[list[str], dict[str, Any]]] = {}
         self.outer: tuple[list[str], dict[str, Any]] = ([], {})
+        # The length of `sys.modules` without it and with it, when it was last entered.
         self.sizes = (0, 0)
         WORLDS.append(self)
 
     def activate(self) -> None:
         """It runs before every call of a pair with two Python sides, so it scans only after an import."""
-        if World.active is self:
+        previous, modules = World.active, sys.modules
+        if previous is self:
             return
+        if previous and previous in self.switches and len(modules) == previous.sizes[1]:
+            dropped, added = self.switches[previous]
+            for name in dropped:
+                modules.pop(name, None)
+            modules.update(added)
+            previous.path = sys.path
+            if previous.settings.guarded:
+                previous.settings.swap()
+        else:
+            self.enter()
+        if self.settings.guarded:
+            self.settings.swap()
+        sys.path, World.active, REMAKER.is_for_port = self.path, self, self.wants_mutants
+
+    def enter(self) -> None:
+        """Puts its modules in place of the active world's, and notes what that took."""
+        previous, modules, before = World.active, sys.modules, dict(sys.modules)
         World.leave()
-        modules = sys.modules
         shared = len(modules)
         if shared != self.sizes[0]:
-            provided = self.provided | self.extension_packages()
-            self.shadowed = [name for name in modules if name.partition(".")[0] in provided]
-        self.outer = sys.path, {name: modules.pop(name) for name in self.shadowed} if self.shadowed else {}
+            forget_switches()
+        provided = self.provided | self.extension_packages() | self.private_libraries
+        shadowed = [name for name in modules if package_of(name) in provided]
+        self.outer = sys.path, {name: modules.pop(name) for name in shadowed}
         modules.update(self.modules)
-        sys.path, self.sizes, World.active = self.path, (shared, len(modules)), self
-        REMAKER.is_for_port = self.wants_mutants
+        self.sizes = shared, len(modules)
+        if previous:
+            added = {name: module for name, module in modules.items() if before.get(name) is not module}
+            self.switches[previous] = [name for name in before if name not in modules], added
 
     @staticmethod
     def leave() -> None:
@@ -73,6 +97,11 @@ class World:
             return
         if len(modules) != self.sizes[1]:
             self.modules = self.own_modules()
+            forget_switches()
+        for name in list(self.libraries):
+            if package_of(name) not in self.private_libraries:
+                SHARED[name] = self.libraries.pop(name)
+        self.settings.swap()
         for name in self.modules:
             modules.pop(name, None)
         self.path = sys.path
@@ -88,16 +117,12 @@ class World:
         return {name.partition(".")[0] for name in compiled}
 
     def own_modules(self) -> dict[str, Any]:
-        def is_own(name: str, module: object) -> bool:
-            location = location_of(module)
-            if location is None or name in AT_START:
-                return False
-            return (
-                origin_of(location) is Origin.USER and not location.startswith(OUR_FOLDER) and name != "twinfuzz_native"
-            )
-
-        own = {name for name, module in list(sys.modules.items()) if is_own(name, module)} | self.extension_packages()
-        return {name: module for name, module in sys.modules.items() if {name, name.partition(".")[0]} & own}
+        self.private_libraries |= private_libraries()
+        own = {name for name, module in list(sys.modules.items()) if is_users(name, module)}
+        # A module may have put an object in its own place.
+        own |= self.units.keys() - AT_START
+        own |= self.extension_packages() | self.private_libraries
+        return {name: module for name, module in sys.modules.items() if {name, package_of(name)} & own}
 
     def mutates(self, module: str, path: str) -> bool:
         return self.wants_mutants and self.scope.includes(module, path)
@@ -115,16 +140,25 @@ class World:
     def code_for(self, module: str, path: str) -> CodeType:
         unit = self.read(module, path)
         if origin_of(path) is Origin.USER:
+            form = self.form(unit)
             self.units[module] = unit
+            self.scope.direct.update(map(package_of, form.imports))
+            self.settings.guard(form.settings, is_always_shared)
             return unit.code(self.mutates(module, path))
         with_mutants = any(world.mutates(module, path) for world in WORLDS)
-        SHARED[module] = unit, with_mutants
-        return unit.code(with_mutants)
+        code = unit.code(with_mutants)
+        self.libraries[module] = unit, with_mutants
+        if is_pure_library(package_of(module)):
+            self.settings.guard(unit.form(with_mutants).settings, is_always_shared)
+        return code
+
+    def library(self, name: str) -> tuple[Unit, bool] | None:
+        return self.libraries.get(name) or SHARED.get(name)
 
     def list_tables(self, name: str, module: ModuleType) -> None:
         """Comes once a rewritten module is loaded."""
         own = self.units.get(name)
-        unit, with_mutants = (own, self.mutates(name, own.path)) if own else SHARED.get(name, (None, False))
+        unit, with_mutants = (own, self.mutates(name, own.path)) if own else self.library(name) or (None, False)
         if unit and with_mutants:
             unit.list_tables(module)
 
@@ -134,7 +168,7 @@ class World:
         wanted = [name for name in sys.modules if is_under(name, self.scope.named)]
         wanted += (name for unit in self.units.values() for name in self.form(unit).imports)
         # What an earlier side loaded is all in use.
-        wanted += SHARED
+        wanted += [*SHARED, *self.libraries]
         seen = set()
         for name in wanted:
             module = sys.modules.get(name)
@@ -143,10 +177,11 @@ class World:
                 continue
             seen.add(name)
             if self.scope.rewrites(name, path) and vars(module)["__name__"] == name and os.path.isfile(path):
-                if name not in SHARED or SHARED[name][1] < self.mutates(name, path):
+                known = self.library(name)
+                if not known or known[1] < self.mutates(name, path):
                     codes[id(vars(module))] = codes_by_place(self.code_for(name, path))
                     self.list_tables(name, sys.modules[name])
-                unit, with_mutants = SHARED[name]
+                unit, with_mutants = self.libraries.get(name) or SHARED[name]
                 wanted += unit.form(with_mutants).imports
         for function in gc.get_objects() if codes else ():
             if type(function) is FunctionType and id(function.__globals__) in codes:
@@ -156,12 +191,17 @@ class World:
                     function.__code__ = found[0].replace(co_flags=old.co_flags)
 
     def all_units(self) -> list[Unit]:
-        return [*self.units.values(), *(unit for unit, _ in SHARED.values())]
+        return [*self.units.values(), *(unit for unit, _ in {**SHARED, **self.libraries}.values())]
 
     def caches(self) -> list[Any]:
         """The memoised functions of the modules in scope."""
         names = {unit.module for unit in self.all_units() if self.scope.includes(unit.module, unit.path)}
         return [found for found in gc.get_objects() if type(found) is CACHE_TYPE and found.__module__ in names]
+
+
+def forget_switches() -> None:
+    for world in WORLDS:
+        world.switches.clear()
 
 
 def names_in(root: str) -> Iterator[str]:
@@ -206,6 +246,7 @@ class BuiltExtension:
 def install(at_start: set[str]) -> None:
     """Hooks the loader rather than the finders, to catch modules that are loaded by their path as well."""
     AT_START.update(at_start)
+    hide_defaults()
     original, execute = SourceFileLoader.get_code, SourceFileLoader.exec_module
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:

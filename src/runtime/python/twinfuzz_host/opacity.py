@@ -1,0 +1,157 @@
+"""Finds the code in scope that a function may run and that takes neither probes nor mutants."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import dis
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from .formats import lineage
+from .origins import COMPILED, Origin, is_under, location_of, origin_of
+from .reach import HEAP_TYPE, Reach, codes_in
+from .world import World
+
+IMMUTABLE_TYPE = 1 << 8
+# Classes whose instances run machine code that is in no module.
+BRIDGES = {
+    "ctypes.CDLL",
+    "ctypes.LibraryLoader",
+    "_ctypes.CFuncPtr",
+    "cffi.FFI",
+    "_cffi_backend.Lib",
+    "numba.Dispatcher",
+}
+# What starts another program, by the module that defines it.
+LAUNCHERS = {
+    "subprocess": {"run", "call", "check_call", "check_output", "getoutput", "getstatusoutput", "Popen"},
+    "asyncio.subprocess": {"create_subprocess_exec", "create_subprocess_shell"},
+    "os": {"popen"},
+    "posix": {"system", "posix_spawn", "posix_spawnp"},
+}
+# The marks of classes whose special methods a library writes, with no logic of the user's in them.
+GENERATED_CLASSES = ("__dataclass_fields__", "__attrs_attrs__", "_fields")
+# All that a function with only a docstring is made of.
+IDLE_INSTRUCTIONS = {
+    *("RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST", "POP_TOP"),
+    *("GEN_START", "RETURN_GENERATOR", "CALL_INTRINSIC_1", "RERAISE"),
+}
+CRATE_ADVICE = "for a pyo3 module, give the source with `crate`"
+
+
+class Opaque(NamedTuple):
+    # The source that holds the code, if there is one.
+    file: str | None
+    reason: str
+
+
+def has_probes(code: CodeType) -> bool:
+    return any(type(constant).__module__ == "twinfuzz_native" for constant in code.co_consts)
+
+
+def is_idle(function: FunctionType) -> bool:
+    steps = list(dis.get_instructions(function.__code__))
+    gives_nothing = all(step.argval is None for step in steps if step.opname.endswith("_CONST"))
+    return gives_nothing and all(step.opname in IDLE_INSTRUCTIONS for step in steps)
+
+
+def evaluators_in(function: FunctionType) -> set[str]:
+    """Which of the built-in `eval` and `exec` it calls."""
+    wanted = {"eval", "exec"}.difference(function.__globals__)
+    codes = (code for code in codes_in(function.__code__) if wanted.intersection(code.co_names))
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {step.argval for step in steps if step.opname == "LOAD_GLOBAL" and step.argval in wanted}
+
+
+class Opacity:
+    def __init__(self, world: World, target: Any, classes: list[object]) -> None:
+        """`classes` are what builds the target's arguments, whose methods it may call."""
+        self.world, self.target = world, target
+        self.reach = Reach([target, *classes], world.scope.includes)
+        self.has_generated_classes = any(hasattr(c, mark) for c in self.reach.classes for mark in GENERATED_CLASSES)
+
+    def find(self) -> list[Opaque]:
+        return list(dict.fromkeys([*self.compiled_target(), *self.machine_code(), *self.python_code()]))
+
+    def compiled_target(self) -> Iterator[Opaque]:
+        target = inspect.unwrap(self.target)
+        while isinstance(target, functools.partial) or inspect.ismethod(target):
+            target = inspect.unwrap(target.func if isinstance(target, functools.partial) else target.__func__)
+        kind = target if isinstance(target, type) else type(target)
+        is_written_in_python = kind.__flags__ & HEAP_TYPE and not kind.__flags__ & IMMUTABLE_TYPE
+        if isinstance(target, FunctionType) or is_written_in_python:
+            return
+        home = getattr(getattr(target, "__objclass__", target), "__module__", None) or ""
+        path = location_of(sys.modules.get(home))
+        is_standard = origin_of(path) is Origin.STANDARD if path else home in sys.builtin_module_names
+        # The classes of an extension module often claim to be in `builtins`.
+        if not self.world.extension or (is_standard and home != "builtins"):
+            advice = "" if is_standard else f"; {CRATE_ADVICE}"
+            yield Opaque(None, f"`{getattr(target, '__qualname__', kind.__name__)}` is compiled code{advice}")
+
+    def machine_code(self) -> Iterator[Opaque]:
+        modules: set[str] = set()
+        for value in self.reach.objects.values():
+            # A proxy may raise on any access.
+            with contextlib.suppress(Exception):
+                kind = value if isinstance(value, type) else type(value)
+                modules.update(name.partition(".")[0].strip("_") for name in BRIDGES.intersection(lineage(kind)))
+                home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+                home = home if isinstance(home, str) else kind.__module__
+                if self.is_compiled(home):
+                    modules.add(home)
+                elif home == "builtins" and self.is_extension_class(kind):
+                    modules.add(kind.__name__)
+                elif getattr(value, "__name__", None) in LAUNCHERS.get(home, ()):
+                    yield Opaque(None, f"it runs another program through `{value.__name__}`")
+        if modules:
+            names = ", ".join(f"`{module}`" for module in sorted(modules))
+            yield Opaque(None, f"it runs compiled code through {names}; {CRATE_ADVICE}")
+
+    def is_compiled(self, module: str) -> bool:
+        """Whether it is machine code in scope that was not built with probes."""
+        path, scope = location_of(sys.modules.get(module)), self.world.scope
+        if not (path.endswith(COMPILED) if path else module in sys.builtin_module_names):
+            return False
+        if path and origin_of(path) is not Origin.STANDARD:
+            is_built = self.world.extension and path == self.world.extension["library"]
+            return not is_built and scope.includes(module, path)
+        # `_json` holds the logic of `json`.
+        return is_under(module.lstrip("_"), scope.named_standard())
+
+    def is_extension_class(self, kind: type) -> bool:
+        """pyo3 gives a class no module unless it is told to."""
+        has_python = any(isinstance(member, FunctionType) for member in vars(kind).values())
+        is_foreign = kind.__flags__ & HEAP_TYPE and not hasattr(builtins, kind.__name__)
+        return bool(is_foreign and "__new__" in vars(kind) and not has_python and not self.world.extension)
+
+    def python_code(self) -> Iterator[Opaque]:
+        for function in self.reach.functions:
+            code, name = function.__code__, function.__qualname__
+            home = function.__globals__.get("__file__")
+            file = os.path.realpath(home) if isinstance(home, str) and home.endswith(".py") else None
+            if has_probes(code):
+                for evaluator in sorted(evaluators_in(function)):
+                    yield Opaque(file, f"`{name}` runs code through `{evaluator}`")
+            elif is_idle(function) or self.is_boilerplate(function):
+                continue
+            elif file == os.path.realpath(code.co_filename):
+                yield Opaque(file, f"`{name}` could not be rewritten")
+            elif isinstance(home, str) and home.endswith(".pyc"):
+                yield Opaque(None, f"`{name}` is in {os.path.basename(home)}, which has no source")
+            else:
+                yield Opaque(file, f"`{name}` is made at run time, as by `exec`")
+        for alias in (eval, exec):
+            if id(alias) in self.reach.objects:
+                yield Opaque(None, f"it runs code through `{alias.__name__}`")
+
+    def is_boilerplate(self, function: FunctionType) -> bool:
+        """Whether a library wrote it: as a dataclass's `__init__`, or as a decorator's wrapper."""
+        is_special = function.__name__.endswith("__") and self.has_generated_classes
+        return function.__code__.co_filename.startswith("<") and (is_special or hasattr(function, "__wrapped__"))
