@@ -1,6 +1,6 @@
 //! Python code that never ran, or that takes no probes, is a gap. Code that cannot matter is none.
 
-use crate::support::{Project, Report, tool};
+use crate::support::{Project, Report, Run, repository};
 use serde_json::{Value, json};
 
 /// The pairs of a report that have a gap of `kind`, without the name of their module pair.
@@ -10,11 +10,12 @@ fn with_gap(report: &Report, kind: &str) -> Vec<String> {
     pairs.map(|pair| pair["name"].as_str().unwrap().rsplit('/').next().unwrap().to_owned()).collect()
 }
 
-fn unreached_lines(side: &str, options: &str) -> Vec<u64> {
+fn unreached_lines(side: &str) -> Vec<u64> {
     let project = Project::new(&[("up.py", side), ("port.py", side)]);
-    let report = project.report(&format!("check up.py:run port.py:run --jobs 1 --runs 20 {options}"));
+    let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20");
     let gaps = report.pair()["gaps"].as_array().unwrap_or_else(|| panic!("{}", report.run.text())).iter();
-    let mut lines = Vec::from_iter(gaps.filter(|gap| gap["kind"] == "unreached").filter_map(|gap| gap["line"].as_u64()));
+    let mut lines =
+        Vec::from_iter(gaps.filter(|gap| gap["kind"] == "unreached").filter_map(|gap| gap["line"].as_u64()));
     lines.sort_unstable();
     lines
 }
@@ -41,7 +42,7 @@ fn each_part_of_a_line_that_never_ran_is_unreached() {
         return n
     return sorted([], key=key) + found
 ";
-    assert_eq!(unreached_lines(side, ""), [3, 5, 7, 9, 11, 13, 15, 17]);
+    assert_eq!(unreached_lines(side), [3, 5, 7, 9, 11, 13, 15, 17]);
 }
 
 #[test]
@@ -68,7 +69,7 @@ def run(x: bool) -> int:
     else:
         raise AssertionError(x)
 ";
-    assert_eq!(unreached_lines(side, ""), [15]);
+    assert_eq!(unreached_lines(side), [15]);
 }
 
 #[test]
@@ -116,18 +117,11 @@ def plain(x: bool):
 }
 
 #[test]
-fn a_mutant_that_does_not_compile_is_withdrawn_alone() {
-    let Some(python) = tool("python3.14") else { return };
-    // In a pattern, the real part of a complex number must be a literal that is not `True`, and keys must differ.
-    let side = "def run(x: bool) -> int:
-    match {1: x, 2: 0}:
-        case {1: True, 2: 0}:
-            return 5
-    return 9
-";
-    let project = Project::new(&[("up.py", side), ("port.py", side)]);
-    let report = project.report(&format!("mutate up.py:run port.py:run --runs 4 --python {}", python.display()));
-    assert_eq!(report.pair()["gaps"], json!([]));
+fn what_does_not_compile_is_withdrawn_alone() {
+    let project = Project::new(&[]);
+    let driver = repository().join("tests/cli/drivers/withdraw.py");
+    let found = Run::of(project.program("python3").arg("-B").arg(driver)).exits(0).report().json;
+    assert_eq!(found, json!({"unviable": ["6", "8", "6", "8"], "rewritten": ["some", "last", "TABLE=", "TABLE"]}));
 }
 
 #[test]

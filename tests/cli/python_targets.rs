@@ -1,6 +1,6 @@
 //! Finding a Python function, its modules and its interpreter.
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, tool};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -123,11 +123,11 @@ fn a_standard_module_is_mutated_only_where_it_is_named() {
     assert!(caught("p") > caught("harnesses/p/glue.py:run harnesses/p/glue.py:run"));
 }
 
-/// The system's interpreter, and those of pyenv.
+/// The system's interpreter, those of pyenv, and Python 3.14.
 fn interpreters() -> Vec<PathBuf> {
     let pyenv = std::env::home_dir().and_then(|home| home.join(".pyenv/versions").read_dir().ok());
     let versions = pyenv.into_iter().flatten().flatten().map(|version| version.path().join("bin/python"));
-    versions.chain(["/usr/bin/python3".into()]).filter(|python| python.is_file()).collect()
+    versions.chain(["/usr/bin/python3".into()]).chain(tool("python3.14")).filter(|python| python.is_file()).collect()
 }
 
 #[test]

@@ -49,7 +49,9 @@ RESULTS = {
     "set": ["set()"],
 }
 # What lies between two operands: brackets, spaces and comments around one operator.
-OPERATOR = re.compile(rb"(?:[\s()\\]|#.*)*(not\s+in|is\s+not\b|and|or|in|is|[-+*/%&|^<>=!]+)")
+OPERATOR = re.compile(
+    rb"(?:[\s()\\]|#.*)*(not%bin|is%bnot\b|and|or|in|is|[-+*/%%&|^<>=!]+)" % ((rb"(?:[\s\\]|#.*\n)+",) * 2)
+)
 ALPHABET_SIZES = range(10, 257)
 
 

@@ -129,7 +129,7 @@ class DataRewriter(Rewriter):
     def listing(self, table: tables.Table, maker: ast.FunctionDef) -> list[ast.stmt]:
         name, where = ".".join(table.path), table.value
         entering, giving_up = (self.counter(maker, role) for role in ("read", "changed"))
-        obstacle = table.obstacle or ("LargeTable" if id(table.statement) in self.left_alone else None)
+        obstacle = table.obstacle or ("LargeTable" if id(where) in self.left_alone else None)
         reference = tables.reference_to(table.path)
         call = parsed(f"{LIST_TABLE}(lambda: {reference}, None, lambda: None, lambda: None)", where)
         for holder, probe in zip(call.value.args[2:], (entering, giving_up)):
@@ -140,7 +140,7 @@ class DataRewriter(Rewriter):
         if obstacle:
             return [call]
         self.names = list(table.path)
-        made = self.piece(table.statement, lambda: Rewriter.definition(self, maker))
+        made = self.piece(where, lambda: Rewriter.definition(self, maker))
         self.functions[function + 1].update(probe=entering, is_table=True)
         call.value.args[1] = parsed(maker.name, where).value
         return [made, call]

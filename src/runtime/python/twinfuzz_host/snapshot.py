@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import operator
 from collections import deque
@@ -15,6 +16,7 @@ from .origins import INFRASTRUCTURE, Origin, is_under, origin_of
 from .reach import Reach, slots_of
 
 GENERATORS = {"random.Random", "numpy.Generator", "numpy.RandomState"}
+CACHE_TYPE = type(functools.cache(len))
 UNSET = object()
 
 
@@ -110,9 +112,13 @@ class Snapshot:
         reach = Reach([function], keeps_state)
         self.is_complete = not any(map(is_used_up, set(map(type, reach.objects.values()))))
         self.saved = [(part, part.read()) for part in parts_of(reach)]
+        self.caches = [value for value in reach.objects.values() if type(value) is CACHE_TYPE]
 
     def restore(self) -> bool:
-        """Tells whether anything had changed."""
+        """Tells whether anything but a cache had changed."""
+        # A remembered result would keep the next call from running the code, and its mutants.
+        for cache in self.caches:
+            cache.cache_clear()
         has_changed = False
         for part, before in self.saved:
             now = part.read()

@@ -36,11 +36,15 @@ def is_literal(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) or is_negative_literal(node)
 
 
+class Assignment(NamedTuple):
+    value: ast.expr
+    # Whether the name gets only a part of the value, as in `LOW, HIGH = build()`.
+    is_unpacked: bool
+
+
 class Table(NamedTuple):
     # The classes around it, and its name.
     path: list[str]
-    # Its last assignment, and the value there.
-    statement: ast.stmt
     value: ast.expr
     # All that make it, if there is more than its assignment.
     statements: list[ast.stmt]
@@ -87,13 +91,28 @@ def changed_in_place(statement: ast.AST) -> set[str]:
     return found
 
 
-def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, tuple[ast.stmt, ast.expr]]]:
+def bindings(target: ast.expr, value: ast.expr) -> Iterator[tuple[str, Assignment]]:
+    parts, values = getattr(target, "elts", None), getattr(value, "elts", None)
+    if isinstance(target, ast.Name):
+        yield target.id, Assignment(value, is_unpacked=False)
+    elif parts and values and len(parts) == len(values) and not any(isinstance(v, ast.Starred) for v in parts + values):
+        for part, its_value in zip(parts, values):
+            yield from bindings(part, its_value)
+    elif parts:
+        yield from ((name, Assignment(value, is_unpacked=True)) for name in sorted(bound_in(target)))
+
+
+def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, Assignment]]:
     for statement in body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value:
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            if isinstance(target, ast.Name) and not (target.id.startswith("__") and target.id.endswith("__")):
-                yield target.id, (statement, statement.value)
+            for name, assignment in bindings(target, statement.value):
+                if not (name.startswith("__") and name.endswith("__")):
+                    yield name, assignment
         elif isinstance(statement, (ast.If, ast.With, ast.Try)):
+            # Of several assignments the last counts, and a handler's is the least likely to have run.
+            for handler in getattr(statement, "handlers", []):
+                yield from assignments(handler.body)
             yield from assignments([*statement.body, *getattr(statement, "orelse", [])])
 
 
@@ -126,8 +145,9 @@ def tables_of(scope: ast.Module | ast.ClassDef, path: tuple[str, ...] = ()) -> I
                 makers.setdefault(name, []).append(statement)
     values = dict(assignments(scope.body))
     defined = {getattr(statement, "name", "") for statement in scope.body}.union(values)
-    for name, (statement, value) in values.items():
-        is_simple = len(makers[name]) == 1 and isinstance(makers[name][0], (ast.Assign, ast.AnnAssign))
+    for name, (value, is_unpacked) in values.items():
+        is_assigned_once = len(makers[name]) == 1 and isinstance(makers[name][0], (ast.Assign, ast.AnnAssign))
+        is_simple = is_assigned_once and not is_unpacked
         statements = makers[name] if not is_simple and is_repeatable(makers[name], name) else []
         parts: list[ast.AST] = [*statements] or [value]
         nodes = [node for part in parts for node in ast.walk(part)]
@@ -137,7 +157,7 @@ def tables_of(scope: ast.Module | ast.ClassDef, path: tuple[str, ...] = ()) -> I
         calls = (dotted(node.func).rpartition(".")[2] for node in nodes if isinstance(node, ast.Call))
         obstacle = "File" if READING_FILES.intersection(calls) else obstacle
         read = {node.id for node in nodes if isinstance(node, ast.Name)} - {name}
-        yield Table([*path, name], statement, value, statements, sorted(read & defined) if path else [], obstacle)
+        yield Table([*path, name], value, statements, sorted(read & defined) if path else [], obstacle)
 
 
 def names_in(node: ast.AST) -> set[str]:

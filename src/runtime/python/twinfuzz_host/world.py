@@ -5,7 +5,6 @@ The user's modules are loaded once for each side. `sharing.py` tells which libra
 
 from __future__ import annotations
 
-import functools
 import gc
 import os
 import sys
@@ -21,12 +20,12 @@ from .origins import COMPILED, Origin, Scope, is_under, location_of, origin_of, 
 from .remade import REMAKER, hide_defaults
 from .settings import Settings
 from .sharing import AT_START, is_always_shared, is_pure_library, is_users, private_libraries
+from .snapshot import CACHE_TYPE
 from .units import Rewritten, Unit, unit_of
 
 WORLDS: list[World] = []
 # The shared libraries that have been rewritten, and whether with mutants.
 SHARED: dict[str, tuple[Unit, bool]] = {}
-CACHE_TYPE = type(functools.cache(len))
 
 
 class World:
