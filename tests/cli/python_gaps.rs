@@ -74,7 +74,7 @@ def run(x: bool) -> int:
 
 #[test]
 fn code_without_probes_is_opaque_only_to_the_functions_that_may_run_it() {
-    let port = "import collections, dataclasses, functools, json, math, subprocess
+    let port = "import collections, dataclasses, functools, json, math, os, platform, subprocess
 import sourceless
 from operator import not_
 
@@ -98,11 +98,12 @@ def by_late_import(x: bool):
     import late
     return late.negate(x)
 def by_program(x: bool): return subprocess.call(['test', str(x), '=', 'True']) == 1
+def by_shell(x: bool): return os.system(f'test {x} = True') > 0
 def plain(x: bool):
-    Box(x).documented()
+    Box(x).documented(), platform.system(), os.sep
     return json.loads(json.dumps(Box(Pair(x, math.sqrt(4)).x).get()))
 ";
-    let opaque = ["by_exec", "by_table", "by_eval", "by_bytecode", "by_late_import", "by_program"];
+    let opaque = ["by_exec", "by_table", "by_eval", "by_bytecode", "by_late_import", "by_program", "by_shell"];
     let upstream = opaque.iter().chain(&["plain"]).map(|name| format!("def {name}(x: bool): return not x\n"));
     let project = Project::new(&[
         ("up.py", &String::from_iter(upstream)),

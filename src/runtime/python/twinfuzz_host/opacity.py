@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .formats import lineage
 from .origins import COMPILED, Origin, is_under, location_of, origin_of
-from .reach import HEAP_TYPE, Reach, codes_in
+from .reach import HEAP_TYPE, Reach, codes_in, has_imports
 from .world import World
 
 IMMUTABLE_TYPE = 1 << 8
@@ -42,13 +42,18 @@ IDLE_INSTRUCTIONS = {
     *("RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST", "POP_TOP"),
     *("GEN_START", "RETURN_GENERATOR", "CALL_INTRINSIC_1", "RERAISE"),
 }
-CRATE_ADVICE = "for a pyo3 module, give the source with `crate`"
+CRATE_ADVICE = "; for a pyo3 module, give the source with `crate`"
 
 
 class Opaque(NamedTuple):
     # The source that holds the code, if there is one.
     file: str | None
     reason: str
+
+
+def is_standard_module(module: str) -> bool:
+    path = location_of(sys.modules.get(module))
+    return origin_of(path) is Origin.STANDARD if path else module in sys.builtin_module_names
 
 
 def has_probes(code: CodeType) -> bool:
@@ -77,7 +82,8 @@ class Opacity:
         self.has_generated_classes = any(hasattr(c, mark) for c in self.reach.classes for mark in GENERATED_CLASSES)
 
     def find(self) -> list[Opaque]:
-        return list(dict.fromkeys([*self.compiled_target(), *self.machine_code(), *self.python_code()]))
+        found = list(self.compiled_target()) or [*self.machine_code(), *self.python_code()]
+        return list(dict.fromkeys(found))
 
     def compiled_target(self) -> Iterator[Opaque]:
         target = inspect.unwrap(self.target)
@@ -88,11 +94,10 @@ class Opacity:
         if isinstance(target, FunctionType) or is_written_in_python:
             return
         home = getattr(getattr(target, "__objclass__", target), "__module__", None) or ""
-        path = location_of(sys.modules.get(home))
-        is_standard = origin_of(path) is Origin.STANDARD if path else home in sys.builtin_module_names
+        is_standard = is_standard_module(home)
         # The classes of an extension module often claim to be in `builtins`.
         if not self.world.extension or (is_standard and home != "builtins"):
-            advice = "" if is_standard else f"; {CRATE_ADVICE}"
+            advice = "" if is_standard else CRATE_ADVICE
             yield Opaque(None, f"`{getattr(target, '__qualname__', kind.__name__)}` is compiled code{advice}")
 
     def machine_code(self) -> Iterator[Opaque]:
@@ -108,11 +113,26 @@ class Opacity:
                     modules.add(home)
                 elif home == "builtins" and self.is_extension_class(kind):
                     modules.add(kind.__name__)
-                elif getattr(value, "__name__", None) in LAUNCHERS.get(home, ()):
+                elif getattr(value, "__name__", None) in LAUNCHERS.get(home, ()) and not self.is_namesake(value):
                     yield Opaque(None, f"it runs another program through `{value.__name__}`")
         if modules:
             names = ", ".join(f"`{module}`" for module in sorted(modules))
-            yield Opaque(None, f"it runs compiled code through {names}; {CRATE_ADVICE}")
+            advice = "" if all(map(is_standard_module, modules)) else CRATE_ADVICE
+            yield Opaque(None, f"it runs compiled code through {names}{advice}")
+
+    def is_namesake(self, launcher: Any) -> bool:
+        """Whether it was reached only because a function has both `os` and, say, `platform.system`."""
+        name, is_mentioned = launcher.__name__, False
+        for function in self.reach.functions:
+            scope = function.__globals__
+            for code in (code for code in codes_in(function.__code__) if name in code.co_names):
+                is_mentioned = True
+                words = [step.argval for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+                owners = [str(owner) for owner, word in zip(words, words[1:]) if word == name]
+                holders = [scope, *(getattr(scope.get(it, sys.modules.get(it)), "__dict__", {}) for it in owners)]
+                if has_imports(code) or any(holder.get(name) is launcher for holder in holders):
+                    return False
+        return is_mentioned
 
     def is_compiled(self, module: str) -> bool:
         """Whether it is machine code in scope that was not built with probes."""

@@ -32,7 +32,7 @@ ATOMS = {type(None), bool, int, float, complex, str, bytes}
 HEAP_TYPE = 1 << 9
 WRAPPING_MODULES = ("functools", "twinfuzz_host.remade")
 # Members of a class that run for no outcome.
-IDLE_MEMBERS = {"__annotate__", "__annotate_func__", "__annotations__", "__annotations_cache__", "__repr__", "__del__"}
+IDLE_MEMBERS = {"__annotations__", "__annotations_cache__", "__repr__", "__del__"}
 
 
 def codes_in(code: CodeType) -> list[CodeType]:
@@ -42,9 +42,13 @@ def codes_in(code: CodeType) -> list[CodeType]:
     return codes
 
 
+def has_imports(code: CodeType) -> bool:
+    return dis.opmap["IMPORT_NAME"] in code.co_code[::2]
+
+
 def imports_in(code: CodeType) -> Iterator[tuple[str, int, tuple[str, ...]]]:
     """The name, level and `from` list of each import statement."""
-    if dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
+    if has_imports(code):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for level, members, step in zip(steps, steps[1:], steps[2:]):
             if step.opname == "IMPORT_NAME":
@@ -154,6 +158,9 @@ class Reach:
                 self.unnamed.setdefault(name, []).append(member)
 
     def visit_function(self, function: FunctionType) -> None:
+        # Since Python 3.14, annotations are kept as such a function.
+        if function.__name__ == "__annotate__":
+            return
         self.waiting += (getattr(function, "__wrapped__", None), *(function.__closure__ or ()))
         scope = function.__globals__
         path = scope.get("__file__")
