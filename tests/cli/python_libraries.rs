@@ -39,14 +39,18 @@ fn libraries_behind_those_that_the_user_calls_are_out_of_scope() {
 #[test]
 fn a_setting_that_only_one_side_makes_is_a_difference() {
     let project = Project::new(&[]);
-    install(&project, ".venv", &[("rates.py", "FEES = [5]\n\ndef configure(fee):\n    FEES[0] = fee\n")]);
-    let imports = "import decimal, math, os, rates\n";
+    let rates = "FEES = [5]\n\ndef configure(fee):\n    FEES[0] = fee\n";
+    // A library with a compiled part is loaded only once.
+    install(&project, ".venv", &[("rates.py", rates), ("mixed/__init__.py", rates), ("mixed/_fast.so", "")]);
+    let imports = "import decimal, math, mimetypes, mixed, os, rates\n";
     let cases = [
         ("rates.configure(6)", "pass", "rates.FEES[0]"),
         ("decimal.getcontext().prec = 3", "pass", "str(decimal.Decimal(1) / 3)"),
         ("decimal.DefaultContext.prec = 3", "pass", "str(decimal.Decimal(1) / 3)"),
         ("", "decimal.getcontext().prec = 3", "str(decimal.Decimal(1) / 3)"),
         ("os.environ['SHOP_MODE'] = 'strict'", "pass", "os.getenv('SHOP_MODE', '')"),
+        ("mixed.configure(6); mixed.configure(7)", "pass", "mixed.FEES[0]"),
+        ("mimetypes.add_type('a/b', '.shop')", "pass", "mimetypes.guess_type('x.shop')"),
         ("math.tau = 6.0", "pass", "math.tau"),
     ];
     for (on_import, in_call, result) in cases {

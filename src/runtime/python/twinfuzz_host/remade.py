@@ -122,7 +122,7 @@ class Table:
 
     def rehearse(self, make: Callable[[], Any]) -> Rehearsal:
         """Makes it without mutants, and undoes whatever else that does."""
-        snapshot = Snapshot(make)
+        snapshot = Snapshot([make])
         if not snapshot.is_complete:
             return Rehearsal.UNSAFE
         try:

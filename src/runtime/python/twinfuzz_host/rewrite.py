@@ -36,12 +36,15 @@ class Rewriter(ExpressionRewriter):
         self.namesakes: Counter[str] = Counter()
         self.first_bindings: set[int] = set()
         self.pieces: dict[int, ast.AST] = {}
+        self.imported = tables.imported_names(tree)
         self.asserted = survey.asserted(tree)
         self.impossible = set(map(id, impossible_nodes(tree)))
         result: ast.Module = self.visit(tree, Mode.OUTSIDE)
         return result
 
     def part(self, node: Any, mode: Mode) -> Any:
+        if mode == Mode.OUTSIDE and isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            return self.call_on_import(node, node.value)
         if not isinstance(node, (*DEFINITIONS, ast.ClassDef)):
             return node if type(node).__name__ == "TypeAlias" else super().part(node, mode)
         # A nested definition is the same in both bodies: a closure made in one call may run in another.
@@ -53,6 +56,16 @@ class Rewriter(ExpressionRewriter):
                 self.definitions[id(node)] = self.piece(node, lambda: self.definition(node))
             self.names.pop()
         return self.definitions[id(node)]
+
+    def call_on_import(self, node: ast.Expr, call: ast.Call) -> ast.stmt:
+        def is_imported(part: ast.expr) -> bool:
+            return survey.dotted(part).partition(".")[0] in self.imported
+
+        result: ast.stmt = self.visit(node, Mode.OUTSIDE)
+        if not is_imported(call.func):
+            return result
+        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+        return sites.watched(result, [call.func, *filter(is_imported, arguments)])
 
     def piece(self, node: ast.AST, rewrite: Callable[[], Any]) -> Any:
         """Rewrites a function, lambda or table. One that is in no other can be compiled, or given up, by itself."""

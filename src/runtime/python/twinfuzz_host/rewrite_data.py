@@ -30,7 +30,6 @@ class DataRewriter(Rewriter):
         operators = Operators(tree, text)
         super().__init__(operators, messages, operators)
         self.tables = list(tables.tables_of(tree))
-        self.imported = tables.imported_names(tree)
         self.table_names = {table.path[-1] for table in self.tables}
         callees = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
         self.callees = {id(callee) for callee in callees if survey.dotted(callee) not in self.table_names}

@@ -171,8 +171,11 @@ class Settings:
                     self.add(attribute(name))
 
     def add(self, setting: Setting) -> None:
-        self.aside.append((setting.copy or setting.get)())
+        self.keep(setting, (setting.copy or setting.get)())
+
+    def keep(self, setting: Setting, for_others: Any) -> None:
         self.guarded.append(setting)
+        self.aside.append(for_others)
 
     def run_import(self, load: Callable[[], Loaded]) -> Loaded:
         """Loads the side with no context variable set, as in a new interpreter, and then keeps those that it set."""
@@ -188,6 +191,7 @@ class Settings:
     def swap(self) -> None:
         """Comes when the side becomes active, and when it ceases to be."""
         in_force = [setting.get() for setting in self.guarded]
-        for setting, value in zip(self.guarded, self.aside):
+        # Where two cover the same thing, the first has the value from before any change.
+        for setting, value in zip(reversed(self.guarded), reversed(self.aside)):
             setting.set(value)
         self.aside = in_force

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import twinfuzz_native
 
+from .configuring import CONFIGURING
 from .remade import REMAKER
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -31,7 +32,7 @@ class Kind(IntEnum):
     BOUNDARY = 4
 
 
-LOGGER, REMAKING = -1, -2
+LOGGER, REMAKING, WATCHING = -1, -2, -3
 
 
 def at(where: Any, node: Node) -> Node:
@@ -84,9 +85,16 @@ def remaker(where: ast.AST, method: str, *arguments: ast.expr) -> ast.expr:
     return at(where, ast.Call(function, list(arguments), []))
 
 
+def watched(statement: ast.stmt, named: list[ast.expr]) -> ast.stmt:
+    """A call under `Configuring.watch`, which is given its function and those arguments that are only names."""
+    function = at(statement, ast.Attribute(placeholder(statement, WATCHING, 0), "watch", ast.Load()))
+    call = at(statement, ast.Call(function, [at(statement, ast.Name("__name__", ast.Load())), *named], []))
+    return at(statement, ast.With([ast.withitem(call, None)], [statement]))
+
+
 def bind(code: CodeType, unit: int, counters: int, salt: int) -> CodeType:
     """Replaces each placeholder by its site. Mutants are numbered after the counters."""
-    made: dict[str, object] = {f"{MARK}{REMAKING} 0": REMAKER}
+    made: dict[str, object] = {f"{MARK}{REMAKING} 0": REMAKER, f"{MARK}{WATCHING} 0": CONFIGURING}
 
     def bound(constant: Any) -> Any:
         if type(constant) is CodeType:

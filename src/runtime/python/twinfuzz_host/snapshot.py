@@ -25,6 +25,8 @@ class Part(NamedTuple):
 
     read: Callable[[], list[Any]]
     write: Callable[[list[Any]], None]
+    # Whether keys and values take turns in the list.
+    is_keyed: bool = True
 
 
 def flat(items: Any) -> list[Any]:
@@ -45,7 +47,7 @@ def of_collection(collection: Any) -> Part:
         collection.clear()
         (collection.update if isinstance(collection, set) else collection.extend)(held)
 
-    return Part(lambda: list(collection), write)
+    return Part(lambda: list(collection), write, is_keyed=False)
 
 
 def of_attributes(holder: object, names: Callable[[], list[str]], get: Callable[[str], object]) -> Part:
@@ -108,21 +110,26 @@ def keeps_state(module: str, path: str) -> bool:
 
 
 class Snapshot:
-    def __init__(self, function: Callable[[], object]) -> None:
-        reach = Reach([function], keeps_state)
+    def __init__(self, starts: list[object], follows: Callable[[str, str], bool] = keeps_state) -> None:
+        reach = Reach(starts, follows)
         self.is_complete = not any(map(is_used_up, set(map(type, reach.objects.values()))))
         self.saved = [(part, part.read()) for part in parts_of(reach)]
         self.caches = [value for value in reach.objects.values() if type(value) is CACHE_TYPE]
+
+    def changes(self) -> list[tuple[Part, list[Any]]]:
+        """Each part that has changed, with what it held."""
+
+        def differs(now: list[Any], before: list[Any]) -> bool:
+            return len(now) != len(before) or not all(map(operator.is_, now, before))
+
+        return [(part, before) for part, before in self.saved if differs(part.read(), before)]
 
     def restore(self) -> bool:
         """Tells whether anything but a cache had changed."""
         # A remembered result would keep the next call from running the code, and its mutants.
         for cache in self.caches:
             cache.cache_clear()
-        has_changed = False
-        for part, before in self.saved:
-            now = part.read()
-            if len(now) != len(before) or not all(map(operator.is_, now, before)):
-                part.write(before)
-                has_changed = True
-        return has_changed
+        changes = self.changes()
+        for part, before in changes:
+            part.write(before)
+        return bool(changes)

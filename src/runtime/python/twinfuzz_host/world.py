@@ -16,9 +16,10 @@ from typing import Any
 
 import twinfuzz_native
 
+from .configuring import CONFIGURING
 from .origins import COMPILED, Origin, Scope, is_under, location_of, origin_of, package_of
 from .remade import REMAKER, hide_defaults
-from .settings import Settings
+from .settings import Setting, Settings
 from .sharing import AT_START, is_always_shared, is_pure_library, is_users, private_libraries
 from .snapshot import CACHE_TYPE
 from .units import Rewritten, Unit, unit_of
@@ -260,6 +261,11 @@ def install(at_start: set[str]) -> None:
         if World.active:
             World.active.list_tables(loader.name, module)
 
+    def keep(get: Any, put: Any, for_others: Any) -> None:
+        if World.active:
+            World.active.settings.keep(Setting(get, put), for_others)
+
+    CONFIGURING.keep = keep
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     sys.meta_path.insert(0, BuiltExtension)
