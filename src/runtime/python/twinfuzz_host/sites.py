@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import twinfuzz_native
 
+from .configuring import CONFIGURING
 from .remade import REMAKER
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -31,7 +32,7 @@ class Kind(IntEnum):
     BOUNDARY = 4
 
 
-LOGGER, REMAKING = -1, -2
+LOGGER, REMAKING, WATCHING = -1, -2, -3
 
 
 def at(where: Any, node: Node) -> Node:
@@ -61,6 +62,16 @@ def choose(where: ast.AST, kind: Kind, number: int) -> ast.expr:
     return at(where, ast.UnaryOp(ast.UAdd(), placeholder(where, kind, number)))
 
 
+def mutant_of(node: object) -> int | None:
+    """The index of the mutant that `node` is the switch of, if it is one."""
+    is_choice = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.UAdd)
+    text = getattr(getattr(node, "operand", None), "value", None) if is_choice else None
+    if not isinstance(text, str) or not text.startswith(MARK):
+        return None
+    kind, number = map(int, text[len(MARK) :].split())
+    return number if kind >= Kind.MUTANT else None
+
+
 def invoke(where: Any, method: str, *arguments: ast.expr | int) -> ast.expr:
     """A call of a method of the site that logs for `where`."""
     label = zlib.crc32(f"{method} {where.lineno} {where.col_offset} {where.end_lineno} {where.end_col_offset}".encode())
@@ -74,9 +85,16 @@ def remaker(where: ast.AST, method: str, *arguments: ast.expr) -> ast.expr:
     return at(where, ast.Call(function, list(arguments), []))
 
 
+def watched(statement: ast.stmt, named: list[ast.expr]) -> ast.stmt:
+    """A call under `Configuring.watch`, which is given its function and those arguments that are only names."""
+    function = at(statement, ast.Attribute(placeholder(statement, WATCHING, 0), "watch", ast.Load()))
+    call = at(statement, ast.Call(function, [at(statement, ast.Name("__name__", ast.Load())), *named], []))
+    return at(statement, ast.With([ast.withitem(call, None)], [statement]))
+
+
 def bind(code: CodeType, unit: int, counters: int, salt: int) -> CodeType:
     """Replaces each placeholder by its site. Mutants are numbered after the counters."""
-    made: dict[str, object] = {f"{MARK}{REMAKING} 0": REMAKER}
+    made: dict[str, object] = {f"{MARK}{REMAKING} 0": REMAKER, f"{MARK}{WATCHING} 0": CONFIGURING}
 
     def bound(constant: Any) -> Any:
         if type(constant) is CodeType:
