@@ -109,7 +109,10 @@ impl Stage<'_> {
             if patched().any(|path| file.map_or(!has_probes(path), |file| path == file)) {
                 continue;
             }
-            let message = format!("The port's logic could not be mutated: {reasons}. {advice}");
+            let message = format!(
+                "The port's logic could not be mutated, as {reasons}. {advice} If a patch cannot show that logic at \
+                 work, test it apart and waive this."
+            );
             let gap = Gap::about(GapKind::Opaque, Subject::File(file.unwrap_or_default().to_owned()), message);
             gaps.push(Gap { group: group_of_path(&self.inventory, self.subject, file), ..gap });
         }
@@ -133,12 +136,17 @@ impl Stage<'_> {
             gaps.push(gap(subject, &reasons, group_of_path(upstream, 0, file)));
         }
         let is_entered = |function: usize| !self.ledger.reaching(0, upstream.functions[function].probe).is_empty();
-        let hides_branches = |spot: &&BlindSpot| spot.kind == Unmutated::Macro && is_entered(spot.function);
-        let macros: BTreeMap<_, _> =
+        let hides_branches = |spot: &&BlindSpot| {
+            matches!(spot.kind, Unmutated::Macro | Unmutated::Unprobed) && is_entered(spot.function)
+        };
+        let spots: BTreeMap<_, _> =
             upstream.blind_spots.iter().filter(hides_branches).map(|it| (&it.name, it)).collect();
-        for (name, spot) in macros {
+        for (name, spot) in spots {
             let group = libraries::group_of(upstream, 0, spot.file);
-            let reason = format!("its logic is in `{name}`");
+            let reason = match spot.kind {
+                Unmutated::Unprobed => format!("`{name}` does not compile with them"),
+                _ => format!("its logic is in `{name}`"),
+            };
             gaps.push(gap(format!("upstream:{name}"), &reason, group).at(&upstream.files[spot.file].path, spot.line));
         }
         gaps

@@ -32,7 +32,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
         let shown = path.strip_prefix(&workshop.root).ok()?.display().to_string();
         Some((shown, sha256(&std::fs::read(&path).ok()?)))
     });
-    let opaque = format!("the command `{}` is opaque to twinfuzz", words.join(" "));
+    let opaque = format!("it is the command `{}`", words.join(" "));
     let server = Server { program, protocol: Protocol::Json, _mirror: mirror.map(Arc::new) };
     let side = Side {
         language: Language::Command,

@@ -57,7 +57,7 @@ impl Compiled {
         let Self { language_name, sources, description, drivers } = self;
         let (language, root) = (order.target.language, &workshop.root);
         let file = sources[0].shown(root);
-        let opaque = format!("{file} is {language_name}, of which twinfuzz makes no mutants");
+        let opaque = format!("{file} is {language_name}");
         let side = |function: &str, described: Result<serde_json::Value, String>, driver: Program| {
             let described = described.context(|| &file)?;
             let (constants, patterns) = literals::mine(language, &sources, function);
