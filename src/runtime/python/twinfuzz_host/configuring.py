@@ -58,7 +58,7 @@ class Configuring:
         loaded = set(sys.modules)
         yield
         # What a part of the library does as it loads is for both sides, since it will not load again.
-        if snapshot and package not in map(package_of, sys.modules.keys() - loaded):
+        if snapshot and all(package_of(name) != package for name in sys.modules.keys() - loaded):
             for part, before in snapshot.changes():
                 self.keep(*changed_entries(part, before) if part.is_keyed else (part.read, part.write, before))
 
