@@ -1,9 +1,11 @@
 //! `twinfuzz audit`.
 
-use super::console::{self, Reader};
+use super::console;
+use super::console::Reader;
 use super::output;
-use crate::error::{Error, Result};
-use crate::proof::{self, Request, Verdict};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_lean::audit;
+use twinfuzz_lean::audit::{Request, Verdict};
 use std::path::PathBuf;
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! What a person sees of long work, and how they stop it.
 
 use super::output;
-use crate::control::{Control, Progress};
-use crate::error::{Context, Result};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Result};
 use crate::report::{Log, Sheet, describe, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};

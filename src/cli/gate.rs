@@ -1,11 +1,14 @@
 //! `check`, `fuzz`, `replay` and `mutate`.
 
-use super::console::{self, Reader};
+use super::console;
+use super::console::Reader;
 use super::output;
-use crate::error::{Context, Error, Result};
-use crate::gate::{self, Command, Given, Report, Request, Shard};
-use crate::pair;
-use crate::report::{self, Detail, Sheet, github};
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_engine::gate;
+use twinfuzz_engine::gate::{Command, Given, Report, Request, Shard};
+use twinfuzz_engine::pair;
+use crate::report;
+use crate::report::{Detail, Sheet, github};
 use clap::ValueHint;
 use num_bigint::BigInt;
 use num_traits::Signed;

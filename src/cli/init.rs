@@ -1,10 +1,12 @@
 //! `init`.
 
-use super::console::{self, Reader};
+use super::console;
+use super::console::Reader;
 use super::output;
-use crate::error::Result;
+use twinfuzz_base::error::Result;
 use crate::report::Sheet;
-use crate::{gate, scaffold};
+use twinfuzz_engine::gate;
+use crate::scaffold;
 use clap::ValueHint;
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -35,7 +37,7 @@ pub fn run(flags: Flags) -> Result<u8> {
         let scaffold = scaffold::init(&words, flags.name.as_deref(), !flags.manifest_only, &workshop);
         scaffold.map(|scaffold| (scaffold, workshop.root))
     })??;
-    let here = crate::pair::current_folder()?;
+    let here = twinfuzz_base::files::current_folder()?;
     let shown = |path: PathBuf| pathdiff::diff_paths(&path, &here).unwrap_or(path).display().to_string();
     let mut text = String::new();
     for (done, path) in scaffold.files {

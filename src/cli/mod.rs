@@ -8,8 +8,8 @@ mod output;
 mod record;
 mod serve;
 
-use crate::error::{Error, Result};
-use crate::gate::Command as Stage;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::Command as Stage;
 use crate::report::Sheet;
 use clap::{CommandFactory, Parser, Subcommand};
 use gate::Flags;

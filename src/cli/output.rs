@@ -1,6 +1,6 @@
 //! All printing. Colour goes only to a terminal, and users' text steers neither a terminal nor a CI runner.
 
-use crate::error::{Context, Error, Result};
+use twinfuzz_base::error::{Context, Error, Result};
 use crate::report::{Sheet, github};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use serde::Serialize;

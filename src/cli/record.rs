@@ -1,9 +1,10 @@
 //! `twinfuzz record`.
 
-use super::console::{self, Reader};
+use super::console;
+use super::console::Reader;
 use super::output;
-use crate::error::{Error, Result};
-use crate::gate::{Recorded, Recording};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{Recorded, Recording};
 use crate::report::Sheet;
 use clap::ValueHint;
 use std::ffi::OsString;

@@ -4,12 +4,14 @@
 mod message;
 
 use super::output;
-use crate::control::{Control, Progress};
-use crate::error::{Context, Error, Result};
-use crate::gate::{self, Judged, News, Session, Status};
-use crate::pair;
-use crate::report::{self, Sheet, visible};
-use crate::value::Value;
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_engine::gate;
+use twinfuzz_engine::gate::{Judged, News, Session, Status};
+use twinfuzz_engine::pair;
+use crate::report;
+use crate::report::{Sheet, visible};
+use twinfuzz_value::Value;
 pub use message::COMMAND;
 use message::{Message, PROTOCOL};
 use std::io;

@@ -2,8 +2,8 @@
 
 use super::session::Session;
 use super::tools::Call;
-use crate::control::Control;
-use crate::error::{Error, Result};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
 use crate::report::{describe, visible};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;

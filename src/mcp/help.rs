@@ -1,6 +1,6 @@
 //! The manual, by topic.
 
-use crate::error::{Error, Result};
+use twinfuzz_base::error::{Error, Result};
 use include_dir::{Dir, include_dir};
 
 static MANUAL: Dir = include_dir!("$CARGO_MANIFEST_DIR/docs");

@@ -1,7 +1,7 @@
 //! What is known of one source line.
 
-use crate::error::{Error, Result};
-use crate::gate::{Listing, Report};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{Listing, Report};
 use crate::report::{Sheet, count, cut};
 use std::path::Path;
 

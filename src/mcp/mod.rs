@@ -6,7 +6,7 @@ mod line;
 mod session;
 mod tools;
 
-use crate::error::{Context, Result};
+use twinfuzz_base::error::{Context, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,

@@ -2,11 +2,13 @@
 
 use super::tools::{Audit, Call, Replay, Search, ShowLine};
 use super::{help, line};
-use crate::control::Control;
-use crate::error::{Error, Result};
-use crate::gate::{self, Command, Given, PairReport, Report, Request, Verdict};
-use crate::proof;
-use crate::report::{self, Detail, count};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate;
+use twinfuzz_engine::gate::{Command, Given, PairReport, Report, Request, Verdict};
+use twinfuzz_lean::audit;
+use crate::report;
+use crate::report::{Detail, count};
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 use std::time::Duration;

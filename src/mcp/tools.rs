@@ -1,6 +1,6 @@
 //! The tools and their arguments. The doc comments on fields are what the assistant reads.
 
-use crate::error::{Context, Result};
+use twinfuzz_base::error::{Context, Result};
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use rmcp::schemars::{self, JsonSchema};

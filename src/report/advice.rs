@@ -1,9 +1,9 @@
 //! What to try next, where the findings of a pair alone do not say.
 
 use super::excerpt::json;
-use crate::gap::GapKind;
-use crate::gate::{Difference, Ending, PairReport, Waiver};
-use crate::value::Value;
+use twinfuzz_engine::gap::GapKind;
+use twinfuzz_engine::gate::{Difference, Ending, PairReport, Waiver};
+use twinfuzz_value::Value;
 
 /// Floats that are further apart than this share of their size hardly differ by rounding.
 const ROUNDING: f64 = 1e-6;

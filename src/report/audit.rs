@@ -1,7 +1,7 @@
 //! An audit, for a terminal.
 
 use super::sheet::{BOLD, GREEN, PLAIN, RED, Sheet, YELLOW};
-use crate::proof::{Audit, Verdict};
+use twinfuzz_lean::audit::{Audit, Verdict};
 
 /// Changing one definition can change hundreds that are built on it.
 const MOST_FINDINGS: usize = 20;

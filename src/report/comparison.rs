@@ -3,8 +3,8 @@
 use super::excerpt::{Excerpt, json, unshared};
 use super::sheet::{PLAIN, Sheet, YELLOW};
 use super::text::{cut, grouped, visible};
-use crate::gate::{Difference, Ending, Place, Shown};
-use crate::value::{FailureKind, Value};
+use twinfuzz_engine::gate::{Difference, Ending, Place, Shown};
+use twinfuzz_value::{FailureKind, Value};
 use serde::Serialize;
 use std::ops::Range;
 

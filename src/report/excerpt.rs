@@ -1,7 +1,7 @@
 //! Values as text, cut to a readable size around the part that matters.
 
 use super::text::{cut, distinct, grouped, head, tail};
-use crate::value::Value;
+use twinfuzz_value::Value;
 use serde::Serialize;
 use std::io::{self, Write};
 use std::ops::Range;

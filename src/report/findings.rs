@@ -5,7 +5,7 @@ use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
 use super::summary;
 use super::terminal::Detail;
 use super::text::{count, cut};
-use crate::gate::{GapEntry, Library, PairReport, Survivor};
+use twinfuzz_engine::gate::{GapEntry, Library, PairReport, Survivor};
 use std::path::Path;
 
 pub fn differences(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {

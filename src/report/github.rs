@@ -4,7 +4,7 @@ use super::comparison::Comparison;
 use super::sheet::{PLAIN, Sheet};
 use super::terminal::{Detail, errors, section};
 use super::{cut, shell, summary, visible};
-use crate::gate::{Report, Verdict};
+use twinfuzz_engine::gate::{Report, Verdict};
 use std::path::Path;
 
 /// GitHub drops a summary of more than 1 MiB.

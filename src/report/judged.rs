@@ -3,7 +3,7 @@
 use super::comparison::Comparison;
 use super::sheet::{PLAIN, Sheet};
 use super::terminal::Detail;
-use crate::gate::{Judged, Status};
+use twinfuzz_engine::gate::{Judged, Status};
 
 pub fn judged(pair: &str, Judged { status, evidence, .. }: &Judged) -> String {
     let headline = match status {

@@ -3,8 +3,8 @@
 use super::sheet::{PLAIN, Sheet};
 use super::terminal::{Detail, section};
 use super::{shell, summary, visible};
-use crate::error::{Error, Result};
-use crate::gate::{PairReport, Report, Verdict};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 

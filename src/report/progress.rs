@@ -1,7 +1,7 @@
 //! Progress in words: one status for a terminal, or a few lines for a log.
 
 use super::text::{count, grouped};
-use crate::control::Progress;
+use twinfuzz_base::control::Progress;
 use std::collections::HashSet;
 use std::time::Duration;
 

@@ -6,7 +6,7 @@ use super::sheet::{CYAN, GREEN, RED, Sheet, YELLOW};
 use super::summary::tally;
 use super::terminal::Detail;
 use super::text::cut;
-use crate::gate::{PairReport, Replayed, Status};
+use twinfuzz_engine::gate::{PairReport, Replayed, Status};
 use serde::Serialize;
 
 /// A file may hold a million inputs.

@@ -2,7 +2,7 @@
 
 use super::excerpt::json;
 use super::text::visible;
-use crate::gate::{Difference, PairReport};
+use twinfuzz_engine::gate::{Difference, PairReport};
 
 /// The most input that a command carries itself.
 const INLINE: usize = 2000;

@@ -2,7 +2,7 @@
 
 use super::advice;
 use super::text::{count, grouped};
-use crate::gate::{Command, MutantCounts, PairReport, Report, Verdict};
+use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 use std::collections::HashSet;
 use std::path::Path;
 

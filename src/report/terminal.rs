@@ -4,7 +4,7 @@ use super::advice::advice;
 use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
 use super::text::cut;
 use super::{findings, replayed, shell, summary};
-use crate::gate::{PairReport, Report, Verdict};
+use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 use anstyle::Style;
 use std::collections::BTreeMap;
 use std::path::Path;

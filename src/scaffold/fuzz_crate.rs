@@ -1,7 +1,7 @@
 //! The `fuzz/` folder: new, or the user's with more targets.
 
 use super::Planned;
-use crate::error::{Context, Error, Result};
+use twinfuzz_base::error::{Context, Error, Result};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;

@@ -1,9 +1,10 @@
 //! The manifest of a new pair.
 
 use super::{Planned, template};
-use crate::error::{Error, Result};
-use crate::pair::{self, Recipe, Written};
-use crate::side::{Location, Workshop};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::pair;
+use twinfuzz_engine::pair::{Recipe, Written};
+use twinfuzz_side::{Location, Workshop};
 use std::path::Path;
 
 pub struct Draft {

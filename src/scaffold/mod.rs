@@ -4,9 +4,10 @@ mod fuzz_crate;
 mod manifest;
 mod template;
 
-use crate::error::{Context, Error, Result};
-use crate::pair::{self, Recipe};
-use crate::side::Workshop;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_engine::pair;
+use twinfuzz_engine::pair::Recipe;
+use twinfuzz_side::Workshop;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};

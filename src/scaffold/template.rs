@@ -1,6 +1,6 @@
 //! The text of a new manifest, whose comments show each option on the pair's own parameters.
 
-use crate::value::Shape;
+use twinfuzz_value::Shape;
 use toml_edit::Key;
 
 /// What a manifest could say of one parameter.

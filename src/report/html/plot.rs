@@ -1,6 +1,6 @@
 //! Coverage over time, as a line in a box of 100 by 100.
 
-use crate::gate::Moment;
+use twinfuzz_engine::gate::Moment;
 use crate::report::text::grouped;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! A source file with its unreached lines and survivors marked.
 
-use crate::gate::{Listing, PairReport};
+use twinfuzz_engine::gate::{Listing, PairReport};
 use serde::Serialize;
 
 /// In a longer file, only the functions that were entered are shown.
@@ -30,7 +30,7 @@ struct Row<'a> {
 impl<'a> Source<'a> {
     pub fn of(listing: &'a Listing, pair: &PairReport) -> Self {
         let in_file =
-            |(_, survivor): &(usize, &crate::gate::Survivor)| listing.side == 1 && survivor.file == listing.path;
+            |(_, survivor): &(usize, &twinfuzz_engine::gate::Survivor)| listing.side == 1 && survivor.file == listing.path;
         let survivors: Vec<_> = (1..).zip(&pair.survivors).filter(in_file).collect();
         let is_whole = listing.lines.is_empty() || listing.text.lines().count() <= SHORT;
         let mut rows: Vec<Row> = Vec::new();

@@ -1,0 +1,130 @@
+//! Reads a pair's stored inputs in constant memory.
+
+use super::{Corpus, files};
+use twinfuzz_value::{Documents, decoded, has_json_extension};
+use twinfuzz_base::error::{Context, Result};
+use crate::gap::{Gap, GapKind, Partial};
+use crate::pair::Surroundings;
+use twinfuzz_value::{Json, Misfit, MisfitKind, Shape, Value};
+use std::fs::File;
+use std::path::PathBuf;
+
+const CHUNK_INPUTS: usize = 4096;
+const CHUNK_ELEMENTS: usize = 1 << 18;
+
+pub struct StoredInputs<'a> {
+    corpus: &'a Corpus,
+    domain: &'a Shape,
+    surroundings: Option<&'a Surroundings>,
+    files: std::vec::IntoIter<PathBuf>,
+    open: Option<Documents<'static>>,
+    misfits: Misfits,
+    unusable: Vec<Unusable>,
+}
+
+/// The inputs that no longer fit the domain. They stay in their files.
+#[derive(Clone, Debug, Default)]
+pub struct Misfits {
+    pub count: u64,
+    /// The first that the manifest's bounds rule out, as "file:line: why".
+    pub first_ruled_out: Option<String>,
+}
+
+/// The first input of a file that no longer fits the signatures, and how many of them do not.
+struct Unusable {
+    file: String,
+    line: usize,
+    misfit: Misfit,
+    count: u64,
+}
+
+impl Corpus {
+    pub fn inputs<'a>(&'a self, domain: &'a Shape) -> Result<StoredInputs<'a>> {
+        let mut files = files(&self.folder, 1)?;
+        files.retain(|path| has_json_extension(path));
+        Ok(StoredInputs {
+            corpus: self,
+            domain,
+            surroundings: None,
+            files: files.into_iter(),
+            open: None,
+            misfits: Misfits::default(),
+            unusable: Vec::new(),
+        })
+    }
+}
+
+impl<'a> StoredInputs<'a> {
+    /// Lets it tell an input that the manifest rules out from one that no longer fits the signatures.
+    pub fn within(self, surroundings: &'a Surroundings) -> Self {
+        Self { surroundings: Some(surroundings), ..self }
+    }
+
+    /// A few thousand inputs, fewer if they are large; `None` after the last.
+    pub fn next_chunk(&mut self) -> Result<Option<Vec<Value>>> {
+        let (mut chunk, mut elements) = (Vec::new(), 0);
+        while chunk.len() < CHUNK_INPUTS && elements < CHUNK_ELEMENTS {
+            let Some(input) = self.next_input()? else { break };
+            elements += input.size();
+            chunk.push(input);
+        }
+        Ok(Some(chunk).filter(|chunk| !chunk.is_empty()))
+    }
+
+    /// What was passed over so far, with a gap for each file that has inputs which nobody ruled out.
+    pub fn misfits(self) -> Partial<Misfits> {
+        Partial::new(self.misfits, self.unusable.iter().map(Unusable::gap).collect())
+    }
+
+    pub(super) fn next_input(&mut self) -> Result<Option<Value>> {
+        loop {
+            if let Some(documents) = &mut self.open
+                && let Some((line, json)) = documents.read()?
+            {
+                match self.domain.read_json(&json) {
+                    Ok(input) => return Ok(Some(input)),
+                    Err(misfit) => {
+                        let file = documents.name().to_owned();
+                        self.pass_over(&json, Unusable { file, line, misfit, count: 1 });
+                    }
+                }
+            } else {
+                let Some(path) = self.files.next() else { return Ok(None) };
+                let name = self.corpus.name_of(&path);
+                let file = File::open(&path).context(|| format!("cannot read {name}"))?;
+                self.open = Some(Documents::new(&name, decoded(file)));
+            }
+        }
+    }
+
+    fn pass_over(&mut self, json: &Json, input: Unusable) {
+        self.misfits.count += 1;
+        let is_ruled_out = self.surroundings.is_some_and(|Surroundings { upstreams, wanted, .. }| {
+            let is_out_of_bounds = wanted.read_json(json).is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
+            is_out_of_bounds && upstreams.read_json(json).is_ok()
+        });
+        if is_ruled_out {
+            let Unusable { file, line, misfit, .. } = input;
+            self.misfits.first_ruled_out.get_or_insert_with(|| format!("{file}:{line}: {misfit}"));
+            return;
+        }
+        match self.unusable.last_mut() {
+            Some(earlier) if earlier.file == input.file => earlier.count += 1,
+            _ => self.unusable.push(input),
+        }
+    }
+}
+
+impl Unusable {
+    fn gap(&self) -> Gap {
+        let Self { file, line, misfit, count } = self;
+        let others =
+            if *count > 1 { format!(" So it is with {} more in that file.", count - 1) } else { String::new() };
+        let message = format!(
+            "The stored input at {file}:{line} no longer fits the signatures, so it was not run: {misfit}.{others} \
+             Correct it or remove it. If it is out of bounds on purpose, say so in the manifest's [inputs]."
+        );
+        let name = file.rsplit('/').next().unwrap_or(file);
+        Gap::omission(GapKind::Unusable, name, message).at(file, *line)
+    }
+}

@@ -1,0 +1,59 @@
+//! What the stages of one pair found, before anything is made of it. `verdict.rs` turns it into the report.
+
+use super::{Difference, Listing, Replayed, Scope, Stored};
+use twinfuzz_base::error::Error;
+use crate::gap::Gap;
+use crate::mutation::Assessment;
+use crate::search::Findings;
+use twinfuzz_value::Value;
+use std::collections::BTreeMap;
+
+/// Each stage adds to it as it goes, so an error loses nothing that was found.
+#[derive(Default)]
+pub(super) struct Facts {
+    pub identity: Identity,
+    pub description: Description,
+    pub stored: Stored,
+    pub replayed: Vec<Replayed>,
+    /// `None` if the pair could not be started.
+    pub search: Option<Findings>,
+    /// The search's, as the report shows them.
+    pub differences: Vec<Difference>,
+    pub differences_file: Option<String>,
+    pub mutation: Option<Assessment>,
+    /// Those that no other field implies.
+    pub gaps: Vec<Gap>,
+    pub notes: Vec<String>,
+    pub worth_storing: Vec<Value>,
+    /// What ended the work early.
+    pub stopped_by: Option<Error>,
+}
+
+/// What is known of a pair before it is built.
+#[derive(Default)]
+pub(super) struct Identity {
+    pub name: String,
+    /// The function's name, if it is one of a manifest's `functions`.
+    pub function: Option<String>,
+    /// Whether other functions share its waivers.
+    pub has_siblings: bool,
+    pub upstream: String,
+    pub port: Option<String>,
+    pub arguments: Vec<String>,
+    pub seed: u64,
+    pub waivers_file: String,
+}
+
+/// What is known of a pair once it is built.
+#[derive(Default)]
+pub(super) struct Description {
+    pub domain: Vec<String>,
+    pub scope: Scope,
+    pub sources: BTreeMap<String, String>,
+    /// Their lines are not annotated.
+    pub listings: Vec<Listing>,
+    /// The reason of each.
+    pub deviations: Vec<String>,
+    /// Upstream's errors that `[compare] errors` lists.
+    pub listed_errors: Vec<String>,
+}

@@ -1,0 +1,188 @@
+//! Finds errors that agree one by one, and yet do not correspond.
+//!
+//! Say upstream gives `Unauthorized` on one input and `Forbidden` on another, and the port gives `Denied` on both.
+//! Each input agrees, since a port may name its errors as it likes. But its callers can no longer tell the two apart.
+
+use super::{Omissions, Sample};
+use crate::gap::{Gap, GapKind};
+use crate::gate::gaps::brief;
+use crate::oracle::ErrorParts;
+use crate::pair::Pair;
+use twinfuzz_value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
+use rustc_hash::FxHashSet;
+
+/// Every two cases are compared, so there must not be many more.
+const MOST_CASES: usize = 400;
+/// A field with more different values than this holds data, and no code.
+const MOST_CODES: usize = 8;
+
+/// An input on which both sides failed, in ways that agree.
+struct Case<'a> {
+    input: &'a Value,
+    /// The input as JSON in lower case. A word of a message that is in it may be quoted from it.
+    quoted: String,
+    errors: [&'a Failure; 2],
+    parts: [ErrorParts<'a>; 2],
+    /// The words of each message, in lower case.
+    words: [FxHashSet<String>; 2],
+}
+
+pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found: &mut Omissions) {
+    let cases = cases(samples);
+    if cases.len() < 2 {
+        return;
+    }
+    let kinds = Kinds { pair, cases: &cases, vocabulary: words_in(upstream_source).collect() };
+    for (at, second) in cases.iter().enumerate() {
+        let is_merged = |first: &&Case<'_>| is_same_in_port(first, second) && kinds.differ(first, second);
+        if let Some(first) = cases[..at].iter().find(is_merged) {
+            found.add(merged(first, second), &[first.input, second.input]);
+        }
+        if let Some(others) = kinds.crossing(second) {
+            found.add(crossed(second), &[second.input, others[0].input, others[1].input]);
+        }
+    }
+}
+
+/// One for each way in which the two sides' errors were seen to pair up.
+fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
+    let mut seen = FxHashSet::default();
+    let mut cases = Vec::new();
+    for Sample { input, outcomes } in samples {
+        let [Some(upstream), Some(port)] = outcomes.each_ref().map(Outcome::failure) else { continue };
+        if upstream.kind != FailureKind::Error {
+            continue;
+        }
+        let errors = [upstream, port];
+        let case = Case {
+            input,
+            quoted: input.to_json().to_lowercase(),
+            errors,
+            parts: errors.map(ErrorParts::of),
+            words: errors.map(|error| words_in(&error.message).collect()),
+        };
+        let key = [0, 1].map(|side| {
+            let mut own: Vec<_> =
+                case.words[side].iter().filter(|word| !case.quoted.contains(*word)).cloned().collect();
+            own.sort();
+            (case.parts[side].names.clone(), case.parts[side].fields.clone(), own)
+        });
+        if seen.insert(key) && cases.len() < MOST_CASES {
+            cases.push(case);
+        }
+    }
+    cases
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+/// The words that only one of two messages has, and that neither input could have put there.
+fn telling_words<'a>(
+    messages: [&'a FxHashSet<String>; 2],
+    cases: [&'a Case<'_>; 2],
+) -> impl Iterator<Item = &'a String> {
+    let is_quoted = move |word: &str| cases.iter().any(|case| case.quoted.contains(word));
+    messages[0].symmetric_difference(messages[1]).filter(move |word| !is_quoted(word))
+}
+
+fn is_same_in_port(a: &Case<'_>, b: &Case<'_>) -> bool {
+    a.errors[1].kind == b.errors[1].kind
+        && a.parts[1].names == b.parts[1].names
+        && a.parts[1].fields == b.parts[1].fields
+        && telling_words([&a.words[1], &b.words[1]], [a, b]).next().is_none()
+}
+
+/// Tells upstream's kinds of error apart.
+struct Kinds<'a> {
+    pair: &'a Pair,
+    cases: &'a [Case<'a>],
+    /// The words of upstream's source. Any other word of a message is data, or a library's.
+    vocabulary: FxHashSet<String>,
+}
+
+impl Kinds<'_> {
+    /// Errors with names differ by those, or by a code. Errors that are only text differ by its words.
+    fn differ(&self, a: &Case<'_>, b: &Case<'_>) -> bool {
+        let (ours, theirs) = (&a.parts[0], &b.parts[0]);
+        if ours.names != theirs.names {
+            // The manifest may say that they are meant to be one.
+            return !(self.is_listed(ours) && self.is_listed(theirs));
+        }
+        let mut fields = ours.fields.iter().zip(&theirs.fields).enumerate();
+        fields.any(|(at, (x, y))| x != y && self.is_code(&ours.names, at))
+            || (ours.names.is_empty() && self.are_worded_apart([&a.words[0], &b.words[0]], [a, b]))
+    }
+
+    fn is_listed(&self, error: &ErrorParts<'_>) -> bool {
+        let listed = &self.pair.compare.errors;
+        error.names.iter().any(|name| listed.iter().any(|(known, _)| same_name(known, name)))
+    }
+
+    fn are_worded_apart(&self, messages: [&FxHashSet<String>; 2], cases: [&Case<'_>; 2]) -> bool {
+        let is_prose = |word: &String| word.chars().all(char::is_alphabetic) && self.vocabulary.contains(word);
+        telling_words(messages, cases).any(is_prose)
+    }
+
+    /// Whether a field takes only a few values, each of them a variant or a number that upstream's source has.
+    fn is_code(&self, names: &[&str], field: usize) -> bool {
+        let alike = self.cases.iter().filter(|case| case.parts[0].names == names);
+        let values: FxHashSet<&Value> = alike.filter_map(|case| Some(case.parts[0].fields.get(field)?.1)).collect();
+        let is_written = |value: &&Value| match value {
+            Value::Int(_) => self.pair.upstream.constants.contains(value),
+            other => matches!(other, Value::Variant(_, None)),
+        };
+        values.len() <= MOST_CODES && values.iter().all(is_written)
+    }
+
+    /// If the port gives one of upstream's messages where upstream gives another of the port's: the cases that show it.
+    fn crossing(&self, case: &Case<'_>) -> Option<[&Case<'_>; 2]> {
+        if !self.are_worded_apart([&case.words[0], &case.words[1]], [case, case]) {
+            return None;
+        }
+        let gives = |side: usize| self.cases.iter().find(|it| it.errors[side].message == case.errors[1 - side].message);
+        Some([gives(0)?, gives(1)?])
+    }
+}
+
+fn described(error: &Failure) -> String {
+    let mut parts = Vec::from_iter(error.name.clone());
+    if !error.message.is_empty() && error.name.as_ref() != Some(&error.message) {
+        parts.push(excerpt(&error.message));
+    }
+    if parts.is_empty() { "an error".into() } else { format!("`{}`", parts.join(": ")) }
+}
+
+fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
+    let port = first.errors[1];
+    let mut message = format!(
+        "Upstream tells two errors apart: {} on {}, and {} on {}. The port gives {} for both, so its callers cannot. \
+         Give it an error for each.",
+        described(first.errors[0]),
+        brief(first.input),
+        described(second.errors[0]),
+        brief(second.input),
+        described(port),
+    );
+    if let (Some(a), Some(b), Some(partner)) = (&first.errors[0].name, &second.errors[0].name, &port.name)
+        && a != b
+    {
+        message += &format!(
+            " If one is intended, say so in the pair's manifest:\n  [compare]\n  errors = {{ {a} = {partner:?}, {b} = \
+             {partner:?} }}"
+        );
+    }
+    Gap::omission(GapKind::Uncompared, format!("errors:{}", port.name.as_deref().unwrap_or(port.kind.word())), message)
+}
+
+fn crossed(case: &Case<'_>) -> Gap {
+    let message = format!(
+        "On {}, upstream gives {} and the port gives {}. Messages are not compared, but each side gives the other's \
+         on other inputs, so the port may make its checks in another order. Make them in upstream's.",
+        brief(case.input),
+        described(case.errors[0]),
+        described(case.errors[1]),
+    );
+    Gap::omission(GapKind::Uncompared, "errors:order", message)
+}

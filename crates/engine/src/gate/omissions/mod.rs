@@ -1,0 +1,141 @@
+//! Looks for what upstream does and the comparison cannot see, by running a sample of inputs once more.
+//!
+//! The search only asks whether two outcomes agree. It cannot tell that the port gives one error for two of upstream's,
+//! that only one side changed an argument, or that upstream tests for a number which the port's type keeps out of
+//! the domain. Each module here asks one such question.
+
+mod errors;
+mod refusals;
+mod state;
+mod thresholds;
+
+use twinfuzz_base::error::Result;
+use crate::gap::Gap;
+use crate::oracle::{Agreement, Bench, Rules};
+use crate::pair::Pair;
+use twinfuzz_wire::call::Call;
+use crate::search::{Generator, Lead};
+use twinfuzz_side::Language;
+use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_side::worker::Observed;
+
+/// How many inputs run in one batch.
+const CHUNK: usize = 256;
+const MOST_LEADS: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Omissions {
+    pub gaps: Vec<Gap>,
+    /// The inputs that show them. Once stored, they raise the same gaps in a run that does not search.
+    pub witnesses: Vec<Value>,
+    /// The first few inputs on which the sides seemed to differ.
+    pub leads: Vec<Lead>,
+}
+
+impl Omissions {
+    /// Only the first gap of each id is kept.
+    fn add(&mut self, gap: Gap, witnesses: &[&Value]) {
+        if self.gaps.iter().all(|known| known.id(None) != gap.id(None)) {
+            self.gaps.push(gap);
+            self.witnesses.extend(witnesses.iter().copied().cloned());
+        }
+    }
+}
+
+/// An input that both sides answered.
+struct Sample {
+    input: Value,
+    outcomes: [Outcome; 2],
+}
+
+impl Sample {
+    /// Each side's outcome has other arguments here, so only the results count.
+    fn differs(&self, rules: &Rules) -> bool {
+        let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome { arguments: Vec::new(), ..it.clone() });
+        rules.judge(&self.input, &upstream, &port) == Agreement::Differ
+    }
+}
+
+/// `fresh` is how many new inputs may be made beside the known ones.
+pub(super) fn find(
+    pair: &Pair,
+    bench: &mut Bench,
+    upstream_source: &str,
+    known: &[Value],
+    fresh: u64,
+) -> Result<Omissions> {
+    let mut found = Omissions::default();
+    let Some(port) = &pair.port else { return Ok(found) };
+    // A Python side tells of its changes more exactly when it is inspected.
+    let calls = [(0, &pair.upstream), (1, port)].map(|(at, side)| {
+        let watch = if side.language == Language::Python { 0 } else { pair.changeable[at] };
+        Some(Call { watch, ..Call::default() })
+    });
+    let mut generator = Generator::new(pair)?;
+    let made: Vec<Value> = (0..fresh).map(|seed| generator.input(seed)).collect();
+    let mut observed = observe(bench, known, calls, AtHang::GoOn)?;
+    observed.extend(observe(bench, &made, calls, AtHang::Stop)?);
+
+    let (mut samples, mut refused) = (Vec::new(), Vec::new());
+    for (input, observed) in observed {
+        match observed.outcomes {
+            [Some(upstream), Some(port)] if is_answer(&upstream) && is_answer(&port) => {
+                samples.push(Sample { input: input.clone(), outcomes: [upstream, port] });
+            }
+            _ if observed.unbuildable.is_some_and(|it| it.is_refusal) => refused.push(input.clone()),
+            _ => {}
+        }
+    }
+    // The smallest input that shows something is the one to print.
+    samples.sort_by_cached_key(|sample| sample.input.size());
+    let rules = Rules::of(pair);
+    let (differing, samples): (Vec<_>, Vec<_>) = samples.into_iter().partition(|sample| sample.differs(&rules));
+    // Only the search can tell whether the manifest excuses a difference.
+    let may_be_excused = !pair.deviations.is_empty() || pair.compare.over_reals;
+    let lead = if may_be_excused { Lead::Doubtful } else { Lead::Differed };
+    found.leads.extend(differing.iter().take(MOST_LEADS).map(|sample| lead(sample.input.clone())));
+    errors::find(pair, &samples, upstream_source, &mut found);
+    state::find(pair, bench, &samples, &mut found)?;
+    thresholds::find(pair, bench, &samples, &mut found)?;
+    refusals::find(pair, bench, refused, fresh, &mut found)?;
+    Ok(found)
+}
+
+fn is_answer(outcome: &Outcome) -> bool {
+    !outcome.failure_kind().is_some_and(FailureKind::is_exhaustion)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum AtHang {
+    GoOn,
+    /// Where one new input hangs, many will.
+    Stop,
+}
+
+/// Each input that ran, with what was seen of it.
+fn observe<'a>(
+    bench: &mut Bench,
+    mut inputs: &'a [Value],
+    calls: [Option<Call>; 2],
+    at_hang: AtHang,
+) -> Result<Vec<(&'a Value, Observed)>> {
+    let mut all = Vec::new();
+    while !inputs.is_empty() {
+        let observed = bench.observe(&inputs[..inputs.len().min(CHUNK)], calls)?;
+        let hung = observed.iter().flat_map(|it| it.outcomes.iter().flatten()).any(Outcome::hung);
+        let ran = observed.len().max(1);
+        all.extend(observed.into_iter().map(|observed| (&inputs[observed.index], observed)));
+        inputs = &inputs[ran..];
+        if hung && at_hang == AtHang::Stop {
+            break;
+        }
+    }
+    Ok(all)
+}
+
+/// The calls that run one side alone.
+fn only(side: usize, call: Call) -> [Option<Call>; 2] {
+    let mut calls = [None; 2];
+    calls[side] = Some(call);
+    calls
+}

@@ -1,0 +1,123 @@
+//! Finds changes to arguments that were not compared, and state in a result that only its methods show.
+
+use super::{AtHang, Omissions, Sample, observe, only};
+use twinfuzz_base::error::Result;
+use crate::gap::{Gap, GapKind};
+use crate::gate::gaps::brief;
+use crate::oracle::{Bench, Rules};
+use crate::pair::Pair;
+use twinfuzz_wire::call::Call;
+use twinfuzz_side::{Language, Side};
+use twinfuzz_value::{Outcome, Value};
+
+/// What one call did.
+enum Effect {
+    /// `is_returned`: the result holds the changed argument, and so shows the change.
+    Changed { parameter: usize, is_returned: bool },
+    /// With the attribute, as `Stack._items`.
+    ChangedPrivately { parameter: usize, attribute: String },
+    /// A method of the result, as `Money.total`, reads state that nothing else shows.
+    HiddenInResult { method: String },
+}
+
+pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &mut Omissions) -> Result<()> {
+    let rules = Rules::of(pair);
+    let inputs: Vec<Value> = samples.iter().map(|sample| sample.input.clone()).collect();
+    for (at, side) in pair.sides().enumerate() {
+        let effects: Vec<Vec<Effect>> = if side.language == Language::Python {
+            let inspected = observe(bench, &inputs, only(at, Call { inspect: true, ..Call::default() }), AtHang::Stop)?;
+            inspected.iter().map(|(_, observed)| read_findings(observed.outcomes[at].as_ref())).collect()
+        } else {
+            samples.iter().map(|sample| changes(pair, &rules, at, sample)).collect()
+        };
+        for (sample, effects) in samples.iter().zip(effects) {
+            for gap in effects.iter().filter_map(|effect| gap_of(pair, at, effect, sample)) {
+                found.add(gap, &[&sample.input]);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Reads what `twinfuzz_host/inspection.py` returns.
+fn read_findings(outcome: Option<&Outcome>) -> Vec<Effect> {
+    let read = |finding: &Value| {
+        let Value::List(parts) = finding else { return None };
+        let [Value::Text(kind), Value::Int(position), Value::Text(name)] = parts.as_slice() else { return None };
+        let parameter = usize::try_from(*position).ok()?;
+        Some(match kind.as_str() {
+            "changed" => Effect::Changed { parameter, is_returned: false },
+            "changed and returned" => Effect::Changed { parameter, is_returned: true },
+            "changed privately" => Effect::ChangedPrivately { parameter, attribute: name.clone() },
+            _ => Effect::HiddenInResult { method: name.clone() },
+        })
+    };
+    let findings = outcome.and_then(|outcome| outcome.result.as_ref().ok());
+    findings.into_iter().flat_map(Value::children).filter_map(read).collect()
+}
+
+fn changes(pair: &Pair, rules: &Rules, side: usize, sample: &Sample) -> Vec<Effect> {
+    let arguments = sample.outcomes[side].arguments.iter();
+    let changed = arguments.filter(|(name, argument)| rules.is_changed(side, &sample.input, name, argument));
+    let positions = changed.filter_map(|(name, _)| pair.parameters().iter().position(|parameter| parameter == name));
+    positions.map(|parameter| Effect::Changed { parameter, is_returned: false }).collect()
+}
+
+/// `None` if the run compared the effect, or if no caller could see it.
+fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<Gap> {
+    let input = brief(&sample.input);
+    let (subject, message) = match *effect {
+        Effect::Changed { parameter, is_returned } => {
+            let name = pair.parameters().get(parameter)?;
+            let other = pair.sides().nth(1 - side)?;
+            let is_silent = other.language == Language::Command && sample.outcomes[1 - side].arguments.is_empty();
+            let is_watched = Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
+            // A caller that gives an argument away sees it again only in the result.
+            let is_unseen = consumes(other, parameter) && (side == 1 || is_returned);
+            if (is_watched && !is_silent) || is_unseen {
+                return None;
+            }
+            let [changer, unable] = [side, 1 - side].map(|side| ["upstream", "the port"][side]);
+            let advice = match (side, other.language) {
+                (_, Language::Command) => {
+                    format!("Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}")
+                }
+                (0, Language::Rust) if name == "self" => "Let the port make the change too:\n  &mut self".into(),
+                (0, Language::Rust) => format!("Let the port make the change too:\n  {name}: &mut …"),
+                (0, _) => {
+                    format!("Let the port make it too, or name glue as upstream that ends in:\n  return result, {name}")
+                }
+                _ => format!("Let the port work on a copy:\n  {name} = copy({name})"),
+            };
+            let fact = format!("On {input}, {changer} changes `{name}`. {} shows no such change", capitalised(unable));
+            (format!("changed.{name}"), format!("{fact}, so it was not compared. {advice}"))
+        }
+        Effect::ChangedPrivately { parameter, ref attribute } if side == 0 => {
+            let name = pair.parameters().get(parameter)?;
+            let message = format!(
+                "On {input}, upstream changes `{attribute}` in `{name}`. That is private and no property shows it, so \
+                 it was not compared. Name glue as each side that makes the call and then returns what `{name}` \
+                 shows:\n  return result, {name}.some_method()"
+            );
+            (format!("changed.{name}:{attribute}"), message)
+        }
+        Effect::HiddenInResult { ref method } if side == 0 => {
+            let message = format!(
+                "Upstream returns an object with private state that only methods such as `{method}` show, so that \
+                 was not compared. Name glue as each side that calls them:\n  return result, result.{}()",
+                method.rsplit('.').next().unwrap_or(method)
+            );
+            (format!("returned:{}", method.split('.').next().unwrap_or(method)), message)
+        }
+        Effect::ChangedPrivately { .. } | Effect::HiddenInResult { .. } => return None,
+    };
+    Some(Gap::omission(GapKind::Uncompared, subject, message))
+}
+
+fn consumes(side: &Side, parameter: usize) -> bool {
+    side.signature.as_ref().is_some_and(|signature| signature.parameters[parameter].consumed)
+}
+
+fn capitalised(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
+}

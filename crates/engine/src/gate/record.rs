@@ -1,0 +1,99 @@
+//! Stores the calls that a command makes to upstream as inputs.
+
+use super::workshop;
+use twinfuzz_base::control::Control;
+use crate::corpus::Corpus;
+use twinfuzz_base::error::{Context, Error, Result};
+use crate::pair;
+use crate::pair::Pair;
+use twinfuzz_python::Recorder;
+use twinfuzz_value::{Json, Shape, Value};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+pub struct Recording {
+    root: PathBuf,
+    recorder: Recorder,
+    /// Each with the folder of its calls.
+    pairs: Vec<(Pair, PathBuf)>,
+    /// The pairs that cannot be recorded, by name.
+    pub refused: Vec<(String, Error)>,
+}
+
+/// What became of one pair's distinct calls.
+pub struct Recorded {
+    pub pair: String,
+    pub calls: usize,
+    pub stored: usize,
+    /// Why each of those that are outside the domain is.
+    pub misfits: Vec<String>,
+}
+
+impl Recording {
+    pub fn prepare(words: &[String], python: Option<PathBuf>, control: &Control) -> Result<Self> {
+        let workshop = workshop(python, control)?;
+        let recipes = pair::select(words, &workshop)?.recipes;
+        let mut recorder = Recorder::new(&workshop)?;
+        let (mut pairs, mut refused) = (Vec::new(), Vec::new());
+        for recipe in recipes {
+            match recipe.build(&workshop).and_then(|pair| Ok((recorder.watch(&pair.upstream, &workshop)?, pair))) {
+                Ok((calls, pair)) => pairs.push((pair, calls)),
+                Err(error @ Error::User(_)) => refused.push((recipe.name, error)),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Self { root: workshop.root, recorder, pairs, refused })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    /// The command keeps the terminal, so it gets a Ctrl-C too, and what it did until then is stored.
+    pub fn run(&self, program: &OsString, arguments: &[OsString]) -> Result<ExitStatus> {
+        let mut command = Command::new(program);
+        self.recorder.attach(command.args(arguments))?;
+        command.status().context(|| format!("cannot run {}", program.display()))
+    }
+
+    pub fn store(&self) -> Result<Vec<Recorded>> {
+        let store = |(pair, folder): &(Pair, PathBuf)| {
+            let calls = lines_in(folder).context(|| "cannot read the recorded calls")?;
+            let (mut inputs, mut misfits) = (Vec::new(), Vec::new());
+            for call in &calls {
+                match input_of(call, &pair.domain) {
+                    Ok(input) => inputs.push(input),
+                    Err(misfit) => misfits.push(misfit),
+                }
+            }
+            let stored = Corpus::of(&self.root, &pair.name).save(&pair.domain, &inputs)?;
+            Ok(Recorded { pair: pair.name.clone(), calls: calls.len(), stored, misfits })
+        };
+        self.pairs.iter().map(store).collect()
+    }
+}
+
+fn lines_in(folder: &Path) -> std::io::Result<BTreeSet<String>> {
+    let mut lines = BTreeSet::new();
+    for file in fs::read_dir(folder)? {
+        lines.extend(fs::read_to_string(file?.path())?.lines().map(str::to_owned));
+    }
+    Ok(lines)
+}
+
+/// A call is its arguments, then those that had their default values, which the domain may lack.
+fn input_of(call: &str, domain: &Shape) -> Result<Value, String> {
+    let call = Json::parse(call).map_err(|error| error.to_string())?;
+    let groups = if let Json::List(groups) = &call { groups.as_slice() } else { &[] };
+    let ([Json::Object(given), Json::Object(defaults)], Shape::Record(of, shapes)) = (groups, domain) else {
+        return Err("an argument is an iterator, or has no JSON form".into());
+    };
+    let is_required = |name: &String| {
+        of.fields.iter().zip(shapes).any(|(field, shape)| field == name && !matches!(shape, Shape::Omittable(_)))
+    };
+    let arguments = given.iter().chain(defaults.iter().filter(|(name, _)| is_required(name)));
+    domain.read_json(&Json::Object(arguments.cloned().collect())).map_err(|misfit| misfit.to_string())
+}

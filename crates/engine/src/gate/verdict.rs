@@ -1,0 +1,217 @@
+//! Turns the facts about one pair into its report and its verdict.
+//!
+//! It is a pure function: it runs nothing and reads no file. Every rule about what counts, what is only a note, and
+//! what a waiver takes away is here.
+
+use super::facts::{Facts, Identity};
+use super::{Command, DeviationHits, GapEntry, Moment, PairReport, Status, Survivor, Verdict, gaps};
+use twinfuzz_base::error::Error;
+use crate::gap::{Gap, GapKind};
+use crate::mutation::Assessment;
+use crate::mutation::waivers;
+use crate::mutation::waivers::Waivers;
+use crate::search::Findings;
+use twinfuzz_value::same_name;
+use std::collections::BTreeSet;
+
+/// What the user asked for and has accepted.
+#[derive(Clone, Copy)]
+pub(super) struct Policy<'a> {
+    pub command: Command,
+    /// Whether `--input` took the place of the stored inputs.
+    pub has_given_inputs: bool,
+    pub waivers: &'a Waivers,
+}
+
+pub(super) fn judge(mut facts: Facts, policy: Policy<'_>) -> PairReport {
+    let gaps = all_gaps(&facts, policy);
+    let mut notes = std::mem::take(&mut facts.notes);
+    notes.extend(unmet_errors(&facts, policy.command));
+    // Mutants of a port that differs say nothing.
+    let mutation = if facts.differences.is_empty() { facts.mutation.take() } else { None };
+    let mut report = figures(&mut facts, policy.command, mutation.as_ref());
+
+    let mut matched = BTreeSet::new();
+    if let Some(mutation) = mutation {
+        report.mutants = Some(mutation.counts);
+        report.survivors = unwaived_survivors(mutation.survivors, policy.waivers, &mut matched);
+        report.listings = mutation.listings;
+        report.libraries = mutation.libraries;
+        notes.extend(mutation.notes);
+    }
+    for gap in gaps {
+        let ids = waiving_ids(&gap, &facts.identity);
+        if let Some(id) = ids.into_iter().find(|id| policy.waivers.covers(id)) {
+            matched.insert(id);
+        } else if gap.is_omission && policy.command != Command::Check {
+            notes.push(gap.message);
+        } else {
+            notes.extend(note_on_bare_waiver(&gap, &facts.identity, policy.waivers));
+            report.gaps.push(entry(gap, &facts.identity));
+        }
+    }
+    // A library's come last, each group together.
+    report.gaps.sort_by_key(|gap| gap.group.clone());
+    report.waived = policy.waivers.among(matched);
+    report.notes = notes;
+    report.verdict = verdict(&report);
+    report
+}
+
+fn verdict(report: &PairReport) -> Verdict {
+    if report.message.is_some() {
+        Verdict::Error
+    } else if !report.differences.is_empty() {
+        Verdict::Differ
+    } else if report.survivors.is_empty() && report.gaps.is_empty() {
+        Verdict::Pass
+    } else {
+        Verdict::Weak
+    }
+}
+
+/// Before waivers.
+fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
+    let mut all = facts.gaps.clone();
+    if let Some(search) = &facts.search {
+        all.extend(search.flaky.iter().map(gaps::flaky));
+        all.extend(search.exhausted.iter().map(gaps::exhausted));
+        // A search that ended early, or at a difference, was not meant to compare much.
+        if facts.differences.is_empty() && facts.stopped_by.is_none() {
+            all.extend(vacuous(facts, search, policy));
+        }
+    }
+    if facts.differences.is_empty() {
+        all.extend(facts.mutation.iter().flat_map(|mutation| mutation.gaps.clone()));
+    }
+    if matches!(facts.stopped_by, Some(Error::Interrupted)) {
+        all.push(gaps::interrupted());
+    }
+    all
+}
+
+fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> {
+    let name = &facts.identity.name;
+    match policy.command {
+        Command::Check | Command::Fuzz => search.vacuous.then(|| gaps::vacuous_search(name, search)),
+        Command::Replay => {
+            let is_unsat = facts.replayed.iter().any(|replayed| replayed.status == Status::NoModel);
+            let read = facts.replayed.len() as u64 + facts.stored.misfits + search.out_of_domain;
+            (search.outcomes.is_empty() && !is_unsat).then(|| gaps::vacuous_replay(name, read, policy.has_given_inputs))
+        }
+        // Mutants that nothing catches say the same, and more exactly.
+        Command::Mutate => None,
+    }
+}
+
+/// A misspelt name in `[compare] errors` would quietly hold no error to its partners.
+fn unmet_errors(facts: &Facts, command: Command) -> Vec<String> {
+    let met = Vec::from_iter(facts.search.iter().flat_map(|search| search.outcomes.keys()));
+    if !matches!(command, Command::Check | Command::Fuzz) || met.is_empty() || !facts.differences.is_empty() {
+        return Vec::new();
+    }
+    let unmet = facts.description.listed_errors.iter().filter(|name| !met.iter().any(|class| same_name(class, name)));
+    unmet
+        .map(|name| format!("[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt right?"))
+        .collect()
+}
+
+/// The report, but for what waivers decide.
+fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -> PairReport {
+    let (identity, description) = (&facts.identity, std::mem::take(&mut facts.description));
+    let mut search = facts.search.take().unwrap_or_default();
+    // For `check` the figures are those of its first search, which `--time` and `--runs` bound.
+    if let (Command::Mutate, Some(Assessment { searched, .. })) = (command, mutation) {
+        search.executions += searched.executions;
+        search.seconds += searched.seconds;
+        for (class, count) in &searched.outcomes {
+            *search.outcomes.entry(class.clone()).or_default() += count;
+        }
+    }
+    let mut replayed = std::mem::take(&mut facts.replayed);
+    for entry in replayed.iter_mut().filter(|entry| search.flaky.is_some() && entry.input == search.flaky) {
+        entry.status = Status::Flaky;
+    }
+    let hits = search.deviation_hits.iter().copied().chain(std::iter::repeat(0));
+    let error = facts.stopped_by.as_ref().filter(|error| !matches!(error, Error::Interrupted));
+    PairReport {
+        name: identity.name.clone(),
+        message: error.map(Error::to_string),
+        bug: matches!(error, Some(Error::Bug(_))),
+        upstream: identity.upstream.clone(),
+        port: identity.port.clone(),
+        arguments: identity.arguments.clone(),
+        seed: identity.seed,
+        waivers_file: identity.waivers_file.clone(),
+        domain: description.domain,
+        scope: description.scope,
+        sources: description.sources,
+        listings: description.listings,
+        deviations: description
+            .deviations
+            .into_iter()
+            .zip(hits)
+            .map(|(reason, hits)| DeviationHits { reason, hits })
+            .collect(),
+        executions: search.executions,
+        seconds: search.seconds,
+        exhaustive: search.exhaustive,
+        out_of_domain: search.out_of_domain,
+        rounding: search.rounding,
+        timeline: search.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect(),
+        outcomes: search.outcomes,
+        replayed,
+        stored: facts.stored.clone(),
+        differences: std::mem::take(&mut facts.differences),
+        differences_file: facts.differences_file.take(),
+        worth_storing: std::mem::take(&mut facts.worth_storing),
+        ..PairReport::default()
+    }
+}
+
+/// Adds the ids of the waivers that took the others to `matched`.
+fn unwaived_survivors(
+    mut survivors: Vec<Survivor>,
+    waivers: &Waivers,
+    matched: &mut BTreeSet<String>,
+) -> Vec<Survivor> {
+    survivors.retain(|survivor| {
+        let waiving = [&survivor.id, &survivor.group].into_iter().find(|id| waivers.covers(id));
+        matched.extend(waiving.cloned());
+        waiving.is_none()
+    });
+    survivors
+}
+
+/// The ids of the waivers that would hold for a gap.
+fn waiving_ids(gap: &Gap, identity: &Identity) -> Vec<String> {
+    if gap.kind == GapKind::Unfinished {
+        return Vec::new();
+    }
+    let mut ids = vec![gap.id(identity.function.as_deref())];
+    ids.extend(gap.group.clone());
+    if !identity.has_siblings {
+        ids.extend(gap.bare_ids());
+    }
+    ids
+}
+
+/// A reason that was written for one function says nothing of the others in its manifest.
+fn note_on_bare_waiver(gap: &Gap, identity: &Identity, waivers: &Waivers) -> Option<String> {
+    let bare = gap.bare_ids().into_iter().find(|id| gap.kind != GapKind::Unfinished && waivers.covers(id))?;
+    Some(format!(
+        "The waiver {bare:?} names no function, and this manifest has several. If its reason holds for this one, put \
+         {:?} in its place.",
+        gap.id(identity.function.as_deref())
+    ))
+}
+
+fn entry(gap: Gap, identity: &Identity) -> GapEntry {
+    let id = gap.id(identity.function.as_deref());
+    let waiver = (gap.kind != GapKind::Unfinished).then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
+    let (file, line) = gap.location.unzip();
+    GapEntry { id, kind: gap.kind, message: gap.message, file, line, group: gap.group, waiver }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,92 @@
+//! How a survivor is shown: a small diff, why it lived, and what to do next.
+
+use super::{Survivor, waivers};
+use twinfuzz_side::{Inventory, Mutant};
+
+const MOST_LINES: usize = 6;
+
+/// From knowing least to knowing most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Why {
+    NotReached,
+    SameOutcome,
+    /// It gives another error, which agrees with upstream's just as well.
+    OtherError,
+    Excused,
+}
+
+impl Why {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::NotReached => "not-reached",
+            Self::SameOutcome => "same-outcome",
+            Self::OtherError | Self::Excused => "excused",
+        }
+    }
+
+    /// `searched`: the run was allowed to look for inputs.
+    pub fn advice(self, searched: bool) -> String {
+        let (fact, waive) = match self {
+            Self::NotReached => (
+                "No input reaches this code. Widen `[inputs]` or `assume`, or add an input that reaches it to the corpus.",
+                "If it is dead code, remove it or waive the mutant.",
+            ),
+            Self::SameOutcome => (
+                "Inputs reach this code, but the change shows in no outcome. Add an input that tells the two apart to \
+                 the corpus.",
+                "If there is none, the two are equivalent: waive the mutant.",
+            ),
+            Self::OtherError => (
+                "This change gives another error, and nothing says which of the port's errors is right. Name the port's \
+                 errors as upstream does, or pair them under `errors` in the manifest's `[compare]`.",
+                "If callers do not tell them apart, waive the mutant.",
+            ),
+            Self::Excused => (
+                "A tolerance or deviation hides this change. Narrow it, in `[compare]` or in the deviation's `when`.",
+                "If it is meant to hide this, waive the mutant.",
+            ),
+        };
+        let search = if searched { "" } else { " Without `--runs 0`, twinfuzz searches for an input." };
+        format!("{fact} {waive}{search}")
+    }
+}
+
+/// Counted from 1.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1
+}
+
+/// The first few lines of `code`, each after `sign`.
+fn signed(sign: &str, code: &str) -> Vec<String> {
+    let mut lines: Vec<_> = code.lines().take(MOST_LINES).map(|line| format!("{sign}{}", line.trim_end())).collect();
+    lines.extend(code.lines().nth(MOST_LINES).map(|_| format!("{sign}    …")));
+    lines
+}
+
+pub fn abridged(code: &str) -> String {
+    signed("", code).join("\n")
+}
+
+pub fn of_mutant(inventory: &Inventory, id: &str, group: &str, mutant: &Mutant, why: Why, searched: bool) -> Survivor {
+    let function = &inventory.functions[mutant.function];
+    let file = &inventory.files[function.file];
+    let part = |span| file.text.get(span).unwrap_or_default();
+    let original = part(mutant.span.clone());
+    let before = part(0..mutant.span.start).rsplit('\n').next().unwrap_or_default();
+    let after = part(mutant.span.end..file.text.len()).lines().next().unwrap_or_default();
+    let mut diff = signed("-", &format!("{before}{original}{after}"));
+    diff.extend(signed("+", format!("{before}{}{after}", mutant.replacement).trim_end()));
+    Survivor {
+        id: id.to_owned(),
+        group: group.to_owned(),
+        file: file.path.clone(),
+        line: line_at(&file.text, mutant.span.start),
+        function: function.name.clone(),
+        original: abridged(original),
+        replacement: abridged(&mutant.replacement),
+        why: why.word(),
+        advice: why.advice(searched),
+        diff: diff.join("\n"),
+        waiver: waivers::to_paste(group),
+    }
+}

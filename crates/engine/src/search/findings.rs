@@ -1,0 +1,90 @@
+//! What a search is asked, and what it ends with.
+
+use crate::oracle::{Judgement, Trial};
+use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub seed: u64,
+    /// The most executions, stored inputs aside.
+    pub runs: Option<u64>,
+    pub time: Duration,
+    pub jobs: usize,
+    pub fail_fast: bool,
+}
+
+/// Shrunk and confirmed.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub input: Value,
+    /// Without a port, both are upstream's.
+    pub outcomes: [Outcome; 2],
+    /// `ensure` is false on it.
+    pub falsified: bool,
+}
+
+/// The first input on which upstream gave no answer in one way, and how often it did so.
+#[derive(Clone, Debug)]
+pub struct Incident {
+    pub input: Value,
+    pub failure: Failure,
+    pub count: u64,
+}
+
+/// An input that looked wrong in a later stage. The search runs it again on the plain builds, and decides what it is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lead {
+    /// If the sides now agree on it, it is flaky.
+    Differed(Value),
+    /// It looked like a difference for a reason that may be harmless, such as probes that slowed the port down.
+    Doubtful(Value),
+    UpstreamCutOff(Value, FailureKind),
+}
+
+impl Lead {
+    /// `None` if nothing was wrong with the trial.
+    pub fn of(input: &Value, trial: &Trial) -> Option<Self> {
+        match trial.judgement {
+            Judgement::Exhausted => Some(Self::UpstreamCutOff(input.clone(), trial.upstream_failure()?.kind)),
+            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => Some(Self::Doubtful(input.clone())),
+            Judgement::Differ | Judgement::Falsified => Some(Self::Differed(input.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn input(&self) -> &Value {
+        let (Self::Differed(input) | Self::Doubtful(input) | Self::UpstreamCutOff(input, _)) = self;
+        input
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub executions: u64,
+    /// Of searching alone: shrinking and confirming are apart.
+    pub seconds: f64,
+    /// Every input of the domain was tried.
+    pub exhaustive: bool,
+    /// The search got agreeing values on no input, or on too few while part of the domain was untried.
+    pub vacuous: bool,
+    /// Upstream's, by class.
+    pub outcomes: BTreeMap<String, u64>,
+    /// One for each cause, simplest first.
+    pub differences: Vec<Difference>,
+    /// The first input on which the sides differed, and then did not.
+    pub flaky: Option<Value>,
+    /// One for each kind of failure, so that a waiver of one kind hides no other.
+    pub exhausted: Vec<Incident>,
+    /// On how many different inputs the sides agreed on a value, counted up to 20.
+    pub agreeing_values: usize,
+    /// For each of the pair's deviations.
+    pub deviation_hits: Vec<u64>,
+    pub rounding: u64,
+    pub out_of_domain: u64,
+    /// Inputs that reached something new and did not differ, and enough others to show that it is not vacuous.
+    pub corpus: Vec<Value>,
+    /// Seconds, and the places in the code reached by then.
+    pub timeline: Vec<(f64, usize)>,
+}

@@ -1,0 +1,49 @@
+//! What one job's inputs came to.
+
+use crate::oracle::Judgement;
+use twinfuzz_value::{FailureKind, Value};
+use rustc_hash::FxHashMap;
+
+/// A search is vacuous unless the sides agreed on values for this many different inputs.
+pub const WITNESSES: usize = 20;
+
+#[derive(Default)]
+pub struct Tally {
+    pub executions: u64,
+    pub out_of_domain: u64,
+    pub rounding: u64,
+    /// How often upstream gave no answer, by the kind of its failure.
+    pub exhausted: FxHashMap<FailureKind, u64>,
+    pub deviation_hits: Vec<u64>,
+    /// Different inputs on which the sides agreed on a value, up to `WITNESSES`.
+    pub witnesses: Vec<Value>,
+    /// The first input that each deviation covered.
+    pub deviating: Vec<Value>,
+}
+
+impl Tally {
+    /// Whether the input that was judged so should be given to `keep`.
+    #[inline]
+    pub fn count(&mut self, judgement: Judgement) -> bool {
+        match judgement {
+            Judgement::Agreed | Judgement::Tolerated => return self.witnesses.len() < WITNESSES,
+            Judgement::OutOfDomain => self.out_of_domain += 1,
+            Judgement::Rounding => self.rounding += 1,
+            Judgement::Deviation(index) => {
+                self.deviation_hits.resize(self.deviation_hits.len().max(index + 1), 0);
+                self.deviation_hits[index] += 1;
+                return self.deviation_hits[index] == 1;
+            }
+            Judgement::BothFailed | Judgement::Exhausted | Judgement::Differ | Judgement::Falsified => {}
+        }
+        false
+    }
+
+    pub fn keep(&mut self, judgement: Judgement, input: Value) {
+        match judgement {
+            Judgement::Deviation(_) => self.deviating.push(input),
+            _ if self.witnesses.contains(&input) => {}
+            _ => self.witnesses.push(input),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! F# sides. The user's files are compiled to an assembly, which `runtime/fsharp` reads by reflection.
+
+mod files;
+mod msbuild;
+mod project;
+mod sdk;
+mod standalone;
+
+use twinfuzz_base::cache::key;
+use twinfuzz_side::driven::{Compiled, Description, Source};
+use twinfuzz_base::tool::abridged;
+use twinfuzz_base::files::write;
+use twinfuzz_side::{Order, Workshop};
+use twinfuzz_base::error::{Context, Result};
+use files::Files;
+use project::Project;
+use sdk::Sdk;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+struct Assembly {
+    /// Changes when the assembly may.
+    key: String,
+    path: PathBuf,
+    /// A copy of the target's file.
+    source: PathBuf,
+    /// What it was compiled from, the target's file first.
+    sources: Vec<Source>,
+}
+
+pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
+    let Workshop { cache, control, root, .. } = workshop;
+    let target = Source::of(order)?;
+    let sdk = Sdk::find(control)?;
+    let driver = sdk.driver(workshop)?;
+    let assembly = match Project::of(&target, &sdk, workshop)? {
+        Some(project) => msbuild::build(&project, target, &order.overlay, &sdk, workshop)?,
+        None => standalone::build(&Files::of(target, &order.overlay)?, &sdk, workshop)?,
+    };
+    let driving = |verb: &str, functions: &[String]| {
+        let fixed = [driver.as_os_str(), verb.as_ref(), assembly.path.as_os_str(), assembly.source.as_os_str()];
+        sdk.program(fixed.into_iter().chain(functions.iter().map(OsStr::new)))
+    };
+
+    let content = key(order.functions.iter().chain([&assembly.key, &driver.display().to_string()]));
+    let entry = cache.entry(&format!("fsharp/entry-{content}"), control, |folder| {
+        let described = Sdk::run(driving("describe", &order.functions).command(), control)?;
+        let reading = || format!("cannot read the functions of {}", assembly.sources[0].shown(root));
+        write(&folder.join(Description::FILE), described.map_err(|errors| abridged(&errors)).context(reading)?)
+    })?;
+    let drivers = order.functions.iter().map(|function| driving("serve", std::slice::from_ref(function))).collect();
+    Ok(Compiled { language_name: "F#", sources: assembly.sources, description: Description::read(&entry)?, drivers })
+}

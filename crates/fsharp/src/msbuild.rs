@@ -1,0 +1,131 @@
+//! Has MSBuild build a project where it stands, with all that it writes sent to the cache.
+//!
+//! Only MSBuild knows what a build depends on, so it is asked on every run. The two `.targets` files of
+//! `runtime/fsharp` make it compile patches, list its sources, and notice every change of content.
+
+use crate::Assembly;
+use crate::project::{Project, release_command};
+use crate::sdk::Sdk;
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_side::Workshop;
+use twinfuzz_base::cache::key;
+use twinfuzz_side::driven::Source;
+use twinfuzz_base::tool::abridged;
+use twinfuzz_base::files::write;
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use walkdir::WalkDir;
+
+const TARGETS: [(&str, &str); 2] = [
+    ("Before.targets", include_str!("../../runtime/fsharp/Before.targets")),
+    ("After.targets", include_str!("../../runtime/fsharp/After.targets")),
+];
+
+/// In the cache entry of the assembly: the copy of the target's file.
+const SOURCE: &str = "twinfuzz-source";
+
+pub fn build(
+    project: &Project,
+    target: Source,
+    overlay: &BTreeMap<PathBuf, String>,
+    sdk: &Sdk,
+    workshop: &Workshop,
+) -> Result<Assembly> {
+    let Workshop { cache, control, root, .. } = workshop;
+    let identity = format!("{:?} {} {overlay:?} {TARGETS:?} {}", project.file, project.framework, sdk.identity());
+    let name = format!("fsharp/project-{}", key([identity]));
+    let _lock = cache.lock(&name, control)?;
+    let folder = cache.folder.join(name);
+    prepare(&folder, overlay)?;
+
+    let shown = target.shown(root);
+    control.report(Progress::Step(format!("building {shown}")));
+    let printed = Sdk::run(command(project, &folder, sdk), control)?.map_err(|errors| {
+        let errors = errors.replace(&*folder.join("patched").to_string_lossy(), "");
+        let errors = errors.replace(&*root.join("").to_string_lossy(), "");
+        Error::User(format!("{shown} does not compile:\n{}", abridged(&errors)))
+    })?;
+    let printed = String::from_utf8_lossy(&printed);
+    let assembly = Path::new(printed.lines().last().unwrap_or_default()).file_name().unwrap_or_default();
+
+    let mut paths = compiled_files(&folder)?;
+    if !paths.contains(&target.path) {
+        return Err(Error::User(format!(
+            "MSBuild did not report {shown} among the files that it compiled for {}. Does the project set \
+             CustomBeforeMicrosoftCommonTargets, which twinfuzz needs?",
+            project.file.display()
+        )));
+    }
+    paths.retain(|path| *path != target.path);
+    let others = paths.iter().map(|path| Source::read(path, overlay)).collect::<Result<Vec<_>>>()?;
+
+    // The next build changes the folder, so the side runs from a copy that is named by its content.
+    let source = Path::new(SOURCE).join(target.path.file_name().unwrap_or_default());
+    let mut files = contents(&folder.join("out"))?;
+    files.insert(source.clone(), target.text.clone().into_bytes());
+    let key = key(files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]));
+    let entry = cache.entry(&format!("fsharp/assembly-{key}"), control, |entry| {
+        files.iter().try_for_each(|(path, bytes)| write(&entry.join(path), bytes))
+    })?;
+    let sources = [target].into_iter().chain(others).collect();
+    Ok(Assembly { key, path: entry.join(assembly), source: entry.join(source), sources })
+}
+
+fn prepare(folder: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<()> {
+    let targets = TARGETS.iter().map(|(name, text)| (folder.join(name), *text));
+    let patched = |path: &Path| folder.join("patched").join(path.strip_prefix("/").unwrap_or(path));
+    for (path, text) in targets.chain(overlay.iter().map(|(path, text)| (patched(path), text.as_str()))) {
+        // A file that is written again would make MSBuild compile again.
+        if !fs::read_to_string(&path).is_ok_and(|held| held == text) {
+            write(&path, text)?;
+        }
+    }
+    let lists = folder.join("sources");
+    if lists.exists() {
+        fs::remove_dir_all(&lists).context(|| lists.display())?;
+    }
+    Ok(())
+}
+
+/// It prints the path of the assembly.
+fn command(project: &Project, folder: &Path, sdk: &Sdk) -> Command {
+    let mut command = release_command(sdk, "build", &project.file);
+    command.args(["--framework", &project.framework, "--artifacts-path"]).arg(folder.join("artifacts"));
+    command.args(["-t:Build", "-getProperty:TargetPath", "-p:CopyLocalLockFileAssemblies=true"]);
+    command.args(["-p:GeneratePackageOnBuild=false", "-p:NuGetAudit=false", "-p:RestoreIgnoreFailedSources=true"]);
+    // As variables, these yield to a project that sets them itself, whose build is then still its own.
+    command.env("CustomBeforeMicrosoftCommonTargets", folder.join("Before.targets"));
+    command.env("CustomBeforeMicrosoftCommonCrossTargetingTargets", folder.join("Before.targets"));
+    command.env("TwinfuzzProject", &project.file).env("TwinfuzzFramework", &project.framework);
+    command
+}
+
+/// The user's F# files in every project that was built.
+fn compiled_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let folder = folder.canonicalize().context(|| folder.display())?;
+    let mut paths = Vec::new();
+    for list in contents(&folder.join("sources"))?.values() {
+        for line in String::from_utf8_lossy(list).lines() {
+            let path = Path::new(line).canonicalize().context(|| line)?;
+            let is_fsharp = [".fs", ".fsi", ".fsx"].iter().any(|ending| line.ends_with(ending));
+            if is_fsharp && !path.starts_with(&folder) && !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+    }
+    Ok(paths)
+}
+
+/// The files below `folder`, by their path from there.
+fn contents(folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut files = BTreeMap::new();
+    for entry in WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let path = entry.path();
+        files.insert(path.strip_prefix(folder).unwrap_or(path).to_owned(), fs::read(path).context(|| path.display())?);
+    }
+    Ok(files)
+}

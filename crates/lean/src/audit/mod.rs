@@ -1,0 +1,142 @@
+//! Audits a Lean proof: it must build, prove what was stated, and rest on the standard axioms alone.
+//!
+//! The statement is summed up before any code of the proof runs. The proof is then compiled in a sandbox, and judged
+//! as data by `runtime/lean/Twinfuzz/Audit.lean` in another process. Nothing that the proof prints is believed, and no
+//! earlier build but those of the trust base.
+
+mod build;
+mod checker;
+mod examples;
+mod submission;
+mod trust;
+mod verdict;
+
+pub use verdict::{Audit, Finding, Rule, Trusted, Verdict};
+
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::files::current_folder;
+use crate::{Runner, Source};
+use build::Build;
+use checker::{Checker, Judged, Stated};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use submission::Submission;
+use tempfile::TempDir;
+use trust::TrustBase;
+
+pub const DEFAULT_SECONDS: f64 = 300.0;
+
+pub struct Request {
+    pub statement: PathBuf,
+    pub proof: PathBuf,
+    /// An empty list stands for every theorem of the statement.
+    pub theorems: Vec<String>,
+    /// For the statement, and again for the proof.
+    pub time: Duration,
+}
+
+/// A fault of the statement is an error; one of the proof is a finding.
+pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
+    let start = Instant::now();
+    let statement = Source::read(&request.statement, &BTreeMap::new())?;
+    let proof = Source::read(&request.proof, &BTreeMap::new())?;
+    let root = current_folder()?;
+    let sources = [statement.digest(&root), proof.digest(&root)].into();
+    let mut auditor = Auditor { request, control, root, sources };
+
+    let runner = auditor.timed();
+    let base = TrustBase::of(&statement, &runner).map_err(|error| auditor.explained(error, &statement, &runner))?;
+    let (checker, stated) = auditor.read_statement(&statement, &base, &runner)?;
+    let trusted = base.listed(&auditor.root, &Runner::new(control, None))?;
+    let proof = if stated.has_examples { examples::named(&proof) } else { proof };
+    let judged = auditor.judge(&proof, &base, &checker)?;
+    Ok(Audit {
+        format: 1,
+        verdict: if judged.findings.is_empty() { Verdict::Accept } else { Verdict::Reject },
+        notes: notes(&stated),
+        theorems: stated.theorems,
+        axioms: judged.axioms,
+        findings: judged.findings,
+        trusted,
+        sources: auditor.sources,
+        seconds: start.elapsed().as_secs_f64(),
+    })
+}
+
+fn notes(stated: &Stated) -> Vec<String> {
+    let replaced = |name| format!("{name} runs other code (`implemented_by` or `extern`) than the theorem is about");
+    let unfinished =
+        |name| format!("the statement leaves {name}, or a part of it, to the proof: read how it is filled");
+    stated.replaced.iter().map(replaced).chain(stated.unfinished.iter().map(unfinished)).collect()
+}
+
+fn temporary_folder() -> Result<TempDir> {
+    tempfile::tempdir().context(|| "cannot make a temporary folder")
+}
+
+struct Auditor<'a> {
+    request: &'a Request,
+    control: &'a Control,
+    root: PathBuf,
+    /// Of the two files, and of the imports that were compiled so far.
+    sources: BTreeMap<String, String>,
+}
+
+impl Auditor<'_> {
+    fn read_statement<'b>(
+        &mut self,
+        file: &Source,
+        base: &'b TrustBase,
+        runner: &Runner,
+    ) -> Result<(Checker<'b>, Stated)> {
+        let build = Build::of(examples::named(file), &Submission::default(), base, &self.root, runner);
+        let build = build.map_err(|error| self.explained(error, file, runner))?;
+        self.sources.extend(build.import_digests(&self.root));
+        // Building the checker is not on the clock.
+        let checker = Checker::build(base, self.control)?;
+        let runner = self.timed();
+        let stated = checker.record(&build, &self.request.theorems, &self.root, &runner);
+        Ok((checker, stated.map_err(|error| self.explained(error, file, &runner))?))
+    }
+
+    fn judge(&mut self, proof: &Source, base: &TrustBase, checker: &Checker) -> Result<Judged> {
+        let runner = self.timed();
+        let build = Submission::of(proof, base, &runner)
+            .and_then(|submission| Build::of(proof.clone(), &submission, base, &self.root, &runner));
+        let (rule, error) = match build {
+            Err(error) => (Rule::Build, error),
+            Ok(build) => {
+                self.sources.extend(build.import_digests(&self.root));
+                match checker.judge(&build, &self.root, &runner) {
+                    Ok(judged) => return Ok(judged),
+                    Err(error) => (Rule::Kernel, error),
+                }
+            }
+        };
+        match self.explained(error, proof, &runner) {
+            Error::User(message) => {
+                let rule = if runner.is_late() { Rule::Time } else { rule };
+                let finding = Finding::of_file(rule, proof.shown(&self.root), message);
+                Ok(Judged { findings: vec![finding], axioms: Vec::new() })
+            }
+            other => Err(other),
+        }
+    }
+
+    fn timed(&self) -> Runner {
+        Runner::new(self.control, Instant::now().checked_add(self.request.time))
+    }
+
+    /// After the deadline, the cause of a failure is the time.
+    fn explained(&self, error: Error, file: &Source, runner: &Runner) -> Error {
+        match error {
+            Error::User(_) if runner.is_late() => {
+                let (file, seconds) = (file.shown(&self.root), self.request.time.as_secs_f64());
+                Error::User(format!("{file} took more than {seconds} s to check; --time allows more"))
+            }
+            error => error,
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Finds what breaks a build by building without some of the suspects, whatever the compiler's errors point at.
+
+use twinfuzz_base::error::Result;
+
+/// The suspect whose absence, with that of all before it, first cures the build. `None` if that of all does not.
+/// `is_cured_without` builds.
+pub fn first_cure<T>(suspects: &[T], mut is_cured_without: impl FnMut(&[T]) -> Result<bool>) -> Result<Option<usize>> {
+    if suspects.is_empty() || !is_cured_without(suspects)? {
+        return Ok(None);
+    }
+    let (mut too_few, mut enough) = (0, suspects.len());
+    while too_few + 1 < enough {
+        let middle = too_few.midpoint(enough);
+        if is_cured_without(&suspects[..middle])? {
+            enough = middle;
+        } else {
+            too_few = middle;
+        }
+    }
+    Ok(Some(enough - 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_cure;
+
+    #[test]
+    fn it_finds_any_culprit_in_few_builds() {
+        let suspects: Vec<_> = (0..100).collect();
+        for culprit in 0..=100 {
+            let mut builds = 0;
+            let found = first_cure(&suspects, |withheld| {
+                builds += 1;
+                Ok(withheld.contains(&culprit))
+            });
+            assert_eq!(found.unwrap(), (culprit < 100).then_some(culprit));
+            assert!(builds <= 8);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Rust as a side: a copy of the user's code, with a few items added, built as a library with coverage.
+
+mod additions;
+mod bisect;
+mod build;
+mod cargo;
+mod cfg;
+mod compile;
+mod config;
+mod derive;
+mod export;
+mod features;
+mod function;
+mod inputs;
+mod invocation;
+mod ledger;
+mod lone;
+mod members;
+mod mining;
+mod mutants;
+mod opaque;
+mod product;
+mod project;
+mod pyo3;
+mod scope;
+mod shadow;
+mod signature;
+mod support;
+pub mod toolchain;
+mod tree;
+mod types;
+mod workspace;
+
+use twinfuzz_side::{Execution, Inventory, Language, Location, Order, Side, Target, Workshop};
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_value::{Signature, Value};
+use twinfuzz_side::worker::Hosted;
+use product::{LIBRARY, Product};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use toolchain::Toolchain;
+
+/// What a build is of. Its paths are canonical.
+enum Subject {
+    File(PathBuf),
+    Glue {
+        glue: PathBuf,
+        inside: PathBuf,
+    },
+    /// By its package's manifest.
+    Extension(PathBuf),
+}
+
+impl Subject {
+    /// The file by which the crate is found.
+    fn start(&self) -> &Path {
+        match self {
+            Self::File(start) | Self::Glue { inside: start, .. } | Self::Extension(start) => start,
+        }
+    }
+
+    /// The file that holds the order's functions.
+    fn own_file(&self) -> Option<&Path> {
+        match self {
+            Self::File(file) | Self::Glue { glue: file, .. } => Some(file),
+            Self::Extension(_) => None,
+        }
+    }
+
+    fn product(&self, order: &Order, workshop: &Workshop) -> Result<Product> {
+        let start = self.start();
+        let toolchain = Toolchain::of(start.parent().unwrap_or(start), &workshop.control)?;
+        Product::obtain(order, start, &toolchain, workshop, |folder| {
+            build::build(order, self, &toolchain, workshop, folder)
+        })
+    }
+}
+
+/// What a file offers, for pairs of two files.
+pub fn members(target: &Target, workshop: &Workshop) -> Result<super::Members> {
+    let path = target_file(target, workshop)?;
+    let shown = shown(&path, &workshop.root);
+    let files = tree::read(&path, Vec::new(), &tree::Overlay::new());
+    let file = files.first().ok_or_else(|| Error::User(format!("cannot read {shown}: Rust source must be UTF-8")))?;
+    match &file.syntax {
+        Ok(_) => Ok(members::of(&files)),
+        Err(error) => Err(Error::User(unparsed(&shown, error))),
+    }
+}
+
+pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+    let file = target_file(&order.target, workshop)?;
+    let subject = match &order.target.inside {
+        Some(inside) => Subject::Glue { glue: file, inside: existing(inside, workshop)? },
+        None => Subject::File(file),
+    };
+    let product = subject.product(order, workshop)?;
+    let side = |name: &String| {
+        let described = product.receipt.functions[name].as_ref().map_err(|message| Error::User(message.clone()))?;
+        let side = Hosted::Native { library: product.folder.join(LIBRARY), function: name.clone() };
+        Ok(Side {
+            language: Language::Rust,
+            signature: Some(Signature::from_description(&described.signature).map_err(Error::Bug)?),
+            execution: Execution::Hosted { side, host: None },
+            sources: product.receipt.sources.clone(),
+            scope: product.receipt.scope.clone(),
+            constants: described.mined.constants(),
+            patterns: described.mined.patterns.clone(),
+            ships_overflow_checks: product.receipt.ships_overflow_checks,
+            inventory: product.inventory(),
+        })
+    };
+    Ok(order.functions.iter().map(side).collect())
+}
+
+/// A pyo3 extension module, built for `Workshop::python`. `runtime::native::Instrumented` opens its library.
+pub struct Extension {
+    pub library: PathBuf,
+    /// The name of its `#[pymodule]`, which the library's file does not have.
+    pub module: String,
+    /// Where the Python half of its project is imported from.
+    pub packages: Option<PathBuf>,
+    pub sources: BTreeMap<String, String>,
+    pub scope: Vec<String>,
+    /// By their names in Python, `function` or `Class.method`. Types that pyo3 does not convert itself are `Any`.
+    pub signatures: BTreeMap<String, Signature>,
+    /// Those of the order's functions come first.
+    pub constants: Vec<Value>,
+    pub patterns: Vec<String>,
+    pub ships_overflow_checks: bool,
+    pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
+}
+
+pub fn extension(order: &Order, workshop: &Workshop) -> Result<Extension> {
+    let folder = order.target.extension_crate.as_ref().ok_or_else(|| Error::Bug("the target has no crate".into()))?;
+    let manifest = existing(&folder.join("Cargo.toml"), workshop)?;
+    let product = Subject::Extension(manifest.clone()).product(order, workshop)?;
+    let (inventory, receipt) = (product.inventory(), product.receipt);
+    let mut functions: Vec<_> =
+        receipt.functions.iter().filter_map(|(name, it)| Some((name, it.as_ref().ok()?))).collect();
+    functions.sort_by_key(|(name, _)| !order.functions.contains(name));
+    let signatures =
+        functions.iter().map(|(name, it)| Ok(((*name).clone(), Signature::from_description(&it.signature)?)));
+    Ok(Extension {
+        library: product.folder.join(LIBRARY),
+        packages: pyo3::packages(&manifest, receipt.module.as_deref().unwrap_or_default()),
+        module: receipt.module.unwrap_or_default(),
+        sources: receipt.sources,
+        scope: receipt.scope,
+        signatures: signatures.collect::<Result<_, String>>().map_err(Error::Bug)?,
+        constants: functions.iter().flat_map(|(_, it)| it.mined.constants()).collect(),
+        patterns: functions.iter().flat_map(|(_, it)| it.mined.patterns.clone()).collect(),
+        ships_overflow_checks: receipt.ships_overflow_checks,
+        inventory,
+    })
+}
+
+fn target_file(target: &Target, workshop: &Workshop) -> Result<PathBuf> {
+    match &target.location {
+        Location::File(path) => existing(path, workshop),
+        other => Err(Error::Bug(format!("{other:?} is no Rust file"))),
+    }
+}
+
+fn unparsed(shown: &str, error: &syn::Error) -> String {
+    format!("{shown}:{}: this is not Rust in the syntax of today's editions: {error}", error.span().start().line)
+}
+
+fn existing(path: &Path, workshop: &Workshop) -> Result<PathBuf> {
+    path.canonicalize().context(|| format!("cannot read {}", shown(path, &workshop.root)))
+}
+
+/// A path as reports show it: from the root, if need be by going up.
+fn shown(path: &Path, root: &Path) -> String {
+    let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+    let from = |(ups, above): (usize, &Path)| Some("../".repeat(ups) + path.strip_prefix(above).ok()?.to_str()?);
+    let shared = root.ancestors().filter(|above| above.parent().is_some());
+    shared.enumerate().find_map(from).unwrap_or_else(|| path.display().to_string())
+}

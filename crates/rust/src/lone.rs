@@ -1,0 +1,101 @@
+//! Compiles a file that belongs to no crate, with rustc alone.
+
+use crate::compile::{Attempt, Built, Compiler, Files, Tools, errors_among};
+use crate::inputs::Read;
+use crate::invocation::Invocation;
+use crate::project::Crate;
+use crate::toolchain::{Toolchain, failure};
+use twinfuzz_base::error::{Error, Result};
+use cargo_metadata::diagnostic::Diagnostic;
+use std::collections::BTreeMap;
+use std::process::Output;
+
+/// In the order in which they are tried.
+const EDITIONS: [&str; 4] = ["2021", "2024", "2018", "2015"];
+/// The codes of imports, paths and crates that were not found.
+const UNRESOLVED: [&str; 3] = ["E0432", "E0433", "E0463"];
+
+pub struct Lone<'a> {
+    tools: &'a Tools<'a>,
+    own: &'a Crate,
+    /// The files of a patch.
+    overlay: &'a Files,
+    /// `None` until a failure has made it worth finding out.
+    edition: Option<&'static str>,
+}
+
+impl<'a> Lone<'a> {
+    pub fn new(tools: &'a Tools<'a>, own: &'a Crate, overlay: &'a Files) -> Self {
+        Self { tools, own, overlay, edition: None }
+    }
+
+    fn rustc(&self, edition: &str, emit: &str) -> Result<Output> {
+        let Tools { toolchain, support, shadow, .. } = self.tools;
+        let mut rustc = toolchain.command("rustc");
+        rustc.args(["--crate-type=cdylib", "--crate-name=twinfuzz_side", "--error-format=json", emit]);
+        rustc.args(["--edition", edition]).args(Toolchain::flags()).args(support.flags());
+        rustc.arg("--out-dir").arg(self.tools.output).arg(shadow.place(&self.own.root));
+        toolchain.run(rustc)
+    }
+
+    fn built(&self) -> Built {
+        let mut read = Read::default();
+        read.add_listed(&self.tools.output.join("twinfuzz_side.d"), |path| self.tools.real(path));
+        // With no profile to go by, what ships is taken to be optimised.
+        let arguments = ["-O".to_owned()].into_iter().chain(Toolchain::flags()).collect();
+        let invocation =
+            Invocation { arguments, options: self.own.options.borrow().clone(), files: read.paths.clone() };
+        let library = self.tools.output.join("libtwinfuzz_side.so");
+        Built { library, read, invocations: BTreeMap::from([(0, invocation)]) }
+    }
+
+    /// The first edition in which the user's text compiles.
+    fn find_edition(&self) -> Result<&'static str> {
+        self.tools.shadow.show(self.overlay)?;
+        let mut failures = Vec::new();
+        for edition in EDITIONS {
+            match errors_in(&self.rustc(edition, "--emit=metadata")?) {
+                errors if errors.is_empty() => return Ok(edition),
+                errors => failures.push(errors),
+            }
+        }
+        // Old editions stop at the first new syntax, so their few errors are not the user's.
+        let errors = failures.into_iter().take(2).min_by_key(Vec::len).unwrap_or_default();
+        let unresolved =
+            |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
+        Err(match self.tools.does_not_compile(&errors) {
+            Error::User(message) if errors.iter().any(unresolved) => Error::User(format!(
+                "{message}\n\nNo crate's modules reach {}, so it was built alone, without dependencies. If it needs \
+                 any, make it a module of a crate, or set `inside` in the manifest to a file of one.",
+                self.tools.shown
+            )),
+            other => other,
+        })
+    }
+}
+
+fn errors_in(output: &Output) -> Vec<Diagnostic> {
+    errors_among(String::from_utf8_lossy(&output.stderr).lines().filter_map(|line| serde_json::from_str(line).ok()))
+}
+
+impl Compiler for Lone<'_> {
+    fn compile(&mut self, files: &Files) -> Result<Attempt> {
+        self.tools.shadow.show(files)?;
+        let output = self.rustc(self.edition.unwrap_or(EDITIONS[0]), "--emit=link,dep-info")?;
+        if output.status.success() {
+            return Ok(Attempt::Built(self.built()));
+        }
+        let errors = errors_in(&output);
+        if errors.is_empty() {
+            return Ok(Attempt::Aborted(failure("rustc", &output)));
+        }
+        if self.edition.is_none() {
+            if *self.edition.insert(self.find_edition()?) != EDITIONS[0] {
+                return self.compile(files);
+            }
+            // Blame reads the files as they were compiled.
+            self.tools.shadow.show(files)?;
+        }
+        Ok(Attempt::Failed(errors))
+    }
+}

@@ -1,0 +1,101 @@
+//! Builds the crate that every side links, and holds the flags that sides are compiled with.
+
+use crate::cfg::Options;
+use crate::toolchain::Toolchain;
+use twinfuzz_base::error::{Context, Result};
+use twinfuzz_side::Workshop;
+use twinfuzz_base::cache::key;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+macro_rules! embed {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
+}
+
+const SOURCES: &[(&str, &str)] = embed!(
+    "call.rs" "operands.rs" "wire.rs" "rust/adapters.rs" "rust/collections.rs" "rust/data.rs" "rust/decoder.rs"
+    "rust/description.rs" "rust/encoder.rs" "rust/exchange.rs" "rust/exports.rs" "rust/hooks.rs" "rust/lib.rs"
+    "rust/macros.rs" "rust/pointers.rs" "rust/probes.rs" "rust/scalars.rs" "rust/slots.rs" "rust/standard.rs"
+    "rust/constants.rs" "rust/rustc-wrapper.sh"
+);
+
+/// They come after cargo's and the user's, and so win.
+const SIDE_FLAGS: [&str; 10] = [
+    "--cap-lints=allow",
+    "-Copt-level=2",
+    "-Coverflow-checks=on",
+    "-Cpanic=unwind",
+    "-Cdebuginfo=0",
+    "-Cstrip=debuginfo",
+    // Two sides in one process must each call their own hooks.
+    "-Clink-arg=-Wl,-Bsymbolic",
+    "-Clink-arg=-Wl,--wrap=memcmp,--wrap=bcmp",
+    "--extern",
+    "twinfuzz_support",
+];
+
+const COVERAGE_FLAGS: [&str; 8] = [
+    "-Ccodegen-units=1",
+    "-Cpasses=sancov-module",
+    "-Cllvm-args=-sanitizer-coverage-level=3",
+    "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters",
+    "-Cllvm-args=-sanitizer-coverage-trace-compares",
+    // Keeps branches apart, and comparisons with string literals as calls.
+    "-Cllvm-args=-simplifycfg-branch-fold-threshold=0",
+    "-Cllvm-args=-max-loads-per-memcmp=0",
+    "-Cllvm-args=-max-loads-per-memcmp-opt-size=0",
+];
+
+pub struct Support {
+    pub folder: PathBuf,
+}
+
+impl Support {
+    /// Names the toolchain, the source and the flags.
+    pub fn key(toolchain: &Toolchain) -> String {
+        let flags = [SIDE_FLAGS.join(" "), COVERAGE_FLAGS.join(" ")];
+        let source: String = SOURCES.iter().map(|(_, text)| *text).collect();
+        key([&toolchain.version, &source].into_iter().chain(&flags))
+    }
+
+    pub fn build(toolchain: &Toolchain, workshop: &Workshop) -> Result<Self> {
+        // The flags name the folder, so a cache that has moved needs new ones.
+        let place = workshop.cache.folder.to_string_lossy();
+        let name = format!("rust/support/{}", key([Self::key(toolchain).as_str(), &place]));
+        let folder = workshop.cache.entry(&name, &workshop.control, |partial| {
+            write_files(partial, &workshop.cache.folder.join(&name))
+                .context(|| format!("cannot write to {}", partial.display()))?;
+            let mut rustc = toolchain.command("rustc");
+            rustc.args(["--edition=2024", "--crate-type=rlib", "--crate-name=twinfuzz_support", "-Copt-level=2"]);
+            rustc.args(["--cap-lints=allow", "-Ccodegen-units=1", "-Cembed-bitcode=no", "--out-dir"]).arg(partial);
+            rustc.arg(partial.join("rust/lib.rs"));
+            toolchain.read(rustc).map(drop)
+        })?;
+        Ok(Self { folder })
+    }
+
+    /// Arguments for rustc.
+    pub fn flags(&self) -> [String; 2] {
+        ["side.flags", "coverage.flags"].map(|name| format!("@{}", self.folder.join(name).display()))
+    }
+
+    /// The configuration options of a side that is compiled by rustc alone.
+    pub fn options(&self, toolchain: &Toolchain) -> Result<Options> {
+        let mut rustc = toolchain.command("rustc");
+        rustc.args(["--print=cfg", "--crate-type=cdylib"]).args(Toolchain::flags()).args(self.flags());
+        Ok(toolchain.read(rustc)?.lines().map(str::to_owned).collect())
+    }
+
+    pub fn wrapper(&self) -> PathBuf {
+        self.folder.join("rust/rustc-wrapper.sh")
+    }
+}
+
+fn write_files(partial: &Path, finished: &Path) -> std::io::Result<()> {
+    fs::create_dir(partial.join("rust"))?;
+    SOURCES.iter().try_for_each(|(name, text)| fs::write(partial.join(name), text))?;
+    fs::set_permissions(partial.join("rust/rustc-wrapper.sh"), fs::Permissions::from_mode(0o755))?;
+    fs::write(partial.join("side.flags"), format!("{}\n-Lall={}", SIDE_FLAGS.join("\n"), finished.display()))?;
+    fs::write(partial.join("coverage.flags"), COVERAGE_FLAGS.join("\n"))
+}

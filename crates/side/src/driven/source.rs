@@ -1,0 +1,51 @@
+//! The text that a side is compiled from.
+
+use twinfuzz_base::digest::sha256;
+use twinfuzz_base::error::{Context, Error, Result};
+use crate::{Location, Order};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// One of the user's files, as it is built.
+#[derive(Clone)]
+pub struct Source {
+    /// Canonical.
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    pub fn read(path: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<Self> {
+        let reading = || format!("cannot read {}", path.display());
+        let path = path.canonicalize().context(reading)?;
+        let text = overlay.get(&path).cloned().map_or_else(|| fs::read_to_string(&path), Ok).context(reading)?;
+        Ok(Self { path, text })
+    }
+
+    /// The file of the order's target.
+    pub fn of(order: &Order) -> Result<Self> {
+        match &order.target.location {
+            Location::File(path) => Self::read(path, &order.overlay),
+            other => Err(Error::Bug(format!("{other:?} is no file"))),
+        }
+    }
+
+    /// The text without a byte-order mark.
+    pub fn code(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn shown(&self, root: &Path) -> String {
+        self.path.strip_prefix(root).unwrap_or(&self.path).display().to_string()
+    }
+
+    /// Its entry in a report's `sources`.
+    pub fn digest(&self, root: &Path) -> (String, String) {
+        (self.shown(root), sha256(self.text.as_bytes()))
+    }
+}

@@ -1,0 +1,129 @@
+//! How one call ended.
+
+use crate::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub result: Result<Value, Failure>,
+    /// The watched arguments, as the call left them, each with its parameter's name.
+    pub arguments: Vec<(String, Value)>,
+    /// Empty unless both sides are Python.
+    pub facets: Vec<Facet>,
+}
+
+/// Something that a caller in the same language sees of a result, and that its value does not show.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Facet {
+    /// What is seen, and where, as `type(returned[].tags)`. The elements of a set are at `{}`.
+    pub label: String,
+    pub rule: FacetRule,
+    pub value: Value,
+}
+
+/// When a facet that only one side has is a difference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FacetRule {
+    /// Always.
+    Equal,
+    /// If upstream has it: the port may show more.
+    Kept,
+    /// Never.
+    Shared,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The exception's class or the error's variant; `None` if it is opaque.
+    pub name: Option<String>,
+    /// The fields of a structured error.
+    pub value: Option<Value>,
+    pub message: String,
+    pub cause: FailureCause,
+}
+
+/// What sets a failure apart from others of its kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailureCause {
+    #[default]
+    Ordinary,
+    /// An error that tells of broken code, such as `NameError`.
+    Defect,
+    /// A `TypeError` or `AttributeError` that no `raise` statement made.
+    Accident,
+    /// An error of a constructor or validator, raised while the arguments were built.
+    Refusal,
+    /// A panic that a build without overflow checks would not have.
+    OverflowCheck,
+    /// An outcome that is too large or too deep to compare. Its kind is `Memory`, but no limit on memory lifts it.
+    SizeLimit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailureKind {
+    Error,
+    Panic,
+    Crash,
+    Timeout,
+    Memory,
+}
+
+impl FailureKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Panic => "panic",
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Memory => "memory",
+        }
+    }
+
+    /// Whether the call never came to an answer.
+    pub fn is_exhaustion(self) -> bool {
+        matches!(self, Self::Crash | Self::Timeout | Self::Memory)
+    }
+}
+
+impl Failure {
+    /// One without a name or fields.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, name: None, value: None, message: message.into(), cause: FailureCause::Ordinary }
+    }
+}
+
+impl Outcome {
+    /// One without arguments or facets.
+    pub fn of(result: Result<Value, Failure>) -> Self {
+        Self { result, arguments: Vec::new(), facets: Vec::new() }
+    }
+
+    pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self::of(Err(Failure::new(kind, message)))
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.result.as_ref().err()
+    }
+
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.failure().map(|failure| failure.kind)
+    }
+
+    /// Whether it ran out of time or memory. Which comes first often depends on the machine.
+    pub fn hung(&self) -> bool {
+        matches!(self.failure_kind(), Some(FailureKind::Timeout | FailureKind::Memory))
+    }
+
+    /// The key under which the report's `outcomes` counts this one.
+    pub fn class(&self) -> &str {
+        match &self.result {
+            Ok(Value::Bool(true)) => "true",
+            Ok(Value::Bool(false)) => "false",
+            Ok(Value::Variant(name, _)) => name,
+            Ok(_) => "returned",
+            Err(failure) => failure.name.as_deref().unwrap_or(failure.kind.word()),
+        }
+    }
+}

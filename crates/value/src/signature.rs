@@ -1,0 +1,60 @@
+//! What a side says of one function: what it takes, and what its code declares about what it gives.
+
+use crate::{Shape, Value};
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// As the user wrote it, for messages.
+    pub text: String,
+    pub parameters: Vec<Parameter>,
+    /// Python's `*args` and `**kwargs`, with their stars. They are not among the parameters.
+    pub variadics: Vec<String>,
+    /// Whether it returns a `Result` or the like, and so has no need to panic.
+    pub fallible: bool,
+    /// The names of the errors that its code can give, as far as they are declared.
+    pub errors: Vec<String>,
+    /// The unit variants that are also an integer or a text, as an `IntEnum`'s members are. Sorted by name.
+    pub members: Vec<(String, Value)>,
+    /// Each unit variant of its enums, with the value that the source gives it, if it gives one.
+    pub enum_values: Vec<(String, Option<Value>)>,
+    /// The fields of its parameters' classes that have a default, each with the text of that default.
+    pub field_defaults: Vec<(ClassMember, String)>,
+    /// What a parameter's class accepts, and no input gives it: a field of an unsupported type, `*args`, a subclass.
+    pub untried: Vec<ClassMember>,
+    /// The properties that are computed from what the other attributes of their class show.
+    pub derived_properties: Vec<ClassMember>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub shape: Shape,
+    /// `shape` without the bounds that a validator checks. The side refuses the values beyond those when it runs.
+    pub unvalidated: Shape,
+    pub has_default: bool,
+    /// If so it takes `None`, whatever its shape says.
+    pub defaults_to_none: bool,
+    /// Whether the call can change it where the caller sees it.
+    pub mutable: bool,
+    /// Whether the call takes it over, so that the caller never sees it again.
+    pub consumed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassMember {
+    pub class: String,
+    pub name: String,
+}
+
+impl ClassMember {
+    pub fn is(&self, class: &str, name: &str) -> bool {
+        self.class == class && self.name == name
+    }
+}
+
+impl Signature {
+    /// The text of a field's default.
+    pub fn default_of(&self, class: &str, field: &str) -> Option<&str> {
+        self.field_defaults.iter().find(|(member, _)| member.is(class, field)).map(|(_, default)| default.as_str())
+    }
+}

@@ -1,0 +1,66 @@
+//! Keeps a shape finite and small while it is built from types that refer to each other.
+
+use crate::shape::{Link, Shape};
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock};
+
+/// A shape with more parts is not written out a second time. If it were, n types that all refer to each other would
+/// make n! parts.
+const LARGE: usize = 256;
+
+/// The types, each known by a `K`, for which a link must stand: those that are being built, and large ones.
+pub struct Ties<K> {
+    links: FxHashMap<K, Link>,
+    open: usize,
+}
+
+impl<K> Default for Ties<K> {
+    fn default() -> Self {
+        Self { links: FxHashMap::default(), open: 0 }
+    }
+}
+
+impl<K: Hash + Eq> Ties<K> {
+    pub fn link(&self, key: &K) -> Option<Shape> {
+        self.links.get(key).cloned().map(Shape::Link)
+    }
+
+    /// Begins to build the type. [`Self::close`] follows.
+    pub fn open(&mut self, key: K, name: &str) {
+        self.links.insert(key, Link { name: name.to_owned(), target: Arc::new(OnceLock::new()) });
+        self.open += 1;
+    }
+
+    /// Ties the links to the type. False if it is nothing but such a link.
+    pub fn close(&mut self, key: K, shape: &Shape) -> bool {
+        let link = self.links.remove(&key).expect("the type was opened");
+        self.open -= 1;
+        if matches!(shape, Shape::Link(own) if Arc::ptr_eq(&own.target, &link.target)) {
+            return false;
+        }
+        let is_large = count_parts(shape) > LARGE;
+        if is_large || Arc::strong_count(&link.target) > 1 {
+            link.target.get_or_init(|| shape.clone());
+        }
+        self.links.extend(is_large.then_some((key, link)));
+        if self.open == 0 {
+            // Each parameter is written out on its own.
+            self.links.clear();
+        }
+        true
+    }
+}
+
+/// Links are not followed.
+fn count_parts(shape: &Shape) -> usize {
+    1 + match shape {
+        Shape::List(inner, _) | Shape::Set(inner, _) | Shape::Option(inner) | Shape::Omittable(inner) => {
+            count_parts(inner)
+        }
+        Shape::Map(entry, _) => count_parts(&entry.0) + count_parts(&entry.1),
+        Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().map(count_parts).sum(),
+        Shape::Enum(shape) => shape.variants.iter().flat_map(|variant| &variant.payload).map(count_parts).sum(),
+        _ => 0,
+    }
+}
