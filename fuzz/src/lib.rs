@@ -1,9 +1,7 @@
 //! The parsers of the twinfuzz binary, compiled again as a library so that fuzz targets can call them.
 
-#[path = "../../src/corpus/mod.rs"]
+#[path = "../../src/corpus/documents.rs"]
 pub mod corpus;
-#[path = "../../src/digest.rs"]
-pub mod digest;
 #[path = "../../src/error.rs"]
 pub mod error;
 #[path = "../../src/solver/mod.rs"]

@@ -4,10 +4,15 @@ use crate::error::{Context, Error, Result};
 use crate::runtime::wire::MAX_BYTES;
 use crate::value::Json;
 use std::io::Read;
+use std::path::Path;
 
 const BLOCK: usize = 64 << 10;
 /// An error this near the end of what was read may be a word such as `-Infinity`, cut in two.
 const LONGEST_WORD: usize = 16;
+
+pub fn has_json_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["jsonl", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
 
 /// UTF-8 without a mark, from UTF-8 or from UTF-16 with a mark.
 pub fn decoded(bytes: impl Read) -> impl Read {

@@ -4,7 +4,7 @@ mod documents;
 mod saving;
 mod stored;
 
-pub use documents::{Documents, decoded};
+pub use documents::{Documents, decoded, has_json_extension};
 pub use saving::write_inputs;
 
 use crate::error::{Context, Result};
@@ -38,10 +38,6 @@ impl Corpus {
     fn name_of(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
     }
-}
-
-pub fn has_json_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["jsonl", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// The files down to `depth` by name, but for hidden ones and READMEs.
