@@ -5,7 +5,7 @@
 //! feature `proptest` or `quickcheck` for inputs from the pair's domain.
 //!
 //! ```
-//! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+//! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/client/doc-examples/setup.rs.in"));
 //! let pair = twinfuzz::Pair::open("half")?;
 //! for x in 0..100 {
 //!     pair.assert_agrees(&x);
@@ -16,12 +16,6 @@
 //! In the examples, `half` is Python's `x // 2` against Rust's `x / 2` on an `i8`. They differ on negative odd numbers.
 #![warn(missing_docs)]
 
-#[path = "runtime/client/connection.rs"]
-mod connection;
-mod library;
-#[path = "runtime/client/message.rs"]
-mod message;
-
 #[cfg(any(feature = "proptest", feature = "quickcheck"))]
-pub use library::Input;
-pub use library::{Comparison, Error, Pair, Status};
+pub use twinfuzz_client::Input;
+pub use twinfuzz_client::{Comparison, Error, Pair, Status};

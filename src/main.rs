@@ -1,30 +1,15 @@
-//! The twinfuzz binary. A module imports only from those that `docs/architecture.md` lists before it.
-
-#[cfg(not(target_os = "linux"))]
-compile_error!("twinfuzz supports only Linux. On macOS or Windows, run it in a container or in WSL.");
+//! The twinfuzz binary: the command line, the MCP server and the reports. It hands the languages to the engine.
+//!
+//! The same binary is also the worker process of a pair that needs no interpreter.
 
 mod cli;
-mod control;
-mod corpus;
-mod digest;
-mod error;
-mod gap;
-mod gate;
+mod languages;
 mod mcp;
-mod mutation;
-mod oracle;
-mod pair;
-mod parallel;
-mod proof;
 mod report;
-mod runtime;
 mod scaffold;
-mod search;
-mod side;
-mod solver;
-mod value;
-mod worker;
 
+use twinfuzz_base::error;
+use twinfuzz_side::worker;
 use std::process::ExitCode;
 
 /// Values are walked by recursion. Only the pages that are touched cost memory.
@@ -36,7 +21,7 @@ fn main() -> ExitCode {
     }
     let code = match std::thread::Builder::new().name("twinfuzz".into()).stack_size(STACK_BYTES).spawn(cli::main) {
         Ok(work) => work.join().map_err(|_| error::Error::Bug("it panicked. Please report the message above".into())),
-        Err(cause) => Err(error::Error::User(format!("cannot start a thread: {cause}"))),
+        Err(cause) => error::Context::context(Err(cause), || "cannot start a thread"),
     };
     ExitCode::from(code.unwrap_or_else(|error| cli::fail(&error)))
 }

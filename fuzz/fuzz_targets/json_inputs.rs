@@ -1,8 +1,8 @@
 //! The JSON reader accepts what serde_json does, and little more; what it reads comes back unchanged.
 #![no_main]
 
-use twinfuzz_fuzz::corpus::{Documents, decoded};
-use twinfuzz_fuzz::value::Json;
+use twinfuzz_value::{Documents, decoded};
+use twinfuzz_value::Json;
 use twinfuzz_fuzz::{DOMAIN, check_input};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

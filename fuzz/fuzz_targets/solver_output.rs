@@ -2,7 +2,7 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use twinfuzz_fuzz::solver::{Reader, Reading};
+use twinfuzz_solver::{Reader, Reading};
 use twinfuzz_fuzz::{DOMAIN, check_input};
 
 /// With `|` between them.

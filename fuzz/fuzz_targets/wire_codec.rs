@@ -2,8 +2,8 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use twinfuzz_fuzz::runtime::wire::Reader;
-use twinfuzz_fuzz::value::{Outcome, Value};
+use twinfuzz_wire::Reader;
+use twinfuzz_value::{Outcome, Value};
 
 #[derive(Arbitrary, Debug)]
 struct Message<'a> {

@@ -1,21 +1,7 @@
-//! The parsers of the twinfuzz binary, compiled again as a library so that fuzz targets can call them.
-
-#[path = "../../src/corpus/documents.rs"]
-pub mod corpus;
-#[path = "../../src/error.rs"]
-pub mod error;
-#[path = "../../src/solver/mod.rs"]
-pub mod solver;
-#[path = "../../src/value/mod.rs"]
-pub mod value;
-
-#[path = "../../src/runtime"]
-pub mod runtime {
-    pub mod wire;
-}
+//! What the fuzz targets of twinfuzz's own parsers share.
 
 use std::sync::{Arc, LazyLock};
-use value::{RecordType, Shape, Signature};
+use twinfuzz_value::{Json, RecordType, Shape, Signature, Value};
 
 /// A parameter of every kind. Each may be left out, so that a short text is already an input.
 pub static DOMAIN: LazyLock<Shape> = LazyLock::new(|| {
@@ -26,10 +12,10 @@ pub static DOMAIN: LazyLock<Shape> = LazyLock::new(|| {
 });
 
 /// Whatever a reader makes must be in the domain, and must come back from its JSON unchanged.
-pub fn check_input(input: &value::Value) {
+pub fn check_input(input: &Value) {
     assert!(DOMAIN.contains(input), "outside the domain: {input:?}");
     let text = input.to_json();
-    match value::Json::parse(&text) {
+    match Json::parse(&text) {
         Ok(json) => assert_eq!(DOMAIN.read_json(&json).as_ref(), Ok(input), "{text}"),
         Err(error) => assert!(error.problem.contains("limit"), "{error}: {text}"),
     }

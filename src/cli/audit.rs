@@ -19,7 +19,7 @@ pub struct Flags {
     #[arg(long = "theorem", value_name = "NAME")]
     theorems: Vec<String>,
     /// Reject a proof that takes longer to build and check
-    #[arg(long, value_name = "SECONDS", default_value_t = proof::DEFAULT_SECONDS)]
+    #[arg(long, value_name = "SECONDS", default_value_t = audit::DEFAULT_SECONDS)]
     time: f64,
     /// Print the result as JSON
     #[arg(long)]
@@ -28,9 +28,9 @@ pub struct Flags {
 
 pub fn run(Flags { statement, proof, theorems, time, json }: Flags) -> Result<u8> {
     let time = Duration::try_from_secs_f64(time).ok().filter(|time| !time.is_zero());
-    let time = time.ok_or_else(|| Error::User("--time must be a positive number of seconds".into()))?;
+    let time = time.ok_or_else(|| Error::Usage("--time must be a positive number of seconds".into()))?;
     let request = Request { statement, proof, theorems, time };
-    let audit = console::watched(Reader::of(json), |control| proof::audit(&request, control))??;
+    let audit = console::watched(Reader::of(json), |control| audit::audit(&request, control))??;
     if json { output::json(&audit) } else { output::print(&crate::report::audit(&audit)) }?;
     Ok(u8::from(audit.verdict == Verdict::Reject))
 }

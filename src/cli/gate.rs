@@ -1,5 +1,6 @@
 //! `check`, `fuzz`, `replay` and `mutate`.
 
+use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
@@ -105,7 +106,7 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         output::print(&Sheet::of(&opening(seed, flags.shard)?))?;
     }
 
-    let report = console::watched(Reader::of(flags.json), |control| gate::run(&request, control))?;
+    let report = console::watched(Reader::of(flags.json), |control| gate::run(&request, &LANGUAGES, control))?;
 
     let mut steps = vec![match flags.json {
         true => output::json(&report),
@@ -125,7 +126,7 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
 /// What is known before the work starts.
 fn opening(seed: u64, shard: Option<Shard>) -> Result<String> {
     let shard = shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
-    let here = pair::current_folder()?;
+    let here = twinfuzz_base::files::current_folder()?;
     let root = pair::root_from(&here);
     let project = if root == here { String::new() } else { format!("\nproject {}", root.display()) };
     Ok(format!("seed {seed}{shard}{project}"))
@@ -142,7 +143,7 @@ fn given(path: &Path) -> Result<Given> {
     let mut bytes = Vec::new();
     io::stdin().take((STDIN_MIB << 20) + 1).read_to_end(&mut bytes).context(|| "cannot read standard input")?;
     if bytes.len() as u64 > STDIN_MIB << 20 {
-        return Err(Error::User(format!("standard input holds more than {STDIN_MIB} MiB: give --input a file")));
+        return Err(Error::Usage(format!("standard input holds more than {STDIN_MIB} MiB: give --input a file")));
     }
     Ok(Given::Text { name: "stdin".into(), bytes })
 }

@@ -1,5 +1,6 @@
 //! `init`.
 
+use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
@@ -33,7 +34,7 @@ pub struct Flags {
 pub fn run(flags: Flags) -> Result<u8> {
     let words: Vec<_> = [flags.upstream].into_iter().chain(flags.port).collect();
     let (scaffold, root) = console::watched(Reader::Person, |control| {
-        let workshop = gate::workshop(flags.python, control)?;
+        let workshop = gate::workshop(&LANGUAGES, flags.python, control)?;
         let scaffold = scaffold::init(&words, flags.name.as_deref(), !flags.manifest_only, &workshop);
         scaffold.map(|scaffold| (scaffold, workshop.root))
     })??;

@@ -103,7 +103,7 @@ pub fn main() -> u8 {
         Ok(arguments) => run(arguments.command).unwrap_or_else(|error| fail(&error)),
         // An error quotes the user's words; help and the version are our own.
         Err(usage) => match usage.to_string().strip_prefix("error: ") {
-            Some(message) => fail(&Error::User(message.trim_end().into())),
+            Some(message) => fail(&Error::Usage(message.trim_end().into())),
             None => {
                 let _ = usage.print();
                 usage.exit_code() as u8
@@ -143,8 +143,8 @@ pub fn fail(error: &Error) -> u8 {
 
 fn exit_code(error: &Error) -> u8 {
     match error {
-        Error::User(_) => 2,
         Error::Bug(_) => 70,
         Error::Interrupted => 130,
+        _ => 2,
     }
 }

@@ -1,5 +1,6 @@
 //! `twinfuzz record`.
 
+use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
@@ -25,7 +26,7 @@ pub struct Flags {
 
 pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
     let (recording, control) =
-        console::watched(Reader::Person, |control| (Recording::prepare(&pairs, python, control), control.clone()))?;
+        console::watched(Reader::Person, |control| (Recording::prepare(&pairs, &LANGUAGES, python, control), control.clone()))?;
     let recording = recording?;
     for (pair, error) in &recording.refused {
         output::warn(&Sheet::error(&format!("{pair}: {error}")));
@@ -45,7 +46,7 @@ pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
         )));
     }
     if recorded.iter().all(|pair| pair.calls == 0) {
-        return Err(Error::User(
+        return Err(Error::Usage(
             "the command never called upstream. It must run that very function, in a Python that reads PYTHONPATH \
              (no -E, -I or -S; under tox, pass PYTHONPATH and TWINFUZZ_RECORD on)"
                 .into(),

@@ -1,8 +1,6 @@
 //! The hidden command behind the cargo-fuzz client and the library.
 
-#[path = "../runtime/client/message.rs"]
-mod message;
-
+use crate::languages::LANGUAGES;
 use super::output;
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Context, Error, Result};
@@ -12,8 +10,8 @@ use twinfuzz_engine::pair;
 use crate::report;
 use crate::report::{Sheet, visible};
 use twinfuzz_value::Value;
-pub use message::COMMAND;
-use message::{Message, PROTOCOL};
+pub use twinfuzz_client::message::COMMAND;
+use twinfuzz_client::message::{Message, PROTOCOL};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -32,7 +30,7 @@ fn send(message: &Message) -> Result<()> {
 
 fn serve(words: &[String]) -> Result<()> {
     let Some(words) = words.strip_prefix(&[PROTOCOL.to_owned(), "--".to_owned()]) else {
-        return Err(Error::User(
+        return Err(Error::Usage(
             "the client is of another version than this twinfuzz. Update the library; or delete fuzz/twinfuzz/ and \
              run `twinfuzz init PAIR`, which writes it again"
                 .into(),
@@ -47,12 +45,12 @@ fn serve(words: &[String]) -> Result<()> {
             output::warn(&Sheet::of(&format!("twinfuzz: {step}")));
         }
     };
-    let workshop = gate::workshop(None, &Control { observer: Arc::new(observer), ..Control::default() })?;
+    let workshop = gate::workshop(&LANGUAGES, None, &Control { observer: Arc::new(observer), ..Control::default() })?;
     let pair = match &pair::select(words, &workshop)?.recipes[..] {
         [recipe] => recipe.build(&workshop)?,
         recipes => {
             let names: Vec<_> = recipes.iter().map(|recipe| &*recipe.name).collect();
-            return Err(Error::User(format!("name one pair of these: {}", names.join(", "))));
+            return Err(Error::Usage(format!("name one pair of these: {}", names.join(", "))));
         }
     };
     let mut session = Session::new(&pair, &workshop)?;
@@ -92,7 +90,7 @@ fn answer(session: &mut Session<'_>, pair: &str, request: &Message) -> Result<Me
                 Message::new("exhaustive", &[b"", visible(&text).as_bytes()])
             }
         },
-        word => return Err(Error::User(format!("the client asked for `{word}`, which this twinfuzz does not know"))),
+        word => return Err(Error::Usage(format!("the client asked for `{word}`, which this twinfuzz does not know"))),
     })
 }
 

@@ -47,5 +47,5 @@ pub fn page(topic: Option<&str>) -> Result<String> {
     found.sort_by_cached_key(|(_, section)| std::cmp::Reverse(relevance(section)));
     let quoted = found.iter().take(SECTIONS).map(|(name, section)| format!("## {name}: {section}"));
     let quoted = quoted.reduce(|all, section| all + "\n" + &section);
-    quoted.ok_or_else(|| Error::User(format!("The manual says nothing of {topic:?}. {}", index())))
+    quoted.ok_or_else(|| Error::Usage(format!("The manual says nothing of {topic:?}. {}", index())))
 }

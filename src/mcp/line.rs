@@ -24,7 +24,7 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
         let mut known: Vec<_> = listings().map(|(_, listing)| listing.path.as_str()).collect();
         known.sort();
         known.dedup();
-        return Err(Error::User(format!("{file} is on neither side. The files are: {}", known.join(", "))));
+        return Err(Error::Usage(format!("{file} is on neither side. The files are: {}", known.join(", "))));
     }
     // Of the many functions of one file, only a few enter the line.
     found.sort_by_key(|(_, listing)| !listing.lines.contains_key(&number));
@@ -33,7 +33,7 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
     for (pair, listing) in &found[..entered.clamp(1, PAIRS)] {
         let text = number.checked_sub(1).and_then(|index| listing.text.lines().nth(index));
         let lines = count(listing.text.lines().count(), "line");
-        let text = text.ok_or_else(|| Error::User(format!("{} has {lines}, counted from 1", listing.path)))?;
+        let text = text.ok_or_else(|| Error::Usage(format!("{} has {lines}, counted from 1", listing.path)))?;
         reply.push(format!("{}:{number}, in the pair {}\n  {}", listing.path, pair.name, cut(text.trim(), 300)));
         if listing.lines.is_empty() && !pair.differences.is_empty() {
             reply.push("The sides differ, so no line was traced. Fix what `check` shows first.".into());

@@ -1,5 +1,6 @@
 //! What the server remembers between calls, and its answer to each.
 
+use crate::languages::LANGUAGES;
 use super::tools::{Audit, Call, Replay, Search, ShowLine};
 use super::{help, line};
 use twinfuzz_base::control::Control;
@@ -45,9 +46,9 @@ impl Session {
             Call::Fuzz(search) => reply(&self.run(searching(Command::Fuzz, search)?, control)),
             Call::Replay(replay) => reply(&self.run(replaying(replay), control)),
             Call::Audit(Audit { statement, proof, theorem }) => {
-                let time = Duration::from_secs_f64(proof::DEFAULT_SECONDS);
-                let request = proof::Request { statement, proof, theorems: Vec::from_iter(theorem), time };
-                Ok(report::cut(&report::audit(&proof::audit(&request, control)?).plain(), REPLY_CHARACTERS))
+                let time = Duration::from_secs_f64(audit::DEFAULT_SECONDS);
+                let request = audit::Request { statement, proof, theorems: Vec::from_iter(theorem), time };
+                Ok(report::cut(&report::audit(&audit::audit(&request, control)?).plain(), REPLY_CHARACTERS))
             }
             Call::ShowLine(place) => self.show_line(place, control),
             Call::Help(asked) => help::page(asked.topic.as_deref()),
@@ -57,7 +58,7 @@ impl Session {
 
     fn run(&mut self, mut request: Request, control: &Control) -> Report {
         request.warm = self.warm.iter().map(|warm| (warm.name.clone(), warm.inputs.clone())).collect();
-        let report = gate::run(&request, control);
+        let report = gate::run(&request, &LANGUAGES, control);
         let mut built: Vec<_> =
             report.pairs.iter().filter(|pair| !pair.domain.is_empty() || pair.executions > 0).collect();
         // Those that need more work are the last to be forgotten.
@@ -89,11 +90,11 @@ impl Session {
     }
 
     fn show_line(&mut self, ShowLine { file, line, pairs }: ShowLine, control: &Control) -> Result<String> {
-        let root = gate::workshop(None, control)?.root;
+        let root = gate::workshop(&LANGUAGES, None, control)?.root;
         let has_file = |warm: &&Warm| warm.files.iter().any(|path| line::is_file(&root, path, &file));
         let latest = self.warm.iter().find(has_file).or(self.warm.first());
         let pairs = Some(pairs).filter(|pairs| !pairs.is_empty()).or(latest.map(|warm| warm.pairs.clone()));
-        let pairs = pairs.ok_or_else(|| Error::User("No pair is warm: call `check` first, or give `pairs`.".into()))?;
+        let pairs = pairs.ok_or_else(|| Error::Usage("No pair is warm: call `check` first, or give `pairs`.".into()))?;
         let python = latest.and_then(|warm| warm.python.clone());
         let request = Request { python, runs: Some(LINE_RUNS), fail_fast: true, ..Request::new(Command::Check, pairs) };
         let report = self.run(request, control);
@@ -107,7 +108,7 @@ impl Session {
 fn searching(command: Command, search: Search) -> Result<Request> {
     let Search { pairs, time, runs, seed, fail_fast, save, python } = search;
     let defaults = Request::new(command, pairs);
-    let no_time = || Error::User("`time` must be a number of seconds, such as 30".into());
+    let no_time = || Error::Usage("`time` must be a number of seconds, such as 30".into());
     let time = time.map(|seconds| Request::time_of(seconds).ok_or_else(no_time)).transpose()?;
     Ok(Request { time, runs, seed, fail_fast, save, python, ..defaults })
 }
@@ -123,5 +124,5 @@ fn reply(report: &Report) -> Result<String> {
     let errors = report::errors(report).iter().map(|message| report::Sheet::error(message).plain()).collect::<String>();
     let text = seed.unwrap_or_default() + &report::terminal(report, Detail::BRIEF).plain() + &errors;
     let text = report::cut(&text, REPLY_CHARACTERS);
-    if report.verdict == Verdict::Error { Err(Error::User(text)) } else { Ok(text) }
+    if report.verdict == Verdict::Error { Err(Error::Usage(text)) } else { Ok(text) }
 }

@@ -14,13 +14,6 @@ const LIBFUZZER_VERSION: [u32; 3] = [0, 4, 9];
 /// Cargo keeps these names for folders of its own.
 const RESERVED: [&str; 4] = ["build", "deps", "examples", "incremental"];
 
-const CLIENT: [(&str, &str); 4] = [
-    ("mod.rs", include_str!("../runtime/client/mod.rs")),
-    ("connection.rs", include_str!("../runtime/client/connection.rs")),
-    ("message.rs", include_str!("../runtime/client/message.rs")),
-    ("options.rs", include_str!("../runtime/client/options.rs")),
-];
-
 pub struct FuzzCrate {
     pub files: Vec<Planned>,
     pub targets: Vec<String>,
@@ -49,7 +42,7 @@ pub fn plan(root: &Path, pairs: &[String]) -> Result<FuzzCrate> {
         let is_anothers =
             read(root, &format!("fuzz/{path}"))?.is_some_and(|old| !old.contains(&format!("fuzz_pair!({pair:?})")));
         if is_elsewhere || is_anothers || targets.contains(&name) {
-            return Err(Error::User(format!(
+            return Err(Error::Usage(format!(
                 "fuzz/ has another target named `{name}`: choose another name with --name"
             )));
         }
@@ -64,7 +57,7 @@ pub fn plan(root: &Path, pairs: &[String]) -> Result<FuzzCrate> {
         targets.push(name);
     }
     text.parse::<DocumentMut>().context(|| format!("cannot add a [[bin]] table to {MANIFEST}"))?;
-    files.extend(CLIENT.map(|(name, source)| Planned::new(format!("fuzz/twinfuzz/{name}"), source)));
+    files.extend(twinfuzz_client::CARGO_FUZZ_MODULE.map(|(name, source)| Planned::new(format!("fuzz/twinfuzz/{name}"), source)));
     if old.is_none() {
         files.push(Planned::new("fuzz/.gitignore", "/target\n/corpus\n/artifacts\n/coverage\n"));
     }

@@ -1,5 +1,6 @@
 //! The manifest of a new pair.
 
+use crate::languages::LANGUAGES;
 use super::{Planned, template};
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_engine::pair;
@@ -21,8 +22,8 @@ fn is_plain(c: char) -> bool {
 
 impl Draft {
     pub fn new(words: &[String], name: Option<&str>, recipes: &[Recipe], workshop: &Workshop) -> Result<Self> {
-        let here = pair::current_folder()?;
-        let sides = words.iter().map(|word| Written::parse(word, &here).map_err(Error::User));
+        let here = twinfuzz_base::files::current_folder()?;
+        let sides = words.iter().map(|word| Written::parse(word, &here, &LANGUAGES).map_err(Error::Usage));
         let sides = sides.collect::<Result<Vec<_>>>()?;
         let function = sides.iter().find_map(|side| side.function.as_deref());
         let name = chosen_name(name, function, &sides[0])?;
@@ -51,7 +52,7 @@ impl Draft {
             }
             match recipe.build(workshop) {
                 Ok(pair) => domain = domain.or(Some(pair.domain)),
-                Err(Error::User(problem)) => warnings.push(format!("{} cannot run yet: {problem}", recipe.name)),
+                Err(problem) if problem.is_users() => warnings.push(format!("{} cannot run yet: {problem}", recipe.name)),
                 Err(error) => return Err(error),
             }
         }
@@ -72,7 +73,7 @@ fn chosen_name(given: Option<&str>, function: Option<&str>, upstream: &Written) 
     let derived = || function.map_or_else(stem, Into::into).replace("::", "_").replace(['.', ' '], "_");
     let name = given.map_or_else(derived, str::to_owned);
     if name.is_empty() || name.starts_with('-') || !name.chars().all(is_plain) {
-        return Err(Error::User(format!(
+        return Err(Error::Usage(format!(
             "{name:?} cannot name a cargo-fuzz target: choose a name of ASCII letters, digits, `_` and `-` with --name"
         )));
     }
@@ -94,7 +95,7 @@ fn same_pairs(name: &str, targets: &[String], workshop: &Workshop) -> Result<Vec
     if recipes.iter().all(|recipe| recipe.targets.len() == 2 && recipe.targets.iter().zip(targets).all(is_same)) {
         return Ok(recipes.into_iter().map(|recipe| recipe.name).collect());
     }
-    Err(Error::User(format!(
+    Err(Error::Usage(format!(
         "harnesses/{name}/pair.toml exists, and is not of these targets. Choose another name with --name, or run \
          `twinfuzz init {name}` to write only its cargo-fuzz target"
     )))

@@ -67,12 +67,12 @@ pub fn init(words: &[String], name: Option<&str>, with_fuzz_targets: bool, works
 
 fn existing_pairs(recipes: &[Recipe], name: Option<&str>, workshop: &Workshop) -> Result<Vec<String>> {
     if name.is_some() {
-        return Err(Error::User("`--name` is for a new pair: give UPSTREAM and PORT with it".into()));
+        return Err(Error::Usage("`--name` is for a new pair: give UPSTREAM and PORT with it".into()));
     }
     let pair = |recipe: &Recipe| match recipe {
         _ if recipe.targets.is_empty() => recipe.build(workshop).map(|pair| pair.name),
         _ if recipe.words != [recipe.name.clone()] => {
-            Err(Error::User(format!("the pair {} is not under this project's harnesses/", recipe.name)))
+            Err(Error::Usage(format!("the pair {} is not under this project's harnesses/", recipe.name)))
         }
         _ => Ok(recipe.name.clone()),
     };

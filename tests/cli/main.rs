@@ -1,6 +1,5 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
-mod architecture;
 mod audit;
 mod audit_trust;
 mod cache;

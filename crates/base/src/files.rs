@@ -1,9 +1,9 @@
-//! Finding a compiler, giving it files, and reading its complaints.
+//! Small helpers for files: writing those of a build, and finding programs.
 
 use crate::error::{Context, Result};
+use include_dir::Dir;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 /// Writes a file of a build, and the folders above it.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -23,15 +23,29 @@ pub fn find_program(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> O
     candidates.find(|path| path.is_file()).and_then(|path| std::path::absolute(path).ok())
 }
 
-/// All that a tool printed.
-pub fn printed(output: &Output) -> String {
-    let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).join("\n");
-    if text.trim().is_empty() { format!("it ended with {}", output.status) } else { text.trim().to_owned() }
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().context(|| "cannot find the current folder")
 }
 
-/// The first lines of a compiler's complaints: later ones mostly follow from them.
-pub fn abridged(text: &str) -> String {
-    const MOST: usize = 40;
-    let lines: Vec<_> = text.trim().lines().filter(|line| !line.trim().is_empty()).take(MOST + 1).collect();
-    if lines.len() > MOST { lines[..MOST].join("\n") + "\n…" } else { lines.join("\n") }
+/// A file that is embedded in the binary, by its path below the embedded folder.
+pub type Embedded = (PathBuf, &'static [u8]);
+
+/// The files of an embedded folder that have one of the extensions, each with its path below `prefix`.
+pub fn embedded(folder: &'static Dir<'static>, extensions: &[&str], prefix: &str) -> Vec<Embedded> {
+    let mut files = Vec::new();
+    for file in folder.files() {
+        let extension = file.path().extension().unwrap_or_default();
+        if extensions.iter().any(|wanted| extension == *wanted) {
+            files.push((Path::new(prefix).join(file.path()), file.contents()));
+        }
+    }
+    for inner in folder.dirs() {
+        files.extend(embedded(inner, extensions, prefix));
+    }
+    files
+}
+
+/// Writes embedded files below `folder`.
+pub fn write_all(files: &[Embedded], folder: &Path) -> Result<()> {
+    files.iter().try_for_each(|(path, content)| write(&folder.join(path), content))
 }

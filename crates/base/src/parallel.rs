@@ -1,6 +1,6 @@
 //! Runs the jobs of a stage side by side.
 
-use crate::error::{Error, Result};
+use crate::error::{Context, Result};
 
 /// Works on all items at once, the first on this thread.
 pub fn each<T: Send, R: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) -> Result<R> + Sync) -> Result<Vec<R>> {
@@ -12,7 +12,7 @@ pub fn each<T: Send, R: Send>(items: impl Iterator<Item = T>, work: impl Fn(T) -
         let first = first.map(work);
         let others = threads.into_iter().map(|thread| match thread {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Err(Error::User(format!("cannot start a job (try fewer with --jobs): {error}"))),
+            Err(error) => Err(error).context(|| "cannot start a job (try fewer with --jobs)"),
         });
         first.into_iter().chain(others.collect::<Vec<_>>()).collect()
     })

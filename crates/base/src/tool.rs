@@ -20,7 +20,7 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
     command.stdin(Stdio::null());
     command.stdout(files[0].try_clone().context(running)?).stderr(files[1].try_clone().context(running)?);
     let mut child = match spawn(command) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::User(if_missing.to_owned())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::Toolchain(if_missing.to_owned())),
         started => started.context(running)?,
     };
     let start = Instant::now();
@@ -30,7 +30,7 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
         }
         control.check()?;
         if let Some(limit) = limit.filter(|&limit| start.elapsed() > limit) {
-            return Err(Error::User(format!("{name} did not finish in {} s", limit.as_secs_f64())));
+            return Err(Error::ToolTimeout { tool: name, limit });
         }
         std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(20)));
     };
@@ -47,4 +47,17 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes).context(running)
     });
     Ok(Output { status, stdout: stdout?, stderr: stderr? })
+}
+
+/// All that a tool printed.
+pub fn printed(output: &Output) -> String {
+    let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).join("\n");
+    if text.trim().is_empty() { format!("it ended with {}", output.status) } else { text.trim().to_owned() }
+}
+
+/// The first lines of a compiler's complaints: later ones mostly follow from them.
+pub fn abridged(text: &str) -> String {
+    const MOST: usize = 40;
+    let lines: Vec<_> = text.trim().lines().filter(|line| !line.trim().is_empty()).take(MOST + 1).collect();
+    if lines.len() > MOST { lines[..MOST].join("\n") + "\n…" } else { lines.join("\n") }
 }

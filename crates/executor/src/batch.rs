@@ -1,6 +1,6 @@
 //! The hot loop: runs a batch of inputs, and reports only those with new coverage or unequal outcomes.
 
-use crate::fork_server::MALFORMED;
+use crate::protocol::MALFORMED;
 use crate::channel::{Channel, EXPRESSIONS, FULL_ANSWER, NOBODY};
 use crate::protocol::{AS_UPSTREAM, Batch, Case, Detail, RAISED, Shortcuts, Status, Summary, request};
 use crate::callee::{Callee, Expressions, Told};

@@ -55,8 +55,8 @@ pub trait Expressions {
 
 /// The program that a worker runs in: the twinfuzz binary, or a Python interpreter.
 pub trait Host {
-    /// `spec` is what `worker::Hosted::Python` holds. An `Err` is a message for the user.
-    fn open_python(&mut self, spec: &str) -> Result<Box<dyn Callee>, String>;
+    /// `spec` is what `worker::Hosted::Interpreted` holds. An `Err` is a message for the user.
+    fn open_function(&mut self, spec: &str) -> Result<Box<dyn Callee>, String>;
 
     /// `spec` is JSON: `{"assume": text or null, "ensure": text or null, "deviations": [text]}`.
     fn open_expressions(&mut self, spec: &str) -> Result<Box<dyn Expressions>, String>;

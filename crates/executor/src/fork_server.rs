@@ -1,23 +1,17 @@
 //! A worker's life: it loads the sides once, then keeps one forked child serving the supervisor.
 
-mod batch;
-pub mod channel;
-pub mod protocol;
-
 use crate::callee::{Callee, Expressions, Host};
 use crate::native;
 use twinfuzz_wire::{Put, Reader};
-use batch::Executor;
-use channel::{Channel, DESCRIPTORS, Signal};
-use protocol::hosted;
+use crate::batch::Executor;
+use crate::channel::{Channel, DESCRIPTORS, Signal};
+use crate::protocol::{MALFORMED, hosted};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-
-const MALFORMED: &str = "the worker got a malformed request";
 
 /// Returns the process's exit status, once the supervisor has gone.
 pub fn serve(host: &mut dyn Host) -> i32 {
@@ -94,8 +88,8 @@ fn load(host: &mut dyn Host, channel: &Channel) -> Result<Executor, String> {
     let mut side = || -> Result<Option<Box<dyn Callee>>, String> {
         let (kind, path, spec) = (|| Some((reader.byte()?, reader.blob()?, reader.blob()?)))().ok_or(MALFORMED)?;
         let mut callee = match kind {
-            hosted::NATIVE => Some(native::open(OsStr::from_bytes(path).as_ref(), text(spec)?)?),
-            hosted::PYTHON => Some(host.open_python(text(spec)?)?),
+            hosted::NATIVE => native::open(OsStr::from_bytes(path).as_ref(), text(spec)?)?,
+            hosted::INTERPRETED => Some(host.open_function(text(spec)?)?),
             _ => None,
         };
         descriptions

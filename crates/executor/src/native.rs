@@ -119,15 +119,19 @@ struct Function {
     message: Getter,
 }
 
-pub fn open(library: &Path, function: &str) -> Result<Box<dyn Callee>, String> {
+pub fn open(library: &Path, function: &str) -> Result<Option<Box<dyn Callee>>, String> {
     let instrumented = Instrumented::open(library)?;
     let (library, suffix) = (Loaded::open(library)?, symbol_suffix(function));
-    Ok(Box::new(Function {
+    let Ok(describe) = library.function(&format!("describe_{suffix}")) else {
+        // A `cfg` has switched the function's module off.
+        return Ok(None);
+    };
+    Ok(Some(Box::new(Function {
         instrumented,
-        describe: library.function(&format!("describe_{suffix}"))?,
+        describe,
         call: library.function(&format!("call_{suffix}"))?,
         message: library.function("message")?,
-    }))
+    })))
 }
 
 impl Callee for Function {

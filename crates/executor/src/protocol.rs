@@ -4,6 +4,8 @@ use twinfuzz_wire::call::Call;
 use crate::callee::Told;
 use twinfuzz_wire::{Put, Reader};
 
+pub(crate) const MALFORMED: &str = "the worker got a malformed request";
+
 /// The first byte of a request. The very first request has none: it is the set-up.
 pub mod request {
     /// A `Batch`, then for each input three blobs: upstream's, the port's and the expressions' encoding.
@@ -24,7 +26,7 @@ pub const AS_UPSTREAM: u32 = u32::MAX;
 pub mod hosted {
     pub const NONE: u8 = 0;
     pub const NATIVE: u8 = 1;
-    pub const PYTHON: u8 = 2;
+    pub const INTERPRETED: u8 = 2;
 }
 
 /// What the worker may take for an agreement without asking the oracle.

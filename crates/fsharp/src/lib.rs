@@ -1,22 +1,34 @@
-//! F# sides. The user's files are compiled to an assembly, which `runtime/fsharp` reads by reflection.
+//! F# sides. The user's files are compiled to an assembly, which the driver in `guest/` reads by reflection.
 
 mod files;
 mod msbuild;
 mod project;
 mod sdk;
 mod standalone;
+mod syntax;
 
 use twinfuzz_base::cache::key;
-use twinfuzz_side::driven::{Compiled, Description, Source};
+use twinfuzz_side::driven::{Compiled, Description, Driven, Source};
 use twinfuzz_base::tool::abridged;
 use twinfuzz_base::files::write;
-use twinfuzz_side::{Order, Workshop};
+use twinfuzz_side::{Language, Order, Quirks, Workshop};
 use twinfuzz_base::error::{Context, Result};
 use files::Files;
 use project::Project;
 use sdk::Sdk;
 use std::ffi::OsStr;
 use std::path::PathBuf;
+
+pub static FSHARP: Language = Language {
+    name: "F#",
+    extensions: &[".fs", ".fsx"],
+    frontend: &Driven(compile),
+    quirks: Quirks::NONE,
+    syntax: &syntax::SYNTAX,
+};
+
+/// A regular expression for the text that holds no constants of the code.
+const COMMENTS: &str = r"//.*|\(\*[^)](?s:.*?)\*\)|#(?:load|r) .*";
 
 struct Assembly {
     /// Changes when the assembly may.
@@ -28,7 +40,7 @@ struct Assembly {
     sources: Vec<Source>,
 }
 
-pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
+fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let Workshop { cache, control, root, .. } = workshop;
     let target = Source::of(order)?;
     let sdk = Sdk::find(control)?;
@@ -49,5 +61,5 @@ pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
         write(&folder.join(Description::FILE), described.map_err(|errors| abridged(&errors)).context(reading)?)
     })?;
     let drivers = order.functions.iter().map(|function| driving("serve", std::slice::from_ref(function))).collect();
-    Ok(Compiled { language_name: "F#", sources: assembly.sources, description: Description::read(&entry)?, drivers })
+    Ok(Compiled { comments: COMMENTS, sources: assembly.sources, description: Description::read(&entry)?, drivers })
 }

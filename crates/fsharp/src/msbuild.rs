@@ -1,7 +1,7 @@
 //! Has MSBuild build a project where it stands, with all that it writes sent to the cache.
 //!
 //! Only MSBuild knows what a build depends on, so it is asked on every run. The two `.targets` files of
-//! `runtime/fsharp` make it compile patches, list its sources, and notice every change of content.
+//! `guest/` make it compile patches, list its sources, and notice every change of content.
 
 use crate::Assembly;
 use crate::project::{Project, release_command};
@@ -21,8 +21,8 @@ use std::process::Command;
 use walkdir::WalkDir;
 
 const TARGETS: [(&str, &str); 2] = [
-    ("Before.targets", include_str!("../../runtime/fsharp/Before.targets")),
-    ("After.targets", include_str!("../../runtime/fsharp/After.targets")),
+    ("Before.targets", include_str!("../guest/Before.targets")),
+    ("After.targets", include_str!("../guest/After.targets")),
 ];
 
 /// In the cache entry of the assembly: the copy of the target's file.
@@ -47,14 +47,14 @@ pub fn build(
     let printed = Sdk::run(command(project, &folder, sdk), control)?.map_err(|errors| {
         let errors = errors.replace(&*folder.join("patched").to_string_lossy(), "");
         let errors = errors.replace(&*root.join("").to_string_lossy(), "");
-        Error::User(format!("{shown} does not compile:\n{}", abridged(&errors)))
+        Error::Build(format!("{shown} does not compile:\n{}", abridged(&errors)))
     })?;
     let printed = String::from_utf8_lossy(&printed);
     let assembly = Path::new(printed.lines().last().unwrap_or_default()).file_name().unwrap_or_default();
 
     let mut paths = compiled_files(&folder)?;
     if !paths.contains(&target.path) {
-        return Err(Error::User(format!(
+        return Err(Error::Build(format!(
             "MSBuild did not report {shown} among the files that it compiled for {}. Does the project set \
              CustomBeforeMicrosoftCommonTargets, which twinfuzz needs?",
             project.file.display()

@@ -73,7 +73,7 @@ impl Project {
         for file in projects_in(WalkDir::new(&workshop.root)).iter().filter(|file| !above.contains(file)) {
             match finder.evaluated(file) {
                 // A broken project elsewhere is no reason to refuse this file.
-                Err(Error::User(_)) => {}
+                Err(error) if error.is_users() => {}
                 evaluated => found.extend(evaluated?),
             }
         }
@@ -177,7 +177,7 @@ impl Finder<'_> {
             projects.retain(|project| !project.is_test);
         }
         if let Some(other) = projects.iter().find(|other| other.constants != projects[0].constants) {
-            return Err(Error::User(format!(
+            return Err(Error::Usage(format!(
                 "both {} and {} compile {}, with other constants. Name a function in a file that only one of them has",
                 projects[0].file.display(),
                 other.file.display(),

@@ -17,12 +17,12 @@ const MISSING: &str = "F# needs the .NET SDK, which is not installed, or neither
 
 /// In the order of compilation.
 const DRIVER: [(&str, &str); 6] = [
-    ("Tokens.fs", include_str!("../../runtime/fsharp/Tokens.fs")),
-    ("Kinds.fs", include_str!("../../runtime/fsharp/Kinds.fs")),
-    ("Inputs.fs", include_str!("../../runtime/fsharp/Inputs.fs")),
-    ("Results.fs", include_str!("../../runtime/fsharp/Results.fs")),
-    ("Functions.fs", include_str!("../../runtime/fsharp/Functions.fs")),
-    ("Driver.fs", include_str!("../../runtime/fsharp/Driver.fs")),
+    ("Tokens.fs", include_str!("../guest/Tokens.fs")),
+    ("Kinds.fs", include_str!("../guest/Kinds.fs")),
+    ("Inputs.fs", include_str!("../guest/Inputs.fs")),
+    ("Results.fs", include_str!("../guest/Results.fs")),
+    ("Functions.fs", include_str!("../guest/Functions.fs")),
+    ("Driver.fs", include_str!("../guest/Driver.fs")),
 ];
 
 pub struct Sdk {
@@ -39,12 +39,12 @@ impl Sdk {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let conda = std::env::split_paths(&path).map(|folder| folder.with_file_name("lib").join("dotnet"));
         let dotnet = find_program("dotnet", root.into_iter().chain(home).chain(conda));
-        let mut sdk = Self { dotnet: dotnet.ok_or_else(|| Error::User(MISSING.into()))?, compiler: PathBuf::new() };
+        let mut sdk = Self { dotnet: dotnet.ok_or_else(|| Error::Toolchain(MISSING.into()))?, compiler: PathBuf::new() };
         let listed = run_tool(sdk.program(["--list-sdks"]).command(), MISSING, None, control)?;
         // Each line is `VERSION [FOLDER]`, oldest first.
         let listed = String::from_utf8_lossy(&listed.stdout);
         let newest = listed.lines().rev().find_map(|line| line.strip_suffix(']')?.split_once(" ["));
-        let (version, folder) = newest.ok_or_else(|| Error::User(MISSING.into()))?;
+        let (version, folder) = newest.ok_or_else(|| Error::Toolchain(MISSING.into()))?;
         sdk.compiler = Path::new(folder).join(version).join("FSharp");
         Ok(sdk)
     }

@@ -38,7 +38,7 @@ pub fn build(files: &Files, sdk: &Sdk, workshop: &Workshop) -> Result<Assembly> 
         let Err(errors) = Sdk::run(command(sdk, files, &copy(&target.path), folder)?, control)? else { return Ok(()) };
         let (copies, originals) = (folder.join(COPIES).join(""), base.strip_prefix(root).unwrap_or(base).join(""));
         let errors = errors.replace(&*copies.to_string_lossy(), &originals.to_string_lossy());
-        Err(Error::User(format!("{shown} does not compile:\n{}", abridged(&errors))))
+        Err(Error::Build(format!("{shown} does not compile:\n{}", abridged(&errors))))
     })?;
     let source = folder.join(relative(&target.path));
     Ok(Assembly { key, path: folder.join(ASSEMBLY), source, sources: files.sources.clone() })

@@ -53,6 +53,6 @@ impl Compiler<'_> {
             .map(|Message { pos, data, .. }| format!("{file}:{}:{}: {data}\n", pos.line, pos.column))
             .collect();
         let errors = abridged(if errors.is_empty() { &all } else { &errors });
-        Err(Error::User(format!("{file} does not compile:\n{errors}")))
+        Err(Error::Build(format!("{file} does not compile:\n{errors}")))
     }
 }

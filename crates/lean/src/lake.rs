@@ -139,7 +139,7 @@ impl Workspace {
 impl Setup {
     fn read(printed: &str) -> Result<Self> {
         serde_json::from_str(printed.lines().last().unwrap_or_default())
-            .map_err(|error| Error::User(format!("twinfuzz is made for Lean 4.33, and cannot read this lake: {error}")))
+            .map_err(|error| Error::Toolchain(format!("twinfuzz is made for Lean 4.33, and cannot read this lake: {error}")))
     }
 
     /// The flags of `lean` that set the lakefile's options.

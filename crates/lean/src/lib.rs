@@ -1,10 +1,12 @@
-//! Lean sides. Lean compiles the file, `runtime/lean` derives a caller for each function, and Lean's interpreter
+//! Lean sides. Lean compiles the file, the driver in `guest/` derives a caller for each function, and Lean's interpreter
 //! runs that.
 
+pub mod audit;
 mod compiler;
 mod lake;
 mod modules;
 mod project;
+mod syntax;
 mod toolchain;
 mod words;
 
@@ -16,26 +18,37 @@ pub use toolchain::{Runner, Toolchain};
 pub use words::words;
 
 use twinfuzz_base::cache::key;
-use twinfuzz_side::driven::{Compiled, Description};
+use twinfuzz_side::driven::{Compiled, Description, Driven};
 use twinfuzz_base::files::write;
-use twinfuzz_side::{Order, Workshop};
+use twinfuzz_side::{Language, Order, Quirks, Workshop};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use project::Project;
 use std::ffi::OsString;
 use std::path::Path;
 
+pub static LEAN: Language = Language {
+    name: "Lean",
+    extensions: &[".lean"],
+    frontend: &Driven(compile),
+    quirks: Quirks::NONE,
+    syntax: &syntax::SYNTAX,
+};
+
+/// A regular expression for the text that holds no constants of the code.
+const COMMENTS: &str = r"--.*|/-(?s:.*?)-/";
+
 const KIT: [(&str, &str); 4] = [
-    ("Driver", include_str!("../../runtime/lean/Twinfuzz/Driver.lean")),
-    ("Codec", include_str!("../../runtime/lean/Twinfuzz/Codec.lean")),
-    ("StandIns", include_str!("../../runtime/lean/Twinfuzz/StandIns.lean")),
-    ("Describe", include_str!("../../runtime/lean/Twinfuzz/Describe.lean")),
+    ("Driver", include_str!("../guest/Twinfuzz/Driver.lean")),
+    ("Codec", include_str!("../guest/Twinfuzz/Codec.lean")),
+    ("StandIns", include_str!("../guest/Twinfuzz/StandIns.lean")),
+    ("Describe", include_str!("../guest/Twinfuzz/Describe.lean")),
 ];
 
 /// Interpreted calls take far more stack than compiled ones.
 const STACK: &str = "--tstack=131072";
 
-pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
+fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let Workshop { cache, control, root, .. } = workshop;
     let runner = Runner::new(control, None);
     let source = Source::of(order)?;
@@ -72,7 +85,7 @@ pub(super) fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     let drivers = (0..order.functions.len()).map(driver).collect::<Result<_>>()?;
     let modules = [module].into_iter().chain(project.imports.into_iter().rev());
     let sources = modules.map(|module| module.source).collect();
-    Ok(Compiled { language_name: "Lean", sources, description: Description::read(&entry)?, drivers })
+    Ok(Compiled { comments: COMMENTS, sources, description: Description::read(&entry)?, drivers })
 }
 
 /// A compiled module does not record which lemmas had a `local` attribute.

@@ -111,7 +111,7 @@ fn direct_imports(source: &Source, toolchain: &Toolchain, runner: &Runner) -> Re
 fn checked_name(name: String, importer: &Path) -> Result<String> {
     let is_path = |component: &String| ["", ".", ".."].contains(&component.as_str()) || component.contains('/');
     if components(&name).iter().any(is_path) {
-        return Err(Error::User(format!("{} imports {name}, which is a path and no module", importer.display())));
+        return Err(Error::Build(format!("{} imports {name}, which is a path and no module", importer.display())));
     }
     Ok(name)
 }

@@ -51,7 +51,7 @@ impl Runner {
     pub fn ask(&self, command: Command, failure: &str) -> Result<String> {
         let output = self.run(command)?;
         if !output.status.success() {
-            return Err(Error::User(format!("{failure}:\n{}", abridged(&printed(&output)))));
+            return Err(Error::Build(format!("{failure}:\n{}", abridged(&printed(&output)))));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
@@ -68,7 +68,7 @@ impl Toolchain {
         let elan = std::env::var_os("ELAN_HOME").map(PathBuf::from);
         let elan = elan.or(std::env::home_dir().map(|home| home.join(".elan")));
         let lean = find_program("lean", elan.map(|elan| elan.join("bin")));
-        let mut command = Command::new(lean.ok_or_else(|| Error::User(MISSING.into()))?);
+        let mut command = Command::new(lean.ok_or_else(|| Error::Toolchain(MISSING.into()))?);
         command.current_dir(folder).arg("--print-prefix");
         Ok(Self { prefix: runner.ask(command, "Lean does not start")?.trim().into() })
     }

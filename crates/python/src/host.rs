@@ -4,73 +4,44 @@ use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_rust::toolchain::Toolchain;
 use twinfuzz_side::Workshop;
-use twinfuzz_base::cache;
 use twinfuzz_side::worker::Program;
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, include_dir};
+use twinfuzz_base::cache::key_of_files;
+use twinfuzz_base::files::{Embedded, embedded, write_all};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-static PYTHON: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runtime/python");
-static EXECUTOR: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runtime/executor");
+static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
 
-macro_rules! shared_files {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../runtime/", $name)).as_slice())),*] };
-}
-
-type Files = Vec<(PathBuf, &'static [u8])>;
-
-fn files_in(folder: &'static Dir<'static>, extension: &str) -> Files {
-    let of = |entry: &'static DirEntry<'static>| match entry {
-        DirEntry::Dir(inner) => files_in(inner, extension),
-        DirEntry::File(file) if file.path().extension().is_some_and(|its| its == extension) => {
-            vec![(file.path().to_owned(), file.contents())]
-        }
-        DirEntry::File(_) => Vec::new(),
-    };
-    folder.entries().iter().flat_map(of).collect()
-}
-
-/// The crate of the native module, as `runtime/python/lib.rs` expects it.
-fn crate_files() -> Files {
-    let shared = shared_files!("call.rs", "callee.rs", "coverage.rs", "native.rs", "operands.rs", "wire.rs");
-    let mut files: Files = shared.map(|(name, text)| (Path::new("runtime").join(name), text)).into();
-    files.extend(
-        files_in(&EXECUTOR, "rs").into_iter().map(|(path, text)| (Path::new("runtime/executor").join(path), text)),
-    );
-    files.extend(files_in(&PYTHON, "in").into_iter().map(|(path, text)| (path.with_extension(""), text)));
-    for (path, text) in files_in(&PYTHON, "rs") {
-        files.push((if path == Path::new("lib.rs") { path } else { Path::new("runtime/python").join(path) }, text));
+/// The cargo workspace of the native module: its own crate in `native/`, with `wire` and `executor` inside that.
+fn crate_files() -> Vec<Embedded> {
+    let mut files = embedded(&GUEST, &["rs"], "");
+    // Cargo leaves a folder that has a Cargo.toml out of a package, so the manifests end in `.in` here.
+    for (path, content) in embedded(&GUEST, &["in"], "") {
+        files.push((path.with_extension(""), content));
     }
+    files.extend(embedded(&twinfuzz_wire::SOURCE, &["rs"], "native/wire/src"));
+    files.extend(embedded(&twinfuzz_executor::SOURCE, &["rs"], "native/executor/src"));
     files
-}
-
-fn key(files: &Files) -> String {
-    cache::key(files.iter().flat_map(|(path, text)| [path.as_os_str().as_encoded_bytes(), text]))
-}
-
-fn write(files: &Files, folder: &Path) -> Result<()> {
-    files.iter().try_for_each(|(path, text)| {
-        let path = folder.join(path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text));
-        written.context(|| format!("cannot write {}", path.display()))
-    })
 }
 
 /// The folder of the Python files.
 pub fn scripts(workshop: &Workshop) -> Result<PathBuf> {
-    let files = files_in(&PYTHON, "py");
-    workshop.cache.entry(&format!("python/host-{}", key(&files)), &workshop.control, |folder| write(&files, folder))
+    let files = embedded(&GUEST, &["py"], "");
+    let name = format!("python/host-{}", key_of_files(&files));
+    workshop.cache.entry(&name, &workshop.control, |folder| write_all(&files, folder))
 }
 
 /// The folder of the native module. One build serves every interpreter, as it keeps to the stable ABI.
 fn native_module(workshop: &Workshop) -> Result<PathBuf> {
     let files = crate_files();
-    workshop.cache.entry(&format!("python/native-{}", key(&files)), &workshop.control, |done| {
+    workshop.cache.entry(&format!("python/native-{}", key_of_files(&files)), &workshop.control, |done| {
         workshop.control.report(Progress::Step("building the module for Python (once)".into()));
         // Every version builds in one place, so that pyo3 is compiled only for the first.
         let _lock = workshop.cache.lock("python/build", &workshop.control)?;
         let folder = workshop.cache.folder.join("python/build");
-        write(&files, &folder)?;
+        write_all(&files, &folder)?;
+        let folder = folder.join("native");
         let toolchain = Toolchain::of(&folder, &workshop.control)?;
         let (host, target) = (toolchain.fact("host"), folder.join("target"));
         let mut cargo = toolchain.command("cargo");

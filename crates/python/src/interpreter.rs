@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-const PROBE: &str = include_str!("../../runtime/python/probe.py");
+const PROBE: &str = include_str!("../guest/probe.py");
 const OLDEST: (u32, u32) = (3, 9);
 const VENV_NAMES: [&str; 4] = [".venv", "venv", ".env", "env"];
 
@@ -52,14 +52,14 @@ fn probe(python: &Path, folder: &Path, workshop: &Workshop) -> Result<PathBuf> {
     match read() {
         Some(("cpython", version, executable)) if version >= OLDEST => Ok(executable.into()),
         Some(("cpython", (major, minor), _)) => {
-            Err(Error::User(format!("`{shown}` is Python {major}.{minor}, which is too old: {advice}")))
+            Err(Error::Toolchain(format!("`{shown}` is Python {major}.{minor}, which is too old: {advice}")))
         }
         Some((name, ..)) => {
-            Err(Error::User(format!("`{shown}` is a {name} Python, which cannot host twinfuzz: {advice}")))
+            Err(Error::Toolchain(format!("`{shown}` is a {name} Python, which cannot host twinfuzz: {advice}")))
         }
         None => {
             let said = String::from_utf8_lossy(&output.stderr);
-            Err(Error::User(format!("`{shown}` does not run as Python: {advice}\n{said}").trim_end().to_owned()))
+            Err(Error::Toolchain(format!("`{shown}` does not run as Python: {advice}\n{said}").trim_end().to_owned()))
         }
     }
 }

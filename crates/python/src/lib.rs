@@ -1,4 +1,4 @@
-//! Python sides. They run in the user's interpreter, which `runtime::python` turns into a worker.
+//! Python sides. They run in the user's interpreter, which the code in `guest/` turns into a worker.
 
 mod extension;
 mod host;
@@ -6,12 +6,11 @@ mod interpreter;
 mod inventory;
 mod question;
 mod recording;
-
-pub use recording::Recorder;
+mod syntax;
 
 use twinfuzz_rust as rust;
 use twinfuzz_rust::Extension;
-use twinfuzz_side::{Execution, Instrumentation, Inventory, Language, Location, Opaque, Order, Side, Target, Workshop};
+use twinfuzz_side::{Execution, Frontend, Instrumentation, Inventory, Language, Location, Members, Opaque, Order, Quirks, Recorder, Scripting, Side, Target, Workshop};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_value::{Shape, Signature, Value};
@@ -22,6 +21,16 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub static PYTHON: Language = Language {
+    name: "Python",
+    extensions: &[".py"],
+    frontend: &Python,
+    quirks: Quirks { is_dynamic: true, has_defaults: true, errors_are_classes: true, can_inspect: true, takes_crate: true, ..Quirks::NONE },
+    syntax: &syntax::SYNTAX,
+};
+
+pub struct Python;
 
 #[derive(Deserialize)]
 struct Description {
@@ -64,7 +73,7 @@ impl<'a> Importer<'a> {
             Location::File(path) => {
                 let label = path.strip_prefix(&workshop.root).unwrap_or(path).display().to_string();
                 if !path.is_file() {
-                    return Err(Error::User(format!("there is no file {label}: check the target's path")));
+                    return Err(Error::Usage(format!("there is no file {label}: check the target's path")));
                 }
                 (Some(real(path)), None, label)
             }
@@ -122,9 +131,9 @@ impl<'a> Importer<'a> {
             ledger.extend(&mut whole, &opaque).map(|()| whole)
         };
         let mut side = Side {
-            language: Language::Python,
+            language: &PYTHON,
             signature: Some(Signature::from_description(&function.signature).map_err(Error::Bug)?),
-            execution: Execution::Hosted { side: Hosted::Python { spec }, host: Some(self.host.clone()) },
+            execution: Execution::Hosted { side: Hosted::Interpreted { spec }, host: Some(self.host.clone()) },
             sources: description.sources.clone(),
             scope: description.scope.clone(),
             constants: function.constants.iter().filter_map(|(kind, text)| constant(kind, text)).collect(),
@@ -148,31 +157,41 @@ fn constant(kind: &str, text: &str) -> Option<Value> {
     })
 }
 
-pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+impl Frontend for Python {
+fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     let importer = Importer::new(order, workshop)?;
     let description: Description = importer.ask(json!({"functions": order.functions}))?;
     let side = |(name, function): (&String, &Result<Function, String>)| match function {
         Ok(function) => importer.side(name, function, &description, order),
-        Err(message) => Err(Error::User(message.clone())),
+        Err(message) => Err(Error::Signature(message.clone())),
     };
     Ok(order.functions.iter().zip(&description.functions).map(side).collect())
 }
 
-pub fn members(target: &Target, workshop: &Workshop) -> Result<super::Members> {
+fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members> {
     Importer::plain(target, workshop)?.ask(json!({}))
 }
+}
 
-/// A worker for a pair that has expressions but no Python side.
-pub fn host(workshop: &Workshop, folder: &Path) -> Result<Program> {
+impl Scripting for Python {
+fn language(&self) -> &'static Language {
+    &PYTHON
+}
+
+fn worker(&self, workshop: &Workshop, folder: &Path) -> Result<Program> {
     host::program(interpreter::find(workshop, folder, None)?, workshop)
 }
 
-/// What an annotation means, with the names of `context`'s module in reach.
-pub fn shape_of_annotation(text: &str, workshop: &Workshop, folder: &Path, context: Option<&Target>) -> Result<Shape> {
+fn shape_of(&self, text: &str, workshop: &Workshop, folder: &Path, context: Option<&Target>) -> Result<Shape> {
     let description: String = match context {
         Some(target) => Importer::plain(target, workshop)?.ask(json!({"type": text}))?,
-        None => question::ask(&host(workshop, folder)?, &json!({"type": text, "side": null}), text, workshop)?,
+        None => question::ask(&self.worker(workshop, folder)?, &json!({"type": text, "side": null}), text, workshop)?,
     };
     let parameter = Signature::from_description(&description).map_err(Error::Bug)?.parameters.pop();
     parameter.map(|parameter| parameter.shape).ok_or_else(|| Error::Bug("a type without a shape".into()))
+}
+
+fn recorder(&self, workshop: &Workshop) -> Result<Box<dyn Recorder>> {
+    Ok(Box::new(recording::CallRecorder::new(workshop)?))
+}
 }

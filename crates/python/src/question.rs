@@ -25,11 +25,11 @@ pub fn ask<T: DeserializeOwned>(
     command.arg(file.path());
     let missing = format!("there is no Python interpreter at {}", host.path.display());
     let output = match run_tool(command, &missing, Some(IMPORT_LIMIT), &workshop.control) {
-        Err(Error::User(problem)) => return Err(Error::User(format!("cannot import {subject}: {problem}"))),
+        Err(problem) if problem.is_users() => return Err(problem).context(|| format!("cannot import {subject}")),
         output => output?,
     };
     match serde_json::from_slice::<Result<T, String>>(&fs::read(&file).context(writing)?) {
-        Ok(answer) => answer.map_err(Error::User),
+        Ok(answer) => answer.map_err(Error::Load),
         Err(_) => {
             let said = String::from_utf8_lossy(&output.stderr);
             let lines: Vec<_> = said.lines().collect();
@@ -38,7 +38,7 @@ pub fn ask<T: DeserializeOwned>(
                 return Err(Error::Bug(format!("while reading {subject}:\n{last}")));
             }
             let problem = format!("Python ended ({}) while it imported {subject}\n{last}", output.status);
-            Err(Error::User(problem.trim_end().to_owned()))
+            Err(Error::Load(problem.trim_end().to_owned()))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{host, question};
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::{Execution, Side, Workshop};
+use twinfuzz_side::{Execution, Recorder, Side, Workshop};
 use twinfuzz_side::worker::Hosted;
 use serde_json::json;
 use std::fs;
@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
 
-pub struct Recorder {
+pub struct CallRecorder {
     folder: TempDir,
     functions: Vec<serde_json::Value>,
     /// The folder of the `sitecustomize` that starts the recording.
@@ -21,16 +21,17 @@ fn cannot_write() -> &'static str {
     "cannot write to the temporary folder"
 }
 
-impl Recorder {
+impl CallRecorder {
     pub fn new(workshop: &Workshop) -> Result<Self> {
         let start_up = host::scripts(workshop)?.join("recording");
         Ok(Self { folder: tempfile::tempdir().context(cannot_write)?, functions: Vec::new(), start_up })
     }
+}
 
-    /// Gives the folder in which each process will leave a file of the side's calls.
-    pub fn watch(&mut self, side: &Side, workshop: &Workshop) -> Result<PathBuf> {
-        let Execution::Hosted { side: Hosted::Python { spec }, host: Some(host) } = &side.execution else {
-            return Err(Error::User("only calls to a Python upstream can be recorded".into()));
+impl Recorder for CallRecorder {
+    fn watch(&mut self, side: &Side, workshop: &Workshop) -> Result<PathBuf> {
+        let Execution::Hosted { side: Hosted::Interpreted { spec }, host: Some(host) } = &side.execution else {
+            return Err(Error::Usage("only calls to a Python upstream can be recorded".into()));
         };
         let mut function: serde_json::Value = question::ask(host, &json!({"record": spec}), "upstream", workshop)?;
         let calls = self.folder.path().join(self.functions.len().to_string());
@@ -41,7 +42,7 @@ impl Recorder {
     }
 
     /// Its subprocesses inherit the recording through the environment.
-    pub fn attach(&self, command: &mut Command) -> Result<()> {
+    fn attach(&self, command: &mut Command) -> Result<()> {
         let list = self.folder.path().join("functions.json");
         fs::write(&list, json!(self.functions).to_string()).context(cannot_write)?;
         let users = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());

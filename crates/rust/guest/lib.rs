@@ -1,12 +1,8 @@
-//! The crate that every Rust side links. It has no dependencies, and is compiled without coverage, so that
+//! The crate that every Rust side links. It depends only on the wire codec, and is compiled without coverage, so that
 //! whatever is not generic here neither counts as the side's code nor has its comparisons logged.
 
-#[path = "../call.rs"]
-pub mod call;
-#[path = "../operands.rs"]
-pub mod operands;
-#[path = "../wire.rs"]
-pub mod wire;
+pub use twinfuzz_wire as wire;
+pub use twinfuzz_wire::{call, operands};
 
 mod adapters;
 mod collections;

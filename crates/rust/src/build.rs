@@ -75,7 +75,7 @@ pub fn build(
     let workspace = Workspace::resolve(member.clone(), settings.clone(), &mut crates, &tools)?;
     let (receipt, mut inventory) = match (run(&crates, Some(&workspace)), workspace.unification) {
         // Members that are never built together may ask for features that exclude each other.
-        (Err(Error::User(_)), Unification::Done) => {
+        (Err(error), Unification::Done) if error.is_users() => {
             crates.truncate(1);
             crates[0].dependencies.clear();
             let workspace = Workspace::resolve(member, Settings { alone: true, ..settings }, &mut crates, &tools)?;
@@ -202,7 +202,7 @@ impl<'a> Build<'a> {
         // If a file could not be parsed, the compiler will say best why.
         let parsed = crates[0].files(&order.overlay).iter().all(|file| file.syntax.is_ok());
         if let ([Err(message)], true) = (&found[..], parsed) {
-            return Err(Error::User(message.clone()));
+            return Err(Error::Usage(message.clone()));
         }
         for (at, entry) in found.iter_mut().enumerate() {
             let Ok(function) = &*entry else { continue };
@@ -247,9 +247,9 @@ fn attach_glue(own: &mut Crate, subject: &Subject, order: &Order) -> Result<Opti
     let Subject::Glue { glue, inside } = subject else { return Ok(None) };
     let files = own.files(&order.overlay);
     if files.iter().any(|file| file.is(glue)) {
-        return Err(Error::User(format!("{} is already a module of that crate: leave `inside` out", glue.display())));
+        return Err(Error::Usage(format!("{} is already a module of that crate: leave `inside` out", glue.display())));
     }
-    let parent = file_at(files, inside).map_err(Error::User)?;
+    let parent = file_at(files, inside).map_err(Error::Usage)?;
     let glue = tree::read(glue, [&parent.module[..], &[GLUE.to_owned()]].concat(), &order.overlay);
     let parent = parent.path.clone();
     if let Some(files) = own.files.get_mut() {

@@ -1,5 +1,5 @@
 //! Builds a crate with cargo, from its workspace's shadow, so that the user's lockfile and target folder stay as
-//! they are. `runtime/rust/rustc-wrapper.sh` hands rustc the rewritten sources, those of libraries too.
+//! they are. `guest/rustc-wrapper.sh` hands rustc the rewritten sources, those of libraries too.
 
 use crate::compile::{Attempt, Built, Compiler, Files, Tools, errors_among};
 use crate::inputs::Read;

@@ -51,7 +51,7 @@ impl Tools<'_> {
 
     pub fn retold(&self, error: Error) -> Error {
         match error {
-            Error::User(message) => Error::User(self.shadow.retell(&message, &self.workshop.root)),
+            error if error.is_users() => Error::Build(self.shadow.retell(&error.to_string(), &self.workshop.root)),
             other => other,
         }
     }
@@ -63,7 +63,7 @@ impl Tools<'_> {
         if errors.len() > SHOWN_ERRORS {
             message += &format!("\n\nand {} more", errors.len() - SHOWN_ERRORS);
         }
-        self.retold(Error::User(message))
+        self.retold(Error::Build(message))
     }
 }
 

@@ -70,7 +70,7 @@ pub fn resolve(
             *settings = widened;
             Ok((resolved, Unification::Done))
         }
-        Err(Error::User(_)) => declare(member, &Table::new(), tools).map(|()| (alone, Unification::Failed)),
+        Err(error) if error.is_users() => declare(member, &Table::new(), tools).map(|()| (alone, Unification::Failed)),
         Err(other) => Err(other),
     }
 }

@@ -26,12 +26,13 @@ mod scope;
 mod shadow;
 mod signature;
 mod support;
+mod syntax;
 pub mod toolchain;
 mod tree;
 mod types;
 mod workspace;
 
-use twinfuzz_side::{Execution, Inventory, Language, Location, Order, Side, Target, Workshop};
+use twinfuzz_side::{Execution, Frontend, Inventory, Language, Location, Members, Order, Quirks, Side, Target, Workshop};
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_value::{Signature, Value};
 use twinfuzz_side::worker::Hosted;
@@ -40,6 +41,26 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use toolchain::Toolchain;
+
+pub static RUST: Language = Language {
+    name: "Rust",
+    extensions: &[".rs"],
+    frontend: &RustFrontend,
+    quirks: Quirks { takes_inside: true, ..Quirks::NONE },
+    syntax: &syntax::SYNTAX,
+};
+
+struct RustFrontend;
+
+impl Frontend for RustFrontend {
+    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members> {
+        members(target, workshop)
+    }
+
+    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+        build(order, workshop)
+    }
+}
 
 /// What a build is of. Its paths are canonical.
 enum Subject {
@@ -78,18 +99,18 @@ impl Subject {
 }
 
 /// What a file offers, for pairs of two files.
-pub fn members(target: &Target, workshop: &Workshop) -> Result<super::Members> {
+fn members(target: &Target, workshop: &Workshop) -> Result<Members> {
     let path = target_file(target, workshop)?;
     let shown = shown(&path, &workshop.root);
     let files = tree::read(&path, Vec::new(), &tree::Overlay::new());
-    let file = files.first().ok_or_else(|| Error::User(format!("cannot read {shown}: Rust source must be UTF-8")))?;
+    let file = files.first().ok_or_else(|| Error::Usage(format!("cannot read {shown}: Rust source must be UTF-8")))?;
     match &file.syntax {
         Ok(_) => Ok(members::of(&files)),
-        Err(error) => Err(Error::User(unparsed(&shown, error))),
+        Err(error) => Err(Error::Build(unparsed(&shown, error))),
     }
 }
 
-pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     let file = target_file(&order.target, workshop)?;
     let subject = match &order.target.inside {
         Some(inside) => Subject::Glue { glue: file, inside: existing(inside, workshop)? },
@@ -97,10 +118,10 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     };
     let product = subject.product(order, workshop)?;
     let side = |name: &String| {
-        let described = product.receipt.functions[name].as_ref().map_err(|message| Error::User(message.clone()))?;
+        let described = product.receipt.functions[name].as_ref().map_err(|message| Error::Signature(message.clone()))?;
         let side = Hosted::Native { library: product.folder.join(LIBRARY), function: name.clone() };
         Ok(Side {
-            language: Language::Rust,
+            language: &RUST,
             signature: Some(Signature::from_description(&described.signature).map_err(Error::Bug)?),
             execution: Execution::Hosted { side, host: None },
             sources: product.receipt.sources.clone(),
@@ -114,7 +135,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     Ok(order.functions.iter().map(side).collect())
 }
 
-/// A pyo3 extension module, built for `Workshop::python`. `runtime::native::Instrumented` opens its library.
+/// A pyo3 extension module, built for `Workshop::python`. `twinfuzz_executor::native::Instrumented` opens its library.
 pub struct Extension {
     pub library: PathBuf,
     /// The name of its `#[pymodule]`, which the library's file does not have.

@@ -64,7 +64,7 @@ impl<'a> Lone<'a> {
         let unresolved =
             |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
         Err(match self.tools.does_not_compile(&errors) {
-            Error::User(message) if errors.iter().any(unresolved) => Error::User(format!(
+            Error::Build(message) if errors.iter().any(unresolved) => Error::Build(format!(
                 "{message}\n\nNo crate's modules reach {}, so it was built alone, without dependencies. If it needs \
                  any, make it a module of a crate, or set `inside` in the manifest to a file of one.",
                 self.tools.shown

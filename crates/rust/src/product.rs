@@ -6,7 +6,7 @@ use crate::mining::Mined;
 use crate::support::Support;
 use crate::toolchain::Toolchain;
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_base::cache::{builder_key, key};
+use twinfuzz_base::cache::key;
 use twinfuzz_side::{Inventory, Order, Workshop};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -106,7 +106,7 @@ fn name(order: &Order, subject: &Path, toolchain: &Toolchain, workshop: &Worksho
     let Order { target, functions, instrumentation, overlay } = order;
     let identity = |program: PathBuf| fs::metadata(program).ok().map(|it| (it.len(), it.mtime(), it.mtime_nsec()));
     // This program's own code decides what is added to the user's.
-    let rewriter = builder_key();
+    let rewriter = (env!("CARGO_PKG_VERSION"), env!("SOURCE_HASH"));
     let python =
         target.extension_crate.as_ref().map(|_| (&workshop.python, workshop.python.clone().and_then(identity)));
     let mut settings = Vec::new();

@@ -80,7 +80,7 @@ impl Home {
         for folder in file.ancestors().skip(1).filter(|folder| folder.join("Cargo.toml").is_file()) {
             let members = match members(folder, toolchain) {
                 // A manifest that cargo refuses matters only to files that are plainly its own.
-                Err(Error::User(_)) if !file.starts_with(folder.join("src")) => continue,
+                Err(error) if error.is_users() && !file.starts_with(folder.join("src")) => continue,
                 members => members?,
             };
             for member in members.into_iter().filter(|member| may_reach(member.target.src_path.as_ref(), file)) {
@@ -110,7 +110,7 @@ impl Home {
     pub fn of_library(folder: &Path, toolchain: &Toolchain) -> Result<Self> {
         let library = members(folder, toolchain)?.into_iter().find(|member| is_library(&member.target));
         let lacking = || format!("{} has no library: `crate` names the folder of a pyo3 package", folder.display());
-        library.map(Self::of_member).ok_or_else(|| Error::User(lacking()))
+        library.map(Self::of_member).ok_or_else(|| Error::Usage(lacking()))
     }
 
     fn of_member(member: Member) -> Self {

@@ -55,7 +55,7 @@ impl<'a> Scope<'a> {
             let homes = self.homes().filter(|(_, home)| with_outside || !is_outside(home));
             Vec::from_iter(homes.filter_map(|(_, home)| home.package.as_deref()).collect::<BTreeSet<_>>())
         };
-        Err(Error::User(format!(
+        Err(Error::Usage(format!(
             "`scope = []` does not say whether `{}`, a path dependency from outside the workspace, is your own code or \
              a library: write `scope = {:?}` to keep it, or `scope = {:?}` to leave it out",
             outside.name,
@@ -98,7 +98,7 @@ impl<'a> Scope<'a> {
             let modules = self.crates[0].files(self.overlay).iter().skip(1).map(|file| file.module.join("::"));
             let known = self.crates.iter().filter_map(|home| home.package.clone()).chain(modules);
             let hint = suggestion(name, &Vec::from_iter(known));
-            return Err(Error::User(format!(
+            return Err(Error::Usage(format!(
                 "`scope` names `{name}`, which is neither a crate of this side nor a module with its own file{hint}"
             )));
         }

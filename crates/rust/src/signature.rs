@@ -4,7 +4,6 @@ use crate::export::parameter_names;
 use crate::function::{Function, type_name};
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_executor::native::symbol_suffix;
 use twinfuzz_side::worker;
 use twinfuzz_side::worker::{Hosted, Launch};
 use serde_json::Value;
@@ -20,7 +19,7 @@ pub fn describe(
 ) -> Result<Result<String, String>> {
     let side = Hosted::Native { library: library.to_owned(), function: name.to_owned() };
     let [described, _] = match worker::describe(&Launch { sides: [Some(side), None], ..Launch::default() }, control) {
-        Err(Error::User(message)) if message.contains(&symbol_suffix(name)) => {
+        Err(Error::NotInBuild { .. }) => {
             return Ok(Err(format!("`{}` is not in the build: a `cfg` switches its module off", function.text())));
         }
         described => described?,

@@ -4,21 +4,17 @@ use crate::cfg::Options;
 use crate::toolchain::Toolchain;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_side::Workshop;
-use twinfuzz_base::cache::key;
+use twinfuzz_base::cache::{key, key_of_files};
+use twinfuzz_base::files::{Embedded, embedded, write_all};
+use include_dir::{Dir, include_dir};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-macro_rules! embed {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
-}
+static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
 
-const SOURCES: &[(&str, &str)] = embed!(
-    "call.rs" "operands.rs" "wire.rs" "rust/adapters.rs" "rust/collections.rs" "rust/data.rs" "rust/decoder.rs"
-    "rust/description.rs" "rust/encoder.rs" "rust/exchange.rs" "rust/exports.rs" "rust/hooks.rs" "rust/lib.rs"
-    "rust/macros.rs" "rust/pointers.rs" "rust/probes.rs" "rust/scalars.rs" "rust/slots.rs" "rust/standard.rs"
-    "rust/constants.rs" "rust/rustc-wrapper.sh"
-);
+/// The crates to compile, in order, each with the folder of its source.
+const CRATES: [(&str, &str); 2] = [("twinfuzz_wire", "wire"), ("twinfuzz_support", "rust")];
 
 /// They come after cargo's and the user's, and so win.
 const SIDE_FLAGS: [&str; 10] = [
@@ -55,7 +51,7 @@ impl Support {
     /// Names the toolchain, the source and the flags.
     pub fn key(toolchain: &Toolchain) -> String {
         let flags = [SIDE_FLAGS.join(" "), COVERAGE_FLAGS.join(" ")];
-        let source: String = SOURCES.iter().map(|(_, text)| *text).collect();
+        let source = key_of_files(&source_files());
         key([&toolchain.version, &source].into_iter().chain(&flags))
     }
 
@@ -64,13 +60,21 @@ impl Support {
         let place = workshop.cache.folder.to_string_lossy();
         let name = format!("rust/support/{}", key([Self::key(toolchain).as_str(), &place]));
         let folder = workshop.cache.entry(&name, &workshop.control, |partial| {
-            write_files(partial, &workshop.cache.folder.join(&name))
+            write_all(&source_files(), partial)?;
+            write_flags(partial, &workshop.cache.folder.join(&name))
                 .context(|| format!("cannot write to {}", partial.display()))?;
-            let mut rustc = toolchain.command("rustc");
-            rustc.args(["--edition=2024", "--crate-type=rlib", "--crate-name=twinfuzz_support", "-Copt-level=2"]);
-            rustc.args(["--cap-lints=allow", "-Ccodegen-units=1", "-Cembed-bitcode=no", "--out-dir"]).arg(partial);
-            rustc.arg(partial.join("rust/lib.rs"));
-            toolchain.read(rustc).map(drop)
+            for (index, (name, source)) in CRATES.iter().enumerate() {
+                let mut rustc = toolchain.command("rustc");
+                rustc.args(["--edition=2024", "--crate-type=rlib", "--crate-name", name, "-Copt-level=2"]);
+                rustc.args(["--cap-lints=allow", "-Ccodegen-units=1", "-Cembed-bitcode=no"]);
+                rustc.arg("--out-dir").arg(partial).arg("-L").arg(partial);
+                for (earlier, _) in &CRATES[..index] {
+                    rustc.args(["--extern", earlier]);
+                }
+                rustc.arg(partial.join(source).join("lib.rs"));
+                toolchain.read(rustc)?;
+            }
+            Ok(())
         })?;
         Ok(Self { folder })
     }
@@ -92,9 +96,12 @@ impl Support {
     }
 }
 
-fn write_files(partial: &Path, finished: &Path) -> std::io::Result<()> {
-    fs::create_dir(partial.join("rust"))?;
-    SOURCES.iter().try_for_each(|(name, text)| fs::write(partial.join(name), text))?;
+fn source_files() -> Vec<Embedded> {
+    [embedded(&twinfuzz_wire::SOURCE, &["rs"], "wire"), embedded(&GUEST, &["rs", "sh"], "rust")].concat()
+}
+
+/// Writes the flags that name the `finished` folder, and lets cargo run the wrapper.
+fn write_flags(partial: &Path, finished: &Path) -> std::io::Result<()> {
     fs::set_permissions(partial.join("rust/rustc-wrapper.sh"), fs::Permissions::from_mode(0o755))?;
     fs::write(partial.join("side.flags"), format!("{}\n-Lall={}", SIDE_FLAGS.join("\n"), finished.display()))?;
     fs::write(partial.join("coverage.flags"), COVERAGE_FLAGS.join("\n"))

@@ -44,7 +44,7 @@ impl Toolchain {
         toolchain.version = toolchain.read(rustc)?;
         let release = toolchain.fact("release");
         if release.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) < Some(OLDEST_MINOR) {
-            return Err(Error::User(format!(
+            return Err(Error::Toolchain(format!(
                 "Rust sides need Rust 1.{OLDEST_MINOR} or later, and {} uses {release}: run `rustup update`, or choose \
                  a toolchain for this run with RUSTUP_TOOLCHAIN=stable",
                 folder.display()
@@ -134,5 +134,5 @@ impl Toolchain {
 pub fn failure(tool: &str, output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     let said = &said[said.find("error").unwrap_or(0)..];
-    Error::User(format!("{tool} failed ({}):\n{}", output.status, said.trim_end()))
+    Error::Build(format!("{tool} failed ({}):\n{}", output.status, said.trim_end()))
 }

@@ -12,7 +12,7 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{ImplItem, Item, UseTree};
 
-/// The libraries of `runtime/rust/adapters.rs`, with the types that it covers.
+/// The libraries of `guest/adapters.rs`, with the types that it covers.
 const ADAPTED: [(&str, &[&str]); 11] = [
     ("num_bigint", &["BigInt", "BigUint"]),
     ("num_rational", &["Ratio"]),

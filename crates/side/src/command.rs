@@ -2,7 +2,8 @@
 
 use crate::mirror::mirror;
 use crate::process::{Protocol, Server};
-use crate::{Execution, Inventory, Language, Location, Order, Side, Workshop};
+use crate::syntax::{Syntax, TypeNames};
+use crate::{Execution, Frontend, Inventory, Language, Location, Members, Order, Quirks, Side, Target, Workshop};
 use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::{Context, Error, Result};
 use crate::worker::Program;
@@ -10,11 +11,54 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use tempfile::TempDir;
 
-pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+pub static COMMAND: Language = Language {
+    name: "a command",
+    extensions: &[],
+    frontend: &CommandFrontend,
+    quirks: Quirks { speaks_json: true, ..Quirks::NONE },
+    syntax: &JSON,
+};
+
+/// Nothing is known of a command's language, so advice can only name the forms of JSON.
+static JSON: Syntax = Syntax {
+    types: TypeNames {
+        unit: "null",
+        boolean: "boolean",
+        integer: |_| "integer".into(),
+        float: "number",
+        character: "string",
+        text: "string",
+        bytes: "[integer]",
+        list: "[$]",
+        map: "{$: $}",
+        option: "$ or null",
+        tuple: "[$]",
+        tuple_separator: ", ",
+    },
+    variant: str::to_owned,
+    glue: |glue| format!("a command that calls {}", glue.callee),
+    declarations: None,
+    mutable_parameter: None,
+    import: None,
+};
+
+struct CommandFrontend;
+
+impl Frontend for CommandFrontend {
+    fn members(&self, _: &Target, _: &Workshop) -> Result<Members> {
+        Err(Error::Usage("a command is one function, and has no others to list".into()))
+    }
+
+    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+        build(order, workshop)
+    }
+}
+
+fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     let folder = &order.target.folder;
     let words = match &order.target.location {
         Location::Command(words) if !words.is_empty() => words,
-        _ => return Err(Error::User("the command is empty: write it as [\"node\", \"driver.js\"]".into())),
+        _ => return Err(Error::Usage("the command is empty: write it as [\"node\", \"driver.js\"]".into())),
     };
     // The files that the command line names are all that is known of its sources.
     let files = words.iter().filter_map(|word| folder.join(word).canonicalize().ok()).filter(|path| path.is_file());
@@ -35,7 +79,7 @@ pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
     let opaque = format!("it is the command `{}`", words.join(" "));
     let server = Server { program, protocol: Protocol::Json, _mirror: mirror.map(Arc::new) };
     let side = Side {
-        language: Language::Command,
+        language: &COMMAND,
         signature: None,
         execution: Execution::Process { program: server, own_names: false },
         sources: sources.collect(),

@@ -1,25 +1,29 @@
-//! One side of a pair, in any language: finding its function, building it, and listing its mutants.
+//! One side of a pair, in any language.
+//!
+//! A [`Language`] builds a [`Target`] into a [`Side`]: a signature, a way to run it, and an [`Inventory`] of its probes
+//! and mutants. A side runs either inside a [`worker`], or in a [`process`] of its own that speaks the line protocol.
 
-pub mod cache;
 mod command;
-mod driven;
-mod fsharp;
+pub mod driven;
 mod inventory;
-pub mod lean;
+mod language;
 mod literals;
 mod members;
-mod mirror;
+pub mod mirror;
 pub mod process;
-pub mod python;
-mod rust;
+pub mod syntax;
 mod target;
+pub mod worker;
 
+pub use command::COMMAND;
 pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, Opaque, SourceFile, Unmutated};
+pub use language::{Frontend, Language, Languages, Quirks, Recorder, Scripting};
 pub use members::{Class, Members, Method};
-pub use target::{Language, Location, Target};
+pub use target::{Location, Target};
 
+use twinfuzz_base::cache;
 use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
+use twinfuzz_base::error::Result;
 use twinfuzz_value::{Signature, Value};
 use crate::worker::{Hosted, Program};
 use std::collections::BTreeMap;
@@ -32,6 +36,7 @@ pub struct Workshop {
     /// The project's root. Reports show paths from here.
     pub root: PathBuf,
     pub cache: cache::Cache,
+    pub languages: &'static Languages,
     /// `--python`.
     pub python: Option<PathBuf>,
     pub control: Control,
@@ -69,7 +74,7 @@ pub enum Execution {
 /// One function, built and ready to run.
 #[derive(Clone)]
 pub struct Side {
-    pub language: Language,
+    pub language: &'static Language,
     /// `None` for a command, which takes what the other side takes.
     pub signature: Option<Signature>,
     pub execution: Execution,
@@ -85,29 +90,4 @@ pub struct Side {
     pub ships_overflow_checks: bool,
     /// Ask after running inputs: a language that loads code late knows more by then.
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
-}
-
-/// One result for each of the order's functions.
-pub fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-    match order.target.language {
-        Language::Command => command::build(order, workshop),
-        Language::Rust => rust::build(order, workshop),
-        Language::FSharp => Ok(fsharp::compile(order, workshop)?.sides(order, workshop)),
-        Language::Lean => Ok(lean::compile(order, workshop)?.sides(order, workshop)),
-        Language::Python => python::build(order, workshop),
-    }
-}
-
-/// The public functions and classes of the target's file.
-pub fn members(target: &Target, workshop: &Workshop) -> Result<Members> {
-    let only_functions = |functions| Members { functions, ..Members::default() };
-    match target.language {
-        Language::Python => python::members(target, workshop),
-        Language::Rust => rust::members(target, workshop),
-        Language::FSharp => {
-            Ok(only_functions(fsharp::compile(&driven::listing(target), workshop)?.description.functions))
-        }
-        Language::Lean => Ok(only_functions(lean::compile(&driven::listing(target), workshop)?.description.functions)),
-        Language::Command => Err(Error::User("a command is one function, and has no others to list".into())),
-    }
 }

@@ -1,6 +1,5 @@
 //! Mines numbers, texts and regular expressions from F# and Lean source. No coverage leads the search to them.
 
-use crate::Language;
 use crate::driven::Source;
 use twinfuzz_value::Value;
 use num_bigint::BigInt;
@@ -25,10 +24,8 @@ fn lexer(comment: &str) -> Regex {
 }
 
 /// Constants and patterns, from the definition of `function` onward and then from the rest.
-pub fn mine(language: Language, sources: &[Source], function: &str) -> (Vec<Value>, Vec<String>) {
-    static LEAN: LazyLock<Regex> = LazyLock::new(|| lexer(r"--.*|/-(?s:.*?)-/"));
-    static FSHARP: LazyLock<Regex> = LazyLock::new(|| lexer(r"//.*|\(\*[^)](?s:.*?)\*\)|#(?:load|r) .*"));
-    let lexer = if language == Language::Lean { &LEAN } else { &FSHARP };
+pub fn mine(comments: &str, sources: &[Source], function: &str) -> (Vec<Value>, Vec<String>) {
+    let lexer = lexer(comments);
     let name = function.rsplit(['.', ':']).next().unwrap_or(function);
     let (mut constants, mut patterns) = (Vec::new(), Vec::new());
     for code in sources.iter().map(Source::code) {
@@ -102,20 +99,20 @@ fn fold(left: &Value, operator: &str, right: &Value) -> Option<Value> {
 mod tests {
     use super::*;
 
-    fn mined(language: Language, text: &str) -> (String, Vec<String>) {
-        let (constants, patterns) = mine(language, &[Source { path: "a".into(), text: text.into() }], "Space.run");
+    fn mined(comments: &str, text: &str) -> (String, Vec<String>) {
+        let (constants, patterns) = mine(comments, &[Source { path: "a".into(), text: text.into() }], "Space.run");
         (Value::List(constants).to_json(), patterns)
     }
 
     #[test]
     fn lean_constants_start_at_the_function_and_skip_comments_and_names() {
         let code = "def x1 := 7 -- 8\n/- 9 -/ def run (n' : Int) := if n' < 2^32 then \"a\\n\" else f (-0x10) 'z' 1.5";
-        assert_eq!(mined(Language::Lean, code).0, r#"[4294967296,2,32,"a\n",-16,16,"z",1.5,7]"#);
+        assert_eq!(mined(r"--.*|/-(?s:.*?)-/", code).0, r#"[4294967296,2,32,"a\n",-16,16,"z",1.5,7]"#);
     }
 
     #[test]
     fn fsharp_suffixes_are_dropped_and_regular_expressions_kept() {
         let code = "(* 1 *) let run s = List.reduce (*) [ 255uy; 10_000L ], Regex.IsMatch(s, @\"^\\d+\") // 2";
-        assert_eq!(mined(Language::FSharp, code), (r#"[255,10000,"^\\d+"]"#.into(), vec![r"^\d+".into()]));
+        assert_eq!(mined(r"//.*|\(\*[^)](?s:.*?)\*\)", code), (r#"[255,10000,"^\\d+"]"#.into(), vec![r"^\d+".into()]));
     }
 }

@@ -1,15 +1,7 @@
 //! Where a side's code is.
 
+use crate::Language;
 use std::path::PathBuf;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    Rust,
-    FSharp,
-    Lean,
-    Command,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Location {
@@ -22,7 +14,7 @@ pub enum Location {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    pub language: Language,
+    pub language: &'static Language,
     pub location: Location,
     /// The manifest's folder, else the current one: commands run here, and modules and venvs are sought from here.
     pub folder: PathBuf,

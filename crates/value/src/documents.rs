@@ -118,7 +118,7 @@ impl<'a> Documents<'a> {
     }
 
     fn malformed(&self, problem: &str) -> Error {
-        Error::User(format!("{}:{}: {problem}", self.name, self.line))
+        Error::Malformed { file: self.name.clone(), line: self.line, problem: problem.to_owned() }
     }
 }
 

@@ -3,6 +3,7 @@
 mod codec;
 mod data;
 mod description;
+mod documents;
 mod format;
 mod json;
 mod membership;
@@ -15,6 +16,7 @@ mod simplicity;
 mod ties;
 
 pub use data::{Name, Record, RecordType, Value, same_name, same_words};
+pub use documents::{Documents, decoded, has_json_extension};
 pub use format::TextFormat;
 pub use json::{Json, position_of};
 pub use membership::distinct;

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parents[3] / "src/runtime/python"))
+sys.path.insert(0, str(Path(__file__).parents[3] / "crates/python/guest"))
 # Only running rewritten code needs the native module.
 sys.modules["twinfuzz_native"] = ModuleType("twinfuzz_native")
 

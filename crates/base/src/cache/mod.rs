@@ -5,11 +5,10 @@ mod pruning;
 use crate::control::Control;
 use crate::digest::sha256;
 use crate::error::{Context, Error, Result};
-use include_dir::{Dir, include_dir};
+use crate::files::Embedded;
 use rustix::fs::FlockOperation;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 const KEY_DIGITS: usize = 24;
@@ -25,15 +24,9 @@ pub fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     sha256(digests.as_bytes())[..KEY_DIGITS].to_owned()
 }
 
-/// Stands for the code that builds sides. It is the same for every install of one source, so none rebuilds them.
-pub fn builder_key() -> &'static str {
-    static SOURCE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/side");
-    fn contents(folder: &'static Dir<'static>) -> Vec<&'static [u8]> {
-        folder.files().map(|file| file.contents()).chain(folder.dirs().flat_map(contents)).collect()
-    }
-    static KEY: LazyLock<String> =
-        LazyLock::new(|| key(contents(&SOURCE).into_iter().chain([env!("CARGO_PKG_VERSION").as_bytes()])));
-    &KEY
+/// A short name for the paths and contents of embedded files.
+pub fn key_of_files(files: &[Embedded]) -> String {
+    key(files.iter().flat_map(|(path, content)| [path.as_os_str().as_encoded_bytes(), content]))
 }
 
 impl Cache {
@@ -42,7 +35,7 @@ impl Cache {
         let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let users = || set("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let folder = set("TWINFUZZ_CACHE").or_else(|| Some(users()?.join("twinfuzz")));
-        let folder = folder.ok_or_else(|| Error::User("there is no cache folder: set TWINFUZZ_CACHE".into()))?;
+        let folder = folder.ok_or_else(|| Error::Usage("there is no cache folder: set TWINFUZZ_CACHE".into()))?;
         let folder = std::path::absolute(&folder).context(|| folder.display())?;
         pruning::prune(&folder);
         Ok(Self { folder })

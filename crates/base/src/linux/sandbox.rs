@@ -23,7 +23,7 @@ pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
         return Ok(());
     }
     let ruleset = ruleset(folder).context(|| "cannot set up the sandbox")?;
-    let ruleset = ruleset.ok_or_else(|| Error::User(UNAVAILABLE.into()))?;
+    let ruleset = ruleset.ok_or_else(|| Error::Toolchain(UNAVAILABLE.into()))?;
     let restrict = move || {
         // SAFETY: neither call takes a pointer, and the closure keeps the descriptor open.
         let failed = unsafe {

@@ -38,7 +38,7 @@ pub fn spawn(command: Command) -> io::Result<Tethered> {
 }
 
 /// The child inherits `descriptors` under their present numbers.
-pub(super) fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -> io::Result<Tethered> {
+pub fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -> io::Result<Tethered> {
     let parent = rustix::process::getpid();
     let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
     let tether = move || {

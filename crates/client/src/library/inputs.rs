@@ -8,7 +8,8 @@ use std::fmt;
 /// An input of a pair's domain. It displays and serializes as the JSON that `twinfuzz replay` reads.
 ///
 /// ```
-/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+/// # use twinfuzz_client as twinfuzz;
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
 /// # #[cfg(feature = "quickcheck")] {
 /// let input = twinfuzz::Pair::open("half")?.arbitrary(&mut quickcheck::Gen::new(10));
 /// assert!(input.to_string().starts_with(r#"{"x":"#));
@@ -45,7 +46,8 @@ impl Pair {
     /// On an [`Error`].
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// use quickcheck::{Arbitrary, Gen, QuickCheck};
     /// use std::sync::LazyLock;
     /// use twinfuzz::{Input, Pair, Status};
@@ -80,7 +82,8 @@ impl Pair {
     /// Inputs of the domain that are simpler than `input`, the simplest first.
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// let pair = twinfuzz::Pair::open("half")?;
     /// let mut input = pair.arbitrary(&mut quickcheck::Gen::new(10));
     /// while let Some(simpler) = pair.shrink(&input).next() {

@@ -20,7 +20,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Open it once, as that takes far longer than a comparison:
 ///
 /// ```
-/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+/// # use twinfuzz_client as twinfuzz;
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
 /// use std::sync::LazyLock;
 /// use twinfuzz::Pair;
 ///
@@ -36,7 +37,8 @@ pub struct Pair {
 /// How the sides compared on one input. It displays as the input and both outcomes.
 ///
 /// ```
-/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+/// # use twinfuzz_client as twinfuzz;
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
 /// let comparison = twinfuzz::Pair::open("half")?.compare(&-3)?;
 /// assert_eq!(comparison.status, twinfuzz::Status::Differ);
 /// assert!(comparison.to_string().contains("-2"));
@@ -52,7 +54,8 @@ pub struct Comparison {
 /// The verdict on one input.
 ///
 /// ```
-/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+/// # use twinfuzz_client as twinfuzz;
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
 /// let pair = twinfuzz::Pair::open("half")?;
 /// assert_eq!(pair.compare(&300)?.status, twinfuzz::Status::OutOfDomain);
 /// # Ok::<(), twinfuzz::Error>(())
@@ -77,7 +80,8 @@ pub enum Status {
 /// A fault in the set-up, or an input that does not have the form of the parameters. Never a difference.
 ///
 /// ```
-/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+/// # use twinfuzz_client as twinfuzz;
+/// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
 /// let error = twinfuzz::Pair::open("missing").unwrap_err();
 /// assert!(error.to_string().contains("no pair"));
 /// ```
@@ -88,7 +92,8 @@ impl Pair {
     /// Builds the pair of that name under `harnesses/`, or in that folder.
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// twinfuzz::Pair::open("half")?.assert_agrees(&8);
     /// # Ok::<(), twinfuzz::Error>(())
     /// ```
@@ -99,7 +104,8 @@ impl Pair {
     /// Builds a pair of two targets, with no manifest.
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// twinfuzz::Pair::between("harnesses/half/half.py:half", "harnesses/half/half.rs:half")?.assert_agrees(&8);
     /// # Ok::<(), twinfuzz::Error>(())
     /// ```
@@ -114,7 +120,8 @@ impl Pair {
     /// Runs both sides on `input`: a tuple of the arguments, a struct or map of them by name, or the only one.
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// #[derive(serde::Serialize)]
     /// struct Arguments {
     ///     x: i8,
@@ -146,7 +153,8 @@ impl Pair {
     /// With both outcomes, if they differ, flaky or not; if upstream gave no answer; and on an [`Error`].
     ///
     /// ```should_panic
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// # let Ok(pair) = twinfuzz::Pair::open("half") else { return };
     /// pair.assert_agrees(&-1);
     /// ```

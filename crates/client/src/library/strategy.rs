@@ -9,7 +9,8 @@ impl Pair {
     /// Inputs from the pair's domain, which shrink inside it.
     ///
     /// ```
-    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/setup.rs.in"));
+    /// # use twinfuzz_client as twinfuzz;
+    /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
     /// use proptest::test_runner::{TestError, TestRunner};
     ///
     /// let pair = twinfuzz::Pair::open("half")?;

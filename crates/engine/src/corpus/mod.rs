@@ -1,10 +1,9 @@
 //! Inputs in files: a pair's folder in `corpora/`, and the findings in `--out`.
 
-mod documents;
 mod saving;
 mod stored;
 
-pub use documents::{Documents, decoded, has_json_extension};
+use twinfuzz_value::has_json_extension;
 pub use saving::write_inputs;
 
 use twinfuzz_base::error::{Context, Result};

@@ -6,7 +6,7 @@ use crate::corpus::Corpus;
 use twinfuzz_base::error::{Context, Error, Result};
 use crate::pair;
 use crate::pair::Pair;
-use twinfuzz_python::Recorder;
+use twinfuzz_side::{Languages, Recorder};
 use twinfuzz_value::{Json, Shape, Value};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -16,7 +16,7 @@ use std::process::{Command, ExitStatus};
 
 pub struct Recording {
     root: PathBuf,
-    recorder: Recorder,
+    recorder: Box<dyn Recorder>,
     /// Each with the folder of its calls.
     pairs: Vec<(Pair, PathBuf)>,
     /// The pairs that cannot be recorded, by name.
@@ -33,15 +33,15 @@ pub struct Recorded {
 }
 
 impl Recording {
-    pub fn prepare(words: &[String], python: Option<PathBuf>, control: &Control) -> Result<Self> {
-        let workshop = workshop(python, control)?;
+    pub fn prepare(words: &[String], languages: &'static Languages, python: Option<PathBuf>, control: &Control) -> Result<Self> {
+        let workshop = workshop(languages, python, control)?;
         let recipes = pair::select(words, &workshop)?.recipes;
-        let mut recorder = Recorder::new(&workshop)?;
+        let mut recorder = languages.scripting.recorder(&workshop)?;
         let (mut pairs, mut refused) = (Vec::new(), Vec::new());
         for recipe in recipes {
             match recipe.build(&workshop).and_then(|pair| Ok((recorder.watch(&pair.upstream, &workshop)?, pair))) {
                 Ok((calls, pair)) => pairs.push((pair, calls)),
-                Err(error @ Error::User(_)) => refused.push((recipe.name, error)),
+                Err(error) if error.is_users() => refused.push((recipe.name, error)),
                 Err(error) => return Err(error),
             }
         }

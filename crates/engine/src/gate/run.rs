@@ -18,6 +18,7 @@ use twinfuzz_base::cache::Cache;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use twinfuzz_side::Languages;
 
 /// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing there.
 const NOT_OF_MUTATE: [GapKind; 7] = [
@@ -31,13 +32,13 @@ const NOT_OF_MUTATE: [GapKind; 7] = [
 ];
 
 /// For the project around the current folder.
-pub fn workshop(python: Option<PathBuf>, control: &Control) -> Result<Workshop> {
-    let root = pair::root_from(&pair::current_folder()?);
-    Ok(Workshop { root, cache: Cache::open()?, python, control: control.clone() })
+pub fn workshop(languages: &'static Languages, python: Option<PathBuf>, control: &Control) -> Result<Workshop> {
+    let root = pair::root_from(&twinfuzz_base::files::current_folder()?);
+    Ok(Workshop { root, cache: Cache::open()?, languages, python, control: control.clone() })
 }
 
 /// It never fails: errors are in the report.
-pub fn run(request: &Request, control: &Control) -> Report {
+pub fn run(request: &Request, languages: &'static Languages, control: &Control) -> Report {
     let mut report = Report {
         format: 1,
         command: request.command,
@@ -49,7 +50,7 @@ pub fn run(request: &Request, control: &Control) -> Report {
         unpaired: Vec::new(),
         root: PathBuf::new(),
     };
-    if let Err(error) = run_pairs(request, control, &mut report) {
+    if let Err(error) = run_pairs(request, languages, control, &mut report) {
         report.message = Some(error.to_string());
     }
     report.interrupted = control.is_cancelled();
@@ -61,8 +62,8 @@ pub fn run(request: &Request, control: &Control) -> Report {
     report
 }
 
-fn run_pairs(request: &Request, control: &Control, report: &mut Report) -> Result<()> {
-    let workshop = workshop(request.python.clone(), control)?;
+fn run_pairs(request: &Request, languages: &'static Languages, control: &Control, report: &mut Report) -> Result<()> {
+    let workshop = workshop(languages, request.python.clone(), control)?;
     report.root = workshop.root.clone();
     let selection = pair::select(&request.pairs, &workshop)?;
     report.unpaired = selection.unpaired;

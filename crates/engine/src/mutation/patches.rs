@@ -57,7 +57,7 @@ impl Patch {
             let part = part.context(|| "it is not a patch as `git diff` writes one")?;
             let (FileOperation::Modify { original, .. }, Some(changes)) = (part.operation(), part.patch().as_text())
             else {
-                return Err(Error::User("it adds or deletes a file, but a patch may only change files".into()));
+                return Err(Error::Usage("it adds or deletes a file, but a patch may only change files".into()));
             };
             let original = original.trim_end();
             // Git puts `a/` before each path, unless it is told not to.
@@ -75,7 +75,7 @@ impl Patch {
             self.describe(name, &before, &after);
             self.overlay.insert(file, after);
         }
-        if self.diff.is_empty() { Err(Error::User("it changes nothing".into())) } else { Ok(()) }
+        if self.diff.is_empty() { Err(Error::Usage("it changes nothing".into())) } else { Ok(()) }
     }
 
     /// Goes by the two texts, as the patch's own line numbers may be old.

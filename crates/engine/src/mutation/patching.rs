@@ -8,7 +8,7 @@ use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::{Error, Result};
 use crate::oracle::{Bench, RunOptions};
 use crate::pair::Pair;
-use twinfuzz_side::{Block, Instrumentation, Language};
+use twinfuzz_side::{Block, Instrumentation};
 use twinfuzz_value::FailureKind;
 
 const SAMPLE: usize = 8;
@@ -64,12 +64,12 @@ impl Stage<'_> {
             .attempt(Some(&mut bench), &self.ledger, &witnesses, options)
             .map_err(|error| blame(patch, error))?;
         // A command shows that it does not load only by dying on whatever it is given.
-        if attempt.caught_by.is_some() && pair.port.as_ref().is_some_and(|port| port.language == Language::Command) {
+        if attempt.caught_by.is_some() && pair.port.as_ref().is_some_and(|port| port.language.quirks.speaks_json) {
             let some = Vec::from_iter(witnesses.iter().copied().step_by(witnesses.len().div_ceil(SAMPLE)));
             let trials = bench.run(&self.ledger.values(&some), &RunOptions { report_all: true, ..options })?.trials;
             let ports = Vec::from_iter(trials.into_iter().filter_map(|trial| trial.outcomes).map(|[_, port]| port));
             if ports.len() > 1 && ports.iter().all(|port| port.failure_kind() == Some(FailureKind::Crash)) {
-                return Err(blame(patch, Error::User("the command ends without an answer, on any input".into())));
+                return Err(blame(patch, Error::Load("the command ends without an answer, on any input".into())));
             }
         }
         (fate.caught_by, fate.excused_on) = (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
@@ -120,7 +120,7 @@ impl Stage<'_> {
 /// A port that does not even load would be "caught" by any harness, so it shows nothing.
 fn blame(patch: &Patch, error: Error) -> Error {
     match error {
-        Error::User(cause) => Error::User(format!("with {} applied, the port does not build: {cause}", patch.path)),
+        cause if cause.is_users() => Error::Build(format!("with {} applied, the port does not build: {cause}", patch.path)),
         other => other,
     }
 }

@@ -49,13 +49,13 @@ impl Waivers {
             Some(Some(FORMAT)) => {}
             None if table.is_empty() => return Ok(Self::default()),
             Some(Some(newer)) if newer > FORMAT => {
-                return Err(Error::User(format!("format {newer} is newer than this twinfuzz reads: upgrade twinfuzz")));
+                return Err(Error::Usage(format!("format {newer} is newer than this twinfuzz reads: upgrade twinfuzz")));
             }
-            _ => return Err(Error::User(format!("its first line must be `format = {FORMAT}`"))),
+            _ => return Err(Error::Usage(format!("its first line must be `format = {FORMAT}`"))),
         }
         let document: Document = toml::from_str(text).context(|| "a [[waiver]] has an `id` and a `reason`")?;
         match document.waiver.iter().find(|waiver| waiver.reason.trim().is_empty()) {
-            Some(bare) => Err(Error::User(format!("the waiver of `{}` has no reason: say why it is safe", bare.id))),
+            Some(bare) => Err(Error::Usage(format!("the waiver of `{}` has no reason: say why it is safe", bare.id))),
             None => Ok(Self(document.waiver)),
         }
     }

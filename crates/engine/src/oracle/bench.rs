@@ -125,7 +125,7 @@ impl Bench {
         Ok(Self {
             runner: Runner::start(pair, control)?,
             shortcuts: rules.shortcuts(),
-            facets: pair.is_all_python(),
+            facets: pair.is_all_dynamic(),
             rules,
             limits: pair.limits,
             watch: pair.watch,
@@ -343,7 +343,7 @@ impl Bench {
             {
                 match answer {
                     Ok(number @ 1..) => trials[at].judgement = Judgement::Deviation(number as usize - 1),
-                    Err(message) if !broken => return Err(Error::User(message)),
+                    Err(message) if !broken => return Err(Error::Load(message)),
                     _ => {}
                 }
             }
@@ -355,7 +355,7 @@ impl Bench {
                     Ok(0) => trials[at].judgement = Judgement::Falsified,
                     // Where the sides differ, a claim about their values may well not apply.
                     Err(message) if !broken && trials[at].judgement.is_agreement() => {
-                        return Err(Error::User(message));
+                        return Err(Error::Load(message));
                     }
                     _ => {}
                 }

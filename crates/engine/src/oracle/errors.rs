@@ -6,13 +6,13 @@
 use super::collections::named_entries;
 use super::unordered::Unordered;
 use super::values::Comparer;
-use twinfuzz_side::Language;
+use twinfuzz_side::{Language, Quirks};
 use twinfuzz_value::{Failure, FailureCause, Value, same_name};
 
 #[derive(Clone, Debug)]
 pub(super) struct ErrorRules {
-    /// The language of both sides, if they have the same.
-    language: Option<Language>,
+    /// The quirks of both sides' language, if they have the same.
+    one_language: Option<Quirks>,
     /// `[compare] errors`.
     listed: Vec<(String, Vec<String>)>,
     /// The names of the errors that upstream and the port declare.
@@ -69,13 +69,13 @@ impl<'a> ErrorParts<'a> {
 
 impl ErrorRules {
     pub fn new(
-        [upstream, port]: [Language; 2],
+        [upstream, port]: [&Language; 2],
         listed: Vec<(String, Vec<String>)>,
         declared: [Vec<String>; 2],
     ) -> Self {
         // Nothing says that two commands are written in one language.
-        let is_one_language = upstream == port && upstream != Language::Command;
-        Self { language: is_one_language.then_some(upstream), listed, declared }
+        let is_one_language = upstream == port && !upstream.quirks.speaks_json;
+        Self { one_language: is_one_language.then_some(upstream.quirks), listed, declared }
     }
 
     /// Listing other partners for an error keeps it from agreeing with its namesake.
@@ -96,9 +96,9 @@ impl ErrorRules {
         {
             return false;
         }
-        match self.language {
+        match self.one_language {
             Some(_) if ours.names.is_empty() || theirs.names.is_empty() => true,
-            Some(Language::Python) => {
+            Some(quirks) if quirks.errors_are_classes => {
                 let is_kept = |(name, _): &Field<'_>| name.is_none_or(|name| theirs.field(name).is_some());
                 are_namesakes && ours.fields.iter().all(is_kept) && shared_fields_agree(comparer, &ours, &theirs)
             }
@@ -128,7 +128,7 @@ impl ErrorRules {
     pub fn ignore_fields(&self, upstream: &Failure, port: &Failure) -> bool {
         let errors = [upstream, port];
         let without_fields = errors.iter().filter(|error| error.value.is_none()).count();
-        let counts_fields = self.language.is_some() && errors.iter().all(|error| error.name.is_some());
+        let counts_fields = self.one_language.is_some() && errors.iter().all(|error| error.name.is_some());
         errors.iter().all(|error| ErrorParts::of(error).names.len() <= 1)
             && without_fields >= if counts_fields { 2 } else { 1 }
     }
@@ -185,6 +185,10 @@ fn all_fields_agree(comparer: Comparer<'_>, upstream: &Failure, port: &Failure) 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use twinfuzz_side::COMMAND;
+
+    static PYTHON: Language = Language { name: "Python", quirks: Quirks { errors_are_classes: true, ..Quirks::NONE }, ..COMMAND };
+    static RUST: Language = Language { name: "Rust", quirks: Quirks::NONE, ..COMMAND };
     use twinfuzz_value::{FailureKind, Json};
 
     fn error(name: &str, fields: &str) -> Failure {
@@ -192,9 +196,9 @@ mod tests {
         Failure { name: Some(name.into()), value, ..Failure::new(FailureKind::Error, "") }
     }
 
-    fn agree(port_language: Language, upstream: &Failure, port: &Failure) -> bool {
+    fn agree(port_language: &Language, upstream: &Failure, port: &Failure) -> bool {
         let declared = [vec!["FrozenError".into(), "Poor".into()], vec!["Frozen".into(), "Other".into()]];
-        ErrorRules::new([Language::Python, port_language], Vec::new(), declared).agree(
+        ErrorRules::new([&PYTHON, port_language], Vec::new(), declared).agree(
             Comparer::default(),
             upstream,
             port,
@@ -209,15 +213,15 @@ mod tests {
             ("Poor", "Frozen", false),
             ("Poor", "Other", true),
         ] {
-            assert_eq!(agree(Language::Rust, &error(upstream, ""), &error(port, "")), expected, "{upstream}, {port}");
+            assert_eq!(agree(&RUST, &error(upstream, ""), &error(port, "")), expected, "{upstream}, {port}");
         }
     }
 
     #[test]
     fn a_wrapped_error_goes_by_its_inner_name() {
         let wrapped = |inner: &str| Failure { value: Some(Value::Variant(inner.into(), None)), ..error("Bank", "") };
-        assert!(agree(Language::Rust, &error("FrozenError", ""), &wrapped("Frozen")));
-        assert!(!agree(Language::Rust, &error("Poor", ""), &wrapped("Frozen")));
+        assert!(agree(&RUST, &error("FrozenError", ""), &wrapped("Frozen")));
+        assert!(!agree(&RUST, &error("Poor", ""), &wrapped("Frozen")));
     }
 
     #[test]
@@ -229,15 +233,15 @@ mod tests {
             (r#"{"needed": 5, "left": 3}"#, "[3, 5]", true),
             (r#"{"status": 401}"#, "", true),
         ] {
-            assert_eq!(agree(Language::Rust, &error("Http", upstream), &error("Http", port)), expected, "{port}");
+            assert_eq!(agree(&RUST, &error("Http", upstream), &error("Http", port)), expected, "{port}");
         }
-        assert!(!agree(Language::Python, &error("Http", r#"{"status": 401}"#), &error("Http", "")));
+        assert!(!agree(&PYTHON, &error("Http", r#"{"status": 401}"#), &error("Http", "")));
     }
 
     #[test]
     fn an_accident_of_the_port_agrees_only_with_its_namesake() {
         let accident = Failure { cause: FailureCause::Accident, ..error("TypeError", "") };
-        assert!(agree(Language::Command, &error("TypeError", ""), &accident));
-        assert!(!agree(Language::Command, &error("Invalid", ""), &accident));
+        assert!(agree(&COMMAND, &error("TypeError", ""), &accident));
+        assert!(!agree(&COMMAND, &error("Invalid", ""), &accident));
     }
 }

@@ -8,7 +8,7 @@ use super::unordered::Unordered;
 use super::values::Comparer;
 use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
 use twinfuzz_executor::protocol::Shortcuts;
-use twinfuzz_side::{Execution, Language};
+use twinfuzz_side::{Execution};
 use twinfuzz_value::{ClassMember, Failure, FailureCause, FailureKind, Outcome, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,15 +44,15 @@ impl Rules {
         let sides = [&pair.upstream, pair.port.as_ref().unwrap_or(&pair.upstream)];
         let languages = sides.map(|side| side.language);
         let basic = Comparer {
-            python: languages.map(|language| language == Language::Python),
+            python: languages.map(|language| language.quirks.is_dynamic),
             text_is_list: sides.iter().any(|side| matches!(side.execution, Execution::Process { .. })),
-            through_json: languages.map(|language| language == Language::Command),
+            through_json: languages.map(|language| language.quirks.speaks_json),
             ..Comparer::default()
         };
         let compare = &pair.compare;
         let has_tolerance = compare.over_reals || compare.floats != Tolerance::default();
         let signatures = sides.map(|side| side.signature.as_ref());
-        let is_strict = pair.is_all_python();
+        let is_strict = pair.is_all_dynamic();
         let mut optional_properties =
             signatures.map(|it| it.map(|it| it.derived_properties.clone()).unwrap_or_default());
         if is_strict {

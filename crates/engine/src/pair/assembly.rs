@@ -7,18 +7,18 @@ use super::{Pair, Projection, Segment, enum_values};
 use twinfuzz_base::error::{Error, Result, suggestion};
 use crate::gap::Partial;
 use twinfuzz_wire::call::Call;
-use twinfuzz_side as side;
-use twinfuzz_side::{Instrumentation, Language, Side, Workshop};
+use twinfuzz_side::{Instrumentation, Side, Workshop};
 use twinfuzz_value::{Shape, same_name};
 
 pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> Result<Partial<Pair>> {
     let Parts { builders, function, section } = parts;
     if builders.len() == 1 && section.ensure.is_none() {
-        return Err(Error::User(format!("{} has neither a `port` nor an `ensure`: give it one", recipe.name)));
+        return Err(Error::Usage(format!("{} has neither a `port` nor an `ensure`: give it one", recipe.name)));
     }
-    let python =
-        builders.iter().map(|builder| &builder.written.target).find(|target| target.language == Language::Python);
-    if let (Some(origin), None) = (&section.reals_origin, python) {
+    let scripting = workshop.languages.scripting;
+    let scripted =
+        builders.iter().map(|builder| &builder.written.target).find(|target| target.language == scripting.language());
+    if let (Some(origin), None) = (&section.reals_origin, scripted) {
         return Err(
             origin.error("`over = \"reals\"` needs a Python side, whose comparisons tell rounding from a mistake")
         );
@@ -40,7 +40,7 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
     check_shared_rules(parts, workshop)?;
 
     let folder = &builders[0].written.target.folder;
-    let annotated = |annotation: &str| side::python::shape_of_annotation(annotation, workshop, folder, python);
+    let annotated = |annotation: &str| scripting.shape_of(annotation, workshop, folder, scripted);
     let is_read = |name: &str| section.expressions().any(|text| text.split(is_no_letter).any(|word| word == name));
     let finite = section.compare.over_reals;
     let draft = Draft { sides: &signed, rules: &section.inputs, finite, is_read: &is_read, annotated: &annotated };
@@ -86,8 +86,8 @@ pub(super) fn assemble(recipe: &Recipe, parts: &Parts, workshop: &Workshop) -> R
         builders: builders.clone(),
         function: *function,
     };
-    if pair.has_expressions() && python.is_none() {
-        pair.expression_host = Some(side::python::host(workshop, folder)?);
+    if pair.has_expressions() && scripted.is_none() {
+        pair.expression_host = Some(scripting.worker(workshop, folder)?);
     }
     Ok(Partial::new(pair, gaps))
 }

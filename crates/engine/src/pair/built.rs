@@ -3,8 +3,7 @@
 use super::domain::{parameters, wording};
 use super::{Compare, Deviation, EnumConflict, Projection, SolverSettings, Surroundings, Written};
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side as side;
-use twinfuzz_side::{Execution, Instrumentation, Language, Order, Side, Workshop};
+use twinfuzz_side::{Execution, Instrumentation, Order, Side, Workshop};
 use twinfuzz_value::Shape;
 use twinfuzz_side::worker::{Launch, Limits, Program};
 use std::collections::BTreeMap;
@@ -60,8 +59,8 @@ impl Pair {
         parameters::names(&self.domain)
     }
 
-    pub fn is_all_python(&self) -> bool {
-        self.port.is_some() && self.sides().all(|side| side.language == Language::Python)
+    pub fn is_all_dynamic(&self) -> bool {
+        self.port.is_some() && self.sides().all(|side| side.language.quirks.is_dynamic)
     }
 
     pub fn has_expressions(&self) -> bool {
@@ -142,6 +141,6 @@ impl Builder {
     ) -> Build {
         let order =
             Order { target: self.written.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
-        side::build(&order, workshop)
+        order.target.language.frontend.build(&order, workshop)
     }
 }

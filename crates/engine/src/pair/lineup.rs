@@ -5,7 +5,6 @@ use super::manifest::Origin;
 use super::target::Written;
 use twinfuzz_base::error::{Error, Result};
 use crate::gap::{Gap, GapKind};
-use twinfuzz_side as side;
 use twinfuzz_side::{Class, Members, Workshop};
 use twinfuzz_value::same_name;
 use serde::Serialize;
@@ -49,7 +48,7 @@ impl Lineup {
     }
 
     fn of(sides: &[Written], listed: &[String], workshop: &Workshop) -> Result<Self> {
-        let members = sides.iter().map(|side| side::members(&side.target, workshop)).collect::<Result<Vec<_>>>()?;
+        let members = sides.iter().map(|side| side.target.language.frontend.members(&side.target, workshop)).collect::<Result<Vec<_>>>()?;
         let (ours, theirs) = (&members[0], &members[members.len() - 1]);
         let takes_all = listed.iter().any(|name| name == ALL);
         let mut wanted: Vec<String> = Vec::new();
@@ -135,5 +134,5 @@ fn nothing_to_compare(sides: &[Written], members: &[Members]) -> Error {
         false => format!("{} has {}", side.file, members.functions.join(", ")),
     };
     let found = sides.iter().zip(members).map(offers).collect::<Vec<_>>().join("; ");
-    Error::User(format!("no function to compare: {found}. Name each side as FILE:FUNCTION"))
+    Error::Usage(format!("no function to compare: {found}. Name each side as FILE:FUNCTION"))
 }

@@ -24,6 +24,6 @@ pub use lineup::Unpaired;
 pub use projection::Projection;
 pub use recipe::{LoneMember, Recipe};
 pub use runner::{Claim, Runner};
-pub use selection::{current_folder, root_from, select};
+pub use selection::{root_from, select};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
 pub use target::Written;

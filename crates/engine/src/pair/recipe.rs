@@ -114,7 +114,7 @@ fn recipes(lineup: Lineup, sides: &[Written], section: impl Fn(&str) -> Section)
 /// A side that names no function has the other's; if neither names one, all are compared.
 pub(super) fn of_targets(words: [&str; 2], folder: &Path, workshop: &Workshop) -> Selection {
     let read = || {
-        let sides = words.iter().map(|word| Written::parse(word, folder).map_err(Error::User));
+        let sides = words.iter().map(|word| Written::parse(word, folder, workshop.languages).map_err(Error::Usage));
         let sides = sides.collect::<Result<Vec<_>>>()?;
         let lineup = match sides.iter().find_map(|side| side.function.as_ref()) {
             Some(named) => Lineup::of_one(sides.iter().map(|side| side.function.as_ref().unwrap_or(named).clone())),
@@ -132,7 +132,7 @@ pub(super) fn of_targets(words: [&str; 2], folder: &Path, workshop: &Workshop) -
 /// At least one recipe. `word` is what selects the manifest on the command line.
 pub(super) fn of_manifest(path: &Path, family: String, word: String, workshop: &Workshop) -> Selection {
     let shown = path.strip_prefix(&workshop.root).unwrap_or(path).display().to_string();
-    let read = Manifest::read(path, &shown).and_then(|manifest| Ok((expand(&manifest, workshop)?, manifest)));
+    let read = Manifest::read(path, &shown, workshop.languages).and_then(|manifest| Ok((expand(&manifest, workshop)?, manifest)));
     let whole = |parts| Recipe { manifest: Some(path.to_owned()), ..Recipe::new(&family, vec![word.clone()], parts) };
     let (found, manifest) = match read {
         Ok(read) => read,

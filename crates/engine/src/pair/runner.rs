@@ -177,7 +177,7 @@ impl Runner {
                 projection.encode(input, out);
                 let length = out.len() - start;
                 if length > MAX_BYTES {
-                    return Err(Error::User(format!("an input takes {length} bytes, and the limit is 16 MiB")));
+                    return Err(Error::Usage(format!("an input takes {length} bytes, and the limit is 16 MiB")));
                 }
                 out[start - 4..start].copy_from_slice(&(length as u32).to_le_bytes());
             }

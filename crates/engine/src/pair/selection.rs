@@ -1,5 +1,6 @@
 //! Turns the words of `PAIRS` into pairs to build.
 
+use twinfuzz_base::files::current_folder;
 use super::Unpaired;
 use super::recipe;
 use super::recipe::{LoneMember, Recipe};
@@ -18,10 +19,6 @@ pub struct Selection {
     pub lone_members: Vec<LoneMember>,
 }
 
-pub fn current_folder() -> Result<PathBuf> {
-    std::env::current_dir().context(|| "cannot find the current folder")
-}
-
 /// The nearest folder, from `folder` up, that holds `harnesses/`, else `folder`.
 pub fn root_from(folder: &Path) -> PathBuf {
     folder.ancestors().find(|folder| folder.join(HARNESSES).is_dir()).unwrap_or(folder).to_owned()
@@ -30,7 +27,7 @@ pub fn root_from(folder: &Path) -> PathBuf {
 /// A target or manifest that cannot be read is no `Err`: it is a recipe that fails to build, so that it stops no other.
 pub fn select(words: &[String], workshop: &Workshop) -> Result<Selection> {
     let finder = Finder { here: current_folder()?, harnesses: workshop.root.join(HARNESSES), workshop };
-    let names_code = |word: &String| is_target(word) && !finder.harnesses.join(word).is_dir();
+    let names_code = |word: &String| is_target(word, workshop.languages) && !finder.harnesses.join(word).is_dir();
     let mut selection = Selection::default();
     match words {
         [upstream, port] if names_code(upstream) || names_code(port) => {
@@ -38,7 +35,7 @@ pub fn select(words: &[String], workshop: &Workshop) -> Result<Selection> {
         }
         _ if words.iter().any(names_code) => {
             let count = words.len();
-            return Err(Error::User(format!("give two targets, as `upstream.py:f port.rs:f`, not {count}")));
+            return Err(Error::Usage(format!("give two targets, as `upstream.py:f port.rs:f`, not {count}")));
         }
         [] => finder.add_all(&finder.harnesses, &mut selection)?,
         _ => words.iter().try_for_each(|word| finder.add(word, &mut selection))?,
@@ -81,7 +78,7 @@ impl Finder<'_> {
         Err(if known.is_empty() {
             self.nothing_found(&format!("there is no pair `{word}`"))
         } else {
-            Error::User(format!(
+            Error::Usage(format!(
                 "there is no pair `{word}` in {}{}",
                 self.harnesses.display(),
                 suggestion(word, &known)
@@ -109,7 +106,7 @@ impl Finder<'_> {
         let names: Vec<_> = recipes.iter().map(|recipe| recipe.name.clone()).collect();
         recipes.retain(|recipe| recipe.name == name || recipe.is_broken());
         if recipes.is_empty() {
-            return Err(Error::User(format!("there is no pair `{name}`{}", suggestion(&name, &names))));
+            return Err(Error::Usage(format!("there is no pair `{name}`{}", suggestion(&name, &names))));
         }
         selection.recipes.extend(recipes);
         Ok(())
@@ -133,7 +130,7 @@ impl Finder<'_> {
     }
 
     fn nothing_found(&self, problem: &str) -> Error {
-        Error::User(format!(
+        Error::Usage(format!(
             "{problem}. Give two targets, as `upstream.py:f port.rs:f`, or make a pair with `twinfuzz init UPSTREAM PORT`"
         ))
     }

@@ -1,4 +1,4 @@
-//! Has `runtime/lean/Twinfuzz/Audit.lean` look at a compiled file.
+//! Has `guest/Twinfuzz/Audit.lean` look at a compiled file.
 
 use super::build::Build;
 use super::trust::TrustBase;
@@ -13,8 +13,8 @@ use std::path::Path;
 use tempfile::TempDir;
 
 const KIT: [(&str, &str); 2] = [
-    ("World", include_str!("../runtime/lean/Twinfuzz/World.lean")),
-    ("Audit", include_str!("../runtime/lean/Twinfuzz/Audit.lean")),
+    ("World", include_str!("../../guest/Twinfuzz/World.lean")),
+    ("Audit", include_str!("../../guest/Twinfuzz/Audit.lean")),
 ];
 
 pub struct Checker<'a> {

@@ -1,7 +1,7 @@
 //! Audits a Lean proof: it must build, prove what was stated, and rest on the standard axioms alone.
 //!
 //! The statement is summed up before any code of the proof runs. The proof is then compiled in a sandbox, and judged
-//! as data by `runtime/lean/Twinfuzz/Audit.lean` in another process. Nothing that the proof prints is believed, and no
+//! as data by `guest/Twinfuzz/Audit.lean` in another process. Nothing that the proof prints is believed, and no
 //! earlier build but those of the trust base.
 
 mod build;
@@ -116,9 +116,9 @@ impl Auditor<'_> {
             }
         };
         match self.explained(error, proof, &runner) {
-            Error::User(message) => {
+            error if error.is_users() => {
                 let rule = if runner.is_late() { Rule::Time } else { rule };
-                let finding = Finding::of_file(rule, proof.shown(&self.root), message);
+                let finding = Finding::of_file(rule, proof.shown(&self.root), error.to_string());
                 Ok(Judged { findings: vec![finding], axioms: Vec::new() })
             }
             other => Err(other),
@@ -132,9 +132,9 @@ impl Auditor<'_> {
     /// After the deadline, the cause of a failure is the time.
     fn explained(&self, error: Error, file: &Source, runner: &Runner) -> Error {
         match error {
-            Error::User(_) if runner.is_late() => {
+            error if error.is_users() && runner.is_late() => {
                 let (file, seconds) = (file.shown(&self.root), self.request.time.as_secs_f64());
-                Error::User(format!("{file} took more than {seconds} s to check; --time allows more"))
+                Error::Usage(format!("{file} took more than {seconds} s to check; --time allows more"))
             }
             error => error,
         }

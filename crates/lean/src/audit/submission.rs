@@ -5,7 +5,7 @@
 
 use super::temporary_folder;
 use super::trust::TrustBase;
-use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::error::{Context, Result};
 use crate::{Lake, Runner, Source};
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
@@ -27,7 +27,7 @@ impl Submission {
             Some(root) if base.lake.as_ref().is_some_and(|lake| lake.root == root) => Ok(Self::default()),
             Some(root) => match Self::ask_lake(root, proof, base, runner) {
                 // Lake cannot fetch packages in the sandbox, and the statement's project may well have them.
-                Err(Error::User(_)) => in_folders(vec![root.to_owned(), proof.folder().to_owned()]),
+                Err(error) if error.is_users() => in_folders(vec![root.to_owned(), proof.folder().to_owned()]),
                 answer => answer,
             },
         }

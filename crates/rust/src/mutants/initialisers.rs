@@ -1,6 +1,6 @@
 //! The initialisers of constants and statics. Each is listed as a function.
 //!
-//! A lazy one is rewritten in place. Another becomes a recipe, which `runtime/rust/constants.rs` evaluates on the
+//! A lazy one is rewritten in place. Another becomes a recipe, which `guest/constants.rs` evaluates on the
 //! first read, and a plain copy follows it for the compiler.
 
 use super::facts::Constant;

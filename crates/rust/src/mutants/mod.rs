@@ -36,7 +36,7 @@ use std::path::Path;
 pub use blame::{Identity, planted_near};
 pub use marks::Mark;
 
-/// The path by which every source reaches the module `runtime/rust/probes.rs`.
+/// The path by which every source reaches the module `guest/probes.rs`.
 const RUNTIME: &str = "::twinfuzz_support::probes";
 
 /// A file in scope. Glue is none.

@@ -1,13 +1,11 @@
 //! What F# and Lean sides share: each is compiled by its own compiler, and served by a driver of ours.
 
 mod source;
-mod tools;
 
 pub use source::Source;
-pub use tools::{abridged, find_program, printed, stamp, write};
 
 use crate::process::{Protocol, Server};
-use crate::{Execution, Instrumentation, Inventory, Order, Side, Target, Workshop, literals};
+use crate::{Execution, Frontend, Instrumentation, Inventory, Members, Order, Side, Target, Workshop, literals};
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_value::Signature;
 use crate::worker::Program;
@@ -15,10 +13,24 @@ use serde::Deserialize;
 use std::path::Path;
 use std::sync::Arc;
 
+/// The frontend of a language that supplies only a function which compiles a file and a driver for it.
+pub struct Driven(pub fn(&Order, &Workshop) -> Result<Compiled>);
+
+impl Frontend for Driven {
+    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members> {
+        let functions = self.0(&listing(target), workshop)?.description.functions;
+        Ok(Members { functions, ..Members::default() })
+    }
+
+    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
+        Ok(self.0(order, workshop)?.sides(order, workshop))
+    }
+}
+
 /// What a language makes of an order.
 pub struct Compiled {
-    /// What messages call the language.
-    pub language_name: &'static str,
+    /// A regular expression for the language's comments, whose numbers and texts are no constants.
+    pub comments: &'static str,
     /// The target's file first.
     pub sources: Vec<Source>,
     pub description: Description,
@@ -36,7 +48,7 @@ pub struct Description {
 }
 
 /// An order for no function. Its build still tells which there are.
-pub fn listing(target: &Target) -> Order {
+fn listing(target: &Target) -> Order {
     let (functions, overlay) = Default::default();
     Order { target: target.clone(), functions, instrumentation: Instrumentation::Plain, overlay }
 }
@@ -53,14 +65,14 @@ impl Description {
 
 impl Compiled {
     /// One for each of the order's functions.
-    pub fn sides(self, order: &Order, workshop: &Workshop) -> Vec<Result<Side>> {
-        let Self { language_name, sources, description, drivers } = self;
+    fn sides(self, order: &Order, workshop: &Workshop) -> Vec<Result<Side>> {
+        let Self { comments, sources, description, drivers } = self;
         let (language, root) = (order.target.language, &workshop.root);
         let file = sources[0].shown(root);
-        let opaque = format!("{file} is {language_name}");
+        let opaque = format!("{file} is {}", language.name);
         let side = |function: &str, described: Result<serde_json::Value, String>, driver: Program| {
             let described = described.context(|| &file)?;
-            let (constants, patterns) = literals::mine(language, &sources, function);
+            let (constants, patterns) = literals::mine(comments, &sources, function);
             let program = Program { folder: Some(order.target.folder.clone()), ..driver };
             let server = Server { program, protocol: Protocol::Tokens, _mirror: None };
             let inventory = Inventory::of_opaque_side(opaque.clone());

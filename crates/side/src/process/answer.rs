@@ -32,7 +32,7 @@ pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched])
     let json = text.and_then(|text| Json::parse(text).map_err(|error| error.to_string()));
     let read = |json: Json| Ok(Outcome { arguments: arguments(&json, input, watched)?, ..Outcome::of(result(&json)?) });
     json.and_then(read).map_err(|problem| {
-        Error::User(format!(
+        Error::Protocol(format!(
             "{name} printed a line that is no outcome ({problem}): {}\nThe input was {}. Each answer must be \
              {{\"returned\": …}} or {{\"failed\": {{\"kind\": \"error\", \"type\": \"…\", \"message\": \"…\"}}}} on one \
              line; print anything else to stderr.",
@@ -116,7 +116,7 @@ pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
         "memory" => too_large(tokens.text().ok_or_else(garbled)?),
         "unbuildable" => None,
         "unsupported" => {
-            return Err(Error::User(format!(
+            return Err(Error::Signature(format!(
                 "the result holds {}, which cannot be compared. Write a function that calls this one and returns \
                  plain data (numbers, text, lists, records), and name it as the target.",
                 tokens.text().ok_or_else(garbled)?

@@ -5,7 +5,7 @@ use super::answer::{Answer, Watched, excerpt};
 use super::pipes::Pipes;
 use super::{Protocol, Server, tokens};
 use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
+use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_wire::MAX_BYTES;
 use twinfuzz_value::{FailureKind, Outcome, Value};
 use crate::worker::Limits;
@@ -62,7 +62,7 @@ impl Session {
             Protocol::Json => format!("the command `{}`", words.join(" ")),
             Protocol::Tokens => words[0].to_string(),
         };
-        let pipes = Pipes::start(program).map_err(|error| Error::User(format!("cannot start {name}: {error}")))?;
+        let pipes = Pipes::start(program).context(|| format!("cannot start {name}"))?;
         let mut session =
             Self { pipes, protocol, name, control: control.clone(), baseline_mb: None, has_answered: false };
         let start = Instant::now();
@@ -180,12 +180,12 @@ impl Session {
             None if start.elapsed() > START_UP => format!("read no input in {} s", START_UP.as_secs()),
             None => return Ok(()),
         };
-        Err(Error::User(format!("{} {what}{}", self.name, self.pipes.complaint())))
+        Err(Error::Protocol(format!("{} {what}{}", self.name, self.pipes.complaint())))
     }
 
     fn refuse_more(&mut self) -> Result<()> {
         let Some(line) = self.pipes.line() else { return Ok(()) };
-        Err(Error::User(format!(
+        Err(Error::Protocol(format!(
             "{} printed a line that answers no input: {}\nIt must print one line for each input, and anything else \
              to stderr.",
             self.name,

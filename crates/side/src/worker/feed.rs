@@ -199,7 +199,7 @@ impl Worker {
         if !self.process.is_ready()? {
             self.process = Process::start(&self.launch, &self.control)?;
             if !self.process.is_ready()? {
-                return Err(Error::User("the worker ended just after loading the code".into()));
+                return Err(Error::Load("the worker ended just after loading the code".into()));
             }
         }
         let was_used = std::mem::replace(&mut self.used, true);
@@ -211,7 +211,7 @@ impl Worker {
         let idle = self.process.channel.header().done.load(Acquire) == 0 && *culprit == NOBODY;
         if *culprit == EXPRESSIONS || (idle && !was_used && failure.kind == FailureKind::Crash) {
             let who = if idle { "a worker could not begin" } else { "an expression of the manifest did not finish" };
-            return Err(Error::User(format!("{who}: {}", failure.message)));
+            return Err(Error::Load(format!("{who}: {}", failure.message)));
         }
         if idle {
             // Its successor may have taken the request that it never read.

@@ -39,10 +39,10 @@ pub(super) fn time_zone() -> &'static str {
 /// A side that runs inside a worker.
 #[derive(Clone, Debug)]
 pub enum Hosted {
-    /// For `runtime::native::open`.
+    /// For `twinfuzz_executor::native::open`.
     Native { library: PathBuf, function: String },
-    /// For `Host::open_python`.
-    Python { spec: String },
+    /// For `Host::open_function`.
+    Interpreted { spec: String },
 }
 
 /// For one call.
@@ -60,7 +60,7 @@ impl Default for Limits {
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
-    /// A program that calls `runtime::executor::serve`. `None` is this binary, which hosts no Python.
+    /// A program that calls `twinfuzz_executor::fork_server::serve`. `None` is this binary, which hosts no Python.
     pub host: Option<Program>,
     /// Upstream and the port, where they are hosted.
     pub sides: [Option<Hosted>; 2],

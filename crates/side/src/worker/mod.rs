@@ -2,20 +2,12 @@
 
 mod feed;
 mod launch;
-mod memory;
 mod native_host;
 mod process;
-mod sandbox;
-mod spawn;
-mod tool;
 
 pub use feed::{Items, Observations, Observed, Stop, Worker};
 pub use launch::{Hosted, Launch, Limits, Program};
-pub use memory::memory_mb;
 pub use native_host::{WORKER_COMMAND, serve_natively};
-pub use sandbox::confine;
-pub use spawn::{Tethered, spawn};
-pub use tool::run_tool;
 
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::Result;

@@ -25,7 +25,7 @@ struct NativeHost;
 const NO_PYTHON: &str = "this worker has no Python interpreter";
 
 impl Host for NativeHost {
-    fn open_python(&mut self, _spec: &str) -> Result<Box<dyn Callee>, String> {
+    fn open_function(&mut self, _spec: &str) -> Result<Box<dyn Callee>, String> {
         Err(NO_PYTHON.into())
     }
 

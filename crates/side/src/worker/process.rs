@@ -81,7 +81,7 @@ impl Process {
             Heard::Signal(Signal::Done, _) => {}
             Heard::Signal(..) => return Err(process.refusal()),
             Heard::Nothing => {
-                return Err(Error::User(format!(
+                return Err(Error::Load(format!(
                     "loading the code took over {LOAD_LIMIT:?}: does an import wait for something?"
                 )));
             }
@@ -90,7 +90,7 @@ impl Process {
                 let mut printed = Vec::new();
                 let _ = log.rewind().and_then(|()| log.take(4000).read_to_end(&mut printed));
                 let printed = String::from_utf8_lossy(&printed);
-                return Err(Error::User(
+                return Err(Error::Load(
                     format!("while its code was loading, {}\n{printed}", death(status)).trim().into(),
                 ));
             }
@@ -99,6 +99,11 @@ impl Process {
         let mut description =
             || reader.blob().filter(|text| !text.is_empty()).map(|text| String::from_utf8_lossy(text).into());
         process.descriptions = [description(), description()];
+        for (side, description) in launch.sides.iter().zip(&process.descriptions) {
+            if let (Some(Hosted::Native { function, .. }), None) = (side, description) {
+                return Err(Error::NotInBuild { function: function.clone() });
+            }
+        }
         Ok(process)
     }
 
@@ -185,7 +190,7 @@ impl Process {
     }
 
     fn refusal(&self) -> Error {
-        Error::User(String::from_utf8_lossy(self.channel.answer()).into_owned())
+        Error::Load(String::from_utf8_lossy(self.channel.answer()).into_owned())
     }
 
     fn listen_for(&mut self, limit: Duration) -> Result<Heard> {
@@ -228,7 +233,7 @@ fn set_up(launch: &Launch) -> Vec<u8> {
         let (kind, path, spec): (_, &[u8], &str) = match side {
             None => (hosted::NONE, b"", ""),
             Some(Hosted::Native { library, function }) => (hosted::NATIVE, library.as_os_str().as_bytes(), function),
-            Some(Hosted::Python { spec }) => (hosted::PYTHON, b"", spec),
+            Some(Hosted::Interpreted { spec }) => (hosted::INTERPRETED, b"", spec),
         };
         out.push(kind);
         out.put_blob(path);

@@ -75,7 +75,7 @@ impl<'a> Names<'a> {
         static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\\{([A-Za-z][A-Za-z0-9_]*)\\\}"));
         let mut mapped = Vec::new();
         for (path, name) in variables {
-            let wrong = |why: &str| Error::User(format!("[solver] variables: {path:?} = {name:?}: {why}"));
+            let wrong = |why: &str| Error::Usage(format!("[solver] variables: {path:?} = {name:?}: {why}"));
             let pattern = format!("^{}$", PLACEHOLDER.replace_all(&regex::escape(name), "(?<$1>[0-9]+)"));
             let pattern = Regex::new(&pattern).map_err(|_| wrong("the name may hold each index, such as {i}, once"))?;
             let (mut template, mut sample) = (plain(path), plain(path));

@@ -15,7 +15,6 @@ use crate::oracle::{Agreement, Bench, Rules};
 use crate::pair::Pair;
 use twinfuzz_wire::call::Call;
 use crate::search::{Generator, Lead};
-use twinfuzz_side::Language;
 use twinfuzz_value::{FailureKind, Outcome, Value};
 use twinfuzz_side::worker::Observed;
 
@@ -68,7 +67,7 @@ pub(super) fn find(
     let Some(port) = &pair.port else { return Ok(found) };
     // A Python side tells of its changes more exactly when it is inspected.
     let calls = [(0, &pair.upstream), (1, port)].map(|(at, side)| {
-        let watch = if side.language == Language::Python { 0 } else { pair.changeable[at] };
+        let watch = if side.language.quirks.can_inspect { 0 } else { pair.changeable[at] };
         Some(Call { watch, ..Call::default() })
     });
     let mut generator = Generator::new(pair)?;

@@ -21,7 +21,7 @@ pub(super) fn find(
     fresh: u64,
     found: &mut Omissions,
 ) -> Result<()> {
-    if !pair.is_all_python() {
+    if !pair.is_all_dynamic() {
         return Ok(());
     }
     let mut generator = Generator::within(&pair.surroundings.wanted, pair)?;

@@ -7,7 +7,7 @@ use crate::gate::gaps::brief;
 use crate::oracle::{Bench, Rules};
 use crate::pair::Pair;
 use twinfuzz_wire::call::Call;
-use twinfuzz_side::{Language, Side};
+use twinfuzz_side::{Side};
 use twinfuzz_value::{Outcome, Value};
 
 /// What one call did.
@@ -24,7 +24,7 @@ pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &m
     let rules = Rules::of(pair);
     let inputs: Vec<Value> = samples.iter().map(|sample| sample.input.clone()).collect();
     for (at, side) in pair.sides().enumerate() {
-        let effects: Vec<Vec<Effect>> = if side.language == Language::Python {
+        let effects: Vec<Vec<Effect>> = if side.language.quirks.can_inspect {
             let inspected = observe(bench, &inputs, only(at, Call { inspect: true, ..Call::default() }), AtHang::Stop)?;
             inspected.iter().map(|(_, observed)| read_findings(observed.outcomes[at].as_ref())).collect()
         } else {
@@ -70,7 +70,7 @@ fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<
         Effect::Changed { parameter, is_returned } => {
             let name = pair.parameters().get(parameter)?;
             let other = pair.sides().nth(1 - side)?;
-            let is_silent = other.language == Language::Command && sample.outcomes[1 - side].arguments.is_empty();
+            let is_silent = other.language.quirks.speaks_json && sample.outcomes[1 - side].arguments.is_empty();
             let is_watched = Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
             // A caller that gives an argument away sees it again only in the result.
             let is_unseen = consumes(other, parameter) && (side == 1 || is_returned);
@@ -78,12 +78,11 @@ fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<
                 return None;
             }
             let [changer, unable] = [side, 1 - side].map(|side| ["upstream", "the port"][side]);
-            let advice = match (side, other.language) {
-                (_, Language::Command) => {
+            let advice = match (side, other.language.syntax.mutable_parameter) {
+                _ if other.language.quirks.speaks_json => {
                     format!("Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}")
                 }
-                (0, Language::Rust) if name == "self" => "Let the port make the change too:\n  &mut self".into(),
-                (0, Language::Rust) => format!("Let the port make the change too:\n  {name}: &mut …"),
+                (0, Some(declare)) => format!("Let the port make the change too:\n  {}", declare(name)),
                 (0, _) => {
                     format!("Let the port make it too, or name glue as upstream that ends in:\n  return result, {name}")
                 }

@@ -53,7 +53,7 @@ fn each_fact_has_its_verdict_under_each_command() {
         ("a survivor", || with_survivor("a", "a"), [Weak; 4]),
         ("a difference beside a survivor", || differing(with_survivor("a", "a")), [Differ; 4]),
         ("an interruption", || Facts { stopped_by: Some(Error::Interrupted), ..clean() }, [Weak; 4]),
-        ("an error", || differing(Facts { stopped_by: Some(Error::User(String::new())), ..clean() }), [Failed; 4]),
+        ("an error", || differing(Facts { stopped_by: Some(Error::Usage(String::new())), ..clean() }), [Failed; 4]),
         (
             "a flaky input",
             || Facts { search: Some(Findings { flaky: Some(Value::Null), ..clean().search.unwrap() }), ..clean() },

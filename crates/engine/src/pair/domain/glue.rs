@@ -1,22 +1,20 @@
 //! Errors for signatures that cannot be used as they are, each with the glue to write.
 
 use super::Signed;
-use super::glue_code::{Argument, write};
 use super::intersection::Intersection;
 use super::narrowing::first_hole;
 use super::spelling;
-use super::spelling::Declaration;
 use twinfuzz_base::error::Error;
 use crate::pair::likeness::pair_fields;
-use twinfuzz_side::Language;
+use twinfuzz_side::syntax::{Argument, Declaration, Glue};
 use twinfuzz_value::{Parameter, Shape};
 
 pub fn for_mismatch([upstream, port]: [Signed<'_>; 2], problem: String) -> Error {
-    let is_handy = |side: Signed<'_>| matches!(side.language, Language::Python | Language::Rust);
+    let is_handy = |side: Signed<'_>| side.language.syntax.declarations.is_some();
     let is_upstreams = !upstream.signature.variadics.is_empty() || is_handy(upstream) && !is_handy(port);
     let (glued, model) = if is_upstreams { (upstream, port) } else { (port, upstream) };
     let signatures = signatures(&[upstream, port]);
-    Error::User(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
+    Error::Signature(format!("the signatures do not match: {problem}\n{signatures}\n{}", advice(glued, model)))
 }
 
 pub fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
@@ -26,13 +24,13 @@ pub fn for_unsupported(sides: &[Signed<'_>], path: &str, name: &str) -> Error {
     let model = *sides.iter().find(|side| side.role != glued.role).unwrap_or(&glued);
     let (role, signatures) = (glued.role, signatures(sides));
     let problem = format!("twinfuzz cannot make values of `{name}`, which {role} takes for `{path}`");
-    Error::User(format!("{problem}\n{signatures}\n{}", advice(glued, model)))
+    Error::Signature(format!("{problem}\n{signatures}\n{}", advice(glued, model)))
 }
 
 pub fn for_variadic(side: Signed<'_>, problem: String) -> Error {
     let star = Argument { keyword: None, value: Ok("*items".into()) };
     let code = |name: &str| write(side, name, &[("items".into(), "list[int]".into())], &[star], None);
-    Error::User(format!("{problem}\n{}\n{}", signatures(&[side]), to_paste(side, code)))
+    Error::Signature(format!("{problem}\n{}\n{}", signatures(&[side]), to_paste(side, code)))
 }
 
 fn is_unsupported(shape: &Shape) -> bool {
@@ -48,7 +46,7 @@ fn signatures(sides: &[Signed<'_>]) -> String {
 
 /// Glue in the language of `glued` that takes what `model` takes.
 fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
-    let (declared, returned) = spelling::declarations(glued.language, &glued.signature.text);
+    let (declared, returned) = glued.language.syntax.declarations.map(|read| read(&glued.signature.text)).unwrap_or_default();
     let (own, given) = (&glued.signature.parameters, &model.signature.parameters);
     let sources = sources(own, given);
     let declaration = |at: usize| declared.iter().find(|declaration| declaration.name == own[at].name);
@@ -89,14 +87,26 @@ fn advice(glued: Signed<'_>, model: Signed<'_>) -> String {
     to_paste(glued, |name| write(glued, name, &parameters, &arguments.collect::<Vec<_>>(), returned.as_deref()))
 }
 
+/// Writes the function `name`, which calls the side. Each of `parameters` is a name and a type.
+fn write(side: Signed<'_>, name: &str, parameters: &[(String, String)], arguments: &[Argument<'_>], returned: Option<&str>) -> String {
+    let head = side.signature.text.split('(').next().unwrap_or_default();
+    let is_async = head.split(' ').any(|word| word == "async");
+    (side.language.syntax.glue)(&Glue { name, parameters, returned, callee: side.function, is_async, arguments })
+}
+
 /// `code` writes the function of the name that it is given.
 fn to_paste(glued: Signed<'_>, code: impl FnOnce(&str) -> String) -> String {
     let name = format!("{}_glue", glued.function.rsplit(['.', ':']).next().unwrap_or_default());
     let code = code(&name);
-    let is_module = glued.language == Language::Python && !glued.file.ends_with(".py");
-    let file = if is_module { "glue.py" } else { glued.file };
-    let top = glued.function.split('.').next().unwrap_or_default();
-    let code = if is_module { format!("from {} import {top}\n\n{code}", glued.file) } else { code };
+    let extension = glued.language.extensions.first().copied().unwrap_or_default();
+    let (file, code) = match glued.language.syntax.import {
+        // The target is an installed module, so the glue needs a file of its own.
+        Some(import) if !glued.file.ends_with(extension) => {
+            let top = glued.function.split('.').next().unwrap_or_default();
+            (format!("glue{extension}"), format!("{}\n\n{code}", import(glued.file, top)))
+        }
+        _ => (glued.file.to_owned(), code),
+    };
     let indented: Vec<_> = code.lines().map(|line| format!("    {line}").trim_end().to_owned()).collect();
     format!("Add this glue to {file}, and name {file}:{name} as {}:\n\n{}", glued.role, indented.join("\n"))
 }

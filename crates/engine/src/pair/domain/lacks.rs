@@ -70,14 +70,14 @@ impl Lack {
     }
 
     /// `port` is the language in which the lines that close the gap are written.
-    pub fn gap(&self, port: Language) -> Gap {
+    pub fn gap(&self, port: &Language) -> Gap {
         let path = &self.path;
         let spelt = |shape: &Shape| spelling::of_shape(port, shape);
         let retype = |shape: &Shape| format!("Give the port's `{path}` the type:\n  {}", spelt(shape));
         let (kind, message) = match &self.what {
             Lacking::Variant { name, payload } => {
                 let payload = payload.as_ref().map(|payload| format!("({})", spelt(payload))).unwrap_or_default();
-                let variant = if port == Language::Python { name.clone() } else { spelling::camel_case(name) };
+                let variant = (port.syntax.variant)(name);
                 let message = format!(
                     "For `{path}`, upstream takes `{name}` and the port does not, so it was never tried. Let the \
                      port's type have it, as:\n  {variant}{payload}"

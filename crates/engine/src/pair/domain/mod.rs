@@ -1,7 +1,6 @@
 //! Makes a pair's domain from its signatures and its manifest, and tells what of upstream's inputs it leaves out.
 
 pub mod glue;
-mod glue_code;
 mod intersection;
 mod lacks;
 mod named;
@@ -32,7 +31,7 @@ pub const PORT: &str = "the port";
 pub struct Signed<'a> {
     /// `upstream` or `the port`.
     pub role: &'static str,
-    pub language: Language,
+    pub language: &'static Language,
     /// The file or module, as the user wrote it.
     pub file: &'a str,
     pub function: &'a str,
@@ -100,7 +99,7 @@ impl Draft<'_> {
         }
         self.check_usable(&shape)?;
 
-        let port = self.sides.last().map_or(Language::Command, |side| side.language);
+        let port = self.sides.last().map_or(&twinfuzz_side::COMMAND, |side| side.language);
         let mut gaps = Vec::new();
         for gap in shared.lacks.iter().map(|lack| lack.gap(port)) {
             if !gaps.contains(&gap) {
@@ -114,14 +113,14 @@ impl Draft<'_> {
     fn check_usable(&self, domain: &Shape) -> Result<()> {
         match narrowing::first_hole("", domain, &mut Vec::new()) {
             Some((path, Shape::Unsupported(name))) => Err(glue::for_unsupported(self.sides, &path[1..], &name)),
-            Some((path, _)) => Err(Error::User(format!(
+            Some((path, _)) => Err(Error::Signature(format!(
                 "no side states the type of `{}`. Annotate it in {}, or add to the pair's manifest:\n\n    \
                  [inputs]\n    {:?} = {{ type = \"int\" }}",
                 &path[1..],
                 self.sides.iter().map(|side| format!("`{}`", side.signature.text)).collect::<Vec<_>>().join(" or "),
                 &path[1..],
             ))),
-            None if narrowing::least_size(domain) > MAX_BYTES => Err(Error::User(format!(
+            None if narrowing::least_size(domain) > MAX_BYTES => Err(Error::Signature(format!(
                 "even the smallest input is past the limit of {} MiB: lower a `min_len` in [inputs], or write glue \
                  that takes less",
                 MAX_BYTES >> 20
@@ -145,7 +144,7 @@ impl Draft<'_> {
         let (mut fields, mut shapes) = (Vec::new(), Vec::new());
         for (ours, theirs) in first.signature.parameters.iter().zip(&last.signature.parameters) {
             let is_typed = self.rules.iter().any(|rule| rule.annotation.is_some() && is_for(rule, &ours.name));
-            intersection.overruled = [first, last].map(|side| is_typed && side.language == Language::Python);
+            intersection.overruled = [first, last].map(|side| is_typed && side.language.quirks.is_dynamic);
             shapes.push(self.parameter(intersection, ours, theirs).map_err(mismatch)?);
             fields.push(ours.name.clone());
         }
@@ -184,7 +183,7 @@ impl Draft<'_> {
         let accepted = if intersection.keeps_first_ranges { &ours.unvalidated } else { &ours.shape };
         let [_, port] = self.sides else { return intersection.meet(name, accepted, accepted) };
         let takes_null = |shape: &Shape| matches!(shape.resolved(), Shape::Option(_) | Shape::Unit);
-        let port_has_defaults = port.language == Language::Python;
+        let port_has_defaults = port.language.quirks.has_defaults;
         // Where a language has no defaults, a port takes `None` for an argument that upstream's callers leave out.
         let null_is_default = ours.has_default && !port_has_defaults && !takes_null(accepted) && !(self.is_read)(name);
         let (offered, is_omittable) = match theirs.unvalidated.resolved() {
@@ -209,7 +208,7 @@ impl Draft<'_> {
         let fields: Vec<_> = typed.map(|rule| rule.name.clone()).collect();
         if fields.is_empty() {
             let example = "[inputs]\n    count = { type = \"int\" }\n    words = { type = \"list[str]\" }";
-            return Err(Error::User(format!("a command has no signature: list its parameters, as\n\n    {example}")));
+            return Err(Error::Signature(format!("a command has no signature: list its parameters, as\n\n    {example}")));
         }
         let shapes = vec![Shape::Any; fields.len()];
         Ok(record(fields, shapes))
@@ -219,7 +218,7 @@ impl Draft<'_> {
     fn type_of(&self, rule: &InputRule) -> Result<Option<Shape>> {
         let Some(annotation) = &rule.annotation else { return Ok(None) };
         let shape = (self.annotated)(annotation).map_err(|error| match error {
-            Error::User(problem) => refusal(rule, problem),
+            problem if problem.is_users() => refusal(rule, problem.to_string()),
             other => other,
         })?;
         match narrowing::first_hole("", &shape, &mut Vec::new()) {

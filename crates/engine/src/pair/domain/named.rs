@@ -5,7 +5,6 @@ use super::intersection::{Intersection, Met, Turn};
 use super::lacks::Lacking;
 use crate::pair::Kind;
 use crate::pair::likeness;
-use twinfuzz_side::Language;
 use twinfuzz_value::{EnumShape, RecordType, Shape, Value, VariantShape, same_words};
 
 impl Intersection<'_> {
@@ -37,7 +36,7 @@ impl Intersection<'_> {
             [Some(ours), Some(theirs)] if ours != theirs => {
                 self.lack(&path, Lacking::UncomparedDefault([ours.into(), theirs.into()]));
             }
-            [Some(_), None] if sides[1].language == Language::Python => self.lack(&path, Lacking::Default),
+            [Some(_), None] if sides[1].language.quirks.has_defaults => self.lack(&path, Lacking::Default),
             _ => {}
         }
         false

@@ -29,17 +29,17 @@ pub fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
 }
 
 /// Whether a side that gets a value of `domain` for its parameter `at` can change it where the caller sees it.
-pub fn can_change(language: Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
+pub fn can_change(language: &Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
     let parameter = &signature.parameters[at];
     let takes_anything = matches!(parameter.shape, Shape::Any | Shape::Unsupported(_));
-    if language == Language::Python && takes_anything { is_mutable_in_python(domain) } else { parameter.mutable }
+    if language.quirks.is_dynamic && takes_anything { holds_a_container(domain) } else { parameter.mutable }
 }
 
-fn is_mutable_in_python(shape: &Shape) -> bool {
+fn holds_a_container(shape: &Shape) -> bool {
     match shape {
         Shape::List(..) | Shape::Set(..) | Shape::Map(..) | Shape::Record(..) | Shape::Link(_) => true,
-        Shape::Option(inner) | Shape::Omittable(inner) => is_mutable_in_python(inner),
-        Shape::Tuple(parts) => parts.iter().any(is_mutable_in_python),
+        Shape::Option(inner) | Shape::Omittable(inner) => holds_a_container(inner),
+        Shape::Tuple(parts) => parts.iter().any(holds_a_container),
         _ => false,
     }
 }

@@ -16,7 +16,8 @@ pub struct Origin {
 
 impl Origin {
     pub fn error(&self, problem: impl Display) -> Error {
-        Error::User(format!("{}:{}: {problem}\n  {} | {}", self.file, self.line, self.line, self.text))
+        let problem = format!("{problem}\n  {} | {}", self.line, self.text);
+        Error::Malformed { file: self.file.clone(), line: self.line, problem }
     }
 }
 

@@ -12,6 +12,7 @@ use super::target::Written;
 use twinfuzz_base::error::{Context, Result};
 use document::{Document, Node};
 use std::path::Path;
+use twinfuzz_side::Languages;
 
 const FORMAT: usize = 1;
 /// The keys that end up inside a table when they are written after it.
@@ -28,14 +29,14 @@ pub struct Manifest {
 
 impl Manifest {
     /// `shown` is what messages call the file.
-    pub fn read(path: &Path, shown: &str) -> Result<Self> {
+    pub fn read(path: &Path, shown: &str, languages: &Languages) -> Result<Self> {
         let text = std::fs::read_to_string(path).context(|| format!("cannot read {shown} as UTF-8 text"))?;
         let document = Document { file: shown, text: text.trim_start_matches('\u{feff}') };
         let value = document.parse()?;
-        Self::of(document.top(&value), path.parent().unwrap_or(path))
+        Self::of(document.top(&value), path.parent().unwrap_or(path), languages)
     }
 
-    fn of(top: Node<'_>, folder: &Path) -> Result<Self> {
+    fn of(top: Node<'_>, folder: &Path, languages: &Languages) -> Result<Self> {
         // A newer format may have keys that this one lacks, so it is checked first.
         let format = top.entries()?.into_iter().find(|entry| entry.key == "format");
         if let Some(format) = format {
@@ -74,14 +75,14 @@ impl Manifest {
         if port.is_none() && common.ensure.is_none() && particular.iter().all(|(.., own)| own.ensure.is_none()) {
             return Err(upstream.error("`port` is missing: add `port = \"FILE:FUNCTION\"`, or an `ensure` to check"));
         }
-        let side = |node| side(node, folder, functions.is_some());
+        let side = |node| side(node, folder, functions.is_some(), languages);
         let (upstream, port) = (side(upstream)?, port.map(side).transpose()?);
         let functions = functions.map(|node| Ok((node.list_of_words()?, node.origin()))).transpose()?;
         Ok(Self { upstream, port, functions, common, particular })
     }
 }
 
-fn side(node: Node<'_>, folder: &Path, many_functions: bool) -> Result<Written> {
+fn side(node: Node<'_>, folder: &Path, many_functions: bool, languages: &Languages) -> Result<Written> {
     if node.value.is_array() {
         return Err(node.expected("\"FILE:FUNCTION\", or a table such as { command = [\"node\", \"driver.js\"] }"));
     }
@@ -102,7 +103,7 @@ fn side(node: Node<'_>, folder: &Path, many_functions: bool) -> Result<Written> 
         }
         _ => return Err(node.expected("either a `target`, with any of `scope`, `inside` and `crate`, or a `command`")),
     };
-    let mut written = Written::parse(&target.words()?, folder).map_err(|problem| target.error(problem))?;
+    let mut written = Written::parse(&target.words()?, folder, languages).map_err(|problem| target.error(problem))?;
     match (&written.function, many_functions) {
         (None, false) => {
             Err(target.error(format!("name a function, as \"{}:FUNCTION\", or list `functions`", written.file)))

@@ -73,7 +73,7 @@ impl Generator {
             let domain = generator.domain.clone();
             let found = (0..2000).find_map(|_| generator.part(&domain, 0));
             generator.simplest = found.ok_or_else(|| {
-                Error::User(
+                Error::Signature(
                     "no input could be made for this domain: do its bounds and patterns contradict each other?".into(),
                 )
             })?;

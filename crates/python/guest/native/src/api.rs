@@ -123,9 +123,9 @@ macro_rules! methods {
                     count: pyo3::ffi::Py_ssize_t,
                 ) -> *mut pyo3::ffi::PyObject {
                     // SAFETY: only the interpreter calls this.
-                    unsafe { $crate::runtime::python::api::dispatch(receiver, arguments, count, $body) }
+                    unsafe { $crate::api::dispatch(receiver, arguments, count, $body) }
                 }
-                $crate::runtime::python::api::method($name, entry)
+                $crate::api::method($name, entry)
             },)*
             pyo3::ffi::PyMethodDef::zeroed(),
         ]))

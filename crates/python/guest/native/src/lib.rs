@@ -28,7 +28,7 @@ impl Interpreter {
 }
 
 impl Host for Interpreter {
-    fn open_python(&mut self, spec: &str) -> Result<Box<dyn Callee>, String> {
+    fn open_function(&mut self, spec: &str) -> Result<Box<dyn Callee>, String> {
         let opened = self.open("open_function", spec)?;
         Ok(Box::new(function::Function::new(&opened).map_err(|error| error.to_string())?))
     }
@@ -45,7 +45,7 @@ impl Host for Interpreter {
 
 /// `serve(worker)` lives a worker's life and gives its exit status.
 fn serve([worker]: [&Object; 1]) -> PyResult<Object> {
-    let status = Python::attach(|_| super::executor::serve(&mut Interpreter(worker.clone())));
+    let status = Python::attach(|_| twinfuzz_executor::fork_server::serve(&mut Interpreter(worker.clone())));
     Ok(api::int(status.into()))
 }
 

@@ -1,0 +1,43 @@
+//! How reports spell Rust: types, and glue that calls one of the user's functions.
+
+use twinfuzz_side::syntax::{Glue, Syntax, TypeNames, camel_case, declarations};
+use twinfuzz_value::IntRange;
+
+pub static SYNTAX: Syntax = Syntax {
+    types: TypeNames {
+        unit: "()",
+        boolean: "bool",
+        integer: smallest_integer,
+        float: "f64",
+        character: "char",
+        text: "String",
+        bytes: "Vec<u8>",
+        list: "Vec<$>",
+        map: "Vec<($, $)>",
+        option: "Option<$>",
+        tuple: "($)",
+        tuple_separator: ", ",
+    },
+    variant: camel_case,
+    glue,
+    declarations: Some(|signature| declarations(signature, false)),
+    mutable_parameter: Some(|name| if name == "self" { "&mut self".into() } else { format!("{name}: &mut …") }),
+    import: None,
+};
+
+fn glue(glue: &Glue<'_>) -> String {
+    let (prefix, wait) = if glue.is_async { ("async ", ".await") } else { ("", "") };
+    let parameters = glue.parameter_list(|name, annotation| format!("{name}: {annotation}"), ", ");
+    let arguments = glue.argument_list(|what| format!("/* {what} */"), ", ");
+    let call = format!("{}({arguments}){wait}", glue.callee.replace('.', "::"));
+    format!("pub {prefix}fn {}({parameters}){} {{\n    {call}\n}}", glue.name, glue.arrow())
+}
+
+fn smallest_integer(range: &IntRange) -> String {
+    let (min, max) = range.narrow();
+    let fitting = [8, 16, 32, 64].into_iter().find_map(|bits| match min {
+        0.. => (max < 1 << bits).then(|| format!("u{bits}")),
+        _ => (-(1 << (bits - 1)) <= min && max < 1 << (bits - 1)).then(|| format!("i{bits}")),
+    });
+    fitting.unwrap_or_else(|| if min >= 0 { "u64" } else { "i64" }.to_owned())
+}

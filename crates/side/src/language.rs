@@ -1,0 +1,105 @@
+//! The one interface between the engine and a language.
+//!
+//! A language is a `static` [`Language`] in a crate of its own. Its [`Frontend`] lists and builds functions. All else
+//! that the engine must know of it is data: its [`Quirks`] and its [`Syntax`].
+
+use crate::syntax::Syntax;
+use crate::worker::Program;
+use crate::{Members, Order, Side, Target, Workshop};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use twinfuzz_base::error::Result;
+use twinfuzz_value::Shape;
+
+pub struct Language {
+    /// What messages call it. Two languages are equal if their names are.
+    pub name: &'static str,
+    /// The endings of its source files, each with its dot.
+    pub extensions: &'static [&'static str],
+    pub frontend: &'static dyn Frontend,
+    pub quirks: Quirks,
+    /// How advice spells code in it.
+    pub syntax: &'static Syntax,
+}
+
+/// Reads and builds the user's code.
+pub trait Frontend: Sync {
+    /// Lists the public functions and classes of the target's file.
+    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members>;
+
+    /// Builds the requested functions. The outer error is the whole build's, and an inner one is one function's.
+    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>>;
+}
+
+/// The ways in which a language differs from a statically typed one without default arguments.
+#[derive(Clone, Copy, Debug)]
+pub struct Quirks {
+    /// Values carry their types at run time and annotations bind nobody. So a function takes whatever it is given
+    /// and can change any container in it, and its callers see the exact type of its result.
+    pub is_dynamic: bool,
+    /// A parameter or field can have a default, so a port that lacks upstream's default has left something out.
+    pub has_defaults: bool,
+    /// Errors are classes, and a port's class may have more fields than upstream's.
+    pub errors_are_classes: bool,
+    /// Its workers answer `Call::inspect` with what a call changed, also in private state.
+    pub can_inspect: bool,
+    /// It is a program in an unknown language that reads and writes JSON, and has no signature.
+    pub speaks_json: bool,
+    /// Its glue can be compiled as a child module of another file, which a manifest names as `inside`.
+    pub takes_inside: bool,
+    /// Its target can be an extension module, whose source a manifest names as `crate`.
+    pub takes_crate: bool,
+}
+
+impl Quirks {
+    pub const NONE: Self = Self {
+        is_dynamic: false,
+        has_defaults: false,
+        errors_are_classes: false,
+        can_inspect: false,
+        speaks_json: false,
+        takes_inside: false,
+        takes_crate: false,
+    };
+}
+
+impl PartialEq for Language {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+/// The languages that a front end hands to the engine.
+pub struct Languages {
+    pub all: &'static [&'static Language],
+    pub scripting: &'static dyn Scripting,
+}
+
+/// The one language in which manifests write their expressions and types, and which a target without a file is in.
+pub trait Scripting: Sync {
+    fn language(&self) -> &'static Language;
+
+    /// A worker that can evaluate expressions, for a pair that has no side in this language.
+    fn worker(&self, workshop: &Workshop, folder: &Path) -> Result<Program>;
+
+    /// What a type annotation means, with the names of `context`'s module in reach.
+    fn shape_of(&self, annotation: &str, workshop: &Workshop, folder: &Path, context: Option<&Target>) -> Result<Shape>;
+
+    fn recorder(&self, workshop: &Workshop) -> Result<Box<dyn Recorder>>;
+}
+
+/// Makes a command, such as a test suite, write down its calls to some functions.
+pub trait Recorder {
+    /// Adds a function, and gives the folder in which each process will leave a file of the calls to it.
+    fn watch(&mut self, side: &Side, workshop: &Workshop) -> Result<PathBuf>;
+
+    /// Switches the recording on for the command and for the processes that it starts.
+    fn attach(&self, command: &mut Command) -> Result<()>;
+}

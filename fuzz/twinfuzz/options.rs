@@ -1,0 +1,1 @@
+../../crates/client/guest/options.rs
