@@ -36,7 +36,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.* src docs -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        hash=$(find Cargo.* src crates docs -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "hash=${hash:0:24}" >> "$GITHUB_OUTPUT"
 
     - id: cache

@@ -3,6 +3,11 @@
 use twinfuzz_side::Languages;
 
 pub static LANGUAGES: Languages = Languages {
-    all: &[&twinfuzz_python::PYTHON, &twinfuzz_rust::RUST, &twinfuzz_fsharp::FSHARP, &twinfuzz_lean::LEAN],
+    all: &[
+        &twinfuzz_python::PYTHON,
+        &twinfuzz_rust::RUST,
+        &twinfuzz_fsharp::FSHARP,
+        &twinfuzz_lean::LEAN,
+    ],
     scripting: &twinfuzz_python::Python,
 };

@@ -2,8 +2,8 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use twinfuzz_solver::{Reader, Reading};
 use twinfuzz_fuzz::{DOMAIN, check_input};
+use twinfuzz_solver::{Reader, Reading};
 
 /// With `|` between them.
 const WORDS: &str = "sat\n|unsat\n|(|)|((|))|[|]|, | = | := | -> | |\n|\"|{ | }|(define-fun | () Int |(let ((a |\
@@ -28,16 +28,29 @@ struct Output<'a> {
 
 libfuzzer_sys::fuzz_target!(|output: Output| {
     let spelt = output.pieces.iter().map(|piece| match piece {
-        Piece::Word(index) => WORDS.split('|').cycle().nth(usize::from(*index)).unwrap_or_default().to_owned(),
+        Piece::Word(index) => WORDS
+            .split('|')
+            .cycle()
+            .nth(usize::from(*index))
+            .unwrap_or_default()
+            .to_owned(),
         Piece::Number(number) => number.to_string(),
         Piece::Char(letter) => letter.to_string(),
     });
     let bytes = [spelt.collect::<String>().as_bytes(), output.rest].concat();
     let scale = output.scaled.then(|| 1000.into());
-    let reader = Reader { domain: &DOMAIN, scale: scale.as_ref(), variables: &[] };
+    let reader = Reader {
+        domain: &DOMAIN,
+        scale: scale.as_ref(),
+        variables: &[],
+    };
     for entry in reader.read("output", &bytes[..]).unwrap_or_default() {
         if let Reading::Input(candidate) = entry.reading {
-            candidate.neighbours.iter().chain([&candidate.input]).for_each(check_input);
+            candidate
+                .neighbours
+                .iter()
+                .chain([&candidate.input])
+                .for_each(check_input);
         }
     }
 });

@@ -2,8 +2,8 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use twinfuzz_wire::Reader;
 use twinfuzz_value::{Outcome, Value};
+use twinfuzz_wire::Reader;
 
 #[derive(Arbitrary, Debug)]
 struct Message<'a> {

@@ -3,11 +3,11 @@
 use super::console;
 use super::console::Reader;
 use super::output;
+use std::path::PathBuf;
+use std::time::Duration;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_lean::audit;
 use twinfuzz_lean::audit::{Request, Verdict};
-use std::path::PathBuf;
-use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -26,11 +26,31 @@ pub struct Flags {
     json: bool,
 }
 
-pub fn run(Flags { statement, proof, theorems, time, json }: Flags) -> Result<u8> {
-    let time = Duration::try_from_secs_f64(time).ok().filter(|time| !time.is_zero());
-    let time = time.ok_or_else(|| Error::Usage("--time must be a positive number of seconds".into()))?;
-    let request = Request { statement, proof, theorems, time };
+pub fn run(
+    Flags {
+        statement,
+        proof,
+        theorems,
+        time,
+        json,
+    }: Flags,
+) -> Result<u8> {
+    let time = Duration::try_from_secs_f64(time)
+        .ok()
+        .filter(|time| !time.is_zero());
+    let time =
+        time.ok_or_else(|| Error::Usage("--time must be a positive number of seconds".into()))?;
+    let request = Request {
+        statement,
+        proof,
+        theorems,
+        time,
+    };
     let audit = console::watched(Reader::of(json), |control| audit::audit(&request, control))??;
-    if json { output::json(&audit) } else { output::print(&crate::report::audit(&audit)) }?;
+    if json {
+        output::json(&audit)
+    } else {
+        output::print(&crate::report::audit(&audit))
+    }?;
     Ok(u8::from(audit.verdict == Verdict::Reject))
 }

@@ -1,8 +1,6 @@
 //! What a person sees of long work, and how they stop it.
 
 use super::output;
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Context, Result};
 use crate::report::{Log, Sheet, describe, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -10,6 +8,8 @@ use signal_hook::iterator::Signals;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Result};
 
 /// Who reads the output.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,19 +28,26 @@ impl Reader {
 /// Runs `work` with its progress on stderr: a status on a terminal, else a line for each stage. Ctrl-C cancels it;
 /// another, later, ends the process.
 pub fn watched<T>(reader: Reader, work: impl FnOnce(&Control) -> T) -> Result<T> {
-    let style = ProgressStyle::with_template("{spinner} {prefix}{wide_msg}").expect("the template is valid");
+    let style = ProgressStyle::with_template("{spinner} {prefix}{wide_msg}")
+        .expect("the template is valid");
     let bar = ProgressBar::new_spinner().with_style(style);
     let (shown, log) = (bar.clone(), Mutex::new(Log::default()));
     let observer = move |progress| {
         if !shown.is_hidden() {
             show_status(&shown, &progress);
         } else if reader == Reader::Person
-            && let Some(line) = log.lock().unwrap_or_else(PoisonError::into_inner).line(&progress, shown.elapsed())
+            && let Some(line) = log
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .line(&progress, shown.elapsed())
         {
             output::warn(&Sheet::of(&line));
         }
     };
-    let control = Control { observer: Arc::new(observer), ..Control::default() };
+    let control = Control {
+        observer: Arc::new(observer),
+        ..Control::default()
+    };
 
     let mut signals = Signals::new([SIGINT, SIGTERM]).context(|| "cannot watch for Ctrl-C")?;
     let cancelled = control.cancelled.clone();

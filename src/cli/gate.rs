@@ -1,13 +1,9 @@
 //! `check`, `fuzz`, `replay` and `mutate`.
 
-use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_engine::gate;
-use twinfuzz_engine::gate::{Command, Given, Report, Request, Shard};
-use twinfuzz_engine::pair;
+use crate::languages::LANGUAGES;
 use crate::report;
 use crate::report::{Detail, Sheet, github};
 use clap::ValueHint;
@@ -17,6 +13,10 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_engine::gate;
+use twinfuzz_engine::gate::{Command, Given, Report, Request, Shard};
+use twinfuzz_engine::pair;
 
 /// Standard input is held in memory, as every pair reads it.
 const STDIN_MIB: u64 = 256;
@@ -73,18 +73,27 @@ pub struct Flags {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(Request::time_of).ok_or("write a number of seconds, such as 30 or 0.5")
+    text.parse()
+        .ok()
+        .and_then(Request::time_of)
+        .ok_or("write a number of seconds, such as 30 or 0.5")
 }
 
 fn scale(text: &str) -> Result<BigInt, &'static str> {
-    text.parse().ok().filter(BigInt::is_positive).ok_or("write a positive whole number in full, such as 1000000")
+    text.parse()
+        .ok()
+        .filter(BigInt::is_positive)
+        .ok_or("write a positive whole number in full, such as 1000000")
 }
 
 pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
     let defaults = Request::new(command, flags.pairs);
     let seed = flags.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let request = Request {
-        inputs: inputs.iter().map(|path| given(path)).collect::<Result<_>>()?,
+        inputs: inputs
+            .iter()
+            .map(|path| given(path))
+            .collect::<Result<_>>()?,
         time: flags.time,
         runs: flags.runs,
         seed: Some(seed),
@@ -106,51 +115,81 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         output::print(&Sheet::of(&opening(seed, flags.shard)?))?;
     }
 
-    let report = console::watched(Reader::of(flags.json), |control| gate::run(&request, &LANGUAGES, control))?;
+    let report = console::watched(Reader::of(flags.json), |control| {
+        gate::run(&request, &LANGUAGES, control)
+    })?;
 
     let mut steps = vec![match flags.json {
         true => output::json(&report),
         false => output::print(&report::terminal(&report, Detail::FULL)),
     }];
-    steps.extend(files.iter().filter_map(|(path, form)| path.as_ref().map(|path| save(path, &form(&report)?))));
+    steps.extend(
+        files
+            .iter()
+            .filter_map(|(path, form)| path.as_ref().map(|path| save(path, &form(&report)?))),
+    );
     if output::on_github() {
         steps.push(tell_github(&report, flags.json));
     }
     let failures: Vec<_> = steps.into_iter().filter_map(Result::err).collect();
-    for message in report::errors(&report).into_iter().chain(failures.iter().map(Error::to_string)) {
+    for message in report::errors(&report)
+        .into_iter()
+        .chain(failures.iter().map(Error::to_string))
+    {
         output::warn(&Sheet::error(&message));
     }
-    Ok(failures.first().map_or(report.exit_code(), super::exit_code))
+    Ok(failures
+        .first()
+        .map_or(report.exit_code(), super::exit_code))
 }
 
 /// What is known before the work starts.
 fn opening(seed: u64, shard: Option<Shard>) -> Result<String> {
-    let shard = shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    let shard = shard
+        .map(|shard| format!(", shard {shard}"))
+        .unwrap_or_default();
     let here = twinfuzz_base::files::current_folder()?;
     let root = pair::root_from(&here);
-    let project = if root == here { String::new() } else { format!("\nproject {}", root.display()) };
+    let project = if root == here {
+        String::new()
+    } else {
+        format!("\nproject {}", root.display())
+    };
     Ok(format!("seed {seed}{shard}{project}"))
 }
 
 fn given(path: &Path) -> Result<Given> {
     let word = path.as_os_str().as_encoded_bytes();
     if word.trim_ascii_start().starts_with(b"{") && !path.exists() {
-        return Ok(Given::Text { name: "--input".into(), bytes: word.into() });
+        return Ok(Given::Text {
+            name: "--input".into(),
+            bytes: word.into(),
+        });
     }
     if path != "-" {
         return Ok(Given::File(path.into()));
     }
     let mut bytes = Vec::new();
-    io::stdin().take((STDIN_MIB << 20) + 1).read_to_end(&mut bytes).context(|| "cannot read standard input")?;
+    io::stdin()
+        .take((STDIN_MIB << 20) + 1)
+        .read_to_end(&mut bytes)
+        .context(|| "cannot read standard input")?;
     if bytes.len() as u64 > STDIN_MIB << 20 {
-        return Err(Error::Usage(format!("standard input holds more than {STDIN_MIB} MiB: give --input a file")));
+        return Err(Error::Usage(format!(
+            "standard input holds more than {STDIN_MIB} MiB: give --input a file"
+        )));
     }
-    Ok(Given::Text { name: "stdin".into(), bytes })
+    Ok(Given::Text {
+        name: "stdin".into(),
+        bytes,
+    })
 }
 
 fn save(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.and_then(|()| fs::write(path, text)).context(|| format!("cannot write {}", path.display()))
+    folder
+        .and_then(|()| fs::write(path, text))
+        .context(|| format!("cannot write {}", path.display()))
 }
 
 fn tell_github(report: &Report, stdout_is_taken: bool) -> Result<()> {
@@ -160,7 +199,9 @@ fn tell_github(report: &Report, stdout_is_taken: bool) -> Result<()> {
         true => output::verbatim(io::stderr(), &annotations)?,
         false => output::verbatim(io::stdout(), &annotations)?,
     }
-    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
+        return Ok(());
+    };
     let file = File::options().create(true).append(true).open(path);
     file.and_then(|mut file| file.write_all(github::job_summary(report).as_bytes()))
         .context(|| "cannot write to GITHUB_STEP_SUMMARY")

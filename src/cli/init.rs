@@ -1,16 +1,16 @@
 //! `init`.
 
-use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
-use twinfuzz_base::error::Result;
+use crate::languages::LANGUAGES;
 use crate::report::Sheet;
-use twinfuzz_engine::gate;
 use crate::scaffold;
 use clap::ValueHint;
 use std::fmt::Write;
 use std::path::PathBuf;
+use twinfuzz_base::error::Result;
+use twinfuzz_engine::gate;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -34,27 +34,49 @@ pub struct Flags {
 pub fn run(flags: Flags) -> Result<u8> {
     let words: Vec<_> = [flags.upstream].into_iter().chain(flags.port).collect();
     let (scaffold, root) = console::watched(Reader::Person, |control| {
-        let workshop = gate::workshop(&LANGUAGES, flags.python, control)?;
-        let scaffold = scaffold::init(&words, flags.name.as_deref(), !flags.manifest_only, &workshop);
-        scaffold.map(|scaffold| (scaffold, workshop.root))
+        let context = gate::build_context(&LANGUAGES, flags.python, control)?;
+        let scaffold = scaffold::init(
+            &words,
+            flags.name.as_deref(),
+            !flags.manifest_only,
+            &context,
+        );
+        scaffold.map(|scaffold| (scaffold, context.root))
     })??;
     let here = twinfuzz_base::files::current_folder()?;
-    let shown = |path: PathBuf| pathdiff::diff_paths(&path, &here).unwrap_or(path).display().to_string();
+    let shown = |path: PathBuf| {
+        pathdiff::diff_paths(&path, &here)
+            .unwrap_or(path)
+            .display()
+            .to_string()
+    };
     let mut text = String::new();
     for (done, path) in scaffold.files {
         let _ = writeln!(text, "{done:<8} {}", shown(root.join(path)));
     }
-    let next = if scaffold.warnings.is_empty() { "Next" } else { "Put that right, and then" };
+    let next = if scaffold.warnings.is_empty() {
+        "Next"
+    } else {
+        "Put that right, and then"
+    };
     for warning in scaffold.warnings {
         let _ = writeln!(text, "\nwarning: {warning}");
     }
     // cargo-fuzz looks for fuzz/ beside the nearest Cargo.toml.
-    let nearest = here.ancestors().find(|folder| folder.join("Cargo.toml").is_file() && *folder != root.join("fuzz"));
-    let folder =
-        if nearest == Some(&root) { String::new() } else { format!(" --fuzz-dir {}", shown(root.join("fuzz"))) };
+    let nearest = here
+        .ancestors()
+        .find(|folder| folder.join("Cargo.toml").is_file() && *folder != root.join("fuzz"));
+    let folder = if nearest == Some(&root) {
+        String::new()
+    } else {
+        format!(" --fuzz-dir {}", shown(root.join("fuzz")))
+    };
     let _ = writeln!(text, "\n{next}:\n  twinfuzz check {}", scaffold.name);
     for target in scaffold.targets {
-        let _ = writeln!(text, "  cargo fuzz run -s none{folder} {target} -- -max_total_time=60");
+        let _ = writeln!(
+            text,
+            "  cargo fuzz run -s none{folder} {target} -- -max_total_time=60"
+        );
     }
     output::print(&Sheet::of(text.trim_end())).map(|()| 0)
 }

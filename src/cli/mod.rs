@@ -8,12 +8,12 @@ mod output;
 mod record;
 mod serve;
 
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::Command as Stage;
 use crate::report::Sheet;
 use clap::{CommandFactory, Parser, Subcommand};
 use gate::Flags;
 use std::path::PathBuf;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::Command as Stage;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -95,7 +95,9 @@ enum Command {
 
 /// Gives the exit code.
 pub fn main() -> u8 {
-    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
     if words.next().is_some_and(|word| word == serve::COMMAND) {
         return serve::run(&words.collect::<Vec<_>>());
     }
@@ -134,9 +136,14 @@ fn run(command: Command) -> Result<u8> {
 pub fn fail(error: &Error) -> u8 {
     output::warn(&Sheet::error(&error.to_string()));
     // Whoever asks for JSON gets it, even from a command line that cannot be parsed.
-    if std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+    if std::env::args_os()
+        .take_while(|word| word != "--")
+        .any(|word| word == "--json")
+    {
         let message = error.to_string();
-        let _ = output::json(&serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}));
+        let _ = output::json(
+            &serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}),
+        );
     }
     exit_code(error)
 }

@@ -1,15 +1,15 @@
 //! `twinfuzz record`.
 
-use crate::languages::LANGUAGES;
 use super::console;
 use super::console::Reader;
 use super::output;
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{Recorded, Recording};
+use crate::languages::LANGUAGES;
 use crate::report::Sheet;
 use clap::ValueHint;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{Recorded, Recording};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -24,9 +24,19 @@ pub struct Flags {
     command: Vec<OsString>,
 }
 
-pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
-    let (recording, control) =
-        console::watched(Reader::Person, |control| (Recording::prepare(&pairs, &LANGUAGES, python, control), control.clone()))?;
+pub fn run(
+    Flags {
+        pairs,
+        python,
+        command,
+    }: Flags,
+) -> Result<u8> {
+    let (recording, control) = console::watched(Reader::Person, |control| {
+        (
+            Recording::prepare(&pairs, &LANGUAGES, python, control),
+            control.clone(),
+        )
+    })?;
     let recording = recording?;
     for (pair, error) in &recording.refused {
         output::warn(&Sheet::error(&format!("{pair}: {error}")));
@@ -55,8 +65,16 @@ pub fn run(Flags { pairs, python, command }: Flags) -> Result<u8> {
     Ok(if recording.refused.is_empty() { 0 } else { 2 })
 }
 
-fn summary(Recorded { pair, calls, stored, misfits }: &Recorded) -> String {
-    let mut text = format!("{pair}: {calls} distinct calls, {stored} new inputs stored in corpora/{pair}");
+fn summary(
+    Recorded {
+        pair,
+        calls,
+        stored,
+        misfits,
+    }: &Recorded,
+) -> String {
+    let mut text =
+        format!("{pair}: {calls} distinct calls, {stored} new inputs stored in corpora/{pair}");
     if let Some(first) = misfits.first() {
         text += &format!("\n  {} outside the domain, such as: {first}", misfits.len());
     }

@@ -2,8 +2,6 @@
 
 use super::session::Session;
 use super::tools::Call;
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
 use crate::report::{describe, visible};
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
@@ -12,14 +10,23 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 use tokio::sync::{Mutex, watch};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
 
 /// Progress goes out even while nothing changes, since clients give up on a silent call.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
-pub async fn run(session: Arc<Mutex<Session>>, call: Call, context: RequestContext<RoleServer>) -> Result<String> {
+pub async fn run(
+    session: Arc<Mutex<Session>>,
+    call: Call,
+    context: RequestContext<RoleServer>,
+) -> Result<String> {
     let (status, latest) = watch::channel("starting".to_owned());
     let observer = move |progress| drop(status.send(visible(&describe(&progress))));
-    let control = Control { observer: Arc::new(observer), ..Control::default() };
+    let control = Control {
+        observer: Arc::new(observer),
+        ..Control::default()
+    };
     let cancelled = control.cancelled.clone();
     let mut work = tokio::task::spawn_blocking(move || {
         let mut session = session.blocking_lock();

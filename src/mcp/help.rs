@@ -1,7 +1,7 @@
 //! The manual, by topic.
 
-use twinfuzz_base::error::{Error, Result};
 use include_dir::{Dir, include_dir};
+use twinfuzz_base::error::{Error, Result};
 
 static MANUAL: Dir = include_dir!("$CARGO_MANIFEST_DIR/docs");
 
@@ -10,7 +10,12 @@ const SECTIONS: usize = 2;
 
 /// Each page's name and text.
 fn pages() -> impl Iterator<Item = (&'static str, &'static str)> {
-    MANUAL.files().filter_map(|file| Some((file.path().to_str()?.strip_suffix(".md")?, file.contents_utf8()?)))
+    MANUAL.files().filter_map(|file| {
+        Some((
+            file.path().to_str()?.strip_suffix(".md")?,
+            file.contents_utf8()?,
+        ))
+    })
 }
 
 /// Each starts with its heading's words.
@@ -23,13 +28,25 @@ fn heading(section: &str) -> &str {
 }
 
 fn index() -> String {
-    let entry = |(name, text)| format!("\n- {name}: {}", sections(text).map(heading).collect::<Vec<_>>().join("; "));
-    format!("Ask for a page by its name, or for any word.{}", pages().map(entry).collect::<String>())
+    let entry = |(name, text)| {
+        format!(
+            "\n- {name}: {}",
+            sections(text).map(heading).collect::<Vec<_>>().join("; ")
+        )
+    };
+    format!(
+        "Ask for a page by its name, or for any word.{}",
+        pages().map(entry).collect::<String>()
+    )
 }
 
 /// The page of that name, else the sections that say most about `topic`.
 pub fn page(topic: Option<&str>) -> Result<String> {
-    let topic = topic.unwrap_or_default().trim().trim_end_matches(".md").to_lowercase();
+    let topic = topic
+        .unwrap_or_default()
+        .trim()
+        .trim_end_matches(".md")
+        .to_lowercase();
     if topic.is_empty() {
         return Ok(index());
     }
@@ -38,14 +55,27 @@ pub fn page(topic: Option<&str>) -> Result<String> {
     }
     let relevance = |section: &str| {
         let section = section.to_lowercase();
-        let mentions = |text: &str| topic.split_whitespace().map(|word| text.matches(word).count()).sum::<usize>();
-        let words_found = topic.split_whitespace().filter(|word| section.contains(word)).count();
+        let mentions = |text: &str| {
+            topic
+                .split_whitespace()
+                .map(|word| text.matches(word).count())
+                .sum::<usize>()
+        };
+        let words_found = topic
+            .split_whitespace()
+            .filter(|word| section.contains(word))
+            .count();
         (words_found, mentions(heading(&section)), mentions(&section))
     };
     let all = pages().flat_map(|(name, text)| sections(text).map(move |section| (name, section)));
-    let mut found: Vec<_> = all.filter(|(_, section)| relevance(section).0 > 0).collect();
+    let mut found: Vec<_> = all
+        .filter(|(_, section)| relevance(section).0 > 0)
+        .collect();
     found.sort_by_cached_key(|(_, section)| std::cmp::Reverse(relevance(section)));
-    let quoted = found.iter().take(SECTIONS).map(|(name, section)| format!("## {name}: {section}"));
+    let quoted = found
+        .iter()
+        .take(SECTIONS)
+        .map(|(name, section)| format!("## {name}: {section}"));
     let quoted = quoted.reduce(|all, section| all + "\n" + &section);
     quoted.ok_or_else(|| Error::Usage(format!("The manual says nothing of {topic:?}. {}", index())))
 }

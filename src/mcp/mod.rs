@@ -6,10 +6,9 @@ mod line;
 mod session;
 mod tools;
 
-use twinfuzz_base::error::{Context, Result};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -17,6 +16,7 @@ use session::Session;
 use std::sync::Arc;
 use tokio::sync::Mutex;
 use tools::Call;
+use twinfuzz_base::error::{Context, Result};
 
 const INSTRUCTIONS: &str = "\
 twinfuzz compares a function (upstream) with its port, and needs no harness code. Call `check`, act on the reply, and \
@@ -25,13 +25,20 @@ missed a difference, and each survivor and gap says what to do. Waive one only w
 a proof is worth attempting, not that anything is proved. Paths start at the server's folder.";
 
 pub fn serve() -> Result<()> {
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(crate::STACK_BYTES).build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(crate::STACK_BYTES)
+        .build();
     let runtime = runtime.context(|| "cannot start the server")?;
     let served = runtime.block_on(async {
         let service = Server::default().serve(rmcp::transport::stdio()).await;
-        let service = service.context(|| "no MCP client began a session on stdin (docs/mcp.md has the set-up)")?;
-        service.waiting().await.map(drop).context(|| "the server stopped")
+        let service = service
+            .context(|| "no MCP client began a session on stdin (docs/mcp.md has the set-up)")?;
+        service
+            .waiting()
+            .await
+            .map(drop)
+            .context(|| "the server stopped")
     });
     // Nobody is left to read the reply to a call that is still running.
     runtime.shutdown_background();
@@ -65,7 +72,10 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if !tools::list().iter().any(|tool| tool.name == request.name) {
-            return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool `{}`", request.name),
+                None,
+            ));
         }
         let reply = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
             // It need not wait for the session, which a long call may hold.
@@ -76,7 +86,9 @@ impl ServerHandler for Server {
         // A verdict, even `differ`, is a successful call.
         let result = match reply {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(crate::report::visible(&error.to_string()))]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(crate::report::visible(
+                &error.to_string(),
+            ))]),
         };
         Ok(result.into())
     }

@@ -1,11 +1,11 @@
 //! The tools and their arguments. The doc comments on fields are what the assistant reads.
 
-use twinfuzz_base::error::{Context, Result};
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use std::path::PathBuf;
+use twinfuzz_base::error::{Context, Result};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,13 +21,18 @@ pub enum Call {
 
 impl Call {
     pub fn parse(tool: &str, arguments: JsonObject) -> Result<Self> {
-        serde_json::from_value(serde_json::json!({ tool: arguments })).context(|| format!("wrong arguments for {tool}"))
+        serde_json::from_value(serde_json::json!({ tool: arguments }))
+            .context(|| format!("wrong arguments for {tool}"))
     }
 }
 
 pub fn list() -> Vec<Tool> {
     fn tool<T: JsonSchema + 'static>(name: &'static str, description: &'static str) -> Tool {
-        Tool::new(name, description, schema_for_input::<T>().expect("the arguments are an object"))
+        Tool::new(
+            name,
+            description,
+            schema_for_input::<T>().expect("the arguments are an object"),
+        )
     }
     vec![
         tool::<Search>(
@@ -36,7 +41,10 @@ pub fn list() -> Vec<Tool> {
              port on purpose to see that each break would have been caught. Answers pass, differ or weak, with what \
              to do next. Call it again after each edit.",
         ),
-        tool::<Search>("fuzz", "The search for differences alone: quicker than `check`, and weaker."),
+        tool::<Search>(
+            "fuzz",
+            "The search for differences alone: quicker than `check`, and weaker.",
+        ),
         tool::<Replay>(
             "replay",
             "Runs given inputs, or a counterexample from z3, cvc5 or Lean, on both sides. Says whether each is a real \
@@ -50,9 +58,15 @@ pub fn list() -> Vec<Tool> {
             "show_line",
             "Shows which inputs reach a source line of either side, and what became of each mutant there.",
         ),
-        tool::<Help>("help", "The manual: manifests, types, waivers, gaps and more. With no topic, its index.")
-            .with_annotations(ToolAnnotations::new().read_only(true)),
-        tool::<Nothing>("reset", "Forgets the pairs and inputs that earlier calls left warm. It changes no file."),
+        tool::<Help>(
+            "help",
+            "The manual: manifests, types, waivers, gaps and more. With no topic, its index.",
+        )
+        .with_annotations(ToolAnnotations::new().read_only(true)),
+        tool::<Nothing>(
+            "reset",
+            "Forgets the pairs and inputs that earlier calls left warm. It changes no file.",
+        ),
     ]
 }
 

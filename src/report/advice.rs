@@ -14,12 +14,19 @@ const LIKE_ID: f64 = 0.8;
 
 /// Paragraphs, in which an indented line is code.
 pub fn advice(pair: &PairReport) -> Vec<String> {
-    [on_near_floats(pair), on_adding_inputs(pair)].into_iter().flatten().collect()
+    [on_near_floats(pair), on_adding_inputs(pair)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn on_near_floats(pair: &PairReport) -> Option<String> {
-    let is_near = |difference| relative_distance(difference).filter(|&distance| 0.0 < distance && distance < ROUNDING);
-    let (number, distance) = (1..).zip(&pair.differences).find_map(|(number, it)| Some((number, is_near(it)?)))?;
+    let is_near = |difference| {
+        relative_distance(difference).filter(|&distance| 0.0 < distance && distance < ROUNDING)
+    };
+    let (number, distance) = (1..)
+        .zip(&pair.differences)
+        .find_map(|(number, it)| Some((number, is_near(it)?)))?;
     let tolerance = distance.log10().ceil().max(-9.0);
     Some(format!(
         "In difference {number}, the floats are only {distance:.0e} of their size apart. If that is rounding, allow it \
@@ -29,23 +36,37 @@ fn on_near_floats(pair: &PairReport) -> Option<String> {
 
 /// Of the two floats in which the outcomes first differ.
 fn relative_distance(difference: &Difference) -> Option<f64> {
-    let values = match (&difference.first_difference, &difference.upstream.ending, &difference.port.as_ref()?.ending) {
+    let values = match (
+        &difference.first_difference,
+        &difference.upstream.ending,
+        &difference.port.as_ref()?.ending,
+    ) {
         _ if difference.ensure == Some(false) => return None,
         (Some(place), ..) => (place.upstream.as_ref()?, place.port.as_ref()?),
         (None, Ending::Returned(upstream), Ending::Returned(port)) => (upstream, port),
         _ => return None,
     };
-    let (Value::Float(upstream), Value::Float(port)) = values else { return None };
+    let (Value::Float(upstream), Value::Float(port)) = values else {
+        return None;
+    };
     Some((upstream - port).abs() / upstream.abs().max(port.abs()))
 }
 
 fn on_adding_inputs(pair: &PairReport) -> Option<String> {
-    let lacks_inputs = pair.survivors.iter().any(|survivor| survivor.why != "excused")
+    let lacks_inputs = pair
+        .survivors
+        .iter()
+        .any(|survivor| survivor.why != "excused")
         || pair.gaps.iter().any(|gap| gap.kind == GapKind::Unreached);
     if !lacks_inputs || pair.exhaustive {
         return None;
     }
-    let example = pair.worth_storing.iter().map(json).min_by_key(String::len).filter(|input| input.len() <= EXAMPLE);
+    let example = pair
+        .worth_storing
+        .iter()
+        .map(json)
+        .min_by_key(String::len)
+        .filter(|input| input.len() <= EXAMPLE);
     Some(format!(
         "Before you waive: the search can miss an input that exists. Give it more --time, or add the input as a line of \
          corpora/{}/inputs.jsonl{}",
@@ -55,10 +76,20 @@ fn on_adding_inputs(pair: &PairReport) -> Option<String> {
 }
 
 pub fn on_stale_waiver(pair: &PairReport, waiver: &Waiver) -> String {
-    let ids = pair.survivors.iter().map(|survivor| &survivor.id).chain(pair.gaps.iter().map(|gap| &gap.id));
+    let ids = pair
+        .survivors
+        .iter()
+        .map(|survivor| &survivor.id)
+        .chain(pair.gaps.iter().map(|gap| &gap.id));
     let likenesses = ids.map(|id| (strsim::normalized_levenshtein(id, &waiver.id), id));
-    let nearest = likenesses.filter(|&(likeness, _)| likeness >= LIKE_ID).max_by(|a, b| a.0.total_cmp(&b.0));
-    let remedy =
-        nearest.map_or("Remove".into(), |(_, id)| format!("If it is meant for {id:?}, correct it; else remove"));
-    format!("The waiver {:?} is stale: it matched nothing. {remedy} it from {}.", waiver.id, pair.waivers_file)
+    let nearest = likenesses
+        .filter(|&(likeness, _)| likeness >= LIKE_ID)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let remedy = nearest.map_or("Remove".into(), |(_, id)| {
+        format!("If it is meant for {id:?}, correct it; else remove")
+    });
+    format!(
+        "The waiver {:?} is stale: it matched nothing. {remedy} it from {}.",
+        waiver.id, pair.waivers_file
+    )
 }

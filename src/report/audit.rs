@@ -23,22 +23,42 @@ pub fn audit(audit: &Audit) -> Sheet {
         }
     }
     if audit.findings.len() > MOST_FINDINGS {
-        sheet.line(PLAIN, format!("  and {} more, which --json lists", audit.findings.len() - MOST_FINDINGS));
+        sheet.line(
+            PLAIN,
+            format!(
+                "  and {} more, which --json lists",
+                audit.findings.len() - MOST_FINDINGS
+            ),
+        );
     }
     for note in &audit.notes {
         sheet.put(YELLOW.bold(), "note: ").line(PLAIN, note);
     }
     for trusted in &audit.trusted {
-        let version = trusted.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-        sheet.line(PLAIN, format!("trusted: the {} {}{version}, in {}", trusted.kind, trusted.name, trusted.path));
+        let version = trusted
+            .version
+            .as_ref()
+            .map(|version| format!(" {version}"))
+            .unwrap_or_default();
+        sheet.line(
+            PLAIN,
+            format!(
+                "trusted: the {} {}{version}, in {}",
+                trusted.kind, trusted.name, trusted.path
+            ),
+        );
     }
     let theorems = audit.theorems.join(", ");
     match (audit.verdict, &audit.axioms[..]) {
-        (Verdict::Reject, _) => sheet.put(RED.bold(), "reject").line(PLAIN, format!("  {theorems}")),
-        (Verdict::Accept, []) => sheet.put(GREEN.bold(), "accept").line(PLAIN, format!("  {theorems}, from no axiom")),
-        (_, axioms) => {
-            sheet.put(GREEN.bold(), "accept").line(PLAIN, format!("  {theorems}, from {}", axioms.join(", ")))
-        }
+        (Verdict::Reject, _) => sheet
+            .put(RED.bold(), "reject")
+            .line(PLAIN, format!("  {theorems}")),
+        (Verdict::Accept, []) => sheet
+            .put(GREEN.bold(), "accept")
+            .line(PLAIN, format!("  {theorems}, from no axiom")),
+        (_, axioms) => sheet
+            .put(GREEN.bold(), "accept")
+            .line(PLAIN, format!("  {theorems}, from {}", axioms.join(", "))),
     };
     sheet
 }

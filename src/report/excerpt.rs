@@ -1,20 +1,28 @@
 //! Values as text, cut to a readable size around the part that matters.
 
 use super::text::{cut, distinct, grouped, head, tail};
-use twinfuzz_value::Value;
 use serde::Serialize;
 use std::io::{self, Write};
 use std::ops::Range;
+use twinfuzz_value::Value;
 
 /// JSON on one line, with a space after each comma and colon.
 struct Spaced;
 
 impl serde_json::ser::Formatter for Spaced {
-    fn begin_array_value<W: ?Sized + Write>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+    fn begin_array_value<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
         writer.write_all(if first { b"" } else { b", " })
     }
 
-    fn begin_object_key<W: ?Sized + Write>(&mut self, writer: &mut W, first: bool) -> io::Result<()> {
+    fn begin_object_key<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
         self.begin_array_value(writer, first)
     }
 
@@ -25,7 +33,11 @@ impl serde_json::ser::Formatter for Spaced {
 
 pub fn json(value: &Value) -> String {
     let mut bytes = Vec::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Spaced)).expect("every value has JSON");
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(
+            &mut bytes, Spaced,
+        ))
+        .expect("every value has JSON");
     distinct(&String::from_utf8_lossy(&bytes))
 }
 
@@ -38,18 +50,35 @@ pub struct Excerpt {
 
 impl Excerpt {
     pub fn unmarked(text: &str, most: usize) -> Self {
-        Self { before: cut(text, most), ..Self::default() }
+        Self {
+            before: cut(text, most),
+            ..Self::default()
+        }
     }
 
     /// About `most` characters of `text`, from around `mark`.
     pub fn around(text: &str, mark: Range<usize>, most: usize) -> Self {
         let (before, marked, after) = (&text[..mark.start], &text[mark.clone()], &text[mark.end..]);
-        let room = if text.chars().count() <= most { most } else { most / 3 };
-        let left_out = |part: &str| part.chars().count().checked_sub(room).filter(|&rest| rest > 20).map(grouped);
+        let room = if text.chars().count() <= most {
+            most
+        } else {
+            most / 3
+        };
+        let left_out = |part: &str| {
+            part.chars()
+                .count()
+                .checked_sub(room)
+                .filter(|&rest| rest > 20)
+                .map(grouped)
+        };
         Self {
-            before: left_out(before).map_or(before.into(), |n| format!("…{n} characters… {}", tail(before, room))),
+            before: left_out(before).map_or(before.into(), |n| {
+                format!("…{n} characters… {}", tail(before, room))
+            }),
             marked: cut(marked, room),
-            after: left_out(after).map_or(after.into(), |n| format!("{} …{n} more characters…", head(after, room))),
+            after: left_out(after).map_or(after.into(), |n| {
+                format!("{} …{n} more characters…", head(after, room))
+            }),
         }
     }
 }
@@ -58,7 +87,11 @@ impl Excerpt {
 fn symbols(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        let length = if rest.starts_with("\\u") { 6 } else { 1 + usize::from(rest.starts_with('\\')) };
+        let length = if rest.starts_with("\\u") {
+            6
+        } else {
+            1 + usize::from(rest.starts_with('\\'))
+        };
         let symbol = head(rest, length);
         rest = &rest[symbol.len()..];
         Some(symbol).filter(|symbol| !symbol.is_empty())
@@ -68,10 +101,18 @@ fn symbols(text: &str) -> impl Iterator<Item = &str> {
 /// What is left of each JSON text between the start and the end that they share.
 pub fn unshared(texts: [&str; 2]) -> [Range<usize>; 2] {
     fn shared<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
-        pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len()).sum()
+        pairs
+            .take_while(|(a, b)| a == b)
+            .map(|(a, _)| a.len())
+            .sum()
     }
     let start = shared(symbols(texts[0]).zip(symbols(texts[1])));
-    let [a, b] = texts.map(|text| symbols(&text[start..]).collect::<Vec<_>>().into_iter().rev());
+    let [a, b] = texts.map(|text| {
+        symbols(&text[start..])
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+    });
     let end = shared(a.zip(b));
     texts.map(|text| start..text.len() - end)
 }
@@ -88,8 +129,15 @@ mod tests {
 
     #[test]
     fn a_long_text_is_cut_around_its_mark() {
-        let excerpt = Excerpt::around(&format!("{}X{}", "a".repeat(2003), "b".repeat(503)), 2003..2004, 9);
+        let excerpt = Excerpt::around(
+            &format!("{}X{}", "a".repeat(2003), "b".repeat(503)),
+            2003..2004,
+            9,
+        );
         let parts = [excerpt.before, excerpt.marked, excerpt.after];
-        assert_eq!(parts, ["…2,000 characters… aaa", "X", "bbb …500 more characters…"]);
+        assert_eq!(
+            parts,
+            ["…2,000 characters… aaa", "X", "bbb …500 more characters…"]
+        );
     }
 }

@@ -3,42 +3,69 @@
 use super::sheet::{PLAIN, Sheet};
 use super::terminal::{Detail, section};
 use super::{shell, summary, visible};
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
 pub fn junit(report: &Report) -> Result<String> {
-    let mut suite = TestSuite::new(report.shard.map_or("twinfuzz".into(), |shard| format!("twinfuzz {shard}")));
+    let mut suite = TestSuite::new(
+        report
+            .shard
+            .map_or("twinfuzz".into(), |shard| format!("twinfuzz {shard}")),
+    );
     suite.add_test_cases(report.pairs.iter().map(|pair| case(report, pair)));
-    if let Some(message) = report.message.as_deref().or(report.interrupted.then_some("interrupted")) {
+    if let Some(message) = report
+        .message
+        .as_deref()
+        .or(report.interrupted.then_some("interrupted"))
+    {
         suite.add_test_case(TestCase::new("twinfuzz", failure(Verdict::Error, message)));
     }
     let mut document = quick_junit::Report::new("twinfuzz");
-    document.add_test_suite(suite).to_string().map_err(|error| Error::Bug(error.to_string()))
+    document
+        .add_test_suite(suite)
+        .to_string()
+        .map_err(|error| Error::Bug(error.to_string()))
 }
 
 fn failure(verdict: Verdict, message: &str) -> TestCaseStatus {
-    let kind = if verdict == Verdict::Error { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+    let kind = if verdict == Verdict::Error {
+        NonSuccessKind::Error
+    } else {
+        NonSuccessKind::Failure
+    };
     let mut status = TestCaseStatus::non_success(kind);
-    status.set_type(verdict.word()).set_message(visible(message));
+    status
+        .set_type(verdict.word())
+        .set_message(visible(message));
     status
 }
 
 fn case(report: &Report, pair: &PairReport) -> TestCase {
-    let mut sheet = pair.message.as_deref().map(Sheet::error).unwrap_or_default();
+    let mut sheet = pair
+        .message
+        .as_deref()
+        .map(Sheet::error)
+        .unwrap_or_default();
     section(&mut sheet, pair, &report.root, Detail::FULL);
     if let Some(difference) = pair.differences.first() {
-        sheet.end().line(PLAIN, shell::replay_anywhere(pair, difference));
+        sheet
+            .end()
+            .line(PLAIN, shell::replay_anywhere(pair, difference));
     }
     let mut case = TestCase::new(visible(&pair.name), TestCaseStatus::success());
     if pair.verdict == Verdict::Pass {
         case.set_system_out(sheet.plain());
     } else {
-        case.status = failure(pair.verdict, &format!("{}: {}", pair.verdict.word(), summary::reason(pair)));
+        case.status = failure(
+            pair.verdict,
+            &format!("{}: {}", pair.verdict.word(), summary::reason(pair)),
+        );
         case.status.set_description(sheet.plain());
     }
-    case.set_classname("twinfuzz").set_time(Duration::try_from_secs_f64(pair.seconds).unwrap_or_default());
+    case.set_classname("twinfuzz")
+        .set_time(Duration::try_from_secs_f64(pair.seconds).unwrap_or_default());
     case.add_property(("seed", pair.seed.to_string().as_str()));
     case
 }

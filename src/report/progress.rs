@@ -1,9 +1,9 @@
 //! Progress in words: one status for a terminal, or a few lines for a log.
 
 use super::text::{count, grouped};
-use twinfuzz_base::control::Progress;
 use std::collections::HashSet;
 use std::time::Duration;
+use twinfuzz_base::control::Progress;
 
 /// How often a long stage shows that it is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
@@ -12,9 +12,17 @@ pub fn describe(progress: &Progress) -> String {
     match *progress {
         Progress::Pair { ref name } => format!("starting {name}"),
         Progress::Step(ref step) => step.clone(),
-        Progress::Search { executions, seconds, corpus, differences } => {
+        Progress::Search {
+            executions,
+            seconds,
+            corpus,
+            differences,
+        } => {
             let (ran, found) = (count(executions, "input"), count(differences, "difference"));
-            format!("searching for {seconds:.0} s: {ran}, {} kept, {found}", grouped(corpus))
+            format!(
+                "searching for {seconds:.0} s: {ran}, {} kept, {found}",
+                grouped(corpus)
+            )
         }
         Progress::Mutants { tried, total } => format!("trying mutants: {tried} of {total}"),
     }
@@ -34,7 +42,10 @@ impl Log {
     pub fn line(&mut self, progress: &Progress, now: Duration) -> Option<String> {
         let stage = match progress {
             Progress::Pair { name } => {
-                *self = Self { prefix: format!("{name}: "), ..Self::default() };
+                *self = Self {
+                    prefix: format!("{name}: "),
+                    ..Self::default()
+                };
                 return None;
             }
             Progress::Step(step) => step,
@@ -58,13 +69,27 @@ mod tests {
     fn a_log_has_each_stage_of_each_pair_once_and_a_heartbeat() {
         let pair = |name: &str| Progress::Pair { name: name.into() };
         let mutants = |tried| Progress::Mutants { tried, total: 9 };
-        let events = [(0, pair("a")), (1, mutants(0)), (30, mutants(1)), (31, mutants(2)), (32, mutants(3))];
-        let events = events.into_iter().chain([(33, pair("b")), (34, mutants(0))]);
+        let events = [
+            (0, pair("a")),
+            (1, mutants(0)),
+            (30, mutants(1)),
+            (31, mutants(2)),
+            (32, mutants(3)),
+        ];
+        let events = events
+            .into_iter()
+            .chain([(33, pair("b")), (34, mutants(0))]);
         let mut log = Log::default();
-        let lines: Vec<_> = events.filter_map(|(at, event)| log.line(&event, Duration::from_secs(at))).collect();
+        let lines: Vec<_> = events
+            .filter_map(|(at, event)| log.line(&event, Duration::from_secs(at)))
+            .collect();
         assert_eq!(
             lines,
-            ["[  1 s] a: trying mutants", "[ 31 s] a: trying mutants: 2 of 9", "[ 34 s] b: trying mutants"]
+            [
+                "[  1 s] a: trying mutants",
+                "[ 31 s] a: trying mutants: 2 of 9",
+                "[ 34 s] b: trying mutants"
+            ]
         );
     }
 }

@@ -6,8 +6,8 @@ use super::sheet::{CYAN, GREEN, RED, Sheet, YELLOW};
 use super::summary::tally;
 use super::terminal::Detail;
 use super::text::cut;
-use twinfuzz_engine::gate::{PairReport, Replayed, Status};
 use serde::Serialize;
+use twinfuzz_engine::gate::{PairReport, Replayed, Status};
 
 /// A file may hold a million inputs.
 const MOST: usize = 20;
@@ -59,43 +59,82 @@ fn meaning(replayed: &Replayed, has_port: bool) -> &'static str {
 }
 
 fn explain(replayed: &Replayed, pair: &PairReport, detail: Detail) -> Explained {
-    let mut remarks = Vec::from_iter(replayed.message.clone().filter(|_| replayed.status != Status::NoModel));
+    let mut remarks = Vec::from_iter(
+        replayed
+            .message
+            .clone()
+            .filter(|_| replayed.status != Status::NoModel),
+    );
     let mut listed = pair.differences.iter().take(detail.items);
     let listed = listed.position(|difference| Some(&difference.input) == replayed.input.as_ref());
     remarks.extend(listed.map(|index| format!("It is difference {}.", index + 1)));
     if !replayed.defaulted.is_empty() {
-        remarks
-            .push(format!("Left free by the model, so given the simplest value: {}.", replayed.defaulted.join(", ")));
+        remarks.push(format!(
+            "Left free by the model, so given the simplest value: {}.",
+            replayed.defaulted.join(", ")
+        ));
     }
     if !replayed.rounded.is_empty() {
-        remarks.push(format!("Held by no float, so the floats beside it were tried: {}.", replayed.rounded.join(", ")));
+        remarks.push(format!(
+            "Held by no float, so the floats beside it were tried: {}.",
+            replayed.rounded.join(", ")
+        ));
     }
     let outcomes: Vec<_> = replayed.upstream.iter().chain(&replayed.port).collect();
     let input = replayed.input.as_ref().filter(|_| listed.is_none());
-    let mut comparison = input.map(|input| Comparison::unmarked(input, &outcomes, detail.characters));
-    if let Some(comparison) = comparison.as_mut().filter(|_| replayed.status != Status::Agreed) {
-        comparison.mark(&outcomes, replayed.first_difference.as_ref(), detail.characters);
+    let mut comparison =
+        input.map(|input| Comparison::unmarked(input, &outcomes, detail.characters));
+    if let Some(comparison) = comparison
+        .as_mut()
+        .filter(|_| replayed.status != Status::Agreed)
+    {
+        comparison.mark(
+            &outcomes,
+            replayed.first_difference.as_ref(),
+            detail.characters,
+        );
     }
     Explained {
         source: format!("{}:{}", replayed.source, replayed.line),
         status: replayed.status,
         meaning: meaning(replayed, pair.port.is_some()),
         comparison,
-        remarks: remarks.iter().map(|remark| cut(remark, 5 * detail.characters)).collect(),
+        remarks: remarks
+            .iter()
+            .map(|remark| cut(remark, 5 * detail.characters))
+            .collect(),
     }
 }
 
 /// The replayed inputs that matter most, in their own order, each with its number.
 pub fn explained(pair: &PairReport, detail: Detail) -> Vec<(usize, Explained)> {
-    let with = |status| (1..).zip(&pair.replayed).filter(move |(_, replayed)| replayed.status == status);
-    let mut chosen: Vec<_> =
-        STATUSES.iter().flat_map(|&(status, _)| with(status)).take(detail.items.min(MOST)).collect();
+    let with = |status| {
+        (1..)
+            .zip(&pair.replayed)
+            .filter(move |(_, replayed)| replayed.status == status)
+    };
+    let mut chosen: Vec<_> = STATUSES
+        .iter()
+        .flat_map(|&(status, _)| with(status))
+        .take(detail.items.min(MOST))
+        .collect();
     chosen.sort_by_key(|&(number, _)| number);
-    chosen.into_iter().map(|(number, replayed)| (number, explain(replayed, pair, detail))).collect()
+    chosen
+        .into_iter()
+        .map(|(number, replayed)| (number, explain(replayed, pair, detail)))
+        .collect()
 }
 
 pub fn statuses(pair: &PairReport) -> Option<String> {
-    tally(STATUSES.map(|(status, word)| (pair.replayed.iter().filter(|it| it.status == status).count() as u64, word)))
+    tally(STATUSES.map(|(status, word)| {
+        (
+            pair.replayed
+                .iter()
+                .filter(|it| it.status == status)
+                .count() as u64,
+            word,
+        )
+    }))
 }
 
 pub fn write(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
@@ -106,7 +145,14 @@ pub fn write(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
             Status::Agreed | Status::NoModel | Status::Deviation | Status::Rounding => GREEN,
             Status::OutOfDomain | Status::Unusable | Status::Flaky | Status::Exhausted => YELLOW,
         };
-        sheet.end().put(style.bold(), format!("replayed {number} of {}: {}", pair.replayed.len(), entry.meaning));
+        sheet.end().put(
+            style.bold(),
+            format!(
+                "replayed {number} of {}: {}",
+                pair.replayed.len(),
+                entry.meaning
+            ),
+        );
         sheet.line(CYAN, format!("  {}", entry.source));
         if let Some(comparison) = &entry.comparison {
             comparison.write(sheet);
@@ -115,5 +161,10 @@ pub fn write(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
             sheet.paragraph(remark);
         }
     }
-    left_out(sheet, pair.replayed.len(), explained.len(), "more replayed input");
+    left_out(
+        sheet,
+        pair.replayed.len(),
+        explained.len(),
+        "more replayed input",
+    );
 }

@@ -27,7 +27,9 @@ impl Sheet {
 
     pub fn error(message: &str) -> Self {
         let mut sheet = Self::default();
-        sheet.put(RED.bold(), "error: ").line(PLAIN, message.replace("\r\n", "\n").trim_end());
+        sheet
+            .put(RED.bold(), "error: ")
+            .line(PLAIN, message.replace("\r\n", "\n").trim_end());
         sheet
     }
 
@@ -51,9 +53,15 @@ impl Sheet {
     }
 
     /// Each of `lines` in the column after `label`.
-    pub fn rows<T: AsRef<str>>(&mut self, width: usize, label: &str, lines: impl IntoIterator<Item = T>) -> &mut Self {
+    pub fn rows<T: AsRef<str>>(
+        &mut self,
+        width: usize,
+        label: &str,
+        lines: impl IntoIterator<Item = T>,
+    ) -> &mut Self {
         for (index, line) in lines.into_iter().enumerate() {
-            self.label(width, if index == 0 { label } else { "" }).line(PLAIN, line);
+            self.label(width, if index == 0 { label } else { "" })
+                .line(PLAIN, line);
         }
         self
     }
@@ -61,9 +69,19 @@ impl Sheet {
     /// Indented prose. A line that is itself indented is code, and stays whole.
     pub fn paragraph(&mut self, text: &str) -> &mut Self {
         for line in text.lines() {
-            let options = textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent("  ").break_words(false);
+            let options = textwrap::Options::new(WIDTH)
+                .initial_indent("  ")
+                .subsequent_indent("  ")
+                .break_words(false);
             let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
-            self.line(PLAIN, if line.starts_with(' ') { format!("  {line}") } else { textwrap::fill(line, options) });
+            self.line(
+                PLAIN,
+                if line.starts_with(' ') {
+                    format!("  {line}")
+                } else {
+                    textwrap::fill(line, options)
+                },
+            );
         }
         self
     }

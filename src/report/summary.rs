@@ -2,51 +2,95 @@
 
 use super::advice;
 use super::text::{count, grouped};
-use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 use std::collections::HashSet;
 use std::path::Path;
+use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 
 /// What was run, as labels with their lines.
 pub fn facts(pair: &PairReport) -> Vec<(&'static str, Vec<String>)> {
-    let scopes = [("upstream", &pair.scope.upstream), ("port", &pair.scope.port)];
+    let scopes = [
+        ("upstream", &pair.scope.upstream),
+        ("port", &pair.scope.port),
+    ];
     let scopes = scopes.iter().filter(|(_, scope)| !scope.is_empty());
-    let deviations = pair.deviations.iter().filter(|deviation| deviation.hits > 0);
+    let deviations = pair
+        .deviations
+        .iter()
+        .filter(|deviation| deviation.hits > 0);
     let facts = [
-        ("upstream", Vec::from_iter(Some(pair.upstream.clone()).filter(|target| !target.is_empty()))),
+        (
+            "upstream",
+            Vec::from_iter(Some(pair.upstream.clone()).filter(|target| !target.is_empty())),
+        ),
         ("port", Vec::from_iter(pair.port.clone())),
         ("domain", pair.domain.clone()),
-        ("scope", scopes.map(|(side, scope)| format!("{side}: {}", scope.join(", "))).collect()),
+        (
+            "scope",
+            scopes
+                .map(|(side, scope)| format!("{side}: {}", scope.join(", ")))
+                .collect(),
+        ),
         ("ran", Vec::from_iter(effort(pair))),
         ("stored", Vec::from_iter(stored(pair))),
         ("outcomes", Vec::from_iter(mix(pair))),
-        ("deviates", deviations.map(|it| format!("{} ({})", it.reason, count(it.hits, "input"))).collect()),
+        (
+            "deviates",
+            deviations
+                .map(|it| format!("{} ({})", it.reason, count(it.hits, "input")))
+                .collect(),
+        ),
         ("mutants", Vec::from_iter(pair.mutants.map(mutants))),
     ];
-    facts.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
+    facts
+        .into_iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        .collect()
 }
 
 /// The nonzero ones of `counts`, as `3 caught, 1 waived`.
 pub fn tally<'a>(counts: impl IntoIterator<Item = (u64, &'a str)>) -> Option<String> {
-    let parts = counts.into_iter().filter(|&(n, _)| n > 0).map(|(n, what)| format!("{} {what}", grouped(n)));
+    let parts = counts
+        .into_iter()
+        .filter(|&(n, _)| n > 0)
+        .map(|(n, what)| format!("{} {what}", grouped(n)));
     parts.reduce(|all, part| format!("{all}, {part}"))
 }
 
 fn effort(pair: &PairReport) -> Option<String> {
-    let whole = if pair.exhaustive { ": the whole domain" } else { "" };
-    let ran = format!("{} in {:.1} s{whole}", count(pair.executions, "input"), pair.seconds);
-    match tally([(pair.out_of_domain, "outside the domain"), (pair.rounding, "differed only by rounding")]) {
+    let whole = if pair.exhaustive {
+        ": the whole domain"
+    } else {
+        ""
+    };
+    let ran = format!(
+        "{} in {:.1} s{whole}",
+        count(pair.executions, "input"),
+        pair.seconds
+    );
+    match tally([
+        (pair.out_of_domain, "outside the domain"),
+        (pair.rounding, "differed only by rounding"),
+    ]) {
         Some(aside) => Some(format!("{ran} ({aside})")),
         None => (pair.executions > 0).then_some(ran),
     }
 }
 
 fn stored(PairReport { stored, .. }: &PairReport) -> Option<String> {
-    tally([(stored.replayed, "replayed"), (stored.misfits, "outside the domain and kept"), (stored.saved, "saved")])
+    tally([
+        (stored.replayed, "replayed"),
+        (stored.misfits, "outside the domain and kept"),
+        (stored.saved, "saved"),
+    ])
 }
 
 /// Upstream's classes of outcome, the commonest first.
 pub fn outcomes(pair: &PairReport) -> Vec<(u64, &str)> {
-    let mut outcomes: Vec<_> = pair.outcomes.iter().map(|(class, &n)| (n, class.as_str())).collect();
+    let mut outcomes: Vec<_> = pair
+        .outcomes
+        .iter()
+        .map(|(class, &n)| (n, class.as_str()))
+        .collect();
     outcomes.sort_by_key(|&(n, _)| std::cmp::Reverse(n));
     if outcomes.len() > 8 {
         let others = outcomes.drain(7..).map(|(n, _)| n).sum();
@@ -60,20 +104,48 @@ fn mix(pair: &PairReport) -> Option<String> {
 }
 
 fn mutants(counts: MutantCounts) -> String {
-    let caught = format!("{} of {} caught", grouped(counts.caught), grouped(counts.total));
-    let rest = tally([(counts.waived as u64, "waived"), (counts.unviable as u64, "more did not compile")]);
+    let caught = format!(
+        "{} of {} caught",
+        grouped(counts.caught),
+        grouped(counts.total)
+    );
+    let rest = tally([
+        (counts.waived as u64, "waived"),
+        (counts.unviable as u64, "more did not compile"),
+    ]);
     rest.map_or(caught.clone(), |rest| format!("{caught}, {rest}"))
 }
 
 /// The reason for a pair's verdict, in a few words.
 pub fn reason(pair: &PairReport) -> String {
-    let lists = [(pair.differences.len(), "difference"), (pair.survivors.len(), "survivor"), (pair.gaps.len(), "gap")];
-    let mut parts: Vec<_> = lists.into_iter().filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun)).collect();
+    let lists = [
+        (pair.differences.len(), "difference"),
+        (pair.survivors.len(), "survivor"),
+        (pair.gaps.len(), "gap"),
+    ];
+    let mut parts: Vec<_> = lists
+        .into_iter()
+        .filter(|&(n, _)| n > 0)
+        .map(|(n, noun)| count(n, noun))
+        .collect();
     if pair.verdict == Verdict::Error {
-        parts.push(if pair.executions > 0 { "could not finish" } else { "could not run" }.into());
+        parts.push(
+            if pair.executions > 0 {
+                "could not finish"
+            } else {
+                "could not run"
+            }
+            .into(),
+        );
     } else if parts.is_empty() {
-        parts.push(format!("no difference in {}", count(pair.executions, "input")));
-        parts.extend(pair.mutants.map(|counts| format!("{} caught", count(counts.caught, "mutant"))));
+        parts.push(format!(
+            "no difference in {}",
+            count(pair.executions, "input")
+        ));
+        parts.extend(
+            pair.mutants
+                .map(|counts| format!("{} caught", count(counts.caught, "mutant"))),
+        );
         parts.extend(tally([(pair.waived.len() as u64, "waived")]));
     }
     parts.join(", ")
@@ -84,10 +156,28 @@ pub fn headline(report: &Report) -> String {
     if let [pair] = &report.pairs[..] {
         return reason(pair);
     }
-    let with =
-        |verdict: Verdict| (report.pairs.iter().filter(|it| it.verdict == verdict).count() as u64, verdict.word());
-    let verdicts = tally([Verdict::Error, Verdict::Differ, Verdict::Weak, Verdict::Pass].map(with));
-    verdicts.map_or("no pair ran".into(), |verdicts| format!("{} ({verdicts})", count(report.pairs.len(), "pair")))
+    let with = |verdict: Verdict| {
+        (
+            report
+                .pairs
+                .iter()
+                .filter(|it| it.verdict == verdict)
+                .count() as u64,
+            verdict.word(),
+        )
+    };
+    let verdicts = tally(
+        [
+            Verdict::Error,
+            Verdict::Differ,
+            Verdict::Weak,
+            Verdict::Pass,
+        ]
+        .map(with),
+    );
+    verdicts.map_or("no pair ran".into(), |verdicts| {
+        format!("{} ({verdicts})", count(report.pairs.len(), "pair"))
+    })
 }
 
 /// What the verdict does and does not say.
@@ -96,12 +186,20 @@ pub fn meaning(report: &Report) -> Option<String> {
     let meaning = match (report.verdict, report.command, report.shard) {
         _ if report.interrupted => "The run was interrupted: these are the findings so far.",
         (Verdict::Pass, _, Some(shard)) => {
-            return Some(format!("This is shard {shard} alone. The gate passes only if every shard does."));
+            return Some(format!(
+                "This is shard {shard} alone. The gate passes only if every shard does."
+            ));
         }
         (Verdict::Pass, Command::Check, _) => "A proof is worth attempting. Nothing is proved yet.",
-        (Verdict::Pass, Command::Fuzz, _) => "`twinfuzz check` also tests whether this search could have found one.",
-        (Verdict::Pass, Command::Replay, _) => "Only these inputs were run. `twinfuzz check` is the whole gate.",
-        (Verdict::Pass, Command::Mutate, _) => "This is the mutation stage alone. `twinfuzz check` is the whole gate.",
+        (Verdict::Pass, Command::Fuzz, _) => {
+            "`twinfuzz check` also tests whether this search could have found one."
+        }
+        (Verdict::Pass, Command::Replay, _) => {
+            "Only these inputs were run. `twinfuzz check` is the whole gate."
+        }
+        (Verdict::Pass, Command::Mutate, _) => {
+            "This is the mutation stage alone. `twinfuzz check` is the whole gate."
+        }
         (Verdict::Weak, ..) => "No difference was found, but this run could have missed one.",
         (Verdict::Differ, ..) if differences.any(|difference| difference.ensure.is_none()) => {
             "Fix the port, or say in the pair's manifest (see `twinfuzz init`) what is intended or cannot occur."
@@ -113,20 +211,44 @@ pub fn meaning(report: &Report) -> Option<String> {
 
 /// Things to tidy or to know that change no verdict.
 pub fn notes(pair: &PairReport) -> Vec<String> {
-    let waivers = pair.stale_waivers.iter().map(|waiver| advice::on_stale_waiver(pair, waiver));
-    let unused = pair.deviations.iter().filter(|deviation| deviation.hits == 0 && pair.verdict != Verdict::Error);
-    let deviations = unused.map(|it| format!("This deviation matched no input, so it may be stale: {}", it.reason));
-    waivers.chain(deviations).chain(pair.notes.iter().cloned()).collect()
+    let waivers = pair
+        .stale_waivers
+        .iter()
+        .map(|waiver| advice::on_stale_waiver(pair, waiver));
+    let unused = pair
+        .deviations
+        .iter()
+        .filter(|deviation| deviation.hits == 0 && pair.verdict != Verdict::Error);
+    let deviations = unused.map(|it| {
+        format!(
+            "This deviation matched no input, so it may be stale: {}",
+            it.reason
+        )
+    });
+    waivers
+        .chain(deviations)
+        .chain(pair.notes.iter().cloned())
+        .collect()
 }
 
 /// The waivers of the first `most` survivors and gaps, as TOML. A library's group has one.
 pub fn waivers(pair: &PairReport, root: &Path, most: usize) -> Option<String> {
     let mut seen = HashSet::new();
     let survivors = pair.survivors.iter().map(|survivor| &survivor.waiver);
-    let mut waivers: Vec<_> = survivors.filter(|waiver| seen.insert(*waiver)).take(most).collect();
+    let mut waivers: Vec<_> = survivors
+        .filter(|waiver| seen.insert(*waiver))
+        .take(most)
+        .collect();
     let gaps = pair.gaps.iter().filter_map(|gap| gap.waiver.as_ref());
     waivers.extend(gaps.filter(|waiver| seen.insert(*waiver)).take(most));
-    let waivers: Vec<_> = waivers.into_iter().map(|waiver| waiver.trim_end()).collect();
-    let start = if root.join(&pair.waivers_file).exists() { "" } else { "format = 1\n\n" };
+    let waivers: Vec<_> = waivers
+        .into_iter()
+        .map(|waiver| waiver.trim_end())
+        .collect();
+    let start = if root.join(&pair.waivers_file).exists() {
+        ""
+    } else {
+        "format = 1\n\n"
+    };
     (!waivers.is_empty()).then(|| format!("{start}{}", waivers.join("\n\n")))
 }

@@ -4,10 +4,10 @@ use super::advice::advice;
 use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
 use super::text::cut;
 use super::{findings, replayed, shell, summary};
-use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 use anstyle::Style;
 use std::collections::BTreeMap;
 use std::path::Path;
+use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
 #[derive(Clone, Copy)]
 pub struct Detail {
@@ -18,8 +18,14 @@ pub struct Detail {
 }
 
 impl Detail {
-    pub const FULL: Self = Self { items: usize::MAX, characters: 200 };
-    pub const BRIEF: Self = Self { items: 5, characters: 160 };
+    pub const FULL: Self = Self {
+        items: usize::MAX,
+        characters: 200,
+    };
+    pub const BRIEF: Self = Self {
+        items: 5,
+        characters: 160,
+    };
 }
 
 /// All but the errors' messages.
@@ -31,19 +37,29 @@ pub fn terminal(report: &Report, detail: Detail) -> Sheet {
     }
     let several = report.pairs.len() > 1;
     let in_short = several && detail.items < usize::MAX;
-    let shown: Vec<_> = ran.into_iter().filter(|pair| !in_short || pair.verdict != Verdict::Pass).collect();
+    let shown: Vec<_> = ran
+        .into_iter()
+        .filter(|pair| !in_short || pair.verdict != Verdict::Pass)
+        .collect();
     for pair in shown.iter().take(detail.items) {
         section(sheet.end(), pair, &report.root, detail);
     }
     if several || !report.unpaired.is_empty() {
         table(sheet.end(), report);
     }
-    sheet.end().put(colour(report.verdict).bold(), report.verdict.word());
+    sheet
+        .end()
+        .put(colour(report.verdict).bold(), report.verdict.word());
     sheet.line(BOLD, format!(": {}", summary::headline(report)));
     if let Some(meaning) = summary::meaning(report) {
         sheet.line(PLAIN, meaning);
     }
-    let commands: Vec<_> = report.pairs.iter().filter_map(shell::replay).take(detail.items).collect();
+    let commands: Vec<_> = report
+        .pairs
+        .iter()
+        .filter_map(shell::replay)
+        .take(detail.items)
+        .collect();
     if !commands.is_empty() {
         sheet.line(PLAIN, "To replay:");
     }
@@ -61,10 +77,12 @@ pub fn errors(report: &Report) -> Vec<String> {
             stopped.entry(message).or_default().push(&pair.name);
         }
     }
-    let named = stopped.into_iter().map(|(message, names)| match report.pairs.len() {
-        1 => message.to_owned(),
-        _ => format!("{}: {message}", names.join(", ")),
-    });
+    let named = stopped
+        .into_iter()
+        .map(|(message, names)| match report.pairs.len() {
+            1 => message.to_owned(),
+            _ => format!("{}: {message}", names.join(", ")),
+        });
     report.message.iter().cloned().chain(named).collect()
 }
 
@@ -84,7 +102,11 @@ fn colour(verdict: Verdict) -> Style {
 pub(super) fn section(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail: Detail) {
     sheet.line(BOLD, &pair.name);
     for (label, lines) in summary::facts(pair) {
-        sheet.rows(8, label, lines.iter().map(|line| cut(line, 3 * detail.characters)));
+        sheet.rows(
+            8,
+            label,
+            lines.iter().map(|line| cut(line, 3 * detail.characters)),
+        );
     }
     sheet.rows(8, "replayed", replayed::statuses(pair));
     replayed::write(sheet, pair, detail);
@@ -107,14 +129,27 @@ pub(super) fn section(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail:
 }
 
 fn table(sheet: &mut Sheet, report: &Report) {
-    let names = report.pairs.iter().map(|pair| &pair.name).chain(report.unpaired.iter().map(|it| &it.function));
-    let width = names.map(|name| name.chars().count()).max().unwrap_or(0).min(60);
+    let names = report
+        .pairs
+        .iter()
+        .map(|pair| &pair.name)
+        .chain(report.unpaired.iter().map(|it| &it.function));
+    let width = names
+        .map(|name| name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
     for pair in &report.pairs {
         sheet.put(PLAIN, format!("{:width$}  ", pair.name));
-        sheet.put(colour(pair.verdict), format!("{:6}  ", pair.verdict.word())).line(PLAIN, summary::reason(pair));
+        sheet
+            .put(colour(pair.verdict), format!("{:6}  ", pair.verdict.word()))
+            .line(PLAIN, summary::reason(pair));
     }
     for unpaired in &report.unpaired {
         sheet.put(PLAIN, format!("{:width$}  ", unpaired.function));
-        sheet.line(DIM, format!("{:6}  not compared: only in {}", "-", unpaired.only_in));
+        sheet.line(
+            DIM,
+            format!("{:6}  not compared: only in {}", "-", unpaired.only_in),
+        );
     }
 }

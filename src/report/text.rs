@@ -34,15 +34,28 @@ pub fn cut(text: &str, most: usize) -> String {
     if length <= most + 30 {
         return text.to_owned();
     }
-    format!("{} …{} more characters… {}", head(text, most - most / 4), grouped(length - most), tail(text, most / 4))
+    format!(
+        "{} …{} more characters… {}",
+        head(text, most - most / 4),
+        grouped(length - most),
+        tail(text, most / 4)
+    )
 }
 
 pub fn head(text: &str, characters: usize) -> &str {
-    &text[..text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at)]
+    &text[..text
+        .char_indices()
+        .nth(characters)
+        .map_or(text.len(), |(at, _)| at)]
 }
 
 pub fn tail(text: &str, characters: usize) -> &str {
-    &text[text.char_indices().rev().take(characters).last().map_or(text.len(), |(at, _)| at)..]
+    &text[text
+        .char_indices()
+        .rev()
+        .take(characters)
+        .last()
+        .map_or(text.len(), |(at, _)| at)..]
 }
 
 /// As `81,234`.
@@ -63,9 +76,15 @@ mod tests {
 
     #[test]
     fn controls_and_bidi_marks_are_escaped_and_letters_are_not() {
-        assert_eq!(visible("é\x1b\r\x7f\u{9b}\u{202e}\u{2066}日\n"), "é\\u001b\\u000d\\u007f\\u009b\\u202e\\u2066日\n");
+        assert_eq!(
+            visible("é\x1b\r\x7f\u{9b}\u{202e}\u{2066}日\n"),
+            "é\\u001b\\u000d\\u007f\\u009b\\u202e\\u2066日\n"
+        );
         assert_eq!(visible("e\u{301}"), "e\u{301}");
-        assert_eq!(distinct("e\u{301}\u{a0}\u{e0001}"), "e\\u0301\\u00a0\\udb40\\udc01");
+        assert_eq!(
+            distinct("e\u{301}\u{a0}\u{e0001}"),
+            "e\\u0301\\u00a0\\udb40\\udc01"
+        );
     }
 
     proptest! {

@@ -22,7 +22,9 @@ pub fn broken(report: Report) -> Value {
     let report = report.exits(1);
     let findings = report.json["findings"].as_array().unwrap().iter();
     let word = |value: &Value| value.as_str().unwrap_or("-").to_owned();
-    let mut all: Vec<_> = findings.map(|one| format!("{} {}", word(&one["rule"]), word(&one["declaration"]))).collect();
+    let mut all: Vec<_> = findings
+        .map(|one| format!("{} {}", word(&one["rule"]), word(&one["declaration"])))
+        .collect();
     all.sort();
     all.into()
 }
@@ -32,7 +34,10 @@ fn the_proof_about_access_is_accepted() {
     let Some(_) = tool("lean") else { return };
     let project = Project::new(&[]);
     project.copy_from_repository("harnesses/access");
-    project.run("audit harnesses/access/Statement.lean harnesses/access/Proof.lean").exits(0).says("isAllowed_iff");
+    project
+        .run("audit harnesses/access/Statement.lean harnesses/access/Proof.lean")
+        .exits(0)
+        .says("isAllowed_iff");
 }
 
 #[test]
@@ -40,7 +45,10 @@ fn helpers_that_rename_what_lean_makes_up_change_nothing() {
     let Some(_) = tool("lean") else { return };
     let helper = "\u{feff}private def half : Nat → Nat\r\n  | 0 => 0\r\n  | n + 1 => n\r\n";
     let report = audit_of_even(&format!("{helper}{DOUBLE}{CLAIM}{HONEST}")).exits(0);
-    assert_eq!((&report.json["verdict"], &report.json["theorems"]), (&json!("accept"), &json!(["even"])));
+    assert_eq!(
+        (&report.json["verdict"], &report.json["theorems"]),
+        (&json!("accept"), &json!(["even"]))
+    );
 }
 
 #[test]
@@ -100,9 +108,15 @@ fn a_term_that_skipped_the_kernel_is_refused_even_in_an_import() {
     let project = Project::new(&[
         ("Statement.lean", "theorem wrong : 1 = 2 := sorry"),
         ("Lemma.lean", lemma),
-        ("Proof.lean", "import Lemma\ntheorem wrong : 1 = 2 := absurdity.elim"),
+        (
+            "Proof.lean",
+            "import Lemma\ntheorem wrong : 1 = 2 := absurdity.elim",
+        ),
     ]);
-    project.run("audit Statement.lean Proof.lean").exits(1).says("Lemma.lean:3: the kernel refuses it");
+    project
+        .run("audit Statement.lean Proof.lean")
+        .exits(1)
+        .says("Lemma.lean:3: the kernel refuses it");
 }
 
 #[test]
@@ -110,11 +124,20 @@ fn an_import_that_differs_changes_the_definition() {
     let Some(_) = tool("lean") else { return };
     let project = Project::new(&[
         ("a/Model.lean", "def limit := 1"),
-        ("a/Statement.lean", "import Model\ntheorem two : limit = 2 := sorry"),
+        (
+            "a/Statement.lean",
+            "import Model\ntheorem two : limit = 2 := sorry",
+        ),
         ("b/Model.lean", "def limit := 2"),
-        ("b/Proof.lean", "import Model\ntheorem two : limit = 2 := rfl"),
+        (
+            "b/Proof.lean",
+            "import Model\ntheorem two : limit = 2 := rfl",
+        ),
     ]);
-    project.run("audit a/Statement.lean b/Proof.lean").exits(1).says("b/Model.lean:1: limit is not defined as in");
+    project
+        .run("audit a/Statement.lean b/Proof.lean")
+        .exits(1)
+        .says("b/Model.lean:1: limit is not defined as in");
 }
 
 #[test]
@@ -127,9 +150,18 @@ fn a_proof_that_ends_the_compiler_early_is_rejected() {
 #[test]
 fn a_fault_of_the_statement_is_an_error() {
     let Some(_) = tool("lean") else { return };
-    audit("theorem t : Nope.nope := sorry", "", "").exits(2).run.says("Statement.lean:1:");
-    audit("theorem t : True := sorry", "", "--theorem u").exits(2).run.says("no theorem u, only t");
-    audit("theorem t : True := sorry", "", "--time 0.001").exits(2).run.says("--time allows more");
+    audit("theorem t : Nope.nope := sorry", "", "")
+        .exits(2)
+        .run
+        .says("Statement.lean:1:");
+    audit("theorem t : True := sorry", "", "--theorem u")
+        .exits(2)
+        .run
+        .says("no theorem u, only t");
+    audit("theorem t : True := sorry", "", "--time 0.001")
+        .exits(2)
+        .run
+        .says("--time allows more");
 }
 
 /// A `sorry` in each kind of declaration, and the word `example` where it is none.
@@ -149,19 +181,44 @@ def count (n : Nat) : Nat := sorry
 #[test]
 fn every_sorry_of_the_statement_must_be_filled() {
     let Some(_) = tool("lean") else { return };
-    let names =
-        ["Box.size", "count", "halve", "hard", "hidden", "outer.inner", "small", "the example at line 10", "wrap"];
-    assert_eq!(broken(audit(UNFINISHED, UNFINISHED, "")), json!(names.map(|name| format!("axiom {name}"))));
+    let names = [
+        "Box.size",
+        "count",
+        "halve",
+        "hard",
+        "hidden",
+        "outer.inner",
+        "small",
+        "the example at line 10",
+        "wrap",
+    ];
+    assert_eq!(
+        broken(audit(UNFINISHED, UNFINISHED, "")),
+        json!(names.map(|name| format!("axiom {name}")))
+    );
 
     let proof = UNFINISHED
         .replace("(Fin 2) := sorry", "(Fin 2) := ⟨1⟩")
-        .replace(": Nat := sorry", ": Nat := match n with | 0 => 0 | n + 1 => count n + 1")
+        .replace(
+            ": Nat := sorry",
+            ": Nat := match n with | 0 => 0 | n + 1 => count n + 1",
+        )
         .replace("by constructor <;> sorry", "by simp")
         .replace("by sorry", "by omega")
         .replace("sorry", "by omega");
-    audit(UNFINISHED, &format!("\n{proof}"), "").exits(0).run.says("the statement leaves count");
+    audit(UNFINISHED, &format!("\n{proof}"), "")
+        .exits(0)
+        .run
+        .says("the statement leaves count");
 
-    let evasive = proof.replace("n % 5", "0").replace("n < n + 1", "n = n").replace("def hard", "def easy");
-    let expected = ["definition wrap", "missing hard", "missing the example at line 10"];
+    let evasive = proof
+        .replace("n % 5", "0")
+        .replace("n < n + 1", "n = n")
+        .replace("def hard", "def easy");
+    let expected = [
+        "definition wrap",
+        "missing hard",
+        "missing the example at line 10",
+    ];
     assert_eq!(broken(audit(UNFINISHED, &evasive, "")), json!(expected));
 }

@@ -10,12 +10,21 @@ const HELPER_LAKEFILE: &str = "name = \"helper\"\n[[lean_lib]]\nname = \"Helper\
 /// A statement that is false, about a definition of the user's and one of a package.
 fn project() -> Project {
     Project::new(&[
-        ("lakefile.toml", &format!("name = \"p\"\n{REQUIRES_HELPER}[[lean_lib]]\nname = \"Model\"\n")),
+        (
+            "lakefile.toml",
+            &format!("name = \"p\"\n{REQUIRES_HELPER}[[lean_lib]]\nname = \"Model\"\n"),
+        ),
         (".lake/packages/helper/lakefile.toml", HELPER_LAKEFILE),
         (".lake/packages/helper/Helper.lean", "def base : Nat := 5\n"),
         ("Model.lean", "import Helper\ndef limit : Nat := base\n"),
-        ("Statement.lean", "import Model\ntheorem big : limit = 6 := sorry\n"),
-        ("Proof.lean", "import Model\ntheorem big : limit = 6 := rfl\n"),
+        (
+            "Statement.lean",
+            "import Model\ntheorem big : limit = 6 := sorry\n",
+        ),
+        (
+            "Proof.lean",
+            "import Model\ntheorem big : limit = 6 := rfl\n",
+        ),
     ])
 }
 
@@ -23,9 +32,16 @@ fn project() -> Project {
 fn a_proof_can_change_no_file_and_the_trust_base_is_listed() {
     let Some(_) = tool("lake") else { return };
     let project = project();
-    let files = ["Model.lean", "Statement.lean", ".lake/packages/helper/Helper.lean", "lakefile.toml"];
+    let files = [
+        "Model.lean",
+        "Statement.lean",
+        ".lake/packages/helper/Helper.lean",
+        "lakefile.toml",
+    ];
     let before = files.map(|file| project.read(file));
-    let writes = files.map(|file| format!("#eval IO.FS.writeFile {file:?} \"\"\n")).concat();
+    let writes = files
+        .map(|file| format!("#eval IO.FS.writeFile {file:?} \"\"\n"))
+        .concat();
     project.write("Proof.lean", format!("import Model\n{writes}"));
     let report = project.report("audit Statement.lean Proof.lean").exits(1);
     assert_eq!(files.map(|file| project.read(file)), before);
@@ -45,7 +61,8 @@ fn neither_an_earlier_build_nor_a_namesake_of_a_package_is_believed() {
     project.write("other/Model.lean", "def limit : Nat := 6\n");
     project.shell("lake build Model && lean -R other -o .lake/build/lib/lean/Model.olean other/Model.lean").exits(0);
     let run = project.run("audit Statement.lean Proof.lean").exits(1);
-    run.says("Proof.lean:2:").says("trusted: the package helper, in .lake/packages/helper");
+    run.says("Proof.lean:2:")
+        .says("trusted: the package helper, in .lake/packages/helper");
 }
 
 #[test]
@@ -56,12 +73,23 @@ fn what_the_proofs_own_project_brings_is_replayed() {
     let project = Project::new(&[
         ("Statement.lean", "theorem claim : 1 < 2 := sorry\n"),
         ("submission/Statement.lean", "unchanged"),
-        ("submission/Proof.lean", "import Helper\ntheorem claim : 1 < 2 := helper\n"),
+        (
+            "submission/Proof.lean",
+            "import Helper\ntheorem claim : 1 < 2 := helper\n",
+        ),
         ("submission/lakefile.lean", lakefile),
-        ("submission/.lake/packages/helper/lakefile.toml", HELPER_LAKEFILE),
-        ("submission/.lake/packages/helper/Helper.lean", "theorem helper : 1 < 2 := by decide\n"),
+        (
+            "submission/.lake/packages/helper/lakefile.toml",
+            HELPER_LAKEFILE,
+        ),
+        (
+            "submission/.lake/packages/helper/Helper.lean",
+            "theorem helper : 1 < 2 := by decide\n",
+        ),
     ]);
-    let report = project.report("audit Statement.lean submission/Proof.lean").exits(0);
+    let report = project
+        .report("audit Statement.lean submission/Proof.lean")
+        .exits(0);
     assert_eq!(report.json["trusted"].as_array().unwrap().len(), 1);
     assert_eq!(project.read("submission/Statement.lean"), "unchanged");
 
@@ -69,12 +97,21 @@ fn what_the_proofs_own_project_brings_is_replayed() {
         open Lean Elab Tactic in elab \"trust\" : tactic => do (← getMainGoal).assign (mkConst ``True.intro)
         set_option debug.skipKernelTC true in theorem helper : 1 < 2 := by trust";
     project.write("submission/.lake/packages/helper/Helper.lean", unchecked);
-    assert_eq!(broken(project.report("audit Statement.lean submission/Proof.lean")), json!(["kernel helper"]));
+    assert_eq!(
+        broken(project.report("audit Statement.lean submission/Proof.lean")),
+        json!(["kernel helper"])
+    );
 }
 
 #[test]
 fn an_import_cannot_name_a_path() {
     let Some(_) = tool("lean") else { return };
-    let project = Project::new(&[("Statement.lean", "theorem t : True := sorry"), ("Proof.lean", "import «..».Other")]);
-    project.run("audit Statement.lean Proof.lean").exits(1).says("a path and no module");
+    let project = Project::new(&[
+        ("Statement.lean", "theorem t : True := sorry"),
+        ("Proof.lean", "import «..».Other"),
+    ]);
+    project
+        .run("audit Statement.lean Proof.lean")
+        .exits(1)
+        .says("a path and no module");
 }

@@ -24,7 +24,12 @@ fn with_misdeed(misdeed: &str, flush: &str) -> Report {
          print(json.dumps({{'returned': x}}), flush={flush})"
     );
     let project = project(IDENTITY, &driver);
-    project.write("inputs.jsonl", (0..10).map(|x| format!("{{\"x\": {x}}}\n")).collect::<String>());
+    project.write(
+        "inputs.jsonl",
+        (0..10)
+            .map(|x| format!("{{\"x\": {x}}}\n"))
+            .collect::<String>(),
+    );
     project.report("replay p --input inputs.jsonl")
 }
 
@@ -32,7 +37,10 @@ fn with_misdeed(misdeed: &str, flush: &str) -> Report {
 fn blames_six(report: Report, kind: &str) {
     let report = report.exits(1);
     assert_eq!(report.column("differences", "input"), json!([{"x": 6}]));
-    assert_eq!(report.pair()["differences"][0]["port"]["failed"]["kind"], kind);
+    assert_eq!(
+        report.pair()["differences"][0]["port"]["failed"]["kind"],
+        kind
+    );
 }
 
 #[test]
@@ -53,17 +61,27 @@ fn a_hang_is_a_timeout() {
 
 #[test]
 fn an_endless_line_is_cut_off() {
-    blames_six(with_misdeed("while True: sys.stdout.write('a' * 65536)", "True"), "memory");
+    blames_six(
+        with_misdeed("while True: sys.stdout.write('a' * 65536)", "True"),
+        "memory",
+    );
 }
 
 #[test]
 fn garbage_is_an_error_that_quotes_it() {
-    with_misdeed("print('debugging')", "True").exits(2).run.says("debugging").says("stderr");
+    with_misdeed("print('debugging')", "True")
+        .exits(2)
+        .run
+        .says("debugging")
+        .says("stderr");
 }
 
 #[test]
 fn a_surplus_answer_is_an_error() {
-    with_misdeed("print('{\"returned\": 6}')", "False").exits(2).run.says("answers no input");
+    with_misdeed("print('{\"returned\": 6}')", "False")
+        .exits(2)
+        .run
+        .says("answers no input");
 }
 
 #[test]
@@ -77,9 +95,11 @@ fn a_command_that_cannot_start_says_why() {
 
 #[test]
 fn a_command_may_read_all_its_input_first() {
-    let driver =
-        "sys.stdout.write('\\r\\n'.join(json.dumps({'returned': json.loads(l)['x']}) for l in sys.stdin.readlines()))";
-    assert_eq!(project(IDENTITY, driver).report("fuzz p").exits(0).pair()["exhaustive"], true);
+    let driver = "sys.stdout.write('\\r\\n'.join(json.dumps({'returned': json.loads(l)['x']}) for l in sys.stdin.readlines()))";
+    assert_eq!(
+        project(IDENTITY, driver).report("fuzz p").exits(0).pair()["exhaustive"],
+        true
+    );
 }
 
 #[test]
@@ -105,15 +125,30 @@ fn changed_arguments_are_compared_where_a_command_tells_them() {
              print(json.dumps(dict(returned=None, {told})), flush=True)"
         );
         let project = project(upstream, &driver);
-        project.write("inputs.jsonl", r#"{"flag": true, "xs": [1, 0]} {"flag": false, "xs": [1, 0]}"#);
+        project.write(
+            "inputs.jsonl",
+            r#"{"flag": true, "xs": [1, 0]} {"flag": false, "xs": [1, 0]}"#,
+        );
         project.report("replay p --input inputs.jsonl --jobs 1")
     };
     let statuses = |told| replay(told).column("replayed", "status");
-    assert_eq!(statuses("changed={'xs': sorted(xs)} if flag else {}"), json!(["agreed", "agreed"]));
+    assert_eq!(
+        statuses("changed={'xs': sorted(xs)} if flag else {}"),
+        json!(["agreed", "agreed"])
+    );
     assert_eq!(statuses("changed={}"), json!(["confirmed", "agreed"]));
     assert_eq!(statuses(""), json!(["agreed", "agreed"]));
     let always = replay("changed={'xs': sorted(xs)}");
-    assert_eq!(always.column("replayed", "status"), json!(["agreed", "confirmed"]));
-    assert_eq!(always.pair()["replayed"][1]["port"]["changed"], json!({"xs": [0, 1]}));
-    replay("changed={'ys': []}").exits(2).run.says("which is no parameter");
+    assert_eq!(
+        always.column("replayed", "status"),
+        json!(["agreed", "confirmed"])
+    );
+    assert_eq!(
+        always.pair()["replayed"][1]["port"]["changed"],
+        json!({"xs": [0, 1]})
+    );
+    replay("changed={'ys': []}")
+        .exits(2)
+        .run
+        .says("which is no parameter");
 }

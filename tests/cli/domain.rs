@@ -8,7 +8,12 @@ fn sides(python: &str, rust: &str) -> Project {
 }
 
 fn named<'a>(report: &'a Report, name: &str) -> &'a Value {
-    report.json["pairs"].as_array().unwrap().iter().find(|pair| pair["name"] == name).unwrap()
+    report.json["pairs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|pair| pair["name"] == name)
+        .unwrap()
 }
 
 const PYTHON: &str = "
@@ -82,16 +87,34 @@ pub fn bare(a: Vec<(u8, String)>, b: Option<i8>) -> (Vec<(u8, String)>, Option<i
 
 #[test]
 fn each_side_gets_the_same_input_in_its_own_types() {
-    let report = sides(PYTHON, RUST).report("fuzz up.py port.rs --runs 3000 --seed 1 --jobs 1").exits(0);
+    let report = sides(PYTHON, RUST)
+        .report("fuzz up.py port.rs --runs 3000 --seed 1 --jobs 1")
+        .exits(0);
     let (byte, exact) = ("int 0..=255", "int -9007199254740992..=9007199254740992");
     assert_eq!(
         named(&report, "numbers")["domain"],
-        json!([format!("a: {byte}"), "b: 32-bit float", format!("c: {exact}")])
+        json!([
+            format!("a: {byte}"),
+            "b: 32-bit float",
+            format!("c: {exact}")
+        ])
     );
-    assert_eq!(named(&report, "texts")["domain"], json!(["a: text", "b: char", "c: text"]));
-    assert_eq!(named(&report, "records")["domain"][0], format!("a: Point {{posX: {byte}, posY: int -128..=127}}"));
-    assert_eq!(named(&report, "sequences")["domain"][0], format!("a: list[{byte}] of length 2"));
-    assert_eq!(named(&report, "variants")["domain"][0], "a: (FREE | PAID_YEARLY)");
+    assert_eq!(
+        named(&report, "texts")["domain"],
+        json!(["a: text", "b: char", "c: text"])
+    );
+    assert_eq!(
+        named(&report, "records")["domain"][0],
+        format!("a: Point {{posX: {byte}, posY: int -128..=127}}")
+    );
+    assert_eq!(
+        named(&report, "sequences")["domain"][0],
+        format!("a: list[{byte}] of length 2")
+    );
+    assert_eq!(
+        named(&report, "variants")["domain"][0],
+        "a: (FREE | PAID_YEARLY)"
+    );
     for (function, note) in [
         ("variants", "upstream takes `TRIAL` and the port does not"),
         ("options", "For `a`, only upstream takes None"),
@@ -99,35 +122,52 @@ fn each_side_gets_the_same_input_in_its_own_types() {
         ("sequences", "repeated element"),
         ("bare", "`spare`"),
     ] {
-        assert!(named(&report, function)["notes"].to_string().contains(note), "{}", named(&report, function));
+        assert!(
+            named(&report, function)["notes"].to_string().contains(note),
+            "{}",
+            named(&report, function)
+        );
     }
 }
 
 #[test]
 fn the_same_holds_with_rust_as_upstream() {
-    sides(PYTHON, RUST).report("fuzz port.rs up.py --runs 3000 --seed 1 --jobs 1").exits(0);
+    sides(PYTHON, RUST)
+        .report("fuzz port.rs up.py --runs 3000 --seed 1 --jobs 1")
+        .exits(0);
 }
 
 #[test]
 fn a_list_gets_no_element_that_a_python_set_would_drop() {
     let project = sides(PYTHON, RUST);
     project.write("zeros.json", r#"{"xs": [0.0, -0.0, 1.5]}"#);
-    let report = project.report("replay up.py:float_set port.rs --input zeros.json").exits(0);
+    let report = project
+        .report("replay up.py:float_set port.rs --input zeros.json")
+        .exits(0);
     assert_eq!(report.column("replayed", "port"), json!([{"returned": 2}]));
 }
 
 #[test]
 fn a_default_on_both_sides_is_sometimes_left_out() {
-    let project =
-        sides("def old(on: bool, *, fee: int = 5): return fee\ndef new(on: bool, fee: int = 6): return fee", "");
-    let report = project.report("fuzz up.py:old up.py:new --runs 500 --seed 1").exits(1);
-    assert_eq!(report.column("differences", "input"), json!([{"on": false}]));
+    let project = sides(
+        "def old(on: bool, *, fee: int = 5): return fee\ndef new(on: bool, fee: int = 6): return fee",
+        "",
+    );
+    let report = project
+        .report("fuzz up.py:old up.py:new --runs 500 --seed 1")
+        .exits(1);
+    assert_eq!(
+        report.column("differences", "input"),
+        json!([{"on": false}])
+    );
 }
 
 /// The code that an error says to add.
 fn glue_in(message: &str) -> String {
     let (_, code) = message.split_once(":\n\n").unwrap();
-    code.lines().map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line))).collect()
+    code.lines()
+        .map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line)))
+        .collect()
 }
 
 #[test]
@@ -136,11 +176,20 @@ fn the_glue_for_swapped_parameters_works_as_pasted() {
     let rust = "pub fn inside(high: u8, low: u8) -> bool {\n    low < high\n}\n";
     for (upstream, port, source) in [("up.py", "port.rs", rust), ("port.rs", "up.py", python)] {
         let project = sides(python, rust);
-        let report = project.report(&format!("fuzz {upstream}:inside {port}:inside")).exits(2);
+        let report = project
+            .report(&format!("fuzz {upstream}:inside {port}:inside"))
+            .exits(2);
         let message = report.pair()["message"].as_str().unwrap();
-        assert!(message.contains("low: int, high: int") && message.contains("high: u8, low: u8"), "{message}");
+        assert!(
+            message.contains("low: int, high: int") && message.contains("high: u8, low: u8"),
+            "{message}"
+        );
         project.write(port, format!("{source}\n{}", glue_in(message)));
-        project.run(&format!("fuzz {upstream}:inside {port}:inside_glue --runs 500")).exits(0);
+        project
+            .run(&format!(
+                "fuzz {upstream}:inside {port}:inside_glue --runs 500"
+            ))
+            .exits(0);
     }
 }
 
@@ -149,9 +198,19 @@ fn the_glue_for_a_method_takes_its_receiver() {
     let python = "import typing\nclass Plan(typing.NamedTuple):\n    seats: int\n    def fits(self, a: int, b: int): return a < self.seats\n";
     let rust = "pub struct Plan { seats: u8 }\nimpl Plan { fn fits(&self, b: u8, a: u8) -> bool { a < self.seats } }\n";
     let project = sides(python, rust);
-    let report = project.report("fuzz up.py:Plan.fits port.rs:Plan::fits").exits(2);
-    project.write("port.rs", format!("{rust}{}", glue_in(report.pair()["message"].as_str().unwrap())));
-    project.run("fuzz up.py:Plan.fits port.rs:fits_glue --runs 500").exits(0);
+    let report = project
+        .report("fuzz up.py:Plan.fits port.rs:Plan::fits")
+        .exits(2);
+    project.write(
+        "port.rs",
+        format!(
+            "{rust}{}",
+            glue_in(report.pair()["message"].as_str().unwrap())
+        ),
+    );
+    project
+        .run("fuzz up.py:Plan.fits port.rs:fits_glue --runs 500")
+        .exits(0);
 }
 
 #[test]
@@ -180,43 +239,76 @@ pub fn file(_file: &std::fs::File) {}
     let report = project.report("fuzz up.py port.rs").exits(2);
     for (function, words) in [
         ("field", "only upstream has count"),
-        ("kind", "for `flags[]`, upstream takes bool and the port takes int"),
+        (
+            "kind",
+            "for `flags[]`, upstream takes bool and the port takes int",
+        ),
         ("count", "upstream takes (a, b) and the port takes (_a)"),
         ("file", "pub fn file_glue(path: String)"),
     ] {
         let message = named(&report, function)["message"].as_str().unwrap();
         assert!(message.contains(words), "{message}");
     }
-    project.run("fuzz up.py:spread up.py:spread").exits(2).says("no parameter to vary").says("def spread_glue(");
-    project.run("fuzz up.py:spread port.rs:count").exits(2).says("def spread_glue(_a: int)");
-    project.run("fuzz up.py:old up.py:old").exits(2).says("\"x\" = { type = \"int\" }");
+    project
+        .run("fuzz up.py:spread up.py:spread")
+        .exits(2)
+        .says("no parameter to vary")
+        .says("def spread_glue(");
+    project
+        .run("fuzz up.py:spread port.rs:count")
+        .exits(2)
+        .says("def spread_glue(_a: int)");
+    project
+        .run("fuzz up.py:old up.py:old")
+        .exits(2)
+        .says("\"x\" = { type = \"int\" }");
 }
 
 #[test]
 fn types_that_all_refer_to_each_other_make_a_domain() {
-    let others: String = (0..14).map(|at| format!("To{at}(Box<Node{at}>), ")).collect();
-    let types: String = (0..14).map(|at| format!("pub enum Node{at} {{ {others}Leaf(u8) }}\n")).collect();
+    let others: String = (0..14)
+        .map(|at| format!("To{at}(Box<Node{at}>), "))
+        .collect();
+    let types: String = (0..14)
+        .map(|at| format!("pub enum Node{at} {{ {others}Leaf(u8) }}\n"))
+        .collect();
     let source = types
         + "pub fn never(node: Node0) -> bool { false }
            pub fn finds(node: Node0) -> bool { matches!(node, Node0::To13(next) if matches!(*next, Node13::To5(_))) }
            pub struct Ring(Box<Ring>);
            pub fn ring(_: Ring) {}";
     let project = Project::new(&[("a.rs", &source)]);
-    let report = project.report("fuzz a.rs:never a.rs:finds --runs 5000 --seed 1 --jobs 1 --fail-fast").exits(1);
-    assert_eq!(report.column("differences", "input"), json!([{"node": {"To13": {"To5": {"Leaf": 0}}}}]));
-    project.run("fuzz a.rs:ring a.rs:ring").exits(2).says("cannot make values of `Ring`");
+    let report = project
+        .report("fuzz a.rs:never a.rs:finds --runs 5000 --seed 1 --jobs 1 --fail-fast")
+        .exits(1);
+    assert_eq!(
+        report.column("differences", "input"),
+        json!([{"node": {"To13": {"To5": {"Leaf": 0}}}}])
+    );
+    project
+        .run("fuzz a.rs:ring a.rs:ring")
+        .exits(2)
+        .says("cannot make values of `Ring`");
 }
 
 #[test]
 fn least_lengths_give_the_shortest_text_or_a_refusal() {
-    let project = Project::new(&[("harnesses/p/f.py", "def f(text: str, rows: list[bytes]): return 0")]);
+    let project = Project::new(&[(
+        "harnesses/p/f.py",
+        "def f(text: str, rows: list[bytes]): return 0",
+    )]);
     let fuzz = |rules: &str| {
-        let manifest = format!("format = 1\nupstream = 'f.py:f'\nensure = 'False'\n[inputs]\n{rules}");
+        let manifest =
+            format!("format = 1\nupstream = 'f.py:f'\nensure = 'False'\n[inputs]\n{rules}");
         project.write("harnesses/p/pair.toml", manifest);
         project.report("fuzz p --runs 1 --seed 1 --jobs 1 --fail-fast")
     };
     let shortest = fuzz("text = { pattern = '(abc)*', min_len = 7 }").exits(1);
-    assert_eq!(shortest.column("differences", "input"), json!([{"text": "abcabcabc", "rows": []}]));
+    assert_eq!(
+        shortest.column("differences", "input"),
+        json!([{"text": "abcabcabc", "rows": []}])
+    );
     let huge = fuzz("rows = { min_len = 1000000 }\n'rows[]' = { min_len = 1000000 }").exits(2);
-    huge.run.says("even the smallest input is past the limit of 16 MiB");
+    huge.run
+        .says("even the smallest input is past the limit of 16 MiB");
 }

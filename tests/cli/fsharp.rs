@@ -29,7 +29,10 @@ let sort (xs: int[]) = Array.sortInPlace xs
 "#;
 
 fn script() -> Project {
-    Project::new(&[("all.fsx", SCRIPT), ("lib/table.fsx", "let names = Map [ 0, \"zero\" ]\n")])
+    Project::new(&[
+        ("all.fsx", SCRIPT),
+        ("lib/table.fsx", "let names = Map [ 0, \"zero\" ]\n"),
+    ])
 }
 
 #[test]
@@ -44,40 +47,80 @@ fn fsharp_values_cross_over_and_back_unchanged() {
 #[test]
 fn every_way_in_which_an_fsharp_call_ends_is_an_outcome() {
     let Some(_) = tool("dotnet") else { return };
-    let replayed = replay_alone(&script(), "all.fsx:Deep.endings", &[r#"{"n": 0}"#, r#"{"n": 1}"#, r#"{"n": 2}"#]);
+    let replayed = replay_alone(
+        &script(),
+        "all.fsx:Deep.endings",
+        &[r#"{"n": 0}"#, r#"{"n": 1}"#, r#"{"n": 2}"#],
+    );
     assert_eq!(replayed[0]["upstream"], json!({"returned": "zero"}));
     assert_eq!(replayed[1]["upstream"]["failed"]["type"], "Dot");
-    assert_eq!(replayed[2]["upstream"]["failed"]["value"], json!({"code": 7}));
-    assert_eq!(replay_alone(&script(), "all.fsx:endings", &[r#"{"n": 3}"#])[0]["upstream"]["failed"]["kind"], "crash");
+    assert_eq!(
+        replayed[2]["upstream"]["failed"]["value"],
+        json!({"code": 7})
+    );
+    assert_eq!(
+        replay_alone(&script(), "all.fsx:endings", &[r#"{"n": 3}"#])[0]["upstream"]["failed"]["kind"],
+        "crash"
+    );
 }
 
 #[test]
 fn an_array_that_fsharp_changes_is_compared() {
     let Some(_) = tool("dotnet") else { return };
     let project = script();
-    project.write("port.rs", "pub fn sort(xs: &mut Vec<i32>) { xs.sort() }\npub fn leave(xs: &mut Vec<i32>) {}");
-    project.run("fuzz all.fsx:sort port.rs:sort --runs 300 --seed 1").exits(0);
-    project.run("fuzz all.fsx:sort port.rs:leave --runs 300 --seed 1 --fail-fast").exits(1);
+    project.write(
+        "port.rs",
+        "pub fn sort(xs: &mut Vec<i32>) { xs.sort() }\npub fn leave(xs: &mut Vec<i32>) {}",
+    );
+    project
+        .run("fuzz all.fsx:sort port.rs:sort --runs 300 --seed 1")
+        .exits(0);
+    project
+        .run("fuzz all.fsx:sort port.rs:leave --runs 300 --seed 1 --fail-fast")
+        .exits(1);
 }
 
 #[test]
 fn an_fsharp_file_needs_no_module_and_its_errors_cite_its_own_lines() {
     let Some(_) = tool("dotnet") else { return };
-    let project = Project::new(&[("src/my bad.fs", "\u{feff}let run (n: int) : int =\r\n    true\r\n")]);
-    project.run("fuzz 'src/my bad.fs:run' 'src/my bad.fs:run'").exits(2).says("\nsrc/my bad.fs(2,5)");
-    project.write("src/my bad.fs", "\u{feff}let run (n: int) : int =\r\n    n + 1\r\n");
-    assert_eq!(replay_alone(&project, "'src/my bad.fs:run'", &[r#"{"n": 1}"#])[0]["upstream"], json!({"returned": 2}));
+    let project = Project::new(&[(
+        "src/my bad.fs",
+        "\u{feff}let run (n: int) : int =\r\n    true\r\n",
+    )]);
+    project
+        .run("fuzz 'src/my bad.fs:run' 'src/my bad.fs:run'")
+        .exits(2)
+        .says("\nsrc/my bad.fs(2,5)");
+    project.write(
+        "src/my bad.fs",
+        "\u{feff}let run (n: int) : int =\r\n    n + 1\r\n",
+    );
+    assert_eq!(
+        replay_alone(&project, "'src/my bad.fs:run'", &[r#"{"n": 1}"#])[0]["upstream"],
+        json!({"returned": 2})
+    );
 }
 
 /// The major version of the SDK, if there is one.
 fn dotnet_version() -> Option<String> {
-    let version = Project::new(&[]).program(tool("dotnet")?).arg("--version").output().unwrap().stdout;
-    String::from_utf8(version).unwrap().split('.').next().map(str::to_owned)
+    let version = Project::new(&[])
+        .program(tool("dotnet")?)
+        .arg("--version")
+        .output()
+        .unwrap()
+        .stdout;
+    String::from_utf8(version)
+        .unwrap()
+        .split('.')
+        .next()
+        .map(str::to_owned)
 }
 
 #[test]
 fn an_fsharp_file_is_built_in_its_project_which_stays_untouched() {
-    let Some(major) = dotnet_version() else { return };
+    let Some(major) = dotnet_version() else {
+        return;
+    };
     let fsproj = format!(
         r#"<Project Sdk="Microsoft.NET.Sdk">
              <PropertyGroup><OutputType>Exe</OutputType><TargetFramework>net{major}.0</TargetFramework></PropertyGroup>
@@ -86,8 +129,15 @@ fn an_fsharp_file_is_built_in_its_project_which_stays_untouched() {
     );
     let main = "module Main\nlet extra = [ 1; 2 ]\nlet run (n: int) = n * Rates.run + extra.Length\n[<EntryPoint>]\nlet main _ = exit 1\n";
     let rates = "module Rates\nlet run = List.sum [ 1; 2 ]\n";
-    let project = Project::new(&[("App.fsproj", &fsproj), ("Rates.fs", rates), ("Fees/Main.fs", main)]);
-    assert_eq!(replay_alone(&project, "Fees/Main.fs:run", &[r#"{"n": 5}"#])[0]["upstream"], json!({"returned": 17}));
+    let project = Project::new(&[
+        ("App.fsproj", &fsproj),
+        ("Rates.fs", rates),
+        ("Fees/Main.fs", main),
+    ]);
+    assert_eq!(
+        replay_alone(&project, "Fees/Main.fs:run", &[r#"{"n": 5}"#])[0]["upstream"],
+        json!({"returned": 17})
+    );
     assert!(!project.path("obj").exists());
 }
 
@@ -99,13 +149,20 @@ fn icppi_differs_under_exact_floats() {
     project.copy_from_repository("corpora/icppi");
     project.run("replay icppi").exits(0);
     let manifest = project.read("harnesses/icppi/pair.toml");
-    project.write("harnesses/icppi/pair.toml", manifest.split("[compare]").next().unwrap());
-    project.run("fuzz icppi --runs 2000 --seed 1 --fail-fast").exits(1);
+    project.write(
+        "harnesses/icppi/pair.toml",
+        manifest.split("[compare]").next().unwrap(),
+    );
+    project
+        .run("fuzz icppi --runs 2000 --seed 1 --fail-fast")
+        .exits(1);
 }
 
 #[test]
 fn msbuild_says_which_files_and_constants_ship() {
-    let Some(major) = dotnet_version() else { return };
+    let Some(major) = dotnet_version() else {
+        return;
+    };
     let app = format!(
         r#"<Project Sdk="Microsoft.NET.Sdk">
              <PropertyGroup><TargetFrameworks>netstandard2.1;net{major}.0</TargetFrameworks></PropertyGroup>
@@ -134,19 +191,34 @@ fn msbuild_says_which_files_and_constants_ship() {
         ("rates/Rates.fs", "module Rates\nlet divisor = 2uy\n"),
         ("shared/files.props", files),
         ("shared/Fee.fs", fee),
-        ("harnesses/p/pair.toml", "format = 1\nupstream = 'up.py:fee'\nport = '../../shared/Fee.fs:fee'\n"),
-        ("harnesses/p/up.py", "def fee(n: int) -> int:\n    return n // 2\n"),
+        (
+            "harnesses/p/pair.toml",
+            "format = 1\nupstream = 'up.py:fee'\nport = '../../shared/Fee.fs:fee'\n",
+        ),
+        (
+            "harnesses/p/up.py",
+            "def fee(n: int) -> int:\n    return n // 2\n",
+        ),
         ("mutants/p/third.patch", patch),
     ]);
-    assert_eq!(project.report("check p --jobs 1").exits(0).pair()["mutants"]["caught"], 1);
-    project.shell("sed -i s/2uy/4uy/ rates/Rates.fs && touch -d 2001-01-01 rates/Rates.fs").exits(0);
+    assert_eq!(
+        project.report("check p --jobs 1").exits(0).pair()["mutants"]["caught"],
+        1
+    );
+    project
+        .shell("sed -i s/2uy/4uy/ rates/Rates.fs && touch -d 2001-01-01 rates/Rates.fs")
+        .exits(0);
     project.run("fuzz p --fail-fast --jobs 1").exits(1);
-    project.shell("! find . -name obj -o -name bin | grep .").exits(0);
+    project
+        .shell("! find . -name obj -o -name bin | grep .")
+        .exits(0);
 }
 
 #[test]
 fn a_file_that_a_target_adds_is_built_in_its_project() {
-    let Some(major) = dotnet_version() else { return };
+    let Some(major) = dotnet_version() else {
+        return;
+    };
     let fsproj = format!(
         r#"<Project Sdk="Microsoft.NET.Sdk">
              <PropertyGroup><TargetFramework>net{major}.0</TargetFramework><DefineConstants>A</DefineConstants></PropertyGroup>
@@ -155,6 +227,9 @@ fn a_file_that_a_target_adds_is_built_in_its_project() {
     );
     let fee = "module Fee\n#if A\nlet fee (n: int) = n + 1\n#else\nlet fee (n: int) = n\n#endif\n";
     let project = Project::new(&[("App.fsproj", &fsproj), ("Fee.fs", fee)]);
-    assert_eq!(replay_alone(&project, "Fee.fs:fee", &[r#"{"n": 5}"#])[0]["upstream"], json!({"returned": 6}));
+    assert_eq!(
+        replay_alone(&project, "Fee.fs:fee", &[r#"{"n": 5}"#])[0]["upstream"],
+        json!({"returned": 6})
+    );
     assert!(!project.path("obj").exists());
 }

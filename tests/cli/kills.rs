@@ -21,13 +21,24 @@ fn project() -> Project {
 }
 
 fn start(project: &Project, words: &str) -> Child {
-    project.command(words).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    project
+        .command(words)
+        .arg("--json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn end(child: Child) -> Run {
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { code: output.status.code(), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 /// The bound only keeps a failure from hanging; it allows for a first build on a busy machine.
@@ -41,8 +52,14 @@ fn wait_until(mut condition: impl FnMut() -> bool) {
 }
 
 fn workers(project: &Project) -> Vec<u32> {
-    let names = project.path("pids").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    names.filter_map(|name| name.to_str()?.parse().ok()).collect()
+    let names = project
+        .path("pids")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    names
+        .filter_map(|name| name.to_str()?.parse().ok())
+        .collect()
 }
 
 fn is_running(pid: &u32) -> bool {
@@ -56,20 +73,35 @@ fn signal(child: &Child, signal: Signal) {
 #[test]
 fn ctrl_c_gives_the_findings_so_far() {
     let project = project();
-    let child = start(&project, "fuzz sides.py:old sides.py:new --time 600 --jobs 1");
+    let child = start(
+        &project,
+        "fuzz sides.py:old sides.py:new --time 600 --jobs 1",
+    );
     wait_until(|| project.path("twinfuzz.out/old/differences.jsonl").exists());
     signal(&child, Signal::INT);
-    assert_eq!(end(child).report().exits(130).column("differences", "input"), json!([{"x": 3}]));
+    assert_eq!(
+        end(child)
+            .report()
+            .exits(130)
+            .column("differences", "input"),
+        json!([{"x": 3}])
+    );
 }
 
 #[test]
 fn an_interrupted_run_is_never_a_pass() {
     let project = project();
-    let child = start(&project, "check sides.py:new sides.py:new --time 600 --jobs 1");
+    let child = start(
+        &project,
+        "check sides.py:new sides.py:new --time 600 --jobs 1",
+    );
     wait_until(|| !workers(&project).is_empty());
     signal(&child, Signal::INT);
     let report = end(child).report().exits(130);
-    assert_eq!((&report.json["verdict"], report.column("gaps", "kind")), (&json!("weak"), json!(["unfinished"])));
+    assert_eq!(
+        (&report.json["verdict"], report.column("gaps", "kind")),
+        (&json!("weak"), json!(["unfinished"]))
+    );
 }
 
 #[test]
@@ -77,14 +109,21 @@ fn kill_leaves_no_worker_even_one_that_hangs_and_loses_no_difference() {
     let project = project();
     let hang = "    while os.path.exists(__file__ + '.hang'): open(__file__ + '.hung', 'w').close()\n    return x +";
     project.write("sides.py", SIDES.replace("    return x +", hang));
-    let child = start(&project, "fuzz sides.py:old sides.py:new --time 600 --jobs 2");
+    let child = start(
+        &project,
+        "fuzz sides.py:old sides.py:new --time 600 --jobs 2",
+    );
     wait_until(|| project.path("twinfuzz.out/old/differences.jsonl").exists());
     project.write("sides.py.hang", "");
     wait_until(|| project.path("sides.py.hung").exists());
     signal(&child, Signal::KILL);
     assert_eq!(end(child).code, None);
     wait_until(|| !workers(&project).iter().any(is_running));
-    assert!(project.read("twinfuzz.out/old/differences.jsonl").starts_with("{\"x\":3}\n"));
+    assert!(
+        project
+            .read("twinfuzz.out/old/differences.jsonl")
+            .starts_with("{\"x\":3}\n")
+    );
 }
 
 #[test]
@@ -94,14 +133,19 @@ fn kill_while_saving_tears_no_stored_file() {
         let files = |folder: &Path| folder.read_dir().map_or(0, Iterator::count);
         let folder = project.path("corpora/old");
         let before = files(&folder);
-        let mut child = start(&project, &format!("fuzz sides.py:old sides.py:old --runs 300 --save --seed {seed}"));
+        let mut child = start(
+            &project,
+            &format!("fuzz sides.py:old sides.py:old --runs 300 --save --seed {seed}"),
+        );
         while files(&folder) == before && child.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
         child.kill().unwrap();
         end(child);
     }
-    let report = project.report("fuzz sides.py:old sides.py:old --runs 300 --save").exits(0);
+    let report = project
+        .report("fuzz sides.py:old sides.py:old --runs 300 --save")
+        .exits(0);
     assert_eq!(report.pair()["stored"]["misfits"], 0);
 }
 
@@ -119,11 +163,24 @@ fn a_cache_outlives_a_killed_build_and_serves_two_runs_at_once() {
             .unwrap()
     };
     let mut killed = start();
-    let is_compiled = |entry: walkdir::DirEntry| entry.path().extension().is_some_and(|it| it == "rmeta" || it == "o");
-    wait_until(|| walkdir::WalkDir::new(project.path("cache")).into_iter().flatten().any(is_compiled));
+    let is_compiled = |entry: walkdir::DirEntry| {
+        entry
+            .path()
+            .extension()
+            .is_some_and(|it| it == "rmeta" || it == "o")
+    };
+    wait_until(|| {
+        walkdir::WalkDir::new(project.path("cache"))
+            .into_iter()
+            .flatten()
+            .any(is_compiled)
+    });
     killed.kill().unwrap();
     end(killed);
     for child in [start(), start()] {
-        assert_eq!(end(child).report().exits(1).column("differences", "input"), json!([{"x": 255}]));
+        assert_eq!(
+            end(child).report().exits(1).column("differences", "input"),
+            json!([{"x": 255}])
+        );
     }
 }

@@ -33,7 +33,10 @@ def replaced (n : Nat) := slow n
 pub fn replay_alone(project: &Project, target: &str, inputs: &[&str]) -> Vec<Value> {
     project.write("inputs.jsonl", inputs.join("\n"));
     let report = project.report(&format!("replay {target} {target} --input inputs.jsonl"));
-    report.pair()["replayed"].as_array().unwrap_or_else(|| panic!("{}", report.run.text())).clone()
+    report.pair()["replayed"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{}", report.run.text()))
+        .clone()
 }
 
 /// The function must return its arguments, which `input` names in alphabetical order.
@@ -42,7 +45,11 @@ pub fn assert_echoes(project: &Project, target: &str, input: &str) {
     let given: serde_json::Map<String, Value> = serde_json::from_str(input).unwrap();
     let replayed = replay_alone(project, target, &[input]);
     let expected: Value = given.into_iter().map(|(_, value)| value).collect();
-    assert_eq!(replayed[0]["upstream"]["returned"].to_string(), expected.to_string(), "{replayed:?}");
+    assert_eq!(
+        replayed[0]["upstream"]["returned"].to_string(),
+        expected.to_string(),
+        "{replayed:?}"
+    );
 }
 
 #[test]
@@ -53,7 +60,11 @@ fn lean_values_cross_over_and_back_unchanged() {
     assert_echoes(&project, "Model.lean:scalars", scalars);
     let data = r#"{"a": {"node": {"value": 3, "children": ["leaf"]}}, "b": ["dot", {"circle": 5e-324}, {"pair": [1, -2]}], "c": {"id": 1, "low": -1, "high": 2}, "d": {"7": "x"}, "e": [-1, 3]}"#;
     assert_echoes(&project, "Model.lean:data", data);
-    let unordered = replay_alone(&project, "Model.lean:data", &[&data.replace(r#""high": 2"#, r#""high": -2"#)]);
+    let unordered = replay_alone(
+        &project,
+        "Model.lean:data",
+        &[&data.replace(r#""high": 2"#, r#""high": -2"#)],
+    );
     assert_eq!(unordered[0]["status"], "out-of-domain");
 }
 
@@ -61,7 +72,11 @@ fn lean_values_cross_over_and_back_unchanged() {
 fn a_silent_lean_panic_is_a_panic_and_except_is_an_error() {
     let Some(_) = tool("lean") else { return };
     let inputs = [r#"{"xs": []}"#, r#"{"xs": [1]}"#, r#"{"xs": [1, 2]}"#];
-    let replayed = replay_alone(&Project::new(&[("Model.lean", MODEL)]), "Model.lean:endings", &inputs);
+    let replayed = replay_alone(
+        &Project::new(&[("Model.lean", MODEL)]),
+        "Model.lean:endings",
+        &inputs,
+    );
     assert_eq!(replayed[0]["upstream"]["failed"]["kind"], "panic");
     assert_eq!(replayed[1]["upstream"]["failed"]["type"], "dot");
     assert_eq!(replayed[2]["upstream"], json!({"returned": 2}));
@@ -70,10 +85,22 @@ fn a_silent_lean_panic_is_a_panic_and_except_is_an_error() {
 #[test]
 fn a_lean_definition_that_would_not_be_what_runs_is_refused() {
     let Some(_) = tool("lean") else { return };
-    let project = Project::new(&[("Model.lean", MODEL), ("Bad.lean", "\ndef run : Nat := true")]);
-    project.run("fuzz Model.lean:chosen Model.lean:fast").exits(2).says("noncomputable");
-    project.run("fuzz Model.lean:replaced Model.lean:fast").exits(2).says("slow is marked `implemented_by`");
-    project.run("fuzz Bad.lean:run Bad.lean:run").exits(2).says("Bad.lean:2:");
+    let project = Project::new(&[
+        ("Model.lean", MODEL),
+        ("Bad.lean", "\ndef run : Nat := true"),
+    ]);
+    project
+        .run("fuzz Model.lean:chosen Model.lean:fast")
+        .exits(2)
+        .says("noncomputable");
+    project
+        .run("fuzz Model.lean:replaced Model.lean:fast")
+        .exits(2)
+        .says("slow is marked `implemented_by`");
+    project
+        .run("fuzz Bad.lean:run Bad.lean:run")
+        .exits(2)
+        .says("Bad.lean:2:");
 }
 
 #[test]
@@ -82,25 +109,50 @@ fn a_lake_project_is_never_stale_and_a_patch_reaches_its_imports() {
     let patch = "--- a/spec/Spec/Limit.lean\n+++ b/spec/Spec/Limit.lean\n@@ -1 +1 @@\n\
                  -def limit : Nat := 40\n+def limit : Nat := 41\n";
     let project = Project::new(&[
-        ("spec/lakefile.toml", "name = \"spec\"\n[[lean_lib]]\nname = \"Spec\"\n"),
+        (
+            "spec/lakefile.toml",
+            "name = \"spec\"\n[[lean_lib]]\nname = \"Spec\"\n",
+        ),
         ("spec/Spec/Limit.lean", "def limit : Nat := 40\n"),
-        ("spec/Spec/Run.lean", "import Spec.Limit\ndef run (n : Nat) := min n limit\n"),
-        ("harnesses/p/pair.toml", "format = 1\nupstream = 'up.rs:run'\nport = '../../spec/Spec/Run.lean:run'\n"),
+        (
+            "spec/Spec/Run.lean",
+            "import Spec.Limit\ndef run (n : Nat) := min n limit\n",
+        ),
+        (
+            "harnesses/p/pair.toml",
+            "format = 1\nupstream = 'up.rs:run'\nport = '../../spec/Spec/Run.lean:run'\n",
+        ),
         ("harnesses/p/up.rs", "pub fn run(n: u8) -> u8 { n.min(40) }"),
     ]);
-    assert_eq!(project.report("check p").exits(3).column("gaps", "kind"), json!(["opaque"]));
+    assert_eq!(
+        project.report("check p").exits(3).column("gaps", "kind"),
+        json!(["opaque"])
+    );
     project.write("mutants/p/limit.patch", patch);
-    assert_eq!(project.report("check p").exits(0).pair()["mutants"]["caught"], 1);
+    assert_eq!(
+        project.report("check p").exits(0).pair()["mutants"]["caught"],
+        1
+    );
     project.write("spec/Spec/Limit.lean", "def limit : Nat := 50\n");
-    assert_eq!(project.report("fuzz p").exits(1).pair()["differences"][0]["input"], json!({"n": 41}));
+    assert_eq!(
+        project.report("fuzz p").exits(1).pair()["differences"][0]["input"],
+        json!({"n": 41})
+    );
 }
 
 #[test]
 fn a_missing_toolchain_is_named_with_the_way_to_get_it() {
-    let project = Project::new(&[("A.lean", "def run (n : Nat) := n"), ("a.fsx", "let run (n: int) = n")]);
+    let project = Project::new(&[
+        ("A.lean", "def run (n : Nat) := n"),
+        ("a.fsx", "let run (n: int) = n"),
+    ]);
     for (file, advice) in [("A.lean", "elan"), ("a.fsx", ".NET SDK")] {
         let mut command = project.command(&format!("fuzz {file}:run {file}:run"));
-        command.env("PATH", "").env("HOME", project.path("")).env_remove("DOTNET_ROOT").env_remove("ELAN_HOME");
+        command
+            .env("PATH", "")
+            .env("HOME", project.path(""))
+            .env_remove("DOTNET_ROOT")
+            .env_remove("ELAN_HOME");
         crate::support::Run::of(&mut command).exits(2).says(advice);
     }
 }
@@ -130,20 +182,39 @@ fn code_that_lean_would_swap_in_without_a_proof_is_refused() {
         def halve (n : Nat) : Nat := if n = 0 then 0 else halve (n / 2)
         def proved (n : Nat) := tip n + halve (spin n)
         def indirect (n : Nat) := cut n";
-    let project = Project::new(&[("Model.lean", model), ("port.py", "def same(n: int) -> int:\n    return n\n")]);
+    let project = Project::new(&[
+        ("Model.lean", model),
+        ("port.py", "def same(n: int) -> int:\n    return n\n"),
+    ]);
     for (function, complaint) in [
         ("admitted", "`csimp` lemma fee_eq rests on `sorry`"),
-        ("assumed", "`csimp` lemma tax_eq rests on the axiom anything"),
+        (
+            "assumed",
+            "`csimp` lemma tax_eq rests on the axiom anything",
+        ),
         ("indirect", "trim is marked `implemented_by`"),
         ("loop", "loop._unsafe_rec would run in place of loop"),
         ("Small", "wishful rests on `sorry`"),
     ] {
-        project.run(&format!("fuzz Model.lean:{function} port.py:same --runs 50")).exits(2).says(complaint);
+        project
+            .run(&format!(
+                "fuzz Model.lean:{function} port.py:same --runs 50"
+            ))
+            .exits(2)
+            .says(complaint);
     }
-    project.run("fuzz Model.lean:proved port.py:same --runs 50").exits(0);
+    project
+        .run("fuzz Model.lean:proved port.py:same --runs 50")
+        .exits(0);
 
     let library = "def zero (_ : Nat) := 0\n@[csimp] theorem log_eq : @Nat.log2 = @zero := sorry";
     project.write("Swap.lean", library);
-    project.write("Model.lean", "/- A header. -/ import Swap\ndef run (n : Nat) := n.log2");
-    project.run("fuzz Model.lean:run port.py:same --runs 50").exits(2).says("in place of Nat.log2");
+    project.write(
+        "Model.lean",
+        "/- A header. -/ import Swap\ndef run (n : Nat) := n.log2",
+    );
+    project
+        .run("fuzz Model.lean:run port.py:same --runs 50")
+        .exits(2)
+        .says("in place of Nat.log2");
 }

@@ -29,7 +29,10 @@ fn in_project(test: impl FnOnce()) {
     }
     let (project, thread) = (Project::new(&FILES), std::thread::current());
     let mut again = project.program(std::env::current_exe().unwrap());
-    again.args(["--exact", thread.name().unwrap()]).env("IN_SCRATCH_PROJECT", "1").env_remove("TWINFUZZ");
+    again
+        .args(["--exact", thread.name().unwrap()])
+        .env("IN_SCRATCH_PROJECT", "1")
+        .env_remove("TWINFUZZ");
     Run::of(&mut again).exits(0).says("1 passed");
 }
 
@@ -43,23 +46,47 @@ fn any_serializable_value_is_an_input() {
     }
     in_project(|| {
         let echo = Pair::between("echo.rs:echo", "echo.rs:echo").unwrap();
-        let grid =
-            BTreeMap::from([((0, 0), Step::Stop), ((0, 1), Step::Move(1, -1)), ((2, 2), Step::Say { text: "\"" })]);
-        let shown = |rate: f64, nested: Option<Option<u128>>| echo.compare(&(rate, nested, &grid)).unwrap().to_string();
+        let grid = BTreeMap::from([
+            ((0, 0), Step::Stop),
+            ((0, 1), Step::Move(1, -1)),
+            ((2, 2), Step::Say { text: "\"" }),
+        ]);
+        let shown = |rate: f64, nested: Option<Option<u128>>| {
+            echo.compare(&(rate, nested, &grid)).unwrap().to_string()
+        };
         assert!(shown(f64::NAN, Some(None)).contains("NaN Some(None) 3"));
-        assert!(shown(-0.0, Some(Some(u128::MAX))).contains(&format!("-0 Some(Some({})) 3", u128::MAX)));
+        assert!(
+            shown(-0.0, Some(Some(u128::MAX))).contains(&format!("-0 Some(Some({})) 3", u128::MAX))
+        );
 
-        assert_eq!(TOTAL.compare(&vec![1, 2, 3]).unwrap().status, Status::Differ);
+        assert_eq!(
+            TOTAL.compare(&vec![1, 2, 3]).unwrap().status,
+            Status::Differ
+        );
         assert_eq!(TOTAL.compare(&[1]).unwrap().status, Status::Agreed);
-        assert_eq!(TOTAL.compare(&serde_json::json!({"xs": [-1]})).unwrap().status, Status::OutOfDomain);
-        assert!(TOTAL.compare("text").unwrap_err().to_string().contains("expected a list"));
+        assert_eq!(
+            TOTAL
+                .compare(&serde_json::json!({"xs": [-1]}))
+                .unwrap()
+                .status,
+            Status::OutOfDomain
+        );
+        assert!(
+            TOTAL
+                .compare("text")
+                .unwrap_err()
+                .to_string()
+                .contains("expected a list")
+        );
     });
 }
 
 #[test]
 fn proptest_shrinks_inputs_of_the_domain_and_of_the_user() {
     fn smallest<T: std::fmt::Debug>(result: Result<(), TestError<T>>) -> String {
-        let Err(TestError::Fail(reason, input)) = result else { panic!("{result:?}") };
+        let Err(TestError::Fail(reason, input)) = result else {
+            panic!("{result:?}")
+        };
         assert!(reason.message().contains("upstream returns"), "{reason}");
         format!("{input:?}")
     }
@@ -69,10 +96,11 @@ fn proptest_shrinks_inputs_of_the_domain_and_of_the_user() {
             Ok(())
         });
         assert_eq!(smallest(generated), r#"{"xs":[0,0,1]}"#);
-        let own = TestRunner::deterministic().run(&proptest::collection::vec(0..3_u8, 0..4), |xs| {
-            TOTAL.assert_agrees(&xs);
-            Ok(())
-        });
+        let own =
+            TestRunner::deterministic().run(&proptest::collection::vec(0..3_u8, 0..4), |xs| {
+                TOTAL.assert_agrees(&xs);
+                Ok(())
+            });
         assert_eq!(smallest(own), "[0, 0, 1]");
     });
 }
@@ -91,7 +119,8 @@ fn quickcheck_shrinks_inputs_of_the_domain() {
         }
     }
     in_project(|| {
-        let agrees: fn(Case) -> bool = |case| TOTAL.compare(&case.0).unwrap().status == Status::Agreed;
+        let agrees: fn(Case) -> bool =
+            |case| TOTAL.compare(&case.0).unwrap().status == Status::Agreed;
         let failure = QuickCheck::new().tests(1000).quicktest(agrees).unwrap_err();
         assert!(format!("{failure:?}").contains("[0,0,1]"), "{failure:?}");
     });
@@ -103,6 +132,10 @@ fn without_default_features_it_needs_only_serde() {
     tree.current_dir(repository())
         .args("tree --locked --no-default-features -e normal --depth 1 --prefix none".split(' '));
     let run = Run::of(&mut tree).exits(0);
-    let packages: Vec<_> = run.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    let packages: Vec<_> = run
+        .stdout
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
     assert_eq!(packages, ["twinfuzz", "serde", "serde_json"]);
 }

@@ -34,9 +34,14 @@ struct Page {
 
 /// The README comes last.
 fn pages() -> Vec<Page> {
-    let fence = Regex::new(r"(?ms)^```(\w*)\n(?:(?:#|//|--|;) ([\w./-]+\.\w+)\n)?(.*?)^```$").unwrap();
-    let paths = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.chain([repository().join("README.md")]).filter(|path| path.is_file());
+    let fence =
+        Regex::new(r"(?ms)^```(\w*)\n(?:(?:#|//|--|;) ([\w./-]+\.\w+)\n)?(.*?)^```$").unwrap();
+    let paths = fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let paths = paths
+        .chain([repository().join("README.md")])
+        .filter(|path| path.is_file());
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap();
         let blocks = fence.captures_iter(&text).map(|parts| Block {
@@ -45,18 +50,29 @@ fn pages() -> Vec<Page> {
             text: parts[3].to_owned(),
         });
         let blocks: Vec<_> = blocks.collect();
-        assert_eq!(text.matches("```").count(), 2 * blocks.len(), "{path:?} has a block that is indented or left open");
+        assert_eq!(
+            text.matches("```").count(),
+            2 * blocks.len(),
+            "{path:?} has a block that is indented or left open"
+        );
         Page { path, text, blocks }
     };
     paths.map(read).collect()
 }
 
 fn blocks_in(language: &str) -> Vec<Block> {
-    pages().into_iter().flat_map(|page| page.blocks).filter(|block| block.language == language).collect()
+    pages()
+        .into_iter()
+        .flat_map(|page| page.blocks)
+        .filter(|block| block.language == language)
+        .collect()
 }
 
 fn copy_named_pairs(project: &Project, command: &str) {
-    for word in command.split([' ', '/']).filter(|word| word.starts_with(char::is_alphabetic)) {
+    for word in command
+        .split([' ', '/'])
+        .filter(|word| word.starts_with(char::is_alphabetic))
+    {
         for folder in ["harnesses", "corpora", "mutants"].map(|kind| format!("{kind}/{word}")) {
             if repository().join(&folder).is_dir() && !project.path(&folder).exists() {
                 project.copy_from_repository(folder);
@@ -66,21 +82,38 @@ fn copy_named_pairs(project: &Project, command: &str) {
 }
 
 fn has_toolchains(block: &Block) -> bool {
-    let needs = [("z3 ", "z3"), (".lean", "lean"), (".fs", "dotnet"), ("cargo fuzz", "cargo-fuzz")];
-    needs.iter().all(|(sign, program)| !block.text.contains(sign) || tool(program).is_some())
+    let needs = [
+        ("z3 ", "z3"),
+        (".lean", "lean"),
+        (".fs", "dotnet"),
+        ("cargo fuzz", "cargo-fuzz"),
+    ];
+    needs
+        .iter()
+        .all(|(sign, program)| !block.text.contains(sign) || tool(program).is_some())
 }
 
 /// What is untrue of a command and the output that is shown below it.
 fn untruth(project: &Project, step: &str) -> Option<String> {
     let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
     copy_named_pairs(project, command);
-    let code = command.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
+    let code = command
+        .rsplit_once("# exit ")
+        .map_or(0, |(_, code)| code.trim().parse().unwrap());
     let run = project.shell(command);
     let printed = run.text();
     let mut lines = printed.lines();
-    let mut is_next =
-        |shown: &str| lines.any(|line| shown.strip_suffix('…').map_or(line == shown, |start| line.starts_with(start)));
-    let problem = match shown.lines().find(|shown| !shown.is_empty() && !is_next(shown)) {
+    let mut is_next = |shown: &str| {
+        lines.any(|line| {
+            shown
+                .strip_suffix('…')
+                .map_or(line == shown, |start| line.starts_with(start))
+        })
+    };
+    let problem = match shown
+        .lines()
+        .find(|shown| !shown.is_empty() && !is_next(shown))
+    {
         _ if run.code != Some(code) => format!("exit {:?}", run.code),
         missing => format!("no line {:?}", missing?),
     };
@@ -96,8 +129,17 @@ fn the_commands_of_each_page_print_and_exit_as_it_says() {
             if let Some(file) = &block.file {
                 project.write(file, &block.text);
             } else if block.language == "console" && has_toolchains(&block) {
-                for step in block.text.replace("\\\n", "").strip_prefix("$ ").unwrap().split("\n$ ") {
-                    untrue.extend(untruth(&project, step).map(|problem| format!("{}: {problem}", path.display())));
+                for step in block
+                    .text
+                    .replace("\\\n", "")
+                    .strip_prefix("$ ")
+                    .unwrap()
+                    .split("\n$ ")
+                {
+                    untrue.extend(
+                        untruth(&project, step)
+                            .map(|problem| format!("{}: {problem}", path.display())),
+                    );
                     commands += 1;
                 }
             }
@@ -112,7 +154,10 @@ fn the_output_in_the_readme_is_that_of_commands_which_run() {
     excerpts.retain(|block| block.language == "text");
     assert!(!excerpts.is_empty());
     for Block { text, .. } in excerpts {
-        assert!(sessions.iter().any(|session| session.text.contains(&text)), "no page runs into:\n{text}");
+        assert!(
+            sessions.iter().any(|session| session.text.contains(&text)),
+            "no page runs into:\n{text}"
+        );
     }
 }
 
@@ -130,23 +175,46 @@ fn the_json_that_pages_show_parses() {
 fn the_example_of_the_library_compiles() {
     // Inside a function, its tests are compiled and never run.
     #[allow(unnameable_test_items, dead_code)]
-    #[path = "manual/library_example.rs"]
-    mod example;
-    assert!(blocks_in("rust").iter().any(|block| block.text == include_str!("manual/library_example.rs")));
+    mod example {
+        include!("manual/example.rs");
+    }
+    assert!(
+        blocks_in("rust")
+            .iter()
+            .any(|block| block.text == include_str!("manual/example.rs"))
+    );
 }
 
 #[test]
 fn every_command_that_a_page_shows_has_real_flags() {
-    let command = Regex::new(r"(?m)(?:^\s*|\| |run: |&& )twinfuzz ([a-z].*?)(?: -- .*| [|>#&].*)?$").unwrap();
+    let command =
+        Regex::new(r"(?m)(?:^\s*|\| |run: |&& )twinfuzz ([a-z].*?)(?: -- .*| [|>#&].*)?$").unwrap();
     let variable = Regex::new(r"\$\{\{.*?\}\}|\$\(\(.*?\)\)|\$\w+").unwrap();
     let project = Project::new(&[]);
     let mut commands = 0;
-    for Page { path: page, blocks, .. } in pages() {
-        for block in blocks.iter().filter(|block| ["sh", "yaml"].contains(&block.language.as_str())) {
+    for Page {
+        path: page, blocks, ..
+    } in pages()
+    {
+        for block in blocks
+            .iter()
+            .filter(|block| ["sh", "yaml"].contains(&block.language.as_str()))
+        {
             for found in command.captures_iter(&block.text.replace("\\\n", "")) {
                 // The parser reads from the left, so `--help` is reached only after valid arguments.
-                let run = Run::of(project.command(&variable.replace_all(&found[1], "1")).arg("--help"));
-                assert_eq!(run.code, Some(0), "{}: {}\n{}", page.display(), &found[0], run.text());
+                let run = Run::of(
+                    project
+                        .command(&variable.replace_all(&found[1], "1"))
+                        .arg("--help"),
+                );
+                assert_eq!(
+                    run.code,
+                    Some(0),
+                    "{}: {}\n{}",
+                    page.display(),
+                    &found[0],
+                    run.text()
+                );
                 commands += 1;
             }
         }
@@ -158,20 +226,48 @@ fn every_command_that_a_page_shows_has_real_flags() {
 fn every_manifest_that_a_page_shows_parses() {
     let project = Project::new(&[]);
     let mut manifests = 0;
-    for Page { path: page, blocks, .. } in pages() {
-        let is_manifest = |block: &&Block| block.file.as_ref().is_none_or(|file| file.ends_with("pair.toml"));
-        for block in blocks.iter().filter(|block| block.language == "toml").filter(is_manifest) {
-            let mut manifest: toml::Table = block.text.parse().unwrap_or_else(|error| panic!("{page:?}: {error}"));
-            if ["dependencies", "dev-dependencies", "waiver"].iter().any(|key| manifest.contains_key(*key)) {
+    for Page {
+        path: page, blocks, ..
+    } in pages()
+    {
+        let is_manifest = |block: &&Block| {
+            block
+                .file
+                .as_ref()
+                .is_none_or(|file| file.ends_with("pair.toml"))
+        };
+        for block in blocks
+            .iter()
+            .filter(|block| block.language == "toml")
+            .filter(is_manifest)
+        {
+            let mut manifest: toml::Table = block
+                .text
+                .parse()
+                .unwrap_or_else(|error| panic!("{page:?}: {error}"));
+            if ["dependencies", "dev-dependencies", "waiver"]
+                .iter()
+                .any(|key| manifest.contains_key(*key))
+            {
                 continue;
             }
             // Sources are sought only once the whole manifest is understood.
-            let target = if manifest.contains_key("functions") { "absent.py" } else { "absent.py:f" };
+            let target = if manifest.contains_key("functions") {
+                "absent.py"
+            } else {
+                "absent.py:f"
+            };
             manifest.extend(["upstream", "port"].map(|side| (side.to_owned(), target.into())));
             manifest.entry("format").or_insert(1.into());
             project.write("harnesses/p/pair.toml", manifest.to_string());
             let run = project.run("replay p").exits(2);
-            assert!(run.stderr.contains("absent.py"), "{}:\n{}\n{}", page.display(), block.text, run.stderr);
+            assert!(
+                run.stderr.contains("absent.py"),
+                "{}:\n{}\n{}",
+                page.display(),
+                block.text,
+                run.stderr
+            );
             manifests += 1;
         }
     }

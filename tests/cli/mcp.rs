@@ -3,7 +3,9 @@
 use crate::support::{Project, Run, python_with, repository, tool};
 
 fn drive(scenario: &str) {
-    let Some(python) = python_with(&["mcp"]) else { return };
+    let Some(python) = python_with(&["mcp"]) else {
+        return;
+    };
     let project = Project::new(&[("old.py", "def f(n: int):\n    return n > 3\n")]);
     let driver = repository().join("tests/cli/drivers/mcp_client.py");
     Run::of(project.program(python).arg(driver).arg(scenario)).exits(0);
@@ -55,5 +57,8 @@ fn a_proof_is_audited() {
 fn the_server_ends_when_its_client_leaves() {
     let project = Project::new(&[]);
     let hello = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}"#;
-    project.shell(&format!("echo '{hello}' | twinfuzz mcp")).exits(0).says("\"name\":\"twinfuzz\"");
+    project
+        .shell(&format!("echo '{hello}' | twinfuzz mcp"))
+        .exits(0)
+        .says("\"name\":\"twinfuzz\"");
 }

@@ -8,7 +8,11 @@ const AWKWARD: &str = include_str!("../fixtures/awkward.rs");
 
 fn check_against_itself(code: &str, manifest: &str) -> Report {
     let manifest = format!("format = 1\nupstream = 'up.rs:f'\nport = 'port.rs:f'\n{manifest}");
-    let files = [("harnesses/p/pair.toml", &*manifest), ("harnesses/p/up.rs", code), ("harnesses/p/port.rs", code)];
+    let files = [
+        ("harnesses/p/pair.toml", &*manifest),
+        ("harnesses/p/up.rs", code),
+        ("harnesses/p/port.rs", code),
+    ];
     Project::new(&files).report(&format!("mutate p {QUICK}"))
 }
 
@@ -21,7 +25,15 @@ fn planted(items: &str, body: &str) -> BTreeSet<String> {
     let report = check_against_itself(&code, "").exits(3);
     let survivors = report.pair()["survivors"].as_array().unwrap().iter();
     let unreached = survivors.filter(|survivor| survivor["why"] == "not-reached");
-    unreached.map(|survivor| survivor["id"].as_str().unwrap().trim_start_matches("f:").to_owned()).collect()
+    unreached
+        .map(|survivor| {
+            survivor["id"]
+                .as_str()
+                .unwrap()
+                .trim_start_matches("f:")
+                .to_owned()
+        })
+        .collect()
 }
 
 #[test]
@@ -77,12 +89,26 @@ fn awkward_code_means_what_it_meant() {
     // Where the rewritten port drifts from upstream, no input can catch a mutant.
     let report = check_against_itself(AWKWARD, "");
     assert_eq!(report.column("differences", "input"), serde_json::json!([]));
-    assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:need!"]));
+    assert_eq!(
+        report.column("gaps", "id"),
+        serde_json::json!(["opaque:need!"])
+    );
     let count = |key: &str| report.pair()["mutants"][key].as_u64().unwrap();
-    assert!(count("total") > 200 && count("caught") * 4 > count("total") * 3, "{}", report.pair()["mutants"]);
-    assert_eq!(count("unviable"), 2, "a generic sum has no difference, and a byte cannot be 256");
+    assert!(
+        count("total") > 200 && count("caught") * 4 > count("total") * 3,
+        "{}",
+        report.pair()["mutants"]
+    );
+    assert_eq!(
+        count("unviable"),
+        2,
+        "a generic sum has no difference, and a byte cannot be 256"
+    );
     let survivors = strings(&report.column("survivors", "id"));
-    assert!(survivors.contains("double:boundary:n>10"), "a const fn that constants call has mutants too");
+    assert!(
+        survivors.contains("double:boundary:n>10"),
+        "a const fn that constants call has mutants too"
+    );
 }
 
 #[test]
@@ -95,7 +121,10 @@ define!(half);
 pub fn f(n: u8) -> u8 { same!(half(capped!(n))) }
 ";
     let report = check_against_itself(code, "").exits(3);
-    assert_eq!(report.column("gaps", "id"), serde_json::json!(["opaque:capped!", "opaque:define!"]));
+    assert_eq!(
+        report.column("gaps", "id"),
+        serde_json::json!(["opaque:capped!", "opaque:define!"])
+    );
 }
 
 #[test]
@@ -112,8 +141,18 @@ pub fn f(a: u8, b: u8) -> u8 {
 }
 ";
     let report = check_against_itself(code, "");
-    assert_eq!(report.column("gaps", "id"), serde_json::json!([]), "{}", report.run.text());
-    assert_eq!(report.pair()["mutants"]["unviable"], 2, "{}", report.pair()["mutants"]);
+    assert_eq!(
+        report.column("gaps", "id"),
+        serde_json::json!([]),
+        "{}",
+        report.run.text()
+    );
+    assert_eq!(
+        report.pair()["mutants"]["unviable"],
+        2,
+        "{}",
+        report.pair()["mutants"]
+    );
 }
 
 #[test]
@@ -126,5 +165,8 @@ fn a_module_that_a_macro_declares_is_a_gap() {
         ),
         ("rule.rs", "pub fn f(b: bool) -> bool { !b }"),
     ]);
-    project.run(&format!("mutate up.rs:f port.rs:f {QUICK}")).exits(3).says("rule.rs is declared by a macro");
+    project
+        .run(&format!("mutate up.rs:f port.rs:f {QUICK}"))
+        .exits(3)
+        .says("rule.rs is declared by a macro");
 }

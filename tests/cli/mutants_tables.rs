@@ -7,13 +7,22 @@ use std::collections::BTreeSet;
 
 const RUST: &str = include_str!("../fixtures/tables.rs");
 const PYTHON: &str = include_str!("../fixtures/tables.py");
-const BOTH: (&str, &str) = ("corpora/f/both.jsonl", "{\"second\": false}\n{\"second\": true}\n");
+const BOTH: (&str, &str) = (
+    "corpora/f/both.jsonl",
+    "{\"second\": false}\n{\"second\": true}\n",
+);
 
 /// The functions in which a mutant of one of `originals` survived.
 fn surviving(report: &Report, originals: &[&str]) -> BTreeSet<String> {
     let survivors = report.pair()["survivors"].as_array().unwrap().iter();
-    let wanted = survivors.filter(|survivor| originals.iter().any(|original| survivor["original"] == *original));
-    wanted.map(|survivor| survivor["function"].as_str().unwrap().to_owned()).collect()
+    let wanted = survivors.filter(|survivor| {
+        originals
+            .iter()
+            .any(|original| survivor["original"] == *original)
+    });
+    wanted
+        .map(|survivor| survivor["function"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn names(list: &str) -> BTreeSet<String> {
@@ -24,21 +33,35 @@ fn names(list: &str) -> BTreeSet<String> {
 fn each_unread_entry_of_rust_data_survives_and_each_read_one_is_caught() {
     let project = Project::new(&[("up.rs", RUST), ("port.rs", RUST), BOTH]);
     let report = project.report("mutate up.rs:f port.rs:f --runs 0").exits(3);
-    assert_eq!((&report.pair()["gaps"], &report.pair()["mutants"]["unviable"]), (&json!([]), &json!(0)));
+    assert_eq!(
+        (
+            &report.pair()["gaps"],
+            &report.pair()["mutants"]["unviable"]
+        ),
+        (&json!([]), &json!(0))
+    );
     let holders = "rates::BANDS rates::STEPS rates::square SMALL STEPS LAZY RULES LOCAL build Cents::ALL Cents::capped \
                    Coin[as] Cents::FEES matched either looped chained once f";
     assert_eq!(surviving(&report, &["77"]), names(holders));
     assert_eq!(surviving(&report, &["RARE"]), names("matched f"));
     // Only the first call runs a lazy initialiser, and only the second reads most of these.
-    let read = ["5", "12", "22", "32", "42", "52", "62", "72", "82", "10", "6"];
+    let read = [
+        "5", "12", "22", "32", "42", "52", "62", "72", "82", "10", "6",
+    ];
     assert_eq!(surviving(&report, &read), names(""));
     let ids = strings(&report.column("survivors", "id"));
-    assert!(ids.contains("ALPHABET:letter:'c'") && !ids.contains("ALPHABET:letter:'b'"), "{ids:?}");
+    assert!(
+        ids.contains("ALPHABET:letter:'c'") && !ids.contains("ALPHABET:letter:'b'"),
+        "{ids:?}"
+    );
 }
 
 #[test]
 fn each_unread_entry_of_python_data_survives_and_each_read_one_is_caught() {
-    let rates = ("rates.py", "imported = [81, 82, 77]\nLIMITS = {0: 91, 1: 92, 2: 77}\n");
+    let rates = (
+        "rates.py",
+        "imported = [81, 82, 77]\nLIMITS = {0: 91, 1: 92, 2: 77}\n",
+    );
     let project = Project::new(&[("up.py", PYTHON), ("port.py", PYTHON), rates, BOTH]);
     let report = project.report("mutate up.py:f port.py:f --runs 0").exits(3);
     assert_eq!(report.pair()["gaps"], json!([]));
@@ -46,11 +69,19 @@ fn each_unread_entry_of_python_data_survives_and_each_read_one_is_caught() {
                    port.Plan.ALL port.build port.scaled(steps) port.METER port.pick port.halves port.__PRIVATE";
     assert_eq!(surviving(&report, &["77"]), names(holders));
     assert_eq!(
-        surviving(&report, &["12", "22", "32", "42", "52", "62", "72", "78", "82", "92", "102", "112"]),
+        surviving(
+            &report,
+            &[
+                "12", "22", "32", "42", "52", "62", "72", "78", "82", "92", "102", "112"
+            ]
+        ),
         names("")
     );
     let ids = strings(&report.column("survivors", "id"));
-    assert!(ids.contains("port.ALPHABET:letter:'c'") && !ids.contains("port.ALPHABET:letter:'b'"), "{ids:?}");
+    assert!(
+        ids.contains("port.ALPHABET:letter:'c'") && !ids.contains("port.ALPHABET:letter:'b'"),
+        "{ids:?}"
+    );
 }
 
 #[test]
@@ -59,16 +90,36 @@ fn a_large_table_is_one_gap_until_inputs_read_every_entry() {
     let port = format!(
         "static SQUARES: [u32; 70] = [{entries}];\npub fn f(n: u8) -> u32 {{ SQUARES[usize::from(n % 70)] }}\n"
     );
-    let inputs = |count: usize| String::from_iter((70..70 + count).map(|n| format!("{{\"n\": {n}}}\n")));
+    let inputs =
+        |count: usize| String::from_iter((70..70 + count).map(|n| format!("{{\"n\": {n}}}\n")));
     let upstream = ("up.py", "def f(n: int) -> int:\n    return (n % 70) ** 2\n");
-    let project = Project::new(&[upstream, ("port.rs", &port), ("corpora/f/in.jsonl", &inputs(30))]);
+    let project = Project::new(&[
+        upstream,
+        ("port.rs", &port),
+        ("corpora/f/in.jsonl", &inputs(30)),
+    ]);
     let check = || project.report("check up.py:f port.rs:f --runs 0");
     let report = check().exits(3);
-    assert_eq!((report.column("gaps", "id"), report.column("survivors", "id")), (json!(["opaque:SQUARES"]), json!([])));
-    report.run.says("80 of the 140 mutants").says("`900` on line 1");
+    assert_eq!(
+        (
+            report.column("gaps", "id"),
+            report.column("survivors", "id")
+        ),
+        (json!(["opaque:SQUARES"]), json!([]))
+    );
+    report
+        .run
+        .says("80 of the 140 mutants")
+        .says("`900` on line 1");
     project.write("corpora/f/in.jsonl", inputs(69));
-    assert_eq!(check().exits(3).column("survivors", "original"), json!(["4761", "4761"]));
-    project.write("mutants/f/waivers.toml", "format = 1\n[[waiver]]\nid = 'opaque:SQUARES'\nreason = 'Generated.'\n");
+    assert_eq!(
+        check().exits(3).column("survivors", "original"),
+        json!(["4761", "4761"])
+    );
+    project.write(
+        "mutants/f/waivers.toml",
+        "format = 1\n[[waiver]]\nid = 'opaque:SQUARES'\nreason = 'Generated.'\n",
+    );
     check().exits(0);
 }
 
@@ -95,7 +146,9 @@ fn rust_logic_that_cannot_be_mutated_is_a_gap_if_it_is_used() {
         }}"
     );
     let project = Project::new(&[("up.rs", &code), ("port.rs", &code), ("data.bin", "ab")]);
-    let report = project.report(&format!("mutate up.rs:f port.rs:f {QUICK}")).exits(3);
+    let report = project
+        .report(&format!("mutate up.rs:f port.rs:f {QUICK}"))
+        .exits(3);
     let expected = "opaque:HUGE opaque:COUNTS opaque:include_bytes! opaque:pass! opaque:given! opaque:twice opaque:inline \
                     opaque:Fees::FEES";
     assert_eq!(strings(&report.column("gaps", "id")), names(expected));
@@ -109,10 +162,16 @@ fn python_data_that_cannot_be_mutated_is_a_gap_if_it_is_read() {
          def f(b: bool) -> list:\n    return [HUGE[b], FILE[b], FILLED[b], LONG[b]]\n",
         huge = "1, ".repeat(2049)
     );
-    let report = Project::new(&[("up.py", &code), ("port.py", &code)]).report("mutate up.py:f port.py:f --runs 9");
+    let report = Project::new(&[("up.py", &code), ("port.py", &code)])
+        .report("mutate up.py:f port.py:f --runs 9");
     assert_eq!(
         report.exits(3).column("gaps", "id"),
-        json!(["opaque:port.FILE", "opaque:port.FILLED", "opaque:port.HUGE", "opaque:port.LONG"])
+        json!([
+            "opaque:port.FILE",
+            "opaque:port.FILLED",
+            "opaque:port.HUGE",
+            "opaque:port.LONG"
+        ])
     );
 }
 
@@ -120,7 +179,11 @@ fn python_data_that_cannot_be_mutated_is_a_gap_if_it_is_read() {
 fn a_default_that_no_input_ran_with_is_a_gap() {
     let side = |base| format!("def f(n: int, base: int = {base}) -> int:\n    return n + base\n");
     let inputs = String::from_iter((0..20).map(|n| format!("{{\"n\": {n}, \"base\": 10}}\n")));
-    let project = Project::new(&[("up.py", &side(10)), ("port.py", &side(16)), ("corpora/f/in.jsonl", &inputs)]);
+    let project = Project::new(&[
+        ("up.py", &side(10)),
+        ("port.py", &side(16)),
+        ("corpora/f/in.jsonl", &inputs),
+    ]);
     let report = project.report("check up.py:f port.py:f --runs 0").exits(3);
     assert_eq!(report.column("gaps", "id"), json!(["f:unreached:base="]));
 }

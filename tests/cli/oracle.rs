@@ -18,16 +18,30 @@ def fail(error): raise error
 fn replay(rows: &[(&str, &str, bool)], compare: &str) -> Report {
     let project = Project::new(&[]);
     for (file, column) in [("old.py", 0), ("new.py", 1)] {
-        let cases: String = rows.iter().map(|row| format!("lambda: ({}), ", [row.0, row.1][column])).collect();
+        let cases: String = rows
+            .iter()
+            .map(|row| format!("lambda: ({}), ", [row.0, row.1][column]))
+            .collect();
         project.write(
             format!("harnesses/p/{file}"),
             format!("{PRELUDE}\ndef run(row: int):\n    return [{cases}][row]()\n"),
         );
     }
-    let manifest = format!("format = 1\nupstream = 'old.py:run'\nport = 'new.py:run'\n[compare]\n{compare}\n");
-    project
-        .write("harnesses/p/pair.toml", format!("{manifest}[inputs]\nrow = {{ min = 0, max = {} }}", rows.len() - 1));
-    project.write("rows.jsonl", (0..rows.len()).map(|row| format!("{{\"row\": {row}}}\n")).collect::<String>());
+    let manifest =
+        format!("format = 1\nupstream = 'old.py:run'\nport = 'new.py:run'\n[compare]\n{compare}\n");
+    project.write(
+        "harnesses/p/pair.toml",
+        format!(
+            "{manifest}[inputs]\nrow = {{ min = 0, max = {} }}",
+            rows.len() - 1
+        ),
+    );
+    project.write(
+        "rows.jsonl",
+        (0..rows.len())
+            .map(|row| format!("{{\"row\": {row}}}\n"))
+            .collect::<String>(),
+    );
     project.report("replay p --input rows.jsonl")
 }
 
@@ -35,7 +49,11 @@ fn replay(rows: &[(&str, &str, bool)], compare: &str) -> Report {
 fn assert_rows(rows: &[(&str, &str, bool)], compare: &str) {
     let statuses = replay(rows, compare).column("replayed", "status");
     for (at, (upstream, port, agree)) in rows.iter().enumerate() {
-        assert_eq!(statuses[at], if *agree { "agreed" } else { "confirmed" }, "{upstream} against {port}");
+        assert_eq!(
+            statuses[at],
+            if *agree { "agreed" } else { "confirmed" },
+            "{upstream} against {port}"
+        );
     }
 }
 
@@ -71,7 +89,11 @@ fn two_python_sides_agree_only_in_what_their_callers_cannot_tell_apart() {
         ("Circle(1)", "Square(1)", false),
         ("Circle(1)", "{'size': 1}", false),
         ("Point(1, 2)", "{'x_pos': 1, 'xPos': 1}", false),
-        ("{i: str(i) for i in range(999)}", "{i: str(i) for i in reversed(range(999))}", false),
+        (
+            "{i: str(i) for i in range(999)}",
+            "{i: str(i) for i in reversed(range(999))}",
+            false,
+        ),
     ];
     assert_rows(&rows, "");
 }
@@ -83,17 +105,45 @@ fn across_languages_values_compare_by_content() {
         ("2**53 + 1", "f64", "9007199254740992.0", false),
         ("2**200", "f64", "2f64.powi(200)", true),
         ("Level.HIGH", "u8", "2", true),
-        ("{State.ON_HOLD: 1}", "Map<&'static str, u8>", "[(\"on-hold\", 1)].into()", true),
+        (
+            "{State.ON_HOLD: 1}",
+            "Map<&'static str, u8>",
+            "[(\"on-hold\", 1)].into()",
+            true,
+        ),
         ("Fraction(3, 2)", "f64", "1.5", true),
         ("Decimal('1E+2')", "u8", "100", true),
         ("Decimal('1.50')", "&'static str", "\"1.50\"", true),
         ("(x for x in [1, 2])", "(u8, u8)", "(1, 2)", true),
-        ("{'b': 2.0, 'a': 1}", "Map<char, u8>", "[('a', 1), ('b', 2)].into()", true),
-        ("Point(1, 2)", "Map<&'static str, u8>", "[(\"yPos\", 2), (\"xPos\", 1)].into()", true),
-        ("Point(1, 2)", "Map<&'static str, u8>", "[(\"x_pos\", 1), (\"xPos\", 1)].into()", false),
-        ("{i: i for i in reversed(range(999))}", "Map<u16, u16>", "(0..999).map(|i| (i, i)).collect()", true),
+        (
+            "{'b': 2.0, 'a': 1}",
+            "Map<char, u8>",
+            "[('a', 1), ('b', 2)].into()",
+            true,
+        ),
+        (
+            "Point(1, 2)",
+            "Map<&'static str, u8>",
+            "[(\"yPos\", 2), (\"xPos\", 1)].into()",
+            true,
+        ),
+        (
+            "Point(1, 2)",
+            "Map<&'static str, u8>",
+            "[(\"x_pos\", 1), (\"xPos\", 1)].into()",
+            false,
+        ),
+        (
+            "{i: i for i in reversed(range(999))}",
+            "Map<u16, u16>",
+            "(0..999).map(|i| (i, i)).collect()",
+            true,
+        ),
     ];
-    let (mut python, mut rust) = (PRELUDE.to_owned(), "use std::collections::BTreeMap as Map;\n".to_owned());
+    let (mut python, mut rust) = (
+        PRELUDE.to_owned(),
+        "use std::collections::BTreeMap as Map;\n".to_owned(),
+    );
     for (at, (upstream, returned, port, _)) in rows.iter().enumerate() {
         python += &format!("def row_{at}(on: bool): return {upstream}\n");
         rust += &format!("pub fn row_{at}(_: bool) -> {returned} {{ {port} }}\n");
@@ -120,7 +170,10 @@ fn errors_of_one_language_must_be_the_same_unless_listed() {
         ("fail(NameError())", "fail(NameError())", false),
         ("fail(ValueError())", "None", false),
     ];
-    assert_rows(&rows, "errors = { KeyError = ['LookupError', 'IndexError'] }");
+    assert_rows(
+        &rows,
+        "errors = { KeyError = ['LookupError', 'IndexError'] }",
+    );
 }
 
 #[test]
@@ -133,7 +186,11 @@ fn a_tolerance_is_for_floats_alone() {
         ("1e308", "float('inf')", false),
         ("{100.0, 100.9}", "{100.8, 101.7}", true),
         ("{100.0: 'a', 200.0: 'b'}", "{100.1: 'a', 200.1: 'b'}", true),
-        ("{100.0: 'a', 200.0: 'b'}", "{200.1: 'a', 100.1: 'b'}", false),
+        (
+            "{100.0: 'a', 200.0: 'b'}",
+            "{200.1: 'a', 100.1: 'b'}",
+            false,
+        ),
     ];
     assert_rows(&rows, "floats = { relative = 0.01, absolute = 1e-6 }");
 }
@@ -146,16 +203,26 @@ fn unordered_frees_only_the_lists_that_it_names() {
         ("[{'tags': [1, 1, 2]}]", "[{'tags': [1, 2, 2]}]", false),
         ("[{'ranks': [1, 2]}]", "[{'ranks': [2, 1]}]", false),
         ("[1, 2]", "[2, 1]", false),
-        ("[{'tags': {'a': 1, 'b': 2}}]", "[{'tags': {'b': 2, 'a': 1}}]", true),
+        (
+            "[{'tags': {'a': 1, 'b': 2}}]",
+            "[{'tags': {'b': 2, 'a': 1}}]",
+            true,
+        ),
     ];
     assert_rows(&rows, "unordered = ['returned[].tags']");
 }
 
 #[test]
 fn a_difference_points_at_its_first_place() {
-    let report = replay(&[("[0, {'a': Point(1, 2)}]", "[0, {'a': Point(1, 3)}]", false)], "");
+    let report = replay(
+        &[("[0, {'a': Point(1, 2)}]", "[0, {'a': Point(1, 3)}]", false)],
+        "",
+    );
     let place = json!({"path": "returned[1][\"a\"].y_pos", "upstream": 2, "port": 3});
-    assert_eq!(report.column("differences", "first_difference"), json!([place]));
+    assert_eq!(
+        report.column("differences", "first_difference"),
+        json!([place])
+    );
 }
 
 #[test]
@@ -166,33 +233,71 @@ fn rust_errors_compare_by_variant_and_the_fields_that_are_not_text() {
         )
     };
     let project = Project::new(&[("rows.json", r#"[{"x": 0}, {"x": 1}, {"x": 2}, {"x": 3}]"#)]);
-    project.write("up.rs", source("by: u8, why: String", "_ => Err(No::Late { by: x, why: x.to_string() })"));
-    project.write("port.rs", source("by: u64", "0 | 1 => Err(No::Late { by: 0 }), 2 => Err(No::Early), _ => panic!()"));
-    let report = project.report("replay up.rs:run port.rs:run --input rows.json").exits(1);
-    assert_eq!(report.column("replayed", "status"), json!(["agreed", "confirmed", "confirmed", "confirmed"]));
+    project.write(
+        "up.rs",
+        source(
+            "by: u8, why: String",
+            "_ => Err(No::Late { by: x, why: x.to_string() })",
+        ),
+    );
+    project.write(
+        "port.rs",
+        source(
+            "by: u64",
+            "0 | 1 => Err(No::Late { by: 0 }), 2 => Err(No::Early), _ => panic!()",
+        ),
+    );
+    let report = project
+        .report("replay up.rs:run port.rs:run --input rows.json")
+        .exits(1);
+    assert_eq!(
+        report.column("replayed", "status"),
+        json!(["agreed", "confirmed", "confirmed", "confirmed"])
+    );
 }
 
 #[test]
 fn only_arguments_that_a_call_changed_are_shown() {
     let code = "def old(xs: list[int], ys: list[int]): xs.sort()\ndef new(xs: list[int], ys: list[int]): pass";
-    let project = Project::new(&[("sides.py", code), ("given.json", r#"{"xs": [1, 0], "ys": [5]}"#)]);
-    let report = project.report("replay sides.py:old sides.py:new --input given.json").exits(1);
-    assert_eq!(report.column("replayed", "upstream"), json!([{"returned": null, "changed": {"xs": [0, 1]}}]));
-    assert_eq!(report.column("replayed", "port"), json!([{"returned": null}]));
+    let project = Project::new(&[
+        ("sides.py", code),
+        ("given.json", r#"{"xs": [1, 0], "ys": [5]}"#),
+    ]);
+    let report = project
+        .report("replay sides.py:old sides.py:new --input given.json")
+        .exits(1);
+    assert_eq!(
+        report.column("replayed", "upstream"),
+        json!([{"returned": null, "changed": {"xs": [0, 1]}}])
+    );
+    assert_eq!(
+        report.column("replayed", "port"),
+        json!([{"returned": null}])
+    );
 }
 
 #[test]
 fn a_commands_json_stands_for_what_json_lacks() {
     let answer = r#"[[2, 1], {"1": "NaN"}, [[[1, 2], true]], [104, 105], {"Circle": 3}]"#;
-    let driver = format!("import sys\nfor _ in sys.stdin:\n    print('{{\"returned\": {answer}}}')\n");
+    let driver =
+        format!("import sys\nfor _ in sys.stdin:\n    print('{{\"returned\": {answer}}}')\n");
     let port = "
 use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub enum Shape { Circle(u8) }
 pub fn run(wide: bool) -> (Set<u8>, Map<u8, f64>, Map<(u8, u8), bool>, Vec<u8>, Shape) {
     ([1, 2].into(), [(1, f64::NAN)].into(), [((1, 2), true)].into(), b\"hi\".into(), Shape::Circle(3 + u8::from(wide)))
 }";
-    let manifest = "format = 1\nupstream = { command = ['python3', 'driver.py'] }\nport = 'port.rs:run'";
-    let files =
-        [("harnesses/p/pair.toml", manifest), ("harnesses/p/driver.py", &driver), ("harnesses/p/port.rs", port)];
-    assert_eq!(Project::new(&files).report("fuzz").column("differences", "input"), json!([{"wide": true}]));
+    let manifest =
+        "format = 1\nupstream = { command = ['python3', 'driver.py'] }\nport = 'port.rs:run'";
+    let files = [
+        ("harnesses/p/pair.toml", manifest),
+        ("harnesses/p/driver.py", &driver),
+        ("harnesses/p/port.rs", port),
+    ];
+    assert_eq!(
+        Project::new(&files)
+            .report("fuzz")
+            .column("differences", "input"),
+        json!([{"wide": true}])
+    );
 }

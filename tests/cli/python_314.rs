@@ -6,7 +6,10 @@ use serde_json::json;
 fn report(command: &str, upstream: &str, port: &str) -> Option<Report> {
     let python = tool("python3.14")?;
     let project = Project::new(&[("up.py", upstream), ("port.py", port)]);
-    Some(project.report(&format!("{command} up.py:run port.py:run --jobs 1 --python {}", python.display())))
+    Some(project.report(&format!(
+        "{command} up.py:run port.py:run --jobs 1 --python {}",
+        python.display()
+    )))
 }
 
 #[test]
@@ -42,9 +45,18 @@ def run(order: Order, total: Total) -> Total | Unknown:
 "
         )
     };
-    let Some(report) = report("fuzz --runs 5000 --seed 1", &side(", found"), &side(", False")) else { return };
+    let Some(report) = report(
+        "fuzz --runs 5000 --seed 1",
+        &side(", found"),
+        &side(", False"),
+    ) else {
+        return;
+    };
     let order = json!({"lines": [{"counts": [true]}], "note": {"tags": [true]}});
-    assert_eq!(report.exits(1).column("differences", "input")[0]["order"], order);
+    assert_eq!(
+        report.exits(1).column("differences", "input")[0]["order"],
+        order
+    );
 }
 
 #[test]
@@ -52,7 +64,9 @@ fn a_template_string_has_probes_and_mutants() {
     let side = "def run(x: bool) -> list:
     return [getattr(part, 'value', part) for part in t'a{5 if x is None else 0:>{x + 1}}']
 ";
-    let Some(report) = report("check --runs 20", side, side) else { return };
+    let Some(report) = report("check --runs 20", side, side) else {
+        return;
+    };
     let report = report.exits(3);
     assert_eq!(report.column("gaps", "kind"), json!(["unreached"]));
     let survivors = report.column("survivors", "original");

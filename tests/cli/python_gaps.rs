@@ -5,17 +5,42 @@ use serde_json::{Value, json};
 
 /// The pairs of a report that have a gap of `kind`, without the name of their module pair.
 fn with_gap(report: &Report, kind: &str) -> Vec<String> {
-    let has_gap = |pair: &&Value| pair["gaps"].as_array().unwrap().iter().any(|gap| gap["kind"] == kind);
-    let pairs = report.json["pairs"].as_array().unwrap().iter().filter(has_gap);
-    pairs.map(|pair| pair["name"].as_str().unwrap().rsplit('/').next().unwrap().to_owned()).collect()
+    let has_gap = |pair: &&Value| {
+        pair["gaps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|gap| gap["kind"] == kind)
+    };
+    let pairs = report.json["pairs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(has_gap);
+    pairs
+        .map(|pair| {
+            pair["name"]
+                .as_str()
+                .unwrap()
+                .rsplit('/')
+                .next()
+                .unwrap()
+                .to_owned()
+        })
+        .collect()
 }
 
 fn unreached_lines(side: &str) -> Vec<u64> {
     let project = Project::new(&[("up.py", side), ("port.py", side)]);
     let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20");
-    let gaps = report.pair()["gaps"].as_array().unwrap_or_else(|| panic!("{}", report.run.text())).iter();
-    let mut lines =
-        Vec::from_iter(gaps.filter(|gap| gap["kind"] == "unreached").filter_map(|gap| gap["line"].as_u64()));
+    let gaps = report.pair()["gaps"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{}", report.run.text()))
+        .iter();
+    let mut lines = Vec::from_iter(
+        gaps.filter(|gap| gap["kind"] == "unreached")
+            .filter_map(|gap| gap["line"].as_u64()),
+    );
     lines.sort_unstable();
     lines
 }
@@ -103,17 +128,40 @@ def plain(x: bool):
     Box(x).documented(), platform.system(), os.sep
     return json.loads(json.dumps(Box(Pair(x, math.sqrt(4)).x).get()))
 ";
-    let opaque = ["by_exec", "by_table", "by_eval", "by_bytecode", "by_late_import", "by_program", "by_shell"];
-    let upstream = opaque.iter().chain(&["plain"]).map(|name| format!("def {name}(x: bool): return not x\n"));
+    let opaque = [
+        "by_exec",
+        "by_table",
+        "by_eval",
+        "by_bytecode",
+        "by_late_import",
+        "by_program",
+        "by_shell",
+    ];
+    let upstream = opaque
+        .iter()
+        .chain(&["plain"])
+        .map(|name| format!("def {name}(x: bool): return not x\n"));
     let project = Project::new(&[
         ("up.py", &String::from_iter(upstream)),
         ("port.py", port),
         ("late.py", "exec('def negate(x): return not x')\n"),
         ("source.py", "def negate(x):\n    return not x\n"),
     ]);
-    project.shell("python3 -c \"import py_compile; py_compile.compile('source.py', 'sourceless.pyc')\"").exits(0);
-    assert_eq!(with_gap(&project.report("mutate up.py port.py --jobs 1 --runs 4"), "opaque"), opaque);
-    let builtin = project.report("mutate up.py:plain port.py:not_ --jobs 1 --runs 4").exits(3);
+    project
+        .shell(
+            "python3 -c \"import py_compile; py_compile.compile('source.py', 'sourceless.pyc')\"",
+        )
+        .exits(0);
+    assert_eq!(
+        with_gap(
+            &project.report("mutate up.py port.py --jobs 1 --runs 4"),
+            "opaque"
+        ),
+        opaque
+    );
+    let builtin = project
+        .report("mutate up.py:plain port.py:not_ --jobs 1 --runs 4")
+        .exits(3);
     assert_eq!(builtin.column("gaps", "kind"), json!(["opaque"]));
 }
 
@@ -121,8 +169,14 @@ def plain(x: bool):
 fn what_does_not_compile_is_withdrawn_alone() {
     let project = Project::new(&[]);
     let driver = repository().join("tests/cli/drivers/withdraw.py");
-    let found = Run::of(project.program("python3").arg("-B").arg(driver)).exits(0).report().json;
-    assert_eq!(found, json!({"unviable": ["6", "8", "6", "8"], "rewritten": ["some", "last", "TABLE=", "TABLE"]}));
+    let found = Run::of(project.program("python3").arg("-B").arg(driver))
+        .exits(0)
+        .report()
+        .json;
+    assert_eq!(
+        found,
+        json!({"unviable": ["6", "8", "6", "8"], "rewritten": ["some", "last", "TABLE=", "TABLE"]})
+    );
 }
 
 #[test]
@@ -146,10 +200,25 @@ def run(x: bool, low=limits.LOW) -> int:
 
 limits.LOW = 50
 ";
-    let project = Project::new(&[("up.py", "def run(x: bool) -> int:\n    return x + 3\n"), ("port.py", port)]);
-    let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20").exits(3);
-    assert_eq!(report.column("gaps", "id"), json!(["opaque:port.NUMBERED", "opaque:port.RULES"]));
-    assert!(report.column("survivors", "why").as_array().unwrap().iter().all(|why| why != "excused"));
+    let project = Project::new(&[
+        ("up.py", "def run(x: bool) -> int:\n    return x + 3\n"),
+        ("port.py", port),
+    ]);
+    let report = project
+        .report("check up.py:run port.py:run --jobs 1 --runs 20")
+        .exits(3);
+    assert_eq!(
+        report.column("gaps", "id"),
+        json!(["opaque:port.NUMBERED", "opaque:port.RULES"])
+    );
+    assert!(
+        report
+            .column("survivors", "why")
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|why| why != "excused")
+    );
 }
 
 #[test]
@@ -166,5 +235,8 @@ def run(x: bool) -> int: return add(x)
 ";
     let project = Project::new(&[("up.py", side), ("port.py", side)]);
     let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20");
-    assert_eq!((&report.pair()["differences"], &report.pair()["gaps"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&report.pair()["differences"], &report.pair()["gaps"]),
+        (&json!([]), &json!([]))
+    );
 }

@@ -26,12 +26,28 @@ def pattern(x: str): return bool(re.fullmatch(secret(8) + '[0-9]{3}', x))
 def pair(x: tuple[int, int]): return x == (7919 ** 2, 7907 ** 2)
 def truth(x: int): return not (x - 7919 ** 3)
 ";
-    let names = ["chain", "member", "lookup", "subscript", "prefix", "pieces", "pattern", "pair", "truth"];
-    let port = names.map(|name| format!("def {name}(x): return False\n")).concat();
+    let names = [
+        "chain",
+        "member",
+        "lookup",
+        "subscript",
+        "prefix",
+        "pieces",
+        "pattern",
+        "pair",
+        "truth",
+    ];
+    let port = names
+        .map(|name| format!("def {name}(x): return False\n"))
+        .concat();
     let project = Project::new(&[("up.py", upstream), ("port.py", &port)]);
     let report = project.report("fuzz up.py port.py --runs 20000 --seed 1 --jobs 1 --fail-fast");
     let pairs = report.json["pairs"].as_array().unwrap();
-    let found: Vec<_> = pairs.iter().filter(|pair| pair["verdict"] == "differ").map(|pair| &pair["name"]).collect();
+    let found: Vec<_> = pairs
+        .iter()
+        .filter(|pair| pair["verdict"] == "differ")
+        .map(|pair| &pair["name"])
+        .collect();
     assert_eq!(found, names);
 }
 
@@ -67,14 +83,21 @@ def run(x: bool):
 
 fn mutated(side: &str, extra: &str) -> Report {
     let manifest = format!("format = 1\nupstream = 'up.py:run'\nport = 'port.py:run'\n{extra}");
-    let files = [("harnesses/p/up.py", side), ("harnesses/p/port.py", side), ("harnesses/p/pair.toml", &manifest)];
+    let files = [
+        ("harnesses/p/up.py", side),
+        ("harnesses/p/port.py", side),
+        ("harnesses/p/pair.toml", &manifest),
+    ];
     Project::new(&files).report("mutate p --seed 1 --jobs 1 --runs 2000")
 }
 
 fn changes(report: &Report) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let survivors = report.pair()["survivors"].as_array().unwrap();
-    survivors.iter().map(|it| format!("{} => {}", text(&it["original"]), text(&it["replacement"]))).collect()
+    survivors
+        .iter()
+        .map(|it| format!("{} => {}", text(&it["original"]), text(&it["replacement"])))
+        .collect()
 }
 
 #[test]
@@ -111,9 +134,17 @@ def run(x: bool):
         "raise ValueError('never mutated') => pass",
     ];
     for change in expected {
-        assert!(found.iter().any(|it| it == change), "{change} is not among {found:#?}");
+        assert!(
+            found.iter().any(|it| it == change),
+            "{change} is not among {found:#?}"
+        );
     }
-    assert!(!found.iter().any(|it| it.contains("Xever") || it.starts_with("print") || it == "1 => 2"), "{found:#?}");
+    assert!(
+        !found
+            .iter()
+            .any(|it| it.contains("Xever") || it.starts_with("print") || it == "1 => 2"),
+        "{found:#?}"
+    );
 }
 
 #[test]
@@ -141,61 +172,105 @@ fn a_cache_hides_no_mutant_and_keeps_no_mutants_result() {
 #[test]
 fn a_module_that_is_imported_late_is_mutated() {
     let main = "def run(x: bool) -> bool:\n    import rules\n    return rules.allows(x)\n";
-    let project = Project::new(&[("main.py", main), ("rules.py", "def allows(x):\n    return x or x > 5\n")]);
-    let report = project.report("check main.py:run main.py:run --jobs 2").exits(3);
+    let project = Project::new(&[
+        ("main.py", main),
+        ("rules.py", "def allows(x):\n    return x or x > 5\n"),
+    ]);
+    let report = project
+        .report("check main.py:run main.py:run --jobs 2")
+        .exits(3);
     assert_eq!(report.column("survivors", "file")[0], "rules.py");
-    assert!(report.column("survivors", "why").as_array().unwrap().iter().all(|why| why == "same-outcome"));
+    assert!(
+        report
+            .column("survivors", "why")
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|why| why == "same-outcome")
+    );
 }
 
 #[test]
 fn what_an_import_computes_is_no_part_of_the_call_that_asks_for_it() {
     let main = "def run(x: bool) -> bool:\n    import table\n    return x == table.FOUND\n";
-    let table = "def rows():\n    return any([n > 99999 for n in range(50000)])\n\nFOUND = rows()\n";
-    Project::new(&[("main.py", main), ("table.py", table)]).run("check main.py:run main.py:run").exits(0);
+    let table =
+        "def rows():\n    return any([n > 99999 for n in range(50000)])\n\nFOUND = rows()\n";
+    Project::new(&[("main.py", main), ("table.py", table)])
+        .run("check main.py:run main.py:run")
+        .exits(0);
 }
 
 #[test]
 fn a_port_whose_logic_is_in_a_c_library_is_opaque() {
     let side = "import ctypes\n\nC = ctypes.CDLL(None)\n\ndef run(x: bool) -> int:\n    return C.toupper(x + 97)\n";
-    assert_eq!(mutated(side, "").exits(3).column("gaps", "kind"), json!(["opaque"]));
+    assert_eq!(
+        mutated(side, "").exits(3).column("gaps", "kind"),
+        json!(["opaque"])
+    );
 }
 
 #[test]
 fn a_patch_is_run_without_touching_the_source() {
     let side = "def run(x: bool) -> bool:\n    return not x\n";
-    let patch = |line| format!("--- a/b.py\n+++ b/b.py\n@@ -2 +2 @@\n-    return not x\n+    return {line}\n");
+    let patch = |line| {
+        format!("--- a/b.py\n+++ b/b.py\n@@ -2 +2 @@\n-    return not x\n+    return {line}\n")
+    };
     let (wrong, same) = (patch("x"), patch("x is False"));
-    let patches = [("mutants/run/wrong.patch", &*wrong), ("mutants/run/same.patch", &*same)];
+    let patches = [
+        ("mutants/run/wrong.patch", &*wrong),
+        ("mutants/run/same.patch", &*same),
+    ];
     let project = Project::new(&[("a.py", side), ("b.py", side), patches[0], patches[1]]);
-    assert_eq!(project.report("check a.py:run b.py:run").exits(3).column("survivors", "id"), json!(["same.patch"]));
+    assert_eq!(
+        project
+            .report("check a.py:run b.py:run")
+            .exits(3)
+            .column("survivors", "id"),
+        json!(["same.patch"])
+    );
     assert_eq!(project.read("b.py"), side);
 }
 
 #[test]
 fn the_search_learns_an_assumption() {
-    let report = mutated("def run(x: str) -> int:\n    return len(x)\n", "assume = 'input.x.startswith(\"tenant/\")'");
+    let report = mutated(
+        "def run(x: str) -> int:\n    return len(x)\n",
+        "assume = 'input.x.startswith(\"tenant/\")'",
+    );
     assert_eq!(report.exits(0).pair()["mutants"]["caught"], 2);
 }
 
 #[test]
 fn an_expression_that_does_not_parse_is_an_error() {
-    mutated("def run(x: bool):\n    return x\n", "assume = 'input.x =='").exits(2).run.says("not a Python expression");
+    mutated("def run(x: bool):\n    return x\n", "assume = 'input.x =='")
+        .exits(2)
+        .run
+        .says("not a Python expression");
 }
 
 #[test]
 fn only_a_tie_that_was_rounded_excuses_a_disagreement() {
     let manifest = "format = 1\nupstream = 'up.py:run'\nport = 'port.py:run'\n\
                     [compare]\nfloats = { relative = 1e-9, over = 'reals' }\n";
-    let side =
-        |test| format!("def run(a: float, b: float) -> bool:\n    total = [a]\n    total[0] *= 3\n    return {test}\n");
+    let side = |test| {
+        format!(
+            "def run(a: float, b: float) -> bool:\n    total = [a]\n    total[0] *= 3\n    return {test}\n"
+        )
+    };
     let project = Project::new(&[
         ("harnesses/p/pair.toml", manifest),
         ("harnesses/p/up.py", &side("total[0] / 3 <= b")),
         ("harnesses/p/port.py", &side("a < b")),
-        ("ties.jsonl", "{\"a\": 0.7, \"b\": 0.7}\n{\"a\": 0.5, \"b\": 0.5}\n"),
+        (
+            "ties.jsonl",
+            "{\"a\": 0.7, \"b\": 0.7}\n{\"a\": 0.5, \"b\": 0.5}\n",
+        ),
     ]);
     let report = project.report("replay p --input ties.jsonl").exits(1);
-    assert_eq!(report.column("replayed", "status"), json!(["rounding", "confirmed"]));
+    assert_eq!(
+        report.column("replayed", "status"),
+        json!(["rounding", "confirmed"])
+    );
 }
 
 #[test]
@@ -216,9 +291,18 @@ fn a_near_tie_in_an_ordering_excuses_only_a_choice_that_hangs_on_it() {
     let project = Project::new(&[
         ("harnesses/p/pair.toml", manifest),
         ("harnesses/p/up.py", upstream),
-        ("harnesses/p/port.py", "def run(a: float, row: int) -> float:\n    return 0\n"),
-        ("ties.jsonl", &String::from_iter((0..4).map(|row| format!("{{\"a\": 0.7, \"row\": {row}}}\n")))),
+        (
+            "harnesses/p/port.py",
+            "def run(a: float, row: int) -> float:\n    return 0\n",
+        ),
+        (
+            "ties.jsonl",
+            &String::from_iter((0..4).map(|row| format!("{{\"a\": 0.7, \"row\": {row}}}\n"))),
+        ),
     ]);
     let report = project.report("replay p --input ties.jsonl").exits(1);
-    assert_eq!(report.column("replayed", "status"), json!(["confirmed", "confirmed", "confirmed", "rounding"]));
+    assert_eq!(
+        report.column("replayed", "status"),
+        json!(["confirmed", "confirmed", "confirmed", "rounding"])
+    );
 }

@@ -8,12 +8,23 @@ const ALWAYS_DIFFERS: &str = "def run(x):\n    return 'other'\n";
 
 /// Upstream's outcome on each input, in order.
 fn outcomes_in(python: &Path, upstream: &str, inputs: &[Value]) -> Vec<Value> {
-    let lines: String = inputs.iter().map(|x| format!("{}\n", json!({"x": x}))).collect();
-    let project = Project::new(&[("up.py", upstream), ("port.py", ALWAYS_DIFFERS), ("inputs.jsonl", &lines)]);
-    let mut command = project.command("replay up.py:run port.py:run --input inputs.jsonl --json --python");
+    let lines: String = inputs
+        .iter()
+        .map(|x| format!("{}\n", json!({"x": x})))
+        .collect();
+    let project = Project::new(&[
+        ("up.py", upstream),
+        ("port.py", ALWAYS_DIFFERS),
+        ("inputs.jsonl", &lines),
+    ]);
+    let mut command =
+        project.command("replay up.py:run port.py:run --input inputs.jsonl --json --python");
     let report = Run::of(command.arg(python)).report().exits(1);
     let replayed = report.pair()["replayed"].as_array().unwrap();
-    replayed.iter().map(|row| row.get("upstream").unwrap_or(&row["status"]).clone()).collect()
+    replayed
+        .iter()
+        .map(|row| row.get("upstream").unwrap_or(&row["status"]).clone())
+        .collect()
 }
 
 fn outcomes(upstream: &str, inputs: &[Value]) -> Vec<Value> {
@@ -89,10 +100,17 @@ class Whole:
 def run(x: Whole):
     return x, [type(part).__name__ for part in (x, x.point, x.tags, x.account, x.marks)]
 ";
-    let (point, account, marks) = (json!({"x": 1, "y": 2}), json!({"owner": "o", "cents": 5}), json!([[1, [255]]]));
+    let (point, account, marks) = (
+        json!({"x": 1, "y": 2}),
+        json!({"owner": "o", "cents": 5}),
+        json!([[1, [255]]]),
+    );
     let input = json!({"point": point, "tags": {"colour": "red", "size": null}, "account": account, "marks": marks});
     let whole = json!({"point": point, "tags": {"colour": "red"}, "account": account, "marks": marks, "total": 7});
-    assert_eq!(returned(upstream, input), json!([whole, ["Whole", "Point", "dict", "Account", "frozenset"]]));
+    assert_eq!(
+        returned(upstream, input),
+        json!([whole, ["Whole", "Point", "dict", "Account", "frozenset"]])
+    );
 }
 
 #[test]
@@ -124,7 +142,8 @@ Term = Union[Leaf, Add, Nothing, int]
 def run(x: Term):
     return x
 ";
-    let input = json!({"Add": {"terms": [{"Leaf": {"sign": "Minus", "base": 10}}, "Nothing", {"int": 3}]}});
+    let input =
+        json!({"Add": {"terms": [{"Leaf": {"sign": "Minus", "base": 10}}, "Nothing", {"int": 3}]}});
     let result = json!({"Add": {"terms": [{"Leaf": {"sign": "Minus", "base": 10}}, "Nothing", 3]}});
     assert_eq!(returned(upstream, input), result);
 }
@@ -143,14 +162,20 @@ class Mul:
     left: int
 ";
     let side = |class| format!("{classes}\ndef run(x: bool):\n    return {class}(1)\n");
-    let project = Project::new(&[("a.py", &side("Add")), ("b.py", &side("Mul")), ("c.py", &side("Add"))]);
+    let project = Project::new(&[
+        ("a.py", &side("Add")),
+        ("b.py", &side("Mul")),
+        ("c.py", &side("Add")),
+    ]);
     project.run("fuzz a.py:run b.py:run").exits(1);
     project.run("fuzz a.py:run c.py:run").exits(0);
 }
 
 #[test]
 fn pydantic_attrs_and_numpy_values_are_built_within_their_constraints() {
-    let Some(python) = python_with(&["attrs", "numpy", "pydantic"]) else { return };
+    let Some(python) = python_with(&["attrs", "numpy", "pydantic"]) else {
+        return;
+    };
     let upstream = "
 import attrs
 import numpy as np
@@ -168,11 +193,20 @@ class Box:
 def run(x: tuple[Order, Box, npt.NDArray[np.uint8]]):
     return x[0], x[1], x[2] + 1, x[2].sum()
 ";
-    let input = |count, code, byte| json!([{"count": count, "code": code}, {"width": 1.5}, [1, byte]]);
-    let inputs = [input(9, "AB", 255), input(0, "AB", 1), input(1, "ab", 1), input(1, "AB", 256)];
+    let input =
+        |count, code, byte| json!([{"count": count, "code": code}, {"width": 1.5}, [1, byte]]);
+    let inputs = [
+        input(9, "AB", 255),
+        input(0, "AB", 1),
+        input(1, "ab", 1),
+        input(1, "AB", 256),
+    ];
     let fits = json!({"returned": [{"count": 9, "code": "AB"}, {"width": 1.5}, [2, 0], 256]});
     let outside = json!("out-of-domain");
-    assert_eq!(outcomes_in(&python, upstream, &inputs), [fits, outside.clone(), outside.clone(), outside]);
+    assert_eq!(
+        outcomes_in(&python, upstream, &inputs),
+        [fits, outside.clone(), outside.clone(), outside]
+    );
 }
 
 #[test]
@@ -207,8 +241,17 @@ class Cart(NamedTuple):
 def run(cart: Cart):
     return cart.items, cart.paid
 ";
-    let project = Project::new(&[("a.py", typed), ("b.py", "def run(cart):\n    return cart.items, cart['paid']\n")]);
-    assert_eq!(project.report("fuzz a.py:run b.py:run").exits(0).pair()["outcomes"], json!({"returned": 4}));
+    let project = Project::new(&[
+        ("a.py", typed),
+        (
+            "b.py",
+            "def run(cart):\n    return cart.items, cart['paid']\n",
+        ),
+    ]);
+    assert_eq!(
+        project.report("fuzz a.py:run b.py:run").exits(0).pair()["outcomes"],
+        json!({"returned": 4})
+    );
 }
 
 #[test]
@@ -232,18 +275,36 @@ def run(x: int):
     return [late, cycle, lambda: itertools.repeat('a' * 999), deep, sys.exit, lambda: bytearray(1 << 60)][x]()
 ";
     let inputs: String = (0..6).map(|x| format!("{{\"x\": {x}}}\n")).collect();
-    let project = Project::new(&[("up.py", ALWAYS_DIFFERS), ("port.py", port), ("inputs.jsonl", &inputs)]);
-    let failures =
-        project.report("replay up.py:run port.py:run --input inputs.jsonl").exits(1).column("replayed", "port");
-    let kinds: Vec<_> = failures.as_array().unwrap().iter().map(|outcome| &outcome["failed"]["kind"]).collect();
-    assert_eq!(kinds, ["error", "memory", "memory", "crash", "crash", "memory"]);
+    let project = Project::new(&[
+        ("up.py", ALWAYS_DIFFERS),
+        ("port.py", port),
+        ("inputs.jsonl", &inputs),
+    ]);
+    let failures = project
+        .report("replay up.py:run port.py:run --input inputs.jsonl")
+        .exits(1)
+        .column("replayed", "port");
+    let kinds: Vec<_> = failures
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|outcome| &outcome["failed"]["kind"])
+        .collect();
+    assert_eq!(
+        kinds,
+        ["error", "memory", "memory", "crash", "crash", "memory"]
+    );
     assert_eq!(failures[0]["failed"]["type"], "KeyError");
 }
 
 #[test]
 fn a_lone_surrogate_is_a_value_like_any_other() {
     let side = |code| format!("def run(x: bool):\n    return chr({code})\n");
-    let project = Project::new(&[("a.py", &side(0xd800)), ("b.py", &side(0xd800)), ("c.py", &side(0xd801))]);
+    let project = Project::new(&[
+        ("a.py", &side(0xd800)),
+        ("b.py", &side(0xd800)),
+        ("c.py", &side(0xd801)),
+    ]);
     project.run("fuzz a.py:run b.py:run").exits(0);
     project.run("fuzz a.py:run c.py:run").exits(1);
 }
@@ -251,13 +312,15 @@ fn a_lone_surrogate_is_a_value_like_any_other() {
 #[test]
 fn a_function_as_a_result_is_an_error_and_no_outcome() {
     let side = "def run(x: bool):\n    return lambda: x\n";
-    Project::new(&[("a.py", side)]).run("fuzz a.py:run a.py:run").exits(2).says("`function`");
+    Project::new(&[("a.py", side)])
+        .run("fuzz a.py:run a.py:run")
+        .exits(2)
+        .says("`function`");
 }
 
 #[test]
 fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
-    let side =
-        "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";
+    let side = "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";
     Project::new(&[("a.py", side), ("b.py", side)])
         .run("fuzz a.py:run b.py:run")
         .exits(2)
@@ -267,12 +330,22 @@ fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
 
 #[test]
 fn many_classes_that_all_refer_to_each_other_are_read() {
-    let fields =
-        |own: usize| String::from_iter((0..12).filter(|&n| n != own).map(|n| format!("    c{n}: 'Optional[C{n}]'\n")));
-    let classes = String::from_iter((0..12).map(|n| format!("@dataclass\nclass C{n}:\n{}", fields(n))));
+    let fields = |own: usize| {
+        String::from_iter(
+            (0..12)
+                .filter(|&n| n != own)
+                .map(|n| format!("    c{n}: 'Optional[C{n}]'\n")),
+        )
+    };
+    let classes =
+        String::from_iter((0..12).map(|n| format!("@dataclass\nclass C{n}:\n{}", fields(n))));
     let header = "from dataclasses import dataclass\nfrom typing import Optional\n";
     let code = |body: &str| format!("{header}{classes}def run(root: C0):\n    return {body}\n");
-    let project = Project::new(&[("up.py", &code("bool(root.c3 and root.c3.c11)")), ("port.py", &code("False"))]);
-    let report = project.report("fuzz up.py:run port.py:run --seed 1 --jobs 1 --runs 5000 --time 600 --fail-fast");
+    let project = Project::new(&[
+        ("up.py", &code("bool(root.c3 and root.c3.c11)")),
+        ("port.py", &code("False")),
+    ]);
+    let report = project
+        .report("fuzz up.py:run port.py:run --seed 1 --jobs 1 --runs 5000 --time 600 --fail-fast");
     assert!(report.exits(1).column("differences", "input")[0]["root"]["c3"]["c11"].is_object());
 }

@@ -7,16 +7,28 @@ use serde_json::{Value, json};
 fn outcomes(source: &str, calls: &[(&str, Value)]) -> Vec<Value> {
     let mut functions: Vec<_> = calls.iter().map(|(function, _)| function).collect();
     functions.dedup();
-    let manifest = format!("format = 1\nupstream = 'side.rs'\nport = 'side.rs'\nfunctions = {functions:?}\n");
-    let project = Project::new(&[("harnesses/p/pair.toml", &manifest), ("harnesses/p/side.rs", source)]);
+    let manifest =
+        format!("format = 1\nupstream = 'side.rs'\nport = 'side.rs'\nfunctions = {functions:?}\n");
+    let project = Project::new(&[
+        ("harnesses/p/pair.toml", &manifest),
+        ("harnesses/p/side.rs", source),
+    ]);
     for (at, (function, input)) in calls.iter().enumerate() {
-        project.write(format!("corpora/p/{function}/counterexamples/{at:02}.json"), input.to_string());
+        project.write(
+            format!("corpora/p/{function}/counterexamples/{at:02}.json"),
+            input.to_string(),
+        );
     }
     let report = project.report("replay p");
     let pairs = report.json["pairs"].as_array().unwrap().iter();
-    let replayed: Vec<_> = pairs.flat_map(|pair| pair["replayed"].as_array().into_iter().flatten()).collect();
+    let replayed: Vec<_> = pairs
+        .flat_map(|pair| pair["replayed"].as_array().into_iter().flatten())
+        .collect();
     assert_eq!(replayed.len(), calls.len(), "{}", report.run.text());
-    replayed.into_iter().map(|entry| entry["upstream"].clone()).collect()
+    replayed
+        .into_iter()
+        .map(|entry| entry["upstream"].clone())
+        .collect()
 }
 
 /// Each value, of the type beside it, comes back from a function that returns its argument.
@@ -26,7 +38,11 @@ fn assert_round_trips(definitions: &str, cases: &[(&str, Value)]) {
     };
     let source = definitions.to_owned() + &cases.iter().enumerate().map(echo).collect::<String>();
     let names: Vec<_> = (0..cases.len()).map(|at| format!("echo{at:02}")).collect();
-    let calls: Vec<_> = names.iter().zip(cases).map(|(name, (_, it))| (name.as_str(), json!({"it": it}))).collect();
+    let calls: Vec<_> = names
+        .iter()
+        .zip(cases)
+        .map(|(name, (_, it))| (name.as_str(), json!({"it": it})))
+        .collect();
     for ((written, value), outcome) in cases.iter().zip(outcomes(&source, &calls)) {
         assert_eq!(outcome, json!({"returned": value}), "for {written}");
     }
@@ -37,16 +53,40 @@ fn standard_types_come_back_as_they_went() {
     assert_round_trips(
         "use std::{borrow::Cow, collections::*, num::NonZeroU8, rc::Rc, sync::Arc};\n",
         &[
-            ("(i8, u64, i128, NonZeroU8)", json!([-128, u64::MAX, i64::MIN, 1])),
-            ("(f32, f64, f64, bool, char, ())", json!([0.5, -0.0, "NaN", true, "é", null])),
-            ("(&'a [&'a str], Option<&'a str>, Cow<'a, str>, Box<str>)", json!([["a", ""], null, "b", "c"])),
-            ("(&'a [u8], [u8; 2], Vec<i16>, VecDeque<u8>, Rc<[bool]>)", json!([[255], [1, 2], [-1], [3], [false]])),
-            ("(BTreeSet<u8>, HashSet<u8>, HashMap<String, Arc<u8>>)", json!([[1, 2], [1, 2, 3], {"a": 1, "b": 2}])),
+            (
+                "(i8, u64, i128, NonZeroU8)",
+                json!([-128, u64::MAX, i64::MIN, 1]),
+            ),
+            (
+                "(f32, f64, f64, bool, char, ())",
+                json!([0.5, -0.0, "NaN", true, "é", null]),
+            ),
+            (
+                "(&'a [&'a str], Option<&'a str>, Cow<'a, str>, Box<str>)",
+                json!([["a", ""], null, "b", "c"]),
+            ),
+            (
+                "(&'a [u8], [u8; 2], Vec<i16>, VecDeque<u8>, Rc<[bool]>)",
+                json!([[255], [1, 2], [-1], [3], [false]]),
+            ),
+            (
+                "(BTreeSet<u8>, HashSet<u8>, HashMap<String, Arc<u8>>)",
+                json!([[1, 2], [1, 2, 3], {"a": 1, "b": 2}]),
+            ),
             ("Vec<Option<Option<u8>>>", json!([null, {"Some": null}, 3])),
             ("Vec<Result<u8, String>>", json!([{"Ok": 1}, {"Err": "no"}])),
-            ("(std::ops::Range<u8>, std::cmp::Ordering)", json!([{"start": 1, "end": 4}, "Less"])),
-            ("Vec<std::time::Duration>", json!(["P3DT4.5S", "P1DT1S", "PT0S"])),
-            ("(std::net::IpAddr, &'a std::path::Path)", json!(["10.0.0.1", "a/b"])),
+            (
+                "(std::ops::Range<u8>, std::cmp::Ordering)",
+                json!([{"start": 1, "end": 4}, "Less"]),
+            ),
+            (
+                "Vec<std::time::Duration>",
+                json!(["P3DT4.5S", "P1DT1S", "PT0S"]),
+            ),
+            (
+                "(std::net::IpAddr, &'a std::path::Path)",
+                json!(["10.0.0.1", "a/b"]),
+            ),
         ],
     );
 }
@@ -84,7 +124,10 @@ fn generic_parameters_get_plain_types_and_iterators_are_drained() {
         lengths.into_iter().chain(more.into_iter().map(usize::from))
     }";
     let input = json!({"words": ["ab", ""], "last": "abc", "more": [9]});
-    assert_eq!(outcomes(source, &[("lengths", input)]), [json!({"returned": [2, 0, 3, 9]})]);
+    assert_eq!(
+        outcomes(source, &[("lengths", input)]),
+        [json!({"returned": [2, 0, 3, 9]})]
+    );
 }
 
 #[test]
@@ -108,12 +151,27 @@ fn an_error_has_its_variant_fields_and_message() {
         ("panics", json!({"n": 9})),
         ("wrapped", json!({"n": 9})),
     ];
-    let failures: Vec<_> = outcomes(source, &calls).into_iter().map(|outcome| outcome["failed"].clone()).collect();
-    assert_eq!((&failures[0]["type"], &failures[0]["message"]), (&json!("Empty"), &json!("Empty")));
-    assert_eq!((&failures[1]["type"], &failures[1]["value"]["line"]), (&json!("At"), &json!(3)));
-    assert_eq!(failures[2], json!({"kind": "error", "message": "invalid digit found in string"}));
+    let failures: Vec<_> = outcomes(source, &calls)
+        .into_iter()
+        .map(|outcome| outcome["failed"].clone())
+        .collect();
+    assert_eq!(
+        (&failures[0]["type"], &failures[0]["message"]),
+        (&json!("Empty"), &json!("Empty"))
+    );
+    assert_eq!(
+        (&failures[1]["type"], &failures[1]["value"]["line"]),
+        (&json!("At"), &json!(3))
+    );
+    assert_eq!(
+        failures[2],
+        json!({"kind": "error", "message": "invalid digit found in string"})
+    );
     assert_eq!(failures[3]["value"], 2);
-    assert_eq!(failures[4], json!({"kind": "panic", "message": "at 9 (at side.rs:9)"}));
+    assert_eq!(
+        failures[4],
+        json!({"kind": "panic", "message": "at 9 (at side.rs:9)"})
+    );
     assert_eq!(failures[5]["type"], "Refusal");
 }
 
@@ -121,14 +179,23 @@ fn an_error_has_its_variant_fields_and_message() {
 fn a_changed_argument_is_in_the_outcome_even_while_the_result_borrows_it() {
     let source = "pub struct Stack { items: Vec<i8> }
         impl Stack { fn push(&mut self, item: i8) -> &i8 { self.items.push(item); &self.items[0] } }";
-    let found = outcomes(source, &[("Stack.push", json!({"self": {"items": [1]}, "item": 2}))]);
-    assert_eq!(found, [json!({"returned": 1, "changed": {"self": {"items": [1, 2]}}})]);
+    let found = outcomes(
+        source,
+        &[("Stack.push", json!({"self": {"items": [1]}, "item": 2}))],
+    );
+    assert_eq!(
+        found,
+        [json!({"returned": 1, "changed": {"self": {"items": [1, 2]}}})]
+    );
 }
 
 #[test]
 fn endless_and_cyclic_results_run_out_of_memory() {
     let project = Project::new(&[
-        ("up.rs", "pub fn endless(n: bool) -> Vec<u8> { vec![] }\npub fn cyclic(n: bool) -> Option<u8> { None }"),
+        (
+            "up.rs",
+            "pub fn endless(n: bool) -> Vec<u8> { vec![] }\npub fn cyclic(n: bool) -> Option<u8> { None }",
+        ),
         (
             "port.rs",
             "use std::{cell::RefCell, rc::Rc};
@@ -143,7 +210,10 @@ fn endless_and_cyclic_results_run_out_of_memory() {
     ]);
     let report = project.report("fuzz up.rs port.rs --jobs 1").exits(1);
     for pair in report.json["pairs"].as_array().unwrap() {
-        assert_eq!(pair["differences"][0]["port"]["failed"]["kind"], "memory", "{pair}");
+        assert_eq!(
+            pair["differences"][0]["port"]["failed"]["kind"], "memory",
+            "{pair}"
+        );
     }
 }
 
@@ -168,7 +238,11 @@ fn an_unsupported_type_fails_only_its_own_function() {
         ("sized", "generic over `N`"),
     ];
     for (name, part) in expected {
-        assert!(pair(name)["message"].as_str().unwrap().contains(part), "{}", pair(name));
+        assert!(
+            pair(name)["message"].as_str().unwrap().contains(part),
+            "{}",
+            pair(name)
+        );
     }
 }
 
@@ -184,6 +258,11 @@ fn compared_strings_and_numbers_guide_the_search() {
             }"#,
         ),
     ]);
-    let report = project.report("fuzz up.rs:run port.rs:run --runs 100000 --seed 1 --jobs 1 --fail-fast").exits(1);
-    assert_eq!(report.column("differences", "input"), json!([{"text": "niddle", "n": 77_777u64.pow(3)}]));
+    let report = project
+        .report("fuzz up.rs:run port.rs:run --runs 100000 --seed 1 --jobs 1 --fail-fast")
+        .exits(1);
+    assert_eq!(
+        report.column("differences", "input"),
+        json!([{"text": "niddle", "n": 77_777u64.pow(3)}])
+    );
 }

@@ -24,15 +24,33 @@ struct Case {
 
 /// What is wrong with the case's result.
 fn faults(case: &Case) -> Vec<String> {
-    let project = Project::new(&Vec::from_iter(case.files.iter().map(|(path, text)| (&**path, &**text))));
-    let runs = if case.run.contains("--runs") { "" } else { "--runs 4000" };
-    let report = project.report(&format!("{} {runs} --seed 1 --jobs 1 --junit report.xml", case.run));
+    let project = Project::new(&Vec::from_iter(
+        case.files.iter().map(|(path, text)| (&**path, &**text)),
+    ));
+    let runs = if case.run.contains("--runs") {
+        ""
+    } else {
+        "--runs 4000"
+    };
+    let report = project.report(&format!(
+        "{} {runs} --seed 1 --jobs 1 --junit report.xml",
+        case.run
+    ));
     let pairs = report.json["pairs"].as_array().unwrap();
-    let all = |list: &str| Vec::from_iter(pairs.iter().flat_map(|pair| pair[list].as_array().unwrap()));
-    let ids = |list: &str| Vec::from_iter(all(list).iter().map(|item| item["id"].as_str().unwrap().to_owned()));
+    let all =
+        |list: &str| Vec::from_iter(pairs.iter().flat_map(|pair| pair[list].as_array().unwrap()));
+    let ids = |list: &str| {
+        Vec::from_iter(
+            all(list)
+                .iter()
+                .map(|item| item["id"].as_str().unwrap().to_owned()),
+        )
+    };
     let (mut gaps, survivors) = (ids("gaps"), ids("survivors"));
     gaps.sort();
-    let first_input = all("differences").first().map(|difference| difference["input"].clone());
+    let first_input = all("differences")
+        .first()
+        .map(|difference| difference["input"].clone());
     // The JUnit report holds the text report, which spares a second run.
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = words(
@@ -48,13 +66,25 @@ fn faults(case: &Case) -> Vec<String> {
     if report.run.code != Some(case.exit) {
         faults.push(format!("exit {:?}", report.run.code));
     }
-    if case.gaps.as_ref().is_some_and(|wanted| *wanted != gaps || !(case.survivors || survivors.is_empty())) {
+    if case
+        .gaps
+        .as_ref()
+        .is_some_and(|wanted| *wanted != gaps || !(case.survivors || survivors.is_empty()))
+    {
         faults.push(format!("gaps {gaps:?}, survivors {survivors:?}"));
     }
-    if case.input.as_ref().is_some_and(|wanted| serde_json::from_str::<Value>(wanted).ok() != first_input) {
+    if case
+        .input
+        .as_ref()
+        .is_some_and(|wanted| serde_json::from_str::<Value>(wanted).ok() != first_input)
+    {
         faults.push(format!("input {first_input:?}"));
     }
-    if case.says.as_ref().is_some_and(|wanted| !text.contains(&words(wanted))) {
+    if case
+        .says
+        .as_ref()
+        .is_some_and(|wanted| !text.contains(&words(wanted)))
+    {
         faults.push(format!("it does not say {:?}", case.says));
     }
     if !faults.is_empty() {
@@ -64,11 +94,21 @@ fn faults(case: &Case) -> Vec<String> {
 }
 
 fn judge_all(file: &str) {
-    let text = std::fs::read_to_string(repository().join("tests/fixtures/verdicts").join(file)).unwrap();
+    let text =
+        std::fs::read_to_string(repository().join("tests/fixtures/verdicts").join(file)).unwrap();
     let cases: BTreeMap<String, Case> = toml::from_str(&text).unwrap();
-    let wrong = cases.iter().map(|(name, case)| (name, faults(case))).filter(|(_, faults)| !faults.is_empty());
-    let wrong: Vec<_> = wrong.map(|(name, faults)| format!("{name}: {}", faults.join("; "))).collect();
-    assert!(!cases.is_empty() && wrong.is_empty(), "{}", wrong.join("\n\n"));
+    let wrong = cases
+        .iter()
+        .map(|(name, case)| (name, faults(case)))
+        .filter(|(_, faults)| !faults.is_empty());
+    let wrong: Vec<_> = wrong
+        .map(|(name, faults)| format!("{name}: {}", faults.join("; ")))
+        .collect();
+    assert!(
+        !cases.is_empty() && wrong.is_empty(),
+        "{}",
+        wrong.join("\n\n")
+    );
 }
 
 #[test]
@@ -94,22 +134,37 @@ fn faithful_ports_pass_without_a_waiver() {
 #[test]
 fn fuzz_prints_an_omission_as_a_note_and_stored_inputs_repeat_it_as_a_gap() {
     let project = Project::new(&[
-        ("up.py", "def run(queue: list[int]) -> int:\n    return queue.pop() + 1 if len(queue) > 2 else 0\n"),
-        ("port.py", "def run(queue: tuple[int, ...]) -> int:\n    return queue[-1] + 1 if len(queue) > 2 else 0\n"),
+        (
+            "up.py",
+            "def run(queue: list[int]) -> int:\n    return queue.pop() + 1 if len(queue) > 2 else 0\n",
+        ),
+        (
+            "port.py",
+            "def run(queue: tuple[int, ...]) -> int:\n    return queue[-1] + 1 if len(queue) > 2 else 0\n",
+        ),
     ]);
     project
         .run("fuzz up.py:run port.py:run --runs 2000 --seed 1 --jobs 1 --save")
         .exits(0)
         .says("upstream changes `queue`");
-    let again = project.report("check up.py:run port.py:run --runs 0").exits(3);
-    assert_eq!(again.column("gaps", "id"), serde_json::json!(["uncompared:changed.queue"]));
+    let again = project
+        .report("check up.py:run port.py:run --runs 0")
+        .exits(3);
+    assert_eq!(
+        again.column("gaps", "id"),
+        serde_json::json!(["uncompared:changed.queue"])
+    );
 }
 
 #[test]
 fn runs_without_a_time_outlast_the_default_time() {
-    let project =
-        Project::new(&[("slow.py", "import time\n\ndef run(x: int) -> int:\n    time.sleep(0.05)\n    return x\n")]);
-    let report = project.report("fuzz slow.py:run slow.py:run --runs 110 --seed 1 --jobs 1").exits(0);
+    let project = Project::new(&[(
+        "slow.py",
+        "import time\n\ndef run(x: int) -> int:\n    time.sleep(0.05)\n    return x\n",
+    )]);
+    let report = project
+        .report("fuzz slow.py:run slow.py:run --runs 110 --seed 1 --jobs 1")
+        .exits(0);
     assert_eq!(report.pair()["executions"], 110);
 }
 
@@ -119,10 +174,15 @@ fn a_shard_tries_all_the_mutants_of_a_function_that_only_its_own_search_entered(
                 def run(x: int, y: int) -> int:\n    return rare(y) if x * 7 + 3 == 86419749 else 0\n";
     let project = Project::new(&[("old.py", code), ("new.py", code)]);
     let total = |shard: &str| {
-        let report = project.report(&format!("check old.py:run new.py:run --runs 5000 --seed 1 --jobs 1 {shard}"));
+        let report = project.report(&format!(
+            "check old.py:run new.py:run --runs 5000 --seed 1 --jobs 1 {shard}"
+        ));
         report.pair()["mutants"]["total"].as_u64().unwrap()
     };
     let (whole, parts) = (total(""), total("--shard 1/2") + total("--shard 2/2"));
     // Both shards enter `rare` here, so both try its mutants, and they split the rest.
-    assert!(whole < parts && parts < 2 * whole, "{parts} against {whole}");
+    assert!(
+        whole < parts && parts < 2 * whole,
+        "{parts} against {whole}"
+    );
 }

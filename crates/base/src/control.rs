@@ -32,7 +32,10 @@ pub struct Control {
 
 impl Default for Control {
     fn default() -> Self {
-        Self { cancelled: Arc::default(), observer: Arc::new(|_| {}) }
+        Self {
+            cancelled: Arc::default(),
+            observer: Arc::new(|_| {}),
+        }
     }
 }
 
@@ -46,6 +49,10 @@ impl Control {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_cancelled() { Err(Error::Interrupted) } else { Ok(()) }
+        if self.is_cancelled() {
+            Err(Error::Interrupted)
+        } else {
+            Ok(())
+        }
     }
 }

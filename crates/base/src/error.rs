@@ -14,7 +14,11 @@ pub enum Error {
     Usage(String),
     /// A line of one of the user's files cannot be read.
     #[error("{file}:{line}: {problem}")]
-    Malformed { file: String, line: usize, problem: String },
+    Malformed {
+        file: String,
+        line: usize,
+        problem: String,
+    },
     /// A function takes or gives something that cannot be made or compared.
     #[error("{0}")]
     Signature(String),
@@ -69,7 +73,10 @@ impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> Context<T> for Result
             match cause.downcast_ref() {
                 Some(Error::Interrupted) => Error::Interrupted,
                 Some(Error::Bug(bug)) => Error::Bug(format!("{}: {bug}", doing())),
-                _ => Error::Failed { doing: doing().to_string(), cause: cause.into() },
+                _ => Error::Failed {
+                    doing: doing().to_string(),
+                    cause: cause.into(),
+                },
             }
         })
     }
@@ -77,17 +84,28 @@ impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> Context<T> for Result
 
 /// "; did you mean…" with the nearest of `known`, or the list of them if none is near.
 pub fn suggestion<T: AsRef<str>>(word: &str, known: &[T]) -> String {
-    let likeness = |known: &&str| strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase());
+    let likeness = |known: &&str| {
+        strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase())
+    };
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let contains =
-        |known: &&&str| word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known));
-    match nearest.filter(|nearest| likeness(nearest) >= 0.5).or_else(|| known.iter().find(contains)) {
+    let nearest = known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let contains = |known: &&&str| {
+        word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known))
+    };
+    match nearest
+        .filter(|nearest| likeness(nearest) >= 0.5)
+        .or_else(|| known.iter().find(contains))
+    {
         Some(nearest) => format!("; did you mean `{nearest}`?"),
         None if known.is_empty() => String::new(),
         None => {
             let more = if known.len() > 20 { ", …" } else { "" };
-            format!("; choose from `{}`{more}", known[..known.len().min(20)].join("`, `"))
+            format!(
+                "; choose from `{}`{more}",
+                known[..known.len().min(20)].join("`, `")
+            )
         }
     }
 }
@@ -100,7 +118,9 @@ mod tests {
 
     #[test]
     fn context_keeps_the_cause() {
-        let error = Err::<(), _>(io::Error::other("disk full")).context(|| "cannot save").unwrap_err();
+        let error = Err::<(), _>(io::Error::other("disk full"))
+            .context(|| "cannot save")
+            .unwrap_err();
         assert_eq!(error.to_string(), "cannot save: disk full");
         assert!(error.is_users());
         assert_eq!(error.source().unwrap().to_string(), "disk full");
@@ -109,13 +129,24 @@ mod tests {
     #[test]
     fn context_blames_the_user_for_neither_an_interruption_nor_a_bug() {
         for error in [Error::Interrupted, Error::Bug("lost".into())] {
-            assert!(!Err::<(), _>(error).context(|| "cannot save").unwrap_err().is_users());
+            assert!(
+                !Err::<(), _>(error)
+                    .context(|| "cannot save")
+                    .unwrap_err()
+                    .is_users()
+            );
         }
     }
 
     #[test]
     fn the_nearest_name_is_suggested_and_otherwise_all_are_listed() {
-        assert_eq!(suggestion("slugfy", &["price", "slugify"]), "; did you mean `slugify`?");
-        assert_eq!(suggestion("x", &["price", "slugify"]), "; choose from `price`, `slugify`");
+        assert_eq!(
+            suggestion("slugfy", &["price", "slugify"]),
+            "; did you mean `slugify`?"
+        );
+        assert_eq!(
+            suggestion("x", &["price", "slugify"]),
+            "; choose from `price`, `slugify`"
+        );
     }
 }

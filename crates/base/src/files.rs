@@ -8,19 +8,26 @@ use std::path::{Path, PathBuf};
 /// Writes a file of a build, and the folders above it.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-    made.and_then(|()| fs::write(path, content)).context(|| format!("cannot write {}", path.display()))
+    made.and_then(|()| fs::write(path, content))
+        .context(|| format!("cannot write {}", path.display()))
 }
 
 /// Stands for the content of a file that is too large to read on every run. Empty if there is no such file.
 pub fn stamp(path: &Path) -> String {
-    fs::metadata(path).map(|file| format!("{path:?} {} {:?}", file.len(), file.modified().ok())).unwrap_or_default()
+    fs::metadata(path)
+        .map(|file| format!("{path:?} {} {:?}", file.len(), file.modified().ok()))
+        .unwrap_or_default()
 }
 
 /// The first of `folders`, after those on PATH, that holds the program `name`.
 pub fn find_program(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut candidates = std::env::split_paths(&path).chain(folders).map(|folder| folder.join(name));
-    candidates.find(|path| path.is_file()).and_then(|path| std::path::absolute(path).ok())
+    let mut candidates = std::env::split_paths(&path)
+        .chain(folders)
+        .map(|folder| folder.join(name));
+    candidates
+        .find(|path| path.is_file())
+        .and_then(|path| std::path::absolute(path).ok())
 }
 
 pub fn current_folder() -> Result<PathBuf> {
@@ -47,5 +54,7 @@ pub fn embedded(folder: &'static Dir<'static>, extensions: &[&str], prefix: &str
 
 /// Writes embedded files below `folder`.
 pub fn write_all(files: &[Embedded], folder: &Path) -> Result<()> {
-    files.iter().try_for_each(|(path, content)| write(&folder.join(path), content))
+    files
+        .iter()
+        .try_for_each(|(path, content)| write(&folder.join(path), content))
 }

@@ -1,8 +1,8 @@
 //! Runs a tool, such as a compiler, to its end.
 
-use crate::linux::spawn;
 use crate::control::Control;
 use crate::error::{Context, Error, Result};
+use crate::linux::spawn;
 use rustix::process::Signal;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::ExitStatusExt;
@@ -13,14 +13,26 @@ use std::time::{Duration, Instant};
 const SIGNAL_DELAY: Duration = Duration::from_millis(200);
 
 /// `if_missing` is the message for when it is not installed.
-pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>, control: &Control) -> Result<Output> {
+pub fn run_tool(
+    mut command: Command,
+    if_missing: &str,
+    limit: Option<Duration>,
+    control: &Control,
+) -> Result<Output> {
     let name = command.get_program().to_string_lossy().into_owned();
     let running = || format!("cannot run {name}");
-    let mut files = [tempfile::tempfile().context(running)?, tempfile::tempfile().context(running)?];
+    let mut files = [
+        tempfile::tempfile().context(running)?,
+        tempfile::tempfile().context(running)?,
+    ];
     command.stdin(Stdio::null());
-    command.stdout(files[0].try_clone().context(running)?).stderr(files[1].try_clone().context(running)?);
+    command
+        .stdout(files[0].try_clone().context(running)?)
+        .stderr(files[1].try_clone().context(running)?);
     let mut child = match spawn(command) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::Toolchain(if_missing.to_owned())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return Err(Error::Toolchain(if_missing.to_owned()));
+        }
         started => started.context(running)?,
     };
     let start = Instant::now();
@@ -32,11 +44,15 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
         if let Some(limit) = limit.filter(|&limit| start.elapsed() > limit) {
             return Err(Error::ToolTimeout { tool: name, limit });
         }
-        std::thread::sleep((start.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(20)));
+        std::thread::sleep(
+            (start.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(20)),
+        );
     };
     if !status.success() {
         // A signal that is sent to every process of a job may end the tool before this one has noticed it.
-        let stopped = [Signal::INT, Signal::TERM].iter().any(|signal| status.signal() == Some(signal.as_raw()));
+        let stopped = [Signal::INT, Signal::TERM]
+            .iter()
+            .any(|signal| status.signal() == Some(signal.as_raw()));
         if stopped {
             std::thread::sleep(SIGNAL_DELAY);
         }
@@ -44,20 +60,42 @@ pub fn run_tool(mut command: Command, if_missing: &str, limit: Option<Duration>,
     }
     let [stdout, stderr] = files.each_mut().map(|file| {
         let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes).context(running)
+        file.rewind()
+            .and_then(|()| file.read_to_end(&mut bytes))
+            .map(|_| bytes)
+            .context(running)
     });
-    Ok(Output { status, stdout: stdout?, stderr: stderr? })
+    Ok(Output {
+        status,
+        stdout: stdout?,
+        stderr: stderr?,
+    })
 }
 
 /// All that a tool printed.
 pub fn printed(output: &Output) -> String {
-    let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).join("\n");
-    if text.trim().is_empty() { format!("it ended with {}", output.status) } else { text.trim().to_owned() }
+    let text = [&output.stdout, &output.stderr]
+        .map(|bytes| String::from_utf8_lossy(bytes))
+        .join("\n");
+    if text.trim().is_empty() {
+        format!("it ended with {}", output.status)
+    } else {
+        text.trim().to_owned()
+    }
 }
 
 /// The first lines of a compiler's complaints: later ones mostly follow from them.
 pub fn abridged(text: &str) -> String {
     const MOST: usize = 40;
-    let lines: Vec<_> = text.trim().lines().filter(|line| !line.trim().is_empty()).take(MOST + 1).collect();
-    if lines.len() > MOST { lines[..MOST].join("\n") + "\n…" } else { lines.join("\n") }
+    let lines: Vec<_> = text
+        .trim()
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .take(MOST + 1)
+        .collect();
+    if lines.len() > MOST {
+        lines[..MOST].join("\n") + "\n…"
+    } else {
+        lines.join("\n")
+    }
 }

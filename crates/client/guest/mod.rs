@@ -70,10 +70,19 @@ pub fn open(pair: &str) {
         ));
     }
     let engine = Connection::open(&[pair]).unwrap_or_else(|error| fail(&error));
-    let mut client = Client { engine, mode: options::mode(), handed: None, spent: false };
+    let mut client = Client {
+        engine,
+        mode: options::mode(),
+        handed: None,
+        spent: false,
+    };
     if client.mode == Mode::Search {
-        let [seed, runs, time] = ["seed", "runs", "max_total_time"].map(|name| flag(name).unwrap_or_default());
-        let stored = client.ask("start", &[seed.as_bytes(), runs.as_bytes(), time.as_bytes()]);
+        let [seed, runs, time] =
+            ["seed", "runs", "max_total_time"].map(|name| flag(name).unwrap_or_default());
+        let stored = client.ask(
+            "start",
+            &[seed.as_bytes(), runs.as_bytes(), time.as_bytes()],
+        );
         if stored.word == "differ" {
             crash_outside_libfuzzer(&stored);
         }
@@ -83,10 +92,17 @@ pub fn open(pair: &str) {
 
 pub fn run(input: &[u8]) -> Corpus {
     if input.trim_ascii().is_empty() {
-        return if input == FIRST_SEED { Corpus::Keep } else { Corpus::Reject };
+        return if input == FIRST_SEED {
+            Corpus::Keep
+        } else {
+            Corpus::Reject
+        };
     }
     let mut client = client();
-    let handed = client.handed.take().filter(|verdict| verdict.part(0) == input);
+    let handed = client
+        .handed
+        .take()
+        .filter(|verdict| verdict.part(0) == input);
     let verdict = handed.unwrap_or_else(|| client.ask("compare", &[input]));
     match (&*verdict.word, client.mode) {
         ("differ", _) => {
@@ -99,7 +115,8 @@ pub fn run(input: &[u8]) -> Corpus {
         _ => {}
     }
     for index in verdict.part(2).chunks_exact(2) {
-        COUNTERS.0[usize::from(u16::from_le_bytes([index[0], index[1]]))].store(1, Ordering::Relaxed);
+        COUNTERS.0[usize::from(u16::from_le_bytes([index[0], index[1]]))]
+            .store(1, Ordering::Relaxed);
     }
     Corpus::Keep
 }
@@ -109,7 +126,9 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize) -> usize {
     client.handed = client.news(&data[..size]);
     let input = match &client.handed {
         Some(verdict) if verdict.part(0).len() <= max_size => verdict.part(0),
-        Some(verdict) if verdict.word == "differ" && client.mode == Mode::Search => crash_outside_libfuzzer(verdict),
+        Some(verdict) if verdict.word == "differ" && client.mode == Mode::Search => {
+            crash_outside_libfuzzer(verdict)
+        }
         _ => NOTHING,
     };
     data[..input.len()].copy_from_slice(input);
@@ -118,14 +137,20 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize) -> usize {
 
 impl Client {
     fn ask(&mut self, word: &str, parts: &[&[u8]]) -> Message {
-        self.engine.ask(word, parts).unwrap_or_else(|error| fail(&error))
+        self.engine
+            .ask(word, parts)
+            .unwrap_or_else(|error| fail(&error))
     }
 
     fn news(&mut self, current: &[u8]) -> Option<Message> {
         if self.spent {
             return None;
         }
-        let reply = if self.mode == Mode::Search { self.ask("next", &[]) } else { self.ask("shrink", &[current]) };
+        let reply = if self.mode == Mode::Search {
+            self.ask("next", &[])
+        } else {
+            self.ask("shrink", &[current])
+        };
         if reply.word == "exhaustive" {
             eprintln!("{}", reply.text(1));
             leave(0);
@@ -136,14 +161,23 @@ impl Client {
 }
 
 fn client() -> MutexGuard<'static, Client> {
-    CLIENT.get().and_then(|client| client.lock().ok()).unwrap_or_else(|| fail("the pair is not open"))
+    CLIENT
+        .get()
+        .and_then(|client| client.lock().ok())
+        .unwrap_or_else(|| fail("the pair is not open"))
 }
 
 /// For a difference that libFuzzer cannot run: one among the stored inputs, or one longer than `-max_len`.
 fn crash_outside_libfuzzer(difference: &Message) -> ! {
     let mut hasher = DefaultHasher::new();
     difference.part(0).hash(&mut hasher);
-    let named = || format!("{}crash-{:016x}", flag("artifact_prefix").unwrap_or_default(), hasher.finish());
+    let named = || {
+        format!(
+            "{}crash-{:016x}",
+            flag("artifact_prefix").unwrap_or_default(),
+            hasher.finish()
+        )
+    };
     let path = flag("exact_artifact_path").unwrap_or_else(named);
     eprintln!("\n{}", difference.text(1));
     match std::fs::write(&path, difference.part(0)) {

@@ -16,7 +16,9 @@ pub enum Mode {
 /// The last value that `-name=` was given.
 pub fn flag(name: &str) -> Option<String> {
     let prefix = format!("-{name}=");
-    std::env::args_os().filter_map(|word| Some(word.to_str()?.strip_prefix(&prefix)?.to_owned())).next_back()
+    std::env::args_os()
+        .filter_map(|word| Some(word.to_str()?.strip_prefix(&prefix)?.to_owned()))
+        .next_back()
 }
 
 pub fn is_set(name: &str) -> bool {
@@ -24,10 +26,21 @@ pub fn is_set(name: &str) -> bool {
 }
 
 pub fn mode() -> Mode {
-    let mut paths = std::env::args_os().skip(1).filter(|word| !word.to_string_lossy().starts_with('-'));
+    let mut paths = std::env::args_os()
+        .skip(1)
+        .filter(|word| !word.to_string_lossy().starts_with('-'));
     if is_set("minimize_crash_internal_step") {
         Mode::Shrink
-    } else if ["merge", "merge_inner", "set_cover_merge", "minimize_crash", "cleanse_crash"].into_iter().any(is_set) {
+    } else if [
+        "merge",
+        "merge_inner",
+        "set_cover_merge",
+        "minimize_crash",
+        "cleanse_crash",
+    ]
+    .into_iter()
+    .any(is_set)
+    {
         Mode::Other
     } else if paths.next().is_some_and(|path| Path::new(&path).is_file()) {
         Mode::Reproduce

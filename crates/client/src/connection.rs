@@ -6,8 +6,13 @@ use std::io::{self, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 /// What cargo and cargo-fuzz set for the client's own build would spoil the build of a side.
-const INHERITED: [&str; 5] =
-    ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTUP_TOOLCHAIN", "ASAN_OPTIONS", "TSAN_OPTIONS"];
+const INHERITED: [&str; 5] = [
+    "RUSTFLAGS",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "RUSTUP_TOOLCHAIN",
+    "ASAN_OPTIONS",
+    "TSAN_OPTIONS",
+];
 
 pub struct Connection {
     engine: Child,
@@ -19,7 +24,11 @@ impl Connection {
     pub fn open(words: &[&str]) -> Result<Self, String> {
         let program = env::var_os("TWINFUZZ").unwrap_or_else(|| "twinfuzz".into());
         let mut command = Command::new(&program);
-        command.args([COMMAND, PROTOCOL, "--"]).args(words).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args([COMMAND, PROTOCOL, "--"])
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         for name in INHERITED.iter() {
             command.env_remove(name);
         }
@@ -33,7 +42,8 @@ impl Connection {
     }
 
     pub fn ask(&mut self, word: &str, parts: &[&[u8]]) -> Result<Message, String> {
-        let sent = Message::new(word, parts).write(self.engine.stdin.as_mut().expect("it is piped"));
+        let sent =
+            Message::new(word, parts).write(self.engine.stdin.as_mut().expect("it is piped"));
         self.reply(sent)
     }
 

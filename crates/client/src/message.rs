@@ -16,7 +16,10 @@ pub struct Message {
 
 impl Message {
     pub fn new(word: &str, parts: &[&[u8]]) -> Self {
-        Self { word: word.to_owned(), parts: parts.iter().map(|part| part.to_vec()).collect() }
+        Self {
+            word: word.to_owned(),
+            parts: parts.iter().map(|part| part.to_vec()).collect(),
+        }
     }
 
     /// Empty if there is no such part.
@@ -29,8 +32,18 @@ impl Message {
     }
 
     pub fn write(&self, to: &mut impl Write) -> io::Result<()> {
-        let lengths: String = self.parts.iter().flat_map(|part| [" ".to_owned(), part.len().to_string()]).collect();
-        to.write_all(&[format!("{}{lengths}\n", self.word).into_bytes(), self.parts.concat()].concat())?;
+        let lengths: String = self
+            .parts
+            .iter()
+            .flat_map(|part| [" ".to_owned(), part.len().to_string()])
+            .collect();
+        to.write_all(
+            &[
+                format!("{}{lengths}\n", self.word).into_bytes(),
+                self.parts.concat(),
+            ]
+            .concat(),
+        )?;
         to.flush()
     }
 

@@ -85,15 +85,28 @@ impl Gap {
     }
 
     pub fn omission(kind: GapKind, subject: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { is_omission: true, ..Self::new(kind, subject, message) }
+        Self {
+            is_omission: true,
+            ..Self::new(kind, subject, message)
+        }
     }
 
     pub fn about(kind: GapKind, subject: Subject, message: String) -> Self {
-        Self { kind, subject, message, location: None, group: None, is_omission: false }
+        Self {
+            kind,
+            subject,
+            message,
+            location: None,
+            group: None,
+            is_omission: false,
+        }
     }
 
     pub fn at(self, file: &str, line: usize) -> Self {
-        Self { location: Some((file.to_owned(), line)), ..self }
+        Self {
+            location: Some((file.to_owned(), line)),
+            ..self
+        }
     }
 
     /// `function` is the pair's, if its manifest lists functions: they share one file of waivers.

@@ -1,7 +1,7 @@
 //! What the executor needs from the code that it runs, whatever the language.
 
-use twinfuzz_wire::call::Call;
 use crate::coverage::Coverage;
+use twinfuzz_wire::call::Call;
 
 /// One function of one side, loaded into a worker.
 pub trait Callee {
@@ -24,14 +24,20 @@ pub trait Callee {
     fn fuel_spent(&mut self) -> u64;
 
     /// Whether, on this input, some comparison had operands within the tolerance of which one had been rounded.
-    fn has_rounded_tie(&mut self, _input: &[u8], _call: &Call, _relative: f64, _absolute: f64) -> bool {
+    fn has_rounded_tie(
+        &mut self,
+        _input: &[u8],
+        _call: &Call,
+        _relative: f64,
+        _absolute: f64,
+    ) -> bool {
         false
     }
 }
 
 /// An encoded outcome with its message.
 #[derive(Clone, Copy)]
-pub struct Told<'a> {
+pub struct RawOutcome<'a> {
     pub outcome: &'a [u8],
     pub message: &'a str,
 }
@@ -42,10 +48,19 @@ pub trait Expressions {
     /// True if there is no `assume`.
     fn assume(&mut self, input: &[u8], trace: bool) -> Result<bool, String>;
 
-    fn ensure(&mut self, input: &[u8], outcomes: [Told<'_>; 2], trace: bool) -> Result<bool, String>;
+    fn ensure(
+        &mut self,
+        input: &[u8],
+        outcomes: [RawOutcome<'_>; 2],
+        trace: bool,
+    ) -> Result<bool, String>;
 
     /// The first deviation whose `when` holds.
-    fn deviation(&mut self, input: &[u8], outcomes: [Told<'_>; 2]) -> Result<Option<u32>, String>;
+    fn deviation(
+        &mut self,
+        input: &[u8],
+        outcomes: [RawOutcome<'_>; 2],
+    ) -> Result<Option<u32>, String>;
 
     /// As for a [`Callee`], after each `assume` and `ensure`.
     fn drain(&mut self, coverage: &mut Coverage);

@@ -56,7 +56,9 @@ pub struct Channel {
 
 impl Channel {
     pub fn map(file: &File) -> io::Result<Self> {
-        Ok(Self { memory: memmap2::MmapOptions::new().len(SIZE).map_raw(file)? })
+        Ok(Self {
+            memory: memmap2::MmapOptions::new().len(SIZE).map_raw(file)?,
+        })
     }
 
     pub fn header(&self) -> &Header {
@@ -66,7 +68,9 @@ impl Channel {
 
     pub fn summaries(&self) -> &[AtomicU32] {
         // SAFETY: the range is aligned and inside the mapping, and its elements are atomic.
-        unsafe { std::slice::from_raw_parts(self.memory.as_ptr().add(SUMMARIES_AT).cast(), MAX_BATCH) }
+        unsafe {
+            std::slice::from_raw_parts(self.memory.as_ptr().add(SUMMARIES_AT).cast(), MAX_BATCH)
+        }
     }
 
     pub fn request(&self) -> &[u8] {
@@ -95,9 +99,20 @@ impl Channel {
 
     fn append(&self, region: usize, length: &AtomicU32, bytes: &[u8]) {
         let used = length.load(std::sync::atomic::Ordering::Relaxed) as usize;
-        assert!(used + bytes.len() <= REGION, "a message does not fit the channel");
+        assert!(
+            used + bytes.len() <= REGION,
+            "a message does not fit the channel"
+        );
         // SAFETY: the range is inside the mapping, and past everything that `read` has lent out in this turn.
-        unsafe { self.memory.as_mut_ptr().add(region + used).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        length.store((used + bytes.len()) as u32, std::sync::atomic::Ordering::Release);
+        unsafe {
+            self.memory
+                .as_mut_ptr()
+                .add(region + used)
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        length.store(
+            (used + bytes.len()) as u32,
+            std::sync::atomic::Ordering::Release,
+        );
     }
 }

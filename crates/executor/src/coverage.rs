@@ -3,7 +3,7 @@
 /// Who a counter belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Origin {
+pub enum CoverageSource {
     Upstream,
     Port,
     /// `assume` and `ensure`.
@@ -27,7 +27,7 @@ pub struct Feature(pub u32);
 
 impl Feature {
     #[inline]
-    pub fn new(origin: Origin, counter: Counter, index: u32, hits: u8) -> Self {
+    pub fn new(origin: CoverageSource, counter: Counter, index: u32, hits: u8) -> Self {
         const BUCKETS: [u8; 256] = {
             let mut table = [0; 256];
             let mut hits = 0;
@@ -46,7 +46,12 @@ impl Feature {
             }
             table
         };
-        Self(index << 6 | (origin as u32) << 4 | (counter as u32) << 3 | u32::from(BUCKETS[usize::from(hits)]))
+        Self(
+            index << 6
+                | (origin as u32) << 4
+                | (counter as u32) << 3
+                | u32::from(BUCKETS[usize::from(hits)]),
+        )
     }
 
     /// The same for every number of hits.
@@ -56,7 +61,7 @@ impl Feature {
     }
 
     /// The probe of `origin` that this is a hit of, if it is one.
-    pub fn probe(self, origin: Origin) -> Option<u32> {
+    pub fn probe(self, origin: CoverageSource) -> Option<u32> {
         (self.place() & 7 == (origin as u32) << 1 | Counter::Probe as u32).then_some(self.0 >> 6)
     }
 }
@@ -65,7 +70,7 @@ impl Feature {
 pub struct Coverage {
     pub features: Vec<Feature>,
     /// Whose counters are being drained.
-    pub origin: Origin,
+    pub origin: CoverageSource,
     /// A measure of the call's time that does not depend on a clock: about one for each interpreted branch.
     pub work: u64,
 }
@@ -74,7 +79,8 @@ impl Coverage {
     /// `index` is below 2^26.
     #[inline]
     pub fn hit(&mut self, counter: Counter, index: u32, hits: u8) {
-        self.features.push(Feature::new(self.origin, counter, index, hits));
+        self.features
+            .push(Feature::new(self.origin, counter, index, hits));
     }
 
     /// Takes the hits out of a region of native counters, whose first one has the index `base`.
@@ -83,7 +89,10 @@ impl Coverage {
         let mut total = 0;
         let mut take = |start: usize, chunk: &mut [u8]| {
             for (word_at, word) in chunk.chunks(8).enumerate() {
-                let mut bits = word.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                let mut bits = word
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
                 while bits != 0 {
                     let at = bits.trailing_zeros() / 8;
                     let hits = (bits >> (at * 8)) as u8;

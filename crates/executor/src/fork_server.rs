@@ -1,10 +1,9 @@
 //! A worker's life: it loads the sides once, then keeps one forked child serving the supervisor.
 
-use crate::callee::{Callee, Expressions, Host};
-use crate::native;
-use twinfuzz_wire::{Put, Reader};
 use crate::batch::Executor;
+use crate::callee::{Callee, Expressions, Host};
 use crate::channel::{Channel, DESCRIPTORS, Signal};
+use crate::native;
 use crate::protocol::{MALFORMED, hosted};
 use std::ffi::OsStr;
 use std::fs::File;
@@ -12,6 +11,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use twinfuzz_wire::{Put, Reader};
 
 /// Returns the process's exit status, once the supervisor has gone.
 pub fn serve(host: &mut dyn Host) -> i32 {
@@ -25,9 +25,13 @@ pub fn serve(host: &mut dyn Host) -> i32 {
 }
 
 fn live(host: &mut dyn Host) -> io::Result<()> {
-    let [memory, socket] = inherited().ok_or_else(|| io::Error::other("only twinfuzz starts workers"))?;
+    let [memory, socket] =
+        inherited().ok_or_else(|| io::Error::other("only twinfuzz starts workers"))?;
     let (channel, socket) = (Channel::map(&File::from(memory))?, UnixStream::from(socket));
-    let no_core_dumps = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    let no_core_dumps = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
     // SAFETY: the pointer is to a live value.
     unsafe { libc::setrlimit(libc::RLIMIT_CORE, &no_core_dumps) };
     let mut executor = match load(host, &channel) {
@@ -86,25 +90,37 @@ fn load(host: &mut dyn Host, channel: &Channel) -> Result<Executor, String> {
     let mut descriptions = Vec::new();
     let text = |bytes| str::from_utf8(bytes).map_err(|_| MALFORMED);
     let mut side = || -> Result<Option<Box<dyn Callee>>, String> {
-        let (kind, path, spec) = (|| Some((reader.byte()?, reader.blob()?, reader.blob()?)))().ok_or(MALFORMED)?;
+        let (kind, path, spec) =
+            (|| Some((reader.byte()?, reader.blob()?, reader.blob()?)))().ok_or(MALFORMED)?;
         let mut callee = match kind {
             hosted::NATIVE => native::open(OsStr::from_bytes(path).as_ref(), text(spec)?)?,
             hosted::INTERPRETED => Some(host.open_function(text(spec)?)?),
             _ => None,
         };
-        descriptions
-            .put_blob(callee.as_mut().map(|callee| callee.describe()).transpose()?.unwrap_or_default().as_bytes());
+        descriptions.put_blob(
+            callee
+                .as_mut()
+                .map(|callee| callee.describe())
+                .transpose()?
+                .unwrap_or_default()
+                .as_bytes(),
+        );
         Ok(callee)
     };
     let sides = [side()?, side()?];
     let spec = text(reader.blob().ok_or(MALFORMED)?)?;
-    let expressions: Option<Box<dyn Expressions>> =
-        (!spec.is_empty()).then(|| host.open_expressions(spec)).transpose()?;
+    let expressions: Option<Box<dyn Expressions>> = (!spec.is_empty())
+        .then(|| host.open_expressions(spec))
+        .transpose()?;
     channel.extend_answer(&descriptions);
     Ok(Executor::new(sides, expressions))
 }
 
-fn answer_requests(executor: &mut Executor, channel: &Channel, mut socket: &UnixStream) -> io::Result<()> {
+fn answer_requests(
+    executor: &mut Executor,
+    channel: &Channel,
+    mut socket: &UnixStream,
+) -> io::Result<()> {
     signal(socket, Signal::Ready, std::process::id() as i32)?;
     while socket.read_exact(&mut [0]).is_ok() {
         match executor.answer(channel) {
@@ -116,7 +132,10 @@ fn answer_requests(executor: &mut Executor, channel: &Channel, mut socket: &Unix
 }
 
 fn refuse(channel: &Channel, socket: &UnixStream, message: &str) -> io::Result<()> {
-    channel.header().answer_length.store(0, std::sync::atomic::Ordering::Relaxed);
+    channel
+        .header()
+        .answer_length
+        .store(0, std::sync::atomic::Ordering::Relaxed);
     channel.extend_answer(&message.as_bytes()[..message.len().min(1 << 16)]);
     signal(socket, Signal::Refused, 0)
 }

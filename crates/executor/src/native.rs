@@ -1,12 +1,12 @@
 //! Loads a built Rust side. `rust/exports.rs` is the other end of each symbol.
 
-use twinfuzz_wire::call::Call;
 use crate::callee::Callee;
 use crate::coverage::{Counter, Coverage};
-use twinfuzz_wire::Ending;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::error::Error;
 use std::path::Path;
+use twinfuzz_wire::Ending;
+use twinfuzz_wire::call::Call;
 
 /// Bytes that the side owns. They stay as they are until the next call into it.
 #[repr(C)]
@@ -40,19 +40,26 @@ impl Loaded {
     fn open(path: &Path) -> Result<Self, String> {
         // SAFETY: running the library's initialisers is the purpose; only workers get here.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-        Ok(Self(Box::leak(Box::new(library.map_err(|error| explain(&error))?))))
+        Ok(Self(Box::leak(Box::new(
+            library.map_err(|error| explain(&error))?,
+        ))))
     }
 
     /// `T` must be the type that the side gives to `twinfuzz_<name>`.
     fn function<T: Copy>(&self, name: &str) -> Result<T, String> {
         // SAFETY: the library was built against this version's `rust/exports.rs`, and is never unloaded.
         let symbol = unsafe { self.0.get::<T>(format!("twinfuzz_{name}").as_bytes()) };
-        symbol.map(|symbol| *symbol).map_err(|error| explain(&error))
+        symbol
+            .map(|symbol| *symbol)
+            .map_err(|error| explain(&error))
     }
 }
 
 fn explain(error: &libloading::Error) -> String {
-    format!("cannot load the built Rust side: {}", error.source().unwrap_or(error))
+    format!(
+        "cannot load the built Rust side: {}",
+        error.source().unwrap_or(error)
+    )
 }
 
 /// The counters, operand log and mutant switch of a library, whoever calls its functions.
@@ -145,11 +152,19 @@ impl Callee for Function {
     fn call(&mut self, input: &[u8], call: &Call, outcome: &mut Vec<u8>) {
         self.instrumented.begin(call);
         let answer = (self.call)(input.as_ptr(), input.len(), call).bytes();
-        outcome.extend_from_slice(if self.instrumented.out_of_fuel() { &[Ending::Timeout as u8] } else { answer });
+        outcome.extend_from_slice(if self.instrumented.out_of_fuel() {
+            &[Ending::Timeout as u8]
+        } else {
+            answer
+        });
     }
 
     fn message(&mut self) -> String {
-        if self.instrumented.out_of_fuel() { String::new() } else { (self.message)().text() }
+        if self.instrumented.out_of_fuel() {
+            String::new()
+        } else {
+            (self.message)().text()
+        }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The requests that a worker serves and its answers, each with its writer beside its reader.
 
+use crate::callee::RawOutcome;
 use twinfuzz_wire::call::Call;
-use crate::callee::Told;
 use twinfuzz_wire::{Put, Reader};
 
 pub(crate) const MALFORMED: &str = "the worker got a malformed request";
@@ -46,7 +46,9 @@ impl Shortcuts {
     pub fn key_of(errors: [&[u8]; 2]) -> u64 {
         let mut key = 0xcbf2_9ce4_8422_2325_u64;
         for error in errors {
-            let name = Reader::new(error.get(1..).unwrap_or_default()).blob().unwrap_or_default();
+            let name = Reader::new(error.get(1..).unwrap_or_default())
+                .blob()
+                .unwrap_or_default();
             // The ending, the name's length, the name, and the tag of the fields.
             for &byte in error.iter().take(1 + 4 + name.len() + 1) {
                 key = (key ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
@@ -57,7 +59,11 @@ impl Shortcuts {
 
     /// Once all places are taken, further pairs keep going to the oracle.
     pub fn add_error_pair(&mut self, key: u64) {
-        if let Some(place) = self.error_pairs.iter_mut().find(|known| **known == 0 || **known == key) {
+        if let Some(place) = self
+            .error_pairs
+            .iter_mut()
+            .find(|known| **known == 0 || **known == key)
+        {
             *place = key;
         }
     }
@@ -87,27 +93,67 @@ impl Batch {
             out.put_u32(call.mutant);
             out.put_raw(&[call.trace, call.probe, call.facets, call.inspect, skip].map(u8::from));
         }
-        out.put_raw(&[self.report_all, self.is_broken, self.ensure, self.stop_at_unequal].map(u8::from));
+        out.put_raw(
+            &[
+                self.report_all,
+                self.is_broken,
+                self.ensure,
+                self.stop_at_unequal,
+            ]
+            .map(u8::from),
+        );
         out.put_raw(&[self.shortcuts.equal_values, self.shortcuts.equal_errors].map(u8::from));
-        out.put_raw(self.shortcuts.error_pairs.map(u64::to_le_bytes).as_flattened());
+        out.put_raw(
+            self.shortcuts
+                .error_pairs
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        );
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Option<Self> {
         let mut side = || {
-            let (watch, fuel) = (u64::from_le_bytes(reader.array()?), u64::from_le_bytes(reader.array()?));
+            let (watch, fuel) = (
+                u64::from_le_bytes(reader.array()?),
+                u64::from_le_bytes(reader.array()?),
+            );
             let mutant = reader.u32()?;
             let [trace, probe, facets, inspect, skip] = reader.array()?.map(|flag| flag != 0);
-            Some((Call { watch, fuel, mutant, trace, probe, facets, inspect }, skip))
+            Some((
+                Call {
+                    watch,
+                    fuel,
+                    mutant,
+                    trace,
+                    probe,
+                    facets,
+                    inspect,
+                },
+                skip,
+            ))
         };
         let (upstream, port) = (side()?, side()?);
-        let [report_all, is_broken, ensure, stop_at_unequal] = reader.array()?.map(|flag| flag != 0);
+        let [report_all, is_broken, ensure, stop_at_unequal] =
+            reader.array()?.map(|flag| flag != 0);
         let [equal_values, equal_errors] = reader.array()?.map(|flag| flag != 0);
-        let mut shortcuts = Shortcuts { equal_values, equal_errors, ..Shortcuts::default() };
+        let mut shortcuts = Shortcuts {
+            equal_values,
+            equal_errors,
+            ..Shortcuts::default()
+        };
         for key in &mut shortcuts.error_pairs {
             *key = u64::from_le_bytes(reader.array()?);
         }
         let (calls, skip) = ([upstream.0, port.0], [upstream.1, port.1]);
-        Some(Self { calls, skip, report_all, shortcuts, is_broken, ensure, stop_at_unequal })
+        Some(Self {
+            calls,
+            skip,
+            report_all,
+            shortcuts,
+            is_broken,
+            ensure,
+            stop_at_unequal,
+        })
     }
 }
 
@@ -151,7 +197,7 @@ impl Summary {
 #[derive(Clone, Copy)]
 pub struct Detail<'a> {
     pub index: u32,
-    pub outcomes: [Told<'a>; 2],
+    pub outcomes: [RawOutcome<'a>; 2],
     /// `Feature`s, four bytes each.
     pub features: &'a [u8],
     /// The operand logs of upstream, the port and the expressions.
@@ -160,15 +206,20 @@ pub struct Detail<'a> {
     pub fuel_spent: u64,
 }
 
-fn write_outcomes(outcomes: &[Told<'_>; 2], out: &mut Vec<u8>) {
+fn write_outcomes(outcomes: &[RawOutcome<'_>; 2], out: &mut Vec<u8>) {
     for told in outcomes {
         out.put_blob(told.outcome);
         out.put_blob(told.message.as_bytes());
     }
 }
 
-fn read_outcomes<'a>(reader: &mut Reader<'a>) -> Option<[Told<'a>; 2]> {
-    let mut told = || Some(Told { outcome: reader.blob()?, message: str::from_utf8(reader.blob()?).ok()? });
+fn read_outcomes<'a>(reader: &mut Reader<'a>) -> Option<[RawOutcome<'a>; 2]> {
+    let mut told = || {
+        Some(RawOutcome {
+            outcome: reader.blob()?,
+            message: str::from_utf8(reader.blob()?).ok()?,
+        })
+    };
     Some([told()?, told()?])
 }
 
@@ -197,7 +248,7 @@ impl<'a> Detail<'a> {
 /// An input and its outcomes, for an expression.
 pub struct Case<'a> {
     pub input: &'a [u8],
-    pub outcomes: [Told<'a>; 2],
+    pub outcomes: [RawOutcome<'a>; 2],
 }
 
 impl<'a> Case<'a> {
@@ -207,6 +258,9 @@ impl<'a> Case<'a> {
     }
 
     pub fn read(reader: &mut Reader<'a>) -> Option<Self> {
-        Some(Self { input: reader.blob()?, outcomes: read_outcomes(reader)? })
+        Some(Self {
+            input: reader.blob()?,
+            outcomes: read_outcomes(reader)?,
+        })
     }
 }

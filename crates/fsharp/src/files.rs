@@ -1,10 +1,10 @@
 //! The files of an F# target that is in no project: its own, and those that it loads or refers to.
 
-use twinfuzz_base::error::{Context, Result};
-use twinfuzz_side::driven::Source;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::error::{Context, Result};
+use twinfuzz_side::driven::Source;
 
 pub struct Files {
     /// The target first.
@@ -16,14 +16,24 @@ pub struct Files {
 impl Files {
     pub fn of(target: Source, overlay: &BTreeMap<PathBuf, String>) -> Result<Self> {
         let mut waiting = named_by_script(&target);
-        let mut files = Self { sources: vec![target], others: BTreeMap::new() };
+        let mut files = Self {
+            sources: vec![target],
+            others: BTreeMap::new(),
+        };
         while let Some(path) = waiting.pop() {
             // The compiler will say what is missing, and where it was asked for.
-            let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { continue };
-            if files.others.contains_key(&path) || files.sources.iter().any(|source| source.path == path) {
+            let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+                continue;
+            };
+            if files.others.contains_key(&path)
+                || files.sources.iter().any(|source| source.path == path)
+            {
                 continue;
             }
-            let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+            let extension = path
+                .extension()
+                .and_then(|extension| extension.to_str())
+                .unwrap_or_default();
             if ["fs", "fsi", "fsx"].contains(&extension) {
                 let source = Source::read(&path, overlay)?;
                 waiting.extend(named_by_script(&source));
@@ -38,15 +48,23 @@ impl Files {
 
     /// Every file, with its content.
     pub fn contents(&self) -> impl Iterator<Item = (&Path, &[u8])> {
-        let sources = self.sources.iter().map(|source| (&*source.path, source.text.as_bytes()));
+        let sources = self
+            .sources
+            .iter()
+            .map(|source| (&*source.path, source.text.as_bytes()));
         sources.chain(self.others.iter().map(|(path, bytes)| (&**path, &**bytes)))
     }
 }
 
 /// The paths in `#load` and `#r` lines.
 fn named_by_script(script: &Source) -> Vec<PathBuf> {
-    let lines =
-        script.code().lines().map(str::trim_start).filter(|line| line.starts_with("#load") || line.starts_with("#r"));
+    let lines = script
+        .code()
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| line.starts_with("#load") || line.starts_with("#r"));
     let quoted = lines.flat_map(|line| line.split('"').skip(1).step_by(2));
-    quoted.map(|path| script.path.with_file_name(path)).collect()
+    quoted
+        .map(|path| script.path.with_file_name(path))
+        .collect()
 }

@@ -6,18 +6,18 @@
 use crate::Assembly;
 use crate::project::{Project, release_command};
 use crate::sdk::Sdk;
-use twinfuzz_base::control::Progress;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::Workshop;
-use twinfuzz_base::cache::key;
-use twinfuzz_side::driven::Source;
-use twinfuzz_base::tool::abridged;
-use twinfuzz_base::files::write;
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use twinfuzz_base::cache::key;
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::files::write;
+use twinfuzz_base::tool::abridged;
+use twinfuzz_side::BuildContext;
+use twinfuzz_side::driven::Source;
 use walkdir::WalkDir;
 
 const TARGETS: [(&str, &str); 2] = [
@@ -33,10 +33,20 @@ pub fn build(
     target: Source,
     overlay: &BTreeMap<PathBuf, String>,
     sdk: &Sdk,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<Assembly> {
-    let Workshop { cache, control, root, .. } = workshop;
-    let identity = format!("{:?} {} {overlay:?} {TARGETS:?} {}", project.file, project.framework, sdk.identity());
+    let BuildContext {
+        cache,
+        control,
+        root,
+        ..
+    } = context;
+    let identity = format!(
+        "{:?} {} {overlay:?} {TARGETS:?} {}",
+        project.file,
+        project.framework,
+        sdk.identity()
+    );
     let name = format!("fsharp/project-{}", key([identity]));
     let _lock = cache.lock(&name, control)?;
     let folder = cache.folder.join(name);
@@ -50,7 +60,9 @@ pub fn build(
         Error::Build(format!("{shown} does not compile:\n{}", abridged(&errors)))
     })?;
     let printed = String::from_utf8_lossy(&printed);
-    let assembly = Path::new(printed.lines().last().unwrap_or_default()).file_name().unwrap_or_default();
+    let assembly = Path::new(printed.lines().last().unwrap_or_default())
+        .file_name()
+        .unwrap_or_default();
 
     let mut paths = compiled_files(&folder)?;
     if !paths.contains(&target.path) {
@@ -61,24 +73,46 @@ pub fn build(
         )));
     }
     paths.retain(|path| *path != target.path);
-    let others = paths.iter().map(|path| Source::read(path, overlay)).collect::<Result<Vec<_>>>()?;
+    let others = paths
+        .iter()
+        .map(|path| Source::read(path, overlay))
+        .collect::<Result<Vec<_>>>()?;
 
     // The next build changes the folder, so the side runs from a copy that is named by its content.
     let source = Path::new(SOURCE).join(target.path.file_name().unwrap_or_default());
     let mut files = contents(&folder.join("out"))?;
     files.insert(source.clone(), target.text.clone().into_bytes());
-    let key = key(files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]));
+    let key = key(files
+        .iter()
+        .flat_map(|(path, bytes)| [path.as_os_str().as_bytes(), bytes]));
     let entry = cache.entry(&format!("fsharp/assembly-{key}"), control, |entry| {
-        files.iter().try_for_each(|(path, bytes)| write(&entry.join(path), bytes))
+        files
+            .iter()
+            .try_for_each(|(path, bytes)| write(&entry.join(path), bytes))
     })?;
     let sources = [target].into_iter().chain(others).collect();
-    Ok(Assembly { key, path: entry.join(assembly), source: entry.join(source), sources })
+    Ok(Assembly {
+        key,
+        path: entry.join(assembly),
+        source: entry.join(source),
+        sources,
+    })
 }
 
 fn prepare(folder: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<()> {
-    let targets = TARGETS.iter().map(|(name, text)| (folder.join(name), *text));
-    let patched = |path: &Path| folder.join("patched").join(path.strip_prefix("/").unwrap_or(path));
-    for (path, text) in targets.chain(overlay.iter().map(|(path, text)| (patched(path), text.as_str()))) {
+    let targets = TARGETS
+        .iter()
+        .map(|(name, text)| (folder.join(name), *text));
+    let patched = |path: &Path| {
+        folder
+            .join("patched")
+            .join(path.strip_prefix("/").unwrap_or(path))
+    };
+    for (path, text) in targets.chain(
+        overlay
+            .iter()
+            .map(|(path, text)| (patched(path), text.as_str())),
+    ) {
         // A file that is written again would make MSBuild compile again.
         if !fs::read_to_string(&path).is_ok_and(|held| held == text) {
             write(&path, text)?;
@@ -94,13 +128,31 @@ fn prepare(folder: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<()> {
 /// It prints the path of the assembly.
 fn command(project: &Project, folder: &Path, sdk: &Sdk) -> Command {
     let mut command = release_command(sdk, "build", &project.file);
-    command.args(["--framework", &project.framework, "--artifacts-path"]).arg(folder.join("artifacts"));
-    command.args(["-t:Build", "-getProperty:TargetPath", "-p:CopyLocalLockFileAssemblies=true"]);
-    command.args(["-p:GeneratePackageOnBuild=false", "-p:NuGetAudit=false", "-p:RestoreIgnoreFailedSources=true"]);
+    command
+        .args(["--framework", &project.framework, "--artifacts-path"])
+        .arg(folder.join("artifacts"));
+    command.args([
+        "-t:Build",
+        "-getProperty:TargetPath",
+        "-p:CopyLocalLockFileAssemblies=true",
+    ]);
+    command.args([
+        "-p:GeneratePackageOnBuild=false",
+        "-p:NuGetAudit=false",
+        "-p:RestoreIgnoreFailedSources=true",
+    ]);
     // As variables, these yield to a project that sets them itself, whose build is then still its own.
-    command.env("CustomBeforeMicrosoftCommonTargets", folder.join("Before.targets"));
-    command.env("CustomBeforeMicrosoftCommonCrossTargetingTargets", folder.join("Before.targets"));
-    command.env("TwinfuzzProject", &project.file).env("TwinfuzzFramework", &project.framework);
+    command.env(
+        "CustomBeforeMicrosoftCommonTargets",
+        folder.join("Before.targets"),
+    );
+    command.env(
+        "CustomBeforeMicrosoftCommonCrossTargetingTargets",
+        folder.join("Before.targets"),
+    );
+    command
+        .env("TwinfuzzProject", &project.file)
+        .env("TwinfuzzFramework", &project.framework);
     command
 }
 
@@ -111,7 +163,9 @@ fn compiled_files(folder: &Path) -> Result<Vec<PathBuf>> {
     for list in contents(&folder.join("sources"))?.values() {
         for line in String::from_utf8_lossy(list).lines() {
             let path = Path::new(line).canonicalize().context(|| line)?;
-            let is_fsharp = [".fs", ".fsi", ".fsx"].iter().any(|ending| line.ends_with(ending));
+            let is_fsharp = [".fs", ".fsi", ".fsx"]
+                .iter()
+                .any(|ending| line.ends_with(ending));
             if is_fsharp && !path.starts_with(&folder) && !paths.contains(&path) {
                 paths.push(path);
             }
@@ -123,9 +177,16 @@ fn compiled_files(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The files below `folder`, by their path from there.
 fn contents(folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     let mut files = BTreeMap::new();
-    for entry in WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
         let path = entry.path();
-        files.insert(path.strip_prefix(folder).unwrap_or(path).to_owned(), fs::read(path).context(|| path.display())?);
+        files.insert(
+            path.strip_prefix(folder).unwrap_or(path).to_owned(),
+            fs::read(path).context(|| path.display())?,
+        );
     }
     Ok(files)
 }

@@ -1,16 +1,16 @@
 //! Asks MSBuild which project compiles a file, and for which framework.
 
 use crate::sdk::Sdk;
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::Workshop;
-use twinfuzz_side::driven::Source;
-use twinfuzz_base::tool::abridged;
 use serde::Deserialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::tool::abridged;
+use twinfuzz_side::BuildContext;
+use twinfuzz_side::driven::Source;
 use walkdir::{DirEntry, WalkDir};
 
 /// Folders that hold no project of the user's.
@@ -48,19 +48,30 @@ struct Item {
 }
 
 impl Project {
-    /// The nearest project above `source` that compiles it; else one elsewhere in the workshop that links to it.
-    pub fn of(source: &Source, sdk: &Sdk, workshop: &Workshop) -> Result<Option<Self>> {
-        let finder = Finder { source, sdk, control: &workshop.control };
+    /// The nearest project above `source` that compiles it; else one elsewhere in the context that links to it.
+    pub fn of(source: &Source, sdk: &Sdk, context: &BuildContext) -> Result<Option<Self>> {
+        let finder = Finder {
+            source,
+            sdk,
+            control: &context.control,
+        };
         let mut above = Vec::new();
         for folder in source.path.ancestors().skip(1) {
             let files = projects_in(WalkDir::new(folder).max_depth(1));
-            let found = files.iter().map(|file| finder.evaluated(file)).collect::<Result<Vec<_>>>()?;
+            let found = files
+                .iter()
+                .map(|file| finder.evaluated(file))
+                .collect::<Result<Vec<_>>>()?;
             if let Some(project) = finder.only(found.into_iter().flatten().collect())? {
                 return Ok(Some(project));
             }
             above.extend(files);
         }
-        if source.path.extension().is_some_and(|extension| extension == "fsx") {
+        if source
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "fsx")
+        {
             return Ok(None);
         }
         // Targets may add files that evaluation does not show. They are slow to run, so they come second.
@@ -70,7 +81,10 @@ impl Project {
             }
         }
         let mut found = Vec::new();
-        for file in projects_in(WalkDir::new(&workshop.root)).iter().filter(|file| !above.contains(file)) {
+        for file in projects_in(WalkDir::new(&context.root))
+            .iter()
+            .filter(|file| !above.contains(file))
+        {
             match finder.evaluated(file) {
                 // A broken project elsewhere is no reason to refuse this file.
                 Err(error) if error.is_users() => {}
@@ -94,13 +108,25 @@ fn projects_in(walk: WalkDir) -> Vec<PathBuf> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with('.') || SKIPPED.contains(&&*name))
     };
-    let paths = walk.sort_by_file_name().into_iter().filter_entry(is_searched).flatten().map(DirEntry::into_path);
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "fsproj")).collect()
+    let paths = walk
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten()
+        .map(DirEntry::into_path);
+    paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "fsproj")
+        })
+        .collect()
 }
 
 /// Puts first what runs best here: .NET by its version, then .NET Standard, then those tied to a platform.
 fn preference(framework: &str) -> Reverse<(u8, Option<(u32, u32)>)> {
-    let version = framework.trim_start_matches(char::is_alphabetic).split_once('.');
+    let version = framework
+        .trim_start_matches(char::is_alphabetic)
+        .split_once('.');
     let version = version.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
     let family = match version {
         None => 0,
@@ -141,7 +167,12 @@ impl Finder<'_> {
         self.first_compiling(file, &self.ask(file, None, &[])?.frameworks(), &flags)
     }
 
-    fn first_compiling(&self, file: &Path, frameworks: &[String], flags: &[&str]) -> Result<Option<Project>> {
+    fn first_compiling(
+        &self,
+        file: &Path,
+        frameworks: &[String],
+        flags: &[&str],
+    ) -> Result<Option<Project>> {
         for framework in frameworks {
             let evaluation = self.ask(file, Some(framework), flags)?;
             if let Some(project) = self.compiling(file, evaluation) {
@@ -151,8 +182,16 @@ impl Finder<'_> {
         Ok(None)
     }
 
-    fn compiling(&self, file: &Path, Evaluation { properties, items }: Evaluation) -> Option<Project> {
-        let is_source = |item: &Item| item.full_path.canonicalize().is_ok_and(|path| path == self.source.path);
+    fn compiling(
+        &self,
+        file: &Path,
+        Evaluation { properties, items }: Evaluation,
+    ) -> Option<Project> {
+        let is_source = |item: &Item| {
+            item.full_path
+                .canonicalize()
+                .is_ok_and(|path| path == self.source.path)
+        };
         items.values().flatten().any(is_source).then(|| Project {
             file: file.to_owned(),
             framework: properties.target_framework,
@@ -163,11 +202,15 @@ impl Finder<'_> {
 
     fn ask(&self, file: &Path, framework: Option<&str>, flags: &[&str]) -> Result<Evaluation> {
         let mut command = release_command(self.sdk, "msbuild", file);
-        command.args(framework.map(|framework| format!("-p:TargetFramework={framework}"))).args(flags);
+        command
+            .args(framework.map(|framework| format!("-p:TargetFramework={framework}")))
+            .args(flags);
         command.arg("-getProperty:TargetFramework,TargetFrameworks,DefineConstants,IsTestProject");
         command.arg("-getItem:CompileBefore,Compile,CompileAfter");
         let reading = || format!("MSBuild cannot read {}", file.display());
-        let printed = Sdk::run(command, self.control)?.map_err(|errors| abridged(&errors)).context(reading)?;
+        let printed = Sdk::run(command, self.control)?
+            .map_err(|errors| abridged(&errors))
+            .context(reading)?;
         serde_json::from_slice(&printed).context(reading)
     }
 
@@ -176,7 +219,10 @@ impl Finder<'_> {
         if projects.iter().any(|project| !project.is_test) {
             projects.retain(|project| !project.is_test);
         }
-        if let Some(other) = projects.iter().find(|other| other.constants != projects[0].constants) {
+        if let Some(other) = projects
+            .iter()
+            .find(|other| other.constants != projects[0].constants)
+        {
             return Err(Error::Usage(format!(
                 "both {} and {} compile {}, with other constants. Name a function in a file that only one of them has",
                 projects[0].file.display(),
@@ -191,9 +237,18 @@ impl Finder<'_> {
 impl Evaluation {
     /// The best first.
     fn frameworks(&self) -> Vec<String> {
-        let Properties { target_framework: one, target_frameworks: several, .. } = &self.properties;
-        let names = if one.is_empty() { several } else { one }.split(';').map(str::trim);
-        let mut frameworks: Vec<_> = names.filter(|name| !name.is_empty()).map(str::to_owned).collect();
+        let Properties {
+            target_framework: one,
+            target_frameworks: several,
+            ..
+        } = &self.properties;
+        let names = if one.is_empty() { several } else { one }
+            .split(';')
+            .map(str::trim);
+        let mut frameworks: Vec<_> = names
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect();
         frameworks.sort_by_key(|framework| preference(framework));
         frameworks
     }

@@ -1,16 +1,16 @@
 //! Finds the .NET SDK, runs its F# compiler, and keeps twinfuzz's driver compiled with it.
 
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::Workshop;
-use twinfuzz_base::cache::key;
-use twinfuzz_base::tool::{abridged, printed};
-use twinfuzz_base::files::{find_program, stamp, write};
-use twinfuzz_side::worker::Program;
-use twinfuzz_base::tool::run_tool;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use twinfuzz_base::cache::key;
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::files::{find_program, stamp, write};
+use twinfuzz_base::tool::run_tool;
+use twinfuzz_base::tool::{abridged, printed};
+use twinfuzz_side::BuildContext;
+use twinfuzz_side::worker::Program;
 
 const MISSING: &str = "F# needs the .NET SDK, which is not installed, or neither on PATH nor in DOTNET_ROOT. Install \
                        it from https://dotnet.microsoft.com/download, or with `conda install -c conda-forge dotnet-sdk`.";
@@ -37,13 +37,25 @@ impl Sdk {
         let home = std::env::home_dir().map(|home| home.join(".dotnet"));
         // conda-forge's package puts nothing in `bin`.
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let conda = std::env::split_paths(&path).map(|folder| folder.with_file_name("lib").join("dotnet"));
+        let conda =
+            std::env::split_paths(&path).map(|folder| folder.with_file_name("lib").join("dotnet"));
         let dotnet = find_program("dotnet", root.into_iter().chain(home).chain(conda));
-        let mut sdk = Self { dotnet: dotnet.ok_or_else(|| Error::Toolchain(MISSING.into()))?, compiler: PathBuf::new() };
-        let listed = run_tool(sdk.program(["--list-sdks"]).command(), MISSING, None, control)?;
+        let mut sdk = Self {
+            dotnet: dotnet.ok_or_else(|| Error::Toolchain(MISSING.into()))?,
+            compiler: PathBuf::new(),
+        };
+        let listed = run_tool(
+            sdk.program(["--list-sdks"]).command(),
+            MISSING,
+            None,
+            control,
+        )?;
         // Each line is `VERSION [FOLDER]`, oldest first.
         let listed = String::from_utf8_lossy(&listed.stdout);
-        let newest = listed.lines().rev().find_map(|line| line.strip_suffix(']')?.split_once(" ["));
+        let newest = listed
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_suffix(']')?.split_once(" ["));
         let (version, folder) = newest.ok_or_else(|| Error::Toolchain(MISSING.into()))?;
         sdk.compiler = Path::new(folder).join(version).join("FSharp");
         Ok(sdk)
@@ -64,7 +76,9 @@ impl Sdk {
         Program {
             path: self.dotnet.clone(),
             arguments: arguments.into_iter().map(Into::into).collect(),
-            environment: quiet.map(|(name, value)| (name.into(), value.into())).into(),
+            environment: quiet
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
             folder: None,
         }
     }
@@ -72,8 +86,16 @@ impl Sdk {
     /// The compiler, to be given its flags and files.
     pub fn fsc(&self, output: &Path) -> Command {
         let mut command = self.program([self.compiler.join("fsc.dll")]).command();
-        command.args(["--nologo", "--targetprofile:netcore", "--fullpaths", "--flaterrors", "--warn:0"]);
-        command.arg(format!("--out:{}", output.display())).arg(format!("--compilertool:{}", self.compiler.display()));
+        command.args([
+            "--nologo",
+            "--targetprofile:netcore",
+            "--fullpaths",
+            "--flaterrors",
+            "--warn:0",
+        ]);
+        command
+            .arg(format!("--out:{}", output.display()))
+            .arg(format!("--compilertool:{}", self.compiler.display()));
         command
     }
 
@@ -81,20 +103,30 @@ impl Sdk {
     pub fn run(command: Command, control: &Control) -> Result<Result<Vec<u8>, String>> {
         let output = run_tool(command, MISSING, None, control)?;
         // The compiler writes a group separator for each line end inside a message.
-        Ok(if output.status.success() { Ok(output.stdout) } else { Err(printed(&output).replace('\x1d', " ")) })
+        Ok(if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(printed(&output).replace('\x1d', " "))
+        })
     }
 
     /// The driver's assembly.
-    pub fn driver(&self, workshop: &Workshop) -> Result<PathBuf> {
-        let name = format!("fsharp/kit-{}", key(DRIVER.iter().map(|(_, text)| *text).chain([&*self.identity()])));
-        let folder = workshop.cache.entry(&name, &workshop.control, |folder| {
-            workshop.control.report(Progress::Step("preparing F# (only once)".into()));
+    pub fn driver(&self, context: &BuildContext) -> Result<PathBuf> {
+        let name = format!(
+            "fsharp/kit-{}",
+            key(DRIVER
+                .iter()
+                .map(|(_, text)| *text)
+                .chain([&*self.identity()]))
+        );
+        let folder = context.cache.entry(&name, &context.control, |folder| {
+            context.control.report(Progress::Step("preparing F# (only once)".into()));
             let mut command = self.fsc(&folder.join("TwinfuzzDriver.dll"));
             for (name, text) in DRIVER {
                 write(&folder.join(name), text)?;
                 command.arg(folder.join(name));
             }
-            Self::run(command, &workshop.control)?
+            Self::run(command, &context.control)?
                 .map_err(|errors| abridged(&errors))
                 .context(|| "twinfuzz is made for .NET 10, and its driver does not compile with this SDK")?;
             // The driver runs on the runtime that the compiler runs on.

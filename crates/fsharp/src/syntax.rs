@@ -27,5 +27,8 @@ pub static SYNTAX: Syntax = Syntax {
 fn glue(glue: &Glue<'_>) -> String {
     let parameters = glue.parameter_list(|name, annotation| format!("({name}: {annotation})"), " ");
     let arguments = glue.argument_list(|what| format!("((* {what} *))"), " ");
-    format!("let {} {parameters} =\n    {} {arguments}", glue.name, glue.callee)
+    format!(
+        "let {} {parameters} =\n    {} {arguments}",
+        glue.name, glue.callee
+    )
 }

@@ -1,13 +1,13 @@
 //! Asks lake about a project: where its sources and packages are, and how a file of it is compiled.
 
 use crate::toolchain::{Runner, Toolchain};
-use twinfuzz_base::error::{Context, Error, Result};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use twinfuzz_base::error::{Context, Error, Result};
 
 pub struct Lake {
     pub root: PathBuf,
@@ -59,42 +59,75 @@ struct ManifestEntry {
 impl Lake {
     /// The folder of the nearest lakefile above `file`.
     pub fn root_of(file: &Path) -> Option<&Path> {
-        let has_lakefile =
-            |folder: &&Path| ["lakefile.lean", "lakefile.toml"].iter().any(|name| folder.join(name).is_file());
+        let has_lakefile = |folder: &&Path| {
+            ["lakefile.lean", "lakefile.toml"]
+                .iter()
+                .any(|name| folder.join(name).is_file())
+        };
         file.ancestors().skip(1).find(has_lakefile)
     }
 
-    fn ask<T: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = T>, runner: &Runner) -> Result<String> {
+    fn ask<T: AsRef<OsStr>>(
+        &self,
+        arguments: impl IntoIterator<Item = T>,
+        runner: &Runner,
+    ) -> Result<String> {
         let mut command = Command::new(self.toolchain.prefix.join("bin/lake"));
         command.current_dir(&self.root).env_remove("LEAN_SRC_PATH");
-        command.args(["--quiet", "--no-ansi", "--keep-toolchain"]).args(arguments);
-        runner.ask(command, &format!("lake cannot build the project in {}", self.root.display()))
+        command
+            .args(["--quiet", "--no-ansi", "--keep-toolchain"])
+            .args(arguments);
+        runner.ask(
+            command,
+            &format!("lake cannot build the project in {}", self.root.display()),
+        )
     }
 
     /// `flags` are lake's.
     pub fn workspace(&self, flags: &[&str], runner: &Runner) -> Result<Workspace> {
         let environment = self.ask(flags.iter().chain(&["env"]), runner)?;
         let folders = |name: &str| -> Vec<PathBuf> {
-            let value = environment.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
-            value.into_iter().flat_map(std::env::split_paths).map(|path| self.resolved(&path)).collect()
+            let value = environment
+                .lines()
+                .find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
+            value
+                .into_iter()
+                .flat_map(std::env::split_paths)
+                .map(|path| self.resolved(&path))
+                .collect()
         };
         let mut source_folders = folders("LEAN_SRC_PATH");
         let lean_sources = self.resolved(&self.toolchain.prefix.join("src/lean"));
         source_folders.retain(|folder| !folder.starts_with(&lean_sources));
-        Ok(Workspace { source_folders, search_path: folders("LEAN_PATH"), packages: self.packages()? })
+        Ok(Workspace {
+            source_folders,
+            search_path: folders("LEAN_PATH"),
+            packages: self.packages()?,
+        })
     }
 
     fn packages(&self) -> Result<Vec<Package>> {
         let path = self.root.join("lake-manifest.json");
         let reading = || format!("cannot read {}", path.display());
-        let manifest: Manifest = serde_json::from_slice(&std::fs::read(&path).context(reading)?).context(reading)?;
-        let home = self.root.join(manifest.packages_dir.unwrap_or_else(|| ".lake/packages".into()));
+        let manifest: Manifest =
+            serde_json::from_slice(&std::fs::read(&path).context(reading)?).context(reading)?;
+        let home = self.root.join(
+            manifest
+                .packages_dir
+                .unwrap_or_else(|| ".lake/packages".into()),
+        );
         let mut packages = Vec::new();
         for entry in manifest.packages {
             let name = entry.name.replace(['«', '»'], "");
-            let folder = entry.dir.map_or_else(|| home.join(&name), |dir| self.root.join(dir));
+            let folder = entry
+                .dir
+                .map_or_else(|| home.join(&name), |dir| self.root.join(dir));
             if folder.starts_with(&home) {
-                packages.push(Package { name, folder: self.resolved(&folder), revision: entry.rev });
+                packages.push(Package {
+                    name,
+                    folder: self.resolved(&folder),
+                    revision: entry.rev,
+                });
             }
         }
         Ok(packages)
@@ -103,7 +136,8 @@ impl Lake {
     /// Canonical, unless it is a build folder that is not there yet.
     fn resolved(&self, path: &Path) -> PathBuf {
         let path = self.root.join(path);
-        path.canonicalize().unwrap_or_else(|_| path.components().collect())
+        path.canonicalize()
+            .unwrap_or_else(|_| path.components().collect())
     }
 
     /// Builds the imports of `file`.
@@ -114,8 +148,16 @@ impl Lake {
     /// Builds `imports` in place of those of `file`, which lake then does not read.
     pub fn setup_with(&self, file: &Path, imports: &[&str], runner: &Runner) -> Result<Setup> {
         let import = |module| json!({"module": module, "importAll": false, "isExported": true, "isMeta": false});
-        let header = json!({"imports": imports.iter().map(import).collect::<Vec<_>>(), "isModule": false});
-        Setup::read(&self.ask([Path::new("setup-file"), file, Path::new(&header.to_string())], runner)?)
+        let header =
+            json!({"imports": imports.iter().map(import).collect::<Vec<_>>(), "isModule": false});
+        Setup::read(&self.ask(
+            [
+                Path::new("setup-file"),
+                file,
+                Path::new(&header.to_string()),
+            ],
+            runner,
+        )?)
     }
 
     /// The file that lake compiles for `module`.
@@ -127,25 +169,36 @@ impl Lake {
 
 impl Workspace {
     pub fn is_in_package(&self, path: &Path) -> bool {
-        self.packages.iter().any(|package| path.starts_with(&package.folder))
+        self.packages
+            .iter()
+            .any(|package| path.starts_with(&package.folder))
     }
 
     /// The source folders of the user's own modules.
     pub fn own_folders(&self) -> Vec<PathBuf> {
-        self.source_folders.iter().filter(|folder| !self.is_in_package(folder)).cloned().collect()
+        self.source_folders
+            .iter()
+            .filter(|folder| !self.is_in_package(folder))
+            .cloned()
+            .collect()
     }
 }
 
 impl Setup {
     fn read(printed: &str) -> Result<Self> {
-        serde_json::from_str(printed.lines().last().unwrap_or_default())
-            .map_err(|error| Error::Toolchain(format!("twinfuzz is made for Lean 4.33, and cannot read this lake: {error}")))
+        serde_json::from_str(printed.lines().last().unwrap_or_default()).map_err(|error| {
+            Error::Toolchain(format!(
+                "twinfuzz is made for Lean 4.33, and cannot read this lake: {error}"
+            ))
+        })
     }
 
     /// The flags of `lean` that set the lakefile's options.
     pub fn option_flags(&self) -> Vec<OsString> {
         let flag = |(name, value): (&String, &serde_json::Value)| {
-            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let value = value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned);
             format!("-Dweak.{}={value}", name.trim_start_matches("weak.")).into()
         };
         self.options.iter().map(flag).collect()

@@ -10,22 +10,22 @@ mod syntax;
 mod toolchain;
 mod words;
 
-pub use twinfuzz_side::driven::Source;
 pub use compiler::Compiler;
 pub use lake::{Lake, Workspace};
 pub use modules::{Imports, Module, find_source, module_path};
 pub use toolchain::{Runner, Toolchain};
+pub use twinfuzz_side::driven::Source;
 pub use words::words;
 
-use twinfuzz_base::cache::key;
-use twinfuzz_side::driven::{Compiled, Description, Driven};
-use twinfuzz_base::files::write;
-use twinfuzz_side::{Language, Order, Quirks, Workshop};
-use twinfuzz_base::control::Progress;
-use twinfuzz_base::error::Result;
 use project::Project;
 use std::ffi::OsString;
 use std::path::Path;
+use twinfuzz_base::cache::key;
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::Result;
+use twinfuzz_base::files::write;
+use twinfuzz_side::driven::{Compiled, Description, Driven};
+use twinfuzz_side::{BuildContext, BuildRequest, Language, Quirks};
 
 pub static LEAN: Language = Language {
     name: "Lean",
@@ -48,31 +48,59 @@ const KIT: [(&str, &str); 4] = [
 /// Interpreted calls take far more stack than compiled ones.
 const STACK: &str = "--tstack=131072";
 
-fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
-    let Workshop { cache, control, root, .. } = workshop;
+fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
+    let BuildContext {
+        cache,
+        control,
+        root,
+        ..
+    } = context;
     let runner = Runner::new(control, None);
-    let source = Source::of(order)?;
+    let source = Source::of(request)?;
     control.report(Progress::Step(format!("building {}", source.shown(root))));
-    let project = Project::around(&source, &order.overlay, &runner)?;
+    let project = Project::around(&source, &request.overlay, &runner)?;
     let kit = project.toolchain.kit(&KIT, cache, control)?;
-    let module = Module { name: module_name(&source.path), source };
+    let module = Module {
+        name: module_name(&source.path),
+        source,
+    };
     let content = project.key(&module);
-    let compiled =
-        cache.entry(&format!("lean/module-{content}"), control, |to| project.compile(&module, to, root, &runner))?;
+    let compiled = cache.entry(&format!("lean/module-{content}"), control, |to| {
+        project.compile(&module, to, root, &runner)
+    })?;
 
     let mut search_path = [&[kit.clone(), compiled], &project.search_path[..]].concat();
-    let name = format!("lean/entry-{}", key(order.functions.iter().chain([&content, &kit.display().to_string()])));
+    let name = format!(
+        "lean/entry-{}",
+        key(request
+            .functions
+            .iter()
+            .chain([&content, &kit.display().to_string()]))
+    );
     let entry = cache.entry(&name, control, |folder| {
-        let own: Vec<&str> = project.imports.iter().map(|module| module.name.as_str()).collect();
-        let local_csimp = project.imports.iter().chain([&module]).any(has_local_csimp).to_string();
+        let own: Vec<&str> = project
+            .imports
+            .iter()
+            .map(|module| module.name.as_str())
+            .collect();
+        let local_csimp = project
+            .imports
+            .iter()
+            .chain([&module])
+            .any(has_local_csimp)
+            .to_string();
         let mut arguments = project.flags.clone();
         arguments.extend(["--run".into(), kit.join("Main.lean").into(), folder.into()]);
         arguments.extend([&module.name, &own.join(","), &local_csimp].map(OsString::from));
-        arguments.extend(order.functions.iter().map(OsString::from));
+        arguments.extend(request.functions.iter().map(OsString::from));
         let failure = format!("cannot read the functions of {}", module.source.shown(root));
-        runner.ask(project.toolchain.lean(&search_path, arguments)?.command(), &failure)?;
-        (0..order.functions.len()).try_for_each(|index| {
-            let script = format!("import TwinfuzzEntry\n#eval! Twinfuzz.serve Twinfuzz.entry{index}.call\n");
+        runner.ask(
+            project.toolchain.lean(&search_path, arguments)?.command(),
+            &failure,
+        )?;
+        (0..request.functions.len()).try_for_each(|index| {
+            let script =
+                format!("import TwinfuzzEntry\n#eval! Twinfuzz.serve Twinfuzz.entry{index}.call\n");
             write(&folder.join(script_name(index)), script)
         })
     })?;
@@ -80,26 +108,42 @@ fn compile(order: &Order, workshop: &Workshop) -> Result<Compiled> {
     search_path.push(entry.clone());
     let driver = |index| {
         let own = [STACK.into(), entry.join(script_name(index)).into()];
-        project.toolchain.lean(&search_path, project.flags.iter().cloned().chain(own))
+        project
+            .toolchain
+            .lean(&search_path, project.flags.iter().cloned().chain(own))
     };
-    let drivers = (0..order.functions.len()).map(driver).collect::<Result<_>>()?;
-    let modules = [module].into_iter().chain(project.imports.into_iter().rev());
+    let drivers = (0..request.functions.len())
+        .map(driver)
+        .collect::<Result<_>>()?;
+    let modules = [module]
+        .into_iter()
+        .chain(project.imports.into_iter().rev());
     let sources = modules.map(|module| module.source).collect();
-    Ok(Compiled { comments: COMMENTS, sources, description: Description::read(&entry)?, drivers })
+    Ok(Compiled {
+        comments: COMMENTS,
+        sources,
+        description: Description::read(&entry)?,
+        drivers,
+    })
 }
 
 /// A compiled module does not record which lemmas had a `local` attribute.
 fn has_local_csimp(module: &Module) -> bool {
-    words(module.source.code()).windows(2).any(|pair| matches!(pair, [(_, "local"), (_, "csimp")]))
+    words(module.source.code())
+        .windows(2)
+        .any(|pair| matches!(pair, [(_, "local"), (_, "csimp")]))
 }
 
 /// Under a root of its own, the file hides no other module; its panics still name it.
 fn module_name(file: &Path) -> String {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    format!("Source{}", stem.replace(|c: char| !c.is_ascii_alphabetic(), ""))
+    format!(
+        "Source{}",
+        stem.replace(|c: char| !c.is_ascii_alphabetic(), "")
+    )
 }
 
-/// The script that serves the order's function at `index`.
+/// The script that serves the request's function at `index`.
 fn script_name(index: usize) -> String {
     format!("Serve{index}.lean")
 }

@@ -4,13 +4,13 @@ use crate::compiler::Compiler;
 use crate::lake::Lake;
 use crate::modules::{Imports, Module, find_source, module_path};
 use crate::toolchain::{Runner, Toolchain};
-use twinfuzz_base::error::Result;
-use twinfuzz_base::cache::key;
-use twinfuzz_side::driven::Source;
-use twinfuzz_base::files::stamp;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::cache::key;
+use twinfuzz_base::error::Result;
+use twinfuzz_base::files::stamp;
+use twinfuzz_side::driven::Source;
 
 pub struct Project {
     pub toolchain: Toolchain,
@@ -29,11 +29,19 @@ pub struct Project {
 impl Project {
     /// Lake builds the file's imports in the project's own `.lake`, as a library such as Mathlib is too large to build
     /// a second time.
-    pub fn around(file: &Source, overlay: &BTreeMap<PathBuf, String>, runner: &Runner) -> Result<Self> {
+    pub fn around(
+        file: &Source,
+        overlay: &BTreeMap<PathBuf, String>,
+        runner: &Runner,
+    ) -> Result<Self> {
         let root = Lake::root_of(&file.path);
         let toolchain = Toolchain::of_folder(root.unwrap_or(file.folder()), runner)?;
         let own_imports = |folders: &[PathBuf]| {
-            let read = |name: &str| find_source(name, folders).map(|path| Source::read(&path, overlay)).transpose();
+            let read = |name: &str| {
+                find_source(name, folders)
+                    .map(|path| Source::read(&path, overlay))
+                    .transpose()
+            };
             Imports::of(file, &toolchain, runner, read).map(|imports| imports.own)
         };
         let Some(root) = root else {
@@ -46,32 +54,80 @@ impl Project {
                 imports_are_built: false,
             });
         };
-        let lake = Lake { root: root.to_owned(), toolchain: toolchain.clone() };
+        let lake = Lake {
+            root: root.to_owned(),
+            toolchain: toolchain.clone(),
+        };
         let setup = lake.setup(&file.path, runner)?;
         let workspace = lake.workspace(&[], runner)?;
         let imports = own_imports(&workspace.own_folders())?;
         let search_path = workspace.search_path;
-        let compiled = setup.import_arts.keys().map(|name| module_path(name, "olean"));
-        let stamps =
-            compiled.flat_map(|file| search_path.iter().map(move |folder| stamp(&folder.join(&file)))).collect();
+        let compiled = setup
+            .import_arts
+            .keys()
+            .map(|name| module_path(name, "olean"));
+        let stamps = compiled
+            .flat_map(|file| {
+                search_path
+                    .iter()
+                    .map(move |folder| stamp(&folder.join(&file)))
+            })
+            .collect();
         let flags = [setup.option_flags(), setup.library_flags(&lake)].concat();
-        let imports_are_built = !imports.iter().any(|module| overlay.contains_key(&module.source.path));
-        Ok(Self { toolchain, imports, search_path, flags, stamps, imports_are_built })
+        let imports_are_built = !imports
+            .iter()
+            .any(|module| overlay.contains_key(&module.source.path));
+        Ok(Self {
+            toolchain,
+            imports,
+            search_path,
+            flags,
+            stamps,
+            imports_are_built,
+        })
     }
 
     /// Changes when what [`Self::compile`] makes of `module` may.
     pub fn key(&self, module: &Module) -> String {
-        let Self { toolchain, imports, search_path, flags, stamps, imports_are_built } = self;
-        let settings = format!("{} {flags:?} {search_path:?} {imports_are_built}", toolchain.identity());
-        let modules = imports.iter().chain([module]).flat_map(|module| [&module.name, &module.source.text]);
+        let Self {
+            toolchain,
+            imports,
+            search_path,
+            flags,
+            stamps,
+            imports_are_built,
+        } = self;
+        let settings = format!(
+            "{} {flags:?} {search_path:?} {imports_are_built}",
+            toolchain.identity()
+        );
+        let modules = imports
+            .iter()
+            .chain([module])
+            .flat_map(|module| [&module.name, &module.source.text]);
         key(modules.chain(stamps).chain([&settings]))
     }
 
     /// Compiles `module` into `folder`, with those of its imports that lake has not. Paths are shown from `root`.
-    pub fn compile(&self, module: &Module, folder: &Path, root: &Path, runner: &Runner) -> Result<()> {
+    pub fn compile(
+        &self,
+        module: &Module,
+        folder: &Path,
+        root: &Path,
+        runner: &Runner,
+    ) -> Result<()> {
         let search_path = [&[folder.to_owned()], &self.search_path[..]].concat();
-        let compiler = Compiler { toolchain: &self.toolchain, search_path: &search_path, copies: folder, root };
-        let unbuilt = if self.imports_are_built { &[] } else { &self.imports[..] };
+        let compiler = Compiler {
+            toolchain: &self.toolchain,
+            search_path: &search_path,
+            copies: folder,
+            root,
+        };
+        let unbuilt = if self.imports_are_built {
+            &[]
+        } else {
+            &self.imports[..]
+        };
         for module in unbuilt.iter().chain([module]) {
             compiler.compile(module, &self.flags, folder, runner)?;
         }

@@ -25,7 +25,11 @@ pub static SYNTAX: Syntax = Syntax {
 };
 
 fn glue(glue: &Glue<'_>) -> String {
-    let parameters = glue.parameter_list(|name, annotation| format!("({name} : {annotation})"), " ");
+    let parameters =
+        glue.parameter_list(|name, annotation| format!("({name} : {annotation})"), " ");
     let arguments = glue.argument_list(|what| format!("(_ /- {what} -/)"), " ");
-    format!("def {} {parameters} :=\n  {} {arguments}", glue.name, glue.callee)
+    format!(
+        "def {} {parameters} :=\n  {} {arguments}",
+        glue.name, glue.callee
+    )
 }

@@ -1,18 +1,18 @@
 //! Finds the Lean that a file is built with, and keeps twinfuzz's own Lean modules compiled for it.
 
 use crate::modules::module_path;
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_base::cache::{Cache, key};
-use twinfuzz_base::tool::{abridged, printed};
-use twinfuzz_base::files::{find_program, stamp, write};
-use twinfuzz_side::worker::Program;
-use twinfuzz_base::linux::confine;
-use twinfuzz_base::tool::run_tool;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
+use twinfuzz_base::cache::{Cache, key};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::files::{find_program, stamp, write};
+use twinfuzz_base::linux::confine;
+use twinfuzz_base::tool::run_tool;
+use twinfuzz_base::tool::{abridged, printed};
+use twinfuzz_side::worker::Program;
 
 const MISSING: &str = "Lean is not installed, or not on PATH. Install it with elan (https://lean-lang.org/install), \
                        or with `conda install -c conda-forge lean4`.";
@@ -28,22 +28,32 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(control: &Control, deadline: Option<Instant>) -> Self {
-        Self { control: control.clone(), deadline, sandbox: None }
+        Self {
+            control: control.clone(),
+            deadline,
+            sandbox: None,
+        }
     }
 
     pub fn confined_to(&self, folder: &Path) -> Self {
-        Self { sandbox: Some(folder.to_owned()), ..self.clone() }
+        Self {
+            sandbox: Some(folder.to_owned()),
+            ..self.clone()
+        }
     }
 
     pub fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     pub fn run(&self, mut command: Command) -> Result<Output> {
         if let Some(folder) = &self.sandbox {
             confine(&mut command, folder)?;
         }
-        let limit = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let limit = self
+            .deadline
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()));
         run_tool(command, MISSING, limit, &self.control)
     }
 
@@ -51,7 +61,10 @@ impl Runner {
     pub fn ask(&self, command: Command, failure: &str) -> Result<String> {
         let output = self.run(command)?;
         if !output.status.success() {
-            return Err(Error::Build(format!("{failure}:\n{}", abridged(&printed(&output)))));
+            return Err(Error::Build(format!(
+                "{failure}:\n{}",
+                abridged(&printed(&output))
+            )));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
@@ -70,12 +83,17 @@ impl Toolchain {
         let lean = find_program("lean", elan.map(|elan| elan.join("bin")));
         let mut command = Command::new(lean.ok_or_else(|| Error::Toolchain(MISSING.into()))?);
         command.current_dir(folder).arg("--print-prefix");
-        Ok(Self { prefix: runner.ask(command, "Lean does not start")?.trim().into() })
+        Ok(Self {
+            prefix: runner.ask(command, "Lean does not start")?.trim().into(),
+        })
     }
 
     pub fn version(&self, runner: &Runner) -> Result<String> {
         let command = self.lean(&[], ["--short-version".into()])?.command();
-        Ok(runner.ask(command, "Lean does not start")?.trim().to_owned())
+        Ok(runner
+            .ask(command, "Lean does not start")?
+            .trim()
+            .to_owned())
     }
 
     /// Whether the module is one of Lean's own.
@@ -93,9 +111,17 @@ impl Toolchain {
     }
 
     /// `lean`, finding modules in `search_path` and in its own library.
-    pub fn lean(&self, search_path: &[PathBuf], arguments: impl IntoIterator<Item = OsString>) -> Result<Program> {
-        let search_path = std::env::join_paths(search_path).context(|| "Lean cannot search a folder named with `:`")?;
-        let environment = vec![("LEAN_PATH".into(), search_path), ("LEAN_BACKTRACE".into(), "0".into())];
+    pub fn lean(
+        &self,
+        search_path: &[PathBuf],
+        arguments: impl IntoIterator<Item = OsString>,
+    ) -> Result<Program> {
+        let search_path = std::env::join_paths(search_path)
+            .context(|| "Lean cannot search a folder named with `:`")?;
+        let environment = vec![
+            ("LEAN_PATH".into(), search_path),
+            ("LEAN_BACKTRACE".into(), "0".into()),
+        ];
         Ok(Program {
             path: self.prefix.join("bin/lean"),
             arguments: arguments.into_iter().collect(),
@@ -105,9 +131,20 @@ impl Toolchain {
     }
 
     /// The folder in the cache that [`Self::build_kit`] has filled.
-    pub fn kit(&self, modules: &[(&str, &str)], cache: &Cache, control: &Control) -> Result<PathBuf> {
+    pub fn kit(
+        &self,
+        modules: &[(&str, &str)],
+        cache: &Cache,
+        control: &Control,
+    ) -> Result<PathBuf> {
         let identity = self.identity();
-        let name = format!("lean/kit-{}", key(modules.iter().map(|(_, text)| *text).chain([identity.as_str()])));
+        let name = format!(
+            "lean/kit-{}",
+            key(modules
+                .iter()
+                .map(|(_, text)| *text)
+                .chain([identity.as_str()]))
+        );
         cache.entry(&name, control, |folder| {
             control.report(Progress::Step("preparing Lean (only once)".into()));
             self.build_kit(modules, folder, control)
@@ -116,15 +153,34 @@ impl Toolchain {
 
     /// Compiles `modules` into `folder`. They are names under `Twinfuzz` and their source, each after its imports.
     /// `lean --run` on the folder's `Main.lean` runs the last.
-    pub fn build_kit(&self, modules: &[(&str, &str)], folder: &Path, control: &Control) -> Result<()> {
+    pub fn build_kit(
+        &self,
+        modules: &[(&str, &str)],
+        folder: &Path,
+        control: &Control,
+    ) -> Result<()> {
         let runner = Runner::new(control, None);
         for (name, text) in modules {
             let source = folder.join(format!("Twinfuzz/{name}.lean"));
             write(&source, text)?;
-            write(&folder.join("Main.lean"), format!("import Twinfuzz.{name}\n"))?;
-            let arguments = ["-R".into(), folder.into(), "-o".into(), source.with_extension("olean"), source];
-            let command = self.lean(&[folder.to_owned()], arguments.map(OsString::from))?.command();
-            runner.ask(command, "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one")?;
+            write(
+                &folder.join("Main.lean"),
+                format!("import Twinfuzz.{name}\n"),
+            )?;
+            let arguments = [
+                "-R".into(),
+                folder.into(),
+                "-o".into(),
+                source.with_extension("olean"),
+                source,
+            ];
+            let command = self
+                .lean(&[folder.to_owned()], arguments.map(OsString::from))?
+                .command();
+            runner.ask(
+                command,
+                "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one",
+            )?;
         }
         Ok(())
     }

@@ -8,8 +8,10 @@ use std::sync::LazyLock;
 /// What may stand at the start of the text: a word (captured), or a token that may hide one.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let word = r"(?:[\w.`][\w.'!?]*|«[^»]*»)+";
-    Regex::new(&format!(r#"^(?:--.*|r#+"|r"[^"]*"|"(?:[^"\\]|\\(?s:.))*"|'(?:\\.|[^\\'])'|({word})|(?s:.))"#))
-        .expect("valid")
+    Regex::new(&format!(
+        r#"^(?:--.*|r#+"|r"[^"]*"|"(?:[^"\\]|\\(?s:.))*"|'(?:\\.|[^\\'])'|({word})|(?s:.))"#
+    ))
+    .expect("valid")
 });
 
 /// Each word with its offset. A name with dots is one word.
@@ -23,7 +25,9 @@ pub fn words(code: &str) -> Vec<(usize, &str)> {
         } else if token[0].starts_with("r#") {
             let opening = token[0].len();
             let closing = format!("\"{}", token[0].trim_matches(['r', '"']));
-            rest[opening..].find(&closing).map_or(rest.len(), |end| opening + end + closing.len())
+            rest[opening..]
+                .find(&closing)
+                .map_or(rest.len(), |end| opening + end + closing.len())
         } else {
             token[0].len()
         };

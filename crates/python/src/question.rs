@@ -1,12 +1,12 @@
 //! Asks the interpreter about a side. `twinfuzz_host/questions.py` answers.
 
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::Workshop;
-use twinfuzz_side::worker::Program;
-use twinfuzz_base::tool::run_tool;
 use serde::de::DeserializeOwned;
 use std::fs;
 use std::time::Duration;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::tool::run_tool;
+use twinfuzz_side::BuildContext;
+use twinfuzz_side::worker::Program;
 
 const IMPORT_LIMIT: Duration = Duration::from_secs(300);
 const SHOWN_LINES: usize = 20;
@@ -16,7 +16,7 @@ pub fn ask<T: DeserializeOwned>(
     host: &Program,
     question: &serde_json::Value,
     subject: &str,
-    workshop: &Workshop,
+    context: &BuildContext,
 ) -> Result<T> {
     let writing = || "cannot write a temporary file";
     let file = tempfile::NamedTempFile::new().context(writing)?;
@@ -24,8 +24,10 @@ pub fn ask<T: DeserializeOwned>(
     let mut command = host.command();
     command.arg(file.path());
     let missing = format!("there is no Python interpreter at {}", host.path.display());
-    let output = match run_tool(command, &missing, Some(IMPORT_LIMIT), &workshop.control) {
-        Err(problem) if problem.is_users() => return Err(problem).context(|| format!("cannot import {subject}")),
+    let output = match run_tool(command, &missing, Some(IMPORT_LIMIT), &context.control) {
+        Err(problem) if problem.is_users() => {
+            return Err(problem).context(|| format!("cannot import {subject}"));
+        }
         output => output?,
     };
     match serde_json::from_slice::<Result<T, String>>(&fs::read(&file).context(writing)?) {
@@ -37,7 +39,10 @@ pub fn ask<T: DeserializeOwned>(
             if last.contains("twinfuzz_host") {
                 return Err(Error::Bug(format!("while reading {subject}:\n{last}")));
             }
-            let problem = format!("Python ended ({}) while it imported {subject}\n{last}", output.status);
+            let problem = format!(
+                "Python ended ({}) while it imported {subject}\n{last}",
+                output.status
+            );
             Err(Error::Load(problem.trim_end().to_owned()))
         }
     }

@@ -1,14 +1,14 @@
 //! Makes a command write down its calls to Python functions. `twinfuzz_host/recording.py` does the writing.
 
 use crate::{host, question};
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::{Execution, Recorder, Side, Workshop};
-use twinfuzz_side::worker::Hosted;
 use serde_json::json;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_side::worker::Hosted;
+use twinfuzz_side::{BuildContext, Execution, Recorder, Side};
 
 pub struct CallRecorder {
     folder: TempDir,
@@ -22,18 +22,29 @@ fn cannot_write() -> &'static str {
 }
 
 impl CallRecorder {
-    pub fn new(workshop: &Workshop) -> Result<Self> {
-        let start_up = host::scripts(workshop)?.join("recording");
-        Ok(Self { folder: tempfile::tempdir().context(cannot_write)?, functions: Vec::new(), start_up })
+    pub fn new(context: &BuildContext) -> Result<Self> {
+        let start_up = host::scripts(context)?.join("recording");
+        Ok(Self {
+            folder: tempfile::tempdir().context(cannot_write)?,
+            functions: Vec::new(),
+            start_up,
+        })
     }
 }
 
 impl Recorder for CallRecorder {
-    fn watch(&mut self, side: &Side, workshop: &Workshop) -> Result<PathBuf> {
-        let Execution::Hosted { side: Hosted::Interpreted { spec }, host: Some(host) } = &side.execution else {
-            return Err(Error::Usage("only calls to a Python upstream can be recorded".into()));
+    fn watch(&mut self, side: &Side, context: &BuildContext) -> Result<PathBuf> {
+        let Execution::Hosted {
+            side: Hosted::Interpreted { spec },
+            host: Some(host),
+        } = &side.execution
+        else {
+            return Err(Error::Usage(
+                "only calls to a Python upstream can be recorded".into(),
+            ));
         };
-        let mut function: serde_json::Value = question::ask(host, &json!({"record": spec}), "upstream", workshop)?;
+        let mut function: serde_json::Value =
+            question::ask(host, &json!({"record": spec}), "upstream", context)?;
         let calls = self.folder.path().join(self.functions.len().to_string());
         fs::create_dir(&calls).context(cannot_write)?;
         function["folder"] = calls.to_string_lossy().into();
@@ -46,7 +57,9 @@ impl Recorder for CallRecorder {
         let list = self.folder.path().join("functions.json");
         fs::write(&list, json!(self.functions).to_string()).context(cannot_write)?;
         let users = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
-        let path = [self.start_up.clone()].into_iter().chain(users.iter().flat_map(std::env::split_paths));
+        let path = [self.start_up.clone()]
+            .into_iter()
+            .chain(users.iter().flat_map(std::env::split_paths));
         let path = std::env::join_paths(path).context(|| "cannot put the cache on PYTHONPATH")?;
         command.env("PYTHONPATH", path).env("TWINFUZZ_RECORD", list);
         Ok(())

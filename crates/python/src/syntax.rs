@@ -25,12 +25,19 @@ pub static SYNTAX: Syntax = Syntax {
 };
 
 fn glue(glue: &Glue<'_>) -> String {
-    let (prefix, wait) = if glue.is_async { ("async ", "await ") } else { ("", "") };
+    let (prefix, wait) = if glue.is_async {
+        ("async ", "await ")
+    } else {
+        ("", "")
+    };
     let parameters = glue.parameter_list(|name, annotation| format!("{name}: {annotation}"), ", ");
     let mut code = format!("{prefix}def {}({parameters}){}:\n", glue.name, glue.arrow());
     code += &format!("    return {wait}{}(\n", glue.callee.replace("::", "."));
     for argument in glue.arguments {
-        let keyword = argument.keyword.map(|keyword| format!("{keyword}=")).unwrap_or_default();
+        let keyword = argument
+            .keyword
+            .map(|keyword| format!("{keyword}="))
+            .unwrap_or_default();
         code += &match &argument.value {
             Ok(value) => format!("        {keyword}{value},\n"),
             Err(what) => format!("        {keyword}...,  # {what}\n"),

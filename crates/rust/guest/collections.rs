@@ -56,7 +56,9 @@ impl<T: Data> Data for Option<T> {
     }
 
     fn encode(&self, output: &mut Encoder) {
-        let Some(content) = self else { return output.null() };
+        let Some(content) = self else {
+            return output.null();
+        };
         let start = output.open_some();
         content.encode(output);
         output.close_some(start);

@@ -47,7 +47,13 @@ macro_rules! recipe {
             }
             extern "C" fn __register() {
                 let make = <$owner as __Recipe>::__make;
-                $crate::probes::register($probe, $crate::probes::Recipe { make, holds_code: $holds_code });
+                $crate::probes::register(
+                    $probe,
+                    $crate::probes::Recipe {
+                        make,
+                        holds_code: $holds_code,
+                    },
+                );
             }
             #[used]
             #[unsafe(link_section = ".init_array")]
@@ -57,15 +63,27 @@ macro_rules! recipe {
 }
 
 pub fn register(probe: u32, recipe: Recipe) {
-    RECIPES.lock().unwrap_or_else(PoisonError::into_inner).insert(probe, recipe);
+    RECIPES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(probe, recipe);
 }
 
 fn remake(probe: u32) -> Remade {
-    let recipe = RECIPES.lock().unwrap_or_else(PoisonError::into_inner).get(&probe).copied();
-    let Some(Recipe { make, holds_code }) = recipe else { return Remade::default() };
+    let recipe = RECIPES
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(&probe)
+        .copied();
+    let Some(Recipe { make, holds_code }) = recipe else {
+        return Remade::default();
+    };
     let value: &'static dyn Any = Box::leak(make());
     let is_infected = probes::is_infected();
-    Remade { value: (is_infected || holds_code).then_some(value), is_infected }
+    Remade {
+        value: (is_infected || holds_code).then_some(value),
+        is_infected,
+    }
 }
 
 #[inline(never)]
@@ -75,13 +93,15 @@ fn remade(probe: u32) -> Option<&'static dyn Any> {
     }
     probes::hit(probe);
     let store = |made| REMADE.with_borrow_mut(|all| all.insert(probe, made));
-    let made = REMADE.with_borrow(|all| all.get(&probe).copied()).unwrap_or_else(|| {
-        // A static that refers to itself meets this.
-        store(Remade::default());
-        let made = remake(probe);
-        store(made);
-        made
-    });
+    let made = REMADE
+        .with_borrow(|all| all.get(&probe).copied())
+        .unwrap_or_else(|| {
+            // A static that refers to itself meets this.
+            store(Remade::default());
+            let made = remake(probe);
+            store(made);
+            made
+        });
     probes::instead(false, made.is_infected);
     made.value
 }
@@ -89,7 +109,9 @@ fn remade(probe: u32) -> Option<&'static dyn Any> {
 /// A use of a constant or static.
 #[inline(always)]
 pub fn read<T: 'static>(probe: u32, real: &T) -> &T {
-    remade(probe).and_then(<dyn Any>::downcast_ref).unwrap_or(real)
+    remade(probe)
+        .and_then(<dyn Any>::downcast_ref)
+        .unwrap_or(real)
 }
 
 /// A use that moves a constant.

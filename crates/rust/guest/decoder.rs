@@ -31,7 +31,12 @@ impl<T: ?Sized> Drop for Owner<T> {
 
 impl Decoder {
     pub(crate) const fn new() -> Self {
-        Self { reader: Reader { rest: &[] }, input: Vec::new(), kept: Vec::new(), hashed: false }
+        Self {
+            reader: Reader { rest: &[] },
+            input: Vec::new(),
+            kept: Vec::new(),
+            hashed: false,
+        }
     }
 
     /// The input is copied, since an error that borrows from it outlives the call.
@@ -55,7 +60,10 @@ impl Decoder {
         let owner: Box<dyn Kept + '_> = Box::new(Owner(pointer));
         // SAFETY: a value borrows only from the input and from values kept before it, which are dropped after it.
         unsafe {
-            self.kept.push(std::mem::transmute::<Box<dyn Kept + '_>, Box<dyn Kept>>(owner));
+            self.kept
+                .push(std::mem::transmute::<Box<dyn Kept + '_>, Box<dyn Kept>>(
+                    owner,
+                ));
             &mut *pointer
         }
     }
@@ -87,7 +95,9 @@ impl Decoder {
 
     #[inline(never)]
     pub(crate) fn boolean(&mut self) -> bool {
-        let Token::Bool(flag) = self.next() else { self.refuse() };
+        let Token::Bool(flag) = self.next() else {
+            self.refuse()
+        };
         flag
     }
 
@@ -96,10 +106,18 @@ impl Decoder {
     pub(crate) fn integer<T: TryFrom<i64> + TryFrom<i128> + TryFrom<u128>>(&mut self) -> T {
         let number = match self.next() {
             Token::Int(small) => T::try_from(small).ok(),
-            Token::BigInt { negative, magnitude } if magnitude.len() <= 16 => {
-                let magnitude = magnitude.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte));
+            Token::BigInt {
+                negative,
+                magnitude,
+            } if magnitude.len() <= 16 => {
+                let magnitude = magnitude
+                    .iter()
+                    .rev()
+                    .fold(0, |high, &byte| high << 8 | u128::from(byte));
                 match negative {
-                    true => 0i128.checked_sub_unsigned(magnitude).and_then(|number| T::try_from(number).ok()),
+                    true => 0i128
+                        .checked_sub_unsigned(magnitude)
+                        .and_then(|number| T::try_from(number).ok()),
                     false => T::try_from(magnitude).ok(),
                 }
             }
@@ -119,7 +137,9 @@ impl Decoder {
 
     #[inline(never)]
     pub fn text(&mut self) -> &'static str {
-        let (Token::Text(bytes) | Token::Bytes(bytes) | Token::Decimal(bytes)) = self.next() else { self.refuse() };
+        let (Token::Text(bytes) | Token::Bytes(bytes) | Token::Decimal(bytes)) = self.next() else {
+            self.refuse()
+        };
         self.accept(str::from_utf8(bytes).ok())
     }
 
@@ -144,7 +164,9 @@ impl Decoder {
     #[inline(never)]
     pub fn count(&mut self) -> usize {
         match self.next() {
-            Token::List(count) | Token::Tuple(count) | Token::Set(count) | Token::Map(count) => count,
+            Token::List(count) | Token::Tuple(count) | Token::Set(count) | Token::Map(count) => {
+                count
+            }
             _ => self.refuse(),
         }
     }
@@ -157,7 +179,10 @@ impl Decoder {
 
     /// The name of a record's field, in the form that describes itself.
     pub fn label(&mut self) -> &'static str {
-        let name = self.reader.blob().and_then(|name| str::from_utf8(name).ok());
+        let name = self
+            .reader
+            .blob()
+            .and_then(|name| str::from_utf8(name).ok());
         self.accept(name)
     }
 
@@ -173,7 +198,9 @@ impl Decoder {
 
     #[inline(never)]
     pub fn variant(&mut self) -> usize {
-        let Token::Choice(index) = self.next() else { self.refuse() };
+        let Token::Choice(index) = self.next() else {
+            self.refuse()
+        };
         index
     }
 

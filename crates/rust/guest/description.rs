@@ -51,15 +51,25 @@ pub enum Layout {
 
 /// The JSON of `value::description`, less what only the source tells, and with `unsupported_result`.
 pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>) -> Region {
-    let mut inputs = Writer { for_input: true, ..Writer::default() };
+    let mut inputs = Writer {
+        for_input: true,
+        ..Writer::default()
+    };
     let parameters = join(parameters.iter().map(|(parameter, mutable)| {
         let shape = inputs.write(parameter);
         format!(r#"{{"shape":{shape},"mutable":{mutable}}}"#)
     }));
-    let types = join(inputs.defined.iter().map(|(name, json)| format!("{}:{json}", quoted(name))));
+    let types = join(
+        inputs
+            .defined
+            .iter()
+            .map(|(name, json)| format!("{}:{json}", quoted(name))),
+    );
     let mut outputs = Writer::default();
     outputs.write(&result);
-    let unsupported = outputs.unsupported.map_or("null".to_owned(), |name| quoted(&readable(name)));
+    let unsupported = outputs
+        .unsupported
+        .map_or("null".to_owned(), |name| quoted(&readable(name)));
     let fallible = error.is_some();
     let mut errors = BTreeSet::new();
     if let Some(error) = &error {
@@ -77,7 +87,9 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>)
 /// The names that an error of this type can have: its variants, with those of the enums that they wrap or hold as
 /// their `kind`.
 fn collect_error_names(error: &Type, names: &mut BTreeSet<&'static str>) {
-    let Type::Defined(_, definition) = error else { return };
+    let Type::Defined(_, definition) = error else {
+        return;
+    };
     for variant in definition.variants {
         // A name that is already known ends the walk through a recursive type.
         if !names.insert(variant.name) {
@@ -104,18 +116,30 @@ struct Writer {
 
 impl Writer {
     fn write(&mut self, described: &Type) -> String {
-        let exactly = |length: Option<_>| length.map_or(String::new(), |n| format!(r#","min_len":{n},"max_len":{n}"#));
+        let exactly = |length: Option<_>| {
+            length.map_or(String::new(), |n| {
+                format!(r#","min_len":{n},"max_len":{n}"#)
+            })
+        };
         match *described {
             Type::Plain(json) => json.to_owned(),
             Type::Int(min, max) => format!(r#"{{"kind":"int","min":"{min}","max":"{max}"}}"#),
             Type::Formatted(format) => format!(r#"{{"kind":"text","format":"{format}"}}"#),
             Type::Bytes(length) => format!(r#"{{"kind":"bytes"{}}}"#, exactly(length)),
             Type::List(item, length) => {
-                format!(r#"{{"kind":"list","item":{}{}}}"#, self.write(&item()), exactly(length))
+                format!(
+                    r#"{{"kind":"list","item":{}{}}}"#,
+                    self.write(&item()),
+                    exactly(length)
+                )
             }
             Type::Set(item) => format!(r#"{{"kind":"set","item":{}}}"#, self.write(&item())),
             Type::Map(key, value) => {
-                format!(r#"{{"kind":"map","key":{},"value":{}}}"#, self.write(&key()), self.write(&value()))
+                format!(
+                    r#"{{"kind":"map","key":{},"value":{}}}"#,
+                    self.write(&key()),
+                    self.write(&value())
+                )
             }
             Type::Option(item) => format!(r#"{{"kind":"option","item":{}}}"#, self.write(&item())),
             Type::Tuple(items) => self.tuple(items.iter().copied()),
@@ -132,13 +156,19 @@ impl Writer {
             }
             Type::Unsupported(name) => {
                 self.unsupported.get_or_insert(name);
-                format!(r#"{{"kind":"unsupported","name":{}}}"#, quoted(&readable(name)))
+                format!(
+                    r#"{{"kind":"unsupported","name":{}}}"#,
+                    quoted(&readable(name))
+                )
             }
         }
     }
 
     fn tuple(&mut self, items: impl Iterator<Item = Lazy>) -> String {
-        format!(r#"{{"kind":"tuple","items":[{}]}}"#, join(items.map(|item| self.write(&item()))))
+        format!(
+            r#"{{"kind":"tuple","items":[{}]}}"#,
+            join(items.map(|item| self.write(&item())))
+        )
     }
 
     fn definition(&mut self, definition: &Definition) -> String {
@@ -146,13 +176,23 @@ impl Writer {
             return self.payload(&definition.variants[0]);
         }
         let variants = join(definition.variants.iter().map(|variant| {
-            let int = variant.discriminant.map_or(String::new(), |number| format!(r#","int":"{number}""#));
+            let int = variant
+                .discriminant
+                .map_or(String::new(), |number| format!(r#","int":"{number}""#));
             if variant.layout == Layout::Unit {
-                self.enum_values.push(format!(r#"{{"name":{}{int}}}"#, quoted(variant.name)));
+                self.enum_values
+                    .push(format!(r#"{{"name":{}{int}}}"#, quoted(variant.name)));
             }
-            format!(r#"{{"name":{},"payload":{}{int}}}"#, quoted(variant.name), self.payload(variant))
+            format!(
+                r#"{{"name":{},"payload":{}{int}}}"#,
+                quoted(variant.name),
+                self.payload(variant)
+            )
         }));
-        format!(r#"{{"kind":"enum","name":{},"variants":[{variants}]}}"#, quoted(definition.name))
+        format!(
+            r#"{{"kind":"enum","name":{},"variants":[{variants}]}}"#,
+            quoted(definition.name)
+        )
     }
 
     fn payload(&mut self, variant: &Variant) -> String {
@@ -161,9 +201,14 @@ impl Writer {
             Layout::Single => self.write(&variant.fields[0].1()),
             Layout::Tuple => self.tuple(variant.fields.iter().map(|field| field.1)),
             Layout::Named => {
-                let field = |(name, field): &(&str, Lazy)| format!("[{},{}]", quoted(name), self.write(&field()));
+                let field = |(name, field): &(&str, Lazy)| {
+                    format!("[{},{}]", quoted(name), self.write(&field()))
+                };
                 let fields = join(variant.fields.iter().map(field));
-                format!(r#"{{"kind":"record","name":{},"fields":[{fields}]}}"#, quoted(variant.name))
+                format!(
+                    r#"{{"kind":"record","name":{},"fields":[{fields}]}}"#,
+                    quoted(variant.name)
+                )
             }
         }
     }
@@ -171,8 +216,16 @@ impl Writer {
 
 /// A type's name with the paths that a user would write.
 pub(crate) fn readable(name: &str) -> String {
-    let prelude = ["alloc::vec::", "alloc::string::", "alloc::boxed::", "core::option::", "core::result::"];
-    let short = prelude.iter().fold(name.to_owned(), |name, path| name.replace(path, ""));
+    let prelude = [
+        "alloc::vec::",
+        "alloc::string::",
+        "alloc::boxed::",
+        "core::option::",
+        "core::result::",
+    ];
+    let short = prelude
+        .iter()
+        .fold(name.to_owned(), |name, path| name.replace(path, ""));
     short.replace("twinfuzz_side::", "")
 }
 

@@ -17,7 +17,12 @@ pub struct Encoder {
 
 impl Encoder {
     pub(crate) const fn new() -> Self {
-        Self { bytes: Vec::new(), depth: 0, options: 0, outermost: "" }
+        Self {
+            bytes: Vec::new(),
+            depth: 0,
+            options: 0,
+            outermost: "",
+        }
     }
 
     #[inline(never)]
@@ -61,7 +66,8 @@ impl Encoder {
 
     /// An integer outside `i64`, by its little-endian magnitude.
     pub fn big(&mut self, negative: bool, magnitude: &[u8]) {
-        self.room(magnitude.len()).put_magnitude(negative, magnitude);
+        self.room(magnitude.len())
+            .put_magnitude(negative, magnitude);
     }
 
     #[inline(never)]
@@ -102,7 +108,12 @@ impl Encoder {
         self.depth -= 1;
     }
 
-    pub(crate) fn each<T>(&mut self, tag: Tag, items: impl Iterator<Item = T>, encode: impl Fn(T, &mut Self)) {
+    pub(crate) fn each<T>(
+        &mut self,
+        tag: Tag,
+        items: impl Iterator<Item = T>,
+        encode: impl Fn(T, &mut Self),
+    ) {
         let start = self.open_counted(tag);
         let mut count = 0usize;
         for item in items {
@@ -120,7 +131,10 @@ impl Encoder {
         self.each(Tag::Set, items, T::encode);
     }
 
-    pub fn map<'a, K: Data + 'a, V: Data + 'a>(&mut self, entries: impl Iterator<Item = (&'a K, &'a V)>) {
+    pub fn map<'a, K: Data + 'a, V: Data + 'a>(
+        &mut self,
+        entries: impl Iterator<Item = (&'a K, &'a V)>,
+    ) {
         self.each(Tag::Map, entries, |(key, value), output| {
             key.encode(output);
             value.encode(output);
@@ -138,8 +152,13 @@ impl Encoder {
         encode(self);
         let written = self.bytes.split_off(start);
         let mut reader = Reader::new(&written);
-        let per_entry = if matches!(reader.token(), Some(Token::Map(_))) { 2 } else { 1 };
-        self.bytes.put_raw(&written[..written.len() - reader.rest.len()]);
+        let per_entry = if matches!(reader.token(), Some(Token::Map(_))) {
+            2
+        } else {
+            1
+        };
+        self.bytes
+            .put_raw(&written[..written.len() - reader.rest.len()]);
         let entry = || {
             let before = reader.rest;
             skip(&mut reader, per_entry)?;
@@ -162,7 +181,10 @@ impl Encoder {
 
     #[inline(never)]
     pub(crate) fn close_some(&mut self, start: usize) {
-        if matches!(Reader::new(&self.bytes[start..]).peek(), Some(Tag::Null | Tag::Some)) {
+        if matches!(
+            Reader::new(&self.bytes[start..]).peek(),
+            Some(Tag::Null | Tag::Some)
+        ) {
             self.bytes.insert(start, Tag::Some as u8);
         }
         self.options -= 1;
@@ -179,7 +201,14 @@ impl Encoder {
         }
         let bytes = self.room(1);
         if is_enum {
-            bytes.put_tagged(if layout == Layout::Unit { Tag::UnitVariant } else { Tag::Variant }, name.as_bytes());
+            bytes.put_tagged(
+                if layout == Layout::Unit {
+                    Tag::UnitVariant
+                } else {
+                    Tag::Variant
+                },
+                name.as_bytes(),
+            );
         }
         match layout {
             Layout::Unit | Layout::Single => {}
@@ -209,7 +238,9 @@ impl Encoder {
         let mut value = Reader::new(&self.bytes[1..]);
         let (name, fields) = match value.token() {
             Some(Token::Variant(name)) => (name, value.rest),
-            Some(Token::UnitVariant(name) | Token::Record { name, fields: 0 }) => (name, &[Tag::Null as u8][..]),
+            Some(Token::UnitVariant(name) | Token::Record { name, fields: 0 }) => {
+                (name, &[Tag::Null as u8][..])
+            }
             Some(Token::Record { name, .. }) => (name, &self.bytes[1..]),
             Some(_) if !self.outermost.is_empty() => (self.outermost.as_bytes(), &self.bytes[1..]),
             Some(Token::Text(_) | Token::Null) | None => {
@@ -229,14 +260,21 @@ impl Encoder {
 }
 
 fn is_level(is_enum: bool, layout: Layout) -> bool {
-    layout != if is_enum { Layout::Unit } else { Layout::Single }
+    layout
+        != if is_enum {
+            Layout::Unit
+        } else {
+            Layout::Single
+        }
 }
 
 fn skip(reader: &mut Reader<'_>, values: usize) -> Option<()> {
     (0..values).try_for_each(|_| match reader.token()? {
         Token::List(count) | Token::Set(count) => skip(reader, count),
         Token::Map(count) => skip(reader, 2 * count),
-        Token::Record { fields, .. } => (0..fields).try_for_each(|_| reader.blob().and_then(|_| skip(reader, 1))),
+        Token::Record { fields, .. } => {
+            (0..fields).try_for_each(|_| reader.blob().and_then(|_| skip(reader, 1)))
+        }
         Token::Variant(_) | Token::Some => skip(reader, 1),
         _ => Some(()),
     })

@@ -28,7 +28,15 @@ pub struct Exchange {
 static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     input: Decoder::new(),
     output: Encoder::new(),
-    call: Call { watch: 0, fuel: 0, mutant: 0, trace: false, probe: false, facets: false, inspect: false },
+    call: Call {
+        watch: 0,
+        fuel: 0,
+        mutant: 0,
+        trace: false,
+        probe: false,
+        facets: false,
+        inspect: false,
+    },
     argument: 0,
     loans: Vec::new(),
     message: String::new(),
@@ -49,9 +57,19 @@ pub(crate) fn abandon(ending: Ending) -> ! {
 ///
 /// # Safety
 /// `input` points to `length` bytes, and no other call is under way.
-pub unsafe fn answer(input: *const u8, length: usize, call: &Call, body: fn(&mut Exchange)) -> Region {
+pub unsafe fn answer(
+    input: *const u8,
+    length: usize,
+    call: &Call,
+    body: fn(&mut Exchange),
+) -> Region {
     // SAFETY: the caller vouches for both.
-    let (exchange, input) = unsafe { (&mut *EXCHANGE.get(), std::slice::from_raw_parts(input, length)) };
+    let (exchange, input) = unsafe {
+        (
+            &mut *EXCHANGE.get(),
+            std::slice::from_raw_parts(input, length),
+        )
+    };
     let ended = catch_unwind(AssertUnwindSafe(|| {
         exchange.start(input, call);
         body(exchange);
@@ -59,7 +77,11 @@ pub unsafe fn answer(input: *const u8, length: usize, call: &Call, body: fn(&mut
     }));
     if let Err(payload) = ended {
         exchange.leave();
-        exchange.unwound(payload.downcast_ref::<Abandoned>().map_or(Ending::Panic, |abandoned| abandoned.0));
+        exchange.unwound(
+            payload
+                .downcast_ref::<Abandoned>()
+                .map_or(Ending::Panic, |abandoned| abandoned.0),
+        );
     }
     Region::of(exchange.output.bytes.as_slice())
 }
@@ -128,12 +150,15 @@ impl Exchange {
     #[inline(never)]
     pub(crate) fn explain_later(&mut self, explain: Box<dyn Fn() -> String + '_>) {
         // SAFETY: an error borrows only from arguments, and `start` drops it before it releases those.
-        self.explain =
-            Some(unsafe { std::mem::transmute::<Box<dyn Fn() -> String + '_>, Box<dyn Fn() -> _>>(explain) });
+        self.explain = Some(unsafe {
+            std::mem::transmute::<Box<dyn Fn() -> String + '_>, Box<dyn Fn() -> _>>(explain)
+        });
     }
 
     fn finish(&mut self) {
-        self.loans.iter().for_each(|encode| encode(&mut self.output));
+        self.loans
+            .iter()
+            .for_each(|encode| encode(&mut self.output));
         if self.output.bytes.len() > MAX_BYTES {
             abandon(Ending::TooLarge);
         }
@@ -149,11 +174,18 @@ impl Exchange {
         self.message.clear();
         match ending {
             Ending::Panic => {
-                std::mem::swap(&mut self.message, &mut PANIC.lock().unwrap_or_else(PoisonError::into_inner));
+                std::mem::swap(
+                    &mut self.message,
+                    &mut PANIC.lock().unwrap_or_else(PoisonError::into_inner),
+                );
                 self.output.restart(Ending::of_panic(&self.message));
             }
-            Ending::TooLarge => self.message.push_str("the outcome is larger than 16 MiB, or nested deeper than 128"),
-            Ending::Unbuildable => self.message.push_str("an argument's type cannot hold this input"),
+            Ending::TooLarge => self
+                .message
+                .push_str("the outcome is larger than 16 MiB, or nested deeper than 128"),
+            Ending::Unbuildable => self
+                .message
+                .push_str("an argument's type cannot hold this input"),
             _ => {}
         }
     }

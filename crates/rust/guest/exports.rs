@@ -13,7 +13,10 @@ pub struct Region {
 
 impl Region {
     pub(crate) fn of(bytes: *const [u8]) -> Self {
-        Self { start: bytes.cast(), length: bytes.len() }
+        Self {
+            start: bytes.cast(),
+            length: bytes.len(),
+        }
     }
 
     pub(crate) fn leak(text: String) -> Self {
@@ -47,7 +50,10 @@ fn capture_panics() {
         let tracing = hooks::is_tracing();
         hooks::trace(false);
         let payload = panic.payload();
-        let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+        let text = payload
+            .downcast_ref::<&str>()
+            .copied()
+            .or(payload.downcast_ref::<String>().map(String::as_str));
         let mut message = PANIC.lock().unwrap_or_else(PoisonError::into_inner);
         message.clear();
         message.push_str(text.unwrap_or("a panic without a message"));

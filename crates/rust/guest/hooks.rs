@@ -19,7 +19,10 @@ static LOGGING: AtomicBool = AtomicBool::new(false);
 static LOG: Solitary<OperandLog> = Solitary::new(OperandLog::new());
 
 pub(crate) fn edges() -> *mut [u8] {
-    std::ptr::slice_from_raw_parts_mut(EDGES.load(Ordering::Relaxed), EDGE_COUNT.load(Ordering::Relaxed))
+    std::ptr::slice_from_raw_parts_mut(
+        EDGES.load(Ordering::Relaxed),
+        EDGE_COUNT.load(Ordering::Relaxed),
+    )
 }
 
 #[inline]
@@ -53,7 +56,12 @@ pub(crate) fn log() -> *const [u8] {
 /// A site is a distance within the library, which is the same wherever that is loaded.
 #[cold]
 fn record(caller: usize, operands: Operands<'_>) {
-    with_log(|log| log.push(caller.wrapping_sub(EDGE_COUNT.as_ptr().addr()) as u32, operands));
+    with_log(|log| {
+        log.push(
+            caller.wrapping_sub(EDGE_COUNT.as_ptr().addr()) as u32,
+            operands,
+        )
+    });
 }
 
 /// Every object file of the library reports the same section.
@@ -84,10 +92,30 @@ with_caller!(compared::<u8>, "rdx", "x2", __sanitizer_cov_trace_cmp1);
 with_caller!(compared::<u16>, "rdx", "x2", __sanitizer_cov_trace_cmp2);
 with_caller!(compared::<u32>, "rdx", "x2", __sanitizer_cov_trace_cmp4);
 with_caller!(compared::<u64>, "rdx", "x2", __sanitizer_cov_trace_cmp8);
-with_caller!(compared_to_constant::<u8>, "rdx", "x2", __sanitizer_cov_trace_const_cmp1);
-with_caller!(compared_to_constant::<u16>, "rdx", "x2", __sanitizer_cov_trace_const_cmp2);
-with_caller!(compared_to_constant::<u32>, "rdx", "x2", __sanitizer_cov_trace_const_cmp4);
-with_caller!(compared_to_constant::<u64>, "rdx", "x2", __sanitizer_cov_trace_const_cmp8);
+with_caller!(
+    compared_to_constant::<u8>,
+    "rdx",
+    "x2",
+    __sanitizer_cov_trace_const_cmp1
+);
+with_caller!(
+    compared_to_constant::<u16>,
+    "rdx",
+    "x2",
+    __sanitizer_cov_trace_const_cmp2
+);
+with_caller!(
+    compared_to_constant::<u32>,
+    "rdx",
+    "x2",
+    __sanitizer_cov_trace_const_cmp4
+);
+with_caller!(
+    compared_to_constant::<u64>,
+    "rdx",
+    "x2",
+    __sanitizer_cov_trace_const_cmp8
+);
 with_caller!(switched, "rdx", "x2", __sanitizer_cov_trace_switch);
 with_caller!(compared_memory, "rcx", "x3", __wrap_memcmp __wrap_bcmp);
 
@@ -111,16 +139,33 @@ extern "C" fn compared_to_constant<T: Into<u64>>(constant: T, subject: T, caller
 #[cold]
 #[inline(never)]
 extern "C" fn record_integers(left: u64, right: u64, width: u8, caller: usize) {
-    record(caller, Operands::Integers { left: left.into(), right: right.into(), width });
+    record(
+        caller,
+        Operands::Integers {
+            left: left.into(),
+            right: right.into(),
+            width,
+        },
+    );
 }
 
 /// `table` holds the number of cases, their width in bits, and then the cases.
 unsafe extern "C" fn switched(subject: u64, table: *const u64, caller: usize) {
     if is_tracing() {
         // SAFETY: LLVM lays the table out so.
-        let (bits, cases) = unsafe { (*table.add(1), std::slice::from_raw_parts(table.add(2), *table as usize)) };
+        let (bits, cases) = unsafe {
+            (
+                *table.add(1),
+                std::slice::from_raw_parts(table.add(2), *table as usize),
+            )
+        };
         for (at, &case) in cases.iter().take(MAX_CASES).enumerate() {
-            record_integers(subject, case, bits.div_ceil(8) as u8, caller ^ (at / CASES_PER_SITE) << 26);
+            record_integers(
+                subject,
+                case,
+                bits.div_ceil(8) as u8,
+                caller ^ (at / CASES_PER_SITE) << 26,
+            );
         }
     }
 }
@@ -129,11 +174,24 @@ unsafe extern "C" {
     fn __real_memcmp(left: *const c_void, right: *const c_void, length: usize) -> c_int;
 }
 
-unsafe extern "C" fn compared_memory(left: *const u8, right: *const u8, length: usize, caller: usize) -> c_int {
+unsafe extern "C" fn compared_memory(
+    left: *const u8,
+    right: *const u8,
+    length: usize,
+    caller: usize,
+) -> c_int {
     if is_tracing() && length > 0 {
         // SAFETY: `memcmp`'s caller vouches for `length` bytes behind each pointer.
-        let [left, right] = [left, right].map(|start| unsafe { std::slice::from_raw_parts(start, length) });
-        record(caller, Operands::Strings { left, right, relation: Relation::Equal });
+        let [left, right] =
+            [left, right].map(|start| unsafe { std::slice::from_raw_parts(start, length) });
+        record(
+            caller,
+            Operands::Strings {
+                left,
+                right,
+                relation: Relation::Equal,
+            },
+        );
         AFTER_MEMCMP.store(true, Ordering::Relaxed);
     }
     // SAFETY: likewise.

@@ -121,7 +121,9 @@ impl<T: Content + ?Sized> Data for &mut T {
         unsafe {
             *self = &mut *pointer;
             let loan = Box::new(move |output: &mut Encoder| (*pointer).encode_content(output));
-            Some(std::mem::transmute::<Box<dyn Fn(&mut Encoder) + '_>, Loan>(loan))
+            Some(std::mem::transmute::<Box<dyn Fn(&mut Encoder) + '_>, Loan>(
+                loan,
+            ))
         }
     }
 }

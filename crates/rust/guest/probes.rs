@@ -153,5 +153,9 @@ pub fn instead(real: bool, mutated: bool) -> bool {
 /// A condition, which the site's first mutant forces true and its second false.
 #[inline(never)]
 pub fn force(probe: u32, real: bool) -> bool {
-    if switched(probe, 2) { instead(real, is(probe)) } else { real }
+    if switched(probe, 2) {
+        instead(real, is(probe))
+    } else {
+        real
+    }
 }

@@ -83,18 +83,42 @@ macro_rules! plain {
     };
 }
 
-plain!(bool, r#"{"kind":"bool"}"#, |input| input.boolean(), |flag, output| output.boolean(*flag));
-plain!(f64, r#"{"kind":"float"}"#, |input| input.float(), |number, output| output.float(*number));
-plain!(f32, r#"{"kind":"float","single":true}"#, |input| input.float() as f32, |number, output| {
-    output.float(f64::from(*number))
-});
-plain!(String, r#"{"kind":"text"}"#, |input| input.text().to_owned(), |text, output| {
-    output.blob(Tag::Text, text.as_bytes())
-});
-plain!(char, r#"{"kind":"text","min_len":1,"max_len":1}"#, |input| input.parsed(), |letter, output| {
-    output.blob(Tag::Text, letter.encode_utf8(&mut [0; 4]).as_bytes())
-});
-plain!((), r#"{"kind":"unit"}"#, |input| unit(input), |_, output| output.null());
+plain!(
+    bool,
+    r#"{"kind":"bool"}"#,
+    |input| input.boolean(),
+    |flag, output| output.boolean(*flag)
+);
+plain!(
+    f64,
+    r#"{"kind":"float"}"#,
+    |input| input.float(),
+    |number, output| output.float(*number)
+);
+plain!(
+    f32,
+    r#"{"kind":"float","single":true}"#,
+    |input| input.float() as f32,
+    |number, output| output.float(f64::from(*number))
+);
+plain!(
+    String,
+    r#"{"kind":"text"}"#,
+    |input| input.text().to_owned(),
+    |text, output| output.blob(Tag::Text, text.as_bytes())
+);
+plain!(
+    char,
+    r#"{"kind":"text","min_len":1,"max_len":1}"#,
+    |input| input.parsed(),
+    |letter, output| output.blob(Tag::Text, letter.encode_utf8(&mut [0; 4]).as_bytes())
+);
+plain!(
+    (),
+    r#"{"kind":"unit"}"#,
+    |input| unit(input),
+    |_, output| output.null()
+);
 
 fn unit(input: &mut Decoder) {
     if !matches!(input.token(), Token::Null | Token::Tuple(0)) {

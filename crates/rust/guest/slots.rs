@@ -18,9 +18,9 @@ pub struct Slot<T>(PhantomData<T>);
 /// Brings the methods into scope, and no name that could hide one of the user's.
 pub mod methods {
     pub use super::{
-        AsData as _, AsDebug as _, AsDisplay as _, AsFuture as _, AsIterator as _, AsRange as _, AsReady as _,
-        AsResult as _, AsSilent as _, AsString as _, AsSuccess as _, AsUnsupported as _, AsUnsupportedResult as _,
-        AsValue as _,
+        AsData as _, AsDebug as _, AsDisplay as _, AsFuture as _, AsIterator as _, AsRange as _,
+        AsReady as _, AsResult as _, AsSilent as _, AsString as _, AsSuccess as _,
+        AsUnsupported as _, AsUnsupportedResult as _, AsValue as _,
     };
 }
 
@@ -171,13 +171,23 @@ impl<T: Iterator<Item: Data>> Stream for T {}
 
 /// The user's code runs while an iterator is drained.
 fn drain<T: Stream>(items: T, exchange: &mut Exchange) {
-    exchange.output.each(Tag::List, items, |item, output| item.encode(output));
+    exchange
+        .output
+        .each(Tag::List, items, |item, output| item.encode(output));
 }
 
 returning!(AsRange<Data>, T::describe(), encode_value);
-returning!(AsIterator<Stream>, Type::List(<T::Item as Data>::describe, None), drain);
+returning!(
+    AsIterator<Stream>,
+    Type::List(<T::Item as Data>::describe, None),
+    drain
+);
 returning!(AsValue<Data>, T::describe(), encode_value);
-returning!(AsUnsupportedResult, Type::Unsupported(type_name::<T>()), unsupported);
+returning!(
+    AsUnsupportedResult,
+    Type::Unsupported(type_name::<T>()),
+    unsupported
+);
 
 fn unsupported<T>(_: T, _: &mut Exchange) {
     crate::exchange::abandon(Ending::Unsupported);

@@ -88,18 +88,28 @@ impl Decoder {
     #[inline(never)]
     pub fn duration(&mut self) -> (bool, Duration) {
         let text = self.text();
-        let (negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let (negative, text) = text
+            .strip_prefix('-')
+            .map_or((false, text), |rest| (true, rest));
         (negative, self.accept(parse_duration(text)))
     }
 }
 
 fn parse_duration(text: &str) -> Option<Duration> {
-    let mut parts = text.strip_prefix('P')?.split_inclusive(char::is_alphabetic).filter(|part| *part != "T");
+    let mut parts = text
+        .strip_prefix('P')?
+        .split_inclusive(char::is_alphabetic)
+        .filter(|part| *part != "T");
     parts.try_fold(Duration::ZERO, |total, part| {
         let units = [('D', DAY), ('H', 3600), ('M', 60), ('S', 1)];
-        let (number, unit) = units.iter().find_map(|&(letter, unit)| Some((part.strip_suffix(letter)?, unit)))?;
+        let (number, unit) = units
+            .iter()
+            .find_map(|&(letter, unit)| Some((part.strip_suffix(letter)?, unit)))?;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let nanoseconds = format!("{fraction:0<9}").parse().ok().filter(|_| fraction.len() <= 9)?;
+        let nanoseconds = format!("{fraction:0<9}")
+            .parse()
+            .ok()
+            .filter(|_| fraction.len() <= 9)?;
         total.checked_add(Duration::new(whole.parse().ok()?, nanoseconds).checked_mul(unit as u32)?)
     })
 }
@@ -107,12 +117,24 @@ fn parse_duration(text: &str) -> Option<Duration> {
 impl Encoder {
     #[inline(never)]
     pub fn duration(&mut self, negative: bool, length: Duration) {
-        let (sign, days, seconds) = (if negative { "-" } else { "" }, length.as_secs() / DAY, length.as_secs() % DAY);
+        let (sign, days, seconds) = (
+            if negative { "-" } else { "" },
+            length.as_secs() / DAY,
+            length.as_secs() % DAY,
+        );
         let fraction = format!(".{:09}", length.subsec_nanos());
         let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
-        let date = if days > 0 { format!("{days}D") } else { String::new() };
+        let date = if days > 0 {
+            format!("{days}D")
+        } else {
+            String::new()
+        };
         let whole_days = days > 0 && seconds == 0 && fraction.is_empty();
-        let time = if whole_days { String::new() } else { format!("T{seconds}{fraction}S") };
+        let time = if whole_days {
+            String::new()
+        } else {
+            format!("T{seconds}{fraction}S")
+        };
         self.displayed(Tag::Text, &format_args!("{sign}P{date}{time}"));
     }
 

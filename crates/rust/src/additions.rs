@@ -32,7 +32,14 @@ pub struct Addition {
 
 impl Addition {
     pub fn at_end(home: usize, file: &Path, item: TokenStream, purpose: Purpose) -> Self {
-        Self { home, file: file.to_owned(), inline: Vec::new(), text: item.to_string(), purpose, span: 0..0 }
+        Self {
+            home,
+            file: file.to_owned(),
+            inline: Vec::new(),
+            text: item.to_string(),
+            purpose,
+            span: 0..0,
+        }
     }
 
     pub fn at_root(at: usize, home: &Crate, item: TokenStream, purpose: Purpose) -> Self {
@@ -47,32 +54,53 @@ impl Addition {
 
     /// In the module of `placed`, where the same names are visible.
     pub fn beside(home: usize, placed: &Placed<'_>, item: TokenStream, purpose: Purpose) -> Self {
-        let mut items = placed.file.syntax.as_ref().map_or(&[][..], |syntax| &syntax.items);
+        let mut items = placed
+            .file
+            .syntax
+            .as_ref()
+            .map_or(&[][..], |syntax| &syntax.items);
         let mut inline = Vec::new();
         for &module in &placed.inline {
             inline.extend(modules(items).position(|other| std::ptr::eq(other, module)));
             items = module.content.as_ref().map_or(&[], |(_, items)| items);
         }
-        Self { inline, ..Self::at_end(home, &placed.file.path, item, purpose) }
+        Self {
+            inline,
+            ..Self::at_end(home, &placed.file.path, item, purpose)
+        }
     }
 
     /// `real` gives the user's path for one that the compiler names.
     pub fn caused(&self, error: &Diagnostic, real: &impl Fn(&str) -> PathBuf) -> bool {
         let primary = error.spans.iter().filter(|span| span.is_primary);
         let mut spans = primary.flat_map(|span| {
-            std::iter::successors(Some(span), |span: &&DiagnosticSpan| span.expansion.as_ref().map(|it| &it.span))
+            std::iter::successors(Some(span), |span: &&DiagnosticSpan| {
+                span.expansion.as_ref().map(|it| &it.span)
+            })
         });
-        spans.any(|span| self.span.contains(&(span.byte_start as usize)) && real(&span.file_name) == self.file)
+        spans.any(|span| {
+            self.span.contains(&(span.byte_start as usize)) && real(&span.file_name) == self.file
+        })
     }
 }
 
 fn modules(items: &[Item]) -> impl Iterator<Item = &syn::ItemMod> {
-    items.iter().filter_map(|item| if let Item::Mod(module) = item { Some(module) } else { None })
+    items.iter().filter_map(|item| {
+        if let Item::Mod(module) = item {
+            Some(module)
+        } else {
+            None
+        }
+    })
 }
 
 /// `text` is that of the additions' file, perhaps with probes and mutants in it.
 pub fn splice(text: &str, additions: Vec<&mut Addition>) -> String {
-    let syntax = additions.iter().any(|it| !it.inline.is_empty()).then(|| syn::parse_file(text).ok()).flatten();
+    let syntax = additions
+        .iter()
+        .any(|it| !it.inline.is_empty())
+        .then(|| syn::parse_file(text).ok())
+        .flatten();
     let place = |inline: &[usize]| {
         let syntax = syntax.as_ref()?;
         let (mut items, mut end) = (&syntax.items, None);
@@ -82,7 +110,10 @@ pub fn splice(text: &str, additions: Vec<&mut Addition>) -> String {
         }
         Some(end? + syntax.shebang.as_ref().map_or(0, String::len))
     };
-    let mut placed: Vec<_> = additions.into_iter().map(|it| (place(&it.inline).unwrap_or(text.len()), it)).collect();
+    let mut placed: Vec<_> = additions
+        .into_iter()
+        .map(|it| (place(&it.inline).unwrap_or(text.len()), it))
+        .collect();
     placed.sort_by_key(|(at, _)| *at);
     let (mut spliced, mut copied) = (String::new(), 0);
     for (at, addition) in placed {

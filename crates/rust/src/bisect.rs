@@ -4,7 +4,10 @@ use twinfuzz_base::error::Result;
 
 /// The suspect whose absence, with that of all before it, first cures the build. `None` if that of all does not.
 /// `is_cured_without` builds.
-pub fn first_cure<T>(suspects: &[T], mut is_cured_without: impl FnMut(&[T]) -> Result<bool>) -> Result<Option<usize>> {
+pub fn first_cure<T>(
+    suspects: &[T],
+    mut is_cured_without: impl FnMut(&[T]) -> Result<bool>,
+) -> Result<Option<usize>> {
     if suspects.is_empty() || !is_cured_without(suspects)? {
         return Ok(None);
     }

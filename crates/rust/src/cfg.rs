@@ -19,8 +19,12 @@ pub fn option(name: &str, value: Option<&str>) -> String {
 
 /// The conditions of the `cfg` attributes among these.
 pub fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = Meta> {
-    let lists = attributes.iter().filter_map(|attribute| attribute.meta.require_list().ok());
-    let conditions = lists.filter(|list| list.path.is_ident("cfg")).map(|list| without_literals(list.tokens.clone()));
+    let lists = attributes
+        .iter()
+        .filter_map(|attribute| attribute.meta.require_list().ok());
+    let conditions = lists
+        .filter(|list| list.path.is_ident("cfg"))
+        .map(|list| without_literals(list.tokens.clone()));
     conditions.filter_map(|condition| syn::parse2(quote!(all(#condition))).ok())
 }
 
@@ -29,9 +33,11 @@ fn without_literals(tokens: TokenStream) -> TokenStream {
     let spelt = |token| match token {
         TokenTree::Ident(word) if word == "true" => quote!(all()),
         TokenTree::Ident(word) if word == "false" => quote!(any()),
-        TokenTree::Group(group) => {
-            TokenTree::from(Group::new(group.delimiter(), without_literals(group.stream()))).into()
-        }
+        TokenTree::Group(group) => TokenTree::from(Group::new(
+            group.delimiter(),
+            without_literals(group.stream()),
+        ))
+        .into(),
         other => other.into(),
     };
     tokens.into_iter().flat_map(spelt).collect()
@@ -42,7 +48,9 @@ pub fn enabled(attributes: &[Attribute], options: &Options) -> bool {
 }
 
 pub fn holds(condition: &Meta, options: &Options) -> bool {
-    decide(condition, &|name, value| Some(options.contains(&option(name, value)))) == Some(true)
+    decide(condition, &|name, value| {
+        Some(options.contains(&option(name, value)))
+    }) == Some(true)
 }
 
 /// False only for code that no features, flags or build script can switch on, such as tests.
@@ -66,7 +74,9 @@ fn fixed(name: &str, value: Option<&str>) -> Option<bool> {
         ("target_arch", Some(name)) => Some(name == consts::ARCH),
         ("target_family", Some(name)) => Some(name == consts::FAMILY),
         ("target_pointer_width", Some(bits)) => Some(bits == usize::BITS.to_string()),
-        ("target_endian", Some(order)) => Some((order == "little") == cfg!(target_endian = "little")),
+        ("target_endian", Some(order)) => {
+            Some((order == "little") == cfg!(target_endian = "little"))
+        }
         ("panic", Some(strategy)) => Some(strategy == "unwind"),
         ("unix", None) => Some(true),
         ("windows" | "test" | "doc" | "doctest", None) => Some(false),
@@ -76,7 +86,10 @@ fn fixed(name: &str, value: Option<&str>) -> Option<bool> {
 
 /// `None` if it depends on an option of which `is_set` does not know.
 fn decide(condition: &Meta, is_set: &dyn Fn(&str, Option<&str>) -> Option<bool>) -> Option<bool> {
-    let parts: Vec<_> = arguments(condition).iter().map(|part| decide(part, is_set)).collect();
+    let parts: Vec<_> = arguments(condition)
+        .iter()
+        .map(|part| decide(part, is_set))
+        .collect();
     let settled_by = |answer| match parts.contains(&Some(answer)) {
         true => Some(answer),
         false => (!parts.contains(&None)).then_some(!answer),
@@ -107,14 +120,21 @@ pub fn satisfy(condition: &Meta, features: &mut Features) {
 
 /// What is between the parentheses of `name(…)`.
 pub fn arguments(meta: &Meta) -> Vec<Meta> {
-    let Meta::List(list) = meta else { return Vec::new() };
-    list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).map(Vec::from_iter).unwrap_or_default()
+    let Meta::List(list) = meta else {
+        return Vec::new();
+    };
+    list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
+        .map(Vec::from_iter)
+        .unwrap_or_default()
 }
 
 /// The text of `name = "text"`.
 pub fn text(meta: &Meta) -> Option<String> {
     match &meta.require_name_value().ok()?.value {
-        Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+        Expr::Lit(ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) => Some(text.value()),
         _ => None,
     }
 }
@@ -134,7 +154,11 @@ mod tests {
             (quote!(any(false, scripted)), true),
         ];
         for (condition, expected) in cases {
-            assert_eq!(enabled(&[syn::parse_quote!(#[cfg(#condition)])], &options), expected, "{condition}");
+            assert_eq!(
+                enabled(&[syn::parse_quote!(#[cfg(#condition)])], &options),
+                expected,
+                "{condition}"
+            );
         }
     }
 }

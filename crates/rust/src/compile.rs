@@ -11,13 +11,13 @@ use crate::shadow::Shadow;
 use crate::support::Support;
 use crate::toolchain::Toolchain;
 use crate::tree::{File, normal};
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::{Instrumentation, Inventory, Order, Workshop};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_side::{BuildContext, BuildRequest, Instrumentation, Inventory};
 
 /// How many of the compiler's errors a message holds.
 const SHOWN_ERRORS: usize = 3;
@@ -31,7 +31,7 @@ pub type Files = BTreeMap<PathBuf, String>;
 
 /// What one build works with.
 pub struct Tools<'a> {
-    pub workshop: &'a Workshop,
+    pub context: &'a BuildContext,
     pub toolchain: &'a Toolchain,
     pub support: Support,
     pub shadow: Shadow,
@@ -51,15 +51,21 @@ impl Tools<'_> {
 
     pub fn retold(&self, error: Error) -> Error {
         match error {
-            error if error.is_users() => Error::Build(self.shadow.retell(&error.to_string(), &self.workshop.root)),
+            error if error.is_users() => {
+                Error::Build(self.shadow.retell(&error.to_string(), &self.context.root))
+            }
             other => other,
         }
     }
 
     pub fn does_not_compile(&self, errors: &[Diagnostic]) -> Error {
-        let shown = errors.iter().take(SHOWN_ERRORS).map(|error| error.rendered.as_ref().unwrap_or(&error.message));
-        let mut message =
-            shown.fold(format!("{} does not compile:", self.shown), |all, one| all + "\n\n" + one.trim_end());
+        let shown = errors
+            .iter()
+            .take(SHOWN_ERRORS)
+            .map(|error| error.rendered.as_ref().unwrap_or(&error.message));
+        let mut message = shown.fold(format!("{} does not compile:", self.shown), |all, one| {
+            all + "\n\n" + one.trim_end()
+        });
         if errors.len() > SHOWN_ERRORS {
             message += &format!("\n\nand {} more", errors.len() - SHOWN_ERRORS);
         }
@@ -109,7 +115,7 @@ pub struct Probed<'a> {
 pub struct Compiled {
     pub built: Built,
     pub inventory: Inventory,
-    /// The compiler's word on each of the order's functions that cannot be called, by its index.
+    /// The compiler's word on each of the request's functions that cannot be called, by its index.
     pub refused: BTreeMap<usize, String>,
 }
 
@@ -125,7 +131,7 @@ enum Suspect {
 pub struct Draft<'a> {
     pub compiler: &'a mut dyn Compiler,
     pub tools: &'a Tools<'a>,
-    pub order: &'a Order,
+    pub request: &'a BuildRequest,
     pub crates: &'a [Crate],
     pub probed: &'a [Probed<'a>],
     pub rewriter: &'a mut Rewriter,
@@ -140,14 +146,23 @@ impl Draft<'_> {
             let (attempt, rewritten) = self.attempt(&[])?;
             let hurried = bisections >= MOST_BISECTIONS;
             let (error, failure) = match attempt {
-                Attempt::Built(built) => return Ok(Compiled { built, inventory: rewritten.inventory, refused }),
-                Attempt::Aborted(failure) if self.order.instrumentation == Instrumentation::Plain => {
+                Attempt::Built(built) => {
+                    return Ok(Compiled {
+                        built,
+                        inventory: rewritten.inventory,
+                        refused,
+                    });
+                }
+                Attempt::Aborted(failure)
+                    if self.request.instrumentation == Instrumentation::Plain =>
+                {
                     return Err(failure);
                 }
                 Attempt::Aborted(failure) => (None, failure),
                 Attempt::Failed(errors) => {
-                    let (ours, mut others): (Vec<_>, Vec<_>) =
-                        errors.into_iter().partition(|error| self.addition_behind(error).is_some());
+                    let (ours, mut others): (Vec<_>, Vec<_>) = errors
+                        .into_iter()
+                        .partition(|error| self.addition_behind(error).is_some());
                     if others.is_empty() {
                         for error in &ours {
                             if let Some(at) = self.addition_behind(error) {
@@ -157,7 +172,9 @@ impl Draft<'_> {
                         continue;
                     }
                     if !self.probed.is_empty()
-                        && self.rewriter.blame(&others, &self.tools.shadow.top, &rewritten, hurried)
+                        && self
+                            .rewriter
+                            .blame(&others, &self.tools.shadow.top, &rewritten, hurried)
                     {
                         continue;
                     }
@@ -178,9 +195,15 @@ impl Draft<'_> {
     }
 
     fn attempt(&mut self, withheld: &[Suspect]) -> Result<(Attempt, Rewritten)> {
-        let marks = withheld.iter().filter_map(|it| if let Suspect::Planted(mark) = it { Some(*mark) } else { None });
+        let marks = withheld.iter().filter_map(|it| {
+            if let Suspect::Planted(mark) = it {
+                Some(*mark)
+            } else {
+                None
+            }
+        });
         let rewritten = self.rewriter.rewrite(&marks.collect::<Vec<_>>());
-        let mut files = self.order.overlay.clone();
+        let mut files = self.request.overlay.clone();
         let mut changed = BTreeSet::from([0]);
         for (probed, text) in self.probed.iter().zip(&rewritten.texts) {
             if *text != probed.file.text {
@@ -192,14 +215,25 @@ impl Draft<'_> {
         let present = numbered.filter(|(at, _)| !withheld.contains(&Suspect::Addition(*at)));
         let present: Vec<_> = present.map(|(_, addition)| addition).collect();
         changed.extend(present.iter().map(|addition| addition.home));
-        let mut links: Vec<_> = changed.iter().map(|&at| Addition::link(at, &self.crates[at])).collect();
+        let mut links: Vec<_> = changed
+            .iter()
+            .map(|&at| Addition::link(at, &self.crates[at]))
+            .collect();
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
         for addition in present.into_iter().chain(&mut links) {
-            by_file.entry((addition.home, addition.file.clone())).or_default().push(addition);
+            by_file
+                .entry((addition.home, addition.file.clone()))
+                .or_default()
+                .push(addition);
         }
         for ((home, path), here) in by_file {
-            let original = self.crates[home].files(&self.order.overlay).iter().find(|file| file.path == path);
-            let Some(text) = files.get(&path).or(original.map(|file| &file.text)) else { continue };
+            let original = self.crates[home]
+                .files(&self.request.overlay)
+                .iter()
+                .find(|file| file.path == path);
+            let Some(text) = files.get(&path).or(original.map(|file| &file.text)) else {
+                continue;
+            };
             let spliced = additions::splice(text.trim_start_matches('\u{feff}'), here);
             files.insert(path, spliced);
         }
@@ -209,10 +243,17 @@ impl Draft<'_> {
     /// The index of the addition that an error is in, unless no build can do without it.
     fn addition_behind(&self, error: &Diagnostic) -> Option<usize> {
         let real = |path: &str| normal(&self.tools.real(path));
-        self.additions.iter().position(|addition| addition.purpose != Purpose::Wiring && addition.caused(error, &real))
+        self.additions.iter().position(|addition| {
+            addition.purpose != Purpose::Wiring && addition.caused(error, &real)
+        })
     }
 
-    fn withdraw_addition(&mut self, at: usize, message: &str, refused: &mut BTreeMap<usize, String>) {
+    fn withdraw_addition(
+        &mut self,
+        at: usize,
+        message: &str,
+        refused: &mut BTreeMap<usize, String>,
+    ) {
         if let Purpose::Export(function) = self.additions.remove(at).purpose {
             refused.insert(function, message.to_owned());
         }
@@ -220,24 +261,38 @@ impl Draft<'_> {
 
     /// Finds the least that causes `error`, or else an abort, in the build of `rewritten` that was just made. It looks
     /// in the function that the error points into, then among the files and additions, and then in the guilty file.
-    fn isolate(&mut self, error: Option<&Diagnostic>, rewritten: &Rewritten, hurried: bool) -> Result<Option<Suspect>> {
-        let planted = |marks: Vec<Mark>| marks.into_iter().map(Suspect::Planted).collect::<Vec<_>>();
+    fn isolate(
+        &mut self,
+        error: Option<&Diagnostic>,
+        rewritten: &Rewritten,
+        hurried: bool,
+    ) -> Result<Option<Suspect>> {
+        let planted =
+            |marks: Vec<Mark>| marks.into_iter().map(Suspect::Planted).collect::<Vec<_>>();
         if !hurried && let Some(error) = error {
             let near = planted(planted_near(error, &self.tools.shadow.top));
             if let Some(culprit) = self.least_among(&[], &near, Some(error), rewritten)? {
                 return Ok(Some(culprit));
             }
         }
-        let files = (0..self.probed.len()).filter(|&at| rewritten.texts[at] != self.probed[at].file.text);
+        let files =
+            (0..self.probed.len()).filter(|&at| rewritten.texts[at] != self.probed[at].file.text);
         let mut coarse = planted(files.map(|at| Mark::File(at as u32)).collect());
-        let additions = (0..self.additions.len()).filter(|&at| self.additions[at].purpose != Purpose::Wiring);
+        let additions =
+            (0..self.additions.len()).filter(|&at| self.additions[at].purpose != Purpose::Wiring);
         coarse.extend(additions.map(Suspect::Addition));
-        let Some(at) = first_cure(&coarse, |withheld| self.is_cured(withheld, error))? else { return Ok(None) };
+        let Some(at) = first_cure(&coarse, |withheld| self.is_cured(withheld, error))? else {
+            return Ok(None);
+        };
         let inner = match coarse[at] {
-            Suspect::Planted(Mark::File(file)) if !hurried => planted(rewritten.planted_in(file as usize)),
+            Suspect::Planted(Mark::File(file)) if !hurried => {
+                planted(rewritten.planted_in(file as usize))
+            }
             _ => Vec::new(),
         };
-        Ok(self.least_among(&coarse[..at], &inner, error, rewritten)?.or(Some(coarse[at])))
+        Ok(self
+            .least_among(&coarse[..at], &inner, error, rewritten)?
+            .or(Some(coarse[at])))
     }
 
     /// The culprit among `suspects`, in builds that lack `withheld`. Of a site, it is one mutant if that is enough.
@@ -248,7 +303,10 @@ impl Draft<'_> {
         error: Option<&Diagnostic>,
         rewritten: &Rewritten,
     ) -> Result<Option<Suspect>> {
-        let Some(at) = first_cure(suspects, |more| self.is_cured(&[withheld, more].concat(), error))? else {
+        let Some(at) = first_cure(suspects, |more| {
+            self.is_cured(&[withheld, more].concat(), error)
+        })?
+        else {
             return Ok(None);
         };
         if let Suspect::Planted(site) = suspects[at]
@@ -268,7 +326,9 @@ impl Draft<'_> {
     fn is_cured(&mut self, withheld: &[Suspect], error: Option<&Diagnostic>) -> Result<bool> {
         Ok(match (self.attempt(withheld)?.0, error) {
             (Attempt::Aborted(_), _) => false,
-            (Attempt::Failed(errors), Some(error)) => !errors.iter().any(|it| Identity::of(it) == Identity::of(error)),
+            (Attempt::Failed(errors), Some(error)) => !errors
+                .iter()
+                .any(|it| Identity::of(it) == Identity::of(error)),
             _ => true,
         })
     }

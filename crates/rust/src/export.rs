@@ -1,15 +1,16 @@
 //! Writes the macro call that exports a function, with a concrete type for each generic one.
 
 use crate::function::{Function, last_name};
-use twinfuzz_executor::native::symbol_suffix;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::collections::BTreeMap;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{
-    FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Token, Type, TypeParamBound, WherePredicate,
+    FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Token, Type,
+    TypeParamBound, WherePredicate,
 };
+use twinfuzz_executor::native::symbol_suffix;
 
 /// Bounds that say nothing of which type is meant, and that an integer meets.
 const NEUTRAL: &str = "Sized Send Sync Unpin Copy Clone Debug Default Hash Eq PartialEq Ord PartialOrd \
@@ -29,7 +30,13 @@ pub fn parameter_names(function: &Function<'_>) -> Vec<String> {
         FnArg::Receiver(_) => "self".to_owned(),
         FnArg::Typed(typed) => name(&typed.pat).unwrap_or_else(|| format!("argument{}", at + 1)),
     };
-    function.signature.inputs.iter().enumerate().map(named).collect()
+    function
+        .signature
+        .inputs
+        .iter()
+        .enumerate()
+        .map(named)
+        .collect()
 }
 
 /// `wanted` is the name by which the worker will ask for it. An `Err` names a type that nothing can stand in for.
@@ -43,15 +50,23 @@ pub fn call(function: &Function<'_>, wanted: &str) -> Result<TokenStream, String
             _ => quote!(Self),
         },
     });
-    let types = types.map(|written| generics.concrete(written, 0)).collect::<Result<Vec<_>, _>>()?;
+    let types = types
+        .map(|written| generics.concrete(written, 0))
+        .collect::<Result<Vec<_>, _>>()?;
     let name = &function.signature.ident;
-    let path = if function.owner.is_some() { generics.concrete(quote!(Self::), 0)? } else { quote!(self::) };
-    let diverges =
-        matches!(&function.signature.output, ReturnType::Type(_, result) if matches!(**result, Type::Never(_)));
+    let path = if function.owner.is_some() {
+        generics.concrete(quote!(Self::), 0)?
+    } else {
+        quote!(self::)
+    };
+    let diverges = matches!(&function.signature.output, ReturnType::Type(_, result) if matches!(**result, Type::Never(_)));
     let result = diverges.then(|| quote!(: ()));
     let arguments = (0..types.len()).map(|at| format_ident!("twinfuzz_{at}"));
-    let [describe, call] = ["describe", "call"].map(|role| format!("twinfuzz_{role}_{}", symbol_suffix(wanted)));
-    Ok(quote!(::twinfuzz_support::export! { #describe #call [#path #name] [#result] #(#arguments: #types),* }))
+    let [describe, call] =
+        ["describe", "call"].map(|role| format!("twinfuzz_{role}_{}", symbol_suffix(wanted)));
+    Ok(quote!(
+        ::twinfuzz_support::export! { #describe #call [#path #name] [#result] #(#arguments: #types),* }
+    ))
 }
 
 struct Generics<'a> {
@@ -62,17 +77,34 @@ struct Generics<'a> {
 impl<'a> Generics<'a> {
     fn of(function: &Function<'a>) -> Self {
         let mut bounds = BTreeMap::<_, Vec<_>>::new();
-        for generics in function.owner.map(|owner| &owner.generics).into_iter().chain([&function.signature.generics]) {
-            bounds.extend(generics.type_params().map(|it| (it.ident.to_string(), it.bounds.iter().collect())));
-            for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+        for generics in function
+            .owner
+            .map(|owner| &owner.generics)
+            .into_iter()
+            .chain([&function.signature.generics])
+        {
+            bounds.extend(
+                generics
+                    .type_params()
+                    .map(|it| (it.ident.to_string(), it.bounds.iter().collect())),
+            );
+            for predicate in generics
+                .where_clause
+                .iter()
+                .flat_map(|clause| &clause.predicates)
+            {
                 if let WherePredicate::Type(predicate) = predicate
-                    && let Some(known) = bounds.get_mut(&predicate.bounded_ty.to_token_stream().to_string())
+                    && let Some(known) =
+                        bounds.get_mut(&predicate.bounded_ty.to_token_stream().to_string())
                 {
                     known.extend(&predicate.bounds);
                 }
             }
         }
-        Self { owner: function.owner, bounds }
+        Self {
+            owner: function.owner,
+            bounds,
+        }
     }
 
     /// The type as it can be written outside the function: no `Self`, generic type, `impl` or named lifetime.
@@ -87,25 +119,42 @@ impl<'a> Generics<'a> {
             }
             Ok(parts)
         };
-        rewrite.parse2(written.clone()).map_err(|_| written.to_string())?.into_iter().collect()
+        rewrite
+            .parse2(written.clone())
+            .map_err(|_| written.to_string())?
+            .into_iter()
+            .collect()
     }
 
-    fn next_part(&self, input: ParseStream<'_>, depth: usize) -> syn::Result<Result<TokenStream, String>> {
+    fn next_part(
+        &self,
+        input: ParseStream<'_>,
+        depth: usize,
+    ) -> syn::Result<Result<TokenStream, String>> {
         if input.peek(Token![impl]) {
             let written: syn::TypeImplTrait = input.parse()?;
             return Ok(self.stand_in(&written.bounds.iter().collect::<Vec<_>>(), depth));
         }
         if input.peek(syn::Lifetime) {
             let lifetime: syn::Lifetime = input.parse()?;
-            return Ok(Ok(if lifetime.ident == "static" { quote!(#lifetime) } else { quote!('_) }));
+            return Ok(Ok(if lifetime.ident == "static" {
+                quote!(#lifetime)
+            } else {
+                quote!('_)
+            }));
         }
         Ok(match (input.parse()?, self.owner) {
             (TokenTree::Group(group), _) => self
                 .concrete(group.stream(), depth)
                 .map(|inner| Group::new(group.delimiter(), inner).into_token_stream()),
             (TokenTree::Ident(word), Some(owner)) if word == "Self" => {
-                let (own, implemented) = (&owner.self_ty, owner.trait_.iter().map(|(path, _)| path));
-                let written = if input.peek(Token![::]) { quote!(<#own #(as #implemented)*>) } else { quote!(#own) };
+                let (own, implemented) =
+                    (&owner.self_ty, owner.trait_.iter().map(|(path, _)| path));
+                let written = if input.peek(Token![::]) {
+                    quote!(<#own #(as #implemented)*>)
+                } else {
+                    quote!(#own)
+                };
                 self.concrete(written, depth + 1)
             }
             (TokenTree::Ident(word), _) if self.bounds.contains_key(&word.to_string()) => {
@@ -121,12 +170,21 @@ impl<'a> Generics<'a> {
             TypeParamBound::Trait(bound) => Some(&bound.path),
             _ => None,
         });
-        let is_neutral =
-            |path: &&syn::Path| last_name(path).is_some_and(|name| NEUTRAL.split(' ').any(|it| it == name));
+        let is_neutral = |path: &&syn::Path| {
+            last_name(path).is_some_and(|name| NEUTRAL.split(' ').any(|it| it == name))
+        };
         let telling: Vec<_> = traits.filter(|path| !is_neutral(path)).collect();
-        let chosen = if telling.is_empty() { Some(quote!(i64)) } else { telling.into_iter().find_map(implementer) };
-        let unmet =
-            || format!("impl {}", quote!(#(#bounds)+*)).replace(" (", "(").replace(" < ", "<").replace(" >", ">");
+        let chosen = if telling.is_empty() {
+            Some(quote!(i64))
+        } else {
+            telling.into_iter().find_map(implementer)
+        };
+        let unmet = || {
+            format!("impl {}", quote!(#(#bounds)+*))
+                .replace(" (", "(")
+                .replace(" < ", "<")
+                .replace(" >", ">")
+        };
         self.concrete(chosen.ok_or_else(unmet)?, depth + 1)
     }
 }
@@ -135,11 +193,13 @@ fn implementer(bound: &syn::Path) -> Option<TokenStream> {
     let std = quote!(::twinfuzz_support::std);
     let last = bound.segments.last()?;
     let argument = match &last.arguments {
-        PathArguments::AngleBracketed(arguments) => arguments.args.iter().find_map(|argument| match argument {
-            GenericArgument::Type(given) => Some(given),
-            GenericArgument::AssocType(given) => Some(&given.ty),
-            _ => None,
-        }),
+        PathArguments::AngleBracketed(arguments) => {
+            arguments.args.iter().find_map(|argument| match argument {
+                GenericArgument::Type(given) => Some(given),
+                GenericArgument::AssocType(given) => Some(&given.ty),
+                _ => None,
+            })
+        }
         _ => None,
     };
     Some(match (last.ident.to_string().as_str(), argument) {
@@ -148,7 +208,9 @@ fn implementer(bound: &syn::Path) -> Option<TokenStream> {
         ("AsMut" | "BorrowMut", Some(given)) => quote!(&mut #given),
         ("Into" | "TryInto", Some(given)) => quote!(#given),
         ("IntoIterator", Some(item)) => quote!(#std::vec::Vec<#item>),
-        ("Iterator" | "ExactSizeIterator" | "DoubleEndedIterator", Some(item)) => quote!(#std::vec::IntoIter<#item>),
+        ("Iterator" | "ExactSizeIterator" | "DoubleEndedIterator", Some(item)) => {
+            quote!(#std::vec::IntoIter<#item>)
+        }
         ("RangeBounds", Some(end)) => quote!(#std::ops::Range<#end>),
         ("ToString" | "Display", _) => quote!(#std::string::String),
         ("Read" | "BufRead", _) => quote!(&[u8]),

@@ -7,10 +7,10 @@ use crate::cfg::Features;
 use crate::compile::Tools;
 use crate::project::Member;
 use crate::workspace::{Settings, edit_manifest, uses_development};
-use twinfuzz_base::error::{Error, Result};
 use cargo_metadata::{Dependency, Metadata, Package};
 use std::collections::BTreeMap;
 use toml::Table;
+use twinfuzz_base::error::Result;
 
 /// The dependencies that ask for features go under this condition, which always holds and is in no user's manifest.
 const CONDITION: &str = "cfg(not(twinfuzz_never))";
@@ -21,20 +21,41 @@ pub struct Resolved(BTreeMap<String, Features>);
 
 impl Resolved {
     pub fn of(&self, package: &Package) -> Option<&Features> {
-        self.0.get(&format!("{} v{}", package.name, package.version))
+        self.0
+            .get(&format!("{} v{}", package.name, package.version))
     }
 
     /// `cargo metadata` would not do: it also counts what only tests, build scripts or other platforms ask for.
     fn ask(member: &Member, arguments: &[String], tools: &Tools<'_>) -> Result<Self> {
-        let edges = if uses_development(member) { "normal,dev,no-proc-macro" } else { "normal,no-proc-macro" };
+        let edges = if uses_development(member) {
+            "normal,dev,no-proc-macro"
+        } else {
+            "normal,no-proc-macro"
+        };
         let mut cargo = tools.toolchain.cargo("tree");
-        cargo.args(["--prefix=none", "--format={f}|{p}", "--edges", edges, "--target", tools.toolchain.fact("host")]);
-        cargo.args(arguments).arg("--manifest-path").arg(tools.shadow.place(member.package.manifest_path.as_ref()));
-        let tree = tools.toolchain.read(cargo).map_err(|error| tools.retold(error))?;
+        cargo.args([
+            "--prefix=none",
+            "--format={f}|{p}",
+            "--edges",
+            edges,
+            "--target",
+            tools.toolchain.fact("host"),
+        ]);
+        cargo
+            .args(arguments)
+            .arg("--manifest-path")
+            .arg(tools.shadow.place(member.package.manifest_path.as_ref()));
+        let tree = tools
+            .toolchain
+            .read(cargo)
+            .map_err(|error| tools.retold(error))?;
         let mut packages = BTreeMap::<_, Features>::new();
         for (features, package) in tree.lines().filter_map(|line| line.split_once('|')) {
             let name_and_version = package.split(' ').take(2).collect::<Vec<_>>().join(" ");
-            packages.entry(name_and_version).or_default().extend(features.split_terminator(',').map(str::to_owned));
+            packages
+                .entry(name_and_version)
+                .or_default()
+                .extend(features.split_terminator(',').map(str::to_owned));
         }
         Ok(Self(packages))
     }
@@ -70,7 +91,9 @@ pub fn resolve(
             *settings = widened;
             Ok((resolved, Unification::Done))
         }
-        Err(error) if error.is_users() => declare(member, &Table::new(), tools).map(|()| (alone, Unification::Failed)),
+        Err(error) if error.is_users() => {
+            declare(member, &Table::new(), tools).map(|()| (alone, Unification::Failed))
+        }
         Err(other) => Err(other),
     }
 }
@@ -86,7 +109,8 @@ fn unify(
     let mut selection = vec!["--workspace".to_owned()];
     // What a procedural macro asks for is built apart, for the compiler.
     let members = metadata.workspace_packages().into_iter();
-    let macros = members.filter(|package| package.targets.iter().any(|target| target.is_proc_macro()));
+    let macros =
+        members.filter(|package| package.targets.iter().any(|target| target.is_proc_macro()));
     selection.extend(macros.map(|package| format!("--exclude={}", package.name)));
     let unified = Resolved::ask(member, &selection, tools)?;
 
@@ -95,7 +119,9 @@ fn unify(
     loop {
         let before = asked.len();
         for package in &metadata.packages {
-            let (Some(features), Some(wanted)) = (resolved.of(package), unified.of(package)) else { continue };
+            let (Some(features), Some(wanted)) = (resolved.of(package), unified.of(package)) else {
+                continue;
+            };
             if wanted.is_subset(features) || asked.contains(&&package.id) {
                 continue;
             }
@@ -103,7 +129,13 @@ fn unify(
             if package.name == member.package.name && package.source.is_none() {
                 settings.features.extend(wanted.iter().cloned());
             } else {
-                dependencies.extend(dependency_on(package, wanted, member, metadata, asked.len()));
+                dependencies.extend(dependency_on(
+                    package,
+                    wanted,
+                    member,
+                    metadata,
+                    asked.len(),
+                ));
             }
         }
         if asked.len() == before {
@@ -116,7 +148,11 @@ fn unify(
 
 fn declare(member: &Member, dependencies: &Table, tools: &Tools<'_>) -> Result<()> {
     edit_manifest(member.package.manifest_path.as_ref(), tools, |manifest| {
-        if let Some(targets) = manifest.entry("target").or_insert(Table::new().into()).as_table_mut() {
+        if let Some(targets) = manifest
+            .entry("target")
+            .or_insert(Table::new().into())
+            .as_table_mut()
+        {
             let only = Table::from_iter([("dependencies".to_owned(), dependencies.clone().into())]);
             targets.insert(CONDITION.to_owned(), only.into());
         }
@@ -136,12 +172,21 @@ fn dependency_on(
         package.name == dependency.name && (any_version || dependency.req.matches(&package.version))
     };
     // The member's own declaration is that in the shadow, which may have lost those for development.
-    let own = metadata.workspace_packages().into_iter().find(|it| it.name == member.package.name)?;
+    let own = metadata
+        .workspace_packages()
+        .into_iter()
+        .find(|it| it.name == member.package.name)?;
     // Cargo wants one name and one source for a package, wherever a manifest declares it.
     let (name, declared) = match own.dependencies.iter().find(leads_there) {
-        Some(direct) => (direct.rename.clone().unwrap_or_else(|| direct.name.clone()), direct),
+        Some(direct) => (
+            direct.rename.clone().unwrap_or_else(|| direct.name.clone()),
+            direct,
+        ),
         None => {
-            let mut all = metadata.packages.iter().flat_map(|other| &other.dependencies);
+            let mut all = metadata
+                .packages
+                .iter()
+                .flat_map(|other| &other.dependencies);
             (format!("twinfuzz_unified_{number}"), all.find(leads_there)?)
         }
     };
@@ -150,14 +195,20 @@ fn dependency_on(
         entry.insert("package".into(), declared.name.clone().into());
     }
     entry.insert("default-features".into(), false.into());
-    entry.insert("features".into(), Vec::from_iter(features.iter().cloned()).into());
+    entry.insert(
+        "features".into(),
+        Vec::from_iter(features.iter().cloned()).into(),
+    );
     Some((name, entry.into()))
 }
 
 /// The keys of a dependency that say where `package` comes from.
 fn source_of(declared: &Dependency, package: &Package) -> Table {
     let mut keys = Table::new();
-    let repository = declared.source.as_ref().and_then(|source| source.repr.strip_prefix("git+"));
+    let repository = declared
+        .source
+        .as_ref()
+        .and_then(|source| source.repr.strip_prefix("git+"));
     if let Some(path) = &declared.path {
         keys.insert("path".into(), path.as_str().into());
     } else if let Some(repository) = repository {
@@ -169,7 +220,12 @@ fn source_of(declared: &Dependency, package: &Package) -> Table {
         }
     } else {
         keys.insert("version".into(), format!("={}", package.version).into());
-        keys.extend(declared.registry.clone().map(|index| ("registry-index".to_owned(), index.into())));
+        keys.extend(
+            declared
+                .registry
+                .clone()
+                .map(|index| ("registry-index".to_owned(), index.into())),
+        );
     }
     keys
 }

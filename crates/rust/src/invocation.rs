@@ -24,23 +24,38 @@ impl Invocation {
         let mut listed = Read::default();
         listed.add_listed(arguments.next()?.as_ref(), real);
         let options = read("cfg")?.lines().map(str::to_owned).collect();
-        Some(Self { arguments: arguments.collect(), options, files: listed.paths })
+        Some(Self {
+            arguments: arguments.collect(),
+            options,
+            files: listed.paths,
+        })
     }
 
     /// As rustc decides it: they follow debug assertions, which are on in a build that is not optimised.
     pub fn checks_overflow(&self) -> bool {
-        let switch = |name| self.codegen_option(name).map(|value| ["", "y", "yes", "on", "true"].contains(&value));
-        let is_optimised = self.codegen_option("opt-level").is_some_and(|level| level != "0");
-        switch("overflow-checks").or(switch("debug-assertions")).unwrap_or(!is_optimised)
+        let switch = |name| {
+            self.codegen_option(name)
+                .map(|value| ["", "y", "yes", "on", "true"].contains(&value))
+        };
+        let is_optimised = self
+            .codegen_option("opt-level")
+            .is_some_and(|level| level != "0");
+        switch("overflow-checks")
+            .or(switch("debug-assertions"))
+            .unwrap_or(!is_optimised)
     }
 
     pub fn aborts_on_panic(&self) -> bool {
-        self.codegen_option("panic").is_some_and(|strategy| strategy != "unwind")
+        self.codegen_option("panic")
+            .is_some_and(|strategy| strategy != "unwind")
     }
 
     /// The canonical paths of the files that it read.
     pub fn canonical_files(&self) -> BTreeSet<PathBuf> {
-        self.files.iter().filter_map(|path| path.canonicalize().ok()).collect()
+        self.files
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect()
     }
 
     /// The last value that `-C` gives the option.
@@ -51,7 +66,9 @@ impl Invocation {
             let setting = match argument {
                 "-C" | "--codegen" => arguments.next(),
                 "-O" => Some("opt-level=3"),
-                _ => argument.strip_prefix("-C").or(argument.strip_prefix("--codegen=")),
+                _ => argument
+                    .strip_prefix("-C")
+                    .or(argument.strip_prefix("--codegen=")),
             };
             let Some(setting) = setting else { continue };
             let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
@@ -74,13 +91,20 @@ mod tests {
             ("", true),
             ("-C debug-assertions=off", false),
             ("-C opt-level=3 -C debug-assertions=on", true),
-            ("-C opt-level=3 -C debug-assertions=on -C overflow-checks=off", false),
+            (
+                "-C opt-level=3 -C debug-assertions=on -C overflow-checks=off",
+                false,
+            ),
             ("-O -C overflow-checks=off -Coverflow_checks", true),
             ("-O --codegen=overflow-checks=yes", true),
         ];
         for (flags, expected) in cases {
             let arguments = flags.split(' ').map(str::to_owned).collect();
-            let invocation = Invocation { arguments, options: Options::new(), files: Vec::new() };
+            let invocation = Invocation {
+                arguments,
+                options: Options::new(),
+                files: Vec::new(),
+            };
             assert_eq!(invocation.checks_overflow(), expected, "{flags}");
         }
     }

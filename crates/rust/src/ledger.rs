@@ -3,12 +3,12 @@
 
 use crate::compile::{Files, Tools};
 use crate::inputs::{digest, settled_digest};
-use twinfuzz_base::error::{Context, Result};
-use twinfuzz_base::cache::key;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::cache::key;
+use twinfuzz_base::error::{Context, Result};
 
 pub struct PackageFolder {
     pub name: String,
@@ -36,19 +36,35 @@ impl Ledger {
     /// The caller holds the lock on `target`.
     pub fn open(target: &Path) -> Self {
         let file = target.with_extension("json");
-        let stored = fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let stored = fs::read(&file)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok());
         if stored.is_none() {
             // Nothing is known of what is there.
             let _ = fs::remove_dir_all(target);
         }
-        Self { file, stored: stored.unwrap_or_default(), begun: BTreeMap::new() }
+        Self {
+            file,
+            stored: stored.unwrap_or_default(),
+            begun: BTreeMap::new(),
+        }
     }
 
     /// The packages whose products must go before these files are built.
-    pub fn begin(&mut self, packages: &[PackageFolder], files: &Files, shadow: &Path) -> Result<Vec<String>> {
+    pub fn begin(
+        &mut self,
+        packages: &[PackageFolder],
+        files: &Files,
+        shadow: &Path,
+    ) -> Result<Vec<String>> {
         let mut stale = Vec::new();
         for (name, state) in states(packages, files, &self.stored.read, shadow, digest) {
-            if self.begun.get(&name).map_or(self.stored.states.get(&name), Option::as_ref) != state.as_ref() {
+            if self
+                .begun
+                .get(&name)
+                .map_or(self.stored.states.get(&name), Option::as_ref)
+                != state.as_ref()
+            {
                 self.stored.states.insert(name.clone(), "unfinished".into());
                 stale.push(name.clone());
             }
@@ -66,9 +82,9 @@ impl Ledger {
         tools: &Tools<'_>,
     ) -> Result<()> {
         self.stored.read = read.to_vec();
-        for (name, state) in
-            states(packages, files, read, &tools.shadow.top, |path| settled_digest(path, tools.started))
-        {
+        for (name, state) in states(packages, files, read, &tools.shadow.top, |path| {
+            settled_digest(path, tools.started)
+        }) {
             match state {
                 Some(state) => self.stored.states.insert(name, state),
                 None => self.stored.states.remove(&name),
@@ -79,8 +95,10 @@ impl Ledger {
 
     fn store(&self) -> Result<()> {
         let partial = self.file.with_extension("partial");
-        let write =
-            || fs::write(&partial, serde_json::to_vec(&self.stored)?).and_then(|()| fs::rename(&partial, &self.file));
+        let write = || {
+            fs::write(&partial, serde_json::to_vec(&self.stored)?)
+                .and_then(|()| fs::rename(&partial, &self.file))
+        };
         write().context(|| format!("cannot write {}", self.file.display()))
     }
 }
@@ -93,17 +111,32 @@ fn states(
     shadow: &Path,
     digest: impl Fn(&Path) -> String,
 ) -> BTreeMap<String, Option<String>> {
-    let mut parts: BTreeMap<_, Vec<String>> = packages.iter().map(|it| (it.name.clone(), Vec::new())).collect();
+    let mut parts: BTreeMap<_, Vec<String>> = packages
+        .iter()
+        .map(|it| (it.name.clone(), Vec::new()))
+        .collect();
     let rewritten = files.iter().map(|(path, text)| (path, key([text])));
     for (path, digest) in rewritten.chain(read.iter().map(|path| (path, digest(path)))) {
         let normal = super::tree::normal(path);
-        let holders = packages.iter().filter(|package| normal.starts_with(&package.folder));
+        let holders = packages
+            .iter()
+            .filter(|package| normal.starts_with(&package.folder));
         let holder = holders.max_by_key(|package| package.folder.as_os_str().len());
-        for package in packages.iter().filter(|it| holder.map_or(!it.published, |holder| holder.name == it.name)) {
-            parts.entry(package.name.clone()).or_default().push(format!("{} {digest}", path.display()));
+        for package in packages
+            .iter()
+            .filter(|it| holder.map_or(!it.published, |holder| holder.name == it.name))
+        {
+            parts
+                .entry(package.name.clone())
+                .or_default()
+                .push(format!("{} {digest}", path.display()));
         }
     }
-    let local = |name: &str| packages.iter().any(|package| package.name == name && !package.published);
+    let local = |name: &str| {
+        packages
+            .iter()
+            .any(|package| package.name == name && !package.published)
+    };
     let state = |(name, mut parts): (String, Vec<String>)| {
         let tracked = local(&name) || !parts.is_empty();
         parts.push(shadow.display().to_string());

@@ -32,33 +32,39 @@ mod tree;
 mod types;
 mod workspace;
 
-use twinfuzz_side::{Execution, Frontend, Inventory, Language, Location, Members, Order, Quirks, Side, Target, Workshop};
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_value::{Signature, Value};
-use twinfuzz_side::worker::Hosted;
 use product::{LIBRARY, Product};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use toolchain::Toolchain;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_side::worker::Hosted;
+use twinfuzz_side::{
+    BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Members,
+    Quirks, Side, Target,
+};
+use twinfuzz_value::{Signature, Value};
 
 pub static RUST: Language = Language {
     name: "Rust",
     extensions: &[".rs"],
     frontend: &RustFrontend,
-    quirks: Quirks { takes_inside: true, ..Quirks::NONE },
+    quirks: Quirks {
+        takes_inside: true,
+        ..Quirks::NONE
+    },
     syntax: &syntax::SYNTAX,
 };
 
 struct RustFrontend;
 
 impl Frontend for RustFrontend {
-    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members> {
-        members(target, workshop)
+    fn members(&self, target: &Target, context: &BuildContext) -> Result<Members> {
+        members(target, context)
     }
 
-    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-        build(order, workshop)
+    fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+        build(request, context)
     }
 }
 
@@ -81,7 +87,7 @@ impl Subject {
         }
     }
 
-    /// The file that holds the order's functions.
+    /// The file that holds the request's functions.
     fn own_file(&self) -> Option<&Path> {
         match self {
             Self::File(file) | Self::Glue { glue: file, .. } => Some(file),
@@ -89,37 +95,47 @@ impl Subject {
         }
     }
 
-    fn product(&self, order: &Order, workshop: &Workshop) -> Result<Product> {
+    fn product(&self, request: &BuildRequest, context: &BuildContext) -> Result<Product> {
         let start = self.start();
-        let toolchain = Toolchain::of(start.parent().unwrap_or(start), &workshop.control)?;
-        Product::obtain(order, start, &toolchain, workshop, |folder| {
-            build::build(order, self, &toolchain, workshop, folder)
+        let toolchain = Toolchain::of(start.parent().unwrap_or(start), &context.control)?;
+        Product::obtain(request, start, &toolchain, context, |folder| {
+            build::build(request, self, &toolchain, context, folder)
         })
     }
 }
 
 /// What a file offers, for pairs of two files.
-fn members(target: &Target, workshop: &Workshop) -> Result<Members> {
-    let path = target_file(target, workshop)?;
-    let shown = shown(&path, &workshop.root);
+fn members(target: &Target, context: &BuildContext) -> Result<Members> {
+    let path = target_file(target, context)?;
+    let shown = shown(&path, &context.root);
     let files = tree::read(&path, Vec::new(), &tree::Overlay::new());
-    let file = files.first().ok_or_else(|| Error::Usage(format!("cannot read {shown}: Rust source must be UTF-8")))?;
+    let file = files
+        .first()
+        .ok_or_else(|| Error::Usage(format!("cannot read {shown}: Rust source must be UTF-8")))?;
     match &file.syntax {
         Ok(_) => Ok(members::of(&files)),
         Err(error) => Err(Error::Build(unparsed(&shown, error))),
     }
 }
 
-fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-    let file = target_file(&order.target, workshop)?;
-    let subject = match &order.target.inside {
-        Some(inside) => Subject::Glue { glue: file, inside: existing(inside, workshop)? },
+fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+    let file = target_file(&request.target, context)?;
+    let subject = match &request.target.inside {
+        Some(inside) => Subject::Glue {
+            glue: file,
+            inside: existing(inside, context)?,
+        },
         None => Subject::File(file),
     };
-    let product = subject.product(order, workshop)?;
+    let product = subject.product(request, context)?;
     let side = |name: &String| {
-        let described = product.receipt.functions[name].as_ref().map_err(|message| Error::Signature(message.clone()))?;
-        let side = Hosted::Native { library: product.folder.join(LIBRARY), function: name.clone() };
+        let described = product.receipt.functions[name]
+            .as_ref()
+            .map_err(|message| Error::Signature(message.clone()))?;
+        let side = Hosted::Native {
+            library: product.folder.join(LIBRARY),
+            function: name.clone(),
+        };
         Ok(Side {
             language: &RUST,
             signature: Some(Signature::from_description(&described.signature).map_err(Error::Bug)?),
@@ -132,10 +148,10 @@ fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
             inventory: product.inventory(),
         })
     };
-    Ok(order.functions.iter().map(side).collect())
+    Ok(request.functions.iter().map(side).collect())
 }
 
-/// A pyo3 extension module, built for `Workshop::python`. `twinfuzz_executor::native::Instrumented` opens its library.
+/// A pyo3 extension module, built for `BuildContext::python`. `twinfuzz_executor::native::Instrumented` opens its library.
 pub struct Extension {
     pub library: PathBuf,
     /// The name of its `#[pymodule]`, which the library's file does not have.
@@ -146,56 +162,81 @@ pub struct Extension {
     pub scope: Vec<String>,
     /// By their names in Python, `function` or `Class.method`. Types that pyo3 does not convert itself are `Any`.
     pub signatures: BTreeMap<String, Signature>,
-    /// Those of the order's functions come first.
+    /// Those of the request's functions come first.
     pub constants: Vec<Value>,
     pub patterns: Vec<String>,
     pub ships_overflow_checks: bool,
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
 }
 
-pub fn extension(order: &Order, workshop: &Workshop) -> Result<Extension> {
-    let folder = order.target.extension_crate.as_ref().ok_or_else(|| Error::Bug("the target has no crate".into()))?;
-    let manifest = existing(&folder.join("Cargo.toml"), workshop)?;
-    let product = Subject::Extension(manifest.clone()).product(order, workshop)?;
+pub fn extension(request: &BuildRequest, context: &BuildContext) -> Result<Extension> {
+    let folder = request
+        .target
+        .extension_crate
+        .as_ref()
+        .ok_or_else(|| Error::Bug("the target has no crate".into()))?;
+    let manifest = existing(&folder.join("Cargo.toml"), context)?;
+    let product = Subject::Extension(manifest.clone()).product(request, context)?;
     let (inventory, receipt) = (product.inventory(), product.receipt);
-    let mut functions: Vec<_> =
-        receipt.functions.iter().filter_map(|(name, it)| Some((name, it.as_ref().ok()?))).collect();
-    functions.sort_by_key(|(name, _)| !order.functions.contains(name));
-    let signatures =
-        functions.iter().map(|(name, it)| Ok(((*name).clone(), Signature::from_description(&it.signature)?)));
+    let mut functions: Vec<_> = receipt
+        .functions
+        .iter()
+        .filter_map(|(name, it)| Some((name, it.as_ref().ok()?)))
+        .collect();
+    functions.sort_by_key(|(name, _)| !request.functions.contains(name));
+    let signatures = functions
+        .iter()
+        .map(|(name, it)| Ok(((*name).clone(), Signature::from_description(&it.signature)?)));
     Ok(Extension {
         library: product.folder.join(LIBRARY),
         packages: pyo3::packages(&manifest, receipt.module.as_deref().unwrap_or_default()),
         module: receipt.module.unwrap_or_default(),
         sources: receipt.sources,
         scope: receipt.scope,
-        signatures: signatures.collect::<Result<_, String>>().map_err(Error::Bug)?,
-        constants: functions.iter().flat_map(|(_, it)| it.mined.constants()).collect(),
-        patterns: functions.iter().flat_map(|(_, it)| it.mined.patterns.clone()).collect(),
+        signatures: signatures
+            .collect::<Result<_, String>>()
+            .map_err(Error::Bug)?,
+        constants: functions
+            .iter()
+            .flat_map(|(_, it)| it.mined.constants())
+            .collect(),
+        patterns: functions
+            .iter()
+            .flat_map(|(_, it)| it.mined.patterns.clone())
+            .collect(),
         ships_overflow_checks: receipt.ships_overflow_checks,
         inventory,
     })
 }
 
-fn target_file(target: &Target, workshop: &Workshop) -> Result<PathBuf> {
+fn target_file(target: &Target, context: &BuildContext) -> Result<PathBuf> {
     match &target.location {
-        Location::File(path) => existing(path, workshop),
+        Location::File(path) => existing(path, context),
         other => Err(Error::Bug(format!("{other:?} is no Rust file"))),
     }
 }
 
 fn unparsed(shown: &str, error: &syn::Error) -> String {
-    format!("{shown}:{}: this is not Rust in the syntax of today's editions: {error}", error.span().start().line)
+    format!(
+        "{shown}:{}: this is not Rust in the syntax of today's editions: {error}",
+        error.span().start().line
+    )
 }
 
-fn existing(path: &Path, workshop: &Workshop) -> Result<PathBuf> {
-    path.canonicalize().context(|| format!("cannot read {}", shown(path, &workshop.root)))
+fn existing(path: &Path, context: &BuildContext) -> Result<PathBuf> {
+    path.canonicalize()
+        .context(|| format!("cannot read {}", shown(path, &context.root)))
 }
 
 /// A path as reports show it: from the root, if need be by going up.
 fn shown(path: &Path, root: &Path) -> String {
     let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-    let from = |(ups, above): (usize, &Path)| Some("../".repeat(ups) + path.strip_prefix(above).ok()?.to_str()?);
+    let from = |(ups, above): (usize, &Path)| {
+        Some("../".repeat(ups) + path.strip_prefix(above).ok()?.to_str()?)
+    };
     let shared = root.ancestors().filter(|above| above.parent().is_some());
-    shared.enumerate().find_map(from).unwrap_or_else(|| path.display().to_string())
+    shared
+        .enumerate()
+        .find_map(from)
+        .unwrap_or_else(|| path.display().to_string())
 }

@@ -5,10 +5,10 @@ use crate::inputs::Read;
 use crate::invocation::Invocation;
 use crate::project::Crate;
 use crate::toolchain::{Toolchain, failure};
-use twinfuzz_base::error::{Error, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeMap;
 use std::process::Output;
+use twinfuzz_base::error::{Error, Result};
 
 /// In the order in which they are tried.
 const EDITIONS: [&str; 4] = ["2021", "2024", "2018", "2015"];
@@ -26,27 +26,60 @@ pub struct Lone<'a> {
 
 impl<'a> Lone<'a> {
     pub fn new(tools: &'a Tools<'a>, own: &'a Crate, overlay: &'a Files) -> Self {
-        Self { tools, own, overlay, edition: None }
+        Self {
+            tools,
+            own,
+            overlay,
+            edition: None,
+        }
     }
 
     fn rustc(&self, edition: &str, emit: &str) -> Result<Output> {
-        let Tools { toolchain, support, shadow, .. } = self.tools;
+        let Tools {
+            toolchain,
+            support,
+            shadow,
+            ..
+        } = self.tools;
         let mut rustc = toolchain.command("rustc");
-        rustc.args(["--crate-type=cdylib", "--crate-name=twinfuzz_side", "--error-format=json", emit]);
-        rustc.args(["--edition", edition]).args(Toolchain::flags()).args(support.flags());
-        rustc.arg("--out-dir").arg(self.tools.output).arg(shadow.place(&self.own.root));
+        rustc.args([
+            "--crate-type=cdylib",
+            "--crate-name=twinfuzz_side",
+            "--error-format=json",
+            emit,
+        ]);
+        rustc
+            .args(["--edition", edition])
+            .args(Toolchain::flags())
+            .args(support.flags());
+        rustc
+            .arg("--out-dir")
+            .arg(self.tools.output)
+            .arg(shadow.place(&self.own.root));
         toolchain.run(rustc)
     }
 
     fn built(&self) -> Built {
         let mut read = Read::default();
-        read.add_listed(&self.tools.output.join("twinfuzz_side.d"), |path| self.tools.real(path));
+        read.add_listed(&self.tools.output.join("twinfuzz_side.d"), |path| {
+            self.tools.real(path)
+        });
         // With no profile to go by, what ships is taken to be optimised.
-        let arguments = ["-O".to_owned()].into_iter().chain(Toolchain::flags()).collect();
-        let invocation =
-            Invocation { arguments, options: self.own.options.borrow().clone(), files: read.paths.clone() };
+        let arguments = ["-O".to_owned()]
+            .into_iter()
+            .chain(Toolchain::flags())
+            .collect();
+        let invocation = Invocation {
+            arguments,
+            options: self.own.options.borrow().clone(),
+            files: read.paths.clone(),
+        };
         let library = self.tools.output.join("libtwinfuzz_side.so");
-        Built { library, read, invocations: BTreeMap::from([(0, invocation)]) }
+        Built {
+            library,
+            read,
+            invocations: BTreeMap::from([(0, invocation)]),
+        }
     }
 
     /// The first edition in which the user's text compiles.
@@ -60,9 +93,17 @@ impl<'a> Lone<'a> {
             }
         }
         // Old editions stop at the first new syntax, so their few errors are not the user's.
-        let errors = failures.into_iter().take(2).min_by_key(Vec::len).unwrap_or_default();
-        let unresolved =
-            |error: &Diagnostic| error.code.as_ref().is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()));
+        let errors = failures
+            .into_iter()
+            .take(2)
+            .min_by_key(Vec::len)
+            .unwrap_or_default();
+        let unresolved = |error: &Diagnostic| {
+            error
+                .code
+                .as_ref()
+                .is_some_and(|it| UNRESOLVED.contains(&it.code.as_str()))
+        };
         Err(match self.tools.does_not_compile(&errors) {
             Error::Build(message) if errors.iter().any(unresolved) => Error::Build(format!(
                 "{message}\n\nNo crate's modules reach {}, so it was built alone, without dependencies. If it needs \
@@ -75,7 +116,11 @@ impl<'a> Lone<'a> {
 }
 
 fn errors_in(output: &Output) -> Vec<Diagnostic> {
-    errors_among(String::from_utf8_lossy(&output.stderr).lines().filter_map(|line| serde_json::from_str(line).ok()))
+    errors_among(
+        String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok()),
+    )
 }
 
 impl Compiler for Lone<'_> {

@@ -5,11 +5,11 @@ use crate::invocation::Invocation;
 use crate::scope::{Scope, shown_in};
 use crate::shown;
 use crate::tree::Overlay;
-use twinfuzz_side::Opaque;
 use cargo_metadata::Package;
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use std::path::Path;
+use twinfuzz_side::Opaque;
 
 pub struct Survey<'a> {
     pub scope: &'a Scope<'a>,
@@ -24,15 +24,30 @@ pub struct Survey<'a> {
 impl Survey<'_> {
     /// Adds to what the rewriter found, and takes out the files that `cfg` kept from the build.
     pub fn complete(&self, opaque: &mut Vec<Opaque>) {
-        opaque.retain(|it| it.file.as_deref().is_none_or(|file| self.was_compiled(file)));
+        opaque.retain(|it| {
+            it.file
+                .as_deref()
+                .is_none_or(|file| self.was_compiled(file))
+        });
         opaque.extend(self.foreign_code());
         opaque.extend(self.missed_modules());
         opaque.extend(self.caught_panics());
     }
 
     fn was_compiled(&self, shown: &str) -> bool {
-        let Some(probed) = self.probed.iter().find(|probed| probed.source.file.path == shown) else { return true };
-        let is_read = |invocation: &Invocation| invocation.canonical_files().iter().any(|path| probed.file.is(path));
+        let Some(probed) = self
+            .probed
+            .iter()
+            .find(|probed| probed.source.file.path == shown)
+        else {
+            return true;
+        };
+        let is_read = |invocation: &Invocation| {
+            invocation
+                .canonical_files()
+                .iter()
+                .any(|path| probed.file.is(path))
+        };
         !self.invocations.contains_key(&probed.home) || self.invocations.values().any(is_read)
     }
 
@@ -43,16 +58,34 @@ impl Survey<'_> {
             let builds_code = |package: &Package| match home.published {
                 // Many libraries have a script that only looks at the compiler, and declare what the system provides.
                 Some(_) => package.links.is_some(),
-                None => package.targets.iter().any(|target| target.is_custom_build()),
+                None => package
+                    .targets
+                    .iter()
+                    .any(|target| target.is_custom_build()),
             };
-            if !self.packages.iter().any(|it| home.package.as_deref() == Some(it.name.as_str()) && builds_code(it)) {
+            if !self
+                .packages
+                .iter()
+                .any(|it| home.package.as_deref() == Some(it.name.as_str()) && builds_code(it))
+            {
                 continue;
             }
-            let mut items = home.files(self.overlay).iter().flat_map(|file| file.items());
-            if let Some(placed) = items.find(|placed| matches!(placed.item, syn::Item::ForeignMod(_))) {
-                let reason = format!("{} calls foreign code that its build script links", home.name);
+            let mut items = home
+                .files(self.overlay)
+                .iter()
+                .flat_map(|file| file.items());
+            if let Some(placed) =
+                items.find(|placed| matches!(placed.item, syn::Item::ForeignMod(_)))
+            {
+                let reason = format!(
+                    "{} calls foreign code that its build script links",
+                    home.name
+                );
                 // A patch of the user's would change the foreign code, whose files are unknown.
-                let file = home.published.is_some().then(|| shown_in(home, &placed.file.path, self.root));
+                let file = home
+                    .published
+                    .is_some()
+                    .then(|| shown_in(home, &placed.file.path, self.root));
                 opaque.push(Opaque { file, reason });
             }
         }
@@ -63,9 +96,15 @@ impl Survey<'_> {
     fn missed_modules(&self) -> Vec<Opaque> {
         let mut opaque = Vec::new();
         for (at, home) in self.scope.whole_crates() {
-            let (None, Some(invocation)) = (&home.published, self.invocations.get(&at)) else { continue };
+            let (None, Some(invocation)) = (&home.published, self.invocations.get(&at)) else {
+                continue;
+            };
             let known = home.files(self.overlay);
-            for path in invocation.canonical_files().iter().filter(|path| path.extension() == Some("rs".as_ref())) {
+            for path in invocation
+                .canonical_files()
+                .iter()
+                .filter(|path| path.extension() == Some("rs".as_ref()))
+            {
                 if known.iter().any(|file| file.is(path)) {
                     continue;
                 }
@@ -73,9 +112,13 @@ impl Survey<'_> {
                 let text = std::fs::read_to_string(path).unwrap_or_default();
                 if syn::parse_file(&text).is_ok_and(|module| !module.items.is_empty()) {
                     let file = shown(path, self.root);
-                    let reason =
-                        format!("{file} is declared by a macro or inside a function, where it is not followed");
-                    opaque.push(Opaque { file: Some(file), reason });
+                    let reason = format!(
+                        "{file} is declared by a macro or inside a function, where it is not followed"
+                    );
+                    opaque.push(Opaque {
+                        file: Some(file),
+                        reason,
+                    });
                 }
             }
         }
@@ -84,19 +127,38 @@ impl Survey<'_> {
 
     /// Panics always unwind here, so code that catches one runs as it never does in a release that aborts.
     fn caught_panics(&self) -> Vec<Opaque> {
-        if !self.invocations.get(&0).is_some_and(Invocation::aborts_on_panic) {
+        if !self
+            .invocations
+            .get(&0)
+            .is_some_and(Invocation::aborts_on_panic)
+        {
             return Vec::new();
         }
         let catches = |probed: &&Probed<'_>| {
             let mut functions = super::function::all(probed.file).into_iter();
             probed.source.file.library.is_none()
-                && functions.any(|function| function.body.to_token_stream().to_string().contains("catch_unwind"))
+                && functions.any(|function| {
+                    function
+                        .body
+                        .to_token_stream()
+                        .to_string()
+                        .contains("catch_unwind")
+                })
         };
         let reason = |probed: &Probed<'_>| {
             let file = &probed.source.file.path;
-            format!("{file} calls `catch_unwind`, which catches nothing in its release, where panics abort")
+            format!(
+                "{file} calls `catch_unwind`, which catches nothing in its release, where panics abort"
+            )
         };
         // No patch would stand in for it.
-        self.probed.iter().filter(catches).map(|probed| Opaque { file: None, reason: reason(probed) }).collect()
+        self.probed
+            .iter()
+            .filter(catches)
+            .map(|probed| Opaque {
+                file: None,
+                reason: reason(probed),
+            })
+            .collect()
     }
 }

@@ -4,10 +4,10 @@ use crate::cfg::{Features, Options};
 use crate::toolchain::Toolchain;
 use crate::tree;
 use crate::tree::{File, Overlay};
-use twinfuzz_base::error::{Context, Error, Result};
 use cargo_metadata::{Metadata, Package, Target, TargetKind};
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use twinfuzz_base::error::{Context, Error, Result};
 
 pub struct Crate {
     /// The package's name, which a lone file lacks.
@@ -28,7 +28,8 @@ pub struct Crate {
 
 impl Crate {
     pub fn files(&self, overlay: &Overlay) -> &[File] {
-        self.files.get_or_init(|| tree::read(&self.root, Vec::new(), overlay))
+        self.files
+            .get_or_init(|| tree::read(&self.root, Vec::new(), overlay))
     }
 
     /// Whether it only connects Rust with Python, and so holds none of the side's logic.
@@ -42,7 +43,10 @@ impl Crate {
             name: target.name.replace('-', "_"),
             folder,
             root,
-            published: package.source.as_ref().map(|_| format!("{}-{}", package.name, package.version)),
+            published: package
+                .source
+                .as_ref()
+                .map(|_| format!("{}-{}", package.name, package.version)),
             features: Features::new(),
             options: RefCell::default(),
             dependencies: Vec::new(),
@@ -70,20 +74,30 @@ pub struct Home {
 
 pub fn is_library(target: &Target) -> bool {
     use TargetKind::{CDyLib, DyLib, Lib, RLib, StaticLib};
-    target.kind.iter().any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib))
+    target
+        .kind
+        .iter()
+        .any(|kind| matches!(kind, Lib | RLib | DyLib | CDyLib | StaticLib))
 }
 
 impl Home {
     /// `file` is canonical.
     pub fn of_file(file: &Path, toolchain: &Toolchain, overlay: &Overlay) -> Result<Self> {
         let mut consulted = Vec::new();
-        for folder in file.ancestors().skip(1).filter(|folder| folder.join("Cargo.toml").is_file()) {
+        for folder in file
+            .ancestors()
+            .skip(1)
+            .filter(|folder| folder.join("Cargo.toml").is_file())
+        {
             let members = match members(folder, toolchain) {
                 // A manifest that cargo refuses matters only to files that are plainly its own.
                 Err(error) if error.is_users() && !file.starts_with(folder.join("src")) => continue,
                 members => members?,
             };
-            for member in members.into_iter().filter(|member| may_reach(member.target.src_path.as_ref(), file)) {
+            for member in members
+                .into_iter()
+                .filter(|member| may_reach(member.target.src_path.as_ref(), file))
+            {
                 let home = Self::of_member(member);
                 let files = home.own.files(overlay);
                 if files.iter().any(|reached| reached.is(file)) {
@@ -103,22 +117,54 @@ impl Home {
             dependencies: Vec::new(),
             files: OnceCell::new(),
         };
-        Ok(Self { own, member: None, consulted })
+        Ok(Self {
+            own,
+            member: None,
+            consulted,
+        })
     }
 
     /// The library of the package in `folder`.
     pub fn of_library(folder: &Path, toolchain: &Toolchain) -> Result<Self> {
-        let library = members(folder, toolchain)?.into_iter().find(|member| is_library(&member.target));
-        let lacking = || format!("{} has no library: `crate` names the folder of a pyo3 package", folder.display());
-        library.map(Self::of_member).ok_or_else(|| Error::Usage(lacking()))
+        let library = members(folder, toolchain)?
+            .into_iter()
+            .find(|member| is_library(&member.target));
+        let lacking = || {
+            format!(
+                "{} has no library: `crate` names the folder of a pyo3 package",
+                folder.display()
+            )
+        };
+        library
+            .map(Self::of_member)
+            .ok_or_else(|| Error::Usage(lacking()))
     }
 
     fn of_member(member: Member) -> Self {
-        let Member { package, target, .. } = &member;
-        let folder = package.manifest_path.parent().unwrap_or(&package.manifest_path);
-        let own = Crate::of(package, target, folder.into(), tree::normal(target.src_path.as_ref()));
-        let wanted: Vec<_> = target.required_features.iter().cloned().chain(["default".to_owned()]).collect();
-        let mut home = Self { own, member: Some(member), consulted: Vec::new() };
+        let Member {
+            package, target, ..
+        } = &member;
+        let folder = package
+            .manifest_path
+            .parent()
+            .unwrap_or(&package.manifest_path);
+        let own = Crate::of(
+            package,
+            target,
+            folder.into(),
+            tree::normal(target.src_path.as_ref()),
+        );
+        let wanted: Vec<_> = target
+            .required_features
+            .iter()
+            .cloned()
+            .chain(["default".to_owned()])
+            .collect();
+        let mut home = Self {
+            own,
+            member: Some(member),
+            consulted: Vec::new(),
+        };
         home.enable(wanted);
         home
     }
@@ -141,16 +187,28 @@ impl Home {
 fn members(folder: &Path, toolchain: &Toolchain) -> Result<Vec<Member>> {
     let manifest = folder.join("Cargo.toml");
     let mut cargo = toolchain.cargo("metadata");
-    cargo.args(["--format-version=1", "--no-deps", "--manifest-path"]).arg(&manifest);
+    cargo
+        .args(["--format-version=1", "--no-deps", "--manifest-path"])
+        .arg(&manifest);
     let metadata: Metadata =
         serde_json::from_str(&toolchain.read(cargo)?).context(|| "cannot read cargo's metadata")?;
-    let Some(package) = metadata.packages.iter().find(|package| package.manifest_path == manifest) else {
+    let Some(package) = metadata
+        .packages
+        .iter()
+        .find(|package| package.manifest_path == manifest)
+    else {
         return Ok(Vec::new());
     };
-    let targets = package.targets.iter().filter(|target| !target.is_custom_build() && !target.is_proc_macro());
+    let targets = package
+        .targets
+        .iter()
+        .filter(|target| !target.is_custom_build() && !target.is_proc_macro());
     let workspace = PathBuf::from(&metadata.workspace_root);
-    let member =
-        |target: &Target| Member { package: package.clone(), target: target.clone(), workspace: workspace.clone() };
+    let member = |target: &Target| Member {
+        package: package.clone(),
+        target: target.clone(),
+        workspace: workspace.clone(),
+    };
     let mut members: Vec<_> = targets.map(member).collect();
     members.sort_by_key(|member| !is_library(&member.target));
     Ok(members)
@@ -160,13 +218,29 @@ fn members(folder: &Path, toolchain: &Toolchain) -> Result<Vec<Member>> {
 fn may_reach(root: &Path, file: &Path) -> bool {
     let folder = root.parent().unwrap_or(root);
     let leads_there = |source: &Path, line: &str| {
-        let written = line.split('"').nth(1).filter(|_| line.contains("path") || line.contains("include!"));
-        let named = written.filter(|it| it.ends_with(".rs")).map(|it| tree::normal(&source.with_file_name(it)));
-        named.is_some_and(|named| named.parent().is_some_and(|beside| file.starts_with(beside)))
+        let written = line
+            .split('"')
+            .nth(1)
+            .filter(|_| line.contains("path") || line.contains("include!"));
+        let named = written
+            .filter(|it| it.ends_with(".rs"))
+            .map(|it| tree::normal(&source.with_file_name(it)));
+        named.is_some_and(|named| {
+            named
+                .parent()
+                .is_some_and(|beside| file.starts_with(beside))
+        })
     };
     let leads_out = |source: PathBuf| {
-        std::fs::read_to_string(&source).is_ok_and(|text| text.lines().any(|line| leads_there(&source, line)))
+        std::fs::read_to_string(&source)
+            .is_ok_and(|text| text.lines().any(|line| leads_there(&source, line)))
     };
-    let entries = walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    file.starts_with(tree::normal(folder)) || entries.filter(|it| it.extension() == Some("rs".as_ref())).any(leads_out)
+    let entries = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    file.starts_with(tree::normal(folder))
+        || entries
+            .filter(|it| it.extension() == Some("rs".as_ref()))
+            .any(leads_out)
 }

@@ -10,7 +10,6 @@ use crate::project::Crate;
 use crate::tree::Overlay;
 use crate::workspace::Settings;
 use crate::{Subject, cfg};
-use twinfuzz_side::Workshop;
 use num_bigint::BigInt;
 use proc_macro2::TokenTree;
 use serde_json::{Value, json};
@@ -18,32 +17,57 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use syn::{Attribute, FnArg, GenericArgument, Item, Meta, PathArguments, Type};
+use twinfuzz_side::BuildContext;
 
 /// Aliases of aliases are followed this far.
 const MAX_DEPTH: usize = 16;
 
-pub fn environment(subject: &Subject, workshop: &Workshop) -> Vec<(&'static str, OsString)> {
-    let Subject::Extension(_) = subject else { return Vec::new() };
-    let python = workshop.python.iter().map(|python| ("PYO3_PYTHON", python.into()));
-    python.chain([("PYO3_BUILD_EXTENSION_MODULE", "1".into())]).collect()
+pub fn environment(subject: &Subject, context: &BuildContext) -> Vec<(&'static str, OsString)> {
+    let Subject::Extension(_) = subject else {
+        return Vec::new();
+    };
+    let python = context
+        .python
+        .iter()
+        .map(|python| ("PYO3_PYTHON", python.into()));
+    python
+        .chain([("PYO3_BUILD_EXTENSION_MODULE", "1".into())])
+        .collect()
 }
 
 /// The folder of the `pyproject.toml` that builds the package with maturin, and its `[tool.maturin]`.
 fn maturin(manifest: &Path) -> Option<(&Path, toml::Value)> {
     manifest.ancestors().skip(1).find_map(|folder| {
-        let project: toml::Table = std::fs::read_to_string(folder.join("pyproject.toml")).ok()?.parse().ok()?;
+        let project: toml::Table = std::fs::read_to_string(folder.join("pyproject.toml"))
+            .ok()?
+            .parse()
+            .ok()?;
         let maturin = project.get("tool")?.get("maturin")?;
-        let built = maturin.get("manifest-path").and_then(toml::Value::as_str).unwrap_or("Cargo.toml");
+        let built = maturin
+            .get("manifest-path")
+            .and_then(toml::Value::as_str)
+            .unwrap_or("Cargo.toml");
         (super::tree::normal(&folder.join(built)) == manifest).then(|| (folder, maturin.clone()))
     })
 }
 
 /// How maturin would build the package: alone, and as its table says.
 pub fn settings(manifest: &Path) -> Settings {
-    let mut settings = Settings { alone: true, ..Settings::default() };
-    let Some((_, maturin)) = maturin(manifest) else { return settings };
-    let features = maturin.get("features").and_then(toml::Value::as_array).into_iter().flatten();
-    settings.features.extend(features.filter_map(toml::Value::as_str).map(str::to_owned));
+    let mut settings = Settings {
+        alone: true,
+        ..Settings::default()
+    };
+    let Some((_, maturin)) = maturin(manifest) else {
+        return settings;
+    };
+    let features = maturin
+        .get("features")
+        .and_then(toml::Value::as_array)
+        .into_iter()
+        .flatten();
+    settings
+        .features
+        .extend(features.filter_map(toml::Value::as_str).map(str::to_owned));
     for switch in ["all-features", "no-default-features"] {
         if maturin.get(switch).and_then(toml::Value::as_bool) == Some(true) {
             settings.switches.push(format!("--{switch}"));
@@ -60,8 +84,13 @@ pub fn packages(manifest: &Path, module: &str) -> Option<PathBuf> {
     let (folder, settings) = maturin(manifest)?;
     let setting = |key: &str| settings.get(key).and_then(toml::Value::as_str);
     let package = setting("module-name").unwrap_or(module).split('.').next()?;
-    let sources = [setting("python-source").unwrap_or_default(), "src"].map(|source| folder.join(source));
-    sources.into_iter().find(|source| source.join(package).join("__init__.py").is_file())?.canonicalize().ok()
+    let sources =
+        [setting("python-source").unwrap_or_default(), "src"].map(|source| folder.join(source));
+    sources
+        .into_iter()
+        .find(|source| source.join(package).join("__init__.py").is_file())?
+        .canonicalize()
+        .ok()
 }
 
 /// The name that Python imports it by.
@@ -69,42 +98,78 @@ pub fn module_name(own: &Crate, overlay: &Overlay) -> String {
     let items = own.files(overlay).iter().flat_map(|file| file.items());
     let modules: Vec<_> = items
         .filter_map(|placed| match placed.item {
-            Item::Fn(it) if has(&it.attrs, "pymodule") => Some(python_name(&it.attrs, &it.sig.ident)),
+            Item::Fn(it) if has(&it.attrs, "pymodule") => {
+                Some(python_name(&it.attrs, &it.sig.ident))
+            }
             Item::Mod(it) if has(&it.attrs, "pymodule") => Some(python_name(&it.attrs, &it.ident)),
             _ => None,
         })
         .collect();
-    modules.iter().find(|name| **name == own.name).or(modules.first()).unwrap_or(&own.name).clone()
+    modules
+        .iter()
+        .find(|name| **name == own.name)
+        .or(modules.first())
+        .unwrap_or(&own.name)
+        .clone()
 }
 
 /// By their names in Python: `function` or `Class.method`.
-pub fn functions(own: &Crate, overlay: &Overlay, mine: &Mine<'_>) -> BTreeMap<String, Result<Described, String>> {
+pub fn functions(
+    own: &Crate,
+    overlay: &Overlay,
+    mine: &Mine<'_>,
+) -> BTreeMap<String, Result<Described, String>> {
     let files = own.files(overlay);
-    let aliases = files.iter().flat_map(|file| file.items()).filter_map(|placed| match placed.item {
-        Item::Type(alias) => Some((alias.ident.to_string(), &*alias.ty)),
-        _ => None,
-    });
+    let aliases = files
+        .iter()
+        .flat_map(|file| file.items())
+        .filter_map(|placed| match placed.item {
+            Item::Type(alias) => Some((alias.ident.to_string(), &*alias.ty)),
+            _ => None,
+        });
     let aliases = aliases.collect();
-    let is_built =
-        |function: &Function<'_>| function.conditions().iter().all(|it| cfg::holds(it, &own.options.borrow()));
-    let exposed = files.iter().flat_map(function::all).filter(is_built).filter_map(|function| {
-        let name = python_name(function.attributes, &function.signature.ident);
-        let name = match function.owner {
-            None if has(function.attributes, "pyfunction") || has(function.attributes, "pyfn") => name,
-            Some(owner) if has(&owner.attrs, "pymethods") => format!("{}.{name}", type_name(&owner.self_ty)?),
-            _ => return None,
-        };
-        Some((name, Ok(Described { signature: signature(&function, &aliases), mined: mine.around(&function) })))
-    });
+    let is_built = |function: &Function<'_>| {
+        function
+            .conditions()
+            .iter()
+            .all(|it| cfg::holds(it, &own.options.borrow()))
+    };
+    let exposed = files
+        .iter()
+        .flat_map(function::all)
+        .filter(is_built)
+        .filter_map(|function| {
+            let name = python_name(function.attributes, &function.signature.ident);
+            let name = match function.owner {
+                None if has(function.attributes, "pyfunction")
+                    || has(function.attributes, "pyfn") =>
+                {
+                    name
+                }
+                Some(owner) if has(&owner.attrs, "pymethods") => {
+                    format!("{}.{name}", type_name(&owner.self_ty)?)
+                }
+                _ => return None,
+            };
+            Some((
+                name,
+                Ok(Described {
+                    signature: signature(&function, &aliases),
+                    mined: mine.around(&function),
+                }),
+            ))
+        });
     exposed.collect()
 }
 
 /// The attributes, and those that a `cfg_attr` among them holds.
 fn metas(attributes: &[Attribute]) -> impl Iterator<Item = Meta> {
-    attributes.iter().flat_map(|attribute| match attribute.path().is_ident("cfg_attr") {
-        true => cfg::arguments(&attribute.meta),
-        false => vec![attribute.meta.clone()],
-    })
+    attributes
+        .iter()
+        .flat_map(|attribute| match attribute.path().is_ident("cfg_attr") {
+            true => cfg::arguments(&attribute.meta),
+            false => vec![attribute.meta.clone()],
+        })
 }
 
 fn has(attributes: &[Attribute], name: &str) -> bool {
@@ -113,9 +178,15 @@ fn has(attributes: &[Attribute], name: &str) -> bool {
 
 /// What follows `key =` in pyo3's attributes.
 fn option(attributes: &[Attribute], key: &str) -> Option<TokenTree> {
-    let own = metas(attributes).filter(|meta| last_name(meta.path()).is_some_and(|name| name.starts_with("py")));
+    let own = metas(attributes)
+        .filter(|meta| last_name(meta.path()).is_some_and(|name| name.starts_with("py")));
     let mut lists = own.filter_map(|meta| Some(meta.require_list().ok()?.tokens.clone()));
-    lists.find_map(|tokens| tokens.into_iter().skip_while(|token| token.to_string() != key).nth(2))
+    lists.find_map(|tokens| {
+        tokens
+            .into_iter()
+            .skip_while(|token| token.to_string() != key)
+            .nth(2)
+    })
 }
 
 fn python_name(attributes: &[Attribute], own: &syn::Ident) -> String {
@@ -125,15 +196,29 @@ fn python_name(attributes: &[Attribute], own: &syn::Ident) -> String {
 
 fn signature(function: &Function<'_>, aliases: &BTreeMap<String, &Type>) -> String {
     let declared = match option(function.attributes, "signature") {
-        Some(TokenTree::Group(group)) => group.stream().into_iter().map(|token| token.to_string()).collect(),
+        Some(TokenTree::Group(group)) => group
+            .stream()
+            .into_iter()
+            .map(|token| token.to_string())
+            .collect(),
         _ => Vec::new(),
     };
-    let follows = |first: &str, second: &str| declared.windows(2).any(|pair| pair == [first, second]);
-    let implicit = usize::from(has(function.attributes, "classmethod") || declared_flag(function, "pass_module"));
-    let inputs = function.signature.inputs.iter().zip(parameter_names(function)).skip(implicit);
+    let follows =
+        |first: &str, second: &str| declared.windows(2).any(|pair| pair == [first, second]);
+    let implicit = usize::from(
+        has(function.attributes, "classmethod") || declared_flag(function, "pass_module"),
+    );
+    let inputs = function
+        .signature
+        .inputs
+        .iter()
+        .zip(parameter_names(function))
+        .skip(implicit);
     let parameters = inputs.filter_map(|(input, name)| {
         let shape = match input {
-            FnArg::Typed(typed) if type_name(&typed.ty).is_some_and(|it| it == "Python") || follows("*", &name) => {
+            FnArg::Typed(typed)
+                if type_name(&typed.ty).is_some_and(|it| it == "Python") || follows("*", &name) =>
+            {
                 return None;
             }
             FnArg::Typed(typed) => shape(&typed.ty, aliases, 0),
@@ -146,7 +231,11 @@ fn signature(function: &Function<'_>, aliases: &BTreeMap<String, &Type>) -> Stri
 }
 
 fn declared_flag(function: &Function<'_>, flag: &str) -> bool {
-    metas(function.attributes).any(|meta| cfg::arguments(&meta).iter().any(|it| it.path().is_ident(flag)))
+    metas(function.attributes).any(|meta| {
+        cfg::arguments(&meta)
+            .iter()
+            .any(|it| it.path().is_ident(flag))
+    })
 }
 
 /// What pyo3 converts to a type. Any other is left to the Python side.
@@ -154,7 +243,11 @@ fn shape(written: &Type, aliases: &BTreeMap<String, &Type>, depth: usize) -> Val
     let inner = |written: &Type| shape(written, aliases, depth + 1);
     let is_byte = |item: &Type| type_name(item).is_some_and(|name| name == "u8");
     let list = |item: &Type| {
-        if is_byte(item) { json!({"kind": "bytes"}) } else { json!({"kind": "list", "item": inner(item)}) }
+        if is_byte(item) {
+            json!({"kind": "bytes"})
+        } else {
+            json!({"kind": "list", "item": inner(item)})
+        }
     };
     let last = match written {
         _ if depth > MAX_DEPTH => None,
@@ -166,12 +259,20 @@ fn shape(written: &Type, aliases: &BTreeMap<String, &Type>, depth: usize) -> Val
         Type::Path(named) => named.path.segments.last(),
         _ => None,
     };
-    let Some(last) = last else { return json!({"kind": "any"}) };
+    let Some(last) = last else {
+        return json!({"kind": "any"});
+    };
     let arguments: Vec<_> = match &last.arguments {
         PathArguments::AngleBracketed(given) => given
             .args
             .iter()
-            .filter_map(|it| if let GenericArgument::Type(it) = it { Some(it) } else { None })
+            .filter_map(|it| {
+                if let GenericArgument::Type(it) = it {
+                    Some(it)
+                } else {
+                    None
+                }
+            })
             .collect(),
         _ => Vec::new(),
     };
@@ -197,9 +298,14 @@ fn shape(written: &Type, aliases: &BTreeMap<String, &Type>, depth: usize) -> Val
 }
 
 fn integer(name: &str) -> Option<Value> {
-    let (sign, width) = name.split_at_checked(1).filter(|(sign, _)| ["i", "u"].contains(sign))?;
-    let bits =
-        if width == "size" { usize::BITS } else { width.parse().ok().filter(|bits| (8..=128).contains(bits))? };
+    let (sign, width) = name
+        .split_at_checked(1)
+        .filter(|(sign, _)| ["i", "u"].contains(sign))?;
+    let bits = if width == "size" {
+        usize::BITS
+    } else {
+        width.parse().ok().filter(|bits| (8..=128).contains(bits))?
+    };
     let end = BigInt::from(1) << (bits - u32::from(sign == "i"));
     let min = if sign == "i" { -&end } else { BigInt::ZERO };
     Some(json!({"kind": "int", "min": min.to_string(), "max": (end - 1u8).to_string()}))

@@ -1,13 +1,13 @@
 //! A copy of the file system in which some files differ. The rest is links, so that every relative path, of a
 //! module, an included file or a dependency, still leads where it did. Nothing is ever written through a link.
 
-use twinfuzz_base::error::{Context, Result};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use twinfuzz_base::error::{Context, Result};
 
 /// Folders far above the code, such as `/tmp`, are not linked if they hold more than this.
 const CROWDED: usize = 500;
@@ -37,7 +37,10 @@ impl Shadow {
             top.canonicalize()
         };
         let top = create().context(|| format!("cannot write to the cache in {}", top.display()))?;
-        Ok(Self { top, shown: RefCell::default() })
+        Ok(Self {
+            top,
+            shown: RefCell::default(),
+        })
     }
 
     pub fn place(&self, real: &Path) -> PathBuf {
@@ -45,16 +48,21 @@ impl Shadow {
     }
 
     pub fn real(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.top).map_or(path.to_owned(), |rest| Path::new("/").join(rest))
+        path.strip_prefix(&self.top)
+            .map_or(path.to_owned(), |rest| Path::new("/").join(rest))
     }
 
     /// A tool's message, with the user's paths in it: from `root` where they are under it.
     pub fn retell(&self, message: &str, root: &Path) -> String {
-        message.replace(&*self.top.to_string_lossy(), "").replace(&format!(" {}/", root.display()), " ")
+        message
+            .replace(&*self.top.to_string_lossy(), "")
+            .replace(&format!(" {}/", root.display()), " ")
     }
 
     pub fn write_all(&self, files: &BTreeMap<PathBuf, String>) -> Result<()> {
-        files.iter().try_for_each(|(path, text)| self.write(path, Some(text)))
+        files
+            .iter()
+            .try_for_each(|(path, text)| self.write(path, Some(text)))
     }
 
     /// As `write_all`, but the files of the call before that are not among these become the user's again.
@@ -63,7 +71,8 @@ impl Shadow {
             if !files.contains_key(&real) {
                 self.write(&real, None)?;
                 if real.exists() {
-                    std::os::unix::fs::symlink(&real, self.place(&real)).context(|| self.top.display())?;
+                    std::os::unix::fs::symlink(&real, self.place(&real))
+                        .context(|| self.top.display())?;
                 }
             }
         }
@@ -73,14 +82,18 @@ impl Shadow {
     /// Makes the folders that lead to a file real ones.
     pub fn open_around(&self, real: &Path) -> Result<()> {
         let folders: Vec<_> = real.ancestors().skip(1).enumerate().collect();
-        let opened = folders.into_iter().rev().try_for_each(|(height, folder)| self.open(folder, height <= NEARBY));
+        let opened = folders
+            .into_iter()
+            .rev()
+            .try_for_each(|(height, folder)| self.open(folder, height <= NEARBY));
         opened.context(|| format!("cannot write to the cache in {}", self.top.display()))
     }
 
     /// Replaces a file, or removes it.
     pub fn write(&self, real: &Path, text: Option<&str>) -> Result<()> {
         self.open_around(real)?;
-        self.try_write(real, text).context(|| format!("cannot write to the cache in {}", self.top.display()))
+        self.try_write(real, text)
+            .context(|| format!("cannot write to the cache in {}", self.top.display()))
     }
 
     fn try_write(&self, real: &Path, text: Option<&str>) -> io::Result<()> {
@@ -104,11 +117,15 @@ impl Shadow {
             return Ok(());
         }
         fs::create_dir_all(&place)?;
-        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+        let entries: Vec<_> = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
         if nearby || entries.len() <= CROWDED {
-            entries
-                .iter()
-                .try_for_each(|entry| std::os::unix::fs::symlink(entry.path(), place.join(entry.file_name())))?;
+            entries.iter().try_for_each(|entry| {
+                std::os::unix::fs::symlink(entry.path(), place.join(entry.file_name()))
+            })?;
         }
         Ok(())
     }

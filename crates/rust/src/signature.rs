@@ -2,13 +2,13 @@
 
 use crate::export::parameter_names;
 use crate::function::{Function, type_name};
+use serde_json::Value;
+use std::path::Path;
+use syn::spanned::Spanned;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_side::worker;
 use twinfuzz_side::worker::{Hosted, Launch};
-use serde_json::Value;
-use std::path::Path;
-use syn::spanned::Spanned;
 
 /// JSON for `Signature::from_description`, or a message for the user.
 pub fn describe(
@@ -17,10 +17,22 @@ pub fn describe(
     library: &Path,
     control: &Control,
 ) -> Result<Result<String, String>> {
-    let side = Hosted::Native { library: library.to_owned(), function: name.to_owned() };
-    let [described, _] = match worker::describe(&Launch { sides: [Some(side), None], ..Launch::default() }, control) {
+    let side = Hosted::Native {
+        library: library.to_owned(),
+        function: name.to_owned(),
+    };
+    let [described, _] = match worker::describe(
+        &Launch {
+            sides: [Some(side), None],
+            ..Launch::default()
+        },
+        control,
+    ) {
         Err(Error::NotInBuild { .. }) => {
-            return Ok(Err(format!("`{}` is not in the build: a `cfg` switches its module off", function.text())));
+            return Ok(Err(format!(
+                "`{}` is not in the build: a `cfg` switches its module off",
+                function.text()
+            )));
         }
         described => described?,
     };
@@ -29,19 +41,24 @@ pub fn describe(
     if let Some(unsupported) = described["unsupported_result"].as_str() {
         let problem = format!("returns a `{unsupported}`, which cannot be compared");
         let (returned, shown) = match described["fallible"].as_bool() {
-            Some(true) => {
-                ("Result<String, String>", "result.map(|value| value.to_string()).map_err(|error| error.to_string())")
-            }
+            Some(true) => (
+                "Result<String, String>",
+                "result.map(|value| value.to_string()).map_err(|error| error.to_string())",
+            ),
             _ => ("String", "result.to_string()"),
         };
         let head = format!("({}) -> {returned}", parameters(function).join(", "));
-        let body = format!("let result = {};\n    {shown} // or a tuple of the parts that matter", call(function));
+        let body = format!(
+            "let result = {};\n    {shown} // or a tuple of the parts that matter",
+            call(function)
+        );
         return Ok(Err(advice(function, &problem, &head, &body)));
     }
     described["text"] = function.text().into();
     for (at, name) in parameter_names(function).into_iter().enumerate() {
         described["parameters"][at]["name"] = name.into();
-        described["parameters"][at]["consumed"] = is_consumed(&function.signature.inputs[at]).into();
+        described["parameters"][at]["consumed"] =
+            is_consumed(&function.signature.inputs[at]).into();
     }
     Ok(Ok(described.to_string()))
 }
@@ -50,36 +67,62 @@ pub fn describe(
 fn is_consumed(input: &syn::FnArg) -> bool {
     match input {
         syn::FnArg::Typed(typed) => !matches!(*typed.ty, syn::Type::Reference(_)),
-        syn::FnArg::Receiver(receiver) => !matches!(receiver.kind, syn::ReceiverKind::Reference(..)),
+        syn::FnArg::Receiver(receiver) => {
+            !matches!(receiver.kind, syn::ReceiverKind::Reference(..))
+        }
     }
 }
 
 pub fn no_stand_in(function: &Function<'_>, generic: &str) -> String {
-    with_concrete_types(function, &format!("takes an `{generic}`, for which no values can be made"))
+    with_concrete_types(
+        function,
+        &format!("takes an `{generic}`, for which no values can be made"),
+    )
 }
 
 /// `error` is the compiler's.
 pub fn cannot_call(function: &Function<'_>, error: &str) -> String {
-    let generics = function.owner.map(|owner| &owner.generics).into_iter().chain([&function.signature.generics]);
-    let constants: Vec<_> =
-        generics.flat_map(syn::Generics::const_params).map(|it| format!("`{}`", it.ident)).collect();
+    let generics = function
+        .owner
+        .map(|owner| &owner.generics)
+        .into_iter()
+        .chain([&function.signature.generics]);
+    let constants: Vec<_> = generics
+        .flat_map(syn::Generics::const_params)
+        .map(|it| format!("`{}`", it.ident))
+        .collect();
     let problem = match constants.is_empty() {
         true => format!("cannot be called on generated arguments ({error})"),
-        false => format!("is generic over {}, for which you must choose values", constants.join(" and ")),
+        false => format!(
+            "is generic over {}, for which you must choose values",
+            constants.join(" and ")
+        ),
     };
     with_concrete_types(function, &problem)
 }
 
 fn with_concrete_types(function: &Function<'_>, problem: &str) -> String {
-    let result = function.signature.output.span().source_text().unwrap_or_default();
+    let result = function
+        .signature
+        .output
+        .span()
+        .source_text()
+        .unwrap_or_default();
     let head = format!("({}) {result}", parameters(function).join(", "));
-    let body = format!("// Take plain values above, and build the other arguments here.\n    {}", call(function));
+    let body = format!(
+        "// Take plain values above, and build the other arguments here.\n    {}",
+        call(function)
+    );
     advice(function, problem, head.trim_end(), &body)
 }
 
 fn advice(function: &Function<'_>, problem: &str, head: &str, body: &str) -> String {
     let name = &function.signature.ident;
-    let keyword = if function.signature.asyncness.is_some() { "async fn" } else { "fn" };
+    let keyword = if function.signature.asyncness.is_some() {
+        "async fn"
+    } else {
+        "fn"
+    };
     format!(
         "`{}` {problem}. Write glue, and name `{name}_glue` as the target:\n\n{keyword} {name}_glue{head} {{\n    {body}\n}}\n\n\
          Put it beside the function, or in a file of its own that starts with `use super::*;`, with `inside` in the \
@@ -90,21 +133,47 @@ fn advice(function: &Function<'_>, problem: &str, head: &str, body: &str) -> Str
 
 /// The receiver becomes `this`.
 fn parameters(function: &Function<'_>) -> Vec<String> {
-    let owner = function.owner.and_then(|owner| owner.self_ty.span().source_text()).unwrap_or_default();
+    let owner = function
+        .owner
+        .and_then(|owner| owner.self_ty.span().source_text())
+        .unwrap_or_default();
     let parameter = |(input, name): (&syn::FnArg, String)| match input {
-        syn::FnArg::Typed(typed) => format!("{name}: {}", typed.ty.span().source_text().unwrap_or_default()),
+        syn::FnArg::Typed(typed) => format!(
+            "{name}: {}",
+            typed.ty.span().source_text().unwrap_or_default()
+        ),
         syn::FnArg::Receiver(receiver) => match &receiver.kind {
             syn::ReceiverKind::Reference(_, _, Some(_)) => format!("this: &mut {owner}"),
             syn::ReceiverKind::Reference(..) => format!("this: &{owner}"),
             _ => format!("this: {owner}"),
         },
     };
-    function.signature.inputs.iter().zip(parameter_names(function)).map(parameter).collect()
+    function
+        .signature
+        .inputs
+        .iter()
+        .zip(parameter_names(function))
+        .map(parameter)
+        .collect()
 }
 
 fn call(function: &Function<'_>) -> String {
-    let owner = function.owner.and_then(|owner| type_name(&owner.self_ty)).map(|name| name + "::").unwrap_or_default();
-    let arguments = parameter_names(function).into_iter().map(|name| if name == "self" { "this".into() } else { name });
-    let awaited = if function.signature.asyncness.is_some() { ".await" } else { "" };
-    format!("{owner}{}({}){awaited}", function.signature.ident, arguments.collect::<Vec<_>>().join(", "))
+    let owner = function
+        .owner
+        .and_then(|owner| type_name(&owner.self_ty))
+        .map(|name| name + "::")
+        .unwrap_or_default();
+    let arguments = parameter_names(function)
+        .into_iter()
+        .map(|name| if name == "self" { "this".into() } else { name });
+    let awaited = if function.signature.asyncness.is_some() {
+        ".await"
+    } else {
+        ""
+    };
+    format!(
+        "{owner}{}({}){awaited}",
+        function.signature.ident,
+        arguments.collect::<Vec<_>>().join(", ")
+    )
 }

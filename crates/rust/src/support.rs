@@ -2,14 +2,14 @@
 
 use crate::cfg::Options;
 use crate::toolchain::Toolchain;
-use twinfuzz_base::error::{Context, Result};
-use twinfuzz_side::Workshop;
-use twinfuzz_base::cache::{key, key_of_files};
-use twinfuzz_base::files::{Embedded, embedded, write_all};
 use include_dir::{Dir, include_dir};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::cache::{key, key_of_files};
+use twinfuzz_base::error::{Context, Result};
+use twinfuzz_base::files::{Embedded, embedded, write_all};
+use twinfuzz_side::BuildContext;
 
 static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
 
@@ -55,18 +55,31 @@ impl Support {
         key([&toolchain.version, &source].into_iter().chain(&flags))
     }
 
-    pub fn build(toolchain: &Toolchain, workshop: &Workshop) -> Result<Self> {
+    pub fn build(toolchain: &Toolchain, context: &BuildContext) -> Result<Self> {
         // The flags name the folder, so a cache that has moved needs new ones.
-        let place = workshop.cache.folder.to_string_lossy();
-        let name = format!("rust/support/{}", key([Self::key(toolchain).as_str(), &place]));
-        let folder = workshop.cache.entry(&name, &workshop.control, |partial| {
+        let place = context.cache.folder.to_string_lossy();
+        let name = format!(
+            "rust/support/{}",
+            key([Self::key(toolchain).as_str(), &place])
+        );
+        let folder = context.cache.entry(&name, &context.control, |partial| {
             write_all(&source_files(), partial)?;
-            write_flags(partial, &workshop.cache.folder.join(&name))
+            write_flags(partial, &context.cache.folder.join(&name))
                 .context(|| format!("cannot write to {}", partial.display()))?;
             for (index, (name, source)) in CRATES.iter().enumerate() {
                 let mut rustc = toolchain.command("rustc");
-                rustc.args(["--edition=2024", "--crate-type=rlib", "--crate-name", name, "-Copt-level=2"]);
-                rustc.args(["--cap-lints=allow", "-Ccodegen-units=1", "-Cembed-bitcode=no"]);
+                rustc.args([
+                    "--edition=2024",
+                    "--crate-type=rlib",
+                    "--crate-name",
+                    name,
+                    "-Copt-level=2",
+                ]);
+                rustc.args([
+                    "--cap-lints=allow",
+                    "-Ccodegen-units=1",
+                    "-Cembed-bitcode=no",
+                ]);
                 rustc.arg("--out-dir").arg(partial).arg("-L").arg(partial);
                 for (earlier, _) in &CRATES[..index] {
                     rustc.args(["--extern", earlier]);
@@ -81,13 +94,17 @@ impl Support {
 
     /// Arguments for rustc.
     pub fn flags(&self) -> [String; 2] {
-        ["side.flags", "coverage.flags"].map(|name| format!("@{}", self.folder.join(name).display()))
+        ["side.flags", "coverage.flags"]
+            .map(|name| format!("@{}", self.folder.join(name).display()))
     }
 
     /// The configuration options of a side that is compiled by rustc alone.
     pub fn options(&self, toolchain: &Toolchain) -> Result<Options> {
         let mut rustc = toolchain.command("rustc");
-        rustc.args(["--print=cfg", "--crate-type=cdylib"]).args(Toolchain::flags()).args(self.flags());
+        rustc
+            .args(["--print=cfg", "--crate-type=cdylib"])
+            .args(Toolchain::flags())
+            .args(self.flags());
         Ok(toolchain.read(rustc)?.lines().map(str::to_owned).collect())
     }
 
@@ -97,12 +114,22 @@ impl Support {
 }
 
 fn source_files() -> Vec<Embedded> {
-    [embedded(&twinfuzz_wire::SOURCE, &["rs"], "wire"), embedded(&GUEST, &["rs", "sh"], "rust")].concat()
+    [
+        embedded(&twinfuzz_wire::SOURCE, &["rs"], "wire"),
+        embedded(&GUEST, &["rs", "sh"], "rust"),
+    ]
+    .concat()
 }
 
 /// Writes the flags that name the `finished` folder, and lets cargo run the wrapper.
 fn write_flags(partial: &Path, finished: &Path) -> std::io::Result<()> {
-    fs::set_permissions(partial.join("rust/rustc-wrapper.sh"), fs::Permissions::from_mode(0o755))?;
-    fs::write(partial.join("side.flags"), format!("{}\n-Lall={}", SIDE_FLAGS.join("\n"), finished.display()))?;
+    fs::set_permissions(
+        partial.join("rust/rustc-wrapper.sh"),
+        fs::Permissions::from_mode(0o755),
+    )?;
+    fs::write(
+        partial.join("side.flags"),
+        format!("{}\n-Lall={}", SIDE_FLAGS.join("\n"), finished.display()),
+    )?;
     fs::write(partial.join("coverage.flags"), COVERAGE_FLAGS.join("\n"))
 }

@@ -21,16 +21,30 @@ pub static SYNTAX: Syntax = Syntax {
     variant: camel_case,
     glue,
     declarations: Some(|signature| declarations(signature, false)),
-    mutable_parameter: Some(|name| if name == "self" { "&mut self".into() } else { format!("{name}: &mut …") }),
+    mutable_parameter: Some(|name| {
+        if name == "self" {
+            "&mut self".into()
+        } else {
+            format!("{name}: &mut …")
+        }
+    }),
     import: None,
 };
 
 fn glue(glue: &Glue<'_>) -> String {
-    let (prefix, wait) = if glue.is_async { ("async ", ".await") } else { ("", "") };
+    let (prefix, wait) = if glue.is_async {
+        ("async ", ".await")
+    } else {
+        ("", "")
+    };
     let parameters = glue.parameter_list(|name, annotation| format!("{name}: {annotation}"), ", ");
     let arguments = glue.argument_list(|what| format!("/* {what} */"), ", ");
     let call = format!("{}({arguments}){wait}", glue.callee.replace('.', "::"));
-    format!("pub {prefix}fn {}({parameters}){} {{\n    {call}\n}}", glue.name, glue.arrow())
+    format!(
+        "pub {prefix}fn {}({parameters}){} {{\n    {call}\n}}",
+        glue.name,
+        glue.arrow()
+    )
 }
 
 fn smallest_integer(range: &IntRange) -> String {

@@ -1,11 +1,11 @@
 //! Runs cargo and rustc as the user would in a folder, without the settings that a calling cargo leaves behind.
 
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_base::tool::run_tool;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_base::tool::run_tool;
 
 /// The first release with naked functions, which the support crate needs.
 const OLDEST_MINOR: u32 = 88;
@@ -23,8 +23,15 @@ const SCRUBBED: [&str; 10] = [
 ];
 /// The variables of cargo that say where packages come from. Its others describe a caller, or say how to
 /// build: `build_variables` has those that apply to the user's code.
-const KEPT_OF_CARGO: [&str; 7] =
-    ["HOME", "REGISTR", "HTTP_", "NET_", "SOURCE_", "BUILD_JOBS", "RESOLVER_INCOMPATIBLE_RUST_VERSIONS"];
+const KEPT_OF_CARGO: [&str; 7] = [
+    "HOME",
+    "REGISTR",
+    "HTTP_",
+    "NET_",
+    "SOURCE_",
+    "BUILD_JOBS",
+    "RESOLVER_INCOMPATIBLE_RUST_VERSIONS",
+];
 /// Flags with one of these are from a tool such as cargo-fuzz or cargo-llvm-cov, and not those of a build that ships.
 const INSTRUMENTING: [&str; 3] = ["sanitizer", "sancov", "instrument-coverage"];
 
@@ -38,12 +45,21 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn of(folder: &Path, control: &Control) -> Result<Self> {
-        let mut toolchain = Self { folder: folder.to_owned(), control: control.clone(), version: String::new() };
+        let mut toolchain = Self {
+            folder: folder.to_owned(),
+            control: control.clone(),
+            version: String::new(),
+        };
         let mut rustc = toolchain.command("rustc");
         rustc.arg("-vV");
         toolchain.version = toolchain.read(rustc)?;
         let release = toolchain.fact("release");
-        if release.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) < Some(OLDEST_MINOR) {
+        if release
+            .split('.')
+            .nth(1)
+            .and_then(|minor| minor.parse::<u32>().ok())
+            < Some(OLDEST_MINOR)
+        {
             return Err(Error::Toolchain(format!(
                 "Rust sides need Rust 1.{OLDEST_MINOR} or later, and {} uses {release}: run `rustup update`, or choose \
                  a toolchain for this run with RUSTUP_TOOLCHAIN=stable",
@@ -54,7 +70,10 @@ impl Toolchain {
     }
 
     pub fn fact(&self, name: &str) -> &str {
-        self.version.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default()
+        self.version
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+            .unwrap_or_default()
     }
 
     pub fn command(&self, tool: &str) -> Command {
@@ -62,7 +81,8 @@ impl Toolchain {
         command.current_dir(&self.folder);
         for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
             let of_cargo = name.strip_prefix("CARGO_");
-            let builds = of_cargo.is_some_and(|rest| !KEPT_OF_CARGO.iter().any(|kept| rest.starts_with(kept)));
+            let builds = of_cargo
+                .is_some_and(|rest| !KEPT_OF_CARGO.iter().any(|kept| rest.starts_with(kept)));
             if builds || SCRUBBED.contains(&name.as_str()) {
                 command.env_remove(name);
             }
@@ -86,9 +106,11 @@ impl Toolchain {
                 let is_unstable = under_cargo && value.contains("-Z");
                 return !is_unstable && !INSTRUMENTING.iter().any(|word| value.contains(word));
             }
-            name.starts_with("CARGO_PROFILE_") || name.starts_with("CARGO_TARGET_") && name.ends_with("_LINKER")
+            name.starts_with("CARGO_PROFILE_")
+                || name.starts_with("CARGO_TARGET_") && name.ends_with("_LINKER")
         };
-        let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let all = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         all.filter(applies).collect()
     }
 
@@ -96,9 +118,17 @@ impl Toolchain {
     pub fn flags() -> Vec<String> {
         let variables = Self::build_variables();
         if let Some(encoded) = variables.get("CARGO_ENCODED_RUSTFLAGS") {
-            return encoded.split_terminator('\x1f').map(str::to_owned).collect();
+            return encoded
+                .split_terminator('\x1f')
+                .map(str::to_owned)
+                .collect();
         }
-        variables.get("RUSTFLAGS").iter().flat_map(|flags| flags.split_whitespace()).map(str::to_owned).collect()
+        variables
+            .get("RUSTFLAGS")
+            .iter()
+            .flat_map(|flags| flags.split_whitespace())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Cargo for the user's code, as opposed to twinfuzz's own.
@@ -134,5 +164,9 @@ impl Toolchain {
 pub fn failure(tool: &str, output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     let said = &said[said.find("error").unwrap_or(0)..];
-    Error::Build(format!("{tool} failed ({}):\n{}", output.status, said.trim_end()))
+    Error::Build(format!(
+        "{tool} failed ({}):\n{}",
+        output.status,
+        said.trim_end()
+    ))
 }

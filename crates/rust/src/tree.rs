@@ -31,9 +31,18 @@ pub struct Placed<'a> {
 
 impl File {
     pub fn items(&self) -> Vec<Placed<'_>> {
-        fn collect<'a>(file: &'a File, items: &'a [Item], inline: &[&'a syn::ItemMod], found: &mut Vec<Placed<'a>>) {
+        fn collect<'a>(
+            file: &'a File,
+            items: &'a [Item],
+            inline: &[&'a syn::ItemMod],
+            found: &mut Vec<Placed<'a>>,
+        ) {
             for item in items {
-                found.push(Placed { file, item, inline: inline.to_vec() });
+                found.push(Placed {
+                    file,
+                    item,
+                    inline: inline.to_vec(),
+                });
                 if let Item::Mod(module) = item
                     && let Some((_, items)) = &module.content
                     && is_possible(&module.attrs)
@@ -43,7 +52,12 @@ impl File {
             }
         }
         let mut found = Vec::new();
-        collect(self, self.syntax.as_ref().map_or(&[], |syntax| &syntax.items), &[], &mut found);
+        collect(
+            self,
+            self.syntax.as_ref().map_or(&[], |syntax| &syntax.items),
+            &[],
+            &mut found,
+        );
         found
     }
 
@@ -54,13 +68,19 @@ impl File {
 
 impl Placed<'_> {
     pub fn module(&self) -> Vec<String> {
-        let inline = self.inline.iter().map(|module| module.ident.unraw().to_string());
+        let inline = self
+            .inline
+            .iter()
+            .map(|module| module.ident.unraw().to_string());
         self.file.module.iter().cloned().chain(inline).collect()
     }
 
     /// The conditions on the modules around it.
     pub fn conditions(&self) -> Vec<Meta> {
-        let inline = self.inline.iter().flat_map(|module| cfg::conditions(&module.attrs));
+        let inline = self
+            .inline
+            .iter()
+            .flat_map(|module| cfg::conditions(&module.attrs));
         self.file.conditions.iter().cloned().chain(inline).collect()
     }
 }
@@ -68,17 +88,43 @@ impl Placed<'_> {
 /// The root comes first. Files that cannot be read are left for the compiler to report.
 pub fn read(root: &Path, module: Vec<String>, overlay: &Overlay) -> Vec<File> {
     let mut files: Vec<File> = Vec::new();
-    let mut pending = vec![Declared { path: root.to_owned(), owns_folder: true, module, conditions: Vec::new() }];
-    while let Some(Declared { path, owns_folder, module, mut conditions }) = pending.pop() {
+    let mut pending = vec![Declared {
+        path: root.to_owned(),
+        owns_folder: true,
+        module,
+        conditions: Vec::new(),
+    }];
+    while let Some(Declared {
+        path,
+        owns_folder,
+        module,
+        mut conditions,
+    }) = pending.pop()
+    {
         if files.iter().any(|file| file.path == path) {
             continue;
         }
-        let stand_in = path.canonicalize().ok().and_then(|canonical| overlay.get(&canonical).cloned());
-        let Some(text) = stand_in.or_else(|| std::fs::read_to_string(&path).ok()) else { continue };
+        let stand_in = path
+            .canonicalize()
+            .ok()
+            .and_then(|canonical| overlay.get(&canonical).cloned());
+        let Some(text) = stand_in.or_else(|| std::fs::read_to_string(&path).ok()) else {
+            continue;
+        };
         let text = text.trim_start_matches('\u{feff}').to_owned();
         let syntax = syn::parse_file(&text);
-        conditions.extend(syntax.iter().flat_map(|syntax| cfg::conditions(&syntax.attrs)));
-        let file = File { path, text, syntax, module, conditions };
+        conditions.extend(
+            syntax
+                .iter()
+                .flat_map(|syntax| cfg::conditions(&syntax.attrs)),
+        );
+        let file = File {
+            path,
+            text,
+            syntax,
+            module,
+            conditions,
+        };
         pending.extend(declared(&file, owns_folder).into_iter().rev());
         files.push(file);
     }
@@ -95,32 +141,71 @@ struct Declared {
 
 fn declared(file: &File, owns_folder: bool) -> Vec<Declared> {
     let beside = file.path.parent().unwrap_or(&file.path);
-    let base = if owns_folder { beside.to_owned() } else { file.path.with_extension("") };
+    let base = if owns_folder {
+        beside.to_owned()
+    } else {
+        file.path.with_extension("")
+    };
     let mut found = Vec::new();
-    let mut declare = |folder: &Path, name: String, paths: Vec<PathBuf>, module: &[String], conditions: &[Meta]| {
-        let usual = [(folder.join(format!("{name}.rs")), false), (folder.join(&name).join("mod.rs"), true)];
-        found.extend(paths.into_iter().map(|path| (path, true)).chain(usual).map(|(path, owns_folder)| Declared {
-            path: normal(&path),
-            owns_folder,
-            module: [module, std::slice::from_ref(&name)].concat(),
-            conditions: conditions.to_vec(),
-        }));
+    let mut declare = |folder: &Path,
+                       name: String,
+                       paths: Vec<PathBuf>,
+                       module: &[String],
+                       conditions: &[Meta]| {
+        let usual = [
+            (folder.join(format!("{name}.rs")), false),
+            (folder.join(&name).join("mod.rs"), true),
+        ];
+        found.extend(paths.into_iter().map(|path| (path, true)).chain(usual).map(
+            |(path, owns_folder)| Declared {
+                path: normal(&path),
+                owns_folder,
+                module: [module, std::slice::from_ref(&name)].concat(),
+                conditions: conditions.to_vec(),
+            },
+        ));
     };
     if file.syntax.is_err() {
         let names = file.text.parse().map(modules_in).unwrap_or_default();
-        names.into_iter().for_each(|name| declare(&base, name, Vec::new(), &file.module, &file.conditions));
+        names
+            .into_iter()
+            .for_each(|name| declare(&base, name, Vec::new(), &file.module, &file.conditions));
     }
     let mut included = Vec::new();
     for placed in file.items() {
-        let step = |module: &&syn::ItemMod| paths(&module.attrs).pop().unwrap_or(module.ident.unraw().to_string());
-        let folder = placed.inline.iter().map(step).fold(base.clone(), |folder, step| folder.join(step));
+        let step = |module: &&syn::ItemMod| {
+            paths(&module.attrs)
+                .pop()
+                .unwrap_or(module.ident.unraw().to_string())
+        };
+        let folder = placed
+            .inline
+            .iter()
+            .map(step)
+            .fold(base.clone(), |folder, step| folder.join(step));
         match placed.item {
             Item::Mod(module) if module.content.is_none() && is_possible(&module.attrs) => {
-                let from = if placed.inline.is_empty() { beside } else { &folder };
-                let paths = paths(&module.attrs).iter().map(|path| from.join(path)).collect();
-                let conditions: Vec<_> =
-                    placed.conditions().into_iter().chain(cfg::conditions(&module.attrs)).collect();
-                declare(&folder, module.ident.unraw().to_string(), paths, &placed.module(), &conditions);
+                let from = if placed.inline.is_empty() {
+                    beside
+                } else {
+                    &folder
+                };
+                let paths = paths(&module.attrs)
+                    .iter()
+                    .map(|path| from.join(path))
+                    .collect();
+                let conditions: Vec<_> = placed
+                    .conditions()
+                    .into_iter()
+                    .chain(cfg::conditions(&module.attrs))
+                    .collect();
+                declare(
+                    &folder,
+                    module.ident.unraw().to_string(),
+                    paths,
+                    &placed.module(),
+                    &conditions,
+                );
             }
             Item::Macro(call) if call.mac.path.is_ident("include") => {
                 included.extend(call.mac.parse_body::<syn::LitStr>().map(|path| Declared {
@@ -132,7 +217,13 @@ fn declared(file: &File, owns_folder: bool) -> Vec<Declared> {
             }
             Item::Macro(call) => {
                 for name in modules_in(call.mac.tokens.clone()) {
-                    declare(&folder, name, Vec::new(), &placed.module(), &placed.conditions());
+                    declare(
+                        &folder,
+                        name,
+                        Vec::new(),
+                        &placed.module(),
+                        &placed.conditions(),
+                    );
                 }
             }
             _ => {}
@@ -148,20 +239,29 @@ fn is_possible(attributes: &[Attribute]) -> bool {
 
 /// What `#[path]` says, inside `cfg_attr` too.
 fn paths(attributes: &[Attribute]) -> Vec<String> {
-    let metas = attributes.iter().flat_map(|attribute| match attribute.path().is_ident("cfg_attr") {
-        true => cfg::arguments(&attribute.meta),
-        false => vec![attribute.meta.clone()],
-    });
-    metas.filter(|meta| meta.path().is_ident("path")).filter_map(|meta| cfg::text(&meta)).collect()
+    let metas =
+        attributes
+            .iter()
+            .flat_map(|attribute| match attribute.path().is_ident("cfg_attr") {
+                true => cfg::arguments(&attribute.meta),
+                false => vec![attribute.meta.clone()],
+            });
+    metas
+        .filter(|meta| meta.path().is_ident("path"))
+        .filter_map(|meta| cfg::text(&meta))
+        .collect()
 }
 
 /// Each `mod name;` among tokens that cannot be parsed, such as those of `cfg_if!`.
 fn modules_in(tokens: TokenStream) -> Vec<String> {
     let tokens = Vec::from_iter(tokens);
     let at = |index| match &tokens[index..] {
-        [TokenTree::Ident(word), TokenTree::Ident(name), TokenTree::Punct(end), ..]
-            if word == "mod" && end.as_char() == ';' =>
-        {
+        [
+            TokenTree::Ident(word),
+            TokenTree::Ident(name),
+            TokenTree::Punct(end),
+            ..,
+        ] if word == "mod" && end.as_char() == ';' => {
             vec![name.unraw().to_string()]
         }
         [TokenTree::Group(group), ..] => modules_in(group.stream()),

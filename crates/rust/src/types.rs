@@ -19,7 +19,17 @@ const ADAPTED: [(&str, &[&str]); 11] = [
     ("rust_decimal", &["Decimal"]),
     ("bigdecimal", &["BigDecimal"]),
     ("uuid", &["Uuid"]),
-    ("chrono", &["NaiveDate", "NaiveTime", "NaiveDateTime", "DateTime", "Duration", "TimeDelta"]),
+    (
+        "chrono",
+        &[
+            "NaiveDate",
+            "NaiveTime",
+            "NaiveDateTime",
+            "DateTime",
+            "Duration",
+            "TimeDelta",
+        ],
+    ),
     ("indexmap", &["IndexMap", "IndexSet"]),
     ("hashbrown", &["HashMap", "HashSet"]),
     ("smallvec", &["SmallVec"]),
@@ -41,7 +51,11 @@ struct Index<'a> {
 }
 
 /// What to add so that the types of these functions, of the first crate, become `Data`.
-pub fn additions(functions: &[&Function<'_>], crates: &[Crate], overlay: &Overlay) -> Vec<Addition> {
+pub fn additions(
+    functions: &[&Function<'_>],
+    crates: &[Crate],
+    overlay: &Overlay,
+) -> Vec<Addition> {
     let mut named = Paths::default();
     for function in functions {
         named.visit_signature(function.signature);
@@ -58,23 +72,41 @@ pub fn additions(functions: &[&Function<'_>], crates: &[Crate], overlay: &Overla
     let (mut seen, mut indexes, mut additions) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
     while let Some((at, mut path)) = pending.pop() {
         path.retain(|part| !["crate", "self", "super"].contains(&part.as_str()));
-        let (home, Some((name, modules))) = (&crates[at], path.split_last()) else { continue };
-        let standard = modules.first().is_some_and(|first| ["std", "core", "alloc"].contains(&first.as_str()));
+        let (home, Some((name, modules))) = (&crates[at], path.split_last()) else {
+            continue;
+        };
+        let standard = modules
+            .first()
+            .is_some_and(|first| ["std", "core", "alloc"].contains(&first.as_str()));
         let skipped = standard || home.is_binding() || OPAQUE.contains(&home.name.as_str());
         if skipped || path.len() > MAX_PATH || !seen.insert((at, path.clone())) {
             continue;
         }
-        if let Some((_, library)) = home.dependencies.iter().find(|(name, _)| modules.first() == Some(name)) {
+        if let Some((_, library)) = home
+            .dependencies
+            .iter()
+            .find(|(name, _)| modules.first() == Some(name))
+        {
             pending.push((*library, path[1..].to_vec()));
             continue;
         }
-        if ADAPTED.iter().any(|(library, types)| *library == home.name && types.contains(&name.as_str())) {
+        if ADAPTED
+            .iter()
+            .any(|(library, types)| *library == home.name && types.contains(&name.as_str()))
+        {
             let library = format_ident!("{}", home.name);
-            let adapter = Addition::at_root(at, home, quote!(::twinfuzz_support::adapt!(#library);), Purpose::Type);
+            let adapter = Addition::at_root(
+                at,
+                home,
+                quote!(::twinfuzz_support::adapt!(#library);),
+                Purpose::Type,
+            );
             additions.extend(seen.insert((at, Path::new())).then_some(adapter));
             continue;
         }
-        let index = indexes.entry(at).or_insert_with(|| Index::of(home, overlay));
+        let index = indexes
+            .entry(at)
+            .or_insert_with(|| Index::of(home, overlay));
         let imports = |name: &str| index.imports.get(name).into_iter().flatten();
         pending.extend(imports(&path[0]).map(|import| (at, [import, &path[1..]].concat())));
         if !modules.is_empty() {
@@ -86,7 +118,11 @@ pub fn additions(functions: &[&Function<'_>], crates: &[Crate], overlay: &Overla
             let mut named = Paths::default();
             named.visit_item(placed.item);
             pending.extend(named.0.into_iter().map(|path| (at, path)));
-            let call = derive::call(placed.item, &home.options.borrow(), home.published.is_some());
+            let call = derive::call(
+                placed.item,
+                &home.options.borrow(),
+                home.published.is_some(),
+            );
             additions.extend(call.map(|call| Addition::beside(at, placed, call, Purpose::Type)));
         }
     }
@@ -101,13 +137,27 @@ impl<'a> Index<'a> {
                 Item::Struct(syn::ItemStruct { ident, .. })
                 | Item::Enum(syn::ItemEnum { ident, .. })
                 | Item::Type(syn::ItemType { ident, .. }) => {
-                    index.definitions.entry(ident.unraw().to_string()).or_default().push(placed);
+                    index
+                        .definitions
+                        .entry(ident.unraw().to_string())
+                        .or_default()
+                        .push(placed);
                 }
-                Item::Use(import) if cfg::conditions(&import.attrs).all(|it| cfg::possible(&it)) => {
+                Item::Use(import)
+                    if cfg::conditions(&import.attrs).all(|it| cfg::possible(&it)) =>
+                {
                     index.import(&import.tree, Path::new());
                 }
-                Item::ExternCrate(syn::ItemExternCrate { ident, rename: Some((_, name)), .. }) => {
-                    index.imports.entry(name.to_string()).or_default().insert(vec![ident.to_string()]);
+                Item::ExternCrate(syn::ItemExternCrate {
+                    ident,
+                    rename: Some((_, name)),
+                    ..
+                }) => {
+                    index
+                        .imports
+                        .entry(name.to_string())
+                        .or_default()
+                        .insert(vec![ident.to_string()]);
                 }
                 _ => {}
             }
@@ -118,9 +168,17 @@ impl<'a> Index<'a> {
     fn import(&mut self, tree: &UseTree, mut path: Path) {
         let name = match tree {
             UseTree::Path(step) => {
-                return self.import(&step.tree, [path, vec![step.ident.unraw().to_string()]].concat());
+                return self.import(
+                    &step.tree,
+                    [path, vec![step.ident.unraw().to_string()]].concat(),
+                );
             }
-            UseTree::Group(group) => return group.items.iter().for_each(|tree| self.import(tree, path.clone())),
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(tree, path.clone()));
+            }
             UseTree::Glob(_) => "*".to_owned(),
             UseTree::Name(it) => {
                 path.extend((it.ident != "self").then(|| it.ident.unraw().to_string()));
@@ -141,8 +199,14 @@ struct Paths(Vec<Path>);
 
 impl Visit<'_> for Paths {
     fn visit_type_path(&mut self, named: &syn::TypePath) {
-        let path: Path = named.path.segments.iter().map(|segment| segment.ident.unraw().to_string()).collect();
-        let built_in = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize Self";
+        let path: Path = named
+            .path
+            .segments
+            .iter()
+            .map(|segment| segment.ident.unraw().to_string())
+            .collect();
+        let built_in =
+            "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize Self";
         if !built_in.split(' ').any(|name| path == [name]) {
             self.0.push(path);
         }

@@ -3,19 +3,25 @@
 use crate::mirror::mirror;
 use crate::process::{Protocol, Server};
 use crate::syntax::{Syntax, TypeNames};
-use crate::{Execution, Frontend, Inventory, Language, Location, Members, Order, Quirks, Side, Target, Workshop};
-use twinfuzz_base::digest::sha256;
-use twinfuzz_base::error::{Context, Error, Result};
 use crate::worker::Program;
+use crate::{
+    BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Members,
+    Quirks, Side, Target,
+};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tempfile::TempDir;
+use twinfuzz_base::digest::sha256;
+use twinfuzz_base::error::{Context, Error, Result};
 
 pub static COMMAND: Language = Language {
     name: "a command",
     extensions: &[],
     frontend: &CommandFrontend,
-    quirks: Quirks { speaks_json: true, ..Quirks::NONE },
+    quirks: Quirks {
+        speaks_json: true,
+        ..Quirks::NONE
+    },
     syntax: &JSON,
 };
 
@@ -45,43 +51,67 @@ static JSON: Syntax = Syntax {
 struct CommandFrontend;
 
 impl Frontend for CommandFrontend {
-    fn members(&self, _: &Target, _: &Workshop) -> Result<Members> {
-        Err(Error::Usage("a command is one function, and has no others to list".into()))
+    fn members(&self, _: &Target, _: &BuildContext) -> Result<Members> {
+        Err(Error::Usage(
+            "a command is one function, and has no others to list".into(),
+        ))
     }
 
-    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-        build(order, workshop)
+    fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+        build(request, context)
     }
 }
 
-fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-    let folder = &order.target.folder;
-    let words = match &order.target.location {
+fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+    let folder = &request.target.folder;
+    let words = match &request.target.location {
         Location::Command(words) if !words.is_empty() => words,
-        _ => return Err(Error::Usage("the command is empty: write it as [\"node\", \"driver.js\"]".into())),
+        _ => {
+            return Err(Error::Usage(
+                "the command is empty: write it as [\"node\", \"driver.js\"]".into(),
+            ));
+        }
     };
     // The files that the command line names are all that is known of its sources.
-    let files = words.iter().filter_map(|word| folder.join(word).canonicalize().ok()).filter(|path| path.is_file());
-    let (mirror, folder) = match order.overlay.is_empty() {
+    let files = words
+        .iter()
+        .filter_map(|word| folder.join(word).canonicalize().ok())
+        .filter(|path| path.is_file());
+    let (mirror, folder) = match request.overlay.is_empty() {
         true => (None, folder.clone()),
-        false => patched(order, workshop, files.clone().collect()).context(|| "cannot copy the command's files")?,
+        false => patched(request, context, files.clone().collect())
+            .context(|| "cannot copy the command's files")?,
     };
     let program = Program {
-        path: if words[0].contains('/') { folder.join(&words[0]) } else { words[0].clone().into() },
+        path: if words[0].contains('/') {
+            folder.join(&words[0])
+        } else {
+            words[0].clone().into()
+        },
         arguments: words[1..].iter().map(Into::into).collect(),
-        environment: vec![("PYTHONHASHSEED".into(), "0".into()), ("PYTHONUNBUFFERED".into(), "1".into())],
+        environment: vec![
+            ("PYTHONHASHSEED".into(), "0".into()),
+            ("PYTHONUNBUFFERED".into(), "1".into()),
+        ],
         folder: Some(folder.clone()),
     };
     let sources = files.filter_map(|path| {
-        let shown = path.strip_prefix(&workshop.root).ok()?.display().to_string();
+        let shown = path.strip_prefix(&context.root).ok()?.display().to_string();
         Some((shown, sha256(&std::fs::read(&path).ok()?)))
     });
     let opaque = format!("it is the command `{}`", words.join(" "));
-    let server = Server { program, protocol: Protocol::Json, _mirror: mirror.map(Arc::new) };
+    let server = Server {
+        program,
+        protocol: Protocol::Json,
+        _mirror: mirror.map(Arc::new),
+    };
     let side = Side {
         language: &COMMAND,
         signature: None,
-        execution: Execution::Process { program: server, own_names: false },
+        execution: Execution::Process {
+            program: server,
+            own_names: false,
+        },
         sources: sources.collect(),
         scope: vec![words.join(" ")],
         constants: Vec::new(),
@@ -89,14 +119,23 @@ fn build(order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
         ships_overflow_checks: false,
         inventory: Arc::new(move || Ok(Inventory::of_opaque_side(opaque.clone()))),
     };
-    Ok(vec![Ok(side); order.functions.len().max(1)])
+    Ok(vec![Ok(side); request.functions.len().max(1)])
 }
 
 /// A copy of the project with the user's patch applied, and the command's folder in it.
-fn patched(order: &Order, workshop: &Workshop, mut used: Vec<PathBuf>) -> std::io::Result<(Option<TempDir>, PathBuf)> {
-    let (root, folder) = (workshop.root.canonicalize()?, order.target.folder.canonicalize()?);
+fn patched(
+    request: &BuildRequest,
+    context: &BuildContext,
+    mut used: Vec<PathBuf>,
+) -> std::io::Result<(Option<TempDir>, PathBuf)> {
+    let (root, folder) = (
+        context.root.canonicalize()?,
+        request.target.folder.canonicalize()?,
+    );
     used.push(folder.clone());
-    let mirror = mirror(&root, &order.overlay, &used)?;
-    let folder = folder.strip_prefix(&root).map_or_else(|_| folder.clone(), |below| mirror.path().join(below));
+    let mirror = mirror(&root, &request.overlay, &used)?;
+    let folder = folder
+        .strip_prefix(&root)
+        .map_or_else(|_| folder.clone(), |below| mirror.path().join(below));
     Ok((Some(mirror), folder))
 }

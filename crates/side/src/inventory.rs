@@ -6,7 +6,7 @@ use std::ops::Range;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inventory {
     pub files: Vec<SourceFile>,
-    pub functions: Vec<Function>,
+    pub functions: Vec<ProbedFunction>,
     pub blocks: Vec<Block>,
     pub mutants: Vec<Mutant>,
     #[serde(default)]
@@ -18,7 +18,10 @@ pub struct Inventory {
 impl Inventory {
     /// For a side of which nothing can be instrumented.
     pub fn of_opaque_side(reason: String) -> Self {
-        Self { opaque: vec![Opaque { file: None, reason }], ..Self::default() }
+        Self {
+            opaque: vec![Opaque { file: None, reason }],
+            ..Self::default()
+        }
     }
 }
 
@@ -73,7 +76,7 @@ pub struct SourceFile {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Function {
+pub struct ProbedFunction {
     /// With its type, class and module, but no path or version: ids are made from it. Unique in the side.
     pub name: String,
     pub file: usize,

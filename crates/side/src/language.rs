@@ -5,7 +5,7 @@
 
 use crate::syntax::Syntax;
 use crate::worker::Program;
-use crate::{Members, Order, Side, Target, Workshop};
+use crate::{BuildContext, BuildRequest, Members, Side, Target};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,10 +26,10 @@ pub struct Language {
 /// Reads and builds the user's code.
 pub trait Frontend: Sync {
     /// Lists the public functions and classes of the target's file.
-    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members>;
+    fn members(&self, target: &Target, context: &BuildContext) -> Result<Members>;
 
     /// Builds the requested functions. The outer error is the whole build's, and an inner one is one function's.
-    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>>;
+    fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>>;
 }
 
 /// The ways in which a language differs from a statically typed one without default arguments.
@@ -87,18 +87,24 @@ pub trait Scripting: Sync {
     fn language(&self) -> &'static Language;
 
     /// A worker that can evaluate expressions, for a pair that has no side in this language.
-    fn worker(&self, workshop: &Workshop, folder: &Path) -> Result<Program>;
+    fn worker(&self, context: &BuildContext, folder: &Path) -> Result<Program>;
 
-    /// What a type annotation means, with the names of `context`'s module in reach.
-    fn shape_of(&self, annotation: &str, workshop: &Workshop, folder: &Path, context: Option<&Target>) -> Result<Shape>;
+    /// What a type annotation means, with the names of `scope`'s module in reach.
+    fn shape_of(
+        &self,
+        annotation: &str,
+        context: &BuildContext,
+        folder: &Path,
+        scope: Option<&Target>,
+    ) -> Result<Shape>;
 
-    fn recorder(&self, workshop: &Workshop) -> Result<Box<dyn Recorder>>;
+    fn recorder(&self, context: &BuildContext) -> Result<Box<dyn Recorder>>;
 }
 
 /// Makes a command, such as a test suite, write down its calls to some functions.
 pub trait Recorder {
     /// Adds a function, and gives the folder in which each process will leave a file of the calls to it.
-    fn watch(&mut self, side: &Side, workshop: &Workshop) -> Result<PathBuf>;
+    fn watch(&mut self, side: &Side, context: &BuildContext) -> Result<PathBuf>;
 
     /// Switches the recording on for the command and for the processes that it starts.
     fn attach(&self, command: &mut Command) -> Result<()>;

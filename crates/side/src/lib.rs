@@ -16,23 +16,25 @@ mod target;
 pub mod worker;
 
 pub use command::COMMAND;
-pub use inventory::{BlindSpot, Block, Function, Inventory, Mutant, Opaque, SourceFile, Unmutated};
+pub use inventory::{
+    BlindSpot, Block, Inventory, Mutant, Opaque, ProbedFunction, SourceFile, Unmutated,
+};
 pub use language::{Frontend, Language, Languages, Quirks, Recorder, Scripting};
 pub use members::{Class, Members, Method};
 pub use target::{Location, Target};
 
-use twinfuzz_base::cache;
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::Result;
-use twinfuzz_value::{Signature, Value};
 use crate::worker::{Hosted, Program};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use twinfuzz_base::cache;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::Result;
+use twinfuzz_value::{Signature, Value};
 
 /// What every build needs to know.
 #[derive(Clone)]
-pub struct Workshop {
+pub struct BuildContext {
     /// The project's root. Reports show paths from here.
     pub root: PathBuf,
     pub cache: cache::Cache,
@@ -54,7 +56,7 @@ pub enum Instrumentation {
 
 /// One build, which serves all of `functions`.
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct BuildRequest {
     pub target: Target,
     pub functions: Vec<String>,
     pub instrumentation: Instrumentation,
@@ -68,7 +70,10 @@ pub enum Execution {
     Hosted { side: Hosted, host: Option<Program> },
     /// In a process of its own that speaks the line protocol. `own_names`: inputs are keyed in this side's
     /// spelling and laid out by its signature, rather than as in the report.
-    Process { program: process::Server, own_names: bool },
+    Process {
+        program: process::Server,
+        own_names: bool,
+    },
 }
 
 /// One function, built and ready to run.

@@ -11,10 +11,22 @@ const LARGEST_COPY: u64 = 4 << 20;
 
 /// Runtimes find a script's imports from its real path. So the folders that lead to `used` and to the overlay's
 /// files hold copies, and only the rest is linked. Paths are canonical, and those outside `root` are left out.
-pub fn mirror(root: &Path, overlay: &BTreeMap<PathBuf, String>, used: &[PathBuf]) -> io::Result<TempDir> {
-    let mirror = tempfile::Builder::new().prefix("twinfuzz-patched-").tempdir()?;
-    let paths = overlay.keys().chain(used).filter_map(|path| path.strip_prefix(root).ok());
-    let folders: BTreeSet<_> = paths.flat_map(Path::ancestors).filter(|path| root.join(path).is_dir()).collect();
+pub fn mirror(
+    root: &Path,
+    overlay: &BTreeMap<PathBuf, String>,
+    used: &[PathBuf],
+) -> io::Result<TempDir> {
+    let mirror = tempfile::Builder::new()
+        .prefix("twinfuzz-patched-")
+        .tempdir()?;
+    let paths = overlay
+        .keys()
+        .chain(used)
+        .filter_map(|path| path.strip_prefix(root).ok());
+    let folders: BTreeSet<_> = paths
+        .flat_map(Path::ancestors)
+        .filter(|path| root.join(path).is_dir())
+        .collect();
     for folder in &folders {
         fs::create_dir_all(mirror.path().join(folder))?;
         for entry in fs::read_dir(root.join(folder))? {

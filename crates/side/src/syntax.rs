@@ -53,19 +53,30 @@ pub struct Argument<'a> {
 impl Glue<'_> {
     /// The parameters, each written by `form` from its name and type.
     pub fn parameter_list(&self, form: fn(&str, &str) -> String, separator: &str) -> String {
-        let declared: Vec<_> = self.parameters.iter().map(|(name, annotation)| form(name, annotation)).collect();
+        let declared: Vec<_> = self
+            .parameters
+            .iter()
+            .map(|(name, annotation)| form(name, annotation))
+            .collect();
         declared.join(separator)
     }
 
     /// The arguments, with a placeholder from `blank` for each that the user has to fill in.
     pub fn argument_list(&self, blank: fn(&str) -> String, separator: &str) -> String {
-        let value = |argument: &Argument<'_>| argument.value.clone().unwrap_or_else(|what| blank(&what));
-        self.arguments.iter().map(value).collect::<Vec<_>>().join(separator)
+        let value =
+            |argument: &Argument<'_>| argument.value.clone().unwrap_or_else(|what| blank(&what));
+        self.arguments
+            .iter()
+            .map(value)
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 
     /// ` -> Type`, if the result's type is known.
     pub fn arrow(&self) -> String {
-        self.returned.map(|returned| format!(" -> {returned}")).unwrap_or_default()
+        self.returned
+            .map(|returned| format!(" -> {returned}"))
+            .unwrap_or_default()
     }
 }
 
@@ -91,9 +102,15 @@ pub fn declarations(signature: &str, has_defaults: bool) -> Declarations {
             ',' | ')' if depth == 0 => {
                 let part = rest[start..at].trim();
                 by_keyword |= part.starts_with('*');
-                let part = if has_defaults { part.split('=').next().unwrap_or(part) } else { part };
+                let part = if has_defaults {
+                    part.split('=').next().unwrap_or(part)
+                } else {
+                    part
+                };
                 let (name, annotation) =
-                    part.split_once(':').map_or((part, None), |(name, rest)| (name, Some(rest.trim().to_owned())));
+                    part.split_once(':').map_or((part, None), |(name, rest)| {
+                        (name, Some(rest.trim().to_owned()))
+                    });
                 declared.push(Declaration {
                     name: name.trim().trim_start_matches("mut ").to_owned(),
                     annotation,
@@ -110,8 +127,13 @@ pub fn declarations(signature: &str, has_defaults: bool) -> Declarations {
             _ => {}
         }
     }
-    let returned = rest[start..].split_once("->").and_then(|(_, returned)| returned.split(" where ").next());
-    (declared, returned.map(|returned| returned.trim().trim_end_matches(':').to_owned()))
+    let returned = rest[start..]
+        .split_once("->")
+        .and_then(|(_, returned)| returned.split(" where ").next());
+    (
+        declared,
+        returned.map(|returned| returned.trim().trim_end_matches(':').to_owned()),
+    )
 }
 
 /// `ReadOnly` for `READ_ONLY` or `read-only`.
@@ -119,8 +141,17 @@ pub fn camel_case(name: &str) -> String {
     let is_shouted = !name.chars().any(char::is_lowercase);
     let capitalised = |word: &str| {
         let mut chars = word.chars();
-        let first: String = chars.next().into_iter().flat_map(char::to_uppercase).collect();
-        first + &if is_shouted { chars.as_str().to_lowercase() } else { chars.as_str().to_owned() }
+        let first: String = chars
+            .next()
+            .into_iter()
+            .flat_map(char::to_uppercase)
+            .collect();
+        first
+            + &if is_shouted {
+                chars.as_str().to_lowercase()
+            } else {
+                chars.as_str().to_owned()
+            }
     };
     name.split(['_', '-', ' ']).map(capitalised).collect()
 }

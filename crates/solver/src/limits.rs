@@ -22,13 +22,17 @@ pub fn refuse<T>(reason: impl Into<String>) -> Refusable<T> {
 
 pub fn within_nesting(depth: usize) -> Refusable<()> {
     if depth > MAX_NESTING {
-        return refuse(format!("it is nested deeper than the limit of {MAX_NESTING} levels"));
+        return refuse(format!(
+            "it is nested deeper than the limit of {MAX_NESTING} levels"
+        ));
     }
     Ok(())
 }
 
 pub fn too_many_digits<T>() -> Refusable<T> {
-    refuse(format!("a number is longer than the limit of {MAX_DIGITS} digits"))
+    refuse(format!(
+        "a number is longer than the limit of {MAX_DIGITS} digits"
+    ))
 }
 
 /// Terms share their parts, so a short text can stand for a value of any size: all work on them is counted.

@@ -1,12 +1,12 @@
 //! The one tree that SMT-LIB, z3py, Lean and JSON are read into. Evaluation maps it onto itself.
 
-use twinfuzz_value::Json;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
+use twinfuzz_value::Json;
 
 /// The names of constructors that have only punctuation.
 pub const LIST: &str = "[]";
@@ -71,7 +71,11 @@ impl Node {
         match self {
             Node::Apply(_, arguments) => arguments.iter().collect(),
             Node::Fields(fields) => fields.iter().map(|(_, term)| term).collect(),
-            Node::Let(bindings, body) => bindings.iter().map(|(_, term)| term).chain([body]).collect(),
+            Node::Let(bindings, body) => bindings
+                .iter()
+                .map(|(_, term)| term)
+                .chain([body])
+                .collect(),
             Node::Lambda(lambda) => vec![&lambda.body],
             _ => Vec::new(),
         }
@@ -80,9 +84,20 @@ impl Node {
 
 impl From<Node> for Term {
     fn from(node: Node) -> Self {
-        let captured = if let Node::Lambda(lambda) = &node { depth_of(&lambda.scope) } else { 0 };
-        let depth = 1 + node.children().iter().map(|child| child.depth).fold(captured, usize::max);
-        Self { node: Rc::new(node), depth }
+        let captured = if let Node::Lambda(lambda) = &node {
+            depth_of(&lambda.scope)
+        } else {
+            0
+        };
+        let depth = 1 + node
+            .children()
+            .iter()
+            .map(|child| child.depth)
+            .fold(captured, usize::max);
+        Self {
+            node: Rc::new(node),
+            depth,
+        }
     }
 }
 
@@ -112,15 +127,26 @@ impl Term {
     }
 
     pub fn lambda(parameters: Vec<(Rc<str>, Option<u64>)>, body: Term) -> Self {
-        Node::Lambda(Lambda { parameters: parameters.into(), body, scope: None }).into()
+        Node::Lambda(Lambda {
+            parameters: parameters.into(),
+            body,
+            scope: None,
+        })
+        .into()
     }
 
     pub fn as_apply(&self) -> Option<(&str, &[Term])> {
-        if let Node::Apply(name, arguments) = &**self { Some((name, arguments)) } else { None }
+        if let Node::Apply(name, arguments) = &**self {
+            Some((name, arguments))
+        } else {
+            None
+        }
     }
 
     pub fn as_symbol(&self) -> Option<&str> {
-        self.as_apply().filter(|(_, arguments)| arguments.is_empty()).map(|(name, _)| name)
+        self.as_apply()
+            .filter(|(_, arguments)| arguments.is_empty())
+            .map(|(name, _)| name)
     }
 
     /// A whole number or a bit-vector.
@@ -137,12 +163,20 @@ impl Term {
         match json {
             Json::Null => Self::symbol("none"),
             Json::Bool(flag) => Node::Bool(*flag).into(),
-            Json::Number(digits) => super::syntax::number(digits).unwrap_or_else(|| Self::text(digits)),
-            Json::Text(text) => Self::text(text),
-            Json::List(items) => Self::apply(LIST, items.iter().map(Self::from_json).collect::<Vec<_>>()),
-            Json::Object(entries) => {
-                Node::Fields(entries.iter().map(|(key, json)| (key.clone(), Self::from_json(json))).collect()).into()
+            Json::Number(digits) => {
+                super::syntax::number(digits).unwrap_or_else(|| Self::text(digits))
             }
+            Json::Text(text) => Self::text(text),
+            Json::List(items) => {
+                Self::apply(LIST, items.iter().map(Self::from_json).collect::<Vec<_>>())
+            }
+            Json::Object(entries) => Node::Fields(
+                entries
+                    .iter()
+                    .map(|(key, json)| (key.clone(), Self::from_json(json)))
+                    .collect(),
+            )
+            .into(),
         }
     }
 }
@@ -155,11 +189,20 @@ impl fmt::Display for Term {
             Node::Number(number, _) => write!(f, "{number}"),
             Node::Bits(number, width) => write!(f, "{number}#{width}"),
             Node::Float(number) => write!(f, "{number:?}"),
-            Node::Text(codes) => write!(f, "{:?}", codes.iter().filter_map(|&c| char::from_u32(c)).collect::<String>()),
+            Node::Text(codes) => write!(
+                f,
+                "{:?}",
+                codes
+                    .iter()
+                    .filter_map(|&c| char::from_u32(c))
+                    .collect::<String>()
+            ),
             Node::Apply(name, items) if **name == *LIST => write!(f, "a list of {}", items.len()),
             Node::Apply(name, items) if **name == *TUPLE => write!(f, "a tuple of {}", items.len()),
             Node::Apply(name, arguments) if arguments.is_empty() => write!(f, "`{name}`"),
-            Node::Apply(name, arguments) => write!(f, "`{name}` applied to {} values", arguments.len()),
+            Node::Apply(name, arguments) => {
+                write!(f, "`{name}` applied to {} values", arguments.len())
+            }
             Node::Fields(_) => f.write_str("a structure"),
             Node::Lambda(_) => f.write_str("a function"),
             Node::Let(..) | Node::Unreadable(_) => f.write_str("an expression"),

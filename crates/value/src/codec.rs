@@ -1,9 +1,11 @@
 //! Values and outcomes to and from the wire.
 
-use crate::{Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome, Record, RecordType, Value};
-use twinfuzz_wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token};
+use crate::{
+    Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome, Record, RecordType, Value,
+};
 use num_bigint::{BigInt, Sign};
 use std::sync::Arc;
+use twinfuzz_wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token};
 
 impl Value {
     /// Writes the form that describes itself.
@@ -13,13 +15,23 @@ impl Value {
             Value::Absent => out.put_tag(Tag::Absent),
             Value::Bool(flag) => out.put_bool(*flag),
             Value::Int(number) => out.put_i128(*number),
-            Value::Big(number) => out.put_magnitude(number.sign() == Sign::Minus, &number.magnitude().to_bytes_le()),
+            Value::Big(number) => out.put_magnitude(
+                number.sign() == Sign::Minus,
+                &number.magnitude().to_bytes_le(),
+            ),
             Value::Float(number) => out.put_float(*number),
             Value::Text(text) => out.put_tagged(Tag::Text, text.as_bytes()),
             Value::Decimal(text) => out.put_tagged(Tag::Decimal, text.as_bytes()),
             Value::Bytes(bytes) => out.put_tagged(Tag::Bytes, bytes),
             Value::List(items) | Value::Set(items) => {
-                out.put_counted(if matches!(self, Value::Set(_)) { Tag::Set } else { Tag::List }, items.len());
+                out.put_counted(
+                    if matches!(self, Value::Set(_)) {
+                        Tag::Set
+                    } else {
+                        Tag::List
+                    },
+                    items.len(),
+                );
                 items.iter().for_each(|item| item.encode(out));
             }
             Value::Map(pairs) => {
@@ -59,13 +71,20 @@ fn text(bytes: &[u8]) -> Option<String> {
 
 fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
     let depth = depth.checked_sub(1)?;
-    let items = |reader: &mut Reader<'_>, count| (0..count).map(|_| decode(reader, depth)).collect::<Option<_>>();
+    let items = |reader: &mut Reader<'_>, count| {
+        (0..count)
+            .map(|_| decode(reader, depth))
+            .collect::<Option<_>>()
+    };
     Some(match reader.token()? {
         Token::Null => Value::Null,
         Token::Absent => Value::Absent,
         Token::Bool(flag) => Value::Bool(flag),
         Token::Int(number) => Value::Int(number.into()),
-        Token::BigInt { negative, magnitude } => {
+        Token::BigInt {
+            negative,
+            magnitude,
+        } => {
             BigInt::from_bytes_le(if negative { Sign::Minus } else { Sign::Plus }, magnitude).into()
         }
         Token::Float(number) => Value::Float(number),
@@ -75,15 +94,25 @@ fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
         Token::List(count) | Token::Tuple(count) => Value::List(items(reader, count)?),
         Token::Set(count) => Value::Set(items(reader, count)?),
         Token::Map(count) => Value::Map(
-            (0..count).map(|_| Some((decode(reader, depth)?, decode(reader, depth)?))).collect::<Option<_>>()?,
+            (0..count)
+                .map(|_| Some((decode(reader, depth)?, decode(reader, depth)?)))
+                .collect::<Option<_>>()?,
         ),
         Token::Record { name, fields } => {
             let fields = (0..fields).map(|_| Some((text(reader.blob()?)?, decode(reader, depth)?)));
             let (fields, values) = fields.collect::<Option<_>>()?;
-            Value::Record(Record { of: Arc::new(RecordType { name: text(name)?, fields }), values })
+            Value::Record(Record {
+                of: Arc::new(RecordType {
+                    name: text(name)?,
+                    fields,
+                }),
+                values,
+            })
         }
         Token::UnitVariant(name) => Value::Variant(text(name)?.into(), None),
-        Token::Variant(name) => Value::Variant(text(name)?.into(), Some(Box::new(decode(reader, depth)?))),
+        Token::Variant(name) => {
+            Value::Variant(text(name)?.into(), Some(Box::new(decode(reader, depth)?)))
+        }
         Token::Some => Value::Some(Box::new(decode(reader, depth)?)),
         Token::Choice(_) => return None,
     })
@@ -96,11 +125,23 @@ const FAILURES: [(Ending, FailureKind, FailureCause); 10] = [
     (Ending::Accident, FailureKind::Error, FailureCause::Accident),
     (Ending::Refused, FailureKind::Error, FailureCause::Refusal),
     (Ending::Panic, FailureKind::Panic, FailureCause::Ordinary),
-    (Ending::OverflowPanic, FailureKind::Panic, FailureCause::OverflowCheck),
+    (
+        Ending::OverflowPanic,
+        FailureKind::Panic,
+        FailureCause::OverflowCheck,
+    ),
     (Ending::Crash, FailureKind::Crash, FailureCause::Ordinary),
-    (Ending::Timeout, FailureKind::Timeout, FailureCause::Ordinary),
+    (
+        Ending::Timeout,
+        FailureKind::Timeout,
+        FailureCause::Ordinary,
+    ),
     (Ending::Memory, FailureKind::Memory, FailureCause::Ordinary),
-    (Ending::TooLarge, FailureKind::Memory, FailureCause::SizeLimit),
+    (
+        Ending::TooLarge,
+        FailureKind::Memory,
+        FailureCause::SizeLimit,
+    ),
 ];
 
 impl Outcome {
@@ -114,11 +155,16 @@ impl Outcome {
         });
         if !reader.rest.is_empty() {
             for name in watched {
-                outcome.arguments.push((name.clone(), Value::decode(&mut reader)?));
+                outcome
+                    .arguments
+                    .push((name.clone(), Value::decode(&mut reader)?));
             }
         }
         if !reader.rest.is_empty() {
-            outcome.facets = Value::decode(&mut reader)?.children().map(read_facet).collect::<Option<_>>()?;
+            outcome.facets = Value::decode(&mut reader)?
+                .children()
+                .map(read_facet)
+                .collect::<Option<_>>()?;
         }
         Some(outcome)
     }
@@ -131,7 +177,9 @@ impl Outcome {
                 value.encode(out);
             }
             Err(failure) => {
-                let row = FAILURES.iter().find(|(_, kind, cause)| (*kind, *cause) == (failure.kind, failure.cause));
+                let row = FAILURES
+                    .iter()
+                    .find(|(_, kind, cause)| (*kind, *cause) == (failure.kind, failure.cause));
                 out.put_ending(row.expect("each cause goes with one kind of failure").0);
                 if matches!(failure.kind, FailureKind::Error | FailureKind::Crash) {
                     out.put_blob(failure.name.as_deref().unwrap_or_default().as_bytes());
@@ -141,13 +189,18 @@ impl Outcome {
                 }
             }
         }
-        self.arguments.iter().for_each(|(_, argument)| argument.encode(out));
+        self.arguments
+            .iter()
+            .for_each(|(_, argument)| argument.encode(out));
     }
 }
 
 fn decode_failure(ending: Ending, message: &str, reader: &mut Reader<'_>) -> Option<Failure> {
     let &(_, kind, cause) = FAILURES.iter().find(|(known, ..)| *known == ending)?;
-    let mut failure = Failure { cause, ..Failure::new(kind, message) };
+    let mut failure = Failure {
+        cause,
+        ..Failure::new(kind, message)
+    };
     if matches!(kind, FailureKind::Error | FailureKind::Crash) {
         failure.name = text(reader.blob()?).filter(|name| !name.is_empty());
     }
@@ -158,8 +211,17 @@ fn decode_failure(ending: Ending, message: &str, reader: &mut Reader<'_>) -> Opt
 }
 
 fn read_facet(written: &Value) -> Option<Facet> {
-    let Value::List(parts) = written else { return None };
-    let [Value::Text(label), Value::Int(rule), value] = parts.as_slice() else { return None };
-    let rule = *[FacetRule::Equal, FacetRule::Kept, FacetRule::Shared].get(usize::try_from(*rule).ok()?)?;
-    Some(Facet { label: label.clone(), rule, value: value.clone() })
+    let Value::List(parts) = written else {
+        return None;
+    };
+    let [Value::Text(label), Value::Int(rule), value] = parts.as_slice() else {
+        return None;
+    };
+    let rule = *[FacetRule::Equal, FacetRule::Kept, FacetRule::Shared]
+        .get(usize::try_from(*rule).ok()?)?;
+    Some(Facet {
+        label: label.clone(),
+        rule,
+        value: value.clone(),
+    })
 }

@@ -60,7 +60,9 @@ impl Record {
 /// Names of fields and variants match ignoring case and underscores.
 pub fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|&c| c != '_').flat_map(char::to_lowercase)
+        name.chars()
+            .filter(|&c| c != '_')
+            .flat_map(char::to_lowercase)
     }
     a == b || letters(a).eq(letters(b))
 }
@@ -69,18 +71,31 @@ pub fn same_name(a: &str, b: &str) -> bool {
 pub fn same_words(text: &str, name: &str) -> bool {
     // Without a letter it is no name: "-1" is not "1", and "_" is not "".
     let has_letter = text.chars().any(char::is_alphabetic);
-    text == name || has_letter && same_name(&text.replace(['-', ' '], "_"), &name.replace(['-', ' '], "_"))
+    text == name
+        || has_letter
+            && same_name(
+                &text.replace(['-', ' '], "_"),
+                &name.replace(['-', ' '], "_"),
+            )
 }
 
 impl Value {
     /// `content` as the content of an option.
     pub fn some(content: Value) -> Value {
-        if matches!(content, Value::Null | Value::Some(_)) { Value::Some(Box::new(content)) } else { content }
+        if matches!(content, Value::Null | Value::Some(_)) {
+            Value::Some(Box::new(content))
+        } else {
+            content
+        }
     }
 
     /// The content of an option that is not `Null`.
     pub fn content(&self) -> &Value {
-        if let Value::Some(content) = self { content } else { self }
+        if let Value::Some(content) = self {
+            content
+        } else {
+            self
+        }
     }
 
     pub fn to_bigint(&self) -> Option<BigInt> {
@@ -96,17 +111,23 @@ impl Value {
         let (items, pairs): (&[Value], &[(Value, Value)]) = match self {
             Value::List(items) | Value::Set(items) => (items, &[]),
             Value::Record(record) => (&record.values, &[]),
-            Value::Variant(_, Some(inner)) | Value::Some(inner) => (std::slice::from_ref(inner), &[]),
+            Value::Variant(_, Some(inner)) | Value::Some(inner) => {
+                (std::slice::from_ref(inner), &[])
+            }
             Value::Map(pairs) => (&[], pairs),
             _ => (&[], &[]),
         };
-        items.iter().chain(pairs.iter().flat_map(|(key, value)| [key, value]))
+        items
+            .iter()
+            .chain(pairs.iter().flat_map(|(key, value)| [key, value]))
     }
 }
 
 impl From<BigInt> for Value {
     fn from(number: BigInt) -> Self {
-        number.to_i128().map_or_else(|| Value::Big(Box::new(number)), Value::Int)
+        number
+            .to_i128()
+            .map_or_else(|| Value::Big(Box::new(number)), Value::Int)
     }
 }
 
@@ -137,7 +158,9 @@ impl Clone for Value {
             (Value::Int(to), Value::Int(from)) => *to = *from,
             (Value::Text(to), Value::Text(from)) => to.clone_from(from),
             (Value::Bytes(to), Value::Bytes(from)) => to.clone_from(from),
-            (Value::List(to), Value::List(from)) | (Value::Set(to), Value::Set(from)) => to.clone_from(from),
+            (Value::List(to), Value::List(from)) | (Value::Set(to), Value::Set(from)) => {
+                to.clone_from(from)
+            }
             (Value::Record(to), Value::Record(from)) if Arc::ptr_eq(&to.of, &from.of) => {
                 to.values.clone_from(&from.values);
             }

@@ -1,6 +1,9 @@
 //! Reads the JSON in which every language reports a function's signature.
 
-use crate::{ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape, Signature, TextFormat, TextRule, Ties, Value, VariantShape};
+use crate::{
+    ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape,
+    Signature, TextFormat, TextRule, Ties, Value, VariantShape,
+};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -49,22 +52,63 @@ struct DescribedParameter {
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Type {
     Any,
-    Unsupported { name: String },
+    Unsupported {
+        name: String,
+    },
     Unit,
     Bool,
-    Int { min: Option<String>, max: Option<String> },
-    Float { single: Option<bool>, min: Option<f64>, max: Option<f64> },
-    Text { min_len: Option<usize>, max_len: Option<usize>, pattern: Option<String>, format: Option<TextFormat> },
-    Bytes { min_len: Option<usize>, max_len: Option<usize> },
-    List { item: Box<Type>, min_len: Option<usize>, max_len: Option<usize> },
-    Set { item: Box<Type> },
-    Map { key: Box<Type>, value: Box<Type> },
-    Tuple { items: Vec<Type> },
-    Option { item: Box<Type> },
-    Record { name: String, fields: Vec<(String, Type)> },
-    Enum { name: String, variants: Vec<DescribedVariant> },
-    Named { name: String },
-    Validated { item: Box<Type>, unvalidated: Box<Type> },
+    Int {
+        min: Option<String>,
+        max: Option<String>,
+    },
+    Float {
+        single: Option<bool>,
+        min: Option<f64>,
+        max: Option<f64>,
+    },
+    Text {
+        min_len: Option<usize>,
+        max_len: Option<usize>,
+        pattern: Option<String>,
+        format: Option<TextFormat>,
+    },
+    Bytes {
+        min_len: Option<usize>,
+        max_len: Option<usize>,
+    },
+    List {
+        item: Box<Type>,
+        min_len: Option<usize>,
+        max_len: Option<usize>,
+    },
+    Set {
+        item: Box<Type>,
+    },
+    Map {
+        key: Box<Type>,
+        value: Box<Type>,
+    },
+    Tuple {
+        items: Vec<Type>,
+    },
+    Option {
+        item: Box<Type>,
+    },
+    Record {
+        name: String,
+        fields: Vec<(String, Type)>,
+    },
+    Enum {
+        name: String,
+        variants: Vec<DescribedVariant>,
+    },
+    Named {
+        name: String,
+    },
+    Validated {
+        item: Box<Type>,
+        unvalidated: Box<Type>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -79,7 +123,11 @@ impl Signature {
     /// Keys that are not a signature's are ignored.
     pub fn from_description(json: &str) -> Result<Self, String> {
         let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let builder = |validates| Builder { types: &described.types, ties: Ties::default(), validates };
+        let builder = |validates| Builder {
+            types: &described.types,
+            ties: Ties::default(),
+            validates,
+        };
         let (mut builder, mut unvalidating) = (builder(true), builder(false));
         let mut parameters = Vec::new();
         for parameter in &described.parameters {
@@ -95,7 +143,12 @@ impl Signature {
         }
         let mut members = Vec::new();
         for member in &described.members {
-            members.extend(builder.variant(member)?.stands_for.map(|content| (member.name.clone(), content)));
+            members.extend(
+                builder
+                    .variant(member)?
+                    .stands_for
+                    .map(|content| (member.name.clone(), content)),
+            );
         }
         members.sort_by(|a, b| a.0.cmp(&b.0));
         let mut enum_values = Vec::new();
@@ -112,9 +165,15 @@ impl Signature {
             errors: described.errors,
             members,
             enum_values,
-            field_defaults: field_defaults.map(|(class, name, default)| (member((class, name)), default)).collect(),
+            field_defaults: field_defaults
+                .map(|(class, name, default)| (member((class, name)), default))
+                .collect(),
             untried: described.untried.into_iter().map(member).collect(),
-            derived_properties: described.derived_properties.into_iter().map(member).collect(),
+            derived_properties: described
+                .derived_properties
+                .into_iter()
+                .map(member)
+                .collect(),
         })
     }
 }
@@ -137,49 +196,89 @@ impl Builder<'_> {
             Type::Unsupported { name } => Shape::Unsupported(name.clone()),
             Type::Unit => Shape::Unit,
             Type::Bool => Shape::Bool,
-            Type::Int { min, max } => Shape::Int(IntRange { min: integer(min)?, max: integer(max)? }),
-            Type::Float { single, min, max } => {
-                Shape::Float(FloatRange { single: single.unwrap_or(false), min: *min, max: *max })
-            }
-            Type::Text { min_len, max_len, pattern, format } => Shape::Text(TextRule {
+            Type::Int { min, max } => Shape::Int(IntRange {
+                min: integer(min)?,
+                max: integer(max)?,
+            }),
+            Type::Float { single, min, max } => Shape::Float(FloatRange {
+                single: single.unwrap_or(false),
+                min: *min,
+                max: *max,
+            }),
+            Type::Text {
+                min_len,
+                max_len,
+                pattern,
+                format,
+            } => Shape::Text(TextRule {
                 length: length(min_len, max_len),
                 // A pattern in another dialect only goes unused: the side still refuses what it does not match.
-                pattern: pattern.as_deref().and_then(|source| Pattern::new(source).ok()),
+                pattern: pattern
+                    .as_deref()
+                    .and_then(|source| Pattern::new(source).ok()),
                 format: *format,
             }),
             Type::Bytes { min_len, max_len } => Shape::Bytes(length(min_len, max_len)),
-            Type::List { item, min_len, max_len } => Shape::List(Box::new(self.shape(item)?), length(min_len, max_len)),
+            Type::List {
+                item,
+                min_len,
+                max_len,
+            } => Shape::List(Box::new(self.shape(item)?), length(min_len, max_len)),
             Type::Set { item } => Shape::Set(Box::new(self.shape(item)?), Length::ANY),
-            Type::Map { key, value } => Shape::Map(Box::new((self.shape(key)?, self.shape(value)?)), Length::ANY),
-            Type::Tuple { items } => Shape::Tuple(items.iter().map(|item| self.shape(item)).collect::<Result<_, _>>()?),
+            Type::Map { key, value } => Shape::Map(
+                Box::new((self.shape(key)?, self.shape(value)?)),
+                Length::ANY,
+            ),
+            Type::Tuple { items } => Shape::Tuple(
+                items
+                    .iter()
+                    .map(|item| self.shape(item))
+                    .collect::<Result<_, _>>()?,
+            ),
             Type::Option { item } => Shape::Option(Box::new(self.shape(item)?)),
             Type::Record { name, fields } => Shape::Record(
                 Arc::new(RecordType {
                     name: name.clone(),
                     fields: fields.iter().map(|(name, _)| name.clone()).collect(),
                 }),
-                fields.iter().map(|(_, field)| self.shape(field)).collect::<Result<_, _>>()?,
+                fields
+                    .iter()
+                    .map(|(_, field)| self.shape(field))
+                    .collect::<Result<_, _>>()?,
             ),
             Type::Enum { name, variants } => Shape::Enum(EnumShape {
                 name: name.clone(),
-                variants: variants.iter().map(|variant| self.variant(variant)).collect::<Result<_, _>>()?,
+                variants: variants
+                    .iter()
+                    .map(|variant| self.variant(variant))
+                    .collect::<Result<_, _>>()?,
             }),
             Type::Named { name } => self.named(name)?,
-            Type::Validated { item, unvalidated } => self.shape(if self.validates { item } else { unvalidated })?,
+            Type::Validated { item, unvalidated } => {
+                self.shape(if self.validates { item } else { unvalidated })?
+            }
         })
     }
 
     fn variant(&mut self, variant: &DescribedVariant) -> Result<VariantShape, String> {
         Ok(VariantShape {
             name: variant.name.as_str().into(),
-            payload: variant.payload.as_ref().map(|payload| self.shape(payload)).transpose()?,
-            stands_for: integer(&variant.int)?.map(Value::from).or(variant.text.clone().map(Value::Text)),
+            payload: variant
+                .payload
+                .as_ref()
+                .map(|payload| self.shape(payload))
+                .transpose()?,
+            stands_for: integer(&variant.int)?
+                .map(Value::from)
+                .or(variant.text.clone().map(Value::Text)),
         })
     }
 
     fn named(&mut self, name: &str) -> Result<Shape, String> {
-        let (name, described) =
-            self.types.get_key_value(name).ok_or_else(|| format!("the type {name} is not described"))?;
+        let (name, described) = self
+            .types
+            .get_key_value(name)
+            .ok_or_else(|| format!("the type {name} is not described"))?;
         if let Some(link) = self.ties.link(&name.as_str()) {
             return Ok(link);
         }
@@ -190,10 +289,18 @@ impl Builder<'_> {
         }
         // As `struct Ring(Box<Ring>)`, which has no value. Descriptions name types by their paths.
         let without_arguments = name.split('<').next().unwrap_or(name);
-        Ok(Shape::Unsupported(without_arguments.rsplit("::").next().unwrap_or(name).to_owned()))
+        Ok(Shape::Unsupported(
+            without_arguments
+                .rsplit("::")
+                .next()
+                .unwrap_or(name)
+                .to_owned(),
+        ))
     }
 }
 
 fn integer(text: &Option<String>) -> Result<Option<num_bigint::BigInt>, String> {
-    text.as_ref().map(|text| text.parse().map_err(|_| format!("{text} is no integer"))).transpose()
+    text.as_ref()
+        .map(|text| text.parse().map_err(|_| format!("{text} is no integer")))
+        .transpose()
 }

@@ -1,22 +1,29 @@
 //! The JSON objects in a stream, one at a time: on lines of their own, pretty-printed, or in arrays.
 
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_wire::MAX_BYTES;
 use crate::Json;
 use std::io::Read;
 use std::path::Path;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_wire::MAX_BYTES;
 
 const BLOCK: usize = 64 << 10;
 /// An error this near the end of what was read may be a word such as `-Infinity`, cut in two.
 const LONGEST_WORD: usize = 16;
 
 pub fn has_json_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["jsonl", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|found| {
+        ["jsonl", "json"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    })
 }
 
 /// UTF-8 without a mark, from UTF-8 or from UTF-16 with a mark.
 pub fn decoded(bytes: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+    encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
 }
 
 /// Holds one object in memory at a time, however long the stream.
@@ -35,7 +42,15 @@ impl<'a> Documents<'a> {
     /// `utf8` comes from [`decoded`].
     pub fn new(name: &str, utf8: impl Read + 'a) -> Self {
         let (name, utf8) = (name.to_owned(), Box::new(utf8));
-        Self { name, utf8, window: String::new(), pending: Vec::new(), at: 0, line: 1, in_array: false }
+        Self {
+            name,
+            utf8,
+            window: String::new(),
+            pending: Vec::new(),
+            at: 0,
+            line: 1,
+            in_array: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -48,7 +63,9 @@ impl<'a> Documents<'a> {
             let Some(next) = self.rest().chars().next() else {
                 match self.read_more()? {
                     true => continue,
-                    false if self.in_array => return Err(self.malformed("the array of inputs is not closed")),
+                    false if self.in_array => {
+                        return Err(self.malformed("the array of inputs is not closed"));
+                    }
                     false => return Ok(None),
                 }
             };
@@ -61,7 +78,9 @@ impl<'a> Documents<'a> {
                 '\u{feff}' => {}
                 _ if next.is_whitespace() => {}
                 _ => {
-                    let problem = format!("expected an input, an object with a key for each parameter, found {next:?}");
+                    let problem = format!(
+                        "expected an input, an object with a key for each parameter, found {next:?}"
+                    );
                     return Err(self.malformed(&problem));
                 }
             }
@@ -79,14 +98,18 @@ impl<'a> Documents<'a> {
                 }
                 Err(error) => error,
             };
-            let may_be_cut = error.offset + LONGEST_WORD >= self.rest().len() && error.offset <= MAX_BYTES;
+            let may_be_cut =
+                error.offset + LONGEST_WORD >= self.rest().len() && error.offset <= MAX_BYTES;
             if may_be_cut && self.read_more()? {
                 continue;
             }
             let before = self.rest()[..error.offset].trim_end();
             return Err(self.malformed(&match lines_in(before) {
                 0 => error.problem,
-                lines => format!("in the input that starts here, at or after line {}: {error}", self.line + lines),
+                lines => format!(
+                    "in the input that starts here, at or after line {}: {error}",
+                    self.line + lines
+                ),
             }));
         }
     }
@@ -105,8 +128,12 @@ impl<'a> Documents<'a> {
         self.window.drain(..self.at);
         self.at = 0;
         let mut block = self.utf8.by_ref().take(self.window.len().max(BLOCK) as u64);
-        block.read_to_end(&mut self.pending).context(|| format!("cannot read {}", self.name))?;
-        let Some(chunk) = self.pending.utf8_chunks().next() else { return Ok(false) };
+        block
+            .read_to_end(&mut self.pending)
+            .context(|| format!("cannot read {}", self.name))?;
+        let Some(chunk) = self.pending.utf8_chunks().next() else {
+            return Ok(false);
+        };
         let valid = chunk.valid();
         if valid.is_empty() {
             self.line += lines_in(&self.window);
@@ -118,7 +145,11 @@ impl<'a> Documents<'a> {
     }
 
     fn malformed(&self, problem: &str) -> Error {
-        Error::Malformed { file: self.name.clone(), line: self.line, problem: problem.to_owned() }
+        Error::Malformed {
+            file: self.name.clone(),
+            line: self.line,
+            problem: problem.to_owned(),
+        }
     }
 }
 

@@ -26,8 +26,7 @@ impl TextFormat {
     pub fn grammar(self) -> String {
         const DATE: &str = r"(000[1-9]|[12][0-9]{3}|[0-9]{3}[1-9]|[1-9][0-9]{3}|0[0-9][1-9]0|0[1-9]00)-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
         const TIME: &str = r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{6})?([+-]([01][0-9]|2[0-3]):[0-5][0-9])?";
-        const IPV4: &str =
-            r"(([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])\.){3}([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])";
+        const IPV4: &str = r"(([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])\.){3}([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])";
         const IPV6: &str = r"([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?::([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?|([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}";
         match self {
             Self::Decimal => r"-?(0|[1-9][0-9]*)(\.[0-9]+)?".into(),
@@ -64,6 +63,8 @@ impl TextFormat {
         // `Path` is the last format.
         const COUNT: usize = TextFormat::Path as usize + 1;
         static PATTERNS: [OnceLock<Pattern>; COUNT] = [const { OnceLock::new() }; COUNT];
-        PATTERNS[self as usize].get_or_init(|| Pattern::new(&self.grammar()).expect("a valid grammar")).matches(text)
+        PATTERNS[self as usize]
+            .get_or_init(|| Pattern::new(&self.grammar()).expect("a valid grammar"))
+            .matches(text)
     }
 }

@@ -22,7 +22,10 @@ pub use json::{Json, position_of};
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome};
-pub use shape::{BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape, elements_of};
+pub use shape::{
+    BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape,
+    elements_of,
+};
 pub use signature::{ClassMember, Parameter, Signature};
 pub use simplicity::char_rank;
 pub use ties::Ties;

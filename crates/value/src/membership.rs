@@ -9,13 +9,22 @@ impl IntRange {
     /// The bounds, cut to what an `i128` holds.
     #[inline]
     pub fn narrow(&self) -> (i128, i128) {
-        let cut =
-            |bound: &BigInt| bound.to_i128().unwrap_or(if bound.sign() == Sign::Minus { i128::MIN } else { i128::MAX });
-        (self.min.as_ref().map_or(i128::MIN, cut), self.max.as_ref().map_or(i128::MAX, cut))
+        let cut = |bound: &BigInt| {
+            bound.to_i128().unwrap_or(if bound.sign() == Sign::Minus {
+                i128::MIN
+            } else {
+                i128::MAX
+            })
+        };
+        (
+            self.min.as_ref().map_or(i128::MIN, cut),
+            self.max.as_ref().map_or(i128::MAX, cut),
+        )
     }
 
     pub fn contains(&self, number: &BigInt) -> bool {
-        self.min.as_ref().is_none_or(|min| min <= number) && self.max.as_ref().is_none_or(|max| number <= max)
+        self.min.as_ref().is_none_or(|min| min <= number)
+            && self.max.as_ref().is_none_or(|max| number <= max)
     }
 
     pub fn clamp(&self, number: BigInt) -> BigInt {
@@ -37,13 +46,21 @@ impl FloatRange {
     /// `number` at this range's precision. One that is too large for that stays as it is.
     pub fn round(&self, number: f64) -> f64 {
         let single = f64::from(number as f32);
-        if self.single && single.is_finite() { single } else { number }
+        if self.single && single.is_finite() {
+            single
+        } else {
+            number
+        }
     }
 
     /// The member nearest to `number`.
     pub fn clamp(&self, number: f64) -> f64 {
-        let bounded =
-            self.max.into_iter().fold(self.min.into_iter().fold(number, at_least), |x, max| -at_least(-x, -max));
+        let bounded = self
+            .max
+            .into_iter()
+            .fold(self.min.into_iter().fold(number, at_least), |x, max| {
+                -at_least(-x, -max)
+            });
         if !self.single {
             return bounded;
         }
@@ -63,20 +80,29 @@ fn at_least(number: f64, min: f64) -> f64 {
 impl TextRule {
     pub fn contains(&self, text: &str) -> bool {
         (self.length == Length::ANY || self.length.contains(text.chars().count()))
-            && self.pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
+            && self
+                .pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.matches(text))
             && self.format.is_none_or(|format| format.admits(text))
     }
 
     /// The regular expression that texts are made from, if they are not free.
     pub fn grammar(&self) -> Option<String> {
-        self.pattern.as_ref().map(|pattern| pattern.source.clone()).or(self.format.map(TextFormat::grammar))
+        self.pattern
+            .as_ref()
+            .map(|pattern| pattern.source.clone())
+            .or(self.format.map(TextFormat::grammar))
     }
 }
 
 /// Whether no two of `keys` are the same.
 pub fn distinct<'a>(keys: impl ExactSizeIterator<Item = &'a Value> + Clone) -> bool {
     if keys.len() <= 8 {
-        return keys.clone().enumerate().all(|(at, key)| keys.clone().take(at).all(|earlier| earlier != key));
+        return keys
+            .clone()
+            .enumerate()
+            .all(|(at, key)| keys.clone().take(at).all(|earlier| earlier != key));
     }
     let mut seen = FxHashSet::default();
     keys.into_iter().all(|key| seen.insert(key))
@@ -86,12 +112,18 @@ impl Shape {
     pub fn contains(&self, value: &Value) -> bool {
         let all = |shape: &Shape, items: &[Value]| items.iter().all(|item| shape.contains(item));
         let each = |shapes: &[Shape], items: &[Value]| {
-            shapes.len() == items.len() && shapes.iter().zip(items).all(|(shape, item)| shape.contains(item))
+            shapes.len() == items.len()
+                && shapes
+                    .iter()
+                    .zip(items)
+                    .all(|(shape, item)| shape.contains(item))
         };
         match (self.resolved(), value) {
             (Shape::Omittable(_), Value::Absent) => true,
             (Shape::Omittable(inner), _) => inner.contains(value),
-            (Shape::Any, _) | (Shape::Unit | Shape::Option(_), Value::Null) | (Shape::Bool, Value::Bool(_)) => true,
+            (Shape::Any, _)
+            | (Shape::Unit | Shape::Option(_), Value::Null)
+            | (Shape::Bool, Value::Bool(_)) => true,
             (Shape::Option(inner), _) => inner.contains(value.content()),
             (Shape::Int(range), Value::Int(number)) => {
                 let (min, max) = range.narrow();
@@ -101,22 +133,30 @@ impl Shape {
             (Shape::Float(range), Value::Float(number)) => range.contains(*number),
             (Shape::Text(rule), Value::Text(text)) => rule.contains(text),
             (Shape::Bytes(length), Value::Bytes(bytes)) => length.contains(bytes.len()),
-            (Shape::List(item, length), Value::List(items)) => length.contains(items.len()) && all(item, items),
+            (Shape::List(item, length), Value::List(items)) => {
+                length.contains(items.len()) && all(item, items)
+            }
             (Shape::Set(item, length), Value::Set(items)) => {
                 length.contains(items.len()) && all(item, items) && distinct(items.iter())
             }
             (Shape::Map(entry, length), Value::Map(pairs)) => {
                 length.contains(pairs.len())
-                    && pairs.iter().all(|(key, value)| entry.0.contains(key) && entry.1.contains(value))
+                    && pairs
+                        .iter()
+                        .all(|(key, value)| entry.0.contains(key) && entry.1.contains(value))
                     && distinct(pairs.iter().map(|(key, _)| key))
             }
             (Shape::Tuple(shapes), Value::List(items)) => each(shapes, items),
-            (Shape::Record(_, shapes), Value::Record(Record { values, .. })) => each(shapes, values),
+            (Shape::Record(_, shapes), Value::Record(Record { values, .. })) => {
+                each(shapes, values)
+            }
             (Shape::Enum(shape), Value::Variant(name, payload)) => {
-                shape.variant(name).is_some_and(|(_, variant)| match (&variant.payload, payload) {
-                    (Some(shape), Some(payload)) => shape.contains(payload),
-                    (shape, payload) => shape.is_none() && payload.is_none(),
-                })
+                shape
+                    .variant(name)
+                    .is_some_and(|(_, variant)| match (&variant.payload, payload) {
+                        (Some(shape), Some(payload)) => shape.contains(payload),
+                        (shape, payload) => shape.is_none() && payload.is_none(),
+                    })
             }
             _ => false,
         }

@@ -20,15 +20,27 @@ pub enum MisfitKind {
 
 impl Misfit {
     pub fn domain(reason: String) -> Self {
-        Self { kind: MisfitKind::OutOfDomain, path: String::new(), reason }
+        Self {
+            kind: MisfitKind::OutOfDomain,
+            path: String::new(),
+            reason,
+        }
     }
 
     pub fn form(reason: String) -> Self {
-        Self { kind: MisfitKind::WrongForm, path: String::new(), reason }
+        Self {
+            kind: MisfitKind::WrongForm,
+            path: String::new(),
+            reason,
+        }
     }
 
     pub fn expected(shape: &Shape, found: &str) -> Self {
-        Self::form(format!("expected {}, found {}", wanted(shape), excerpt(found)))
+        Self::form(format!(
+            "expected {}, found {}",
+            wanted(shape),
+            excerpt(found)
+        ))
     }
 
     pub fn at_field(self, name: &str) -> Self {
@@ -40,20 +52,33 @@ impl Misfit {
     }
 
     fn under(self, step: String) -> Self {
-        let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
-        Self { path: format!("{step}{dot}{}", self.path), ..self }
+        let dot = if self.path.is_empty() || self.path.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
+        Self {
+            path: format!("{step}{dot}{}", self.path),
+            ..self
+        }
     }
 }
 
 impl Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.path.is_empty() { f.write_str(&self.reason) } else { write!(f, "{}: {}", self.path, self.reason) }
+        if self.path.is_empty() {
+            f.write_str(&self.reason)
+        } else {
+            write!(f, "{}: {}", self.path, self.reason)
+        }
     }
 }
 
 /// The start of a user's text, short enough for a message.
 pub fn excerpt(text: &str) -> String {
-    text.char_indices().nth(60).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(60)
+        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn bounds(min: Option<impl Display>, max: Option<impl Display>) -> String {
@@ -66,7 +91,10 @@ fn bounds(min: Option<impl Display>, max: Option<impl Display>) -> String {
 }
 
 fn with_length(what: &str, length: Length) -> String {
-    match bounds(Some(length.min).filter(|&min| min > 0), Some(length.max).filter(|&max| max < usize::MAX)) {
+    match bounds(
+        Some(length.min).filter(|&min| min > 0),
+        Some(length.max).filter(|&max| max < usize::MAX),
+    ) {
         bounds if bounds.is_empty() => what.to_owned(),
         bounds => format!("{what} with a length{bounds}"),
     }
@@ -78,16 +106,31 @@ fn wanted(shape: &Shape) -> String {
         Shape::Option(inner) | Shape::Omittable(inner) => wanted(inner),
         Shape::Unit => "null".into(),
         Shape::Bool => "true or false".into(),
-        Shape::Int(range) => format!("an integer{}", bounds(range.min.as_ref(), range.max.as_ref())),
+        Shape::Int(range) => format!(
+            "an integer{}",
+            bounds(range.min.as_ref(), range.max.as_ref())
+        ),
         Shape::Float(range) => {
-            let [min, max] = [range.min, range.max].map(|bound| bound.map(|bound| format!("{bound:?}")));
-            format!("{}{}", if range.single { "an f32" } else { "a float" }, bounds(min, max))
+            let [min, max] =
+                [range.min, range.max].map(|bound| bound.map(|bound| format!("{bound:?}")));
+            format!(
+                "{}{}",
+                if range.single { "an f32" } else { "a float" },
+                bounds(min, max)
+            )
         }
         Shape::Text(rule) => match (&rule.pattern, rule.format) {
-            (Some(pattern), _) => format!("{} that matches {}", with_length("text", rule.length), pattern.source),
+            (Some(pattern), _) => format!(
+                "{} that matches {}",
+                with_length("text", rule.length),
+                pattern.source
+            ),
             (None, Some(format)) => {
                 let name = format!("{format:?}").to_lowercase();
-                format!("text in the {name} format, such as \"{}\"", format.example())
+                format!(
+                    "text in the {name} format, such as \"{}\"",
+                    format.example()
+                )
             }
             (None, None) => with_length("text", rule.length),
         },
@@ -97,7 +140,15 @@ fn wanted(shape: &Shape) -> String {
         Shape::Tuple(shapes) => format!("a list of {}", shapes.len()),
         Shape::Record(of, _) => format!("a record of ({})", of.fields.join(", ")),
         Shape::Enum(shape) => {
-            format!("one of {}", shape.variants.iter().map(|variant| &*variant.name).collect::<Vec<_>>().join(", "))
+            format!(
+                "one of {}",
+                shape
+                    .variants
+                    .iter()
+                    .map(|variant| &*variant.name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         Shape::Any | Shape::Unsupported(_) | Shape::Link(_) => "a value of a supported type".into(),
     }
@@ -109,7 +160,11 @@ impl Shape {
         if self.contains(&value) {
             return Ok(value);
         }
-        Err(Misfit::domain(format!("{} is not {}", excerpt(&value.to_json()), wanted(self))))
+        Err(Misfit::domain(format!(
+            "{} is not {}",
+            excerpt(&value.to_json()),
+            wanted(self)
+        )))
     }
 }
 
@@ -118,6 +173,9 @@ impl Length {
         if self.contains(count) {
             return Ok(());
         }
-        Err(Misfit::domain(format!("it has {count} elements, but must be {}", with_length("one", self))))
+        Err(Misfit::domain(format!(
+            "it has {count} elements, but must be {}",
+            with_length("one", self)
+        )))
     }
 }

@@ -89,14 +89,24 @@ impl FailureKind {
 impl Failure {
     /// One without a name or fields.
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, name: None, value: None, message: message.into(), cause: FailureCause::Ordinary }
+        Self {
+            kind,
+            name: None,
+            value: None,
+            message: message.into(),
+            cause: FailureCause::Ordinary,
+        }
     }
 }
 
 impl Outcome {
     /// One without arguments or facets.
     pub fn of(result: Result<Value, Failure>) -> Self {
-        Self { result, arguments: Vec::new(), facets: Vec::new() }
+        Self {
+            result,
+            arguments: Vec::new(),
+            facets: Vec::new(),
+        }
     }
 
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
@@ -113,7 +123,10 @@ impl Outcome {
 
     /// Whether it ran out of time or memory. Which comes first often depends on the machine.
     pub fn hung(&self) -> bool {
-        matches!(self.failure_kind(), Some(FailureKind::Timeout | FailureKind::Memory))
+        matches!(
+            self.failure_kind(),
+            Some(FailureKind::Timeout | FailureKind::Memory)
+        )
     }
 
     /// The key under which the report's `outcomes` counts this one.

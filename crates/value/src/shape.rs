@@ -57,7 +57,10 @@ pub struct Length {
 }
 
 impl Length {
-    pub const ANY: Self = Self { min: 0, max: usize::MAX };
+    pub const ANY: Self = Self {
+        min: 0,
+        max: usize::MAX,
+    };
 
     pub fn contains(self, length: usize) -> bool {
         (self.min..=self.max).contains(&length)
@@ -82,7 +85,10 @@ impl Pattern {
     pub fn new(source: &str) -> Result<Self, regex::Error> {
         // Checked alone first, so that an error shows the user's text and `a)(b` is refused.
         regex::Regex::new(source)?;
-        Ok(Self { source: source.to_owned(), whole: regex::Regex::new(&format!(r"\A(?:{source})\z"))? })
+        Ok(Self {
+            source: source.to_owned(),
+            whole: regex::Regex::new(&format!(r"\A(?:{source})\z"))?,
+        })
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -108,7 +114,10 @@ pub struct VariantShape {
 impl EnumShape {
     /// The variant that a value of this shape names, and its index.
     pub fn variant(&self, name: &Name) -> Option<(usize, &VariantShape)> {
-        self.variants.iter().enumerate().find(|(_, variant)| variant.name == *name)
+        self.variants
+            .iter()
+            .enumerate()
+            .find(|(_, variant)| variant.name == *name)
     }
 }
 
@@ -130,15 +139,22 @@ impl Shape {
     pub fn resolved(&self) -> &Shape {
         let mut shape = self;
         while let Shape::Link(link) = shape {
-            shape = link.target.get().expect("links are tied before their shape is used");
+            shape = link
+                .target
+                .get()
+                .expect("links are tied before their shape is used");
         }
         shape
     }
 }
 
 /// An element of bytes.
-pub static BYTE: LazyLock<Shape> =
-    LazyLock::new(|| Shape::Int(IntRange { min: Some(0.into()), max: Some(255.into()) }));
+pub static BYTE: LazyLock<Shape> = LazyLock::new(|| {
+    Shape::Int(IntRange {
+        min: Some(0.into()),
+        max: Some(255.into()),
+    })
+});
 
 /// The element and the length of a shape whose elements are all alike.
 pub fn elements_of(shape: &Shape) -> Option<(&Shape, Length)> {

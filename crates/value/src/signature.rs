@@ -55,6 +55,9 @@ impl ClassMember {
 impl Signature {
     /// The text of a field's default.
     pub fn default_of(&self, class: &str, field: &str) -> Option<&str> {
-        self.field_defaults.iter().find(|(member, _)| member.is(class, field)).map(|(_, default)| default.as_str())
+        self.field_defaults
+            .iter()
+            .find(|(member, _)| member.is(class, field))
+            .map(|(_, default)| default.as_str())
     }
 }

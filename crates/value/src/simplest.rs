@@ -22,7 +22,11 @@ impl Shape {
     /// The simplest value that follows at most `links` links on any path.
     fn simplest_within(&self, links: usize, dead_ends: &mut DeadEnds) -> Option<Value> {
         let mut simplest = |part: &Shape| part.simplest_within(links, dead_ends);
-        let first_members = |shape: &Shape, count| (count == 0).then(Vec::new).or_else(|| shape.first_members(count));
+        let first_members = |shape: &Shape, count| {
+            (count == 0)
+                .then(Vec::new)
+                .or_else(|| shape.first_members(count))
+        };
         Some(match self {
             Shape::Any | Shape::Unsupported(_) => return None,
             Shape::Link(_) => {
@@ -31,7 +35,11 @@ impl Shape {
                     return None;
                 }
                 let found = target.simplest_within(links, dead_ends);
-                dead_ends.extend(found.is_none().then_some((std::ptr::from_ref(target), links)));
+                dead_ends.extend(
+                    found
+                        .is_none()
+                        .then_some((std::ptr::from_ref(target), links)),
+                );
                 found?
             }
             Shape::Unit | Shape::Option(_) => Value::Null,
@@ -41,16 +49,26 @@ impl Shape {
             Shape::Float(range) => Value::Float(range.clamp(0.0)),
             Shape::Text(rule) => Value::Text(simplest_text(rule)?),
             Shape::Bytes(length) => Value::Bytes(vec![0; length.min]),
-            Shape::List(item, length) => Value::List((0..length.min).map(|_| simplest(item)).collect::<Option<_>>()?),
+            Shape::List(item, length) => Value::List(
+                (0..length.min)
+                    .map(|_| simplest(item))
+                    .collect::<Option<_>>()?,
+            ),
             Shape::Set(item, length) => Value::Set(first_members(item, length.min)?),
             Shape::Map(entry, length) => {
                 let keys = first_members(&entry.0, length.min)?.into_iter();
-                Value::Map(keys.map(|key| Some((key, simplest(&entry.1)?))).collect::<Option<_>>()?)
+                Value::Map(
+                    keys.map(|key| Some((key, simplest(&entry.1)?)))
+                        .collect::<Option<_>>()?,
+                )
             }
-            Shape::Tuple(shapes) => Value::List(shapes.iter().map(simplest).collect::<Option<_>>()?),
-            Shape::Record(of, shapes) => {
-                Value::Record(Record { of: of.clone(), values: shapes.iter().map(simplest).collect::<Option<_>>()? })
+            Shape::Tuple(shapes) => {
+                Value::List(shapes.iter().map(simplest).collect::<Option<_>>()?)
             }
+            Shape::Record(of, shapes) => Value::Record(Record {
+                of: of.clone(),
+                values: shapes.iter().map(simplest).collect::<Option<_>>()?,
+            }),
             Shape::Enum(shape) => shape.variants.iter().find_map(|variant| {
                 let payload = match &variant.payload {
                     Some(payload) => Some(Box::new(simplest(payload)?)),
@@ -65,34 +83,50 @@ impl Shape {
     fn first_members(&self, count: usize) -> Option<Vec<Value>> {
         let simplest = self.simplest()?;
         let nth = |step: i128| match (self.resolved(), &simplest) {
-            (Shape::Enum(shape), _) => {
-                Some(Value::Variant(shape.variants.get(usize::try_from(step).ok()?)?.name.clone(), None))
-            }
+            (Shape::Enum(shape), _) => Some(Value::Variant(
+                shape
+                    .variants
+                    .get(usize::try_from(step).ok()?)?
+                    .name
+                    .clone(),
+                None,
+            )),
             (_, Value::Bool(_)) => (step == 1).then_some(Value::Bool(true)),
             (_, Value::Int(first)) => first.checked_add(step).map(Value::Int),
             (_, Value::Float(first)) => Some(Value::Float(first + step as f64)),
             (_, Value::Text(first)) => {
                 let mut text = first.clone();
                 let last = text.pop().map_or('a' as i128 - 1, |last| last as i128);
-                text.push(char::from_u32(u32::try_from(last + step).ok().filter(|_| step > 0)?)?);
+                text.push(char::from_u32(
+                    u32::try_from(last + step).ok().filter(|_| step > 0)?,
+                )?);
                 Some(Value::Text(text))
             }
             _ => None,
         };
-        let others = (1..=count as i128).flat_map(|step| [nth(step), nth(-step)]).flatten();
+        let others = (1..=count as i128)
+            .flat_map(|step| [nth(step), nth(-step)])
+            .flatten();
         let others = others.filter(|member| *member != simplest && self.contains(member));
-        let members: Vec<_> = [simplest.clone()].into_iter().chain(others).take(count).collect();
+        let members: Vec<_> = [simplest.clone()]
+            .into_iter()
+            .chain(others)
+            .take(count)
+            .collect();
         (members.len() == count).then_some(members)
     }
 }
 
 fn simplest_text(rule: &TextRule) -> Option<String> {
-    let Some(grammar) = rule.grammar() else { return Some("a".repeat(rule.length.min)) };
+    let Some(grammar) = rule.grammar() else {
+        return Some("a".repeat(rule.length.min));
+    };
     let tree = regex_syntax::parse(&grammar).ok()?;
     let with_rounds = |mut extra| shortest_match(&tree, &mut extra);
     // Each round adds a char at least, so the fewest that reach the least length are among these.
     let rounds: Vec<usize> = (0..rule.length.min).collect();
-    let fewest = rounds.partition_point(|&extra| with_rounds(extra).chars().count() < rule.length.min);
+    let fewest =
+        rounds.partition_point(|&extra| with_rounds(extra).chars().count() < rule.length.min);
     Some(with_rounds(fewest)).filter(|text| rule.contains(text))
 }
 
@@ -102,19 +136,35 @@ fn shortest_match(tree: &Hir, extra: &mut usize) -> String {
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => String::new(),
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
         HirKind::Class(Class::Unicode(class)) => {
-            let near_start = class.iter().flat_map(|range| (range.start()..=range.end()).take(128));
-            near_start.min_by_key(|&c| char_rank(c)).into_iter().collect()
+            let near_start = class
+                .iter()
+                .flat_map(|range| (range.start()..=range.end()).take(128));
+            near_start
+                .min_by_key(|&c| char_rank(c))
+                .into_iter()
+                .collect()
         }
         HirKind::Repetition(repetition) => {
-            let more = (*extra).min(repetition.max.map_or(usize::MAX, |max| (max - repetition.min) as usize));
+            let more = (*extra).min(
+                repetition
+                    .max
+                    .map_or(usize::MAX, |max| (max - repetition.min) as usize),
+            );
             *extra -= more;
             shortest_match(&repetition.sub, &mut 0).repeat(repetition.min as usize + more)
         }
         HirKind::Capture(capture) => shortest_match(&capture.sub, extra),
-        HirKind::Concat(parts) => parts.iter().map(|part| shortest_match(part, extra)).collect(),
+        HirKind::Concat(parts) => parts
+            .iter()
+            .map(|part| shortest_match(part, extra))
+            .collect(),
         HirKind::Alternation(parts) => {
-            let shortest = parts.iter().min_by_key(|part| shortest_match(part, &mut 0).chars().count());
-            shortest.map(|part| shortest_match(part, extra)).unwrap_or_default()
+            let shortest = parts
+                .iter()
+                .min_by_key(|part| shortest_match(part, &mut 0).chars().count());
+            shortest
+                .map(|part| shortest_match(part, extra))
+                .unwrap_or_default()
         }
     }
 }

@@ -23,7 +23,11 @@ fn float_rank(number: f64) -> (usize, f64, bool) {
         _ if number.fract() == 0.0 && number.abs() <= 9e15 => 0,
         _ => format!("{:e}", number.abs()).find('e').unwrap_or_default(),
     };
-    (class, if number.is_nan() { 0.0 } else { number.abs() }, number < 0.0 || number.to_bits() == 1 << 63)
+    (
+        class,
+        if number.is_nan() { 0.0 } else { number.abs() },
+        number < 0.0 || number.to_bits() == 1 << 63,
+    )
 }
 
 impl Value {
@@ -43,12 +47,16 @@ impl Value {
 impl Shape {
     /// Orders two members: `Less` means that `a` is simpler.
     pub fn by_simplicity(&self, a: &Value, b: &Value) -> Ordering {
-        a.size().cmp(&b.size()).then_with(|| self.part_by_part(a, b))
+        a.size()
+            .cmp(&b.size())
+            .then_with(|| self.part_by_part(a, b))
     }
 
     fn part_by_part(&self, a: &Value, b: &Value) -> Ordering {
         fn first(mut orders: impl Iterator<Item = Ordering>) -> Ordering {
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+            orders
+                .find(|order| order.is_ne())
+                .unwrap_or(Ordering::Equal)
         }
         let children = || a.children().zip(b.children());
         let by_count = || a.children().count().cmp(&b.children().count());
@@ -57,18 +65,26 @@ impl Shape {
                 (*a != Value::Absent).cmp(&(*b != Value::Absent))
             }
             (Shape::Omittable(inner), ..) => inner.part_by_part(a, b),
-            (_, Value::Null, _) | (_, _, Value::Null) => (*a != Value::Null).cmp(&(*b != Value::Null)),
+            (_, Value::Null, _) | (_, _, Value::Null) => {
+                (*a != Value::Null).cmp(&(*b != Value::Null))
+            }
             (Shape::Option(inner), ..) => inner.part_by_part(a.content(), b.content()),
             (_, Value::Bool(a), Value::Bool(b)) => a.cmp(b),
-            (_, Value::Int(a), Value::Int(b)) => (a.unsigned_abs(), *a < 0).cmp(&(b.unsigned_abs(), *b < 0)),
+            (_, Value::Int(a), Value::Int(b)) => {
+                (a.unsigned_abs(), *a < 0).cmp(&(b.unsigned_abs(), *b < 0))
+            }
             (Shape::Int(_), ..) => {
-                let rank =
-                    |value: &Value| value.to_bigint().map(BigInt::into_parts).map(|(s, m)| (m, s == Sign::Minus));
+                let rank = |value: &Value| {
+                    value
+                        .to_bigint()
+                        .map(BigInt::into_parts)
+                        .map(|(s, m)| (m, s == Sign::Minus))
+                };
                 rank(a).cmp(&rank(b))
             }
-            (_, Value::Float(a), Value::Float(b)) => {
-                float_rank(*a).partial_cmp(&float_rank(*b)).unwrap_or(Ordering::Equal)
-            }
+            (_, Value::Float(a), Value::Float(b)) => float_rank(*a)
+                .partial_cmp(&float_rank(*b))
+                .unwrap_or(Ordering::Equal),
             (_, Value::Text(a), Value::Text(b)) => {
                 let by_length = a.chars().count().cmp(&b.chars().count());
                 by_length.then_with(|| a.chars().map(char_rank).cmp(b.chars().map(char_rank)))
@@ -79,16 +95,24 @@ impl Shape {
             }
             (Shape::Map(entry, _), ..) => by_count().then_with(|| {
                 let shapes = [&entry.0, &entry.1].into_iter().cycle();
-                first(shapes.zip(children()).map(|(shape, (a, b))| shape.part_by_part(a, b)))
+                first(
+                    shapes
+                        .zip(children())
+                        .map(|(shape, (a, b))| shape.part_by_part(a, b)),
+                )
             }),
-            (Shape::Tuple(shapes) | Shape::Record(_, shapes), ..) => {
-                first(shapes.iter().zip(children()).map(|(shape, (a, b))| shape.part_by_part(a, b)))
-            }
+            (Shape::Tuple(shapes) | Shape::Record(_, shapes), ..) => first(
+                shapes
+                    .iter()
+                    .zip(children())
+                    .map(|(shape, (a, b))| shape.part_by_part(a, b)),
+            ),
             (Shape::Enum(shape), Value::Variant(a, x), Value::Variant(b, y)) => {
                 match (shape.variant(a), shape.variant(b), x, y) {
-                    (Some((i, variant)), Some((j, _)), Some(x), Some(y)) if i == j => {
-                        variant.payload.as_ref().map_or(Ordering::Equal, |payload| payload.part_by_part(x, y))
-                    }
+                    (Some((i, variant)), Some((j, _)), Some(x), Some(y)) if i == j => variant
+                        .payload
+                        .as_ref()
+                        .map_or(Ordering::Equal, |payload| payload.part_by_part(x, y)),
                     (a, b, ..) => a.map(|(i, _)| i).cmp(&b.map(|(j, _)| j)),
                 }
             }

@@ -17,7 +17,10 @@ pub struct Ties<K> {
 
 impl<K> Default for Ties<K> {
     fn default() -> Self {
-        Self { links: FxHashMap::default(), open: 0 }
+        Self {
+            links: FxHashMap::default(),
+            open: 0,
+        }
     }
 }
 
@@ -28,7 +31,13 @@ impl<K: Hash + Eq> Ties<K> {
 
     /// Begins to build the type. [`Self::close`] follows.
     pub fn open(&mut self, key: K, name: &str) {
-        self.links.insert(key, Link { name: name.to_owned(), target: Arc::new(OnceLock::new()) });
+        self.links.insert(
+            key,
+            Link {
+                name: name.to_owned(),
+                target: Arc::new(OnceLock::new()),
+            },
+        );
         self.open += 1;
     }
 
@@ -55,12 +64,18 @@ impl<K: Hash + Eq> Ties<K> {
 /// Links are not followed.
 fn count_parts(shape: &Shape) -> usize {
     1 + match shape {
-        Shape::List(inner, _) | Shape::Set(inner, _) | Shape::Option(inner) | Shape::Omittable(inner) => {
-            count_parts(inner)
-        }
+        Shape::List(inner, _)
+        | Shape::Set(inner, _)
+        | Shape::Option(inner)
+        | Shape::Omittable(inner) => count_parts(inner),
         Shape::Map(entry, _) => count_parts(&entry.0) + count_parts(&entry.1),
         Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().map(count_parts).sum(),
-        Shape::Enum(shape) => shape.variants.iter().flat_map(|variant| &variant.payload).map(count_parts).sum(),
+        Shape::Enum(shape) => shape
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.payload)
+            .map(count_parts)
+            .sum(),
         _ => 0,
     }
 }

@@ -26,6 +26,10 @@ pub struct Call {
 impl Call {
     /// Those of `parameters` whose bit is set in `watch`, with their positions.
     pub fn watched<T>(watch: u64, parameters: &[T]) -> impl Iterator<Item = (usize, &T)> {
-        parameters.iter().enumerate().take(u64::BITS as usize).filter(move |(position, _)| watch >> position & 1 == 1)
+        parameters
+            .iter()
+            .enumerate()
+            .take(u64::BITS as usize)
+            .filter(move |(position, _)| watch >> position & 1 == 1)
     }
 }

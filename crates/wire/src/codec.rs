@@ -129,8 +129,17 @@ impl Ending {
 
     /// Rust tells the cause of a panic only by its message. Division checks for overflow in every build.
     pub fn of_panic(message: &str) -> Self {
-        const CHECKED: [&str; 6] = ["add", "subtract", "multiply", "negate", "shift left", "shift right"];
-        let operation = message.strip_prefix("attempt to ").and_then(|rest| rest.split_once(" with overflow"));
+        const CHECKED: [&str; 6] = [
+            "add",
+            "subtract",
+            "multiply",
+            "negate",
+            "shift left",
+            "shift right",
+        ];
+        let operation = message
+            .strip_prefix("attempt to ")
+            .and_then(|rest| rest.split_once(" with overflow"));
         match operation {
             Some((operation, _)) if CHECKED.contains(&operation) => Self::OverflowPanic,
             _ => Self::Panic,
@@ -140,7 +149,10 @@ impl Ending {
     /// Whether an error's name and fields follow it.
     #[inline]
     pub fn is_error(self) -> bool {
-        matches!(self, Self::Error | Self::Defect | Self::Accident | Self::Refused)
+        matches!(
+            self,
+            Self::Error | Self::Defect | Self::Accident | Self::Refused
+        )
     }
 
     /// Whether the call came to a value, an error or a panic.
@@ -217,7 +229,10 @@ pub trait Put {
 
     /// An integer outside `i64`.
     fn put_magnitude(&mut self, negative: bool, magnitude: &[u8]) {
-        let used = magnitude.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let used = magnitude
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1);
         self.put_raw(&[Tag::BigInt as u8, u8::from(negative)]);
         self.put_blob(&magnitude[..used]);
     }
@@ -225,7 +240,10 @@ pub trait Put {
     /// Every NaN is written as the same one.
     #[inline]
     fn put_float(&mut self, value: f64) {
-        self.put_word(Tag::Float, if value.is_nan() { f64::NAN } else { value }.to_le_bytes());
+        self.put_word(
+            Tag::Float,
+            if value.is_nan() { f64::NAN } else { value }.to_le_bytes(),
+        );
     }
 }
 
@@ -317,14 +335,20 @@ impl<'a> Reader<'a> {
             Tag::False => Token::Bool(false),
             Tag::True => Token::Bool(true),
             Tag::Int => Token::Int(i64::from_le_bytes(self.array()?)),
-            Tag::BigInt => Token::BigInt { negative: self.byte()? == 1, magnitude: self.blob()? },
+            Tag::BigInt => Token::BigInt {
+                negative: self.byte()? == 1,
+                magnitude: self.blob()?,
+            },
             Tag::Float => Token::Float(f64::from_le_bytes(self.array()?)),
             Tag::Text => Token::Text(self.blob()?),
             Tag::Bytes => Token::Bytes(self.blob()?),
             Tag::List => Token::List(self.count()?),
             Tag::Set => Token::Set(self.count()?),
             Tag::Map => Token::Map(self.count()?),
-            Tag::Record => Token::Record { name: self.blob()?, fields: self.count()? },
+            Tag::Record => Token::Record {
+                name: self.blob()?,
+                fields: self.count()?,
+            },
             Tag::UnitVariant => Token::UnitVariant(self.blob()?),
             Tag::Variant => Token::Variant(self.blob()?),
             Tag::Some => Token::Some,

@@ -59,7 +59,11 @@ impl Default for OperandLog {
 
 impl OperandLog {
     pub const fn new() -> Self {
-        Self { bytes: Vec::new(), last: 0, logged: [0; SITE_SLOTS] }
+        Self {
+            bytes: Vec::new(),
+            last: 0,
+            logged: [0; SITE_SLOTS],
+        }
     }
 
     pub fn clear(&mut self) {
@@ -92,15 +96,29 @@ impl OperandLog {
                 out.put_raw(&left.to_le_bytes());
                 out.put_raw(&right.to_le_bytes());
             }
-            Operands::Strings { left, right, relation } => {
-                let most = if relation == Relation::Pattern { MAX_PATTERN } else { MAX_OPERAND };
+            Operands::Strings {
+                left,
+                right,
+                relation,
+            } => {
+                let most = if relation == Relation::Pattern {
+                    MAX_PATTERN
+                } else {
+                    MAX_OPERAND
+                };
                 out.put_raw(&[2, relation as u8]);
                 out.put_blob(&left[..left.len().min(MAX_OPERAND)]);
                 out.put_blob(&right[..right.len().min(most)]);
             }
         }
         let (before, entry) = out[self.last..].split_at(start - self.last);
-        if before.len() == entry.len() && before.iter().zip(entry).fold(0, |bits, (a, b)| bits | (a ^ b)) == 0 {
+        if before.len() == entry.len()
+            && before
+                .iter()
+                .zip(entry)
+                .fold(0, |bits, (a, b)| bits | (a ^ b))
+                == 0
+        {
             out.truncate(start);
         } else {
             self.last = start;
@@ -126,8 +144,13 @@ pub fn entries(log: &[u8]) -> impl Iterator<Item = (u32, Operands<'_>)> {
             },
             [_, relation] => {
                 use Relation::*;
-                let relation = *[Equal, Prefix, Suffix, Contains, Pattern].get(usize::from(relation))?;
-                Operands::Strings { left: reader.blob()?, right: reader.blob()?, relation }
+                let relation =
+                    *[Equal, Prefix, Suffix, Contains, Pattern].get(usize::from(relation))?;
+                Operands::Strings {
+                    left: reader.blob()?,
+                    right: reader.blob()?,
+                    relation,
+                }
             }
         };
         Some((site, operands))

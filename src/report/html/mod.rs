@@ -8,20 +8,26 @@ use super::comparison::Comparison;
 use super::terminal::{Detail, errors};
 use super::text::grouped;
 use super::{replayed, shell, summary, visible};
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{PairReport, Report};
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use std::collections::HashSet;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_engine::gate::{PairReport, Report};
 
-const DETAIL: Detail = Detail { characters: 3000, ..Detail::FULL };
+const DETAIL: Detail = Detail {
+    characters: 3000,
+    ..Detail::FULL
+};
 
 pub fn html(report: &Report) -> Result<String> {
     let mut listed = HashSet::new();
     let mut pairs: Vec<_> = report.pairs.iter().collect();
     pairs.sort_by_key(|pair| std::cmp::Reverse(pair.verdict));
-    let pairs: Vec<_> =
-        pairs.into_iter().enumerate().map(|(at, pair)| section(report, at, pair, &mut listed)).collect();
+    let pairs: Vec<_> = pairs
+        .into_iter()
+        .enumerate()
+        .map(|(at, pair)| section(report, at, pair, &mut listed))
+        .collect();
     let page = context! {
         verdict => report.verdict.word(),
         command => Serde(report.command),
@@ -38,11 +44,17 @@ pub fn html(report: &Report) -> Result<String> {
     };
     // The template's name makes it escape every value as HTML.
     let page = Environment::new().render_named_str("page.html", include_str!("page.html"), page);
-    page.map(|page| visible(&page.replace("\r\n", "\n"))).map_err(|error| Error::Bug(format!("{error:#}")))
+    page.map(|page| visible(&page.replace("\r\n", "\n")))
+        .map_err(|error| Error::Bug(format!("{error:#}")))
 }
 
 /// `listed` holds the files that earlier sections show in full.
-fn section<'a>(report: &Report, index: usize, pair: &'a PairReport, listed: &mut HashSet<&'a str>) -> Value {
+fn section<'a>(
+    report: &Report,
+    index: usize,
+    pair: &'a PairReport,
+    listed: &mut HashSet<&'a str>,
+) -> Value {
     let differences = pair.differences.iter().map(|difference| {
         let comparison = Comparison::of(difference, DETAIL.characters);
         context! { comparison => Serde(comparison), command => shell::replay_anywhere(pair, difference) }
@@ -52,7 +64,10 @@ fn section<'a>(report: &Report, index: usize, pair: &'a PairReport, listed: &mut
         let share = format!("{:.1}", 100.0 * count as f64 / total.max(1) as f64);
         context! { class => class, count => grouped(count), share => share }
     });
-    let sources = pair.listings.iter().filter(|listing| !listing.lines.is_empty() || listed.insert(&listing.path));
+    let sources = pair
+        .listings
+        .iter()
+        .filter(|listing| !listing.lines.is_empty() || listed.insert(&listing.path));
     let sources = sources.map(|listing| source::Source::of(listing, pair));
     context! {
         anchor => format!("pair-{index}"),

@@ -1,7 +1,7 @@
 //! A source file with its unreached lines and survivors marked.
 
-use twinfuzz_engine::gate::{Listing, PairReport};
 use serde::Serialize;
+use twinfuzz_engine::gate::{Listing, PairReport};
 
 /// In a longer file, only the functions that were entered are shown.
 const SHORT: usize = 300;
@@ -29,18 +29,33 @@ struct Row<'a> {
 
 impl<'a> Source<'a> {
     pub fn of(listing: &'a Listing, pair: &PairReport) -> Self {
-        let in_file =
-            |(_, survivor): &(usize, &twinfuzz_engine::gate::Survivor)| listing.side == 1 && survivor.file == listing.path;
+        let in_file = |(_, survivor): &(usize, &twinfuzz_engine::gate::Survivor)| {
+            listing.side == 1 && survivor.file == listing.path
+        };
         let survivors: Vec<_> = (1..).zip(&pair.survivors).filter(in_file).collect();
         let is_whole = listing.lines.is_empty() || listing.text.lines().count() <= SHORT;
         let mut rows: Vec<Row> = Vec::new();
         for (number, text) in (1usize..).zip(listing.text.trim_start_matches('\u{feff}').lines()) {
-            let here: Vec<_> = survivors.iter().filter(|(_, it)| it.line == number).map(|&(index, _)| index).collect();
-            let near_code = listing.lines.range(number.saturating_sub(CONTEXT)..=number + CONTEXT).next().is_some();
+            let here: Vec<_> = survivors
+                .iter()
+                .filter(|(_, it)| it.line == number)
+                .map(|&(index, _)| index)
+                .collect();
+            let near_code = listing
+                .lines
+                .range(number.saturating_sub(CONTEXT)..=number + CONTEXT)
+                .next()
+                .is_some();
             if is_whole || near_code || !here.is_empty() {
                 let after_gap = rows.last().map_or(0, |row| row.number) + 1 != number;
                 let reached_by = listing.lines.get(&number).map(|line| line.reached_by);
-                rows.push(Row { number, text, reached_by, survivors: here, after_gap });
+                rows.push(Row {
+                    number,
+                    text,
+                    reached_by,
+                    survivors: here,
+                    after_gap,
+                });
             }
         }
         Self {

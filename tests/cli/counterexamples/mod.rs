@@ -61,13 +61,23 @@ fn replay<T: AsRef<[u8]>>(outputs: &[T], flags: &str) -> Report {
 /// Each output holds one answer, which must read as the JSON beside it.
 #[track_caller]
 fn assert_read(flags: &str, cases: &[(&str, &str)]) -> Report {
-    let report = replay(&cases.iter().map(|(output, _)| output).collect::<Vec<_>>(), flags);
-    let replayed = report.pair()["replayed"].as_array().unwrap_or_else(|| panic!("{}", report.run.text()));
+    let report = replay(
+        &cases.iter().map(|(output, _)| output).collect::<Vec<_>>(),
+        flags,
+    );
+    let replayed = report.pair()["replayed"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{}", report.run.text()));
     assert_eq!(replayed.len(), cases.len(), "{}", report.run.text());
     for (entry, (output, expected)) in replayed.iter().zip(cases) {
         // As text, so that -0.0 is not 0.0.
         let expected = serde_json::from_str::<Value>(expected).unwrap().to_string();
-        assert_eq!(entry["input"].to_string(), expected, "{output}\n{}", entry["message"]);
+        assert_eq!(
+            entry["input"].to_string(),
+            expected,
+            "{output}\n{}",
+            entry["message"]
+        );
     }
     report
 }

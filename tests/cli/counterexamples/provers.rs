@@ -5,16 +5,32 @@ use crate::support::{Project, Report, python_with, tool};
 use serde_json::{Value, json};
 
 fn piped(project: &Project, prover: &str, pair: &str) -> Report {
-    project.shell(&format!("({prover} || true) | twinfuzz replay {pair} --input - --json")).report()
+    project
+        .shell(&format!(
+            "({prover} || true) | twinfuzz replay {pair} --input - --json"
+        ))
+        .report()
 }
 
 /// Assertions that fix each variable to a random value, and the input that they stand for.
 fn random_query(rng: &mut fastrand::Rng) -> (String, Value) {
-    let int = |n: i64| if n < 0 { format!("(- {})", n.unsigned_abs()) } else { n.to_string() };
-    let (x, flag, gain) = (rng.i64(..), rng.bool(), f64::from_bits(rng.u64(..) & !(1 << 62)));
+    let int = |n: i64| {
+        if n < 0 {
+            format!("(- {})", n.unsigned_abs())
+        } else {
+            n.to_string()
+        }
+    };
+    let (x, flag, gain) = (
+        rng.i64(..),
+        rng.bool(),
+        f64::from_bits(rng.u64(..) & !(1 << 62)),
+    );
     let (numerator, denominator) = (rng.i32(..), rng.u32(1..));
     let letter = |rng: &mut fastrand::Rng| match rng.bool() {
-        true => rng.choice("\"\\u{}();| \nx4".chars().collect::<Vec<_>>()).unwrap(),
+        true => rng
+            .choice("\"\\u{}();| \nx4".chars().collect::<Vec<_>>())
+            .unwrap(),
         false => rng.char('\0'..'\u{2ffff}'),
     };
     let label: String = (0..rng.usize(..12)).map(|_| letter(rng)).collect();
@@ -22,9 +38,18 @@ fn random_query(rng: &mut fastrand::Rng) -> (String, Value) {
     let xs: Vec<i64> = (0..rng.usize(..30)).map(|_| rng.i64(-50..50)).collect();
     let coupon = rng.bool().then(|| rng.i64(..));
     let tier = ["basic", "gold"][rng.usize(..2)];
-    let escaped: String = label.chars().map(|c| format!("\\u{{{:x}}}", u32::from(c))).collect();
-    let units: String = data.iter().map(|byte| format!(" (seq.unit #x{byte:02x})")).collect();
-    let elements: String = (0..).zip(&xs).map(|(at, &n)| format!("(assert (= (select xs {at}) {}))", int(n))).collect();
+    let escaped: String = label
+        .chars()
+        .map(|c| format!("\\u{{{:x}}}", u32::from(c)))
+        .collect();
+    let units: String = data
+        .iter()
+        .map(|byte| format!(" (seq.unit #x{byte:02x})"))
+        .collect();
+    let elements: String = (0..)
+        .zip(&xs)
+        .map(|(at, &n)| format!("(assert (= (select xs {at}) {}))", int(n)))
+        .collect();
     let query = format!(
         "(push) {elements} (assert (and (= x {}) (= flag {flag}) (= (* rate {denominator}) {}) (= xs_len {})
            (= gain ((_ to_fp 11 53) #x{:016x})) (= label \"{escaped}\") (= coupon {}) (= order (mk-order {} {tier}))
@@ -52,34 +77,62 @@ fn values_asserted_to_z3_come_back_from_its_models() {
         (declare-const xs_len Int) (declare-const coupon Opt) (declare-const order Order)\n";
     let mut rng = fastrand::Rng::with_seed(5);
     let (queries, inputs): (String, Vec<_>) = (0..40).map(|_| random_query(&mut rng)).unzip();
-    let project = Project::new(&[("echo.py", ECHO), ("query.smt2", &format!("{declarations}{queries}"))]);
+    let project = Project::new(&[
+        ("echo.py", ECHO),
+        ("query.smt2", &format!("{declarations}{queries}")),
+    ]);
     let report = piped(&project, "z3 query.smt2", "echo.py:run echo.py:run").exits(0);
     for (index, input) in inputs.into_iter().enumerate() {
-        assert_eq!(report.pair()["replayed"][index]["input"], input, "model {index}");
+        assert_eq!(
+            report.pair()["replayed"][index]["input"],
+            input,
+            "model {index}"
+        );
     }
 }
 
 #[test]
 fn the_stored_answers_of_the_clearance_pair_are_what_erdl_formal_finds() {
-    let Some(python) = python_with(&["erdl_formal", "z3"]) else { return };
+    let Some(python) = python_with(&["erdl_formal", "z3"]) else {
+        return;
+    };
     let project = Project::new(&[]);
     project.copy_from_repository("harnesses/clearance");
     project.copy_from_repository("corpora/clearance/counterexamples");
-    let script = format!("'{}' harnesses/clearance/counterexamples.py", python.display());
-    for report in [piped(&project, &script, "clearance").exits(0), project.report("replay clearance").exits(0)] {
-        assert_eq!(report.column("replayed", "status"), json!(["agreed", "no-model", "agreed", "agreed"]));
+    let script = format!(
+        "'{}' harnesses/clearance/counterexamples.py",
+        python.display()
+    );
+    for report in [
+        piped(&project, &script, "clearance").exits(0),
+        project.report("replay clearance").exits(0),
+    ] {
+        assert_eq!(
+            report.column("replayed", "status"),
+            json!(["agreed", "no-model", "agreed", "agreed"])
+        );
         let input = |index: usize| &report.pair()["replayed"][index]["input"];
         assert_eq!(input(0)["op_cls"], Value::Null);
-        assert_eq!([&input(2)["amount"], &input(3)["amount"]], ["1000.00000000000001", "1000"]);
+        assert_eq!(
+            [&input(2)["amount"], &input(3)["amount"]],
+            ["1000.00000000000001", "1000"]
+        );
     }
-    let port = project.read("harnesses/clearance/clearance.rs").replace("<= LIMIT", "< LIMIT");
+    let port = project
+        .read("harnesses/clearance/clearance.rs")
+        .replace("<= LIMIT", "< LIMIT");
     project.write("harnesses/clearance/clearance.rs", port);
-    assert_eq!(piped(&project, &script, "clearance").exits(1).pair()["replayed"][3]["status"], "confirmed");
+    assert_eq!(
+        piped(&project, &script, "clearance").exits(1).pair()["replayed"][3]["status"],
+        "confirmed"
+    );
 }
 
 #[test]
 fn a_model_printed_by_z3py_reads_as_its_sexpr_does() {
-    let Some(python) = python_with(&["z3"]) else { return };
+    let Some(python) = python_with(&["z3"]) else {
+        return;
+    };
     let script = r#"
 from z3 import *
 xs, i, s = Array("xs", IntSort(), IntSort()), Int("i"), Solver()
@@ -89,8 +142,14 @@ print(s.check(), s.model())
 print(s.check(), s.model().sexpr(), sep="\n")
 "#;
     let project = Project::new(&[("echo.py", ECHO), ("query.py", script)]);
-    let report = piped(&project, &format!("'{}' query.py", python.display()), "echo.py:run echo.py:run").exits(0);
-    let input = json!({"rate": -0.375, "gain": -1e300, "label": "é\"\n", "xs": [10, 6, 2], "xs_len": 3});
+    let report = piped(
+        &project,
+        &format!("'{}' query.py", python.display()),
+        "echo.py:run echo.py:run",
+    )
+    .exits(0);
+    let input =
+        json!({"rate": -0.375, "gain": -1e300, "label": "é\"\n", "xs": [10, 6, 2], "xs_len": 3});
     assert_eq!(report.column("replayed", "input"), json!([input, input]));
 }
 
@@ -113,7 +172,12 @@ theorem sums (x unitPrice : Int) (h : x + unitPrice = 1) (h2 : x - unitPrice = 9
     let project = Project::new(&[("echo.py", ECHO), ("Query.lean", source)]);
     let evaluated = json!({"level": "gold", "coupon": -2, "rate": -0.25, "label": "\"\n"});
     for lean in ["lean Query.lean", "lean --json Query.lean"] {
-        let inputs = piped(&project, lean, "echo.py:run echo.py:run").exits(0).column("replayed", "input");
-        assert_eq!(inputs, json!([{"x": 255, "flag": true}, {"x": 5, "unit_price": -4}, evaluated]));
+        let inputs = piped(&project, lean, "echo.py:run echo.py:run")
+            .exits(0)
+            .column("replayed", "input");
+        assert_eq!(
+            inputs,
+            json!([{"x": 255, "flag": true}, {"x": 5, "unit_price": -4}, evaluated])
+        );
     }
 }

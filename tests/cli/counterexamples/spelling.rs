@@ -14,10 +14,18 @@ fn control_characters_in_a_string_are_kept_unless_the_whole_file_has_them() {
             ("[label = \"a\r\nb\"]", r#"{"label":"a\r\nb"}"#),
             ("[label = \"a\rb\"]", r#"{"label":"a\rb"}"#),
             ("sat\n[label = \"\x1b[0m\"]\n", r#"{"label":"\u001b[0m"}"#),
-            ("solving\nsat\r\n[x = 1,\r\n label = \"a\"]\r\n", r#"{"x":1,"label":"a"}"#),
+            (
+                "solving\nsat\r\n[x = 1,\r\n label = \"a\"]\r\n",
+                r#"{"x":1,"label":"a"}"#,
+            ),
         ],
     );
-    assert!(report.pair()["replayed"][0]["message"].as_str().unwrap().contains("line end"));
+    assert!(
+        report.pair()["replayed"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("line end")
+    );
 }
 
 #[test]
@@ -37,9 +45,18 @@ fn a_constructor_is_not_taken_for_what_its_name_resembles() {
         ("[gap = Missing]", json!({"gap": "Missing"})),
         ("((xs (IntList_cons 7 inil)))", json!({"xs": [7]})),
     ];
-    project.write("models.txt", cases.iter().map(|(model, _)| format!("sat\n{model}\n")).collect::<String>());
+    project.write(
+        "models.txt",
+        cases
+            .iter()
+            .map(|(model, _)| format!("sat\n{model}\n"))
+            .collect::<String>(),
+    );
     let report = project.report("replay f.py:run f.py:run --input models.txt");
-    assert_eq!(report.column("replayed", "input"), json!(cases.map(|(_, input)| input)));
+    assert_eq!(
+        report.column("replayed", "input"),
+        json!(cases.map(|(_, input)| input))
+    );
 
     let no_list = replay(&["sat\n((xs (constraint 7 vanilla)))"], "");
     assert_eq!(no_list.column("replayed", "status"), json!(["unusable"]));

@@ -28,7 +28,9 @@ pub struct Report {
 impl Project {
     /// A project of `(path, text)` files.
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self { folder: tempfile::tempdir().unwrap() };
+        let project = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
         for (path, text) in files {
             project.write(path, text);
         }
@@ -47,7 +49,8 @@ impl Project {
 
     #[track_caller]
     pub fn read(&self, relative: &str) -> String {
-        fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
     /// Copies a file or folder of this repository, such as `harnesses/shlex`, to the same place in the project.
@@ -65,11 +68,22 @@ impl Project {
     /// Any program, set to run in the project with twinfuzz and the optional toolchains on PATH.
     pub fn program(&self, name: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(name);
-        command.current_dir(self.folder.path()).env("PATH", search_path());
+        command
+            .current_dir(self.folder.path())
+            .env("PATH", search_path());
         if std::env::var_os("TWINFUZZ_CACHE").is_none() {
-            command.env("TWINFUZZ_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+            command.env(
+                "TWINFUZZ_CACHE",
+                Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"),
+            );
         }
-        for name in ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "VIRTUAL_ENV", "CLICOLOR_FORCE"] {
+        for name in [
+            "GITHUB_ACTIONS",
+            "GITHUB_STEP_SUMMARY",
+            "GITHUB_WORKSPACE",
+            "VIRTUAL_ENV",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(name);
         }
         command
@@ -94,15 +108,24 @@ impl Project {
 
     /// Runs a bash script that stops at its first failure.
     pub fn shell(&self, script: &str) -> Run {
-        Run::of(self.program("bash").args(["-e", "-o", "pipefail", "-c", script]))
+        Run::of(
+            self.program("bash")
+                .args(["-e", "-o", "pipefail", "-c", script]),
+        )
     }
 }
 
 impl Run {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// stdout, then stderr.
@@ -119,7 +142,11 @@ impl Run {
     /// Asserts that stdout or stderr holds `part`.
     #[track_caller]
     pub fn says(self, part: &str) -> Self {
-        assert!(self.text().contains(part), "{part:?} is not in:\n{}", self.text());
+        assert!(
+            self.text().contains(part),
+            "{part:?} is not in:\n{}",
+            self.text()
+        );
         self
     }
 
@@ -135,7 +162,10 @@ impl Run {
 impl Report {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        Self { run: self.run.exits(code), json: self.json }
+        Self {
+            run: self.run.exits(code),
+            json: self.json,
+        }
     }
 
     /// The first pair.
@@ -146,7 +176,9 @@ impl Report {
     /// One field of each item in a list of the first pair, as an array: `column("gaps", "kind") == json!(["flaky"])`.
     #[track_caller]
     pub fn column(&self, list: &str, field: &str) -> Value {
-        let items = self.pair()[list].as_array().unwrap_or_else(|| panic!("no {list} in:\n{}", self.run.text()));
+        let items = self.pair()[list]
+            .as_array()
+            .unwrap_or_else(|| panic!("no {list} in:\n{}", self.run.text()));
         items.iter().map(|item| item[field].clone()).collect()
     }
 }

@@ -13,16 +13,32 @@ pub fn repository() -> &'static Path {
 
 /// The folder of the binary under test, then PATH, then `.tools/`.
 pub(super) fn search_path() -> OsString {
-    let binary = Path::new(env!("CARGO_BIN_EXE_twinfuzz")).parent().map(Path::to_owned);
+    let binary = Path::new(env!("CARGO_BIN_EXE_twinfuzz"))
+        .parent()
+        .map(Path::to_owned);
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let installed = ["venv/bin", "cargo/bin", "conda/bin", "conda/lib/dotnet", "python3.14/bin"];
+    let installed = [
+        "venv/bin",
+        "cargo/bin",
+        "conda/bin",
+        "conda/lib/dotnet",
+        "python3.14/bin",
+    ];
     let installed = installed.map(|folder| repository().join(".tools").join(folder));
-    std::env::join_paths(binary.into_iter().chain(std::env::split_paths(&inherited)).chain(installed)).unwrap()
+    std::env::join_paths(
+        binary
+            .into_iter()
+            .chain(std::env::split_paths(&inherited))
+            .chain(installed),
+    )
+    .unwrap()
 }
 
 /// The program `name`, such as `lean`, `dotnet`, `z3`, `python3.14`, `cargo-fuzz` or `chromium`.
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let found = std::env::split_paths(&search_path()).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = std::env::split_paths(&search_path())
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     found.or_else(|| missing(name))
 }
 
@@ -30,9 +46,18 @@ pub fn tool(name: &str) -> Option<PathBuf> {
 pub fn python_with(modules: &[&str]) -> Option<PathBuf> {
     let probe = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))";
     let has_them = |python: &PathBuf| {
-        Command::new(python).args(["-c", probe]).args(modules).output().is_ok_and(|output| output.status.success())
+        Command::new(python)
+            .args(["-c", probe])
+            .args(modules)
+            .output()
+            .is_ok_and(|output| output.status.success())
     };
-    let found = [repository().join(".tools/venv/bin/python"), "python3".into()].into_iter().find(has_them);
+    let found = [
+        repository().join(".tools/venv/bin/python"),
+        "python3".into(),
+    ]
+    .into_iter()
+    .find(has_them);
     found.or_else(|| missing(&format!("Python with {}", modules.join(", "))))
 }
 

@@ -12,7 +12,15 @@ const KEPT_DAYS: u32 = 30;
 /// Its time is that of the last pruning.
 const STAMP: &str = "pruned";
 /// The cache may be a folder that holds other things too, so only these are looked at.
-const SHELVES: [&str; 7] = ["fsharp", "lean", "python", "rust/shadows", "rust/sides", "rust/support", "rust/targets"];
+const SHELVES: [&str; 7] = [
+    "fsharp",
+    "lean",
+    "python",
+    "rust/shadows",
+    "rust/sides",
+    "rust/support",
+    "rust/targets",
+];
 
 /// At most once a day. A failure costs only disk space, so it stops no run.
 pub fn prune(cache: &Path) {
@@ -20,8 +28,16 @@ pub fn prune(cache: &Path) {
     if age(&stamp).is_some_and(|age| age < DAY) || File::create(&stamp).is_err() {
         return;
     }
-    let entries = SHELVES.iter().flat_map(|shelf| fs::read_dir(cache.join(shelf)).into_iter().flatten().flatten());
-    for lock in entries.map(|entry| entry.path()).filter(|path| is_lock_of_build(path)) {
+    let entries = SHELVES.iter().flat_map(|shelf| {
+        fs::read_dir(cache.join(shelf))
+            .into_iter()
+            .flatten()
+            .flatten()
+    });
+    for lock in entries
+        .map(|entry| entry.path())
+        .filter(|path| is_lock_of_build(path))
+    {
         let _ = remove_if_unused(&lock);
     }
 }
@@ -31,8 +47,12 @@ fn age(path: &Path) -> Option<Duration> {
 }
 
 fn is_lock_of_build(path: &Path) -> bool {
-    let key = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".lock")?.rsplit('-').next());
-    key.is_some_and(|key| key.len() == KEY_DIGITS && key.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    let key = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_suffix(".lock")?.rsplit('-').next());
+    key.is_some_and(|key| {
+        key.len() == KEY_DIGITS && key.bytes().all(|digit| digit.is_ascii_hexdigit())
+    })
 }
 
 fn remove_if_unused(lock: &Path) -> io::Result<()> {
@@ -50,7 +70,11 @@ fn remove_if_unused(lock: &Path) -> io::Result<()> {
     for entry in fs::read_dir(lock.with_file_name(""))? {
         let path = entry?.path();
         if path.file_stem() == lock.file_stem() && path != lock {
-            if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }?;
+            if path.is_dir() {
+                fs::remove_dir_all(path)
+            } else {
+                fs::remove_file(path)
+            }?;
         }
     }
     fs::remove_file(lock)

@@ -1,7 +1,9 @@
 //! Confines a child process with Landlock, so that it can change nothing outside one folder.
 
 use crate::error::{Context, Error, Result};
-use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope};
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope,
+};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -27,10 +29,20 @@ pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
     let restrict = move || {
         // SAFETY: neither call takes a pointer, and the closure keeps the descriptor open.
         let failed = unsafe {
-            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) != 0
+            libc::prctl(
+                libc::PR_SET_NO_NEW_PRIVS,
+                1_usize,
+                0_usize,
+                0_usize,
+                0_usize,
+            ) != 0
                 || libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) != 0
         };
-        if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
+        if failed {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(())
+        }
     };
     // SAFETY: the closure only makes system calls and allocates nothing.
     unsafe { command.pre_exec(restrict) };
@@ -39,7 +51,8 @@ pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
 
 /// `None` if the kernel has no Landlock.
 fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
-    let changes = AccessFs::from_all(NEWEST_ABI) & !(AccessFs::Execute | AccessFs::ReadFile | AccessFs::ReadDir);
+    let changes = AccessFs::from_all(NEWEST_ABI)
+        & !(AccessFs::Execute | AccessFs::ReadFile | AccessFs::ReadDir);
     // A device file would be a way to the whole disk.
     let allowed = changes & !(AccessFs::MakeBlock | AccessFs::MakeChar);
     let ruleset = Ruleset::default()
@@ -47,6 +60,9 @@ fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
         .handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?
         .scope(Scope::from_all(NEWEST_ABI))?
         .create()?
-        .add_rules(landlock::path_beneath_rules([folder, Path::new("/dev/null")], allowed))?;
+        .add_rules(landlock::path_beneath_rules(
+            [folder, Path::new("/dev/null")],
+            allowed,
+        ))?;
     Ok(ruleset.into())
 }

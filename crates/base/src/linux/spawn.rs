@@ -8,22 +8,22 @@ use std::process::{Child, Command};
 use std::sync::{LazyLock, mpsc};
 
 /// A child in a process group of its own, out of reach of the terminal's Ctrl-C. Dropping it ends the group.
-pub struct Tethered(pub Child);
+pub struct ChildGuard(pub Child);
 
-impl Drop for Tethered {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.0), Signal::KILL);
         let _ = self.0.wait();
     }
 }
 
-type Order = (Command, mpsc::Sender<io::Result<Child>>);
+type Job = (Command, mpsc::Sender<io::Result<Child>>);
 
 /// The kernel signals a child when the thread that started it ends, so one thread that never ends starts them all.
-static STARTER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
-    let (sender, orders) = mpsc::channel::<Order>();
+static STARTER: LazyLock<mpsc::Sender<Job>> = LazyLock::new(|| {
+    let (sender, jobs) = mpsc::channel::<Job>();
     std::thread::spawn(move || {
-        for (mut command, reply) in orders {
+        for (mut command, reply) in jobs {
             let child = command.spawn();
             // It holds the child's ends of pipes, which must close before anyone waits for their end.
             drop(command);
@@ -33,25 +33,32 @@ static STARTER: LazyLock<mpsc::Sender<Order>> = LazyLock::new(|| {
     sender
 });
 
-pub fn spawn(command: Command) -> io::Result<Tethered> {
+pub fn spawn(command: Command) -> io::Result<ChildGuard> {
     spawn_with(command, &[])
 }
 
 /// The child inherits `descriptors` under their present numbers.
-pub fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -> io::Result<Tethered> {
+pub fn spawn_with(mut command: Command, descriptors: &[BorrowedFd<'_>]) -> io::Result<ChildGuard> {
     let parent = rustix::process::getpid();
     let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
     let tether = move || {
         for &number in &numbers {
             // SAFETY: the descriptor is borrowed until the child has started.
-            rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(number) }, rustix::io::FdFlags::empty())?;
+            rustix::io::fcntl_setfd(
+                unsafe { BorrowedFd::borrow_raw(number) },
+                rustix::io::FdFlags::empty(),
+            )?;
         }
         rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        if rustix::process::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+        if rustix::process::getppid() == Some(parent) {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::Interrupted.into())
+        }
     };
     // SAFETY: the closure only makes system calls and allocates nothing.
     unsafe { command.pre_exec(tether) }.process_group(0);
     let (reply, child) = mpsc::channel();
     STARTER.send((command, reply)).map_err(io::Error::other)?;
-    child.recv().map_err(io::Error::other)?.map(Tethered)
+    child.recv().map_err(io::Error::other)?.map(ChildGuard)
 }

@@ -9,7 +9,9 @@ use serde_json::Error as Failure;
 const VERBATIM: &str = "$serde_json::private::";
 
 pub fn arguments<T: Serialize + ?Sized>(input: &T) -> Result<String, Error> {
-    input.serialize(Encoder { is_input: true }).map_err(|error| Error(format!("cannot serialize the input: {error}")))
+    input
+        .serialize(Encoder { is_input: true })
+        .map_err(|error| Error(format!("cannot serialize the input: {error}")))
 }
 
 fn json<T: Serialize + ?Sized>(value: &T) -> Result<String, Failure> {
@@ -73,8 +75,15 @@ impl ser::Serializer for Encoder {
 
     fn serialize_some<T: Serialize + ?Sized>(self, content: &T) -> Result<String, Failure> {
         let content = content.serialize(self)?;
-        let is_null = content.trim_start_matches(r#"{"Some":"#).trim_end_matches('}') == "null";
-        if is_null { tagged("Some", &content) } else { Ok(content) }
+        let is_null = content
+            .trim_start_matches(r#"{"Some":"#)
+            .trim_end_matches('}')
+            == "null";
+        if is_null {
+            tagged("Some", &content)
+        } else {
+            Ok(content)
+        }
     }
 
     fn serialize_unit(self) -> Result<String, Failure> {
@@ -89,7 +98,11 @@ impl ser::Serializer for Encoder {
         json(variant)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, content: &T) -> Result<String, Failure> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        content: &T,
+    ) -> Result<String, Failure> {
         content.serialize(self)
     }
 
@@ -105,7 +118,10 @@ impl ser::Serializer for Encoder {
 
     /// A tuple is the arguments, but a sequence is one argument.
     fn serialize_seq(self, _: Option<usize>) -> Result<Compound, Failure> {
-        Ok(Compound { is_only_argument: self.is_input, ..Compound::default() })
+        Ok(Compound {
+            is_only_argument: self.is_input,
+            ..Compound::default()
+        })
     }
 
     fn serialize_tuple(self, _: usize) -> Result<Compound, Failure> {
@@ -116,27 +132,55 @@ impl ser::Serializer for Encoder {
         Ok(Compound::default())
     }
 
-    fn serialize_tuple_variant(self, _: &str, _: u32, variant: &'static str, _: usize) -> Result<Compound, Failure> {
-        Ok(Compound { variant: Some(variant), ..Compound::default() })
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Compound, Failure> {
+        Ok(Compound {
+            variant: Some(variant),
+            ..Compound::default()
+        })
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Compound, Failure> {
-        Ok(Compound { keys: Some(Vec::new()), ..Compound::default() })
+        Ok(Compound {
+            keys: Some(Vec::new()),
+            ..Compound::default()
+        })
     }
 
     fn serialize_struct(self, name: &str, _: usize) -> Result<Compound, Failure> {
-        Ok(Compound { is_verbatim: name.starts_with(VERBATIM), ..self.serialize_map(None)? })
+        Ok(Compound {
+            is_verbatim: name.starts_with(VERBATIM),
+            ..self.serialize_map(None)?
+        })
     }
 
-    fn serialize_struct_variant(self, _: &str, _: u32, variant: &'static str, _: usize) -> Result<Compound, Failure> {
-        Ok(Compound { variant: Some(variant), ..self.serialize_map(None)? })
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        variant: &'static str,
+        _: usize,
+    ) -> Result<Compound, Failure> {
+        Ok(Compound {
+            variant: Some(variant),
+            ..self.serialize_map(None)?
+        })
     }
 }
 
 impl Compound {
     fn finish(self) -> Result<String, Failure> {
         let entries = |keys: &[String], write: fn(&str, &str) -> String| {
-            keys.iter().zip(&self.items).map(|(key, item)| write(key, item)).collect::<Vec<_>>().join(",")
+            keys.iter()
+                .zip(&self.items)
+                .map(|(key, item)| write(key, item))
+                .collect::<Vec<_>>()
+                .join(",")
         };
         let text = match &self.keys {
             _ if self.is_verbatim => serde_json::from_str(&self.items.concat())?,
@@ -147,7 +191,8 @@ impl Compound {
             None if self.is_only_argument => format!("[[{}]]", self.items.join(",")),
             None => format!("[{}]", self.items.join(",")),
         };
-        self.variant.map_or(Ok(text.clone()), |variant| tagged(variant, &text))
+        self.variant
+            .map_or(Ok(text.clone()), |variant| tagged(variant, &text))
     }
 }
 

@@ -22,17 +22,24 @@ pub struct Input(Box<RawValue>);
 impl Pair {
     pub(super) fn generated(&self, seed: u64) -> Result<Input, Error> {
         let mut inputs = self.inputs("generate", seed.to_string().as_bytes())?;
-        inputs.pop().ok_or_else(|| Error("twinfuzz made no input".into()))
+        inputs
+            .pop()
+            .ok_or_else(|| Error("twinfuzz made no input".into()))
     }
 
     /// Simplest first. An error only ends the shrinking, so that the failure itself is still reported.
     pub(super) fn simpler(&self, input: &Input) -> Vec<Input> {
-        self.inputs("simpler", input.0.get().as_bytes()).unwrap_or_default()
+        self.inputs("simpler", input.0.get().as_bytes())
+            .unwrap_or_default()
     }
 
     fn inputs(&self, word: &str, part: &[u8]) -> Result<Vec<Input>, Error> {
         let reply = self.ask(word, part)?;
-        let input = |at| RawValue::from_string(reply.text(at)).map(Input).map_err(|error| Error(error.to_string()));
+        let input = |at| {
+            RawValue::from_string(reply.text(at))
+                .map(Input)
+                .map_err(|error| Error(error.to_string()))
+        };
         (0..reply.parts.len()).map(input).collect()
     }
 }
@@ -75,8 +82,11 @@ impl Pair {
     /// ```
     pub fn arbitrary(&self, source: &mut quickcheck::Gen) -> Input {
         // quickcheck favours the extremes of a u64, so one alone would repeat inputs.
-        let seed = (0..8).fold(0, |seed, _| seed << 8 | u64::from(<u8 as quickcheck::Arbitrary>::arbitrary(source)));
-        self.generated(seed).unwrap_or_else(|error| panic!("twinfuzz could not make an input: {error}"))
+        let seed = (0..8).fold(0, |seed, _| {
+            seed << 8 | u64::from(<u8 as quickcheck::Arbitrary>::arbitrary(source))
+        });
+        self.generated(seed)
+            .unwrap_or_else(|error| panic!("twinfuzz could not make an input: {error}"))
     }
 
     /// Inputs of the domain that are simpler than `input`, the simplest first.

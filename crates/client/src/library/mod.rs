@@ -114,7 +114,10 @@ impl Pair {
     }
 
     fn of(words: &[&str]) -> Result<Self, Error> {
-        Ok(Self { name: words.join(" "), engine: Arc::new(Mutex::new(Connection::open(words).map_err(Error)?)) })
+        Ok(Self {
+            name: words.join(" "),
+            engine: Arc::new(Mutex::new(Connection::open(words).map_err(Error)?)),
+        })
     }
 
     /// Runs both sides on `input`: a tuple of the arguments, a struct or map of them by name, or the only one.
@@ -143,7 +146,10 @@ impl Pair {
             "flaky" => Status::Flaky,
             _ => return Err(Error(reply.text(1))),
         };
-        Ok(Comparison { status, description: reply.text(1) })
+        Ok(Comparison {
+            status,
+            description: reply.text(1),
+        })
     }
 
     /// For use in any test, with any source of inputs. An input outside the domain passes.
@@ -161,14 +167,24 @@ impl Pair {
     #[track_caller]
     pub fn assert_agrees<T: Serialize + ?Sized>(&self, input: &T) {
         match self.compare(input) {
-            Ok(Comparison { status: Status::Agreed | Status::Excused | Status::OutOfDomain, .. }) => {}
+            Ok(Comparison {
+                status: Status::Agreed | Status::Excused | Status::OutOfDomain,
+                ..
+            }) => {}
             Ok(comparison) => panic!("{comparison}"),
-            Err(error) => panic!("twinfuzz could not compare the sides of {}: {error}", self.name),
+            Err(error) => panic!(
+                "twinfuzz could not compare the sides of {}: {error}",
+                self.name
+            ),
         }
     }
 
     fn ask(&self, word: &str, part: &[u8]) -> Result<Message, Error> {
-        self.engine.lock().unwrap_or_else(PoisonError::into_inner).ask(word, &[part]).map_err(Error)
+        self.engine
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .ask(word, &[part])
+            .map_err(Error)
     }
 }
 

@@ -39,8 +39,16 @@ impl Strategy for Inputs {
     type Value = Input;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let current = self.0.generated(any::<u64>().new_tree(runner)?.current()).map_err(|error| error.to_string())?;
-        Ok(Shrinking { pair: self.0.clone(), failing: current.clone(), current, untried: Vec::new().into_iter() })
+        let current = self
+            .0
+            .generated(any::<u64>().new_tree(runner)?.current())
+            .map_err(|error| error.to_string())?;
+        Ok(Shrinking {
+            pair: self.0.clone(),
+            failing: current.clone(),
+            current,
+            untried: Vec::new().into_iter(),
+        })
     }
 }
 

@@ -1,14 +1,14 @@
 //! Writes inputs so that a file is whole or absent, whenever the run is killed.
 
 use super::Corpus;
-use twinfuzz_base::digest::sha256;
-use twinfuzz_base::error::{Context, Result};
-use twinfuzz_value::{Json, Shape, Value};
 use rustix::fs::{FlockOperation, flock};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use twinfuzz_base::digest::sha256;
+use twinfuzz_base::error::{Context, Result};
+use twinfuzz_value::{Json, Shape, Value};
 
 impl Corpus {
     /// Stores those of `inputs` that are not stored yet, and gives their number.
@@ -31,7 +31,9 @@ impl Corpus {
         if !lines.is_empty() {
             let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
             let digest = &sha256(text.as_bytes())[..12];
-            folder.write(&self.folder.join(format!("{digest}.jsonl")), &text).context(failed)?;
+            folder
+                .write(&self.folder.join(format!("{digest}.jsonl")), &text)
+                .context(failed)?;
         }
         Ok(lines.len())
     }
@@ -39,8 +41,14 @@ impl Corpus {
 
 /// Replaces the file at `path` with `inputs`, one a line.
 pub fn write_inputs<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Value>) -> Result<()> {
-    let text: String = inputs.into_iter().map(|input| input.to_json() + "\n").collect();
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let text: String = inputs
+        .into_iter()
+        .map(|input| input.to_json() + "\n")
+        .collect();
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let written = LockedFolder::create(folder).and_then(|folder| folder.write(path, &text));
     written.context(|| format!("cannot write {}", path.display()))
 }
@@ -60,8 +68,12 @@ impl LockedFolder {
         // The lock allows one fixed name, so the next write takes over what a killed run left.
         let partial = path.with_file_name(".partial");
         let mut file = File::create(&partial)?;
-        let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
-        written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| drop(fs::remove_file(&partial)))?;
+        let written = file
+            .write_all(text.as_bytes())
+            .and_then(|()| file.sync_all());
+        written
+            .and_then(|()| fs::rename(&partial, path))
+            .inspect_err(|_| drop(fs::remove_file(&partial)))?;
         self.0.sync_all()
     }
 }

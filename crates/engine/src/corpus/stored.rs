@@ -1,13 +1,13 @@
 //! Reads a pair's stored inputs in constant memory.
 
 use super::{Corpus, files};
-use twinfuzz_value::{Documents, decoded, has_json_extension};
-use twinfuzz_base::error::{Context, Result};
 use crate::gap::{Gap, GapKind, Partial};
 use crate::pair::Surroundings;
-use twinfuzz_value::{Json, Misfit, MisfitKind, Shape, Value};
 use std::fs::File;
 use std::path::PathBuf;
+use twinfuzz_base::error::{Context, Result};
+use twinfuzz_value::{Documents, decoded, has_json_extension};
+use twinfuzz_value::{Json, Misfit, MisfitKind, Shape, Value};
 
 const CHUNK_INPUTS: usize = 4096;
 const CHUNK_ELEMENTS: usize = 1 << 18;
@@ -57,14 +57,19 @@ impl Corpus {
 impl<'a> StoredInputs<'a> {
     /// Lets it tell an input that the manifest rules out from one that no longer fits the signatures.
     pub fn within(self, surroundings: &'a Surroundings) -> Self {
-        Self { surroundings: Some(surroundings), ..self }
+        Self {
+            surroundings: Some(surroundings),
+            ..self
+        }
     }
 
     /// A few thousand inputs, fewer if they are large; `None` after the last.
     pub fn next_chunk(&mut self) -> Result<Option<Vec<Value>>> {
         let (mut chunk, mut elements) = (Vec::new(), 0);
         while chunk.len() < CHUNK_INPUTS && elements < CHUNK_ELEMENTS {
-            let Some(input) = self.next_input()? else { break };
+            let Some(input) = self.next_input()? else {
+                break;
+            };
             elements += input.size();
             chunk.push(input);
         }
@@ -73,7 +78,10 @@ impl<'a> StoredInputs<'a> {
 
     /// What was passed over so far, with a gap for each file that has inputs which nobody ruled out.
     pub fn misfits(self) -> Partial<Misfits> {
-        Partial::new(self.misfits, self.unusable.iter().map(Unusable::gap).collect())
+        Partial::new(
+            self.misfits,
+            self.unusable.iter().map(Unusable::gap).collect(),
+        )
     }
 
     pub(super) fn next_input(&mut self) -> Result<Option<Value>> {
@@ -85,11 +93,21 @@ impl<'a> StoredInputs<'a> {
                     Ok(input) => return Ok(Some(input)),
                     Err(misfit) => {
                         let file = documents.name().to_owned();
-                        self.pass_over(&json, Unusable { file, line, misfit, count: 1 });
+                        self.pass_over(
+                            &json,
+                            Unusable {
+                                file,
+                                line,
+                                misfit,
+                                count: 1,
+                            },
+                        );
                     }
                 }
             } else {
-                let Some(path) = self.files.next() else { return Ok(None) };
+                let Some(path) = self.files.next() else {
+                    return Ok(None);
+                };
                 let name = self.corpus.name_of(&path);
                 let file = File::open(&path).context(|| format!("cannot read {name}"))?;
                 self.open = Some(Documents::new(&name, decoded(file)));
@@ -99,13 +117,23 @@ impl<'a> StoredInputs<'a> {
 
     fn pass_over(&mut self, json: &Json, input: Unusable) {
         self.misfits.count += 1;
-        let is_ruled_out = self.surroundings.is_some_and(|Surroundings { upstreams, wanted, .. }| {
-            let is_out_of_bounds = wanted.read_json(json).is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
-            is_out_of_bounds && upstreams.read_json(json).is_ok()
-        });
+        let is_ruled_out = self.surroundings.is_some_and(
+            |Surroundings {
+                 upstreams, wanted, ..
+             }| {
+                let is_out_of_bounds = wanted
+                    .read_json(json)
+                    .is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
+                is_out_of_bounds && upstreams.read_json(json).is_ok()
+            },
+        );
         if is_ruled_out {
-            let Unusable { file, line, misfit, .. } = input;
-            self.misfits.first_ruled_out.get_or_insert_with(|| format!("{file}:{line}: {misfit}"));
+            let Unusable {
+                file, line, misfit, ..
+            } = input;
+            self.misfits
+                .first_ruled_out
+                .get_or_insert_with(|| format!("{file}:{line}: {misfit}"));
             return;
         }
         match self.unusable.last_mut() {
@@ -117,9 +145,17 @@ impl<'a> StoredInputs<'a> {
 
 impl Unusable {
     fn gap(&self) -> Gap {
-        let Self { file, line, misfit, count } = self;
-        let others =
-            if *count > 1 { format!(" So it is with {} more in that file.", count - 1) } else { String::new() };
+        let Self {
+            file,
+            line,
+            misfit,
+            count,
+        } = self;
+        let others = if *count > 1 {
+            format!(" So it is with {} more in that file.", count - 1)
+        } else {
+            String::new()
+        };
         let message = format!(
             "The stored input at {file}:{line} no longer fits the signatures, so it was not run: {misfit}.{others} \
              Correct it or remove it. If it is out of bounds on purpose, say so in the manifest's [inputs]."

@@ -1,11 +1,11 @@
 //! Inputs with their outcomes, as the report shows them.
 
-use crate::oracle::{Place, Rules};
+use crate::oracle::{DiffPath, Rules};
 use crate::pair::Pair;
 use crate::search;
-use twinfuzz_value::{Failure, FailureKind, Outcome, Record, RecordType, Value};
 use serde::Serialize;
 use std::sync::Arc;
+use twinfuzz_value::{Failure, FailureKind, Outcome, Record, RecordType, Value};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
@@ -19,7 +19,7 @@ pub struct Difference {
     pub ensure: Option<bool>,
     /// Set if the outcomes first differ somewhere inside their values.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_difference: Option<Place>,
+    pub first_difference: Option<DiffPath>,
 }
 
 /// An outcome.
@@ -62,7 +62,7 @@ pub struct Replayed {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_difference: Option<Place>,
+    pub first_difference: Option<DiffPath>,
     /// Reals that no float holds.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rounded: Vec<String>,
@@ -98,33 +98,74 @@ pub(super) struct Witness {
 
 impl Witness {
     pub fn of(pair: &Pair) -> Self {
-        Self { rules: Rules::of(pair), has_port: pair.port.is_some() }
+        Self {
+            rules: Rules::of(pair),
+            has_port: pair.port.is_some(),
+        }
     }
 
-    pub fn difference(&self, search::Difference { input, outcomes, falsified }: &search::Difference) -> Difference {
+    pub fn difference(
+        &self,
+        search::Difference {
+            input,
+            outcomes,
+            falsified,
+        }: &search::Difference,
+    ) -> Difference {
         let (upstream, port) = self.outcomes(input, outcomes);
         let first_difference = self.place(input, outcomes);
         let ensure = falsified.then_some(false);
-        Difference { input: input.clone(), upstream, port, ensure, first_difference }
+        Difference {
+            input: input.clone(),
+            upstream,
+            port,
+            ensure,
+            first_difference,
+        }
     }
 
-    pub fn place(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> Option<Place> {
+    pub fn place(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> Option<DiffPath> {
         self.rules.first_difference(input, upstream, port)
     }
 
-    pub fn outcomes(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> (Shown, Option<Shown>) {
-        (self.shown(0, input, upstream), self.has_port.then(|| self.shown(1, input, port)))
+    pub fn outcomes(
+        &self,
+        input: &Value,
+        [upstream, port]: &[Outcome; 2],
+    ) -> (Shown, Option<Shown>) {
+        (
+            self.shown(0, input, upstream),
+            self.has_port.then(|| self.shown(1, input, port)),
+        )
     }
 
     fn shown(&self, side: usize, input: &Value, outcome: &Outcome) -> Shown {
         let ending = match outcome.result.clone() {
             Ok(value) => Ending::Returned(value),
-            Err(Failure { kind, name, value, message, .. }) => Ending::Failed { kind, name, value, message },
+            Err(Failure {
+                kind,
+                name,
+                value,
+                message,
+                ..
+            }) => Ending::Failed {
+                kind,
+                name,
+                value,
+                message,
+            },
         };
         let arguments = outcome.arguments.iter();
-        let changed = arguments.filter(|(name, argument)| self.rules.is_changed(side, input, name, argument));
+        let changed =
+            arguments.filter(|(name, argument)| self.rules.is_changed(side, input, name, argument));
         let (fields, values): (Vec<_>, Vec<_>) = changed.cloned().unzip();
-        let of = Arc::new(RecordType { name: String::new(), fields });
-        Shown { ending, changed: (!values.is_empty()).then_some(Value::Record(Record { of, values })) }
+        let of = Arc::new(RecordType {
+            name: String::new(),
+            fields,
+        });
+        Shown {
+            ending,
+            changed: (!values.is_empty()).then_some(Value::Record(Record { of, values })),
+        }
     }
 }

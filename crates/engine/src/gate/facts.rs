@@ -1,12 +1,12 @@
 //! What the stages of one pair found, before anything is made of it. `verdict.rs` turns it into the report.
 
 use super::{Difference, Listing, Replayed, Scope, Stored};
-use twinfuzz_base::error::Error;
 use crate::gap::Gap;
 use crate::mutation::Assessment;
 use crate::search::Findings;
-use twinfuzz_value::Value;
 use std::collections::BTreeMap;
+use twinfuzz_base::error::Error;
+use twinfuzz_value::Value;
 
 /// Each stage adds to it as it goes, so an error loses nothing that was found.
 #[derive(Default)]

@@ -2,21 +2,30 @@
 
 use super::evidence::Witness;
 use super::{Given, Replayed, Status};
-use twinfuzz_base::error::Result;
 use crate::oracle::{Judgement, Trial};
 use crate::pair::Pair;
 use crate::search::Search;
+use num_bigint::BigInt;
+use twinfuzz_base::error::Result;
 use twinfuzz_solver::{Entry, Reader, Reading};
 use twinfuzz_value::Value;
-use num_bigint::BigInt;
 
 /// How many entries run together.
 const CHUNK: usize = 4096;
 
 /// The entries of one file. `name` is what the report calls it.
-pub(super) fn read(pair: &Pair, scale: Option<&BigInt>, given: &Given, name: &str) -> Result<Vec<Entry>> {
+pub(super) fn read(
+    pair: &Pair,
+    scale: Option<&BigInt>,
+    given: &Given,
+    name: &str,
+) -> Result<Vec<Entry>> {
     let scale = scale.or(pair.solver.scale.as_ref());
-    let reader = Reader { domain: &pair.domain, scale, variables: &pair.solver.variables };
+    let reader = Reader {
+        domain: &pair.domain,
+        scale,
+        variables: &pair.solver.variables,
+    };
     match given {
         Given::File(path) => reader.read_file(name, path),
         Given::Text { bytes, .. } => reader.read(name, bytes.as_slice()),
@@ -43,9 +52,19 @@ pub(super) fn replay(
                 (Reading::NoModel(message), _) => unrun(Status::NoModel, message),
                 (Reading::Unusable(message), _) => unrun(Status::Unusable, message),
                 (Reading::Input(candidate), Some((trial, input))) => {
-                    let (rounded, defaulted) = (candidate.rounded.clone(), candidate.defaulted.clone());
+                    let (rounded, defaulted) =
+                        (candidate.rounded.clone(), candidate.defaulted.clone());
                     let listed = unrun(status(&trial), &candidate.notes.join(" "));
-                    with_outcomes(Replayed { rounded, defaulted, ..listed }, &trial, input, &witness)
+                    with_outcomes(
+                        Replayed {
+                            rounded,
+                            defaulted,
+                            ..listed
+                        },
+                        &trial,
+                        input,
+                        &witness,
+                    )
                 }
                 // The search stopped before it.
                 (Reading::Input(_), None) => break,
@@ -73,16 +92,36 @@ fn unrun(source: &str, entry: &Entry, status: Status, message: &str) -> Replayed
 
 fn with_outcomes(replayed: Replayed, trial: &Trial, input: &Value, witness: &Witness) -> Replayed {
     let Some(outcomes) = &trial.outcomes else {
-        return Replayed { status: Status::OutOfDomain, message: Some(refusal(trial, input)), ..replayed };
+        return Replayed {
+            status: Status::OutOfDomain,
+            message: Some(refusal(trial, input)),
+            ..replayed
+        };
     };
     let (upstream, port) = witness.outcomes(input, outcomes);
-    let first_difference = if replayed.status == Status::Agreed { None } else { witness.place(input, outcomes) };
-    Replayed { input: Some(input.clone()), upstream: Some(upstream), port, first_difference, ..replayed }
+    let first_difference = if replayed.status == Status::Agreed {
+        None
+    } else {
+        witness.place(input, outcomes)
+    };
+    Replayed {
+        input: Some(input.clone()),
+        upstream: Some(upstream),
+        port,
+        first_difference,
+        ..replayed
+    }
 }
 
 pub(super) fn inputs(entry: &Entry) -> impl Iterator<Item = &Value> {
-    let candidate = if let Reading::Input(candidate) = &entry.reading { Some(candidate) } else { None };
-    candidate.into_iter().flat_map(|candidate| [&candidate.input].into_iter().chain(&candidate.neighbours))
+    let candidate = if let Reading::Input(candidate) = &entry.reading {
+        Some(candidate)
+    } else {
+        None
+    };
+    candidate
+        .into_iter()
+        .flat_map(|candidate| [&candidate.input].into_iter().chain(&candidate.neighbours))
 }
 
 pub(super) fn status(trial: &Trial) -> Status {
@@ -99,7 +138,17 @@ pub(super) fn status(trial: &Trial) -> Status {
 /// Of the floats beside a real, the report shows the one with the least of this.
 fn urgency(status: Status) -> Option<usize> {
     use Status::*;
-    [Confirmed, Flaky, Exhausted, Deviation, Rounding, Agreed, OutOfDomain].iter().position(|known| *known == status)
+    [
+        Confirmed,
+        Flaky,
+        Exhausted,
+        Deviation,
+        Rounding,
+        Agreed,
+        OutOfDomain,
+    ]
+    .iter()
+    .position(|known| *known == status)
 }
 
 pub(super) fn refusal(trial: &Trial, input: &Value) -> String {

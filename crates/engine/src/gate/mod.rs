@@ -18,11 +18,11 @@ mod verdict;
 
 pub use crate::mutation::waivers::Waiver;
 pub use crate::mutation::{Library, Listing, MutantCounts, Survivor};
-pub use crate::oracle::Place;
+pub use crate::oracle::DiffPath;
 pub use crate::pair::Unpaired;
 pub use evidence::{Difference, Ending, Replayed, Shown, Status};
 pub use record::{Recorded, Recording};
 pub use report::{DeviationHits, GapEntry, Moment, PairReport, Report, Scope, Stored, Verdict};
 pub use request::{Command, Given, Request, Shard};
-pub use run::{run, workshop};
+pub use run::{build_context, run};
 pub use session::{Judged, News, Session};

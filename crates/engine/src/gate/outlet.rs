@@ -2,10 +2,10 @@
 
 use super::{Command, Request};
 use crate::corpus;
+use std::path::{Path, PathBuf};
 use twinfuzz_base::error::Result;
 use twinfuzz_base::files::current_folder;
 use twinfuzz_value::Value;
-use std::path::{Path, PathBuf};
 
 pub(super) struct Outlet {
     path: PathBuf,
@@ -14,10 +14,20 @@ pub(super) struct Outlet {
 
 impl Outlet {
     pub fn new(request: &Request, root: &Path, pair: &str) -> Self {
-        let folder = request.out.clone().unwrap_or_else(|| root.join("twinfuzz.out"));
+        let folder = request
+            .out
+            .clone()
+            .unwrap_or_else(|| root.join("twinfuzz.out"));
         // A replay is often of the search's file, which must not lose the inputs that are fixed by now.
-        let name = if request.command == Command::Replay { "replayed.jsonl" } else { "differences.jsonl" };
-        Self { path: folder.join(pair).join(name), found: Vec::new() }
+        let name = if request.command == Command::Replay {
+            "replayed.jsonl"
+        } else {
+            "differences.jsonl"
+        };
+        Self {
+            path: folder.join(pair).join(name),
+            found: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, input: &Value) -> Result<()> {
@@ -28,6 +38,11 @@ impl Outlet {
     /// Writes the final list, and gives the file's path from the current folder.
     pub fn finish<'a>(&self, inputs: impl IntoIterator<Item = &'a Value>) -> Result<String> {
         corpus::write_inputs(&self.path, inputs)?;
-        Ok(self.path.strip_prefix(current_folder()?).unwrap_or(&self.path).display().to_string())
+        Ok(self
+            .path
+            .strip_prefix(current_folder()?)
+            .unwrap_or(&self.path)
+            .display()
+            .to_string())
     }
 }

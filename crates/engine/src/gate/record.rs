@@ -1,18 +1,18 @@
 //! Stores the calls that a command makes to upstream as inputs.
 
-use super::workshop;
-use twinfuzz_base::control::Control;
+use super::build_context;
 use crate::corpus::Corpus;
-use twinfuzz_base::error::{Context, Error, Result};
 use crate::pair;
 use crate::pair::Pair;
-use twinfuzz_side::{Languages, Recorder};
-use twinfuzz_value::{Json, Shape, Value};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_side::{Languages, Recorder};
+use twinfuzz_value::{Json, Shape, Value};
 
 pub struct Recording {
     root: PathBuf,
@@ -33,19 +33,32 @@ pub struct Recorded {
 }
 
 impl Recording {
-    pub fn prepare(words: &[String], languages: &'static Languages, python: Option<PathBuf>, control: &Control) -> Result<Self> {
-        let workshop = workshop(languages, python, control)?;
-        let recipes = pair::select(words, &workshop)?.recipes;
-        let mut recorder = languages.scripting.recorder(&workshop)?;
+    pub fn prepare(
+        words: &[String],
+        languages: &'static Languages,
+        python: Option<PathBuf>,
+        control: &Control,
+    ) -> Result<Self> {
+        let context = build_context(languages, python, control)?;
+        let recipes = pair::select(words, &context)?.recipes;
+        let mut recorder = languages.scripting.recorder(&context)?;
         let (mut pairs, mut refused) = (Vec::new(), Vec::new());
         for recipe in recipes {
-            match recipe.build(&workshop).and_then(|pair| Ok((recorder.watch(&pair.upstream, &workshop)?, pair))) {
+            match recipe
+                .build(&context)
+                .and_then(|pair| Ok((recorder.watch(&pair.upstream, &context)?, pair)))
+            {
                 Ok((calls, pair)) => pairs.push((pair, calls)),
                 Err(error) if error.is_users() => refused.push((recipe.name, error)),
                 Err(error) => return Err(error),
             }
         }
-        Ok(Self { root: workshop.root, recorder, pairs, refused })
+        Ok(Self {
+            root: context.root,
+            recorder,
+            pairs,
+            refused,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,7 +69,9 @@ impl Recording {
     pub fn run(&self, program: &OsString, arguments: &[OsString]) -> Result<ExitStatus> {
         let mut command = Command::new(program);
         self.recorder.attach(command.args(arguments))?;
-        command.status().context(|| format!("cannot run {}", program.display()))
+        command
+            .status()
+            .context(|| format!("cannot run {}", program.display()))
     }
 
     pub fn store(&self) -> Result<Vec<Recorded>> {
@@ -70,7 +85,12 @@ impl Recording {
                 }
             }
             let stored = Corpus::of(&self.root, &pair.name).save(&pair.domain, &inputs)?;
-            Ok(Recorded { pair: pair.name.clone(), calls: calls.len(), stored, misfits })
+            Ok(Recorded {
+                pair: pair.name.clone(),
+                calls: calls.len(),
+                stored,
+                misfits,
+            })
         };
         self.pairs.iter().map(store).collect()
     }
@@ -87,13 +107,26 @@ fn lines_in(folder: &Path) -> std::io::Result<BTreeSet<String>> {
 /// A call is its arguments, then those that had their default values, which the domain may lack.
 fn input_of(call: &str, domain: &Shape) -> Result<Value, String> {
     let call = Json::parse(call).map_err(|error| error.to_string())?;
-    let groups = if let Json::List(groups) = &call { groups.as_slice() } else { &[] };
-    let ([Json::Object(given), Json::Object(defaults)], Shape::Record(of, shapes)) = (groups, domain) else {
+    let groups = if let Json::List(groups) = &call {
+        groups.as_slice()
+    } else {
+        &[]
+    };
+    let ([Json::Object(given), Json::Object(defaults)], Shape::Record(of, shapes)) =
+        (groups, domain)
+    else {
         return Err("an argument is an iterator, or has no JSON form".into());
     };
     let is_required = |name: &String| {
-        of.fields.iter().zip(shapes).any(|(field, shape)| field == name && !matches!(shape, Shape::Omittable(_)))
+        of.fields
+            .iter()
+            .zip(shapes)
+            .any(|(field, shape)| field == name && !matches!(shape, Shape::Omittable(_)))
     };
-    let arguments = given.iter().chain(defaults.iter().filter(|(name, _)| is_required(name)));
-    domain.read_json(&Json::Object(arguments.cloned().collect())).map_err(|misfit| misfit.to_string())
+    let arguments = given
+        .iter()
+        .chain(defaults.iter().filter(|(name, _)| is_required(name)));
+    domain
+        .read_json(&Json::Object(arguments.cloned().collect()))
+        .map_err(|misfit| misfit.to_string())
 }

@@ -1,11 +1,14 @@
 //! What a run found. Its JSON form is the contract's; the fields that serde skips serve the other front ends.
 
-use super::{Command, Difference, Library, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired, Waiver};
+use super::{
+    Command, Difference, Library, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired,
+    Waiver,
+};
 use crate::gap::GapKind;
-use twinfuzz_value::Value;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use twinfuzz_value::Value;
 
 /// From best to worst: the verdict of several pairs is the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -68,12 +68,18 @@ impl Request {
 
     /// A run that is bounded by `--runs` alone must repeat on any machine, so the default time does not apply to it.
     pub fn time_limit(&self) -> Duration {
-        self.time.unwrap_or(if self.runs.is_some() { LONGEST_TIME } else { DEFAULT_TIME })
+        self.time.unwrap_or(if self.runs.is_some() {
+            LONGEST_TIME
+        } else {
+            DEFAULT_TIME
+        })
     }
 
     /// `None` for what is no span of time, or one that a clock could not add.
     pub fn time_of(seconds: f64) -> Option<Duration> {
-        (0.0..=LONGEST_TIME.as_secs_f64()).contains(&seconds).then(|| Duration::from_secs_f64(seconds))
+        (0.0..=LONGEST_TIME.as_secs_f64())
+            .contains(&seconds)
+            .then(|| Duration::from_secs_f64(seconds))
     }
 }
 
@@ -99,7 +105,9 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let parts = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
         match parts {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("write K/N with K from 1 to N, such as 1/3".into()),

@@ -7,17 +7,17 @@ use super::stages::Stages;
 use super::verdict;
 use super::verdict::Policy;
 use super::{Command, PairReport, Report, Request, Shard, Verdict};
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Error, Result};
 use crate::gap::GapKind;
 use crate::mutation::waivers::Waivers;
 use crate::pair;
 use crate::pair::{LoneMember, Recipe};
-use twinfuzz_side::Workshop;
-use twinfuzz_base::cache::Cache;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use twinfuzz_base::cache::Cache;
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_side::BuildContext;
 use twinfuzz_side::Languages;
 
 /// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing there.
@@ -32,9 +32,19 @@ const NOT_OF_MUTATE: [GapKind; 7] = [
 ];
 
 /// For the project around the current folder.
-pub fn workshop(languages: &'static Languages, python: Option<PathBuf>, control: &Control) -> Result<Workshop> {
+pub fn build_context(
+    languages: &'static Languages,
+    python: Option<PathBuf>,
+    control: &Control,
+) -> Result<BuildContext> {
     let root = pair::root_from(&twinfuzz_base::files::current_folder()?);
-    Ok(Workshop { root, cache: Cache::open()?, languages, python, control: control.clone() })
+    Ok(BuildContext {
+        root,
+        cache: Cache::open()?,
+        languages,
+        python,
+        control: control.clone(),
+    })
 }
 
 /// It never fails: errors are in the report.
@@ -54,22 +64,43 @@ pub fn run(request: &Request, languages: &'static Languages, control: &Control) 
         report.message = Some(error.to_string());
     }
     report.interrupted = control.is_cancelled();
-    let without_pairs = if report.interrupted { Verdict::Weak } else { Verdict::Error };
-    report.verdict = report.pairs.iter().map(|pair| pair.verdict).max().unwrap_or(without_pairs);
+    let without_pairs = if report.interrupted {
+        Verdict::Weak
+    } else {
+        Verdict::Error
+    };
+    report.verdict = report
+        .pairs
+        .iter()
+        .map(|pair| pair.verdict)
+        .max()
+        .unwrap_or(without_pairs);
     if report.interrupted {
         report.verdict = report.verdict.max(Verdict::Weak);
     }
     report
 }
 
-fn run_pairs(request: &Request, languages: &'static Languages, control: &Control, report: &mut Report) -> Result<()> {
-    let workshop = workshop(languages, request.python.clone(), control)?;
-    report.root = workshop.root.clone();
-    let selection = pair::select(&request.pairs, &workshop)?;
+fn run_pairs(
+    request: &Request,
+    languages: &'static Languages,
+    control: &Control,
+    report: &mut Report,
+) -> Result<()> {
+    let context = build_context(languages, request.python.clone(), control)?;
+    report.root = context.root.clone();
+    let selection = pair::select(&request.pairs, &context)?;
     report.unpaired = selection.unpaired;
     let shard = request.shard.unwrap_or(WHOLE);
-    let seed = request.seed.unwrap_or_else(|| fastrand::u32(..).into()).wrapping_add(shard.index as u64 - 1);
-    let run = Run { request, workshop: &workshop, seed };
+    let seed = request
+        .seed
+        .unwrap_or_else(|| fastrand::u32(..).into())
+        .wrapping_add(shard.index as u64 - 1);
+    let run = Run {
+        request,
+        context: &context,
+        seed,
+    };
     // For each file of waivers, how many of the pairs that share it tried all that it could be meant for.
     let mut complete = BTreeMap::<String, usize>::new();
     for share in share::shares(selection.recipes.len(), shard) {
@@ -80,7 +111,11 @@ fn run_pairs(request: &Request, languages: &'static Languages, control: &Control
         report.pairs.push(pair);
     }
     // They need no work, so the first shard has them all.
-    let lone_members = if shard.index == 1 { selection.lone_members } else { Vec::new() };
+    let lone_members = if shard.index == 1 {
+        selection.lone_members
+    } else {
+        Vec::new()
+    };
     for member in lone_members {
         let mut member = run.lone_member(member);
         match report.pairs.last_mut() {
@@ -102,20 +137,25 @@ fn waivers_file(family: &str) -> String {
 }
 
 fn could_use_any_waiver(pair: &PairReport) -> bool {
-    let is_partial = pair.gaps.iter().any(|gap| [GapKind::Unfinished, GapKind::Vacuous].contains(&gap.kind));
+    let is_partial = pair
+        .gaps
+        .iter()
+        .any(|gap| [GapKind::Unfinished, GapKind::Vacuous].contains(&gap.kind));
     pair.mutants.is_some() && pair.verdict != Verdict::Error && pair.executions > 0 && !is_partial
 }
 
 /// What all the pairs of a run share.
 struct Run<'a> {
     request: &'a Request,
-    workshop: &'a Workshop,
+    context: &'a BuildContext,
     seed: u64,
 }
 
 impl Run<'_> {
     fn pair(&self, recipe: &Recipe, part: Shard) -> PairReport {
-        let Self { request, workshop, .. } = *self;
+        let Self {
+            request, context, ..
+        } = *self;
         let identity = Identity {
             function: recipe.function().map(str::to_owned),
             has_siblings: recipe.family_size > 1,
@@ -123,31 +163,59 @@ impl Run<'_> {
             port: recipe.targets.get(1).cloned(),
             ..self.identity(&recipe.name, &recipe.family, &recipe.words)
         };
-        let mut facts = Facts { identity, notes: Vec::from_iter(note_on_root(recipe, workshop)), ..Facts::default() };
+        let mut facts = Facts {
+            identity,
+            notes: Vec::from_iter(note_on_root(recipe, context)),
+            ..Facts::default()
+        };
         let mut waivers = Waivers::default();
         let work = || {
-            workshop.control.check()?;
-            workshop.control.report(Progress::Pair { name: recipe.name.clone() });
-            let pair = recipe.assemble(workshop)?.take(&mut facts.gaps);
-            waivers = Waivers::load(&workshop.root, &facts.identity.waivers_file)?;
-            Stages { pair: &pair, request, workshop, waivers: &waivers, part, facts: &mut facts }.run()
+            context.control.check()?;
+            context.control.report(Progress::Pair {
+                name: recipe.name.clone(),
+            });
+            let pair = recipe.assemble(context)?.take(&mut facts.gaps);
+            waivers = Waivers::load(&context.root, &facts.identity.waivers_file)?;
+            Stages {
+                pair: &pair,
+                request,
+                context,
+                waivers: &waivers,
+                part,
+                facts: &mut facts,
+            }
+            .run()
         };
         // The panic hook has already told what happened.
-        let ended = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::Bug("it panicked".into())));
-        facts.stopped_by = ended.and(workshop.control.check()).err();
+        let ended = catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err(Error::Bug("it panicked".into())));
+        facts.stopped_by = ended.and(context.control.check()).err();
         self.judge(facts, &waivers)
     }
 
-    fn lone_member(&self, LoneMember { name, family, upstream, words, gap }: LoneMember) -> PairReport {
+    fn lone_member(
+        &self,
+        LoneMember {
+            name,
+            family,
+            upstream,
+            words,
+            gap,
+        }: LoneMember,
+    ) -> PairReport {
         let identity = Identity {
             function: name.strip_prefix(&format!("{family}/")).map(str::to_owned),
             has_siblings: name != family,
             upstream,
             ..self.identity(&name, &family, &words)
         };
-        let waivers = Waivers::load(&self.workshop.root, &identity.waivers_file);
-        let facts =
-            Facts { identity, gaps: vec![gap], stopped_by: waivers.as_ref().err().cloned(), ..Facts::default() };
+        let waivers = Waivers::load(&self.context.root, &identity.waivers_file);
+        let facts = Facts {
+            identity,
+            gaps: vec![gap],
+            stopped_by: waivers.as_ref().err().cloned(),
+            ..Facts::default()
+        };
         self.judge(facts, &waivers.unwrap_or_default())
     }
 
@@ -167,19 +235,33 @@ impl Run<'_> {
 
     fn judge(&self, facts: Facts, waivers: &Waivers) -> PairReport {
         let has_given_inputs = !self.request.inputs.is_empty();
-        verdict::judge(facts, Policy { command: self.request.command, has_given_inputs, waivers })
+        verdict::judge(
+            facts,
+            Policy {
+                command: self.request.command,
+                has_given_inputs,
+                waivers,
+            },
+        )
     }
 
     /// The pairs of one manifest share their waivers, so one is stale only if none of them used it. The last lists it.
     fn note_stale_waivers(&self, file: &str, pairs: &mut [PairReport]) -> Result<()> {
-        let used = pairs.iter().filter(|pair| pair.waivers_file == file).flat_map(|pair| &pair.waived);
-        let mut stale = Waivers::load(&self.workshop.root, file)?.stale(used);
+        let used = pairs
+            .iter()
+            .filter(|pair| pair.waivers_file == file)
+            .flat_map(|pair| &pair.waived);
+        let mut stale = Waivers::load(&self.context.root, file)?.stale(used);
         if self.request.command == Command::Mutate {
-            let is_of_check =
-                |part: &str| part.starts_with("upstream") || NOT_OF_MUTATE.iter().any(|kind| kind.word() == part);
+            let is_of_check = |part: &str| {
+                part.starts_with("upstream") || NOT_OF_MUTATE.iter().any(|kind| kind.word() == part)
+            };
             stale.retain(|waiver| !waiver.id.split([':', '#']).any(is_of_check));
         }
-        if let Some(last) = pairs.iter_mut().rfind(|pair| pair.waivers_file == file && pair.mutants.is_some()) {
+        if let Some(last) = pairs
+            .iter_mut()
+            .rfind(|pair| pair.waivers_file == file && pair.mutants.is_some())
+        {
             last.stale_waivers = stale;
         }
         Ok(())
@@ -187,10 +269,13 @@ impl Run<'_> {
 }
 
 /// A pair of another project runs without the inputs and waivers that are kept there.
-fn note_on_root(recipe: &Recipe, workshop: &Workshop) -> Option<String> {
+fn note_on_root(recipe: &Recipe, context: &BuildContext) -> Option<String> {
     let manifest = recipe.manifest.as_ref()?;
-    let own_root = manifest.ancestors().find(|folder| folder.ends_with("harnesses"))?.parent()?;
-    let (own, used) = (own_root.display(), workshop.root.display());
-    (own_root != workshop.root)
+    let own_root = manifest
+        .ancestors()
+        .find(|folder| folder.ends_with("harnesses"))?
+        .parent()?;
+    let (own, used) = (own_root.display(), context.root.display());
+    (own_root != context.root)
         .then(|| format!("Stored inputs and waivers are read from {used}. To use those of {own}, run twinfuzz there."))
 }

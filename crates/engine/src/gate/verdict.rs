@@ -4,15 +4,17 @@
 //! what a waiver takes away is here.
 
 use super::facts::{Facts, Identity};
-use super::{Command, DeviationHits, GapEntry, Moment, PairReport, Status, Survivor, Verdict, gaps};
-use twinfuzz_base::error::Error;
+use super::{
+    Command, DeviationHits, GapEntry, Moment, PairReport, Status, Survivor, Verdict, gaps,
+};
 use crate::gap::{Gap, GapKind};
 use crate::mutation::Assessment;
 use crate::mutation::waivers;
 use crate::mutation::waivers::Waivers;
 use crate::search::Findings;
-use twinfuzz_value::same_name;
 use std::collections::BTreeSet;
+use twinfuzz_base::error::Error;
+use twinfuzz_value::same_name;
 
 /// What the user asked for and has accepted.
 #[derive(Clone, Copy)]
@@ -28,7 +30,11 @@ pub(super) fn judge(mut facts: Facts, policy: Policy<'_>) -> PairReport {
     let mut notes = std::mem::take(&mut facts.notes);
     notes.extend(unmet_errors(&facts, policy.command));
     // Mutants of a port that differs say nothing.
-    let mutation = if facts.differences.is_empty() { facts.mutation.take() } else { None };
+    let mutation = if facts.differences.is_empty() {
+        facts.mutation.take()
+    } else {
+        None
+    };
     let mut report = figures(&mut facts, policy.command, mutation.as_ref());
 
     let mut matched = BTreeSet::new();
@@ -82,7 +88,12 @@ fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
         }
     }
     if facts.differences.is_empty() {
-        all.extend(facts.mutation.iter().flat_map(|mutation| mutation.gaps.clone()));
+        all.extend(
+            facts
+                .mutation
+                .iter()
+                .flat_map(|mutation| mutation.gaps.clone()),
+        );
     }
     if matches!(facts.stopped_by, Some(Error::Interrupted)) {
         all.push(gaps::interrupted());
@@ -93,11 +104,17 @@ fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
 fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> {
     let name = &facts.identity.name;
     match policy.command {
-        Command::Check | Command::Fuzz => search.vacuous.then(|| gaps::vacuous_search(name, search)),
+        Command::Check | Command::Fuzz => {
+            search.vacuous.then(|| gaps::vacuous_search(name, search))
+        }
         Command::Replay => {
-            let is_unsat = facts.replayed.iter().any(|replayed| replayed.status == Status::NoModel);
+            let is_unsat = facts
+                .replayed
+                .iter()
+                .any(|replayed| replayed.status == Status::NoModel);
             let read = facts.replayed.len() as u64 + facts.stored.misfits + search.out_of_domain;
-            (search.outcomes.is_empty() && !is_unsat).then(|| gaps::vacuous_replay(name, read, policy.has_given_inputs))
+            (search.outcomes.is_empty() && !is_unsat)
+                .then(|| gaps::vacuous_replay(name, read, policy.has_given_inputs))
         }
         // Mutants that nothing catches say the same, and more exactly.
         Command::Mutate => None,
@@ -106,11 +123,23 @@ fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> 
 
 /// A misspelt name in `[compare] errors` would quietly hold no error to its partners.
 fn unmet_errors(facts: &Facts, command: Command) -> Vec<String> {
-    let met = Vec::from_iter(facts.search.iter().flat_map(|search| search.outcomes.keys()));
-    if !matches!(command, Command::Check | Command::Fuzz) || met.is_empty() || !facts.differences.is_empty() {
+    let met = Vec::from_iter(
+        facts
+            .search
+            .iter()
+            .flat_map(|search| search.outcomes.keys()),
+    );
+    if !matches!(command, Command::Check | Command::Fuzz)
+        || met.is_empty()
+        || !facts.differences.is_empty()
+    {
         return Vec::new();
     }
-    let unmet = facts.description.listed_errors.iter().filter(|name| !met.iter().any(|class| same_name(class, name)));
+    let unmet = facts
+        .description
+        .listed_errors
+        .iter()
+        .filter(|name| !met.iter().any(|class| same_name(class, name)));
     unmet
         .map(|name| format!("[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt right?"))
         .collect()
@@ -129,11 +158,21 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -
         }
     }
     let mut replayed = std::mem::take(&mut facts.replayed);
-    for entry in replayed.iter_mut().filter(|entry| search.flaky.is_some() && entry.input == search.flaky) {
+    for entry in replayed
+        .iter_mut()
+        .filter(|entry| search.flaky.is_some() && entry.input == search.flaky)
+    {
         entry.status = Status::Flaky;
     }
-    let hits = search.deviation_hits.iter().copied().chain(std::iter::repeat(0));
-    let error = facts.stopped_by.as_ref().filter(|error| !matches!(error, Error::Interrupted));
+    let hits = search
+        .deviation_hits
+        .iter()
+        .copied()
+        .chain(std::iter::repeat(0));
+    let error = facts
+        .stopped_by
+        .as_ref()
+        .filter(|error| !matches!(error, Error::Interrupted));
     PairReport {
         name: identity.name.clone(),
         message: error.map(Error::to_string),
@@ -158,7 +197,11 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -
         exhaustive: search.exhaustive,
         out_of_domain: search.out_of_domain,
         rounding: search.rounding,
-        timeline: search.timeline.iter().map(|&(seconds, features)| Moment { seconds, features }).collect(),
+        timeline: search
+            .timeline
+            .iter()
+            .map(|&(seconds, features)| Moment { seconds, features })
+            .collect(),
         outcomes: search.outcomes,
         replayed,
         stored: facts.stored.clone(),
@@ -176,7 +219,9 @@ fn unwaived_survivors(
     matched: &mut BTreeSet<String>,
 ) -> Vec<Survivor> {
     survivors.retain(|survivor| {
-        let waiving = [&survivor.id, &survivor.group].into_iter().find(|id| waivers.covers(id));
+        let waiving = [&survivor.id, &survivor.group]
+            .into_iter()
+            .find(|id| waivers.covers(id));
         matched.extend(waiving.cloned());
         waiving.is_none()
     });
@@ -198,7 +243,10 @@ fn waiving_ids(gap: &Gap, identity: &Identity) -> Vec<String> {
 
 /// A reason that was written for one function says nothing of the others in its manifest.
 fn note_on_bare_waiver(gap: &Gap, identity: &Identity, waivers: &Waivers) -> Option<String> {
-    let bare = gap.bare_ids().into_iter().find(|id| gap.kind != GapKind::Unfinished && waivers.covers(id))?;
+    let bare = gap
+        .bare_ids()
+        .into_iter()
+        .find(|id| gap.kind != GapKind::Unfinished && waivers.covers(id))?;
     Some(format!(
         "The waiver {bare:?} names no function, and this manifest has several. If its reason holds for this one, put \
          {:?} in its place.",
@@ -208,9 +256,18 @@ fn note_on_bare_waiver(gap: &Gap, identity: &Identity, waivers: &Waivers) -> Opt
 
 fn entry(gap: Gap, identity: &Identity) -> GapEntry {
     let id = gap.id(identity.function.as_deref());
-    let waiver = (gap.kind != GapKind::Unfinished).then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
+    let waiver = (gap.kind != GapKind::Unfinished)
+        .then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
     let (file, line) = gap.location.unzip();
-    GapEntry { id, kind: gap.kind, message: gap.message, file, line, group: gap.group, waiver }
+    GapEntry {
+        id,
+        kind: gap.kind,
+        message: gap.message,
+        file,
+        line,
+        group: gap.group,
+        waiver,
+    }
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use crate::gap::Gap;
 use crate::search::Lead;
-use twinfuzz_value::Value;
 use serde::Serialize;
 use std::collections::BTreeMap;
+use twinfuzz_value::Value;
 
 #[derive(Clone, Debug, Default)]
 pub struct Assessment {

@@ -1,15 +1,15 @@
 //! What the real code does on each known input: whether the sides agree, and which probes they hit.
 
-use twinfuzz_base::error::Result;
-use crate::oracle::{Bench, Judgement, RunOptions};
-use twinfuzz_executor::coverage::Origin;
+use crate::oracle::{Judgement, PairExecutor, RunOptions};
 use crate::search::Lead;
-use twinfuzz_value::{Outcome, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
+use twinfuzz_base::error::Result;
+use twinfuzz_executor::coverage::CoverageSource;
+use twinfuzz_value::{Outcome, Value};
 
 const CHUNK: usize = 256;
-const ORIGINS: [Origin; 2] = [Origin::Upstream, Origin::Port];
+const ORIGINS: [CoverageSource; 2] = [CoverageSource::Upstream, CoverageSource::Port];
 
 pub struct Known {
     pub input: Value,
@@ -35,20 +35,35 @@ pub struct Ledger {
 
 impl Ledger {
     /// Runs those of `inputs` that are new.
-    pub fn absorb(&mut self, bench: &mut Bench, inputs: &[Value]) -> Result<()> {
-        let new: Vec<_> = inputs.iter().filter(|&input| self.seen.insert(input.clone())).cloned().collect();
-        let options = RunOptions { probe: true, report_all: true, ..RunOptions::default() };
+    pub fn absorb(&mut self, executor: &mut PairExecutor, inputs: &[Value]) -> Result<()> {
+        let new: Vec<_> = inputs
+            .iter()
+            .filter(|&input| self.seen.insert(input.clone()))
+            .cloned()
+            .collect();
+        let options = RunOptions {
+            probe: true,
+            report_all: true,
+            ..RunOptions::default()
+        };
         let mut firsts = BTreeMap::<usize, Vec<(usize, u32)>>::new();
-        bench.reset()?;
+        executor.reset()?;
         for chunk in new.chunks(CHUNK) {
-            for trial in bench.run(chunk, &options)?.trials {
+            for trial in executor.run(chunk, &options)?.trials {
                 let (input, at) = (chunk[trial.index].clone(), self.inputs.len());
                 self.leads.extend(Lead::of(&input, &trial));
-                if matches!(trial.judgement, Judgement::OutOfDomain | Judgement::Exhausted) {
+                if matches!(
+                    trial.judgement,
+                    Judgement::OutOfDomain | Judgement::Exhausted
+                ) {
                     continue;
                 }
                 for (side, (reach, origin)) in self.reach.iter_mut().zip(ORIGINS).enumerate() {
-                    for probe in trial.features.iter().filter_map(|feature| feature.probe(origin)) {
+                    for probe in trial
+                        .features
+                        .iter()
+                        .filter_map(|feature| feature.probe(origin))
+                    {
                         let by = reach.entry(probe).or_default();
                         if by.is_empty() && !trial.was_cut_off() {
                             firsts.entry(at).or_default().push((side, probe));
@@ -58,20 +73,35 @@ impl Ledger {
                 }
                 let is_lenient = matches!(
                     trial.judgement,
-                    Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_) | Judgement::BothFailed
+                    Judgement::Tolerated
+                        | Judgement::Rounding
+                        | Judgement::Deviation(_)
+                        | Judgement::BothFailed
                 );
                 let judgement = trial.judgement;
                 let tolerated = trial.outcomes.filter(|_| is_lenient).map(|[_, port]| port);
                 let cost = trial.work + trial.fuel_spent + input.size() as u64;
-                self.inputs.push(Known { input, judgement, fuel: trial.fuel_spent, tolerated, cost });
+                self.inputs.push(Known {
+                    input,
+                    judgement,
+                    fuel: trial.fuel_spent,
+                    tolerated,
+                    cost,
+                });
             }
         }
         for (at, probes) in firsts {
-            let twice = bench.run(&self.values(&[at, at]), &options)?.trials;
-            let Some(second) = twice.iter().find(|trial| trial.index == 1) else { continue };
-            let hit =
-                ORIGINS.map(|origin| FxHashSet::from_iter(second.features.iter().filter_map(|it| it.probe(origin))));
-            for (side, probe) in probes.into_iter().filter(|(side, probe)| !hit[*side].contains(probe)) {
+            let twice = executor.run(&self.values(&[at, at]), &options)?.trials;
+            let Some(second) = twice.iter().find(|trial| trial.index == 1) else {
+                continue;
+            };
+            let hit = ORIGINS.map(|origin| {
+                FxHashSet::from_iter(second.features.iter().filter_map(|it| it.probe(origin)))
+            });
+            for (side, probe) in probes
+                .into_iter()
+                .filter(|(side, probe)| !hit[*side].contains(probe))
+            {
                 self.once[side].insert(probe);
             }
         }
@@ -88,7 +118,11 @@ impl Ledger {
 
     /// Those of `inputs` that could catch a mutant, cheapest first.
     pub fn witnesses(&self, inputs: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        self.cheapest_first(inputs.into_iter().filter(|&at| self.inputs[at].judgement.is_agreement()))
+        self.cheapest_first(
+            inputs
+                .into_iter()
+                .filter(|&at| self.inputs[at].judgement.is_agreement()),
+        )
     }
 
     pub fn cheapest_first(&self, inputs: impl IntoIterator<Item = usize>) -> Vec<usize> {
@@ -98,7 +132,10 @@ impl Ledger {
     }
 
     pub fn values(&self, inputs: &[usize]) -> Vec<Value> {
-        inputs.iter().map(|&at| self.inputs[at].input.clone()).collect()
+        inputs
+            .iter()
+            .map(|&at| self.inputs[at].input.clone())
+            .collect()
     }
 
     /// `kept`, and enough others to hit every probe that was hit.
@@ -108,7 +145,12 @@ impl Ledger {
         probes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         for by in probes {
             if !by.iter().any(|at| kept.contains(at)) {
-                let rank = |at: &&usize| (!self.inputs[**at].judgement.is_agreement(), self.inputs[**at].cost);
+                let rank = |at: &&usize| {
+                    (
+                        !self.inputs[**at].judgement.is_agreement(),
+                        self.inputs[**at].cost,
+                    )
+                };
                 kept.extend(by.iter().min_by_key(rank));
             }
         }

@@ -2,25 +2,47 @@
 
 use super::Library;
 use crate::pair::Pair;
-use twinfuzz_side::Inventory;
 use std::collections::BTreeSet;
+use twinfuzz_side::Inventory;
 
 /// The id of the group of a file's findings, if the file is a library's. `side` is 0 for upstream's unreached lines.
 pub fn group_of(inventory: &Inventory, side: usize, file: usize) -> Option<String> {
-    inventory.files[file].library.as_deref().map(|name| group_id(side, name))
+    inventory.files[file]
+        .library
+        .as_deref()
+        .map(|name| group_id(side, name))
 }
 
 fn group_id(side: usize, library: &str) -> String {
-    if side == 0 { format!("upstream-library:{library}") } else { format!("library:{library}") }
+    if side == 0 {
+        format!("upstream-library:{library}")
+    } else {
+        format!("library:{library}")
+    }
 }
 
 pub fn of_side(pair: &Pair, side: usize, inventory: &Inventory) -> Vec<Library> {
-    let names: BTreeSet<&str> = inventory.files.iter().filter_map(|file| file.library.as_deref()).collect();
+    let names: BTreeSet<&str> = inventory
+        .files
+        .iter()
+        .filter_map(|file| file.library.as_deref())
+        .collect();
     let library = |&name: &&str| {
-        let others: Vec<&str> = names.iter().copied().filter(|other| *other != name).collect();
+        let others: Vec<&str> = names
+            .iter()
+            .copied()
+            .filter(|other| *other != name)
+            .collect();
         let key = ["upstream", "port"][side];
-        let scope_line = format!("{key} = {{ target = {:?}, scope = {others:?} }}", pair.target_of(side));
-        Library { name: name.to_owned(), group: group_id(side, name), scope_line }
+        let scope_line = format!(
+            "{key} = {{ target = {:?}, scope = {others:?} }}",
+            pair.target_of(side)
+        );
+        Library {
+            name: name.to_owned(),
+            group: group_id(side, name),
+            scope_line,
+        }
     };
     names.iter().map(library).collect()
 }

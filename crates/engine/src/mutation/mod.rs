@@ -15,5 +15,7 @@ mod survivors;
 mod trial;
 pub mod waivers;
 
-pub use findings::{Assessment, Library, Line, LineMutant, Listing, MutantCounts, Searched, Survivor};
+pub use findings::{
+    Assessment, Library, Line, LineMutant, Listing, MutantCounts, Searched, Survivor,
+};
 pub use stage::{Job, run};

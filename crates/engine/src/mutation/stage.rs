@@ -6,16 +6,16 @@ use super::survivors::Why;
 use super::trial::{Court, Docket};
 use super::waivers::Waivers;
 use super::{Assessment, Searched, defaults, ids, libraries, lines, patches};
-use twinfuzz_base::control::Progress;
-use twinfuzz_base::error::Result;
 use crate::oracle::Judgement;
 use crate::pair::Pair;
 use crate::search::{Generator, Lead, Settings};
-use twinfuzz_side::{Instrumentation, Inventory, Mutant, Workshop};
-use twinfuzz_value::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem::discriminant;
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::Result;
+use twinfuzz_side::{BuildContext, Instrumentation, Inventory, Mutant};
+use twinfuzz_value::Value;
 
 /// Trying known inputs is no search, so `--time` bounds it only loosely.
 const LEAST_TRYING_TIME: Duration = Duration::from_secs(20);
@@ -30,7 +30,7 @@ const MOST_EXCUSES: usize = 32;
 pub struct Job<'a> {
     /// With plain builds. Without a port, upstream is mutated, and a mutant that falsifies `ensure` is caught.
     pub pair: &'a Pair,
-    pub workshop: &'a Workshop,
+    pub context: &'a BuildContext,
     /// Every shard has the same.
     pub stored: &'a [Value],
     /// What this run has come by otherwise, such as the search's corpus.
@@ -77,7 +77,7 @@ pub struct Stage<'a> {
 }
 
 pub fn run(job: &Job<'_>) -> Result<Assessment> {
-    let patches = patches::load(&job.workshop.root, job.pair)?;
+    let patches = patches::load(&job.context.root, job.pair)?;
     let mut stage = Stage::start(job)?;
     stage.run_common_inputs()?;
     stage.learn(job.found)?;
@@ -91,14 +91,20 @@ pub fn run(job: &Job<'_>) -> Result<Assessment> {
 impl<'a> Stage<'a> {
     fn start(job: &'a Job<'a>) -> Result<Self> {
         let subject = usize::from(job.pair.port.is_some());
-        let mut builds = [if job.unreached { Instrumentation::Probes } else { Instrumentation::Plain }; 2];
+        let mut builds = [if job.unreached {
+            Instrumentation::Probes
+        } else {
+            Instrumentation::Plain
+        }; 2];
         builds[subject] = Instrumentation::Mutants;
-        job.workshop.control.report(Progress::Step("planting mutants".into()));
-        let pair = job.pair.rebuilt(job.workshop, builds, &BTreeMap::new())?;
+        job.context
+            .control
+            .report(Progress::Step("planting mutants".into()));
+        let pair = job.pair.rebuilt(job.context, builds, &BTreeMap::new())?;
         Ok(Self {
             job,
             subject,
-            court: Court::start(&pair, &job.workshop.control)?,
+            court: Court::start(&pair, &job.context.control)?,
             pair,
             ledger: Ledger::default(),
             inventory: Inventory::default(),
@@ -111,11 +117,14 @@ impl<'a> Stage<'a> {
     }
 
     fn run_common_inputs(&mut self) -> Result<()> {
-        self.ledger.absorb(&mut self.court.bench, self.job.stored)?;
+        self.ledger
+            .absorb(&mut self.court.executor, self.job.stored)?;
         if self.job.shard.1 > 1 && self.job.settings.runs != Some(0) {
             let mut generator = Generator::new(self.job.pair)?;
-            let made: Vec<Value> = (0..COMMON_INPUTS).map(|seed| generator.input(seed)).collect();
-            self.ledger.absorb(&mut self.court.bench, &made)?;
+            let made: Vec<Value> = (0..COMMON_INPUTS)
+                .map(|seed| generator.input(seed))
+                .collect();
+            self.ledger.absorb(&mut self.court.executor, &made)?;
         }
         self.common_inputs = self.ledger.inputs.len();
         Ok(())
@@ -126,34 +135,54 @@ impl<'a> Stage<'a> {
     /// Shards split those of the functions that all of them enter. A function that only this shard's search led to
     /// may be unknown to the others, so all its mutants are tried here.
     pub fn mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.ids.iter().zip(&self.inventory.mutants).filter(|(id, mutant)| {
-            let entering = self.ledger.reaching(self.subject, self.inventory.functions[mutant.function].probe);
-            entering.first().is_some_and(|&first| first >= self.common_inputs || ids::is_in_shard(id, self.job.shard))
-        })
+        self.ids
+            .iter()
+            .zip(&self.inventory.mutants)
+            .filter(|(id, mutant)| {
+                let entering = self.ledger.reaching(
+                    self.subject,
+                    self.inventory.functions[mutant.function].probe,
+                );
+                entering.first().is_some_and(|&first| {
+                    first >= self.common_inputs || ids::is_in_shard(id, self.job.shard)
+                })
+            })
     }
 
     /// The id of its library's group, if it is in a published one.
     pub fn group_of(&self, mutant: &Mutant) -> Option<String> {
-        libraries::group_of(&self.inventory, self.subject, self.inventory.functions[mutant.function].file)
+        libraries::group_of(
+            &self.inventory,
+            self.subject,
+            self.inventory.functions[mutant.function].file,
+        )
     }
 
     pub fn is_waived(&self, id: &str, mutant: &Mutant) -> bool {
-        self.job.waivers.covers_in(id, self.group_of(mutant).as_deref())
+        self.job
+            .waivers
+            .covers_in(id, self.group_of(mutant).as_deref())
     }
 
     pub fn unwaived_mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.mutants().filter(|(id, mutant)| !self.is_waived(id, mutant) && !self.is_waived_table(mutant.function))
+        self.mutants().filter(|(id, mutant)| {
+            !self.is_waived(id, mutant) && !self.is_waived_table(mutant.function)
+        })
     }
 
     pub fn is_entered(&self, function: usize) -> bool {
-        !self.ledger.reaching(self.subject, self.inventory.functions[function].probe).is_empty()
+        !self
+            .ledger
+            .reaching(self.subject, self.inventory.functions[function].probe)
+            .is_empty()
     }
 
     /// The probe that an input hits if the mutant can change its outcome. `None` if any input may be such a one:
     /// what code that runs once leaves behind is there for all that follow.
     pub fn telling_probe(&self, mutant: &Mutant) -> Option<u32> {
         let function = &self.inventory.functions[mutant.function];
-        let mut probes = std::iter::once(mutant.probe).chain(function.is_table.then_some(function.probe));
+        let mut probes =
+            std::iter::once(mutant.probe).chain(function.is_table.then_some(function.probe));
         probes.find(|&probe| !self.ledger.runs_once(self.subject, probe))
     }
 
@@ -171,30 +200,60 @@ impl<'a> Stage<'a> {
 
     /// Runs the real code on `inputs`, then each uncaught mutant on those that it has not met.
     pub fn learn(&mut self, inputs: &[Value]) -> Result<()> {
-        self.ledger.absorb(&mut self.court.bench, inputs)?;
-        self.inventory = (self.pair.port.as_ref().unwrap_or(&self.pair.upstream).inventory)()?;
+        self.ledger.absorb(&mut self.court.executor, inputs)?;
+        self.inventory = (self
+            .pair
+            .port
+            .as_ref()
+            .unwrap_or(&self.pair.upstream)
+            .inventory)()?;
         self.ids = ids::of_mutants(&self.inventory);
         let (mut open, mut cases) = (Vec::new(), Vec::new());
         for (id, mutant) in self.mutants() {
             let fate = self.fate(id);
-            let Some(switch) = mutant.switch.filter(|_| fate.caught_by.is_none()) else { continue };
-            let witnesses = self.ledger.witnesses(self.affected_by(mutant).filter(|&at| at >= fate.tried_until));
+            let Some(switch) = mutant.switch.filter(|_| fate.caught_by.is_none()) else {
+                continue;
+            };
+            let witnesses = self.ledger.witnesses(
+                self.affected_by(mutant)
+                    .filter(|&at| at >= fate.tried_until),
+            );
             if !witnesses.is_empty() {
                 open.push(id.clone());
                 cases.push((switch, witnesses));
             }
         }
-        let first_met = open.iter().filter(|id| !self.fates.contains_key(*id)).count();
-        self.trying_time = self.trying_time.saturating_add(TRYING_TIME_PER_MUTANT * first_met as u32);
+        let first_met = open
+            .iter()
+            .filter(|id| !self.fates.contains_key(*id))
+            .count();
+        self.trying_time = self
+            .trying_time
+            .saturating_add(TRYING_TIME_PER_MUTANT * first_met as u32);
         let (started, settings) = (Instant::now(), self.job.settings);
         // A run that is bounded by `--runs` gives the same findings on any machine.
-        let deadline = started.checked_add(self.trying_time).filter(|_| settings.runs.is_none());
-        let control = &self.job.workshop.control;
-        let docket = Docket { pair: &self.pair, ledger: &self.ledger, control, deadline, cases };
-        for (id, attempt) in open.into_iter().zip(docket.hear(&mut self.court, settings.jobs)?) {
+        let deadline = started
+            .checked_add(self.trying_time)
+            .filter(|_| settings.runs.is_none());
+        let control = &self.job.context.control;
+        let docket = Docket {
+            pair: &self.pair,
+            ledger: &self.ledger,
+            control,
+            deadline,
+            cases,
+        };
+        for (id, attempt) in open
+            .into_iter()
+            .zip(docket.hear(&mut self.court, settings.jobs)?)
+        {
             let fate = self.fates.entry(id).or_default();
-            (fate.caught_by, fate.excused_on) = (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
-            (fate.tried_until, fate.cut_short) = (self.ledger.inputs.len(), fate.cut_short || attempt.cut_short);
+            (fate.caught_by, fate.excused_on) =
+                (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
+            (fate.tried_until, fate.cut_short) = (
+                self.ledger.inputs.len(),
+                fate.cut_short || attempt.cut_short,
+            );
         }
         self.trying_time = self.trying_time.saturating_sub(started.elapsed());
         Ok(())
@@ -205,14 +264,31 @@ impl<'a> Stage<'a> {
         let mut cases = Vec::new();
         for (id, mutant) in self.unwaived_mutants() {
             let fate = self.fate(id);
-            if let (Some(switch), None, None, false) = (mutant.switch, fate.caught_by, fate.excused_on, fate.cut_short)
-            {
+            if let (Some(switch), None, None, false) = (
+                mutant.switch,
+                fate.caught_by,
+                fate.excused_on,
+                fate.cut_short,
+            ) {
                 let judged = |wanted: fn(Judgement) -> bool| {
-                    let inputs = self.affected_by(mutant).filter(|&at| wanted(self.ledger.inputs[at].judgement));
-                    Vec::from_iter(self.ledger.cheapest_first(inputs).into_iter().take(MOST_EXCUSES))
+                    let inputs = self
+                        .affected_by(mutant)
+                        .filter(|&at| wanted(self.ledger.inputs[at].judgement));
+                    Vec::from_iter(
+                        self.ledger
+                            .cheapest_first(inputs)
+                            .into_iter()
+                            .take(MOST_EXCUSES),
+                    )
                 };
-                let deviating = judged(|it| matches!(it, Judgement::Deviation(_) | Judgement::Rounding));
-                cases.push((id.clone(), switch, deviating, judged(|it| it == Judgement::BothFailed)));
+                let deviating =
+                    judged(|it| matches!(it, Judgement::Deviation(_) | Judgement::Rounding));
+                cases.push((
+                    id.clone(),
+                    switch,
+                    deviating,
+                    judged(|it| it == Judgement::BothFailed),
+                ));
             }
         }
         for (id, switch, deviating, failing) in cases {
@@ -221,7 +297,9 @@ impl<'a> Stage<'a> {
                 fate.excused_on = self.court.excuse(&self.ledger, &deviating, switch)?;
             }
             if !failing.is_empty() {
-                fate.gives_another_error = self.court.gives_another_error(&self.ledger, &failing, switch)?;
+                fate.gives_another_error =
+                    self.court
+                        .gives_another_error(&self.ledger, &failing, switch)?;
             }
         }
         Ok(())
@@ -229,14 +307,19 @@ impl<'a> Stage<'a> {
 
     /// Upstream's inventory, if it has probes.
     pub fn upstream(&self) -> Result<Option<Inventory>> {
-        self.job.unreached.then(|| (self.pair.upstream.inventory)()).transpose()
+        self.job
+            .unreached
+            .then(|| (self.pair.upstream.inventory)())
+            .transpose()
     }
 
     fn why(&self, mutant: &Mutant, fate: Fate) -> Why {
         let reaching = self.ledger.reaching(self.subject, mutant.probe);
         let seen = if reaching.is_empty() {
             Why::NotReached
-        } else if fate.excused_on.is_some() || self.ledger.witnesses(self.affected_by(mutant)).is_empty() {
+        } else if fate.excused_on.is_some()
+            || self.ledger.witnesses(self.affected_by(mutant)).is_empty()
+        {
             Why::Excused
         } else if fate.gives_another_error {
             Why::OtherError
@@ -248,7 +331,11 @@ impl<'a> Stage<'a> {
 
     fn sum_up(&self, patches: &[patches::Patch], mut found: Assessment) -> Result<Assessment> {
         let searched = self.job.settings.runs != Some(0);
-        let mut untried = self.fates.values().filter(|fate| fate.cut_short && fate.caught_by.is_none()).count();
+        let mut untried = self
+            .fates
+            .values()
+            .filter(|fate| fate.cut_short && fate.caught_by.is_none())
+            .count();
         for (id, mutant) in self.mutants() {
             let fate = self.fate(id);
             match (mutant.switch, fate.caught_by) {
@@ -257,32 +344,60 @@ impl<'a> Stage<'a> {
                 _ if !fate.cut_short => {
                     let (group, why) = (self.group_of(mutant), self.why(mutant, fate));
                     let group = group.as_ref().unwrap_or(id);
-                    found.survivors.push(survivors::of_mutant(&self.inventory, id, group, mutant, why, searched));
+                    found.survivors.push(survivors::of_mutant(
+                        &self.inventory,
+                        id,
+                        group,
+                        mutant,
+                        why,
+                        searched,
+                    ));
                 }
                 _ => untried -= usize::from(self.is_waived(id, mutant)),
             }
         }
         let tables = self.fold_tables(&mut found.survivors);
-        found.survivors.sort_by_key(|it| ((it.group != it.id).then(|| it.group.clone()), it.file.clone(), it.line));
+        found.survivors.sort_by_key(|it| {
+            (
+                (it.group != it.id).then(|| it.group.clone()),
+                it.file.clone(),
+                it.line,
+            )
+        });
         found.counts.total = found.counts.caught + found.survivors.len();
-        let waived = found.survivors.iter().filter(|it| self.job.waivers.covers_in(&it.id, Some(&it.group)));
+        let waived = found
+            .survivors
+            .iter()
+            .filter(|it| self.job.waivers.covers_in(&it.id, Some(&it.group)));
         found.counts.waived = waived.count();
-        found.gaps = self.gaps(&Vec::from_iter(patches.iter().filter(|patch| self.applies(patch))), untried);
+        found.gaps = self.gaps(
+            &Vec::from_iter(patches.iter().filter(|patch| self.applies(patch))),
+            untried,
+        );
         found.gaps.extend(tables);
         found.libraries = libraries::of_side(&self.pair, self.subject, &self.inventory);
         found.searched = self.searched.clone();
         if let Some(upstream) = self.upstream()? {
             found.gaps.extend(lines::unreached(&upstream, &self.ledger));
-            found.gaps.extend(defaults::unused_defaults(&self.pair, &self.ledger));
+            found
+                .gaps
+                .extend(defaults::unused_defaults(&self.pair, &self.ledger));
             // Without a port, all this has been said of upstream as the side with the mutants.
             if self.subject == 1 {
                 found.gaps.extend(self.opaque_upstream(&upstream));
-                found.libraries.extend(libraries::of_side(&self.pair, 0, &upstream));
+                found
+                    .libraries
+                    .extend(libraries::of_side(&self.pair, 0, &upstream));
                 found.listings.extend(lines::listings(self, 0, &upstream));
             }
         }
-        found.listings.extend(lines::listings(self, self.subject, &self.inventory));
-        let telling = self.fates.values().filter_map(|fate| fate.caught_by.or(fate.excused_on));
+        found
+            .listings
+            .extend(lines::listings(self, self.subject, &self.inventory));
+        let telling = self
+            .fates
+            .values()
+            .filter_map(|fate| fate.caught_by.or(fate.excused_on));
         found.worth_storing = self.ledger.covering(BTreeSet::from_iter(telling));
         found.leads = self.smallest_leads();
         Ok(found)
@@ -294,7 +409,11 @@ impl<'a> Stage<'a> {
         leads.sort_by_cached_key(|lead| lead.input().size());
         let mut counts = HashMap::new();
         leads.retain(|lead| {
-            let failure = if let Lead::UpstreamCutOff(_, kind) = lead { Some(*kind) } else { None };
+            let failure = if let Lead::UpstreamCutOff(_, kind) = lead {
+                Some(*kind)
+            } else {
+                None
+            };
             let count = counts.entry((discriminant(lead), failure)).or_insert(0);
             *count += 1;
             // Each input on which upstream hangs costs its whole time limit again.

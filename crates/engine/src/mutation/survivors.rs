@@ -46,19 +46,31 @@ impl Why {
                 "If it is meant to hide this, waive the mutant.",
             ),
         };
-        let search = if searched { "" } else { " Without `--runs 0`, twinfuzz searches for an input." };
+        let search = if searched {
+            ""
+        } else {
+            " Without `--runs 0`, twinfuzz searches for an input."
+        };
         format!("{fact} {waive}{search}")
     }
 }
 
 /// Counted from 1.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count() + 1
+    text.as_bytes()[..offset.min(text.len())]
+        .iter()
+        .filter(|&&byte| byte == b'\n')
+        .count()
+        + 1
 }
 
 /// The first few lines of `code`, each after `sign`.
 fn signed(sign: &str, code: &str) -> Vec<String> {
-    let mut lines: Vec<_> = code.lines().take(MOST_LINES).map(|line| format!("{sign}{}", line.trim_end())).collect();
+    let mut lines: Vec<_> = code
+        .lines()
+        .take(MOST_LINES)
+        .map(|line| format!("{sign}{}", line.trim_end()))
+        .collect();
     lines.extend(code.lines().nth(MOST_LINES).map(|_| format!("{sign}    …")));
     lines
 }
@@ -67,15 +79,31 @@ pub fn abridged(code: &str) -> String {
     signed("", code).join("\n")
 }
 
-pub fn of_mutant(inventory: &Inventory, id: &str, group: &str, mutant: &Mutant, why: Why, searched: bool) -> Survivor {
+pub fn of_mutant(
+    inventory: &Inventory,
+    id: &str,
+    group: &str,
+    mutant: &Mutant,
+    why: Why,
+    searched: bool,
+) -> Survivor {
     let function = &inventory.functions[mutant.function];
     let file = &inventory.files[function.file];
     let part = |span| file.text.get(span).unwrap_or_default();
     let original = part(mutant.span.clone());
-    let before = part(0..mutant.span.start).rsplit('\n').next().unwrap_or_default();
-    let after = part(mutant.span.end..file.text.len()).lines().next().unwrap_or_default();
+    let before = part(0..mutant.span.start)
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
+    let after = part(mutant.span.end..file.text.len())
+        .lines()
+        .next()
+        .unwrap_or_default();
     let mut diff = signed("-", &format!("{before}{original}{after}"));
-    diff.extend(signed("+", format!("{before}{}{after}", mutant.replacement).trim_end()));
+    diff.extend(signed(
+        "+",
+        format!("{before}{}{after}", mutant.replacement).trim_end(),
+    ));
     Survivor {
         id: id.to_owned(),
         group: group.to_owned(),

@@ -1,10 +1,10 @@
 //! `mutants/<pair>/waivers.toml`: survivors and gaps that the user has accepted, each with a reason.
 
-use twinfuzz_base::error::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::Path;
+use twinfuzz_base::error::{Context, Error, Result};
 
 const FORMAT: i64 = 1;
 
@@ -30,7 +30,9 @@ pub struct Waivers(Vec<Waiver>);
 /// The table that waives `id`, once it has a reason.
 pub fn to_paste(id: &str) -> String {
     // A JSON string is a TOML string, but for the one control character that JSON leaves bare.
-    let id = serde_json::Value::from(id).to_string().replace('\x7f', "\\u007f");
+    let id = serde_json::Value::from(id)
+        .to_string()
+        .replace('\x7f', "\\u007f");
     format!("[[waiver]]\nid = {id}\nreason = \"\"\n")
 }
 
@@ -39,7 +41,8 @@ impl Waivers {
     pub fn load(root: &Path, path: &str) -> Result<Self> {
         match std::fs::read_to_string(root.join(path)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            read => Self::parse(&read.context(|| format!("cannot read {path} as UTF-8 text"))?).context(|| path),
+            read => Self::parse(&read.context(|| format!("cannot read {path} as UTF-8 text"))?)
+                .context(|| path),
         }
     }
 
@@ -49,13 +52,27 @@ impl Waivers {
             Some(Some(FORMAT)) => {}
             None if table.is_empty() => return Ok(Self::default()),
             Some(Some(newer)) if newer > FORMAT => {
-                return Err(Error::Usage(format!("format {newer} is newer than this twinfuzz reads: upgrade twinfuzz")));
+                return Err(Error::Usage(format!(
+                    "format {newer} is newer than this twinfuzz reads: upgrade twinfuzz"
+                )));
             }
-            _ => return Err(Error::Usage(format!("its first line must be `format = {FORMAT}`"))),
+            _ => {
+                return Err(Error::Usage(format!(
+                    "its first line must be `format = {FORMAT}`"
+                )));
+            }
         }
-        let document: Document = toml::from_str(text).context(|| "a [[waiver]] has an `id` and a `reason`")?;
-        match document.waiver.iter().find(|waiver| waiver.reason.trim().is_empty()) {
-            Some(bare) => Err(Error::Usage(format!("the waiver of `{}` has no reason: say why it is safe", bare.id))),
+        let document: Document =
+            toml::from_str(text).context(|| "a [[waiver]] has an `id` and a `reason`")?;
+        match document
+            .waiver
+            .iter()
+            .find(|waiver| waiver.reason.trim().is_empty())
+        {
+            Some(bare) => Err(Error::Usage(format!(
+                "the waiver of `{}` has no reason: say why it is safe",
+                bare.id
+            ))),
             None => Ok(Self(document.waiver)),
         }
     }
@@ -71,12 +88,20 @@ impl Waivers {
 
     /// Those with one of `ids`, each id once.
     pub fn among(&self, mut ids: BTreeSet<String>) -> Vec<Waiver> {
-        self.0.iter().filter(|waiver| ids.remove(&waiver.id)).cloned().collect()
+        self.0
+            .iter()
+            .filter(|waiver| ids.remove(&waiver.id))
+            .cloned()
+            .collect()
     }
 
     /// Those that matched nothing. `used` holds those that did, for all the pairs that share the file.
     pub fn stale<'a>(&self, used: impl IntoIterator<Item = &'a Waiver>) -> Vec<Waiver> {
         let used: BTreeSet<&str> = used.into_iter().map(|waiver| waiver.id.as_str()).collect();
-        self.0.iter().filter(|waiver| !used.contains(waiver.id.as_str())).cloned().collect()
+        self.0
+            .iter()
+            .filter(|waiver| !used.contains(waiver.id.as_str()))
+            .cloned()
+            .collect()
     }
 }

@@ -5,11 +5,11 @@
 
 use super::numbers;
 use super::values::Comparer;
-use twinfuzz_value::Value;
 use rustc_hash::FxBuildHasher;
 use std::cmp::Ordering;
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
+use twinfuzz_value::Value;
 
 /// How far out of order a tolerance is expected to put partners.
 const NEAR: usize = 32;
@@ -27,27 +27,49 @@ pub(super) struct Key {
 fn hash(content: impl Hash) -> u64 {
     // Hashes are added up, so the bits must be mixed more than Fx mixes them.
     let plain = FxBuildHasher.hash_one(content);
-    (plain ^ plain >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
+    (plain ^ plain >> 29)
+        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+        .rotate_left(31)
 }
 
 fn name_hash(name: &[u8]) -> u64 {
-    let letters = name.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase);
-    hash(letters.fold(1u64, |sum, byte| sum.wrapping_mul(0x0100_0000_01b3) ^ u64::from(byte)))
+    let letters = name
+        .iter()
+        .filter(|&&byte| byte != b'_')
+        .map(u8::to_ascii_lowercase);
+    hash(letters.fold(1u64, |sum, byte| {
+        sum.wrapping_mul(0x0100_0000_01b3) ^ u64::from(byte)
+    }))
 }
 
 impl Key {
     pub fn of(value: &Value, comparer: Comparer<'_>) -> Self {
-        let text = |bytes: &[u8]| Self { coarse: name_hash(bytes), position: 0.0, fine: hash(bytes) };
+        let text = |bytes: &[u8]| Self {
+            coarse: name_hash(bytes),
+            position: 0.0,
+            fine: hash(bytes),
+        };
         let of = |value| Self::of(value, comparer);
         match value {
             Value::Null | Value::Absent => Self::default(),
-            Value::Bool(flag) => Self { coarse: hash(u8::from(*flag) + 2), ..Self::default() },
+            Value::Bool(flag) => Self {
+                coarse: hash(u8::from(*flag) + 2),
+                ..Self::default()
+            },
             Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::Decimal(_) => {
                 let near = numbers::approximate(value);
-                let exact = numbers::whole(value).map_or_else(|| hash(Value::Float(near)), |whole| hash((1, whole)));
+                let exact = numbers::whole(value)
+                    .map_or_else(|| hash(Value::Float(near)), |whole| hash((1, whole)));
                 match comparer.tolerance {
-                    Some(_) if near.is_finite() => Self { coarse: 1, position: near.asinh(), fine: exact },
-                    _ => Self { coarse: exact, ..Self::default() },
+                    Some(_) if near.is_finite() => Self {
+                        coarse: 1,
+                        position: near.asinh(),
+                        fine: exact,
+                    },
+                    _ => Self {
+                        coarse: exact,
+                        ..Self::default()
+                    },
                 }
             }
             Value::Text(content) => text(content.as_bytes()),
@@ -56,10 +78,16 @@ impl Key {
             Value::Variant(_, Some(inner)) | Value::Some(inner) => of(inner),
             Value::List(items) => Self::sum((1u64..).map(hash).zip(items.iter().map(of))),
             Value::Set(items) => Self::sum(items.iter().map(|item| (1, of(item)))),
-            Value::Record(record) => {
-                Self::sum(record.fields().map(|(name, field)| (name_hash(name.as_bytes()), of(field))))
-            }
-            Value::Map(entries) => Self::sum(entries.iter().map(|(key, value)| (of(key).coarse, of(value)))),
+            Value::Record(record) => Self::sum(
+                record
+                    .fields()
+                    .map(|(name, field)| (name_hash(name.as_bytes()), of(field))),
+            ),
+            Value::Map(entries) => Self::sum(
+                entries
+                    .iter()
+                    .map(|(key, value)| (of(key).coarse, of(value))),
+            ),
         }
     }
 
@@ -67,24 +95,36 @@ impl Key {
     fn sum(parts: impl Iterator<Item = (u64, Self)>) -> Self {
         parts.fold(Self::default(), |sum, (place, part)| Self {
             coarse: sum.coarse.wrapping_add(part.coarse),
-            position: sum.position + part.position * (1.0 + f64::from(place as u32) / f64::from(u32::MAX)),
+            position: sum.position
+                + part.position * (1.0 + f64::from(place as u32) / f64::from(u32::MAX)),
             fine: sum.fine.wrapping_add(hash((place, part.coarse, part.fine))),
         })
     }
 
     fn order(&self, other: &Self) -> Ordering {
-        self.coarse.cmp(&other.coarse).then(self.position.total_cmp(&other.position)).then(self.fine.cmp(&other.fine))
+        self.coarse
+            .cmp(&other.coarse)
+            .then(self.position.total_cmp(&other.position))
+            .then(self.fine.cmp(&other.fine))
     }
 }
 
 /// For each of `ours` the index of its own partner among `theirs`, or the index of one that can have none.
-pub(super) fn assign(ours: &[Key], theirs: &[Key], agree: impl Fn(usize, usize) -> bool) -> Result<Vec<usize>, usize> {
+pub(super) fn assign(
+    ours: &[Key],
+    theirs: &[Key],
+    agree: impl Fn(usize, usize) -> bool,
+) -> Result<Vec<usize>, usize> {
     let sorted = |keys: &[Key]| {
         let mut indices: Vec<usize> = (0..keys.len()).collect();
         indices.sort_by(|&a, &b| keys[a].order(&keys[b]));
         indices
     };
-    let mut matching = Matching { partner: vec![0; ours.len()], free: sorted(theirs).into(), taken: Vec::new() };
+    let mut matching = Matching {
+        partner: vec![0; ours.len()],
+        free: sorted(theirs).into(),
+        taken: Vec::new(),
+    };
     for our in sorted(ours) {
         if !matching.extend(our, &agree) {
             return Err(our);
@@ -112,7 +152,8 @@ impl Matching {
             let found = self.free.iter().position(|&their| agree(seeker, their));
             if let Some(mut their) = found.and_then(|at| self.free.remove(at)) {
                 // Many that were passed over are strays, which later seekers should not have to pass again.
-                self.free.rotate_left(found.unwrap_or(0).saturating_sub(NEAR));
+                self.free
+                    .rotate_left(found.unwrap_or(0).saturating_sub(NEAR));
                 let mut link = Some(next);
                 while let Some(at) = link {
                     their = std::mem::replace(&mut self.partner[seekers[at].0], their);
@@ -121,11 +162,13 @@ impl Matching {
                 self.taken.push(newcomer);
                 return true;
             }
-            unvisited.get_or_insert_with(|| self.taken.clone()).retain(|&our| {
-                let wanted = agree(seeker, self.partner[our]);
-                seekers.extend(wanted.then_some((our, Some(next))));
-                !wanted
-            });
+            unvisited
+                .get_or_insert_with(|| self.taken.clone())
+                .retain(|&our| {
+                    let wanted = agree(seeker, self.partner[our]);
+                    seekers.extend(wanted.then_some((our, Some(next))));
+                    !wanted
+                });
             next += 1;
         }
         false

@@ -38,9 +38,14 @@ impl<'a> ErrorParts<'a> {
             payload = inner.as_deref();
         }
         let mut fields: Vec<Field<'_>> = match payload {
-            Some(Value::Record(record)) => record.fields().map(|(name, value)| (Some(name), value)).collect(),
+            Some(Value::Record(record)) => record
+                .fields()
+                .map(|(name, value)| (Some(name), value))
+                .collect(),
             Some(Value::Map(entries)) if named_entries(entries).count() == entries.len() => {
-                named_entries(entries).map(|(name, value)| (Some(name), value)).collect()
+                named_entries(entries)
+                    .map(|(name, value)| (Some(name), value))
+                    .collect()
             }
             Some(Value::List(items)) => items.iter().map(|item| (None, item)).collect(),
             only => only.map(|value| (None, value)).into_iter().collect(),
@@ -59,7 +64,10 @@ impl<'a> ErrorParts<'a> {
     }
 
     fn field(&self, wanted: &str) -> Option<&'a Value> {
-        self.fields.iter().find(|(name, _)| name.is_some_and(|name| same_name(name, wanted))).map(|(_, value)| *value)
+        self.fields
+            .iter()
+            .find(|(name, _)| name.is_some_and(|name| same_name(name, wanted)))
+            .map(|(_, value)| *value)
     }
 
     fn has_named_fields(&self) -> bool {
@@ -75,47 +83,78 @@ impl ErrorRules {
     ) -> Self {
         // Nothing says that two commands are written in one language.
         let is_one_language = upstream == port && !upstream.quirks.speaks_json;
-        Self { one_language: is_one_language.then_some(upstream.quirks), listed, declared }
+        Self {
+            one_language: is_one_language.then_some(upstream.quirks),
+            listed,
+            declared,
+        }
     }
 
     /// Listing other partners for an error keeps it from agreeing with its namesake.
     pub fn namesakes_agree(&self) -> bool {
-        self.listed.iter().all(|(name, partners)| partners.iter().any(|partner| same_name(name, partner)))
+        self.listed
+            .iter()
+            .all(|(name, partners)| partners.iter().any(|partner| same_name(name, partner)))
     }
 
     pub fn agree(&self, comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
-        let comparer = Comparer { ignore_text: true, ..comparer };
+        let comparer = Comparer {
+            ignore_text: true,
+            ..comparer
+        };
         let (ours, theirs) = (ErrorParts::of(upstream), ErrorParts::of(port));
         let lists_port = |partners: &[String]| partners.iter().any(|name| theirs.has_name(name));
         if let Some((_, partners)) = self.listed.iter().find(|(name, _)| ours.has_name(name)) {
             return lists_port(partners) && named_fields_agree(comparer, &ours, &theirs);
         }
-        let are_namesakes = ours.names.first().zip(theirs.names.first()).is_some_and(|(a, b)| same_name(a, b));
+        let are_namesakes = ours
+            .names
+            .first()
+            .zip(theirs.names.first())
+            .is_some_and(|(a, b)| same_name(a, b));
         if !are_namesakes
-            && (port.cause == FailureCause::Accident || self.listed.iter().any(|(_, partners)| lists_port(partners)))
+            && (port.cause == FailureCause::Accident
+                || self.listed.iter().any(|(_, partners)| lists_port(partners)))
         {
             return false;
         }
         match self.one_language {
             Some(_) if ours.names.is_empty() || theirs.names.is_empty() => true,
             Some(quirks) if quirks.errors_are_classes => {
-                let is_kept = |(name, _): &Field<'_>| name.is_none_or(|name| theirs.field(name).is_some());
-                are_namesakes && ours.fields.iter().all(is_kept) && shared_fields_agree(comparer, &ours, &theirs)
+                let is_kept =
+                    |(name, _): &Field<'_>| name.is_none_or(|name| theirs.field(name).is_some());
+                are_namesakes
+                    && ours.fields.iter().all(is_kept)
+                    && shared_fields_agree(comparer, &ours, &theirs)
             }
             Some(_) => are_namesakes && all_fields_agree(comparer, upstream, port),
             None => self.agree_across_languages(comparer, &ours, &theirs),
         }
     }
 
-    fn agree_across_languages(&self, comparer: Comparer<'_>, ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> bool {
+    fn agree_across_languages(
+        &self,
+        comparer: Comparer<'_>,
+        ours: &ErrorParts<'_>,
+        theirs: &ErrorParts<'_>,
+    ) -> bool {
         let is_alike = |a: &str, b: &str| stem(a) == stem(b);
         // The innermost name that the other side declares must be among the other error's.
         let is_matched = |error: &ErrorParts<'_>, other: &ErrorParts<'_>, declared: &[String]| {
-            let binding = error.names.iter().rfind(|name| declared.iter().any(|known| is_alike(known, name)));
+            let binding = error
+                .names
+                .iter()
+                .rfind(|name| declared.iter().any(|known| is_alike(known, name)));
             binding.is_none_or(|name| other.names.iter().any(|other| is_alike(name, other)))
         };
-        if ours.names.iter().any(|a| theirs.names.last().is_some_and(|b| is_alike(a, b)))
-            || theirs.names.iter().any(|b| ours.names.last().is_some_and(|a| is_alike(a, b)))
+        if ours
+            .names
+            .iter()
+            .any(|a| theirs.names.last().is_some_and(|b| is_alike(a, b)))
+            || theirs
+                .names
+                .iter()
+                .any(|b| ours.names.last().is_some_and(|a| is_alike(a, b)))
         {
             return shared_fields_agree(comparer, ours, theirs);
         }
@@ -128,8 +167,11 @@ impl ErrorRules {
     pub fn ignore_fields(&self, upstream: &Failure, port: &Failure) -> bool {
         let errors = [upstream, port];
         let without_fields = errors.iter().filter(|error| error.value.is_none()).count();
-        let counts_fields = self.one_language.is_some() && errors.iter().all(|error| error.name.is_some());
-        errors.iter().all(|error| ErrorParts::of(error).names.len() <= 1)
+        let counts_fields =
+            self.one_language.is_some() && errors.iter().all(|error| error.name.is_some());
+        errors
+            .iter()
+            .all(|error| ErrorParts::of(error).names.len() <= 1)
             && without_fields >= if counts_fields { 2 } else { 1 }
     }
 }
@@ -137,25 +179,41 @@ impl ErrorRules {
 /// A name without case, underscores, and a final `Error` or `Exception`.
 fn stem(name: &str) -> String {
     let letters = name.replace('_', "").to_lowercase();
-    let stem = letters.strip_suffix("error").or_else(|| letters.strip_suffix("exception"));
-    stem.filter(|stem| !stem.is_empty()).unwrap_or(&letters).to_owned()
+    let stem = letters
+        .strip_suffix("error")
+        .or_else(|| letters.strip_suffix("exception"));
+    stem.filter(|stem| !stem.is_empty())
+        .unwrap_or(&letters)
+        .to_owned()
 }
 
 fn is_text(value: &Value) -> bool {
-    matches!(value, Value::Text(_)) || matches!(value, Value::List(items) if items.iter().all(is_text))
+    matches!(value, Value::Text(_))
+        || matches!(value, Value::List(items) if items.iter().all(is_text))
 }
 
 /// For errors of different names, only a field's name says that both mean the same by it.
-fn named_fields_agree(comparer: Comparer<'_>, ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> bool {
-    ours.fields.iter().all(|&(name, a)| match name.and_then(|name| theirs.field(name)) {
-        Some(b) => comparer.agree(a, b, Unordered::NOWHERE),
-        None => true,
-    })
+fn named_fields_agree(
+    comparer: Comparer<'_>,
+    ours: &ErrorParts<'_>,
+    theirs: &ErrorParts<'_>,
+) -> bool {
+    ours.fields.iter().all(
+        |&(name, a)| match name.and_then(|name| theirs.field(name)) {
+            Some(b) => comparer.agree(a, b, Unordered::NOWHERE),
+            None => true,
+        },
+    )
 }
 
 /// For errors of one name. Fields without names are the same fields if there are as many.
-fn shared_fields_agree(comparer: Comparer<'_>, ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> bool {
-    let [a, b] = [ours, theirs].map(|error| Vec::from_iter(error.fields.iter().map(|&(_, value)| value.clone())));
+fn shared_fields_agree(
+    comparer: Comparer<'_>,
+    ours: &ErrorParts<'_>,
+    theirs: &ErrorParts<'_>,
+) -> bool {
+    let [a, b] = [ours, theirs]
+        .map(|error| Vec::from_iter(error.fields.iter().map(|&(_, value)| value.clone())));
     match (ours.has_named_fields(), theirs.has_named_fields()) {
         (true, true) => named_fields_agree(comparer, ours, theirs),
         _ if a.len() != b.len() => true,
@@ -167,17 +225,29 @@ fn shared_fields_agree(comparer: Comparer<'_>, ours: &ErrorParts<'_>, theirs: &E
 
 /// In one typed language, a port can have every field that upstream has.
 fn all_fields_agree(comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
-    if upstream.value.as_ref().zip(port.value.as_ref()).is_some_and(|(a, b)| comparer.agree(a, b, Unordered::NOWHERE)) {
+    if upstream
+        .value
+        .as_ref()
+        .zip(port.value.as_ref())
+        .is_some_and(|(a, b)| comparer.agree(a, b, Unordered::NOWHERE))
+    {
         return true;
     }
     let (ours, theirs) = (ErrorParts::of(upstream), ErrorParts::of(port));
     let agrees = |(&(name, a), &(other_name, at_same_place)): (&Field<'_>, &Field<'_>)| {
-        let partner =
-            if let (Some(name), Some(_)) = (name, other_name) { theirs.field(name) } else { Some(at_same_place) };
+        let partner = if let (Some(name), Some(_)) = (name, other_name) {
+            theirs.field(name)
+        } else {
+            Some(at_same_place)
+        };
         partner.is_some_and(|b| comparer.agree(a, b, Unordered::NOWHERE))
     };
     ours.names.len() == theirs.names.len()
-        && ours.names.iter().zip(&theirs.names).all(|(a, b)| same_name(a, b))
+        && ours
+            .names
+            .iter()
+            .zip(&theirs.names)
+            .all(|(a, b)| same_name(a, b))
         && ours.fields.len() == theirs.fields.len()
         && ours.fields.iter().zip(&theirs.fields).all(agrees)
 }
@@ -187,17 +257,35 @@ mod tests {
     use super::*;
     use twinfuzz_side::COMMAND;
 
-    static PYTHON: Language = Language { name: "Python", quirks: Quirks { errors_are_classes: true, ..Quirks::NONE }, ..COMMAND };
-    static RUST: Language = Language { name: "Rust", quirks: Quirks::NONE, ..COMMAND };
+    static PYTHON: Language = Language {
+        name: "Python",
+        quirks: Quirks {
+            errors_are_classes: true,
+            ..Quirks::NONE
+        },
+        ..COMMAND
+    };
+    static RUST: Language = Language {
+        name: "Rust",
+        quirks: Quirks::NONE,
+        ..COMMAND
+    };
     use twinfuzz_value::{FailureKind, Json};
 
     fn error(name: &str, fields: &str) -> Failure {
         let value = (!fields.is_empty()).then(|| Json::parse(fields).unwrap().to_value());
-        Failure { name: Some(name.into()), value, ..Failure::new(FailureKind::Error, "") }
+        Failure {
+            name: Some(name.into()),
+            value,
+            ..Failure::new(FailureKind::Error, "")
+        }
     }
 
     fn agree(port_language: &Language, upstream: &Failure, port: &Failure) -> bool {
-        let declared = [vec!["FrozenError".into(), "Poor".into()], vec!["Frozen".into(), "Other".into()]];
+        let declared = [
+            vec!["FrozenError".into(), "Poor".into()],
+            vec!["Frozen".into(), "Other".into()],
+        ];
         ErrorRules::new([&PYTHON, port_language], Vec::new(), declared).agree(
             Comparer::default(),
             upstream,
@@ -213,13 +301,20 @@ mod tests {
             ("Poor", "Frozen", false),
             ("Poor", "Other", true),
         ] {
-            assert_eq!(agree(&RUST, &error(upstream, ""), &error(port, "")), expected, "{upstream}, {port}");
+            assert_eq!(
+                agree(&RUST, &error(upstream, ""), &error(port, "")),
+                expected,
+                "{upstream}, {port}"
+            );
         }
     }
 
     #[test]
     fn a_wrapped_error_goes_by_its_inner_name() {
-        let wrapped = |inner: &str| Failure { value: Some(Value::Variant(inner.into(), None)), ..error("Bank", "") };
+        let wrapped = |inner: &str| Failure {
+            value: Some(Value::Variant(inner.into(), None)),
+            ..error("Bank", "")
+        };
         assert!(agree(&RUST, &error("FrozenError", ""), &wrapped("Frozen")));
         assert!(!agree(&RUST, &error("Poor", ""), &wrapped("Frozen")));
     }
@@ -227,20 +322,35 @@ mod tests {
     #[test]
     fn fields_that_both_have_are_compared_and_text_is_not() {
         for (upstream, port, expected) in [
-            (r#"{"status": 401, "why": "a"}"#, r#"{"status": 401, "why": "b"}"#, true),
+            (
+                r#"{"status": 401, "why": "a"}"#,
+                r#"{"status": 401, "why": "b"}"#,
+                true,
+            ),
             (r#"{"status": 401}"#, r#"{"status": 403}"#, false),
             (r#"{"status": 401}"#, "403", false),
             (r#"{"needed": 5, "left": 3}"#, "[3, 5]", true),
             (r#"{"status": 401}"#, "", true),
         ] {
-            assert_eq!(agree(&RUST, &error("Http", upstream), &error("Http", port)), expected, "{port}");
+            assert_eq!(
+                agree(&RUST, &error("Http", upstream), &error("Http", port)),
+                expected,
+                "{port}"
+            );
         }
-        assert!(!agree(&PYTHON, &error("Http", r#"{"status": 401}"#), &error("Http", "")));
+        assert!(!agree(
+            &PYTHON,
+            &error("Http", r#"{"status": 401}"#),
+            &error("Http", "")
+        ));
     }
 
     #[test]
     fn an_accident_of_the_port_agrees_only_with_its_namesake() {
-        let accident = Failure { cause: FailureCause::Accident, ..error("TypeError", "") };
+        let accident = Failure {
+            cause: FailureCause::Accident,
+            ..error("TypeError", "")
+        };
         assert!(agree(&COMMAND, &error("TypeError", ""), &accident));
         assert!(!agree(&COMMAND, &error("Invalid", ""), &accident));
     }

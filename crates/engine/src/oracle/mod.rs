@@ -1,19 +1,19 @@
 //! Whether two outcomes agree.
 
 mod assignment;
-mod bench;
 mod collections;
 mod errors;
+mod executor;
 mod facets;
 mod numbers;
-mod place;
+mod path;
 #[cfg(test)]
 mod properties;
 mod rules;
 mod unordered;
 mod values;
 
-pub use bench::{Bench, Judgement, Results, RunOptions, Trial};
 pub use errors::ErrorParts;
-pub use place::Place;
+pub use executor::{Judgement, PairExecutor, Results, RunOptions, Trial};
+pub use path::DiffPath;
 pub use rules::{Agreement, Rules};

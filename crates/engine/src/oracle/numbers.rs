@@ -1,23 +1,28 @@
 //! Compares integers, floats, decimals and fractions by their exact values.
 
 use crate::pair::Tolerance;
-use twinfuzz_value::Value;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{FromPrimitive, ToPrimitive, Zero};
+use twinfuzz_value::Value;
 
 /// A decimal with a larger exponent is not written out in digits: it equals only decimals.
 const LARGEST_EXPONENT: u64 = 20_000;
 
 #[inline]
 pub(super) fn is_number(value: &Value) -> bool {
-    matches!(value, Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::Decimal(_))
+    matches!(
+        value,
+        Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::Decimal(_)
+    )
 }
 
 /// A tolerance applies only where one of the two is a float.
 pub(super) fn agree(a: &Value, b: &Value, tolerance: Option<Tolerance>) -> bool {
     let equal = match (a, b) {
-        (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
+        (Value::Float(a), Value::Float(b)) => {
+            a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+        }
         (Value::Int(int), Value::Float(float)) | (Value::Float(float), Value::Int(int)) => {
             float.fract() == 0.0 && float.to_i128() == Some(*int)
         }
@@ -25,7 +30,10 @@ pub(super) fn agree(a: &Value, b: &Value, tolerance: Option<Tolerance>) -> bool 
         _ => Exact::of(a).is_some_and(|a| Some(a) == Exact::of(b)),
     };
     let has_float = matches!(a, Value::Float(_)) || matches!(b, Value::Float(_));
-    equal || tolerance.is_some_and(|tolerance| has_float && are_close(approximate(a), approximate(b), tolerance))
+    equal
+        || tolerance.is_some_and(|tolerance| {
+            has_float && are_close(approximate(a), approximate(b), tolerance)
+        })
 }
 
 fn are_close(a: f64, b: f64, Tolerance { relative, absolute }: Tolerance) -> bool {
@@ -38,7 +46,10 @@ pub(super) fn approximate(number: &Value) -> f64 {
         Value::Float(float) => Some(*float),
         Value::Int(int) => Some(*int as f64),
         Value::Big(big) => big.to_f64(),
-        Value::Decimal(text) => text.parse().ok().or_else(|| text.parse::<BigRational>().ok()?.to_f64()),
+        Value::Decimal(text) => text
+            .parse()
+            .ok()
+            .or_else(|| text.parse::<BigRational>().ok()?.to_f64()),
         _ => None,
     }
     .unwrap_or(f64::NAN)
@@ -48,7 +59,9 @@ pub(super) fn approximate(number: &Value) -> f64 {
 pub(super) fn whole(number: &Value) -> Option<Value> {
     match number {
         Value::Int(_) | Value::Big(_) => Some(number.clone()),
-        Value::Float(float) => BigInt::from_f64(*float).filter(|_| float.fract() == 0.0).map(Value::from),
+        Value::Float(float) => BigInt::from_f64(*float)
+            .filter(|_| float.fract() == 0.0)
+            .map(Value::from),
         _ => match Exact::of(number)? {
             Exact::Ratio(ratio) if ratio.is_integer() => Some(ratio.to_integer().into()),
             _ => None,
@@ -72,7 +85,9 @@ impl Exact {
         match number {
             Value::Float(float) => Some(Self::of_float(*float)),
             Value::Decimal(text) if text.contains('/') => text.parse().ok().map(Self::Ratio),
-            Value::Decimal(text) => Self::of_decimal(text).or_else(|| text.parse().ok().map(Self::of_float)),
+            Value::Decimal(text) => {
+                Self::of_decimal(text).or_else(|| text.parse().ok().map(Self::of_float))
+            }
             _ => number.to_bigint().map(|whole| Self::Ratio(whole.into())),
         }
     }
@@ -81,7 +96,9 @@ impl Exact {
         match BigRational::from_float(float) {
             Some(ratio) => Self::Ratio(ratio),
             None if float.is_nan() => Self::NotANumber,
-            None => Self::Infinite { negative: float < 0.0 },
+            None => Self::Infinite {
+                negative: float < 0.0,
+            },
         }
     }
 
@@ -94,10 +111,15 @@ impl Exact {
         }
         let digits = padded.trim_end_matches('0');
         let shift = (padded.len() - digits.len()) as i64 - after.len() as i64;
-        let (digits, exponent) = (digits.parse::<BigInt>().ok()?, exponent.parse::<i64>().ok()?.checked_add(shift)?);
+        let (digits, exponent) = (
+            digits.parse::<BigInt>().ok()?,
+            exponent.parse::<i64>().ok()?.checked_add(shift)?,
+        );
         if exponent.unsigned_abs() > LARGEST_EXPONENT {
             return Some(Self::Extreme(digits, exponent));
         }
-        Some(Self::Ratio(BigRational::from(BigInt::from(10)).pow(exponent as i32) * digits))
+        Some(Self::Ratio(
+            BigRational::from(BigInt::from(10)).pow(exponent as i32) * digits,
+        ))
     }
 }

@@ -4,17 +4,23 @@ use super::assignment::{Key, assign};
 use super::unordered::Unordered;
 use super::values::Comparer;
 use crate::pair::Tolerance;
-use twinfuzz_value::{Record, RecordType, Value};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::cell::Cell;
 use std::sync::Arc;
+use twinfuzz_value::{Record, RecordType, Value};
 
-const LOOSE: Option<Tolerance> = Some(Tolerance { relative: 1e-9, absolute: 1.0 });
+const LOOSE: Option<Tolerance> = Some(Tolerance {
+    relative: 1e-9,
+    absolute: 1.0,
+});
 
 fn comparer(tolerance: Option<Tolerance>) -> Comparer<'static> {
-    Comparer { tolerance, ..Comparer::default() }
+    Comparer {
+        tolerance,
+        ..Comparer::default()
+    }
 }
 
 fn values() -> impl Strategy<Value = Value> {
@@ -31,12 +37,19 @@ fn values() -> impl Strategy<Value = Value> {
     leaf.prop_recursive(3, 60, 16, |inner| {
         let record = |values: Vec<Value>| {
             let fields = (0..values.len()).map(|at| format!("f{at}")).collect();
-            Value::Record(Record { of: Arc::new(RecordType { name: "A".into(), fields }), values })
+            Value::Record(Record {
+                of: Arc::new(RecordType {
+                    name: "A".into(),
+                    fields,
+                }),
+                values,
+            })
         };
         prop_oneof![
             vec(inner.clone(), 0..4).prop_map(Value::List),
             vec(inner.clone(), 0..16).prop_map(Value::Set),
-            vec(inner.clone(), 0..16).prop_map(|items| Value::Map((0..).map(Value::Int).zip(items).collect())),
+            vec(inner.clone(), 0..16)
+                .prop_map(|items| Value::Map((0..).map(Value::Int).zip(items).collect())),
             vec(inner.clone(), 0..3).prop_map(record),
             inner.prop_map(|payload| Value::Variant("A".into(), Some(Box::new(payload)))),
         ]
@@ -47,16 +60,22 @@ fn reordered(value: &Value) -> Value {
     match value {
         Value::List(items) => Value::List(items.iter().map(reordered).collect()),
         Value::Set(items) => Value::Set(items.iter().rev().map(reordered).collect()),
-        Value::Map(entries) => {
-            Value::Map(entries.iter().rev().map(|(key, value)| (key.clone(), reordered(value))).collect())
-        }
+        Value::Map(entries) => Value::Map(
+            entries
+                .iter()
+                .rev()
+                .map(|(key, value)| (key.clone(), reordered(value)))
+                .collect(),
+        ),
         other => other.clone(),
     }
 }
 
 /// Whether some order of `theirs` agrees with `ours`, by trying every one.
 fn has_matching(ours: &[Value], theirs: &[Value]) -> bool {
-    let Some((first, rest)) = ours.split_first() else { return true };
+    let Some((first, rest)) = ours.split_first() else {
+        return true;
+    };
     (0..theirs.len()).any(|at| {
         comparer(LOOSE).agree(first, &theirs[at], Unordered::NOWHERE)
             && has_matching(rest, &[&theirs[..at], &theirs[at + 1..]].concat())
@@ -90,20 +109,40 @@ proptest! {
 #[test]
 fn large_sets_take_about_one_comparison_an_element() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (tolerance, noise) in [(None, 0.0), (Some(Tolerance { relative: 0.0, absolute: 1e-6 }), 1e-7)] {
+    for (tolerance, noise) in [
+        (None, 0.0),
+        (
+            Some(Tolerance {
+                relative: 0.0,
+                absolute: 1e-6,
+            }),
+            1e-7,
+        ),
+    ] {
         let mut grid = || {
             let mut near = |place: u32| Value::Float(f64::from(place) + noise * random.f64());
-            let mut points: Vec<_> = (0..10_000).map(|at| Value::List(vec![near(at / 100), near(at % 100)])).collect();
+            let mut points: Vec<_> = (0..10_000)
+                .map(|at| Value::List(vec![near(at / 100), near(at % 100)]))
+                .collect();
             random.shuffle(&mut points);
             points
         };
         let (a, b, comparer, comparisons) = (grid(), grid(), comparer(tolerance), Cell::new(0));
-        let keys = |values: &[Value]| values.iter().map(|value| Key::of(value, comparer)).collect::<Vec<_>>();
+        let keys = |values: &[Value]| {
+            values
+                .iter()
+                .map(|value| Key::of(value, comparer))
+                .collect::<Vec<_>>()
+        };
         let counted = |x: usize, y: usize| {
             comparisons.set(comparisons.get() + 1);
             comparer.agree(&a[x], &b[y], Unordered::NOWHERE)
         };
         assert!(assign(&keys(&a), &keys(&b), counted).is_ok());
-        assert!(comparisons.get() < 2 * a.len(), "{} comparisons", comparisons.get());
+        assert!(
+            comparisons.get() < 2 * a.len(),
+            "{} comparisons",
+            comparisons.get()
+        );
     }
 }

@@ -2,13 +2,13 @@
 
 use super::errors::ErrorRules;
 use super::facets;
-use super::place;
-use super::place::Place;
+use super::path;
+use super::path::DiffPath;
 use super::unordered::Unordered;
 use super::values::Comparer;
 use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
 use twinfuzz_executor::protocol::Shortcuts;
-use twinfuzz_side::{Execution};
+use twinfuzz_side::Execution;
 use twinfuzz_value::{ClassMember, Failure, FailureCause, FailureKind, Outcome, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +45,9 @@ impl Rules {
         let languages = sides.map(|side| side.language);
         let basic = Comparer {
             python: languages.map(|language| language.quirks.is_dynamic),
-            text_is_list: sides.iter().any(|side| matches!(side.execution, Execution::Process { .. })),
+            text_is_list: sides
+                .iter()
+                .any(|side| matches!(side.execution, Execution::Process { .. })),
             through_json: languages.map(|language| language.quirks.speaks_json),
             ..Comparer::default()
         };
@@ -53,13 +55,16 @@ impl Rules {
         let has_tolerance = compare.over_reals || compare.floats != Tolerance::default();
         let signatures = sides.map(|side| side.signature.as_ref());
         let is_strict = pair.is_all_dynamic();
-        let mut optional_properties =
-            signatures.map(|it| it.map(|it| it.derived_properties.clone()).unwrap_or_default());
+        let mut optional_properties = signatures.map(|it| {
+            it.map(|it| it.derived_properties.clone())
+                .unwrap_or_default()
+        });
         if is_strict {
             // A Python port can keep every property that upstream's callers use.
             optional_properties[0].clear();
         }
-        let declared_errors = signatures.map(|it| it.map(|it| it.errors.clone()).unwrap_or_default());
+        let declared_errors =
+            signatures.map(|it| it.map(|it| it.errors.clone()).unwrap_or_default());
         Self {
             basic,
             tolerance: has_tolerance.then_some(compare.floats),
@@ -89,13 +94,23 @@ impl Rules {
     }
 
     fn tolerant(&self) -> Option<Comparer<'_>> {
-        self.tolerance.map(|_| Comparer { tolerance: self.tolerance, ..self.exact() })
+        self.tolerance.map(|_| Comparer {
+            tolerance: self.tolerance,
+            ..self.exact()
+        })
     }
 
     /// What a worker may take for an agreement before it has met any pair of errors.
     pub fn shortcuts(&self) -> Shortcuts {
-        let (equal_values, equal_errors) = (self.enum_conflicts.is_empty(), self.errors.namesakes_agree());
-        Shortcuts { equal_values, equal_errors, ..Shortcuts::default() }
+        let (equal_values, equal_errors) = (
+            self.enum_conflicts.is_empty(),
+            self.errors.namesakes_agree(),
+        );
+        Shortcuts {
+            equal_values,
+            equal_errors,
+            ..Shortcuts::default()
+        }
     }
 
     /// For two outcomes that agree: their key for `Shortcuts`, if all pairs of errors with that key agree.
@@ -106,7 +121,10 @@ impl Rules {
             return None;
         }
         let mut encoded = [Vec::new(), Vec::new()];
-        outcomes.iter().zip(&mut encoded).for_each(|(outcome, bytes)| outcome.encode(bytes));
+        outcomes
+            .iter()
+            .zip(&mut encoded)
+            .for_each(|(outcome, bytes)| outcome.encode(bytes));
         Some(Shortcuts::key_of([&encoded[0], &encoded[1]]))
     }
 
@@ -117,7 +135,10 @@ impl Rules {
     }
 
     pub fn judge(&self, input: &Value, upstream: &Outcome, port: &Outcome) -> Agreement {
-        if upstream.failure_kind().is_some_and(FailureKind::is_exhaustion) {
+        if upstream
+            .failure_kind()
+            .is_some_and(FailureKind::is_exhaustion)
+        {
             return Agreement::Exhausted;
         }
         let agree = |comparer| {
@@ -145,7 +166,9 @@ impl Rules {
     fn failures_agree(&self, comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
         let causes = [upstream.cause, port.cause];
         // What ships would wrap around and go on, so such a panic is no refusal.
-        let wraps = [0, 1].map(|side| causes[side] == FailureCause::OverflowCheck && !self.ships_overflow_checks[side]);
+        let wraps = [0, 1].map(|side| {
+            causes[side] == FailureCause::OverflowCheck && !self.ships_overflow_checks[side]
+        });
         if wraps.contains(&true) {
             return causes == [FailureCause::OverflowCheck; 2];
         }
@@ -158,28 +181,50 @@ impl Rules {
         }
     }
 
-    fn odd_facet(&self, comparer: Comparer<'_>, upstream: &Outcome, port: &Outcome) -> Option<Place> {
+    fn odd_facet(
+        &self,
+        comparer: Comparer<'_>,
+        upstream: &Outcome,
+        port: &Outcome,
+    ) -> Option<DiffPath> {
         facets::first_difference(comparer, [&upstream.facets, &port.facets], &self.unordered)
     }
 
     /// The first watched argument that the sides left differently. Each took it in a shape of its own, so two that
     /// are unalike count only if a side changed one.
-    fn odd_argument(&self, comparer: Comparer<'_>, input: &Value, upstream: &Outcome, port: &Outcome) -> Option<usize> {
-        upstream.arguments.iter().zip(&port.arguments).position(|((name, a), (_, b))| {
-            !comparer.agree(a, b, self.unordered.field("changed").field(name))
-                && (self.is_changed(0, input, name, a) || self.is_changed(1, input, name, b))
-        })
+    fn odd_argument(
+        &self,
+        comparer: Comparer<'_>,
+        input: &Value,
+        upstream: &Outcome,
+        port: &Outcome,
+    ) -> Option<usize> {
+        upstream
+            .arguments
+            .iter()
+            .zip(&port.arguments)
+            .position(|((name, a), (_, b))| {
+                !comparer.agree(a, b, self.unordered.field("changed").field(name))
+                    && (self.is_changed(0, input, name, a) || self.is_changed(1, input, name, b))
+            })
     }
 
     /// Whether `side` left the argument of this name otherwise than it got it.
     pub fn is_changed(&self, side: usize, input: &Value, name: &str, argument: &Value) -> bool {
         let given = self.projections[side].adapt(input);
-        let position = self.parameters.iter().position(|parameter| parameter == name);
+        let position = self
+            .parameters
+            .iter()
+            .position(|parameter| parameter == name);
         match position.and_then(|position| given.children().nth(position)) {
             Some(Value::Absent) => *argument != Value::Absent && *argument != Value::Null,
             Some(given) => {
                 let through_json = [false, self.basic.through_json[side]];
-                let comparer = Comparer { members: [&self.members[side][..]; 2], through_json, ..self.basic };
+                let comparer = Comparer {
+                    members: [&self.members[side][..]; 2],
+                    through_json,
+                    ..self.basic
+                };
                 !comparer.agree(given, argument, Unordered::NOWHERE)
             }
             None => true,
@@ -187,7 +232,12 @@ impl Rules {
     }
 
     /// Where two outcomes first differ, if that is inside a value or in an argument.
-    pub fn first_difference(&self, input: &Value, upstream: &Outcome, port: &Outcome) -> Option<Place> {
+    pub fn first_difference(
+        &self,
+        input: &Value,
+        upstream: &Outcome,
+        port: &Outcome,
+    ) -> Option<DiffPath> {
         let comparer = self.tolerant().unwrap_or(self.exact());
         if self.results_agree(comparer, upstream, port) {
             let Some(at) = self.odd_argument(comparer, input, upstream, port) else {
@@ -195,10 +245,22 @@ impl Rules {
             };
             let ((name, a), (_, b)) = (&upstream.arguments[at], &port.arguments[at]);
             let unordered = self.unordered.field("changed").field(name);
-            return Some(place::find(comparer, format!("changed.{name}"), a, b, unordered));
+            return Some(path::find(
+                comparer,
+                format!("changed.{name}"),
+                a,
+                b,
+                unordered,
+            ));
         }
         let (a, b) = (upstream.result.as_ref().ok()?, port.result.as_ref().ok()?);
-        Some(place::find(comparer, "returned".into(), a, b, self.unordered.field("returned")))
-            .filter(|place| place.path != "returned")
+        Some(path::find(
+            comparer,
+            "returned".into(),
+            a,
+            b,
+            self.unordered.field("returned"),
+        ))
+        .filter(|place| place.path != "returned")
     }
 }

@@ -41,7 +41,9 @@ impl Comparer<'_> {
     }
 
     pub fn conflict_of(&self, variant: &str) -> Option<&EnumConflict> {
-        self.enum_conflicts.iter().find(|conflict| same_name(&conflict.variant, variant))
+        self.enum_conflicts
+            .iter()
+            .find(|conflict| same_name(&conflict.variant, variant))
     }
 
     pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
@@ -58,61 +60,94 @@ impl Comparer<'_> {
             (Value::Map(a), Value::Map(b)) => self.maps(a, b, order),
             (Value::Record(a), Value::Record(b)) => self.records(a, b, order),
             (Value::Some(a), Value::Some(b)) => self.agree(a, b, order),
-            (Value::Variant(a, None), Value::Variant(_, None)) if self.conflict_of(a).is_some() => false,
+            (Value::Variant(a, None), Value::Variant(_, None)) if self.conflict_of(a).is_some() => {
+                false
+            }
             (Value::Variant(a, x), Value::Variant(b, y)) => {
                 same_name(a, b) && self.payloads(x.as_deref(), y.as_deref(), order.variant(a))
             }
             // `1.0` and `1.00` are printed differently.
             (Value::Decimal(a), Value::Decimal(b)) if self.is_strict => a == b,
-            (Value::Float(_), Value::Int(_) | Value::Big(_)) | (Value::Int(_) | Value::Big(_), Value::Float(_))
+            (Value::Float(_), Value::Int(_) | Value::Big(_))
+            | (Value::Int(_) | Value::Big(_), Value::Float(_))
                 if self.is_strict =>
             {
                 false
             }
-            _ if numbers::is_number(a) && numbers::is_number(b) => numbers::agree(a, b, self.tolerance),
-            _ => self.across_kinds(a, b, order).or_else(|| self.flipped().across_kinds(b, a, order)).unwrap_or(false),
+            _ if numbers::is_number(a) && numbers::is_number(b) => {
+                numbers::agree(a, b, self.tolerance)
+            }
+            _ => self
+                .across_kinds(a, b, order)
+                .or_else(|| self.flipped().across_kinds(b, a, order))
+                .unwrap_or(false),
         }
     }
 
     /// `None` unless a value such as `a` can stand for one such as `b`.
     fn across_kinds(self, a: &Value, b: &Value, order: &Unordered) -> Option<bool> {
         if let Value::Variant(name, None) = a
-            && let Ok(at) = self.members[0].binary_search_by(|(member, _)| member.as_str().cmp(name))
+            && let Ok(at) =
+                self.members[0].binary_search_by(|(member, _)| member.as_str().cmp(name))
         {
             // Such a member is its text or number. Only in JSON may its name stand for it too.
             let content = &self.members[0][at].1;
-            let is_alike = matches!((content, b), (Value::Text(_), Value::Text(_) | Value::Bytes(_)))
-                || numbers::is_number(content) && numbers::is_number(b);
+            let is_alike = matches!(
+                (content, b),
+                (Value::Text(_), Value::Text(_) | Value::Bytes(_))
+            ) || numbers::is_number(content) && numbers::is_number(b);
             if is_alike {
-                let is_named = self.through_json[1] && matches!(b, Value::Text(text) if **text == **name);
+                let is_named =
+                    self.through_json[1] && matches!(b, Value::Text(text) if **text == **name);
                 return Some(is_named || self.agree(content, b, order));
             }
         }
         Some(match (a, b) {
             (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
-            (Value::Text(text), Value::Bytes(bytes)) => self.python != [true; 2] && text.as_bytes() == bytes,
-            (Value::Text(text), Value::List(items)) if self.text_is_list => self.spells(text.as_bytes(), items),
+            (Value::Text(text), Value::Bytes(bytes)) => {
+                self.python != [true; 2] && text.as_bytes() == bytes
+            }
+            (Value::Text(text), Value::List(items)) if self.text_is_list => {
+                self.spells(text.as_bytes(), items)
+            }
             (Value::Text(a), Value::Decimal(b)) => a == b,
-            (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_)) if order.here => {
-                self.agree(&Value::List(bytes.iter().map(|&byte| Value::Int(byte.into())).collect()), b, order)
+            (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_))
+                if order.here =>
+            {
+                self.agree(
+                    &Value::List(bytes.iter().map(|&byte| Value::Int(byte.into())).collect()),
+                    b,
+                    order,
+                )
             }
             (Value::Bytes(bytes), Value::List(items)) => self.spells(bytes, items),
-            (Value::List(a), Value::Set(b)) => (order.here || self.through_json[0]) && self.sets(a, b, order),
-            (Value::Record(record), Value::Map(entries)) => self.record_and_map(record, entries, order),
+            (Value::List(a), Value::Set(b)) => {
+                (order.here || self.through_json[0]) && self.sets(a, b, order)
+            }
+            (Value::Record(record), Value::Map(entries)) => {
+                self.record_and_map(record, entries, order)
+            }
             (Value::Record(record), Value::List(items)) => {
                 let has_all = record.values.len() == items.len();
                 let fields = self.fields_of(record, |_| has_all);
                 let mut parts = fields.iter().zip(items);
-                fields.len() == items.len() && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
+                fields.len() == items.len()
+                    && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
             }
             (Value::Variant(name, None), Value::Text(text)) => same_words(text, name),
             (Value::Variant(name, None), Value::Int(number)) => name.parse() == Ok(*number),
-            (Value::Variant(name, payload), Value::Record(record)) if same_name(name, &record.of.name) => {
+            (Value::Variant(name, payload), Value::Record(record))
+                if same_name(name, &record.of.name) =>
+            {
                 self.payloads(payload.as_deref(), Some(b), order.variant(name))
             }
             // A Python object comes as a variant if its class may be one of several. It is still a record.
-            (Value::Variant(name, Some(object)), Value::Record(_) | Value::Map(_) | Value::List(_))
-                if self.python[0] && matches!(**object, Value::Record(_)) && tagged(b, name).is_none() =>
+            (
+                Value::Variant(name, Some(object)),
+                Value::Record(_) | Value::Map(_) | Value::List(_),
+            ) if self.python[0]
+                && matches!(**object, Value::Record(_))
+                && tagged(b, name).is_none() =>
             {
                 self.agree(object, b, order.variant(name))
             }
@@ -141,7 +176,9 @@ impl Comparer<'_> {
                 _ => false,
             },
             (Value::List(items), Value::Map(entries)) => {
-                let pairs = entries.iter().map(|(key, value)| Value::List(vec![key.clone(), value.clone()]));
+                let pairs = entries
+                    .iter()
+                    .map(|(key, value)| Value::List(vec![key.clone(), value.clone()]));
                 self.sets(items, &pairs.collect::<Vec<_>>(), Unordered::NOWHERE)
             }
             (Value::Map(entries), Value::Some(content)) => {
@@ -153,7 +190,8 @@ impl Comparer<'_> {
 
     fn spells(self, bytes: &[u8], items: &[Value]) -> bool {
         let same = |(&byte, item): (&u8, &Value)| {
-            numbers::is_number(item) && numbers::agree(&Value::Int(byte.into()), item, self.tolerance)
+            numbers::is_number(item)
+                && numbers::agree(&Value::Int(byte.into()), item, self.tolerance)
         };
         bytes.len() == items.len() && bytes.iter().zip(items).all(same)
     }
@@ -161,7 +199,9 @@ impl Comparer<'_> {
     /// One language names the only field of a variant, or gives a unit variant an empty record; another does not.
     fn payloads(self, a: Option<&Value>, b: Option<&Value>, order: &Unordered) -> bool {
         fn only_field(value: &Value) -> Option<(&str, &Value)> {
-            let Value::Record(record) = value else { return None };
+            let Value::Record(record) = value else {
+                return None;
+            };
             record.fields().next().filter(|_| record.values.len() == 1)
         }
         let (a, b) = match (a, b) {
@@ -176,8 +216,12 @@ impl Comparer<'_> {
             }
         };
         let wraps = |field: (&str, &Value), other: &Value| match (field.1, other) {
-            (Value::Record(_), Value::Record(other)) => !other.fields().any(|(name, _)| same_name(name, field.0)),
-            (Value::Map(_), Value::Map(other)) => !self.through_json.contains(&true) || other.len() != 1,
+            (Value::Record(_), Value::Record(other)) => {
+                !other.fields().any(|(name, _)| same_name(name, field.0))
+            }
+            (Value::Map(_), Value::Map(other)) => {
+                !self.through_json.contains(&true) || other.len() != 1
+            }
             (_, Value::Record(_) | Value::Map(_)) => false,
             _ => true,
         };
@@ -191,7 +235,11 @@ impl Comparer<'_> {
 
 /// The payload of a map that is a variant in its JSON form, `{"Name": payload}`.
 fn tagged<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
-    let Value::Map(entries) = map else { return None };
-    let [(Value::Text(key), payload)] = entries.as_slice() else { return None };
+    let Value::Map(entries) = map else {
+        return None;
+    };
+    let [(Value::Text(key), payload)] = entries.as_slice() else {
+        return None;
+    };
     same_name(key, name).then_some(payload)
 }

@@ -1,14 +1,16 @@
 //! A pair that is built and ready to run.
 
 use super::domain::{parameters, wording};
-use super::{Compare, Deviation, EnumConflict, Projection, SolverSettings, Surroundings, Written};
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::{Execution, Instrumentation, Order, Side, Workshop};
-use twinfuzz_value::Shape;
-use twinfuzz_side::worker::{Launch, Limits, Program};
+use super::{
+    Compare, Deviation, EnumConflict, Projection, SolverSettings, Surroundings, TargetSpec,
+};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_side::worker::{Launch, Limits, Program};
+use twinfuzz_side::{BuildContext, BuildRequest, Execution, Instrumentation, Side};
+use twinfuzz_value::Shape;
 
 #[derive(Clone)]
 pub struct Pair {
@@ -47,7 +49,11 @@ impl Pair {
     /// A side as the pair's manifest names it, or would.
     pub fn target_of(&self, side: usize) -> String {
         let builder = &self.builders[side];
-        builder.written.naming(if self.name == self.family { &builder.functions[self.function] } else { "" })
+        builder.written.naming(if self.name == self.family {
+            &builder.functions[self.function]
+        } else {
+            ""
+        })
     }
 
     /// Upstream, then the port if there is one.
@@ -69,8 +75,14 @@ impl Pair {
 
     /// The domain in words: a line for each parameter, then the `assume`.
     pub fn domain_in_words(&self) -> Vec<String> {
-        let assume = self.assume.iter().map(|assume| format!("assume {}", assume.replace("\n)", ")")));
-        wording::fields(&self.domain).into_iter().chain(assume).collect()
+        let assume = self
+            .assume
+            .iter()
+            .map(|assume| format!("assume {}", assume.replace("\n)", ")")));
+        wording::fields(&self.domain)
+            .into_iter()
+            .chain(assume)
+            .collect()
     }
 
     pub fn launch(&self) -> Launch {
@@ -82,7 +94,11 @@ impl Pair {
             }
         }
         if self.has_expressions() {
-            let deviations: Vec<_> = self.deviations.iter().map(|deviation| &deviation.when).collect();
+            let deviations: Vec<_> = self
+                .deviations
+                .iter()
+                .map(|deviation| &deviation.when)
+                .collect();
             let spec = serde_json::json!({ "assume": self.assume, "ensure": self.ensure, "deviations": deviations });
             launch.expressions = Some(spec.to_string());
             launch.host = launch.host.or_else(|| self.expression_host.clone());
@@ -93,7 +109,7 @@ impl Pair {
     /// The same domain on other builds. `overlay` stands in for files of the port (of upstream, if there is none).
     pub fn rebuilt(
         &self,
-        workshop: &Workshop,
+        context: &BuildContext,
         instrumentation: [Instrumentation; 2],
         overlay: &BTreeMap<PathBuf, String>,
     ) -> Result<Pair> {
@@ -101,9 +117,11 @@ impl Pair {
         let sides = [&mut pair.upstream].into_iter().chain(&mut pair.port);
         for (at, (side, builder)) in sides.zip(&self.builders).enumerate() {
             *side = if overlay.is_empty() || at + 1 < self.builders.len() {
-                builder.side(workshop, instrumentation[at], self.function)?
+                builder.side(context, instrumentation[at], self.function)?
             } else {
-                builder.build(workshop, instrumentation[at], overlay.clone())?.swap_remove(self.function)?
+                builder
+                    .build(context, instrumentation[at], overlay.clone())?
+                    .swap_remove(self.function)?
             };
         }
         Ok(pair)
@@ -114,33 +132,52 @@ type Build = Result<Vec<Result<Side>>>;
 
 /// Builds one target for all the functions of a manifest, once for each instrumentation.
 pub(super) struct Builder {
-    pub written: Written,
+    pub written: TargetSpec,
     pub functions: Vec<String>,
     builds: Mutex<Vec<(Instrumentation, Build)>>,
 }
 
 impl Builder {
-    pub fn new(written: Written, functions: Vec<String>) -> Self {
-        Self { written, functions, builds: Mutex::default() }
+    pub fn new(written: TargetSpec, functions: Vec<String>) -> Self {
+        Self {
+            written,
+            functions,
+            builds: Mutex::default(),
+        }
     }
 
-    pub fn side(&self, workshop: &Workshop, instrumentation: Instrumentation, function: usize) -> Result<Side> {
+    pub fn side(
+        &self,
+        context: &BuildContext,
+        instrumentation: Instrumentation,
+        function: usize,
+    ) -> Result<Side> {
         let mut builds = self.builds.lock().unwrap_or_else(PoisonError::into_inner);
-        let at = builds.iter().position(|(built, _)| *built == instrumentation).unwrap_or_else(|| {
-            builds.push((instrumentation, self.build(workshop, instrumentation, BTreeMap::new())));
-            builds.len() - 1
-        });
+        let at = builds
+            .iter()
+            .position(|(built, _)| *built == instrumentation)
+            .unwrap_or_else(|| {
+                builds.push((
+                    instrumentation,
+                    self.build(context, instrumentation, BTreeMap::new()),
+                ));
+                builds.len() - 1
+            });
         builds[at].1.as_ref().map_err(Error::clone)?[function].clone()
     }
 
     fn build(
         &self,
-        workshop: &Workshop,
+        context: &BuildContext,
         instrumentation: Instrumentation,
         overlay: BTreeMap<PathBuf, String>,
     ) -> Build {
-        let order =
-            Order { target: self.written.target.clone(), functions: self.functions.clone(), instrumentation, overlay };
-        order.target.language.frontend.build(&order, workshop)
+        let request = BuildRequest {
+            target: self.written.target.clone(),
+            functions: self.functions.clone(),
+            instrumentation,
+            overlay,
+        };
+        request.target.language.frontend.build(&request, context)
     }
 }

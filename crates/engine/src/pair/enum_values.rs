@@ -3,9 +3,9 @@
 //! Outcomes name a variant and do not carry its value, so the oracle is told of these beforehand.
 
 use crate::gap::{Gap, GapKind, Partial};
-use twinfuzz_value::{Shape, Signature, Value, same_name};
 use rustc_hash::FxHashSet;
 use std::mem::discriminant;
+use twinfuzz_value::{Shape, Signature, Value, same_name};
 
 #[derive(Clone, Debug)]
 pub struct EnumConflict {
@@ -19,24 +19,38 @@ pub struct EnumConflict {
 pub(super) fn conflicts(signatures: [&Signature; 2], domain: &Shape) -> Partial<Vec<EnumConflict>> {
     let mut conflicts: Vec<EnumConflict> = Vec::new();
     for (variant, _) in &signatures[0].enum_values {
-        if let [Some(ours), Some(theirs)] = signatures.map(|signature| written_value(signature, variant))
+        if let [Some(ours), Some(theirs)] =
+            signatures.map(|signature| written_value(signature, variant))
             && ours != theirs
             && discriminant(ours) == discriminant(theirs)
             && conflicts.iter().all(|known| known.variant != *variant)
         {
-            conflicts.push(EnumConflict { variant: variant.clone(), values: [ours.clone(), theirs.clone()] });
+            conflicts.push(EnumConflict {
+                variant: variant.clone(),
+                values: [ours.clone(), theirs.clone()],
+            });
         }
     }
-    let is_input = |conflict: &&EnumConflict| has_variant(domain, &conflict.variant, &mut FxHashSet::default());
+    let is_input = |conflict: &&EnumConflict| {
+        has_variant(domain, &conflict.variant, &mut FxHashSet::default())
+    };
     let gaps = conflicts.iter().filter(is_input).map(gap).collect();
     Partial::new(conflicts, gaps)
 }
 
 /// `None` too if several of the side's enums have a variant of this name, and do not give it one value.
 fn written_value<'a>(signature: &'a Signature, variant: &str) -> Option<&'a Value> {
-    let mut values = signature.enum_values.iter().filter(|(name, _)| same_name(name, variant)).map(|(_, value)| value);
+    let mut values = signature
+        .enum_values
+        .iter()
+        .filter(|(name, _)| same_name(name, variant))
+        .map(|(_, value)| value);
     let first = values.next()?;
-    if values.all(|other| other == first) { first.as_ref() } else { None }
+    if values.all(|other| other == first) {
+        first.as_ref()
+    } else {
+        None
+    }
 }
 
 fn has_variant(shape: &Shape, name: &str, followed: &mut FxHashSet<*const Shape>) -> bool {
@@ -46,7 +60,10 @@ fn has_variant(shape: &Shape, name: &str, followed: &mut FxHashSet<*const Shape>
     }
     let mut has = |part: &Shape| has_variant(part, name, followed);
     match shape {
-        Shape::List(part, _) | Shape::Set(part, _) | Shape::Option(part) | Shape::Omittable(part) => has(part),
+        Shape::List(part, _)
+        | Shape::Set(part, _)
+        | Shape::Option(part)
+        | Shape::Omittable(part) => has(part),
         Shape::Map(entry, _) => has(&entry.0) || has(&entry.1),
         Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().any(has),
         Shape::Enum(shape) => shape.variants.iter().any(|variant| match &variant.payload {

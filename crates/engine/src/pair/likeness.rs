@@ -29,7 +29,10 @@ impl Kind {
             (Kind::Map, &["dict", "map", "object"]),
         ];
         let spelt = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-        NAMES.iter().find(|(_, names)| spelt(names)).map(|(kind, _)| *kind)
+        NAMES
+            .iter()
+            .find(|(_, names)| spelt(names))
+            .map(|(kind, _)| *kind)
     }
 
     pub fn of_value(value: &Value) -> Option<Self> {
@@ -78,7 +81,12 @@ pub(super) fn member_for<'a>(union: &'a EnumShape, other: &Shape) -> Option<(usi
         Some(Kind::Set) => &[Kind::List],
         _ => &[],
     };
-    let member = |kind: &Kind| union.variants.iter().position(|variant| union_member(variant) == Some(*kind));
+    let member = |kind: &Kind| {
+        union
+            .variants
+            .iter()
+            .position(|variant| union_member(variant) == Some(*kind))
+    };
     let at = Kind::of(other).iter().chain(near).find_map(member)?;
     Some((at, union.variants[at].payload.as_ref()?))
 }
@@ -88,7 +96,11 @@ fn pair_up<T>(ours: &[T], theirs: &[T], tests: &[fn(&T, &T) -> bool]) -> Vec<Opt
     let mut partners = vec![None; ours.len()];
     let mut taken = vec![false; theirs.len()];
     for test in tests {
-        for (our, partner) in ours.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
+        for (our, partner) in ours
+            .iter()
+            .zip(&mut partners)
+            .filter(|(_, partner)| partner.is_none())
+        {
             *partner = (0..theirs.len()).find(|&at| !taken[at] && test(our, &theirs[at]));
             partner.inspect(|&at| taken[at] = true);
         }
@@ -97,7 +109,14 @@ fn pair_up<T>(ours: &[T], theirs: &[T], tests: &[fn(&T, &T) -> bool]) -> Vec<Opt
 }
 
 pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>> {
-    pair_up(ours, theirs, &[|a, b| a.as_ref() == b.as_ref(), |a, b| same_name(a.as_ref(), b.as_ref())])
+    pair_up(
+        ours,
+        theirs,
+        &[
+            |a, b| a.as_ref() == b.as_ref(),
+            |a, b| same_name(a.as_ref(), b.as_ref()),
+        ],
+    )
 }
 
 pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {
@@ -148,15 +167,21 @@ pub(super) fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
 
 /// The only field of `record`, if `other` is like that field rather than like the record: `Id(value: int)` with `u32`.
 pub(super) fn wrapped<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape> {
-    let Shape::Record(of, fields) = record else { return None };
-    let [field] = fields.as_slice() else { return None };
+    let Shape::Record(of, fields) = record else {
+        return None;
+    };
+    let [field] = fields.as_slice() else {
+        return None;
+    };
     let like_the_field = match (field.resolved(), other.resolved()) {
         (Shape::Record(inner, _), Shape::Record(other, _)) => {
             let fit = |fields: &[String]| !pair_fields(&other.fields, fields).contains(&None);
             !fit(&of.fields) && fit(&inner.fields)
         }
         (Shape::Map(..), Shape::Map(..)) => true,
-        (Shape::Option(_), Shape::Option(content)) => !matches!(content.resolved(), Shape::Record(..)),
+        (Shape::Option(_), Shape::Option(content)) => {
+            !matches!(content.resolved(), Shape::Record(..))
+        }
         (_, Shape::Tuple(parts)) => parts.len() != 1,
         (_, Shape::Any | Shape::Record(..) | Shape::Map(..) | Shape::Option(_)) => false,
         _ => true,

@@ -2,12 +2,12 @@
 
 use super::likeness::pair_fields;
 use super::manifest::Origin;
-use super::target::Written;
-use twinfuzz_base::error::{Error, Result};
+use super::target::TargetSpec;
 use crate::gap::{Gap, GapKind};
-use twinfuzz_side::{Class, Members, Workshop};
-use twinfuzz_value::same_name;
 use serde::Serialize;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_side::{BuildContext, Class, Members};
+use twinfuzz_value::same_name;
 
 /// In a manifest's `functions`, it stands for all the public ones.
 const ALL: &str = "*";
@@ -31,73 +31,139 @@ pub(super) struct Lineup {
 
 impl Lineup {
     pub fn of_one(names: impl IntoIterator<Item = String>) -> Self {
-        Self { names: names.into_iter().map(|name| vec![name]).collect(), ..Self::default() }
+        Self {
+            names: names.into_iter().map(|name| vec![name]).collect(),
+            ..Self::default()
+        }
     }
 
     /// Every function that all of `sides` have.
-    pub fn of_all(sides: &[Written], workshop: &Workshop) -> Result<Self> {
-        Self::of(sides, &[ALL.to_owned()], workshop)
+    pub fn of_all(sides: &[TargetSpec], context: &BuildContext) -> Result<Self> {
+        Self::of(sides, &[ALL.to_owned()], context)
     }
 
     /// The `functions` of a manifest.
-    pub fn of_listed(sides: &[Written], listed: &[String], origin: &Origin, workshop: &Workshop) -> Result<Self> {
-        if listed.is_empty() || listed.iter().enumerate().any(|(at, name)| listed[..at].contains(name)) {
+    pub fn of_listed(
+        sides: &[TargetSpec],
+        listed: &[String],
+        origin: &Origin,
+        context: &BuildContext,
+    ) -> Result<Self> {
+        if listed.is_empty()
+            || listed
+                .iter()
+                .enumerate()
+                .any(|(at, name)| listed[..at].contains(name))
+        {
             return Err(origin.error("`functions` must list each name once, or \"*\" for all"));
         }
-        Self::of(sides, listed, workshop)
+        Self::of(sides, listed, context)
     }
 
-    fn of(sides: &[Written], listed: &[String], workshop: &Workshop) -> Result<Self> {
-        let members = sides.iter().map(|side| side.target.language.frontend.members(&side.target, workshop)).collect::<Result<Vec<_>>>()?;
+    fn of(sides: &[TargetSpec], listed: &[String], context: &BuildContext) -> Result<Self> {
+        let members = sides
+            .iter()
+            .map(|side| side.target.language.frontend.members(&side.target, context))
+            .collect::<Result<Vec<_>>>()?;
         let (ours, theirs) = (&members[0], &members[members.len() - 1]);
         let takes_all = listed.iter().any(|name| name == ALL);
         let mut wanted: Vec<String> = Vec::new();
         if takes_all {
             let partners = pair_fields(&ours.functions, &theirs.functions);
-            wanted.extend(ours.functions.iter().zip(partners).filter_map(|(name, at)| at.and(Some(name.clone()))));
+            wanted.extend(
+                ours.functions
+                    .iter()
+                    .zip(partners)
+                    .filter_map(|(name, at)| at.and(Some(name.clone()))),
+            );
         }
         let shared = wanted.clone();
-        wanted.extend(listed.iter().filter(|name| *name != ALL && !has(&shared, name)).cloned());
+        wanted.extend(
+            listed
+                .iter()
+                .filter(|name| *name != ALL && !has(&shared, name))
+                .cloned(),
+        );
         if wanted.is_empty() {
             return Err(nothing_to_compare(sides, &members));
         }
-        let names = members.iter().map(|members| spelt(&wanted, &members.functions)).collect();
-        let mut lineup = Self { names, ..Self::default() };
+        let names = members
+            .iter()
+            .map(|members| spelt(&wanted, &members.functions))
+            .collect();
+        let mut lineup = Self {
+            names,
+            ..Self::default()
+        };
         if takes_all {
             lineup.find_left_out(sides, &members);
         }
         Ok(lineup)
     }
 
-    fn find_left_out(&mut self, sides: &[Written], members: &[Members]) {
+    fn find_left_out(&mut self, sides: &[TargetSpec], members: &[Members]) {
         for ((side, members), paired) in sides.iter().zip(members).zip(&self.names) {
-            let lone = members.functions.iter().filter(|function| !paired.contains(function));
-            self.unpaired.extend(lone.map(|name| Unpaired { function: name.clone(), only_in: side.file.clone() }));
+            let lone = members
+                .functions
+                .iter()
+                .filter(|function| !paired.contains(function));
+            self.unpaired.extend(lone.map(|name| Unpaired {
+                function: name.clone(),
+                only_in: side.file.clone(),
+            }));
         }
-        let ([upstream, port], [ours, theirs]) = (sides, members) else { return };
-        for function in ours.functions.iter().filter(|function| !self.names[0].contains(function)) {
+        let ([upstream, port], [ours, theirs]) = (sides, members) else {
+            return;
+        };
+        for function in ours
+            .functions
+            .iter()
+            .filter(|function| !self.names[0].contains(function))
+        {
             let message = format!(
                 "{} has the public function `{function}`, and {} has none of that name. Port it. If the port has it \
                  privately, list it in the pair's manifest:\n  functions = [\"*\", \"{function}\"]",
                 upstream.file, port.file
             );
-            self.left_out.push((function.clone(), Gap::omission(GapKind::Missing, "", message)));
+            self.left_out.push((
+                function.clone(),
+                Gap::omission(GapKind::Missing, "", message),
+            ));
         }
         for class in &ours.classes {
             let gap = gap_of_class(class, theirs, &self.names[0], [&upstream.file, &port.file]);
-            self.left_out.extend(gap.map(|gap| (class.name.clone(), gap)));
+            self.left_out
+                .extend(gap.map(|gap| (class.name.clone(), gap)));
         }
     }
 }
 
 /// What the functions use of a class is compared through them, whatever form the port gives it.
-fn gap_of_class(class: &Class, port: &Members, paired: &[String], [upstream, file]: [&str; 2]) -> Option<Gap> {
+fn gap_of_class(
+    class: &Class,
+    port: &Members,
+    paired: &[String],
+    [upstream, file]: [&str; 2],
+) -> Option<Gap> {
     let name = &class.name;
-    let unused = class.methods.iter().filter(|method| !(class.is_used && method.is_used));
-    let unused: Vec<String> = unused.map(|method| format!("{name}.{}", method.name)).collect();
-    let is_paired = |method: &String| paired.iter().any(|other| same_name(&other.replace("::", "."), method));
+    let unused = class
+        .methods
+        .iter()
+        .filter(|method| !(class.is_used && method.is_used));
+    let unused: Vec<String> = unused
+        .map(|method| format!("{name}.{}", method.name))
+        .collect();
+    let is_paired = |method: &String| {
+        paired
+            .iter()
+            .any(|other| same_name(&other.replace("::", "."), method))
+    };
     let uncompared: Vec<&String> = unused.iter().filter(|method| !is_paired(method)).collect();
-    let port_has_it = port.classes.iter().any(|other| same_name(&other.name, name)) || has(&port.variants, name);
+    let port_has_it = port
+        .classes
+        .iter()
+        .any(|other| same_name(&other.name, name))
+        || has(&port.variants, name);
     let is_needed = class.is_used || class.is_error || !unused.is_empty();
     if uncompared.is_empty() && (is_needed || port_has_it) {
         return None;
@@ -109,11 +175,18 @@ fn gap_of_class(class: &Class, port: &Members, paired: &[String], [upstream, fil
         );
         return Some(Gap::omission(GapKind::Missing, "", message));
     }
-    let listed: Vec<&str> = [ALL].into_iter().chain(unused.iter().map(String::as_str)).collect();
+    let listed: Vec<&str> = [ALL]
+        .into_iter()
+        .chain(unused.iter().map(String::as_str))
+        .collect();
     let message = format!(
         "No function of {upstream} uses these methods of its public class `{name}`, so they were not compared: {}. \
          List them in the pair's manifest (see `twinfuzz init`):\n  functions = {listed:?}",
-        uncompared.iter().map(|method| format!("`{method}`")).collect::<Vec<_>>().join(", ")
+        uncompared
+            .iter()
+            .map(|method| format!("`{method}`"))
+            .collect::<Vec<_>>()
+            .join(", ")
     );
     Some(Gap::omission(GapKind::Uncompared, "", message))
 }
@@ -125,14 +198,25 @@ fn has(names: &[String], wanted: &str) -> bool {
 /// `wanted` in a side's own spelling. A name that the side does not offer may be private, or a method.
 fn spelt(wanted: &[String], offered: &[String]) -> Vec<String> {
     let partners = pair_fields(wanted, offered);
-    wanted.iter().zip(partners).map(|(name, partner)| partner.map_or(name, |at| &offered[at]).clone()).collect()
+    wanted
+        .iter()
+        .zip(partners)
+        .map(|(name, partner)| partner.map_or(name, |at| &offered[at]).clone())
+        .collect()
 }
 
-fn nothing_to_compare(sides: &[Written], members: &[Members]) -> Error {
-    let offers = |(side, members): (&Written, &Members)| match members.functions.is_empty() {
+fn nothing_to_compare(sides: &[TargetSpec], members: &[Members]) -> Error {
+    let offers = |(side, members): (&TargetSpec, &Members)| match members.functions.is_empty() {
         true => format!("{} has no public function", side.file),
         false => format!("{} has {}", side.file, members.functions.join(", ")),
     };
-    let found = sides.iter().zip(members).map(offers).collect::<Vec<_>>().join("; ");
-    Error::Usage(format!("no function to compare: {found}. Name each side as FILE:FUNCTION"))
+    let found = sides
+        .iter()
+        .zip(members)
+        .map(offers)
+        .collect::<Vec<_>>()
+        .join("; ");
+    Error::Usage(format!(
+        "no function to compare: {found}. Name each side as FILE:FUNCTION"
+    ))
 }

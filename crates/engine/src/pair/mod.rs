@@ -26,4 +26,4 @@ pub use recipe::{LoneMember, Recipe};
 pub use runner::{Claim, Runner};
 pub use selection::{root_from, select};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
-pub use target::Written;
+pub use target::TargetSpec;

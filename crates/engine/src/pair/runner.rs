@@ -1,18 +1,18 @@
 //! Runs inputs on both sides of a pair, wherever each of them lives.
 
 use super::{Inputs, Pair, Projection};
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_executor::callee::Told;
-use twinfuzz_executor::coverage::{Counter, Feature, Origin};
-use twinfuzz_executor::protocol::{AS_UPSTREAM, Batch, Case, Status, Summary, request};
-use twinfuzz_wire::{MAX_BYTES, Put};
-use twinfuzz_side::Execution;
-use twinfuzz_side::process::Process;
-use twinfuzz_value::{Outcome, Value};
-use twinfuzz_side::worker::{Items, Limits, Observations, Observed, Stop, Worker};
 use std::hash::BuildHasher;
 use std::ops::Range;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_executor::callee::RawOutcome;
+use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
+use twinfuzz_executor::protocol::{AS_UPSTREAM, Batch, Case, Status, Summary, request};
+use twinfuzz_side::Execution;
+use twinfuzz_side::process::Process;
+use twinfuzz_side::worker::{Items, Limits, Observations, Observed, Stop, Worker};
+use twinfuzz_value::{Outcome, Value};
+use twinfuzz_wire::{MAX_BYTES, Put};
 
 /// What a call through the line protocol costs, in the units of `Coverage::work`.
 const PROCESS_WORK: u64 = 1500;
@@ -46,9 +46,17 @@ pub struct Runner {
 impl Runner {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
         let launch = pair.launch();
-        let hosted = |at: usize| launch.sides[at].as_ref().map(|_| pair.projections[at].clone());
-        let projections =
-            [hosted(0), hosted(1), pair.has_expressions().then(|| Projection::self_describing(&pair.domain))];
+        let hosted = |at: usize| {
+            launch.sides[at]
+                .as_ref()
+                .map(|_| pair.projections[at].clone())
+        };
+        let projections = [
+            hosted(0),
+            hosted(1),
+            pair.has_expressions()
+                .then(|| Projection::self_describing(&pair.domain)),
+        ];
         let mut processes = [None, None];
         for (at, side) in pair.sides().enumerate() {
             if let Execution::Process { program, own_names } = &side.execution {
@@ -58,9 +66,19 @@ impl Runner {
         }
         let parameters = pair.parameters().to_vec();
         let needed = projections.iter().any(Option::is_some);
-        let worker = needed.then(|| Worker::start(launch, parameters.clone(), control)).transpose()?;
-        let encoded_alike = matches!(&projections, [Some(upstream), Some(port), _] if upstream.encodes_as(port));
-        Ok(Self { worker, processes, projections, parameters, items: Items::default(), encoded_alike })
+        let worker = needed
+            .then(|| Worker::start(launch, parameters.clone(), control))
+            .transpose()?;
+        let encoded_alike =
+            matches!(&projections, [Some(upstream), Some(port), _] if upstream.encodes_as(port));
+        Ok(Self {
+            worker,
+            processes,
+            projections,
+            parameters,
+            items: Items::default(),
+            encoded_alike,
+        })
     }
 
     /// Gives the hosted sides a fresh state. A side in a process of its own has no mutants to leave one behind.
@@ -79,34 +97,72 @@ impl Runner {
     ) -> Result<Observations> {
         let count = inputs.count() - first;
         let apart = self.processes.iter().any(Option::is_some);
-        let in_worker =
-            if apart { Batch { report_all: true, ensure: false, stop_at_unequal: false, ..*batch } } else { *batch };
+        let in_worker = if apart {
+            Batch {
+                report_all: true,
+                ensure: false,
+                stop_at_unequal: false,
+                ..*batch
+            }
+        } else {
+            *batch
+        };
         self.encode(inputs, first..first + count)?;
         let mut all = match &mut self.worker {
             Some(worker) => worker.run(&self.items, &in_worker, limits, stop)?,
             None => Observations {
                 summaries: vec![Summary::new(Status::Unequal, 0); count],
-                details: (0..count).map(|index| Observed { index, ..Observed::default() }).collect(),
+                details: (0..count)
+                    .map(|index| Observed {
+                        index,
+                        ..Observed::default()
+                    })
+                    .collect(),
                 work: 0,
             },
         };
-        all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK / if self.encoded_alike { 1 } else { 2 };
-        for (at, origin) in [Origin::Upstream, Origin::Port].into_iter().enumerate() {
-            if let (Some((process, projection)), false) = (&mut self.processes[at], batch.skip[at]) {
+        all.work +=
+            self.items.bytes.len() as u64 / BYTES_PER_WORK / if self.encoded_alike { 1 } else { 2 };
+        for (at, origin) in [CoverageSource::Upstream, CoverageSource::Port]
+            .into_iter()
+            .enumerate()
+        {
+            if let (Some((process, projection)), false) = (&mut self.processes[at], batch.skip[at])
+            {
                 process.watch(batch.calls[at].watch, &self.parameters);
-                let admitted = |observed: &&Observed| all.summaries[observed.index].status() != Status::Rejected;
-                let indices: Vec<usize> = all.details.iter().filter(admitted).map(|observed| observed.index).collect();
-                let adapt = |input: &Value| projection.as_ref().map_or_else(|| input.clone(), |to| to.adapt(input));
-                let adapted: Vec<Value> = indices.iter().map(|&index| adapt(inputs.at(first + index))).collect();
+                let admitted = |observed: &&Observed| {
+                    all.summaries[observed.index].status() != Status::Rejected
+                };
+                let indices: Vec<usize> = all
+                    .details
+                    .iter()
+                    .filter(admitted)
+                    .map(|observed| observed.index)
+                    .collect();
+                let adapt = |input: &Value| {
+                    projection
+                        .as_ref()
+                        .map_or_else(|| input.clone(), |to| to.adapt(input))
+                };
+                let adapted: Vec<Value> = indices
+                    .iter()
+                    .map(|&index| adapt(inputs.at(first + index)))
+                    .collect();
                 let answers = process.run(&adapted, limits.time, stop)?;
                 if let Some(&unanswered) = indices.get(answers.len()) {
                     all.summaries.truncate(unanswered);
                     all.details.truncate(unanswered);
                 }
                 for ((index, input), answer) in indices.into_iter().zip(&adapted).zip(answers) {
-                    let status = if answer.is_some() { Status::Unequal } else { Status::Rejected };
+                    let status = if answer.is_some() {
+                        Status::Unequal
+                    } else {
+                        Status::Rejected
+                    };
                     all.summaries[index] = Summary::new(status, 0);
-                    all.details[index].features.extend(answer.as_ref().map(|outcome| outline(origin, outcome)));
+                    all.details[index]
+                        .features
+                        .extend(answer.as_ref().map(|outcome| outline(origin, outcome)));
                     all.details[index].outcomes[at] = answer;
                     let work = PROCESS_WORK + ELEMENT_WORK * input.size() as u64;
                     all.details[index].work += work;
@@ -125,17 +181,35 @@ impl Runner {
         limits: Limits,
     ) -> Result<Vec<Result<u32, String>>> {
         let (Some(worker), Some(projection)) = (&mut self.worker, &self.projections[2]) else {
-            return Err(Error::Bug("a pair without expressions was asked for one".into()));
+            return Err(Error::Bug(
+                "a pair without expressions was asked for one".into(),
+            ));
         };
         self.items.clear();
         let mut buffers: [Vec<u8>; 3] = Default::default();
         for (input, outcomes) in cases {
             buffers.iter_mut().for_each(Vec::clear);
             projection.encode(input, &mut buffers[2]);
-            outcomes.iter().zip(&mut buffers).for_each(|(outcome, buffer)| outcome.encode(buffer));
-            let message = |at: usize| outcomes[at].result.as_ref().err().map_or("", |failure| &failure.message);
-            let outcomes = [0, 1].map(|at| Told { outcome: &buffers[at], message: message(at) });
-            Case { input: &buffers[2], outcomes }.write(&mut self.items.bytes);
+            outcomes
+                .iter()
+                .zip(&mut buffers)
+                .for_each(|(outcome, buffer)| outcome.encode(buffer));
+            let message = |at: usize| {
+                outcomes[at]
+                    .result
+                    .as_ref()
+                    .err()
+                    .map_or("", |failure| &failure.message)
+            };
+            let outcomes = [0, 1].map(|at| RawOutcome {
+                outcome: &buffers[at],
+                message: message(at),
+            });
+            Case {
+                input: &buffers[2],
+                outcomes,
+            }
+            .write(&mut self.items.bytes);
             self.items.close_item();
         }
         let kind = match claim {
@@ -155,11 +229,17 @@ impl Runner {
     ) -> Result<Vec<bool>> {
         let all = 0..inputs.len();
         self.encode(&mut inputs, all)?;
-        let Some(worker) = &mut self.worker else { return Ok(Vec::new()) };
+        let Some(worker) = &mut self.worker else {
+            return Ok(Vec::new());
+        };
         let mut head = vec![request::ROUNDED_TIE];
         batch.write(&mut head);
         head.extend([relative, absolute].map(f64::to_le_bytes).as_flattened());
-        Ok(worker.ask(&head, &self.items, limits)?.into_iter().map(|answer| answer == Ok(1)).collect())
+        Ok(worker
+            .ask(&head, &self.items, limits)?
+            .into_iter()
+            .map(|answer| answer == Ok(1))
+            .collect())
     }
 
     fn encode(&mut self, inputs: &mut dyn Inputs, indices: Range<usize>) -> Result<()> {
@@ -172,12 +252,16 @@ impl Runner {
                     continue;
                 }
                 out.put_u32(0);
-                let Some(projection) = projection else { continue };
+                let Some(projection) = projection else {
+                    continue;
+                };
                 let start = out.len();
                 projection.encode(input, out);
                 let length = out.len() - start;
                 if length > MAX_BYTES {
-                    return Err(Error::Usage(format!("an input takes {length} bytes, and the limit is 16 MiB")));
+                    return Err(Error::Usage(format!(
+                        "an input takes {length} bytes, and the limit is 16 MiB"
+                    )));
                 }
                 out[start - 4..start].copy_from_slice(&(length as u32).to_le_bytes());
             }
@@ -188,8 +272,13 @@ impl Runner {
 }
 
 /// Stands in for coverage on a side that has none: the class of its outcome, and roughly how large that is.
-fn outline(origin: Origin, outcome: &Outcome) -> Feature {
+fn outline(origin: CoverageSource, outcome: &Outcome) -> Feature {
     let class = rustc_hash::FxBuildHasher.hash_one(outcome.class()) as u32 >> 8;
     let size = outcome.result.as_ref().map_or(0, Value::size);
-    Feature::new(origin, Counter::Edge, class, u8::try_from(size + 1).unwrap_or(u8::MAX))
+    Feature::new(
+        origin,
+        Counter::Edge,
+        class,
+        u8::try_from(size + 1).unwrap_or(u8::MAX),
+    )
 }

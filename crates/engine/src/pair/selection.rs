@@ -1,13 +1,13 @@
 //! Turns the words of `PAIRS` into pairs to build.
 
-use twinfuzz_base::files::current_folder;
 use super::Unpaired;
 use super::recipe;
 use super::recipe::{LoneMember, Recipe};
 use super::target::is_target;
-use twinfuzz_base::error::{Context, Error, Result, suggestion};
-use twinfuzz_side::Workshop;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::error::{Context, Error, Result, suggestion};
+use twinfuzz_base::files::current_folder;
+use twinfuzz_side::BuildContext;
 
 const HARNESSES: &str = "harnesses";
 const MANIFEST: &str = "pair.toml";
@@ -21,44 +21,72 @@ pub struct Selection {
 
 /// The nearest folder, from `folder` up, that holds `harnesses/`, else `folder`.
 pub fn root_from(folder: &Path) -> PathBuf {
-    folder.ancestors().find(|folder| folder.join(HARNESSES).is_dir()).unwrap_or(folder).to_owned()
+    folder
+        .ancestors()
+        .find(|folder| folder.join(HARNESSES).is_dir())
+        .unwrap_or(folder)
+        .to_owned()
 }
 
 /// A target or manifest that cannot be read is no `Err`: it is a recipe that fails to build, so that it stops no other.
-pub fn select(words: &[String], workshop: &Workshop) -> Result<Selection> {
-    let finder = Finder { here: current_folder()?, harnesses: workshop.root.join(HARNESSES), workshop };
-    let names_code = |word: &String| is_target(word, workshop.languages) && !finder.harnesses.join(word).is_dir();
+pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
+    let finder = Finder {
+        here: current_folder()?,
+        harnesses: context.root.join(HARNESSES),
+        context,
+    };
+    let names_code =
+        |word: &String| is_target(word, context.languages) && !finder.harnesses.join(word).is_dir();
     let mut selection = Selection::default();
     match words {
         [upstream, port] if names_code(upstream) || names_code(port) => {
-            return Ok(recipe::of_targets([upstream, port], &finder.here, workshop));
+            return Ok(recipe::of_targets([upstream, port], &finder.here, context));
         }
         _ if words.iter().any(names_code) => {
             let count = words.len();
-            return Err(Error::Usage(format!("give two targets, as `upstream.py:f port.rs:f`, not {count}")));
+            return Err(Error::Usage(format!(
+                "give two targets, as `upstream.py:f port.rs:f`, not {count}"
+            )));
         }
         [] => finder.add_all(&finder.harnesses, &mut selection)?,
-        _ => words.iter().try_for_each(|word| finder.add(word, &mut selection))?,
+        _ => words
+            .iter()
+            .try_for_each(|word| finder.add(word, &mut selection))?,
     }
     let mut seen = std::collections::BTreeSet::new();
-    selection.recipes.retain(|recipe| seen.insert((recipe.manifest.clone(), recipe.name.clone())));
-    selection.lone_members.retain(|member| seen.insert((None, member.name.clone())));
+    selection
+        .recipes
+        .retain(|recipe| seen.insert((recipe.manifest.clone(), recipe.name.clone())));
+    selection
+        .lone_members
+        .retain(|member| seen.insert((None, member.name.clone())));
     Ok(selection)
 }
 
 struct Finder<'a> {
     here: PathBuf,
     harnesses: PathBuf,
-    workshop: &'a Workshop,
+    context: &'a BuildContext,
 }
 
 impl Finder<'_> {
     fn add(&self, word: &str, selection: &mut Selection) -> Result<()> {
         let path = Path::new(word);
-        let path = if path.ends_with(MANIFEST) { path.parent().unwrap_or(path) } else { path };
+        let path = if path.ends_with(MANIFEST) {
+            path.parent().unwrap_or(path)
+        } else {
+            path
+        };
         // `.` is the current folder, never `harnesses/.`.
-        let is_name = matches!(path.components().next(), Some(std::path::Component::Normal(_)));
-        let starts = if is_name { vec![&self.harnesses, &self.here] } else { vec![&self.here] };
+        let is_name = matches!(
+            path.components().next(),
+            Some(std::path::Component::Normal(_))
+        );
+        let starts = if is_name {
+            vec![&self.harnesses, &self.here]
+        } else {
+            vec![&self.here]
+        };
         for start in starts {
             let folder = start.join(path);
             if folder.join(HARNESSES).is_dir() && !folder.join(MANIFEST).exists() {
@@ -67,14 +95,19 @@ impl Finder<'_> {
             if !manifests_under(&folder)?.is_empty() {
                 return self.add_all(&folder, selection);
             }
-            if let Some(parent) = folder.parent().filter(|parent| is_name && parent.join(MANIFEST).is_file())
+            if let Some(parent) = folder
+                .parent()
+                .filter(|parent| is_name && parent.join(MANIFEST).is_file())
                 && path.components().count() > 1
             {
                 let function = folder.file_name().unwrap_or_default().to_string_lossy();
                 return self.add_function(parent, &function, selection);
             }
         }
-        let known: Vec<_> = manifests_under(&self.harnesses)?.iter().map(|folder| self.name_of(folder)).collect();
+        let known: Vec<_> = manifests_under(&self.harnesses)?
+            .iter()
+            .map(|folder| self.name_of(folder))
+            .collect();
         Err(if known.is_empty() {
             self.nothing_found(&format!("there is no pair `{word}`"))
         } else {
@@ -89,7 +122,10 @@ impl Finder<'_> {
     fn add_all(&self, under: &Path, selection: &mut Selection) -> Result<()> {
         let folders = manifests_under(under)?;
         if folders.is_empty() {
-            return Err(self.nothing_found(&format!("no pair was found, as {} holds no {MANIFEST}", under.display())));
+            return Err(self.nothing_found(&format!(
+                "no pair was found, as {} holds no {MANIFEST}",
+                under.display()
+            )));
         }
         for folder in folders {
             let found = self.read(&folder);
@@ -106,7 +142,10 @@ impl Finder<'_> {
         let names: Vec<_> = recipes.iter().map(|recipe| recipe.name.clone()).collect();
         recipes.retain(|recipe| recipe.name == name || recipe.is_broken());
         if recipes.is_empty() {
-            return Err(Error::Usage(format!("there is no pair `{name}`{}", suggestion(&name, &names))));
+            return Err(Error::Usage(format!(
+                "there is no pair `{name}`{}",
+                suggestion(&name, &names)
+            )));
         }
         selection.recipes.extend(recipes);
         Ok(())
@@ -115,17 +154,31 @@ impl Finder<'_> {
     fn read(&self, folder: &Path) -> Selection {
         let name = self.name_of(folder);
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let is_named = self.harnesses.join(&name).canonicalize().is_ok_and(|named| named == folder);
-        let word = if is_named { name.clone() } else { folder.display().to_string() };
-        recipe::of_manifest(&folder.join(MANIFEST), name, word, self.workshop)
+        let is_named = self
+            .harnesses
+            .join(&name)
+            .canonicalize()
+            .is_ok_and(|named| named == folder);
+        let word = if is_named {
+            name.clone()
+        } else {
+            folder.display().to_string()
+        };
+        recipe::of_manifest(&folder.join(MANIFEST), name, word, self.context)
     }
 
     fn name_of(&self, folder: &Path) -> String {
         let whole = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let is_plain = |name: &&Path| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        let inside =
-            [folder, &whole].into_iter().find_map(|path| path.strip_prefix(&self.harnesses).ok().filter(is_plain));
-        let name = inside.filter(|name| name.file_name().is_some()).or(whole.file_name().map(Path::new));
+        let is_plain = |name: &&Path| {
+            name.components()
+                .all(|part| matches!(part, std::path::Component::Normal(_)))
+        };
+        let inside = [folder, &whole]
+            .into_iter()
+            .find_map(|path| path.strip_prefix(&self.harnesses).ok().filter(is_plain));
+        let name = inside
+            .filter(|name| name.file_name().is_some())
+            .or(whole.file_name().map(Path::new));
         name.unwrap_or(&whole).display().to_string()
     }
 
@@ -143,10 +196,16 @@ fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.is_dir() {
         return Ok(found);
     }
-    let walk = walkdir::WalkDir::new(folder).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
-    let is_hidden =
-        |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut walk = walk.into_iter().filter_entry(|entry| entry.file_type().is_dir() && !is_hidden(entry));
+    let walk = walkdir::WalkDir::new(folder)
+        .max_depth(DEEPEST)
+        .follow_links(true)
+        .sort_by_file_name();
+    let is_hidden = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut walk = walk
+        .into_iter()
+        .filter_entry(|entry| entry.file_type().is_dir() && !is_hidden(entry));
     while let Some(entry) = walk.next() {
         let entry = entry.context(|| format!("cannot list {}", folder.display()))?;
         if entry.path().join(MANIFEST).symlink_metadata().is_ok() {

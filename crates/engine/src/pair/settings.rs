@@ -40,7 +40,10 @@ impl Segment {
             let (name, mut brackets) = part.split_at(part.find('[').unwrap_or(part.len()));
             match name.trim() {
                 "" => return None,
-                name => path.push(name.parse().map_or_else(|_| Self::Name(name.to_owned()), Self::Index)),
+                name => path.push(
+                    name.parse()
+                        .map_or_else(|_| Self::Name(name.to_owned()), Self::Index),
+                ),
             }
             while !brackets.is_empty() {
                 let (inside, rest) = brackets.strip_prefix('[')?.split_once(']')?;

@@ -6,8 +6,8 @@
 use super::make::{Dice, Donors, Generator};
 use super::pool::{Entry, Pool};
 use crate::pair::Inputs;
-use twinfuzz_value::{Shape, Value};
 use std::sync::Arc;
+use twinfuzz_value::{Shape, Value};
 
 /// What a new input is reckoned to cost, in the units of `Coverage::work`.
 const FRESH_COST: u64 = 100;
@@ -32,18 +32,35 @@ pub struct Brood {
 
 impl Brood {
     /// Starts over, with about `most` inputs or as many as `budget` pays for. One family in `fresh_odds` has no parent.
-    pub fn plan(&mut self, pool: &mut Pool, rng: &mut fastrand::Rng, most: usize, mut budget: u64, fresh_odds: usize) {
+    pub fn plan(
+        &mut self,
+        pool: &mut Pool,
+        rng: &mut fastrand::Rng,
+        most: usize,
+        mut budget: u64,
+        fresh_odds: usize,
+    ) {
         self.births.clear();
         self.parents.clear();
         while self.births.len() < most && budget > 0 {
-            let parent = if rng.one_in(fresh_odds) { None } else { pool.pick(rng) }.map(|at| &pool.entries[at]);
+            let parent = if rng.one_in(fresh_odds) {
+                None
+            } else {
+                pool.pick(rng)
+            }
+            .map(|at| &pool.entries[at]);
             let each = parent.map_or(FRESH_COST, |parent| parent.cost);
             let own = self.parents.len();
             if let Some(parent) = parent {
-                self.parents.extend([parent, pool.donor(parent, rng), pool.donor(parent, rng)].map(Arc::clone));
+                self.parents.extend(
+                    [parent, pool.donor(parent, rng), pool.donor(parent, rng)].map(Arc::clone),
+                );
             }
             for child in 0..(FAMILY_COST / each).clamp(1, LARGEST_FAMILY) as usize {
-                self.births.push(Birth { seed: rng.u64(..), parents: parent.map(|_| (own, own + 1 + child % 2)) });
+                self.births.push(Birth {
+                    seed: rng.u64(..),
+                    parents: parent.map(|_| (own, own + 1 + child % 2)),
+                });
                 budget = budget.saturating_sub(each);
             }
         }
@@ -58,7 +75,10 @@ impl Brood {
         let Birth { seed, parents } = self.births[index];
         let resume = generator.rng.get_seed();
         generator.rng.seed(seed);
-        match parents.map(|(own, other)| Donors { own: &self.parents[own].input, other: &self.parents[other].input }) {
+        match parents.map(|(own, other)| Donors {
+            own: &self.parents[own].input,
+            other: &self.parents[other].input,
+        }) {
             Some(donors) => generator.vary(domain, &mut self.latest, donors),
             None => self.latest = generator.fresh(),
         }
@@ -66,8 +86,16 @@ impl Brood {
         &self.latest
     }
 
-    pub fn made_by<'a>(&'a mut self, domain: &'a Shape, generator: &'a mut Generator) -> impl Inputs + 'a {
-        Making { brood: self, domain, generator }
+    pub fn made_by<'a>(
+        &'a mut self,
+        domain: &'a Shape,
+        generator: &'a mut Generator,
+    ) -> impl Inputs + 'a {
+        Making {
+            brood: self,
+            domain,
+            generator,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lists every input of a small domain.
 
-use twinfuzz_value::{Length, Record, Shape, Value};
 use std::ops::RangeInclusive;
+use twinfuzz_value::{Length, Record, Shape, Value};
 
 /// A domain of at most this many inputs is tried in full.
 const MOST: usize = 65_536;
@@ -10,7 +10,12 @@ const MOST: usize = 65_536;
 pub fn every_input(domain: &Shape) -> Option<Vec<Value>> {
     // Counting first keeps a large domain from costing a large list.
     count(domain).filter(|&count| count <= MOST)?;
-    Some(members(domain)?.into_iter().filter(|input| domain.contains(input)).collect())
+    Some(
+        members(domain)?
+            .into_iter()
+            .filter(|input| domain.contains(input))
+            .collect(),
+    )
 }
 
 /// At least the number of members.
@@ -22,102 +27,172 @@ fn count(shape: &Shape) -> Option<usize> {
         Shape::Int(range) => usize::try_from(range.max.as_ref()? - range.min.as_ref()? + 1).ok(),
         Shape::Float(range) => (range.min? == range.max?).then_some(2),
         Shape::Text(rule) if rule.length.max == 0 => Some(1),
-        Shape::Text(rule) => Some(texts(&regex_syntax::parse(&rule.grammar()?).ok()?, rule.length.max)?.len()),
+        Shape::Text(rule) => Some(
+            texts(
+                &regex_syntax::parse(&rule.grammar()?).ok()?,
+                rule.length.max,
+            )?
+            .len(),
+        ),
         Shape::Bytes(length) => sequences(256, length),
         Shape::List(item, length) => sequences(count(item)?, length),
         Shape::Set(item, length) => {
             let items = count(item)?;
-            total(length.min..=length.max.min(items), |taken| (items - taken, taken + 1))
+            total(length.min..=length.max.min(items), |taken| {
+                (items - taken, taken + 1)
+            })
         }
         Shape::Map(entry, length) => {
             let (keys, values) = (count(&entry.0)?, count(&entry.1)?);
-            total(length.min..=length.max.min(keys), |taken| ((keys - taken).saturating_mul(values), 1))
+            total(length.min..=length.max.min(keys), |taken| {
+                ((keys - taken).saturating_mul(values), 1)
+            })
         }
-        Shape::Tuple(shapes) | Shape::Record(_, shapes) => {
-            shapes.iter().try_fold(1_usize, |all, it| all.checked_mul(count(it)?))
-        }
-        Shape::Option(inner) | Shape::Omittable(inner) => count(inner)?.checked_add(1),
-        Shape::Enum(shape) => shape
-            .variants
+        Shape::Tuple(shapes) | Shape::Record(_, shapes) => shapes
             .iter()
-            .try_fold(0_usize, |sum, it| sum.checked_add(it.payload.as_ref().map_or(Some(1), count)?)),
+            .try_fold(1_usize, |all, it| all.checked_mul(count(it)?)),
+        Shape::Option(inner) | Shape::Omittable(inner) => count(inner)?.checked_add(1),
+        Shape::Enum(shape) => shape.variants.iter().try_fold(0_usize, |sum, it| {
+            sum.checked_add(it.payload.as_ref().map_or(Some(1), count)?)
+        }),
         Shape::Any | Shape::Unsupported(_) | Shape::Link(_) => None,
     }
 }
 
 /// How many collections have one of `lengths`. One more element multiplies those of a length by a fraction.
-fn total(lengths: RangeInclusive<usize>, growth: impl Fn(usize) -> (usize, usize)) -> Option<usize> {
+fn total(
+    lengths: RangeInclusive<usize>,
+    growth: impl Fn(usize) -> (usize, usize),
+) -> Option<usize> {
     let (mut sum, mut ways) = (usize::from(lengths.contains(&0)), 1_usize);
     for taken in 0..Some(*lengths.end()).filter(|&most| most <= 64)? {
         let (times, over) = growth(taken);
         // Listing them passes through the shorter ones.
         ways = Some(ways.checked_mul(times)? / over).filter(|&ways| ways <= MOST)?;
-        sum += if lengths.contains(&(taken + 1)) { ways } else { 0 };
+        sum += if lengths.contains(&(taken + 1)) {
+            ways
+        } else {
+            0
+        };
     }
     Some(sum)
 }
 
 /// Every list of at most `most` items in which `may_follow` allows each after those before it.
-fn selections<T: Clone>(items: &[T], most: usize, may_follow: impl Fn(&[usize], usize) -> bool) -> Vec<Vec<T>> {
+fn selections<T: Clone>(
+    items: &[T],
+    most: usize,
+    may_follow: impl Fn(&[usize], usize) -> bool,
+) -> Vec<Vec<T>> {
     let (mut all, mut next) = (vec![Vec::new()], 0);
     while let Some(row) = all.get(next).filter(|row| row.len() < most).cloned() {
-        all.extend((0..items.len()).filter(|&at| may_follow(&row, at)).map(|at| [&row[..], &[at]].concat()));
+        all.extend(
+            (0..items.len())
+                .filter(|&at| may_follow(&row, at))
+                .map(|at| [&row[..], &[at]].concat()),
+        );
         next += 1;
     }
-    all.into_iter().map(|row| row.into_iter().map(|at| items[at].clone()).collect()).collect()
+    all.into_iter()
+        .map(|row| row.into_iter().map(|at| items[at].clone()).collect())
+        .collect()
 }
 
 /// Every way to choose one from each list.
 fn product<'a, T: Clone + 'a>(lists: impl IntoIterator<Item = &'a Vec<T>>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |rows, list| {
-        rows.iter().flat_map(|row| list.iter().map(move |item| [row, std::slice::from_ref(item)].concat())).collect()
+        rows.iter()
+            .flat_map(|row| {
+                list.iter()
+                    .map(move |item| [row, std::slice::from_ref(item)].concat())
+            })
+            .collect()
     })
 }
 
-fn sequences<T: Clone>(items: &Vec<T>, lengths: RangeInclusive<usize>) -> impl Iterator<Item = Vec<T>> {
+fn sequences<T: Clone>(
+    items: &Vec<T>,
+    lengths: RangeInclusive<usize>,
+) -> impl Iterator<Item = Vec<T>> {
     lengths.flat_map(move |length| product(std::iter::repeat_n(items, length)))
 }
 
 /// Every member of a shape that `count` could count, and perhaps a few values that are none.
 fn members(shape: &Shape) -> Option<Vec<Value>> {
-    let rows = |shapes: &[Shape]| Some(product(&shapes.iter().map(members).collect::<Option<Vec<_>>>()?).into_iter());
+    let rows = |shapes: &[Shape]| {
+        Some(product(&shapes.iter().map(members).collect::<Option<Vec<_>>>()?).into_iter())
+    };
     Some(match shape {
         Shape::Unit => vec![Value::Null],
         Shape::Bool => vec![Value::Bool(false), Value::Bool(true)],
-        Shape::Int(range) => {
-            (0..count(shape)?).map(|step| Some((range.min.as_ref()? + step).into())).collect::<Option<_>>()?
-        }
+        Shape::Int(range) => (0..count(shape)?)
+            .map(|step| Some((range.min.as_ref()? + step).into()))
+            .collect::<Option<_>>()?,
         Shape::Float(range) => vec![Value::Float(range.min?), Value::Float(-range.min?)],
         Shape::Text(rule) if rule.length.max == 0 => vec![Value::Text(String::new())],
-        Shape::Text(rule) => {
-            texts(&regex_syntax::parse(&rule.grammar()?).ok()?, rule.length.max)?.into_iter().map(Value::Text).collect()
-        }
-        Shape::Bytes(length) => sequences(&(0..=255).collect(), length.min..=length.max).map(Value::Bytes).collect(),
-        Shape::List(item, length) => sequences(&members(item)?, length.min..=length.max).map(Value::List).collect(),
+        Shape::Text(rule) => texts(
+            &regex_syntax::parse(&rule.grammar()?).ok()?,
+            rule.length.max,
+        )?
+        .into_iter()
+        .map(Value::Text)
+        .collect(),
+        Shape::Bytes(length) => sequences(&(0..=255).collect(), length.min..=length.max)
+            .map(Value::Bytes)
+            .collect(),
+        Shape::List(item, length) => sequences(&members(item)?, length.min..=length.max)
+            .map(Value::List)
+            .collect(),
         Shape::Set(item, length) => {
             let rising = |row: &[usize], at| row.last().is_none_or(|&last| last < at);
-            selections(&members(item)?, length.max, rising).into_iter().map(Value::Set).collect()
+            selections(&members(item)?, length.max, rising)
+                .into_iter()
+                .map(Value::Set)
+                .collect()
         }
         Shape::Map(entry, length) => {
             let (keys, values) = (members(&entry.0)?, members(&entry.1)?);
-            let pairs = keys.iter().flat_map(|key| values.iter().map(|value| (key.clone(), value.clone())));
-            let has_new_key = |row: &[usize], at| row.iter().all(|other| other / values.len() != at / values.len());
-            selections(&Vec::from_iter(pairs), length.max, has_new_key).into_iter().map(Value::Map).collect()
+            let pairs = keys
+                .iter()
+                .flat_map(|key| values.iter().map(|value| (key.clone(), value.clone())));
+            let has_new_key = |row: &[usize], at| {
+                row.iter()
+                    .all(|other| other / values.len() != at / values.len())
+            };
+            selections(&Vec::from_iter(pairs), length.max, has_new_key)
+                .into_iter()
+                .map(Value::Map)
+                .collect()
         }
         Shape::Tuple(shapes) => rows(shapes)?.map(Value::List).collect(),
-        Shape::Record(of, shapes) => {
-            rows(shapes)?.map(|values| Value::Record(Record { of: of.clone(), values })).collect()
-        }
-        Shape::Option(inner) => [Value::Null].into_iter().chain(members(inner)?.into_iter().map(Value::some)).collect(),
+        Shape::Record(of, shapes) => rows(shapes)?
+            .map(|values| {
+                Value::Record(Record {
+                    of: of.clone(),
+                    values,
+                })
+            })
+            .collect(),
+        Shape::Option(inner) => [Value::Null]
+            .into_iter()
+            .chain(members(inner)?.into_iter().map(Value::some))
+            .collect(),
         Shape::Omittable(inner) => [Value::Absent].into_iter().chain(members(inner)?).collect(),
         Shape::Enum(shape) => {
             let mut all = Vec::new();
             for variant in &shape.variants {
                 let payloads = match &variant.payload {
-                    Some(payload) => members(payload)?.into_iter().map(|it| Some(Box::new(it))).collect(),
+                    Some(payload) => members(payload)?
+                        .into_iter()
+                        .map(|it| Some(Box::new(it)))
+                        .collect(),
                     None => vec![None],
                 };
-                all.extend(payloads.into_iter().map(|payload| Value::Variant(variant.name.clone(), payload)));
+                all.extend(
+                    payloads
+                        .into_iter()
+                        .map(|payload| Value::Variant(variant.name.clone(), payload)),
+                );
             }
             all
         }
@@ -129,23 +204,46 @@ fn members(shape: &Shape) -> Option<Vec<Value>> {
 fn texts(tree: &regex_syntax::hir::Hir, longest: usize) -> Option<Vec<String>> {
     use regex_syntax::hir::{Class, HirKind};
     let joined = |parts: Vec<Vec<String>>| {
-        parts.iter().try_fold(1_usize, |all, part| all.checked_mul(part.len()).filter(|&all| all <= MOST))?;
-        Some(product(&parts).into_iter().map(|row| row.concat()).collect::<Vec<_>>())
+        parts.iter().try_fold(1_usize, |all, part| {
+            all.checked_mul(part.len()).filter(|&all| all <= MOST)
+        })?;
+        Some(
+            product(&parts)
+                .into_iter()
+                .map(|row| row.concat())
+                .collect::<Vec<_>>(),
+        )
     };
-    let each = |trees: &[regex_syntax::hir::Hir]| trees.iter().map(|it| texts(it, longest)).collect::<Option<Vec<_>>>();
+    let each = |trees: &[regex_syntax::hir::Hir]| {
+        trees
+            .iter()
+            .map(|it| texts(it, longest))
+            .collect::<Option<Vec<_>>>()
+    };
     let mut all: Vec<String> = match tree.kind() {
         HirKind::Empty | HirKind::Look(_) => vec![String::new()],
         HirKind::Literal(literal) => vec![String::from_utf8(literal.0.to_vec()).ok()?],
         HirKind::Class(Class::Unicode(class)) => {
             let size: usize = class.iter().map(|range| range.len()).sum();
-            (size <= MOST).then(|| class.iter().flat_map(|it| it.start()..=it.end()).map(String::from).collect())?
+            (size <= MOST).then(|| {
+                class
+                    .iter()
+                    .flat_map(|it| it.start()..=it.end())
+                    .map(String::from)
+                    .collect()
+            })?
         }
         HirKind::Class(Class::Bytes(_)) => return None,
         HirKind::Repetition(repetition) => {
-            let most = repetition.max.map_or(longest, |max| longest.min(max as usize));
+            let most = repetition
+                .max
+                .map_or(longest, |max| longest.min(max as usize));
             let once = texts(&repetition.sub, longest).filter(|_| most <= 64)?;
             let rounds = (repetition.min as usize..=most.max(repetition.min as usize)).rev();
-            rounds.map(|rounds| joined(vec![once.clone(); rounds])).collect::<Option<Vec<_>>>()?.concat()
+            rounds
+                .map(|rounds| joined(vec![once.clone(); rounds]))
+                .collect::<Option<Vec<_>>>()?
+                .concat()
         }
         HirKind::Capture(capture) => texts(&capture.sub, longest)?,
         HirKind::Concat(parts) => joined(each(parts)?)?,

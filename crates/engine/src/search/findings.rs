@@ -1,9 +1,9 @@
 //! What a search is asked, and what it ends with.
 
 use crate::oracle::{Judgement, Trial};
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
 use std::collections::BTreeMap;
 use std::time::Duration;
+use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -47,8 +47,13 @@ impl Lead {
     /// `None` if nothing was wrong with the trial.
     pub fn of(input: &Value, trial: &Trial) -> Option<Self> {
         match trial.judgement {
-            Judgement::Exhausted => Some(Self::UpstreamCutOff(input.clone(), trial.upstream_failure()?.kind)),
-            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => Some(Self::Doubtful(input.clone())),
+            Judgement::Exhausted => Some(Self::UpstreamCutOff(
+                input.clone(),
+                trial.upstream_failure()?.kind,
+            )),
+            Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => {
+                Some(Self::Doubtful(input.clone()))
+            }
             Judgement::Differ | Judgement::Falsified => Some(Self::Differed(input.clone())),
             _ => None,
         }

@@ -7,14 +7,14 @@ use super::pool::{Entry, Pool, Standing};
 use super::solve;
 use super::solve::Solver;
 use super::tally::Tally;
-use twinfuzz_base::error::Result;
-use crate::oracle::{Bench, Judgement, Results, RunOptions, Trial};
-use twinfuzz_wire::call::INFECTED_PROBE;
-use twinfuzz_executor::coverage::{Feature, Origin};
-use twinfuzz_value::{FailureKind, Shape, Value};
+use crate::oracle::{Judgement, PairExecutor, Results, RunOptions, Trial};
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
+use twinfuzz_base::error::Result;
+use twinfuzz_executor::coverage::{CoverageSource, Feature};
+use twinfuzz_value::{FailureKind, Shape, Value};
+use twinfuzz_wire::call::INFECTED_PROBE;
 
 // Effort is reckoned in the units of `Coverage::work`, never by the clock, so that a seed fixes the whole search.
 const CALL_COST: u64 = 25;
@@ -39,7 +39,14 @@ enum Stage {
     Approach,
 }
 
-const STAGES: [Stage; 6] = [Stage::Vary, Stage::Grow, Stage::Study, Stage::Repair, Stage::Equalize, Stage::Approach];
+const STAGES: [Stage; 6] = [
+    Stage::Vary,
+    Stage::Grow,
+    Stage::Study,
+    Stage::Repair,
+    Stage::Equalize,
+    Stage::Approach,
+];
 
 pub struct Lane {
     pub domain: Arc<Shape>,
@@ -47,7 +54,7 @@ pub struct Lane {
     pub pool: Pool,
     pub options: RunOptions,
     /// In a hunt, the probe that the mutant stands behind.
-    pub goal: Option<(Origin, u32)>,
+    pub goal: Option<(CoverageSource, u32)>,
     pub causes: Arc<Causes>,
     /// What is left of a domain that is tried in full, the next input last.
     pub planned: Option<Vec<Value>>,
@@ -75,7 +82,10 @@ impl Lane {
             domain: generator.domain.clone(),
             generator,
             pool: Pool::default(),
-            options: RunOptions { stop_at_hang: true, ..RunOptions::default() },
+            options: RunOptions {
+                stop_at_hang: true,
+                ..RunOptions::default()
+            },
             goal: None,
             causes: Arc::default(),
             planned: None,
@@ -100,7 +110,10 @@ impl Lane {
     pub fn is_finished(&self) -> bool {
         self.allowance == 0
             || self.is_planned_out()
-            || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self
+                .options
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Whether something came up that must be looked into before more inputs run.
@@ -110,30 +123,36 @@ impl Lane {
             || self.suspects.has_hang()
     }
 
-    pub fn step(&mut self, bench: &mut Bench) -> Result<()> {
+    pub fn step(&mut self, executor: &mut PairExecutor) -> Result<()> {
         if let Some(planned) = &mut self.planned {
             let count = if self.tally.executions < 64 { 16 } else { 512 };
             let mut batch = planned.split_off(planned.len().saturating_sub(count));
             batch.reverse();
-            let ran = self.execute(bench, &batch, false)?.judgements.len();
-            self.planned.get_or_insert_default().extend(batch.drain(ran..).rev());
+            let ran = self.execute(executor, &batch, false)?.judgements.len();
+            self.planned
+                .get_or_insert_default()
+                .extend(batch.drain(ran..).rev());
             return Ok(());
         }
-        let stage = STAGES.into_iter().min_by_key(|&stage| self.spent[stage as usize]).unwrap_or(Stage::Vary);
+        let stage = STAGES
+            .into_iter()
+            .min_by_key(|&stage| self.spent[stage as usize])
+            .unwrap_or(Stage::Vary);
         let share = self.share(stage);
         let before = self.effort;
         self.generator.goes_long = matches!(stage, Stage::Grow);
         match stage {
-            Stage::Vary | Stage::Grow => self.vary(bench)?,
-            Stage::Study => solve::study(self, bench)?,
-            Stage::Repair => solve::repair(self, bench)?,
-            Stage::Equalize => solve::equalize_any(self, bench)?,
-            Stage::Approach => solve::approach(self, bench)?,
+            Stage::Vary | Stage::Grow => self.vary(executor)?,
+            Stage::Study => solve::study(self, executor)?,
+            Stage::Repair => solve::repair(self, executor)?,
+            Stage::Equalize => solve::equalize_any(self, executor)?,
+            Stage::Approach => solve::approach(self, executor)?,
         }
         self.spent[stage as usize] += (self.effort - before + ROUND_TRIP_COST) / share;
         if self.effort == before {
             // A stage saves no credit while it has nothing to do.
-            self.spent[stage as usize] = self.spent[stage as usize].max(self.spent[Stage::Vary as usize] + 1);
+            self.spent[stage as usize] =
+                self.spent[stage as usize].max(self.spent[Stage::Vary as usize] + 1);
         }
         Ok(())
     }
@@ -149,24 +168,38 @@ impl Lane {
         }
     }
 
-    fn vary(&mut self, bench: &mut Bench) -> Result<()> {
+    fn vary(&mut self, executor: &mut PairExecutor) -> Result<()> {
         if self.effort == 0 {
             let simplest = self.generator.simplest.clone();
-            self.execute(bench, &[simplest], false)?;
+            self.execute(executor, &[simplest], false)?;
         }
         if self.must_pause() {
             return Ok(());
         }
         // The first batches are small, so that what they teach is used soon.
-        let most =
-            if self.generator.goes_long { 32 } else { LARGEST_BATCH.min(32 + self.tally.executions as usize / 4) };
+        let most = if self.generator.goes_long {
+            32
+        } else {
+            LARGEST_BATCH.min(32 + self.tally.executions as usize / 4)
+        };
         let fresh_odds = if self.tally.executions < 2000 { 3 } else { 24 };
         let (mut brood, domain) = (std::mem::take(&mut self.brood), self.domain.clone());
-        brood.plan(&mut self.pool, &mut self.generator.rng, most, BATCH_COST, fresh_odds);
+        brood.plan(
+            &mut self.pool,
+            &mut self.generator.rng,
+            most,
+            BATCH_COST,
+            fresh_odds,
+        );
         brood.truncate(self.allowance.try_into().unwrap_or(usize::MAX));
-        let results = bench.run_each(&mut brood.made_by(&domain, &mut self.generator), &self.options)?;
+        let results = executor.run_each(
+            &mut brood.made_by(&domain, &mut self.generator),
+            &self.options,
+        )?;
         self.pay(&results, 1);
-        self.take_in(&results, |lane, index| Cow::Owned(brood.input(index, &domain, &mut lane.generator).clone()));
+        self.take_in(&results, |lane, index| {
+            Cow::Owned(brood.input(index, &domain, &mut lane.generator).clone())
+        });
         self.brood = brood;
         Ok(())
     }
@@ -184,20 +217,40 @@ impl Lane {
     /// A changed copy of `own`.
     pub(super) fn variation(&mut self, own: &Value) -> Value {
         let size = own.size();
-        let other = self.pool.any(&mut self.generator.rng).map(|entry| &entry.input);
-        let other = other.filter(|other| other.size() <= 8 + 3 * size).unwrap_or(own);
+        let other = self
+            .pool
+            .any(&mut self.generator.rng)
+            .map(|entry| &entry.input);
+        let other = other
+            .filter(|other| other.size() <= 8 + 3 * size)
+            .unwrap_or(own);
         let mut child = Value::Null;
-        self.generator.vary(&self.domain, &mut child, Donors { own, other });
+        self.generator
+            .vary(&self.domain, &mut child, Donors { own, other });
         child
     }
 
     /// Runs as many of `inputs` as it may, and keeps what is new or different. A traced run gives every trial.
-    pub(super) fn execute(&mut self, bench: &mut Bench, inputs: &[Value], trace: bool) -> Result<Results> {
+    pub(super) fn execute(
+        &mut self,
+        executor: &mut PairExecutor,
+        inputs: &[Value],
+        trace: bool,
+    ) -> Result<Results> {
         if inputs.is_empty() || self.must_pause() {
             return Ok(Results::default());
         }
-        let inputs = &inputs[..inputs.len().min(self.allowance.try_into().unwrap_or(usize::MAX))];
-        let results = bench.run(inputs, &RunOptions { trace, report_all: trace, ..self.options })?;
+        let inputs = &inputs[..inputs
+            .len()
+            .min(self.allowance.try_into().unwrap_or(usize::MAX))];
+        let results = executor.run(
+            inputs,
+            &RunOptions {
+                trace,
+                report_all: trace,
+                ..self.options
+            },
+        )?;
         self.pay(&results, if trace { TRACE_FACTOR } else { 1 });
         self.take_in(&results, |_, index| Cow::Borrowed(&inputs[index]));
         if trace {
@@ -207,7 +260,11 @@ impl Lane {
     }
 
     /// `input_at` is asked only for the few inputs that matter.
-    pub fn take_in<'a>(&mut self, results: &Results, mut input_at: impl FnMut(&mut Self, usize) -> Cow<'a, Value>) {
+    pub fn take_in<'a>(
+        &mut self,
+        results: &Results,
+        mut input_at: impl FnMut(&mut Self, usize) -> Cow<'a, Value>,
+    ) {
         self.tally.executions += results.judgements.len() as u64;
         for (index, &judgement) in results.judgements.iter().enumerate() {
             if self.tally.count(judgement) {
@@ -216,11 +273,18 @@ impl Lane {
             }
         }
         for trial in &results.trials {
-            let (standing, ties) = (self.standing(trial), solve::ties(trial).collect::<Vec<Feature>>());
+            let (standing, ties) = (
+                self.standing(trial),
+                solve::ties(trial).collect::<Vec<Feature>>(),
+            );
             let novel = |features| self.pool.novel(features, standing).next().is_some();
             // The children of one that killed the worker would mostly do so too.
             let is_new = (novel(&trial.features) || novel(&ties)) && !trial.was_cut_off();
-            if !is_new && matches!(trial.judgement, Judgement::Agreed | Judgement::BothFailed | Judgement::OutOfDomain)
+            if !is_new
+                && matches!(
+                    trial.judgement,
+                    Judgement::Agreed | Judgement::BothFailed | Judgement::OutOfDomain
+                )
             {
                 continue;
             }
@@ -241,15 +305,23 @@ impl Lane {
     fn note(&mut self, input: &Value, trial: &Trial) {
         match trial.judgement {
             Judgement::Exhausted => {
-                let Some(failure) = trial.upstream_failure() else { return };
+                let Some(failure) = trial.upstream_failure() else {
+                    return;
+                };
                 *self.tally.exhausted.entry(failure.kind).or_default() += 1;
-                let is_alike =
-                    |other: &Suspect| other.trial.upstream_failure().is_some_and(|it| it.kind == failure.kind);
+                let is_alike = |other: &Suspect| {
+                    other
+                        .trial
+                        .upstream_failure()
+                        .is_some_and(|it| it.kind == failure.kind)
+                };
                 if failure.kind == FailureKind::Timeout || !self.exhausting.iter().any(is_alike) {
                     self.exhausting.push(Suspect::new(input, trial));
                 }
             }
-            Judgement::Differ | Judgement::Falsified if self.causes.wants(&self.domain, input, trial) => {
+            Judgement::Differ | Judgement::Falsified
+                if self.causes.wants(&self.domain, input, trial) =>
+            {
                 self.suspects.add(input, trial);
             }
             Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_)
@@ -262,9 +334,16 @@ impl Lane {
     }
 
     pub(super) fn standing(&self, trial: &Trial) -> Standing {
-        let reached = |origin, probe| trial.features.iter().any(|feature| feature.probe(origin) == Some(probe));
+        let reached = |origin, probe| {
+            trial
+                .features
+                .iter()
+                .any(|feature| feature.probe(origin) == Some(probe))
+        };
         match (trial.judgement, self.goal) {
-            (Judgement::Differ | Judgement::Falsified | Judgement::Exhausted, _) => Standing::Differing,
+            (Judgement::Differ | Judgement::Falsified | Judgement::Exhausted, _) => {
+                Standing::Differing
+            }
             (Judgement::Deviation(_) | Judgement::Rounding, _) => Standing::Excused,
             (_, Some((origin, _))) if reached(origin, INFECTED_PROBE) => Standing::Infected,
             (_, Some((origin, probe))) if reached(origin, probe) => Standing::Sound,

@@ -19,7 +19,7 @@ mod solve;
 mod tally;
 
 pub use findings::{Difference, Findings, Incident, Lead, Settings};
-pub use hunt::{Quarry, fuel_for, hunt};
+pub use hunt::{HuntTarget, fuel_for, hunt};
 pub use make::Generator;
 pub use session::Search;
 pub use shrink::shrink;

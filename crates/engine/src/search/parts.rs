@@ -1,7 +1,7 @@
 //! Addresses the parts of an input, and edits them.
 
-use twinfuzz_value::{Shape, Value};
 use std::ops::Range;
+use twinfuzz_value::{Shape, Value};
 
 /// Indices into `Value::children`, from the input down.
 pub type Path = Vec<usize>;
@@ -16,9 +16,8 @@ pub struct Part<'a> {
 /// The shape of `value` itself, without the options that it is the bare content of.
 pub fn bare<'a>(shape: &'a Shape, value: &Value) -> &'a Shape {
     match (shape.resolved(), value) {
-        (shape @ Shape::Omittable(_), Value::Absent) | (shape @ Shape::Option(_), Value::Null | Value::Some(_)) => {
-            shape
-        }
+        (shape @ Shape::Omittable(_), Value::Absent)
+        | (shape @ Shape::Option(_), Value::Null | Value::Some(_)) => shape,
         (Shape::Omittable(inner) | Shape::Option(inner), _) => bare(inner, value),
         (shape, _) => shape,
     }
@@ -38,7 +37,9 @@ pub fn child(value: &Value, index: usize) -> Option<&Value> {
     match value {
         Value::List(items) | Value::Set(items) => items.get(index),
         Value::Record(record) => record.values.get(index),
-        Value::Map(pairs) => pairs.get(index / 2).map(|(key, value)| [key, value][index % 2]),
+        Value::Map(pairs) => pairs
+            .get(index / 2)
+            .map(|(key, value)| [key, value][index % 2]),
         Value::Variant(_, Some(inner)) | Value::Some(inner) if index == 0 => Some(inner),
         _ => None,
     }
@@ -48,9 +49,9 @@ pub fn child_mut(value: &mut Value, index: usize) -> Option<&mut Value> {
     match value {
         Value::List(items) | Value::Set(items) => items.get_mut(index),
         Value::Record(record) => record.values.get_mut(index),
-        Value::Map(pairs) => {
-            pairs.get_mut(index / 2).map(|(key, value)| if index.is_multiple_of(2) { key } else { value })
-        }
+        Value::Map(pairs) => pairs
+            .get_mut(index / 2)
+            .map(|(key, value)| if index.is_multiple_of(2) { key } else { value }),
         Value::Variant(_, Some(inner)) | Value::Some(inner) if index == 0 => Some(inner),
         _ => None,
     }
@@ -70,9 +71,15 @@ pub fn child_count(value: &Value) -> usize {
 pub fn parts<'a>(domain: &'a Shape, input: &'a Value) -> Vec<Part<'a>> {
     fn collect<'a>(shape: &'a Shape, value: &'a Value, path: &mut Path, found: &mut Vec<Part<'a>>) {
         for (index, child) in value.children().enumerate() {
-            let Some(shape) = child_shape(shape, value, index) else { continue };
+            let Some(shape) = child_shape(shape, value, index) else {
+                continue;
+            };
             path.push(index);
-            found.push(Part { path: path.clone(), shape, value: child });
+            found.push(Part {
+                path: path.clone(),
+                shape,
+                value: child,
+            });
             collect(shape, child, path, found);
             path.pop();
         }
@@ -82,16 +89,24 @@ pub fn parts<'a>(domain: &'a Shape, input: &'a Value) -> Vec<Part<'a>> {
     found
 }
 
-pub fn part<'a>(domain: &'a Shape, input: &'a Value, path: &[usize]) -> Option<(&'a Shape, &'a Value)> {
+pub fn part<'a>(
+    domain: &'a Shape,
+    input: &'a Value,
+    path: &[usize],
+) -> Option<(&'a Shape, &'a Value)> {
     path.iter()
-        .try_fold((domain, input), |(shape, value), &at| Some((child_shape(shape, value, at)?, child(value, at)?)))
+        .try_fold((domain, input), |(shape, value), &at| {
+            Some((child_shape(shape, value, at)?, child(value, at)?))
+        })
 }
 
 /// The path as a manifest writes it, such as `orders[].price`.
 pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
     let mut label = String::new();
     for (depth, &index) in path.iter().enumerate() {
-        let Some((shape, value)) = part(domain, input, &path[..depth]) else { break };
+        let Some((shape, value)) = part(domain, input, &path[..depth]) else {
+            break;
+        };
         label += &match (bare(shape, value), value) {
             (_, Value::Record(record)) => format!(".{}", record.of.fields[index]),
             (_, Value::Variant(name, _)) => format!(".{name}"),
@@ -105,7 +120,10 @@ pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
 }
 
 pub fn replace(input: &mut Value, path: &[usize], new: Value) {
-    if let Some(part) = path.iter().try_fold(input, |value, &index| child_mut(value, index)) {
+    if let Some(part) = path
+        .iter()
+        .try_fold(input, |value, &index| child_mut(value, index))
+    {
         *part = new;
     }
 }
@@ -123,7 +141,9 @@ pub fn with_texts(input: &Value, rewrite: &impl Fn(&str) -> String) -> Value {
             *text = rewrite(text);
         }
         for index in 0..child_count(value) {
-            child_mut(value, index).into_iter().for_each(|child| apply(child, rewrite));
+            child_mut(value, index)
+                .into_iter()
+                .for_each(|child| apply(child, rewrite));
         }
     }
     let mut copy = input.clone();
@@ -143,7 +163,9 @@ pub fn length(shape: &Shape, value: &Value) -> Option<usize> {
     match (bare(shape, value), value) {
         (_, Value::Text(text)) => Some(text.chars().count()),
         (_, Value::Bytes(bytes)) => Some(bytes.len()),
-        (Shape::List(..) | Shape::Set(..), Value::List(items) | Value::Set(items)) => Some(items.len()),
+        (Shape::List(..) | Shape::Set(..), Value::List(items) | Value::Set(items)) => {
+            Some(items.len())
+        }
         (_, Value::Map(pairs)) => Some(pairs.len()),
         _ => None,
     }
@@ -152,7 +174,9 @@ pub fn length(shape: &Shape, value: &Value) -> Option<usize> {
 /// The sequence made of the elements of `value` at `indices`.
 pub fn selection(value: &Value, indices: impl Iterator<Item = usize>) -> Value {
     fn pick<T: Clone, C: FromIterator<T>>(items: &[T], indices: impl Iterator<Item = usize>) -> C {
-        indices.filter_map(|index| items.get(index).cloned()).collect()
+        indices
+            .filter_map(|index| items.get(index).cloned())
+            .collect()
     }
     match value {
         Value::Text(text) => Value::Text(pick(&text.chars().collect::<Vec<_>>(), indices)),
@@ -179,7 +203,12 @@ pub fn resized(value: &Value, length: usize, wanted: usize, pivot: usize) -> Val
         }
         _ => {
             let pivot = pivot.min(length.saturating_sub(1));
-            selection(value, (0..pivot).chain(std::iter::repeat_n(pivot, wanted - length)).chain(pivot..length))
+            selection(
+                value,
+                (0..pivot)
+                    .chain(std::iter::repeat_n(pivot, wanted - length))
+                    .chain(pivot..length),
+            )
         }
     }
 }
@@ -187,10 +216,11 @@ pub fn resized(value: &Value, length: usize, wanted: usize, pivot: usize) -> Val
 /// Where `text` has runs of ASCII digits.
 pub fn digit_runs(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
-    text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).filter_map(move |run| {
-        end += run.len();
-        run[0].is_ascii_digit().then_some(end - run.len()..end)
-    })
+    text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+        .filter_map(move |run| {
+            end += run.len();
+            run[0].is_ascii_digit().then_some(end - run.len()..end)
+        })
 }
 
 /// Text or bytes, as bytes.

@@ -1,12 +1,12 @@
 //! The inputs worth varying, and how often each is chosen.
 
 use super::make::Dice;
-use twinfuzz_executor::coverage::Feature;
-use twinfuzz_value::Value;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use twinfuzz_executor::coverage::Feature;
+use twinfuzz_value::Value;
 
 /// Bounds the supervisor's memory: elements and features over all entries.
 const MOST_WEIGHT: usize = 1_500_000;
@@ -66,17 +66,31 @@ impl Pool {
     pub fn novel(&self, features: &[Feature], standing: Standing) -> impl Iterator<Item = Feature> {
         let known = move |feature: Feature| {
             self.seen.contains(&(feature, standing))
-                || (standing != Standing::Infected && self.seen.contains(&(feature, Standing::Sound)))
+                || (standing != Standing::Infected
+                    && self.seen.contains(&(feature, Standing::Sound)))
         };
-        features.iter().copied().filter(move |&feature| !known(feature))
+        features
+            .iter()
+            .copied()
+            .filter(move |&feature| !known(feature))
     }
 
     /// Returns its index, unless it is here already or the pool is full.
     pub fn add(&mut self, entry: Arc<Entry>) -> Option<usize> {
-        self.seen.extend(entry.features.iter().map(|&feature| (feature, entry.standing)));
-        let new_place = entry.features.iter().any(|feature| !self.places.contains_key(&feature.place()));
+        self.seen.extend(
+            entry
+                .features
+                .iter()
+                .map(|&feature| (feature, entry.standing)),
+        );
+        let new_place = entry
+            .features
+            .iter()
+            .any(|feature| !self.places.contains_key(&feature.place()));
         if (self.weight > MOST_WEIGHT && !new_place)
-            || !self.inputs.insert(rustc_hash::FxBuildHasher.hash_one(&entry.input))
+            || !self
+                .inputs
+                .insert(rustc_hash::FxBuildHasher.hash_one(&entry.input))
         {
             return None;
         }
@@ -95,7 +109,12 @@ impl Pool {
 
     /// How many entries reach the rarest place that this one does.
     pub fn rarity(&self, entry: &Entry) -> u32 {
-        entry.features.iter().filter_map(|it| Some(self.places.get(&it.place())?.all)).min().unwrap_or(1)
+        entry
+            .features
+            .iter()
+            .filter_map(|it| Some(self.places.get(&it.place())?.all))
+            .min()
+            .unwrap_or(1)
     }
 
     /// Cheap entries that reach rare places are worth most.
@@ -110,7 +129,8 @@ impl Pool {
                 self.worth[at].0 = self.worth_of(&self.entries[at]);
             }
         }
-        let chance = |&(worth, picks): &(f64, u32)| worth * (1.0 + 256.0 / (16.0 + f64::from(picks)));
+        let chance =
+            |&(worth, picks): &(f64, u32)| worth * (1.0 + 256.0 / (16.0 + f64::from(picks)));
         // A share is halfway between one of time and one of turns.
         let [mut totals, mut counts] = [[0.0; SHARES.len()]; 2];
         for (entry, worth) in self.entries.iter().zip(&self.worth) {
@@ -133,14 +153,19 @@ impl Pool {
         }
         self.picks_left -= 1;
         let point = rng.f64() * self.chances.last()?;
-        let at = self.chances.partition_point(|&sum| sum < point).min(self.entries.len() - 1);
+        let at = self
+            .chances
+            .partition_point(|&sum| sum < point)
+            .min(self.entries.len() - 1);
         self.worth[at].1 = self.worth[at].1.saturating_add(1);
         Some(at)
     }
 
     /// An entry to borrow parts from for a child of `own`, and not one that would make it much slower.
     pub fn donor<'a>(&'a self, own: &'a Arc<Entry>, rng: &mut Rng) -> &'a Arc<Entry> {
-        self.any(rng).filter(|other| other.cost <= 3 * own.cost).unwrap_or(own)
+        self.any(rng)
+            .filter(|other| other.cost <= 3 * own.cost)
+            .unwrap_or(own)
     }
 
     /// Any entry, each as likely as another.

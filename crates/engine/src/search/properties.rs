@@ -5,24 +5,32 @@ use super::enumerate::every_input;
 use super::make::{Dictionary, Donors, Generator};
 use super::pool::{Entry, Pool, Standing};
 use super::shrink::shrink;
-use twinfuzz_executor::coverage::{Counter, Feature, Origin};
-use twinfuzz_wire::Reader;
-use twinfuzz_value::{BYTE, Json, Length, Shape, Signature, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Description, json};
 use std::sync::Arc;
+use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
+use twinfuzz_value::{BYTE, Json, Length, Shape, Signature, Value};
+use twinfuzz_wire::Reader;
 
 fn domain_of(shapes: &[Description]) -> Shape {
     let tree = json!({"kind": "enum", "name": "Tree", "variants": [
         {"name": "Node", "payload": {"kind": "tuple", "items": [{"kind": "named", "name": "Tree"}, {"kind": "named", "name": "Tree"}]}},
         {"name": "Leaf", "payload": {"kind": "int", "min": "0", "max": "9"}},
     ]});
-    let fields: Vec<_> = shapes.iter().enumerate().map(|(at, shape)| json!([format!("p{at}"), shape])).collect();
+    let fields: Vec<_> = shapes
+        .iter()
+        .enumerate()
+        .map(|(at, shape)| json!([format!("p{at}"), shape]))
+        .collect();
     let input = json!({"name": "input", "shape": {"kind": "record", "name": "", "fields": fields}});
     let description = json!({"text": "", "parameters": [input], "types": {"Tree": tree}});
-    Signature::from_description(&description.to_string()).unwrap().parameters.remove(0).shape
+    Signature::from_description(&description.to_string())
+        .unwrap()
+        .parameters
+        .remove(0)
+        .shape
 }
 
 fn shapes() -> impl Strategy<Value = Description> {
@@ -61,12 +69,23 @@ fn shapes() -> impl Strategy<Value = Description> {
 }
 
 fn generators() -> impl Strategy<Value = (Shape, u64)> {
-    (prop::collection::vec(shapes(), 1..4).prop_map(|shapes| domain_of(&shapes)), any::<u64>())
+    (
+        prop::collection::vec(shapes(), 1..4).prop_map(|shapes| domain_of(&shapes)),
+        any::<u64>(),
+    )
 }
 
 fn generator(domain: &Shape) -> Generator {
-    let constants = [Value::Int(300), Value::Float(0.25), Value::Text("key=".into())];
-    Generator::of(domain.clone(), Dictionary::new(constants.iter(), [r"\d+(?!x)".to_owned()].iter())).unwrap()
+    let constants = [
+        Value::Int(300),
+        Value::Float(0.25),
+        Value::Text("key=".into()),
+    ];
+    Generator::of(
+        domain.clone(),
+        Dictionary::new(constants.iter(), [r"\d+(?!x)".to_owned()].iter()),
+    )
+    .unwrap()
 }
 
 proptest! {
@@ -87,7 +106,7 @@ proptest! {
     fn an_input_of_a_brood_is_the_same_whenever_it_is_asked_for((domain, seed) in generators()) {
         let (mut generator, mut pool, mut brood) = (generator(&domain), Pool::default(), Brood::default());
         for place in 0..4 {
-            let features = vec![Feature::new(Origin::Port, Counter::Probe, place, 1)];
+            let features = vec![Feature::new(CoverageSource::Port, Counter::Probe, place, 1)];
             let input = generator.input(seed ^ u64::from(place));
             pool.add(Arc::new(Entry { input, standing: Standing::Sound, features, cost: 100 }));
         }
@@ -134,13 +153,30 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
     let sizes = [
         (vec![byte.clone(), byte.clone()], Some(65_536)),
         (vec![byte.clone(), byte, flag.clone()], None),
-        (vec![json!({"kind": "option", "item": {"kind": "option", "item": flag}})], Some(4)),
-        (vec![json!({"kind": "list", "item": flag, "max_len": 3})], Some(15)),
+        (
+            vec![json!({"kind": "option", "item": {"kind": "option", "item": flag}})],
+            Some(4),
+        ),
+        (
+            vec![json!({"kind": "list", "item": flag, "max_len": 3})],
+            Some(15),
+        ),
         (vec![json!({"kind": "set", "item": flag})], Some(4)),
-        (vec![json!({"kind": "map", "key": {"kind": "int", "min": "1", "max": "5"}, "value": flag})], Some(6331)),
+        (
+            vec![
+                json!({"kind": "map", "key": {"kind": "int", "min": "1", "max": "5"}, "value": flag}),
+            ],
+            Some(6331),
+        ),
         // The empty map, four with one entry, and eight with two in either order.
-        (vec![json!({"kind": "map", "key": flag, "value": flag})], Some(13)),
-        (vec![json!({"kind": "text", "pattern": "[a-c]{1,2}|x|a"})], Some(13)),
+        (
+            vec![json!({"kind": "map", "key": flag, "value": flag})],
+            Some(13),
+        ),
+        (
+            vec![json!({"kind": "text", "pattern": "[a-c]{1,2}|x|a"})],
+            Some(13),
+        ),
         (vec![json!({"kind": "text", "pattern": "a+"})], None),
         (vec![json!({"kind": "named", "name": "Tree"})], None),
         (vec![], Some(1)),
@@ -148,20 +184,34 @@ fn a_small_domain_is_listed_whole_and_a_larger_one_not_at_all() {
     for (shapes, size) in sizes {
         let all = every_input(&domain_of(&shapes));
         assert_eq!(all.as_ref().map(Vec::len), size, "{shapes:?}");
-        assert_eq!(all.map(|all| all.into_iter().collect::<FxHashSet<_>>().len()), size, "{shapes:?}");
+        assert_eq!(
+            all.map(|all| all.into_iter().collect::<FxHashSet<_>>().len()),
+            size,
+            "{shapes:?}"
+        );
     }
 }
 
 #[test]
 fn sets_of_few_members_are_listed_although_their_item_has_many_values() {
-    let sets = |max| every_input(&Shape::Set(Box::new(BYTE.clone()), Length { min: 0, max })).map(|all| all.len());
+    let sets = |max| {
+        every_input(&Shape::Set(Box::new(BYTE.clone()), Length { min: 0, max }))
+            .map(|all| all.len())
+    };
     assert_eq!((sets(2), sets(3)), (Some(1 + 256 + 256 * 255 / 2), None));
 }
 
 #[test]
 fn no_candidate_is_made_past_the_deadline() {
     let domain = domain_of(&[json!({"kind": "text"})]);
-    let start = domain.read_json(&Json::parse(r#"{"p0": "long"}"#).unwrap()).unwrap();
-    let end = shrink(&domain, start.clone(), Some(std::time::Instant::now()), &mut |_| Ok(Some(0)));
+    let start = domain
+        .read_json(&Json::parse(r#"{"p0": "long"}"#).unwrap())
+        .unwrap();
+    let end = shrink(
+        &domain,
+        start.clone(),
+        Some(std::time::Instant::now()),
+        &mut |_| Ok(Some(0)),
+    );
     assert_eq!(end.unwrap(), start);
 }

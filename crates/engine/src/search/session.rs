@@ -7,16 +7,16 @@ use super::long::try_long_inputs;
 use super::pool::Standing;
 use super::tally::WITNESSES;
 use super::{Difference, Findings, Generator, Incident, Lead, Settings};
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::Result;
-use crate::oracle::{Bench, Judgement, RunOptions, Trial};
+use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::pair::Pair;
-use twinfuzz_base::parallel::each;
-use twinfuzz_value::{FailureKind, Value};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::Result;
+use twinfuzz_base::parallel::each;
+use twinfuzz_value::{FailureKind, Value};
 
 /// About a tenth of a second, in the units of `Coverage::work`.
 const ROUND_EFFORT: u64 = 3_000_000;
@@ -32,7 +32,7 @@ type OnDifference<'a> = Box<dyn FnMut(&Difference) -> Result<()> + 'a>;
 
 struct Job {
     lane: Lane,
-    bench: Bench,
+    executor: PairExecutor,
     /// How many of its entries the other jobs have been offered.
     shared: usize,
 }
@@ -68,7 +68,11 @@ impl<'a> Search<'a> {
         on_difference: impl FnMut(&Difference) -> Result<()> + 'a,
     ) -> Result<Self> {
         let generator = Generator::new(pair)?;
-        let job = Job { lane: Lane::new(&generator, settings.seed), bench: Bench::start(pair, control)?, shared: 0 };
+        let job = Job {
+            lane: Lane::new(&generator, settings.seed),
+            executor: PairExecutor::start(pair, control)?,
+            shared: 0,
+        };
         Ok(Self {
             pair,
             settings,
@@ -77,7 +81,8 @@ impl<'a> Search<'a> {
             generator,
             jobs: vec![job],
             on_difference: Box::new(on_difference),
-            small_domain: every_input(&pair.domain).map(|all| (all.clone(), all.into_iter().collect())),
+            small_domain: every_input(&pair.domain)
+                .map(|all| (all.clone(), all.into_iter().collect())),
             started: false,
             runs_left: settings.runs.unwrap_or(u64::MAX),
             elapsed: Duration::ZERO,
@@ -104,8 +109,8 @@ impl<'a> Search<'a> {
     }
 
     /// Where its stored inputs run, for a stage that has a few inputs of its own to run.
-    pub fn bench(&mut self) -> &mut Bench {
-        &mut self.jobs[0].bench
+    pub fn executor(&mut self) -> &mut PairExecutor {
+        &mut self.jobs[0].executor
     }
 
     /// Runs what a later stage met, each from a fresh state, and files it as what it then turns out to be.
@@ -114,7 +119,7 @@ impl<'a> Search<'a> {
             if matches!(lead, Lead::UpstreamCutOff(_, kind) if self.knows_exhaustion(*kind)) {
                 continue;
             }
-            self.bench().reset()?;
+            self.executor().reset()?;
             self.absorb(std::slice::from_ref(lead.input()))?;
         }
         let differed = leads.iter().find(|lead| matches!(lead, Lead::Differed(_)));
@@ -125,12 +130,16 @@ impl<'a> Search<'a> {
     }
 
     fn knows_exhaustion(&self, kind: FailureKind) -> bool {
-        self.exhausted.iter().any(|incident| incident.failure.kind == kind)
+        self.exhausted
+            .iter()
+            .any(|incident| incident.failure.kind == kind)
     }
 
     /// Lets probes guide it too. They tell apart lines that the compiler merged into one branch.
     pub fn follow_probes(&mut self) {
-        self.jobs.iter_mut().for_each(|job| job.lane.options.probe = true);
+        self.jobs
+            .iter_mut()
+            .for_each(|job| job.lane.options.probe = true);
     }
 
     /// Runs stored inputs, which must be in the domain. Neither `--time` nor `--runs` counts them.
@@ -148,7 +157,10 @@ impl<'a> Search<'a> {
         while all.len() < inputs.len() {
             for trial in self.run_given(&inputs[all.len()..], true)?.1 {
                 let trial = self.confirmed(&inputs[all.len()], trial)?;
-                all.push(Trial { index: all.len(), ..trial });
+                all.push(Trial {
+                    index: all.len(),
+                    ..trial
+                });
             }
         }
         Ok(all)
@@ -160,10 +172,12 @@ impl<'a> Search<'a> {
         }
         self.confirmed += 1;
         let again = if self.confirmed <= MOST_CONFIRMED {
-            Bench::confirm(self.pair, input, &self.control)?
+            PairExecutor::confirm(self.pair, input, &self.control)?
         } else {
-            self.jobs[0].bench.reset()?;
-            self.jobs[0].bench.try_one(input, &RunOptions::default())?
+            self.jobs[0].executor.reset()?;
+            self.jobs[0]
+                .executor
+                .try_one(input, &RunOptions::default())?
         };
         if !again.judgement.is_difference() && !trial.hung() {
             self.inquiry.note_flaky(input);
@@ -172,8 +186,15 @@ impl<'a> Search<'a> {
     }
 
     fn run_given(&mut self, inputs: &[Value], report_all: bool) -> Result<(usize, Vec<Trial>)> {
-        let Job { lane, bench, .. } = &mut self.jobs[0];
-        let results = bench.run(inputs, &RunOptions { report_all, stop_at_hang: true, ..RunOptions::default() })?;
+        let Job { lane, executor, .. } = &mut self.jobs[0];
+        let results = executor.run(
+            inputs,
+            &RunOptions {
+                report_all,
+                stop_at_hang: true,
+                ..RunOptions::default()
+            },
+        )?;
         lane.take_in(&results, |_, index| Cow::Borrowed(&inputs[index]));
         let ran = results.judgements.len();
         if let Some((_, untried)) = &mut self.small_domain {
@@ -195,35 +216,58 @@ impl<'a> Search<'a> {
     pub fn step(&mut self) -> Result<Option<Vec<Value>>> {
         let known = self.jobs[0].lane.pool.entries.len();
         let went_on = self.round()?;
-        let new = self.jobs[0].lane.pool.entries[known..].iter().filter(|entry| entry.standing != Standing::Differing);
+        let new = self.jobs[0].lane.pool.entries[known..]
+            .iter()
+            .filter(|entry| entry.standing != Standing::Differing);
         Ok(went_on.then(|| new.map(|entry| entry.input.clone()).collect()))
     }
 
     fn start(&mut self) -> Result<()> {
-        let count = if self.runs_left < 1000 { 1 } else { self.settings.jobs };
+        let count = if self.runs_left < 1000 {
+            1
+        } else {
+            self.settings.jobs
+        };
         let (pair, control) = (self.pair, &self.control);
-        let benches = each((1..count).collect::<Vec<_>>().iter_mut(), |_| Bench::start(pair, control))?;
-        for (number, bench) in (1_u64..).zip(benches) {
-            let lane = Lane::new(&self.generator, self.settings.seed ^ number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-            self.jobs.push(Job { lane, bench, shared: 0 });
+        let executors = each((1..count).collect::<Vec<_>>().iter_mut(), |_| {
+            PairExecutor::start(pair, control)
+        })?;
+        for (number, executor) in (1_u64..).zip(executors) {
+            let lane = Lane::new(
+                &self.generator,
+                self.settings.seed ^ number.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            );
+            self.jobs.push(Job {
+                lane,
+                executor,
+                shared: 0,
+            });
         }
         self.jobs[0].shared = 0;
         self.jobs[0].lane.pool.is_explored = true;
         if let Some((all, untried)) = &self.small_domain {
             // In no order, so that a run that is cut short has seen a fair sample.
-            let mut planned: Vec<Value> = all.iter().filter(|input| untried.contains(input)).cloned().collect();
+            let mut planned: Vec<Value> = all
+                .iter()
+                .filter(|input| untried.contains(input))
+                .cloned()
+                .collect();
             self.jobs[0].lane.generator.rng.shuffle(&mut planned);
             let share = planned.len().div_ceil(self.jobs.len());
-            self.jobs
-                .iter_mut()
-                .for_each(|job| job.lane.planned = Some(planned.split_off(planned.len().saturating_sub(share))));
+            self.jobs.iter_mut().for_each(|job| {
+                job.lane.planned = Some(planned.split_off(planned.len().saturating_sub(share)))
+            });
         }
         self.review()
     }
 
     /// False if there was nothing left to do.
     fn round(&mut self) -> Result<bool> {
-        if self.runs_left == 0 || self.elapsed >= self.settings.time || self.has_failed_fast() || self.is_exhaustive() {
+        if self.runs_left == 0
+            || self.elapsed >= self.settings.time
+            || self.has_failed_fast()
+            || self.is_exhaustive()
+        {
             return Ok(false);
         }
         if !std::mem::replace(&mut self.started, true) {
@@ -231,25 +275,41 @@ impl<'a> Search<'a> {
         }
         let (start, count) = (Instant::now(), self.jobs.len() as u64);
         // Some runs are held back for the long inputs.
-        let held_back = if self.tried_long_inputs || self.small_domain.is_some() { 0 } else { self.runs_left / 8 };
+        let held_back = if self.tried_long_inputs || self.small_domain.is_some() {
+            0
+        } else {
+            self.runs_left / 8
+        };
         let mut runs = self.runs_left - held_back;
         for (at, Job { lane, .. }) in (0..count).zip(&mut self.jobs) {
-            lane.allowance = if lane.is_planned_out() { 0 } else { runs.div_ceil(count - at) };
+            lane.allowance = if lane.is_planned_out() {
+                0
+            } else {
+                runs.div_ceil(count - at)
+            };
             runs -= lane.allowance;
             lane.options.deadline = start.checked_add(self.settings.time - self.elapsed);
         }
         let (over, earlier) = (AtomicBool::new(false), self.elapsed);
-        let ran = each(self.jobs.iter_mut(), |Job { lane, bench, .. }| {
+        let ran = each(self.jobs.iter_mut(), |Job { lane, executor, .. }| {
             let (until, mut growth) = (lane.effort + ROUND_EFFORT, Vec::new());
             while !(lane.is_finished() || over.load(Relaxed)) {
-                lane.step(bench).inspect_err(|_| over.store(true, Relaxed))?;
-                growth.push(((earlier + start.elapsed()).as_secs_f64(), lane.pool.places.len()));
-                over.fetch_or(lane.effort >= until || lane.has_news() || lane.suspects.is_full(), Relaxed);
+                lane.step(executor)
+                    .inspect_err(|_| over.store(true, Relaxed))?;
+                growth.push((
+                    (earlier + start.elapsed()).as_secs_f64(),
+                    lane.pool.places.len(),
+                ));
+                over.fetch_or(
+                    lane.effort >= until || lane.has_news() || lane.suspects.is_full(),
+                    Relaxed,
+                );
             }
             Ok(growth)
         });
         self.elapsed += start.elapsed();
-        self.runs_left = held_back + runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
+        self.runs_left =
+            held_back + runs + self.jobs.iter().map(|job| job.lane.allowance).sum::<u64>();
         self.timeline.extend(ran?.swap_remove(0));
         self.try_long_inputs_once()?;
         self.review()?;
@@ -258,7 +318,12 @@ impl<'a> Search<'a> {
         self.timeline.dedup_by_key(|&mut (_, places)| places);
         let executions = self.jobs.iter().map(|job| job.lane.tally.executions).sum();
         let (corpus, differences) = (pool.entries.len(), self.inquiry.causes.len());
-        self.control.report(Progress::Search { executions, seconds, corpus, differences });
+        self.control.report(Progress::Search {
+            executions,
+            seconds,
+            corpus,
+            differences,
+        });
         Ok(true)
     }
 
@@ -273,23 +338,29 @@ impl<'a> Search<'a> {
         if self.has_differences() || self.jobs.iter().any(|job| !job.lane.suspects.is_empty()) {
             return Ok(());
         }
-        let (start, Job { lane, bench, .. }) = (Instant::now(), &mut self.jobs[0]);
+        let (start, Job { lane, executor, .. }) = (Instant::now(), &mut self.jobs[0]);
         let budget = (self.settings.time / 20).clamp(LONG_INPUTS_TIME[0], LONG_INPUTS_TIME[1]);
         lane.allowance = self.runs_left;
-        try_long_inputs(lane, bench, self.pair.limits.time, budget)?;
+        try_long_inputs(lane, executor, self.pair.limits.time, budget)?;
         self.runs_left = lane.allowance;
         self.elapsed += start.elapsed();
         Ok(())
     }
 
     fn is_exhaustive(&self) -> bool {
-        self.small_domain.as_ref().is_some_and(|(_, untried)| untried.is_empty())
+        self.small_domain
+            .as_ref()
+            .is_some_and(|(_, untried)| untried.is_empty())
             || self.jobs.iter().all(|job| job.lane.is_planned_out())
     }
 
     fn review(&mut self) -> Result<()> {
         self.share();
-        let mut suspects: Vec<Suspect> = self.jobs.iter_mut().flat_map(|job| job.lane.suspects.take()).collect();
+        let mut suspects: Vec<Suspect> = self
+            .jobs
+            .iter_mut()
+            .flat_map(|job| job.lane.suspects.take())
+            .collect();
         for at in 0..self.jobs.len() {
             for suspect in std::mem::take(&mut self.jobs[at].lane.exhausting) {
                 self.jobs[at].lane.generator.caution += usize::from(suspect.trial.hung());
@@ -309,24 +380,40 @@ impl<'a> Search<'a> {
         for Job { lane, .. } in &mut self.jobs {
             lane.causes = self.inquiry.causes.clone();
             lane.options.stop_at_difference = self.settings.fail_fast;
-            lane.options.time_limit = self.inquiry.hang_confirmed.then(|| self.inquiry.short_limit());
+            lane.options.time_limit = self
+                .inquiry
+                .hang_confirmed
+                .then(|| self.inquiry.short_limit());
         }
         Ok(())
     }
 
     /// Gives the input back if upstream does answer it when it is alone, and the sides then differ.
     fn confirm_exhaustion(&mut self, suspect: Suspect) -> Result<Option<Suspect>> {
-        if suspect.trial.upstream_failure().is_some_and(|failure| self.knows_exhaustion(failure.kind)) {
+        if suspect
+            .trial
+            .upstream_failure()
+            .is_some_and(|failure| self.knows_exhaustion(failure.kind))
+        {
             return Ok(None);
         }
-        let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
+        let trial = PairExecutor::confirm(self.pair, &suspect.input, &self.control)?;
         self.inquiry.hang_confirmed |= trial.hung() && trial.judgement == Judgement::Exhausted;
         match (trial.judgement, trial.upstream_failure()) {
             (Judgement::Exhausted, Some(failure)) if self.knows_exhaustion(failure.kind) => {}
             (Judgement::Exhausted, Some(failure)) => {
-                self.exhausted.push(Incident { input: suspect.input, failure: failure.clone(), count: 0 });
+                self.exhausted.push(Incident {
+                    input: suspect.input,
+                    failure: failure.clone(),
+                    count: 0,
+                });
             }
-            (Judgement::Differ | Judgement::Falsified, _) => return Ok(Some(Suspect { input: suspect.input, trial })),
+            (Judgement::Differ | Judgement::Falsified, _) => {
+                return Ok(Some(Suspect {
+                    input: suspect.input,
+                    trial,
+                }));
+            }
             _ if suspect.trial.hung() => self.only_slow += 1,
             _ => self.inquiry.note_flaky(&suspect.input),
         }
@@ -334,10 +421,20 @@ impl<'a> Search<'a> {
     }
 
     fn share(&mut self) {
-        let new: Vec<_> = self.jobs.iter().flat_map(|job| &job.lane.pool.entries[job.shared..]).cloned().collect();
+        let new: Vec<_> = self
+            .jobs
+            .iter()
+            .flat_map(|job| &job.lane.pool.entries[job.shared..])
+            .cloned()
+            .collect();
         for Job { lane, shared, .. } in &mut self.jobs {
             for entry in &new {
-                if lane.pool.novel(&entry.features, entry.standing).next().is_some() {
+                if lane
+                    .pool
+                    .novel(&entry.features, entry.standing)
+                    .next()
+                    .is_some()
+                {
                     lane.pool.add(entry.clone());
                 }
             }
@@ -354,17 +451,28 @@ impl<'a> Search<'a> {
     /// The inputs that reached something new and did not differ, and enough others to repeat what it found.
     pub fn corpus(&mut self) -> Vec<Value> {
         self.share();
-        let entries = self.jobs[0].lane.pool.entries.iter().filter(|entry| entry.standing != Standing::Differing);
+        let entries = self.jobs[0]
+            .lane
+            .pool
+            .entries
+            .iter()
+            .filter(|entry| entry.standing != Standing::Differing);
         let mut inputs: Vec<&Value> = entries.map(|entry| &entry.input).collect();
         let tallies = self.jobs.iter().map(|job| &job.lane.tally);
         match &self.small_domain {
             // Only the whole domain shows that so few agreements are all there are.
-            Some((all, _)) if self.is_exhaustive() && self.agreeing_values() < WITNESSES => inputs.extend(all),
+            Some((all, _)) if self.is_exhaustive() && self.agreeing_values() < WITNESSES => {
+                inputs.extend(all)
+            }
             _ => inputs.extend(tallies.clone().flat_map(|tally| &tally.witnesses)),
         }
         inputs.extend(tallies.flat_map(|tally| &tally.deviating));
         let mut seen = FxHashSet::default();
-        inputs.into_iter().filter(|input| seen.insert(*input)).cloned().collect()
+        inputs
+            .into_iter()
+            .filter(|input| seen.insert(*input))
+            .cloned()
+            .collect()
     }
 
     /// What has been found so far. It can be asked for after an error or an interruption too.
@@ -381,23 +489,39 @@ impl<'a> Search<'a> {
             timeline: self.timeline,
             ..Findings::default()
         };
-        for Job { lane: Lane { tally, .. }, bench, .. } in &mut self.jobs {
+        for Job {
+            lane: Lane { tally, .. },
+            executor,
+            ..
+        } in &mut self.jobs
+        {
             findings.executions += tally.executions;
             findings.rounding += tally.rounding;
             findings.out_of_domain += tally.out_of_domain;
-            findings.deviation_hits.iter_mut().zip(&tally.deviation_hits).for_each(|(sum, hits)| *sum += hits);
-            for (class, count) in bench.take_classes() {
+            findings
+                .deviation_hits
+                .iter_mut()
+                .zip(&tally.deviation_hits)
+                .for_each(|(sum, hits)| *sum += hits);
+            for (class, count) in executor.take_classes() {
                 *findings.outcomes.entry(class).or_default() += count;
             }
             for incident in &mut findings.exhausted {
                 incident.count += tally.exhausted.get(&incident.failure.kind).unwrap_or(&0);
             }
         }
-        for incident in findings.exhausted.iter_mut().filter(|it| it.failure.kind == FailureKind::Timeout) {
+        for incident in findings
+            .exhausted
+            .iter_mut()
+            .filter(|it| it.failure.kind == FailureKind::Timeout)
+        {
             incident.count = incident.count.saturating_sub(self.only_slow);
         }
-        findings.vacuous = findings.agreeing_values < if findings.exhaustive { 1 } else { WITNESSES };
-        findings.timeline.push((findings.seconds, self.jobs[0].lane.pool.places.len()));
+        findings.vacuous =
+            findings.agreeing_values < if findings.exhaustive { 1 } else { WITNESSES };
+        findings
+            .timeline
+            .push((findings.seconds, self.jobs[0].lane.pool.places.len()));
         findings
     }
 }

@@ -2,14 +2,22 @@
 
 use super::parts;
 use super::parts::bare;
-use twinfuzz_value::{Shape, Value, char_rank};
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
+use twinfuzz_value::{Shape, Value, char_rank};
 
 /// Parts of a recursive value that could stand for all of it.
 pub fn inner_parts(shape: &Shape, value: &Value) -> Vec<Value> {
-    let alike = |part: &&Value| std::mem::discriminant(*part) == std::mem::discriminant(value) && shape.contains(part);
-    parts::parts(shape, value).into_iter().map(|part| part.value).filter(alike).take(32).cloned().collect()
+    let alike = |part: &&Value| {
+        std::mem::discriminant(*part) == std::mem::discriminant(value) && shape.contains(part)
+    };
+    parts::parts(shape, value)
+        .into_iter()
+        .map(|part| part.value)
+        .filter(alike)
+        .take(32)
+        .cloned()
+        .collect()
 }
 
 /// From `target` toward `number`: a few small steps, then ever closer.
@@ -17,12 +25,19 @@ fn descent(number: &BigInt, target: &BigInt) -> Vec<BigInt> {
     let distance = number - target;
     let small = (0..=16).flat_map(|step| [target + step, target - step]);
     // Where only some numbers show it, those with its last digits or bits often do.
-    let powers = (1..distance.to_string().len() as u32).flat_map(|n| [BigInt::from(10).pow(n), BigInt::from(8).pow(n)]);
+    let powers = (1..distance.to_string().len() as u32)
+        .flat_map(|n| [BigInt::from(10).pow(n), BigInt::from(8).pow(n)]);
     let round = powers
-        .flat_map(|power| [&power * distance.signum(), &distance % &power, &distance / &power])
+        .flat_map(|power| {
+            [
+                &power * distance.signum(),
+                &distance % &power,
+                &distance / &power,
+            ]
+        })
         .map(|it| target + it);
-    let halves =
-        std::iter::successors(Some(&distance / 2), |half: &BigInt| Some(half / 2)).take_while(|half| !half.is_zero());
+    let halves = std::iter::successors(Some(&distance / 2), |half: &BigInt| Some(half / 2))
+        .take_while(|half| !half.is_zero());
     let mut all: Vec<_> = small
         .chain(round)
         .chain(halves.map(|half| number - half))
@@ -39,26 +54,50 @@ pub fn wholes(shape: &Shape, value: &Value) -> Vec<Value> {
     match (own, value) {
         (Shape::Int(range), _) => {
             let target = range.clamp(BigInt::ZERO);
-            values.extend(value.to_bigint().iter().flat_map(|number| descent(number, &target)).map(Value::from));
+            values.extend(
+                value
+                    .to_bigint()
+                    .iter()
+                    .flat_map(|number| descent(number, &target))
+                    .map(Value::from),
+            );
         }
-        (Shape::Float(range), &Value::Float(number)) => {
-            values.extend(floats(number).into_iter().map(|it| Value::Float(range.clamp(it))))
-        }
+        (Shape::Float(range), &Value::Float(number)) => values.extend(
+            floats(number)
+                .into_iter()
+                .map(|it| Value::Float(range.clamp(it))),
+        ),
         (Shape::Enum(variants), Value::Variant(name, payload)) => {
-            for variant in variants.variants.iter().take_while(|variant| variant.name != *name) {
-                let simplest = variant.payload.as_ref().and_then(Shape::simplest).map(Box::new);
-                values.extend([simplest, payload.clone()].map(|payload| Value::Variant(variant.name.clone(), payload)));
+            for variant in variants
+                .variants
+                .iter()
+                .take_while(|variant| variant.name != *name)
+            {
+                let simplest = variant
+                    .payload
+                    .as_ref()
+                    .and_then(Shape::simplest)
+                    .map(Box::new);
+                values.extend(
+                    [simplest, payload.clone()]
+                        .map(|payload| Value::Variant(variant.name.clone(), payload)),
+                );
             }
         }
         (_, Value::Text(text)) => {
             values.push(Value::Text("a".repeat(text.chars().count())));
-            for run in parts::digit_runs(text.as_bytes()).take(8).filter(|run| (2..=60).contains(&run.len())) {
-                let smaller =
-                    text[run.clone()].parse().map(|number| descent(&number, &BigInt::ZERO)).unwrap_or_default();
+            for run in parts::digit_runs(text.as_bytes())
+                .take(8)
+                .filter(|run| (2..=60).contains(&run.len()))
+            {
+                let smaller = text[run.clone()]
+                    .parse()
+                    .map(|number| descent(&number, &BigInt::ZERO))
+                    .unwrap_or_default();
                 let smaller = smaller.into_iter().filter(|number| !number.is_negative());
-                values.extend(
-                    smaller.filter_map(|number| parts::spliced(value, run.clone(), number.to_string().as_bytes())),
-                );
+                values.extend(smaller.filter_map(|number| {
+                    parts::spliced(value, run.clone(), number.to_string().as_bytes())
+                }));
             }
         }
         _ => {}
@@ -74,32 +113,61 @@ pub fn wholes(shape: &Shape, value: &Value) -> Vec<Value> {
 fn floats(number: f64) -> Vec<f64> {
     let mut simpler = vec![0.0, 1.0, -1.0, 2.0, 0.5, number.abs()];
     if !number.is_finite() {
-        simpler.extend([1e308, f64::MAX, f64::INFINITY].into_iter().flat_map(|large| [large, -large]));
+        simpler.extend(
+            [1e308, f64::MAX, f64::INFINITY]
+                .into_iter()
+                .flat_map(|large| [large, -large]),
+        );
         return simpler;
     }
     let whole = BigInt::from(number.clamp(-9e15, 9e15) as i64);
-    simpler.extend(descent(&whole, &BigInt::ZERO).iter().filter_map(num_traits::ToPrimitive::to_f64));
+    simpler.extend(
+        descent(&whole, &BigInt::ZERO)
+            .iter()
+            .filter_map(num_traits::ToPrimitive::to_f64),
+    );
     simpler.extend([number.trunc(), number.abs().ceil().copysign(number)]);
     for digits in 0..17 {
         let rounded = format!("{number:.digits$e}");
-        let Some((mantissa, exponent)) = rounded.split_once('e') else { continue };
-        let (mantissa, exponent) = (mantissa.replace('.', "").parse::<i64>(), exponent.parse::<i32>());
-        let (Ok(mantissa), Ok(exponent)) = (mantissa, exponent) else { continue };
-        let near = [mantissa, mantissa - 1, mantissa + 1].map(|it| format!("{it}e{}", exponent - digits as i32));
+        let Some((mantissa, exponent)) = rounded.split_once('e') else {
+            continue;
+        };
+        let (mantissa, exponent) = (
+            mantissa.replace('.', "").parse::<i64>(),
+            exponent.parse::<i32>(),
+        );
+        let (Ok(mantissa), Ok(exponent)) = (mantissa, exponent) else {
+            continue;
+        };
+        let near = [mantissa, mantissa - 1, mantissa + 1]
+            .map(|it| format!("{it}e{}", exponent - digits as i32));
         simpler.extend(near.iter().filter_map(|text| text.parse::<f64>().ok()));
     }
     if number.abs() > 1.0 {
-        simpler.extend([number.abs().sqrt().copysign(number), number / 1e10, number / 10.0, number.fract()]);
+        simpler.extend([
+            number.abs().sqrt().copysign(number),
+            number / 1e10,
+            number / 10.0,
+            number.fract(),
+        ]);
     }
     simpler
 }
 
 /// `thorough` tries all of ASCII.
 pub fn chars(old: char, thorough: bool) -> Vec<char> {
-    let mut simpler: Vec<char> = if thorough { ('\0'..='\x7f').collect() } else { "abcA01 ".chars().collect() };
+    let mut simpler: Vec<char> = if thorough {
+        ('\0'..='\x7f').collect()
+    } else {
+        "abcA01 ".chars().collect()
+    };
     if !old.is_ascii() {
         let lower = descent(&u32::from(old).into(), &0x80.into());
-        simpler.extend(lower.iter().filter_map(|code| char::from_u32(u32::try_from(code).ok()?)));
+        simpler.extend(
+            lower
+                .iter()
+                .filter_map(|code| char::from_u32(u32::try_from(code).ok()?)),
+        );
     }
     simpler.retain(|&c| char_rank(c) < char_rank(old));
     simpler.sort_by_key(|&c| char_rank(c));
@@ -111,15 +179,28 @@ pub fn symbols(value: &Value, at: usize) -> Option<Vec<Value>> {
     match value {
         Value::Text(text) => {
             let (start, old) = text.char_indices().nth(at)?;
-            let put = |c: char| parts::spliced(value, start..start + old.len_utf8(), c.to_string().as_bytes());
-            Some(chars(old, text.len() <= 32).into_iter().filter_map(put).collect())
+            let put = |c: char| {
+                parts::spliced(
+                    value,
+                    start..start + old.len_utf8(),
+                    c.to_string().as_bytes(),
+                )
+            };
+            Some(
+                chars(old, text.len() <= 32)
+                    .into_iter()
+                    .filter_map(put)
+                    .collect(),
+            )
         }
         Value::Bytes(bytes) => {
             let lower = descent(&(*bytes.get(at)?).into(), &BigInt::ZERO);
             Some(
                 lower
                     .iter()
-                    .filter_map(|byte| parts::spliced(value, at..at + 1, &[u8::try_from(byte).ok()?]))
+                    .filter_map(|byte| {
+                        parts::spliced(value, at..at + 1, &[u8::try_from(byte).ok()?])
+                    })
                     .collect(),
             )
         }
@@ -128,7 +209,10 @@ pub fn symbols(value: &Value, at: usize) -> Option<Vec<Value>> {
 }
 
 /// Changes to two parts at once: both numbers moved by the same amount or scaled, or one element less with one less.
-pub fn pairs((shape, first): (&Shape, &Value), (other_shape, second): (&Shape, &Value)) -> Vec<(Value, Value)> {
+pub fn pairs(
+    (shape, first): (&Shape, &Value),
+    (other_shape, second): (&Shape, &Value),
+) -> Vec<(Value, Value)> {
     let shorter = |shape: &Shape, value: &Value| {
         let length = parts::length(shape, value).unwrap_or_default();
         (0..length.min(12))
@@ -138,19 +222,29 @@ pub fn pairs((shape, first): (&Shape, &Value), (other_shape, second): (&Shape, &
     };
     match (first.to_bigint(), second.to_bigint()) {
         (Some(a), Some(b)) => {
-            let moved =
-                descent(&a, &BigInt::ZERO).into_iter().filter(|new| new.magnitude() < a.magnitude()).flat_map(|new| {
+            let moved = descent(&a, &BigInt::ZERO)
+                .into_iter()
+                .filter(|new| new.magnitude() < a.magnitude())
+                .flat_map(|new| {
                     let others = [&b - (&a - &new), &b + (&a - &new), &b * &new / &a];
                     others.map(|other| (new.clone(), other))
                 });
-            moved.chain([(b.clone(), a.clone()), (-&a, -&b)]).map(|(a, b)| (a.into(), b.into())).collect()
+            moved
+                .chain([(b.clone(), a.clone()), (-&a, -&b)])
+                .map(|(a, b)| (a.into(), b.into()))
+                .collect()
         }
         (None, Some(b)) => {
             let lower = [&b - b.signum(), &b - 2 * b.signum()].map(Value::from);
-            shorter(shape, first).into_iter().flat_map(|value| lower.clone().map(|b| (value.clone(), b))).collect()
+            shorter(shape, first)
+                .into_iter()
+                .flat_map(|value| lower.clone().map(|b| (value.clone(), b)))
+                .collect()
         }
         (None, None) => {
-            let both = shorter(shape, first).into_iter().zip(shorter(other_shape, second));
+            let both = shorter(shape, first)
+                .into_iter()
+                .zip(shorter(other_shape, second));
             both.chain([(second.clone(), first.clone())]).collect()
         }
         (Some(_), None) => Vec::new(),

@@ -1,8 +1,8 @@
 //! What one job's inputs came to.
 
 use crate::oracle::Judgement;
-use twinfuzz_value::{FailureKind, Value};
 use rustc_hash::FxHashMap;
+use twinfuzz_value::{FailureKind, Value};
 
 /// A search is vacuous unless the sides agreed on values for this many different inputs.
 pub const WITNESSES: usize = 20;
@@ -30,11 +30,15 @@ impl Tally {
             Judgement::OutOfDomain => self.out_of_domain += 1,
             Judgement::Rounding => self.rounding += 1,
             Judgement::Deviation(index) => {
-                self.deviation_hits.resize(self.deviation_hits.len().max(index + 1), 0);
+                self.deviation_hits
+                    .resize(self.deviation_hits.len().max(index + 1), 0);
                 self.deviation_hits[index] += 1;
                 return self.deviation_hits[index] == 1;
             }
-            Judgement::BothFailed | Judgement::Exhausted | Judgement::Differ | Judgement::Falsified => {}
+            Judgement::BothFailed
+            | Judgement::Exhausted
+            | Judgement::Differ
+            | Judgement::Falsified => {}
         }
         false
     }

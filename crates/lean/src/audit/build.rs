@@ -3,14 +3,14 @@
 use super::submission::Submission;
 use super::temporary_folder;
 use super::trust::TrustBase;
-use twinfuzz_base::control::Progress;
-use twinfuzz_base::error::{Context, Result};
 use crate::{Compiler, Imports, Module, Runner, Source, find_source, module_path};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tempfile::TempDir;
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::{Context, Result};
 
 /// Both files are compiled under this name, so that their private names are the same.
 const MODULE: &str = "TwinfuzzAudited";
@@ -29,25 +29,53 @@ pub struct Build {
 
 impl Build {
     /// Paths are shown from `root`.
-    pub fn of(file: Source, submission: &Submission, base: &TrustBase, root: &Path, runner: &Runner) -> Result<Self> {
-        runner.control.report(Progress::Step(format!("building {}", file.shown(root))));
+    pub fn of(
+        file: Source,
+        submission: &Submission,
+        base: &TrustBase,
+        root: &Path,
+        runner: &Runner,
+    ) -> Result<Self> {
+        runner
+            .control
+            .report(Progress::Step(format!("building {}", file.shown(root))));
         let source_folders = [submission.source_folders.clone(), base.own_folders()].concat();
         let own_source = |name: &str| {
             if base.has_in_package(name, runner)? {
                 return Ok(None);
             }
-            find_source(name, &source_folders).map(|path| Source::read(&path, &BTreeMap::new())).transpose()
+            find_source(name, &source_folders)
+                .map(|path| Source::read(&path, &BTreeMap::new()))
+                .transpose()
         };
-        let Imports { own: mut modules, external } = Imports::of(&file, &base.toolchain, runner, own_source)?;
-        modules.push(Module { name: MODULE.into(), source: file });
+        let Imports {
+            own: mut modules,
+            external,
+        } = Imports::of(&file, &base.toolchain, runner, own_source)?;
+        modules.push(Module {
+            name: MODULE.into(),
+            source: file,
+        });
         let library_flags = base.build_packages(external.iter(), runner)?;
 
         let folder = temporary_folder()?;
-        let search_path = [vec![base.toolchain.library(), folder.path().to_owned()], base.package_builds()].concat();
-        let compiler = Compiler { toolchain: &base.toolchain, search_path: &search_path, copies: folder.path(), root };
+        let search_path = [
+            vec![base.toolchain.library(), folder.path().to_owned()],
+            base.package_builds(),
+        ]
+        .concat();
+        let compiler = Compiler {
+            toolchain: &base.toolchain,
+            search_path: &search_path,
+            copies: folder.path(),
+            root,
+        };
         for module in &modules {
             let path = &module.source.path;
-            let is_submitted = submission.source_folders.iter().any(|folder| path.starts_with(folder));
+            let is_submitted = submission
+                .source_folders
+                .iter()
+                .any(|folder| path.starts_with(folder));
             let option_flags = match &submission.option_flags {
                 Some(flags) if is_submitted || module.name == MODULE => flags.clone(),
                 _ => base.option_flags(path, runner)?,
@@ -55,14 +83,28 @@ impl Build {
             // Each module has a sandbox of its own, so that none can plant a file where the next is put.
             let output = temporary_folder()?;
             let flags = [option_flags, library_flags.clone()].concat();
-            compiler.compile(module, &flags, output.path(), &runner.confined_to(output.path()))?;
-            collect(&module.name, output.path(), folder.path()).context(|| "cannot copy the compiled module")?;
+            compiler.compile(
+                module,
+                &flags,
+                output.path(),
+                &runner.confined_to(output.path()),
+            )?;
+            collect(&module.name, output.path(), folder.path())
+                .context(|| "cannot copy the compiled module")?;
         }
-        Ok(Self { modules, trusted: external, folder })
+        Ok(Self {
+            modules,
+            trusted: external,
+            folder,
+        })
     }
 
     pub fn file(&self) -> &Source {
-        &self.modules.last().expect("the audited file is a module").source
+        &self
+            .modules
+            .last()
+            .expect("the audited file is a module")
+            .source
     }
 
     pub fn path(&self, name: impl AsRef<OsStr>) -> PathBuf {
@@ -71,7 +113,11 @@ impl Build {
 
     /// The SHA-256 of each import.
     pub fn import_digests(&self, root: &Path) -> impl Iterator<Item = (String, String)> {
-        self.modules.iter().rev().skip(1).map(|module| module.source.digest(root))
+        self.modules
+            .iter()
+            .rev()
+            .skip(1)
+            .map(|module| module.source.digest(root))
     }
 }
 

@@ -3,14 +3,14 @@
 use super::build::Build;
 use super::trust::TrustBase;
 use super::{Finding, temporary_folder};
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Context, Error, Result};
 use crate::{Runner, module_path};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::path::Path;
 use tempfile::TempDir;
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Context, Error, Result};
 
 const KIT: [(&str, &str); 2] = [
     ("World", include_str!("../../guest/Twinfuzz/World.lean")),
@@ -49,27 +49,47 @@ impl<'a> Checker<'a> {
     }
 
     /// Sums `statement` up as one of `theorems`; none stands for all.
-    pub fn record(&self, statement: &Build, theorems: &[String], root: &Path, runner: &Runner) -> Result<Stated> {
+    pub fn record(
+        &self,
+        statement: &Build,
+        theorems: &[String],
+        root: &Path,
+        runner: &Runner,
+    ) -> Result<Stated> {
         let stated: Result<Stated, String> = self.run("record", statement, theorems, runner)?;
         stated.context(|| statement.file().shown(root))
     }
 
     /// Holds `proof` to the statement that was recorded.
     pub fn judge(&self, proof: &Build, root: &Path, runner: &Runner) -> Result<Judged> {
-        runner.control.report(Progress::Step("replaying the proof through the kernel".into()));
+        runner.control.report(Progress::Step(
+            "replaying the proof through the kernel".into(),
+        ));
         // The checker reads files that the proof's code could write, so it is confined too.
         let scratch = temporary_folder()?;
-        let mut judged: Judged = self.run("judge", proof, &[], &runner.confined_to(scratch.path()))?;
+        let mut judged: Judged =
+            self.run("judge", proof, &[], &runner.confined_to(scratch.path()))?;
         for finding in &mut judged.findings {
-            let module = proof.modules.iter().find(|module| Some(&module.name) == finding.module.as_ref());
-            finding.file = module.map_or(proof.file(), |module| &module.source).shown(root);
+            let module = proof
+                .modules
+                .iter()
+                .find(|module| Some(&module.name) == finding.module.as_ref());
+            finding.file = module
+                .map_or(proof.file(), |module| &module.source)
+                .shown(root);
         }
         Ok(judged)
     }
 
     /// The user's modules are named by their files, and the search path holds only the trust base. So none of them
     /// can pass for a trusted module.
-    fn run<T: DeserializeOwned>(&self, step: &str, build: &Build, theorems: &[String], runner: &Runner) -> Result<T> {
+    fn run<T: DeserializeOwned>(
+        &self,
+        step: &str,
+        build: &Build,
+        theorems: &[String],
+        runner: &Runner,
+    ) -> Result<T> {
         let (kit, toolchain) = (self.folder.path(), &self.base.toolchain);
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let search_path = [vec![toolchain.library()], self.base.package_builds()].concat();
@@ -83,9 +103,16 @@ impl<'a> Checker<'a> {
             "theorems": theorems,
         });
         std::fs::write(kit.join("job.json"), job.to_string()).context(|| kit.display())?;
-        let arguments = ["--run".into(), kit.join("Main.lean").into(), kit.join("job.json").into()];
-        let printed =
-            runner.ask(toolchain.lean(&[kit.to_owned()], arguments)?.command(), "the checker cannot load it")?;
-        serde_json::from_str(&printed).map_err(|error| Error::Bug(format!("the checker printed {printed:?}: {error}")))
+        let arguments = [
+            "--run".into(),
+            kit.join("Main.lean").into(),
+            kit.join("job.json").into(),
+        ];
+        let printed = runner.ask(
+            toolchain.lean(&[kit.to_owned()], arguments)?.command(),
+            "the checker cannot load it",
+        )?;
+        serde_json::from_str(&printed)
+            .map_err(|error| Error::Bug(format!("the checker printed {printed:?}: {error}")))
     }
 }

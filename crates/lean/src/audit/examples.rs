@@ -14,10 +14,21 @@ pub fn named(source: &Source) -> Source {
         let before = &code[..at];
         let mut name = format!("example at line {}", before.matches('\n').count() + 1);
         if copied > 0 && !before[copied..].contains('\n') {
-            name += &format!(", column {}", before.rsplit('\n').next().unwrap_or_default().chars().count());
+            name += &format!(
+                ", column {}",
+                before
+                    .rsplit('\n')
+                    .next()
+                    .unwrap_or_default()
+                    .chars()
+                    .count()
+            );
         }
         text += &format!("{}def «{name}»", &before[copied..]);
         copied = at + KEYWORD.len();
     }
-    Source { path: source.path.clone(), text: text + &code[copied..] }
+    Source {
+        path: source.path.clone(),
+        text: text + &code[copied..],
+    }
 }

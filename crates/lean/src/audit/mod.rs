@@ -13,9 +13,6 @@ mod verdict;
 
 pub use verdict::{Audit, Finding, Rule, Trusted, Verdict};
 
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_base::files::current_folder;
 use crate::{Runner, Source};
 use build::Build;
 use checker::{Checker, Judged, Stated};
@@ -25,6 +22,9 @@ use std::time::{Duration, Instant};
 use submission::Submission;
 use tempfile::TempDir;
 use trust::TrustBase;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::files::current_folder;
 
 pub const DEFAULT_SECONDS: f64 = 300.0;
 
@@ -44,17 +44,31 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
     let proof = Source::read(&request.proof, &BTreeMap::new())?;
     let root = current_folder()?;
     let sources = [statement.digest(&root), proof.digest(&root)].into();
-    let mut auditor = Auditor { request, control, root, sources };
+    let mut auditor = Auditor {
+        request,
+        control,
+        root,
+        sources,
+    };
 
     let runner = auditor.timed();
-    let base = TrustBase::of(&statement, &runner).map_err(|error| auditor.explained(error, &statement, &runner))?;
+    let base = TrustBase::of(&statement, &runner)
+        .map_err(|error| auditor.explained(error, &statement, &runner))?;
     let (checker, stated) = auditor.read_statement(&statement, &base, &runner)?;
     let trusted = base.listed(&auditor.root, &Runner::new(control, None))?;
-    let proof = if stated.has_examples { examples::named(&proof) } else { proof };
+    let proof = if stated.has_examples {
+        examples::named(&proof)
+    } else {
+        proof
+    };
     let judged = auditor.judge(&proof, &base, &checker)?;
     Ok(Audit {
         format: 1,
-        verdict: if judged.findings.is_empty() { Verdict::Accept } else { Verdict::Reject },
+        verdict: if judged.findings.is_empty() {
+            Verdict::Accept
+        } else {
+            Verdict::Reject
+        },
         notes: notes(&stated),
         theorems: stated.theorems,
         axioms: judged.axioms,
@@ -66,10 +80,18 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
 }
 
 fn notes(stated: &Stated) -> Vec<String> {
-    let replaced = |name| format!("{name} runs other code (`implemented_by` or `extern`) than the theorem is about");
-    let unfinished =
-        |name| format!("the statement leaves {name}, or a part of it, to the proof: read how it is filled");
-    stated.replaced.iter().map(replaced).chain(stated.unfinished.iter().map(unfinished)).collect()
+    let replaced = |name| {
+        format!("{name} runs other code (`implemented_by` or `extern`) than the theorem is about")
+    };
+    let unfinished = |name| {
+        format!("the statement leaves {name}, or a part of it, to the proof: read how it is filled")
+    };
+    stated
+        .replaced
+        .iter()
+        .map(replaced)
+        .chain(stated.unfinished.iter().map(unfinished))
+        .collect()
 }
 
 fn temporary_folder() -> Result<TempDir> {
@@ -91,20 +113,30 @@ impl Auditor<'_> {
         base: &'b TrustBase,
         runner: &Runner,
     ) -> Result<(Checker<'b>, Stated)> {
-        let build = Build::of(examples::named(file), &Submission::default(), base, &self.root, runner);
+        let build = Build::of(
+            examples::named(file),
+            &Submission::default(),
+            base,
+            &self.root,
+            runner,
+        );
         let build = build.map_err(|error| self.explained(error, file, runner))?;
         self.sources.extend(build.import_digests(&self.root));
         // Building the checker is not on the clock.
         let checker = Checker::build(base, self.control)?;
         let runner = self.timed();
         let stated = checker.record(&build, &self.request.theorems, &self.root, &runner);
-        Ok((checker, stated.map_err(|error| self.explained(error, file, &runner))?))
+        Ok((
+            checker,
+            stated.map_err(|error| self.explained(error, file, &runner))?,
+        ))
     }
 
     fn judge(&mut self, proof: &Source, base: &TrustBase, checker: &Checker) -> Result<Judged> {
         let runner = self.timed();
-        let build = Submission::of(proof, base, &runner)
-            .and_then(|submission| Build::of(proof.clone(), &submission, base, &self.root, &runner));
+        let build = Submission::of(proof, base, &runner).and_then(|submission| {
+            Build::of(proof.clone(), &submission, base, &self.root, &runner)
+        });
         let (rule, error) = match build {
             Err(error) => (Rule::Build, error),
             Ok(build) => {
@@ -119,7 +151,10 @@ impl Auditor<'_> {
             error if error.is_users() => {
                 let rule = if runner.is_late() { Rule::Time } else { rule };
                 let finding = Finding::of_file(rule, proof.shown(&self.root), error.to_string());
-                Ok(Judged { findings: vec![finding], axioms: Vec::new() })
+                Ok(Judged {
+                    findings: vec![finding],
+                    axioms: Vec::new(),
+                })
             }
             other => Err(other),
         }
@@ -134,7 +169,9 @@ impl Auditor<'_> {
         match error {
             error if error.is_users() && runner.is_late() => {
                 let (file, seconds) = (file.shown(&self.root), self.request.time.as_secs_f64());
-                Error::Usage(format!("{file} took more than {seconds} s to check; --time allows more"))
+                Error::Usage(format!(
+                    "{file} took more than {seconds} s to check; --time allows more"
+                ))
             }
             error => error,
         }

@@ -5,12 +5,12 @@
 
 use super::temporary_folder;
 use super::trust::TrustBase;
-use twinfuzz_base::error::{Context, Result};
 use crate::{Lake, Runner, Source};
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use twinfuzz_base::error::{Context, Result};
 
 #[derive(Default)]
 pub struct Submission {
@@ -21,13 +21,22 @@ pub struct Submission {
 
 impl Submission {
     pub fn of(proof: &Source, base: &TrustBase, runner: &Runner) -> Result<Self> {
-        let in_folders = |source_folders| Ok(Self { source_folders, option_flags: None });
+        let in_folders = |source_folders| {
+            Ok(Self {
+                source_folders,
+                option_flags: None,
+            })
+        };
         match Lake::root_of(&proof.path) {
             None => in_folders(vec![proof.folder().to_owned()]),
-            Some(root) if base.lake.as_ref().is_some_and(|lake| lake.root == root) => Ok(Self::default()),
+            Some(root) if base.lake.as_ref().is_some_and(|lake| lake.root == root) => {
+                Ok(Self::default())
+            }
             Some(root) => match Self::ask_lake(root, proof, base, runner) {
                 // Lake cannot fetch packages in the sandbox, and the statement's project may well have them.
-                Err(error) if error.is_users() => in_folders(vec![root.to_owned(), proof.folder().to_owned()]),
+                Err(error) if error.is_users() => {
+                    in_folders(vec![root.to_owned(), proof.folder().to_owned()])
+                }
                 answer => answer,
             },
         }
@@ -35,13 +44,27 @@ impl Submission {
 
     fn ask_lake(root: &Path, proof: &Source, base: &TrustBase, runner: &Runner) -> Result<Self> {
         let folder = temporary_folder()?;
-        let top = folder.path().canonicalize().context(|| folder.path().display())?;
+        let top = folder
+            .path()
+            .canonicalize()
+            .context(|| folder.path().display())?;
         let mirrored = mirror(root, &top).context(|| root.display())?;
-        let lake = Lake { root: mirrored, toolchain: base.toolchain.clone() };
+        let lake = Lake {
+            root: mirrored,
+            toolchain: base.toolchain.clone(),
+        };
         let runner = runner.confined_to(&top);
-        let original = |path: PathBuf| path.strip_prefix(&top).map_or(path.clone(), |rest| Path::new("/").join(rest));
+        let original = |path: PathBuf| {
+            path.strip_prefix(&top)
+                .map_or(path.clone(), |rest| Path::new("/").join(rest))
+        };
         Ok(Self {
-            source_folders: lake.workspace(&[], &runner)?.source_folders.into_iter().map(original).collect(),
+            source_folders: lake
+                .workspace(&[], &runner)?
+                .source_folders
+                .into_iter()
+                .map(original)
+                .collect(),
             option_flags: Some(lake.setup_with(&proof.path, &[], &runner)?.option_flags()),
         })
     }

@@ -1,12 +1,12 @@
 //! The trust base of an audit: the toolchain and the packages of the statement's project. Nothing else is believed.
 
 use super::Trusted;
-use twinfuzz_base::error::{Context, Result};
 use crate::{Lake, Runner, Source, Toolchain, Workspace, find_source};
 use rustix::fs::{FlockOperation, flock};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::error::{Context, Result};
 
 pub struct TrustBase {
     pub toolchain: Toolchain,
@@ -20,7 +20,10 @@ impl TrustBase {
     pub fn of(statement: &Source, runner: &Runner) -> Result<Self> {
         let root = Lake::root_of(&statement.path);
         let toolchain = Toolchain::of_folder(root.unwrap_or(statement.folder()), runner)?;
-        let lake = root.map(|root| Lake { root: root.to_owned(), toolchain: toolchain.clone() });
+        let lake = root.map(|root| Lake {
+            root: root.to_owned(),
+            toolchain: toolchain.clone(),
+        });
         let workspace = match &lake {
             Some(lake) => {
                 // Lake fails if two runs reconfigure at once, so audits take turns.
@@ -29,9 +32,17 @@ impl TrustBase {
                 // The compiled lakefile in `.lake` is a build like any other, and is not believed.
                 lake.workspace(&["--reconfigure"], runner)?
             }
-            None => Workspace { source_folders: vec![statement.folder().to_owned()], ..Workspace::default() },
+            None => Workspace {
+                source_folders: vec![statement.folder().to_owned()],
+                ..Workspace::default()
+            },
         };
-        Ok(Self { toolchain, lake, workspace, statement: statement.path.clone() })
+        Ok(Self {
+            toolchain,
+            lake,
+            workspace,
+            statement: statement.path.clone(),
+        })
     }
 
     /// Where the user's own modules are, in the statement's project.
@@ -41,12 +52,19 @@ impl TrustBase {
 
     /// Where the packages' compiled modules are. The project's own build folder is not among these.
     pub fn package_builds(&self) -> Vec<PathBuf> {
-        self.workspace.search_path.iter().filter(|folder| self.workspace.is_in_package(folder)).cloned().collect()
+        self.workspace
+            .search_path
+            .iter()
+            .filter(|folder| self.workspace.is_in_package(folder))
+            .cloned()
+            .collect()
     }
 
     /// Whether `module` is a package's. A file of that name takes its place only if the statement's lakefile says so.
     pub fn has_in_package(&self, module: &str, runner: &Runner) -> Result<bool> {
-        let Some(lake) = &self.lake else { return Ok(false) };
+        let Some(lake) = &self.lake else {
+            return Ok(false);
+        };
         let mut folders = self.workspace.source_folders.clone();
         folders.retain(|folder| self.workspace.is_in_package(folder));
         if find_source(module, &folders).is_none() {
@@ -55,7 +73,9 @@ impl TrustBase {
         if find_source(module, &self.own_folders()).is_none() {
             return Ok(true);
         }
-        Ok(self.workspace.is_in_package(&lake.source_of(module, runner)?))
+        Ok(self
+            .workspace
+            .is_in_package(&lake.source_of(module, runner)?))
     }
 
     /// Has lake bring the packages' modules among `imports` up to date. Gives the flags that load their native code.
@@ -72,22 +92,29 @@ impl TrustBase {
             }
         }
         match &self.lake {
-            Some(lake) if !modules.is_empty() => {
-                Ok(lake.setup_with(&self.statement, &modules, runner)?.library_flags(lake))
-            }
+            Some(lake) if !modules.is_empty() => Ok(lake
+                .setup_with(&self.statement, &modules, runner)?
+                .library_flags(lake)),
             _ => Ok(Vec::new()),
         }
     }
 
     /// The flags that set the options of the statement's lakefile for `file`.
     pub fn option_flags(&self, file: &Path, runner: &Runner) -> Result<Vec<OsString>> {
-        let Some(lake) = &self.lake else { return Ok(Vec::new()) };
+        let Some(lake) = &self.lake else {
+            return Ok(Vec::new());
+        };
         Ok(lake.setup_with(file, &[], runner)?.option_flags())
     }
 
     /// Paths are shown from `root`.
     pub fn listed(&self, root: &Path, runner: &Runner) -> Result<Vec<Trusted>> {
-        let shown = |path: &Path| path.strip_prefix(root).unwrap_or(path).display().to_string();
+        let shown = |path: &Path| {
+            path.strip_prefix(root)
+                .unwrap_or(path)
+                .display()
+                .to_string()
+        };
         let toolchain = Trusted {
             kind: "toolchain",
             name: "Lean".into(),

@@ -58,7 +58,14 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn of_file(rule: Rule, file: String, message: String) -> Self {
-        Self { rule, file, line: None, declaration: None, message, module: None }
+        Self {
+            rule,
+            file,
+            line: None,
+            declaration: None,
+            message,
+            module: None,
+        }
     }
 }
 
@@ -81,10 +88,14 @@ impl Rule {
         match self {
             Self::Build => "The proof must build",
             Self::Time => "The proof must be checked within the time limit",
-            Self::Missing => "Each theorem, and all else that has a `sorry` in the statement, must be there",
+            Self::Missing => {
+                "Each theorem, and all else that has a `sorry` in the statement, must be there"
+            }
             Self::Statement => "The statement must be unchanged",
             Self::Definition => "Every definition under the statement must be unchanged",
-            Self::Axiom | Self::Native => "No axiom but propext, Classical.choice and Quot.sound may be used",
+            Self::Axiom | Self::Native => {
+                "No axiom but propext, Classical.choice and Quot.sound may be used"
+            }
             Self::Kernel => "Lean's kernel must accept every declaration",
         }
     }

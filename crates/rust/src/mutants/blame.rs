@@ -15,7 +15,9 @@ const PATIENT_ROUNDS: usize = 5;
 /// Errors of borrows that do not live long enough: the cause is inside their span, not around it.
 const SHORT_BORROWS: [&str; 3] = ["E0716", "E0515", "E0597"];
 /// Errors of moved, unset or doubly borrowed variables, which follow from a change to the flow of control.
-const BROKEN_FLOW: [&str; 7] = ["E0381", "E0382", "E0384", "E0499", "E0502", "E0505", "E0506"];
+const BROKEN_FLOW: [&str; 7] = [
+    "E0381", "E0382", "E0384", "E0499", "E0502", "E0505", "E0506",
+];
 const NOT_CONST: &str = "E0015";
 
 #[derive(Clone, Default)]
@@ -42,7 +44,12 @@ impl Withdrawn {
     ///
     /// A function for which `may_give_up` holds gets bold guesses, and loses all its mutants if those run out. Any
     /// other gets one guess at one mark for each error, which is taken back if the error stays.
-    pub fn blame(&mut self, errors: &[Diagnostic], folder: &Path, may_give_up: impl Fn(Mark) -> bool) -> bool {
+    pub fn blame(
+        &mut self,
+        errors: &[Diagnostic],
+        folder: &Path,
+        may_give_up: impl Fn(Mark) -> bool,
+    ) -> bool {
         let files = Compiled::read(errors, folder);
         let (mut guilty, mut innocent, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
         let (mut failed, mut const_functions) = (HashSet::new(), Vec::new());
@@ -64,7 +71,12 @@ impl Withdrawn {
                 _ if error.message.contains(TWIN) => guilty.extend(guess),
                 Some((file, (function, region))) if may_give_up(*function) => {
                     failed.insert(*function);
-                    if guess.is_empty() || self.failures.get(function).is_some_and(|&it| it >= PATIENT_ROUNDS) {
+                    if guess.is_empty()
+                        || self
+                            .failures
+                            .get(function)
+                            .is_some_and(|&it| it >= PATIENT_ROUNDS)
+                    {
                         doubtful.extend(file.sites_in(region).map(|(site, _)| *site));
                     } else {
                         guilty.extend(guess);
@@ -72,7 +84,10 @@ impl Withdrawn {
                 }
                 _ => match self.guesses.get_mut(&Identity::of(error)) {
                     Some(wrong) => innocent.append(wrong),
-                    None if guess.len() == 1 => guesses.entry(Identity::of(error)).or_default().extend(guess),
+                    None if guess.len() == 1 => guesses
+                        .entry(Identity::of(error))
+                        .or_default()
+                        .extend(guess),
                     None => {}
                 },
             }
@@ -108,24 +123,46 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(error: &Diagnostic) -> Self {
-        let primary = error.spans.iter().filter(|span| span.is_primary).flat_map(call_sites);
-        let lines = primary.map(|span| (span.file_name.clone(), span.line_start)).collect();
-        Self { code: error.code.as_ref().map(|it| it.code.clone()), lines }
+        let primary = error
+            .spans
+            .iter()
+            .filter(|span| span.is_primary)
+            .flat_map(call_sites);
+        let lines = primary
+            .map(|span| (span.file_name.clone(), span.line_start))
+            .collect();
+        Self {
+            code: error.code.as_ref().map(|it| it.code.clone()),
+            lines,
+        }
     }
 }
 
 /// The function that has lost its `const` to its probes, if that is the error.
-fn called_at_compile_time<'a>(code: &str, quoted: &[&'a str], places: &Places<'_>) -> Option<&'a str> {
+fn called_at_compile_time<'a>(
+    code: &str,
+    quoted: &[&'a str],
+    places: &Places<'_>,
+) -> Option<&'a str> {
     let (file, call) = places.first()?;
-    let is_probe = file.text.get(call.clone()).is_some_and(|call| call.starts_with(RUNTIME));
-    if code == NOT_CONST && !is_probe { function_name(quoted.first()?) } else { None }
+    let is_probe = file
+        .text
+        .get(call.clone())
+        .is_some_and(|call| call.starts_with(RUNTIME));
+    if code == NOT_CONST && !is_probe {
+        function_name(quoted.first()?)
+    } else {
+        None
+    }
 }
 
 /// What is planted in the function that an error or one of its notes points into.
 pub fn planted_near(error: &Diagnostic, folder: &Path) -> Vec<Mark> {
     let files = Compiled::read(std::slice::from_ref(error), folder);
     let places = files.places(spans_with_notes(error));
-    function_around(&places).map(|(file, (_, region))| file.planted_in(region)).unwrap_or_default()
+    function_around(&places)
+        .map(|(file, (_, region))| file.planted_in(region))
+        .unwrap_or_default()
 }
 
 /// The last name of a path such as `Table::<u8>::build::<3>`.
@@ -148,14 +185,27 @@ struct Compiled<'a>(HashMap<&'a str, Marked>);
 
 impl<'a> Compiled<'a> {
     fn read(errors: &'a [Diagnostic], folder: &Path) -> Self {
-        let names: HashSet<_> = errors.iter().flat_map(spans_with_notes).map(|span| &*span.file_name).collect();
-        let read = |name| (name, Marked::of(std::fs::read_to_string(folder.join(name)).unwrap_or_default()));
+        let names: HashSet<_> = errors
+            .iter()
+            .flat_map(spans_with_notes)
+            .map(|span| &*span.file_name)
+            .collect();
+        let read = |name| {
+            (
+                name,
+                Marked::of(std::fs::read_to_string(folder.join(name)).unwrap_or_default()),
+            )
+        };
         Self(names.into_iter().map(read).collect())
     }
 
     fn places(&self, spans: Vec<&DiagnosticSpan>) -> Vec<(&Marked, Range<usize>)> {
-        let place =
-            |span: &DiagnosticSpan| (&self.0[&*span.file_name], span.byte_start as usize..span.byte_end as usize);
+        let place = |span: &DiagnosticSpan| {
+            (
+                &self.0[&*span.file_name],
+                span.byte_start as usize..span.byte_end as usize,
+            )
+        };
         spans.into_iter().map(place).collect()
     }
 }
@@ -169,30 +219,50 @@ fn spans(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
 
 /// An error in a generic function or a constant has the code that uses it only in a note.
 fn spans_with_notes(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
-    [error].into_iter().chain(&error.children).flat_map(spans).collect()
+    [error]
+        .into_iter()
+        .chain(&error.children)
+        .flat_map(spans)
+        .collect()
 }
 
 /// A span, then the calls of the macros that it came from.
 fn call_sites(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
-    std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
+    std::iter::successors(Some(span), |span| {
+        span.expansion.as_ref().map(|expansion| &expansion.span)
+    })
 }
 
 type Places<'a> = [(&'a Marked, Range<usize>)];
 
 fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a Region)> {
-    places
-        .iter()
-        .find_map(|(file, span)| Some((*file, file.around(span).find(|(mark, _)| matches!(mark, Mark::Function(_)))?)))
+    places.iter().find_map(|(file, span)| {
+        Some((
+            *file,
+            file.around(span)
+                .find(|(mark, _)| matches!(mark, Mark::Function(_)))?,
+        ))
+    })
 }
 
 fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark>> {
     let some = |marks: Vec<Mark>| (!marks.is_empty()).then_some(marks);
     let innermost = |wanted: fn(Mark) -> bool| {
-        let mut marks = places.iter().filter_map(|(file, span)| Some(file.around(span).next()?.0));
+        let mut marks = places
+            .iter()
+            .filter_map(|(file, span)| Some(file.around(span).next()?.0));
         marks.find(|&mark| wanted(mark)).map(|mark| vec![mark])
     };
-    let inside =
-        || some(places.iter().take(1).flat_map(|(file, span)| file.sites_in(span)).map(|site| site.0).collect());
+    let inside = || {
+        some(
+            places
+                .iter()
+                .take(1)
+                .flat_map(|(file, span)| file.sites_in(span))
+                .map(|site| site.0)
+                .collect(),
+        )
+    };
     let mutant = || innermost(|mark| matches!(mark, Mark::Mutant(_)));
     let probe = || innermost(|mark| matches!(mark, Mark::Block(_)));
     let site = || innermost(|mark| matches!(mark, Mark::Site(_)));
@@ -200,8 +270,12 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
     // The disabled statements of the function that name the variable, or else that leave their block.
     let flow_with = |names: &[&str]| {
         let (file, (_, function)) = function_around(places)?;
-        let flows = file.sites_in(function).filter(|(mark, _)| matches!(mark, Mark::Flow(_)));
-        let named = flows.filter(|(_, region)| words(&file.text[region.clone()]).any(|word| names.contains(&word)));
+        let flows = file
+            .sites_in(function)
+            .filter(|(mark, _)| matches!(mark, Mark::Flow(_)));
+        let named = flows.filter(|(_, region)| {
+            words(&file.text[region.clone()]).any(|word| names.contains(&word))
+        });
         some(named.map(|site| site.0).collect())
     };
     let leaving = || flow_with(&["return", "break", "continue", "panic"]);
@@ -218,7 +292,11 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
     } else if SHORT_BORROWS.contains(&code) {
         mutant().or_else(inside).or_else(site).or_else(flow)
     } else {
-        mutant().or_else(probe).or_else(site).or_else(inside).or_else(flow)
+        mutant()
+            .or_else(probe)
+            .or_else(site)
+            .or_else(inside)
+            .or_else(flow)
     }
 }
 
@@ -226,8 +304,11 @@ fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark
 fn leaving_around<'a>(places: &'a Places<'_>) -> impl FnOnce() -> Option<Vec<Mark>> + 'a {
     move || {
         places.iter().find_map(|(file, span)| {
-            let (mark, region) = file.around(span).find(|(mark, _)| matches!(mark, Mark::Flow(_)))?;
-            let leaves = words(&file.text[region.clone()]).any(|word| matches!(word, "return" | "break"));
+            let (mark, region) = file
+                .around(span)
+                .find(|(mark, _)| matches!(mark, Mark::Flow(_)))?;
+            let leaves =
+                words(&file.text[region.clone()]).any(|word| matches!(word, "return" | "break"));
             leaves.then(|| vec![*mark])
         })
     }

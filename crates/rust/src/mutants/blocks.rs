@@ -4,15 +4,20 @@ use super::marks::Mark;
 use super::syntax;
 use super::syntax::range;
 use super::walker::Walker;
-use twinfuzz_side::{Block, Unmutated};
 use proc_macro2::Span;
 use std::ops::Range;
 use syn::Expr;
 use syn::spanned::Spanned;
+use twinfuzz_side::{Block, Unmutated};
 
 impl Walker<'_> {
     /// Lists the code from `first` to `last`, and gives the statement that hits its probe. `None` if it gets none.
-    pub fn block_probe(&mut self, first: Span, last: Span, operand: Option<Range<usize>>) -> Option<String> {
+    pub fn block_probe(
+        &mut self,
+        first: Span,
+        last: Span,
+        operand: Option<Range<usize>>,
+    ) -> Option<String> {
         let (function, probe) = (self.place.function, self.new_probe());
         let (first_line, last_line) = (first.start().line, last.end().line);
         if self.place.frozen {
@@ -20,11 +25,22 @@ impl Walker<'_> {
         }
         if self.withdrawn.has(Mark::Block(probe)) {
             if !self.with_mutants {
-                self.blind_spot(Unmutated::Unprobed, self.path.join("::"), self.file, first_line);
+                self.blind_spot(
+                    Unmutated::Unprobed,
+                    self.path.join("::"),
+                    self.file,
+                    first_line,
+                );
             }
             return None;
         }
-        self.inventory.blocks.push(Block { function, probe, first_line, last_line, operand });
+        self.inventory.blocks.push(Block {
+            function,
+            probe,
+            first_line,
+            last_line,
+            operand,
+        });
         Some(Mark::Block(probe).around(&self.hit(probe)))
     }
 
@@ -34,14 +50,21 @@ impl Walker<'_> {
             return None;
         }
         let span = operand.span();
-        self.block_probe(span, span, Some(span.byte_range())).map(|hit| format!("({{ {hit}true }})"))
+        self.block_probe(span, span, Some(span.byte_range()))
+            .map(|hit| format!("({{ {hit}true }})"))
     }
 
     /// The right operand of `&&` or `||`, whose inside `walk` rewrites.
     pub fn lazy_operand(&mut self, binary: &syn::ExprBinary, walk: impl FnOnce(&mut Self)) {
         // No input decides whether what follows a `cfg!` runs.
-        let probe = if syntax::is_cfg_test(&binary.left) { None } else { self.operand_probe(&binary.right) };
-        let Some(probe) = probe else { return walk(self) };
+        let probe = if syntax::is_cfg_test(&binary.left) {
+            None
+        } else {
+            self.operand_probe(&binary.right)
+        };
+        let Some(probe) = probe else {
+            return walk(self);
+        };
         let span = range(&binary.right);
         self.insert(span.start, format!(" ({probe} && ("));
         walk(self);

@@ -11,7 +11,9 @@ use syn::{Expr, ExprCast, ItemEnum};
 fn may_be_enum(value: &Expr) -> bool {
     match value {
         Expr::Paren(inner) => may_be_enum(&inner.expr),
-        Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Reference(_) | Expr::Macro(_) => false,
+        Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Reference(_) | Expr::Macro(_) => {
+            false
+        }
         _ => true,
     }
 }
@@ -23,16 +25,27 @@ impl Walker<'_> {
         if !self.tables.contains_key(&name) {
             let mut changes = Vec::new();
             for variant in &of.variants {
-                let Some((_, Expr::Lit(number))) = &variant.discriminant else { continue };
-                let Some(value) = literals::ordinal(&number.lit) else { continue };
+                let Some((_, Expr::Lit(number))) = &variant.discriminant else {
+                    continue;
+                };
+                let Some(value) = literals::ordinal(&number.lit) else {
+                    continue;
+                };
                 for (operator, to) in [("minus-one", value - 1), ("plus-one", value + 1)] {
                     let change = Change::new(operator, range(number), to.to_string());
-                    let change = change
-                        .built_as(format!("if __number as i128 == {value} {{ {to}i128 as _ }} else {{ __number }}"));
-                    changes.push(Change { label: Some(format!("{}={value}", variant.ident)), ..change });
+                    let change = change.built_as(format!(
+                        "if __number as i128 == {value} {{ {to}i128 as _ }} else {{ __number }}"
+                    ));
+                    changes.push(Change {
+                        label: Some(format!("{}={value}", variant.ident)),
+                        ..change
+                    });
                 }
             }
-            let (function, mut site) = (self.list_function(name.clone(), file, self.next_probe()), None);
+            let (function, mut site) = (
+                self.list_function(name.clone(), file, self.next_probe()),
+                None,
+            );
             self.inventory.functions[function].is_table = true;
             let enter = |place: &mut Place| (place.function, place.frozen) = (function, false);
             self.within(enter, |walker| site = walker.site(None, changes));
@@ -45,17 +58,28 @@ impl Walker<'_> {
     pub fn cast(&mut self, cast: &ExprCast) {
         let (to, facts) = (tokens(&cast.ty), self.facts);
         let is_own = |file: usize| !self.sources[file].is_published();
-        let is_mutable =
-            self.place.mutating && !self.place.in_message && may_be_enum(&cast.expr) && INTEGERS.contains(&&*to);
-        let may_be_cast = |(file, _): &&(usize, &ItemEnum)| *file == self.file || is_own(*file) && is_own(self.file);
-        let enums = Vec::from_iter(facts.numbered_enums.iter().filter(|_| is_mutable).filter(may_be_cast));
+        let is_mutable = self.place.mutating
+            && !self.place.in_message
+            && may_be_enum(&cast.expr)
+            && INTEGERS.contains(&&*to);
+        let may_be_cast = |(file, _): &&(usize, &ItemEnum)| {
+            *file == self.file || is_own(*file) && is_own(self.file)
+        };
+        let enums = Vec::from_iter(
+            facts
+                .numbered_enums
+                .iter()
+                .filter(|_| is_mutable)
+                .filter(may_be_cast),
+        );
         if enums.is_empty() {
             return self.visit_expr(&cast.expr);
         }
         let (number, mut chain) = (self.new_probe(), String::new());
         for (file, of) in enums {
             if let Some(site) = self.numbered_variants(*file, of) {
-                let changed = site.choose(|change| change.code.replace("as _", &format!("as {to}")));
+                let changed =
+                    site.choose(|change| change.code.replace("as _", &format!("as {to}")));
                 chain += &format!(
                     "if {}::is_named(__type, \"{}\") && {} {changed} else ",
                     self.runtime,

@@ -79,8 +79,16 @@ impl<'a> Facts<'a> {
     pub fn of(sources: &[Source], files: &'a [syn::Result<syn::File>]) -> Self {
         let mut facts = Self::default();
         for (index, (source, file)) in sources.iter().zip(files).enumerate() {
-            let owner = syntax::words(&source.module).last().unwrap_or("crate").to_owned();
-            facts.here = Home { file: index, owner, scope: 0..usize::MAX, ..Home::default() };
+            let owner = syntax::words(&source.module)
+                .last()
+                .unwrap_or("crate")
+                .to_owned();
+            facts.here = Home {
+                file: index,
+                owner,
+                scope: 0..usize::MAX,
+                ..Home::default()
+            };
             file.iter().for_each(|file| facts.visit_file(file));
         }
         facts
@@ -99,7 +107,11 @@ impl<'a> Facts<'a> {
     }
 
     fn home_of(&self, name: &Ident) -> Home {
-        Home { start: range(name).start, line: name.span().start().line, ..self.here.clone() }
+        Home {
+            start: range(name).start,
+            line: name.span().start().line,
+            ..self.here.clone()
+        }
     }
 
     fn within(&mut self, change: impl FnOnce(&mut Home), walk: impl FnOnce(&mut Self)) {
@@ -121,7 +133,11 @@ impl<'a> Facts<'a> {
             is_beyond_recipes: self.here.is_associated
                 && implementation.is_none_or(|it| !it.generics.params.is_empty()),
         };
-        let all = if is_variable { &mut self.variable_statics } else { &mut self.constants };
+        let all = if is_variable {
+            &mut self.variable_statics
+        } else {
+            &mut self.constants
+        };
         all.entry(name.to_string()).or_default().push(constant);
         self.at_compile_time(|facts| facts.visit_expr(value));
     }
@@ -141,17 +157,28 @@ impl<'a> Facts<'a> {
         let name = signature.ident.to_string();
         *self.function_names.entry(name.clone()).or_default() += 1;
         if signature.constness.is_some() {
-            let (home, has_receiver) = (self.home_of(&signature.ident), signature.receiver().is_some());
-            self.const_functions.entry(name.clone()).or_default().push(ConstFunction { home, has_receiver });
+            let (home, has_receiver) = (
+                self.home_of(&signature.ident),
+                signature.receiver().is_some(),
+            );
+            self.const_functions
+                .entry(name.clone())
+                .or_default()
+                .push(ConstFunction { home, has_receiver });
         }
         let outer = std::mem::replace(&mut self.in_function, true);
-        self.called_by(signature.constness.map(|_| name), |facts| facts.visit_block(body));
+        self.called_by(signature.constness.map(|_| name), |facts| {
+            facts.visit_block(body)
+        });
         self.in_function = outer;
     }
 
     fn call(&mut self, callee: String) {
         if let Some(caller) = &self.caller {
-            self.const_calls.entry(caller.clone()).or_default().insert(callee);
+            self.const_calls
+                .entry(caller.clone())
+                .or_default()
+                .insert(callee);
         }
     }
 }
@@ -159,23 +186,32 @@ impl<'a> Facts<'a> {
 impl<'a> Visit<'a> for Facts<'a> {
     fn visit_item_mod(&mut self, module: &'a syn::ItemMod) {
         if !syntax::is_test(&module.attrs) {
-            let enter = |here: &mut Home| (here.owner, here.scope) = (module.ident.to_string(), range(module));
+            let enter = |here: &mut Home| {
+                (here.owner, here.scope) = (module.ident.to_string(), range(module))
+            };
             self.within(enter, |facts| visit::visit_item_mod(facts, module));
         }
     }
 
     fn visit_block(&mut self, block: &'a syn::Block) {
         let scope = block.brace_token.span.join().byte_range();
-        self.within(|here| (here.scope, here.is_associated) = (scope, false), |facts| visit::visit_block(facts, block));
+        self.within(
+            |here| (here.scope, here.is_associated) = (scope, false),
+            |facts| visit::visit_block(facts, block),
+        );
     }
 
     fn visit_item_use(&mut self, item: &'a syn::ItemUse) {
-        self.imports.entry(self.here.file).or_default().extend(names::imported(&item.tree, &[]));
+        self.imports
+            .entry(self.here.file)
+            .or_default()
+            .extend(names::imported(&item.tree, &[]));
         visit::visit_item_use(self, item);
     }
 
     fn visit_use_rename(&mut self, rename: &'a syn::UseRename) {
-        self.renamed.insert(rename.rename.to_string(), rename.ident.to_string());
+        self.renamed
+            .insert(rename.rename.to_string(), rename.ident.to_string());
     }
 
     fn visit_item_const(&mut self, item: &'a syn::ItemConst) {
@@ -187,14 +223,30 @@ impl<'a> Visit<'a> for Facts<'a> {
     }
 
     fn visit_item_static(&mut self, item: &'a syn::ItemStatic) {
-        self.constant(&item.ident, &item.ty, &item.expr, !matches!(item.mutability, syn::StaticMutability::None));
+        self.constant(
+            &item.ident,
+            &item.ty,
+            &item.expr,
+            !matches!(item.mutability, syn::StaticMutability::None),
+        );
     }
 
     fn visit_item_enum(&mut self, item: &'a syn::ItemEnum) {
-        if let Some(variant) = item.variants.iter().find(|variant| matches!(variant.fields, syn::Fields::Unit)) {
-            self.unit_variants.insert((self.here.file, item.ident.to_string()), variant.ident.to_string());
+        if let Some(variant) = item
+            .variants
+            .iter()
+            .find(|variant| matches!(variant.fields, syn::Fields::Unit))
+        {
+            self.unit_variants.insert(
+                (self.here.file, item.ident.to_string()),
+                variant.ident.to_string(),
+            );
         }
-        if item.variants.iter().any(|variant| matches!(variant.discriminant, Some((_, Expr::Lit(_))))) {
+        if item
+            .variants
+            .iter()
+            .any(|variant| matches!(variant.discriminant, Some((_, Expr::Lit(_)))))
+        {
             self.numbered_enums.push((self.here.file, item));
         }
         self.at_compile_time(|facts| visit::visit_item_enum(facts, item));
@@ -217,19 +269,34 @@ impl<'a> Visit<'a> for Facts<'a> {
 
     fn visit_item_trait(&mut self, item: &'a syn::ItemTrait) {
         let outer = self.implementation.take();
-        let enter =
-            |here: &mut Home| (here.owner, here.is_associated, here.is_of_trait) = (item.ident.to_string(), true, true);
+        let enter = |here: &mut Home| {
+            (here.owner, here.is_associated, here.is_of_trait) =
+                (item.ident.to_string(), true, true)
+        };
         self.within(enter, |facts| visit::visit_item_trait(facts, item));
         self.implementation = outer;
     }
 
     fn visit_trait_item_const(&mut self, item: &'a syn::TraitItemConst) {
-        item.default.iter().for_each(|(_, value)| self.constant(&item.ident, &item.ty, value, false));
+        item.default
+            .iter()
+            .for_each(|(_, value)| self.constant(&item.ident, &item.ty, value, false));
     }
 
     fn visit_item_macro(&mut self, item: &'a syn::ItemMacro) {
         let rules = item.mac.tokens.to_string();
-        let other_fragments = ["tt", "literal", "ident", "ty", "pat", "path", "item", "meta", "stringify", "const"];
+        let other_fragments = [
+            "tt",
+            "literal",
+            "ident",
+            "ty",
+            "pat",
+            "path",
+            "item",
+            "meta",
+            "stringify",
+            "const",
+        ];
         if let Some(name) = &item.ident
             && !syntax::words(&rules).any(|word| other_fragments.contains(&word))
         {
@@ -257,10 +324,15 @@ impl<'a> Visit<'a> for Facts<'a> {
 
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
-            Expr::Const(inner) => return self.at_compile_time(|facts| facts.visit_block(&inner.block)),
-            Expr::Closure(closure) => return self.called_by(None, |facts| facts.visit_expr(&closure.body)),
+            Expr::Const(inner) => {
+                return self.at_compile_time(|facts| facts.visit_block(&inner.block));
+            }
+            Expr::Closure(closure) => {
+                return self.called_by(None, |facts| facts.visit_expr(&closure.body));
+            }
             Expr::Path(name) if self.in_function => {
-                self.read_by_functions.extend(Some(last_name(&name.path)).filter(|it| syntax::is_capitalised(it)));
+                self.read_by_functions
+                    .extend(Some(last_name(&name.path)).filter(|it| syntax::is_capitalised(it)));
             }
             Expr::Repeat(array) => self.at_compile_time(|facts| facts.visit_expr(&array.len)),
             Expr::MethodCall(call) => self.call(call.method.to_string()),

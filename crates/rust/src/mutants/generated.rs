@@ -7,15 +7,17 @@ use super::functions::INTEGERS;
 use super::syntax;
 use super::syntax::{last_name, words};
 use super::{Rewriter, macros};
-use twinfuzz_side::{BlindSpot, Unmutated};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use std::collections::HashSet;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
+use twinfuzz_side::{BlindSpot, Unmutated};
 
 /// Signs of what would get mutants in a function. `<`, `*`, `&` and `-` are left out, as types and borrows have them.
-const LOGIC: [&str; 12] = ["if", "match", "while", "==", "!=", "<=", ">=", "&&", "+", "/", "%", "^"];
+const LOGIC: [&str; 12] = [
+    "if", "match", "while", "==", "!=", "<=", ">=", "&&", "+", "/", "%", "^",
+];
 /// Signs of code that may not run.
 const BRANCHES: [&str; 7] = ["if", "else", "match", "while", "in", "&&", "||"];
 
@@ -36,9 +38,19 @@ pub struct Generated(Vec<Origin>);
 
 impl Generated {
     pub fn of(rewriter: &Rewriter, facts: &Facts<'_>) -> Self {
-        let Rewriter { sources, parsed, surroundings, with_mutants, .. } = rewriter;
+        let Rewriter {
+            sources,
+            parsed,
+            surroundings,
+            with_mutants,
+            ..
+        } = rewriter;
         let procedural = &surroundings.procedural;
-        let mut finder = Finder { procedural, with_mutants: *with_mutants, ..Finder::default() };
+        let mut finder = Finder {
+            procedural,
+            with_mutants: *with_mutants,
+            ..Finder::default()
+        };
         for (file, (source, tree)) in sources.iter().zip(parsed).enumerate() {
             if source.is_published() && !with_mutants {
                 continue;
@@ -47,12 +59,20 @@ impl Generated {
             (finder.file, finder.module) = (file, words(&source.module).last().map(str::to_owned));
             tree.iter().for_each(|tree| finder.visit_file(tree));
         }
-        let Finder { mut origins, expansions, wrappers, .. } = finder;
+        let Finder {
+            mut origins,
+            expansions,
+            wrappers,
+            ..
+        } = finder;
         for origin in origins.iter_mut().filter(|origin| !origin.is_published) {
             let mut macros = vec![origin.name.trim_end_matches('!')];
             let mut at = 0;
             while let Some(&name) = macros.get(at) {
-                for wrapper in wrappers.iter().filter(|wrapper| wrapper.calls.iter().any(|called| called == name)) {
+                for wrapper in wrappers
+                    .iter()
+                    .filter(|wrapper| wrapper.calls.iter().any(|called| called == name))
+                {
                     if !macros.contains(&&*wrapper.name) {
                         macros.push(&wrapper.name);
                         origin.words.extend(wrapper.words.iter().cloned());
@@ -60,17 +80,28 @@ impl Generated {
                 }
                 at += 1;
             }
-            let given = expansions.iter().filter(|(name, _)| macros.contains(&&**name));
-            origin.words.extend(given.flat_map(|(_, words)| words).cloned());
+            let given = expansions
+                .iter()
+                .filter(|(name, _)| macros.contains(&&**name));
+            origin
+                .words
+                .extend(given.flat_map(|(_, words)| words).cloned());
         }
         // What an included file defines has no known name, and may be used wherever its module is imported from.
-        for origin in origins.iter_mut().filter(|origin| origin.name == "include!") {
+        for origin in origins
+            .iter_mut()
+            .filter(|origin| origin.name == "include!")
+        {
             let is_user = |file: &usize| {
                 let mut imported = facts.imports.get(file).into_iter().flatten().flatten();
                 let is_own = !sources[*file].is_published() && !origin.is_published;
-                is_own && (origin.words.is_empty() || imported.any(|step| origin.words.contains(step)))
+                is_own
+                    && (origin.words.is_empty() || imported.any(|step| origin.words.contains(step)))
             };
-            origin.users = (0..sources.len()).filter(is_user).chain([origin.file]).collect();
+            origin.users = (0..sources.len())
+                .filter(is_user)
+                .chain([origin.file])
+                .collect();
         }
         Self(origins)
     }
@@ -80,11 +111,18 @@ impl Generated {
         let is_used = |origin: &&Origin| match origin.is_published {
             _ if origin.users.contains(&file) => true,
             // A library has too many words in common with any code.
-            true => body.contains(&origin.name) && words(body).any(|word| origin.name == format!("{word}!")),
+            true => {
+                body.contains(&origin.name)
+                    && words(body).any(|word| origin.name == format!("{word}!"))
+            }
             false => words(body).any(|word| origin.words.contains(word)),
         };
         let spot = |it: &Origin| {
-            let kind = if it.is_published { Unmutated::PublishedMacro } else { Unmutated::Macro };
+            let kind = if it.is_published {
+                Unmutated::PublishedMacro
+            } else {
+                Unmutated::Macro
+            };
             BlindSpot {
                 function,
                 kind,
@@ -127,7 +165,15 @@ impl Finder<'_> {
             let (file, line) = (self.file, at.start().line);
             let (words, users) = (self.item.iter().cloned().collect(), HashSet::from([file]));
             let name = format!("{name}!");
-            self.origins.push(Origin { name, file, line, last_line: line, words, users, is_published: false });
+            self.origins.push(Origin {
+                name,
+                file,
+                line,
+                last_line: line,
+                words,
+                users,
+                is_published: false,
+            });
         }
     }
 
@@ -158,9 +204,8 @@ impl Finder<'_> {
 impl Visit<'_> for Finder<'_> {
     fn visit_item(&mut self, item: &syn::Item) {
         self.item = match item {
-            syn::Item::Struct(syn::ItemStruct { ident, .. }) | syn::Item::Enum(syn::ItemEnum { ident, .. }) => {
-                Some(ident.to_string())
-            }
+            syn::Item::Struct(syn::ItemStruct { ident, .. })
+            | syn::Item::Enum(syn::ItemEnum { ident, .. }) => Some(ident.to_string()),
             _ => None,
         };
         visit::visit_item(self, item);
@@ -169,8 +214,12 @@ impl Visit<'_> for Finder<'_> {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         self.note_if_procedural(last_name(attribute.path()), attribute.span());
         if attribute.path().is_ident("derive") {
-            let derived = attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
-            derived.iter().flatten().for_each(|path| self.note_if_procedural(last_name(path), path.span()));
+            let derived = attribute
+                .parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
+            derived
+                .iter()
+                .flatten()
+                .for_each(|path| self.note_if_procedural(last_name(path), path.span()));
         }
     }
 
@@ -184,29 +233,46 @@ impl Visit<'_> for Finder<'_> {
 
     fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
         let all = flattened(item.mac.tokens.clone());
-        let hides = if self.with_mutants { has_logic } else { has_branches };
+        let hides = if self.with_mutants {
+            has_logic
+        } else {
+            has_branches
+        };
         let known_by = |name: &syn::Ident| {
-            let defined = all.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone());
+            let defined = all
+                .windows(2)
+                .filter(|pair| pair[0] == "fn")
+                .map(|pair| pair[1].clone());
             defined.chain([name.to_string()]).collect()
         };
         match &item.ident {
-            Some(name) if self.is_published && (macros::is_known(&name.to_string()) || !computes(&all)) => {}
+            Some(name)
+                if self.is_published
+                    && (macros::is_known(&name.to_string()) || !computes(&all)) => {}
             Some(name) if hides(&all) => self.note(format!("{name}!"), &item.mac, known_by(name)),
             Some(_) if self.is_published => {}
             Some(name) => {
                 self.note_procedural_calls(&item.mac);
                 let calls = macros_called(&all);
-                self.wrappers.push(Wrapper { name: name.to_string(), calls, words: known_by(name) });
+                self.wrappers.push(Wrapper {
+                    name: name.to_string(),
+                    calls,
+                    words: known_by(name),
+                });
             }
             None if self.is_published => self.visit_macro(&item.mac),
             // The items of a file that is included by name are read as a module's are, and so have probes.
             None if !self.with_mutants && item.mac.path.is_ident("include") && all.len() == 1 => {}
             None => {
-                let is_function = |word: &String| word.starts_with(char::is_lowercase) && word.len() > 1;
-                let given =
-                    all.into_iter().filter(is_function).filter(|word| syn::parse_str::<syn::Ident>(word).is_ok());
+                let is_function =
+                    |word: &String| word.starts_with(char::is_lowercase) && word.len() > 1;
+                let given = all
+                    .into_iter()
+                    .filter(is_function)
+                    .filter(|word| syn::parse_str::<syn::Ident>(word).is_ok());
                 let given = given.filter(|word| !INTEGERS.contains(&word.as_str()));
-                self.expansions.push((last_name(&item.mac.path), given.collect()));
+                self.expansions
+                    .push((last_name(&item.mac.path), given.collect()));
                 self.visit_macro(&item.mac);
             }
         }
@@ -215,7 +281,11 @@ impl Visit<'_> for Finder<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.note_procedural_calls(call);
         if last_name(&call.path) == "include" {
-            self.note("include!".into(), call, self.module.iter().cloned().collect());
+            self.note(
+                "include!".into(),
+                call,
+                self.module.iter().cloned().collect(),
+            );
         }
     }
 }
@@ -224,17 +294,25 @@ impl Visit<'_> for Finder<'_> {
 pub fn flattened(tokens: TokenStream) -> Vec<String> {
     let (mut all, mut is_joined, mut in_repetition) = (Vec::<String>::new(), false, false);
     for token in tokens {
-        let (was_joined, was_repeating) = (std::mem::take(&mut is_joined), std::mem::take(&mut in_repetition));
+        let (was_joined, was_repeating) = (
+            std::mem::take(&mut is_joined),
+            std::mem::take(&mut in_repetition),
+        );
         match token {
             TokenTree::Group(group) => {
                 in_repetition = all.last().is_some_and(|last| last.ends_with('$'));
                 all.extend(flattened(group.stream()));
                 all.push(String::new());
             }
-            TokenTree::Punct(sign) if was_repeating => in_repetition = !"*+?".contains(sign.as_char()),
+            TokenTree::Punct(sign) if was_repeating => {
+                in_repetition = !"*+?".contains(sign.as_char())
+            }
             TokenTree::Punct(sign) => {
                 is_joined = sign.spacing() == proc_macro2::Spacing::Joint;
-                match all.last_mut().filter(|_| was_joined && sign.as_char() != '$') {
+                match all
+                    .last_mut()
+                    .filter(|_| was_joined && sign.as_char() != '$')
+                {
                     Some(operator) => operator.push(sign.as_char()),
                     None => all.push(sign.to_string()),
                 }
@@ -246,7 +324,11 @@ pub fn flattened(tokens: TokenStream) -> Vec<String> {
 }
 
 fn macros_called(tokens: &[String]) -> Vec<String> {
-    tokens.windows(2).filter(|pair| pair[1] == "!").map(|pair| pair[0].clone()).collect()
+    tokens
+        .windows(2)
+        .filter(|pair| pair[1] == "!")
+        .map(|pair| pair[0].clone())
+        .collect()
 }
 
 fn is_number(token: &str) -> bool {
@@ -258,7 +340,9 @@ pub fn has_operators(tokens: &[String]) -> bool {
 }
 
 pub fn has_branches(tokens: &[String]) -> bool {
-    tokens.iter().any(|token| BRANCHES.contains(&token.as_str()))
+    tokens
+        .iter()
+        .any(|token| BRANCHES.contains(&token.as_str()))
 }
 
 pub fn has_logic(tokens: &[String]) -> bool {
@@ -267,5 +351,7 @@ pub fn has_logic(tokens: &[String]) -> bool {
 
 /// As `has_logic`, but a macro that only passes an error on does not count.
 fn computes(tokens: &[String]) -> bool {
-    tokens.iter().any(|token| token != "match" && has_logic(std::slice::from_ref(token)))
+    tokens
+        .iter()
+        .any(|token| token != "match" && has_logic(std::slice::from_ref(token)))
 }

@@ -24,14 +24,22 @@ impl Walker<'_> {
             copied = span.end;
         }
         let tests = Vec::from_iter(holes.iter().map(|hole| &*hole.test)).join(" && ");
-        Some(Arm { mark, code: format!("{} if {tests}", one_line(&(code + &self.text[copied..whole.end]))) })
+        Some(Arm {
+            mark,
+            code: format!(
+                "{} if {tests}",
+                one_line(&(code + &self.text[copied..whole.end]))
+            ),
+        })
     }
 
     /// Makes holes in the pattern of a `let`, and gives their test.
     pub fn holes_in_place(&mut self, test: &syn::ExprLet) -> Option<String> {
         let holes = self.holes(&test.pat, &[], true);
         let tests = Vec::from_iter(holes.iter().map(|hole| &*hole.test)).join(" && ");
-        holes.into_iter().for_each(|hole| self.replace(hole.span, hole.binding));
+        holes
+            .into_iter()
+            .for_each(|hole| self.replace(hole.span, hole.binding));
         (!tests.is_empty()).then_some(tests)
     }
 
@@ -42,7 +50,9 @@ impl Walker<'_> {
             _ => None,
         };
         self.condition(link);
-        tests.into_iter().for_each(|tests| self.insert(range(link).end, format!(" && {tests}")));
+        tests
+            .into_iter()
+            .for_each(|tests| self.insert(range(link).end, format!(" && {tests}")));
     }
 
     /// `None` if the `if` stays as it is.
@@ -55,9 +65,15 @@ impl Walker<'_> {
 
     /// `walk` rewrites the value and then the `else` block.
     pub fn let_else(&mut self, local: &syn::Local, mut walk: impl FnMut(&mut Self, bool)) {
-        let diverging = local.init.as_ref().and_then(|init| Some((init.eq_token, init.diverge.as_ref()?)));
-        let arm = diverging.filter(|_| !matches!(local.pat, Pat::Type(_))).and_then(|_| self.arm_for(&local.pat));
-        let (Some((equals, (keyword, otherwise))), Some(Arm { mark, code })) = (diverging, arm) else {
+        let diverging = local
+            .init
+            .as_ref()
+            .and_then(|init| Some((init.eq_token, init.diverge.as_ref()?)));
+        let arm = diverging
+            .filter(|_| !matches!(local.pat, Pat::Type(_)))
+            .and_then(|_| self.arm_for(&local.pat));
+        let (Some((equals, (keyword, otherwise))), Some(Arm { mark, code })) = (diverging, arm)
+        else {
             walk(self, false);
             return walk(self, true);
         };
@@ -68,7 +84,10 @@ impl Walker<'_> {
             given += &format!("{},", binding.ident);
         }
         let head = range(&local.let_token).start..range(&equals).end;
-        self.replace(head, format!("let ({declared}) = {}match (", mark.opening()));
+        self.replace(
+            head,
+            format!("let ({declared}) = {}match (", mark.opening()),
+        );
         walk(self, false);
         self.replace(range(keyword), format!(") {{ {code} => ({given}), _ =>"));
         walk(self, true);

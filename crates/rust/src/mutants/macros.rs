@@ -54,7 +54,9 @@ const UNDERSTOOD: [&str; 22] = [
 ];
 
 pub fn is_known(name: &str) -> bool {
-    [&DIVERGING[..], &UNOBSERVABLE, &UNDERSTOOD].iter().any(|names| names.contains(&name))
+    [&DIVERGING[..], &UNOBSERVABLE, &UNDERSTOOD]
+        .iter()
+        .any(|names| names.contains(&name))
 }
 
 pub fn effect(call: &Macro) -> Effect {
@@ -83,7 +85,10 @@ fn subject_and_arm(input: ParseStream<'_>) -> syn::Result<(Expr, Pat, Option<Exp
     let subject = input.parse()?;
     input.parse::<Token![,]>()?;
     let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+    let guard = input
+        .parse::<Option<Token![if]>>()?
+        .map(|_| input.parse())
+        .transpose()?;
     input.parse::<Option<Token![,]>>()?;
     Ok((subject, pattern, guard))
 }
@@ -111,7 +116,10 @@ impl Walker<'_> {
             _ => return self.unknown_macro(call, is_statement),
         };
         match call.parse_body_with(expressions) {
-            Ok(arguments) => arguments.iter().take(logic).for_each(|argument| self.visit_expr(argument)),
+            Ok(arguments) => arguments
+                .iter()
+                .take(logic)
+                .for_each(|argument| self.visit_expr(argument)),
             Err(_) => self.unread_arguments(call),
         }
     }
@@ -119,10 +127,13 @@ impl Walker<'_> {
     fn formatting(&mut self, call: &Macro, template_at: usize) {
         let arguments = call.parse_body_with(expressions).unwrap_or_default();
         // The value of `format_args!` cannot leave a block, and a call in braces may be a statement.
-        let can_be_copied =
-            last_name(&call.path) != "format_args" && !matches!(call.delimiter, MacroDelimiter::Brace(_));
+        let can_be_copied = last_name(&call.path) != "format_args"
+            && !matches!(call.delimiter, MacroDelimiter::Brace(_));
         let change = match arguments.get(template_at) {
-            Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(template), .. })) if can_be_copied => {
+            Some(Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(template),
+                ..
+            })) if can_be_copied => {
                 let changed = proc_macro2::Literal::string(&format!("X{}", template.value()));
                 Some(Change::new("text", range(template), changed.to_string()))
             }
@@ -131,7 +142,11 @@ impl Walker<'_> {
         let change = change.filter(|_| !self.place.in_message);
         self.copies(range(call), change.into_iter().collect(), |walker| {
             for argument in arguments.iter().skip(template_at + 1) {
-                walker.visit_expr(if let Expr::Assign(named) = argument { &named.right } else { argument });
+                walker.visit_expr(if let Expr::Assign(named) = argument {
+                    &named.right
+                } else {
+                    argument
+                });
             }
         });
     }

@@ -41,7 +41,11 @@ impl Mark {
     }
 
     pub(super) fn of_flow(self) -> Self {
-        if let Self::Site(number) = self { Self::Flow(number) } else { self }
+        if let Self::Site(number) = self {
+            Self::Flow(number)
+        } else {
+            self
+        }
     }
 
     fn read(text: &str) -> Option<Self> {
@@ -83,11 +87,15 @@ impl Marked {
     }
 
     pub fn around(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
-        self.regions.iter().filter(|(_, region)| region.start <= span.start && span.end <= region.end)
+        self.regions
+            .iter()
+            .filter(|(_, region)| region.start <= span.start && span.end <= region.end)
     }
 
     fn inside(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
-        self.regions.iter().filter(|(_, region)| span.start <= region.start && region.end <= span.end)
+        self.regions
+            .iter()
+            .filter(|(_, region)| span.start <= region.start && region.end <= span.end)
     }
 
     pub fn sites_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
@@ -97,7 +105,9 @@ impl Marked {
     /// What is planted in `span`, with what costs least to withdraw first: sites, then probes, then functions.
     pub fn planted_in(&self, span: &Range<usize>) -> Vec<Mark> {
         let marks = self.inside(span).map(|(mark, _)| *mark);
-        let mut marks: Vec<_> = marks.filter(|mark| !matches!(mark, Mark::Mutant(_))).collect();
+        let mut marks: Vec<_> = marks
+            .filter(|mark| !matches!(mark, Mark::Mutant(_)))
+            .collect();
         marks.sort_by_key(|mark| (matches!(mark, Mark::Function(_)), !mark.is_site()));
         marks
     }

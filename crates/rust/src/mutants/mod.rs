@@ -28,10 +28,10 @@ mod unknown_macros;
 mod unprobed;
 mod walker;
 
-use twinfuzz_side::{Instrumentation, Inventory, Opaque, SourceFile};
 use cargo_metadata::diagnostic::Diagnostic;
 use marks::Marked;
 use std::path::Path;
+use twinfuzz_side::{Instrumentation, Inventory, Opaque, SourceFile};
 
 pub use blame::{Identity, planted_near};
 pub use marks::Mark;
@@ -79,8 +79,14 @@ impl Rewritten {
 
     /// The mutants that are built at a site.
     pub fn mutants_at(&self, site: Mark) -> Vec<Mark> {
-        let here = self.inventory.mutants.iter().filter(|mutant| site == Mark::Site(mutant.probe));
-        here.filter_map(|mutant| mutant.switch).map(Mark::Mutant).collect()
+        let here = self
+            .inventory
+            .mutants
+            .iter()
+            .filter(|mutant| site == Mark::Site(mutant.probe));
+        here.filter_map(|mutant| mutant.switch)
+            .map(Mark::Mutant)
+            .collect()
     }
 }
 
@@ -94,10 +100,23 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    pub fn new(sources: Vec<Source>, surroundings: Surroundings, instrumentation: Instrumentation) -> Self {
-        let parsed = sources.iter().map(|source| syntax::parse(&source.file.text)).collect();
+    pub fn new(
+        sources: Vec<Source>,
+        surroundings: Surroundings,
+        instrumentation: Instrumentation,
+    ) -> Self {
+        let parsed = sources
+            .iter()
+            .map(|source| syntax::parse(&source.file.text))
+            .collect();
         let with_mutants = instrumentation == Instrumentation::Mutants;
-        Self { sources, parsed, surroundings, with_mutants, withdrawn: blame::Withdrawn::default() }
+        Self {
+            sources,
+            parsed,
+            surroundings,
+            with_mutants,
+            withdrawn: blame::Withdrawn::default(),
+        }
     }
 
     /// Plants all but what has been withdrawn and, for this once, `withheld`.
@@ -108,18 +127,26 @@ impl Rewriter {
         let generated = generated::Generated::of(self, &facts);
         let mut walker = walker::Walker::new(self, &withdrawn, &facts, &generated);
         let mut texts = Vec::new();
-        for (index, (Source { file, .. }, tree)) in self.sources.iter().zip(&self.parsed).enumerate() {
+        for (index, (Source { file, .. }, tree)) in
+            self.sources.iter().zip(&self.parsed).enumerate()
+        {
             texts.push(match tree {
                 Ok(tree) => walker.rewrite(index, tree),
                 Err(cause) => {
                     let reason = format!("{} could not be parsed ({cause})", file.path);
-                    walker.inventory.opaque.push(Opaque { file: Some(file.path.clone()), reason });
+                    walker.inventory.opaque.push(Opaque {
+                        file: Some(file.path.clone()),
+                        reason,
+                    });
                     file.text.clone()
                 }
             });
         }
         walker.list_unprobed(self.surroundings.callers.as_deref());
-        Rewritten { texts, inventory: walker.inventory }
+        Rewritten {
+            texts,
+            inventory: walker.inventory,
+        }
     }
 
     /// Withdraws what seems to have caused `errors` in the build of `rewritten`, whose files are read from `folder`
@@ -127,12 +154,20 @@ impl Rewriter {
     ///
     /// Where the cause is unclear, a library's function loses all its mutants, since libraries are slow to bisect.
     /// So does one of the user's if the build is `hurried`.
-    pub fn blame(&mut self, errors: &[Diagnostic], folder: &Path, rewritten: &Rewritten, hurried: bool) -> bool {
+    pub fn blame(
+        &mut self,
+        errors: &[Diagnostic],
+        folder: &Path,
+        rewritten: &Rewritten,
+        hurried: bool,
+    ) -> bool {
         let is_published = |mark| {
             let mut functions = rewritten.inventory.functions.iter();
-            functions.any(|it| Mark::Function(it.probe) == mark && self.sources[it.file].is_published())
+            functions
+                .any(|it| Mark::Function(it.probe) == mark && self.sources[it.file].is_published())
         };
-        self.withdrawn.blame(errors, folder, |function| hurried || is_published(function))
+        self.withdrawn
+            .blame(errors, folder, |function| hurried || is_published(function))
     }
 
     pub fn withdraw(&mut self, mark: Mark) {

@@ -13,7 +13,11 @@ pub fn imported(tree: &UseTree, prefix: &[String]) -> Vec<Vec<String>> {
         UseTree::Path(step) => imported(&step.tree, &with(step.ident.to_string())),
         UseTree::Name(name) => vec![with(name.ident.to_string())],
         UseTree::Glob(_) => vec![with("*".into())],
-        UseTree::Group(group) => group.items.iter().flat_map(|inner| imported(inner, prefix)).collect(),
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|inner| imported(inner, prefix))
+            .collect(),
         UseTree::Rename(_) => Vec::new(),
     }
 }
@@ -28,7 +32,11 @@ impl Walker<'_> {
     /// The name that the end of `path` was defined by.
     pub fn defined_name(&self, path: &Path) -> String {
         let name = last_name(path);
-        let original = self.facts.renamed.get(&name).filter(|_| !self.facts.constants.contains_key(&name));
+        let original = self
+            .facts
+            .renamed
+            .get(&name)
+            .filter(|_| !self.facts.constants.contains_key(&name));
         original.cloned().unwrap_or(name)
     }
 
@@ -38,36 +46,72 @@ impl Walker<'_> {
     }
 
     /// Those of `namesakes` that `path` may mean.
-    pub fn meant<'d, T>(&self, path: &Path, namesakes: &'d [T], home: impl Fn(&T) -> &Home) -> Vec<&'d T> {
-        let those = |test: &dyn Fn(&Home) -> bool| Vec::from_iter(namesakes.iter().filter(|it| test(home(it))));
-        let or = |found: Vec<&'d T>, others: Vec<&'d T>| if found.is_empty() { others } else { found };
+    pub fn meant<'d, T>(
+        &self,
+        path: &Path,
+        namesakes: &'d [T],
+        home: impl Fn(&T) -> &Home,
+    ) -> Vec<&'d T> {
+        let those = |test: &dyn Fn(&Home) -> bool| {
+            Vec::from_iter(namesakes.iter().filter(|it| test(home(it))))
+        };
+        let or =
+            |found: Vec<&'d T>, others: Vec<&'d T>| if found.is_empty() { others } else { found };
         let free = || those(&|home| !home.is_associated);
         let is_imported = |home: &Home, name: &str| {
-            !home.is_associated && self.imports_of(name).any(|path| path.iter().nth_back(1) == Some(&home.owner))
+            !home.is_associated
+                && self
+                    .imports_of(name)
+                    .any(|path| path.iter().nth_back(1) == Some(&home.owner))
         };
-        match path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()) {
+        match path
+            .segments
+            .iter()
+            .nth_back(1)
+            .map(|owner| owner.ident.to_string())
+        {
             None => {
                 let mut around = those(&|home| self.is_in(home, path));
                 let innermost = around.iter().map(|it| home(it).scope.start).max();
                 around.retain(|it| Some(home(it).scope.start) == innermost);
                 let by_name = those(&|home| is_imported(home, &last_name(path)));
-                or(around, or(by_name, or(those(&|home| is_imported(home, "*")), free())))
+                or(
+                    around,
+                    or(by_name, or(those(&|home| is_imported(home, "*")), free())),
+                )
             }
             Some(owner) if is_capitalised(&owner) => {
-                let is_owner = |home: &Home| home.owner == owner || owner == "Self" && self.path.contains(&home.owner);
-                let is_near = |file: usize| self.sources[file].is_published() == self.sources[self.file].is_published();
-                let of_traits = those(&|home| home.is_associated && home.is_of_trait && is_near(home.file));
-                or(those(&|home| home.is_associated && is_owner(home)), of_traits)
+                let is_owner = |home: &Home| {
+                    home.owner == owner || owner == "Self" && self.path.contains(&home.owner)
+                };
+                let is_near = |file: usize| {
+                    self.sources[file].is_published() == self.sources[self.file].is_published()
+                };
+                let of_traits =
+                    those(&|home| home.is_associated && home.is_of_trait && is_near(home.file));
+                or(
+                    those(&|home| home.is_associated && is_owner(home)),
+                    of_traits,
+                )
             }
             Some(owner) if super::functions::INTEGERS.contains(&&*owner) => Vec::new(),
-            Some(owner) => or(those(&|home| !home.is_associated && home.owner == owner), free()),
+            Some(owner) => or(
+                those(&|home| !home.is_associated && home.owner == owner),
+                free(),
+            ),
         }
     }
 
     /// The literal that a named constant is, in the name's place.
     fn literal_named(&self, path: &Path) -> Option<syn::ExprLit> {
         let namesakes = self.facts.constants.get(&last_name(path))?;
-        let [Constant { value: Expr::Lit(value), .. }] = self.meant(path, namesakes, |it| &it.home)[..] else {
+        let [
+            Constant {
+                value: Expr::Lit(value),
+                ..
+            },
+        ] = self.meant(path, namesakes, |it| &it.home)[..]
+        else {
             return None;
         };
         let mut value = value.clone();
@@ -77,7 +121,10 @@ impl Walker<'_> {
 
     fn spell_out(&self, pattern: &mut Pat) {
         let (named, inner): (_, Vec<&mut Pat>) = match pattern {
-            Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => (None, vec![inner]),
+            Pat::Ident(syn::PatIdent {
+                subpat: Some((_, inner)),
+                ..
+            }) => (None, vec![inner]),
             Pat::Ident(name) => (self.literal_named(&name.ident.clone().into()), Vec::new()),
             Pat::Path(name) => (self.literal_named(&name.path), Vec::new()),
             Pat::Range(ends) => {
@@ -90,12 +137,20 @@ impl Walker<'_> {
                 }
                 return;
             }
-            Pat::Paren(syn::PatParen { pat, .. }) | Pat::Reference(syn::PatReference { pat, .. }) => (None, vec![pat]),
+            Pat::Paren(syn::PatParen { pat, .. })
+            | Pat::Reference(syn::PatReference { pat, .. }) => (None, vec![pat]),
             Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
             | Pat::Slice(syn::PatSlice { elems, .. }) => (None, elems.iter_mut().collect()),
             Pat::Or(choices) => (None, choices.cases.iter_mut().collect()),
-            Pat::Struct(record) => (None, record.fields.iter_mut().map(|field| &mut *field.pat).collect()),
+            Pat::Struct(record) => (
+                None,
+                record
+                    .fields
+                    .iter_mut()
+                    .map(|field| &mut *field.pat)
+                    .collect(),
+            ),
             _ => return,
         };
         inner.into_iter().for_each(|inner| self.spell_out(inner));

@@ -10,8 +10,14 @@ use syn::{Attribute, BinOp, Expr, Meta, Path, UnOp};
 /// Spans are offsets into `text`, even after a byte-order mark or a shebang.
 pub fn parse(text: &str) -> syn::Result<syn::File> {
     let code = text.trim_start_matches('\u{feff}');
-    let has_shebang = code.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
-    let code = if has_shebang { &code[code.find('\n').unwrap_or(code.len())..] } else { code };
+    let has_shebang = code
+        .strip_prefix("#!")
+        .is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let code = if has_shebang {
+        &code[code.find('\n').unwrap_or(code.len())..]
+    } else {
+        code
+    };
     syn::parse_str(&(" ".repeat(text.len() - code.len()) + code))
 }
 
@@ -21,7 +27,9 @@ pub fn range(node: &impl Spanned) -> Range<usize> {
 
 /// The same tokens on one line, so that a copy moves no line of the file.
 pub fn one_line(code: &str) -> String {
-    let lexed = (code.contains('\n') || code.contains("/*")).then(|| code.parse::<TokenStream>().ok()).flatten();
+    let lexed = (code.contains('\n') || code.contains("/*"))
+        .then(|| code.parse::<TokenStream>().ok())
+        .flatten();
     lexed.map_or_else(|| code.to_owned(), |tokens| tokens.to_string())
 }
 
@@ -30,7 +38,10 @@ pub fn tokens(node: &impl ToTokens) -> String {
 }
 
 pub fn last_name(path: &Path) -> String {
-    path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+    path.segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default()
 }
 
 /// Constants, variants and types are capitalised; variables and functions are not.
@@ -43,18 +54,23 @@ pub fn names_an_error(name: &str) -> bool {
 }
 
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    code.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 fn cfg_predicates(attributes: &[Attribute]) -> impl Iterator<Item = String> {
-    attributes.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::List(list) if list.path.is_ident("cfg") => Some(list.tokens.to_string()),
-        _ => None,
-    })
+    attributes
+        .iter()
+        .filter_map(|attribute| match &attribute.meta {
+            Meta::List(list) if list.path.is_ident("cfg") => Some(list.tokens.to_string()),
+            _ => None,
+        })
 }
 
 pub fn is_test(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| last_name(attribute.path()) == "test")
+    attributes
+        .iter()
+        .any(|attribute| last_name(attribute.path()) == "test")
         || cfg_predicates(attributes).any(|predicate| predicate == "test")
 }
 
@@ -65,7 +81,9 @@ pub fn cfg_condition(node: &impl ToTokens) -> Option<String> {
         input.parse::<TokenStream>().map(|_| attributes)
     };
     let attributes = leading.parse2(node.to_token_stream()).ok()?;
-    let tests: Vec<_> = cfg_predicates(&attributes).map(|predicate| format!("cfg!({predicate})")).collect();
+    let tests: Vec<_> = cfg_predicates(&attributes)
+        .map(|predicate| format!("cfg!({predicate})"))
+        .collect();
     (!tests.is_empty()).then(|| tests.join(" && "))
 }
 
@@ -84,7 +102,9 @@ pub fn is_cfg_test(condition: &Expr) -> bool {
 pub fn has_let(condition: &Expr) -> bool {
     match condition {
         Expr::Let(_) => true,
-        Expr::Binary(chain) => matches!(chain.op, BinOp::And(_)) && (has_let(&chain.right) || has_let(&chain.left)),
+        Expr::Binary(chain) => {
+            matches!(chain.op, BinOp::And(_)) && (has_let(&chain.right) || has_let(&chain.left))
+        }
         _ => false,
     }
 }
@@ -93,7 +113,9 @@ pub fn has_let(condition: &Expr) -> bool {
 pub fn is_unreachable(code: &Expr) -> bool {
     match code {
         Expr::Macro(call) => last_name(&call.mac.path) == "unreachable",
-        Expr::Call(call) => matches!(&*call.func, Expr::Path(to) if last_name(&to.path) == "unreachable_unchecked"),
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(to) if last_name(&to.path) == "unreachable_unchecked")
+        }
         Expr::Block(inner) => is_unreachable_run(&inner.block.stmts),
         Expr::Unsafe(inner) => is_unreachable_run(&inner.block.stmts),
         _ => false,

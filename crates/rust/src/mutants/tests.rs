@@ -4,9 +4,23 @@ use super::{Mark, Rewriter, Rewritten, Source, Surroundings};
 use twinfuzz_side::{Instrumentation, SourceFile};
 
 fn rewriter(text: &str, instrumentation: Instrumentation) -> Rewriter {
-    let file = SourceFile { path: "lib.rs".into(), text: text.into(), library: None };
-    let surroundings = Surroundings { procedural: vec!["generate".into()], callers: Some(vec!["f".into()]) };
-    Rewriter::new(vec![Source { file, module: String::new() }], surroundings, instrumentation)
+    let file = SourceFile {
+        path: "lib.rs".into(),
+        text: text.into(),
+        library: None,
+    };
+    let surroundings = Surroundings {
+        procedural: vec!["generate".into()],
+        callers: Some(vec!["f".into()]),
+    };
+    Rewriter::new(
+        vec![Source {
+            file,
+            module: String::new(),
+        }],
+        surroundings,
+        instrumentation,
+    )
 }
 
 fn probed(text: &str) -> Rewritten {
@@ -16,7 +30,10 @@ fn probed(text: &str) -> Rewritten {
 /// The names of the blind spots of the function `f`.
 fn blind_spots(text: &str, instrumentation: Instrumentation) -> Vec<String> {
     let inventory = rewriter(text, instrumentation).rewrite(&[]).inventory;
-    let spots = inventory.blind_spots.iter().filter(|spot| inventory.functions[spot.function].name == "f");
+    let spots = inventory
+        .blind_spots
+        .iter()
+        .filter(|spot| inventory.functions[spot.function].name == "f");
     spots.map(|spot| spot.name.clone()).collect()
 }
 
@@ -33,12 +50,20 @@ fn an_expression_that_begins_with_a_block_stays_whole_wherever_it_is_moved() {
         "static T: Table = $; static L: Lazy<u8> = Lazy::new(|| $);",
     ];
     for place in places {
-        for code in ["match n { _ => 2 }[0]", "unsafe { g() }.h()", "if n > 4 { 1 } else { n } as u32"] {
+        for code in [
+            "match n { _ => 2 }[0]",
+            "unsafe { g() }.h()",
+            "if n > 4 { 1 } else { n } as u32",
+        ] {
             let text = place.replace('$', code);
             for instrumentation in [Instrumentation::Probes, Instrumentation::Mutants] {
                 let rewritten = rewriter(&text, instrumentation).rewrite(&[]);
                 assert!(rewritten.inventory.opaque.is_empty(), "{text}");
-                assert!(syn::parse_file(&rewritten.texts[0]).is_ok(), "{text} became {}", rewritten.texts[0]);
+                assert!(
+                    syn::parse_file(&rewritten.texts[0]).is_ok(),
+                    "{text} became {}",
+                    rewritten.texts[0]
+                );
             }
         }
     }
@@ -54,20 +79,49 @@ fn what_may_be_skipped_within_a_line_has_a_block_of_its_own() {
         let g = a || unreachable!();
         let h = cfg!(windows) && six();
     }";
-    let operands = probed(text).inventory.blocks.into_iter().filter_map(|block| block.operand);
+    let operands = probed(text)
+        .inventory
+        .blocks
+        .into_iter()
+        .filter_map(|block| block.operand);
     let operands: Vec<_> = operands.map(|operand| &text[operand]).collect();
-    assert_eq!(operands, ["two()", "three()", "four(b)", "let Ok(c) = b", "five(e)", "{}"]);
+    assert_eq!(
+        operands,
+        [
+            "two()",
+            "three()",
+            "four(b)",
+            "let Ok(c) = b",
+            "five(e)",
+            "{}"
+        ]
+    );
 }
 
 #[test]
 fn arms_closures_and_the_else_of_a_let_are_blocks_but_unreachable_ones_are_not() {
-    let count = |code: &str| probed(&format!("fn f() {{ {code}; }}")).inventory.blocks.len() - 1;
+    let count = |code: &str| {
+        probed(&format!("fn f() {{ {code}; }}"))
+            .inventory
+            .blocks
+            .len()
+            - 1
+    };
     assert_eq!(count("let a = if b { 1 } else { 2 }"), 2);
     assert_eq!(count("let a = if b { 1 } else { unreachable!() }"), 1);
-    assert_eq!(count("let a = match b { 0 if c => 1, 1 => 2, _ => unreachable!() }"), 2);
+    assert_eq!(
+        count("let a = match b { 0 if c => 1, 1 => 2, _ => unreachable!() }"),
+        2
+    );
     assert_eq!(count("let a = b.unwrap_or_else(|| 1)"), 1);
     assert_eq!(count("let Some(a) = b else { return }"), 1);
-    assert_eq!(probed("const RULES: [fn(u8) -> u8; 1] = [|n| if n > 1 { 1 } else { n }];").inventory.blocks.len(), 2);
+    assert_eq!(
+        probed("const RULES: [fn(u8) -> u8; 1] = [|n| if n > 1 { 1 } else { n }];")
+            .inventory
+            .blocks
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -75,8 +129,14 @@ fn without_mutants_only_macros_that_hide_branches_are_blind_spots() {
     let text = "macro_rules! capped { ($n:expr) => { if $n > 9 { 9 } else { $n } }; }
         macro_rules! next { ($n:expr) => { $n + 1 }; }
         fn f() { g(capped!(a), next!(b), json!({ \"a\": a + 1 }), html!(if a { b })); }";
-    assert_eq!(blind_spots(text, Instrumentation::Probes), ["capped!", "html!"]);
-    assert_eq!(blind_spots(text, Instrumentation::Mutants), ["capped!", "next!", "json!", "html!"]);
+    assert_eq!(
+        blind_spots(text, Instrumentation::Probes),
+        ["capped!", "html!"]
+    );
+    assert_eq!(
+        blind_spots(text, Instrumentation::Mutants),
+        ["capped!", "next!", "json!", "html!"]
+    );
 }
 
 #[test]
@@ -89,7 +149,10 @@ fn logic_behind_another_macro_or_from_a_procedural_one_is_a_blind_spot() {
         (wrapped, "capped!"),
         (paired, "pair!"),
         ("fn f() { json!([generate!(a)]) }", "generate!"),
-        ("#[derive(Clone, generate)] struct S; fn f() {}", "generate!"),
+        (
+            "#[derive(Clone, generate)] struct S; fn f() {}",
+            "generate!",
+        ),
     ];
     for (text, name) in cases {
         assert_eq!(blind_spots(text, Instrumentation::Mutants), [name]);
@@ -101,7 +164,13 @@ fn withdrawing_anything_renumbers_nothing_and_a_file_that_goes_is_named() {
     let text = include_str!("../../../../tests/fixtures/awkward.rs");
     let rewriter = rewriter(text, Instrumentation::Mutants);
     let whole = rewriter.rewrite(&[]);
-    let probes = |it: &Rewritten| it.inventory.mutants.iter().map(|mutant| mutant.probe).collect::<Vec<_>>();
+    let probes = |it: &Rewritten| {
+        it.inventory
+            .mutants
+            .iter()
+            .map(|mutant| mutant.probe)
+            .collect::<Vec<_>>()
+    };
     let planted = whole.planted_in(0);
     for withheld in [&planted[..planted.len() / 2], &planted, &[Mark::File(0)]] {
         let rewritten = rewriter.rewrite(withheld);
@@ -110,7 +179,10 @@ fn withdrawing_anything_renumbers_nothing_and_a_file_that_goes_is_named() {
     }
     let without = rewriter.rewrite(&[Mark::File(0)]);
     assert_eq!(without.texts, [text]);
-    assert_eq!(Vec::from_iter(without.inventory.opaque.iter().map(|it| it.file.as_deref())), [Some("lib.rs")]);
+    assert_eq!(
+        Vec::from_iter(without.inventory.opaque.iter().map(|it| it.file.as_deref())),
+        [Some("lib.rs")]
+    );
 }
 
 #[test]
@@ -120,9 +192,17 @@ fn a_function_without_probes_counts_only_where_it_may_run() {
     let rewriter = rewriter(text, Instrumentation::Probes);
     let functions = rewriter.rewrite(&[]).inventory.functions;
     let without = |name: &str| {
-        let probe = functions.iter().find(|function| function.name == name).unwrap().probe;
+        let probe = functions
+            .iter()
+            .find(|function| function.name == name)
+            .unwrap()
+            .probe;
         let inventory = rewriter.rewrite(&[Mark::Function(probe)]).inventory;
-        let users: Vec<_> = inventory.blind_spots.iter().map(|spot| &*functions[spot.function].name).collect();
+        let users: Vec<_> = inventory
+            .blind_spots
+            .iter()
+            .map(|spot| &*functions[spot.function].name)
+            .collect();
         (users, inventory.opaque.len())
     };
     assert_eq!(without("used"), (vec!["f"], 0));

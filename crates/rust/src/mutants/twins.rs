@@ -6,9 +6,9 @@ use super::marks::Mark;
 use super::syntax;
 use super::syntax::{last_name, range};
 use super::walker::Walker;
-use twinfuzz_side::Unmutated;
 use std::ops::Range;
 use syn::{Ident, Path, Signature};
+use twinfuzz_side::Unmutated;
 
 /// What a twin's name starts with.
 pub const TWIN: &str = "__probed_";
@@ -23,13 +23,20 @@ impl<'a> Walker<'a> {
     }
 
     fn const_functions(&self, name: &str) -> &'a [ConstFunction] {
-        self.facts.const_functions.get(name).map_or(&[], Vec::as_slice)
+        self.facts
+            .const_functions
+            .get(name)
+            .map_or(&[], Vec::as_slice)
     }
 
     /// `whole` is the function with its attributes.
     pub fn make_twin(&mut self, signature: &Signature, whole: Range<usize>) {
-        let (name, copy) = (range(&signature.ident).start, syntax::one_line(&self.text[whole.clone()]));
-        self.edits.extend([(name..name, TWIN.to_owned()), (whole.end..whole.end, copy)]);
+        let (name, copy) = (
+            range(&signature.ident).start,
+            syntax::one_line(&self.text[whole.clone()]),
+        );
+        self.edits
+            .extend([(name..name, TWIN.to_owned()), (whole.end..whole.end, copy)]);
     }
 
     /// False if the compiler has found no such twin.
@@ -37,7 +44,10 @@ impl<'a> Walker<'a> {
         let number = self.new_probe();
         let resolves = !self.withdrawn.has_site(number);
         if resolves && self.is_needed(&name.to_string()) {
-            self.replace(range(name), Mark::Site(number).around(&format!("{prefix}{TWIN}{name}")));
+            self.replace(
+                range(name),
+                Mark::Site(number).around(&format!("{prefix}{TWIN}{name}")),
+            );
         }
         resolves
     }
@@ -46,17 +56,34 @@ impl<'a> Walker<'a> {
     pub fn call_twin(&mut self, path: &Path, is_called: bool) {
         let (name, is_bare) = (last_name(path), path.segments.len() == 1);
         let namesakes = self.const_functions(&name);
-        let Some(last) = path.segments.last().filter(|_| !namesakes.is_empty()) else { return };
+        let Some(last) = path.segments.last().filter(|_| !namesakes.is_empty()) else {
+            return;
+        };
         if is_bare && !is_called && self.facts.variables.contains(&name) {
             return;
         }
-        let Some(meant) = self.meant(path, namesakes, |function| &function.home).pop() else { return };
-        let import = self.imports_of(&name).next().filter(|_| is_bare && !self.is_in(&meant.home, path));
-        let prefix = import.map(|path| path[..path.len() - 1].join("::") + "::").unwrap_or_default();
+        let Some(meant) = self.meant(path, namesakes, |function| &function.home).pop() else {
+            return;
+        };
+        let import = self
+            .imports_of(&name)
+            .next()
+            .filter(|_| is_bare && !self.is_in(&meant.home, path));
+        let prefix = import
+            .map(|path| path[..path.len() - 1].join("::") + "::")
+            .unwrap_or_default();
         // The compiler finds a type's own twin wherever it finds the function, but a re-export leaves the twin behind.
         let is_sure = !meant.home.is_associated && !self.facts.variables.contains(&name);
-        if !self.rename(&last.ident, &prefix) && is_sure && self.facts.function_names[&name] == namesakes.len() {
-            self.blind_spot(Unmutated::ConstFunction, name, meant.home.file, meant.home.line);
+        if !self.rename(&last.ident, &prefix)
+            && is_sure
+            && self.facts.function_names[&name] == namesakes.len()
+        {
+            self.blind_spot(
+                Unmutated::ConstFunction,
+                name,
+                meant.home.file,
+                meant.home.line,
+            );
         }
     }
 
@@ -68,7 +95,11 @@ impl<'a> Walker<'a> {
             true => is_own(self.file),
             false => self.facts.function_names[&name] == 1,
         };
-        if self.const_functions(&name).iter().any(|function| function.has_receiver && is_likely(function)) {
+        if self
+            .const_functions(&name)
+            .iter()
+            .any(|function| function.has_receiver && is_likely(function))
+        {
             self.rename(method, "");
         }
     }

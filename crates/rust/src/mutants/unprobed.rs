@@ -4,8 +4,8 @@
 use super::marks::Mark;
 use super::syntax::{range, words};
 use super::walker::Walker;
-use twinfuzz_side::{BlindSpot, Function, Unmutated};
 use syn::ext::IdentExt;
+use twinfuzz_side::{BlindSpot, ProbedFunction, Unmutated};
 
 pub struct Unprobed {
     /// In the inventory.
@@ -17,16 +17,27 @@ pub struct Unprobed {
 impl Walker<'_> {
     /// Notes the function with this index if it has been withdrawn.
     pub fn note_if_unprobed(&mut self, function: usize, name: Option<&syn::Ident>) {
-        if self.withdrawn.has(Mark::Function(self.inventory.functions[function].probe)) {
-            self.unprobed.push(Unprobed { function, name: name.cloned() });
+        if self
+            .withdrawn
+            .has(Mark::Function(self.inventory.functions[function].probe))
+        {
+            self.unprobed.push(Unprobed {
+                function,
+                name: name.cloned(),
+            });
         }
     }
 
     /// `outside` is `Surroundings::callers`.
     pub fn list_unprobed(&mut self, outside: Option<&[String]>) {
         for Unprobed { function, name } in std::mem::take(&mut self.unprobed) {
-            let Function { name: path, file, .. } = self.inventory.functions[function].clone();
-            let callers = name.as_ref().zip(outside).and_then(|(name, outside)| self.callers(name, file, outside));
+            let ProbedFunction {
+                name: path, file, ..
+            } = self.inventory.functions[function].clone();
+            let callers = name
+                .as_ref()
+                .zip(outside)
+                .and_then(|(name, outside)| self.callers(name, file, outside));
             let (Some(name), Some(callers)) = (name, callers) else {
                 self.opaque(file, format!("`{path}` does not compile with probes"));
                 continue;
@@ -48,7 +59,10 @@ impl Walker<'_> {
     /// The functions that have `name`, which `home` defines, in their bodies. `None` if any other code has it.
     fn callers(&self, name: &syn::Ident, home: usize, outside: &[String]) -> Option<Vec<usize>> {
         let spelt = name.unraw().to_string();
-        if outside.iter().any(|text| words(text).any(|word| word == spelt)) {
+        if outside
+            .iter()
+            .any(|text| words(text).any(|word| word == spelt))
+        {
             return None;
         }
         let mut callers = Vec::new();
@@ -60,8 +74,9 @@ impl Walker<'_> {
                     continue;
                 }
                 let mut bodies = self.bodies.iter();
-                let caller =
-                    bodies.rfind(|(it, body)| self.inventory.functions[*it].file == file && body.contains(&at))?;
+                let caller = bodies.rfind(|(it, body)| {
+                    self.inventory.functions[*it].file == file && body.contains(&at)
+                })?;
                 callers.push(caller.0);
             }
         }

@@ -13,9 +13,9 @@ use super::marks::Mark;
 use super::syntax::one_line;
 use super::unprobed::Unprobed;
 use super::{RUNTIME, Rewriter, Source};
-use twinfuzz_side::{BlindSpot, Function, Inventory, Mutant, Opaque, Unmutated};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use twinfuzz_side::{BlindSpot, Inventory, Mutant, Opaque, ProbedFunction, Unmutated};
 
 /// One mutant, as the user sees it, and the code that stands for `replacement` in the build.
 #[derive(Clone)]
@@ -31,16 +31,28 @@ pub struct Change {
 impl Change {
     pub fn new(operator: &'static str, span: Range<usize>, replacement: impl Into<String>) -> Self {
         let replacement = replacement.into();
-        Self { operator, span, code: replacement.clone(), replacement, label: None }
+        Self {
+            operator,
+            span,
+            code: replacement.clone(),
+            replacement,
+            label: None,
+        }
     }
 
     pub fn built_as(self, code: impl Into<String>) -> Self {
-        Self { code: code.into(), ..self }
+        Self {
+            code: code.into(),
+            ..self
+        }
     }
 
     /// The part `whole` of `text` with this change, on one line.
     pub fn applied(&self, text: &str, whole: &Range<usize>) -> String {
-        let (before, after) = (&text[whole.start..self.span.start], &text[self.span.end..whole.end]);
+        let (before, after) = (
+            &text[whole.start..self.span.start],
+            &text[self.span.end..whole.end],
+        );
         one_line(&format!("{before} {} {after}", self.code))
     }
 }
@@ -69,7 +81,10 @@ impl Site {
     /// `code` for each mutant, which is given the test of whether it is on.
     pub fn each(&self, code: impl Fn(&Change, String) -> String) -> String {
         let is_on = |switch| format!("{}::is({switch})", self.runtime);
-        self.viable.iter().map(|(switch, change)| Mark::Mutant(*switch).around(&code(change, is_on(switch)))).collect()
+        self.viable
+            .iter()
+            .map(|(switch, change)| Mark::Mutant(*switch).around(&code(change, is_on(switch))))
+            .collect()
     }
 
     /// A block that evaluates `code` for the mutant that is on.
@@ -80,7 +95,11 @@ impl Site {
                 chain += &format!("if {}::is({switch}) ", self.runtime);
             }
             chain += &Mark::Mutant(*switch).around(&format!("{{ {} }}", code(change)));
-            chain += if at + 1 < self.viable.len() { " else " } else { "" };
+            chain += if at + 1 < self.viable.len() {
+                " else "
+            } else {
+                ""
+            };
         }
         format!("{{ {chain} }}")
     }
@@ -141,7 +160,11 @@ impl<'a> Walker<'a> {
         facts: &'a Facts<'a>,
         generated: &'a Generated,
     ) -> Self {
-        let files = rewriter.sources.iter().map(|source| source.file.clone()).collect();
+        let files = rewriter
+            .sources
+            .iter()
+            .map(|source| source.file.clone())
+            .collect();
         Self {
             with_mutants: rewriter.with_mutants,
             runtime: RUNTIME,
@@ -150,7 +173,10 @@ impl<'a> Walker<'a> {
             facts,
             generated,
             needed_by_constants: facts.needed_by_constants(&withdrawn.const_functions),
-            inventory: Inventory { files, ..Inventory::default() },
+            inventory: Inventory {
+                files,
+                ..Inventory::default()
+            },
             bodies: Vec::new(),
             unprobed: Vec::new(),
             file: 0,
@@ -169,14 +195,20 @@ impl<'a> Walker<'a> {
     pub fn rewrite(&mut self, file: usize, tree: &syn::File) -> String {
         let source = &self.sources[file];
         (self.file, self.text) = (file, &source.file.text);
-        self.path = Some(source.module.clone()).into_iter().filter(|module| !module.is_empty()).collect();
+        self.path = Some(source.module.clone())
+            .into_iter()
+            .filter(|module| !module.is_empty())
+            .collect();
         if !super::syntax::is_test(&tree.attrs) {
             tree.items.iter().for_each(|item| self.item(item));
         }
         // Edits at one offset were made from the outside in and back, and the sort keeps that order.
         let mut edits = std::mem::take(&mut self.edits);
         if self.is_file_withdrawn() {
-            self.opaque(file, format!("{} does not compile with probes", source.file.path));
+            self.opaque(
+                file,
+                format!("{} does not compile with probes", source.file.path),
+            );
             edits.clear();
         }
         edits.sort_by_key(|(span, _)| span.start);
@@ -200,7 +232,10 @@ impl<'a> Walker<'a> {
     }
 
     pub fn opaque(&mut self, file: usize, reason: String) {
-        self.inventory.opaque.push(Opaque { file: Some(self.sources[file].file.path.clone()), reason });
+        self.inventory.opaque.push(Opaque {
+            file: Some(self.sources[file].file.path.clone()),
+            reason,
+        });
     }
 
     /// Walks with a changed place, and then restores it.
@@ -222,8 +257,15 @@ impl<'a> Walker<'a> {
     }
 
     /// Puts a site's code around `span`, whose inside `walk` rewrites.
-    pub fn wrap(&mut self, span: Range<usize>, around: Option<(Mark, String, String)>, walk: impl FnOnce(&mut Self)) {
-        let Some((mark, before, after)) = around else { return walk(self) };
+    pub fn wrap(
+        &mut self,
+        span: Range<usize>,
+        around: Option<(Mark, String, String)>,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let Some((mark, before, after)) = around else {
+            return walk(self);
+        };
         self.insert(span.start, mark.opening() + &before);
         walk(self);
         self.insert(span.end, after + Mark::CLOSING);
@@ -245,17 +287,38 @@ impl<'a> Walker<'a> {
 
     /// Gives its index.
     pub fn list_function(&mut self, name: String, file: usize, probe: u32) -> usize {
-        let seen = self.names.entry(name.clone()).and_modify(|seen| *seen += 1).or_insert(1);
-        let name = if *seen == 1 { name } else { format!("{name}#{seen}") };
-        self.inventory.functions.push(Function { name, file, probe, is_table: false });
+        let seen = self
+            .names
+            .entry(name.clone())
+            .and_modify(|seen| *seen += 1)
+            .or_insert(1);
+        let name = if *seen == 1 {
+            name
+        } else {
+            format!("{name}#{seen}")
+        };
+        self.inventory.functions.push(ProbedFunction {
+            name,
+            file,
+            probe,
+            is_table: false,
+        });
         self.inventory.functions.len() - 1
     }
 
     /// Notes logic that the function here uses and that has no mutants or, in a build without mutants, no probes.
     pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
-        let spot = BlindSpot { function: self.place.function, kind, name, file, line, last_line: None };
+        let spot = BlindSpot {
+            function: self.place.function,
+            kind,
+            name,
+            file,
+            line,
+            last_line: None,
+        };
         let is_own = !self.sources[file].is_published();
-        let hides_branches = is_own && matches!(kind, Unmutated::ConstFunction | Unmutated::Unprobed);
+        let hides_branches =
+            is_own && matches!(kind, Unmutated::ConstFunction | Unmutated::Unprobed);
         if self.place.mutating || !self.with_mutants && hides_branches {
             self.inventory.blind_spots.push(spot);
         }
@@ -264,7 +327,14 @@ impl<'a> Walker<'a> {
     /// As `blind_spot`, for logic between the brackets of a macro in this file.
     pub fn blind_macro(&mut self, kind: Unmutated, name: String, brackets: proc_macro2::Span) {
         let (line, last_line) = (brackets.start().line, Some(brackets.end().line));
-        let spot = BlindSpot { function: self.place.function, kind, name, file: self.file, line, last_line };
+        let spot = BlindSpot {
+            function: self.place.function,
+            kind,
+            name,
+            file: self.file,
+            line,
+            last_line,
+        };
         if self.place.mutating || !self.with_mutants && !self.sources[self.file].is_published() {
             self.inventory.blind_spots.push(spot);
         }
@@ -277,12 +347,15 @@ impl<'a> Walker<'a> {
         }
         let (probe, count) = (self.next_probe(), changes.len());
         let function = self.place.function;
-        let text = &self.sources[self.inventory.functions[function].file].file.text;
+        let text = &self.sources[self.inventory.functions[function].file]
+            .file
+            .text;
         let mut viable = Vec::new();
         for change in changes {
             let switch = self.new_probe();
-            let builds =
-                !self.place.frozen && !self.withdrawn.has_site(probe) && !self.withdrawn.has(Mark::Mutant(switch));
+            let builds = !self.place.frozen
+                && !self.withdrawn.has_site(probe)
+                && !self.withdrawn.has(Mark::Mutant(switch));
             self.inventory.mutants.push(Mutant {
                 function,
                 switch: builds.then_some(switch),
@@ -290,23 +363,46 @@ impl<'a> Walker<'a> {
                 operator: change.operator.to_owned(),
                 span: change.span.clone(),
                 replacement: change.replacement.clone(),
-                context: (change.label.clone())
-                    .unwrap_or_else(|| one_line(&text[context.clone().unwrap_or(change.span.clone())])),
+                context: (change.label.clone()).unwrap_or_else(|| {
+                    one_line(&text[context.clone().unwrap_or(change.span.clone())])
+                }),
             });
             viable.extend(builds.then_some((switch, change)));
         }
         let runtime = self.runtime.to_owned();
-        (!viable.is_empty()).then_some(Site { mark: Mark::Site(probe), probe, runtime, count, viable })
+        (!viable.is_empty()).then_some(Site {
+            mark: Mark::Site(probe),
+            probe,
+            runtime,
+            count,
+            viable,
+        })
     }
 
     /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
-    pub fn copies(&mut self, whole: Range<usize>, changes: Vec<Change>, walk: impl FnOnce(&mut Self)) {
-        let around = self.site(self.place.context.clone().or(Some(whole.clone())), changes).map(|site| {
-            // An expression may have attributes only where a statement could.
-            let (open, close) = if self.text[whole.clone()].starts_with('#') { ("", "") } else { ("(", ")") };
-            let mutants = site.choose(|change| format!("{open}{}{close}", change.applied(self.text, &whole)));
-            (site.mark, format!("(if !{} {{ {open}", site.hot()), format!("{close} }} else {mutants})"))
-        });
+    pub fn copies(
+        &mut self,
+        whole: Range<usize>,
+        changes: Vec<Change>,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let around = self
+            .site(self.place.context.clone().or(Some(whole.clone())), changes)
+            .map(|site| {
+                // An expression may have attributes only where a statement could.
+                let (open, close) = if self.text[whole.clone()].starts_with('#') {
+                    ("", "")
+                } else {
+                    ("(", ")")
+                };
+                let mutants = site
+                    .choose(|change| format!("{open}{}{close}", change.applied(self.text, &whole)));
+                (
+                    site.mark,
+                    format!("(if !{} {{ {open}", site.hot()),
+                    format!("{close} }} else {mutants})"),
+                )
+            });
         self.wrap(whole, around, walk);
     }
 }

@@ -5,36 +5,42 @@ mod source;
 pub use source::Source;
 
 use crate::process::{Protocol, Server};
-use crate::{Execution, Frontend, Instrumentation, Inventory, Members, Order, Side, Target, Workshop, literals};
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_value::Signature;
 use crate::worker::Program;
+use crate::{
+    BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Members, Side,
+    Target, literals,
+};
 use serde::Deserialize;
 use std::path::Path;
 use std::sync::Arc;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_value::Signature;
 
 /// The frontend of a language that supplies only a function which compiles a file and a driver for it.
-pub struct Driven(pub fn(&Order, &Workshop) -> Result<Compiled>);
+pub struct Driven(pub fn(&BuildRequest, &BuildContext) -> Result<Compiled>);
 
 impl Frontend for Driven {
-    fn members(&self, target: &Target, workshop: &Workshop) -> Result<Members> {
-        let functions = self.0(&listing(target), workshop)?.description.functions;
-        Ok(Members { functions, ..Members::default() })
+    fn members(&self, target: &Target, context: &BuildContext) -> Result<Members> {
+        let functions = self.0(&listing(target), context)?.description.functions;
+        Ok(Members {
+            functions,
+            ..Members::default()
+        })
     }
 
-    fn build(&self, order: &Order, workshop: &Workshop) -> Result<Vec<Result<Side>>> {
-        Ok(self.0(order, workshop)?.sides(order, workshop))
+    fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+        Ok(self.0(request, context)?.sides(request, context))
     }
 }
 
-/// What a language makes of an order.
+/// What a language makes of a request.
 pub struct Compiled {
     /// A regular expression for the language's comments, whose numbers and texts are no constants.
     pub comments: &'static str,
     /// The target's file first.
     pub sources: Vec<Source>,
     pub description: Description,
-    /// A driver for each of the order's functions.
+    /// A driver for each of the request's functions.
     pub drivers: Vec<Program>,
 }
 
@@ -43,14 +49,19 @@ pub struct Compiled {
 pub struct Description {
     /// The public ones.
     pub functions: Vec<String>,
-    /// Of the order's functions.
+    /// Of the request's functions.
     signatures: Vec<Result<serde_json::Value, String>>,
 }
 
-/// An order for no function. Its build still tells which there are.
-fn listing(target: &Target) -> Order {
+/// A request for no function. Its build still tells which there are.
+fn listing(target: &Target) -> BuildRequest {
     let (functions, overlay) = Default::default();
-    Order { target: target.clone(), functions, instrumentation: Instrumentation::Plain, overlay }
+    BuildRequest {
+        target: target.clone(),
+        functions,
+        instrumentation: Instrumentation::Plain,
+        overlay,
+    }
 }
 
 impl Description {
@@ -64,31 +75,55 @@ impl Description {
 }
 
 impl Compiled {
-    /// One for each of the order's functions.
-    fn sides(self, order: &Order, workshop: &Workshop) -> Vec<Result<Side>> {
-        let Self { comments, sources, description, drivers } = self;
-        let (language, root) = (order.target.language, &workshop.root);
+    /// One for each of the request's functions.
+    fn sides(self, request: &BuildRequest, context: &BuildContext) -> Vec<Result<Side>> {
+        let Self {
+            comments,
+            sources,
+            description,
+            drivers,
+        } = self;
+        let (language, root) = (request.target.language, &context.root);
         let file = sources[0].shown(root);
         let opaque = format!("{file} is {}", language.name);
-        let side = |function: &str, described: Result<serde_json::Value, String>, driver: Program| {
-            let described = described.context(|| &file)?;
-            let (constants, patterns) = literals::mine(comments, &sources, function);
-            let program = Program { folder: Some(order.target.folder.clone()), ..driver };
-            let server = Server { program, protocol: Protocol::Tokens, _mirror: None };
-            let inventory = Inventory::of_opaque_side(opaque.clone());
-            Ok(Side {
-                language,
-                signature: Some(Signature::from_description(&described.to_string()).map_err(Error::Bug)?),
-                execution: Execution::Process { program: server, own_names: true },
-                sources: sources.iter().map(|source| source.digest(root)).collect(),
-                scope: sources.iter().map(|source| source.shown(root)).collect(),
-                constants,
-                patterns,
-                ships_overflow_checks: false,
-                inventory: Arc::new(move || Ok(inventory.clone())),
-            })
-        };
-        let functions = order.functions.iter().zip(description.signatures).zip(drivers);
-        functions.map(|((function, described), driver)| side(function, described, driver)).collect()
+        let side =
+            |function: &str, described: Result<serde_json::Value, String>, driver: Program| {
+                let described = described.context(|| &file)?;
+                let (constants, patterns) = literals::mine(comments, &sources, function);
+                let program = Program {
+                    folder: Some(request.target.folder.clone()),
+                    ..driver
+                };
+                let server = Server {
+                    program,
+                    protocol: Protocol::Tokens,
+                    _mirror: None,
+                };
+                let inventory = Inventory::of_opaque_side(opaque.clone());
+                Ok(Side {
+                    language,
+                    signature: Some(
+                        Signature::from_description(&described.to_string()).map_err(Error::Bug)?,
+                    ),
+                    execution: Execution::Process {
+                        program: server,
+                        own_names: true,
+                    },
+                    sources: sources.iter().map(|source| source.digest(root)).collect(),
+                    scope: sources.iter().map(|source| source.shown(root)).collect(),
+                    constants,
+                    patterns,
+                    ships_overflow_checks: false,
+                    inventory: Arc::new(move || Ok(inventory.clone())),
+                })
+            };
+        let functions = request
+            .functions
+            .iter()
+            .zip(description.signatures)
+            .zip(drivers);
+        functions
+            .map(|((function, described), driver)| side(function, described, driver))
+            .collect()
     }
 }

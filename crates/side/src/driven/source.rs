@@ -1,11 +1,11 @@
 //! The text that a side is compiled from.
 
-use twinfuzz_base::digest::sha256;
-use twinfuzz_base::error::{Context, Error, Result};
-use crate::{Location, Order};
+use crate::{BuildRequest, Location};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use twinfuzz_base::digest::sha256;
+use twinfuzz_base::error::{Context, Error, Result};
 
 /// One of the user's files, as it is built.
 #[derive(Clone)]
@@ -19,14 +19,18 @@ impl Source {
     pub fn read(path: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<Self> {
         let reading = || format!("cannot read {}", path.display());
         let path = path.canonicalize().context(reading)?;
-        let text = overlay.get(&path).cloned().map_or_else(|| fs::read_to_string(&path), Ok).context(reading)?;
+        let text = overlay
+            .get(&path)
+            .cloned()
+            .map_or_else(|| fs::read_to_string(&path), Ok)
+            .context(reading)?;
         Ok(Self { path, text })
     }
 
-    /// The file of the order's target.
-    pub fn of(order: &Order) -> Result<Self> {
-        match &order.target.location {
-            Location::File(path) => Self::read(path, &order.overlay),
+    /// The file of the request's target.
+    pub fn of(request: &BuildRequest) -> Result<Self> {
+        match &request.target.location {
+            Location::File(path) => Self::read(path, &request.overlay),
             other => Err(Error::Bug(format!("{other:?} is no file"))),
         }
     }
@@ -41,7 +45,11 @@ impl Source {
     }
 
     pub fn shown(&self, root: &Path) -> String {
-        self.path.strip_prefix(root).unwrap_or(&self.path).display().to_string()
+        self.path
+            .strip_prefix(root)
+            .unwrap_or(&self.path)
+            .display()
+            .to_string()
     }
 
     /// Its entry in a report's `sources`.

@@ -27,10 +27,20 @@ const LOADING_FAULTS: [&str; 8] = [
 ];
 
 /// A command's line, in the report's form.
-pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched]) -> Result<Outcome> {
+pub fn from_command(
+    line: &[u8],
+    name: &str,
+    input: &Value,
+    watched: &[Watched],
+) -> Result<Outcome> {
     let text = str::from_utf8(line).map_err(|_| "it is not UTF-8".to_owned());
     let json = text.and_then(|text| Json::parse(text).map_err(|error| error.to_string()));
-    let read = |json: Json| Ok(Outcome { arguments: arguments(&json, input, watched)?, ..Outcome::of(result(&json)?) });
+    let read = |json: Json| {
+        Ok(Outcome {
+            arguments: arguments(&json, input, watched)?,
+            ..Outcome::of(result(&json)?)
+        })
+    };
     json.and_then(read).map_err(|problem| {
         Error::Protocol(format!(
             "{name} printed a line that is no outcome ({problem}): {}\nThe input was {}. Each answer must be \
@@ -43,20 +53,33 @@ pub fn from_command(line: &[u8], name: &str, input: &Value, watched: &[Watched])
 }
 
 /// The watched arguments as a command left them. Without `changed` it has not said.
-fn arguments(outcome: &Json, input: &Value, watched: &[Watched]) -> Result<Vec<(String, Value)>, String> {
+fn arguments(
+    outcome: &Json,
+    input: &Value,
+    watched: &[Watched],
+) -> Result<Vec<(String, Value)>, String> {
     let (changed, input) = match (outcome.get("changed"), input) {
         (None | Some(Json::Null), _) => return Ok(Vec::new()),
         (Some(Json::Object(changed)), Value::Record(input)) => (changed, input),
-        _ => return Err("\"changed\" must be an object with a key for each parameter that was changed".into()),
+        _ => {
+            return Err(
+                "\"changed\" must be an object with a key for each parameter that was changed"
+                    .into(),
+            );
+        }
     };
     let mut left = input.values.clone();
     for (key, json) in changed {
         let parameters = &input.of.fields;
         let position = position_of(key, parameters.iter().map(String::as_str));
-        let position = position.ok_or_else(|| format!("\"changed\" has {key:?}, which is no parameter"))?;
+        let position =
+            position.ok_or_else(|| format!("\"changed\" has {key:?}, which is no parameter"))?;
         left[position] = json.to_value();
     }
-    Ok(watched.iter().map(|Watched { position, name }| (name.clone(), std::mem::take(&mut left[*position]))).collect())
+    Ok(watched
+        .iter()
+        .map(|Watched { position, name }| (name.clone(), std::mem::take(&mut left[*position])))
+        .collect())
 }
 
 fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
@@ -77,11 +100,21 @@ fn result(json: &Json) -> Result<Result<Value, Failure>, String> {
     let name = text("type")?.filter(|name| !name.is_empty() && kind == FailureKind::Error);
     let cause = name.as_deref().map(cause_of).unwrap_or_default();
     let value = present(&failed, "value").map(|value| value.to_value());
-    Ok(Err(Failure { kind, name, value, message: text("message")?.unwrap_or_default(), cause }))
+    Ok(Err(Failure {
+        kind,
+        name,
+        value,
+        message: text("message")?.unwrap_or_default(),
+        cause,
+    }))
 }
 
 fn cause_of(error: &str) -> FailureCause {
-    if LOADING_FAULTS.contains(&error) { FailureCause::Defect } else { FailureCause::Ordinary }
+    if LOADING_FAULTS.contains(&error) {
+        FailureCause::Defect
+    } else {
+        FailureCause::Ordinary
+    }
 }
 
 /// A driver's line: `returned VALUE`, `error VALUE`, `raised TYPE MESSAGE VALUE`, `panic MESSAGE`,
@@ -92,17 +125,36 @@ pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
     let garbled = || Error::Bug(format!("a driver answered {}", excerpt(line)));
     let outcome = |result| Some(Outcome::of(result));
     let too_large = |message: String| {
-        outcome(Err(Failure { cause: FailureCause::SizeLimit, ..Failure::new(FailureKind::Memory, message) }))
+        outcome(Err(Failure {
+            cause: FailureCause::SizeLimit,
+            ..Failure::new(FailureKind::Memory, message)
+        }))
     };
     let too_deep = || too_large("the result is nested too deeply".into());
-    let error = |name, value, message: String| Failure { name, value, ..Failure::new(FailureKind::Error, message) };
+    let error = |name, value, message: String| Failure {
+        name,
+        value,
+        ..Failure::new(FailureKind::Error, message)
+    };
     let answer = match tokens.word().unwrap_or_default() {
-        "returned" => tokens.value().map_or_else(too_deep, |value| outcome(Ok(value))),
+        "returned" => tokens
+            .value()
+            .map_or_else(too_deep, |value| outcome(Ok(value))),
         "error" => tokens.value().map_or_else(too_deep, |value| {
-            let message = if let Value::Text(text) = &value { text.clone() } else { value.to_json() };
+            let message = if let Value::Text(text) = &value {
+                text.clone()
+            } else {
+                value.to_json()
+            };
             outcome(Err(match value {
-                Value::Variant(name, fields) => error(Some(name.to_string()), fields.map(|fields| *fields), message),
-                Value::Record(ref record) => error(Some(record.of.name.clone()), Some(value), message),
+                Value::Variant(name, fields) => error(
+                    Some(name.to_string()),
+                    fields.map(|fields| *fields),
+                    message,
+                ),
+                Value::Record(ref record) => {
+                    error(Some(record.of.name.clone()), Some(value), message)
+                }
                 Value::Text(_) | Value::Null => error(None, None, message),
                 code => error(None, Some(code), message),
             }))
@@ -110,9 +162,15 @@ pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
         "raised" => {
             let (name, message) = tokens.text().zip(tokens.text()).ok_or_else(garbled)?;
             let fields = tokens.value().filter(|fields| *fields != Value::Null);
-            outcome(Err(Failure { cause: cause_of(&name), ..error(Some(name), fields, message) }))
+            outcome(Err(Failure {
+                cause: cause_of(&name),
+                ..error(Some(name), fields, message)
+            }))
         }
-        "panic" => Some(Outcome::failed(FailureKind::Panic, tokens.text().ok_or_else(garbled)?)),
+        "panic" => Some(Outcome::failed(
+            FailureKind::Panic,
+            tokens.text().ok_or_else(garbled)?,
+        )),
         "memory" => too_large(tokens.text().ok_or_else(garbled)?),
         "unbuildable" => None,
         "unsupported" => {
@@ -124,16 +182,32 @@ pub fn from_driver(line: &[u8], watched: &[Watched]) -> Result<Answer> {
         }
         _ => return Err(garbled()),
     };
-    let changeable = std::iter::from_fn(|| Some((tokens.word()?.strip_prefix('i')?.parse().ok()?, tokens.value()?)));
-    let arguments = changeable.filter_map(|(position, value): (usize, _)| {
-        watched.iter().find(|argument| argument.position == position).map(|argument| (argument.name.clone(), value))
+    let changeable = std::iter::from_fn(|| {
+        Some((
+            tokens.word()?.strip_prefix('i')?.parse().ok()?,
+            tokens.value()?,
+        ))
     });
-    Ok(answer.map(|outcome| Outcome { arguments: arguments.collect(), ..outcome }))
+    let arguments = changeable.filter_map(|(position, value): (usize, _)| {
+        watched
+            .iter()
+            .find(|argument| argument.position == position)
+            .map(|argument| (argument.name.clone(), value))
+    });
+    Ok(answer.map(|outcome| Outcome {
+        arguments: arguments.collect(),
+        ..outcome
+    }))
 }
 
 /// The beginning of `bytes`, fit for a message.
 pub fn excerpt(bytes: &[u8]) -> String {
     const MOST: usize = 200;
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST)]).replace(char::is_control, "\u{fffd}");
-    if bytes.len() > MOST { text + "…" } else { text }
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST)])
+        .replace(char::is_control, "\u{fffd}");
+    if bytes.len() > MOST {
+        text + "…"
+    } else {
+        text
+    }
 }

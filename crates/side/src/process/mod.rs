@@ -7,16 +7,16 @@ mod tokens;
 
 pub use answer::Answer;
 
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::Result;
-use twinfuzz_wire::call::Call;
-use twinfuzz_value::{FailureKind, Outcome, Value};
 use crate::worker::{Limits, Program, Stop};
 use answer::Watched;
 use session::{Ending, Habits, Session};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::Result;
+use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_wire::call::Call;
 
 /// A program that answers inputs.
 #[derive(Clone, Debug)]
@@ -53,40 +53,69 @@ struct Unexplained {
 
 impl Process {
     pub fn start(server: &Server, limits: Limits, control: &Control) -> Result<Self> {
-        let (habits, session) = (Habits::new(server.protocol), Some(Session::start(server, control)?));
-        Ok(Self { server: server.clone(), limits, control: control.clone(), habits, session, watched: Vec::new() })
+        let (habits, session) = (
+            Habits::new(server.protocol),
+            Some(Session::start(server, control)?),
+        );
+        Ok(Self {
+            server: server.clone(),
+            limits,
+            control: control.clone(),
+            habits,
+            session,
+            watched: Vec::new(),
+        })
     }
 
     /// Keeps in later outcomes the parameters whose bit is set in `mask`, as the call left them.
     pub fn watch(&mut self, mask: u64, parameters: &[String]) {
         let watched = Call::watched(mask, parameters);
-        self.watched = watched.map(|(position, name)| Watched { position, name: name.clone() }).collect();
+        self.watched = watched
+            .map(|(position, name)| Watched {
+                position,
+                name: name.clone(),
+            })
+            .collect();
     }
 
     /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.
     /// A crash or a hang is an outcome. Here a crash costs about as much as a hang, so `at_hang` stops at both.
-    pub fn run(&mut self, inputs: &[Value], time_limit: Duration, stop: Stop) -> Result<Vec<Answer>> {
+    pub fn run(
+        &mut self,
+        inputs: &[Value],
+        time_limit: Duration,
+        stop: Stop,
+    ) -> Result<Vec<Answer>> {
         let Stop { deadline, at_hang } = stop;
-        let limits = Limits { time: time_limit, ..self.limits };
+        let limits = Limits {
+            time: time_limit,
+            ..self.limits
+        };
         let mut outcomes = Vec::with_capacity(inputs.len());
         let (mut window, mut next_window) = (inputs.len(), inputs.len());
         let mut unexplained: Option<Unexplained> = None;
-        while outcomes.len() < inputs.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+        while outcomes.len() < inputs.len()
+            && deadline.is_none_or(|deadline| Instant::now() < deadline)
+        {
             let done = outcomes.len();
             let sent = &inputs[done..inputs.len().min(done + window)];
             let mut session = match self.session.take() {
                 Some(session) => session,
                 None => Session::start(&self.server, &self.control)?,
             };
-            let (answers, ending) = session.exchange(sent, &self.watched, limits, deadline, &mut self.habits)?;
+            let (answers, ending) =
+                session.exchange(sent, &self.watched, limits, deadline, &mut self.habits)?;
             match ending {
                 Ending::Answered => {
                     outcomes.extend(answers);
                     self.session = session.is_open().then_some(session);
-                    (window, next_window) = (next_window, next_window.saturating_mul(2).min(inputs.len()));
+                    (window, next_window) =
+                        (next_window, next_window.saturating_mul(2).min(inputs.len()));
                 }
                 Ending::Deadline => outcomes.extend(answers),
-                Ending::Failed(failure) if self.server.protocol == Protocol::Tokens || sent.len() == 1 => {
+                Ending::Failed(failure)
+                    if self.server.protocol == Protocol::Tokens || sent.len() == 1 =>
+                {
                     outcomes.extend(answers);
                     outcomes.push(Some(failure));
                     (window, next_window, unexplained) = (inputs.len(), inputs.len(), None);
@@ -99,7 +128,11 @@ impl Process {
                 Ending::Failed(failure) => {
                     if failure.failure_kind() == Some(FailureKind::Crash) && unexplained.is_none() {
                         let (first, end) = (done + answers.len(), done + sent.len());
-                        unexplained = Some(Unexplained { first, end, failure });
+                        unexplained = Some(Unexplained {
+                            first,
+                            end,
+                            failure,
+                        });
                     }
                     (window, next_window) = (answers.len().max(1), 1);
                 }

@@ -1,7 +1,6 @@
 //! A child process and its three standard streams, none of which can block the caller.
 
 use crate::worker::Program;
-use twinfuzz_base::linux::{Tethered, memory_mb, spawn};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Pid;
 use std::collections::VecDeque;
@@ -10,12 +9,13 @@ use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::process::Stdio;
 use std::time::Duration;
+use twinfuzz_base::linux::{ChildGuard, memory_mb, spawn};
 
 /// How much of stderr is kept, from its beginning and from its end.
 const COMPLAINT_BYTES: usize = 240;
 
 pub struct Pipes {
-    child: Tethered,
+    child: ChildGuard,
     input: Option<File>,
     output: Option<File>,
     errors: Option<File>,
@@ -28,10 +28,14 @@ pub struct Pipes {
 impl Pipes {
     pub fn start(program: &Program) -> io::Result<Self> {
         let mut command = program.command();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = spawn(command)?;
         let unblock = |pipe: Option<OwnedFd>| {
-            pipe.map(|pipe| rustix::io::ioctl_fionbio(&pipe, true).map(|()| File::from(pipe))).transpose()
+            pipe.map(|pipe| rustix::io::ioctl_fionbio(&pipe, true).map(|()| File::from(pipe)))
+                .transpose()
         };
         Ok(Self {
             input: unblock(child.0.stdin.take().map(Into::into))?,
@@ -47,11 +51,21 @@ impl Pipes {
 
     /// Waits up to `wait` for any stream, then writes from `unsent` and reads. Tells whether output came.
     pub fn pump(&mut self, unsent: &mut &[u8], wait: Duration) -> bool {
-        let input = self.input.iter().filter(|_| !unsent.is_empty()).map(|pipe| PollFd::new(pipe, PollFlags::OUT));
-        let outputs = self.output.iter().chain(&self.errors).map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let input = self
+            .input
+            .iter()
+            .filter(|_| !unsent.is_empty())
+            .map(|pipe| PollFd::new(pipe, PollFlags::OUT));
+        let outputs = self
+            .output
+            .iter()
+            .chain(&self.errors)
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
         // Whatever ends the wait, the reads and the write below tell what happened.
-        let _ =
-            rustix::event::poll(&mut input.chain(outputs).collect::<Vec<_>>(), Timespec::try_from(wait).ok().as_ref());
+        let _ = rustix::event::poll(
+            &mut input.chain(outputs).collect::<Vec<_>>(),
+            Timespec::try_from(wait).ok().as_ref(),
+        );
         if let Some(pipe) = self.input.as_mut().filter(|_| !unsent.is_empty()) {
             match pipe.write(unsent) {
                 Ok(written) => *unsent = &unsent[written..],
@@ -59,9 +73,13 @@ impl Pipes {
                 Err(_) => self.input = None,
             }
         }
-        self.complaint.extend_from_slice(read(&mut self.errors, &mut self.chunk));
+        self.complaint
+            .extend_from_slice(read(&mut self.errors, &mut self.chunk));
         if self.complaint.len() > 2 * COMPLAINT_BYTES {
-            self.complaint.splice(COMPLAINT_BYTES..self.complaint.len() - COMPLAINT_BYTES, " … ".bytes());
+            self.complaint.splice(
+                COMPLAINT_BYTES..self.complaint.len() - COMPLAINT_BYTES,
+                " … ".bytes(),
+            );
         }
         let output = read(&mut self.output, &mut self.chunk);
         for piece in output.split_inclusive(|&byte| byte == b'\n') {
@@ -71,7 +89,7 @@ impl Pipes {
             }
         }
         // The last line may lack its line feed, but one that a crash cut short is no answer.
-        let has_succeeded = |child: &mut Tethered| matches!(child.0.try_wait(), Ok(Some(status)) if status.success());
+        let has_succeeded = |child: &mut ChildGuard| matches!(child.0.try_wait(), Ok(Some(status)) if status.success());
         if self.output.is_none() && !self.unfinished.is_empty() && has_succeeded(&mut self.child) {
             self.lines.push_back(std::mem::take(&mut self.unfinished));
             return true;
@@ -81,8 +99,15 @@ impl Pipes {
 
     /// The next line that is not blank.
     pub fn line(&mut self) -> Option<Vec<u8>> {
-        let trim = |line: Vec<u8>| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii().to_vec();
-        std::iter::from_fn(|| self.lines.pop_front()).map(trim).find(|line| !line.is_empty())
+        let trim = |line: Vec<u8>| {
+            line.strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&line)
+                .trim_ascii()
+                .to_vec()
+        };
+        std::iter::from_fn(|| self.lines.pop_front())
+            .map(trim)
+            .find(|line| !line.is_empty())
     }
 
     /// The length of the line that it is writing.
@@ -92,7 +117,10 @@ impl Pipes {
 
     /// How many of the bytes that were sent it has yet to read.
     pub fn unread(&self) -> usize {
-        self.input.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok()).unwrap_or(0) as usize
+        self.input
+            .as_ref()
+            .and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok())
+            .unwrap_or(0) as usize
     }
 
     pub fn is_open(&self) -> bool {
@@ -105,13 +133,22 @@ impl Pipes {
 
     /// How it ended, if it has.
     pub fn ending(&mut self) -> Option<String> {
-        self.child.0.try_wait().ok().flatten().map(|status| status.to_string())
+        self.child
+            .0
+            .try_wait()
+            .ok()
+            .flatten()
+            .map(|status| status.to_string())
     }
 
     /// What it wrote to stderr, as the end of a sentence.
     pub fn complaint(&self) -> String {
         let text = String::from_utf8_lossy(self.complaint.trim_ascii());
-        if text.is_empty() { String::new() } else { format!(": {text}") }
+        if text.is_empty() {
+            String::new()
+        } else {
+            format!(": {text}")
+        }
     }
 
     pub fn memory_mb(&self) -> u64 {
@@ -120,7 +157,10 @@ impl Pipes {
 }
 
 fn is_transient(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+    )
 }
 
 /// What `pipe` holds now. It is dropped at its end.

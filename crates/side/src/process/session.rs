@@ -4,12 +4,12 @@ use super::answer;
 use super::answer::{Answer, Watched, excerpt};
 use super::pipes::Pipes;
 use super::{Protocol, Server, tokens};
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_wire::MAX_BYTES;
-use twinfuzz_value::{FailureKind, Outcome, Value};
 use crate::worker::Limits;
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_wire::MAX_BYTES;
 
 /// How long a process may take until it reads its first input.
 const START_UP: Duration = Duration::from_secs(30);
@@ -29,8 +29,14 @@ pub struct Habits {
 impl Habits {
     pub fn new(protocol: Protocol) -> Self {
         match protocol {
-            Protocol::Json => Self { patience: Some(Duration::from_millis(500)), warm_up: Duration::from_secs(5) },
-            Protocol::Tokens => Self { patience: None, warm_up: Duration::from_secs(1) },
+            Protocol::Json => Self {
+                patience: Some(Duration::from_millis(500)),
+                warm_up: Duration::from_secs(5),
+            },
+            Protocol::Tokens => Self {
+                patience: None,
+                warm_up: Duration::from_secs(1),
+            },
         }
     }
 }
@@ -56,15 +62,22 @@ pub struct Session {
 impl Session {
     pub fn start(server: &Server, control: &Control) -> Result<Self> {
         let (program, protocol) = (&server.program, server.protocol);
-        let words = std::iter::once(program.path.as_os_str()).chain(program.arguments.iter().map(AsRef::as_ref));
+        let words = std::iter::once(program.path.as_os_str())
+            .chain(program.arguments.iter().map(AsRef::as_ref));
         let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
         let name = match protocol {
             Protocol::Json => format!("the command `{}`", words.join(" ")),
             Protocol::Tokens => words[0].to_string(),
         };
         let pipes = Pipes::start(program).context(|| format!("cannot start {name}"))?;
-        let mut session =
-            Self { pipes, protocol, name, control: control.clone(), baseline_mb: None, has_answered: false };
+        let mut session = Self {
+            pipes,
+            protocol,
+            name,
+            control: control.clone(),
+            baseline_mb: None,
+            has_answered: false,
+        };
         let start = Instant::now();
         while protocol == Protocol::Tokens && session.baseline_mb.is_none() {
             control.check()?;
@@ -94,7 +107,11 @@ impl Session {
     ) -> Result<(Vec<Answer>, Ending)> {
         self.pipes.pump(&mut &[][..], Duration::ZERO);
         self.refuse_more()?;
-        let write = if self.protocol == Protocol::Tokens { tokens::write } else { Value::to_json };
+        let write = if self.protocol == Protocol::Tokens {
+            tokens::write
+        } else {
+            Value::to_json
+        };
         let text: String = inputs.iter().map(|input| write(input) + "\n").collect();
         let mut unsent = text.as_bytes();
         let mut answers = Vec::with_capacity(inputs.len());
@@ -119,14 +136,19 @@ impl Session {
             }
             if answers.len() > before {
                 if !std::mem::replace(&mut self.has_answered, true) {
-                    habits.warm_up = habits.warm_up.min(2 * (now - start) + Duration::from_millis(500));
+                    habits.warm_up = habits
+                        .warm_up
+                        .min(2 * (now - start) + Duration::from_millis(500));
                 }
                 progress = now;
             }
             if answers.len() == inputs.len() {
                 self.refuse_more()?;
                 // Either it answered unpushed, or it will need the push again and is given it sooner.
-                habits.patience = habits.patience.filter(|_| !self.is_open()).map(|patience| patience / 8);
+                habits.patience = habits
+                    .patience
+                    .filter(|_| !self.is_open())
+                    .map(|patience| patience / 8);
                 break Ending::Answered;
             }
             if self.pipes.pending() > MAX_BYTES {
@@ -134,11 +156,23 @@ impl Session {
                 break Ending::Failed(Outcome::failed(FailureKind::Memory, message));
             }
             if let Some(ended) = ended.filter(|_| !busy) {
-                let message = format!("it ended ({ended}) without an answer{}", self.pipes.complaint());
+                let message = format!(
+                    "it ended ({ended}) without an answer{}",
+                    self.pipes.complaint()
+                );
                 break Ending::Failed(Outcome::failed(FailureKind::Crash, message));
             }
-            let allowed = limits.time + if self.has_answered { Duration::ZERO } else { habits.warm_up };
-            if unsent.is_empty() && habits.patience.is_some_and(|wait| now - progress >= wait.min(allowed / 2)) {
+            let allowed = limits.time
+                + if self.has_answered {
+                    Duration::ZERO
+                } else {
+                    habits.warm_up
+                };
+            if unsent.is_empty()
+                && habits
+                    .patience
+                    .is_some_and(|wait| now - progress >= wait.min(allowed / 2))
+            {
                 self.pipes.close();
             }
             if now - progress > allowed {
@@ -148,7 +182,11 @@ impl Session {
             if now - checked >= TICK {
                 checked = now;
                 self.control.check()?;
-                if self.pipes.memory_mb() > limits.memory_mb.saturating_add(self.baseline_mb.unwrap_or(0)) {
+                if self.pipes.memory_mb()
+                    > limits
+                        .memory_mb
+                        .saturating_add(self.baseline_mb.unwrap_or(0))
+                {
                     let message = format!("it took more than {} MB", limits.memory_mb);
                     break Ending::Failed(Outcome::failed(FailureKind::Memory, message));
                 }
@@ -162,7 +200,12 @@ impl Session {
     }
 
     /// Reads the lines that have come, as answers to the first of `inputs` that have none.
-    fn collect(&mut self, inputs: &[Value], watched: &[Watched], answers: &mut Vec<Answer>) -> Result<()> {
+    fn collect(
+        &mut self,
+        inputs: &[Value],
+        watched: &[Watched],
+        answers: &mut Vec<Answer>,
+    ) -> Result<()> {
         while let Some(input) = inputs.get(answers.len())
             && let Some(line) = self.pipes.line()
         {
@@ -177,14 +220,22 @@ impl Session {
     fn check_start_up(&self, start: Instant, ended: Option<String>) -> Result<()> {
         let what = match ended {
             Some(ended) => format!("ended ({ended}) before it read an input"),
-            None if start.elapsed() > START_UP => format!("read no input in {} s", START_UP.as_secs()),
+            None if start.elapsed() > START_UP => {
+                format!("read no input in {} s", START_UP.as_secs())
+            }
             None => return Ok(()),
         };
-        Err(Error::Protocol(format!("{} {what}{}", self.name, self.pipes.complaint())))
+        Err(Error::Protocol(format!(
+            "{} {what}{}",
+            self.name,
+            self.pipes.complaint()
+        )))
     }
 
     fn refuse_more(&mut self) -> Result<()> {
-        let Some(line) = self.pipes.line() else { return Ok(()) };
+        let Some(line) = self.pipes.line() else {
+            return Ok(());
+        };
         Err(Error::Protocol(format!(
             "{} printed a line that answers no input: {}\nIt must print one line for each input, and anything else \
              to stderr.",

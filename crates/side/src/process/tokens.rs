@@ -12,11 +12,11 @@
 //! | `u<name>`, `v<name>` | a variant, named by code points | `v`: its payload |
 //! | `o` | an option that has content; an input has it only before an option or null | the content |
 
-use twinfuzz_wire::MAX_DEPTH;
-use twinfuzz_value::{Record, RecordType, Value};
 use num_bigint::BigInt;
 use std::fmt::{self, Write};
 use std::sync::Arc;
+use twinfuzz_value::{Record, RecordType, Value};
+use twinfuzz_wire::MAX_DEPTH;
 
 pub fn write(input: &Value) -> String {
     let mut line = String::new();
@@ -28,7 +28,9 @@ pub fn write(input: &Value) -> String {
 fn put(value: &Value, line: &mut String) -> fmt::Result {
     let mut text = |letter: char, text: &str| {
         line.push(letter);
-        text.chars().enumerate().try_for_each(|(at, c)| write!(line, "{}{}", if at > 0 { "," } else { "" }, c as u32))
+        text.chars()
+            .enumerate()
+            .try_for_each(|(at, c)| write!(line, "{}{}", if at > 0 { "," } else { "" }, c as u32))
     };
     match value {
         Value::Text(content) | Value::Decimal(content) => text('s', content),
@@ -39,9 +41,8 @@ fn put(value: &Value, line: &mut String) -> fmt::Result {
         Value::Int(number) => write!(line, "i{number}"),
         Value::Big(number) => write!(line, "i{number}"),
         Value::Float(number) => write!(line, "x{}", number.to_bits()),
-        Value::Bytes(bytes) => {
-            write!(line, "l{}", bytes.len()).and_then(|()| bytes.iter().try_for_each(|byte| write!(line, " i{byte}")))
-        }
+        Value::Bytes(bytes) => write!(line, "l{}", bytes.len())
+            .and_then(|()| bytes.iter().try_for_each(|byte| write!(line, " i{byte}"))),
         Value::List(items) => write!(line, "l{}", items.len()),
         Value::Set(items) => write!(line, "e{}", items.len()),
         Value::Map(pairs) => write!(line, "m{}", pairs.len()),
@@ -80,24 +81,49 @@ impl<'a> Tokens<'a> {
         Some(match letter {
             "n" => Value::Null,
             "t" | "f" => Value::Bool(letter == "t"),
-            "i" => content.parse().map(Value::Int).or_else(|_| content.parse::<BigInt>().map(Value::from)).ok()?,
+            "i" => content
+                .parse()
+                .map(Value::Int)
+                .or_else(|_| content.parse::<BigInt>().map(Value::from))
+                .ok()?,
             "x" => Value::Float(f64::from_bits(content.parse().ok()?)),
             "d" => Value::Decimal(content.to_owned()),
             "s" => Value::Text(code_points(content)?),
-            "b" => Value::Bytes(content.split_terminator(',').map(|byte| byte.parse().ok()).collect::<Option<_>>()?),
-            "l" => Value::List(count()?.map(|_| self.nested(depth)).collect::<Option<_>>()?),
-            "e" => Value::Set(count()?.map(|_| self.nested(depth)).collect::<Option<_>>()?),
-            "m" => {
-                Value::Map(count()?.map(|_| Some((self.nested(depth)?, self.nested(depth)?))).collect::<Option<_>>()?)
-            }
+            "b" => Value::Bytes(
+                content
+                    .split_terminator(',')
+                    .map(|byte| byte.parse().ok())
+                    .collect::<Option<_>>()?,
+            ),
+            "l" => Value::List(
+                count()?
+                    .map(|_| self.nested(depth))
+                    .collect::<Option<_>>()?,
+            ),
+            "e" => Value::Set(
+                count()?
+                    .map(|_| self.nested(depth))
+                    .collect::<Option<_>>()?,
+            ),
+            "m" => Value::Map(
+                count()?
+                    .map(|_| Some((self.nested(depth)?, self.nested(depth)?)))
+                    .collect::<Option<_>>()?,
+            ),
             "r" => {
                 let name = self.text()?;
                 let fields = count()?.map(|_| Some((self.text()?, self.nested(depth)?)));
                 let (fields, values) = fields.collect::<Option<_>>()?;
-                Value::Record(Record { of: Arc::new(RecordType { name, fields }), values })
+                Value::Record(Record {
+                    of: Arc::new(RecordType { name, fields }),
+                    values,
+                })
             }
             "u" => Value::Variant(code_points(content)?.into(), None),
-            "v" => Value::Variant(code_points(content)?.into(), Some(Box::new(self.nested(depth)?))),
+            "v" => Value::Variant(
+                code_points(content)?.into(),
+                Some(Box::new(self.nested(depth)?)),
+            ),
             "o" => Value::some(self.nested(depth)?),
             _ => return None,
         })
@@ -105,5 +131,8 @@ impl<'a> Tokens<'a> {
 }
 
 fn code_points(content: &str) -> Option<String> {
-    content.split_terminator(',').map(|number| char::from_u32(number.parse().ok()?)).collect()
+    content
+        .split_terminator(',')
+        .map(|number| char::from_u32(number.parse().ok()?))
+        .collect()
 }

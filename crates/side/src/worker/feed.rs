@@ -2,16 +2,16 @@
 
 use super::process::{Fatality, Process};
 use super::{Launch, Limits};
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
-use twinfuzz_wire::call::Call;
-use twinfuzz_executor::coverage::Feature;
-use twinfuzz_executor::channel::{EXPRESSIONS, MAX_BATCH, NOBODY};
-use twinfuzz_executor::protocol::{Batch, Detail, RAISED, Status, Summary, request};
-use twinfuzz_wire::{Ending, MAX_BYTES, Reader};
-use twinfuzz_value::{FailureKind, Outcome};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Instant;
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_executor::channel::{EXPRESSIONS, MAX_BATCH, NOBODY};
+use twinfuzz_executor::coverage::Feature;
+use twinfuzz_executor::protocol::{Batch, Detail, RAISED, Status, Summary, request};
+use twinfuzz_value::{FailureKind, Outcome};
+use twinfuzz_wire::call::Call;
+use twinfuzz_wire::{Ending, MAX_BYTES, Reader};
 
 /// Inputs or cases, encoded and laid end to end.
 #[derive(Default)]
@@ -100,7 +100,11 @@ impl Worker {
 
     /// Returns to the state just after loading.
     pub fn reset(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.used) { self.process.retire_server() } else { Ok(()) }
+        if std::mem::take(&mut self.used) {
+            self.process.retire_server()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs every input, unless it is asked to stop sooner.
@@ -114,17 +118,29 @@ impl Worker {
         let mut all = Observations::default();
         while all.summaries.len() < inputs.ends.len() {
             let first = all.summaries.len();
-            let fatality = self.run_once(inputs.part(first, MAX_BATCH), batch, limits, deadline, &mut all)?;
-            let hung = fatality.as_ref().is_some_and(|it| it.culprit != NOBODY && it.outcome.hung());
-            if let Some(Fatality { culprit, outcome }) = fatality.filter(|fatality| fatality.culprit != NOBODY) {
+            let fatality = self.run_once(
+                inputs.part(first, MAX_BATCH),
+                batch,
+                limits,
+                deadline,
+                &mut all,
+            )?;
+            let hung = fatality
+                .as_ref()
+                .is_some_and(|it| it.culprit != NOBODY && it.outcome.hung());
+            if let Some(Fatality { culprit, outcome }) =
+                fatality.filter(|fatality| fatality.culprit != NOBODY)
+            {
                 let index = all.summaries.len();
-                let mut observed = self.run_other_side(inputs.part(index, 1), batch, culprit as usize, limits)?;
+                let mut observed =
+                    self.run_other_side(inputs.part(index, 1), batch, culprit as usize, limits)?;
                 observed.outcomes[culprit as usize] = Some(outcome);
                 all.summaries.push(Summary::new(Status::Unequal, 0));
                 all.details.push(Observed { index, ..observed });
             }
-            let unequal =
-                all.summaries[first..].last().is_some_and(|last| last.status() as u8 >= Status::Unequal as u8);
+            let unequal = all.summaries[first..]
+                .last()
+                .is_some_and(|last| last.status() as u8 >= Status::Unequal as u8);
             if (unequal && batch.stop_at_unequal)
                 || (hung && at_hang)
                 || deadline.is_some_and(|deadline| Instant::now() > deadline)
@@ -135,7 +151,13 @@ impl Worker {
         Ok(all)
     }
 
-    fn run_other_side(&mut self, input: &[u8], batch: &Batch, culprit: usize, limits: Limits) -> Result<Observed> {
+    fn run_other_side(
+        &mut self,
+        input: &[u8],
+        batch: &Batch,
+        culprit: usize,
+        limits: Limits,
+    ) -> Result<Observed> {
         let mut alone = Observations::default();
         // Without upstream there is nothing to compare, so the port runs only for a report.
         if culprit == 1 || batch.report_all {
@@ -167,50 +189,91 @@ impl Worker {
         let fatality = self.exchange([&head, inputs], limits, deadline)?;
         let (channel, first) = (&self.process.channel, all.summaries.len());
         let done = (channel.header().done.load(Acquire) as usize).min(MAX_BATCH);
-        all.summaries.extend(channel.summaries()[..done].iter().map(|summary| Summary(summary.load(Relaxed))));
+        all.summaries.extend(
+            channel.summaries()[..done]
+                .iter()
+                .map(|summary| Summary(summary.load(Relaxed))),
+        );
         all.work += channel.header().work.load(Relaxed);
         let mut reader = Reader::new(channel.answer());
-        let watched =
-            batch.calls.map(|call| Call::watched(call.watch, &self.parameters).map(|(_, name)| name.clone()).collect());
-        while let Some(detail) = Detail::read(&mut reader).filter(|detail| (detail.index as usize) < done) {
+        let watched = batch.calls.map(|call| {
+            Call::watched(call.watch, &self.parameters)
+                .map(|(_, name)| name.clone())
+                .collect()
+        });
+        while let Some(detail) =
+            Detail::read(&mut reader).filter(|detail| (detail.index as usize) < done)
+        {
             all.details.push(observe(&detail, first, &watched)?);
         }
         Ok(fatality)
     }
 
     /// Sends a request that is answered with a number, or a message, for each item.
-    pub fn ask(&mut self, head: &[u8], items: &Items, limits: Limits) -> Result<Vec<Result<u32, String>>> {
+    pub fn ask(
+        &mut self,
+        head: &[u8],
+        items: &Items,
+        limits: Limits,
+    ) -> Result<Vec<Result<u32, String>>> {
         let mut answers = Vec::new();
         while answers.len() < items.ends.len() {
-            let fatality = self.exchange([head, items.part(answers.len(), MAX_BATCH)], limits, None)?;
+            let fatality =
+                self.exchange([head, items.part(answers.len(), MAX_BATCH)], limits, None)?;
             let mut reader = Reader::new(self.process.channel.answer());
             while let Some(number) = reader.u32() {
-                let raised = || String::from_utf8_lossy(reader.blob().unwrap_or_default()).into_owned();
-                answers.push(Some(number).filter(|&number| number != RAISED).ok_or_else(raised));
+                let raised =
+                    || String::from_utf8_lossy(reader.blob().unwrap_or_default()).into_owned();
+                answers.push(
+                    Some(number)
+                        .filter(|&number| number != RAISED)
+                        .ok_or_else(raised),
+                );
             }
-            if fatality.is_some_and(|fatality| fatality.culprit != NOBODY) && answers.len() < items.ends.len() {
+            if fatality.is_some_and(|fatality| fatality.culprit != NOBODY)
+                && answers.len() < items.ends.len()
+            {
                 answers.push(Ok(0));
             }
         }
         Ok(answers)
     }
 
-    fn exchange(&mut self, request: [&[u8]; 2], limits: Limits, deadline: Option<Instant>) -> Result<Option<Fatality>> {
+    fn exchange(
+        &mut self,
+        request: [&[u8]; 2],
+        limits: Limits,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Fatality>> {
         if !self.process.is_ready()? {
             self.process = Process::start(&self.launch, &self.control)?;
             if !self.process.is_ready()? {
-                return Err(Error::Load("the worker ended just after loading the code".into()));
+                return Err(Error::Load(
+                    "the worker ended just after loading the code".into(),
+                ));
             }
         }
         let was_used = std::mem::replace(&mut self.used, true);
         let fatality = self.process.exchange(request, limits, deadline)?;
-        let Some(Fatality { culprit, outcome: Outcome { result: Err(failure), .. } }) = &fatality else {
+        let Some(Fatality {
+            culprit,
+            outcome:
+                Outcome {
+                    result: Err(failure),
+                    ..
+                },
+        }) = &fatality
+        else {
             return Ok(None);
         };
         self.used = false;
         let idle = self.process.channel.header().done.load(Acquire) == 0 && *culprit == NOBODY;
         if *culprit == EXPRESSIONS || (idle && !was_used && failure.kind == FailureKind::Crash) {
-            let who = if idle { "a worker could not begin" } else { "an expression of the manifest did not finish" };
+            let who = if idle {
+                "a worker could not begin"
+            } else {
+                "an expression of the manifest did not finish"
+            };
             return Err(Error::Load(format!("{who}: {}", failure.message)));
         }
         if idle {
@@ -224,7 +287,13 @@ impl Worker {
 fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Result<Observed> {
     let mut observed = Observed {
         index: first + detail.index as usize,
-        features: detail.features.as_chunks().0.iter().map(|&bytes| Feature(u32::from_le_bytes(bytes))).collect(),
+        features: detail
+            .features
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| Feature(u32::from_le_bytes(bytes)))
+            .collect(),
         operands: detail.operands.map(<[u8]>::to_vec),
         work: detail.work,
         fuel_spent: detail.fuel_spent,
@@ -233,9 +302,13 @@ fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Res
     for (at, told) in detail.outcomes.iter().enumerate() {
         match Ending::of(told.outcome) {
             None => {}
-            Some(ending) if ending == Ending::Unbuildable || (ending == Ending::Refused && at == 0) => {
-                observed.unbuildable =
-                    Some(Unbuildable { message: told.message.to_owned(), is_refusal: ending == Ending::Refused });
+            Some(ending)
+                if ending == Ending::Unbuildable || (ending == Ending::Refused && at == 0) =>
+            {
+                observed.unbuildable = Some(Unbuildable {
+                    message: told.message.to_owned(),
+                    is_refusal: ending == Ending::Refused,
+                });
             }
             Some(_) => {
                 let malformed = || {
@@ -244,8 +317,10 @@ fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Res
                         &told.outcome[..told.outcome.len().min(64)]
                     ))
                 };
-                observed.outcomes[at] =
-                    Some(Outcome::decode(told.outcome, told.message, &watched[at]).ok_or_else(malformed)?);
+                observed.outcomes[at] = Some(
+                    Outcome::decode(told.outcome, told.message, &watched[at])
+                        .ok_or_else(malformed)?,
+                );
             }
         }
     }

@@ -14,5 +14,7 @@ use twinfuzz_base::error::Result;
 
 /// Loads the sides in a worker, and gives what each says of itself.
 pub fn describe(launch: &Launch, control: &Control) -> Result<[Option<String>; 2]> {
-    Ok(process::Process::start(launch, control)?.descriptions.clone())
+    Ok(process::Process::start(launch, control)?
+        .descriptions
+        .clone())
 }

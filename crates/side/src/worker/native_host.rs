@@ -1,8 +1,8 @@
 //! This binary as the worker of a pair that needs no Python.
 
-use twinfuzz_executor::callee::{Callee, Expressions, Host};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use twinfuzz_executor::callee::{Callee, Expressions, Host};
 
 /// The hidden command that makes this binary a worker.
 pub const WORKER_COMMAND: &str = "__worker";

@@ -1,15 +1,6 @@
 //! One worker: starting it, handing it a request, and watching its time and memory until it answers.
 
-use twinfuzz_base::linux::{Tethered, spawn_with};
 use super::{Hosted, Launch, Limits, Program, native_host};
-use twinfuzz_base::linux::memory_mb;
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_executor::channel;
-use twinfuzz_executor::channel::{Channel, NOBODY, Signal};
-use twinfuzz_executor::protocol::hosted;
-use twinfuzz_wire::{Put, Reader};
-use twinfuzz_value::{FailureKind, Outcome};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Pid;
 use std::fs::File;
@@ -21,6 +12,15 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Stdio};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::linux::memory_mb;
+use twinfuzz_base::linux::{ChildGuard, spawn_with};
+use twinfuzz_executor::channel;
+use twinfuzz_executor::channel::{Channel, NOBODY, Signal};
+use twinfuzz_executor::protocol::hosted;
+use twinfuzz_value::{FailureKind, Outcome};
+use twinfuzz_wire::{Put, Reader};
 
 const LOAD_LIMIT: Duration = Duration::from_secs(120);
 const GLANCE: Duration = Duration::from_millis(10);
@@ -36,7 +36,7 @@ pub struct Process {
     pub channel: Channel,
     /// What each hosted side said of itself.
     pub descriptions: [Option<String>; 2],
-    host: Tethered,
+    host: ChildGuard,
     socket: UnixStream,
     /// The process that serves, once it has said so.
     server: Option<Pid>,
@@ -61,22 +61,39 @@ enum Heard {
 impl Process {
     pub fn start(launch: &Launch, control: &Control) -> Result<Self> {
         let starting = || "cannot start a worker";
-        let memory =
-            File::from(rustix::fs::memfd_create("twinfuzz", rustix::fs::MemfdFlags::CLOEXEC).context(starting)?);
+        let memory = File::from(
+            rustix::fs::memfd_create("twinfuzz", rustix::fs::MemfdFlags::CLOEXEC)
+                .context(starting)?,
+        );
         memory.set_len(channel::SIZE as u64).context(starting)?;
         let channel = Channel::map(&memory).context(starting)?;
         channel.extend_request(&set_up(launch));
         let (socket, far_end) = UnixStream::pair().context(starting)?;
         let mut log = tempfile::tempfile().context(starting)?;
-        let mut command = launch.host.as_ref().map_or_else(native_host::command, Program::command);
-        command.env(channel::DESCRIPTORS, format!("{},{}", memory.as_raw_fd(), far_end.as_raw_fd()));
+        let mut command = launch
+            .host
+            .as_ref()
+            .map_or_else(native_host::command, Program::command);
+        command.env(
+            channel::DESCRIPTORS,
+            format!("{},{}", memory.as_raw_fd(), far_end.as_raw_fd()),
+        );
         // A pool of threads would keep the worker from forking.
         command.env("OPENBLAS_NUM_THREADS", "1");
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone().context(starting)?);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log.try_clone().context(starting)?);
         let host = spawn_with(command, &[memory.as_fd(), far_end.as_fd()]).context(starting)?;
         drop(far_end);
-        let mut process =
-            Self { channel, descriptions: [None, None], host, socket, server: None, control: control.clone() };
+        let mut process = Self {
+            channel,
+            descriptions: [None, None],
+            host,
+            socket,
+            server: None,
+            control: control.clone(),
+        };
         match process.listen_for(LOAD_LIMIT)? {
             Heard::Signal(Signal::Done, _) => {}
             Heard::Signal(..) => return Err(process.refusal()),
@@ -88,20 +105,30 @@ impl Process {
             Heard::End => {
                 let status = process.host.0.wait().context(starting)?;
                 let mut printed = Vec::new();
-                let _ = log.rewind().and_then(|()| log.take(4000).read_to_end(&mut printed));
+                let _ = log
+                    .rewind()
+                    .and_then(|()| log.take(4000).read_to_end(&mut printed));
                 let printed = String::from_utf8_lossy(&printed);
                 return Err(Error::Load(
-                    format!("while its code was loading, {}\n{printed}", death(status)).trim().into(),
+                    format!("while its code was loading, {}\n{printed}", death(status))
+                        .trim()
+                        .into(),
                 ));
             }
         }
         let mut reader = Reader::new(process.channel.answer());
-        let mut description =
-            || reader.blob().filter(|text| !text.is_empty()).map(|text| String::from_utf8_lossy(text).into());
+        let mut description = || {
+            reader
+                .blob()
+                .filter(|text| !text.is_empty())
+                .map(|text| String::from_utf8_lossy(text).into())
+        };
         process.descriptions = [description(), description()];
         for (side, description) in launch.sides.iter().zip(&process.descriptions) {
             if let (Some(Hosted::Native { function, .. }), None) = (side, description) {
-                return Err(Error::NotInBuild { function: function.clone() });
+                return Err(Error::NotInBuild {
+                    function: function.clone(),
+                });
             }
         }
         Ok(process)
@@ -123,7 +150,9 @@ impl Process {
     pub fn retire_server(&mut self) -> Result<()> {
         if let Some(server) = self.server.take() {
             let _ = rustix::process::kill_process(server, rustix::process::Signal::KILL);
-            while matches!(self.listen_for(LOAD_LIMIT)?, Heard::Signal(signal, _) if signal != Signal::Died) {}
+            while matches!(self.listen_for(LOAD_LIMIT)?, Heard::Signal(signal, _) if signal != Signal::Died)
+            {
+            }
         }
         Ok(())
     }
@@ -136,20 +165,37 @@ impl Process {
         deadline: Option<Instant>,
     ) -> Result<Option<Fatality>> {
         let header = self.channel.header();
-        for field in [&header.request_length, &header.answer_length, &header.done, &header.stop] {
+        for field in [
+            &header.request_length,
+            &header.answer_length,
+            &header.done,
+            &header.stop,
+        ] {
             field.store(0, Relaxed);
         }
         header.work.store(0, Relaxed);
         header.running.store(NOBODY, Relaxed);
-        request.iter().for_each(|part| self.channel.extend_request(part));
+        request
+            .iter()
+            .for_each(|part| self.channel.extend_request(part));
         // A worker that is gone shows in the next read.
         let _ = self.socket.write_all(&[0]);
-        let (mut place, mut since) = (Place { done: 0, running: NOBODY }, Instant::now());
+        let (mut place, mut since) = (
+            Place {
+                done: 0,
+                running: NOBODY,
+            },
+            Instant::now(),
+        );
         loop {
             let heard = self.listen(GLANCE.min(limits.time / 2))?;
             let now = self.place();
             // Between calls, the time is not the user's.
-            let allowed = if now.running == NOBODY { LOAD_LIMIT } else { limits.time };
+            let allowed = if now.running == NOBODY {
+                LOAD_LIMIT
+            } else {
+                limits.time
+            };
             let (kind, message) = match heard {
                 Heard::Signal(Signal::Done, _) => return Ok(None),
                 Heard::Signal(Signal::Refused, _) => return Err(self.refusal()),
@@ -159,14 +205,25 @@ impl Process {
                 }
                 Heard::End => {
                     self.server = None;
-                    (FailureKind::Crash, death(self.host.0.wait().context(|| "cannot wait for a worker")?))
+                    (
+                        FailureKind::Crash,
+                        death(self.host.0.wait().context(|| "cannot wait for a worker")?),
+                    )
                 }
-                Heard::Nothing if self.server.is_some_and(|server| memory_mb(server) > limits.memory_mb) => {
-                    (FailureKind::Memory, format!("it used over {} MB", limits.memory_mb))
+                Heard::Nothing
+                    if self
+                        .server
+                        .is_some_and(|server| memory_mb(server) > limits.memory_mb) =>
+                {
+                    (
+                        FailureKind::Memory,
+                        format!("it used over {} MB", limits.memory_mb),
+                    )
                 }
-                Heard::Nothing if now == place && since.elapsed() > allowed => {
-                    (FailureKind::Timeout, format!("it ran for over {} s", limits.time.as_secs_f64()))
-                }
+                Heard::Nothing if now == place && since.elapsed() > allowed => (
+                    FailureKind::Timeout,
+                    format!("it ran for over {} s", limits.time.as_secs_f64()),
+                ),
                 Heard::Nothing => {
                     if now != place {
                         (place, since) = (now, Instant::now());
@@ -179,14 +236,24 @@ impl Process {
             };
             self.retire_server()?;
             // It may have moved on between the look and the kill: then nothing is known against any input.
-            let culprit = if self.place() == now { now.running } else { NOBODY };
-            return Ok(Some(Fatality { culprit, outcome: Outcome::failed(kind, message) }));
+            let culprit = if self.place() == now {
+                now.running
+            } else {
+                NOBODY
+            };
+            return Ok(Some(Fatality {
+                culprit,
+                outcome: Outcome::failed(kind, message),
+            }));
         }
     }
 
     fn place(&self) -> Place {
         let header = self.channel.header();
-        Place { done: header.done.load(Acquire), running: header.running.load(Relaxed) }
+        Place {
+            done: header.done.load(Acquire),
+            running: header.running.load(Relaxed),
+        }
     }
 
     fn refusal(&self) -> Error {
@@ -206,7 +273,13 @@ impl Process {
     fn listen(&mut self, patience: Duration) -> Result<Heard> {
         self.control.check()?;
         let patience = Timespec::try_from(patience).unwrap_or_default();
-        if !matches!(rustix::event::poll(&mut [PollFd::new(&self.socket, PollFlags::IN)], Some(&patience)), Ok(1)) {
+        if !matches!(
+            rustix::event::poll(
+                &mut [PollFd::new(&self.socket, PollFlags::IN)],
+                Some(&patience)
+            ),
+            Ok(1)
+        ) {
             return Ok(Heard::Nothing);
         }
         let mut message = [0; 5];
@@ -214,8 +287,12 @@ impl Process {
             return Ok(Heard::End);
         }
         let [kind, number @ ..] = message;
-        let signal = [Signal::Ready, Signal::Done, Signal::Refused, Signal::Died].get(usize::from(kind)).copied();
-        Ok(signal.map_or(Heard::End, |signal| Heard::Signal(signal, i32::from_le_bytes(number))))
+        let signal = [Signal::Ready, Signal::Done, Signal::Refused, Signal::Died]
+            .get(usize::from(kind))
+            .copied();
+        Ok(signal.map_or(Heard::End, |signal| {
+            Heard::Signal(signal, i32::from_le_bytes(number))
+        }))
     }
 }
 
@@ -232,7 +309,9 @@ fn set_up(launch: &Launch) -> Vec<u8> {
     for side in &launch.sides {
         let (kind, path, spec): (_, &[u8], &str) = match side {
             None => (hosted::NONE, b"", ""),
-            Some(Hosted::Native { library, function }) => (hosted::NATIVE, library.as_os_str().as_bytes(), function),
+            Some(Hosted::Native { library, function }) => {
+                (hosted::NATIVE, library.as_os_str().as_bytes(), function)
+            }
             Some(Hosted::Interpreted { spec }) => (hosted::INTERPRETED, b"", spec),
         };
         out.push(kind);

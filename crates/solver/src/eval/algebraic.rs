@@ -24,7 +24,12 @@ fn trimmed(mut polynomial: Polynomial) -> Polynomial {
 
 impl Evaluator<'_> {
     /// z3 names a root by its ordinal from 1; cvc5 by a bound below it.
-    pub(super) fn root(&mut self, polynomial: &Term, which: &Term, is_ordinal: bool) -> Refusable<Term> {
+    pub(super) fn root(
+        &mut self,
+        polynomial: &Term,
+        which: &Term,
+        is_ordinal: bool,
+    ) -> Refusable<Term> {
         if polynomial.depth > MAX_POLYNOMIAL_NESTING {
             return refuse("the polynomial of an algebraic number is nested too deeply");
         }
@@ -35,13 +40,22 @@ impl Evaluator<'_> {
         let chain = self.sturm_chain(&polynomial)?;
         // By Cauchy's bound, every root lies between -2^bound and 2^bound.
         let bound = polynomial.iter().map(bits_of).max().unwrap_or(0) + bits_of(leading) + 1;
-        let (one, mut low, mut width) = (BigInt::one(), -(BigInt::one() << bound), BigInt::one() << (bound + 1));
+        let (one, mut low, mut width) = (
+            BigInt::one(),
+            -(BigInt::one() << bound),
+            BigInt::one() << (bound + 1),
+        );
         let below_all = self.sign_changes(&chain, &low, &one)?;
         let ordinal = match is_ordinal {
             true => which.to_usize().unwrap_or(0),
-            false => below_all.saturating_sub(self.sign_changes(&chain, which.numer(), which.denom())?) + 1,
+            false => {
+                below_all.saturating_sub(self.sign_changes(&chain, which.numer(), which.denom())?)
+                    + 1
+            }
         };
-        if ordinal == 0 || below_all.saturating_sub(self.sign_changes(&chain, &-&low, &one)?) < ordinal {
+        if ordinal == 0
+            || below_all.saturating_sub(self.sign_changes(&chain, &-&low, &one)?) < ordinal
+        {
             return refuse("an algebraic number names a root that its polynomial lacks");
         }
         // The root is above `low` and at most `low + width`, both over `scale`.
@@ -53,10 +67,12 @@ impl Evaluator<'_> {
                 width >>= 1;
             }
             let middle = &low + &width;
-            let roots_so_far = below_all.saturating_sub(self.sign_changes(&chain, &middle, &scale)?);
+            let roots_so_far =
+                below_all.saturating_sub(self.sign_changes(&chain, &middle, &scale)?);
             if roots_so_far < ordinal {
                 low = middle;
-            } else if roots_so_far == ordinal && sign_at(&chain[0], &middle, &scale) == Sign::NoSign {
+            } else if roots_so_far == ordinal && sign_at(&chain[0], &middle, &scale) == Sign::NoSign
+            {
                 return Ok(Node::Number(BigRational::new(middle, scale), Precision::Exact).into());
             }
         }
@@ -68,7 +84,11 @@ impl Evaluator<'_> {
         match term.as_apply() {
             Some((_, [])) => Ok(vec![BigRational::zero(), BigRational::one()]),
             Some(("^", [base, exponent])) if base.as_symbol().is_some() => {
-                match exponent.as_integer().and_then(BigInt::to_usize).filter(|&degree| degree <= MAX_DEGREE) {
+                match exponent
+                    .as_integer()
+                    .and_then(BigInt::to_usize)
+                    .filter(|&degree| degree <= MAX_DEGREE)
+                {
                     Some(degree) => Ok([vec![BigRational::zero(); degree], constant(1)].concat()),
                     None => too_high(),
                 }
@@ -82,7 +102,11 @@ impl Evaluator<'_> {
                     let operand = self.polynomial(operand)?;
                     result = match name {
                         "*" => self.add_product(Vec::new(), &result, &operand)?,
-                        _ => self.add_product(result, &operand, &constant(if name == "-" { -1 } else { 1 }))?,
+                        _ => self.add_product(
+                            result,
+                            &operand,
+                            &constant(if name == "-" { -1 } else { 1 }),
+                        )?,
                     };
                 }
                 Ok(result)
@@ -95,7 +119,12 @@ impl Evaluator<'_> {
     }
 
     /// `sum + a * b`.
-    fn add_product(&mut self, mut sum: Polynomial, a: &[BigRational], b: &[BigRational]) -> Refusable<Polynomial> {
+    fn add_product(
+        &mut self,
+        mut sum: Polynomial,
+        a: &[BigRational],
+        b: &[BigRational],
+    ) -> Refusable<Polynomial> {
         if a.len() + b.len() > MAX_DEGREE + 2 {
             return too_high();
         }
@@ -112,18 +141,31 @@ impl Evaluator<'_> {
 
     /// With whole coefficients, as only signs are read from it.
     fn sturm_chain(&mut self, polynomial: &Polynomial) -> Refusable<Vec<Vec<BigInt>>> {
-        let derivative = polynomial.iter().enumerate().skip(1).map(|(power, c)| c * BigInt::from(power)).collect();
-        let (mut chain, mut dividend, mut divisor): (_, _, Polynomial) = (Vec::new(), polynomial.clone(), derivative);
+        let derivative = polynomial
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(power, c)| c * BigInt::from(power))
+            .collect();
+        let (mut chain, mut dividend, mut divisor): (_, _, Polynomial) =
+            (Vec::new(), polynomial.clone(), derivative);
         loop {
             chain.push(self.cleared(&dividend)?);
-            let Some(leading) = divisor.last() else { return Ok(chain) };
+            let Some(leading) = divisor.last() else {
+                return Ok(chain);
+            };
             while let Some(top) = dividend.last().filter(|_| dividend.len() >= divisor.len()) {
                 self.charge(&[top, leading])?;
-                let quotient =
-                    [vec![BigRational::zero(); dividend.len() - divisor.len()], vec![-top / leading]].concat();
+                let quotient = [
+                    vec![BigRational::zero(); dividend.len() - divisor.len()],
+                    vec![-top / leading],
+                ]
+                .concat();
                 dividend = self.add_product(dividend, &quotient, &divisor)?;
             }
-            let size = dividend.last().map_or_else(BigRational::one, BigRational::abs);
+            let size = dividend
+                .last()
+                .map_or_else(BigRational::one, BigRational::abs);
             let remainder = self.add_product(Vec::new(), &dividend, &[-size.recip()])?;
             dividend = std::mem::replace(&mut divisor, remainder);
         }
@@ -141,21 +183,32 @@ impl Evaluator<'_> {
             .collect())
     }
 
-    fn sign_changes(&mut self, chain: &[Vec<BigInt>], numerator: &BigInt, denominator: &BigInt) -> Refusable<usize> {
+    fn sign_changes(
+        &mut self,
+        chain: &[Vec<BigInt>],
+        numerator: &BigInt,
+        denominator: &BigInt,
+    ) -> Refusable<usize> {
         let point_words = (numerator.bits().max(denominator.bits()) / 64 + 1) as usize;
         let mut signs = Vec::new();
         for polynomial in chain {
-            let words =
-                polynomial.len() * point_words + polynomial.iter().map(BigInt::bits).max().unwrap_or(0) as usize / 64;
-            self.budget.spend(polynomial.len() * (1 + words * point_words / 64))?;
-            signs.extend(Some(sign_at(polynomial, numerator, denominator)).filter(|&sign| sign != Sign::NoSign));
+            let words = polynomial.len() * point_words
+                + polynomial.iter().map(BigInt::bits).max().unwrap_or(0) as usize / 64;
+            self.budget
+                .spend(polynomial.len() * (1 + words * point_words / 64))?;
+            signs.extend(
+                Some(sign_at(polynomial, numerator, denominator))
+                    .filter(|&sign| sign != Sign::NoSign),
+            );
         }
         Ok(signs.windows(2).filter(|pair| pair[0] != pair[1]).count())
     }
 }
 
 fn too_high<T>() -> Refusable<T> {
-    refuse(format!("an algebraic number has a degree above the limit of {MAX_DEGREE}"))
+    refuse(format!(
+        "an algebraic number has a degree above the limit of {MAX_DEGREE}"
+    ))
 }
 
 /// Horner's rule, with the denominator multiplied out.

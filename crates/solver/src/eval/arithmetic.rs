@@ -13,21 +13,35 @@ pub fn bits_of(number: &BigRational) -> u64 {
 impl Evaluator<'_> {
     /// `None` if `name` is no such operation, or an argument no number.
     pub(super) fn arithmetic(&mut self, name: &str, arguments: &[Term]) -> Refusable<Option<Term>> {
-        let (mut numbers, mut precision) = (Vec::new(), if name == "?" { Precision::Cut } else { Precision::Exact });
+        let (mut numbers, mut precision) = (
+            Vec::new(),
+            if name == "?" {
+                Precision::Cut
+            } else {
+                Precision::Exact
+            },
+        );
         for argument in arguments {
-            let Node::Number(number, its_precision) = &**argument else { return Ok(None) };
+            let Node::Number(number, its_precision) = &**argument else {
+                return Ok(None);
+            };
             numbers.push(number);
             precision = precision.max(*its_precision);
         }
-        let Some((&first, rest)) = numbers.split_first() else { return Ok(None) };
+        let Some((&first, rest)) = numbers.split_first() else {
+            return Ok(None);
+        };
         let result = match (name, rest) {
             ("<" | "<=" | ">" | ">=", _) => {
                 self.charge(&numbers)?;
-                let holds = numbers.windows(2).all(|pair| match (pair[0] - pair[1]).numer().sign() {
-                    num_bigint::Sign::Minus => name.starts_with('<'),
-                    num_bigint::Sign::Plus => name.starts_with('>'),
-                    num_bigint::Sign::NoSign => name.ends_with('='),
-                });
+                let holds =
+                    numbers
+                        .windows(2)
+                        .all(|pair| match (pair[0] - pair[1]).numer().sign() {
+                            num_bigint::Sign::Minus => name.starts_with('<'),
+                            num_bigint::Sign::Plus => name.starts_with('>'),
+                            num_bigint::Sign::NoSign => name.ends_with('='),
+                        });
                 return Ok(Some(Node::Bool(holds).into()));
             }
             ("-" | "abs" | "to_int" | "Int.negSucc", []) | ("?" | "to_real" | "Int.ofNat", []) => {
@@ -36,22 +50,30 @@ impl Evaluator<'_> {
                     "-" => -first,
                     "abs" => first.abs(),
                     "to_int" => self.charge(&numbers).map(|()| first.floor())?,
-                    "Int.negSucc" => self.charge(&numbers).map(|()| -first - BigRational::one())?,
+                    "Int.negSucc" => self
+                        .charge(&numbers)
+                        .map(|()| -first - BigRational::one())?,
                     _ => first.clone(),
                 }
             }
             ("^", [exponent]) => {
-                let exponent =
-                    exponent.to_i32().filter(|&small| exponent.is_integer() && (small > 0 || !first.is_zero()));
-                let Some(exponent) = exponent else { return cannot_evaluate(name, arguments) };
-                self.budget.spend_on_bits((bits_of(first) - 1) * u64::from(exponent.unsigned_abs()))?;
+                let exponent = exponent
+                    .to_i32()
+                    .filter(|&small| exponent.is_integer() && (small > 0 || !first.is_zero()));
+                let Some(exponent) = exponent else {
+                    return cannot_evaluate(name, arguments);
+                };
+                self.budget
+                    .spend_on_bits((bits_of(first) - 1) * u64::from(exponent.unsigned_abs()))?;
                 first.pow(exponent)
             }
             ("+" | "-" | "*" | "/" | "div" | "mod" | "rem", _) => {
                 let mut result = first.clone();
                 for &operand in rest {
                     self.charge(&[&result, operand])?;
-                    let Some(next) = binary(name, result, operand) else { return cannot_evaluate(name, arguments) };
+                    let Some(next) = binary(name, result, operand) else {
+                        return cannot_evaluate(name, arguments);
+                    };
                     result = next;
                 }
                 result
@@ -62,7 +84,8 @@ impl Evaluator<'_> {
     }
 
     pub fn charge(&mut self, numbers: &[&BigRational]) -> Refusable<()> {
-        self.budget.spend_on_bits(numbers.iter().copied().map(bits_of).sum())
+        self.budget
+            .spend_on_bits(numbers.iter().copied().map(bits_of).sum())
     }
 }
 

@@ -40,12 +40,24 @@ impl Evaluator<'_> {
         }
         let (rest, computed) = match (&**array, array.as_apply()) {
             (_, Some(("const", [value]) | ("K", [_, value]))) => (value.clone(), false),
-            (Node::Lambda(lambda), _) if lambda.parameters.len() == 1 => self.cases(lambda, &mut found)?,
+            (Node::Lambda(lambda), _) if lambda.parameters.len() == 1 => {
+                self.cases(lambda, &mut found)?
+            }
             _ => return Ok(None),
         };
-        let mut table = Table { entries: Vec::new(), positions: FxHashMap::default(), rest, computed };
+        let mut table = Table {
+            entries: Vec::new(),
+            positions: FxHashMap::default(),
+            rest,
+            computed,
+        };
         for (index, value) in found {
-            if *table.positions.entry(self.key(&index)?).or_insert(table.entries.len()) == table.entries.len() {
+            if *table
+                .positions
+                .entry(self.key(&index)?)
+                .or_insert(table.entries.len())
+                == table.entries.len()
+            {
                 table.entries.push((index, value));
             }
         }
@@ -70,8 +82,15 @@ impl Evaluator<'_> {
             found.push((self.eval(index, scope)?, self.eval(then, scope)?));
             body = otherwise;
         }
-        let alternatives = if let Some(("or", all)) = body.as_apply() { all } else { std::slice::from_ref(body) };
-        let members: Option<Vec<_>> = alternatives.iter().map(|test| compared_with(test, parameter)).collect();
+        let alternatives = if let Some(("or", all)) = body.as_apply() {
+            all
+        } else {
+            std::slice::from_ref(body)
+        };
+        let members: Option<Vec<_>> = alternatives
+            .iter()
+            .map(|test| compared_with(test, parameter))
+            .collect();
         if let Some(members) = members
             && !self.mentions(&members, parameter)?
         {
@@ -81,7 +100,14 @@ impl Evaluator<'_> {
             return Ok((Node::Bool(false).into(), false));
         }
         if self.mentions(&[body], parameter)? {
-            return Ok((Node::Lambda(Lambda { body: body.clone(), ..lambda.clone() }).into(), true));
+            return Ok((
+                Node::Lambda(Lambda {
+                    body: body.clone(),
+                    ..lambda.clone()
+                })
+                .into(),
+                true,
+            ));
         }
         Ok((self.eval(body, scope)?, false))
     }

@@ -10,9 +10,9 @@ pub use arrays::Table;
 use crate::answer::Variable;
 use crate::limits::{Budget, Refusable, refuse, within_nesting};
 use crate::term::{Frame, Lambda, Node, Scope, Term, depth_of};
-use twinfuzz_value::excerpt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
+use twinfuzz_value::excerpt;
 
 pub struct Evaluator<'a> {
     definitions: FxHashMap<&'a str, &'a Term>,
@@ -51,15 +51,32 @@ pub fn is_operator(word: &str) -> bool {
 }
 
 fn cannot_evaluate<T>(name: &str, arguments: &[Term]) -> Refusable<T> {
-    let shown: Vec<_> = arguments.iter().take(3).map(|argument| excerpt(&argument.to_string())).collect();
-    refuse(format!("cannot evaluate `{}` of {}; ask the solver with `get-value`", excerpt(name), shown.join(", ")))
+    let shown: Vec<_> = arguments
+        .iter()
+        .take(3)
+        .map(|argument| excerpt(&argument.to_string()))
+        .collect();
+    refuse(format!(
+        "cannot evaluate `{}` of {}; ask the solver with `get-value`",
+        excerpt(name),
+        shown.join(", ")
+    ))
 }
 
 impl<'a> Evaluator<'a> {
     /// Terms may refer to `definitions`, in any order.
     pub fn new(definitions: &'a [Variable], budget: &'a mut Budget) -> Self {
-        let definitions = definitions.iter().map(|variable| (&*variable.name, &variable.value)).collect();
-        Self { definitions, values: FxHashMap::default(), locals: FxHashSet::default(), depth: 0, budget }
+        let definitions = definitions
+            .iter()
+            .map(|variable| (&*variable.name, &variable.value))
+            .collect();
+        Self {
+            definitions,
+            values: FxHashMap::default(),
+            locals: FxHashSet::default(),
+            depth: 0,
+            budget,
+        }
     }
 
     pub fn value(&mut self, term: &Term) -> Refusable<Term> {
@@ -79,34 +96,65 @@ impl<'a> Evaluator<'a> {
         match &**term {
             Node::Apply(name, arguments) => self.application(name, arguments, scope),
             Node::Fields(fields) => {
-                let fields = fields.iter().map(|(name, term)| Ok((name.clone(), self.eval(term, scope)?)));
+                let fields = fields
+                    .iter()
+                    .map(|(name, term)| Ok((name.clone(), self.eval(term, scope)?)));
                 Ok(Node::Fields(fields.collect::<Refusable<_>>()?).into())
             }
             Node::Let(bindings, body) => {
-                let values = bindings.iter().map(|(name, term)| Ok((name.clone(), self.eval(term, scope)?)));
+                let values = bindings
+                    .iter()
+                    .map(|(name, term)| Ok((name.clone(), self.eval(term, scope)?)));
                 let values = values.collect::<Refusable<_>>()?;
                 self.eval_with(values, body, scope)
             }
-            Node::Lambda(lambda) => Ok(Node::Lambda(Lambda { scope: scope.clone(), ..lambda.clone() }).into()),
+            Node::Lambda(lambda) => Ok(Node::Lambda(Lambda {
+                scope: scope.clone(),
+                ..lambda.clone()
+            })
+            .into()),
             Node::Unreadable(reason) => refuse(reason),
             _ => Ok(term.clone()),
         }
     }
 
-    fn eval_with(&mut self, values: FxHashMap<Rc<str>, Term>, body: &Term, outer: &Scope) -> Refusable<Term> {
-        self.budget.spend(values.keys().map(|name| name.len() / 64).sum())?;
+    fn eval_with(
+        &mut self,
+        values: FxHashMap<Rc<str>, Term>,
+        body: &Term,
+        outer: &Scope,
+    ) -> Refusable<Term> {
+        self.budget
+            .spend(values.keys().map(|name| name.len() / 64).sum())?;
         self.locals.extend(values.keys().cloned());
-        let depth = 1 + values.values().map(|value| value.depth).fold(depth_of(outer), usize::max);
+        let depth = 1 + values
+            .values()
+            .map(|value| value.depth)
+            .fold(depth_of(outer), usize::max);
         within_nesting(depth)?;
-        self.eval(body, &Some(Rc::new(Frame { values, outer: outer.clone(), depth })))
+        self.eval(
+            body,
+            &Some(Rc::new(Frame {
+                values,
+                outer: outer.clone(),
+                depth,
+            })),
+        )
     }
 
-    fn application(&mut self, name: &Rc<str>, arguments: &[Term], scope: &Scope) -> Refusable<Term> {
+    fn application(
+        &mut self,
+        name: &Rc<str>,
+        arguments: &[Term],
+        scope: &Scope,
+    ) -> Refusable<Term> {
         self.budget.spend(name.len() / 64)?;
         match (&**name, arguments) {
             ("ite", [condition, then, otherwise]) => {
                 let condition = self.eval(condition, scope)?;
-                let Node::Bool(holds) = *condition else { return cannot_evaluate(name, &[condition]) };
+                let Node::Bool(holds) = *condition else {
+                    return cannot_evaluate(name, &[condition]);
+                };
                 self.eval(if holds { then } else { otherwise }, scope)
             }
             ("root-obj" | "root-above", [polynomial, which]) => {
@@ -142,9 +190,14 @@ impl<'a> Evaluator<'a> {
                 }
             }
         }
-        let Some((&name, &term)) = self.definitions.get_key_value(name) else { return Ok(None) };
+        let Some((&name, &term)) = self.definitions.get_key_value(name) else {
+            return Ok(None);
+        };
         // A variable may have the name of its own constructor, as in `pair = pair(1, 2)`.
-        if is_applied && !matches!(**term, Node::Lambda(_)) && !matches!(term.as_apply(), Some(("store", _))) {
+        if is_applied
+            && !matches!(**term, Node::Lambda(_))
+            && !matches!(term.as_apply(), Some(("store", _)))
+        {
             return Ok(None);
         }
         match self.values.get(name) {
@@ -160,28 +213,51 @@ impl<'a> Evaluator<'a> {
     fn call(&mut self, function: &Term, arguments: &[Term]) -> Refusable<Term> {
         match (&**function, arguments) {
             (Node::Lambda(lambda), _) if lambda.parameters.len() == arguments.len() => {
-                let values = lambda.parameters.iter().zip(arguments).map(|((name, width), argument)| {
-                    let bits =
-                        width.zip(argument.as_integer()).map(|(width, number)| bitvectors::wrapped(number, width));
-                    (name.clone(), bits.unwrap_or_else(|| argument.clone()))
-                });
+                let values =
+                    lambda
+                        .parameters
+                        .iter()
+                        .zip(arguments)
+                        .map(|((name, width), argument)| {
+                            let bits = width
+                                .zip(argument.as_integer())
+                                .map(|(width, number)| bitvectors::wrapped(number, width));
+                            (name.clone(), bits.unwrap_or_else(|| argument.clone()))
+                        });
                 self.eval_with(values.collect(), &lambda.body, &lambda.scope)
             }
             (Node::Apply(..), [index]) => match self.table(function)? {
                 Some(table) => self.select(&table, index),
                 None => refuse(format!("{} is no array", excerpt(&function.to_string()))),
             },
-            _ => refuse(format!("{} does not take {} arguments", excerpt(&function.to_string()), arguments.len())),
+            _ => refuse(format!(
+                "{} does not take {} arguments",
+                excerpt(&function.to_string()),
+                arguments.len()
+            )),
         }
     }
 
     /// `None` if `name` is no function that we know, and so a constructor.
     fn builtin(&mut self, name: &str, arguments: &[Term]) -> Refusable<Option<Term>> {
-        let flags = || arguments.iter().map(|term| if let Node::Bool(flag) = **term { Some(flag) } else { None });
+        let flags = || {
+            arguments.iter().map(|term| {
+                if let Node::Bool(flag) = **term {
+                    Some(flag)
+                } else {
+                    None
+                }
+            })
+        };
         let holds = match (name, flags().collect::<Option<Vec<_>>>().as_deref()) {
-            ("select", _) if arguments.len() > 1 => return self.call(&arguments[0], &arguments[1..]).map(Some),
+            ("select", _) if arguments.len() > 1 => {
+                return self.call(&arguments[0], &arguments[1..]).map(Some);
+            }
             ("=" | "distinct", _) => {
-                let keys = arguments.iter().map(|term| self.key(term)).collect::<Refusable<FxHashSet<_>>>()?;
+                let keys = arguments
+                    .iter()
+                    .map(|term| self.key(term))
+                    .collect::<Refusable<FxHashSet<_>>>()?;
                 keys.len() == if name == "=" { 1 } else { arguments.len() }
             }
             ("not", Some([flag])) => !flag,
@@ -189,7 +265,9 @@ impl<'a> Evaluator<'a> {
             ("or", Some(flags)) => flags.contains(&true),
             ("xor", Some(flags)) => flags.iter().fold(false, |odd, flag| odd != *flag),
             ("=>", Some([premises @ .., conclusion])) => premises.contains(&false) || *conclusion,
-            _ if matches!(*arguments[arguments.len() - 1], Node::Bits(..)) => return self.bitvector(name, arguments),
+            _ if matches!(*arguments[arguments.len() - 1], Node::Bits(..)) => {
+                return self.bitvector(name, arguments);
+            }
             _ => return self.arithmetic(name, arguments),
         };
         Ok(Some(Node::Bool(holds).into()))

@@ -16,13 +16,24 @@ pub struct Plain {
 pub fn removed(text: &str) -> Plain {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
     let is_coloured = unquoted(text).any(|part| COLOUR.is_match(part));
-    let text = if is_coloured { COLOUR.replace_all(text, "") } else { text.into() };
+    let text = if is_coloured {
+        COLOUR.replace_all(text, "")
+    } else {
+        text.into()
+    };
     let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
     // Translation leaves no bare line feed.
     let is_uniform = text.matches('\n').count() == text.matches("\r\n").count();
     let had_other_line_ends = is_uniform && unquoted(&text).any(|part| part.contains(line_end));
-    let text = if had_other_line_ends { text.replace(line_end, "\n") } else { text.into_owned() };
-    Plain { text, had_other_line_ends }
+    let text = if had_other_line_ends {
+        text.replace(line_end, "\n")
+    } else {
+        text.into_owned()
+    };
+    Plain {
+        text,
+        had_other_line_ends,
+    }
 }
 
 fn unquoted(text: &str) -> impl Iterator<Item = &str> {

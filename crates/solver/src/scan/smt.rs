@@ -4,8 +4,8 @@ use super::Found;
 use crate::answer::{Answer, Content, Variable};
 use crate::syntax::smt::Reply;
 use crate::syntax::{Cursor, python, smt};
-use twinfuzz_value::excerpt;
 use rustc_hash::FxHashSet;
+use twinfuzz_value::excerpt;
 
 #[derive(Default)]
 pub struct State {
@@ -36,7 +36,10 @@ enum Verdict {
 }
 
 fn verdict(line: &str) -> Option<(Verdict, usize)> {
-    if matches!(line, "failed to solve" | "failed to prove" | "timeout" | "cvc5 interrupted by timeout.") {
+    if matches!(
+        line,
+        "failed to solve" | "failed to prove" | "timeout" | "cvc5 interrupted by timeout."
+    ) {
         return Some((Verdict::Unknown, line.len()));
     }
     let (word, after) = line.split_once(' ').unwrap_or((line, ""));
@@ -51,8 +54,13 @@ fn verdict(line: &str) -> Option<(Verdict, usize)> {
 
 /// A line without the words that a script printed before its value, as in `Result: sat`.
 fn unlabelled(line: &str) -> &str {
-    let end = line.find(|c: char| !c.is_ascii_alphanumeric() && c != ' ').unwrap_or(0);
-    line[end..].strip_prefix(": ").filter(|_| !line[..end].ends_with(' ')).map_or(line, str::trim_start)
+    let end = line
+        .find(|c: char| !c.is_ascii_alphanumeric() && c != ' ')
+        .unwrap_or(0);
+    line[end..]
+        .strip_prefix(": ")
+        .filter(|_| !line[..end].ends_with(' '))
+        .map_or(line, str::trim_start)
 }
 
 impl Found {
@@ -76,7 +84,11 @@ impl Found {
             return true;
         }
         if matches!(line, "proved" | "no solution") {
-            self.weak.push(Answer { line: self.line, content: Content::Unsat, notes: Vec::new() });
+            self.weak.push(Answer {
+                line: self.line,
+                content: Content::Unsat,
+                notes: Vec::new(),
+            });
         } else if line.starts_with("(error") && !line.contains("model is not available") {
             self.smt.error.get_or_insert_with(|| line.to_owned());
         }
@@ -87,19 +99,34 @@ impl Found {
     }
 
     fn reply(&mut self, cursor: &mut Cursor<'_>) -> bool {
-        let after_unsat = self.smt.open.as_ref().is_some_and(|open| open.verdict == Verdict::Unsat);
-        let defines = cursor.rest.trim_start_matches(['(', ' ', '\r', '\n']).starts_with("define-fun");
+        let after_unsat = self
+            .smt
+            .open
+            .as_ref()
+            .is_some_and(|open| open.verdict == Verdict::Unsat);
+        let defines = cursor
+            .rest
+            .trim_start_matches(['(', ' ', '\r', '\n'])
+            .starts_with("define-fun");
         match smt::reply(cursor) {
             // A proof or an empty core.
             _ if after_unsat && !defines => {}
-            Ok(Reply::Model(variables)) => self.answer_unless(|open| open.has_model).add_model(variables),
+            Ok(Reply::Model(variables)) => self
+                .answer_unless(|open| open.has_model)
+                .add_model(variables),
             Ok(Reply::Definition(variable)) => {
-                let repeats = |open: &Open| open.broken.is_none() && open.names.contains(&variable.name);
+                let repeats =
+                    |open: &Open| open.broken.is_none() && open.names.contains(&variable.name);
                 self.answer_unless(repeats).add_model(vec![variable]);
             }
             Ok(Reply::Values(variables)) => {
-                let repeats = |open: &Open| variables.iter().any(|variable| open.names.contains(&variable.name));
-                self.answer_unless(|open| open.verdict == Verdict::Unsaid && repeats(open)).add(variables);
+                let repeats = |open: &Open| {
+                    variables
+                        .iter()
+                        .any(|variable| open.names.contains(&variable.name))
+                };
+                self.answer_unless(|open| open.verdict == Verdict::Unsaid && repeats(open))
+                    .add(variables);
             }
             Ok(Reply::Other) => {}
             Err(misfit) => self.break_off(cursor, misfit.reason),
@@ -118,7 +145,10 @@ impl Found {
                     "A string holds a quote, which z3py does not escape, so its end is a guess: print `model.sexpr()`."
                         .to_owned()
                 }));
-                let mut strings = start[..start.len() - cursor.rest.len()].split('"').skip(1).step_by(2);
+                let mut strings = start[..start.len() - cursor.rest.len()]
+                    .split('"')
+                    .skip(1)
+                    .step_by(2);
                 if had_other_line_ends && strings.any(|string| string.contains('\n')) {
                     let note = "A string holds a line end, which z3py does not escape and the file spells in its own \
                                 way. It was read as a line feed: print `model.sexpr()`.";
@@ -132,7 +162,10 @@ impl Found {
     /// What is left of a model that cannot be parsed is no answer of its own.
     fn break_off(&mut self, cursor: &mut Cursor<'_>, reason: String) {
         self.answer_unless(|_| false).broken.get_or_insert(reason);
-        while !cursor.rest.is_empty() && verdict(cursor.line().trim()).is_none() && !python::starts_model(cursor.rest) {
+        while !cursor.rest.is_empty()
+            && verdict(cursor.line().trim()).is_none()
+            && !python::starts_model(cursor.rest)
+        {
             cursor.take_line();
         }
     }
@@ -151,7 +184,10 @@ impl Found {
     fn open_smt(&mut self, verdict: Verdict) {
         self.close_smt();
         let dropped = self.smt.error.as_deref().map(|error| {
-            format!("The solver left out a command that it refused, so the model may be spurious: {}", excerpt(error))
+            format!(
+                "The solver left out a command that it refused, so the model may be spurious: {}",
+                excerpt(error)
+            )
         });
         self.smt.open = Some(Open {
             line: self.line,
@@ -166,7 +202,9 @@ impl Found {
     }
 
     pub(super) fn close_smt(&mut self) {
-        let Some(open) = self.smt.open.take() else { return };
+        let Some(open) = self.smt.open.take() else {
+            return;
+        };
         let content = match (open.verdict, open.broken) {
             (Verdict::Unsat, _) => Content::Unsat,
             (Verdict::Unknown, _) => Content::Unusable(
@@ -184,13 +222,21 @@ impl Found {
             }
             _ => Content::Model(open.variables),
         };
-        self.answers.push(Answer { line: open.line, content, notes: open.notes });
+        self.answers.push(Answer {
+            line: open.line,
+            content,
+            notes: open.notes,
+        });
     }
 }
 
 impl Open {
     fn add(&mut self, variables: Vec<Variable>) {
-        self.variables.extend(variables.into_iter().filter(|variable| self.names.insert(variable.name.clone())));
+        self.variables.extend(
+            variables
+                .into_iter()
+                .filter(|variable| self.names.insert(variable.name.clone())),
+        );
     }
 
     fn add_model(&mut self, variables: Vec<Variable>) {

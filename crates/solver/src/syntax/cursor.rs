@@ -20,7 +20,11 @@ pub fn elided<T>() -> Refusable<T> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text, depth: 0, terms: 0 }
+        Self {
+            rest: text,
+            depth: 0,
+            terms: 0,
+        }
     }
 
     pub fn take(&mut self, length: usize) -> &'a str {
@@ -49,7 +53,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat_here(&mut self, token: &str) -> bool {
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
@@ -58,14 +65,23 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, token: &str) -> Refusable<()> {
-        if self.eat(token) { Ok(()) } else { self.unexpected(&format!("`{token}`")) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            self.unexpected(&format!("`{token}`"))
+        }
     }
 
     pub fn unexpected<T>(&self, wanted: &str) -> Refusable<T> {
         match self.line() {
-            _ if self.rest.is_empty() => refuse("the output is cut off in the middle of a model; save all of it"),
+            _ if self.rest.is_empty() => {
+                refuse("the output is cut off in the middle of a model; save all of it")
+            }
             line if ["...", "⋯", "…"].iter().any(|mark| line.starts_with(mark)) => elided(),
-            line => refuse(format!("expected {wanted}, found {:?}; the output may be cut off", excerpt(line))),
+            line => refuse(format!(
+                "expected {wanted}, found {:?}; the output may be cut off",
+                excerpt(line)
+            )),
         }
     }
 
@@ -73,7 +89,9 @@ impl<'a> Cursor<'a> {
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Refusable<T>) -> Refusable<T> {
         self.terms += 1;
         if self.terms > MAX_TERMS {
-            return refuse(format!("the output has more than the limit of {MAX_TERMS} terms"));
+            return refuse(format!(
+                "the output has more than the limit of {MAX_TERMS} terms"
+            ));
         }
         within_nesting(self.depth + 1)?;
         self.depth += 1;
@@ -83,7 +101,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Items with commas between them, and then `close`.
-    pub fn separated<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Refusable<T>) -> Refusable<Vec<T>> {
+    pub fn separated<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Refusable<T>,
+    ) -> Refusable<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             if !items.is_empty() && !self.eat(",") {

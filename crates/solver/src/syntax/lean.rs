@@ -18,7 +18,11 @@ pub fn whole_value(text: &str) -> Refusable<Term> {
     let mut cursor = Cursor::new(text);
     let term = value(&mut cursor)?;
     cursor.skip_space();
-    if cursor.rest.is_empty() { Ok(term) } else { cursor.unexpected("the end of the value") }
+    if cursor.rest.is_empty() {
+        Ok(term)
+    } else {
+        cursor.unexpected("the end of the value")
+    }
 }
 
 /// It may go on over indented lines.
@@ -70,10 +74,15 @@ fn name(cursor: &mut Cursor<'_>) -> String {
 }
 
 fn atom(cursor: &mut Cursor<'_>) -> Refusable<Term> {
-    let items = |cursor: &mut Cursor<'_>, name, close| Ok(Term::apply(name, cursor.separated(close, value)?));
+    let items = |cursor: &mut Cursor<'_>, name, close| {
+        Ok(Term::apply(name, cursor.separated(close, value)?))
+    };
     if starts_structure(cursor.rest) {
         structure(cursor)
-    } else if ["[", "#[", "#v[", "!["].iter().any(|open| cursor.eat_here(open)) {
+    } else if ["[", "#[", "#v[", "!["]
+        .iter()
+        .any(|open| cursor.eat_here(open))
+    {
         items(cursor, LIST, "]")
     } else if cursor.eat_here("{") {
         items(cursor, LIST, "}")
@@ -85,11 +94,18 @@ fn atom(cursor: &mut Cursor<'_>) -> Refusable<Term> {
         quoted(cursor)
     } else if cursor.eat_here("-inf") {
         Ok(Node::Float(f64::NEG_INFINITY).into())
-    } else if cursor.rest.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
+    } else if cursor
+        .rest
+        .starts_with(|c: char| c == '-' || c.is_ascii_digit())
+    {
         numeral(cursor)
     } else if cursor.rest.starts_with(starts_name) && !cursor.rest.starts_with("...") {
         let name = name(cursor);
-        Ok(if matches!(&*name, "true" | "false") { Node::Bool(name == "true").into() } else { Term::symbol(&name) })
+        Ok(if matches!(&*name, "true" | "false") {
+            Node::Bool(name == "true").into()
+        } else {
+            Term::symbol(&name)
+        })
     } else {
         cursor.unexpected("a value")
     }
@@ -116,9 +132,17 @@ fn parenthesised(cursor: &mut Cursor<'_>) -> Refusable<Term> {
         }
         Ok(item)
     })?;
-    let term = if items.len() == 1 { items.remove(0) } else { Term::apply(TUPLE, items) };
+    let term = if items.len() == 1 {
+        items.remove(0)
+    } else {
+        Term::apply(TUPLE, items)
+    };
     // `Repr` puts no parentheses around a fraction: `some (1 : Rat)/3`.
-    if cursor.eat_here("/") { Ok(Term::apply("/", [term, numeral(cursor)?])) } else { Ok(term) }
+    if cursor.eat_here("/") {
+        Ok(Term::apply("/", [term, numeral(cursor)?]))
+    } else {
+        Ok(term)
+    }
 }
 
 fn quoted(cursor: &mut Cursor<'_>) -> Refusable<Term> {
@@ -136,13 +160,24 @@ fn quoted(cursor: &mut Cursor<'_>) -> Refusable<Term> {
 
 fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     let sign = if cursor.eat_here("-") { "-" } else { "" };
-    let word = format!("{sign}{}", cursor.take_while(|c| c.is_ascii_alphanumeric() || "./#".contains(c)));
+    let word = format!(
+        "{sign}{}",
+        cursor.take_while(|c| c.is_ascii_alphanumeric() || "./#".contains(c))
+    );
     if let Some((digits, width)) = word.split_once('#')
         && let Ok(width) = width.parse()
     {
-        return digits.strip_prefix("0x").map_or_else(|| bits(digits, 10, width), |hex| bits(hex, 16, width));
+        return digits
+            .strip_prefix("0x")
+            .map_or_else(|| bits(digits, 10, width), |hex| bits(hex, 16, width));
     }
-    let Some(term) = number(&word) else { return refuse("a number is malformed; the output may be cut off") };
+    let Some(term) = number(&word) else {
+        return refuse("a number is malformed; the output may be cut off");
+    };
     // The pretty-printer writes a fraction with spaces.
-    if cursor.eat_here(" / ") { Ok(Term::apply("/", [term, cursor.nested(numeral)?])) } else { Ok(term) }
+    if cursor.eat_here(" / ") {
+        Ok(Term::apply("/", [term, cursor.nested(numeral)?]))
+    } else {
+        Ok(term)
+    }
 }

@@ -11,7 +11,9 @@ fn all_digits(text: &str) -> bool {
 /// Reads `-12`, `1.5`, `1e-3`, `-7/4` and `0.333?`. Fractions are left to the evaluator, which counts their cost.
 pub fn number(text: &str) -> Option<Term> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
-    let (unsigned, cut) = unsigned.strip_suffix('?').map_or((unsigned, false), |digits| (digits, true));
+    let (unsigned, cut) = unsigned
+        .strip_suffix('?')
+        .map_or((unsigned, false), |digits| (digits, true));
     let (decimal, divisor) = unsigned.split_once('/').unwrap_or((unsigned, "1"));
     let (mantissa, exponent) = decimal.split_once(['e', 'E']).unwrap_or((decimal, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -20,7 +22,9 @@ pub fn number(text: &str) -> Option<Term> {
         return None;
     }
     if digits.len().max(divisor.len()) > MAX_DIGITS {
-        return too_many_digits::<()>().err().map(|misfit| Node::Unreadable(misfit.reason).into());
+        return too_many_digits::<()>()
+            .err()
+            .map(|misfit| Node::Unreadable(misfit.reason).into());
     }
     let exponent = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
     let (magnitude, negative) = (digits.parse::<BigInt>().ok()?, text.starts_with('-'));
@@ -29,7 +33,13 @@ pub fn number(text: &str) -> Option<Term> {
     }
     let mut term = Term::integer(if negative { -magnitude } else { magnitude });
     if exponent != 0 {
-        term = Term::apply("*", [term, Term::apply("^", [Term::integer(10), Term::integer(exponent)])]);
+        term = Term::apply(
+            "*",
+            [
+                term,
+                Term::apply("^", [Term::integer(10), Term::integer(exponent)]),
+            ],
+        );
     }
     if divisor != "1" {
         term = Term::apply("/", [term, Term::integer(divisor.parse::<BigInt>().ok()?)]);
@@ -62,7 +72,9 @@ pub enum Escapes {
 pub fn unescape(mut text: &str, escapes: Escapes) -> Term {
     let mut codes = Vec::new();
     while let Some(first) = text.chars().next() {
-        let escaped = text.strip_prefix('\\').and_then(|after| escape(after, escapes));
+        let escaped = text
+            .strip_prefix('\\')
+            .and_then(|after| escape(after, escapes));
         let (code, rest) = escaped.unwrap_or((first.into(), &text[first.len_utf8()..]));
         codes.push(code);
         text = rest;
@@ -73,7 +85,11 @@ pub fn unescape(mut text: &str, escapes: Escapes) -> Term {
 /// The code point that follows a backslash, and the text after it.
 fn escape(text: &str, escapes: Escapes) -> Option<(u32, &str)> {
     // Some versions of z3py print NUL with no digit.
-    let hex = |digits: &str| digits.chars().try_fold(0, |code, digit| Some(code * 16 + digit.to_digit(16)?));
+    let hex = |digits: &str| {
+        digits
+            .chars()
+            .try_fold(0, |code, digit| Some(code * 16 + digit.to_digit(16)?))
+    };
     let fixed = |count: usize| Some((hex(text.get(1..=count)?)?, &text[count + 1..]));
     if let Some(braced) = text.strip_prefix("u{") {
         let end = braced.bytes().take(7).position(|byte| byte == b'}')?;

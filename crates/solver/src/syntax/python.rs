@@ -13,7 +13,14 @@ const ARGUMENT: &str = "Var(0)";
 
 /// From the loosest to the tightest, each with its name in SMT-LIB.
 const OPERATORS: [&[(&str, &str)]; 4] = [
-    &[("==", "="), ("!=", "distinct"), ("<=", "<="), (">=", ">="), ("<", "<"), (">", ">")],
+    &[
+        ("==", "="),
+        ("!=", "distinct"),
+        ("<=", "<="),
+        (">=", ">="),
+        ("<", "<"),
+        (">", ">"),
+    ],
     &[("+", "+"), ("-", "-")],
     &[("*", "*"), ("/", "div"), ("%", "mod")],
     &[("**", "^"), ("^", "^")],
@@ -34,9 +41,14 @@ const FUNCTIONS: [(&str, &str); 10] = [
 
 /// The name at the start of `text`, if ` = ` follows it.
 fn assigned(text: &str) -> Option<&str> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:[^\[\]=,"\n]|\[[^\]\n]*\])+? =\s"#));
-    let head = &text[..text.char_indices().nth(300).map_or(text.len(), |(end, _)| end)];
-    NAME.find(head).and_then(|found| found.as_str().trim_end().strip_suffix(" ="))
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^(?:[^\[\]=,"\n]|\[[^\]\n]*\])+? =\s"#));
+    let head = &text[..text
+        .char_indices()
+        .nth(300)
+        .map_or(text.len(), |(end, _)| end)];
+    NAME.find(head)
+        .and_then(|found| found.as_str().trim_end().strip_suffix(" ="))
 }
 
 pub fn starts_model(text: &str) -> bool {
@@ -49,10 +61,15 @@ pub fn model(cursor: &mut Cursor<'_>) -> Refusable<(Vec<Variable>, bool)> {
     cursor.expect("[")?;
     let variables = cursor.separated("]", |cursor| {
         cursor.skip_space();
-        let Some(name) = assigned(cursor.rest) else { return cursor.unexpected("a name and `=`") };
+        let Some(name) = assigned(cursor.rest) else {
+            return cursor.unexpected("a name and `=`");
+        };
         cursor.take(name.len());
         cursor.expect("=")?;
-        Ok(Variable { name: name.to_owned(), value: parser.expression(cursor, 0)? })
+        Ok(Variable {
+            name: name.to_owned(),
+            value: parser.expression(cursor, 0)?,
+        })
     })?;
     Ok((variables, parser.saw_inner_quote))
 }
@@ -79,11 +96,16 @@ impl Parser {
     fn expression(&mut self, cursor: &mut Cursor<'_>, loosest: usize) -> Refusable<Term> {
         cursor.nested(|cursor| {
             let mut left = self.operand(cursor)?;
-            while let Some((level, token, name)) = operator(cursor).filter(|(level, ..)| *level >= loosest) {
+            while let Some((level, token, name)) =
+                operator(cursor).filter(|(level, ..)| *level >= loosest)
+            {
                 cursor.take(token.len());
                 // `/` prints both divisions. The index of an array is an integer until `ToReal` makes it a real.
                 let is_real = name == "div" && matches!(left.as_apply(), Some(("to_real", _)));
-                left = Term::apply(if is_real { "/" } else { name }, [left, self.expression(cursor, level + 1)?]);
+                left = Term::apply(
+                    if is_real { "/" } else { name },
+                    [left, self.expression(cursor, level + 1)?],
+                );
                 within_nesting(left.depth)?;
             }
             Ok(left)
@@ -92,7 +114,12 @@ impl Parser {
 
     fn operand(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
         cursor.eat("+");
-        if cursor.rest.strip_prefix('-').unwrap_or(cursor.rest).starts_with(|c: char| c.is_ascii_digit()) {
+        if cursor
+            .rest
+            .strip_prefix('-')
+            .unwrap_or(cursor.rest)
+            .starts_with(|c: char| c.is_ascii_digit())
+        {
             return numeral(cursor);
         }
         if cursor.eat_here("-") {
@@ -109,7 +136,11 @@ impl Parser {
         }
         if cursor.eat_here("(") {
             let mut items = cursor.separated(")", |cursor| self.expression(cursor, 0))?;
-            return Ok(if items.len() == 1 { items.remove(0) } else { Term::apply(TUPLE, items) });
+            return Ok(if items.len() == 1 {
+                items.remove(0)
+            } else {
+                Term::apply(TUPLE, items)
+            });
         }
         let mut term = self.call(cursor)?;
         while cursor.eat_here("[") {
@@ -120,7 +151,10 @@ impl Parser {
     }
 
     fn call(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
-        if !cursor.rest.starts_with(|c: char| c.is_alphabetic() || "_@#".contains(c)) {
+        if !cursor
+            .rest
+            .starts_with(|c: char| c.is_alphabetic() || "_@#".contains(c))
+        {
             return cursor.unexpected("a value");
         }
         let name = cursor.take_while(|c| c.is_alphanumeric() || "_-.!@#$'".contains(c));
@@ -135,14 +169,23 @@ impl Parser {
         self.in_function |= name == "Lambda";
         let arguments = cursor.separated(")", |cursor| self.expression(cursor, 0))?;
         self.in_function = in_function;
-        let builtin = FUNCTIONS.iter().find(|(python, _)| in_function && *python == name);
+        let builtin = FUNCTIONS
+            .iter()
+            .find(|(python, _)| in_function && *python == name);
         Ok(match (name, &arguments[..]) {
-            ("Lambda", [parameter, body]) if parameter.as_symbol().is_some() => {
-                Term::lambda(parameter.as_symbol().map(|name| (name.into(), None)).into_iter().collect(), body.clone())
-            }
+            ("Lambda", [parameter, body]) if parameter.as_symbol().is_some() => Term::lambda(
+                parameter
+                    .as_symbol()
+                    .map(|name| (name.into(), None))
+                    .into_iter()
+                    .collect(),
+                body.clone(),
+            ),
             ("Var", [index]) if in_function => Term::symbol(&format!("Var({index})")),
             // z3py writes no operator so. The dot keeps a constructor such as `mod` or `abs` from being evaluated.
-            _ if !in_function && crate::eval::is_operator(name) => Term::apply(&format!(".{name}"), arguments),
+            _ if !in_function && crate::eval::is_operator(name) => {
+                Term::apply(&format!(".{name}"), arguments)
+            }
             _ => Term::apply(builtin.map_or(name, |(_, smt)| smt), arguments),
         })
     }
@@ -153,18 +196,31 @@ impl Parser {
         let mut cases = cursor.separated("]", |cursor| {
             let key = self.expression(cursor, 0)?;
             self.in_function |= key.as_symbol() == Some("else");
-            Ok((key, if cursor.eat("->") { Some(self.expression(cursor, 0)?) } else { None }))
+            Ok((
+                key,
+                if cursor.eat("->") {
+                    Some(self.expression(cursor, 0)?)
+                } else {
+                    None
+                },
+            ))
         })?;
         self.in_function = in_function;
-        let Some((_, Some(otherwise))) = cases.pop_if(|(key, _)| key.as_symbol() == Some("else")) else {
+        let Some((_, Some(otherwise))) = cases.pop_if(|(key, _)| key.as_symbol() == Some("else"))
+        else {
             if cases.iter().any(|(_, value)| value.is_some()) {
                 return Ok(Node::Unreadable("a function has no `else`".into()).into());
             }
-            return Ok(Term::apply(LIST, cases.into_iter().map(|(item, _)| item).collect::<Vec<_>>()));
+            return Ok(Term::apply(
+                LIST,
+                cases.into_iter().map(|(item, _)| item).collect::<Vec<_>>(),
+            ));
         };
         let mut array = Term::lambda(vec![(ARGUMENT.into(), None)], otherwise);
         for (key, value) in cases {
-            let Some(value) = value else { return refuse("a case of a function lacks its `->`") };
+            let Some(value) = value else {
+                return refuse("a case of a function lacks its `->`");
+            };
             array = Term::apply("store", [array, key, value]);
             within_nesting(array.depth)?;
         }
@@ -179,15 +235,25 @@ impl Parser {
             cursor.expect("\"")?;
             let next = cursor.rest;
             let ends = if cursor.depth > 1 {
-                [")", "]", ", ", ",\n", ",\r\n", " ->", " ==", " !="].iter().any(|token| next.starts_with(token))
+                [")", "]", ", ", ",\n", ",\r\n", " ->", " ==", " !="]
+                    .iter()
+                    .any(|token| next.starts_with(token))
             } else if let Some(after) = next.strip_prefix(',') {
                 assigned(after.trim_start()).is_some() || after.trim_start().starts_with("...")
             } else {
-                next.strip_prefix(']')
-                    .is_some_and(|after| after.trim_start_matches([' ', '\r']).chars().next().is_none_or(|c| c == '\n'))
+                next.strip_prefix(']').is_some_and(|after| {
+                    after
+                        .trim_start_matches([' ', '\r'])
+                        .chars()
+                        .next()
+                        .is_none_or(|c| c == '\n')
+                })
             };
             if ends {
-                return Ok(unescape(&start[..start.len() - next.len() - 1], Escapes::Braced));
+                return Ok(unescape(
+                    &start[..start.len() - next.len() - 1],
+                    Escapes::Braced,
+                ));
             }
             self.saw_inner_quote = true;
         }
@@ -196,13 +262,17 @@ impl Parser {
 
 fn operator(cursor: &mut Cursor<'_>) -> Option<(usize, &'static str, &'static str)> {
     cursor.skip_space();
-    let mut all =
-        OPERATORS.iter().enumerate().rev().flat_map(|(level, row)| row.iter().map(move |op| (level, op.0, op.1)));
+    let mut all = OPERATORS
+        .iter()
+        .enumerate()
+        .rev()
+        .flat_map(|(level, row)| row.iter().map(move |op| (level, op.0, op.1)));
     all.find(|(_, token, _)| cursor.rest.starts_with(token) && !cursor.rest.starts_with("->"))
 }
 
 fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {
-    static NUMERAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^-?[0-9]+(\.[0-9]+)?(/[0-9]+)?\??"));
+    static NUMERAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^-?[0-9]+(\.[0-9]+)?(/[0-9]+)?\??"));
     let digits = cursor.take(NUMERAL.find(cursor.rest).map_or(0, |found| found.end()));
     number(digits).map_or_else(|| cursor.unexpected("a number"), Ok)
 }

@@ -16,11 +16,19 @@ pub enum Sexp<'a> {
 
 impl<'a> Sexp<'a> {
     pub fn name(&self) -> Option<&'a str> {
-        if let Sexp::Atom(name) | Sexp::Quoted(name) = self { Some(name) } else { None }
+        if let Sexp::Atom(name) | Sexp::Quoted(name) = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn items(&self) -> &[Sexp<'a>] {
-        if let Sexp::List(items) = self { items } else { &[] }
+        if let Sexp::List(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn parse(cursor: &mut Cursor<'a>) -> Refusable<Self> {
@@ -42,13 +50,19 @@ fn list<'a>(cursor: &mut Cursor<'a>) -> Refusable<Sexp<'a>> {
     let mut items = Vec::new();
     loop {
         let starts_line = cursor.skip_space().ends_with('\n');
-        if starts_line && ["sat\n", "unsat\n"].iter().any(|answer| cursor.rest.starts_with(answer)) {
+        if starts_line
+            && ["sat\n", "unsat\n"]
+                .iter()
+                .any(|answer| cursor.rest.starts_with(answer))
+        {
             return refuse("the model is cut off by the next answer; save all of the output");
         } else if cursor.eat_here(";") {
             cursor.take_while(|c| c != '\n');
         } else if cursor.eat_here(")") {
             return Ok(Sexp::List(items));
-        } else if cursor.rest.starts_with('<') && matches!(items[..], [_, Sexp::Atom("real_algebraic_number")]) {
+        } else if cursor.rest.starts_with('<')
+            && matches!(items[..], [_, Sexp::Atom("real_algebraic_number")])
+        {
             items.push(Sexp::Algebraic(delimited(cursor, ">")?));
         } else {
             items.push(Sexp::parse(cursor)?);

@@ -19,10 +19,17 @@ pub enum Reply {
 
 /// Whether `text` starts as a reply does. Anything else may be `echo`, which need not be balanced.
 pub fn starts_reply(text: &str) -> bool {
-    let Some(inside) = text.strip_prefix('(').map(str::trim_start) else { return false };
-    let word = inside.split(|c: char| c.is_whitespace() || c == '(' || c == ')').next().unwrap_or_default();
+    let Some(inside) = text.strip_prefix('(').map(str::trim_start) else {
+        return false;
+    };
+    let word = inside
+        .split(|c: char| c.is_whitespace() || c == '(' || c == ')')
+        .next()
+        .unwrap_or_default();
     let is_cut = word.len() == inside.trim_end().len() && "define-fun".starts_with(word);
-    inside.starts_with(['(', ')', ';']) || matches!(word, "model" | "define-fun" | "objectives") || is_cut
+    inside.starts_with(['(', ')', ';'])
+        || matches!(word, "model" | "define-fun" | "objectives")
+        || is_cut
 }
 
 pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {
@@ -34,18 +41,29 @@ pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {
             .collect::<Refusable<_>>()
             .map(Reply::Model)
     };
-    let declares = |item: &Sexp| matches!(item.items(), [Atom("define-fun" | "declare-fun" | "declare-sort"), ..]);
+    let declares = |item: &Sexp| {
+        matches!(
+            item.items(),
+            [Atom("define-fun" | "declare-fun" | "declare-sort"), ..]
+        )
+    };
     match sexp.items() {
         // z3 dropped this word and its C escapes in the same release.
         [Atom("model"), items @ ..] => model(items, Escapes::C),
-        [Atom("define-fun"), ..] => Ok(definition(&sexp, Escapes::Unicode)?.map_or(Reply::Other, Reply::Definition)),
+        [Atom("define-fun"), ..] => {
+            Ok(definition(&sexp, Escapes::Unicode)?.map_or(Reply::Other, Reply::Definition))
+        }
         items if items.is_empty() || items.iter().any(declares) => model(items, Escapes::Unicode),
         items if items.iter().all(|item| item.items().len() == 2) => {
-            let pairs = items.iter().filter_map(|item| Some((asked_for(&item.items()[0])?, &item.items()[1])));
+            let pairs = items
+                .iter()
+                .filter_map(|item| Some((asked_for(&item.items()[0])?, &item.items()[1])));
             // A variable that is its own value is free.
             let bound = pairs.filter(|(name, value)| value.name() != Some(name));
-            let variables =
-                bound.map(|(name, value)| Variable { name, value: term_or_reason(value, Escapes::Unicode) });
+            let variables = bound.map(|(name, value)| Variable {
+                name,
+                value: term_or_reason(value, Escapes::Unicode),
+            });
             Ok(Reply::Values(variables.collect()))
         }
         _ => Ok(Reply::Other),
@@ -54,12 +72,27 @@ pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {
 
 fn definition(sexp: &Sexp, escapes: Escapes) -> Refusable<Option<Variable>> {
     match sexp.items() {
-        [Atom("define-fun"), Atom(name) | Quoted(name), List(parameters), _sort, body] => {
+        [
+            Atom("define-fun"),
+            Atom(name) | Quoted(name),
+            List(parameters),
+            _sort,
+            body,
+        ] => {
             let body = term_or_reason(body, escapes);
-            let value = if parameters.is_empty() { body } else { lambda(parameters, body)? };
-            Ok(Some(Variable { name: (*name).to_owned(), value }))
+            let value = if parameters.is_empty() {
+                body
+            } else {
+                lambda(parameters, body)?
+            };
+            Ok(Some(Variable {
+                name: (*name).to_owned(),
+                value,
+            }))
         }
-        [Atom("define-fun"), ..] => refuse("a `define-fun` lacks its name, parameters, sort or body"),
+        [Atom("define-fun"), ..] => {
+            refuse("a `define-fun` lacks its name, parameters, sort or body")
+        }
         _ => Ok(None),
     }
 }
@@ -69,7 +102,9 @@ fn asked_for(sexp: &Sexp) -> Option<String> {
     fn part(sexp: &Sexp, levels: usize) -> Option<String> {
         let inner = |sexp| part(sexp, levels.checked_sub(1)?);
         match sexp.items() {
-            [Atom("select" | "seq.nth"), list, Atom(index)] | [list, Atom(index)] if index.parse::<usize>().is_ok() => {
+            [Atom("select" | "seq.nth"), list, Atom(index)] | [list, Atom(index)]
+                if index.parse::<usize>().is_ok() =>
+            {
                 Some(format!("{}[{index}]", inner(list)?))
             }
             [Atom("seq.len" | "str.len"), list] => Some(format!("len[{}]", inner(list)?)),
@@ -97,11 +132,15 @@ fn term(sexp: &Sexp, escapes: Escapes) -> Refusable<Term> {
     match &items[..] {
         [Atom("as" | "!"), inner, ..] => term(inner, escapes),
         [Atom("_"), Atom(name), indices @ ..] => indexed(name, indices, escapes),
-        [Atom("let"), List(pairs), body] => Ok(Node::Let(bindings(pairs, escapes)?, term(body, escapes)?).into()),
+        [Atom("let"), List(pairs), body] => {
+            Ok(Node::Let(bindings(pairs, escapes)?, term(body, escapes)?).into())
+        }
         [Atom("lambda"), List(parameters), body] => lambda(parameters, term(body, escapes)?),
         [function, arguments @ ..] => {
             let function = term(function, escapes)?;
-            let Some((name, indices)) = function.as_apply() else { return refuse(format!("{function} is applied")) };
+            let Some((name, indices)) = function.as_apply() else {
+                return refuse(format!("{function} is applied"));
+            };
             let mut all = indices.to_vec();
             for argument in arguments {
                 all.push(term(argument, escapes)?);
@@ -123,8 +162,14 @@ fn atom(word: &str) -> Refusable<Term> {
 
 /// `(_ name indices…)`. The indices of a function become its first arguments.
 fn indexed(name: &str, indices: &[Sexp], escapes: Escapes) -> Refusable<Term> {
-    let indices = indices.iter().map(|index| term(index, escapes)).collect::<Refusable<Vec<_>>>()?;
-    let first = indices.first().and_then(Term::as_integer).and_then(|first| u32::try_from(first).ok());
+    let indices = indices
+        .iter()
+        .map(|index| term(index, escapes))
+        .collect::<Refusable<Vec<_>>>()?;
+    let first = indices
+        .first()
+        .and_then(Term::as_integer)
+        .and_then(|first| u32::try_from(first).ok());
     Ok(match (name, first) {
         ("as-array" | "real_algebraic_number", _) if indices.len() == 1 => indices[0].clone(),
         ("NaN", _) => Node::Float(f64::NAN).into(),
@@ -133,7 +178,9 @@ fn indexed(name: &str, indices: &[Sexp], escapes: Escapes) -> Refusable<Term> {
         ("-zero", _) => Node::Float(-0.0).into(),
         ("+zero", _) => Term::integer(0),
         ("Char" | "char", Some(code)) => Node::Text(vec![code]).into(),
-        (_, Some(width)) if name.starts_with("bv") && name[2..].starts_with(|c: char| c.is_ascii_digit()) => {
+        (_, Some(width))
+            if name.starts_with("bv") && name[2..].starts_with(|c: char| c.is_ascii_digit()) =>
+        {
             bits(&name[2..], 10, width.into())?
         }
         _ => Term::apply(name, indices),
@@ -150,12 +197,19 @@ fn bindings(pairs: &[Sexp], escapes: Escapes) -> Refusable<Vec<(std::rc::Rc<str>
 
 fn lambda(parameters: &[Sexp], body: Term) -> Refusable<Term> {
     let width = |sort: &Sexp| match sort.items() {
-        [Atom("_"), Atom("BitVec"), Atom(width)] => width.parse::<u16>().ok().filter(|&width| width > 0).map(u64::from),
+        [Atom("_"), Atom("BitVec"), Atom(width)] => width
+            .parse::<u16>()
+            .ok()
+            .filter(|&width| width > 0)
+            .map(u64::from),
         _ => None,
     };
     let parameter = |parameter: &Sexp| match parameter.items() {
         [Atom(name) | Quoted(name), sort] => Ok(((*name).into(), width(sort))),
         _ => refuse("a function's parameter is malformed"),
     };
-    Ok(Term::lambda(parameters.iter().map(parameter).collect::<Refusable<_>>()?, body))
+    Ok(Term::lambda(
+        parameters.iter().map(parameter).collect::<Refusable<_>>()?,
+        body,
+    ))
 }

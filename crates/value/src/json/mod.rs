@@ -24,12 +24,21 @@ pub enum Json {
 impl Json {
     /// The value of an object's key.
     pub fn get(&self, key: &str) -> Option<&Json> {
-        let Json::Object(entries) = self else { return None };
-        entries.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        let Json::Object(entries) = self else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Json::Text(text) = self { Some(text) } else { None }
+        if let Json::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The value where no shape is known: an object is a map, and a number with a point or an exponent a float.
@@ -37,16 +46,25 @@ impl Json {
         match self {
             Json::Null => Value::Null,
             Json::Bool(flag) => Value::Bool(*flag),
-            Json::Number(digits) => integer(digits).unwrap_or_else(|| Value::Float(digits.parse().unwrap_or(f64::NAN))),
+            Json::Number(digits) => {
+                integer(digits).unwrap_or_else(|| Value::Float(digits.parse().unwrap_or(f64::NAN)))
+            }
             Json::Text(text) => Value::Text(text.clone()),
             Json::List(items) => Value::List(items.iter().map(Json::to_value).collect()),
-            Json::Object(entries) => {
-                Value::Map(entries.iter().map(|(key, value)| (Value::Text(key.clone()), value.to_value())).collect())
-            }
+            Json::Object(entries) => Value::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (Value::Text(key.clone()), value.to_value()))
+                    .collect(),
+            ),
         }
     }
 }
 
 fn integer(digits: &str) -> Option<Value> {
-    digits.parse().map(Value::Int).ok().or_else(|| digits.parse::<BigInt>().ok().map(Value::from))
+    digits
+        .parse()
+        .map(Value::Int)
+        .ok()
+        .or_else(|| digits.parse::<BigInt>().ok().map(Value::from))
 }

@@ -18,7 +18,9 @@ impl Json {
     pub fn parse(text: &str) -> Result<Json, JsonError> {
         let (json, length) = Json::parse_prefix(text)?;
         let mut parser = Parser { text, at: length };
-        parser.peek().map_or(Ok(json), |_| Err(parser.expected("the end")))
+        parser
+            .peek()
+            .map_or(Ok(json), |_| Err(parser.expected("the end")))
     }
 
     /// The first value in `text`, and the number of bytes up to its end.
@@ -38,7 +40,10 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn error(&self, problem: String) -> JsonError {
-        JsonError { problem, offset: self.at }
+        JsonError {
+            problem,
+            offset: self.at,
+        }
     }
 
     fn expected(&self, what: &str) -> JsonError {
@@ -50,7 +55,10 @@ impl Parser<'_> {
 
     fn within_size(&self) -> Result<(), JsonError> {
         if self.at > MAX_BYTES {
-            return Err(self.error(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+            return Err(self.error(format!(
+                "it is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            )));
         }
         Ok(())
     }
@@ -62,7 +70,10 @@ impl Parser<'_> {
     }
 
     fn skip(&mut self, wanted: impl Fn(u8) -> bool) -> usize {
-        let count = self.text.as_bytes()[self.at..].iter().take_while(|&&byte| wanted(byte)).count();
+        let count = self.text.as_bytes()[self.at..]
+            .iter()
+            .take_while(|&&byte| wanted(byte))
+            .count();
         self.at += count;
         count
     }
@@ -76,11 +87,15 @@ impl Parser<'_> {
     fn value(&mut self, levels: usize) -> Result<Json, JsonError> {
         self.within_size()?;
         match self.peek() {
-            Some(b'[' | b'{') if levels == 0 => {
-                Err(self.error(format!("it is nested deeper than the limit of {MAX_DEPTH} levels")))
-            }
-            Some(b'[') => self.items(b']', |parser| parser.value(levels - 1)).map(Json::List),
-            Some(b'{') => self.items(b'}', |parser| parser.entry(levels - 1)).map(Json::Object),
+            Some(b'[' | b'{') if levels == 0 => Err(self.error(format!(
+                "it is nested deeper than the limit of {MAX_DEPTH} levels"
+            ))),
+            Some(b'[') => self
+                .items(b']', |parser| parser.value(levels - 1))
+                .map(Json::List),
+            Some(b'{') => self
+                .items(b'}', |parser| parser.entry(levels - 1))
+                .map(Json::Object),
             Some(b'"') => self.string().map(Json::Text),
             _ if self.eat("null") => Ok(Json::Null),
             _ if self.eat("true") => Ok(Json::Bool(true)),
@@ -89,7 +104,11 @@ impl Parser<'_> {
         }
     }
 
-    fn items<T>(&mut self, close: u8, item: impl Fn(&mut Self) -> Result<T, JsonError>) -> Result<Vec<T>, JsonError> {
+    fn items<T>(
+        &mut self,
+        close: u8,
+        item: impl Fn(&mut Self) -> Result<T, JsonError>,
+    ) -> Result<Vec<T>, JsonError> {
         self.at += 1;
         let mut items = Vec::new();
         while self.peek() != Some(close) {
@@ -143,7 +162,9 @@ impl Parser<'_> {
         match self.skip(|byte| byte.is_ascii_digit()) {
             0 => Err(self.expected("a digit")),
             1..=MAX_DIGITS => Ok(()),
-            _ => Err(self.error(format!("a number is longer than the limit of {MAX_DIGITS} digits"))),
+            _ => Err(self.error(format!(
+                "a number is longer than the limit of {MAX_DIGITS} digits"
+            ))),
         }
     }
 

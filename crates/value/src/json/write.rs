@@ -30,12 +30,16 @@ impl Serialize for Value {
             Value::Bytes(bytes) => serializer.collect_seq(bytes),
             Value::List(items) | Value::Set(items) => serializer.collect_seq(items),
             Value::Map(pairs) => match keys_as_text(pairs) {
-                Some(keys) => serializer.collect_map(keys.iter().zip(pairs.iter().map(|(_, value)| value))),
+                Some(keys) => {
+                    serializer.collect_map(keys.iter().zip(pairs.iter().map(|(_, value)| value)))
+                }
                 None => serializer.collect_seq(pairs),
             },
-            Value::Record(record) => {
-                serializer.collect_map(record.fields().filter(|(_, value)| !matches!(value, Value::Absent)))
-            }
+            Value::Record(record) => serializer.collect_map(
+                record
+                    .fields()
+                    .filter(|(_, value)| !matches!(value, Value::Absent)),
+            ),
             Value::Variant(name, None) => serializer.serialize_str(name),
             Value::Variant(name, Some(payload)) => serializer.collect_map([(name, payload)]),
             Value::Some(content) => serializer.collect_map([("Some", content)]),
@@ -53,13 +57,17 @@ impl Serialize for Json {
             }
             Json::Number(text) | Json::Text(text) => serializer.serialize_str(text),
             Json::List(items) => serializer.collect_seq(items),
-            Json::Object(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
+            Json::Object(entries) => {
+                serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }
 
 fn verbatim<S: Serializer>(number: String, serializer: S) -> Result<S::Ok, S::Error> {
-    RawValue::from_string(number).map_err(S::Error::custom)?.serialize(serializer)
+    RawValue::from_string(number)
+        .map_err(S::Error::custom)?
+        .serialize(serializer)
 }
 
 /// The shortest text that reads back as `number`, always with a point.
@@ -81,6 +89,9 @@ fn keys_as_text(pairs: &[(Value, Value)]) -> Option<Vec<Value>> {
         Value::Variant(name, None) => Some(name.to_string()),
         _ => None,
     };
-    let keys: Vec<_> = pairs.iter().map(|(key, _)| text(key).map(Value::Text)).collect::<Option<_>>()?;
+    let keys: Vec<_> = pairs
+        .iter()
+        .map(|(key, _)| text(key).map(Value::Text))
+        .collect::<Option<_>>()?;
     distinct(keys.iter()).then_some(keys)
 }

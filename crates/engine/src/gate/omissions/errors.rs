@@ -8,8 +8,8 @@ use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
 use crate::oracle::ErrorParts;
 use crate::pair::Pair;
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
 use rustc_hash::FxHashSet;
+use twinfuzz_value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
 
 /// Every two cases are compared, so there must not be many more.
 const MOST_CASES: usize = 400;
@@ -32,14 +32,22 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
     if cases.len() < 2 {
         return;
     }
-    let kinds = Kinds { pair, cases: &cases, vocabulary: words_in(upstream_source).collect() };
+    let kinds = Kinds {
+        pair,
+        cases: &cases,
+        vocabulary: words_in(upstream_source).collect(),
+    };
     for (at, second) in cases.iter().enumerate() {
-        let is_merged = |first: &&Case<'_>| is_same_in_port(first, second) && kinds.differ(first, second);
+        let is_merged =
+            |first: &&Case<'_>| is_same_in_port(first, second) && kinds.differ(first, second);
         if let Some(first) = cases[..at].iter().find(is_merged) {
             found.add(merged(first, second), &[first.input, second.input]);
         }
         if let Some(others) = kinds.crossing(second) {
-            found.add(crossed(second), &[second.input, others[0].input, others[1].input]);
+            found.add(
+                crossed(second),
+                &[second.input, others[0].input, others[1].input],
+            );
         }
     }
 }
@@ -49,7 +57,9 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
     let mut seen = FxHashSet::default();
     let mut cases = Vec::new();
     for Sample { input, outcomes } in samples {
-        let [Some(upstream), Some(port)] = outcomes.each_ref().map(Outcome::failure) else { continue };
+        let [Some(upstream), Some(port)] = outcomes.each_ref().map(Outcome::failure) else {
+            continue;
+        };
         if upstream.kind != FailureKind::Error {
             continue;
         }
@@ -62,10 +72,17 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
             words: errors.map(|error| words_in(&error.message).collect()),
         };
         let key = [0, 1].map(|side| {
-            let mut own: Vec<_> =
-                case.words[side].iter().filter(|word| !case.quoted.contains(*word)).cloned().collect();
+            let mut own: Vec<_> = case.words[side]
+                .iter()
+                .filter(|word| !case.quoted.contains(*word))
+                .cloned()
+                .collect();
             own.sort();
-            (case.parts[side].names.clone(), case.parts[side].fields.clone(), own)
+            (
+                case.parts[side].names.clone(),
+                case.parts[side].fields.clone(),
+                own,
+            )
         });
         if seen.insert(key) && cases.len() < MOST_CASES {
             cases.push(case);
@@ -75,7 +92,9 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
 }
 
 fn words_in(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
 }
 
 /// The words that only one of two messages has, and that neither input could have put there.
@@ -84,14 +103,18 @@ fn telling_words<'a>(
     cases: [&'a Case<'_>; 2],
 ) -> impl Iterator<Item = &'a String> {
     let is_quoted = move |word: &str| cases.iter().any(|case| case.quoted.contains(word));
-    messages[0].symmetric_difference(messages[1]).filter(move |word| !is_quoted(word))
+    messages[0]
+        .symmetric_difference(messages[1])
+        .filter(move |word| !is_quoted(word))
 }
 
 fn is_same_in_port(a: &Case<'_>, b: &Case<'_>) -> bool {
     a.errors[1].kind == b.errors[1].kind
         && a.parts[1].names == b.parts[1].names
         && a.parts[1].fields == b.parts[1].fields
-        && telling_words([&a.words[1], &b.words[1]], [a, b]).next().is_none()
+        && telling_words([&a.words[1], &b.words[1]], [a, b])
+            .next()
+            .is_none()
 }
 
 /// Tells upstream's kinds of error apart.
@@ -117,18 +140,27 @@ impl Kinds<'_> {
 
     fn is_listed(&self, error: &ErrorParts<'_>) -> bool {
         let listed = &self.pair.compare.errors;
-        error.names.iter().any(|name| listed.iter().any(|(known, _)| same_name(known, name)))
+        error
+            .names
+            .iter()
+            .any(|name| listed.iter().any(|(known, _)| same_name(known, name)))
     }
 
     fn are_worded_apart(&self, messages: [&FxHashSet<String>; 2], cases: [&Case<'_>; 2]) -> bool {
-        let is_prose = |word: &String| word.chars().all(char::is_alphabetic) && self.vocabulary.contains(word);
+        let is_prose =
+            |word: &String| word.chars().all(char::is_alphabetic) && self.vocabulary.contains(word);
         telling_words(messages, cases).any(is_prose)
     }
 
     /// Whether a field takes only a few values, each of them a variant or a number that upstream's source has.
     fn is_code(&self, names: &[&str], field: usize) -> bool {
-        let alike = self.cases.iter().filter(|case| case.parts[0].names == names);
-        let values: FxHashSet<&Value> = alike.filter_map(|case| Some(case.parts[0].fields.get(field)?.1)).collect();
+        let alike = self
+            .cases
+            .iter()
+            .filter(|case| case.parts[0].names == names);
+        let values: FxHashSet<&Value> = alike
+            .filter_map(|case| Some(case.parts[0].fields.get(field)?.1))
+            .collect();
         let is_written = |value: &&Value| match value {
             Value::Int(_) => self.pair.upstream.constants.contains(value),
             other => matches!(other, Value::Variant(_, None)),
@@ -141,7 +173,11 @@ impl Kinds<'_> {
         if !self.are_worded_apart([&case.words[0], &case.words[1]], [case, case]) {
             return None;
         }
-        let gives = |side: usize| self.cases.iter().find(|it| it.errors[side].message == case.errors[1 - side].message);
+        let gives = |side: usize| {
+            self.cases
+                .iter()
+                .find(|it| it.errors[side].message == case.errors[1 - side].message)
+        };
         Some([gives(0)?, gives(1)?])
     }
 }
@@ -151,7 +187,11 @@ fn described(error: &Failure) -> String {
     if !error.message.is_empty() && error.name.as_ref() != Some(&error.message) {
         parts.push(excerpt(&error.message));
     }
-    if parts.is_empty() { "an error".into() } else { format!("`{}`", parts.join(": ")) }
+    if parts.is_empty() {
+        "an error".into()
+    } else {
+        format!("`{}`", parts.join(": "))
+    }
 }
 
 fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
@@ -165,7 +205,8 @@ fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
         brief(second.input),
         described(port),
     );
-    if let (Some(a), Some(b), Some(partner)) = (&first.errors[0].name, &second.errors[0].name, &port.name)
+    if let (Some(a), Some(b), Some(partner)) =
+        (&first.errors[0].name, &second.errors[0].name, &port.name)
         && a != b
     {
         message += &format!(
@@ -173,7 +214,14 @@ fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
              {partner:?} }}"
         );
     }
-    Gap::omission(GapKind::Uncompared, format!("errors:{}", port.name.as_deref().unwrap_or(port.kind.word())), message)
+    Gap::omission(
+        GapKind::Uncompared,
+        format!(
+            "errors:{}",
+            port.name.as_deref().unwrap_or(port.kind.word())
+        ),
+        message,
+    )
 }
 
 fn crossed(case: &Case<'_>) -> Gap {

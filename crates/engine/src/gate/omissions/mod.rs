@@ -9,14 +9,14 @@ mod refusals;
 mod state;
 mod thresholds;
 
-use twinfuzz_base::error::Result;
 use crate::gap::Gap;
-use crate::oracle::{Agreement, Bench, Rules};
+use crate::oracle::{Agreement, PairExecutor, Rules};
 use crate::pair::Pair;
-use twinfuzz_wire::call::Call;
 use crate::search::{Generator, Lead};
-use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::Observed;
+use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_wire::call::Call;
 
 /// How many inputs run in one batch.
 const CHUNK: usize = 256;
@@ -50,7 +50,10 @@ struct Sample {
 impl Sample {
     /// Each side's outcome has other arguments here, so only the results count.
     fn differs(&self, rules: &Rules) -> bool {
-        let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome { arguments: Vec::new(), ..it.clone() });
+        let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome {
+            arguments: Vec::new(),
+            ..it.clone()
+        });
         rules.judge(&self.input, &upstream, &port) == Agreement::Differ
     }
 }
@@ -58,50 +61,77 @@ impl Sample {
 /// `fresh` is how many new inputs may be made beside the known ones.
 pub(super) fn find(
     pair: &Pair,
-    bench: &mut Bench,
+    executor: &mut PairExecutor,
     upstream_source: &str,
     known: &[Value],
     fresh: u64,
 ) -> Result<Omissions> {
     let mut found = Omissions::default();
-    let Some(port) = &pair.port else { return Ok(found) };
+    let Some(port) = &pair.port else {
+        return Ok(found);
+    };
     // A Python side tells of its changes more exactly when it is inspected.
     let calls = [(0, &pair.upstream), (1, port)].map(|(at, side)| {
-        let watch = if side.language.quirks.can_inspect { 0 } else { pair.changeable[at] };
-        Some(Call { watch, ..Call::default() })
+        let watch = if side.language.quirks.can_inspect {
+            0
+        } else {
+            pair.changeable[at]
+        };
+        Some(Call {
+            watch,
+            ..Call::default()
+        })
     });
     let mut generator = Generator::new(pair)?;
     let made: Vec<Value> = (0..fresh).map(|seed| generator.input(seed)).collect();
-    let mut observed = observe(bench, known, calls, AtHang::GoOn)?;
-    observed.extend(observe(bench, &made, calls, AtHang::Stop)?);
+    let mut observed = observe(executor, known, calls, AtHang::GoOn)?;
+    observed.extend(observe(executor, &made, calls, AtHang::Stop)?);
 
     let (mut samples, mut refused) = (Vec::new(), Vec::new());
     for (input, observed) in observed {
         match observed.outcomes {
             [Some(upstream), Some(port)] if is_answer(&upstream) && is_answer(&port) => {
-                samples.push(Sample { input: input.clone(), outcomes: [upstream, port] });
+                samples.push(Sample {
+                    input: input.clone(),
+                    outcomes: [upstream, port],
+                });
             }
-            _ if observed.unbuildable.is_some_and(|it| it.is_refusal) => refused.push(input.clone()),
+            _ if observed.unbuildable.is_some_and(|it| it.is_refusal) => {
+                refused.push(input.clone())
+            }
             _ => {}
         }
     }
     // The smallest input that shows something is the one to print.
     samples.sort_by_cached_key(|sample| sample.input.size());
     let rules = Rules::of(pair);
-    let (differing, samples): (Vec<_>, Vec<_>) = samples.into_iter().partition(|sample| sample.differs(&rules));
+    let (differing, samples): (Vec<_>, Vec<_>) = samples
+        .into_iter()
+        .partition(|sample| sample.differs(&rules));
     // Only the search can tell whether the manifest excuses a difference.
     let may_be_excused = !pair.deviations.is_empty() || pair.compare.over_reals;
-    let lead = if may_be_excused { Lead::Doubtful } else { Lead::Differed };
-    found.leads.extend(differing.iter().take(MOST_LEADS).map(|sample| lead(sample.input.clone())));
+    let lead = if may_be_excused {
+        Lead::Doubtful
+    } else {
+        Lead::Differed
+    };
+    found.leads.extend(
+        differing
+            .iter()
+            .take(MOST_LEADS)
+            .map(|sample| lead(sample.input.clone())),
+    );
     errors::find(pair, &samples, upstream_source, &mut found);
-    state::find(pair, bench, &samples, &mut found)?;
-    thresholds::find(pair, bench, &samples, &mut found)?;
-    refusals::find(pair, bench, refused, fresh, &mut found)?;
+    state::find(pair, executor, &samples, &mut found)?;
+    thresholds::find(pair, executor, &samples, &mut found)?;
+    refusals::find(pair, executor, refused, fresh, &mut found)?;
     Ok(found)
 }
 
 fn is_answer(outcome: &Outcome) -> bool {
-    !outcome.failure_kind().is_some_and(FailureKind::is_exhaustion)
+    !outcome
+        .failure_kind()
+        .is_some_and(FailureKind::is_exhaustion)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,17 +143,24 @@ enum AtHang {
 
 /// Each input that ran, with what was seen of it.
 fn observe<'a>(
-    bench: &mut Bench,
+    executor: &mut PairExecutor,
     mut inputs: &'a [Value],
     calls: [Option<Call>; 2],
     at_hang: AtHang,
 ) -> Result<Vec<(&'a Value, Observed)>> {
     let mut all = Vec::new();
     while !inputs.is_empty() {
-        let observed = bench.observe(&inputs[..inputs.len().min(CHUNK)], calls)?;
-        let hung = observed.iter().flat_map(|it| it.outcomes.iter().flatten()).any(Outcome::hung);
+        let observed = executor.observe(&inputs[..inputs.len().min(CHUNK)], calls)?;
+        let hung = observed
+            .iter()
+            .flat_map(|it| it.outcomes.iter().flatten())
+            .any(Outcome::hung);
         let ran = observed.len().max(1);
-        all.extend(observed.into_iter().map(|observed| (&inputs[observed.index], observed)));
+        all.extend(
+            observed
+                .into_iter()
+                .map(|observed| (&inputs[observed.index], observed)),
+        );
         inputs = &inputs[ran..];
         if hung && at_hang == AtHang::Stop {
             break;

@@ -1,14 +1,14 @@
 //! Finds changes to arguments that were not compared, and state in a result that only its methods show.
 
 use super::{AtHang, Omissions, Sample, observe, only};
-use twinfuzz_base::error::Result;
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
-use crate::oracle::{Bench, Rules};
+use crate::oracle::{PairExecutor, Rules};
 use crate::pair::Pair;
-use twinfuzz_wire::call::Call;
-use twinfuzz_side::{Side};
+use twinfuzz_base::error::Result;
+use twinfuzz_side::Side;
 use twinfuzz_value::{Outcome, Value};
+use twinfuzz_wire::call::Call;
 
 /// What one call did.
 enum Effect {
@@ -20,18 +20,43 @@ enum Effect {
     HiddenInResult { method: String },
 }
 
-pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &mut Omissions) -> Result<()> {
+pub(super) fn find(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    samples: &[Sample],
+    found: &mut Omissions,
+) -> Result<()> {
     let rules = Rules::of(pair);
     let inputs: Vec<Value> = samples.iter().map(|sample| sample.input.clone()).collect();
     for (at, side) in pair.sides().enumerate() {
         let effects: Vec<Vec<Effect>> = if side.language.quirks.can_inspect {
-            let inspected = observe(bench, &inputs, only(at, Call { inspect: true, ..Call::default() }), AtHang::Stop)?;
-            inspected.iter().map(|(_, observed)| read_findings(observed.outcomes[at].as_ref())).collect()
+            let inspected = observe(
+                executor,
+                &inputs,
+                only(
+                    at,
+                    Call {
+                        inspect: true,
+                        ..Call::default()
+                    },
+                ),
+                AtHang::Stop,
+            )?;
+            inspected
+                .iter()
+                .map(|(_, observed)| read_findings(observed.outcomes[at].as_ref()))
+                .collect()
         } else {
-            samples.iter().map(|sample| changes(pair, &rules, at, sample)).collect()
+            samples
+                .iter()
+                .map(|sample| changes(pair, &rules, at, sample))
+                .collect()
         };
         for (sample, effects) in samples.iter().zip(effects) {
-            for gap in effects.iter().filter_map(|effect| gap_of(pair, at, effect, sample)) {
+            for gap in effects
+                .iter()
+                .filter_map(|effect| gap_of(pair, at, effect, sample))
+            {
                 found.add(gap, &[&sample.input]);
             }
         }
@@ -42,36 +67,70 @@ pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &m
 /// Reads what `twinfuzz_host/inspection.py` returns.
 fn read_findings(outcome: Option<&Outcome>) -> Vec<Effect> {
     let read = |finding: &Value| {
-        let Value::List(parts) = finding else { return None };
-        let [Value::Text(kind), Value::Int(position), Value::Text(name)] = parts.as_slice() else { return None };
+        let Value::List(parts) = finding else {
+            return None;
+        };
+        let [Value::Text(kind), Value::Int(position), Value::Text(name)] = parts.as_slice() else {
+            return None;
+        };
         let parameter = usize::try_from(*position).ok()?;
         Some(match kind.as_str() {
-            "changed" => Effect::Changed { parameter, is_returned: false },
-            "changed and returned" => Effect::Changed { parameter, is_returned: true },
-            "changed privately" => Effect::ChangedPrivately { parameter, attribute: name.clone() },
-            _ => Effect::HiddenInResult { method: name.clone() },
+            "changed" => Effect::Changed {
+                parameter,
+                is_returned: false,
+            },
+            "changed and returned" => Effect::Changed {
+                parameter,
+                is_returned: true,
+            },
+            "changed privately" => Effect::ChangedPrivately {
+                parameter,
+                attribute: name.clone(),
+            },
+            _ => Effect::HiddenInResult {
+                method: name.clone(),
+            },
         })
     };
     let findings = outcome.and_then(|outcome| outcome.result.as_ref().ok());
-    findings.into_iter().flat_map(Value::children).filter_map(read).collect()
+    findings
+        .into_iter()
+        .flat_map(Value::children)
+        .filter_map(read)
+        .collect()
 }
 
 fn changes(pair: &Pair, rules: &Rules, side: usize, sample: &Sample) -> Vec<Effect> {
     let arguments = sample.outcomes[side].arguments.iter();
-    let changed = arguments.filter(|(name, argument)| rules.is_changed(side, &sample.input, name, argument));
-    let positions = changed.filter_map(|(name, _)| pair.parameters().iter().position(|parameter| parameter == name));
-    positions.map(|parameter| Effect::Changed { parameter, is_returned: false }).collect()
+    let changed =
+        arguments.filter(|(name, argument)| rules.is_changed(side, &sample.input, name, argument));
+    let positions = changed.filter_map(|(name, _)| {
+        pair.parameters()
+            .iter()
+            .position(|parameter| parameter == name)
+    });
+    positions
+        .map(|parameter| Effect::Changed {
+            parameter,
+            is_returned: false,
+        })
+        .collect()
 }
 
 /// `None` if the run compared the effect, or if no caller could see it.
 fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<Gap> {
     let input = brief(&sample.input);
     let (subject, message) = match *effect {
-        Effect::Changed { parameter, is_returned } => {
+        Effect::Changed {
+            parameter,
+            is_returned,
+        } => {
             let name = pair.parameters().get(parameter)?;
             let other = pair.sides().nth(1 - side)?;
-            let is_silent = other.language.quirks.speaks_json && sample.outcomes[1 - side].arguments.is_empty();
-            let is_watched = Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
+            let is_silent =
+                other.language.quirks.speaks_json && sample.outcomes[1 - side].arguments.is_empty();
+            let is_watched =
+                Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
             // A caller that gives an argument away sees it again only in the result.
             let is_unseen = consumes(other, parameter) && (side == 1 || is_returned);
             if (is_watched && !is_silent) || is_unseen {
@@ -80,18 +139,33 @@ fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<
             let [changer, unable] = [side, 1 - side].map(|side| ["upstream", "the port"][side]);
             let advice = match (side, other.language.syntax.mutable_parameter) {
                 _ if other.language.quirks.speaks_json => {
-                    format!("Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}")
+                    format!(
+                        "Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}"
+                    )
                 }
-                (0, Some(declare)) => format!("Let the port make the change too:\n  {}", declare(name)),
+                (0, Some(declare)) => {
+                    format!("Let the port make the change too:\n  {}", declare(name))
+                }
                 (0, _) => {
-                    format!("Let the port make it too, or name glue as upstream that ends in:\n  return result, {name}")
+                    format!(
+                        "Let the port make it too, or name glue as upstream that ends in:\n  return result, {name}"
+                    )
                 }
                 _ => format!("Let the port work on a copy:\n  {name} = copy({name})"),
             };
-            let fact = format!("On {input}, {changer} changes `{name}`. {} shows no such change", capitalised(unable));
-            (format!("changed.{name}"), format!("{fact}, so it was not compared. {advice}"))
+            let fact = format!(
+                "On {input}, {changer} changes `{name}`. {} shows no such change",
+                capitalised(unable)
+            );
+            (
+                format!("changed.{name}"),
+                format!("{fact}, so it was not compared. {advice}"),
+            )
         }
-        Effect::ChangedPrivately { parameter, ref attribute } if side == 0 => {
+        Effect::ChangedPrivately {
+            parameter,
+            ref attribute,
+        } if side == 0 => {
             let name = pair.parameters().get(parameter)?;
             let message = format!(
                 "On {input}, upstream changes `{attribute}` in `{name}`. That is private and no property shows it, so \
@@ -106,7 +180,10 @@ fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<
                  was not compared. Name glue as each side that calls them:\n  return result, result.{}()",
                 method.rsplit('.').next().unwrap_or(method)
             );
-            (format!("returned:{}", method.split('.').next().unwrap_or(method)), message)
+            (
+                format!("returned:{}", method.split('.').next().unwrap_or(method)),
+                message,
+            )
         }
         Effect::ChangedPrivately { .. } | Effect::HiddenInResult { .. } => return None,
     };
@@ -114,7 +191,9 @@ fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<
 }
 
 fn consumes(side: &Side, parameter: usize) -> bool {
-    side.signature.as_ref().is_some_and(|signature| signature.parameters[parameter].consumed)
+    side.signature
+        .as_ref()
+        .is_some_and(|signature| signature.parameters[parameter].consumed)
 }
 
 fn capitalised(words: &str) -> String {

@@ -5,17 +5,17 @@
 //! each number is then confirmed by experiments on upstream alone.
 
 use super::{AtHang, Omissions, Sample, observe, only};
-use twinfuzz_base::error::Result;
 use crate::gap::{Gap, GapKind};
-use crate::oracle::Bench;
+use crate::oracle::PairExecutor;
 use crate::pair::Pair;
+use crate::search::parts;
+use crate::search::parts::{Part, Path};
+use std::collections::BTreeMap;
+use twinfuzz_base::error::Result;
+use twinfuzz_value::{Shape, Value, same_words};
 use twinfuzz_wire::call::Call;
 use twinfuzz_wire::operands;
 use twinfuzz_wire::operands::{Operands, Relation};
-use crate::search::parts;
-use crate::search::parts::{Part, Path};
-use twinfuzz_value::{Shape, Value, same_words};
-use std::collections::BTreeMap;
 
 const MOST_TRACED: usize = 600;
 /// Of one input, only this many parts are looked at.
@@ -46,14 +46,25 @@ struct Candidate<'a> {
     sightings: usize,
 }
 
-pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &mut Omissions) -> Result<()> {
-    let is_of_interest = |input: &&Value| parts_of(pair, input).any(|part| is_narrowed(pair, input, &part));
-    let inputs: Vec<Value> =
-        samples.iter().map(|it| &it.input).filter(is_of_interest).take(MOST_TRACED).cloned().collect();
+pub(super) fn find(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    samples: &[Sample],
+    found: &mut Omissions,
+) -> Result<()> {
+    let is_of_interest =
+        |input: &&Value| parts_of(pair, input).any(|part| is_narrowed(pair, input, &part));
+    let inputs: Vec<Value> = samples
+        .iter()
+        .map(|it| &it.input)
+        .filter(is_of_interest)
+        .take(MOST_TRACED)
+        .cloned()
+        .collect();
     // By the place in the input.
     let mut candidates = BTreeMap::<String, Vec<Candidate<'_>>>::new();
     let mut visits = BTreeMap::<(String, u32), usize>::new();
-    for (input, observed) in observe(bench, &inputs, tracing(), AtHang::Stop)? {
+    for (input, observed) in observe(executor, &inputs, tracing(), AtHang::Stop)? {
         let comparisons = comparisons(&observed.operands[0]);
         for part in parts_of(pair, input).filter(|part| is_narrowed(pair, input, part)) {
             let label = parts::label(&pair.domain, input, &part.path);
@@ -63,16 +74,24 @@ pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &m
             }
             let mut met = Vec::from_iter(partners(&comparisons, part.value));
             met.dedup_by_key(|(comparison, number)| (comparison.site, *number));
-            for site in std::collections::BTreeSet::from_iter(met.iter().map(|(comparison, _)| comparison.site)) {
+            for site in std::collections::BTreeSet::from_iter(
+                met.iter().map(|(comparison, _)| comparison.site),
+            ) {
                 *visits.entry((label.clone(), site)).or_default() += 1;
             }
             let known = candidates.entry(label).or_default();
             for (comparison, number) in met {
                 let written = as_written(pair, number, comparison.is_compiled);
-                if holds(parts::bare(part.shape, part.value), written.as_ref().unwrap_or(number)) {
+                if holds(
+                    parts::bare(part.shape, part.value),
+                    written.as_ref().unwrap_or(number),
+                ) {
                     continue;
                 }
-                match known.iter_mut().find(|it| it.site == comparison.site && it.logged == *number) {
+                match known
+                    .iter_mut()
+                    .find(|it| it.site == comparison.site && it.logged == *number)
+                {
                     Some(candidate) => candidate.sightings += 1,
                     None => known.push(Candidate {
                         input,
@@ -88,13 +107,21 @@ pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &m
     }
     for (label, mut candidates) in candidates {
         candidates.retain(|it| {
-            it.written.is_some() || it.sightings >= visits[&(label.clone(), it.site)].max(LEAST_SIGHTINGS)
+            it.written.is_some()
+                || it.sightings >= visits[&(label.clone(), it.site)].max(LEAST_SIGHTINGS)
         });
         candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.sightings));
         for candidate in candidates.iter().take(MOST_EXPERIMENTS) {
-            if compares_the_part(pair, bench, candidate)? && is_constant(pair, bench, candidate)? {
-                found
-                    .add(narrowed(&label, candidate.written.as_ref().unwrap_or(&candidate.logged)), &[candidate.input]);
+            if compares_the_part(pair, executor, candidate)?
+                && is_constant(pair, executor, candidate)?
+            {
+                found.add(
+                    narrowed(
+                        &label,
+                        candidate.written.as_ref().unwrap_or(&candidate.logged),
+                    ),
+                    &[candidate.input],
+                );
                 break;
             }
         }
@@ -103,17 +130,30 @@ pub(super) fn find(pair: &Pair, bench: &mut Bench, samples: &[Sample], found: &m
 }
 
 fn tracing() -> [Option<Call>; 2] {
-    only(0, Call { trace: true, ..Call::default() })
+    only(
+        0,
+        Call {
+            trace: true,
+            ..Call::default()
+        },
+    )
 }
 
 fn parts_of<'a>(pair: &'a Pair, input: &'a Value) -> impl Iterator<Item = Part<'a>> {
-    parts::parts(&pair.domain, input).into_iter().take(MOST_PARTS)
+    parts::parts(&pair.domain, input)
+        .into_iter()
+        .take(MOST_PARTS)
 }
 
 /// Whether upstream takes more at this part than the domain has.
 fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
-    let Some((wanted, _)) = parts::part(&pair.surroundings.wanted, input, &part.path) else { return false };
-    match (parts::bare(part.shape, part.value), parts::bare(wanted, part.value)) {
+    let Some((wanted, _)) = parts::part(&pair.surroundings.wanted, input, &part.path) else {
+        return false;
+    };
+    match (
+        parts::bare(part.shape, part.value),
+        parts::bare(wanted, part.value),
+    ) {
         (Shape::Int(ours), Shape::Int(wanted)) => ours != wanted,
         (Shape::Float(ours), Shape::Float(wanted)) => ours != wanted,
         _ => stand_ins(pair, part).is_some(),
@@ -122,10 +162,17 @@ fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
 
 /// For a variant of the port's enum: what upstream gets for it, and what it gets for all the variants.
 fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a Value>)> {
-    let (Shape::Enum(shape), Value::Variant(name, None)) = (parts::bare(part.shape, part.value), part.value) else {
+    let (Shape::Enum(shape), Value::Variant(name, None)) =
+        (parts::bare(part.shape, part.value), part.value)
+    else {
         return None;
     };
-    let all = &pair.surroundings.stand_ins.iter().find(|known| known.enum_name == shape.name)?.values;
+    let all = &pair
+        .surroundings
+        .stand_ins
+        .iter()
+        .find(|known| known.enum_name == shape.name)?
+        .values;
     let (_, own) = all.iter().find(|(variant, _)| variant == name)?;
     Some((own, all.iter().map(|(_, value)| value).collect()))
 }
@@ -133,18 +180,39 @@ fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a 
 fn comparisons(log: &[u8]) -> Vec<Comparison> {
     let mut all = Vec::new();
     for (site, operands) in operands::entries(log) {
-        let mut add = |operands, is_compiled| all.push(Comparison { site, operands, is_compiled });
+        let mut add = |operands, is_compiled| {
+            all.push(Comparison {
+                site,
+                operands,
+                is_compiled,
+            })
+        };
         match operands {
-            Operands::Integers { left, right, width: 0 } => add([left, right].map(Value::Int), false),
+            Operands::Integers {
+                left,
+                right,
+                width: 0,
+            } => add([left, right].map(Value::Int), false),
             Operands::Integers { left, right, width } => {
                 // The log does not say whether they are signed.
                 let spare_bits = 128 - 8 * u32::from(width.min(16));
-                add([left, right].map(|bits| Value::Int(bits << spare_bits >> spare_bits)), true);
+                add(
+                    [left, right].map(|bits| Value::Int(bits << spare_bits >> spare_bits)),
+                    true,
+                );
                 add([left, right].map(Value::Int), true);
             }
             Operands::Floats { left, right } => add([left, right].map(Value::Float), false),
-            Operands::Strings { left, right, relation: Relation::Equal } => {
-                add([left, right].map(|text| Value::Text(String::from_utf8_lossy(text).into_owned())), false);
+            Operands::Strings {
+                left,
+                right,
+                relation: Relation::Equal,
+            } => {
+                add(
+                    [left, right]
+                        .map(|text| Value::Text(String::from_utf8_lossy(text).into_owned())),
+                    false,
+                );
             }
             Operands::Strings { .. } => {}
         }
@@ -154,8 +222,12 @@ fn comparisons(log: &[u8]) -> Vec<Comparison> {
 
 fn is_equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Int(int), Value::Float(float)) | (Value::Float(float), Value::Int(int)) => *int as f64 == *float,
-        (Value::Bytes(bytes), Value::Text(text)) | (Value::Text(text), Value::Bytes(bytes)) => bytes == text.as_bytes(),
+        (Value::Int(int), Value::Float(float)) | (Value::Float(float), Value::Int(int)) => {
+            *int as f64 == *float
+        }
+        (Value::Bytes(bytes), Value::Text(text)) | (Value::Text(text), Value::Bytes(bytes)) => {
+            bytes == text.as_bytes()
+        }
         _ => a == b,
     }
 }
@@ -166,24 +238,37 @@ fn partners<'a>(
     subject: &'a Value,
 ) -> impl Iterator<Item = (&'a Comparison, &'a Value)> {
     comparisons.iter().filter_map(move |comparison| {
-        let position = comparison.operands.iter().position(|operand| is_equal(operand, subject))?;
+        let position = comparison
+            .operands
+            .iter()
+            .position(|operand| is_equal(operand, subject))?;
         Some((comparison, &comparison.operands[1 - position]))
     })
 }
 
 /// The literal of upstream's source that a logged operand comes from.
 fn as_written(pair: &Pair, logged: &Value, is_compiled: bool) -> Option<Value> {
-    let is_literal = |value: &Value| pair.upstream.constants.iter().any(|constant| is_equal(constant, value));
+    let is_literal = |value: &Value| {
+        pair.upstream
+            .constants
+            .iter()
+            .any(|constant| is_equal(constant, value))
+    };
     match *logged {
         Value::Int(number) => {
             let steps: &[i128] = if is_compiled { &[0, 1, -1] } else { &[0] };
             let near = steps.iter().map(|step| number.saturating_add(*step));
             // A minus sign is an operator, so the source may have only the magnitude.
-            let is_written =
-                |number: &i128| is_literal(&Value::Int(*number)) || is_literal(&Value::Int(number.saturating_abs()));
-            near.filter(is_written).min_by_key(|number| number.unsigned_abs()).map(Value::Int)
+            let is_written = |number: &i128| {
+                is_literal(&Value::Int(*number)) || is_literal(&Value::Int(number.saturating_abs()))
+            };
+            near.filter(is_written)
+                .min_by_key(|number| number.unsigned_abs())
+                .map(Value::Int)
         }
-        Value::Float(number) => (is_literal(logged) || is_literal(&Value::Float(-number))).then(|| logged.clone()),
+        Value::Float(number) => {
+            (is_literal(logged) || is_literal(&Value::Float(-number))).then(|| logged.clone())
+        }
         _ => is_literal(logged).then(|| logged.clone()),
     }
 }
@@ -192,23 +277,43 @@ fn as_written(pair: &Pair, logged: &Value, is_compiled: bool) -> Option<Value> {
 fn holds(shape: &Shape, number: &Value) -> bool {
     match (shape, number) {
         (Shape::Int(range), Value::Int(number)) => range.contains(&(*number).into()),
-        (Shape::Int(range), Value::Float(number)) => !number.is_finite() || range.contains(&(*number as i128).into()),
-        (Shape::Float(range), Value::Float(number)) => !number.is_finite() || range.contains(range.round(*number)),
+        (Shape::Int(range), Value::Float(number)) => {
+            !number.is_finite() || range.contains(&(*number as i128).into())
+        }
+        (Shape::Float(range), Value::Float(number)) => {
+            !number.is_finite() || range.contains(range.round(*number))
+        }
         (Shape::Float(range), Value::Int(number)) => range.contains(range.round(*number as f64)),
         _ => true,
     }
 }
 
-fn trace(bench: &mut Bench, input: &Value, site: u32) -> Result<Vec<Comparison>> {
-    let observed = bench.observe(std::slice::from_ref(input), tracing())?;
-    let all = observed.iter().flat_map(|observed| comparisons(&observed.operands[0]));
+fn trace(executor: &mut PairExecutor, input: &Value, site: u32) -> Result<Vec<Comparison>> {
+    let observed = executor.observe(std::slice::from_ref(input), tracing())?;
+    let all = observed
+        .iter()
+        .flat_map(|observed| comparisons(&observed.operands[0]));
     Ok(all.filter(|comparison| comparison.site == site).collect())
 }
 
 /// Puts the number in place of the part. If it is the part that is compared, the site then sees the number twice.
-fn compares_the_part(pair: &Pair, bench: &mut Bench, candidate: &Candidate<'_>) -> Result<bool> {
-    let Candidate { input, path, site, logged, written, .. } = candidate;
-    let number = match (parts::part(&pair.domain, input, path), written.as_ref().unwrap_or(logged)) {
+fn compares_the_part(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    candidate: &Candidate<'_>,
+) -> Result<bool> {
+    let Candidate {
+        input,
+        path,
+        site,
+        logged,
+        written,
+        ..
+    } = candidate;
+    let number = match (
+        parts::part(&pair.domain, input, path),
+        written.as_ref().unwrap_or(logged),
+    ) {
         (Some((_, Value::Int(_))), Value::Float(number)) => Value::Int(*number as i128),
         (Some((_, Value::Float(_))), Value::Int(number)) => Value::Float(*number as f64),
         (_, number) => number.clone(),
@@ -218,24 +323,46 @@ fn compares_the_part(pair: &Pair, bench: &mut Bench, candidate: &Candidate<'_>) 
     if !pair.surroundings.wanted.contains(&beyond) {
         return Ok(false);
     }
-    let meets = |comparisons: &[Comparison]| partners(comparisons, &number).any(|(_, other)| is_equal(other, logged));
-    Ok(meets(&trace(bench, &beyond, *site)?) && !meets(&trace(bench, input, *site)?))
+    let meets = |comparisons: &[Comparison]| {
+        partners(comparisons, &number).any(|(_, other)| is_equal(other, logged))
+    };
+    Ok(meets(&trace(executor, &beyond, *site)?) && !meets(&trace(executor, input, *site)?))
 }
 
 /// Moves each other number of the input by one. If the operand moves with one of them, it is no constant.
-fn is_constant(pair: &Pair, bench: &mut Bench, candidate: &Candidate<'_>) -> Result<bool> {
-    let Candidate { input, path, site, logged, .. } = candidate;
-    let Some((_, subject)) = parts::part(&pair.domain, input, path) else { return Ok(false) };
+fn is_constant(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    candidate: &Candidate<'_>,
+) -> Result<bool> {
+    let Candidate {
+        input,
+        path,
+        site,
+        logged,
+        ..
+    } = candidate;
+    let Some((_, subject)) = parts::part(&pair.domain, input, path) else {
+        return Ok(false);
+    };
     for other in parts_of(pair, input).filter(|other| other.path != *path) {
         let neighbours = match *other.value {
-            Value::Int(number) => [number.saturating_add(1), number.saturating_sub(1)].map(Value::Int),
+            Value::Int(number) => {
+                [number.saturating_add(1), number.saturating_sub(1)].map(Value::Int)
+            }
             Value::Float(number) => [number + 1.0, number / 2.0].map(Value::Float),
             _ => continue,
         };
-        let moved = neighbours.into_iter().map(|number| parts::replaced(input, &other.path, number));
-        let Some(moved) = moved.into_iter().find(|moved| pair.domain.contains(moved)) else { continue };
-        let comparisons = trace(bench, &moved, *site)?;
-        let met: Vec<&Value> = partners(&comparisons, subject).map(|(_, number)| number).collect();
+        let moved = neighbours
+            .into_iter()
+            .map(|number| parts::replaced(input, &other.path, number));
+        let Some(moved) = moved.into_iter().find(|moved| pair.domain.contains(moved)) else {
+            continue;
+        };
+        let comparisons = trace(executor, &moved, *site)?;
+        let met: Vec<&Value> = partners(&comparisons, subject)
+            .map(|(_, number)| number)
+            .collect();
         if !met.is_empty() && !met.contains(&logged) {
             return Ok(false);
         }
@@ -244,7 +371,11 @@ fn is_constant(pair: &Pair, bench: &mut Bench, candidate: &Candidate<'_>) -> Res
 }
 
 fn narrowed(label: &str, number: &Value) -> Gap {
-    let bound = if number.to_json().starts_with('-') { "min" } else { "max" };
+    let bound = if number.to_json().starts_with('-') {
+        "min"
+    } else {
+        "max"
+    };
     let message = format!(
         "Upstream compares `{label}` with {}, which the port's type cannot hold. So no input shows whether the port \
          has that rule. Give the port a wider type. If no caller goes that far, bound the input in the pair's \
@@ -270,7 +401,9 @@ fn find_lacking_variants(
         })
     };
     for (comparison, other) in partners(comparisons, own) {
-        let Some(written) = as_written(pair, other, comparison.is_compiled) else { continue };
+        let Some(written) = as_written(pair, other, comparison.is_compiled) else {
+            continue;
+        };
         if is_variant(&written) || parts_of(pair, input).any(|part| is_equal(part.value, other)) {
             continue;
         }
@@ -279,7 +412,18 @@ fn find_lacking_variants(
             "Upstream compares `{label}` with {shown}, and the port's enum has no variant for that, so it was never \
              tried. Add one for it to the port."
         );
-        let kind = if matches!(written, Value::Text(_)) { GapKind::Missing } else { GapKind::Narrowed };
-        found.add(Gap::omission(kind, format!("{label}.{}", shown.trim_matches('"')), message), &[input]);
+        let kind = if matches!(written, Value::Text(_)) {
+            GapKind::Missing
+        } else {
+            GapKind::Narrowed
+        };
+        found.add(
+            Gap::omission(
+                kind,
+                format!("{label}.{}", shown.trim_matches('"')),
+                message,
+            ),
+            &[input],
+        );
     }
 }

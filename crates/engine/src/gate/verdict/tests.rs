@@ -5,37 +5,91 @@ use crate::gap::Subject;
 use crate::gate::{Difference, Ending, Shown};
 use twinfuzz_value::Value;
 
-const COMMANDS: [Command; 4] = [Command::Check, Command::Fuzz, Command::Replay, Command::Mutate];
+const COMMANDS: [Command; 4] = [
+    Command::Check,
+    Command::Fuzz,
+    Command::Replay,
+    Command::Mutate,
+];
 
 /// A search that compared enough and found nothing.
 fn clean() -> Facts {
-    let search = Findings { executions: 100, outcomes: [("returned".into(), 100)].into(), ..Findings::default() };
-    Facts { search: Some(search), ..Facts::default() }
+    let search = Findings {
+        executions: 100,
+        outcomes: [("returned".into(), 100)].into(),
+        ..Findings::default()
+    };
+    Facts {
+        search: Some(search),
+        ..Facts::default()
+    }
 }
 
 fn with_gap(gap: Gap) -> Facts {
-    Facts { gaps: vec![gap], ..clean() }
+    Facts {
+        gaps: vec![gap],
+        ..clean()
+    }
 }
 
 fn with_survivor(id: &str, group: &str) -> Facts {
-    let survivor = Survivor { id: id.into(), group: group.into(), ..Survivor::default() };
-    Facts { mutation: Some(Assessment { survivors: vec![survivor], ..Assessment::default() }), ..clean() }
+    let survivor = Survivor {
+        id: id.into(),
+        group: group.into(),
+        ..Survivor::default()
+    };
+    Facts {
+        mutation: Some(Assessment {
+            survivors: vec![survivor],
+            ..Assessment::default()
+        }),
+        ..clean()
+    }
 }
 
 fn differing(facts: Facts) -> Facts {
-    let upstream = Shown { ending: Ending::Returned(Value::Null), changed: None };
-    let difference = Difference { input: Value::Null, upstream, port: None, ensure: None, first_difference: None };
-    Facts { differences: vec![difference], ..facts }
+    let upstream = Shown {
+        ending: Ending::Returned(Value::Null),
+        changed: None,
+    };
+    let difference = Difference {
+        input: Value::Null,
+        upstream,
+        port: None,
+        ensure: None,
+        first_difference: None,
+    };
+    Facts {
+        differences: vec![difference],
+        ..facts
+    }
 }
 
 fn of_function(function: &str, has_siblings: bool, facts: Facts) -> Facts {
-    Facts { identity: Identity { function: Some(function.into()), has_siblings, ..Identity::default() }, ..facts }
+    Facts {
+        identity: Identity {
+            function: Some(function.into()),
+            has_siblings,
+            ..Identity::default()
+        },
+        ..facts
+    }
 }
 
 fn judged(facts: Facts, command: Command, waived: &[&str]) -> PairReport {
-    let tables: String = waived.iter().map(|id| format!("[[waiver]]\nid = {id:?}\nreason = \"Safe.\"\n")).collect();
+    let tables: String = waived
+        .iter()
+        .map(|id| format!("[[waiver]]\nid = {id:?}\nreason = \"Safe.\"\n"))
+        .collect();
     let waivers = Waivers::parse(&format!("format = 1\n{tables}")).unwrap();
-    judge(facts, Policy { command, has_given_inputs: false, waivers: &waivers })
+    judge(
+        facts,
+        Policy {
+            command,
+            has_given_inputs: false,
+            waivers: &waivers,
+        },
+    )
 }
 
 fn omission() -> Gap {
@@ -48,70 +102,158 @@ fn each_fact_has_its_verdict_under_each_command() {
     type Row = (&'static str, fn() -> Facts, [Verdict; 4]);
     let table: [Row; 9] = [
         ("nothing found", clean, [Pass; 4]),
-        ("an omission", || with_gap(omission()), [Weak, Pass, Pass, Pass]),
-        ("another gap", || with_gap(Gap::new(GapKind::Unusable, "a.txt:1", "")), [Weak; 4]),
+        (
+            "an omission",
+            || with_gap(omission()),
+            [Weak, Pass, Pass, Pass],
+        ),
+        (
+            "another gap",
+            || with_gap(Gap::new(GapKind::Unusable, "a.txt:1", "")),
+            [Weak; 4],
+        ),
         ("a survivor", || with_survivor("a", "a"), [Weak; 4]),
-        ("a difference beside a survivor", || differing(with_survivor("a", "a")), [Differ; 4]),
-        ("an interruption", || Facts { stopped_by: Some(Error::Interrupted), ..clean() }, [Weak; 4]),
-        ("an error", || differing(Facts { stopped_by: Some(Error::Usage(String::new())), ..clean() }), [Failed; 4]),
+        (
+            "a difference beside a survivor",
+            || differing(with_survivor("a", "a")),
+            [Differ; 4],
+        ),
+        (
+            "an interruption",
+            || Facts {
+                stopped_by: Some(Error::Interrupted),
+                ..clean()
+            },
+            [Weak; 4],
+        ),
+        (
+            "an error",
+            || {
+                differing(Facts {
+                    stopped_by: Some(Error::Usage(String::new())),
+                    ..clean()
+                })
+            },
+            [Failed; 4],
+        ),
         (
             "a flaky input",
-            || Facts { search: Some(Findings { flaky: Some(Value::Null), ..clean().search.unwrap() }), ..clean() },
+            || Facts {
+                search: Some(Findings {
+                    flaky: Some(Value::Null),
+                    ..clean().search.unwrap()
+                }),
+                ..clean()
+            },
             [Weak; 4],
         ),
         (
             "nothing compared",
-            || Facts { search: Some(Findings { vacuous: true, ..Findings::default() }), ..clean() },
+            || Facts {
+                search: Some(Findings {
+                    vacuous: true,
+                    ..Findings::default()
+                }),
+                ..clean()
+            },
             [Weak, Weak, Weak, Pass],
         ),
     ];
     for (name, facts, expected) in table {
-        assert_eq!(COMMANDS.map(|command| judged(facts(), command, &[]).verdict), expected, "{name}");
+        assert_eq!(
+            COMMANDS.map(|command| judged(facts(), command, &[]).verdict),
+            expected,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn an_omission_is_a_note_outside_check_unless_it_is_waived() {
-    assert_eq!(judged(with_gap(omission()), Command::Fuzz, &[]).notes, ["Not tried."]);
-    assert!(judged(with_gap(omission()), Command::Fuzz, &["missing:tier.Gold"]).notes.is_empty());
+    assert_eq!(
+        judged(with_gap(omission()), Command::Fuzz, &[]).notes,
+        ["Not tried."]
+    );
+    assert!(
+        judged(with_gap(omission()), Command::Fuzz, &["missing:tier.Gold"])
+            .notes
+            .is_empty()
+    );
 }
 
 #[test]
 fn a_waiver_holds_only_for_what_it_names() {
     let no_mutants = || with_gap(Gap::new(GapKind::NoMutants, "", ""));
-    let unparsed = || with_gap(Gap::about(GapKind::Opaque, Subject::File("rules.rs".into()), String::new()));
-    let in_library = || with_gap(Gap { group: Some("library:regex".into()), ..omission() });
+    let unparsed = || {
+        with_gap(Gap::about(
+            GapKind::Opaque,
+            Subject::File("rules.rs".into()),
+            String::new(),
+        ))
+    };
+    let in_library = || {
+        with_gap(Gap {
+            group: Some("library:regex".into()),
+            ..omission()
+        })
+    };
     let table = [
         (with_gap(omission()), "missing:tier.Gold", true),
         (with_gap(omission()), "missing", false),
-        (of_function("f", true, with_gap(omission())), "missing:f:tier.Gold", true),
-        (of_function("g", true, with_gap(omission())), "missing:f:tier.Gold", false),
+        (
+            of_function("f", true, with_gap(omission())),
+            "missing:f:tier.Gold",
+            true,
+        ),
+        (
+            of_function("g", true, with_gap(omission())),
+            "missing:f:tier.Gold",
+            false,
+        ),
         (of_function("f", false, no_mutants()), "no-mutants", true),
         (of_function("f", true, no_mutants()), "no-mutants", false),
         (unparsed(), "opaque", true),
         (unparsed(), "opaque:rules.rs", true),
-        (with_gap(Gap::omission(GapKind::Opaque, "upstream", "")), "opaque", false),
+        (
+            with_gap(Gap::omission(GapKind::Opaque, "upstream", "")),
+            "opaque",
+            false,
+        ),
         (in_library(), "library:regex", true),
         (with_survivor("a", "library:regex"), "a", true),
         (with_survivor("a", "library:regex"), "library:regex", true),
         (with_survivor("a", "a"), "library:regex", false),
-        (with_gap(gaps::interrupted()), "unfinished:interrupted", false),
+        (
+            with_gap(gaps::interrupted()),
+            "unfinished:interrupted",
+            false,
+        ),
     ];
     for (facts, waiver, holds) in table {
         let report = judged(facts, Command::Check, &[waiver]);
-        assert_eq!((report.verdict == Verdict::Pass, report.waived.len()), (holds, usize::from(holds)), "{waiver}");
+        assert_eq!(
+            (report.verdict == Verdict::Pass, report.waived.len()),
+            (holds, usize::from(holds)),
+            "{waiver}"
+        );
     }
 }
 
 #[test]
 fn a_bare_waiver_among_several_functions_is_told_its_new_id() {
     let facts = of_function("f", true, with_gap(Gap::new(GapKind::NoMutants, "", "")));
-    assert!(judged(facts, Command::Check, &["no-mutants"]).notes[0].contains(r#"put "no-mutants:f" in its place"#));
+    assert!(
+        judged(facts, Command::Check, &["no-mutants"]).notes[0]
+            .contains(r#"put "no-mutants:f" in its place"#)
+    );
 }
 
 #[test]
 fn a_difference_takes_the_mutants_off_the_report_and_leaves_the_omissions() {
-    let facts = differing(Facts { gaps: vec![omission()], ..with_survivor("a", "a") });
+    let facts = differing(Facts {
+        gaps: vec![omission()],
+        ..with_survivor("a", "a")
+    });
     let report = judged(facts, Command::Check, &[]);
     assert!(report.survivors.is_empty() && report.mutants.is_none());
     assert_eq!(report.gaps.len(), 1);

@@ -3,8 +3,8 @@
 use super::lacks::{Lack, Lacking};
 use super::{Signed, StandIns, ranges, wording};
 use crate::pair::likeness;
-use twinfuzz_value::{BYTE, EnumShape, Length, RecordType, Shape, Ties, Value, elements_of};
 use std::sync::Arc;
+use twinfuzz_value::{BYTE, EnumShape, Length, RecordType, Shape, Ties, Value, elements_of};
 
 /// An `Err` says what does not match, and where.
 pub type Met = Result<Shape, String>;
@@ -38,14 +38,22 @@ pub struct Intersection<'a> {
 fn identity(shape: &Shape) -> usize {
     match shape {
         Shape::Record(of, _) => Arc::as_ptr(of).addr(),
-        Shape::Enum(EnumShape { variants, .. }) if !variants.is_empty() => variants[0].name.as_ptr().addr(),
+        Shape::Enum(EnumShape { variants, .. }) if !variants.is_empty() => {
+            variants[0].name.as_ptr().addr()
+        }
         _ => std::ptr::from_ref(shape).addr(),
     }
 }
 
 /// A record with the names of `like`, and an identity of its own.
 fn new_record(like: &RecordType, parts: Vec<Shape>) -> Shape {
-    Shape::Record(Arc::new(RecordType { name: like.name.clone(), fields: like.fields.clone() }), parts)
+    Shape::Record(
+        Arc::new(RecordType {
+            name: like.name.clone(),
+            fields: like.fields.clone(),
+        }),
+        parts,
+    )
 }
 
 /// Two shapes of which `ours` has been picked out; `flipped` if it is the second side's.
@@ -57,7 +65,10 @@ pub struct Turn<'a> {
 
 impl Turn<'_> {
     fn other(self) -> Self {
-        Self { flipped: !self.flipped, ..self }
+        Self {
+            flipped: !self.flipped,
+            ..self
+        }
     }
 }
 
@@ -95,11 +106,20 @@ impl<'a> Intersection<'a> {
         if let Some(link) = self.ties.link(&key) {
             return Ok(link);
         }
-        self.ties.open(key, wording::type_name(a).or(wording::type_name(b)).unwrap_or("…"));
+        self.ties.open(
+            key,
+            wording::type_name(a)
+                .or(wording::type_name(b))
+                .unwrap_or("…"),
+        );
         let outer = std::mem::replace(&mut self.open_side, open_side);
         let met = self.meet_resolved(path, a, b)?;
         self.open_side = outer;
-        if self.ties.close(key, &met) { Ok(met) } else { Err(self.mismatch(path, a, b)) }
+        if self.ties.close(key, &met) {
+            Ok(met)
+        } else {
+            Err(self.mismatch(path, a, b))
+        }
     }
 
     fn meet_resolved(&mut self, path: &str, a: &Shape, b: &Shape) -> Met {
@@ -120,27 +140,47 @@ impl<'a> Intersection<'a> {
             (Shape::Int(_), _) if self.keeps_first_ranges && self.open_side == Some(0) => {
                 Some(Shape::Int(Default::default()))
             }
-            (Shape::Bytes(_), _) if self.keeps_first_ranges && self.open_side == Some(0) => Some(a.clone()),
-            (Shape::Int(_), Shape::Int(_) | Shape::Float(_)) | (Shape::Float(_), Shape::Float(_))
+            (Shape::Bytes(_), _) if self.keeps_first_ranges && self.open_side == Some(0) => {
+                Some(a.clone())
+            }
+            (Shape::Int(_), Shape::Int(_) | Shape::Float(_))
+            | (Shape::Float(_), Shape::Float(_))
                 if self.keeps_first_ranges =>
             {
                 Some(a.clone())
             }
             (Shape::Int(a), Shape::Int(b)) => ranges::ints(a, b).map(Shape::Int),
-            (Shape::Float(a), Shape::Float(b)) => ranges::floats(*a, *b, self.finite).map(Shape::Float),
+            (Shape::Float(a), Shape::Float(b)) => {
+                ranges::floats(*a, *b, self.finite).map(Shape::Float)
+            }
             (Shape::Text(a), Shape::Text(b)) => ranges::texts(a, b).map(Shape::Text),
             // Only a domain has these, and is met with the type that the manifest gives for a part of it.
-            (Shape::Omittable(inner), _) => Some(Shape::Omittable(Box::new(self.meet(path, inner, b)?))),
+            (Shape::Omittable(inner), _) => {
+                Some(Shape::Omittable(Box::new(self.meet(path, inner, b)?)))
+            }
             (Shape::Option(a), Shape::Option(b)) => {
-                let is_nested = [a, b].iter().any(|content| matches!(content.resolved(), Shape::Option(_)));
-                Some(Shape::Option(Box::new(self.meet_in_turn(forward, if is_nested { ".Some" } else { "" }, a, b)?)))
+                let is_nested = [a, b]
+                    .iter()
+                    .any(|content| matches!(content.resolved(), Shape::Option(_)));
+                Some(Shape::Option(Box::new(self.meet_in_turn(
+                    forward,
+                    if is_nested { ".Some" } else { "" },
+                    a,
+                    b,
+                )?)))
             }
             (_, Shape::Omittable(inner)) => Some(self.meet(path, a, inner)?),
             (Shape::Option(content), other) => Some(self.without_null(forward, content, other)?),
             (other, Shape::Option(content)) => Some(self.without_null(backward, content, other)?),
-            (Shape::Map(x, m), Shape::Map(y, n)) => self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?,
-            (Shape::Record(ours, _), Shape::Record(theirs, y)) => Some(self.records(path, a, [ours, theirs], y)?),
-            (Shape::Record(_, x) | Shape::Tuple(x), Shape::Record(_, y) | Shape::Tuple(y)) if x.len() == y.len() => {
+            (Shape::Map(x, m), Shape::Map(y, n)) => {
+                self.map(forward, x, [&y.0, &y.1], ranges::lengths(*m, *n))?
+            }
+            (Shape::Record(ours, _), Shape::Record(theirs, y)) => {
+                Some(self.records(path, a, [ours, theirs], y)?)
+            }
+            (Shape::Record(_, x) | Shape::Tuple(x), Shape::Record(_, y) | Shape::Tuple(y))
+                if x.len() == y.len() =>
+            {
                 Some(self.parts(forward, a, y.iter())?)
             }
             (Shape::Enum(x), Shape::Enum(y)) => self.enums(path, x, y)?,
@@ -156,13 +196,24 @@ impl<'a> Intersection<'a> {
     }
 
     /// The cases that are the same whichever side has which shape.
-    fn unalike(&mut self, turn: Turn<'_>, ours: &Shape, theirs: &Shape) -> Result<Option<Shape>, String> {
+    fn unalike(
+        &mut self,
+        turn: Turn<'_>,
+        ours: &Shape,
+        theirs: &Shape,
+    ) -> Result<Option<Shape>, String> {
         Ok(match (ours, theirs) {
             (Shape::Int(ints), Shape::Float(floats)) => {
-                self.leave_out(turn.other(), Lacking::Fractions, "alone takes fractions, so they are not tried");
+                self.leave_out(
+                    turn.other(),
+                    Lacking::Fractions,
+                    "alone takes fractions, so they are not tried",
+                );
                 ranges::ints(ints, &ranges::whole_floats(*floats)).map(Shape::Int)
             }
-            (Shape::Text(rule), _) if elements_of(theirs).is_some() => ranges::text_in(rule, theirs).map(Shape::Text),
+            (Shape::Text(rule), _) if elements_of(theirs).is_some() => {
+                ranges::text_in(rule, theirs).map(Shape::Text)
+            }
             (Shape::Tuple(parts), Shape::List(..) | Shape::Bytes(_)) => match elements_of(theirs) {
                 Some((item, length)) if length.contains(parts.len()) => {
                     Some(self.parts(turn, ours, std::iter::repeat(item))?)
@@ -170,9 +221,15 @@ impl<'a> Intersection<'a> {
                 _ => None,
             },
             (Shape::Record(of, _), Shape::Map(entry, _))
-                if of.fields.iter().all(|name| entry.0.contains(&Value::Text(name.clone()))) =>
+                if of
+                    .fields
+                    .iter()
+                    .all(|name| entry.0.contains(&Value::Text(name.clone()))) =>
             {
-                let remark = format!("takes any map, but the only keys are {}", of.fields.join(", "));
+                let remark = format!(
+                    "takes any map, but the only keys are {}",
+                    of.fields.join(", ")
+                );
                 self.leave_out(turn.other(), Lacking::Keys(theirs.clone()), &remark);
                 Some(self.parts(turn, ours, std::iter::repeat(&entry.1))?)
             }
@@ -189,23 +246,44 @@ impl<'a> Intersection<'a> {
         })
     }
 
-    pub fn meet_in_turn(&mut self, turn: Turn<'_>, step: &str, ours: &Shape, theirs: &Shape) -> Met {
+    pub fn meet_in_turn(
+        &mut self,
+        turn: Turn<'_>,
+        step: &str,
+        ours: &Shape,
+        theirs: &Shape,
+    ) -> Met {
         let path = format!("{}{step}", turn.path);
-        if turn.flipped { self.meet(&path, theirs, ours) } else { self.meet(&path, ours, theirs) }
+        if turn.flipped {
+            self.meet(&path, theirs, ours)
+        } else {
+            self.meet(&path, ours, theirs)
+        }
     }
 
     /// Only the side that `turn` picked out accepts `what`. That is a lack of the second side, or else a note.
     pub fn leave_out(&mut self, turn: Turn<'_>, what: Lacking, remark: &str) {
-        if turn.flipped { self.note(turn, remark) } else { self.lack(turn.path, what) }
+        if turn.flipped {
+            self.note(turn, remark)
+        } else {
+            self.lack(turn.path, what)
+        }
     }
 
     pub fn lack(&mut self, path: &str, what: Lacking) {
-        self.lacks.push(Lack { path: path.to_owned(), what });
+        self.lacks.push(Lack {
+            path: path.to_owned(),
+            what,
+        });
     }
 
     /// `remark` follows the name of the side that `turn` picked out.
     pub fn note(&mut self, turn: Turn<'_>, remark: &str) {
-        let note = format!("For `{}`, {} {remark}.", turn.path, self.names[usize::from(turn.flipped)]);
+        let note = format!(
+            "For `{}`, {} {remark}.",
+            turn.path,
+            self.names[usize::from(turn.flipped)]
+        );
         if !self.notes.contains(&note) {
             self.notes.push(note);
         }
@@ -213,16 +291,31 @@ impl<'a> Intersection<'a> {
 
     pub fn mismatch(&self, path: &str, a: &Shape, b: &Shape) -> String {
         let [first, second] = self.names;
-        format!("for `{path}`, {first} takes {} and {second} takes {}", wording::describe(a), wording::describe(b))
+        format!(
+            "for `{path}`, {first} takes {} and {second} takes {}",
+            wording::describe(a),
+            wording::describe(b)
+        )
     }
 
     fn without_null(&mut self, turn: Turn<'_>, content: &Shape, other: &Shape) -> Met {
         if matches!(other, Shape::Unit) {
-            let what = Lacking::Variant { name: "Some".into(), payload: Some(content.clone()) };
-            self.leave_out(turn, what, "alone takes more than null, so only null is tried");
+            let what = Lacking::Variant {
+                name: "Some".into(),
+                payload: Some(content.clone()),
+            };
+            self.leave_out(
+                turn,
+                what,
+                "alone takes more than null, so only null is tried",
+            );
             return Ok(Shape::Unit);
         }
-        self.leave_out(turn, Lacking::Null(other.clone()), "alone takes null, so null is not tried");
+        self.leave_out(
+            turn,
+            Lacking::Null(other.clone()),
+            "alone takes null, so null is not tried",
+        );
         self.meet_in_turn(turn, "", content, other)
     }
 
@@ -245,13 +338,23 @@ impl<'a> Intersection<'a> {
         (b, y): (&Shape, (&Shape, Length)),
     ) -> Result<Option<Shape>, String> {
         let item = self.meet(&format!("{path}[]"), x.0, y.0)?;
-        let Some(length) = ranges::lengths(x.1, y.1) else { return Ok(None) };
+        let Some(length) = ranges::lengths(x.1, y.1) else {
+            return Ok(None);
+        };
         let sets = [a, b].map(|shape| matches!(shape, Shape::Set(..)));
         if sets[0] != sets[1] {
             let remark = "alone takes repeated elements, so they are not tried";
-            self.leave_out(Turn { path, flipped: sets[0] }, Lacking::Repeats(a.clone()), remark);
+            self.leave_out(
+                Turn {
+                    path,
+                    flipped: sets[0],
+                },
+                Lacking::Repeats(a.clone()),
+                remark,
+            );
         }
-        let is_any_byte = matches!((&item, &*BYTE), (Shape::Int(range), Shape::Int(byte)) if range == byte);
+        let is_any_byte =
+            matches!((&item, &*BYTE), (Shape::Int(range), Shape::Int(byte)) if range == byte);
         Ok(Some(match a {
             _ if sets.contains(&true) => Shape::Set(Box::new(item), length),
             Shape::Bytes(_) if is_any_byte => Shape::Bytes(length),
@@ -260,15 +363,22 @@ impl<'a> Intersection<'a> {
     }
 
     /// A record or tuple whose parts each meet the next of `theirs`.
-    pub fn parts<'s>(&mut self, turn: Turn<'_>, ours: &Shape, theirs: impl Iterator<Item = &'s Shape>) -> Met {
+    pub fn parts<'s>(
+        &mut self,
+        turn: Turn<'_>,
+        ours: &Shape,
+        theirs: impl Iterator<Item = &'s Shape>,
+    ) -> Met {
         let (of, parts) = match ours {
             Shape::Record(of, parts) => (Some(of), parts),
             Shape::Tuple(parts) => (None, parts),
             _ => return Ok(ours.clone()),
         };
-        let step = |at: usize| of.map_or_else(|| format!("[{at}]"), |of| format!(".{}", of.fields[at]));
+        let step =
+            |at: usize| of.map_or_else(|| format!("[{at}]"), |of| format!(".{}", of.fields[at]));
         let parts = parts.iter().zip(theirs).enumerate();
-        let parts = parts.map(|(at, (ours, theirs))| self.meet_in_turn(turn, &step(at), ours, theirs));
+        let parts =
+            parts.map(|(at, (ours, theirs))| self.meet_in_turn(turn, &step(at), ours, theirs));
         let parts = parts.collect::<Result<_, _>>()?;
         Ok(match of {
             Some(of) => new_record(of, parts),

@@ -48,7 +48,9 @@ impl Lack {
     pub fn subject(&self) -> String {
         let path = &self.path;
         match &self.what {
-            Lacking::Variant { name, .. } | Lacking::Untried { name, .. } => format!("{path}.{name}"),
+            Lacking::Variant { name, .. } | Lacking::Untried { name, .. } => {
+                format!("{path}.{name}")
+            }
             Lacking::Null(_) => format!("{path}=None"),
             Lacking::Fractions => format!("{path}:fractions"),
             Lacking::Repeats(_) => format!("{path}:repeats"),
@@ -73,10 +75,14 @@ impl Lack {
     pub fn gap(&self, port: &Language) -> Gap {
         let path = &self.path;
         let spelt = |shape: &Shape| spelling::of_shape(port, shape);
-        let retype = |shape: &Shape| format!("Give the port's `{path}` the type:\n  {}", spelt(shape));
+        let retype =
+            |shape: &Shape| format!("Give the port's `{path}` the type:\n  {}", spelt(shape));
         let (kind, message) = match &self.what {
             Lacking::Variant { name, payload } => {
-                let payload = payload.as_ref().map(|payload| format!("({})", spelt(payload))).unwrap_or_default();
+                let payload = payload
+                    .as_ref()
+                    .map(|payload| format!("({})", spelt(payload)))
+                    .unwrap_or_default();
                 let variant = (port.syntax.variant)(name);
                 let message = format!(
                     "For `{path}`, upstream takes `{name}` and the port does not, so it was never tried. Let the \
@@ -86,32 +92,62 @@ impl Lack {
             }
             Lacking::Null(content) => {
                 let advice = retype(&Shape::Option(Box::new(content.clone())));
-                (GapKind::Missing, format!("For `{path}`, only upstream takes None, so it was never tried. {advice}"))
+                (
+                    GapKind::Missing,
+                    format!(
+                        "For `{path}`, only upstream takes None, so it was never tried. {advice}"
+                    ),
+                )
             }
             Lacking::Fractions => {
                 let advice = retype(&Shape::Float(Default::default()));
                 let fact = format!("For `{path}`, upstream takes a float and the port an integer");
-                (GapKind::Missing, format!("{fact}, so no fraction was tried. {advice}"))
+                (
+                    GapKind::Missing,
+                    format!("{fact}, so no fraction was tried. {advice}"),
+                )
             }
             Lacking::Repeats(list) => {
                 let fact = format!("For `{path}`, upstream takes a list and the port a set or map");
-                (GapKind::Missing, format!("{fact}, so no repeated element or key was tried. {}", retype(list)))
+                (
+                    GapKind::Missing,
+                    format!(
+                        "{fact}, so no repeated element or key was tried. {}",
+                        retype(list)
+                    ),
+                )
             }
             Lacking::Keys(map) => {
                 let fact = format!("For `{path}`, upstream takes any map and the port a record");
-                let fact = format!("{fact}, so no map with other or fewer keys than its fields was tried");
+                let fact =
+                    format!("{fact}, so no map with other or fewer keys than its fields was tried");
                 (
                     GapKind::Missing,
-                    format!("{fact}. {}\nIf upstream takes only those keys, say so with a TypedDict.", retype(map)),
+                    format!(
+                        "{fact}. {}\nIf upstream takes only those keys, say so with a TypedDict.",
+                        retype(map)
+                    ),
                 )
             }
             Lacking::Parameter(shape) => {
-                let fact = format!("Only upstream has the parameter `{path}`, so it always kept its default");
-                (GapKind::Missing, format!("{fact}. Add it to the port:\n  {path}: {}", spelt(shape)))
+                let fact = format!(
+                    "Only upstream has the parameter `{path}`, so it always kept its default"
+                );
+                (
+                    GapKind::Missing,
+                    format!("{fact}. Add it to the port:\n  {path}: {}", spelt(shape)),
+                )
             }
             Lacking::Default => {
-                let fact = format!("Upstream's callers may leave out `{path}`, and the port's may not");
-                (GapKind::Missing, format!("{fact}. Give it the same default in the port:\n  {} = …", last_name(path)))
+                let fact =
+                    format!("Upstream's callers may leave out `{path}`, and the port's may not");
+                (
+                    GapKind::Missing,
+                    format!(
+                        "{fact}. Give it the same default in the port:\n  {} = …",
+                        last_name(path)
+                    ),
+                )
             }
             Lacking::UncomparedDefault([upstream, port]) => {
                 let message = format!(
@@ -123,13 +159,24 @@ impl Lack {
             }
             Lacking::Variadic { port_has_one } => {
                 let name = path.trim_start_matches('*');
-                let annotation = if path.starts_with("**") { "dict[str, …]" } else { "list[…]" };
+                let annotation = if path.starts_with("**") {
+                    "dict[str, …]"
+                } else {
+                    "list[…]"
+                };
                 let message = format!(
                     "Upstream takes `{path}`, and was given nothing for it. Name glue as upstream that passes it on, \
                      and let the port take `{name}` likewise:\n  def glue(…, {name}: {annotation}):\n      \
                      return original(…, {path})"
                 );
-                (if *port_has_one { GapKind::Uncompared } else { GapKind::Missing }, message)
+                (
+                    if *port_has_one {
+                        GapKind::Uncompared
+                    } else {
+                        GapKind::Missing
+                    },
+                    message,
+                )
             }
             Lacking::Untried { class, name } => {
                 let message = format!(

@@ -12,16 +12,16 @@ mod ranges;
 mod spelling;
 pub mod wording;
 
-use twinfuzz_base::error::{Error, Result, suggestion};
 use crate::gap::Partial;
 use crate::pair::Segment;
 use crate::pair::manifest::InputRule;
-use twinfuzz_wire::MAX_BYTES;
-use twinfuzz_side::Language;
-use twinfuzz_value::{Name, Parameter, RecordType, Shape, Signature, Value, same_name};
 use intersection::Intersection;
 use lacks::{Lack, Lacking};
 use std::sync::Arc;
+use twinfuzz_base::error::{Error, Result, suggestion};
+use twinfuzz_side::Language;
+use twinfuzz_value::{Name, Parameter, RecordType, Shape, Signature, Value, same_name};
+use twinfuzz_wire::MAX_BYTES;
 
 pub const UPSTREAM: &str = "upstream";
 pub const PORT: &str = "the port";
@@ -87,9 +87,14 @@ impl Draft<'_> {
         let upstreams = self.of_signatures(&mut widened)?;
         let mut wanted = upstreams.clone();
 
-        let Shape::Record(of, _) = shape.clone() else { return Err(Error::Bug("a domain is no record".into())) };
-        let mut rules: Vec<_> =
-            self.rules.iter().filter(|rule| !rule.shared || of.fields.iter().any(|name| is_for(rule, name))).collect();
+        let Shape::Record(of, _) = shape.clone() else {
+            return Err(Error::Bug("a domain is no record".into()));
+        };
+        let mut rules: Vec<_> = self
+            .rules
+            .iter()
+            .filter(|rule| !rule.shared || of.fields.iter().any(|name| is_for(rule, name)))
+            .collect();
         // A type comes before the rules for its parts.
         rules.sort_by_key(|rule| rule.path.len());
         for rule in rules {
@@ -99,25 +104,45 @@ impl Draft<'_> {
         }
         self.check_usable(&shape)?;
 
-        let port = self.sides.last().map_or(&twinfuzz_side::COMMAND, |side| side.language);
+        let port = self
+            .sides
+            .last()
+            .map_or(&twinfuzz_side::COMMAND, |side| side.language);
         let mut gaps = Vec::new();
         for gap in shared.lacks.iter().map(|lack| lack.gap(port)) {
             if !gaps.contains(&gap) {
                 gaps.push(gap);
             }
         }
-        let surroundings = Surroundings { upstreams, wanted, stand_ins: shared.stand_ins };
-        Ok(Partial::new(Domain { shape, surroundings, notes: shared.notes }, gaps))
+        let surroundings = Surroundings {
+            upstreams,
+            wanted,
+            stand_ins: shared.stand_ins,
+        };
+        Ok(Partial::new(
+            Domain {
+                shape,
+                surroundings,
+                notes: shared.notes,
+            },
+            gaps,
+        ))
     }
 
     fn check_usable(&self, domain: &Shape) -> Result<()> {
         match narrowing::first_hole("", domain, &mut Vec::new()) {
-            Some((path, Shape::Unsupported(name))) => Err(glue::for_unsupported(self.sides, &path[1..], &name)),
+            Some((path, Shape::Unsupported(name))) => {
+                Err(glue::for_unsupported(self.sides, &path[1..], &name))
+            }
             Some((path, _)) => Err(Error::Signature(format!(
                 "no side states the type of `{}`. Annotate it in {}, or add to the pair's manifest:\n\n    \
                  [inputs]\n    {:?} = {{ type = \"int\" }}",
                 &path[1..],
-                self.sides.iter().map(|side| format!("`{}`", side.signature.text)).collect::<Vec<_>>().join(" or "),
+                self.sides
+                    .iter()
+                    .map(|side| format!("`{}`", side.signature.text))
+                    .collect::<Vec<_>>()
+                    .join(" or "),
                 &path[1..],
             ))),
             None if narrowing::least_size(domain) > MAX_BYTES => Err(Error::Signature(format!(
@@ -131,26 +156,46 @@ impl Draft<'_> {
 
     fn intersection<'a>(&'a self, may_omit: &'a dyn Fn(&str) -> bool) -> Intersection<'a> {
         let role = |side: Option<&Signed<'a>>| side.map_or("", |side| side.role);
-        let mut intersection = Intersection::new([role(self.sides.first()), role(self.sides.last())], self.finite);
+        let mut intersection = Intersection::new(
+            [role(self.sides.first()), role(self.sides.last())],
+            self.finite,
+        );
         intersection.sides = self.sides.try_into().ok();
         intersection.may_omit = may_omit;
         intersection
     }
 
     fn of_signatures(&self, intersection: &mut Intersection<'_>) -> Result<Shape> {
-        let (Some(first), Some(last)) = (self.sides.first(), self.sides.last()) else { return self.of_rules() };
+        let (Some(first), Some(last)) = (self.sides.first(), self.sides.last()) else {
+            return self.of_rules();
+        };
         let mismatch = |problem| glue::for_mismatch([*first, *last], problem);
         let count = parameters::shared(first.signature, last.signature).map_err(mismatch)?;
         let (mut fields, mut shapes) = (Vec::new(), Vec::new());
-        for (ours, theirs) in first.signature.parameters.iter().zip(&last.signature.parameters) {
-            let is_typed = self.rules.iter().any(|rule| rule.annotation.is_some() && is_for(rule, &ours.name));
-            intersection.overruled = [first, last].map(|side| is_typed && side.language.quirks.is_dynamic);
-            shapes.push(self.parameter(intersection, ours, theirs).map_err(mismatch)?);
+        for (ours, theirs) in first
+            .signature
+            .parameters
+            .iter()
+            .zip(&last.signature.parameters)
+        {
+            let is_typed = self
+                .rules
+                .iter()
+                .any(|rule| rule.annotation.is_some() && is_for(rule, &ours.name));
+            intersection.overruled =
+                [first, last].map(|side| is_typed && side.language.quirks.is_dynamic);
+            shapes.push(
+                self.parameter(intersection, ours, theirs)
+                    .map_err(mismatch)?,
+            );
             fields.push(ours.name.clone());
         }
         for side in self.sides {
             if let (0, Some(name)) = (count, side.signature.variadics.first()) {
-                let problem = format!("{} takes only `{name}`, so there is no parameter to vary", side.role);
+                let problem = format!(
+                    "{} takes only `{name}`, so there is no parameter to vary",
+                    side.role
+                );
                 return Err(glue::for_variadic(*side, problem));
             }
             let unshared = &side.signature.parameters[count..];
@@ -163,10 +208,15 @@ impl Draft<'_> {
                     intersection.lack(&parameter.name, Lacking::Parameter(parameter.shape.clone()));
                 }
             } else {
-                let names = unshared.iter().map(|parameter| &parameter.name).chain(&side.signature.variadics);
+                let names = unshared
+                    .iter()
+                    .map(|parameter| &parameter.name)
+                    .chain(&side.signature.variadics);
                 intersection
                     .notes
-                    .extend(names.map(|name| format!("Only the port has `{name}`, which is given nothing.")));
+                    .extend(names.map(|name| {
+                        format!("Only the port has `{name}`, which is given nothing.")
+                    }));
             }
         }
         Ok(record(fields, shapes))
@@ -180,12 +230,21 @@ impl Draft<'_> {
         theirs: &Parameter,
     ) -> Result<Shape, String> {
         let name = &ours.name;
-        let accepted = if intersection.keeps_first_ranges { &ours.unvalidated } else { &ours.shape };
-        let [_, port] = self.sides else { return intersection.meet(name, accepted, accepted) };
+        let accepted = if intersection.keeps_first_ranges {
+            &ours.unvalidated
+        } else {
+            &ours.shape
+        };
+        let [_, port] = self.sides else {
+            return intersection.meet(name, accepted, accepted);
+        };
         let takes_null = |shape: &Shape| matches!(shape.resolved(), Shape::Option(_) | Shape::Unit);
         let port_has_defaults = port.language.quirks.has_defaults;
         // Where a language has no defaults, a port takes `None` for an argument that upstream's callers leave out.
-        let null_is_default = ours.has_default && !port_has_defaults && !takes_null(accepted) && !(self.is_read)(name);
+        let null_is_default = ours.has_default
+            && !port_has_defaults
+            && !takes_null(accepted)
+            && !(self.is_read)(name);
         let (offered, is_omittable) = match theirs.unvalidated.resolved() {
             Shape::Option(content) if null_is_default => (&**content, true),
             whole => (whole, ours.has_default && theirs.has_default),
@@ -204,11 +263,17 @@ impl Draft<'_> {
 
     /// Between commands, the parameters are those that `[inputs]` gives a type.
     fn of_rules(&self) -> Result<Shape> {
-        let typed = self.rules.iter().filter(|rule| rule.annotation.is_some() && rule.path.len() == 1);
+        let typed = self
+            .rules
+            .iter()
+            .filter(|rule| rule.annotation.is_some() && rule.path.len() == 1);
         let fields: Vec<_> = typed.map(|rule| rule.name.clone()).collect();
         if fields.is_empty() {
-            let example = "[inputs]\n    count = { type = \"int\" }\n    words = { type = \"list[str]\" }";
-            return Err(Error::Signature(format!("a command has no signature: list its parameters, as\n\n    {example}")));
+            let example =
+                "[inputs]\n    count = { type = \"int\" }\n    words = { type = \"list[str]\" }";
+            return Err(Error::Signature(format!(
+                "a command has no signature: list its parameters, as\n\n    {example}"
+            )));
         }
         let shapes = vec![Shape::Any; fields.len()];
         Ok(record(fields, shapes))
@@ -216,15 +281,18 @@ impl Draft<'_> {
 
     /// The shape of the rule's `type`.
     fn type_of(&self, rule: &InputRule) -> Result<Option<Shape>> {
-        let Some(annotation) = &rule.annotation else { return Ok(None) };
+        let Some(annotation) = &rule.annotation else {
+            return Ok(None);
+        };
         let shape = (self.annotated)(annotation).map_err(|error| match error {
             problem if problem.is_users() => refusal(rule, problem.to_string()),
             other => other,
         })?;
         match narrowing::first_hole("", &shape, &mut Vec::new()) {
-            Some((_, Shape::Unsupported(name))) => {
-                Err(refusal(rule, format!("twinfuzz cannot make values of `{name}`")))
-            }
+            Some((_, Shape::Unsupported(name))) => Err(refusal(
+                rule,
+                format!("twinfuzz cannot make values of `{name}`"),
+            )),
             _ => Ok(Some(shape)),
         }
     }
@@ -242,16 +310,27 @@ impl Draft<'_> {
         if let Segment::Name(name) = &rule.path[0]
             && !parameters.fields.iter().any(|known| same_name(known, name))
         {
-            return Err(refuse(format!("the pair has no such parameter{}", suggestion(name, &parameters.fields))));
+            return Err(refuse(format!(
+                "the pair has no such parameter{}",
+                suggestion(name, &parameters.fields)
+            )));
         }
         let shape = narrowing::place(domain, &rule.path).map_err(refuse)?;
         if let Some(annotated) = annotated {
-            let mut intersection = Intersection::new(["the code", "the manifest's type"], self.finite);
-            let narrowed = intersection.meet(&rule.name, shape, annotated).map_err(refuse)?;
+            let mut intersection =
+                Intersection::new(["the code", "the manifest's type"], self.finite);
+            let narrowed = intersection
+                .meet(&rule.name, shape, annotated)
+                .map_err(refuse)?;
             // With the roles swapped, the lacks are what the user wants tried and the domain does not have.
             let mut swapped = Intersection::new(["the manifest's type", "the code"], self.finite);
             swapped.meet(&rule.name, annotated, shape).map_err(refuse)?;
-            let is_wanted = |lack: &Lack| swapped.lacks.iter().any(|it| same_name(&it.subject(), &lack.subject()));
+            let is_wanted = |lack: &Lack| {
+                swapped
+                    .lacks
+                    .iter()
+                    .any(|it| same_name(&it.subject(), &lack.subject()))
+            };
             lacks.retain(|lack| !lack.is_within(&rule.path) || is_wanted(lack));
             *shape = narrowed;
         }
@@ -260,7 +339,8 @@ impl Draft<'_> {
 }
 
 fn refusal(rule: &InputRule, problem: String) -> Error {
-    rule.origin.error(format!("in [inputs], `{}`: {problem}", rule.name))
+    rule.origin
+        .error(format!("in [inputs], `{}`: {problem}", rule.name))
 }
 
 /// Whether the rule is about the parameter `name`, or a part of it.
@@ -269,5 +349,11 @@ pub(super) fn is_for(rule: &InputRule, name: &str) -> bool {
 }
 
 fn record(fields: Vec<String>, shapes: Vec<Shape>) -> Shape {
-    Shape::Record(Arc::new(RecordType { name: String::new(), fields }), shapes)
+    Shape::Record(
+        Arc::new(RecordType {
+            name: String::new(),
+            fields,
+        }),
+        shapes,
+    )
 }

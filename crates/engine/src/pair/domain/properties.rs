@@ -3,10 +3,10 @@
 use super::intersection::Intersection;
 use super::record;
 use crate::pair::Projection;
-use twinfuzz_wire::{Reader, Token};
-use twinfuzz_value::{Parameter, Record, Shape, Signature, Value};
 use fastrand::Rng;
 use serde_json::json;
+use twinfuzz_value::{Parameter, Record, Shape, Signature, Value};
+use twinfuzz_wire::{Reader, Token};
 
 /// A type in the form in which sides describe theirs. Few names and widths make many pairs of them match.
 fn described(rng: &mut Rng, depth: usize) -> serde_json::Value {
@@ -20,7 +20,9 @@ fn described(rng: &mut Rng, depth: usize) -> serde_json::Value {
         2 => json!({"kind": "float", "single": flag}),
         3 => json!({"kind": "text", "min_len": flag.then_some(1), "max_len": flag.then_some(1)}),
         4 => json!({"kind": "bytes"}),
-        5 => json!({"kind": "enum", "name": "E", "variants": [{"name": names[0], "int": "1"}, {"name": names[1]}]}),
+        5 => {
+            json!({"kind": "enum", "name": "E", "variants": [{"name": names[0], "int": "1"}, {"name": names[1]}]})
+        }
         6 => json!({"kind": "named", "name": "Tree"}),
         7 => json!({"kind": "list", "item": inner()}),
         8 => json!({"kind": "set", "item": inner()}),
@@ -40,8 +42,7 @@ fn described(rng: &mut Rng, depth: usize) -> serde_json::Value {
 
 fn signature(rng: &mut Rng) -> Signature {
     let children = json!({"kind": "list", "item": {"kind": "named", "name": "Tree"}});
-    let types =
-        json!({"Tree": {"kind": "record", "name": "Tree", "fields": [["c", children], ["ab", {"kind": "bool"}]]}});
+    let types = json!({"Tree": {"kind": "record", "name": "Tree", "fields": [["c", children], ["ab", {"kind": "bool"}]]}});
     let description = json!({"text": "", "parameters": [{"name": "x", "shape": described(rng, 2)}], "types": types});
     Signature::from_description(&description.to_string()).unwrap()
 }
@@ -57,12 +58,16 @@ fn member(shape: &Shape, rng: &mut Rng, depth: usize) -> Option<Value> {
         Shape::Text(_) if is_full => Value::Text("é".into()),
         Shape::Bytes(_) if is_full => Value::Bytes(vec![200]),
         Shape::Tuple(parts) => Value::List(parts.iter().map(of).collect::<Option<_>>()?),
-        Shape::Record(names, parts) => {
-            Value::Record(Record { of: names.clone(), values: parts.iter().map(of).collect::<Option<_>>()? })
-        }
+        Shape::Record(names, parts) => Value::Record(Record {
+            of: names.clone(),
+            values: parts.iter().map(of).collect::<Option<_>>()?,
+        }),
         Shape::Enum(shape) => {
             let variant = &shape.variants[usize::from(is_full) % shape.variants.len()];
-            Value::Variant(variant.name.clone(), variant.payload.as_ref().and_then(of).map(Box::new))
+            Value::Variant(
+                variant.name.clone(),
+                variant.payload.as_ref().and_then(of).map(Box::new),
+            )
         }
         other => other.simplest()?,
     })
@@ -75,12 +80,18 @@ fn read(shape: &Shape, reader: &mut Reader<'_>) -> Option<()> {
         (Shape::Option(_), Token::Null) => Vec::new(),
         (Shape::Option(content), Token::Some) => vec![content],
         (Shape::Option(content), _) => return read(content, reader),
-        (Shape::List(item, _), Token::List(count)) | (Shape::Set(item, _), Token::Set(count)) => vec![item; count],
+        (Shape::List(item, _), Token::List(count)) | (Shape::Set(item, _), Token::Set(count)) => {
+            vec![item; count]
+        }
         (Shape::Map(entry, _), Token::Map(count)) => [&entry.0, &entry.1].repeat(count),
-        (Shape::Tuple(parts) | Shape::Record(_, parts), Token::Tuple(count)) if count == parts.len() => {
+        (Shape::Tuple(parts) | Shape::Record(_, parts), Token::Tuple(count))
+            if count == parts.len() =>
+        {
             parts.iter().collect()
         }
-        (Shape::Enum(shape), Token::Choice(index)) => shape.variants.get(index)?.payload.iter().collect(),
+        (Shape::Enum(shape), Token::Choice(index)) => {
+            shape.variants.get(index)?.payload.iter().collect()
+        }
         (shape, _) => return shape.contains(&Value::decode(reader)?).then_some(()),
     };
     *reader = after;
@@ -93,9 +104,14 @@ fn each_side_can_read_every_projection_of_the_domain() {
     for _ in 0..3000 {
         let sides = [signature(&mut rng), signature(&mut rng)];
         let [a, b] = sides.each_ref().map(|side| &side.parameters[0].shape);
-        let Ok(shape) = Intersection::new(["", ""], false).meet("x", a, b) else { continue };
+        let Ok(shape) = Intersection::new(["", ""], false).meet("x", a, b) else {
+            continue;
+        };
         let domain = record(vec!["x".into()], vec![shape]);
-        let Some(input) = member(&domain, &mut rng, 4).filter(|input| domain.contains(input)) else { continue };
+        let Some(input) = member(&domain, &mut rng, 4).filter(|input| domain.contains(input))
+        else {
+            continue;
+        };
         matched += 1;
         for side in &sides {
             let Parameter { shape, .. } = &side.parameters[0];
@@ -104,8 +120,14 @@ fn each_side_can_read_every_projection_of_the_domain() {
             let mut bytes = Vec::new();
             projection.encode(&input, &mut bytes);
             let mut reader = Reader::new(&bytes);
-            assert!(read(shape, &mut reader).is_some() && reader.rest.is_empty(), "{case}");
-            assert!(shape.contains(projection.adapt(&input).children().next().unwrap()), "{case}");
+            assert!(
+                read(shape, &mut reader).is_some() && reader.rest.is_empty(),
+                "{case}"
+            );
+            assert!(
+                shape.contains(projection.adapt(&input).children().next().unwrap()),
+                "{case}"
+            );
         }
     }
     assert!(matched > 250, "only {matched} pairs of types matched");

@@ -26,7 +26,9 @@ pub fn of_shape(language: &Language, shape: &Shape) -> String {
             let parts: Vec<_> = parts.iter().map(|part| of_shape(language, part)).collect();
             types.tuple.replace('$', &parts.join(types.tuple_separator))
         }
-        Shape::Enum(of) if of.variants.iter().all(|variant| variant.payload.is_none()) => types.text.into(),
+        Shape::Enum(of) if of.variants.iter().all(|variant| variant.payload.is_none()) => {
+            types.text.into()
+        }
         Shape::Enum(_) | Shape::Link(_) => type_name(shape).unwrap_or("Choice").to_owned(),
     }
 }

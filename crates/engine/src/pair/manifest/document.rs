@@ -1,10 +1,10 @@
 //! Walks a TOML file so that every error shows its line.
 
-use twinfuzz_base::error::{Error, Result, suggestion};
 use num_bigint::BigInt;
 use std::fmt::Display;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use twinfuzz_base::error::{Error, Result, suggestion};
 
 /// A line of a manifest, kept for errors that only show once the sides are built.
 #[derive(Clone, Debug)]
@@ -17,7 +17,11 @@ pub struct Origin {
 impl Origin {
     pub fn error(&self, problem: impl Display) -> Error {
         let problem = format!("{problem}\n  {} | {}", self.line, self.text);
-        Error::Malformed { file: self.file.clone(), line: self.line, problem }
+        Error::Malformed {
+            file: self.file.clone(),
+            line: self.line,
+            problem,
+        }
     }
 }
 
@@ -38,19 +42,42 @@ pub struct Node<'a> {
 impl<'a> Document<'a> {
     pub fn parse(&self) -> Result<DeValue<'a>> {
         let table = DeTable::parse(self.text).map_err(|error| {
-            self.origin(error.span().map_or(0, |span| span.start)).error(format!("not valid TOML: {}", error.message()))
+            self.origin(error.span().map_or(0, |span| span.start))
+                .error(format!("not valid TOML: {}", error.message()))
         })?;
         Ok(DeValue::Table(table.into_inner()))
     }
 
     pub fn top(&'a self, value: &'a DeValue<'a>) -> Node<'a> {
-        Node { document: self, key: "the manifest", offset: 0, value }
+        Node {
+            document: self,
+            key: "the manifest",
+            offset: 0,
+            value,
+        }
     }
 
     fn origin(&self, offset: usize) -> Origin {
-        let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        let text = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(200).collect();
-        Origin { file: self.file.to_owned(), line: line + 1, text }
+        let line = self
+            .text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count();
+        let text = self
+            .text
+            .lines()
+            .nth(line)
+            .unwrap_or_default()
+            .trim()
+            .chars()
+            .take(200)
+            .collect();
+        Origin {
+            file: self.file.to_owned(),
+            line: line + 1,
+            text,
+        }
     }
 }
 
@@ -69,8 +96,14 @@ impl<'a> Node<'a> {
 
     /// The entries of a table, in the order written.
     pub fn entries(self) -> Result<Vec<Self>> {
-        let table = self.value.as_table().ok_or_else(|| self.expected("a table"))?;
-        let entry = |(key, value): (&'a Spanned<std::borrow::Cow<'a, str>>, &'a Spanned<DeValue<'a>>)| Self {
+        let table = self
+            .value
+            .as_table()
+            .ok_or_else(|| self.expected("a table"))?;
+        let entry = |(key, value): (
+            &'a Spanned<std::borrow::Cow<'a, str>>,
+            &'a Spanned<DeValue<'a>>,
+        )| Self {
             key: key.get_ref(),
             offset: key.span().start,
             value: value.get_ref(),
@@ -85,7 +118,10 @@ impl<'a> Node<'a> {
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> Result<[Option<Self>; N]> {
         let mut fields = [None; N];
         for entry in self.entries()? {
-            let at = keys.iter().position(|key| *key == entry.key).ok_or_else(|| entry.unknown(self.key, &keys))?;
+            let at = keys
+                .iter()
+                .position(|key| *key == entry.key)
+                .ok_or_else(|| entry.unknown(self.key, &keys))?;
             fields[at] = Some(entry);
         }
         Ok(fields)
@@ -93,28 +129,46 @@ impl<'a> Node<'a> {
 
     pub fn unknown(self, table: &str, keys: &[&str]) -> Error {
         let hint = if super::TOP_KEYS.contains(&self.key) {
-            format!("; `{}` belongs at the top of the file, before the first [table]", self.key)
+            format!(
+                "; `{}` belongs at the top of the file, before the first [table]",
+                self.key
+            )
         } else {
             suggestion(self.key, keys)
         };
-        let table = if table.contains(' ') { table.to_owned() } else { format!("`{table}`") };
+        let table = if table.contains(' ') {
+            table.to_owned()
+        } else {
+            format!("`{table}`")
+        };
         self.error(format!("unknown key `{}` in {table}{hint}", self.key))
     }
 
     /// The elements of an array; any other value stands for an array of itself.
     pub fn items(self) -> Vec<Self> {
-        let item = |item: &'a Spanned<DeValue<'a>>| Self { offset: item.span().start, value: item.get_ref(), ..self };
-        self.value.as_array().map_or_else(|| vec![self], |items| items.iter().map(item).collect())
+        let item = |item: &'a Spanned<DeValue<'a>>| Self {
+            offset: item.span().start,
+            value: item.get_ref(),
+            ..self
+        };
+        self.value
+            .as_array()
+            .map_or_else(|| vec![self], |items| items.iter().map(item).collect())
     }
 
     pub fn text(self) -> Result<String> {
-        let text = self.value.as_str().ok_or_else(|| self.expected("text in quotes"))?;
+        let text = self
+            .value
+            .as_str()
+            .ok_or_else(|| self.expected("text in quotes"))?;
         Ok(text.replace("\r\n", "\n"))
     }
 
     /// Text that is not blank.
     pub fn words(self) -> Result<String> {
-        Some(self.text()?.trim().to_owned()).filter(|text| !text.is_empty()).ok_or_else(|| self.expected("filled in"))
+        Some(self.text()?.trim().to_owned())
+            .filter(|text| !text.is_empty())
+            .ok_or_else(|| self.expected("filled in"))
     }
 
     pub fn list_of_words(self) -> Result<Vec<String>> {
@@ -124,7 +178,9 @@ impl<'a> Node<'a> {
     /// Of any size; it may be in quotes, as other TOML readers stop at 64 bits.
     pub fn as_integer(self) -> Option<BigInt> {
         match self.value {
-            DeValue::Integer(integer) => BigInt::parse_bytes(integer.as_str().as_bytes(), integer.radix()),
+            DeValue::Integer(integer) => {
+                BigInt::parse_bytes(integer.as_str().as_bytes(), integer.radix())
+            }
             DeValue::String(text) => text.parse().ok(),
             _ => None,
         }
@@ -133,13 +189,19 @@ impl<'a> Node<'a> {
     pub fn number(self) -> Result<f64> {
         let number = match self.value {
             DeValue::Float(float) => float.as_str().parse().ok(),
-            _ => self.as_integer().and_then(|integer| num_traits::ToPrimitive::to_f64(&integer)),
+            _ => self
+                .as_integer()
+                .and_then(|integer| num_traits::ToPrimitive::to_f64(&integer)),
         };
-        number.filter(|number| !number.is_nan()).ok_or_else(|| self.expected("a number"))
+        number
+            .filter(|number| !number.is_nan())
+            .ok_or_else(|| self.expected("a number"))
     }
 
     pub fn count(self) -> Result<usize> {
-        let count = self.as_integer().and_then(|integer| integer.try_into().ok());
+        let count = self
+            .as_integer()
+            .and_then(|integer| integer.try_into().ok());
         count.ok_or_else(|| self.expected("a whole number, 0 or more"))
     }
 }

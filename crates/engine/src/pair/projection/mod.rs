@@ -2,13 +2,13 @@
 
 mod plan;
 
-use twinfuzz_wire::{Put, Reader, Tag};
-use twinfuzz_value::{Name, Shape, Signature, Value};
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 use plan::{Layout, Planner};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
+use twinfuzz_value::{Name, Shape, Signature, Value};
+use twinfuzz_wire::{Put, Reader, Tag};
 
 #[derive(Clone, Debug)]
 pub struct Projection {
@@ -20,13 +20,19 @@ impl Projection {
     /// The domain's parameters are the first of the signature's. `None` if the side does not take the domain.
     pub(super) fn onto(domain: &Shape, signature: &Signature) -> Option<Self> {
         let plan = |layout| Planner::arguments(domain, signature, layout).map(Arc::new);
-        Some(Self { wire: plan(Layout::Positional)?, named: plan(Layout::Named)? })
+        Some(Self {
+            wire: plan(Layout::Positional)?,
+            named: plan(Layout::Named)?,
+        })
     }
 
     /// Writes the whole input as one `Tag::Record`, for expressions.
     pub fn self_describing(domain: &Shape) -> Self {
         let plan = Arc::new(Planner::whole(domain));
-        Self { wire: plan.clone(), named: plan }
+        Self {
+            wire: plan.clone(),
+            named: plan,
+        }
     }
 
     /// If so, both write the same bytes for every input.
@@ -108,24 +114,53 @@ impl Plan {
             (Step::AsBytes, Value::Text(text)) => out.put_tagged(Tag::Bytes, text.as_bytes()),
             (Step::AsBytes, Value::List(items) | Value::Set(items)) => {
                 out.put_counted(Tag::Bytes, items.len());
-                out.extend(items.iter().map(|item| if let Value::Int(byte) = item { *byte as u8 } else { 0 }));
+                out.extend(items.iter().map(|item| {
+                    if let Value::Int(byte) = item {
+                        *byte as u8
+                    } else {
+                        0
+                    }
+                }));
             }
             (Step::TextAsChars, Value::Text(text)) => {
                 out.put_counted(Tag::List, text.chars().count());
-                text.chars().for_each(|c| out.put_tagged(Tag::Text, c.encode_utf8(&mut [0; 4]).as_bytes()));
+                text.chars()
+                    .for_each(|c| out.put_tagged(Tag::Text, c.encode_utf8(&mut [0; 4]).as_bytes()));
             }
-            (&Step::Items { tag, item, may_collapse }, Value::List(items) | Value::Set(items)) => {
+            (
+                &Step::Items {
+                    tag,
+                    item,
+                    may_collapse,
+                },
+                Value::List(items) | Value::Set(items),
+            ) => {
                 let kept = may_collapse.then(|| distinct_in_python(items.iter()));
                 out.put_counted(tag, kept.as_ref().map_or(items.len(), Vec::len));
                 match kept {
-                    Some(kept) => kept.into_iter().for_each(|at| self.write(item, &items[at], out)),
+                    Some(kept) => kept
+                        .into_iter()
+                        .for_each(|at| self.write(item, &items[at], out)),
                     None => items.iter().for_each(|value| self.write(item, value, out)),
                 }
             }
-            (&Step::Items { tag, item, .. }, Value::Bytes(bytes)) => self.write_bytes(tag, item, bytes, out),
-            (&Step::Items { tag, item, .. }, Value::Text(text)) => self.write_bytes(tag, item, text.as_bytes(), out),
-            (&Step::Entries { key, value, as_pairs, may_collapse }, Value::Map(entries)) => {
-                let kept = may_collapse.then(|| distinct_in_python(entries.iter().map(|(key, _)| key)));
+            (&Step::Items { tag, item, .. }, Value::Bytes(bytes)) => {
+                self.write_bytes(tag, item, bytes, out)
+            }
+            (&Step::Items { tag, item, .. }, Value::Text(text)) => {
+                self.write_bytes(tag, item, text.as_bytes(), out)
+            }
+            (
+                &Step::Entries {
+                    key,
+                    value,
+                    as_pairs,
+                    may_collapse,
+                },
+                Value::Map(entries),
+            ) => {
+                let kept =
+                    may_collapse.then(|| distinct_in_python(entries.iter().map(|(key, _)| key)));
                 let count = kept.as_ref().map_or(entries.len(), Vec::len);
                 out.put_counted(if as_pairs { Tag::List } else { Tag::Map }, count);
                 for at in 0..count {
@@ -137,7 +172,9 @@ impl Plan {
                     self.write(value, &entry.1, out);
                 }
             }
-            (Step::Option(_), Value::Null) | (Step::Omittable(_), Value::Absent) => value.encode(out),
+            (Step::Option(_), Value::Null) | (Step::Omittable(_), Value::Absent) => {
+                value.encode(out)
+            }
             (Step::NullIfAbsent(_), Value::Absent) => out.put_tag(Tag::Null),
             (Step::Option(content), Value::Some(value)) => {
                 out.put_tag(Tag::Some);
@@ -173,7 +210,9 @@ impl Plan {
 
     fn write_bytes(&self, tag: Tag, item: usize, bytes: &[u8], out: &mut Vec<u8>) {
         out.put_counted(tag, bytes.len());
-        bytes.iter().for_each(|&byte| self.write(item, &Value::Int(byte.into()), out));
+        bytes
+            .iter()
+            .for_each(|&byte| self.write(item, &Value::Int(byte.into()), out));
     }
 }
 
@@ -183,8 +222,12 @@ fn distinct_in_python<'a>(keys: impl Iterator<Item = &'a Value>) -> Vec<usize> {
     fn seen_by_python(value: &Value) -> Value {
         match value {
             Value::Bool(flag) => Value::Int((*flag).into()),
-            Value::Float(number) if number.fract() == 0.0 => BigInt::from_f64(*number).unwrap_or_default().into(),
-            Value::Variant(name, Some(payload)) if crate::pair::Kind::named(name).is_some() => seen_by_python(payload),
+            Value::Float(number) if number.fract() == 0.0 => {
+                BigInt::from_f64(*number).unwrap_or_default().into()
+            }
+            Value::Variant(name, Some(payload)) if crate::pair::Kind::named(name).is_some() => {
+                seen_by_python(payload)
+            }
             Value::List(_) | Value::Set(_) | Value::Record(_) => {
                 Value::List(value.children().map(seen_by_python).collect())
             }
@@ -192,5 +235,8 @@ fn distinct_in_python<'a>(keys: impl Iterator<Item = &'a Value>) -> Vec<usize> {
         }
     }
     let mut seen = FxHashSet::default();
-    keys.enumerate().filter(|(_, key)| seen.insert(seen_by_python(key))).map(|(at, _)| at).collect()
+    keys.enumerate()
+        .filter(|(_, key)| seen.insert(seen_by_python(key)))
+        .map(|(at, _)| at)
+        .collect()
 }

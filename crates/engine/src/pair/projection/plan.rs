@@ -2,9 +2,9 @@
 
 use super::{Piece, Plan, Step};
 use crate::pair::likeness;
-use twinfuzz_wire::{Put, Tag};
-use twinfuzz_value::{BYTE, EnumShape, RecordType, Shape, Signature, Value, VariantShape};
 use rustc_hash::FxHashMap;
+use twinfuzz_value::{BYTE, EnumShape, RecordType, Shape, Signature, Value, VariantShape};
+use twinfuzz_wire::{Put, Tag};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
@@ -42,7 +42,10 @@ fn record_header(name: &str, fields: usize) -> Piece {
 fn may_collapse(key: &Shape) -> bool {
     match key {
         Shape::Float(_) | Shape::Link(_) => true,
-        Shape::Enum(shape) => shape.variants.iter().any(|variant| variant.payload.is_some()),
+        Shape::Enum(shape) => shape
+            .variants
+            .iter()
+            .any(|variant| variant.payload.is_some()),
         Shape::List(inner, _) | Shape::Set(inner, _) | Shape::Option(inner) => may_collapse(inner),
         Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().any(may_collapse),
         _ => false,
@@ -51,17 +54,28 @@ fn may_collapse(key: &Shape) -> bool {
 
 impl Planner {
     fn new(layout: Layout) -> Self {
-        Self { layout, steps: Vec::new(), planned: FxHashMap::default() }
+        Self {
+            layout,
+            steps: Vec::new(),
+            planned: FxHashMap::default(),
+        }
     }
 
     pub fn whole(domain: &Shape) -> Plan {
         let mut planner = Self::new(Layout::Expression);
-        let start = planner.step(domain, &ANY).expect("every shape can describe itself");
-        Plan { steps: planner.steps, start }
+        let start = planner
+            .step(domain, &ANY)
+            .expect("every shape can describe itself");
+        Plan {
+            steps: planner.steps,
+            start,
+        }
     }
 
     pub fn arguments(domain: &Shape, signature: &Signature, layout: Layout) -> Option<Plan> {
-        let Shape::Record(_, given) = domain else { return None };
+        let Shape::Record(_, given) = domain else {
+            return None;
+        };
         let mut planner = Self::new(layout);
         let mut pieces = Vec::new();
         if layout == Layout::Named {
@@ -76,25 +90,42 @@ impl Planner {
                 Some(Shape::Omittable(shape)) if !parameter.has_default => {
                     let step = Step::NullIfAbsent(planner.step(shape, &parameter.shape)?);
                     planner.steps.push(step);
-                    Piece::Part { index, step: planner.steps.len() - 1 }
+                    Piece::Part {
+                        index,
+                        step: planner.steps.len() - 1,
+                    }
                 }
-                Some(shape) => Piece::Part { index, step: planner.step(shape, &parameter.shape)? },
+                Some(shape) => Piece::Part {
+                    index,
+                    step: planner.step(shape, &parameter.shape)?,
+                },
                 None => fixed(|out| out.put_tag(Tag::Absent)),
             });
         }
         planner.steps.push(Step::Pieces(pieces));
-        Some(Plan { start: planner.steps.len() - 1, steps: planner.steps })
+        Some(Plan {
+            start: planner.steps.len() - 1,
+            steps: planner.steps,
+        })
     }
 
     fn step(&mut self, from: &Shape, to: &Shape) -> Option<usize> {
         let (from, to) = (from.resolved(), to.resolved());
         // The domain holds a type that a side does not support only where the manifest gave one in its place.
-        let to = if matches!(to, Shape::Unsupported(_)) { &ANY } else { to };
+        let to = if matches!(to, Shape::Unsupported(_)) {
+            &ANY
+        } else {
+            to
+        };
         let next = self.steps.len();
         let at = *self.planned.entry((from, to)).or_insert(next);
         if at == next {
             self.steps.push(Step::AsItIs);
-            self.steps[at] = if matches!(to, Shape::Any) { self.describe(from)? } else { self.convert(from, to)? };
+            self.steps[at] = if matches!(to, Shape::Any) {
+                self.describe(from)?
+            } else {
+                self.convert(from, to)?
+            };
         }
         Some(at)
     }
@@ -112,12 +143,18 @@ impl Planner {
                 let mut pieces = vec![record_header(&of.name, parts.len())];
                 for (index, (name, part)) in of.fields.iter().zip(parts).enumerate() {
                     pieces.push(fixed(|out| out.put_blob(name.as_bytes())));
-                    pieces.push(Piece::Part { index, step: self.step(part, &ANY)? });
+                    pieces.push(Piece::Part {
+                        index,
+                        step: self.step(part, &ANY)?,
+                    });
                 }
                 Step::Pieces(pieces)
             }
             Shape::Enum(shape) => {
-                let variants = shape.variants.iter().map(|v| Some((v.name.clone(), self.describe_variant(v)?)));
+                let variants = shape
+                    .variants
+                    .iter()
+                    .map(|v| Some((v.name.clone(), self.describe_variant(v)?)));
                 Step::Variants(variants.collect::<Option<_>>()?)
             }
             _ => Step::AsItIs,
@@ -128,14 +165,21 @@ impl Planner {
         let name = variant.name.as_bytes();
         let Some(payload) = &variant.payload else {
             let is_text = matches!(variant.stands_for, Some(Value::Text(_)));
-            let bare = likeness::is_literal_number(variant) || (is_text && self.layout != Layout::Expression);
+            let bare = likeness::is_literal_number(variant)
+                || (is_text && self.layout != Layout::Expression);
             return Some(vec![fixed(|out| match &variant.stands_for {
                 Some(value) if bare => value.encode(out),
                 _ => out.put_tagged(Tag::UnitVariant, name),
             })]);
         };
-        let tag = likeness::union_member(variant).is_none().then(|| fixed(|out| out.put_tagged(Tag::Variant, name)));
-        Some(tag.into_iter().chain([Piece::Whole(self.step(payload, &ANY)?)]).collect())
+        let tag = likeness::union_member(variant)
+            .is_none()
+            .then(|| fixed(|out| out.put_tagged(Tag::Variant, name)));
+        Some(
+            tag.into_iter()
+                .chain([Piece::Whole(self.step(payload, &ANY)?)])
+                .collect(),
+        )
     }
 
     fn convert(&mut self, from: &Shape, to: &Shape) -> Option<Step> {
@@ -143,7 +187,10 @@ impl Planner {
             return Some(Step::Omittable(self.step(inner, to)?));
         }
         if let Some(field) = likeness::wrapped(from, to) {
-            return Some(Step::Pieces(vec![Piece::Part { index: 0, step: self.step(field, to)? }]));
+            return Some(Step::Pieces(vec![Piece::Part {
+                index: 0,
+                step: self.step(field, to)?,
+            }]));
         }
         if let (Some(field), Shape::Record(of, _)) = (likeness::wrapped(to, from), to) {
             let whole = Piece::Whole(self.step(from, field)?);
@@ -159,21 +206,33 @@ impl Planner {
             | (Shape::Bytes(_), Shape::Bytes(_)) => Step::AsItIs,
             (_, Shape::Option(to)) => Step::Pieces(vec![Piece::Whole(self.step(from, to)?)]),
             (Shape::Int(_), Shape::Float(_)) => Step::IntAsFloat,
-            (Shape::Text(_) | Shape::List(..) | Shape::Set(..) | Shape::Tuple(_), Shape::Bytes(_)) => Step::AsBytes,
-            (Shape::Text(_), Shape::List(item, _)) if matches!(item.resolved(), Shape::Text(_)) => Step::TextAsChars,
-            (Shape::Text(_) | Shape::Bytes(_) | Shape::List(..) | Shape::Set(..), Shape::List(item, _)) => {
-                self.items(from, Tag::List, item)?
+            (
+                Shape::Text(_) | Shape::List(..) | Shape::Set(..) | Shape::Tuple(_),
+                Shape::Bytes(_),
+            ) => Step::AsBytes,
+            (Shape::Text(_), Shape::List(item, _)) if matches!(item.resolved(), Shape::Text(_)) => {
+                Step::TextAsChars
             }
+            (
+                Shape::Text(_) | Shape::Bytes(_) | Shape::List(..) | Shape::Set(..),
+                Shape::List(item, _),
+            ) => self.items(from, Tag::List, item)?,
             (Shape::Set(..), Shape::Set(item, _)) => self.items(from, Tag::Set, item)?,
-            (Shape::Map(from, _), Shape::Map(to, _)) => self.entries(from, [&to.0, &to.1], false)?,
+            (Shape::Map(from, _), Shape::Map(to, _)) => {
+                self.entries(from, [&to.0, &to.1], false)?
+            }
             (Shape::Map(from, _), Shape::List(pair, _)) => match pair.resolved() {
-                Shape::Tuple(parts) if parts.len() == 2 => self.entries(from, [&parts[0], &parts[1]], true)?,
+                Shape::Tuple(parts) if parts.len() == 2 => {
+                    self.entries(from, [&parts[0], &parts[1]], true)?
+                }
                 _ => return None,
             },
             (Shape::Tuple(parts), Shape::List(item, _)) => {
                 self.sequence(Tag::List, parts, std::iter::repeat(&**item))?
             }
-            (Shape::Tuple(parts) | Shape::Record(_, parts), Shape::Tuple(to)) if parts.len() == to.len() => {
+            (Shape::Tuple(parts) | Shape::Record(_, parts), Shape::Tuple(to))
+                if parts.len() == to.len() =>
+            {
                 self.sequence(Tag::Tuple, parts, to.iter())?
             }
             (Shape::Tuple(parts), Shape::Record(of, to)) if parts.len() == to.len() => {
@@ -181,23 +240,33 @@ impl Planner {
                 Step::Pieces(self.record(of, pieces))
             }
             (Shape::Record(ours, parts), Shape::Record(of, to)) => {
-                let sources: Vec<_> =
-                    likeness::pair_fields(&of.fields, &ours.fields).into_iter().collect::<Option<_>>()?;
+                let sources: Vec<_> = likeness::pair_fields(&of.fields, &ours.fields)
+                    .into_iter()
+                    .collect::<Option<_>>()?;
                 let pieces = self.parts(parts, sources.into_iter().zip(to))?;
                 Step::Pieces(self.record(of, pieces))
             }
             (Shape::Record(of, parts), Shape::Map(entry, _)) => {
                 let values = self.parts(parts, (0..parts.len()).map(|index| (index, &entry.1)))?;
-                let keys = of.fields.iter().map(|name| fixed(|out| out.put_tagged(Tag::Text, name.as_bytes())));
+                let keys = of
+                    .fields
+                    .iter()
+                    .map(|name| fixed(|out| out.put_tagged(Tag::Text, name.as_bytes())));
                 let entries = keys.zip(values).flat_map(<[Piece; 2]>::from);
-                Step::Pieces([fixed(|out| out.put_counted(Tag::Map, parts.len()))].into_iter().chain(entries).collect())
+                Step::Pieces(
+                    [fixed(|out| out.put_counted(Tag::Map, parts.len()))]
+                        .into_iter()
+                        .chain(entries)
+                        .collect(),
+                )
             }
             (Shape::Enum(from), Shape::Enum(to)) => self.variants(from, to)?,
             (Shape::Enum(from), _) => {
                 let stand_in = |variant: &VariantShape| {
                     let piece = match &variant.payload {
                         Some(member) => Piece::Whole(self.step(member, to)?),
-                        None => likeness::stand_in(variant, to).map(|value| fixed(|out| value.encode(out)))?,
+                        None => likeness::stand_in(variant, to)
+                            .map(|value| fixed(|out| value.encode(out)))?,
                     };
                     Some((variant.name.clone(), vec![piece]))
                 };
@@ -205,7 +274,10 @@ impl Planner {
             }
             (_, Shape::Enum(union)) => {
                 let (index, payload) = likeness::member_for(union, from)?;
-                Step::Pieces(vec![self.choice(union, index), Piece::Whole(self.step(from, payload)?)])
+                Step::Pieces(vec![
+                    self.choice(union, index),
+                    Piece::Whole(self.step(from, payload)?),
+                ])
             }
             _ => return None,
         })
@@ -217,20 +289,45 @@ impl Planner {
             Shape::Set(item, _) => (&**item, may_collapse(item)),
             _ => (&*BYTE, false),
         };
-        Some(Step::Items { tag, item: self.step(item, to)?, may_collapse })
+        Some(Step::Items {
+            tag,
+            item: self.step(item, to)?,
+            may_collapse,
+        })
     }
 
     fn entries(&mut self, from: &(Shape, Shape), to: [&Shape; 2], as_pairs: bool) -> Option<Step> {
         let (key, value) = (self.step(&from.0, to[0])?, self.step(&from.1, to[1])?);
-        Some(Step::Entries { key, value, as_pairs, may_collapse: may_collapse(&from.0) })
+        Some(Step::Entries {
+            key,
+            value,
+            as_pairs,
+            may_collapse: may_collapse(&from.0),
+        })
     }
 
     /// `wanted` holds, in the order of writing, the index of a part and the shape that it is to take.
-    fn parts<'a>(&mut self, parts: &[Shape], wanted: impl Iterator<Item = (usize, &'a Shape)>) -> Option<Vec<Piece>> {
-        wanted.map(|(index, to)| Some(Piece::Part { index, step: self.step(&parts[index], to)? })).collect()
+    fn parts<'a>(
+        &mut self,
+        parts: &[Shape],
+        wanted: impl Iterator<Item = (usize, &'a Shape)>,
+    ) -> Option<Vec<Piece>> {
+        wanted
+            .map(|(index, to)| {
+                Some(Piece::Part {
+                    index,
+                    step: self.step(&parts[index], to)?,
+                })
+            })
+            .collect()
     }
 
-    fn sequence<'a>(&mut self, tag: Tag, parts: &[Shape], to: impl Iterator<Item = &'a Shape>) -> Option<Step> {
+    fn sequence<'a>(
+        &mut self,
+        tag: Tag,
+        parts: &[Shape],
+        to: impl Iterator<Item = &'a Shape>,
+    ) -> Option<Step> {
         let mut pieces = self.parts(parts, (0..parts.len()).zip(to))?;
         pieces.insert(0, fixed(|out| out.put_counted(tag, parts.len())));
         Some(Step::Pieces(pieces))
@@ -238,11 +335,20 @@ impl Planner {
 
     fn record(&self, of: &RecordType, fields: Vec<Piece>) -> Vec<Piece> {
         if self.layout == Layout::Positional {
-            return [fixed(|out| out.put_counted(Tag::Tuple, fields.len()))].into_iter().chain(fields).collect();
+            return [fixed(|out| out.put_counted(Tag::Tuple, fields.len()))]
+                .into_iter()
+                .chain(fields)
+                .collect();
         }
-        let names = of.fields.iter().map(|name| fixed(|out| out.put_blob(name.as_bytes())));
+        let names = of
+            .fields
+            .iter()
+            .map(|name| fixed(|out| out.put_blob(name.as_bytes())));
         let fields = names.zip(fields).flat_map(<[Piece; 2]>::from);
-        [record_header(&of.name, of.fields.len())].into_iter().chain(fields).collect()
+        [record_header(&of.name, of.fields.len())]
+            .into_iter()
+            .chain(fields)
+            .collect()
     }
 
     fn choice(&self, of: &EnumShape, index: usize) -> Piece {
@@ -258,11 +364,18 @@ impl Planner {
         let mut variants = Vec::new();
         for (variant, index) in from.variants.iter().zip(likeness::pair_variants(from, to)) {
             let mut pieces = vec![self.choice(to, index?)];
-            match (&variant.payload, to.variants[index?].payload.as_ref().map(Shape::resolved)) {
+            match (
+                &variant.payload,
+                to.variants[index?].payload.as_ref().map(Shape::resolved),
+            ) {
                 (_, None) => {}
                 (Some(from), Some(to)) => pieces.push(Piece::Whole(self.step(from, to)?)),
-                (None, Some(Shape::Record(empty, _))) => pieces.extend(self.record(empty, Vec::new())),
-                (None, Some(Shape::Tuple(_))) => pieces.push(fixed(|out| out.put_counted(Tag::Tuple, 0))),
+                (None, Some(Shape::Record(empty, _))) => {
+                    pieces.extend(self.record(empty, Vec::new()))
+                }
+                (None, Some(Shape::Tuple(_))) => {
+                    pieces.push(fixed(|out| out.put_counted(Tag::Tuple, 0)))
+                }
                 (None, Some(_)) => pieces.push(fixed(|out| out.put_tag(Tag::Null))),
             }
             variants.push((variant.name.clone(), pieces));

@@ -6,18 +6,18 @@ use super::generalize::Experiment;
 use super::paring::pare;
 use super::trigger::Trigger;
 use super::{Cause, Causes, Suspect, likeness};
-use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::{Error, Result};
-use crate::oracle::{Bench, Judgement, RunOptions, Trial};
+use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::pair::Pair;
 use crate::search::Difference;
 use crate::search::make::Generator;
 use crate::search::parts;
 use crate::search::pool::Pool;
 use crate::search::shrink::shrink;
-use twinfuzz_value::Value;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_value::Value;
 
 const MOST_CAUSES: usize = 24;
 const MOST_INQUIRIES: usize = 400;
@@ -30,7 +30,7 @@ pub struct Inquiry<'a> {
     control: Control,
     generator: Generator,
     /// Apart from the lanes', so that the state of their user code stays out of it. Started on first use.
-    bench: Option<Bench>,
+    executor: Option<PairExecutor>,
     /// Whether to learn triggers, which only a search that goes on needs.
     thorough: bool,
     count: usize,
@@ -43,8 +43,19 @@ pub struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn new(pair: &'a Pair, generator: Generator, thorough: bool, control: &Control) -> Self {
-        let (bench, count, spent, causes, flaky, hang_confirmed) = Default::default();
-        Self { pair, control: control.clone(), generator, bench, thorough, count, spent, causes, flaky, hang_confirmed }
+        let (executor, count, spent, causes, flaky, hang_confirmed) = Default::default();
+        Self {
+            pair,
+            control: control.clone(),
+            generator,
+            executor,
+            thorough,
+            count,
+            spent,
+            causes,
+            flaky,
+            hang_confirmed,
+        }
     }
 
     /// Enough to tell a hang from an answer while the same hang is met again and again.
@@ -75,14 +86,24 @@ impl<'a> Inquiry<'a> {
             Arc::make_mut(&mut self.causes).tested.insert(setting);
             let doubted = !self.causes.lacks(&self.pair.domain, input, trial);
             let is_explained = doubted && !self.is_apart(suspect)?;
-            let unmasked = if is_explained { self.unmasked(input)? } else { None };
-            let Some(suspect) = unmasked.as_ref().or((!is_explained).then_some(suspect)) else { break };
+            let unmasked = if is_explained {
+                self.unmasked(input)?
+            } else {
+                None
+            };
+            let Some(suspect) = unmasked.as_ref().or((!is_explained).then_some(suspect)) else {
+                break;
+            };
             let start = Instant::now();
-            let Some(shrunk) = self.shrink(suspect)? else { break };
+            let Some(shrunk) = self.shrink(suspect)? else {
+                break;
+            };
             let settled = self.settle(suspect, shrunk, pool, &mut found)?;
             self.count += 1;
             self.spent += start.elapsed();
-            let enough = self.causes.len() >= MOST_CAUSES || self.count >= MOST_INQUIRIES || self.spent > TOTAL_TIME;
+            let enough = self.causes.len() >= MOST_CAUSES
+                || self.count >= MOST_INQUIRIES
+                || self.spent > TOTAL_TIME;
             if enough && !self.causes.is_empty() {
                 Arc::make_mut(&mut self.causes).closed = true;
             }
@@ -95,54 +116,89 @@ impl<'a> Inquiry<'a> {
 
     fn is_apart(&mut self, Suspect { input, trial }: &Suspect) -> Result<bool> {
         let options = self.options(false);
-        self.bench.as_mut().map_or(Ok(false), |bench| self.causes.is_apart(input, trial, bench, &options))
+        self.executor.as_mut().map_or(Ok(false), |executor| {
+            self.causes.is_apart(input, trial, executor, &options)
+        })
     }
 
     fn unmasked(&mut self, input: &Value) -> Result<Option<Suspect>> {
         let options = self.options(false);
-        self.bench.as_mut().map_or(Ok(None), |bench| self.causes.unmasked(input, bench, &options))
+        self.executor.as_mut().map_or(Ok(None), |executor| {
+            self.causes.unmasked(input, executor, &options)
+        })
     }
 
     fn options(&self, hung: bool) -> RunOptions {
         let time_limit = (hung || self.hang_confirmed).then(|| self.short_limit());
-        RunOptions { time_limit, ..RunOptions::default() }
+        RunOptions {
+            time_limit,
+            ..RunOptions::default()
+        }
     }
 
-    fn fresh_bench(&mut self) -> Result<Bench> {
-        let mut bench = self.bench.take().map_or_else(|| Bench::start(self.pair, &self.control), Ok)?;
-        bench.reset()?;
-        Ok(bench)
+    fn fresh_bench(&mut self) -> Result<PairExecutor> {
+        let mut executor = self
+            .executor
+            .take()
+            .map_or_else(|| PairExecutor::start(self.pair, &self.control), Ok)?;
+        executor.reset()?;
+        Ok(executor)
     }
 
     /// `None` if it does not differ from a fresh state.
     fn shrink(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
-        let mut bench = self.fresh_bench()?;
-        let options = RunOptions { stop_at_difference: true, ..self.options(suspect.trial.hung()) };
+        let mut executor = self.fresh_bench()?;
+        let options = RunOptions {
+            stop_at_difference: true,
+            ..self.options(suspect.trial.hung())
+        };
         let trial = if suspect.trial.hung() {
             suspect.trial.clone()
         } else {
-            bench.try_one(&suspect.input, &RunOptions::default())?
+            executor.try_one(&suspect.input, &RunOptions::default())?
         };
         let Some(manner) = Manner::of(&trial) else {
             self.note_flaky(&suspect.input);
-            self.bench = Some(bench);
+            self.executor = Some(executor);
             return Ok(None);
         };
-        self.control.report(Progress::Step("shrinking a difference".into()));
-        let is_apart = self.causes.is_apart(&suspect.input, &trial, &mut bench, &options)?;
-        let own_cause = self.causes.covering(&suspect.input, &trial).filter(|_| !is_apart);
-        let mut best = Suspect { input: suspect.input.clone(), trial };
+        self.control
+            .report(Progress::Step("shrinking a difference".into()));
+        let is_apart = self
+            .causes
+            .is_apart(&suspect.input, &trial, &mut executor, &options)?;
+        let own_cause = self
+            .causes
+            .covering(&suspect.input, &trial)
+            .filter(|_| !is_apart);
+        let mut best = Suspect {
+            input: suspect.input.clone(),
+            trial,
+        };
         let deadline = Instant::now() + SHRINK_TIME;
         let mut test = |candidates: &[Value]| {
             let mut first = 0;
             while first < candidates.len() && Instant::now() < deadline {
-                let results = bench.run(&candidates[first..], &options)?;
-                for trial in results.trials.into_iter().filter(|trial| Manner::of(trial).as_ref() == Some(&manner)) {
+                let results = executor.run(&candidates[first..], &options)?;
+                for trial in results
+                    .trials
+                    .into_iter()
+                    .filter(|trial| Manner::of(trial).as_ref() == Some(&manner))
+                {
                     let (at, candidate) = (first + trial.index, &candidates[first + trial.index]);
-                    if self.causes.covering(candidate, &trial).is_none_or(|cause| Some(cause) == own_cause)
-                        || (is_apart && self.causes.is_apart(candidate, &trial, &mut bench, &options)?)
+                    if self
+                        .causes
+                        .covering(candidate, &trial)
+                        .is_none_or(|cause| Some(cause) == own_cause)
+                        || (is_apart
+                            && self
+                                .causes
+                                .is_apart(candidate, &trial, &mut executor, &options)?)
                     {
-                        best = Suspect { input: candidate.clone(), trial };
+                        best = Suspect {
+                            input: candidate.clone(),
+                            trial,
+                        };
                         return Ok(Some(at));
                     }
                 }
@@ -150,8 +206,13 @@ impl<'a> Inquiry<'a> {
             }
             Ok(None)
         };
-        shrink(&self.pair.domain, suspect.input.clone(), Some(deadline), &mut test)?;
-        self.bench = Some(bench);
+        shrink(
+            &self.pair.domain,
+            suspect.input.clone(),
+            Some(deadline),
+            &mut test,
+        )?;
+        self.executor = Some(executor);
         Ok(Some(best))
     }
 
@@ -165,14 +226,27 @@ impl<'a> Inquiry<'a> {
     ) -> Result<bool> {
         let pared = self.pared(&shrunk)?;
         let is_apart = self.is_apart(&pared)?;
-        let covering = self.causes.covering(&pared.input, &pared.trial).filter(|_| !is_apart);
-        let known = if covering.is_some() { covering } else { self.twin(&pared, is_apart, pool)? };
-        let simpler =
-            |at: usize| self.pair.domain.by_simplicity(&pared.input, &self.causes.list[at].difference.input).is_lt();
+        let covering = self
+            .causes
+            .covering(&pared.input, &pared.trial)
+            .filter(|_| !is_apart);
+        let known = if covering.is_some() {
+            covering
+        } else {
+            self.twin(&pared, is_apart, pool)?
+        };
+        let simpler = |at: usize| {
+            self.pair
+                .domain
+                .by_simplicity(&pared.input, &self.causes.list[at].difference.input)
+                .is_lt()
+        };
         if let Some(at) = known.filter(|&at| !simpler(at)) {
             if self.causes.covering(&shrunk.input, &shrunk.trial).is_none() {
                 let trigger = self.trigger(&shrunk, pool)?;
-                Arc::make_mut(&mut self.causes).list[at].triggers.push(trigger);
+                Arc::make_mut(&mut self.causes).list[at]
+                    .triggers
+                    .push(trigger);
             }
             return Ok(true);
         }
@@ -181,11 +255,20 @@ impl<'a> Inquiry<'a> {
             None if pared.input != original.input && known.is_none() => self.confirm(original)?,
             confirmed => confirmed,
         };
-        let Some(confirmed) = confirmed else { return Ok(false) };
-        let outcomes =
-            confirmed.trial.outcomes.clone().ok_or_else(|| Error::Bug("a difference has no outcomes".into()))?;
+        let Some(confirmed) = confirmed else {
+            return Ok(false);
+        };
+        let outcomes = confirmed
+            .trial
+            .outcomes
+            .clone()
+            .ok_or_else(|| Error::Bug("a difference has no outcomes".into()))?;
         let falsified = confirmed.trial.judgement == Judgement::Falsified;
-        let difference = Difference { input: confirmed.input.clone(), outcomes, falsified };
+        let difference = Difference {
+            input: confirmed.input.clone(),
+            outcomes,
+            falsified,
+        };
         found.push(difference.clone());
         self.hang_confirmed |= confirmed.trial.hung();
         let mut triggers = vec![self.trigger(&confirmed, pool)?];
@@ -193,7 +276,12 @@ impl<'a> Inquiry<'a> {
         let replaced = known.map(|at| list.remove(at));
         let is_apart = is_apart || replaced.as_ref().is_some_and(|cause| cause.is_apart);
         triggers.extend(replaced.into_iter().flat_map(|cause| cause.triggers));
-        list.push(Cause { difference, effect: Effect::of(&confirmed.trial), triggers, is_apart });
+        list.push(Cause {
+            difference,
+            effect: Effect::of(&confirmed.trial),
+            triggers,
+            is_apart,
+        });
         Ok(true)
     }
 
@@ -202,15 +290,27 @@ impl<'a> Inquiry<'a> {
         if self.causes.is_empty() {
             return Ok(shrunk.clone());
         }
-        let mut bench = self.fresh_bench()?;
-        let pared = pare(&self.pair.domain, shrunk.clone(), &mut bench, &self.options(false))?;
-        self.bench = Some(bench);
-        let known = self.causes.covering(&pared.input, &pared.trial).map(|at| &self.causes.list[at]);
+        let mut executor = self.fresh_bench()?;
+        let pared = pare(
+            &self.pair.domain,
+            shrunk.clone(),
+            &mut executor,
+            &self.options(false),
+        )?;
+        self.executor = Some(executor);
+        let known = self
+            .causes
+            .covering(&pared.input, &pared.trial)
+            .map(|at| &self.causes.list[at]);
         let is_another = |cause: &Cause| {
             cause.effect != Effect::of(&pared.trial)
                 && likeness::needs_other_chars(&pared.input, &cause.difference.input)
         };
-        Ok(if known.is_some_and(is_another) { shrunk.clone() } else { pared })
+        Ok(if known.is_some_and(is_another) {
+            shrunk.clone()
+        } else {
+            pared
+        })
     }
 
     /// The known cause that a minimal input shows again, although no trigger of that cause covers it.
@@ -229,8 +329,10 @@ impl<'a> Inquiry<'a> {
         };
         let alike = |cause: &Cause| {
             // Inside a regular expression or a string method, every mistake goes the same way.
-            let is_kindred = !own.is_special || !likeness::needs_other_kinds(&minimal.input, &cause.difference.input);
-            cause.resembles(&minimal.input, &own) || (is_kindred && cause.triggers.iter().any(goes_alike))
+            let is_kindred = !own.is_special
+                || !likeness::needs_other_kinds(&minimal.input, &cause.difference.input);
+            cause.resembles(&minimal.input, &own)
+                || (is_kindred && cause.triggers.iter().any(goes_alike))
         };
         if let Some(at) = self.causes.list.iter().position(alike) {
             return Ok(Some(at));
@@ -238,31 +340,53 @@ impl<'a> Inquiry<'a> {
         // It may be apart only by parts that it can do without, and that the other does without.
         let blend = |cause: &Cause| {
             let (mut blend, known) = (minimal.input.clone(), &cause.triggers[0]);
-            let is_free = |trigger: &Trigger, path: &parts::Path| trigger.free.iter().any(|(free, _)| free == path);
-            if known.course.manner == own.course.manner && known.free.iter().all(|(path, _)| is_free(&own, path)) {
+            let is_free = |trigger: &Trigger, path: &parts::Path| {
+                trigger.free.iter().any(|(free, _)| free == path)
+            };
+            if known.course.manner == own.course.manner
+                && known.free.iter().all(|(path, _)| is_free(&own, path))
+            {
                 for (path, _) in &own.free {
                     let theirs = parts::part(&self.pair.domain, &cause.difference.input, path);
-                    let simplest = theirs.and_then(|(shape, value)| shape.simplest().filter(|it| it == value));
-                    simplest.into_iter().for_each(|simplest| parts::replace(&mut blend, path, simplest));
+                    let simplest =
+                        theirs.and_then(|(shape, value)| shape.simplest().filter(|it| it == value));
+                    simplest
+                        .into_iter()
+                        .for_each(|simplest| parts::replace(&mut blend, path, simplest));
                 }
             }
             blend
         };
         let blends: Vec<Value> = self.causes.list.iter().map(blend).collect();
-        let mut bench = self.fresh_bench()?;
-        let trials = bench.run(&blends, &RunOptions { stop_at_hang: true, ..self.options(false) })?.trials;
-        self.bench = Some(bench);
+        let mut executor = self.fresh_bench()?;
+        let trials = executor
+            .run(
+                &blends,
+                &RunOptions {
+                    stop_at_hang: true,
+                    ..self.options(false)
+                },
+            )?
+            .trials;
+        self.executor = Some(executor);
         let is_explained = |trial: &&Trial| {
             let blend = &blends[trial.index];
             *blend != minimal.input && self.causes.covering(blend, trial) == Some(trial.index)
         };
-        Ok(trials.iter().find(is_explained).filter(|_| !is_apart).map(|trial| trial.index))
+        Ok(trials
+            .iter()
+            .find(is_explained)
+            .filter(|_| !is_apart)
+            .map(|trial| trial.index))
     }
 
     fn confirm(&mut self, suspect: &Suspect) -> Result<Option<Suspect>> {
-        let trial = Bench::confirm(self.pair, &suspect.input, &self.control)?;
+        let trial = PairExecutor::confirm(self.pair, &suspect.input, &self.control)?;
         if trial.judgement.is_difference() {
-            return Ok(Some(Suspect { input: suspect.input.clone(), trial }));
+            return Ok(Some(Suspect {
+                input: suspect.input.clone(),
+                trial,
+            }));
         }
         // A call that was only slow is no sign of randomness.
         if !suspect.trial.hung() {
@@ -272,13 +396,25 @@ impl<'a> Inquiry<'a> {
     }
 
     fn trigger(&mut self, minimal: &Suspect, pool: &Pool) -> Result<Trigger> {
-        let course = Course::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
-        let mut bench = self.fresh_bench()?;
-        let options = RunOptions { deadline: Some(Instant::now() + SHRINK_TIME / 3), ..self.options(false) };
+        let course = Course::of(&minimal.trial)
+            .ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
+        let mut executor = self.fresh_bench()?;
+        let options = RunOptions {
+            deadline: Some(Instant::now() + SHRINK_TIME / 3),
+            ..self.options(false)
+        };
         let (generator, known) = (&mut self.generator, &*self.causes);
-        let trigger =
-            Experiment { bench: &mut bench, options, generator, pool, known, minimal, course }.trigger(self.thorough);
-        self.bench = Some(bench);
+        let trigger = Experiment {
+            executor: &mut executor,
+            options,
+            generator,
+            pool,
+            known,
+            minimal,
+            course,
+        }
+        .trigger(self.thorough);
+        self.executor = Some(executor);
         trigger
     }
 }

@@ -13,9 +13,13 @@ pub fn is_respelling(a: &Value, b: &Value) -> bool {
         '\0'..='\x7f' => c.to_ascii_lowercase(),
         _ => 'é',
     };
-    let [a, b] = [a, b].map(|input| parts::with_texts(input, &|text| text.chars().map(blur).collect()));
-    let count = |input: &Value, argument: &Value| input.children().filter(|other| *other == argument).count();
-    a.children().all(|argument| count(&a, argument) == count(&b, argument))
+    let [a, b] =
+        [a, b].map(|input| parts::with_texts(input, &|text| text.chars().map(blur).collect()));
+    let count = |input: &Value, argument: &Value| {
+        input.children().filter(|other| *other == argument).count()
+    };
+    a.children()
+        .all(|argument| count(&a, argument) == count(&b, argument))
 }
 
 /// Whether each has a number twice, and they differ only in which number that is.
@@ -38,8 +42,12 @@ pub fn are_tied_alike(a: &Value, b: &Value) -> bool {
 pub fn share_a_rarity(a: &Value, b: &Value) -> bool {
     let is_unusual = |c: char| !c.is_ascii() || (c.is_ascii_control() && !"\t\n\r".contains(c));
     let (a, b) = (texts(a), texts(b));
-    let longest =
-        |texts: &str| texts.split(|c: char| !c.is_ascii_digit()).map(|run| run.trim_start_matches('0').len()).max();
+    let longest = |texts: &str| {
+        texts
+            .split(|c: char| !c.is_ascii_digit())
+            .map(|run| run.trim_start_matches('0').len())
+            .max()
+    };
     a.chars().any(|c| is_unusual(c) && b.contains(c))
         || (longest(&a) >= Some(LONG_NUMERAL) && longest(&a) == longest(&b))
 }
@@ -56,7 +64,9 @@ pub fn is_padding_of(larger: &Value, smaller: &Value) -> bool {
 /// Whether `input` has a special char that `other` lacks.
 pub fn needs_other_chars(input: &Value, other: &Value) -> bool {
     let known = texts(other);
-    texts(input).chars().any(|c| !is_filler(c) && !known.contains(c))
+    texts(input)
+        .chars()
+        .any(|c| !is_filler(c) && !known.contains(c))
 }
 
 /// As `needs_other_chars`, by kind of char. ASCII letters and digits are of no special kind.
@@ -67,7 +77,8 @@ pub fn needs_other_kinds(input: &Value, other: &Value) -> bool {
         _ if c.is_ascii() => 2,
         _ => 4,
     };
-    let [wanted, had] = [input, other].map(|input| texts(input).chars().fold(0, |kinds, c| kinds | kind(c)));
+    let [wanted, had] =
+        [input, other].map(|input| texts(input).chars().fold(0, |kinds, c| kinds | kind(c)));
     wanted & !had != 0
 }
 
@@ -82,7 +93,10 @@ fn holds(larger: &Value, smaller: &Value) -> bool {
         (Value::Int(larger), Value::Int(smaller)) => larger.abs_diff(*smaller) <= 16,
         (Value::Record(_), _) | (Value::List(_), _) => {
             parts::child_count(larger) == parts::child_count(smaller)
-                && larger.children().zip(smaller.children()).all(|(larger, smaller)| holds(larger, smaller))
+                && larger
+                    .children()
+                    .zip(smaller.children())
+                    .all(|(larger, smaller)| holds(larger, smaller))
         }
         _ => larger == smaller,
     }

@@ -2,14 +2,18 @@
 
 use super::course::{places, unequal_fields};
 use crate::oracle::Trial;
-use twinfuzz_value::Value;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use twinfuzz_value::Value;
 
 /// The way that a trial took through the code, the part of the result that differs, and one of a few lots, so that
 /// each way gets several tests.
 pub fn way(input: &Value, trial: &Trial) -> u64 {
-    FxBuildHasher.hash_one((places(trial), unequal_fields(trial) & 0xff, FxBuildHasher.hash_one(input) % 4))
+    FxBuildHasher.hash_one((
+        places(trial),
+        unequal_fields(trial) & 0xff,
+        FxBuildHasher.hash_one(input) % 4,
+    ))
 }
 
 /// An input that has not been shrunk or confirmed.
@@ -21,7 +25,10 @@ pub struct Suspect {
 
 impl Suspect {
     pub fn new(input: &Value, trial: &Trial) -> Self {
-        Self { input: input.clone(), trial: trial.clone() }
+        Self {
+            input: input.clone(),
+            trial: trial.clone(),
+        }
     }
 }
 
@@ -34,7 +41,8 @@ impl Suspects {
 
     pub fn add(&mut self, input: &Value, trial: &Trial) {
         let (size, way) = (input.size(), way(input, trial));
-        self.0.retain(|(other, _)| other.1 != way || other.0 <= size);
+        self.0
+            .retain(|(other, _)| other.1 != way || other.0 <= size);
         let at = self.0.partition_point(|(other, _)| other.0 <= size);
         if at < Self::MOST && self.0[..at].iter().all(|(other, _)| other.1 != way) {
             self.0.insert(at, ((size, way), Suspect::new(input, trial)));
@@ -56,6 +64,8 @@ impl Suspects {
 
     /// The smallest first.
     pub fn take(&mut self) -> impl Iterator<Item = Suspect> + use<> {
-        std::mem::take(&mut self.0).into_iter().map(|(_, suspect)| suspect)
+        std::mem::take(&mut self.0)
+            .into_iter()
+            .map(|(_, suspect)| suspect)
     }
 }

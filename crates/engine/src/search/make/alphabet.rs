@@ -121,7 +121,10 @@ impl Alphabet {
             Self::Spaces => among(b"  \n\n\t\r\x0b\x0c\0"),
             Self::Ascii => rng.u8(..0x80).into(),
             Self::Unicode if rng.one_in(4) => rng.of(ODD),
-            Self::Unicode => rng.pick(&CLASSES).and_then(|class| member(class, rng, false)).unwrap_or('é'),
+            Self::Unicode => rng
+                .pick(&CLASSES)
+                .and_then(|class| member(class, rng, false))
+                .unwrap_or('é'),
         }
     }
 }

@@ -24,7 +24,11 @@ pub trait Dice {
     /// Favours the first items.
     #[inline]
     fn pick_early<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
-        let most = if self.one_in(2) { items.len() } else { items.len().min(24) };
+        let most = if self.one_in(2) {
+            items.len()
+        } else {
+            items.len().min(24)
+        };
         self.pick(&items[..most])
     }
 

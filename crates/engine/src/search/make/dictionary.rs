@@ -1,10 +1,10 @@
 //! The numbers, words and patterns that the code under test cares about.
 
 use super::grammar::Grammar;
-use twinfuzz_wire::operands::{Operands, Relation};
-use twinfuzz_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
+use twinfuzz_value::Value;
+use twinfuzz_wire::operands::{Operands, Relation};
 
 /// Of each kind.
 const MOST: usize = 1024;
@@ -29,7 +29,10 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
-    pub fn new<'a>(constants: impl Iterator<Item = &'a Value>, patterns: impl Iterator<Item = &'a String>) -> Self {
+    pub fn new<'a>(
+        constants: impl Iterator<Item = &'a Value>,
+        patterns: impl Iterator<Item = &'a String>,
+    ) -> Self {
         let mut dictionary = Self::default();
         for constant in constants {
             dictionary.add(constant);
@@ -43,39 +46,67 @@ impl Dictionary {
 
     /// Whether the code names this number or one beside it.
     pub fn is_written(&self, number: i128) -> bool {
-        self.integers[..self.written_integers].iter().any(|written| written.abs_diff(number) <= 1)
+        self.integers[..self.written_integers]
+            .iter()
+            .any(|written| written.abs_diff(number) <= 1)
     }
 
     pub fn pattern(&mut self, source: &[u8]) -> Option<&Grammar> {
         if !self.sources.contains_key(source) && self.sources.len() < MOST {
             let grammar = str::from_utf8(source).ok().and_then(Grammar::parse);
-            self.sources.insert(source.to_vec(), grammar.is_some().then_some(self.patterns.len()));
+            self.sources.insert(
+                source.to_vec(),
+                grammar.is_some().then_some(self.patterns.len()),
+            );
             self.patterns.extend(grammar);
         }
         self.patterns.get((*self.sources.get(source)?)?)
     }
 
     /// A text that the regular expression matches, if that can be read.
-    pub fn sample_of(&mut self, source: &[u8], rng: &mut fastrand::Rng, may_be_long: bool) -> Option<String> {
+    pub fn sample_of(
+        &mut self,
+        source: &[u8],
+        rng: &mut fastrand::Rng,
+        may_be_long: bool,
+    ) -> Option<String> {
         self.pattern(source)?;
         Some(self.patterns[self.sources[source]?].sample(rng, may_be_long, &self.words))
     }
 
     /// Keeps what a comparison sought, unless it came from the input.
-    pub fn learn(&mut self, site: u64, operands: Operands<'_>, from_input: impl Fn(&Value) -> bool) {
-        if self.learned.get(&site).is_some_and(|&count| count >= MOST_PER_SITE) {
+    pub fn learn(
+        &mut self,
+        site: u64,
+        operands: Operands<'_>,
+        from_input: impl Fn(&Value) -> bool,
+    ) {
+        if self
+            .learned
+            .get(&site)
+            .is_some_and(|&count| count >= MOST_PER_SITE)
+        {
             return;
         }
         let string = |bytes: &[u8]| {
-            str::from_utf8(bytes).map_or_else(|_| Value::Bytes(bytes.into()), |it| Value::Text(it.into()))
+            str::from_utf8(bytes)
+                .map_or_else(|_| Value::Bytes(bytes.into()), |it| Value::Text(it.into()))
         };
         let (values, weight) = match operands {
-            Operands::Strings { right, relation: Relation::Pattern, .. } => {
+            Operands::Strings {
+                right,
+                relation: Relation::Pattern,
+                ..
+            } => {
                 self.pattern(right);
                 return;
             }
             Operands::Strings { left, right, .. } => ([string(left), string(right)], 1),
-            Operands::Integers { left, right, width: 0 } => ([left, right].map(Value::Int), 4),
+            Operands::Integers {
+                left,
+                right,
+                width: 0,
+            } => ([left, right].map(Value::Int), 4),
             // Machine code compares addresses and capacities too.
             Operands::Integers { .. } => return,
             Operands::Floats { left, right } => ([left, right].map(Value::Float), 4),
@@ -94,17 +125,25 @@ impl Dictionary {
                 list.push(item);
             }
         }
-        if !self.known.insert(rustc_hash::FxBuildHasher.hash_one(constant)) {
+        if !self
+            .known
+            .insert(rustc_hash::FxBuildHasher.hash_one(constant))
+        {
             return false;
         }
         match constant {
             Value::Int(number) => keep(&mut self.integers, *number),
             Value::Float(number) => keep(&mut self.floats, *number),
-            Value::Bytes(bytes) if bytes.len() <= LONGEST_WORD => keep(&mut self.bytes, bytes.clone()),
+            Value::Bytes(bytes) if bytes.len() <= LONGEST_WORD => {
+                keep(&mut self.bytes, bytes.clone())
+            }
             Value::Text(text) if (1..=LONGEST_WORD).contains(&text.len()) => {
                 keep(&mut self.words, text.clone());
                 // A short word may be a set of chars, and the marks in a long one may be delimiters.
-                for c in text.chars().filter(|c| text.len() <= 4 || !c.is_ascii_alphanumeric()) {
+                for c in text
+                    .chars()
+                    .filter(|c| text.len() <= 4 || !c.is_ascii_alphanumeric())
+                {
                     if !self.chars.contains(&c) {
                         keep(&mut self.chars, c);
                     }

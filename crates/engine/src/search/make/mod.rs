@@ -12,11 +12,11 @@ pub use change::Donors;
 pub use dice::Dice;
 pub use dictionary::Dictionary;
 
-use twinfuzz_base::error::{Error, Result};
 use crate::pair::Pair;
-use twinfuzz_value::{Length, Record, Shape, Value};
 use fastrand::Rng;
 use std::sync::Arc;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_value::{Length, Record, Shape, Value};
 
 /// Deeper than this, a recursive value ends as soon as it can.
 const DEEPEST: usize = 40;
@@ -49,10 +49,18 @@ impl Generator {
 
     /// For another domain than the pair's own.
     pub fn within(domain: &Shape, pair: &Pair) -> Result<Self> {
-        let longest = pair.sides().map(|side| side.constants.len()).max().unwrap_or_default();
+        let longest = pair
+            .sides()
+            .map(|side| side.constants.len())
+            .max()
+            .unwrap_or_default();
         // In turn from each side, so that the nearest of both come first.
-        let constants = (0..longest).flat_map(|at| pair.sides().filter_map(move |side| side.constants.get(at)));
-        Self::of(domain.clone(), Dictionary::new(constants, pair.sides().flat_map(|side| &side.patterns)))
+        let constants =
+            (0..longest).flat_map(|at| pair.sides().filter_map(move |side| side.constants.get(at)));
+        Self::of(
+            domain.clone(),
+            Dictionary::new(constants, pair.sides().flat_map(|side| &side.patterns)),
+        )
     }
 
     pub(super) fn of(domain: Shape, dictionary: Dictionary) -> Result<Self> {
@@ -89,7 +97,8 @@ impl Generator {
 
     pub(super) fn fresh(&mut self) -> Value {
         let domain = self.domain.clone();
-        self.part(&domain, 0).unwrap_or_else(|| self.simplest.clone())
+        self.part(&domain, 0)
+            .unwrap_or_else(|| self.simplest.clone())
     }
 
     /// A new member of `shape` with few elements, unless this try found none.
@@ -107,12 +116,20 @@ impl Generator {
     }
 
     fn make_room(&mut self) {
-        self.room = if self.goes_long && self.rng.one_in(8) { 400 } else { 24 };
+        self.room = if self.goes_long && self.rng.one_in(8) {
+            400
+        } else {
+            24
+        };
     }
 
     /// How many elements a new sequence gets.
     fn count(&mut self, usual: usize) -> usize {
-        if self.room > 100 && self.rng.one_in(2) { self.long_length() } else { self.rng.below(usual) }
+        if self.room > 100 && self.rng.one_in(2) {
+            self.long_length()
+        } else {
+            self.rng.below(usual)
+        }
     }
 
     fn value(&mut self, shape: &Shape, depth: usize) -> Option<Value> {
@@ -126,22 +143,34 @@ impl Generator {
             Shape::Any | Shape::Unsupported(_) => return None,
             Shape::Unit => Value::Null,
             Shape::Bool => Value::Bool(self.rng.bool()),
-            Shape::Int(_) | Shape::Float(_) | Shape::Text(_) | Shape::Bytes(_) => return self.leaf(shape),
+            Shape::Int(_) | Shape::Float(_) | Shape::Text(_) | Shape::Bytes(_) => {
+                return self.leaf(shape);
+            }
             Shape::Option(_) if self.rng.one_in(4) => Value::Null,
             Shape::Option(inner) => Value::some(self.value(inner, depth + 1)?),
             Shape::Omittable(_) if self.rng.one_in(3) => Value::Absent,
             Shape::Omittable(inner) => self.value(inner, depth)?,
             Shape::List(item, length) => {
                 let count = self.elements(*length, depth);
-                Value::List((0..count).map(|_| self.value(item, depth + 1)).collect::<Option<_>>()?)
+                Value::List(
+                    (0..count)
+                        .map(|_| self.value(item, depth + 1))
+                        .collect::<Option<_>>()?,
+                )
             }
             Shape::Set(item, length) => Value::Set(self.distinct(item, *length, depth)?),
             Shape::Map(entry, length) => {
                 let keys = self.distinct(&entry.0, *length, depth)?.into_iter();
-                Value::Map(keys.map(|key| Some((key, self.value(&entry.1, depth + 1)?))).collect::<Option<_>>()?)
+                Value::Map(
+                    keys.map(|key| Some((key, self.value(&entry.1, depth + 1)?)))
+                        .collect::<Option<_>>()?,
+                )
             }
             Shape::Tuple(shapes) => Value::List(self.each(shapes, depth)?),
-            Shape::Record(of, shapes) => Value::Record(Record { of: of.clone(), values: self.each(shapes, depth)? }),
+            Shape::Record(of, shapes) => Value::Record(Record {
+                of: of.clone(),
+                values: self.each(shapes, depth)?,
+            }),
             Shape::Enum(shape) => {
                 let variant = self.rng.pick(&shape.variants)?;
                 let payload = match &variant.payload {
@@ -154,14 +183,22 @@ impl Generator {
     }
 
     fn each(&mut self, shapes: &[Shape], depth: usize) -> Option<Vec<Value>> {
-        shapes.iter().map(|shape| self.value(shape, depth + 1)).collect()
+        shapes
+            .iter()
+            .map(|shape| self.value(shape, depth + 1))
+            .collect()
     }
 
     fn elements(&mut self, length: Length, depth: usize) -> usize {
-        let count =
-            self.count(if depth <= 1 { 7 } else { 4 }).min(self.room).clamp(length.min, length.max.max(length.min));
+        let count = self
+            .count(if depth <= 1 { 7 } else { 4 })
+            .min(self.room)
+            .clamp(length.min, length.max.max(length.min));
         // What is inside a long sequence stays small.
-        self.room = self.room.saturating_sub(count).min(if count > 16 { 100 } else { usize::MAX });
+        self.room = self
+            .room
+            .saturating_sub(count)
+            .min(if count > 16 { 100 } else { usize::MAX });
         count
     }
 
@@ -181,7 +218,9 @@ impl Generator {
 
     fn leaf(&mut self, shape: &Shape) -> Option<Value> {
         if self.rng.below(4) < self.repetition {
-            let earlier = (0..3).filter_map(|_| self.rng.pick(&self.leaves)).find(|leaf| shape.contains(leaf));
+            let earlier = (0..3)
+                .filter_map(|_| self.rng.pick(&self.leaves))
+                .find(|leaf| shape.contains(leaf));
             if let Some(earlier) = earlier {
                 return Some(earlier.clone());
             }

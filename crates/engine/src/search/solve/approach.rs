@@ -1,10 +1,10 @@
 //! Closes in on an equality that no single change reaches: each round starts from the closest input so far.
 
 use super::{comparisons, equalize, gap, repair, slopes};
-use twinfuzz_base::error::Result;
-use crate::oracle::{Bench, Trial};
+use crate::oracle::{PairExecutor, Trial};
 use crate::search::lane::Lane;
 use crate::search::make::Dice;
+use twinfuzz_base::error::Result;
 
 use twinfuzz_value::Value;
 
@@ -22,9 +22,12 @@ pub struct Closest {
 
 impl Closest {
     pub fn consider(&mut self, input: &Value, trial: &Trial) {
-        let gaps = comparisons(trial).filter(|(site, _)| *site == self.site).filter_map(|(_, operands)| gap(operands));
+        let gaps = comparisons(trial)
+            .filter(|(site, _)| *site == self.site)
+            .filter_map(|(_, operands)| gap(operands));
         let distance = gaps.map(f64::abs).fold(f64::INFINITY, f64::min);
-        let is_better = distance < self.distance || (distance == self.distance && input.size() <= self.input.size());
+        let is_better = distance < self.distance
+            || (distance == self.distance && input.size() <= self.input.size());
         if is_better && !trial.was_cut_off() {
             self.distance = distance;
             self.input.clone_from(input);
@@ -32,20 +35,34 @@ impl Closest {
     }
 }
 
-pub fn approach(lane: &mut Lane, bench: &mut Bench) -> Result<()> {
-    lane.solver.closest = lane.solver.frontier.next_to_approach(&lane.pool, &mut lane.generator.rng);
+pub fn approach(lane: &mut Lane, executor: &mut PairExecutor) -> Result<()> {
+    lane.solver.closest = lane
+        .solver
+        .frontier
+        .next_to_approach(&lane.pool, &mut lane.generator.rng);
     let (mut idle, mut mark) = (0, f64::INFINITY);
     for round in 0..MOST_ROUNDS {
-        let Some(Closest { site, distance, input }) = lane.solver.closest.clone() else { break };
+        let Some(Closest {
+            site,
+            distance,
+            input,
+        }) = lane.solver.closest.clone()
+        else {
+            break;
+        };
         // Creeping toward a far goal is no progress.
-        (idle, mark) = if distance < mark * 0.95 { (0, distance) } else { (idle + 1, mark) };
+        (idle, mark) = if distance < mark * 0.95 {
+            (0, distance)
+        } else {
+            (idle + 1, mark)
+        };
         if distance == 0.0 || idle >= PATIENCE {
             break;
         }
         match (idle + usize::from(round > 0 && lane.generator.rng.one_in(4))) % 3 {
-            0 => slopes::jump(lane, bench, &input, Some(site))?,
-            1 => repair::change_toward(lane, bench, &input, Some(site))?,
-            _ => equalize::equalize(lane, bench, &input, Some(site), 2)?,
+            0 => slopes::jump(lane, executor, &input, Some(site))?,
+            1 => repair::change_toward(lane, executor, &input, Some(site))?,
+            _ => equalize::equalize(lane, executor, &input, Some(site), 2)?,
         }
     }
     if let Some(closest) = lane.solver.closest.take() {

@@ -3,14 +3,14 @@
 use super::dial::Dial;
 use super::root::RootFinder;
 use super::{comparisons, gap};
+use crate::oracle::{PairExecutor, Trial};
 use twinfuzz_base::error::Result;
-use crate::oracle::{Bench, Trial};
 
 use crate::search::lane::Lane;
 use crate::search::make::Dice;
 use crate::search::parts;
-use twinfuzz_value::Value;
 use rustc_hash::FxHashMap;
+use twinfuzz_value::Value;
 
 const GAPS_PER_DIAL: usize = 4;
 const MOST_NEAR: usize = 48;
@@ -22,7 +22,10 @@ pub fn gaps(trial: &Trial) -> impl Iterator<Item = (Key, f64)> {
     let mut passes = FxHashMap::<u64, u8>::default();
     comparisons(trial).filter_map(move |(site, operands)| {
         let gap = gap(operands)?;
-        let pass = passes.entry(site).and_modify(|count| *count = count.saturating_add(1)).or_default();
+        let pass = passes
+            .entry(site)
+            .and_modify(|count| *count = count.saturating_add(1))
+            .or_default();
         Some(((site, *pass), gap))
     })
 }
@@ -36,7 +39,7 @@ struct Task<'a> {
 /// Works on the gaps at `target`, or else on any, with up to `dial_count` dials at once: a step of each in one batch.
 pub fn equalize(
     lane: &mut Lane,
-    bench: &mut Bench,
+    executor: &mut PairExecutor,
     base: &Value,
     target: Option<u64>,
     dial_count: usize,
@@ -49,33 +52,46 @@ pub fn equalize(
     let (mut inputs, mut rungs) = (vec![base.clone()], Vec::new());
     for (at, dial) in dials.iter().enumerate() {
         let mut ladder = dial.ladder(rng);
-        ladder.retain(|position| lane.generator.caution == 0 || position.abs_diff(dial.origin) < 4096);
+        ladder.retain(|position| {
+            lane.generator.caution == 0 || position.abs_diff(dial.origin) < 4096
+        });
         for position in ladder {
-            let Some(input) = dial.turned(&domain, base, position) else { continue };
+            let Some(input) = dial.turned(&domain, base, position) else {
+                continue;
+            };
             rungs.push((at, position, inputs.len()));
             inputs.push(input);
         }
     }
-    let trials = lane.execute(bench, &inputs, true)?.trials;
+    let trials = lane.execute(executor, &inputs, true)?.trials;
     if trials.len() < inputs.len() {
         return Ok(());
     }
-    let measured: Vec<FxHashMap<Key, f64>> = trials.iter().map(|trial| gaps(trial).collect()).collect();
-    let mut keys: Vec<(Key, f64)> =
-        gaps(&trials[0]).filter(|((site, _), _)| target.is_none_or(|it| it == *site)).collect();
+    let measured: Vec<FxHashMap<Key, f64>> =
+        trials.iter().map(|trial| gaps(trial).collect()).collect();
+    let mut keys: Vec<(Key, f64)> = gaps(&trials[0])
+        .filter(|((site, _), _)| target.is_none_or(|it| it == *site))
+        .collect();
     let mut tasks = Vec::new();
     for (at, dial) in dials.iter().enumerate() {
         let rng = &mut lane.generator.rng;
         // Comparisons that have had the fewest turns go first, with some luck in it.
         keys.sort_by_cached_key(|((site, pass), _)| {
-            (lane.solver.attempts.get(&!site).map_or(0, |&count| count as usize) + 1)
+            (lane
+                .solver
+                .attempts
+                .get(&!site)
+                .map_or(0, |&count| count as usize)
+                + 1)
                 * (1 + rng.below(4 + usize::from(*pass)))
         });
         let started = keys.iter().take(64).filter_map(|&(key, gap)| {
             let mut finder = RootFinder::new(rng.bool());
             finder.record(dial.origin, Some(gap));
             let own = rungs.iter().filter(|rung| rung.0 == at);
-            own.for_each(|&(_, position, index)| finder.record(position, measured[index].get(&key).copied()));
+            own.for_each(|&(_, position, index)| {
+                finder.record(position, measured[index].get(&key).copied())
+            });
             finder.is_promising().then_some(Task { dial, key, finder })
         });
         for task in started.take(GAPS_PER_DIAL) {
@@ -83,27 +99,43 @@ pub fn equalize(
             tasks.push(task);
         }
     }
-    follow(lane, bench, base, tasks)
+    follow(lane, executor, base, tasks)
 }
 
-fn follow(lane: &mut Lane, bench: &mut Bench, base: &Value, mut tasks: Vec<Task<'_>>) -> Result<()> {
+fn follow(
+    lane: &mut Lane,
+    executor: &mut PairExecutor,
+    base: &Value,
+    mut tasks: Vec<Task<'_>>,
+) -> Result<()> {
     let domain = lane.domain.clone();
     while !tasks.is_empty() {
         let (mut inputs, mut positions) = (Vec::new(), Vec::new());
         tasks.retain_mut(|Task { dial, finder, .. }| {
             let turned = |position| Some((position, dial.turned(&domain, base, position)?));
             let Some((position, input)) = finder.next(dial).and_then(turned) else {
-                remember(lane, finder.closest().and_then(|(position, _)| turned(position)).map(|(_, input)| input));
+                remember(
+                    lane,
+                    finder
+                        .closest()
+                        .and_then(|(position, _)| turned(position))
+                        .map(|(_, input)| input),
+                );
                 return false;
             };
             inputs.push(input);
             positions.push(position);
             true
         });
-        let trials = lane.execute(bench, &inputs, true)?.trials;
+        let trials = lane.execute(executor, &inputs, true)?.trials;
         tasks.truncate(trials.len());
         for ((task, position), trial) in tasks.iter_mut().zip(positions).zip(&trials) {
-            task.finder.record(position, gaps(trial).find(|(key, _)| *key == task.key).map(|(_, gap)| gap));
+            task.finder.record(
+                position,
+                gaps(trial)
+                    .find(|(key, _)| *key == task.key)
+                    .map(|(_, gap)| gap),
+            );
         }
     }
     Ok(())

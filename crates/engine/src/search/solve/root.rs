@@ -19,12 +19,21 @@ pub struct RootFinder {
 
 impl RootFinder {
     pub fn new(zero_is_above: bool) -> Self {
-        Self { points: Vec::new(), blocked: Vec::new(), zero_is_above, steps: 0, tried_neighbour: false }
+        Self {
+            points: Vec::new(),
+            blocked: Vec::new(),
+            zero_is_above,
+            steps: 0,
+            tried_neighbour: false,
+        }
     }
 
     pub fn record(&mut self, position: i128, gap: Option<f64>) {
         match gap {
-            Some(gap) => self.points.insert(self.points.partition_point(|point| point.0 < position), (position, gap)),
+            Some(gap) => self.points.insert(
+                self.points.partition_point(|point| point.0 < position),
+                (position, gap),
+            ),
             None => self.blocked.push(position),
         }
     }
@@ -35,25 +44,41 @@ impl RootFinder {
     }
 
     pub fn closest(&self) -> Option<(i128, f64)> {
-        self.points.iter().copied().min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+        self.points
+            .iter()
+            .copied()
+            .min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
     }
 
     /// The next position to try; `None` when it is done.
     pub fn next(&mut self, dial: &Dial<'_>) -> Option<i128> {
         self.steps += 1;
         let above = |gap: f64| gap > 0.0 || (gap == 0.0 && self.zero_is_above);
-        let crossings = self.points.windows(2).filter(|pair| above(pair[0].1) != above(pair[1].1));
+        let crossings = self
+            .points
+            .windows(2)
+            .filter(|pair| above(pair[0].1) != above(pair[1].1));
         let position = match crossings.min_by_key(|pair| pair[0].0.abs_diff(dial.origin)) {
             Some(&[low, high]) if self.steps <= MOST_STEPS => self.narrow(dial, low, high)?,
             None if self.steps <= MOST_BLIND_STEPS => self.extrapolate(dial)?,
             _ => return None,
         };
-        let known = self.blocked.contains(&position) || self.points.iter().any(|point| point.0 == position);
+        let known =
+            self.blocked.contains(&position) || self.points.iter().any(|point| point.0 == position);
         (!known).then_some(position)
     }
 
-    fn narrow(&mut self, dial: &Dial<'_>, (low, low_gap): (i128, f64), (high, high_gap): (i128, f64)) -> Option<i128> {
-        let blocked = self.blocked.iter().filter(|&&position| low < position && position < high).count();
+    fn narrow(
+        &mut self,
+        dial: &Dial<'_>,
+        (low, low_gap): (i128, f64),
+        (high, high_gap): (i128, f64),
+    ) -> Option<i128> {
+        let blocked = self
+            .blocked
+            .iter()
+            .filter(|&&position| low < position && position < high)
+            .count();
         if high - low <= 1 || blocked > 2 {
             return None;
         }
@@ -75,7 +100,14 @@ impl RootFinder {
         let others = self.points.iter().filter(|point| point.1 != gap);
         let &(other, other_gap) = others.min_by_key(|point| point.0.abs_diff(best))?;
         let target = dial.between(best, other, gap / (gap - other_gap));
-        let in_the_way = self.blocked.iter().filter(|&&it| (best.min(target)..=best.max(target)).contains(&it));
-        Some(in_the_way.min_by_key(|it| it.abs_diff(best)).map_or(target, |wall| best + (wall - best) / 2))
+        let in_the_way = self
+            .blocked
+            .iter()
+            .filter(|&&it| (best.min(target)..=best.max(target)).contains(&it));
+        Some(
+            in_the_way
+                .min_by_key(|it| it.abs_diff(best))
+                .map_or(target, |wall| best + (wall - best) / 2),
+        )
     }
 }

@@ -13,7 +13,10 @@ const METH_FASTCALL: c_int = 0x80;
 
 unsafe extern "C" {
     /// Likewise.
-    fn PyUnicode_AsUTF8AndSize(text: *mut ffi::PyObject, size: *mut ffi::Py_ssize_t) -> *const c_char;
+    fn PyUnicode_AsUTF8AndSize(
+        text: *mut ffi::PyObject,
+        size: *mut ffi::Py_ssize_t,
+    ) -> *const c_char;
 }
 
 #[inline]
@@ -67,15 +70,20 @@ pub fn small(number: &Bound<'_, PyInt>) -> Option<i64> {
     (overflow == 0).then_some(value)
 }
 
-pub type Method =
-    unsafe extern "C" fn(*mut ffi::PyObject, *const *mut ffi::PyObject, ffi::Py_ssize_t) -> *mut ffi::PyObject;
+pub type Method = unsafe extern "C" fn(
+    *mut ffi::PyObject,
+    *const *mut ffi::PyObject,
+    ffi::Py_ssize_t,
+) -> *mut ffi::PyObject;
 
 pub fn method(name: &'static CStr, function: Method) -> ffi::PyMethodDef {
     // SAFETY: the flag tells the interpreter the function's real type.
     let function = unsafe { std::mem::transmute::<Method, ffi::PyCFunction>(function) };
     ffi::PyMethodDef {
         ml_name: name.as_ptr(),
-        ml_meth: ffi::PyMethodDefPointer { PyCFunction: function },
+        ml_meth: ffi::PyMethodDefPointer {
+            PyCFunction: function,
+        },
         ml_flags: METH_FASTCALL,
         ml_doc: std::ptr::null(),
     }
@@ -109,7 +117,10 @@ pub unsafe fn dispatch<const N: usize>(
     let borrow = |pointer| unsafe { Borrowed::<'_, 'static, PyAny>::from_ptr(py(), pointer) };
     // SAFETY: the index is below `count`.
     let arguments: [_; N] = std::array::from_fn(|at| borrow(unsafe { *arguments.add(at) }));
-    give(body(&borrow(receiver), arguments.each_ref().map(|argument| &**argument)))
+    give(body(
+        &borrow(receiver),
+        arguments.each_ref().map(|argument| &**argument),
+    ))
 }
 
 /// A table of methods that is never freed, from closures over the receiver and an array of arguments.

@@ -3,12 +3,12 @@
 use crate::api;
 use crate::api::{Object, py};
 use crate::hooks::hooks;
-use twinfuzz_wire::{Reader, Tag, Token};
 use pyo3::exceptions::PyValueError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyFloat, PyFrozenSet, PyList, PySet, PyTuple};
 use std::cell::Cell;
+use twinfuzz_wire::{Reader, Tag, Token};
 
 /// How to build a value of one type. Numbers are indices of other steps.
 enum Step {
@@ -57,11 +57,16 @@ impl Plan {
                 ("validate", &[item]) => Step::Validate(item, object),
                 ("tuple", _) => Step::Tuple(parts),
                 ("choice", _) => Step::Choice(parts),
-                ("construct", _) => Step::Construct(parts, object.get_item(0)?, object.get_item(1)?),
+                ("construct", _) => {
+                    Step::Construct(parts, object.get_item(0)?, object.get_item(1)?)
+                }
                 _ => Step::Plain,
             })
         };
-        Ok(Self { steps: steps.into_iter().map(step).collect::<PyResult<_>>()?, refused: Cell::new(false) })
+        Ok(Self {
+            steps: steps.into_iter().map(step).collect::<PyResult<_>>()?,
+            refused: Cell::new(false),
+        })
     }
 
     #[inline]
@@ -74,11 +79,16 @@ impl Plan {
             Step::Plain => plain(reader, hashable),
             Step::Constant(object) => Ok(object.clone()),
             Step::List(item) => list(count(reader)?, || self.build_as(*item, reader, hashable)),
-            Step::Set(item) => set(count(reader)?, hashable, || self.build_as(*item, reader, true)),
+            Step::Set(item) => set(count(reader)?, hashable, || {
+                self.build_as(*item, reader, true)
+            }),
             Step::Map(key, value) => {
                 let dict = PyDict::new(py());
                 for _ in 0..count(reader)? {
-                    dict.set_item(self.build_as(*key, reader, true)?, self.build(*value, reader)?)?;
+                    dict.set_item(
+                        self.build_as(*key, reader, true)?,
+                        self.build(*value, reader)?,
+                    )?;
                 }
                 Ok(dict.into_any())
             }
@@ -86,10 +96,12 @@ impl Plan {
             Step::Construct(fields, with_all, with_some) => {
                 self.construct(fields, [with_all, with_some], reader, hashable)
             }
-            Step::Validate(item, class) => {
-                class.call1((self.build_as(*item, reader, hashable)?,)).inspect_err(|_| self.refused.set(true))
+            Step::Validate(item, class) => class
+                .call1((self.build_as(*item, reader, hashable)?,))
+                .inspect_err(|_| self.refused.set(true)),
+            Step::Convert(item, convert) => {
+                convert.call1((self.build_as(*item, reader, hashable)?,))
             }
-            Step::Convert(item, convert) => convert.call1((self.build_as(*item, reader, hashable)?,)),
             Step::Option(_) if reader.peek() == Some(Tag::Null) => plain(reader, hashable),
             Step::Option(item) => {
                 if reader.peek() == Some(Tag::Some) {
@@ -98,7 +110,9 @@ impl Plan {
                 self.build_as(*item, reader, hashable)
             }
             Step::Choice(variants) => match reader.token() {
-                Some(Token::Choice(at)) => self.build_as(*variants.get(at).ok_or_else(malformed)?, reader, hashable),
+                Some(Token::Choice(at)) => {
+                    self.build_as(*variants.get(at).ok_or_else(malformed)?, reader, hashable)
+                }
                 _ => Err(malformed()),
             },
         }
@@ -125,13 +139,21 @@ impl Plan {
         let built = if left_out.is_empty() {
             with_all.call1(fields)
         } else {
-            let given = fields.iter().enumerate().filter(|(at, _)| !left_out.contains(at));
+            let given = fields
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| !left_out.contains(at));
             with_some.call1((given.into_py_dict(py())?,))
         };
         built.inspect_err(|_| self.refused.set(true))
     }
 
-    fn fields(&self, steps: &[usize], reader: &mut Reader<'_>, hashable: bool) -> PyResult<Bound<'static, PyTuple>> {
+    fn fields(
+        &self,
+        steps: &[usize],
+        reader: &mut Reader<'_>,
+        hashable: bool,
+    ) -> PyResult<Bound<'static, PyTuple>> {
         if count(reader)? != steps.len() {
             return Err(malformed());
         }
@@ -142,14 +164,19 @@ impl Plan {
 #[inline]
 fn count(reader: &mut Reader<'_>) -> PyResult<usize> {
     match reader.token() {
-        Some(Token::List(count) | Token::Tuple(count) | Token::Set(count) | Token::Map(count)) => Ok(count),
+        Some(Token::List(count) | Token::Tuple(count) | Token::Set(count) | Token::Map(count)) => {
+            Ok(count)
+        }
         Some(Token::Null) => Ok(0),
         _ => Err(malformed()),
     }
 }
 
 #[inline]
-pub fn tuple(count: usize, mut item: impl FnMut(usize) -> PyResult<Object>) -> PyResult<Bound<'static, PyTuple>> {
+pub fn tuple(
+    count: usize,
+    mut item: impl FnMut(usize) -> PyResult<Object>,
+) -> PyResult<Bound<'static, PyTuple>> {
     // SAFETY: each place of the new tuple is filled once, and one that is dropped half full holds nulls.
     unsafe {
         let tuple = Bound::from_owned_ptr_or_err(py(), ffi::PyTuple_New(count as isize))?;
@@ -174,7 +201,11 @@ fn list(count: usize, mut item: impl FnMut() -> PyResult<Object>) -> PyResult<Ob
 
 fn set(count: usize, frozen: bool, item: impl FnMut() -> PyResult<Object>) -> PyResult<Object> {
     let items = list(count, item)?.cast_into::<PyList>()?;
-    Ok(if frozen { PyFrozenSet::new(py(), items)?.into_any() } else { PySet::new(py(), items)?.into_any() })
+    Ok(if frozen {
+        PyFrozenSet::new(py(), items)?.into_any()
+    } else {
+        PySet::new(py(), items)?.into_any()
+    })
 }
 
 #[inline]
@@ -194,13 +225,20 @@ pub fn plain(reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
         Token::Null | Token::Absent => Ok(api::none()),
         Token::Bool(flag) => Ok(api::boolean(flag)),
         Token::Int(number) => Ok(api::int(number)),
-        Token::BigInt { negative, magnitude } => hooks().join_integer.call1((negative, PyBytes::new(py(), magnitude))),
+        Token::BigInt {
+            negative,
+            magnitude,
+        } => hooks()
+            .join_integer
+            .call1((negative, PyBytes::new(py(), magnitude))),
         Token::Float(number) => Ok(PyFloat::new(py(), number).into_any()),
         Token::Text(bytes) | Token::UnitVariant(bytes) => text(bytes),
         Token::Decimal(bytes) => hooks().parse_number.call1((text(bytes)?,)),
         Token::Bytes(bytes) => Ok(PyBytes::new(py(), bytes).into_any()),
         Token::List(count) if !hashable => list(count, || plain(reader, false)),
-        Token::List(count) | Token::Tuple(count) => tuple(count, |_| plain(reader, hashable)).map(Bound::into_any),
+        Token::List(count) | Token::Tuple(count) => {
+            tuple(count, |_| plain(reader, hashable)).map(Bound::into_any)
+        }
         Token::Set(count) => set(count, hashable, || plain(reader, true)),
         Token::Map(count) => {
             let dict = PyDict::new(py());
@@ -212,7 +250,10 @@ pub fn plain(reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
         Token::Record { fields, .. } => {
             let record = hooks().fields.call0()?;
             for _ in 0..fields {
-                record.set_item(text(reader.blob().ok_or_else(malformed)?)?, plain(reader, hashable)?)?;
+                record.set_item(
+                    text(reader.blob().ok_or_else(malformed)?)?,
+                    plain(reader, hashable)?,
+                )?;
             }
             Ok(record)
         }

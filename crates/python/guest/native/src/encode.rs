@@ -4,12 +4,14 @@ use crate::api;
 use crate::api::{Object, py};
 use crate::facets::{EQUAL, Facets};
 use crate::hooks::hooks;
-use twinfuzz_wire::{MAX_BYTES, MAX_DEPTH, Put, Tag};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple,
+};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use twinfuzz_wire::{MAX_BYTES, MAX_DEPTH, Put, Tag};
 
 /// Code that makes a class on each call must not fill the memory.
 const MAX_TYPES: usize = 1024;
@@ -23,11 +25,18 @@ pub struct PerType<T> {
 
 impl<T> PerType<T> {
     pub fn new(ask: Object) -> Self {
-        Self { ask, known: BTreeMap::new() }
+        Self {
+            ask,
+            known: BTreeMap::new(),
+        }
     }
 
     #[inline]
-    pub fn of(&mut self, object: &Object, read: impl FnOnce(Object) -> PyResult<T>) -> PyResult<Rc<T>> {
+    pub fn of(
+        &mut self,
+        object: &Object,
+        read: impl FnOnce(Object) -> PyResult<T>,
+    ) -> PyResult<Rc<T>> {
         let address = object.get_type_ptr() as usize;
         if let Some((_, answer)) = self.known.get(&address) {
             return Ok(answer.clone());
@@ -36,7 +45,8 @@ impl<T> PerType<T> {
             self.known.clear();
         }
         let answer = Rc::new(read(self.ask.call1((object.get_type(),))?)?);
-        self.known.insert(address, (object.get_type().into_any(), answer.clone()));
+        self.known
+            .insert(address, (object.get_type().into_any(), answer.clone()));
         Ok(answer)
     }
 }
@@ -62,11 +72,18 @@ enum Form {
 }
 
 fn read_layout(layout: Object) -> PyResult<Layout> {
-    let (form, detail, name, is_variant, type_facets, observe): (String, Object, _, _, _, _) = layout.extract()?;
+    let (form, detail, name, is_variant, type_facets, observe): (String, Object, _, _, _, _) =
+        layout.extract()?;
     let form = match form.as_str() {
         "fields" => {
             let field = |name: String| (name.clone(), PyString::intern(py(), &name).into_any());
-            Form::Fields(detail.extract::<Vec<String>>()?.into_iter().map(field).collect())
+            Form::Fields(
+                detail
+                    .extract::<Vec<String>>()?
+                    .into_iter()
+                    .map(field)
+                    .collect(),
+            )
         }
         "attributes" => Form::Attributes(detail),
         "member" => Form::Member,
@@ -74,19 +91,35 @@ fn read_layout(layout: Object) -> PyResult<Layout> {
         "convert" => Form::Convert(detail),
         _ => Form::Iterate,
     };
-    Ok(Layout { form, name, is_variant, type_facets, observe })
+    Ok(Layout {
+        form,
+        name,
+        is_variant,
+        type_facets,
+        observe,
+    })
 }
 
-pyo3::create_exception!(twinfuzz_native, TooLarge, PyMemoryError, "A result that is past the limits of the wire.");
+pyo3::create_exception!(
+    twinfuzz_native,
+    TooLarge,
+    PyMemoryError,
+    "A result that is past the limits of the wire."
+);
 
 #[cold]
 fn too_large() -> PyErr {
-    TooLarge::new_err(format!("the result takes more than {} MiB, or has no end", MAX_BYTES >> 20))
+    TooLarge::new_err(format!(
+        "the result takes more than {} MiB, or has no end",
+        MAX_BYTES >> 20
+    ))
 }
 
 #[cold]
 fn too_deep() -> PyErr {
-    TooLarge::new_err(format!("the result is nested more than {MAX_DEPTH} deep, or holds itself"))
+    TooLarge::new_err(format!(
+        "the result is nested more than {MAX_DEPTH} deep, or holds itself"
+    ))
 }
 
 #[inline]
@@ -110,7 +143,10 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(layout_of: Object) -> Self {
-        Self { layouts: PerType::new(layout_of), facets: None }
+        Self {
+            layouts: PerType::new(layout_of),
+            facets: None,
+        }
     }
 
     #[inline]
@@ -134,12 +170,17 @@ impl Encoder {
 
     fn note_facets(&mut self, object: &Object, layout: &Layout) -> PyResult<()> {
         // What is seen of an object has no facets of its own.
-        let Some(mut facets) = self.facets.take() else { return Ok(()) };
+        let Some(mut facets) = self.facets.take() else {
+            return Ok(());
+        };
         for (aspect, rule, text) in &layout.type_facets {
             facets.add_of_type(aspect, *rule, text);
         }
         if let Some(observe) = &layout.observe {
-            for (aspect, rule, value) in observe.call1((object,))?.extract::<Vec<(String, u8, Object)>>()? {
+            for (aspect, rule, value) in observe
+                .call1((object,))?
+                .extract::<Vec<(String, u8, Object)>>()?
+            {
                 let mut encoded = Vec::new();
                 if self.encode(&value, &mut encoded).is_ok() {
                     facets.add_of_value(&aspect, rule, &encoded);
@@ -152,8 +193,16 @@ impl Encoder {
 
     /// Writes a part of an object. `step` is what that adds to the path of facets.
     #[inline]
-    fn put_part(&mut self, step: [&str; 2], part: &Object, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
-        let Some(facets) = &mut self.facets else { return self.put(part, depth, out) };
+    fn put_part(
+        &mut self,
+        step: [&str; 2],
+        part: &Object,
+        depth: usize,
+        out: &mut Vec<u8>,
+    ) -> PyResult<()> {
+        let Some(facets) = &mut self.facets else {
+            return self.put(part, depth, out);
+        };
         let length = facets.path.len();
         facets.path.extend(step);
         self.put(part, depth, out)?;
@@ -189,7 +238,11 @@ impl Encoder {
         } else {
             return self.put_compound(object, depth, out);
         }
-        if out.len() > MAX_BYTES { Err(too_large()) } else { Ok(()) }
+        if out.len() > MAX_BYTES {
+            Err(too_large())
+        } else {
+            Ok(())
+        }
     }
 
     fn put_compound(&mut self, object: &Object, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
@@ -212,8 +265,14 @@ impl Encoder {
                 self.put_part(["[key]", ""], key, depth, out)?;
                 self.put_part(["[]", ""], value, depth, out)
             })
-        } else if object.is_exact_instance_of::<PySet>() || object.is_exact_instance_of::<PyFrozenSet>() {
-            self.note_type(if object.is_exact_instance_of::<PySet>() { "set" } else { "frozenset" });
+        } else if object.is_exact_instance_of::<PySet>()
+            || object.is_exact_instance_of::<PyFrozenSet>()
+        {
+            self.note_type(if object.is_exact_instance_of::<PySet>() {
+                "set"
+            } else {
+                "frozenset"
+            });
             self.put_all(Tag::Set, object.try_iter()?, depth, out)
         } else {
             let layout = self.layouts.of(object, read_layout)?;
@@ -241,10 +300,23 @@ impl Encoder {
         Ok(())
     }
 
-    fn put_laid_out(&mut self, object: &Object, layout: &Layout, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
+    fn put_laid_out(
+        &mut self,
+        object: &Object,
+        layout: &Layout,
+        depth: usize,
+        out: &mut Vec<u8>,
+    ) -> PyResult<()> {
         let open = |fields: usize, out: &mut Vec<u8>| {
             if layout.is_variant {
-                out.put_tagged(if fields == 0 { Tag::UnitVariant } else { Tag::Variant }, layout.name.as_bytes());
+                out.put_tagged(
+                    if fields == 0 {
+                        Tag::UnitVariant
+                    } else {
+                        Tag::Variant
+                    },
+                    layout.name.as_bytes(),
+                );
             }
             if !layout.is_variant || fields > 0 {
                 out.put_tagged(Tag::Record, layout.name.as_bytes());
@@ -257,19 +329,35 @@ impl Encoder {
                 let depth = open(fields.len(), out)?;
                 fields.iter().try_for_each(|(name, attribute)| {
                     out.put_blob(name.as_bytes());
-                    self.put_part([".", name], &object.getattr(attribute.cast::<PyString>()?)?, depth, out)
+                    self.put_part(
+                        [".", name],
+                        &object.getattr(attribute.cast::<PyString>()?)?,
+                        depth,
+                        out,
+                    )
                 })
             }
             Form::Attributes(read) => {
-                let attributes = read.call1((object, self.facets.is_some()))?.cast_into::<PyDict>()?;
+                let attributes = read
+                    .call1((object, self.facets.is_some()))?
+                    .cast_into::<PyDict>()?;
                 let depth = open(attributes.len(), out)?;
                 attributes.iter().try_for_each(|(name, value)| {
                     let name = name_of(&name)?;
                     out.put_blob(name);
-                    self.put_part([".", str::from_utf8(name).unwrap_or_default()], &value, depth, out)
+                    self.put_part(
+                        [".", str::from_utf8(name).unwrap_or_default()],
+                        &value,
+                        depth,
+                        out,
+                    )
                 })
             }
-            Form::Member => put_sized(Tag::UnitVariant, name_of(&object.getattr(pyo3::intern!(py(), "_name_"))?)?, out),
+            Form::Member => put_sized(
+                Tag::UnitVariant,
+                name_of(&object.getattr(pyo3::intern!(py(), "_name_"))?)?,
+                out,
+            ),
             Form::Number(show) => {
                 let shown = show.call1((object,))?;
                 if shown.is_instance_of::<PyString>() {
@@ -281,9 +369,18 @@ impl Encoder {
             Form::Convert(convert) => {
                 let converted = convert.call1((object,))?;
                 // A conversion is no level of nesting, but a chain of them must end.
-                let is_basic = converted.get_type().module().is_ok_and(|module| module == "builtins")
+                let is_basic = converted
+                    .get_type()
+                    .module()
+                    .is_ok_and(|module| module == "builtins")
                     && converted.get_type_ptr() != object.get_type_ptr();
-                self.put(&converted, depth.checked_sub(usize::from(!is_basic)).ok_or_else(too_deep)?, out)
+                self.put(
+                    &converted,
+                    depth
+                        .checked_sub(usize::from(!is_basic))
+                        .ok_or_else(too_deep)?,
+                    out,
+                )
             }
             Form::Iterate => self.put_all(Tag::List, object.try_iter()?, depth, out),
         }

@@ -3,8 +3,8 @@
 //! A facet is something that a Python caller sees and that the encoded value does not show, such as that a sequence
 //! is a tuple. Each is written as a list of a label such as `type(returned[].tags)`, a `value::FacetRule`, and a value.
 
-use twinfuzz_wire::{Put, Tag};
 use std::collections::BTreeSet;
+use twinfuzz_wire::{Put, Tag};
 
 /// `FacetRule::Equal`.
 pub const EQUAL: u8 = 0;
@@ -26,8 +26,11 @@ impl Facets {
         let label = [aspect, "(returned", &self.path, ")"];
         self.scratch.clear();
         self.scratch.put_counted(Tag::List, 3);
-        self.scratch.put_counted(Tag::Text, label.iter().map(|part| part.len()).sum());
-        label.iter().for_each(|part| self.scratch.put_raw(part.as_bytes()));
+        self.scratch
+            .put_counted(Tag::Text, label.iter().map(|part| part.len()).sum());
+        label
+            .iter()
+            .for_each(|part| self.scratch.put_raw(part.as_bytes()));
         self.scratch.put_i64(rule.into());
     }
 
@@ -46,6 +49,9 @@ impl Facets {
 
     pub fn write(&self, out: &mut Vec<u8>) {
         out.put_counted(Tag::List, self.of_types.len() + self.of_values.len());
-        self.of_types.iter().chain(&self.of_values).for_each(|facet| out.put_raw(facet));
+        self.of_types
+            .iter()
+            .chain(&self.of_values)
+            .for_each(|facet| out.put_raw(facet));
     }
 }

@@ -6,17 +6,17 @@ use crate::decode;
 use crate::decode::Plan;
 use crate::encode::{Encoder, PerType, TooLarge};
 use crate::recorder::{Recorder, running};
-use twinfuzz_wire::call::Call;
-use twinfuzz_executor::callee::Callee;
-use twinfuzz_executor::coverage::Coverage;
-use twinfuzz_executor::native::Instrumented;
-use twinfuzz_wire::{Ending, Put, Reader, Tag};
 use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
+use twinfuzz_executor::callee::Callee;
+use twinfuzz_executor::coverage::Coverage;
+use twinfuzz_executor::native::Instrumented;
+use twinfuzz_wire::call::Call;
+use twinfuzz_wire::{Ending, Put, Reader, Tag};
 
 /// An extension module's edges are numbered clear of the Python code's.
 const FIRST_NATIVE_EDGE: u32 = 1 << 20;
@@ -57,20 +57,30 @@ pub struct Function {
 
 impl Function {
     pub fn new(opened: &Object) -> PyResult<Self> {
-        let parameters: Vec<(Object, usize, bool, Option<Object>)> = opened.getattr("parameters")?.extract()?;
+        let parameters: Vec<(Object, usize, bool, Option<Object>)> =
+            opened.getattr("parameters")?.extract()?;
         let library: Option<PathBuf> = opened.getattr("extension")?.extract()?;
         Ok(Self {
             opened: opened.clone(),
             function: opened.getattr("function")?,
             parameters: parameters
                 .into_iter()
-                .map(|(name, step, keyword_only, filler)| Parameter { name, step, keyword_only, filler })
+                .map(|(name, step, keyword_only, filler)| Parameter {
+                    name,
+                    step,
+                    keyword_only,
+                    filler,
+                })
                 .collect(),
             plan: Plan::new(&opened.getattr("steps")?)?,
             encoder: Encoder::new(opened.getattr("layout_of")?),
             endings: PerType::new(opened.getattr("ending_of")?),
             recorder: Recorder::new(opened.getattr("ledger")?),
-            extension: library.as_deref().map(Instrumented::open).transpose().map_err(PyImportError::new_err)?,
+            extension: library
+                .as_deref()
+                .map(Instrumented::open)
+                .transpose()
+                .map_err(PyImportError::new_err)?,
             arguments: Vec::new(),
             failure: None,
             ran_mutant: false,
@@ -104,18 +114,23 @@ impl Function {
         let given = || self.parameters.iter().zip(&self.arguments);
         if given().all(|(parameter, argument)| argument.is_some() && !parameter.keyword_only) {
             let argument = |at: usize| Ok(self.arguments[at].clone().unwrap_or_else(api::none));
-            return self.function.call1(decode::tuple(self.arguments.len(), argument)?);
+            return self
+                .function
+                .call1(decode::tuple(self.arguments.len(), argument)?);
         }
         let (mut positional, keywords, mut by_name) = (Vec::new(), PyDict::new(py()), false);
         for (parameter, argument) in given() {
             match (argument, &parameter.filler) {
-                (Some(value), _) if by_name || parameter.keyword_only => keywords.set_item(&parameter.name, value)?,
+                (Some(value), _) if by_name || parameter.keyword_only => {
+                    keywords.set_item(&parameter.name, value)?
+                }
                 (Some(value), _) => positional.push(value.clone()),
                 (None, Some(filler)) => positional.push(filler.get_item(0)?),
                 (None, None) => by_name = true,
             }
         }
-        self.function.call(PyTuple::new(py(), positional)?, Some(&keywords))
+        self.function
+            .call(PyTuple::new(py(), positional)?, Some(&keywords))
     }
 
     /// Writes the outcome, or gives the exception that stands for it.
@@ -138,11 +153,14 @@ impl Function {
 
     #[cold]
     fn inspect(&mut self, call: &Call, outcome: &mut Vec<u8>) -> PyResult<()> {
-        let inspection = self.opened.call_method1("inspect", (&self.arguments, call.facets))?;
+        let inspection = self
+            .opened
+            .call_method1("inspect", (&self.arguments, call.facets))?;
         // A call that fails may have changed its arguments too.
         let result = self.invoke().unwrap_or_else(|_| api::none());
         outcome.put_ending(Ending::Returned);
-        self.encoder.encode(&inspection.call_method1("findings", (result,))?, outcome)
+        self.encoder
+            .encode(&inspection.call_method1("findings", (result,))?, outcome)
     }
 
     #[inline]
@@ -151,29 +169,45 @@ impl Function {
             return Ok(());
         }
         for (_, argument) in Call::watched(watch, &self.arguments) {
-            self.encoder.encode(argument.as_ref().unwrap_or(&api::none()), outcome)?;
+            self.encoder
+                .encode(argument.as_ref().unwrap_or(&api::none()), outcome)?;
         }
         Ok(())
     }
 
     /// How an exception ends the call, and the fields that it has.
-    fn classify(&mut self, error: &PyErr) -> PyResult<(Ending, Rc<ExceptionClass>, Option<Object>)> {
-        let ending_numbered = |number| Ending::of(&[number]).ok_or_else(|| PyValueError::new_err("no such ending"));
+    fn classify(
+        &mut self,
+        error: &PyErr,
+    ) -> PyResult<(Ending, Rc<ExceptionClass>, Option<Object>)> {
+        let ending_numbered =
+            |number| Ending::of(&[number]).ok_or_else(|| PyValueError::new_err("no such ending"));
         let read = |answer: Object| {
             let (ending, name, varies) = answer.extract()?;
-            Ok(ExceptionClass { ending: ending_numbered(ending)?, name, varies })
+            Ok(ExceptionClass {
+                ending: ending_numbered(ending)?,
+                name,
+                varies,
+            })
         };
         let exception = error.value(py()).as_any();
         let class = self.endings.of(exception, read)?;
         let has_only_text = || -> PyResult<bool> {
-            let arguments = exception.getattr(pyo3::intern!(py(), "args"))?.cast_into::<PyTuple>()?;
-            Ok(arguments.iter().all(|argument| argument.is_instance_of::<PyString>()))
+            let arguments = exception
+                .getattr(pyo3::intern!(py(), "args"))?
+                .cast_into::<PyTuple>()?;
+            Ok(arguments
+                .iter()
+                .all(|argument| argument.is_instance_of::<PyString>()))
         };
         let (ending, fields) = match class.ending {
             Ending::Memory if error.is_instance_of::<TooLarge>(py()) => (Ending::TooLarge, None),
             Ending::Panic => (Ending::of_panic(&exception.to_string()), None),
             Ending::Error if class.varies || !has_only_text()? => {
-                let (ending, fields) = self.opened.call_method1("examine", (exception,))?.extract()?;
+                let (ending, fields) = self
+                    .opened
+                    .call_method1("examine", (exception,))?
+                    .extract()?;
                 (ending_numbered(ending)?, fields)
             }
             other => (other, None),
@@ -210,7 +244,11 @@ impl Function {
     #[cold]
     fn refuse(&mut self, error: PyErr, outcome: &mut Vec<u8>) {
         if self.plan.refused.take() {
-            let name = error.get_type(py()).name().map(|name| name.to_string()).unwrap_or_default();
+            let name = error
+                .get_type(py())
+                .name()
+                .map(|name| name.to_string())
+                .unwrap_or_default();
             outcome.put_ending(Ending::Refused);
             outcome.put_blob(name.as_bytes());
             outcome.put_tag(Tag::Null);
@@ -238,7 +276,12 @@ impl Function {
         }
         running().exact.set(false);
         self.recorder.leave();
-        if self.recorder.out_of_fuel() || self.extension.as_ref().is_some_and(Instrumented::out_of_fuel) {
+        if self.recorder.out_of_fuel()
+            || self
+                .extension
+                .as_ref()
+                .is_some_and(Instrumented::out_of_fuel)
+        {
             outcome.truncate(start);
             outcome.put_ending(Ending::Timeout);
         }
@@ -247,19 +290,31 @@ impl Function {
 
 impl Callee for Function {
     fn describe(&mut self) -> Result<String, String> {
-        self.opened.getattr("description").and_then(|text| text.extract()).map_err(|error| error.to_string())
+        self.opened
+            .getattr("description")
+            .and_then(|text| text.extract())
+            .map_err(|error| error.to_string())
     }
 
     fn call(&mut self, input: &[u8], call: &Call, outcome: &mut Vec<u8>) {
         self.attempt(input, call, false, outcome);
         if let Some(extension) = self.extension.as_mut().filter(|_| call.trace) {
-            self.recorder.operands().extend_from_slice(extension.operands());
+            self.recorder
+                .operands()
+                .extend_from_slice(extension.operands());
         }
     }
 
     fn message(&mut self) -> String {
-        let explain = |error: &PyErr| self.opened.call_method1("explain", (error.value(py()),))?.extract();
-        self.failure.as_ref().and_then(|error| explain(error).ok()).unwrap_or_default()
+        let explain = |error: &PyErr| {
+            self.opened
+                .call_method1("explain", (error.value(py()),))?
+                .extract()
+        };
+        self.failure
+            .as_ref()
+            .and_then(|error| explain(error).ok())
+            .unwrap_or_default()
     }
 
     fn drain(&mut self, coverage: &mut Coverage) {
@@ -274,12 +329,27 @@ impl Callee for Function {
     }
 
     fn fuel_spent(&mut self) -> u64 {
-        self.recorder.fuel_spent().max(self.extension.as_ref().map_or(0, Instrumented::fuel_spent))
+        self.recorder
+            .fuel_spent()
+            .max(self.extension.as_ref().map_or(0, Instrumented::fuel_spent))
     }
 
     fn has_rounded_tie(&mut self, input: &[u8], call: &Call, relative: f64, absolute: f64) -> bool {
-        let Ok(ties) = self.opened.call_method1("watch_ties", (relative, absolute)) else { return false };
-        self.attempt(input, &Call { probe: true, trace: false, ..*call }, true, &mut Vec::new());
-        ties.getattr("found").and_then(|found| found.is_truthy()).unwrap_or(false)
+        let Ok(ties) = self.opened.call_method1("watch_ties", (relative, absolute)) else {
+            return false;
+        };
+        self.attempt(
+            input,
+            &Call {
+                probe: true,
+                trace: false,
+                ..*call
+            },
+            true,
+            &mut Vec::new(),
+        );
+        ties.getattr("found")
+            .and_then(|found| found.is_truthy())
+            .unwrap_or(false)
     }
 }

@@ -12,40 +12,50 @@ mod recorder;
 mod site;
 mod trace;
 
-use twinfuzz_executor::callee::{Callee, Expressions, Host};
 use api::{Object, py};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::ptr::null_mut;
+use twinfuzz_executor::callee::{Callee, Expressions, Host};
 
 /// Holds `twinfuzz_host.worker`.
 struct Interpreter(Object);
 
 impl Interpreter {
     fn open(&self, method: &str, spec: &str) -> Result<Object, String> {
-        self.0.call_method1(method, (spec,)).map_err(|error| error.value(py()).to_string())
+        self.0
+            .call_method1(method, (spec,))
+            .map_err(|error| error.value(py()).to_string())
     }
 }
 
 impl Host for Interpreter {
     fn open_function(&mut self, spec: &str) -> Result<Box<dyn Callee>, String> {
         let opened = self.open("open_function", spec)?;
-        Ok(Box::new(function::Function::new(&opened).map_err(|error| error.to_string())?))
+        Ok(Box::new(
+            function::Function::new(&opened).map_err(|error| error.to_string())?,
+        ))
     }
 
     fn open_expressions(&mut self, spec: &str) -> Result<Box<dyn Expressions>, String> {
         let opened = self.open("open_expressions", spec)?;
-        Ok(Box::new(expressions::Compiled::new(&opened).map_err(|error| error.to_string())?))
+        Ok(Box::new(
+            expressions::Compiled::new(&opened).map_err(|error| error.to_string())?,
+        ))
     }
 
     fn fork(&mut self) -> i32 {
-        self.0.call_method0("fork").and_then(|child| child.extract()).unwrap_or(-1)
+        self.0
+            .call_method0("fork")
+            .and_then(|child| child.extract())
+            .unwrap_or(-1)
     }
 }
 
 /// `serve(worker)` lives a worker's life and gives its exit status.
 fn serve([worker]: [&Object; 1]) -> PyResult<Object> {
-    let status = Python::attach(|_| twinfuzz_executor::fork_server::serve(&mut Interpreter(worker.clone())));
+    let status =
+        Python::attach(|_| twinfuzz_executor::fork_server::serve(&mut Interpreter(worker.clone())));
     Ok(api::int(status.into()))
 }
 

@@ -2,12 +2,12 @@
 
 use crate::api::{Guarded, Object};
 use crate::site::{Kind, Site};
-use twinfuzz_wire::call::{Call, INFECTED_PROBE};
-use twinfuzz_executor::coverage::{Counter, Coverage};
-use twinfuzz_wire::operands::OperandLog;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::cell::{Cell, RefCell};
+use twinfuzz_executor::coverage::{Counter, Coverage};
+use twinfuzz_wire::call::{Call, INFECTED_PROBE};
+use twinfuzz_wire::operands::OperandLog;
 
 /// A unit (a rewritten module) and a site's index in it.
 pub type Place = (u32, u32);
@@ -69,7 +69,13 @@ pub struct Recorder {
 #[inline]
 fn take_hits(into: &mut Vec<(&'static Site, u32)>) {
     into.clear();
-    into.extend(running().touched.borrow_mut().drain(..).map(|site| (site, site.hits.take())));
+    into.extend(
+        running()
+            .touched
+            .borrow_mut()
+            .drain(..)
+            .map(|site| (site, site.hits.take())),
+    );
 }
 
 /// `unobserved(function, arguments)` calls it as if no call were running.
@@ -79,7 +85,10 @@ pub fn unobserved([function, arguments]: [&Object; 2]) -> PyResult<Object> {
     take_hits(&mut hits);
     let modes = [&running.slow, &running.trace, &running.exact].map(|mode| (mode, mode.take()));
     let (mutant, fuel) = (running.mutant.take(), running.fuel.replace(i64::MAX));
-    let result = arguments.cast::<PyTuple>().map_err(PyErr::from).and_then(|arguments| function.call1(arguments));
+    let result = arguments
+        .cast::<PyTuple>()
+        .map_err(PyErr::from)
+        .and_then(|arguments| function.call1(arguments));
     take_hits(&mut discarded);
     for (site, count) in hits {
         site.hits.set(count);
@@ -112,7 +121,10 @@ impl Recorder {
     #[inline]
     pub fn prepare(&mut self, call: &Call) {
         if call.mutant != 0 && call.mutant != self.located.0 {
-            let place = self.ledger.call_method1("locate", (call.mutant,)).and_then(|place| place.extract());
+            let place = self
+                .ledger
+                .call_method1("locate", (call.mutant,))
+                .and_then(|place| place.extract());
             self.located = (call.mutant, place.unwrap_or_default());
         }
         // Whatever ran between calls, such as an exception's `__str__`, belongs to no input.
@@ -129,10 +141,17 @@ impl Recorder {
         take_hits(&mut self.before_entry);
         let running = running();
         self.probing = call.probe;
-        self.granted = i64::try_from(call.fuel).ok().filter(|&fuel| fuel != 0).unwrap_or(i64::MAX);
+        self.granted = i64::try_from(call.fuel)
+            .ok()
+            .filter(|&fuel| fuel != 0)
+            .unwrap_or(i64::MAX);
         running.fuel.set(self.granted);
         running.slow.set(call.trace || call.probe);
-        running.mutant.set(if call.mutant == 0 { None } else { self.located.1 });
+        running.mutant.set(if call.mutant == 0 {
+            None
+        } else {
+            self.located.1
+        });
     }
 
     #[inline]
@@ -162,10 +181,14 @@ impl Recorder {
 
     #[inline]
     pub fn drain(&mut self, coverage: &mut Coverage) {
-        for (hits, probing) in [(&mut self.before_entry, false), (&mut self.hits, self.probing)] {
+        for (hits, probing) in [
+            (&mut self.before_entry, false),
+            (&mut self.hits, self.probing),
+        ] {
             for (site, hits) in hits.drain(..) {
                 let known = self.units.get(site.place.0 as usize).copied().flatten();
-                let unit = known.unwrap_or_else(|| learn(&self.ledger, &mut self.units, site.place.0));
+                let unit =
+                    known.unwrap_or_else(|| learn(&self.ledger, &mut self.units, site.place.0));
                 if unit.first == 0 {
                     continue;
                 }
@@ -192,11 +215,17 @@ impl Recorder {
 
 #[cold]
 fn learn(ledger: &Object, units: &mut Vec<Option<Numbering>>, unit: u32) -> Numbering {
-    let answer = ledger.call_method1("numbering", (unit,)).and_then(|answer| answer.extract());
+    let answer = ledger
+        .call_method1("numbering", (unit,))
+        .and_then(|answer| answer.extract());
     let Ok((first, probes, mutants)) = answer else {
         // Without numbers, the unit's mutants would go untried unnoticed. Ending here is a crash that gets reported.
         std::process::abort()
     };
     units.resize(units.len().max(unit as usize + 1), None);
-    *units[unit as usize].insert(Numbering { first, probes, mutants })
+    *units[unit as usize].insert(Numbering {
+        first,
+        probes,
+        mutants,
+    })
 }

@@ -44,13 +44,22 @@ static HELD: Guarded<Cell<Option<Object>>> = Guarded(Cell::new(None));
 
 /// `site(unit, index, kind, label)`.
 pub fn create([unit, index, kind, label]: [&Object; 4]) -> PyResult<Object> {
-    let kinds = [Kind::Branch, Kind::Block, Kind::Sequel, Kind::Mutant, Kind::Boundary];
-    let kind = *kinds.get(kind.extract::<usize>()?).ok_or_else(|| PyValueError::new_err("no such kind"))?;
+    let kinds = [
+        Kind::Branch,
+        Kind::Block,
+        Kind::Sequel,
+        Kind::Mutant,
+        Kind::Boundary,
+    ];
+    let kind = *kinds
+        .get(kind.extract::<usize>()?)
+        .ok_or_else(|| PyValueError::new_err("no such kind"))?;
     let (place, label) = ((unit.extract()?, index.extract()?), label.extract()?);
     let class = TYPE.0.get_or_init(define_type);
     // SAFETY: the type's instances have the size of a `Site`, and start zeroed, which is a valid one.
     unsafe {
-        let object = Bound::from_owned_ptr_or_err(py(), ffi::PyType_GenericAlloc(class.as_ptr().cast(), 0))?;
+        let object =
+            Bound::from_owned_ptr_or_err(py(), ffi::PyType_GenericAlloc(class.as_ptr().cast(), 0))?;
         let site = object.clone().into_ptr().cast::<Site>();
         ((*site).place, (*site).kind, (*site).label) = (place, kind, label);
         Ok(object)
@@ -115,7 +124,11 @@ fn stop() -> *mut ffi::PyObject {
 }
 
 extern "C" fn count(object: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    if hit(site(object)) { none().into_ptr() } else { stop() }
+    if hit(site(object)) {
+        none().into_ptr()
+    } else {
+        stop()
+    }
 }
 
 extern "C" fn choose(object: *mut ffi::PyObject) -> *mut ffi::PyObject {
@@ -183,12 +196,18 @@ fn binary(_: &Object, [left, right, how]: [&Object; 3]) -> PyResult<Object> {
 
 /// The right side of an augmented assignment.
 fn operand(_: &Object, [value]: [&Object; 1]) -> PyResult<Object> {
-    if running().exact.get() { hooks().track_operand.call1((value,)) } else { Ok(value.clone()) }
+    if running().exact.get() {
+        hooks().track_operand.call1((value,))
+    } else {
+        Ok(value.clone())
+    }
 }
 
 /// A value that is about to be tested for truth.
 fn truth(site: &Object, [value]: [&Object; 1]) -> PyResult<Object> {
-    if running().trace.get() && (value.is_exact_instance_of::<PyInt>() || value.is_exact_instance_of::<PyFloat>()) {
+    if running().trace.get()
+        && (value.is_exact_instance_of::<PyInt>() || value.is_exact_instance_of::<PyFloat>())
+    {
         trace::compared(label(site), value, &api::int(0));
     }
     Ok(value.clone())
@@ -196,7 +215,8 @@ fn truth(site: &Object, [value]: [&Object; 1]) -> PyResult<Object> {
 
 /// A function that is about to be called, or one that stands in for it.
 fn callee(site: &Object, [function]: [&Object; 1]) -> PyResult<Object> {
-    let built_in = || function.is_instance_of::<PyCFunction>() || function.is_instance_of::<PyType>();
+    let built_in =
+        || function.is_instance_of::<PyCFunction>() || function.is_instance_of::<PyType>();
     if running().trace.get() {
         hooks().watch_callee.call1((site, function))
     } else if running().exact.get() && built_in() {
@@ -209,7 +229,11 @@ fn callee(site: &Object, [function]: [&Object; 1]) -> PyResult<Object> {
 /// An object that is about to be subscripted, or one that stands in for it.
 fn container(site: &Object, [value]: [&Object; 1]) -> PyResult<Object> {
     let watched = running().trace.get() && value.is_instance_of::<PyDict>();
-    if watched { hooks().watch_mapping.call1((site, value)) } else { Ok(value.clone()) }
+    if watched {
+        hooks().watch_mapping.call1((site, value))
+    } else {
+        Ok(value.clone())
+    }
 }
 
 /// The subject of a `match`, with the literals of its patterns.

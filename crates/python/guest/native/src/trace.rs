@@ -4,9 +4,11 @@ use crate::api;
 use crate::api::{Object, py};
 use crate::hooks::hooks;
 use crate::recorder::running;
-use twinfuzz_wire::operands::{Operands, Relation};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyRange, PySet, PyString, PyTuple};
+use pyo3::types::{
+    PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PyRange, PySet, PyString, PyTuple,
+};
+use twinfuzz_wire::operands::{Operands, Relation};
 
 const MAX_CANDIDATES: usize = 128;
 const MAX_ELEMENTS: usize = 16;
@@ -28,13 +30,19 @@ fn scalar(object: &Object) -> Option<Scalar<'_>> {
     } else if let Ok(bytes) = object.cast::<PyBytes>() {
         Some(Scalar::String(bytes.as_bytes()))
     } else {
-        object.cast::<PyFloat>().ok().map(|float| Scalar::Float(float.value()))
+        object
+            .cast::<PyFloat>()
+            .ok()
+            .map(|float| Scalar::Float(float.value()))
     }
 }
 
 fn saturated(number: &Bound<'static, PyInt>) -> i128 {
     api::small(number).map(i128::from).unwrap_or_else(|| {
-        let parts = hooks().split_integer.call1((number,)).and_then(|parts| parts.extract());
+        let parts = hooks()
+            .split_integer
+            .call1((number,))
+            .and_then(|parts| parts.extract());
         let (negative, magnitude): (bool, Vec<u8>) = parts.unwrap_or_default();
         let append = |high: i128, &byte: &u8| high.saturating_mul(256).saturating_add(byte.into());
         magnitude.iter().rev().fold(0, append) * if negative { -1 } else { 1 }
@@ -44,11 +52,25 @@ fn saturated(number: &Bound<'static, PyInt>) -> i128 {
 /// False if they are not two numbers or two strings.
 fn push(site: u32, left: &Object, right: &Object, relation: Relation) -> bool {
     let operands = match (scalar(left), scalar(right)) {
-        (Some(Scalar::String(left)), Some(Scalar::String(right))) => Operands::Strings { left, right, relation },
-        (Some(Scalar::Integer(left)), Some(Scalar::Integer(right))) => Operands::Integers { left, right, width: 0 },
+        (Some(Scalar::String(left)), Some(Scalar::String(right))) => Operands::Strings {
+            left,
+            right,
+            relation,
+        },
+        (Some(Scalar::Integer(left)), Some(Scalar::Integer(right))) => Operands::Integers {
+            left,
+            right,
+            width: 0,
+        },
         (Some(Scalar::Float(left)), Some(Scalar::Float(right))) => Operands::Floats { left, right },
-        (Some(Scalar::Integer(left)), Some(Scalar::Float(right))) => Operands::Floats { left: left as f64, right },
-        (Some(Scalar::Float(left)), Some(Scalar::Integer(right))) => Operands::Floats { left, right: right as f64 },
+        (Some(Scalar::Integer(left)), Some(Scalar::Float(right))) => Operands::Floats {
+            left: left as f64,
+            right,
+        },
+        (Some(Scalar::Float(left)), Some(Scalar::Integer(right))) => Operands::Floats {
+            left,
+            right: right as f64,
+        },
         _ => return false,
     };
     running().log.borrow_mut().push(site, operands);
@@ -56,7 +78,9 @@ fn push(site: u32, left: &Object, right: &Object, relation: Relation) -> bool {
 }
 
 fn numbered<T>(site: u32, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = (u32, T)> {
-    (1..).map(move |at: u32| site.wrapping_add(at.wrapping_mul(SITE_STRIDE))).zip(items)
+    (1..)
+        .map(move |at: u32| site.wrapping_add(at.wrapping_mul(SITE_STRIDE)))
+        .zip(items)
 }
 
 /// A tuple's or a list's first elements, with its length.
@@ -64,12 +88,19 @@ fn elements(object: &Object, most: usize) -> Option<(Vec<Object>, usize)> {
     if let Ok(tuple) = object.cast::<PyTuple>() {
         return Some((tuple.iter().take(most).collect(), tuple.len()));
     }
-    object.cast::<PyList>().ok().map(|list| (list.iter().take(most).collect(), list.len()))
+    object
+        .cast::<PyList>()
+        .ok()
+        .map(|list| (list.iter().take(most).collect(), list.len()))
 }
 
 /// A date, a decimal or the like, as numbers and text.
 fn stand_in(object: &Object) -> Option<Object> {
-    let convert = hooks().stand_ins.get_item(object.get_type()).ok().filter(|convert| !convert.is_none())?;
+    let convert = hooks()
+        .stand_ins
+        .get_item(object.get_type())
+        .ok()
+        .filter(|convert| !convert.is_none())?;
     convert.call1((object,)).ok()
 }
 
@@ -81,8 +112,17 @@ fn compare_within(site: u32, left: &Object, right: &Object, nesting: usize) {
     if push(site, left, right, Relation::Equal) || nesting == 0 {
         return;
     }
-    if let Some(((lefts, left), (rights, right))) = elements(left, MAX_ELEMENTS).zip(elements(right, MAX_ELEMENTS)) {
-        running().log.borrow_mut().push(site, Operands::Integers { left: left as _, right: right as _, width: 0 });
+    if let Some(((lefts, left), (rights, right))) =
+        elements(left, MAX_ELEMENTS).zip(elements(right, MAX_ELEMENTS))
+    {
+        running().log.borrow_mut().push(
+            site,
+            Operands::Integers {
+                left: left as _,
+                right: right as _,
+                width: 0,
+            },
+        );
         for (site, (left, right)) in numbered(site.rotate_left(7), lefts.iter().zip(&rights)) {
             compare_within(site, left, right, nesting - 1);
             // As in Python. Each element that is reached then shows that all before it were equal.
@@ -94,25 +134,37 @@ fn compare_within(site: u32, left: &Object, right: &Object, nesting: usize) {
     }
     match (stand_in(left), stand_in(right)) {
         (None, None) => {}
-        (a, b) => compare_within(site, a.as_ref().unwrap_or(left), b.as_ref().unwrap_or(right), nesting - 1),
+        (a, b) => compare_within(
+            site,
+            a.as_ref().unwrap_or(left),
+            b.as_ref().unwrap_or(right),
+            nesting - 1,
+        ),
     }
 }
 
 /// `needle in container`.
 pub fn sought(site: u32, needle: &Object, container: &Object) {
     if container.is_instance_of::<PyBytes>() && needle.is_exact_instance_of::<PyInt>() {
-        let bytes = container.cast::<PyBytes>().map_or(&[][..], |bytes| bytes.as_bytes());
+        let bytes = container
+            .cast::<PyBytes>()
+            .map_or(&[][..], |bytes| bytes.as_bytes());
         for (site, &byte) in numbered(site, bytes.iter().take(MAX_ELEMENTS)) {
             push(site, needle, &api::int(byte.into()), Relation::Equal);
         }
     } else if push(site, container, needle, Relation::Contains) {
         // One character, sought among a few, is compared with each of them.
-        if let (Some(Scalar::String(left)), Some(Scalar::String(set))) = (scalar(needle), scalar(container))
+        if let (Some(Scalar::String(left)), Some(Scalar::String(set))) =
+            (scalar(needle), scalar(container))
             && let (Ok(character), Ok(set)) = (str::from_utf8(left), str::from_utf8(set))
             && character.chars().count() == 1
         {
             for (site, right) in numbered(site, set.split_inclusive(|_| true).take(MAX_ELEMENTS)) {
-                let operands = Operands::Strings { left, right: right.as_bytes(), relation: Relation::Equal };
+                let operands = Operands::Strings {
+                    left,
+                    right: right.as_bytes(),
+                    relation: Relation::Equal,
+                };
                 running().log.borrow_mut().push(site, operands);
             }
         }
@@ -128,14 +180,35 @@ fn candidates(container: &Object) -> Vec<Object> {
         return elements;
     }
     if let Ok(dict) = container.cast::<PyDict>() {
-        return dict.iter().take(MAX_CANDIDATES).map(|(key, _)| key).collect();
+        return dict
+            .iter()
+            .take(MAX_CANDIDATES)
+            .map(|(key, _)| key)
+            .collect();
     }
     if container.is_instance_of::<PyRange>() {
-        return ["start", "stop"].iter().filter_map(|end| container.getattr(end).ok()).collect();
+        return ["start", "stop"]
+            .iter()
+            .filter_map(|end| container.getattr(end).ok())
+            .collect();
     }
-    let is_view = || container.get_type().name().is_ok_and(|name| name == "dict_keys" || name == "dict_values");
-    if container.is_exact_instance_of::<PySet>() || container.is_exact_instance_of::<PyFrozenSet>() || is_view() {
-        return container.try_iter().into_iter().flatten().flatten().take(MAX_CANDIDATES).collect();
+    let is_view = || {
+        container
+            .get_type()
+            .name()
+            .is_ok_and(|name| name == "dict_keys" || name == "dict_values")
+    };
+    if container.is_exact_instance_of::<PySet>()
+        || container.is_exact_instance_of::<PyFrozenSet>()
+        || is_view()
+    {
+        return container
+            .try_iter()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(MAX_CANDIDATES)
+            .collect();
     }
     Vec::new()
 }
@@ -147,14 +220,24 @@ pub fn matched(site: u32, subject: &Object, literals: &Object) {
         // SAFETY: it gives a new reference or raises, and bypasses any `__getattribute__`.
         let found = unsafe {
             let name = pyo3::intern!(py(), "__dict__");
-            Bound::from_owned_ptr_or_err(py(), pyo3::ffi::PyObject_GenericGetAttr(subject.as_ptr(), name.as_ptr()))
+            Bound::from_owned_ptr_or_err(
+                py(),
+                pyo3::ffi::PyObject_GenericGetAttr(subject.as_ptr(), name.as_ptr()),
+            )
         };
         found.ok()?.cast_into::<PyDict>().ok()
     };
-    let parts = elements(subject, MAX_ELEMENTS).map(|(elements, _)| elements).or_else(|| {
-        let dict = subject.cast::<PyDict>().ok().cloned().or_else(attributes)?;
-        Some(dict.iter().take(MAX_ELEMENTS).map(|(_, value)| value).collect())
-    });
+    let parts = elements(subject, MAX_ELEMENTS)
+        .map(|(elements, _)| elements)
+        .or_else(|| {
+            let dict = subject.cast::<PyDict>().ok().cloned().or_else(attributes)?;
+            Some(
+                dict.iter()
+                    .take(MAX_ELEMENTS)
+                    .map(|(_, value)| value)
+                    .collect(),
+            )
+        });
     for (site, part) in numbered(site.rotate_left(7), parts.unwrap_or_default()) {
         sought(site.rotate_left(7), &part, literals);
     }
@@ -182,9 +265,8 @@ pub fn may_be_equal(left: &Object, right: &Object) -> bool {
         (Some(Scalar::String(left)), Some(Scalar::String(right))) => left == right,
         (Some(Scalar::Integer(left)), Some(Scalar::Integer(right))) => left == right,
         (Some(Scalar::Float(left)), Some(Scalar::Float(right))) => left == right,
-        (Some(Scalar::Integer(a)), Some(Scalar::Float(b))) | (Some(Scalar::Float(b)), Some(Scalar::Integer(a))) => {
-            a as f64 == b
-        }
+        (Some(Scalar::Integer(a)), Some(Scalar::Float(b)))
+        | (Some(Scalar::Float(b)), Some(Scalar::Integer(a))) => a as f64 == b,
         _ => true,
     }
 }

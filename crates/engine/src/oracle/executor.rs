@@ -1,17 +1,17 @@
 //! Runs inputs on a pair and judges each: the rules first, then rounding, deviations and `ensure`.
 
 use super::{Agreement, Rules};
-use twinfuzz_base::control::Control;
-use twinfuzz_base::error::{Error, Result};
 use crate::pair::{Claim, Inputs, Pair, Runner};
-use twinfuzz_wire::call::Call;
-use twinfuzz_executor::coverage::Feature;
-use twinfuzz_executor::protocol::{Batch, Shortcuts, Status};
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
-use twinfuzz_side::worker::{Limits, Observed, Stop};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
+use twinfuzz_base::control::Control;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_executor::coverage::Feature;
+use twinfuzz_executor::protocol::{Batch, Shortcuts, Status};
+use twinfuzz_side::worker::{Limits, Observed, Stop};
+use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
+use twinfuzz_wire::call::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Judgement {
@@ -85,7 +85,11 @@ impl Trial {
 
     /// Whether a side crashed or hung.
     pub fn was_cut_off(&self) -> bool {
-        self.outcomes.iter().flatten().any(|outcome| outcome.failure_kind().is_some_and(FailureKind::is_exhaustion))
+        self.outcomes.iter().flatten().any(|outcome| {
+            outcome
+                .failure_kind()
+                .is_some_and(FailureKind::is_exhaustion)
+        })
     }
 
     /// Whether a side ran out of time or memory.
@@ -102,7 +106,7 @@ pub struct Results {
     pub work: u64,
 }
 
-pub struct Bench {
+pub struct PairExecutor {
     runner: Runner,
     rules: Rules,
     limits: Limits,
@@ -119,7 +123,7 @@ pub struct Bench {
     named_classes: BTreeMap<String, u64>,
 }
 
-impl Bench {
+impl PairExecutor {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
         let rules = Rules::of(pair);
         Ok(Self {
@@ -142,7 +146,10 @@ impl Bench {
     pub fn confirm(pair: &Pair, input: &Value, control: &Control) -> Result<Trial> {
         let time = pair.limits.time;
         let alone = || {
-            let options = RunOptions { time_limit: Some(5 * time), ..RunOptions::default() };
+            let options = RunOptions {
+                time_limit: Some(5 * time),
+                ..RunOptions::default()
+            };
             Self::start(pair, control)?.try_one(input, &options)
         };
         let trial = alone()?;
@@ -166,7 +173,11 @@ impl Bench {
     /// How often upstream ended in each class of outcome since the last call of this.
     pub fn take_classes(&mut self) -> BTreeMap<String, u64> {
         let mut classes = std::mem::take(&mut self.named_classes);
-        for (name, count) in self.hashed_classes.values_mut().filter(|(_, count)| *count > 0) {
+        for (name, count) in self
+            .hashed_classes
+            .values_mut()
+            .filter(|(_, count)| *count > 0)
+        {
             *classes.entry(name.clone()).or_default() += std::mem::take(count);
         }
         classes
@@ -174,23 +185,43 @@ impl Bench {
 
     /// Runs inputs for what the sides do on them, and judges nothing. A side whose call is `None` does not run. It
     /// stops after an input on which a side hangs.
-    pub fn observe(&mut self, mut inputs: &[Value], calls: [Option<Call>; 2]) -> Result<Vec<Observed>> {
+    pub fn observe(
+        &mut self,
+        mut inputs: &[Value],
+        calls: [Option<Call>; 2],
+    ) -> Result<Vec<Observed>> {
         let batch = Batch {
-            calls: calls.map(|call| Call { facets: self.facets, ..call.unwrap_or_default() }),
+            calls: calls.map(|call| Call {
+                facets: self.facets,
+                ..call.unwrap_or_default()
+            }),
             skip: calls.map(|call| call.is_none()),
             report_all: true,
             // A result that cannot be read is no error here, where inputs may be outside the domain.
             is_broken: true,
             ..Batch::default()
         };
-        let stop = Stop { deadline: None, at_hang: true };
-        Ok(self.runner.run(&mut inputs, 0, &batch, self.limits, stop)?.details)
+        let stop = Stop {
+            deadline: None,
+            at_hang: true,
+        };
+        Ok(self
+            .runner
+            .run(&mut inputs, 0, &batch, self.limits, stop)?
+            .details)
     }
 
     pub fn try_one(&mut self, input: &Value, options: &RunOptions) -> Result<Trial> {
-        let options = RunOptions { report_all: true, deadline: None, ..*options };
+        let options = RunOptions {
+            report_all: true,
+            deadline: None,
+            ..*options
+        };
         let mut results = self.run(std::slice::from_ref(input), &options)?;
-        results.trials.pop().ok_or_else(|| Error::Bug("an input went unanswered".into()))
+        results
+            .trials
+            .pop()
+            .ok_or_else(|| Error::Bug("an input went unanswered".into()))
     }
 
     pub fn run(&mut self, mut inputs: &[Value], options: &RunOptions) -> Result<Results> {
@@ -204,9 +235,13 @@ impl Bench {
             let first = results.judgements.len();
             let stop = options.stop_at_difference && round < 3;
             self.run_part(inputs, options, stop, &mut results)?;
-            let differed = results.judgements[first..].iter().any(|judgement| judgement.is_difference());
+            let differed = results.judgements[first..]
+                .iter()
+                .any(|judgement| judgement.is_difference());
             let hung = options.stop_at_hang && results.trials.last().is_some_and(Trial::hung);
-            let late = options.deadline.is_some_and(|deadline| Instant::now() > deadline);
+            let late = options
+                .deadline
+                .is_some_and(|deadline| Instant::now() > deadline);
             if results.judgements.len() == inputs.count() || !stop || differed || late || hung {
                 break;
             }
@@ -229,7 +264,11 @@ impl Bench {
             probe: options.probe || options.mutant != 0,
             ..Call::default()
         }; 2];
-        calls[self.mutated] = Call { mutant: options.mutant, fuel: options.fuel, ..calls[self.mutated] };
+        calls[self.mutated] = Call {
+            mutant: options.mutant,
+            fuel: options.fuel,
+            ..calls[self.mutated]
+        };
         let batch = Batch {
             calls,
             skip: [false; 2],
@@ -239,25 +278,36 @@ impl Bench {
             ensure: self.has_ensure && !broken,
             stop_at_unequal: stop,
         };
-        let limits = Limits { time: options.time_limit.unwrap_or(self.limits.time), ..self.limits };
+        let limits = Limits {
+            time: options.time_limit.unwrap_or(self.limits.time),
+            ..self.limits
+        };
         let first = results.judgements.len();
         // The worker would not evaluate `ensure` on a broken port, so every input must come back for it.
-        let batch = Batch { report_all: batch.report_all || (self.has_ensure && broken), ..batch };
+        let batch = Batch {
+            report_all: batch.report_all || (self.has_ensure && broken),
+            ..batch
+        };
         let seen = self.runner.run(
             inputs,
             first,
             &batch,
             limits,
-            Stop { deadline: options.deadline, at_hang: options.stop_at_hang },
+            Stop {
+                deadline: options.deadline,
+                at_hang: options.stop_at_hang,
+            },
         )?;
         results.work += seen.work;
-        results.judgements.extend(seen.summaries.iter().map(|summary| match summary.status() {
-            Status::Rejected => Judgement::OutOfDomain,
-            Status::SameValue => Judgement::Agreed,
-            Status::SameFailure => Judgement::BothFailed,
-            Status::Unequal => Judgement::Differ,
-            Status::Falsified => Judgement::Falsified,
-        }));
+        results
+            .judgements
+            .extend(seen.summaries.iter().map(|summary| match summary.status() {
+                Status::Rejected => Judgement::OutOfDomain,
+                Status::SameValue => Judgement::Agreed,
+                Status::SameFailure => Judgement::BothFailed,
+                Status::Unequal => Judgement::Differ,
+                Status::Falsified => Judgement::Falsified,
+            }));
         let (mut trials, mut unsettled) = (Vec::new(), Vec::new());
         for observed in seen.details {
             let summary = seen.summaries[observed.index];
@@ -271,21 +321,36 @@ impl Bench {
                     {
                         self.shortcuts.add_error_pair(key);
                     }
-                    *self.named_classes.entry(upstream.class().to_owned()).or_default() += 1;
+                    *self
+                        .named_classes
+                        .entry(upstream.class().to_owned())
+                        .or_default() += 1;
                 } else {
-                    self.hashed_classes.entry(summary.class()).or_insert_with(|| (upstream.class().to_owned(), 0));
+                    self.hashed_classes
+                        .entry(summary.class())
+                        .or_insert_with(|| (upstream.class().to_owned(), 0));
                 }
-                if (summary.status() == Status::Unequal || !batch.ensure) && trial.judgement != Judgement::Exhausted {
+                if (summary.status() == Status::Unequal || !batch.ensure)
+                    && trial.judgement != Judgement::Exhausted
+                {
                     unsettled.push(trials.len());
                 }
             }
             trials.push(trial);
         }
-        for summary in seen.summaries.iter().filter(|it| !matches!(it.status(), Status::Unequal | Status::Rejected)) {
-            self.hashed_classes.entry(summary.class()).and_modify(|(_, count)| *count += 1);
+        for summary in seen
+            .summaries
+            .iter()
+            .filter(|it| !matches!(it.status(), Status::Unequal | Status::Rejected))
+        {
+            self.hashed_classes
+                .entry(summary.class())
+                .and_modify(|(_, count)| *count += 1);
         }
         self.settle(inputs, &mut trials, &unsettled, &batch, broken)?;
-        trials.iter().for_each(|trial| results.judgements[trial.index] = trial.judgement);
+        trials
+            .iter()
+            .for_each(|trial| results.judgements[trial.index] = trial.judgement);
         results.trials.append(&mut trials);
         Ok(())
     }
@@ -312,18 +377,34 @@ impl Bench {
         broken: bool,
     ) -> Result<()> {
         // Following every rounding takes longer than the call did.
-        let limits = Limits { time: 10 * self.limits.time, ..self.limits };
+        let limits = Limits {
+            time: 10 * self.limits.time,
+            ..self.limits
+        };
         let those = |trials: &[Trial], wanted: fn(&Trial) -> bool| -> Vec<usize> {
-            unsettled.iter().copied().filter(|&at| wanted(&trials[at])).collect()
+            unsettled
+                .iter()
+                .copied()
+                .filter(|&at| wanted(&trials[at]))
+                .collect()
         };
         let mut of = |trials: &[Trial], asked: &[usize]| -> Vec<Value> {
-            asked.iter().map(|&at| inputs.at(trials[at].index).clone()).collect()
+            asked
+                .iter()
+                .map(|&at| inputs.at(trials[at].index).clone())
+                .collect()
         };
         if let Some(tolerance) = self.rules.reals() {
-            let answered = |outcome: &Outcome| !outcome.failure_kind().is_some_and(FailureKind::is_exhaustion);
+            let answered = |outcome: &Outcome| {
+                !outcome
+                    .failure_kind()
+                    .is_some_and(FailureKind::is_exhaustion)
+            };
             let mut asked = those(trials, |trial| trial.judgement == Judgement::Differ);
             asked.retain(|&at| trials[at].outcomes.iter().flatten().all(answered));
-            let ties = self.runner.rounded_ties(&of(trials, &asked), batch, tolerance, limits)?;
+            let ties = self
+                .runner
+                .rounded_ties(&of(trials, &asked), batch, tolerance, limits)?;
             asked
                 .into_iter()
                 .zip(ties)
@@ -332,17 +413,23 @@ impl Bench {
         }
         let mut ask = |claim, trials: &[Trial], asked: Vec<usize>| -> Result<Vec<_>> {
             let given = of(trials, &asked);
-            let cases =
-                asked.iter().zip(&given).filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
+            let cases = asked
+                .iter()
+                .zip(&given)
+                .filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
             let answers = self.runner.evaluate(claim, cases, limits)?;
             Ok(asked.into_iter().zip(answers).collect())
         };
         if self.has_deviations {
-            for (at, answer) in
-                ask(Claim::Deviation, trials, those(trials, |trial| trial.judgement == Judgement::Differ))?
-            {
+            for (at, answer) in ask(
+                Claim::Deviation,
+                trials,
+                those(trials, |trial| trial.judgement == Judgement::Differ),
+            )? {
                 match answer {
-                    Ok(number @ 1..) => trials[at].judgement = Judgement::Deviation(number as usize - 1),
+                    Ok(number @ 1..) => {
+                        trials[at].judgement = Judgement::Deviation(number as usize - 1)
+                    }
                     Err(message) if !broken => return Err(Error::Load(message)),
                     _ => {}
                 }
@@ -366,11 +453,30 @@ impl Bench {
 }
 
 fn trial(observed: Observed, index: usize, judgement: Judgement) -> Trial {
-    let Observed { outcomes: [upstream, port], features, operands, work, fuel_spent, unbuildable, .. } = observed;
-    let outcomes = upstream.filter(|_| judgement != Judgement::OutOfDomain).map(|upstream| {
-        let port = port.unwrap_or_else(|| upstream.clone());
-        [upstream, port]
-    });
+    let Observed {
+        outcomes: [upstream, port],
+        features,
+        operands,
+        work,
+        fuel_spent,
+        unbuildable,
+        ..
+    } = observed;
+    let outcomes = upstream
+        .filter(|_| judgement != Judgement::OutOfDomain)
+        .map(|upstream| {
+            let port = port.unwrap_or_else(|| upstream.clone());
+            [upstream, port]
+        });
     let unbuildable = unbuildable.map(|it| it.message);
-    Trial { index, judgement, outcomes, unbuildable, features, operands, work, fuel_spent }
+    Trial {
+        index,
+        judgement,
+        outcomes,
+        unbuildable,
+        features,
+        operands,
+        work,
+        fuel_spent,
+    }
 }
