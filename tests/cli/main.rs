@@ -3,6 +3,7 @@
 mod audit;
 mod audit_trust;
 mod cache;
+mod callers;
 mod cargo_fuzz;
 mod ci;
 mod command;

@@ -23,6 +23,8 @@ struct Described {
     #[serde(default)]
     enum_values: Vec<DescribedVariant>,
     #[serde(default)]
+    counted_enum_values: Vec<DescribedVariant>,
+    #[serde(default)]
     field_defaults: Vec<(String, String, String)>,
     #[serde(default)]
     untried: Vec<(String, String)>,
@@ -41,6 +43,11 @@ struct DescribedParameter {
     has_default: bool,
     #[serde(default)]
     defaults_to_none: bool,
+    default: Option<DescribedVariant>,
+    #[serde(default)]
+    by_name: bool,
+    #[serde(default)]
+    only_by_name: bool,
     #[serde(default)]
     mutable: bool,
     #[serde(default)]
@@ -131,7 +138,14 @@ impl Signature {
         let (mut builder, mut unvalidating) = (builder(true), builder(false));
         let mut parameters = Vec::new();
         for parameter in &described.parameters {
+            let default = match &parameter.default {
+                Some(default) => builder.variant(default)?.stands_for,
+                None => None,
+            };
             parameters.push(Parameter {
+                default,
+                by_name: parameter.by_name,
+                only_by_name: parameter.only_by_name,
                 name: parameter.name.clone(),
                 shape: builder.shape(&parameter.shape)?,
                 unvalidated: unvalidating.shape(&parameter.shape)?,
@@ -151,10 +165,15 @@ impl Signature {
             );
         }
         members.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut enum_values = Vec::new();
-        for variant in &described.enum_values {
-            enum_values.push((variant.name.clone(), builder.variant(variant)?.stands_for));
-        }
+        let mut values_of = |variants: &[DescribedVariant]| -> Result<Vec<_>, String> {
+            let mut values = Vec::new();
+            for variant in variants {
+                values.push((variant.name.clone(), builder.variant(variant)?.stands_for));
+            }
+            Ok(values)
+        };
+        let enum_values = values_of(&described.enum_values)?;
+        let counted_enum_values = values_of(&described.counted_enum_values)?;
         let member = |(class, name)| ClassMember { class, name };
         let field_defaults = described.field_defaults.into_iter();
         Ok(Self {
@@ -165,6 +184,7 @@ impl Signature {
             errors: described.errors,
             members,
             enum_values,
+            counted_enum_values,
             field_defaults: field_defaults
                 .map(|(class, name, default)| (member((class, name)), default))
                 .collect(),

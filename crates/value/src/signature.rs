@@ -17,6 +17,8 @@ pub struct Signature {
     pub members: Vec<(String, Value)>,
     /// Each unit variant of its enums, with the value that the source gives it, if it gives one.
     pub enum_values: Vec<(String, Option<Value>)>,
+    /// The values that the language counted out for the other variants, where callers can read them.
+    pub counted_enum_values: Vec<(String, Option<Value>)>,
     /// The fields of its parameters' classes that have a default, each with the text of that default.
     pub field_defaults: Vec<(ClassMember, String)>,
     /// What a parameter's class accepts, and no input gives it: a field of an unsupported type, `*args`, a subclass.
@@ -34,6 +36,12 @@ pub struct Parameter {
     pub has_default: bool,
     /// If so it takes `None`, whatever its shape says.
     pub defaults_to_none: bool,
+    /// The default, if it is a text or an integer.
+    pub default: Option<Value>,
+    /// Whether callers may pass it by its name.
+    pub by_name: bool,
+    /// Whether they must.
+    pub only_by_name: bool,
     /// Whether the call can change it where the caller sees it.
     pub mutable: bool,
     /// Whether the call takes it over, so that the caller never sees it again.

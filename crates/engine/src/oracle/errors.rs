@@ -70,6 +70,18 @@ impl<'a> ErrorParts<'a> {
             .map(|(_, value)| *value)
     }
 
+    /// The one field whose name starts with `wanted` or is its start, as `pos` is of `position`.
+    /// A field that has a namesake in `other` is already taken.
+    fn field_like(&self, wanted: &str, other: &Self) -> Option<&'a Value> {
+        let mut alike = self.fields.iter().filter(|(name, _)| {
+            name.is_some_and(|name| is_abbreviation(name, wanted) && other.field(name).is_none())
+        });
+        match (alike.next(), alike.next()) {
+            (Some(&(_, value)), None) => Some(value),
+            _ => None,
+        }
+    }
+
     fn has_named_fields(&self) -> bool {
         self.fields.iter().any(|(name, _)| name.is_some())
     }
@@ -187,6 +199,14 @@ fn stem(name: &str) -> String {
         .to_owned()
 }
 
+/// Whether one name is the other cut short within a word. `line` and `line_count` are two things.
+fn is_abbreviation(a: &str, b: &str) -> bool {
+    const SHORTEST: usize = 3;
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let rest = long.strip_prefix(short);
+    short.len() >= SHORTEST && rest.is_some_and(|rest| rest.chars().all(char::is_lowercase))
+}
+
 fn is_text(value: &Value) -> bool {
     matches!(value, Value::Text(_))
         || matches!(value, Value::List(items) if items.iter().all(is_text))
@@ -198,12 +218,11 @@ fn named_fields_agree(
     ours: &ErrorParts<'_>,
     theirs: &ErrorParts<'_>,
 ) -> bool {
-    ours.fields.iter().all(
-        |&(name, a)| match name.and_then(|name| theirs.field(name)) {
-            Some(b) => comparer.agree(a, b, Unordered::NOWHERE),
-            None => true,
-        },
-    )
+    ours.fields.iter().all(|&(name, ours_value)| {
+        let partner =
+            name.and_then(|name| theirs.field(name).or_else(|| theirs.field_like(name, ours)));
+        partner.is_none_or(|value| comparer.agree(ours_value, value, Unordered::NOWHERE))
+    })
 }
 
 /// For errors of one name. Fields without names are the same fields if there are as many.

@@ -81,9 +81,12 @@ pub(super) fn assemble(
         notes,
     } = draft.domain()?.take(&mut gaps);
     let enum_conflicts = match signed.as_slice() {
-        [upstream, port] => {
-            enum_values::conflicts([upstream.signature, port.signature], &domain).take(&mut gaps)
-        }
+        [upstream, port] => enum_values::conflicts(
+            [upstream.signature, port.signature],
+            upstream.language == port.language,
+            &domain,
+        )
+        .take(&mut gaps),
         _ => Vec::new(),
     };
     let project = |side: &Side| match &side.signature {

@@ -16,11 +16,20 @@ pub struct EnumConflict {
 }
 
 /// A conflict in a result is a difference. One in an input shows in no outcome, so it is a gap.
-pub(super) fn conflicts(signatures: [&Signature; 2], domain: &Shape) -> Partial<Vec<EnumConflict>> {
+pub(super) fn conflicts(
+    signatures: [&Signature; 2],
+    is_one_language: bool,
+    domain: &Shape,
+) -> Partial<Vec<EnumConflict>> {
     let mut conflicts: Vec<EnumConflict> = Vec::new();
-    for (variant, _) in &signatures[0].enum_values {
-        if let [Some(ours), Some(theirs)] =
-            signatures.map(|signature| written_value(signature, variant))
+    let [upstream, port] = signatures;
+    for (variant, _) in &upstream.enum_values {
+        let mut theirs = value_of(&port.enum_values, variant);
+        // Upstream's callers stay the port's, and read the value even if the port only counted it out.
+        if is_one_language {
+            theirs = theirs.or(value_of(&port.counted_enum_values, variant));
+        }
+        if let (Some(ours), Some(theirs)) = (value_of(&upstream.enum_values, variant), theirs)
             && ours != theirs
             && discriminant(ours) == discriminant(theirs)
             && conflicts.iter().all(|known| known.variant != *variant)
@@ -39,9 +48,8 @@ pub(super) fn conflicts(signatures: [&Signature; 2], domain: &Shape) -> Partial<
 }
 
 /// `None` too if several of the side's enums have a variant of this name, and do not give it one value.
-fn written_value<'a>(signature: &'a Signature, variant: &str) -> Option<&'a Value> {
-    let mut values = signature
-        .enum_values
+fn value_of<'a>(values: &'a [(String, Option<Value>)], variant: &str) -> Option<&'a Value> {
+    let mut values = values
         .iter()
         .filter(|(name, _)| same_name(name, variant))
         .map(|(_, value)| value);

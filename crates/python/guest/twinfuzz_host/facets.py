@@ -47,6 +47,10 @@ def type_facets(kind: type) -> list[Facet]:
     facets: list[Facet] = [("type", EQUAL, "named tuple" if issubclass(kind, tuple) else "object")]
     if kind.__eq__ is not object.__eq__:  # type: ignore[comparison-overlap]
         facets.append(("equality", KEPT, "by value"))
+        if kind.__hash__ is not None:
+            facets.append(("hash", KEPT, "by value"))
+    if any(getattr(kind, name) is not getattr(object, name) for name in ("__lt__", "__gt__")):
+        facets.append(("ordering", KEPT, "with <"))
     return facets
 
 

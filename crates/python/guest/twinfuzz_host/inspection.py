@@ -5,57 +5,15 @@
 
 from __future__ import annotations
 
-import collections
-import enum
 from collections import abc
 from typing import Any
 
 from .facets import SPECIAL_METHODS
-from .formats import format_of, lineage
+from .forms import Form
+from .objects import objects_in, snapshot
+from .promises import Arguments, Observer, call
 from .records import is_foreign
 from .state import attributes_of, names_read_by, public_methods, public_properties
-
-MAX_DEPTH = 32
-SEQUENCES = (list, tuple, collections.deque)
-SCALARS = (int, float, complex, str, bytes, bytearray, enum.Enum, type(None))
-
-
-def parts_of(value: Any) -> list[Any]:
-    """The objects directly inside a value, in an order that is the same as long as it does not change."""
-    if isinstance(value, SCALARS) or isinstance(value, (type, abc.Iterator)):
-        return []
-    if isinstance(value, dict):
-        return [part for entry in value.items() for part in entry]
-    if isinstance(value, (*SEQUENCES, set, frozenset)):
-        return list(value)
-    if "numpy.ndarray" in lineage(type(value)):
-        return [value.tobytes()]
-    if is_foreign(type(value)):
-        return []
-    # A cached property stores its value under its own name when it is first read.
-    cached = public_properties(type(value))
-    return [part for name, part in attributes_of(value).items() if name not in cached]
-
-
-def snapshot(value: Any, depth: int = MAX_DEPTH) -> object:
-    """Equal before and after a call exactly if the call left the value as it was."""
-    if isinstance(value, int):
-        return value
-    if isinstance(value, SCALARS) or format_of(type(value)):
-        return repr(value)
-    return [snapshot(part, depth - 1) for part in parts_of(value)] if depth else None
-
-
-def objects_in(root: object) -> abc.Iterator[Any]:
-    """The value and all that is inside it, each once."""
-    seen: dict[int, object] = {}
-    waiting = [root]
-    while waiting:
-        value = waiting.pop()
-        if not isinstance(value, SCALARS) and id(value) not in seen:
-            seen[id(value)] = value
-            yield value
-            waiting += parts_of(value)
 
 
 def hidden_attributes(value: object, readers: list[str]) -> dict[str, Any]:
@@ -102,3 +60,18 @@ class Inspection:
             readers = [name for name in public_methods(kind) if hidden_names & names_read_by(kind, [name])]
             found += [("hidden in result", 0, f"{kind.__name__}.{name}") for name in readers]
         return list(dict.fromkeys(found))
+
+
+def inspect_call(
+    function: Any, forms: dict[str, list[Form]], arguments: Arguments, values: list[object], has_facets: bool
+) -> tuple[list[tuple[str, int, str]], list[tuple[str, list[str]]]]:
+    """Makes the call, and gives its findings and, between two Python sides, its promises.
+
+    `values` has the argument of each parameter, or `None` where it is left out.
+    """
+    inspection = Inspection(values, has_facets)
+    observer = Observer(function, arguments, forms) if has_facets else None
+    # A call that fails may have changed its arguments too.
+    ending = call(function, arguments)
+    findings = inspection.findings(ending.result)
+    return findings, list(observer.promises(ending).items()) if observer else []

@@ -68,6 +68,15 @@ class Interface:
                 for name, member in kind.__members__.items():
                     yield {"name": name, **(stands_for(member.value) if name in written else {})}
 
+    def counted_enum_values(self) -> Iterator[dict[str, str]]:
+        """Each member of an enum to which `auto()` gave its value, with that value."""
+        for kind in self.classes:
+            if issubclass(kind, enum.Enum):
+                written = written_members(kind)
+                for name, member in kind.__members__.items():
+                    if name not in written:
+                        yield {"name": name, **stands_for(member.value)}
+
     def derived_properties(self) -> Iterator[tuple[str, str]]:
         """Each class with each of its properties that is computed from what its other attributes show."""
         for kind in self.classes:

@@ -76,7 +76,7 @@ def evaluators_in(function: FunctionType) -> set[str]:
 
 class Opacity:
     def __init__(self, world: World, target: Any, classes: list[object]) -> None:
-        """`classes` are what builds the target's arguments, whose methods it may call."""
+        """`classes` are those of the target's arguments, whose methods it may call."""
         self.world, self.target = world, target
         self.reach = Reach([target, *classes], world.scope.includes)
         self.has_generated_classes = any(hasattr(c, mark) for c in self.reach.classes for mark in GENERATED_CLASSES)

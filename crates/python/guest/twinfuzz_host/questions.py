@@ -30,8 +30,8 @@ TYPE_MODULES = ("uuid", "pathlib", "ipaddress", "fractions", "decimal", "datetim
 
 
 def classes_around(found: Found, signature: Signature) -> list[object]:
-    """A function's own class, and what builds its arguments."""
-    return [found.owner, *(builder for _, _, builder in signature.shapes.steps)]
+    """A function's own class, and those of its arguments."""
+    return [found.owner, *signature.shapes.classes]
 
 
 def find_direct_libraries(target: Target, functions: list[str]) -> None:
@@ -62,6 +62,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
         "members": [{"name": name, **stands_for(value)} for name, value in valued_members(found.function)],
         "errors": interface.errors(),
         "enum_values": list(interface.enum_values()),
+        "counted_enum_values": list(interface.counted_enum_values()),
         "derived_properties": list(interface.derived_properties()),
     }
     return {

@@ -57,6 +57,8 @@ class Shapes:
         self.named: dict[str, Shape] = {}
         self.known: list[tuple[Hint, Type]] = []
         self.depth = 0
+        # The classes that the annotations lead to. Building an argument may run their code.
+        self.classes: list[type] = []
         # Whether the constraints that are being read are ones that a validator checks.
         self.is_validated = False
         # Each with the name of its class: a field with the text of its default, and what no input gives the class.
@@ -80,6 +82,8 @@ class Shapes:
             hint = resolve(hint)
             if self.depth > MAX_NESTING:
                 raise Unreadable(f"{hint} (it grows without end)")
+            if isinstance(hint.origin, type):
+                self.classes.append(hint.origin)
             found = self.leaf(hint) or self.remembered(hint)
             shape = constrained(found.shape, hint.metadata)
             if self.is_validated and shape != found.shape:

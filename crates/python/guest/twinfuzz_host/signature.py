@@ -7,6 +7,8 @@ from typing import Any
 
 from .annotations import Hint, namespace_of, signature_of
 from .errors import Refusal
+from .forms import Form, forms_of
+from .interface import stands_for
 from .records import VARIADIC, variadics_of
 from .shapes import Shapes
 from .target import Found, closed_over
@@ -51,17 +53,30 @@ class Signature:
         # pydantic's `validate_call` keeps the function that it guards under this name.
         self.shapes.is_validated = hasattr(found.function, "raw_function")
         self.parameters: list[tuple[str, int, bool, tuple[object] | None]] = []
+        # For each parameter, the other forms that its annotation lets callers give it in.
+        self.forms: list[list[Form]] = []
         described = []
         for parameter in self.given:
             is_receiver = found.receiver is not None and parameter is given[0]
             annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-            shape, step, mutable = self.shapes.read(Hint(found.receiver if is_receiver else annotation, namespace))
+            hint = Hint(found.receiver if is_receiver else annotation, namespace)
+            shape, step, mutable = self.shapes.read(hint)
+            self.forms.append(forms_of(hint))
             has_default = parameter.default is not parameter.empty
             filler = (parameter.default,) if has_default and parameter.kind is parameter.POSITIONAL_ONLY else None
             self.parameters.append((parameter.name, step, parameter.kind is parameter.KEYWORD_ONLY, filler))
-            shown_as = "self" if is_receiver else parameter.name
-            default = {"has_default": has_default, "defaults_to_none": parameter.default is None}
-            described.append({"name": shown_as, "shape": shape, "mutable": mutable, **default})
+            described.append(
+                {
+                    "name": "self" if is_receiver else parameter.name,
+                    "shape": shape,
+                    "mutable": mutable,
+                    "has_default": has_default,
+                    "defaults_to_none": parameter.default is None,
+                    "default": {"name": parameter.name, **stands_for(parameter.default)},
+                    "by_name": not is_receiver and parameter.kind is not parameter.POSITIONAL_ONLY,
+                    "only_by_name": parameter.kind is parameter.KEYWORD_ONLY,
+                }
+            )
         self.description: dict[str, Any] = {
             "text": text_of(name, signature).replace(f"{namespace.names.get('__name__')}.", ""),
             "parameters": described,

@@ -11,8 +11,9 @@ from typing import Any
 from . import failures, results, rounding
 from .errors import message_of
 from .expressions import Expressions
-from .inspection import Inspection
+from .inspection import inspect_call
 from .ledger import Ledger
+from .promises import Arguments
 from .signature import Signature
 from .target import Target
 from .world import World
@@ -23,7 +24,6 @@ class Opened:
 
     ending_of = staticmethod(failures.ending_of)
     examine = staticmethod(failures.examine)
-    inspect = Inspection
     explain = staticmethod(message_of)
     watch_ties = staticmethod(rounding.watch_ties)
 
@@ -36,12 +36,18 @@ class Opened:
         target.complete([found.function])
         self.function = found.function
         self.parameters, self.steps = signature.parameters, signature.shapes.steps
+        self.forms = {parameter.name: forms for parameter, forms in zip(signature.given, signature.forms)}
         self.description = json.dumps(signature.description)
         self.layout_of = results.Results(signature.written).layout_of
         self.ledger = Ledger(ledger, target.world, spec)
         self.extension = spec["extension"] and spec["extension"]["library"]
         self.activate = target.world.activate
         self.caches = target.world.caches()
+
+    def inspect(
+        self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
+    ) -> object:
+        return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
 
     def forget(self) -> None:
         for cache in self.caches:

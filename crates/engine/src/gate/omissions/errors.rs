@@ -43,6 +43,11 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
         if let Some(first) = cases[..at].iter().find(is_merged) {
             found.add(merged(first, second), &[first.input, second.input]);
         }
+        let is_swapped =
+            |first: &&Case<'_>| names_other(first, second) && names_other(second, first);
+        if let Some(first) = cases[..at].iter().find(is_swapped) {
+            found.add(swapped(first, second), &[first.input, second.input]);
+        }
         if let Some(others) = kinds.crossing(second) {
             found.add(
                 crossed(second),
@@ -91,7 +96,7 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
     cases
 }
 
-fn words_in(text: &str) -> impl Iterator<Item = String> {
+pub(super) fn words_in(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
@@ -115,6 +120,30 @@ fn is_same_in_port(a: &Case<'_>, b: &Case<'_>) -> bool {
         && telling_words([&a.words[1], &b.words[1]], [a, b])
             .next()
             .is_none()
+}
+
+/// Whether upstream's message in `case` spells out the name of the port's error in `other`, and not
+/// that of its own partner. "too short" spells out `TooShort`.
+fn names_other(case: &Case<'_>, other: &Case<'_>) -> bool {
+    let spells_out = |name: &&str| {
+        let mut words = words_of_name(name);
+        words.retain(|word| !matches!(word.as_str(), "error" | "exception"));
+        !words.is_empty() && words.iter().all(|word| case.words[0].contains(word))
+    };
+    let [own, others] = [case, other].map(|it| it.parts[1].names.last());
+    others.is_some_and(spells_out) && !own.is_some_and(spells_out)
+}
+
+/// `too` and `short` for `TooShort`.
+fn words_of_name(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    words_in(&spaced).collect()
 }
 
 /// Tells upstream's kinds of error apart.
@@ -182,7 +211,7 @@ impl Kinds<'_> {
     }
 }
 
-fn described(error: &Failure) -> String {
+pub(super) fn described(error: &Failure) -> String {
     let mut parts = Vec::from_iter(error.name.clone());
     if !error.message.is_empty() && error.name.as_ref() != Some(&error.message) {
         parts.push(excerpt(&error.message));
@@ -233,4 +262,17 @@ fn crossed(case: &Case<'_>) -> Gap {
         described(case.errors[1]),
     );
     Gap::omission(GapKind::Uncompared, "errors:order", message)
+}
+
+fn swapped(first: &Case<'_>, second: &Case<'_>) -> Gap {
+    let [first, second] = [first, second].map(|case| {
+        let [upstream, port] = case.errors.map(described);
+        let input = brief(case.input);
+        format!("On {input}, upstream gives {upstream} and the port gives {port}.")
+    });
+    let message = format!(
+        "{first} {second} Messages are not compared, but each names the port's other error. Swap \
+         the two in the port."
+    );
+    Gap::omission(GapKind::Uncompared, "errors:swapped", message)
 }

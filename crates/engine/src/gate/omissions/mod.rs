@@ -5,6 +5,9 @@
 //! the domain. Each module here asks one such question.
 
 mod errors;
+mod inspection;
+mod messages;
+mod promises;
 mod refusals;
 mod state;
 mod thresholds;
@@ -122,7 +125,10 @@ pub(super) fn find(
             .map(|sample| lead(sample.input.clone())),
     );
     errors::find(pair, &samples, upstream_source, &mut found);
-    state::find(pair, executor, &samples, &mut found)?;
+    messages::find(&samples, upstream_source, &mut found);
+    let inspections = inspection::of(pair, executor, &samples)?;
+    state::find(pair, &samples, &inspections, &mut found);
+    promises::find(&samples, &inspections, &mut found);
     thresholds::find(pair, executor, &samples, &mut found)?;
     refusals::find(pair, executor, refused, fresh, &mut found)?;
     Ok(found)

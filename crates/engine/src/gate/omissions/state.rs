@@ -1,105 +1,45 @@
 //! Finds changes to arguments that were not compared, and state in a result that only its methods show.
 
-use super::{AtHang, Omissions, Sample, observe, only};
+use super::inspection::{Effect, Inspections};
+use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
-use crate::oracle::{PairExecutor, Rules};
+use crate::oracle::Rules;
 use crate::pair::Pair;
-use twinfuzz_base::error::Result;
 use twinfuzz_side::Side;
-use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::call::Call;
-
-/// What one call did.
-enum Effect {
-    /// `is_returned`: the result holds the changed argument, and so shows the change.
-    Changed { parameter: usize, is_returned: bool },
-    /// With the attribute, as `Stack._items`.
-    ChangedPrivately { parameter: usize, attribute: String },
-    /// A method of the result, as `Money.total`, reads state that nothing else shows.
-    HiddenInResult { method: String },
-}
 
 pub(super) fn find(
     pair: &Pair,
-    executor: &mut PairExecutor,
     samples: &[Sample],
+    inspections: &Inspections,
     found: &mut Omissions,
-) -> Result<()> {
+) {
     let rules = Rules::of(pair);
-    let inputs: Vec<Value> = samples.iter().map(|sample| sample.input.clone()).collect();
-    for (at, side) in pair.sides().enumerate() {
-        let effects: Vec<Vec<Effect>> = if side.language.quirks.can_inspect {
-            let inspected = observe(
-                executor,
-                &inputs,
-                only(
-                    at,
-                    Call {
-                        inspect: true,
-                        ..Call::default()
-                    },
-                ),
-                AtHang::Stop,
-            )?;
-            inspected
-                .iter()
-                .map(|(_, observed)| read_findings(observed.outcomes[at].as_ref()))
-                .collect()
-        } else {
-            samples
-                .iter()
-                .map(|sample| changes(pair, &rules, at, sample))
-                .collect()
+    for (side, inspections) in inspections.iter().enumerate() {
+        let mut add_gaps = |sample: &Sample, effects: &[Effect]| {
+            for effect in effects {
+                if let Some(gap) = gap_of(pair, side, effect, sample) {
+                    found.add(gap, &[&sample.input]);
+                }
+            }
         };
-        for (sample, effects) in samples.iter().zip(effects) {
-            for gap in effects
-                .iter()
-                .filter_map(|effect| gap_of(pair, at, effect, sample))
-            {
-                found.add(gap, &[&sample.input]);
+        match inspections {
+            Some(inspections) => {
+                for (sample, inspection) in samples.iter().zip(inspections) {
+                    add_gaps(sample, &inspection.effects);
+                }
+            }
+            None => {
+                for sample in samples {
+                    add_gaps(sample, &changes(pair, &rules, side, sample));
+                }
             }
         }
     }
-    Ok(())
 }
 
-/// Reads what `twinfuzz_host/inspection.py` returns.
-fn read_findings(outcome: Option<&Outcome>) -> Vec<Effect> {
-    let read = |finding: &Value| {
-        let Value::List(parts) = finding else {
-            return None;
-        };
-        let [Value::Text(kind), Value::Int(position), Value::Text(name)] = parts.as_slice() else {
-            return None;
-        };
-        let parameter = usize::try_from(*position).ok()?;
-        Some(match kind.as_str() {
-            "changed" => Effect::Changed {
-                parameter,
-                is_returned: false,
-            },
-            "changed and returned" => Effect::Changed {
-                parameter,
-                is_returned: true,
-            },
-            "changed privately" => Effect::ChangedPrivately {
-                parameter,
-                attribute: name.clone(),
-            },
-            _ => Effect::HiddenInResult {
-                method: name.clone(),
-            },
-        })
-    };
-    let findings = outcome.and_then(|outcome| outcome.result.as_ref().ok());
-    findings
-        .into_iter()
-        .flat_map(Value::children)
-        .filter_map(read)
-        .collect()
-}
-
+/// The changes that the outcome of a side shows, where the side cannot inspect its calls.
 fn changes(pair: &Pair, rules: &Rules, side: usize, sample: &Sample) -> Vec<Effect> {
     let arguments = sample.outcomes[side].arguments.iter();
     let changed =

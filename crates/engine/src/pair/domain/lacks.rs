@@ -4,7 +4,7 @@ use super::spelling;
 use crate::gap::{Gap, GapKind};
 use crate::pair::Segment;
 use twinfuzz_side::Language;
-use twinfuzz_value::{Shape, same_name};
+use twinfuzz_value::{Shape, Value, same_name};
 
 #[derive(Clone, Debug)]
 pub struct Lack {
@@ -33,6 +33,12 @@ pub enum Lacking {
     Default,
     /// The two defaults are written differently, and no input may leave the field out.
     UncomparedDefault([String; 2]),
+    /// The port's type cannot hold the value that upstream has as the default.
+    DefaultValue(Value),
+    /// Callers may name the parameter in upstream, and not by that name in the port.
+    Name,
+    /// Callers may pass it by position in upstream, and only by name in the port.
+    Position,
     /// `*args` or `**kwargs`.
     Variadic {
         port_has_one: bool,
@@ -57,17 +63,23 @@ impl Lack {
             Lacking::Keys(_) => format!("{path}:keys"),
             Lacking::Parameter(_) | Lacking::Variadic { .. } => path.clone(),
             Lacking::Default | Lacking::UncomparedDefault(_) => format!("{path}="),
+            Lacking::DefaultValue(_) => format!("{path}:default"),
+            Lacking::Name => format!("{path}:name"),
+            Lacking::Position => format!("{path}:position"),
         }
     }
 
-    /// Whether it is about the values at `path`, or below it. No type says anything of defaults.
+    /// Whether it is about the values at `path`, or below it. No type says how an argument is passed.
     pub fn is_within(&self, path: &[Segment]) -> bool {
         let is_same = |step: (&Segment, &Segment)| match step {
             (Segment::Name(a), Segment::Name(b)) => same_name(a, b),
             (a, b) => a == b,
         };
         let own = Segment::path(&self.path).unwrap_or_default();
-        let is_of_values = !matches!(self.what, Lacking::Default | Lacking::UncomparedDefault(_));
+        let is_of_values = !matches!(
+            self.what,
+            Lacking::Default | Lacking::UncomparedDefault(_) | Lacking::Name | Lacking::Position
+        );
         is_of_values && own.len() >= path.len() && own.iter().zip(path).all(is_same)
     }
 
@@ -156,6 +168,30 @@ impl Lack {
                     last_name(path)
                 );
                 (GapKind::Uncompared, message)
+            }
+            Lacking::DefaultValue(default) => {
+                let default = default.to_json();
+                let message = format!(
+                    "Upstream's default for `{path}` is {default}, which the port's type cannot \
+                     hold, so it was never tried. Widen the type, or let the port take None for the \
+                     default:\n  {path}: {}",
+                    port.syntax.types.option.replace('$', "…")
+                );
+                (GapKind::Narrowed, message)
+            }
+            Lacking::Name => {
+                let message = format!(
+                    "Upstream's callers may pass `{path}` by that name, and the port's may not. Let \
+                     the port have the name, and no `/` after it:\n  {path}: …"
+                );
+                (GapKind::Missing, message)
+            }
+            Lacking::Position => {
+                let message = format!(
+                    "Upstream's callers may pass `{path}` by position, and the port's only by name. \
+                     Move it before the port's `*`:\n  {path}, *"
+                );
+                (GapKind::Missing, message)
             }
             Lacking::Variadic { port_has_one } => {
                 let name = path.trim_start_matches('*');

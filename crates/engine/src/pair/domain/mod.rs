@@ -235,7 +235,7 @@ impl Draft<'_> {
         } else {
             &ours.shape
         };
-        let [_, port] = self.sides else {
+        let [upstream, port] = self.sides else {
             return intersection.meet(name, accepted, accepted);
         };
         let takes_null = |shape: &Shape| matches!(shape.resolved(), Shape::Option(_) | Shape::Unit);
@@ -250,8 +250,21 @@ impl Draft<'_> {
             whole => (whole, ours.has_default && theirs.has_default),
         };
         let shape = intersection.meet(name, accepted, offered)?;
+        if parameters::has_same_callers(upstream, port) {
+            for lacking in parameters::lost_ways_to_pass(ours, theirs) {
+                intersection.lack(name, lacking);
+            }
+        }
         if is_omittable {
             return Ok(Shape::Omittable(Box::new(shape)));
+        }
+        // A rule of the manifest says on purpose which values are tried.
+        if let Some(default) = &ours.default
+            && parameters::is_too_narrow_for(&shape, default)
+            && accepted.contains(default)
+            && !self.rules.iter().any(|rule| is_for(rule, name))
+        {
+            intersection.lack(name, Lacking::DefaultValue(default.clone()));
         }
         if ours.has_default && port_has_defaults {
             intersection.lack(name, Lacking::Default);

@@ -1,8 +1,10 @@
 //! Matches the parameters of two signatures.
 
+use super::Signed;
+use super::lacks::Lacking;
 use crate::pair::likeness::pair_fields;
 use twinfuzz_side::Language;
-use twinfuzz_value::{Shape, Signature, same_name};
+use twinfuzz_value::{Parameter, Shape, Signature, Value, same_name};
 
 /// How many leading parameters the two share. An `Err` says why they do not match.
 pub fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
@@ -42,6 +44,34 @@ pub fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
         ))
     } else {
         Ok(count)
+    }
+}
+
+/// Whether the port is to take upstream's place under the same name, so that calls stay as written.
+pub(super) fn has_same_callers(upstream: &Signed<'_>, port: &Signed<'_>) -> bool {
+    upstream.language == port.language && upstream.function == port.function
+}
+
+/// The ways in which callers can pass upstream's parameter and not the port's.
+pub(super) fn lost_ways_to_pass(upstream: &Parameter, port: &Parameter) -> Vec<Lacking> {
+    let mut lost = Vec::new();
+    let has_public_name = upstream.by_name && !upstream.name.starts_with('_');
+    if has_public_name && !(port.by_name && port.name == upstream.name) {
+        lost.push(Lacking::Name);
+    }
+    if port.only_by_name && !upstream.only_by_name {
+        lost.push(Lacking::Position);
+    }
+    lost
+}
+
+/// Whether `shape` takes values of this kind, but not this one.
+pub(super) fn is_too_narrow_for(shape: &Shape, value: &Value) -> bool {
+    match (shape.resolved(), value) {
+        (Shape::Option(content), _) => is_too_narrow_for(content, value),
+        (Shape::Text(_), Value::Text(_)) => !shape.contains(value),
+        (Shape::Int(_), value) if !matches!(value, Value::Text(_)) => !shape.contains(value),
+        _ => false,
     }
 }
 

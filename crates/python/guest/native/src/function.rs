@@ -118,8 +118,18 @@ impl Function {
                 .function
                 .call1(decode::tuple(self.arguments.len(), argument)?);
         }
-        let (mut positional, keywords, mut by_name) = (Vec::new(), PyDict::new(py()), false);
-        for (parameter, argument) in given() {
+        let (positional, keywords) = self.split_arguments()?;
+        self.function
+            .call(PyTuple::new(py(), positional)?, Some(&keywords))
+    }
+
+    /// The arguments to pass by position, and those to pass by name. All that follow one that is
+    /// left out go by name.
+    fn split_arguments(&self) -> PyResult<(Vec<Object>, Bound<'static, PyDict>)> {
+        let mut positional = Vec::new();
+        let keywords = PyDict::new(py());
+        let mut by_name = false;
+        for (parameter, argument) in self.parameters.iter().zip(&self.arguments) {
             match (argument, &parameter.filler) {
                 (Some(value), _) if by_name || parameter.keyword_only => {
                     keywords.set_item(&parameter.name, value)?
@@ -129,8 +139,7 @@ impl Function {
                 (None, None) => by_name = true,
             }
         }
-        self.function
-            .call(PyTuple::new(py(), positional)?, Some(&keywords))
+        Ok((positional, keywords))
     }
 
     /// Writes the outcome, or gives the exception that stands for it.
@@ -153,14 +162,11 @@ impl Function {
 
     #[cold]
     fn inspect(&mut self, call: &Call, outcome: &mut Vec<u8>) -> PyResult<()> {
-        let inspection = self
-            .opened
-            .call_method1("inspect", (&self.arguments, call.facets))?;
-        // A call that fails may have changed its arguments too.
-        let result = self.invoke().unwrap_or_else(|_| api::none());
+        let (positional, keywords) = self.split_arguments()?;
+        let arguments = (positional, keywords, &self.arguments, call.facets);
+        let inspection = self.opened.call_method1("inspect", arguments)?;
         outcome.put_ending(Ending::Returned);
-        self.encoder
-            .encode(&inspection.call_method1("findings", (result,))?, outcome)
+        self.encoder.encode(&inspection, outcome)
     }
 
     #[inline]

@@ -1,0 +1,32 @@
+//! Finds what upstream's callers can rely on and the port's cannot, where both call the same way.
+//!
+//! Two results can be equal while only upstream's is a copy that the caller may change, or while
+//! only upstream also takes a tuple. Each side lists such promises by topic, for each sample.
+
+use super::inspection::Inspections;
+use super::{Omissions, Sample};
+use crate::gap::{Gap, GapKind};
+use crate::gate::gaps::brief;
+
+pub(super) fn find(samples: &[Sample], inspections: &Inspections, found: &mut Omissions) {
+    let [Some(upstream), Some(port)] = inspections else {
+        return;
+    };
+    for (sample, (upstream, port)) in samples.iter().zip(upstream.iter().zip(port)) {
+        for (topic, promised) in &upstream.promises {
+            // A side that could not tell leaves the topic out.
+            let Some((_, kept)) = port.promises.iter().find(|(other, _)| other == topic) else {
+                continue;
+            };
+            if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {
+                let message = format!(
+                    "On {}, upstream {broken}. The port does not. No outcome shows that, but \
+                     callers can tell, so let the port do the same.",
+                    brief(&sample.input)
+                );
+                let gap = Gap::omission(GapKind::Uncompared, topic.as_str(), message);
+                found.add(gap, &[&sample.input]);
+            }
+        }
+    }
+}

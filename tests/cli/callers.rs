@@ -1,0 +1,185 @@
+//! What upstream's callers rely on beyond the result's value: how arguments are passed, what a result
+//! shares with other objects, and what an error reports.
+
+use crate::support::Project;
+use serde_json::{Value, json};
+
+/// For each function of two files, its verdict if it differs, else the ids of its gaps.
+fn findings(upstream: &str, port_file: &str, port: &str) -> Value {
+    let project = Project::new(&[("up.py", upstream), (port_file, port)]);
+    let report = project.report(&format!(
+        "check up.py {port_file} --jobs 1 --runs 3000 --seed 1"
+    ));
+    let mut found = json!({});
+    for pair in report.json["pairs"].as_array().unwrap() {
+        let name = pair["name"].as_str().unwrap();
+        found[name] = match pair["verdict"].as_str().unwrap() {
+            "differ" => "differ".into(),
+            "error" => pair["message"].clone(),
+            _ => {
+                let gaps = pair["gaps"].as_array().unwrap();
+                gaps.iter().map(|gap| gap["id"].clone()).collect()
+            }
+        };
+    }
+    found
+}
+
+const UPSTREAM: &str = "
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+@dataclass
+class _Task:
+    done: bool
+
+@dataclass(frozen=True)
+class _Key:
+    n: int
+
+@dataclass(order=True)
+class _Rank:
+    n: int
+
+class _Level(Enum):
+    LOW = 10
+
+class _Invalid(ValueError): pass
+
+def renamed(width: bool): return width
+def keyword(width: bool): return width
+def aliased(base: list[bool]): return list(base)
+def copied(tasks: list[_Task]): return list(tasks)
+def rows(n: bool): return [[n], [n]]
+def cached(n: bool): return [n]
+def bases(n: bool):
+    if n: raise _Invalid
+def twice(items: Iterable[bool]):
+    items = list(items)
+    return sum(items), sum(items)
+def sequence(items: Sequence[bool]): return [True, *items]
+def mapping(items: Mapping[bool, bool]): return len(items)
+def whole(x: float): return float(x).hex()
+def lazy(items: list[int]) -> Iterator[int]:
+    for item in items:
+        yield 1 // item
+def bounded(n: bool): return deque([n], 3)
+def hashed(n: int): return _Key(n)
+def ordered(n: int): return _Rank(n)
+def valued(n: bool): return _Level.LOW
+";
+
+#[test]
+fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
+    let mut port = UPSTREAM.to_owned();
+    for (old, new) in [
+        (
+            "renamed(width: bool): return width",
+            "renamed(w: bool): return w",
+        ),
+        ("keyword(width", "keyword(*, width"),
+        ("return list(base)", "return base"),
+        ("list(tasks)", "[_Task(task.done) for task in tasks]"),
+        ("[[n], [n]]", "[[n]] * 2"),
+        (
+            "def cached",
+            "import functools\n@functools.cache\ndef cached",
+        ),
+        ("_Invalid(ValueError)", "_Invalid(Exception)"),
+        ("    items = list(items)\n", ""),
+        ("[True, *items]", "[True] + items"),
+        ("len(items)", "len(items) + (not isinstance(items, dict))"),
+        ("float(x).hex()", "x.hex()"),
+        (
+            "for item in items:\n        yield 1 // item",
+            "return iter([1 // item for item in items])",
+        ),
+        ("deque([n], 3)", "deque([n])"),
+        ("(frozen=True)", ""),
+        ("(order=True)", ""),
+        ("LOW = 10", "LOW = auto()"),
+        ("import Enum", "import Enum, auto"),
+    ] {
+        assert!(port.contains(old), "{old}");
+        port = port.replace(old, new);
+    }
+    let expected = json!({
+        "renamed": ["missing:width:name"],
+        "keyword": ["missing:width:position"],
+        "aliased": ["uncompared:copy:base"],
+        "copied": ["uncompared:identity:tasks"],
+        "rows": ["uncompared:separate"],
+        "cached": ["uncompared:renewed"],
+        "bases": ["uncompared:error-bases"],
+        "twice": ["uncompared:forms:items"],
+        "sequence": ["uncompared:forms:items"],
+        "mapping": ["uncompared:forms:items"],
+        "whole": ["uncompared:forms:x"],
+        "lazy": ["uncompared:lazy"],
+        "bounded": ["uncompared:maxlen"],
+        "hashed": "differ",
+        "ordered": "differ",
+        "valued": "differ",
+    });
+    assert_eq!(findings(UPSTREAM, "port.py", &port), expected);
+}
+
+#[test]
+fn a_port_that_keeps_all_that_has_no_gap() {
+    let found = findings(UPSTREAM, "port.py", UPSTREAM);
+    let found = found.as_object().unwrap();
+    assert_eq!(found.len(), 16);
+    for (name, gaps) in found {
+        assert_eq!(*gaps, json!([]), "{name}");
+    }
+}
+
+#[test]
+fn a_port_in_another_language_must_hold_the_default_and_report_the_same_facts() {
+    let upstream = r#"
+class _Unbalanced(Exception):
+    def __init__(self, position): self.position = position
+
+def default(limit: int = -1): return limit
+def fitting(limit: int = 1): return limit
+def swapped(n: int):
+    if n < 3: raise ValueError("too short")
+    if n > 9: raise ValueError("too long")
+def numbered(n: int):
+    if n > 9: raise ValueError(f"bad line {n + 1}")
+def reworded(n: int):
+    if n > 9: raise ValueError(f"bad line {n + 1}")
+def abbreviated(n: int):
+    if n > 9: raise _Unbalanced(n + 1)
+"#;
+    let port = r#"
+#[derive(Debug)]
+enum Error { TooShort, TooLong, Unbalanced { pos: u8 } }
+
+pub fn default(limit: u8) -> u8 { limit }
+pub fn fitting(limit: u8) -> u8 { limit }
+pub fn swapped(n: u8) -> Result<(), Error> {
+    if n < 3 { Err(Error::TooLong) } else if n > 9 { Err(Error::TooShort) } else { Ok(()) }
+}
+pub fn numbered(n: u8) -> Result<(), String> {
+    if n > 9 { Err(format!("bad line {n}")) } else { Ok(()) }
+}
+pub fn reworded(n: u8) -> Result<(), String> {
+    if n > 9 { Err(format!("bad item at index {n}")) } else { Ok(()) }
+}
+pub fn abbreviated(n: u8) -> Result<(), Error> {
+    if n > 9 { Err(Error::Unbalanced { pos: n }) } else { Ok(()) }
+}
+"#;
+    let expected = json!({
+        "default": ["narrowed:limit:default"],
+        "fitting": [],
+        "swapped": ["uncompared:errors:swapped"],
+        "numbered": ["uncompared:errors:data"],
+        "reworded": [],
+        "abbreviated": "differ",
+    });
+    assert_eq!(findings(upstream, "port.rs", port), expected);
+}
