@@ -7,7 +7,8 @@ const IDENTITY: &str = "pub fn run(x: u8) -> u8 { x }";
 
 /// A Python program as the port of `upstream`.
 fn project(upstream: &str, driver: &str) -> Project {
-    let manifest = "format = 1\nupstream = 'up.rs:run'\nport = { command = ['python3', '-E', 'driver.py'] }\n\
+    let manifest = "format = 1\nupstream = 'up.rs:run'\n\
+                    port = { command = ['python3', '-E', 'driver.py'] }\n\
                     [limits]\nseconds = 0.5\nmemory_mb = 100\n";
     let driver = format!("import json, os, sys, time\n{driver}\n");
     Project::new(&[
@@ -20,7 +21,8 @@ fn project(upstream: &str, driver: &str) -> Project {
 /// Replays 0 to 9 on a driver that does `misdeed` on 6.
 fn with_misdeed(misdeed: &str, flush: &str) -> Report {
     let driver = format!(
-        "for line in sys.stdin:\n    x = json.loads(line)['x']\n    if x == 6:\n        {misdeed}\n    \
+        "for line in sys.stdin:\n    x = json.loads(line)['x']\n    \
+         if x == 6:\n        {misdeed}\n    \
          print(json.dumps({{'returned': x}}), flush={flush})"
     );
     let project = project(IDENTITY, &driver);
@@ -95,7 +97,8 @@ fn a_command_that_cannot_start_says_why() {
 
 #[test]
 fn a_command_may_read_all_its_input_first() {
-    let driver = "sys.stdout.write('\\r\\n'.join(json.dumps({'returned': json.loads(l)['x']}) for l in sys.stdin.readlines()))";
+    let driver = "xs = [json.loads(line)['x'] for line in sys.stdin.readlines()]\n\
+                  sys.stdout.write('\\r\\n'.join(json.dumps({'returned': x}) for x in xs))";
     assert_eq!(
         project(IDENTITY, driver).report("fuzz p").exits(0).pair()["exhaustive"],
         true
@@ -112,7 +115,8 @@ fn json_stands_for_the_values_that_it_cannot_hold() {
         }";
     let driver = "for line in sys.stdin:\n    x = json.loads(line)['x']\n    \
                   value = ['NaN', {x: 'Plain'}, [x, 0], {'Sized': x}]\n    \
-                  print(json.dumps({'returned': value} if x else {'failed': {'kind': 'error', 'type': 'Zero'}}), flush=True)";
+                  failed = {'failed': {'kind': 'error', 'type': 'Zero'}}\n    \
+                  print(json.dumps({'returned': value} if x else failed), flush=True)";
     project(upstream, driver).report("fuzz p").exits(0);
 }
 
@@ -121,7 +125,8 @@ fn changed_arguments_are_compared_where_a_command_tells_them() {
     let upstream = "pub fn run(flag: bool, xs: &mut Vec<u8>) { if flag { xs.sort() } }";
     let replay = |told: &str| {
         let driver = format!(
-            "for line in sys.stdin:\n    given = json.loads(line)\n    flag, xs = given['flag'], given['xs']\n    \
+            "for line in sys.stdin:\n    given = json.loads(line)\n    \
+             flag, xs = given['flag'], given['xs']\n    \
              print(json.dumps(dict(returned=None, {told})), flush=True)"
         );
         let project = project(upstream, &driver);
@@ -151,4 +156,55 @@ fn changed_arguments_are_compared_where_a_command_tells_them() {
         .exits(2)
         .run
         .says("which is no parameter");
+}
+
+/// Searches a port that is wrong only where `condition` holds of `x`. If `feedback` is given, the
+/// port takes options and answers with it.
+fn search(upstream: &str, condition: &str, feedback: Option<&str>, runs: u32) -> Report {
+    let greeting = if feedback.is_some() {
+        "print('ready options')"
+    } else {
+        ""
+    };
+    let feedback = feedback.unwrap_or("None");
+    let driver = format!(
+        "{greeting}
+for line in sys.stdin:
+    request = json.loads(line)
+    options, given = request if isinstance(request, list) else ({{}}, request)
+    x = given['x']
+    print(json.dumps({{'returned': {condition}, 'feedback': {feedback}}}), flush=True)"
+    );
+    let project = project(upstream, &driver);
+    project.report(&format!(
+        "fuzz p --runs {runs} --seed 1 --jobs 1 --fail-fast"
+    ))
+}
+
+#[test]
+fn reported_operands_lead_the_search_to_a_magic_number() {
+    const MAGIC: u64 = 0x5eed_c0de_1234_abcd;
+    let upstream = "pub fn run(x: u64) -> bool { let _ = x; false }";
+    let condition = format!("x == {MAGIC}");
+    let operands = format!("{{'operands': [[1, x, {MAGIC}]]}} if options.get('trace') else None");
+    let guided = search(upstream, &condition, Some(&operands), 3000).exits(1);
+    assert_eq!(guided.column("differences", "input"), json!([{"x": MAGIC}]));
+    search(upstream, &condition, None, 3000).exits(0);
+}
+
+#[test]
+fn reported_edges_lead_the_search_through_nested_conditions() {
+    let upstream = "pub fn run(x: [u8; 6]) -> bool { let _ = x; false }";
+    // Each element has one chance in 16, so all six have one in 16 million.
+    let matches = "[n % 16 == 2 * i + 3 for i, n in enumerate(x)]";
+    let condition = format!("all({matches})");
+    let edges = format!("{{'edges': {{({matches} + [False]).index(False): 1}}}}");
+    search(upstream, &condition, Some(&edges), 50_000).exits(1);
+    search(upstream, &condition, None, 50_000).exits(0);
+}
+
+#[test]
+fn malformed_feedback_is_an_error_that_names_the_key() {
+    let report = search(IDENTITY, "x", Some("{'edges': [1, 2]}"), 10).exits(2);
+    report.run.says("must map numbers");
 }

@@ -38,4 +38,5 @@ mod rust_types;
 mod search;
 mod support;
 mod terminal;
+mod token_vectors;
 mod verdicts;

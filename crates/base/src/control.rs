@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// What a run tells its front end while it works.
 #[derive(Clone, Debug)]
 pub enum Progress {
     /// A pair is about to run.
@@ -24,6 +25,7 @@ pub enum Progress {
     },
 }
 
+/// A flag that cancels a run, and a callback for its progress. Clones share both.
 #[derive(Clone)]
 pub struct Control {
     pub cancelled: Arc<AtomicBool>,
@@ -48,6 +50,7 @@ impl Control {
         self.cancelled.load(Ordering::Relaxed)
     }
 
+    /// Fails with [`Error::Interrupted`] once the run is cancelled. Every loop that waits calls it.
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() {
             Err(Error::Interrupted)

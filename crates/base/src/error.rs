@@ -1,7 +1,8 @@
 //! Why a run could not go on.
 //!
-//! An error's variant says what went wrong, so code never has to read its message. Most are the user's to fix, and their
-//! messages say what to do. The two that are not, an interruption and a bug of ours, have exit codes of their own.
+//! An error's variant says what went wrong, so code never has to read its message. Most are the
+//! user's to fix, and their messages say what to do. The two that are not, an interruption and a
+//! bug of ours, have exit codes of their own.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -33,7 +34,8 @@ pub enum Error {
     /// A compiled library lacks a function that its source has.
     #[error("`{function}` is not in the build")]
     NotInBuild { function: String },
-    /// The user's code failed outside a call: while it was loading, or in one of the manifest's expressions.
+    /// The user's code failed outside a call: while it was loading, or in one of the manifest's
+    /// expressions.
     #[error("{0}")]
     Load(String),
     /// Another process did not keep to the protocol that it shares with this one.
@@ -53,7 +55,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the user can fix it. Only such an error may be explained further, or lead to another attempt.
+    /// Whether the user can fix it. Only such an error may be explained further, or lead to another
+    /// attempt.
     pub fn is_users(&self) -> bool {
         !matches!(self, Self::Interrupted | Self::Bug(_))
     }
@@ -62,7 +65,8 @@ impl Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub trait Context<T> {
-    /// Names the step that failed, as "`doing`: cause". An interruption and a bug stay what they are.
+    /// Names the step that failed, as "`doing`: cause". An interruption and a bug stay what they
+    /// are.
     fn context<D: Display>(self, doing: impl FnOnce() -> D) -> Result<T>;
 }
 
@@ -82,32 +86,47 @@ impl<T, E: Into<Box<dyn std::error::Error + Send + Sync>>> Context<T> for Result
     }
 }
 
-/// "; did you mean…" with the nearest of `known`, or the list of them if none is near.
+/// The end of a message about an unknown word: "; did you mean…" with the nearest of `known`, or
+/// the list of them if none is near.
 pub fn suggestion<T: AsRef<str>>(word: &str, known: &[T]) -> String {
-    let likeness = |known: &&str| {
-        strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &known.to_lowercase())
-    };
+    const MAX_LISTED: usize = 20;
     let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    let nearest = known
-        .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let contains = |known: &&&str| {
-        word.len() > 2 && (known.contains(word) || known.len() > 2 && word.contains(**known))
-    };
-    match nearest
-        .filter(|nearest| likeness(nearest) >= 0.5)
-        .or_else(|| known.iter().find(contains))
-    {
-        Some(nearest) => format!("; did you mean `{nearest}`?"),
-        None if known.is_empty() => String::new(),
-        None => {
-            let more = if known.len() > 20 { ", …" } else { "" };
-            format!(
-                "; choose from `{}`{more}",
-                known[..known.len().min(20)].join("`, `")
-            )
-        }
+    if known.is_empty() {
+        return String::new();
     }
+    if let Some(nearest) = nearest(word, &known) {
+        return format!("; did you mean `{nearest}`?");
+    }
+    let listed = known[..known.len().min(MAX_LISTED)].join("`, `");
+    let more = if known.len() > MAX_LISTED {
+        ", …"
+    } else {
+        ""
+    };
+    format!("; choose from `{listed}`{more}")
+}
+
+/// The name that is fewest edits away, if it is near enough. Failing that, the first name that
+/// contains the word or that the word contains.
+fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
+    const MIN_SIMILARITY: f64 = 0.5;
+    /// A shorter text is a part of too many names to mean one of them.
+    const MIN_PART: usize = 3;
+    let similarity = |name: &str| {
+        strsim::normalized_damerau_levenshtein(&word.to_lowercase(), &name.to_lowercase())
+    };
+    let best = known
+        .iter()
+        .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))?;
+    if similarity(best) >= MIN_SIMILARITY {
+        return Some(best);
+    }
+    if word.len() < MIN_PART {
+        return None;
+    }
+    let overlaps =
+        |name: &&str| name.contains(word) || (name.len() >= MIN_PART && word.contains(name));
+    known.iter().copied().find(overlaps)
 }
 
 #[cfg(test)]

@@ -7,19 +7,23 @@ use std::path::{Path, PathBuf};
 
 /// Writes a file of a build, and the folders above it.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-    made.and_then(|()| fs::write(path, content))
-        .context(|| format!("cannot write {}", path.display()))
+    let writing = || format!("cannot write {}", path.display());
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).context(writing)?;
+    }
+    fs::write(path, content).context(writing)
 }
 
-/// Stands for the content of a file that is too large to read on every run. Empty if there is no such file.
+/// A file's path, size and time. In a cache key, they stand for content that is too large to read
+/// on every run. The stamp is empty if there is no such file.
 pub fn stamp(path: &Path) -> String {
-    fs::metadata(path)
-        .map(|file| format!("{path:?} {} {:?}", file.len(), file.modified().ok()))
-        .unwrap_or_default()
+    match fs::metadata(path) {
+        Ok(file) => format!("{path:?} {} {:?}", file.len(), file.modified().ok()),
+        Err(_) => String::new(),
+    }
 }
 
-/// The first of `folders`, after those on PATH, that holds the program `name`.
+/// Looks for the program `name` on PATH and then in `folders`, and gives its absolute path.
 pub fn find_program(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut candidates = std::env::split_paths(&path)
@@ -37,7 +41,8 @@ pub fn current_folder() -> Result<PathBuf> {
 /// A file that is embedded in the binary, by its path below the embedded folder.
 pub type Embedded = (PathBuf, &'static [u8]);
 
-/// The files of an embedded folder that have one of the extensions, each with its path below `prefix`.
+/// The files of an embedded folder that have one of the extensions, each with its path below
+/// `prefix`.
 pub fn embedded(folder: &'static Dir<'static>, extensions: &[&str], prefix: &str) -> Vec<Embedded> {
     let mut files = Vec::new();
     for file in folder.files() {

@@ -1,5 +1,5 @@
-//! What every other crate of the supervisor needs: errors, progress and cancellation, hashing, the build cache,
-//! and running tools such as compilers.
+//! What every other crate of the supervisor needs: errors, progress and cancellation, hashing, the
+//! build cache, and running tools such as compilers.
 
 pub mod cache;
 pub mod control;

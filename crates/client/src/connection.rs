@@ -5,8 +5,9 @@ use std::env;
 use std::io::{self, BufReader};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-/// What cargo and cargo-fuzz set for the client's own build would spoil the build of a side.
-const INHERITED: [&str; 5] = [
+/// Variables that cargo and cargo-fuzz set for the client's own build. They would spoil the build
+/// of a side, so the binary does not inherit them.
+const BUILD_VARIABLES: [&str; 5] = [
     "RUSTFLAGS",
     "CARGO_ENCODED_RUSTFLAGS",
     "RUSTUP_TOOLCHAIN",
@@ -14,6 +15,7 @@ const INHERITED: [&str; 5] = [
     "TSAN_OPTIONS",
 ];
 
+/// A running twinfuzz process that serves one pair.
 pub struct Connection {
     engine: Child,
     replies: BufReader<ChildStdout>,
@@ -29,31 +31,40 @@ impl Connection {
             .args(words)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        for name in INHERITED.iter() {
+        for name in BUILD_VARIABLES {
             command.env_remove(name);
         }
         let mut engine = command.spawn().map_err(|error| {
             let program = program.to_string_lossy();
-            format!("cannot start `{program}`: {error}. Put twinfuzz on PATH, or name the binary in TWINFUZZ")
+            format!(
+                "cannot start `{program}`: {error}. Put twinfuzz on PATH, or name the binary in \
+                 TWINFUZZ"
+            )
         })?;
         let replies = BufReader::new(engine.stdout.take().expect("it is piped"));
         let mut connection = Self { engine, replies };
-        connection.reply(Ok(())).map(|_| connection)
+        connection.reply()?;
+        Ok(connection)
     }
 
+    /// Sends a request and waits for its reply. An `Err` is a message for the user.
     pub fn ask(&mut self, word: &str, parts: &[&[u8]]) -> Result<Message, String> {
-        let sent =
-            Message::new(word, parts).write(self.engine.stdin.as_mut().expect("it is piped"));
-        self.reply(sent)
+        let requests = self.engine.stdin.as_mut().expect("it is piped");
+        Message::new(word, parts).write(requests).map_err(stopped)?;
+        self.reply()
     }
 
-    fn reply(&mut self, sent: io::Result<()>) -> Result<Message, String> {
-        match sent.and_then(|()| Message::read(&mut self.replies)) {
-            Ok(reply) if reply.word == "error" => Err(reply.text(0)),
-            Ok(reply) => Ok(reply),
-            Err(error) => Err(format!("the twinfuzz process stopped answering: {error}")),
+    fn reply(&mut self) -> Result<Message, String> {
+        let reply = Message::read(&mut self.replies).map_err(stopped)?;
+        if reply.word == "error" {
+            return Err(reply.text(0));
         }
+        Ok(reply)
     }
+}
+
+fn stopped(error: io::Error) -> String {
+    format!("the twinfuzz process stopped answering: {error}")
 }
 
 impl Drop for Connection {

@@ -1,12 +1,28 @@
 //! What the twinfuzz binary and its clients say to each other.
 //!
-//! A message is a line with a word and the length of each part, and then the parts.
+//! A message is a line with a word and the length of each part, and then the parts. So `compare 7`,
+//! a line feed and `{"x":1}` asks about one input.
+//!
+//! The binary first says `ready`, and then replies to each request. Any reply may be `error`.
+//!
+//! | request | its parts | reply |
+//! |---|---|---|
+//! | `compare` | an input | a verdict |
+//! | `start` | a seed, a number of runs, seconds | `differ` for a stored input, or `nothing` |
+//! | `next` | | a verdict on a new input, `nothing`, `spent` or `exhaustive` |
+//! | `shrink` | an input | a verdict on a simpler one, or `nothing` |
+//! | `generate` | a seed | `inputs`, with one part |
+//! | `simpler` | an input | `inputs`, with a part for each |
+//!
+//! A verdict is a word such as `agreed` or `differ`. Its parts are the input, a description, and
+//! two bytes for each feature of its coverage.
 
 use std::io::{self, BufRead, Read, Write};
 
 /// The hidden command that serves one pair on its standard input and output.
 pub const COMMAND: &str = "__serve";
-/// Copies of this folder live on in users' projects, so any change in the messages needs a new number.
+/// The version of the protocol. Copies of this file live on in users' projects, so any change in
+/// the messages needs a new number.
 pub const PROTOCOL: &str = "1";
 
 pub struct Message {
@@ -22,7 +38,7 @@ impl Message {
         }
     }
 
-    /// Empty if there is no such part.
+    /// The part at `index`, which is empty if there is none.
     pub fn part(&self, index: usize) -> &[u8] {
         self.parts.get(index).map_or(&[], Vec::as_slice)
     }
@@ -32,18 +48,15 @@ impl Message {
     }
 
     pub fn write(&self, to: &mut impl Write) -> io::Result<()> {
-        let lengths: String = self
-            .parts
-            .iter()
-            .flat_map(|part| [" ".to_owned(), part.len().to_string()])
-            .collect();
-        to.write_all(
-            &[
-                format!("{}{lengths}\n", self.word).into_bytes(),
-                self.parts.concat(),
-            ]
-            .concat(),
-        )?;
+        let mut bytes = self.word.clone().into_bytes();
+        for part in &self.parts {
+            write!(bytes, " {}", part.len())?;
+        }
+        bytes.push(b'\n');
+        for part in &self.parts {
+            bytes.extend_from_slice(part);
+        }
+        to.write_all(&bytes)?;
         to.flush()
     }
 
@@ -54,7 +67,8 @@ impl Message {
         let word = words.next().ok_or(io::ErrorKind::UnexpectedEof)?.to_owned();
         let mut parts = Vec::new();
         for length in words {
-            let (length, mut part) = (length.parse().map_err(io::Error::other)?, Vec::new());
+            let length = length.parse().map_err(io::Error::other)?;
+            let mut part = Vec::new();
             if from.by_ref().take(length).read_to_end(&mut part)? as u64 != length {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }

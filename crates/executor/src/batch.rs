@@ -1,46 +1,38 @@
-//! The hot loop: runs a batch of inputs, and reports only those with new coverage or unequal outcomes.
+//! The hot loop: runs a batch of inputs on both sides, and reports only those with new coverage or
+//! unequal outcomes.
+//!
+//! For each input it evaluates `assume`, calls upstream and the port, compares the bytes of their
+//! outcomes, and evaluates `ensure`. An input that agrees and brings no new coverage, as nearly all
+//! do, allocates nothing here and costs the supervisor four bytes.
 
 use crate::callee::{Callee, Expressions, RawOutcome};
-use crate::channel::{Channel, EXPRESSIONS, FULL_ANSWER, NOBODY};
-use crate::coverage::{Counter, Coverage, CoverageSource, Feature};
-use crate::protocol::MALFORMED;
+use crate::channel::{MAX_BATCH, Running, WorkerEnd};
+use crate::coverage::{Counter, Coverage, CoverageSource, SeenFeatures};
+use crate::outcomes::{class, class_pair, compare};
 use crate::protocol::{
-    AS_UPSTREAM, Batch, Case, Detail, RAISED, Shortcuts, Status, Summary, request,
+    Batch, Case, Detail, MALFORMED, RAISED, Status, Summary, read_inputs, request,
 };
-use std::sync::atomic::Ordering::{Relaxed, Release};
-use twinfuzz_wire::{Ending, Put, Reader, Tag};
+use twinfuzz_wire::{Ending, Put, Reader};
 
-const MAX_MESSAGE_CHARS: usize = 2000;
-const SEEN_BYTES: usize = 1 << 22;
+/// A failure's message is cut to this length.
+const MAX_MESSAGE: usize = 2000;
 
-pub struct Executor {
+/// The loaded sides, and the buffers that hold what the current input did.
+pub(crate) struct Executor {
     sides: [Option<Box<dyn Callee>>; 2],
     expressions: Option<Box<dyn Expressions>>,
+    seen: SeenFeatures,
     coverage: Coverage,
+    /// The encoded outcomes. That of a side which did not run is empty.
     outcomes: [Vec<u8>; 2],
     expression_operands: Vec<u8>,
-    /// A bit for each feature met, apart for inputs on which upstream returned and for the rest.
-    seen: Vec<u8>,
+    /// The part of the answer that is being written.
     scratch: Vec<u8>,
-}
-
-fn inputs<'a>(mut reader: Reader<'a>) -> impl Iterator<Item = [&'a [u8]; 3]> {
-    std::iter::from_fn(move || {
-        let upstream = reader.blob()?;
-        let port = match reader.rest.strip_prefix(&AS_UPSTREAM.to_le_bytes()) {
-            Some(rest) => {
-                reader.rest = rest;
-                upstream
-            }
-            None => reader.blob()?,
-        };
-        Some([upstream, port, reader.blob()?])
-    })
 }
 
 impl Executor {
     pub fn new(
-        sides: [Option<Box<dyn Callee>>; 2],
+        mut sides: [Option<Box<dyn Callee>>; 2],
         expressions: Option<Box<dyn Expressions>>,
     ) -> Self {
         let mut coverage = Coverage {
@@ -48,320 +40,394 @@ impl Executor {
             origin: CoverageSource::Upstream,
             work: 0,
         };
-        let mut sides = sides;
         // What loading reached belongs to no input.
-        sides
-            .iter_mut()
-            .flatten()
-            .for_each(|side| side.drain(&mut coverage));
-        let (outcomes, expression_operands, scratch) = Default::default();
+        for side in sides.iter_mut().flatten() {
+            side.drain(&mut coverage);
+        }
         Self {
             sides,
             expressions,
+            seen: SeenFeatures::new(),
             coverage,
-            outcomes,
-            expression_operands,
-            seen: vec![0; SEEN_BYTES],
-            scratch,
+            outcomes: [Vec::new(), Vec::new()],
+            expression_operands: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
-    pub fn answer(&mut self, channel: &Channel) -> Result<(), String> {
-        let mut reader = Reader::new(channel.request());
+    /// Writes the answer to one request. An `Err` is a message for the user.
+    pub fn answer(&mut self, request: &[u8], channel: &WorkerEnd) -> Result<(), String> {
+        let mut reader = Reader::new(request);
         let answered = match reader.byte().ok_or(MALFORMED)? {
-            request::RUN => self.run(&Batch::read(&mut reader).ok_or(MALFORMED)?, reader, channel),
-            request::ROUNDED_TIE => self
-                .find_rounded_ties(reader, channel)
-                .ok_or_else(|| MALFORMED.into()),
-            kind => self.evaluate(kind, reader, channel),
+            request::RUN => self.run_batch(reader, channel),
+            request::ROUNDED_TIE => self.find_rounded_ties(reader, channel),
+            kind => self.evaluate_cases(kind, reader, channel),
         };
-        channel.header().running.store(NOBODY, Relaxed);
+        channel.set_running(Running::Nobody);
         answered
     }
 
-    fn run(&mut self, batch: &Batch, reader: Reader<'_>, channel: &Channel) -> Result<(), String> {
-        let header = channel.header();
-        let mut work = 0;
-        for ((index, input), summary) in (0..).zip(inputs(reader)).zip(channel.summaries()) {
-            let status = self.execute(batch, input, channel)?;
-            let classes = [class(&self.outcomes[0]), class(&self.outcomes[1])];
-            self.coverage.features.push(Feature::new(
-                CoverageSource::Outcome,
-                Counter::Edge,
-                classes[0],
-                1,
-            ));
-            self.coverage.features.push(Feature::new(
-                CoverageSource::Outcome,
-                Counter::Probe,
-                both_classes(classes),
-                1,
-            ));
-            let unequal = matches!(status, Status::Unequal | Status::Falsified);
-            if batch.report_all || unequal || self.remember(status == Status::SameValue) {
-                self.report(index, batch, unequal, channel);
+    fn run_batch(&mut self, mut reader: Reader<'_>, channel: &WorkerEnd) -> Result<(), String> {
+        let batch = Batch::read(&mut reader).ok_or(MALFORMED)?;
+        let mut total_work = 0;
+        for (index, input) in (0..MAX_BATCH as u32).zip(read_inputs(reader)) {
+            let status = self.run_input(&batch, input, channel)?;
+            let upstream_class = self.add_outcome_features();
+            let is_suspect = status.is_suspect();
+            let returned = status == Status::SameValue;
+            if batch.report_all
+                || is_suspect
+                || self.seen.insert_all(&self.coverage.features, returned)
+            {
+                self.report(index, &batch, is_suspect, channel);
             }
-            work += self.coverage.work;
-            summary.store(Summary::new(status, classes[0]).0, Relaxed);
-            header.work.store(work, Relaxed);
-            header.done.store(index + 1, Release);
-            let full = header.answer_length.load(Relaxed) as usize > FULL_ANSWER;
-            if full || (unequal && batch.stop_at_unequal) || header.stop.load(Relaxed) != 0 {
+            total_work += self.coverage.work;
+            channel.set_summary(index, Summary::new(status, upstream_class).0, total_work);
+            channel.set_done(index + 1);
+            if (is_suspect && batch.stop_at_unequal) || channel.must_stop() {
                 break;
             }
         }
         Ok(())
     }
 
-    fn execute(
+    /// Runs one input, given as its encodings for upstream, the port and the expressions.
+    fn run_input(
         &mut self,
         batch: &Batch,
         input: [&[u8]; 3],
-        channel: &Channel,
+        channel: &WorkerEnd,
     ) -> Result<Status, String> {
-        let running = &channel.header().running;
-        let trace = batch.calls[0].trace;
         self.coverage.features.clear();
         self.coverage.work = 0;
         self.outcomes.iter_mut().for_each(Vec::clear);
         self.expression_operands.clear();
-        if let Some(expressions) = &mut self.expressions {
-            running.store(EXPRESSIONS, Relaxed);
-            let assumed = expressions.assume(input[2], trace);
-            self.collect_from_expressions(trace);
-            if !assumed? {
+        if !self.assume(input[2], batch, channel)? {
+            return Ok(Status::Rejected);
+        }
+        for side in [0, 1] {
+            if !self.call_side(side, input[side], batch, channel)? {
                 return Ok(Status::Rejected);
             }
         }
-        for (at, origin) in [CoverageSource::Upstream, CoverageSource::Port]
-            .into_iter()
-            .enumerate()
-        {
-            let Some(side) = self.sides[at].as_mut().filter(|_| !batch.skip[at]) else {
-                continue;
-            };
-            running.store(at as u32, Relaxed);
-            side.call(input[at], &batch.calls[at], &mut self.outcomes[at]);
-            self.coverage.origin = origin;
-            side.drain(&mut self.coverage);
-            match Ending::of(&self.outcomes[at]) {
-                Some(Ending::Unbuildable) => return Ok(Status::Rejected),
-                Some(Ending::Refused) if at == 0 => return Ok(Status::Rejected),
-                Some(Ending::Unsupported) if batch.is_broken => {
-                    self.outcomes[at].clear();
-                    self.outcomes[at].put_ending(Ending::Crash);
-                    self.outcomes[at].put_blob(b"");
-                }
-                Some(Ending::Unsupported) => return Err(side.message()),
-                _ => {}
-            }
-        }
         let status = compare(&self.outcomes, &batch.shortcuts);
-        let answered = Ending::of(&self.outcomes[0]).is_some_and(Ending::is_answer);
-        // Where the outcomes are unequal, the supervisor asks once it knows that they agree.
-        if batch.ensure && answered && status != Status::Unequal {
-            let messages = self.messages();
-            let outcomes = told(&self.outcomes, &messages);
-            let outcomes = if self.outcomes[1].is_empty() {
-                [outcomes[0]; 2]
-            } else {
-                outcomes
-            };
-            running.store(EXPRESSIONS, Relaxed);
-            let holds = self
-                .expressions
-                .as_mut()
-                .ok_or(MALFORMED)?
-                .ensure(input[2], outcomes, trace);
-            self.collect_from_expressions(trace);
-            if !holds? {
-                return Ok(Status::Falsified);
-            }
+        // Where the outcomes are unequal, the supervisor asks about `ensure` after the oracle.
+        let wants_ensure = batch.ensure
+            && status != Status::Unequal
+            && Ending::of(&self.outcomes[0]).is_some_and(Ending::is_answer);
+        if wants_ensure && !self.ensure(input[2], batch, channel)? {
+            return Ok(Status::Falsified);
         }
         Ok(status)
     }
 
-    fn collect_from_expressions(&mut self, trace: bool) {
+    /// Calls a side, if it is here and is to run. Gives false if it finds the input outside the
+    /// domain.
+    #[inline]
+    fn call_side(
+        &mut self,
+        side: usize,
+        input: &[u8],
+        batch: &Batch,
+        channel: &WorkerEnd,
+    ) -> Result<bool, String> {
+        let callee = match &mut self.sides[side] {
+            Some(callee) if !batch.skip[side] => callee,
+            _ => return Ok(true),
+        };
+        let outcome = &mut self.outcomes[side];
+        channel.set_running(Running::SIDES[side]);
+        callee.call(input, &batch.calls[side], outcome);
+        self.coverage.origin = CoverageSource::SIDES[side];
+        callee.drain(&mut self.coverage);
+        match Ending::of(outcome) {
+            Some(Ending::Unbuildable) => return Ok(false),
+            // Upstream's validators define the domain, whereas the port's refusal is an outcome.
+            Some(Ending::Refused) if side == 0 => return Ok(false),
+            Some(Ending::Unsupported) if batch.is_broken => {
+                outcome.clear();
+                outcome.put_ending(Ending::Crash);
+                outcome.put_blob(b"");
+            }
+            Some(Ending::Unsupported) => return Err(callee.message()),
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn assume(&mut self, input: &[u8], batch: &Batch, channel: &WorkerEnd) -> Result<bool, String> {
+        let Some(expressions) = &mut self.expressions else {
+            return Ok(true);
+        };
+        channel.set_running(Running::Expressions);
+        let holds = expressions.assume(input, batch.is_traced());
+        self.drain_expressions(batch.is_traced());
+        holds
+    }
+
+    fn ensure(&mut self, input: &[u8], batch: &Batch, channel: &WorkerEnd) -> Result<bool, String> {
+        let messages = self.messages();
+        let mut outcomes = with_messages(&self.outcomes, &messages);
+        if self.outcomes[1].is_empty() {
+            outcomes[1] = outcomes[0];
+        }
+        channel.set_running(Running::Expressions);
+        let expressions = self.expressions.as_mut().ok_or(MALFORMED)?;
+        let holds = expressions.ensure(input, outcomes, batch.is_traced());
+        self.drain_expressions(batch.is_traced());
+        holds
+    }
+
+    /// Takes the coverage of the expression that just ran, and its operands if it was traced.
+    fn drain_expressions(&mut self, is_traced: bool) {
         let Some(expressions) = &mut self.expressions else {
             return;
         };
         self.coverage.origin = CoverageSource::Expression;
         expressions.drain(&mut self.coverage);
-        if trace {
+        if is_traced {
             self.expression_operands
                 .extend_from_slice(expressions.operands());
         }
     }
 
-    /// Whether any feature is new.
-    fn remember(&mut self, returned: bool) -> bool {
-        let mut new = 0;
-        for feature in &self.coverage.features {
-            let place = (feature.place() << 1 | u32::from(returned)) as usize;
-            let (seen, bit) = (
-                &mut self.seen[(place ^ place >> 22) % SEEN_BYTES],
-                1 << (feature.0 & 7),
-            );
-            new |= !*seen & bit;
-            *seen |= bit;
-        }
-        new != 0
+    /// Counts the classes of the outcomes as coverage, so that the first input of each class is
+    /// reported. Gives upstream's class.
+    #[inline]
+    fn add_outcome_features(&mut self) -> u32 {
+        let classes = [class(&self.outcomes[0]), class(&self.outcomes[1])];
+        self.coverage.origin = CoverageSource::Outcome;
+        self.coverage.hit(Counter::Edge, classes[0], 1);
+        self.coverage.hit(Counter::Probe, class_pair(classes), 1);
+        classes[0]
     }
 
+    /// The message of each side that failed.
     fn messages(&mut self) -> [String; 2] {
-        [0, 1].map(
-            |at| match (&mut self.sides[at], Ending::of(&self.outcomes[at])) {
-                (Some(side), Some(ending)) if ending != Ending::Returned => {
-                    side.message().chars().take(MAX_MESSAGE_CHARS).collect()
-                }
+        [0, 1].map(|side| {
+            let ending = Ending::of(&self.outcomes[side]);
+            let has_failed = ending.is_some_and(|ending| ending != Ending::Returned);
+            match &mut self.sides[side] {
+                Some(callee) if has_failed => callee.message().chars().take(MAX_MESSAGE).collect(),
                 _ => String::new(),
-            },
-        )
+            }
+        })
     }
 
-    fn report(&mut self, index: u32, batch: &Batch, unequal: bool, channel: &Channel) {
-        // Only the search traces, and it reads no message of an agreement.
-        let messages = if unequal || !batch.calls[0].trace {
-            self.messages()
+    /// Appends the current input's [`Detail`] to the answer.
+    fn report(&mut self, index: u32, batch: &Batch, is_suspect: bool, channel: &WorkerEnd) {
+        // Messages are costly, and the search reads none of a traced input that agrees.
+        let messages = if batch.is_traced() && !is_suspect {
+            [String::new(), String::new()]
         } else {
-            Default::default()
+            self.messages()
         };
-        let features: Vec<u8> = self
-            .coverage
-            .features
-            .iter()
+        let features = self.coverage.features.iter();
+        let features: Vec<u8> = features
             .flat_map(|feature| feature.0.to_le_bytes())
             .collect();
-        let ran = self.outcomes.each_ref().map(|outcome| !outcome.is_empty());
-        let [upstream, port] = self.sides.each_mut().map(Option::as_mut);
-        let (upstream, mut port) = (upstream.filter(|_| ran[0]), port.filter(|_| ran[1]));
-        let fuel_spent = port.as_mut().map_or(0, |port| port.fuel_spent());
-        let [upstream, port] = [upstream, port].map(|side| {
-            side.filter(|_| batch.calls[0].trace)
-                .map_or(&[][..], |side| side.operands())
-        });
-        self.scratch.clear();
-        Detail {
+        let mutated_side = usize::from(self.sides[1].is_some());
+        let mut fuel_spent = 0;
+        let mut operands: [&[u8]; 3] = [&[], &[], &self.expression_operands];
+        for (side, callee) in self.sides.iter_mut().enumerate() {
+            let has_run = !self.outcomes[side].is_empty();
+            let (Some(callee), true) = (callee, has_run) else {
+                continue;
+            };
+            if side == mutated_side {
+                fuel_spent = callee.fuel_spent();
+            }
+            if batch.is_traced() {
+                operands[side] = callee.operands();
+            }
+        }
+        let detail = Detail {
             index,
-            outcomes: told(&self.outcomes, &messages),
+            outcomes: with_messages(&self.outcomes, &messages),
             features: &features,
-            operands: [upstream, port, &self.expression_operands],
+            operands,
             work: self.coverage.work,
             fuel_spent,
-        }
-        .write(&mut self.scratch);
+        };
+        self.scratch.clear();
+        detail.write(&mut self.scratch);
         channel.extend_answer(&self.scratch);
     }
 
-    fn evaluate(
+    /// Answers [`request::ENSURE`] or [`request::DEVIATION`].
+    fn evaluate_cases(
         &mut self,
         kind: u8,
         mut reader: Reader<'_>,
-        channel: &Channel,
+        channel: &WorkerEnd,
     ) -> Result<(), String> {
-        channel.header().running.store(EXPRESSIONS, Relaxed);
+        channel.set_running(Running::Expressions);
+        let mut done = 0;
         while let Some(Case { input, outcomes }) = Case::read(&mut reader) {
             let expressions = self.expressions.as_mut().ok_or(MALFORMED)?;
-            let number = match kind {
-                request::ENSURE => expressions.ensure(input, outcomes, false).map(u32::from),
-                _ => expressions
-                    .deviation(input, outcomes)
-                    .map(|index| index.map_or(0, |index| index + 1)),
+            let answer = if kind == request::ENSURE {
+                expressions.ensure(input, outcomes, false).map(u32::from)
+            } else {
+                let deviation = expressions.deviation(input, outcomes);
+                deviation.map(|index| index.map_or(0, |index| index + 1))
             };
-            self.collect_from_expressions(false);
+            self.drain_expressions(false);
             self.scratch.clear();
-            self.scratch.put_u32(*number.as_ref().unwrap_or(&RAISED));
-            if let Err(message) = number {
-                self.scratch
-                    .put_blob(&message.as_bytes()[..message.len().min(MAX_MESSAGE_CHARS)]);
+            match answer {
+                Ok(number) => self.scratch.put_u32(number),
+                Err(message) => {
+                    self.scratch.put_u32(RAISED);
+                    self.scratch
+                        .put_blob(&message.as_bytes()[..message.len().min(MAX_MESSAGE)]);
+                }
             }
             channel.extend_answer(&self.scratch);
-            channel.header().done.fetch_add(1, Release);
+            done += 1;
+            channel.set_done(done);
         }
         Ok(())
     }
 
-    fn find_rounded_ties(&mut self, mut reader: Reader<'_>, channel: &Channel) -> Option<()> {
-        let batch = Batch::read(&mut reader)?;
-        let (relative, absolute) = (
-            f64::from_le_bytes(reader.array()?),
-            f64::from_le_bytes(reader.array()?),
-        );
-        for input in inputs(reader) {
-            let mut tie = false;
-            for (at, side) in self.sides.iter_mut().enumerate() {
-                let Some(side) = side else { continue };
-                channel.header().running.store(at as u32, Relaxed);
-                tie |= side.has_rounded_tie(input[at], &batch.calls[at], relative, absolute);
-                side.drain(&mut self.coverage);
+    /// Answers [`request::ROUNDED_TIE`].
+    fn find_rounded_ties(
+        &mut self,
+        mut reader: Reader<'_>,
+        channel: &WorkerEnd,
+    ) -> Result<(), String> {
+        let batch = Batch::read(&mut reader).ok_or(MALFORMED)?;
+        let relative = f64::from_le_bytes(reader.array().ok_or(MALFORMED)?);
+        let absolute = f64::from_le_bytes(reader.array().ok_or(MALFORMED)?);
+        for (index, input) in (0..).zip(read_inputs(reader)) {
+            let mut has_tie = false;
+            for (side, callee) in self.sides.iter_mut().enumerate() {
+                let Some(callee) = callee else { continue };
+                channel.set_running(Running::SIDES[side]);
+                has_tie |=
+                    callee.has_rounded_tie(input[side], &batch.calls[side], relative, absolute);
+                callee.drain(&mut self.coverage);
             }
             self.coverage.features.clear();
-            channel.extend_answer(&u32::from(tie).to_le_bytes());
-            channel.header().done.fetch_add(1, Release);
+            channel.extend_answer(&u32::from(has_tie).to_le_bytes());
+            channel.set_done(index + 1);
         }
-        Some(())
+        Ok(())
     }
 }
 
-fn told<'a>(outcomes: &'a [Vec<u8>; 2], messages: &'a [String; 2]) -> [RawOutcome<'a>; 2] {
-    [0, 1].map(|at| RawOutcome {
-        outcome: &outcomes[at],
-        message: &messages[at],
+fn with_messages<'a>(outcomes: &'a [Vec<u8>; 2], messages: &'a [String; 2]) -> [RawOutcome<'a>; 2] {
+    [0, 1].map(|side| RawOutcome {
+        outcome: &outcomes[side],
+        message: &messages[side],
     })
 }
 
-/// A lone outcome agrees with itself.
-#[inline]
-fn compare([upstream, port]: &[Vec<u8>; 2], shortcuts: &Shortcuts) -> Status {
-    let is_alone = port.is_empty();
-    let equal = is_alone || upstream == port;
-    match Ending::of(upstream) {
-        Some(Ending::Returned) if is_alone || (equal && shortcuts.equal_values) => {
-            Status::SameValue
-        }
-        Some(Ending::Panic | Ending::OverflowPanic) if equal => Status::SameFailure,
-        Some(Ending::Error | Ending::Accident) if is_alone || (equal && shortcuts.equal_errors) => {
-            Status::SameFailure
-        }
-        Some(Ending::Error | Ending::Accident)
-            if shortcuts
-                .error_pairs
-                .contains(&Shortcuts::key_of([upstream, port])) =>
-        {
-            Status::SameFailure
-        }
-        _ => Status::Unequal,
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::channel::both_ends;
+    use crate::protocol::AS_UPSTREAM;
+    use twinfuzz_wire::call::Call;
+
+    /// A function of one byte. It hits the edge of the byte's tens, and spends the byte as fuel.
+    struct Fake {
+        function: fn(u8) -> i64,
+        last_input: u8,
     }
-}
 
-/// A 24-bit hash of both classes, so that the search keeps an input for each way in which errors pair up.
-#[inline]
-fn both_classes([upstream, port]: [u32; 2]) -> u32 {
-    (upstream.wrapping_mul(31) ^ port) & 0xff_ffff
-}
+    impl Callee for Fake {
+        fn describe(&mut self) -> Result<String, String> {
+            Ok(String::new())
+        }
 
-/// A 24-bit hash of what `Outcome::class` would say.
-#[inline]
-fn class(outcome: &[u8]) -> u32 {
-    let name = |at: usize| {
-        outcome
-            .get(at..)
-            .and_then(|rest| Reader::new(rest).blob())
-            .unwrap_or_default()
-    };
-    let naming: &[u8] = match (
-        Ending::of(outcome),
-        outcome.get(1..).and_then(|rest| Reader::new(rest).peek()),
-    ) {
-        (Some(Ending::Returned), Some(Tag::True | Tag::False | Tag::Null)) => &outcome[1..2],
-        (Some(Ending::Returned), Some(Tag::UnitVariant | Tag::Variant)) => name(2),
-        (Some(ending), _) if ending.is_error() || ending == Ending::Crash => name(1),
-        _ => &[],
-    };
-    let start = outcome.first().map_or(0, |&ending| u32::from(ending) + 1);
-    naming
-        .iter()
-        .fold(start, |hash, &byte| hash.rotate_left(5) ^ u32::from(byte))
-        .wrapping_mul(0x9e37_79b1)
-        >> 8
+        fn call(&mut self, input: &[u8], _: &Call, outcome: &mut Vec<u8>) {
+            self.last_input = input[0];
+            outcome.put_ending(Ending::Returned);
+            outcome.put_i64((self.function)(input[0]));
+        }
+
+        fn message(&mut self) -> String {
+            String::new()
+        }
+
+        fn drain(&mut self, coverage: &mut Coverage) {
+            coverage.hit(Counter::Edge, u32::from(self.last_input / 10), 1);
+        }
+
+        fn operands(&mut self) -> &[u8] {
+            &[]
+        }
+
+        fn fuel_spent(&mut self) -> u64 {
+            self.last_input.into()
+        }
+    }
+
+    struct Answered {
+        statuses: Vec<Status>,
+        /// The index and the fuel of each detail.
+        reported: Vec<(u32, u64)>,
+    }
+
+    /// Runs the identity as upstream.
+    fn run(port: Option<fn(u8) -> i64>, mut batch: Batch, inputs: &[u8]) -> Answered {
+        let fake = |function| {
+            Box::new(Fake {
+                function,
+                last_input: 0,
+            }) as Box<dyn Callee>
+        };
+        let mut executor = Executor::new([Some(fake(i64::from)), port.map(fake)], None);
+        batch.shortcuts.equal_values = true;
+        let mut request = vec![request::RUN];
+        batch.write(&mut request);
+        for &input in inputs {
+            request.put_blob(&[input]);
+            request.put_u32(AS_UPSTREAM);
+            request.put_blob(&[]);
+        }
+        let (supervisor, worker) = both_ends();
+        executor.answer(&request, &worker).unwrap();
+        let summaries = supervisor.summaries(supervisor.position().done);
+        let answer = supervisor.answer();
+        let mut reader = Reader::new(&answer);
+        let details = std::iter::from_fn(|| Detail::read(&mut reader));
+        Answered {
+            statuses: summaries.map(|bits| Summary(bits).status()).collect(),
+            reported: details
+                .map(|detail| (detail.index, detail.fuel_spent))
+                .collect(),
+        }
+    }
+
+    fn wrong_on_three(input: u8) -> i64 {
+        if input == 3 { -1 } else { input.into() }
+    }
+
+    #[test]
+    fn only_new_coverage_and_unequal_outcomes_are_reported() {
+        let answered = run(
+            Some(wrong_on_three),
+            Batch::default(),
+            &[1, 2, 3, 15, 16, 3],
+        );
+        assert_eq!(answered.statuses.len(), 6);
+        assert_eq!(answered.reported, [(0, 1), (2, 3), (3, 15), (5, 3)]);
+    }
+
+    #[test]
+    fn a_batch_can_stop_at_the_first_unequal_input() {
+        let batch = Batch {
+            stop_at_unequal: true,
+            ..Batch::default()
+        };
+        let answered = run(Some(wrong_on_three), batch, &[1, 3, 4]);
+        assert_eq!(answered.statuses, [Status::SameValue, Status::Unequal]);
+    }
+
+    /// Its mutants get a multiple of this. With too little, they would all be caught as hangs.
+    #[test]
+    fn a_function_without_a_port_reports_its_own_fuel() {
+        assert_eq!(run(None, Batch::default(), &[42]).reported, [(0, 42)]);
+    }
 }

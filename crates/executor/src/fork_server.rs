@@ -1,146 +1,165 @@
-//! A worker's life: it loads the sides once, then keeps one forked child serving the supervisor.
+//! The fork server: it loads the sides once, and then keeps one forked child serving requests.
+//!
+//! When the child dies, by a crash or because the supervisor wants a fresh state, the next one is
+//! forked from the state just after loading. That takes about a millisecond. Unlike AFL's, a child
+//! serves many batches, as in persistent mode.
+//!
+//! ```text
+//! supervisor        fork server           child
+//! set-up ─────────► loads the sides
+//!        ◄──Done─── forks ──────────────►
+//!        ◄──────────────────────Ready────
+//! request ──────────────────────────────► runs a batch
+//!        ◄──────────────────────Done─────
+//! request ──────────────────────────────► crashes
+//!        ◄──Died─── forks again ────────►
+//! ```
 
 use crate::batch::Executor;
-use crate::callee::{Callee, Expressions, Host};
-use crate::channel::{Channel, DESCRIPTORS, Signal};
-use crate::native;
-use crate::protocol::{MALFORMED, hosted};
-use std::ffi::OsStr;
+use crate::callee::{Callee, Host};
+use crate::channel::{DESCRIPTORS, Notice, WorkerEnd};
+use crate::protocol::{MALFORMED, Setup, SideSetup};
+use crate::{linux, native};
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
 use twinfuzz_wire::{Put, Reader};
 
-/// Returns the process's exit status, once the supervisor has gone.
+/// `EX_SOFTWARE` of `sysexits.h`.
+const EXIT_FAULT: i32 = 70;
+/// The longest message of a refusal, in bytes.
+const MAX_REFUSAL: usize = 1 << 16;
+
+/// Serves the supervisor that started this process until it has gone. Gives the exit status.
 pub fn serve(host: &mut dyn Host) -> i32 {
-    match live(host) {
+    match load_and_serve(host) {
         Ok(()) => 0,
         Err(error) => {
             let _ = writeln!(io::stderr(), "twinfuzz worker: {error}");
-            70
+            EXIT_FAULT
         }
     }
 }
 
-fn live(host: &mut dyn Host) -> io::Result<()> {
-    let [memory, socket] =
-        inherited().ok_or_else(|| io::Error::other("only twinfuzz starts workers"))?;
-    let (channel, socket) = (Channel::map(&File::from(memory))?, UnixStream::from(socket));
-    let no_core_dumps = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: the pointer is to a live value.
-    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &no_core_dumps) };
-    let mut executor = match load(host, &channel) {
+fn load_and_serve(host: &mut dyn Host) -> io::Result<()> {
+    let supervisor = Supervisor::inherited()?;
+    linux::disable_core_dumps();
+    // SAFETY: the set-up was written before this process started, and `load` keeps none of it.
+    let setup = unsafe { supervisor.channel.request() };
+    let mut executor = match load(host, setup, &supervisor.channel) {
         Ok(executor) => executor,
-        Err(message) => return refuse(&channel, &socket, &message),
+        Err(message) => return supervisor.refuse(&message),
     };
-    // Until now it went to the supervisor, to explain a host that fails to start.
-    let nowhere = File::options().write(true).open("/dev/null")?;
-    // SAFETY: both descriptors are open.
-    unsafe { libc::dup2(nowhere.as_raw_fd(), libc::STDERR_FILENO) };
-    signal(&socket, Signal::Done, 0)?;
-    // A child would lack the threads that the user's code started.
-    if std::fs::read_dir("/proc/self/task")?.count() > 1 {
-        return answer_requests(&mut executor, &channel, &socket);
+    supervisor.notify(Notice::Done)?;
+    // A child would lack the threads that the user's code started. So this process serves by
+    // itself, and the supervisor starts another when it dies.
+    if linux::thread_count()? > 1 {
+        return supervisor.answer_requests(&mut executor);
     }
     let parent = std::process::id();
     loop {
         let child = host.fork();
+        if child < 0 {
+            return Err(io::Error::last_os_error());
+        }
         if child == 0 {
-            // SAFETY: plain system calls. `_exit` keeps the child from running the host's clean-up.
-            unsafe {
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-                if libc::getppid() as u32 == parent {
-                    let _ = answer_requests(&mut executor, &channel, &socket);
-                }
-                libc::_exit(0);
+            if linux::die_with_parent(parent) {
+                // An error means that the supervisor has gone, so there is nobody to tell.
+                let _ = supervisor.answer_requests(&mut executor);
             }
+            linux::exit_without_clean_up();
         }
-        let mut status = 0;
-        // SAFETY: the pointer is to a live value.
-        while child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
-            let error = io::Error::last_os_error();
-            if child < 0 || error.kind() != io::ErrorKind::Interrupted {
-                return Err(error);
-            }
-        }
-        signal(&socket, Signal::Died, status)?;
+        let status = linux::wait_for(child)?;
+        supervisor.notify(Notice::Died { status })?;
     }
 }
 
-fn inherited() -> Option<[OwnedFd; 2]> {
-    let numbers = std::env::var(DESCRIPTORS).ok()?;
-    let (memory, socket) = numbers.split_once(',')?;
-    Some([memory.parse().ok()?, socket.parse().ok()?].map(|number| {
-        // SAFETY: the supervisor passed these two descriptors, and nothing else here owns them.
-        unsafe {
-            libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC);
-            OwnedFd::from_raw_fd(number)
-        }
-    }))
-}
-
-/// Opens what the set-up names, and answers with the description of each side.
-fn load(host: &mut dyn Host, channel: &Channel) -> Result<Executor, String> {
-    let mut reader = Reader::new(channel.request());
+/// Opens what the set-up names, and answers with a blob for each side: its description, or nothing.
+fn load(host: &mut dyn Host, setup: &[u8], channel: &WorkerEnd) -> Result<Executor, String> {
+    let setup = Setup::read(&mut Reader::new(setup)).ok_or(MALFORMED)?;
+    let mut sides: [Option<Box<dyn Callee>>; 2] = [None, None];
     let mut descriptions = Vec::new();
-    let text = |bytes| str::from_utf8(bytes).map_err(|_| MALFORMED);
-    let mut side = || -> Result<Option<Box<dyn Callee>>, String> {
-        let (kind, path, spec) =
-            (|| Some((reader.byte()?, reader.blob()?, reader.blob()?)))().ok_or(MALFORMED)?;
-        let mut callee = match kind {
-            hosted::NATIVE => native::open(OsStr::from_bytes(path).as_ref(), text(spec)?)?,
-            hosted::INTERPRETED => Some(host.open_function(text(spec)?)?),
-            _ => None,
+    for (side, wanted) in sides.iter_mut().zip(setup.sides) {
+        *side = match wanted {
+            SideSetup::None => None,
+            SideSetup::Native { library, function } => native::open(library, function)?,
+            SideSetup::Interpreted { spec } => Some(host.open_function(spec)?),
         };
-        descriptions.put_blob(
-            callee
-                .as_mut()
-                .map(|callee| callee.describe())
-                .transpose()?
-                .unwrap_or_default()
-                .as_bytes(),
-        );
-        Ok(callee)
+        let description = match side {
+            Some(callee) => callee.describe()?,
+            None => String::new(),
+        };
+        descriptions.put_blob(description.as_bytes());
+    }
+    let expressions = match setup.expressions {
+        Some(spec) => Some(host.open_expressions(spec)?),
+        None => None,
     };
-    let sides = [side()?, side()?];
-    let spec = text(reader.blob().ok_or(MALFORMED)?)?;
-    let expressions: Option<Box<dyn Expressions>> = (!spec.is_empty())
-        .then(|| host.open_expressions(spec))
-        .transpose()?;
     channel.extend_answer(&descriptions);
     Ok(Executor::new(sides, expressions))
 }
 
-fn answer_requests(
-    executor: &mut Executor,
-    channel: &Channel,
-    mut socket: &UnixStream,
-) -> io::Result<()> {
-    signal(socket, Signal::Ready, std::process::id() as i32)?;
-    while socket.read_exact(&mut [0]).is_ok() {
-        match executor.answer(channel) {
-            Ok(()) => signal(socket, Signal::Done, 0)?,
-            Err(message) => refuse(channel, socket, &message)?,
+/// The worker's connection to its supervisor.
+struct Supervisor {
+    channel: WorkerEnd,
+    socket: UnixStream,
+}
+
+impl Supervisor {
+    /// Takes over the descriptors that the environment names.
+    fn inherited() -> io::Result<Self> {
+        static TAKEN: AtomicBool = AtomicBool::new(false);
+        let not_a_worker = || io::Error::other("only twinfuzz starts workers");
+        let [memory, socket] = descriptors().ok_or_else(not_a_worker)?;
+        if TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(not_a_worker());
         }
+        // SAFETY: the supervisor passed these two descriptors, and `TAKEN` gives them one owner.
+        let (memory, socket) = unsafe { (linux::adopt(memory), linux::adopt(socket)) };
+        // SAFETY: the supervisor gave the file its size, and never changes it.
+        let channel = unsafe { WorkerEnd::map(&File::from(memory)) }?;
+        Ok(Self {
+            channel,
+            socket: socket.into(),
+        })
     }
-    Ok(())
+
+    /// Answers one request for each ring of the doorbell, until the socket is closed.
+    fn answer_requests(&self, executor: &mut Executor) -> io::Result<()> {
+        self.notify(Notice::Ready {
+            pid: std::process::id() as i32,
+        })?;
+        let mut is_muted = false;
+        while (&self.socket).read_exact(&mut [0]).is_ok() {
+            // Code that prints on every call runs much faster into /dev/null than into a pipe.
+            if !is_muted && self.channel.is_stderr_muted() {
+                is_muted = linux::discard_stderr().is_ok();
+            }
+            // SAFETY: the doorbell began this turn, and `answer` keeps none of the request.
+            let request = unsafe { self.channel.request() };
+            match executor.answer(request, &self.channel) {
+                Ok(()) => self.notify(Notice::Done)?,
+                Err(message) => self.refuse(&message)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&self, message: &str) -> io::Result<()> {
+        self.channel.clear_answer();
+        self.channel
+            .extend_answer(&message.as_bytes()[..message.len().min(MAX_REFUSAL)]);
+        self.notify(Notice::Refused)
+    }
+
+    fn notify(&self, notice: Notice) -> io::Result<()> {
+        (&self.socket).write_all(&notice.encode())
+    }
 }
 
-fn refuse(channel: &Channel, socket: &UnixStream, message: &str) -> io::Result<()> {
-    channel
-        .header()
-        .answer_length
-        .store(0, std::sync::atomic::Ordering::Relaxed);
-    channel.extend_answer(&message.as_bytes()[..message.len().min(1 << 16)]);
-    signal(socket, Signal::Refused, 0)
-}
-
-fn signal(mut socket: &UnixStream, signal: Signal, number: i32) -> io::Result<()> {
-    let [a, b, c, d] = number.to_le_bytes();
-    socket.write_all(&[signal as u8, a, b, c, d])
+fn descriptors() -> Option<[i32; 2]> {
+    let numbers = std::env::var(DESCRIPTORS).ok()?;
+    let (memory, socket) = numbers.split_once(',')?;
+    Some([memory.parse().ok()?, socket.parse().ok()?])
 }

@@ -1,14 +1,19 @@
-//! Loads a built Rust side. `rust/exports.rs` is the other end of each symbol.
+//! Loads a side that was compiled to a shared library, as a Rust side is.
+//!
+//! The library exports symbols that start with `twinfuzz_`; the `guest` folder of the Rust language
+//! defines them. Loading one trusts it as linking it would, so only a worker does so, and only with
+//! a library that twinfuzz built.
 
 use crate::callee::Callee;
 use crate::coverage::{Counter, Coverage};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::error::Error;
 use std::path::Path;
-use twinfuzz_wire::Ending;
 use twinfuzz_wire::call::Call;
+use twinfuzz_wire::{Ending, Put};
 
-/// Bytes that the side owns. They stay as they are until the next call into it.
+/// Bytes that the library owns.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Region {
     start: *mut u8,
@@ -16,17 +21,37 @@ struct Region {
 }
 
 impl Region {
-    fn bytes<'a>(self) -> &'a mut [u8] {
-        // SAFETY: a side makes every region from a live slice, and no caller keeps one across a call that changes it.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
+    /// # Safety
+    ///
+    /// The library must have just returned the region, and the slice must be gone before it begins
+    /// another call or returns the same region again. Either may overwrite or free the bytes.
+    #[inline]
+    unsafe fn bytes(&self) -> &[u8] {
+        // SAFETY: the library made the region from a live slice, and the caller vouches that it is
+        // still that.
+        unsafe { std::slice::from_raw_parts(self.start, self.length) }
     }
 
-    fn text(self) -> String {
-        String::from_utf8_lossy(self.bytes()).into_owned()
+    /// # Safety
+    ///
+    /// The region must be the library's edge counters, and the slice must be gone before any code
+    /// of the library runs.
+    #[inline]
+    unsafe fn counters(&mut self) -> &mut [u8] {
+        // SAFETY: the counters are writable and last as long as the library, which is never
+        // unloaded. The caller vouches that nothing else uses them.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
     }
 }
 
 type Getter = extern "C" fn() -> Region;
+
+/// Copies the text that a getter gives.
+fn text_of(getter: Getter) -> String {
+    let region = getter();
+    // SAFETY: the bytes are copied at once.
+    String::from_utf8_lossy(unsafe { region.bytes() }).into_owned()
+}
 
 /// What the symbols of one function end with: its name, in characters that every linker takes.
 pub fn symbol_suffix(function: &str) -> String {
@@ -40,18 +65,21 @@ impl Loaded {
     fn open(path: &Path) -> Result<Self, String> {
         // SAFETY: running the library's initialisers is the purpose; only workers get here.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-        Ok(Self(Box::leak(Box::new(
-            library.map_err(|error| explain(&error))?,
-        ))))
+        let library = library.map_err(|error| explain(&error))?;
+        Ok(Self(Box::leak(Box::new(library))))
     }
 
-    /// `T` must be the type that the side gives to `twinfuzz_<name>`.
-    fn function<T: Copy>(&self, name: &str) -> Result<T, String> {
-        // SAFETY: the library was built against this version's `rust/exports.rs`, and is never unloaded.
-        let symbol = unsafe { self.0.get::<T>(format!("twinfuzz_{name}").as_bytes()) };
-        symbol
-            .map(|symbol| *symbol)
-            .map_err(|error| explain(&error))
+    /// Looks up `twinfuzz_<name>`.
+    ///
+    /// # Safety
+    ///
+    /// `T` must be the type that the library gives to that symbol.
+    unsafe fn function<T: Copy>(&self, name: &str) -> Result<T, String> {
+        // SAFETY: the caller vouches for the type, and the library is never unloaded.
+        match unsafe { self.0.get::<T>(format!("twinfuzz_{name}").as_bytes()) } {
+            Ok(symbol) => Ok(*symbol),
+            Err(error) => Err(explain(&error)),
+        }
     }
 }
 
@@ -69,101 +97,136 @@ pub struct Instrumented {
     operands: Getter,
     fuel_spent: extern "C" fn() -> u64,
     out_of_fuel: extern "C" fn() -> bool,
-    edges: &'static mut [u8],
+    /// LLVM's inline 8-bit counters. The library writes them, so no reference to them is kept.
+    edges: Region,
+    /// Whether the last call asked for probes.
     probing: bool,
+    /// A copy of the library's operand log, which the next call into it overwrites.
+    operand_log: Vec<u8>,
 }
 
 impl Instrumented {
+    /// Loads a library, which must be one that this version of twinfuzz built.
     pub fn open(library: &Path) -> Result<Self, String> {
-        let library = Loaded::open(library)?;
-        Ok(Self {
-            begin: library.function("begin")?,
-            probes: library.function("probes")?,
-            operands: library.function("operands")?,
-            fuel_spent: library.function("fuel_spent")?,
-            out_of_fuel: library.function("out_of_fuel")?,
-            edges: library.function::<Getter>("edges")?().bytes(),
-            probing: false,
-        })
+        Self::of(&Loaded::open(library)?)
     }
 
-    /// Comes before each call into the library.
+    fn of(library: &Loaded) -> Result<Self, String> {
+        // SAFETY: each field has the type with which the Rust guest exports that symbol.
+        unsafe {
+            Ok(Self {
+                begin: library.function("begin")?,
+                probes: library.function("probes")?,
+                operands: library.function("operands")?,
+                fuel_spent: library.function("fuel_spent")?,
+                out_of_fuel: library.function("out_of_fuel")?,
+                edges: library.function::<Getter>("edges")?(),
+                probing: false,
+                operand_log: Vec::new(),
+            })
+        }
+    }
+
+    /// Sets the mutant, the fuel and what to record. It must come before each call into the
+    /// library.
     #[inline]
     pub fn begin(&mut self, call: &Call) {
         self.probing = call.probe;
         (self.begin)(call);
     }
 
-    /// The edges are numbered from `first_edge`, to keep clear of the caller's own.
+    /// Moves the last call's counters to `coverage`. The edges are numbered from `first_edge`, to
+    /// keep clear of the caller's own.
     #[inline]
     pub fn drain_from(&mut self, first_edge: u32, coverage: &mut Coverage) {
-        coverage.drain(Counter::Edge, first_edge, self.edges);
+        // SAFETY: the call has returned, and `drain` does not enter the library.
+        coverage.drain(Counter::Edge, first_edge, unsafe { self.edges.counters() });
         if self.probing {
-            for &[hits, a, b, c] in (self.probes)().bytes().as_chunks().0 {
+            let probes = (self.probes)();
+            // SAFETY: the loop does not enter the library.
+            let (entries, _) = unsafe { probes.bytes() }.as_chunks();
+            // An entry is the number of hits, and then the probe's number in three bytes.
+            for &[hits, a, b, c] in entries {
                 coverage.hit(Counter::Probe, u32::from_le_bytes([a, b, c, 0]), hits);
             }
         }
     }
 
+    /// The operand log of the last call, which was traced.
     pub fn operands(&mut self) -> &[u8] {
-        (self.operands)().bytes()
+        let log = (self.operands)();
+        // SAFETY: the bytes are copied at once.
+        unsafe { log.bytes() }.clone_into(&mut self.operand_log);
+        &self.operand_log
     }
 
     pub fn fuel_spent(&self) -> u64 {
         (self.fuel_spent)()
     }
 
-    /// Whether the last call was unwound for want of fuel, which makes it a timeout however it ended.
+    /// Whether the last call was unwound for want of fuel, which makes it a timeout however it
+    /// ended.
     pub fn out_of_fuel(&self) -> bool {
         (self.out_of_fuel)()
     }
 }
 
+/// One function of a library.
 struct Function {
     instrumented: Instrumented,
     describe: Getter,
-    call: extern "C" fn(*const u8, usize, &Call) -> Region,
+    call: unsafe extern "C" fn(*const u8, usize, &Call) -> Region,
     message: Getter,
 }
 
-pub fn open(library: &Path, function: &str) -> Result<Option<Box<dyn Callee>>, String> {
-    let instrumented = Instrumented::open(library)?;
-    let (library, suffix) = (Loaded::open(library)?, symbol_suffix(function));
-    let Ok(describe) = library.function(&format!("describe_{suffix}")) else {
-        // A `cfg` has switched the function's module off.
-        return Ok(None);
+/// Loads a function. Gives `None` if the library lacks it, as when a `cfg` has switched its module
+/// off.
+pub(crate) fn open(library: &Path, function: &str) -> Result<Option<Box<dyn Callee>>, String> {
+    let library = Loaded::open(library)?;
+    let instrumented = Instrumented::of(&library)?;
+    let suffix = symbol_suffix(function);
+    // SAFETY: each field has the type with which the Rust guest exports that symbol.
+    let function = unsafe {
+        let Ok(describe) = library.function(&format!("describe_{suffix}")) else {
+            return Ok(None);
+        };
+        Function {
+            instrumented,
+            describe,
+            call: library.function(&format!("call_{suffix}"))?,
+            message: library.function("message")?,
+        }
     };
-    Ok(Some(Box::new(Function {
-        instrumented,
-        describe,
-        call: library.function(&format!("call_{suffix}"))?,
-        message: library.function("message")?,
-    })))
+    Ok(Some(Box::new(function)))
 }
 
 impl Callee for Function {
     fn describe(&mut self) -> Result<String, String> {
-        let description = (self.describe)().text();
-        self.instrumented.edges.fill(0);
+        let description = text_of(self.describe);
+        // Describing runs instrumented code, whose edges belong to no input.
+        // SAFETY: the library has returned.
+        unsafe { self.instrumented.edges.counters() }.fill(0);
         Ok(description)
     }
 
     #[inline]
     fn call(&mut self, input: &[u8], call: &Call, outcome: &mut Vec<u8>) {
         self.instrumented.begin(call);
-        let answer = (self.call)(input.as_ptr(), input.len(), call).bytes();
-        outcome.extend_from_slice(if self.instrumented.out_of_fuel() {
-            &[Ending::Timeout as u8]
+        // SAFETY: the pointer and the length are those of a slice that outlives the call.
+        let answer = unsafe { (self.call)(input.as_ptr(), input.len(), call) };
+        if self.instrumented.out_of_fuel() {
+            outcome.put_ending(Ending::Timeout);
         } else {
-            answer
-        });
+            // SAFETY: the bytes are copied before the next call.
+            outcome.extend_from_slice(unsafe { answer.bytes() });
+        }
     }
 
     fn message(&mut self) -> String {
         if self.instrumented.out_of_fuel() {
             String::new()
         } else {
-            (self.message)().text()
+            text_of(self.message)
         }
     }
 

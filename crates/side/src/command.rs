@@ -1,16 +1,22 @@
 //! A side that is the user's own command, in any language.
+//!
+//! There is nothing to compile. A build only resolves the command line, and for a patch makes a
+//! patched copy of the project to run it in. The command then speaks the JSON form of the [line
+//! protocol](crate::process).
 
+use crate::inventory::Inventory;
+use crate::language::{
+    BuildContext, BuildRequest, Execution, Frontend, Language, Location, Quirks, Side, Target,
+};
+use crate::members::Members;
 use crate::mirror::mirror;
 use crate::process::{Protocol, Server};
 use crate::syntax::{Syntax, TypeNames};
 use crate::worker::Program;
-use crate::{
-    BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Members,
-    Quirks, Side, Target,
-};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use tempfile::TempDir;
+use std::{fs, io};
 use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::{Context, Error, Result};
 
@@ -58,84 +64,93 @@ impl Frontend for CommandFrontend {
     }
 
     fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
-        build(request, context)
+        let words = match &request.target.location {
+            Location::Command(words) if !words.is_empty() => words,
+            _ => {
+                return Err(Error::Usage(
+                    "the command is empty: write it as [\"node\", \"driver.js\"]".into(),
+                ));
+            }
+        };
+        let files = named_files(words, &request.target.folder);
+        let server = server(words, &files, request, context)
+            .context(|| "cannot copy the command's files")?;
+        let line = words.join(" ");
+        let inventory = Inventory::of_opaque_side(format!("it is the command `{line}`"));
+        let side = Side {
+            language: &COMMAND,
+            signature: None,
+            execution: Execution::Process {
+                program: server,
+                own_names: false,
+            },
+            sources: digests(&files, &context.root),
+            scope: vec![line],
+            constants: Vec::new(),
+            patterns: Vec::new(),
+            ships_overflow_checks: false,
+            inventory: Arc::new(move || Ok(inventory.clone())),
+        };
+        Ok(vec![Ok(side); request.functions.len().max(1)])
     }
 }
 
-fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
-    let folder = &request.target.folder;
-    let words = match &request.target.location {
-        Location::Command(words) if !words.is_empty() => words,
-        _ => {
-            return Err(Error::Usage(
-                "the command is empty: write it as [\"node\", \"driver.js\"]".into(),
-            ));
-        }
-    };
-    // The files that the command line names are all that is known of its sources.
-    let files = words
+/// The files that the command line names, which are all that is known of its sources.
+fn named_files(words: &[String], folder: &Path) -> Vec<PathBuf> {
+    let paths = words
         .iter()
-        .filter_map(|word| folder.join(word).canonicalize().ok())
-        .filter(|path| path.is_file());
-    let (mirror, folder) = match request.overlay.is_empty() {
-        true => (None, folder.clone()),
-        false => patched(request, context, files.clone().collect())
-            .context(|| "cannot copy the command's files")?,
+        .filter_map(|word| folder.join(word).canonicalize().ok());
+    paths.filter(|path| path.is_file()).collect()
+}
+
+/// The hashes of those files that are in the project, by the path that reports show.
+fn digests(files: &[PathBuf], root: &Path) -> BTreeMap<String, String> {
+    let digest = |path: &PathBuf| {
+        let shown = path.strip_prefix(root).ok()?.display().to_string();
+        Some((shown, sha256(&fs::read(path).ok()?)))
+    };
+    files.iter().filter_map(digest).collect()
+}
+
+/// The command in its own folder or, if the request has a patch, in a patched copy of the project.
+fn server(
+    words: &[String],
+    files: &[PathBuf],
+    request: &BuildRequest,
+    context: &BuildContext,
+) -> io::Result<Server> {
+    let mut folder = request.target.folder.clone();
+    let mut patched_copy = None;
+    if !request.overlay.is_empty() {
+        let root = context.root.canonicalize()?;
+        folder = folder.canonicalize()?;
+        let mut used = files.to_vec();
+        used.push(folder.clone());
+        let copy = mirror(&root, &request.overlay, &used)?;
+        if let Ok(below_root) = folder.strip_prefix(&root) {
+            folder = copy.path().join(below_root);
+        }
+        patched_copy = Some(Arc::new(copy));
+    }
+    // As in a shell, a name without a slash is looked up on PATH.
+    let path = if words[0].contains('/') {
+        folder.join(&words[0])
+    } else {
+        PathBuf::from(&words[0])
     };
     let program = Program {
-        path: if words[0].contains('/') {
-            folder.join(&words[0])
-        } else {
-            words[0].clone().into()
-        },
+        path,
         arguments: words[1..].iter().map(Into::into).collect(),
+        // Many commands are Python. These make one repeatable, and have it answer at once.
         environment: vec![
             ("PYTHONHASHSEED".into(), "0".into()),
             ("PYTHONUNBUFFERED".into(), "1".into()),
         ],
-        folder: Some(folder.clone()),
+        folder: Some(folder),
     };
-    let sources = files.filter_map(|path| {
-        let shown = path.strip_prefix(&context.root).ok()?.display().to_string();
-        Some((shown, sha256(&std::fs::read(&path).ok()?)))
-    });
-    let opaque = format!("it is the command `{}`", words.join(" "));
-    let server = Server {
+    Ok(Server {
         program,
         protocol: Protocol::Json,
-        _mirror: mirror.map(Arc::new),
-    };
-    let side = Side {
-        language: &COMMAND,
-        signature: None,
-        execution: Execution::Process {
-            program: server,
-            own_names: false,
-        },
-        sources: sources.collect(),
-        scope: vec![words.join(" ")],
-        constants: Vec::new(),
-        patterns: Vec::new(),
-        ships_overflow_checks: false,
-        inventory: Arc::new(move || Ok(Inventory::of_opaque_side(opaque.clone()))),
-    };
-    Ok(vec![Ok(side); request.functions.len().max(1)])
-}
-
-/// A copy of the project with the user's patch applied, and the command's folder in it.
-fn patched(
-    request: &BuildRequest,
-    context: &BuildContext,
-    mut used: Vec<PathBuf>,
-) -> std::io::Result<(Option<TempDir>, PathBuf)> {
-    let (root, folder) = (
-        context.root.canonicalize()?,
-        request.target.folder.canonicalize()?,
-    );
-    used.push(folder.clone());
-    let mirror = mirror(&root, &request.overlay, &used)?;
-    let folder = folder
-        .strip_prefix(&root)
-        .map_or_else(|_| folder.clone(), |below| mirror.path().join(below));
-    Ok((Some(mirror), folder))
+        _mirror: patched_copy,
+    })
 }

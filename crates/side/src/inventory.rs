@@ -1,4 +1,8 @@
 //! What the probes of a side stand for, and which mutants it has. Only code in scope is listed.
+//!
+//! A probe is a numbered counter at a known place in the source. The entries here refer to each
+//! other by index: a `function` is an index into [`Inventory::functions`], and a `file` one into
+//! [`Inventory::files`].
 
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -16,7 +20,7 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// For a side of which nothing can be instrumented.
+    /// The inventory of a side of which nothing can be instrumented.
     pub fn of_opaque_side(reason: String) -> Self {
         Self {
             opaque: vec![Opaque { file: None, reason }],
@@ -28,7 +32,8 @@ impl Inventory {
 /// Code in scope that takes neither probes nor mutants.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Opaque {
-    /// The file that holds it, as reports show it. Only a patch of that file stands in for its mutants.
+    /// The file that holds it, as reports show it. Only a patch of that file stands in for its
+    /// mutants.
     pub file: Option<String>,
     /// A clause such as "rules.rs could not be parsed".
     pub reason: String,
@@ -43,10 +48,11 @@ pub struct BlindSpot {
     pub name: String,
     pub file: usize,
     pub line: usize,
-    /// Of a macro's logic, which a patch can stand in for.
+    /// The last line of a macro's logic. A patch of those lines can stand in for its mutants.
     pub last_line: Option<usize>,
 }
 
+/// Why the logic of a [`BlindSpot`] has no mutants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unmutated {
     /// The body of one of the user's macros, or code that `include!` brings in.
@@ -66,21 +72,24 @@ pub enum Unmutated {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceFile {
-    /// As reports show it: from the root for the user's files, else as `semver-1.0.28/src/parse.rs` or `shlex.py`.
+    /// As reports show it: from the root for the user's files, else as `semver-1.0.28/src/parse.rs`
+    /// or `shlex.py`.
     pub path: String,
-    /// Before any rewriting.
+    /// The text as the user wrote it, before any rewriting.
     pub text: String,
-    /// The published library that it belongs to, as `scope` names it. `None` for the user's own code.
+    /// The published library that it belongs to, as `scope` names it. `None` for the user's own
+    /// code.
     #[serde(default)]
     pub library: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProbedFunction {
-    /// With its type, class and module, but no path or version: ids are made from it. Unique in the side.
+    /// A name that is unique in the side. Ids are made from it, so it has the function's type,
+    /// class and module, but no path or version.
     pub name: String,
     pub file: usize,
-    /// Hit on entry.
+    /// The probe that is hit on entry.
     pub probe: u32,
     /// It stands for the initialiser of a constant.
     #[serde(default)]
@@ -92,26 +101,30 @@ pub struct ProbedFunction {
 pub struct Block {
     pub function: usize,
     pub probe: u32,
-    /// Counted from 1, both included.
+    /// Lines are counted from 1, and the last one is a part of the block.
     pub first_line: usize,
     pub last_line: usize,
-    /// The bytes of the file, if it is an arm of a conditional expression or a later operand of `and` or `or`.
+    /// The bytes of the file, if it is an arm of a conditional expression or a later operand of
+    /// `and` or `or`.
     #[serde(default)]
     pub operand: Option<Range<usize>>,
 }
 
+/// One small change to the code. All of a side's mutants are in one build, each behind a switch
+/// (mutant schemata).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mutant {
     pub function: usize,
     /// What `Call::mutant` must be to switch it on; `None` if it does not compile.
     pub switch: Option<u32>,
-    /// Hit, by the real code too, wherever the mutant would take effect.
+    /// The probe that is hit, by the real code too, wherever the mutant would take effect.
     pub probe: u32,
     /// A short, stable word, such as `boundary` or `plus-one`.
     pub operator: String,
     /// The bytes of the file that it replaces.
     pub span: Range<usize>,
     pub replacement: String,
-    /// The tokens of the expression or statement around the change, whatever their spacing: ids are made from them.
+    /// The tokens of the expression or statement around the change, whatever their spacing: ids are
+    /// made from them.
     pub context: String,
 }

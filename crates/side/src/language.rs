@@ -1,16 +1,23 @@
 //! The one interface between the engine and a language.
 //!
-//! A language is a `static` [`Language`] in a crate of its own. Its [`Frontend`] lists and builds functions. All else
-//! that the engine must know of it is data: its [`Quirks`] and its [`Syntax`].
+//! A language is a `static` [`Language`] in a crate of its own. Its [`Frontend`] lists the
+//! functions of a [`Target`], and turns a [`BuildRequest`] into a [`Side`] for each. All else that
+//! the engine must know of it is data: its [`Quirks`] and its [`Syntax`].
 
+use crate::inventory::Inventory;
+use crate::members::Members;
+use crate::process::Server;
 use crate::syntax::Syntax;
-use crate::worker::Program;
-use crate::{BuildContext, BuildRequest, Members, Side, Target};
+use crate::worker::{Hosted, Program};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
+use twinfuzz_base::cache::Cache;
+use twinfuzz_base::control::Control;
 use twinfuzz_base::error::Result;
-use twinfuzz_value::Shape;
+use twinfuzz_value::{Shape, Signature, Value};
 
 pub struct Language {
     /// What messages call it. Two languages are equal if their names are.
@@ -28,17 +35,20 @@ pub trait Frontend: Sync {
     /// Lists the public functions and classes of the target's file.
     fn members(&self, target: &Target, context: &BuildContext) -> Result<Members>;
 
-    /// Builds the requested functions. The outer error is the whole build's, and an inner one is one function's.
+    /// Builds the requested functions. The outer error is the whole build's, and an inner one is
+    /// one function's.
     fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>>;
 }
 
 /// The ways in which a language differs from a statically typed one without default arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
-    /// Values carry their types at run time and annotations bind nobody. So a function takes whatever it is given
-    /// and can change any container in it, and its callers see the exact type of its result.
+    /// Values carry their types at run time and annotations bind nobody. So a function takes
+    /// whatever it is given and can change any container in it, and its callers see the exact type
+    /// of its result.
     pub is_dynamic: bool,
-    /// A parameter or field can have a default, so a port that lacks upstream's default has left something out.
+    /// A parameter or field can have a default, so a port that lacks upstream's default has left
+    /// something out.
     pub has_defaults: bool,
     /// Errors are classes, and a port's class may have more fields than upstream's.
     pub errors_are_classes: bool,
@@ -46,7 +56,8 @@ pub struct Quirks {
     pub can_inspect: bool,
     /// It is a program in an unknown language that reads and writes JSON, and has no signature.
     pub speaks_json: bool,
-    /// Its glue can be compiled as a child module of another file, which a manifest names as `inside`.
+    /// Its glue can be compiled as a child module of another file, which a manifest names as
+    /// `inside`.
     pub takes_inside: bool,
     /// Its target can be an extension module, whose source a manifest names as `crate`.
     pub takes_crate: bool,
@@ -76,13 +87,108 @@ impl fmt::Debug for Language {
     }
 }
 
+/// Where a side's code is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Location {
+    /// An absolute path.
+    File(PathBuf),
+    /// An importable Python name.
+    Module(String),
+    Command(Vec<String>),
+}
+
+/// The code that a manifest or the command line names as one side.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub language: &'static Language,
+    pub location: Location,
+    /// The manifest's folder, else the current one: commands run here, and modules and venvs are
+    /// sought from here.
+    pub folder: PathBuf,
+    /// Crates or modules that the manifest names as the scope. An empty list means the user's own
+    /// code alone.
+    pub scope: Option<Vec<String>>,
+    /// The file that Rust glue is a child module of.
+    pub inside: Option<PathBuf>,
+    /// The crate that an extension module is built from.
+    pub extension_crate: Option<PathBuf>,
+}
+
+/// What every build needs to know.
+#[derive(Clone)]
+pub struct BuildContext {
+    /// The project's root. Reports show paths from here.
+    pub root: PathBuf,
+    pub cache: Cache,
+    pub languages: &'static Languages,
+    /// `--python`.
+    pub python: Option<PathBuf>,
+    pub control: Control,
+}
+
+/// What a build has beside coverage and compared operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instrumentation {
+    Plain,
+    /// Probes for functions and blocks.
+    Probes,
+    /// Probes, and all mutants in one build with a switch for each (mutant schemata).
+    Mutants,
+}
+
+/// One build, which serves all of `functions`.
+#[derive(Clone, Debug)]
+pub struct BuildRequest {
+    pub target: Target,
+    pub functions: Vec<String>,
+    pub instrumentation: Instrumentation,
+    /// Text that stands in for files, by canonical path. This is how a user's patch is built
+    /// without touching a source.
+    pub overlay: BTreeMap<PathBuf, String>,
+}
+
+/// Where a side runs.
+#[derive(Clone, Debug)]
+pub enum Execution {
+    /// In a worker. `host` is the Python interpreter that it needs, if any.
+    Hosted { side: Hosted, host: Option<Program> },
+    /// In a process of its own that speaks the line protocol. With `own_names`, inputs use this
+    /// side's spelling and the order of its signature; otherwise they are as in the report.
+    Process { program: Server, own_names: bool },
+}
+
+/// One function, built and ready to run.
+#[derive(Clone)]
+pub struct Side {
+    pub language: &'static Language,
+    /// `None` for a command, which takes what the other side takes.
+    pub signature: Option<Signature>,
+    pub execution: Execution,
+    /// The SHA-256, in hex, of each of the user's own source files, by the path that reports show.
+    pub sources: BTreeMap<String, String>,
+    /// The files, packages and crates in scope, for the report.
+    pub scope: Vec<String>,
+    /// Numbers, texts and bytes mined from the code that it runs, the nearest to the function
+    /// first.
+    pub constants: Vec<Value>,
+    /// Regular expressions mined likewise, in the syntax of the `regex` crate as far as that goes.
+    pub patterns: Vec<String>,
+    /// Whether the Rust that ships has overflow checks, as the build that twinfuzz runs always
+    /// does.
+    pub ships_overflow_checks: bool,
+    /// Lists its probes and mutants. Call it after running inputs, because a language that loads
+    /// code late knows more by then.
+    pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
+}
+
 /// The languages that a front end hands to the engine.
 pub struct Languages {
     pub all: &'static [&'static Language],
     pub scripting: &'static dyn Scripting,
 }
 
-/// The one language in which manifests write their expressions and types, and which a target without a file is in.
+/// The one language in which manifests write their expressions and types, and which a target
+/// without a file is in.
 pub trait Scripting: Sync {
     fn language(&self) -> &'static Language;
 
@@ -103,7 +209,8 @@ pub trait Scripting: Sync {
 
 /// Makes a command, such as a test suite, write down its calls to some functions.
 pub trait Recorder {
-    /// Adds a function, and gives the folder in which each process will leave a file of the calls to it.
+    /// Adds a function, and gives the folder in which each process will leave a file of the calls
+    /// to it.
     fn watch(&mut self, side: &Side, context: &BuildContext) -> Result<PathBuf>;
 
     /// Switches the recording on for the command and for the processes that it starts.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Members {
-    /// The public top-level ones.
+    /// The names of its public top-level functions.
     pub functions: Vec<String>,
     pub classes: Vec<Class>,
     /// The variants of its enums, which a port may have in place of classes.
@@ -17,9 +17,10 @@ pub struct Members {
 pub struct Class {
     pub name: String,
     pub is_error: bool,
-    /// Whether the code of a public function names it, so that comparing the functions exercises it.
+    /// Whether the code of a public function names it, so that comparing the functions exercises
+    /// it.
     pub is_used: bool,
-    /// The public ones, with its properties.
+    /// Its public methods and properties.
     pub methods: Vec<Method>,
 }
 

@@ -9,8 +9,11 @@ use tempfile::TempDir;
 /// A larger file is data or a binary, which imports nothing by its own path.
 const LARGEST_COPY: u64 = 4 << 20;
 
-/// Runtimes find a script's imports from its real path. So the folders that lead to `used` and to the overlay's
-/// files hold copies, and only the rest is linked. Paths are canonical, and those outside `root` are left out.
+/// Makes a temporary folder that looks like `root` with the overlay applied.
+///
+/// Runtimes find a script's imports from its real path, so a link would lead them back to the
+/// unpatched files. So the folders that lead to `used` and to the overlay's files hold copies, and
+/// only the rest is linked. Paths are canonical, and those outside `root` are left out.
 pub fn mirror(
     root: &Path,
     overlay: &BTreeMap<PathBuf, String>,
@@ -32,7 +35,8 @@ pub fn mirror(
         for entry in fs::read_dir(root.join(folder))? {
             let entry = entry?;
             let relative = folder.join(entry.file_name());
-            let (from, to) = (entry.path(), mirror.path().join(&relative));
+            let from = entry.path();
+            let to = mirror.path().join(&relative);
             // A shared bytecode cache could serve one version's code to the other.
             if folders.contains(&*relative) || entry.file_name() == "__pycache__" {
                 continue;
@@ -48,4 +52,24 @@ pub fn mirror(
         }
     }
     Ok(mirror)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mirror_has_the_patch_copies_beside_it_and_links_elsewhere() {
+        let project = tempfile::tempdir().unwrap();
+        let root = project.path();
+        for file in ["src/main.py", "src/rules.py", "data/table"] {
+            twinfuzz_base::files::write(&root.join(file), "old").unwrap();
+        }
+        let overlay = BTreeMap::from([(root.join("src/rules.py"), "new".to_owned())]);
+        let mirror = mirror(root, &overlay, &[]).unwrap();
+        let text = |folder: &Path| fs::read_to_string(folder.join("src/rules.py")).unwrap();
+        assert_eq!([text(root), text(mirror.path())], ["old", "new"]);
+        assert!(!mirror.path().join("src/main.py").is_symlink());
+        assert!(mirror.path().join("data").is_symlink());
+    }
 }

@@ -1,4 +1,5 @@
-//! How a language spells the code that reports suggest: types, and glue that calls one of the user's functions.
+//! How a language spells the code that reports suggest: types, and glue that calls one of the
+//! user's functions.
 
 use twinfuzz_value::IntRange;
 
@@ -9,9 +10,11 @@ pub struct Syntax {
     pub glue: fn(&Glue<'_>) -> String,
     /// Reads the text of a signature, so that glue can keep the user's own spelling of types.
     pub declarations: Option<fn(&str) -> Declarations>,
-    /// Declares the parameter of this name so that the function can change it, where that takes a declaration.
+    /// Declares the parameter of this name so that the function can change it, where that takes a
+    /// declaration.
     pub mutable_parameter: Option<fn(&str) -> String>,
-    /// Imports a name (the second argument) from a module, where a target can be a module without a file.
+    /// Imports a name (the second argument) from a module, where a target can be a module without a
+    /// file.
     pub import: Option<fn(&str, &str) -> String>,
 }
 
@@ -90,68 +93,121 @@ pub struct Declaration {
 /// The parameters of a signature, and the type of its result.
 pub type Declarations = (Vec<Declaration>, Option<String>);
 
-/// Reads a signature of the form `name(a: A, b: B) -> R`, as far as brackets and commas tell.
+/// Reads a signature of the form `name(a: A, b: B) -> R`, as far as brackets and commas tell. With
+/// `has_defaults`, what follows a parameter's `=` is left out.
 pub fn declarations(signature: &str, has_defaults: bool) -> Declarations {
-    let opening = signature.find("fn ").unwrap_or(0);
-    let Some((_, rest)) = signature[opening..].split_once('(') else {
+    // In `pub(crate) fn name(…)`, the first bracket is not the parameters'.
+    let keyword = signature.find("fn ").unwrap_or(0);
+    let Some((_, after_bracket)) = signature[keyword..].split_once('(') else {
         return (Vec::new(), None);
     };
-    let (mut declared, mut depth, mut start, mut by_keyword) = (Vec::new(), 0, 0, false);
-    for (at, c) in rest.char_indices() {
-        match c {
+    let (parameters, rest) = split_parameters(after_bracket);
+    let mut declared = Vec::new();
+    let mut by_keyword = false;
+    for mut parameter in parameters {
+        // In Python, the parameters after `*` or `*args` can be given only by keyword.
+        by_keyword |= parameter.starts_with('*');
+        if has_defaults && let Some((before_default, _)) = parameter.split_once('=') {
+            parameter = before_default;
+        }
+        let (name, annotation) = match parameter.split_once(':') {
+            Some((name, annotation)) => (name, Some(annotation.trim().to_owned())),
+            None => (parameter, None),
+        };
+        let name = name.trim().trim_start_matches("mut ").to_owned();
+        declared.push(Declaration {
+            name,
+            annotation,
+            by_keyword,
+        });
+    }
+    let returned = rest.split_once("->").map(|(_, returned)| {
+        let returned = returned.split(" where ").next().unwrap_or(returned);
+        returned.trim().trim_end_matches(':').to_owned()
+    });
+    (declared, returned)
+}
+
+/// Splits `a: (A, B), b) -> R` at the commas outside brackets, up to the bracket that closes the
+/// list. Gives the parts, and the text after them.
+fn split_parameters(text: &str) -> (Vec<&str>, &str) {
+    let mut parts = Vec::new();
+    let mut depth = 0;
+    let mut start = 0;
+    for (at, character) in text.char_indices() {
+        match character {
             ',' | ')' if depth == 0 => {
-                let part = rest[start..at].trim();
-                by_keyword |= part.starts_with('*');
-                let part = if has_defaults {
-                    part.split('=').next().unwrap_or(part)
-                } else {
-                    part
-                };
-                let (name, annotation) =
-                    part.split_once(':').map_or((part, None), |(name, rest)| {
-                        (name, Some(rest.trim().to_owned()))
-                    });
-                declared.push(Declaration {
-                    name: name.trim().trim_start_matches("mut ").to_owned(),
-                    annotation,
-                    by_keyword,
-                });
+                parts.push(text[start..at].trim());
                 start = at + 1;
-                if c == ')' {
+                if character == ')' {
                     break;
                 }
             }
             '(' | '[' | '{' | '<' => depth += 1,
-            '>' if rest[..at].ends_with('-') => {}
+            // The head of an arrow closes nothing.
+            '>' if text[..at].ends_with('-') => {}
             ')' | ']' | '}' | '>' => depth -= 1,
             _ => {}
         }
     }
-    let returned = rest[start..]
-        .split_once("->")
-        .and_then(|(_, returned)| returned.split(" where ").next());
-    (
-        declared,
-        returned.map(|returned| returned.trim().trim_end_matches(':').to_owned()),
-    )
+    (parts, &text[start..])
 }
 
 /// `ReadOnly` for `READ_ONLY` or `read-only`.
 pub fn camel_case(name: &str) -> String {
-    let is_shouted = !name.chars().any(char::is_lowercase);
-    let capitalised = |word: &str| {
-        let mut chars = word.chars();
-        let first: String = chars
-            .next()
-            .into_iter()
-            .flat_map(char::to_uppercase)
-            .collect();
-        first
-            + &if is_shouted {
-                chars.as_str().to_lowercase()
-            } else {
-                chars.as_str().to_owned()
-            }
-    };
-    name.split(['_', '-', ' ']).map(capitalised).collect()
+    let has_lowercase = name.chars().any(char::is_lowercase);
+    let mut result = String::new();
+    for word in name.split(['_', '-', ' ']) {
+        let mut characters = word.chars();
+        if let Some(first) = characters.next() {
+            result.extend(first.to_uppercase());
+        }
+        if has_lowercase {
+            result.push_str(characters.as_str());
+        } else {
+            result.push_str(&characters.as_str().to_lowercase());
+        }
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Shows each parameter as `name: annotation`, with a `*` if it is given by keyword, and then
+    /// the result.
+    fn read(signature: &str, has_defaults: bool) -> Vec<String> {
+        let (declared, returned) = declarations(signature, has_defaults);
+        let show = |Declaration {
+                        name,
+                        annotation,
+                        by_keyword,
+                    }| {
+            let mark = if by_keyword { "*" } else { "" };
+            format!("{mark}{name}: {}", annotation.unwrap_or_default())
+        };
+        declared.into_iter().map(show).chain(returned).collect()
+    }
+
+    #[test]
+    fn commas_and_arrows_inside_a_type_end_no_parameter() {
+        let signature = "pub(crate) fn f<T>(mut a: Map<u8, T>, g: fn(u8) -> u8) -> T where T: Ord";
+        assert_eq!(
+            read(signature, false),
+            ["a: Map<u8, T>", "g: fn(u8) -> u8", "T"]
+        );
+    }
+
+    #[test]
+    fn defaults_are_dropped_and_keywords_noted() {
+        let signature = "def f(a=(1, 2), *, b: int = 3) -> str:";
+        assert_eq!(read(signature, true), ["a: ", "**: ", "*b: int", "str"]);
+    }
+
+    #[test]
+    fn camel_case_keeps_capitals_only_in_a_name_of_mixed_case() {
+        assert_eq!(camel_case("READ_ONLY"), "ReadOnly");
+        assert_eq!(camel_case("plain-HTTP"), "PlainHTTP");
+    }
 }

@@ -1,9 +1,11 @@
-//! The settings of one call into a side. It is compiled into every side, so it has no dependencies.
+//! The options of one call into a side: which mutant is on, and what to record while it runs.
 
-/// The probe that a side hits when the mutant that is switched on computed another value than the real code.
-/// Sides number their other probes from 1.
+/// The probe that a side hits when the mutant that is switched on computed another value than the
+/// real code. Sides number their other probes from 1.
 pub const INFECTED_PROBE: u32 = 0;
 
+/// The options of one call. The layout is C's because a worker passes it to a Rust side, which
+/// another compiler may have built.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Call {
@@ -13,13 +15,15 @@ pub struct Call {
     pub fuel: u64,
     /// The mutant to switch on; 0 is the real code.
     pub mutant: u32,
-    /// Whether to log compared operands.
+    /// Whether to log compared operands (cmplog).
     pub trace: bool,
     /// Whether probes are wanted. It is set whenever `mutant` is.
     pub probe: bool,
-    /// Whether a result must carry its facets: what only a caller in the same language sees, such as its type.
+    /// Whether a result must carry its facets: what only a caller in the same language sees, such
+    /// as its type.
     pub facets: bool,
-    /// For Python: in place of the result, return what `twinfuzz_host/inspection.py` finds out about the call.
+    /// Whether to return, in place of the result, what the call changed. Only a language with the
+    /// quirk `can_inspect` is asked to.
     pub inspect: bool,
 }
 

@@ -1,14 +1,22 @@
-//! The binary form of inputs and outcomes. It is compiled into every side, so it has no dependencies.
+//! The binary form of inputs and outcomes. [`Put`] writes it, and [`Reader`] reads it.
 //!
-//! A value is a [`Tag`] and its content; numbers are little-endian, counts and lengths `u32`. An input is
-//! the side's arguments, one after another, laid out by that side's own shape: a record is a
-//! [`Tag::Tuple`] of its fields in the side's order, and an enum is a [`Tag::Choice`].
+//! A value is a [`Tag`] and its content; numbers are little-endian, counts and lengths `u32`. An
+//! input is the side's arguments, one after another, laid out by that side's own shape: a record is
+//! a [`Tag::Tuple`] of its fields in the side's order, and an enum is a [`Tag::Choice`].
+//!
+//! An outcome is an [`Ending`] and then values. A call that returned `[true, "a"]` gives:
+//!
+//! ```text
+//! 00        08 02 00 00 00   02     06 01 00 00 00 61
+//! Returned  List of 2        True   Text of 1 byte
+//! ```
 
 /// The most bytes that one input or one outcome may take.
 pub const MAX_BYTES: usize = 16 << 20;
 /// The deepest nesting of one input or outcome.
 pub const MAX_DEPTH: usize = 128;
 
+/// The first byte of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Tag {
@@ -18,7 +26,8 @@ pub enum Tag {
     True,
     /// An `i64`.
     Int,
-    /// An integer outside `i64`: a sign byte (1 is negative), then its magnitude as a blob without high zeros.
+    /// An integer outside `i64`: a sign byte (1 is negative), then its magnitude as a blob without
+    /// high zeros.
     BigInt,
     /// The bits of an `f64`.
     Float,
@@ -38,7 +47,8 @@ pub enum Tag {
     Variant,
     /// Wraps the content of an option only where that content is itself an option or `Null`.
     Some,
-    /// Outcomes only: a decimal or a fraction as text (`1.50`, `-1/3`), which also compares as a number.
+    /// Outcomes only: a decimal or a fraction as text (`1.50`, `-1/3`), which also compares as a
+    /// number.
     Decimal,
     /// Inputs only: an argument that is left out, so that its default applies.
     Absent,
@@ -48,6 +58,7 @@ pub enum Tag {
     Choice,
 }
 
+/// Every tag, at the index of its byte.
 const TAGS: [Tag; 19] = {
     use Tag::*;
     [
@@ -73,28 +84,31 @@ const TAGS: [Tag; 19] = {
     ]
 };
 
-/// The first byte of an outcome. Messages travel apart, so that equal bytes mean equal outcomes.
+/// The first byte of an outcome. A failure's message is no part of the outcome, so that two
+/// outcomes that agree can have equal bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Ending {
-    /// The value, then each watched argument as the call left it, then a list of facets if the call asked for them.
+    /// The value, then each watched argument as the call left it, then a list of facets if the call
+    /// asked for them.
     Returned,
-    /// An exception or `Err`: the name of its class or variant (empty if it is opaque), its fields (`Null` if
-    /// it has none), then each watched argument.
+    /// An exception or `Err`: the name of its class or variant (empty if it is opaque), its fields
+    /// (`Null` if it has none), then each watched argument.
     Error,
     /// As `Error`, for one that agrees with nothing, such as `NameError`.
     Defect,
     /// As `Error`, for a `TypeError` or `AttributeError` that no `raise` statement made.
     Accident,
-    /// As `Error`, without arguments: a constructor or validator raised it before the call. If upstream's did, the
-    /// input is outside the domain.
+    /// As `Error`, without arguments: a constructor or validator raised it before the call. If
+    /// upstream's did, the input is outside the domain.
     Refused,
     Panic,
     /// A panic that a build without overflow checks would not have.
     OverflowPanic,
-    /// The name of the exception that stands for it (`SystemExit`, `RecursionError`), else an empty one.
+    /// A name follows: that of the exception which stands for the crash (`SystemExit`,
+    /// `RecursionError`), or an empty one.
     Crash,
-    /// Also a mutant that ran out of fuel.
+    /// The call ran out of time, or a mutant ran out of fuel.
     Timeout,
     Memory,
     /// An outcome past [`MAX_BYTES`] or [`MAX_DEPTH`], such as a cycle or an endless generator.
@@ -106,6 +120,7 @@ pub enum Ending {
 }
 
 impl Ending {
+    /// How an encoded outcome ended. It is `None` for the empty outcome of a side that did not run.
     #[inline]
     pub fn of(outcome: &[u8]) -> Option<Self> {
         use Ending::*;
@@ -127,7 +142,8 @@ impl Ending {
         ALL.get(usize::from(*outcome.first()?)).copied()
     }
 
-    /// Rust tells the cause of a panic only by its message. Division checks for overflow in every build.
+    /// Tells the panic of an overflow check from any other. Rust gives the cause only in the
+    /// message. Division is not listed, because every build checks it for overflow.
     pub fn of_panic(message: &str) -> Self {
         const CHECKED: [&str; 6] = [
             "add",
@@ -207,6 +223,7 @@ pub trait Put {
         self.put_tag(if value { Tag::True } else { Tag::False });
     }
 
+    /// A tag and eight bytes, in one write.
     #[inline]
     fn put_word(&mut self, tag: Tag, word: [u8; 8]) {
         let mut token = [tag as u8; 9];
@@ -237,13 +254,11 @@ pub trait Put {
         self.put_blob(&magnitude[..used]);
     }
 
-    /// Every NaN is written as the same one.
+    /// Writes every NaN as the same one, so that two NaNs have equal bytes.
     #[inline]
     fn put_float(&mut self, value: f64) {
-        self.put_word(
-            Tag::Float,
-            if value.is_nan() { f64::NAN } else { value }.to_le_bytes(),
-        );
+        let canonical = if value.is_nan() { f64::NAN } else { value };
+        self.put_word(Tag::Float, canonical.to_le_bytes());
     }
 }
 
@@ -314,7 +329,8 @@ impl<'a> Reader<'a> {
         Some(head)
     }
 
-    /// A number of elements. Each takes a byte at least, which bounds what a reader may reserve.
+    /// Reads a number of elements. Each element takes at least a byte, so a larger count than the
+    /// bytes that remain is refused before a caller reserves memory for it.
     #[inline]
     fn count(&mut self) -> Option<usize> {
         let count = self.u32()? as usize;
@@ -357,5 +373,67 @@ impl<'a> Reader<'a> {
             Tag::Tuple => Token::Tuple(self.count()?),
             Tag::Choice => Token::Choice(self.u32()? as usize),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tag_and_ending_is_read_as_it_was_written() {
+        for (byte, tag) in TAGS.into_iter().enumerate() {
+            assert_eq!(tag as usize, byte);
+        }
+        for byte in 0..=Ending::Unsupported as u8 {
+            assert_eq!(Ending::of(&[byte]).map(|ending| ending as u8), Some(byte));
+        }
+    }
+
+    #[test]
+    fn the_example_of_the_module_is_true() {
+        let mut bytes = Vec::new();
+        bytes.put_ending(Ending::Returned);
+        bytes.put_counted(Tag::List, 2);
+        bytes.put_bool(true);
+        bytes.put_tagged(Tag::Text, b"a");
+        assert_eq!(bytes, [0, 8, 2, 0, 0, 0, 2, 6, 1, 0, 0, 0, 0x61]);
+    }
+
+    #[test]
+    fn only_an_integer_outside_i64_is_big() {
+        let mut bytes = Vec::new();
+        bytes.put_i128(i64::MIN.into());
+        bytes.put_i128(-(1 << 64));
+        let mut reader = Reader::new(&bytes);
+        assert_eq!(reader.token(), Some(Token::Int(i64::MIN)));
+        let magnitude = &[0, 0, 0, 0, 0, 0, 0, 0, 1];
+        assert_eq!(
+            reader.token(),
+            Some(Token::BigInt {
+                negative: true,
+                magnitude
+            })
+        );
+    }
+
+    #[test]
+    fn a_count_beyond_the_buffer_is_malformed() {
+        let mut bytes = Vec::new();
+        bytes.put_counted(Tag::List, 2);
+        bytes.put_tag(Tag::Null);
+        assert_eq!(Reader::new(&bytes).token(), None);
+    }
+
+    #[test]
+    fn an_overflow_in_division_is_an_ordinary_panic() {
+        assert_eq!(
+            Ending::of_panic("attempt to add with overflow"),
+            Ending::OverflowPanic
+        );
+        assert_eq!(
+            Ending::of_panic("attempt to divide with overflow"),
+            Ending::Panic
+        );
     }
 }

@@ -1,5 +1,5 @@
-//! The bytes that pass between the supervisor and the code under test: values, outcomes, the options of a call
-//! and the log of compared operands.
+//! The bytes that pass between the supervisor and the code under test: values, outcomes, the
+//! options of a call and the log of compared operands.
 //!
 //! This crate is compiled into every side, with the user's own compiler, so it has no dependencies.
 

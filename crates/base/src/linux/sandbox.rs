@@ -13,12 +13,12 @@ use std::process::Command;
 /// An older kernel enforces the part of this that it knows.
 const NEWEST_ABI: ABI = ABI::V9;
 
-const UNAVAILABLE: &str = "this kernel has no Landlock (Linux 5.13 or later), so nothing would keep a proof from \
-    changing the statement or Lean itself while it compiles. In a container where those are read-only, set \
-    TWINFUZZ_SANDBOX=none";
+const UNAVAILABLE: &str = "this kernel has no Landlock (Linux 5.13 or later), so nothing would \
+    keep a proof from changing the statement or Lean itself while it compiles. In a container \
+    where those are read-only, set TWINFUZZ_SANDBOX=none";
 
-/// The command and all that it starts may write only beneath `folder`, where its temporary files go too. They can
-/// open no TCP connection, and reach no other process.
+/// The command and all that it starts may write only beneath `folder`, where its temporary files go
+/// too. They can open no TCP connection, and reach no other process.
 pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
     command.env("TMPDIR", folder);
     if std::env::var_os("TWINFUZZ_SANDBOX").is_some_and(|value| value == "none") {
@@ -26,30 +26,27 @@ pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
     }
     let ruleset = ruleset(folder).context(|| "cannot set up the sandbox")?;
     let ruleset = ruleset.ok_or_else(|| Error::Toolchain(UNAVAILABLE.into()))?;
-    let restrict = move || {
-        // SAFETY: neither call takes a pointer, and the closure keeps the descriptor open.
-        let failed = unsafe {
-            libc::prctl(
-                libc::PR_SET_NO_NEW_PRIVS,
-                1_usize,
-                0_usize,
-                0_usize,
-                0_usize,
-            ) != 0
-                || libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) != 0
-        };
-        if failed {
-            Err(io::Error::last_os_error())
-        } else {
-            Ok(())
-        }
-    };
     // SAFETY: the closure only makes system calls and allocates nothing.
-    unsafe { command.pre_exec(restrict) };
+    unsafe { command.pre_exec(move || restrict_self(&ruleset)) };
     Ok(())
 }
 
-/// `None` if the kernel has no Landlock.
+/// Enforces the rules on this process. It runs between `fork` and `exec`, so it must not allocate.
+fn restrict_self(ruleset: &OwnedFd) -> io::Result<()> {
+    const ON: usize = 1;
+    const UNUSED: usize = 0;
+    // SAFETY: neither call takes a pointer, and the descriptor is open.
+    let failed = unsafe {
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, ON, UNUSED, UNUSED, UNUSED) != 0
+            || libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) != 0
+    };
+    if failed {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(())
+}
+
+/// The rules that allow changes only beneath `folder`, or `None` if the kernel has no Landlock.
 fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
     let changes = AccessFs::from_all(NEWEST_ABI)
         & !(AccessFs::Execute | AccessFs::ReadFile | AccessFs::ReadDir);

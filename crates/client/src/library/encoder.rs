@@ -1,5 +1,5 @@
-//! Any `Serialize` value as twinfuzz's JSON. serde_json would write NaN and `Some(None)` as `null`, and refuse
-//! a map whose keys are tuples.
+//! Writes any `Serialize` value as twinfuzz's JSON. serde_json would write NaN and `Some(None)` as
+//! `null`, and refuse a map whose keys are tuples.
 
 use super::Error;
 use serde::ser::{self, Serialize};
@@ -8,6 +8,7 @@ use serde_json::Error as Failure;
 /// How serde_json's `RawValue` and big `Number` ask to be written as they are.
 const VERBATIM: &str = "$serde_json::private::";
 
+/// The JSON of a whole input.
 pub fn arguments<T: Serialize + ?Sized>(input: &T) -> Result<String, Error> {
     input
         .serialize(Encoder { is_input: true })
@@ -18,21 +19,27 @@ fn json<T: Serialize + ?Sized>(value: &T) -> Result<String, Failure> {
     value.serialize(Encoder { is_input: false })
 }
 
+/// An object with one key, which is the form of a variant with a payload.
 fn tagged(name: &str, content: &str) -> Result<String, Failure> {
     Ok(format!("{{{}:{content}}}", json(name)?))
 }
 
 struct Encoder {
+    /// Whether the value is the whole input, rather than a part of one.
     is_input: bool,
 }
 
+/// A list, a map or a struct that is being written. Its items and keys are JSON already.
 #[derive(Default)]
 struct Compound {
     items: Vec<String>,
     /// `None` for a list.
     keys: Option<Vec<String>>,
+    /// The variant whose payload it is.
     variant: Option<&'static str>,
+    /// Whether it is a list that is the whole input, and so needs a list of arguments around it.
     is_only_argument: bool,
+    /// Whether its one item is a text that holds JSON.
     is_verbatim: bool,
 }
 
@@ -57,8 +64,9 @@ impl ser::Serializer for Encoder {
 
     as_serde_json_does!(
         serialize_bool: bool, serialize_char: char, serialize_str: &str, serialize_bytes: &[u8],
-        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64, serialize_i128: i128,
-        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64, serialize_u128: u128
+        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
+        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64,
+        serialize_i128: i128, serialize_u128: u128
     );
 
     fn serialize_f32(self, value: f32) -> Result<String, Failure> {
@@ -75,6 +83,7 @@ impl ser::Serializer for Encoder {
 
     fn serialize_some<T: Serialize + ?Sized>(self, content: &T) -> Result<String, Failure> {
         let content = content.serialize(self)?;
+        // Content stands bare, unless it would then be taken for `None` or for a shallower `Some`.
         let is_null = content
             .trim_start_matches(r#"{"Some":"#)
             .trim_end_matches('}')
@@ -191,8 +200,10 @@ impl Compound {
             None if self.is_only_argument => format!("[[{}]]", self.items.join(",")),
             None => format!("[{}]", self.items.join(",")),
         };
-        self.variant
-            .map_or(Ok(text.clone()), |variant| tagged(variant, &text))
+        match self.variant {
+            Some(variant) => tagged(variant, &text),
+            None => Ok(text),
+        }
     }
 }
 
@@ -202,7 +213,11 @@ macro_rules! compounds {
             type Ok = String;
             type Error = Failure;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? item: &T) -> Result<(), Failure> {
+            fn $method<T: Serialize + ?Sized>(
+                &mut self,
+                $($key: &'static str,)?
+                item: &T,
+            ) -> Result<(), Failure> {
                 $(ser::SerializeMap::serialize_key(self, $key)?;)?
                 ser::SerializeMap::serialize_value(self, item)
             }
@@ -225,14 +240,42 @@ impl ser::SerializeMap for Compound {
     type Error = Failure;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Failure> {
-        json(key).map(|key| self.keys.get_or_insert_default().push(key))
+        self.keys.get_or_insert_default().push(json(key)?);
+        Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Failure> {
-        json(item).map(|item| self.items.push(item))
+        self.items.push(json(item)?);
+        Ok(())
     }
 
     fn end(self) -> Result<String, Failure> {
         self.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::arguments;
+    use std::collections::BTreeMap;
+
+    #[test]
+    fn a_tuple_is_the_arguments_and_a_sequence_is_one() {
+        assert_eq!(arguments(&(1, vec![2])).unwrap(), "[1,[2]]");
+        assert_eq!(arguments(&vec![1, 2]).unwrap(), "[[1,2]]");
+    }
+
+    #[test]
+    fn what_serde_json_would_lose_is_kept() {
+        let input = (
+            f64::NAN,
+            f64::NEG_INFINITY,
+            Some(None::<u8>),
+            BTreeMap::from([((1, 2), 3)]),
+        );
+        assert_eq!(
+            arguments(&input).unwrap(),
+            r#"[NaN,-Infinity,{"Some":null},[[[1,2],3]]]"#
+        );
     }
 }

@@ -5,7 +5,8 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use std::fmt;
 
-/// An input of a pair's domain. It displays and serializes as the JSON that `twinfuzz replay` reads.
+/// An input of a pair's domain. It displays and serializes as the JSON that `twinfuzz replay`
+/// reads.
 ///
 /// ```
 /// # use twinfuzz_client as twinfuzz;
@@ -27,7 +28,8 @@ impl Pair {
             .ok_or_else(|| Error("twinfuzz made no input".into()))
     }
 
-    /// Simplest first. An error only ends the shrinking, so that the failure itself is still reported.
+    /// The simpler forms of `input`, simplest first. An error only ends the shrinking, so that the
+    /// failure itself is still reported.
     pub(super) fn simpler(&self, input: &Input) -> Vec<Input> {
         self.inputs("simpler", input.0.get().as_bytes())
             .unwrap_or_default()

@@ -1,4 +1,5 @@
-//! The public items of the library. The binary does not use this folder.
+//! The public library: a [`Pair`] that a test can compare inputs on. Each call is one request to
+//! the twinfuzz binary.
 
 mod encoder;
 #[cfg(any(feature = "proptest", feature = "quickcheck"))]
@@ -77,7 +78,8 @@ pub enum Status {
     Flaky,
 }
 
-/// A fault in the set-up, or an input that does not have the form of the parameters. Never a difference.
+/// A fault in the set-up, or an input that does not have the form of the parameters. Never a
+/// difference.
 ///
 /// ```
 /// # use twinfuzz_client as twinfuzz;
@@ -106,7 +108,8 @@ impl Pair {
     /// ```
     /// # use twinfuzz_client as twinfuzz;
     /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/doc-examples/setup.rs.in"));
-    /// twinfuzz::Pair::between("harnesses/half/half.py:half", "harnesses/half/half.rs:half")?.assert_agrees(&8);
+    /// let (upstream, port) = ("harnesses/half/half.py:half", "harnesses/half/half.rs:half");
+    /// twinfuzz::Pair::between(upstream, port)?.assert_agrees(&8);
     /// # Ok::<(), twinfuzz::Error>(())
     /// ```
     pub fn between(upstream: &str, port: &str) -> Result<Self, Error> {
@@ -120,7 +123,8 @@ impl Pair {
         })
     }
 
-    /// Runs both sides on `input`: a tuple of the arguments, a struct or map of them by name, or the only one.
+    /// Runs both sides on `input`: a tuple of the arguments, a struct or map of them by name, or
+    /// the only one.
     ///
     /// ```
     /// # use twinfuzz_client as twinfuzz;
@@ -156,7 +160,8 @@ impl Pair {
     ///
     /// # Panics
     ///
-    /// With both outcomes, if they differ, flaky or not; if upstream gave no answer; and on an [`Error`].
+    /// With both outcomes, if they differ, flaky or not; if upstream gave no answer; and on an
+    /// [`Error`].
     ///
     /// ```should_panic
     /// # use twinfuzz_client as twinfuzz;

@@ -1,4 +1,5 @@
-//! The proptest strategy.
+//! The proptest strategy. proptest picks a seed, and twinfuzz makes the input and its simpler
+//! forms.
 
 use super::{Input, Pair};
 use proptest::prelude::any;
@@ -14,8 +15,10 @@ impl Pair {
     /// use proptest::test_runner::{TestError, TestRunner};
     ///
     /// let pair = twinfuzz::Pair::open("half")?;
-    /// let result = TestRunner::deterministic().run(&pair.strategy(), |input| Ok(pair.assert_agrees(&input)));
-    /// assert!(matches!(result, Err(TestError::Fail(_, input)) if input.to_string() == r#"{"x":-1}"#));
+    /// let test = |input| Ok(pair.assert_agrees(&input));
+    /// let result = TestRunner::deterministic().run(&pair.strategy(), test);
+    /// let Err(TestError::Fail(_, input)) = result else { panic!("the sides differ") };
+    /// assert_eq!(input.to_string(), r#"{"x":-1}"#);
     /// # Ok::<(), twinfuzz::Error>(())
     /// ```
     pub fn strategy(&self) -> impl Strategy<Value = Input> + Clone + use<> {
@@ -26,11 +29,14 @@ impl Pair {
 #[derive(Clone, Debug)]
 struct Inputs(Pair);
 
+/// Shrinks greedily. proptest calls `simplify` when the test failed on `current`, and `complicate`
+/// when it passed.
 struct Shrinking {
     pair: Pair,
     /// The simplest input so far on which the test failed.
     failing: Input,
     current: Input,
+    /// The simpler forms of `failing` that have yet to be tried.
     untried: std::vec::IntoIter<Input>,
 }
 
@@ -39,10 +45,8 @@ impl Strategy for Inputs {
     type Value = Input;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let current = self
-            .0
-            .generated(any::<u64>().new_tree(runner)?.current())
-            .map_err(|error| error.to_string())?;
+        let seed = any::<u64>().new_tree(runner)?.current();
+        let current = self.0.generated(seed).map_err(|error| error.to_string())?;
         Ok(Shrinking {
             pair: self.0.clone(),
             failing: current.clone(),

@@ -1,4 +1,9 @@
-//! Runs inputs on both sides of a pair, wherever each of them lives.
+//! Runs inputs on both sides of a pair, wherever each of them lives, and judges nothing.
+//!
+//! Hosted sides and the manifest's expressions share one [`Worker`]. A side that speaks the line
+//! protocol has a [`Process`] of its own. The worker goes first, so that an input which `assume`
+//! rejects never reaches a process. What a process answers is merged into the worker's
+//! [`Observations`], and the oracle cannot tell where a side ran.
 
 use super::{Inputs, Pair, Projection};
 use std::hash::BuildHasher;
@@ -9,7 +14,7 @@ use twinfuzz_executor::callee::RawOutcome;
 use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
 use twinfuzz_executor::protocol::{AS_UPSTREAM, Batch, Case, Status, Summary, request};
 use twinfuzz_side::Execution;
-use twinfuzz_side::process::Process;
+use twinfuzz_side::process::{Answer, Process};
 use twinfuzz_side::worker::{Items, Limits, Observations, Observed, Stop, Worker};
 use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::{MAX_BYTES, Put};
@@ -19,7 +24,7 @@ const PROCESS_WORK: u64 = 1500;
 /// What each element of its input adds.
 const ELEMENT_WORK: u64 = 100;
 
-/// Encoding an input and building its arguments take time too.
+/// Encoding an input and building its arguments take one unit of work for this many bytes.
 const BYTES_PER_WORK: u64 = 6;
 
 /// A manifest's expression about outcomes.
@@ -31,62 +36,77 @@ pub enum Claim {
     Ensure,
 }
 
+/// The index of the expressions' encoding of an input, after those of the two sides.
+const EXPRESSIONS: usize = 2;
+
 pub struct Runner {
+    /// `None` if the pair has neither a hosted side nor an expression.
     worker: Option<Worker>,
-    /// Each with the projection into its own names, if it wants them.
-    processes: [Option<(Process, Option<Projection>)>; 2],
-    /// For upstream, the port and the expressions, where the worker has them.
+    /// How the worker wants an input for upstream, the port and the expressions, where it has them.
     projections: [Option<Projection>; 3],
-    parameters: Vec<String>,
-    items: Items,
     /// Whether the port reads the same bytes as upstream.
     encoded_alike: bool,
+    /// The worker's next request.
+    items: Items,
+    processes: Vec<ProcessSide>,
+}
+
+/// A side that runs in a process of its own.
+struct ProcessSide {
+    process: Process,
+    /// 0 for upstream, and 1 for the port.
+    side: usize,
+    /// Turns an input into the side's own names, if it wants them.
+    projection: Option<Projection>,
+    /// Whether it is the side that mutants are in: the port, or upstream if that is alone.
+    is_mutated: bool,
 }
 
 impl Runner {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
-        let launch = pair.launch();
-        let hosted = |at: usize| {
-            launch.sides[at]
-                .as_ref()
-                .map(|_| pair.projections[at].clone())
-        };
-        let projections = [
-            hosted(0),
-            hosted(1),
-            pair.has_expressions()
-                .then(|| Projection::self_describing(&pair.domain)),
-        ];
-        let mut processes = [None, None];
-        for (at, side) in pair.sides().enumerate() {
-            if let Execution::Process { program, own_names } = &side.execution {
-                let process = Process::start(program, pair.limits, control)?;
-                processes[at] = Some((process, own_names.then(|| pair.projections[at].clone())));
+        let parameters = pair.parameters();
+        let mut projections = [None, None, None];
+        let mut processes = Vec::new();
+        for (side, built) in pair.sides().enumerate() {
+            let projection = pair.projections[side].clone();
+            match &built.execution {
+                Execution::Hosted { .. } => projections[side] = Some(projection),
+                Execution::Process { program, own_names } => processes.push(ProcessSide {
+                    process: Process::start(program, parameters.to_vec(), control)?,
+                    side,
+                    projection: own_names.then_some(projection),
+                    is_mutated: side == usize::from(pair.port.is_some()),
+                }),
             }
         }
-        let parameters = pair.parameters().to_vec();
-        let needed = projections.iter().any(Option::is_some);
-        let worker = needed
-            .then(|| Worker::start(launch, parameters.clone(), control))
-            .transpose()?;
+        if pair.has_expressions() {
+            projections[EXPRESSIONS] = Some(Projection::self_describing(&pair.domain));
+        }
+        let mut worker = None;
+        if projections.iter().any(Option::is_some) {
+            worker = Some(Worker::start(pair.launch(), parameters.to_vec(), control)?);
+        }
         let encoded_alike =
             matches!(&projections, [Some(upstream), Some(port), _] if upstream.encodes_as(port));
         Ok(Self {
             worker,
-            processes,
             projections,
-            parameters,
-            items: Items::default(),
             encoded_alike,
+            items: Items::default(),
+            processes,
         })
     }
 
-    /// Gives the hosted sides a fresh state. A side in a process of its own has no mutants to leave one behind.
+    /// Gives the hosted sides a fresh state. A side in a process of its own gets one only before
+    /// and after its own mutants.
     pub fn reset(&mut self) -> Result<()> {
+        for side in &mut self.processes {
+            side.process.reset();
+        }
         self.worker.as_mut().map_or(Ok(()), Worker::reset)
     }
 
-    /// Runs the inputs from `first` on, and counts them from there.
+    /// Runs the inputs from `first` on. The observations count them from there.
     pub fn run(
         &mut self,
         inputs: &mut dyn Inputs,
@@ -95,121 +115,99 @@ impl Runner {
         limits: Limits,
         stop: Stop,
     ) -> Result<Observations> {
-        let count = inputs.count() - first;
-        let apart = self.processes.iter().any(Option::is_some);
-        let in_worker = if apart {
-            Batch {
-                report_all: true,
-                ensure: false,
-                stop_at_unequal: false,
-                ..*batch
+        let mut all = self.run_in_worker(inputs, first, batch, limits, stop)?;
+        for side in &mut self.processes {
+            if batch.skip[side.side] {
+                continue;
             }
-        } else {
-            *batch
-        };
-        self.encode(inputs, first..first + count)?;
-        let mut all = match &mut self.worker {
-            Some(worker) => worker.run(&self.items, &in_worker, limits, stop)?,
-            None => Observations {
-                summaries: vec![Summary::new(Status::Unequal, 0); count],
-                details: (0..count)
-                    .map(|index| Observed {
-                        index,
-                        ..Observed::default()
-                    })
-                    .collect(),
-                work: 0,
-            },
-        };
-        all.work +=
-            self.items.bytes.len() as u64 / BYTES_PER_WORK / if self.encoded_alike { 1 } else { 2 };
-        for (at, origin) in [CoverageSource::Upstream, CoverageSource::Port]
-            .into_iter()
-            .enumerate()
-        {
-            if let (Some((process, projection)), false) = (&mut self.processes[at], batch.skip[at])
-            {
-                process.watch(batch.calls[at].watch, &self.parameters);
-                let admitted = |observed: &&Observed| {
-                    all.summaries[observed.index].status() != Status::Rejected
-                };
-                let indices: Vec<usize> = all
-                    .details
-                    .iter()
-                    .filter(admitted)
-                    .map(|observed| observed.index)
-                    .collect();
-                let adapt = |input: &Value| {
-                    projection
-                        .as_ref()
-                        .map_or_else(|| input.clone(), |to| to.adapt(input))
-                };
-                let adapted: Vec<Value> = indices
-                    .iter()
-                    .map(|&index| adapt(inputs.at(first + index)))
-                    .collect();
-                let answers = process.run(&adapted, limits.time, stop)?;
-                if let Some(&unanswered) = indices.get(answers.len()) {
-                    all.summaries.truncate(unanswered);
-                    all.details.truncate(unanswered);
-                }
-                for ((index, input), answer) in indices.into_iter().zip(&adapted).zip(answers) {
-                    let status = if answer.is_some() {
-                        Status::Unequal
-                    } else {
-                        Status::Rejected
-                    };
-                    all.summaries[index] = Summary::new(status, 0);
-                    all.details[index]
-                        .features
-                        .extend(answer.as_ref().map(|outcome| outline(origin, outcome)));
-                    all.details[index].outcomes[at] = answer;
-                    let work = PROCESS_WORK + ELEMENT_WORK * input.size() as u64;
-                    all.details[index].work += work;
-                    all.work += work;
-                }
+            let is_admitted = |index: &usize| all.summaries[*index].status() != Status::Rejected;
+            let admitted: Vec<usize> = (0..all.summaries.len()).filter(is_admitted).collect();
+            let adapt = |index: &usize| side.adapt(inputs.at(first + index));
+            let adapted: Vec<Value> = admitted.iter().map(adapt).collect();
+            let answers = side
+                .process
+                .run(&adapted, &batch.calls[side.side], limits, stop)?;
+            // An input that only one side ran has not been compared, so it counts as not run.
+            if let Some(&unanswered) = admitted.get(answers.len()) {
+                all.summaries.truncate(unanswered);
+                all.details.truncate(unanswered);
+            }
+            for ((index, input), answer) in admitted.into_iter().zip(&adapted).zip(answers) {
+                side.record(answer, input, index, &mut all);
             }
         }
         Ok(all)
     }
 
-    /// An `Err` says what the expression raised.
+    /// If a side runs in a process, the result has a detail for every input, for that side to add
+    /// to.
+    fn run_in_worker(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        first: usize,
+        batch: &Batch,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<Observations> {
+        let indices = first..inputs.count();
+        let count = indices.len();
+        self.encode(inputs, indices)?;
+        let mut batch = *batch;
+        if !self.processes.is_empty() {
+            // The worker lacks an outcome, so it can decide nothing.
+            batch.report_all = true;
+            batch.ensure = false;
+            batch.stop_at_unequal = false;
+        }
+        let blank = |index| Observed {
+            index,
+            ..Observed::default()
+        };
+        let mut all = match &mut self.worker {
+            Some(worker) => worker.run(&self.items, &batch, limits, stop)?,
+            None => Observations {
+                summaries: vec![Summary::new(Status::Unequal, 0); count],
+                details: (0..count).map(blank).collect(),
+                work: 0,
+            },
+        };
+        let encodings = if self.encoded_alike { 1 } else { 2 };
+        all.work += self.items.bytes.len() as u64 / BYTES_PER_WORK / encodings;
+        Ok(all)
+    }
+
+    /// Evaluates a claim on each input with its outcomes. An `Err` says what the expression raised.
     pub fn evaluate<'a>(
         &mut self,
         claim: Claim,
         cases: impl Iterator<Item = (&'a Value, &'a [Outcome; 2])>,
         limits: Limits,
     ) -> Result<Vec<Result<u32, String>>> {
-        let (Some(worker), Some(projection)) = (&mut self.worker, &self.projections[2]) else {
+        let (Some(worker), Some(projection)) = (&mut self.worker, &self.projections[EXPRESSIONS])
+        else {
             return Err(Error::Bug(
                 "a pair without expressions was asked for one".into(),
             ));
         };
         self.items.clear();
-        let mut buffers: [Vec<u8>; 3] = Default::default();
         for (input, outcomes) in cases {
-            buffers.iter_mut().for_each(Vec::clear);
-            projection.encode(input, &mut buffers[2]);
-            outcomes
-                .iter()
-                .zip(&mut buffers)
-                .for_each(|(outcome, buffer)| outcome.encode(buffer));
-            let message = |at: usize| {
-                outcomes[at]
-                    .result
-                    .as_ref()
-                    .err()
-                    .map_or("", |failure| &failure.message)
-            };
-            let outcomes = [0, 1].map(|at| RawOutcome {
-                outcome: &buffers[at],
-                message: message(at),
-            });
-            Case {
-                input: &buffers[2],
-                outcomes,
+            let mut encoded_input = Vec::new();
+            projection.encode(input, &mut encoded_input);
+            let mut encoded = [Vec::new(), Vec::new()];
+            for (outcome, buffer) in outcomes.iter().zip(&mut encoded) {
+                outcome.encode(buffer);
             }
-            .write(&mut self.items.bytes);
+            let outcomes = [0, 1].map(|side| RawOutcome {
+                outcome: &encoded[side],
+                message: outcomes[side]
+                    .failure()
+                    .map_or("", |failure| &failure.message),
+            });
+            let case = Case {
+                input: &encoded_input,
+                outcomes,
+            };
+            case.write(&mut self.items.bytes);
             self.items.close_item();
         }
         let kind = match claim {
@@ -219,7 +217,8 @@ impl Runner {
         worker.ask(&[kind], &self.items, limits)
     }
 
-    /// For each input, whether a side compared operands within the tolerance of which one had been rounded.
+    /// Tells for each input whether a hosted side met a rounded tie: a comparison whose operands
+    /// are within the tolerance of each other, and of which one had been rounded.
     pub fn rounded_ties(
         &mut self,
         mut inputs: &[Value],
@@ -235,35 +234,23 @@ impl Runner {
         let mut head = vec![request::ROUNDED_TIE];
         batch.write(&mut head);
         head.extend([relative, absolute].map(f64::to_le_bytes).as_flattened());
-        Ok(worker
-            .ask(&head, &self.items, limits)?
-            .into_iter()
-            .map(|answer| answer == Ok(1))
-            .collect())
+        let answers = worker.ask(&head, &self.items, limits)?;
+        Ok(answers.into_iter().map(|answer| answer == Ok(1)).collect())
     }
 
+    /// Fills `items` with the inputs, each as three blobs: for upstream, the port and the
+    /// expressions.
     fn encode(&mut self, inputs: &mut dyn Inputs, indices: Range<usize>) -> Result<()> {
         self.items.clear();
         for index in indices {
-            let (input, out) = (inputs.at(index), &mut self.items.bytes);
-            for (at, projection) in self.projections.iter().enumerate() {
-                if at == 1 && self.encoded_alike {
-                    out.put_u32(AS_UPSTREAM);
-                    continue;
+            let input = inputs.at(index);
+            let out = &mut self.items.bytes;
+            for (reader, projection) in self.projections.iter().enumerate() {
+                match projection {
+                    _ if reader == 1 && self.encoded_alike => out.put_u32(AS_UPSTREAM),
+                    Some(projection) => put_input(projection, input, out)?,
+                    None => out.put_u32(0),
                 }
-                out.put_u32(0);
-                let Some(projection) = projection else {
-                    continue;
-                };
-                let start = out.len();
-                projection.encode(input, out);
-                let length = out.len() - start;
-                if length > MAX_BYTES {
-                    return Err(Error::Usage(format!(
-                        "an input takes {length} bytes, and the limit is 16 MiB"
-                    )));
-                }
-                out[start - 4..start].copy_from_slice(&(length as u32).to_le_bytes());
             }
             self.items.close_item();
         }
@@ -271,14 +258,62 @@ impl Runner {
     }
 }
 
-/// Stands in for coverage on a side that has none: the class of its outcome, and roughly how large that is.
-fn outline(origin: CoverageSource, outcome: &Outcome) -> Feature {
+/// Appends an input as a blob. Its length is filled in afterwards, so that it is encoded in place.
+#[inline]
+fn put_input(projection: &Projection, input: &Value, out: &mut Vec<u8>) -> Result<()> {
+    let length_at = out.len();
+    out.put_u32(0);
+    let start = out.len();
+    projection.encode(input, out);
+    let length = out.len() - start;
+    if length > MAX_BYTES {
+        return Err(Error::Usage(format!(
+            "an input takes {length} bytes, and the limit is {} MiB",
+            MAX_BYTES >> 20
+        )));
+    }
+    out[length_at..start].copy_from_slice(&(length as u32).to_le_bytes());
+    Ok(())
+}
+
+impl ProcessSide {
+    fn adapt(&self, input: &Value) -> Value {
+        match &self.projection {
+            Some(projection) => projection.adapt(input),
+            None => input.clone(),
+        }
+    }
+
+    /// Adds this side's answer to what is known of the input at `index`.
+    fn record(&self, answer: Answer, input: &Value, index: usize, all: &mut Observations) {
+        let Answer { outcome, feedback } = answer;
+        let source = CoverageSource::SIDES[self.side];
+        let observed = &mut all.details[index];
+        // No bytes have been compared, so every outcome goes to the oracle.
+        let mut status = Status::Rejected;
+        if let Some(outcome) = &outcome {
+            status = Status::Unequal;
+            observed.features.push(outcome_feature(source, outcome));
+        }
+        all.summaries[index] = Summary::new(status, 0);
+        observed.outcomes[self.side] = outcome;
+        observed.features.extend(feedback.features(source));
+        observed.operands[self.side] = feedback.operands;
+        if self.is_mutated {
+            observed.fuel_spent = feedback.fuel_spent;
+        }
+        let work = PROCESS_WORK + ELEMENT_WORK * input.size() as u64;
+        observed.work += work;
+        all.work += work;
+    }
+}
+
+/// A feature for the class of an outcome and roughly its size. For a process that gives no
+/// feedback, it is all the coverage that there is.
+fn outcome_feature(source: CoverageSource, outcome: &Outcome) -> Feature {
+    // The top 24 bits of the hash are the counter's index, and the size stands in for its hits.
     let class = rustc_hash::FxBuildHasher.hash_one(outcome.class()) as u32 >> 8;
     let size = outcome.result.as_ref().map_or(0, Value::size);
-    Feature::new(
-        origin,
-        Counter::Edge,
-        class,
-        u8::try_from(size + 1).unwrap_or(u8::MAX),
-    )
+    let hits = u8::try_from(size + 1).unwrap_or(u8::MAX);
+    Feature::new(source, Counter::Edge, class, hits)
 }

@@ -1,27 +1,42 @@
-//! What F# and Lean sides share: each is compiled by its own compiler, and served by a driver of ours.
+//! What the languages that a driver serves have in common, such as F# and Lean.
+//!
+//! Such a language compiles the user's file with its own compiler, beside a driver of ours. The
+//! driver describes the file's functions once, and then serves one of them over the [line
+//! protocol](crate::process). [`Driven`] makes sides of that.
 
+mod literals;
 mod source;
 
 pub use source::Source;
 
+use crate::inventory::Inventory;
+use crate::language::{
+    BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Side, Target,
+};
+use crate::members::Members;
 use crate::process::{Protocol, Server};
 use crate::worker::Program;
-use crate::{
-    BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Members, Side,
-    Target, literals,
-};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_value::Signature;
 
-/// The frontend of a language that supplies only a function which compiles a file and a driver for it.
+/// The frontend of a language that supplies only a function which compiles a file and a driver for
+/// it.
 pub struct Driven(pub fn(&BuildRequest, &BuildContext) -> Result<Compiled>);
 
 impl Frontend for Driven {
     fn members(&self, target: &Target, context: &BuildContext) -> Result<Members> {
-        let functions = self.0(&listing(target), context)?.description.functions;
+        // A build of no function still tells which there are.
+        let request = BuildRequest {
+            target: target.clone(),
+            functions: Vec::new(),
+            instrumentation: Instrumentation::Plain,
+            overlay: BTreeMap::new(),
+        };
+        let functions = self.0(&request, context)?.description.functions;
         Ok(Members {
             functions,
             ..Members::default()
@@ -29,7 +44,17 @@ impl Frontend for Driven {
     }
 
     fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
-        Ok(self.0(request, context)?.sides(request, context))
+        let compiled = self.0(request, context)?;
+        let functions = request
+            .functions
+            .iter()
+            .zip(&compiled.description.signatures);
+        let sides = functions
+            .zip(&compiled.drivers)
+            .map(|((function, signature), driver)| {
+                compiled.side(function, signature, driver, &request.target, &context.root)
+            });
+        Ok(sides.collect())
     }
 }
 
@@ -37,7 +62,7 @@ impl Frontend for Driven {
 pub struct Compiled {
     /// A regular expression for the language's comments, whose numbers and texts are no constants.
     pub comments: &'static str,
-    /// The target's file first.
+    /// The user's files, with the target's first.
     pub sources: Vec<Source>,
     pub description: Description,
     /// A driver for each of the request's functions.
@@ -47,21 +72,10 @@ pub struct Compiled {
 /// What a driver says of a file.
 #[derive(Deserialize)]
 pub struct Description {
-    /// The public ones.
+    /// The names of its public functions.
     pub functions: Vec<String>,
-    /// Of the request's functions.
+    /// For each of the request's functions, its signature or why it has none.
     signatures: Vec<Result<serde_json::Value, String>>,
-}
-
-/// A request for no function. Its build still tells which there are.
-fn listing(target: &Target) -> BuildRequest {
-    let (functions, overlay) = Default::default();
-    BuildRequest {
-        target: target.clone(),
-        functions,
-        instrumentation: Instrumentation::Plain,
-        overlay,
-    }
 }
 
 impl Description {
@@ -75,55 +89,42 @@ impl Description {
 }
 
 impl Compiled {
-    /// One for each of the request's functions.
-    fn sides(self, request: &BuildRequest, context: &BuildContext) -> Vec<Result<Side>> {
-        let Self {
-            comments,
-            sources,
-            description,
-            drivers,
-        } = self;
-        let (language, root) = (request.target.language, &context.root);
+    fn side(
+        &self,
+        function: &str,
+        signature: &Result<serde_json::Value, String>,
+        driver: &Program,
+        target: &Target,
+        root: &Path,
+    ) -> Result<Side> {
+        let sources = &self.sources;
         let file = sources[0].shown(root);
-        let opaque = format!("{file} is {}", language.name);
-        let side =
-            |function: &str, described: Result<serde_json::Value, String>, driver: Program| {
-                let described = described.context(|| &file)?;
-                let (constants, patterns) = literals::mine(comments, &sources, function);
-                let program = Program {
-                    folder: Some(request.target.folder.clone()),
-                    ..driver
-                };
-                let server = Server {
-                    program,
-                    protocol: Protocol::Tokens,
-                    _mirror: None,
-                };
-                let inventory = Inventory::of_opaque_side(opaque.clone());
-                Ok(Side {
-                    language,
-                    signature: Some(
-                        Signature::from_description(&described.to_string()).map_err(Error::Bug)?,
-                    ),
-                    execution: Execution::Process {
-                        program: server,
-                        own_names: true,
-                    },
-                    sources: sources.iter().map(|source| source.digest(root)).collect(),
-                    scope: sources.iter().map(|source| source.shown(root)).collect(),
-                    constants,
-                    patterns,
-                    ships_overflow_checks: false,
-                    inventory: Arc::new(move || Ok(inventory.clone())),
-                })
-            };
-        let functions = request
-            .functions
-            .iter()
-            .zip(description.signatures)
-            .zip(drivers);
-        functions
-            .map(|((function, described), driver)| side(function, described, driver))
-            .collect()
+        let signature = signature.clone().context(|| &file)?;
+        let signature = Signature::from_description(&signature.to_string()).map_err(Error::Bug)?;
+        let (constants, patterns) = literals::mine(self.comments, sources, function);
+        let program = Program {
+            folder: Some(target.folder.clone()),
+            ..driver.clone()
+        };
+        let server = Server {
+            program,
+            protocol: Protocol::Tokens,
+            _mirror: None,
+        };
+        let inventory = Inventory::of_opaque_side(format!("{file} is {}", target.language.name));
+        Ok(Side {
+            language: target.language,
+            signature: Some(signature),
+            execution: Execution::Process {
+                program: server,
+                own_names: true,
+            },
+            sources: sources.iter().map(|source| source.digest(root)).collect(),
+            scope: sources.iter().map(|source| source.shown(root)).collect(),
+            constants,
+            patterns,
+            ships_overflow_checks: false,
+            inventory: Arc::new(move || Ok(inventory.clone())),
+        })
     }
 }

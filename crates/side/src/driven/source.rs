@@ -1,6 +1,6 @@
 //! The text that a side is compiled from.
 
-use crate::{BuildRequest, Location};
+use crate::language::{BuildRequest, Location};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,20 +10,20 @@ use twinfuzz_base::error::{Context, Error, Result};
 /// One of the user's files, as it is built.
 #[derive(Clone)]
 pub struct Source {
-    /// Canonical.
+    /// The canonical path.
     pub path: PathBuf,
     pub text: String,
 }
 
 impl Source {
+    /// Reads the file, or takes the overlay's text for it.
     pub fn read(path: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<Self> {
         let reading = || format!("cannot read {}", path.display());
         let path = path.canonicalize().context(reading)?;
-        let text = overlay
-            .get(&path)
-            .cloned()
-            .map_or_else(|| fs::read_to_string(&path), Ok)
-            .context(reading)?;
+        let text = match overlay.get(&path) {
+            Some(text) => text.clone(),
+            None => fs::read_to_string(&path).context(reading)?,
+        };
         Ok(Self { path, text })
     }
 
@@ -44,6 +44,7 @@ impl Source {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    /// Its path as reports show it.
     pub fn shown(&self, root: &Path) -> String {
         self.path
             .strip_prefix(root)

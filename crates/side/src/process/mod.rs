@@ -1,147 +1,237 @@
-//! Runs a side in a process of its own: one input a line in, one outcome a line out, in order.
+//! The line protocol: runs a side in a process of its own, which reads one input a line and prints
+//! one answer a line, in the same order. Inputs are sent ahead, without waiting for answers.
+//!
+//! A user's command speaks JSON, and a driver of ours speaks the typed form of `tokens.rs`:
+//!
+//! | line | command | driver |
+//! |---|---|---|
+//! | greeting | none, or `ready options` | `ready`, or `ready options` |
+//! | request | `{"x":1}` | `r1 i1` |
+//! | request with options | `[OPTIONS,{"x":1}]` | `OPTIONS`, a tab, `r1 i1` |
+//! | answer | `{"returned":2}` | `returned i2` |
+//! | answer with feedback | `{"returned":2,"feedback":FEEDBACK}` | `returned i2`, a tab, `FEEDBACK` |
+//!
+//! `OPTIONS` is `{"mutant":3,"fuel":10000,"probe":true,"trace":false}`, with the meanings of
+//! [`Call`]. Only a server that greeted with `ready options` gets it, and only if one of the four
+//! is set. `FEEDBACK` is the object of [`Feedback`]. With these two and an inventory, a language in
+//! its own process guides the search and has mutants, as a hosted one does.
 
 mod answer;
+mod feedback;
 mod pipes;
+mod request;
+mod server;
 mod session;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 pub use answer::Answer;
+pub use feedback::Feedback;
+pub use server::{Protocol, Server};
 
-use crate::worker::{Limits, Program, Stop};
-use answer::Watched;
-use session::{Ending, Habits, Session};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-use tempfile::TempDir;
+use crate::log::WorkerLog;
+use crate::worker::{Limits, Stop};
+use session::{End, Exchange, Profile, Session};
+use tracing::debug;
 use twinfuzz_base::control::Control;
-use twinfuzz_base::error::Result;
-use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_value::{Failure, FailureKind, Value};
 use twinfuzz_wire::call::Call;
 
-/// A program that answers inputs.
-#[derive(Clone, Debug)]
-pub struct Server {
-    pub program: Program,
-    pub protocol: Protocol,
-    /// The patched copy of the project that it runs in, which must last as long as it may be started.
-    pub _mirror: Option<Arc<TempDir>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Protocol {
-    /// A user's command: lines of JSON, which it may hold back.
-    Json,
-    /// One of twinfuzz's own drivers: it greets, answers at once, and speaks in typed tokens.
-    Tokens,
-}
-
+/// Runs inputs on a [`Server`], and starts its process again whenever that is needed.
 pub struct Process {
     server: Server,
-    limits: Limits,
-    control: Control,
-    habits: Habits,
+    /// The names of the parameters, for the arguments that outcomes carry.
+    parameters: Vec<String>,
+    profile: Profile,
+    /// `None` after a process has ended, until the next input.
     session: Option<Session>,
-    watched: Vec<Watched>,
+    history: History,
+    /// Whether [`Self::reset`] was called since the last run.
+    wants_reset: bool,
+    log: WorkerLog,
+    control: Control,
 }
 
-/// A command ended while several inputs were unanswered, and none of them has yet ended it alone.
-struct Unexplained {
+/// What has run since the process was last known to be fresh.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum History {
+    Nothing,
+    RealCode,
+    Mutants,
+}
+
+/// A command crashed while the inputs `first..end` were unanswered, and none of them has yet
+/// crashed it alone.
+struct UnexplainedCrash {
     first: usize,
     end: usize,
-    failure: Outcome,
+    failure: Failure,
+}
+
+/// How many inputs to send at once, now and in the exchange after.
+struct Window {
+    size: usize,
+    next_size: usize,
+}
+
+impl Window {
+    fn whole(count: usize) -> Self {
+        Self {
+            size: count,
+            next_size: count,
+        }
+    }
+
+    fn grow(&mut self) {
+        self.size = self.next_size;
+        self.next_size = self.next_size.saturating_mul(2);
+    }
 }
 
 impl Process {
-    pub fn start(server: &Server, limits: Limits, control: &Control) -> Result<Self> {
-        let (habits, session) = (
-            Habits::new(server.protocol),
-            Some(Session::start(server, control)?),
-        );
+    pub fn start(server: &Server, parameters: Vec<String>, control: &Control) -> Result<Self> {
+        let log = WorkerLog::new();
+        let mut profile = Profile::new(server.protocol);
+        let session = Session::start(server, &mut profile, &log, control)?;
         Ok(Self {
             server: server.clone(),
-            limits,
+            parameters,
+            profile,
+            session: Some(session),
+            history: History::Nothing,
+            wants_reset: false,
+            log,
             control: control.clone(),
-            habits,
-            session,
-            watched: Vec::new(),
         })
     }
 
-    /// Keeps in later outcomes the parameters whose bit is set in `mask`, as the call left them.
-    pub fn watch(&mut self, mask: u64, parameters: &[String]) {
-        let watched = Call::watched(mask, parameters);
-        self.watched = watched
-            .map(|(position, name)| Watched {
-                position,
-                name: name.clone(),
-            })
-            .collect();
+    /// Makes sure that the next run shares no state with an earlier one, if either has a mutant. A
+    /// restart takes too long to spend on a side that runs only its real code, while the other
+    /// side's mutants are tried.
+    pub fn reset(&mut self) {
+        self.wants_reset = true;
     }
 
-    /// One answer for each input (adapted, where the side has `own_names`); fewer only if `stop` says so.
-    /// A crash or a hang is an outcome. Here a crash costs about as much as a hang, so `at_hang` stops at both.
+    /// Gives an answer for each input, or fewer if `stop` says so. A crash or a hang is an outcome.
+    /// Here a crash costs about as much as a hang, so `stop.at_hang` stops at both.
+    ///
+    /// A command may hold answers back or skip one. So when it fails with several inputs sent,
+    /// neither the culprit nor the answers that came can be trusted. If 6 answers of 100 came,
+    /// those 6 inputs are sent again, and then 1, 2, 4… more, until one fails alone.
     pub fn run(
         &mut self,
         inputs: &[Value],
-        time_limit: Duration,
+        call: &Call,
+        limits: Limits,
         stop: Stop,
     ) -> Result<Vec<Answer>> {
-        let Stop { deadline, at_hang } = stop;
-        let limits = Limits {
-            time: time_limit,
-            ..self.limits
-        };
-        let mut outcomes = Vec::with_capacity(inputs.len());
-        let (mut window, mut next_window) = (inputs.len(), inputs.len());
-        let mut unexplained: Option<Unexplained> = None;
-        while outcomes.len() < inputs.len()
-            && deadline.is_none_or(|deadline| Instant::now() < deadline)
-        {
-            let done = outcomes.len();
-            let sent = &inputs[done..inputs.len().min(done + window)];
-            let mut session = match self.session.take() {
-                Some(session) => session,
-                None => Session::start(&self.server, &self.control)?,
-            };
-            let (answers, ending) =
-                session.exchange(sent, &self.watched, limits, deadline, &mut self.habits)?;
-            match ending {
-                Ending::Answered => {
-                    outcomes.extend(answers);
-                    self.session = session.is_open().then_some(session);
-                    (window, next_window) =
-                        (next_window, next_window.saturating_mul(2).min(inputs.len()));
+        self.reset_if_wanted(call);
+        let mut answers = Vec::with_capacity(inputs.len());
+        let mut window = Window::whole(inputs.len());
+        let mut unexplained: Option<UnexplainedCrash> = None;
+        while answers.len() < inputs.len() && !stop.is_past_deadline() {
+            let done = answers.len();
+            let sent = &inputs[done..][..window.size.min(inputs.len() - done)];
+            let (new_answers, end) = self.exchange(sent, call, limits, stop)?;
+            let can_blame = self.server.protocol == Protocol::Tokens || sent.len() == 1;
+            match end {
+                End::Answered => {
+                    answers.extend(new_answers);
+                    window.grow();
                 }
-                Ending::Deadline => outcomes.extend(answers),
-                Ending::Failed(failure)
-                    if self.server.protocol == Protocol::Tokens || sent.len() == 1 =>
-                {
-                    outcomes.extend(answers);
-                    outcomes.push(Some(failure));
-                    (window, next_window, unexplained) = (inputs.len(), inputs.len(), None);
-                    if at_hang {
+                End::Deadline => answers.extend(new_answers),
+                End::SentWithoutOptions => {}
+                End::Failed(failure) if can_blame => {
+                    answers.extend(new_answers);
+                    answers.push(Answer::of_failure(failure));
+                    window = Window::whole(inputs.len());
+                    unexplained = None;
+                    if stop.at_hang {
                         break;
                     }
                 }
-                // A command may have held answers back or skipped one, so neither those that came nor the
-                // culprit are known. Ask again for as many as came, then for 1, 2, 4… until one fails alone.
-                Ending::Failed(failure) => {
-                    if failure.failure_kind() == Some(FailureKind::Crash) && unexplained.is_none() {
-                        let (first, end) = (done + answers.len(), done + sent.len());
-                        unexplained = Some(Unexplained {
+                End::Failed(failure) => {
+                    if failure.kind == FailureKind::Crash && unexplained.is_none() {
+                        let first = done + new_answers.len();
+                        let end = done + sent.len();
+                        unexplained = Some(UnexplainedCrash {
                             first,
                             end,
                             failure,
                         });
                     }
-                    (window, next_window) = (answers.len().max(1), 1);
+                    window = Window {
+                        size: new_answers.len().max(1),
+                        next_size: 1,
+                    };
                 }
             }
-            // No input does it alone, so hidden state did. That must not pass unseen.
-            if let Some(crash) = unexplained.take_if(|crash| outcomes.len() >= crash.end) {
-                outcomes[crash.first] = Some(crash.failure);
+            // No input crashes it alone, so hidden state did. That must not pass unseen.
+            if let Some(crash) = unexplained.take_if(|crash| answers.len() >= crash.end) {
+                answers[crash.first] = Answer::of_failure(crash.failure);
             }
         }
-        Ok(outcomes)
+        // Otherwise the real code's answers would be taken for the mutant's.
+        if call.mutant != 0 && !answers.is_empty() && !self.profile.takes_options {
+            let name = self.server.name();
+            return Err(Error::Protocol(format!(
+                "{name} has mutants, but did not greet with `ready options`"
+            )));
+        }
+        Ok(answers)
+    }
+
+    fn reset_if_wanted(&mut self, call: &Call) {
+        let is_tainted = match self.history {
+            History::Nothing => false,
+            History::RealCode => call.mutant != 0,
+            History::Mutants => true,
+        };
+        if self.wants_reset && is_tainted {
+            self.session = None;
+        }
+        self.wants_reset = false;
+    }
+
+    /// Sends inputs to the running process or to a new one, and keeps it if it can take more.
+    fn exchange(
+        &mut self,
+        inputs: &[Value],
+        call: &Call,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<(Vec<Answer>, End)> {
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => {
+                self.history = History::Nothing;
+                Session::start(&self.server, &mut self.profile, &self.log, &self.control)?
+            }
+        };
+        let code = if call.mutant == 0 {
+            History::RealCode
+        } else {
+            History::Mutants
+        };
+        self.history = self.history.max(code);
+        let exchange = Exchange {
+            inputs,
+            call,
+            parameters: &self.parameters,
+            limits,
+            deadline: stop.deadline,
+        };
+        let (answers, end) = session.exchange(&exchange, &mut self.profile)?;
+        let worker = self.log.id();
+        match &end {
+            End::Answered if session.is_open() => self.session = Some(session),
+            End::Answered => debug!(worker, "a command answered only once its stdin was closed"),
+            End::Failed(failure) => self.log.failure(failure, &self.server.program.path),
+            End::SentWithoutOptions => debug!(worker, "a command takes options, so it starts anew"),
+            End::Deadline => {}
+        }
+        Ok((answers, end))
     }
 }

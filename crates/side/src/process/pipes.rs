@@ -1,149 +1,154 @@
 //! A child process and its three standard streams, none of which can block the caller.
 
+use crate::log::{StderrLines, WorkerLog};
 use crate::worker::Program;
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::Pid;
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
-use std::process::Stdio;
+use std::io;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
-use twinfuzz_base::linux::{ChildGuard, memory_mb, spawn};
+use twinfuzz_base::linux::{ChildGuard, Interest, Pipe, ProcessId, poll, spawn};
 
-/// How much of stderr is kept, from its beginning and from its end.
-const COMPLAINT_BYTES: usize = 240;
+/// How many bytes of stderr a message quotes, from its beginning and again from its end.
+const QUOTED_BYTES: usize = 240;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Pipes {
     child: ChildGuard,
-    input: Option<File>,
-    output: Option<File>,
-    errors: Option<File>,
+    stdin: Pipe,
+    stdout: Pipe,
+    stderr: Pipe,
+    /// The whole lines of stdout that have not been taken.
     lines: VecDeque<Vec<u8>>,
+    /// The line of stdout that is being written.
     unfinished: Vec<u8>,
-    complaint: Vec<u8>,
-    chunk: Vec<u8>,
+    stderr_lines: StderrLines,
+    /// The beginning and the end of stderr.
+    stderr_excerpt: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
 impl Pipes {
-    pub fn start(program: &Program) -> io::Result<Self> {
+    pub fn start(program: &Program, log: &WorkerLog) -> io::Result<Self> {
         let mut command = program.command();
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let mut child = spawn(command)?;
-        let unblock = |pipe: Option<OwnedFd>| {
-            pipe.map(|pipe| rustix::io::ioctl_fionbio(&pipe, true).map(|()| File::from(pipe)))
-                .transpose()
-        };
         Ok(Self {
-            input: unblock(child.0.stdin.take().map(Into::into))?,
-            output: unblock(child.0.stdout.take().map(Into::into))?,
-            errors: unblock(child.0.stderr.take().map(Into::into))?,
+            stdin: Pipe::new(child.0.stdin.take())?,
+            stdout: Pipe::new(child.0.stdout.take())?,
+            stderr: Pipe::new(child.0.stderr.take())?,
             child,
             lines: VecDeque::new(),
             unfinished: Vec::new(),
-            complaint: Vec::new(),
-            chunk: vec![0; 1 << 16],
+            stderr_lines: StderrLines::new(log),
+            stderr_excerpt: Vec::new(),
+            buffer: vec![0; Pipe::CAPACITY],
         })
     }
 
-    /// Waits up to `wait` for any stream, then writes from `unsent` and reads. Tells whether output came.
+    /// Waits up to `wait` for any stream, writes what it can from the front of `unsent`, and reads.
+    /// Tells whether anything came on stdout.
     pub fn pump(&mut self, unsent: &mut &[u8], wait: Duration) -> bool {
-        let input = self
-            .input
-            .iter()
-            .filter(|_| !unsent.is_empty())
-            .map(|pipe| PollFd::new(pipe, PollFlags::OUT));
-        let outputs = self
-            .output
-            .iter()
-            .chain(&self.errors)
-            .map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        // Whatever ends the wait, the reads and the write below tell what happened.
-        let _ = rustix::event::poll(
-            &mut input.chain(outputs).collect::<Vec<_>>(),
-            Timespec::try_from(wait).ok().as_ref(),
-        );
-        if let Some(pipe) = self.input.as_mut().filter(|_| !unsent.is_empty()) {
-            match pipe.write(unsent) {
-                Ok(written) => *unsent = &unsent[written..],
-                Err(error) if is_transient(&error) => {}
-                Err(_) => self.input = None,
-            }
+        let stdin = if unsent.is_empty() {
+            None
+        } else {
+            self.stdin.descriptor()
+        };
+        let streams = [
+            (stdin, Interest::Write),
+            (self.stdout.descriptor(), Interest::Read),
+            (self.stderr.descriptor(), Interest::Read),
+        ];
+        // Whatever ends the wait, the write and the reads below tell what happened.
+        poll(streams, wait);
+        if !unsent.is_empty() {
+            *unsent = &unsent[self.stdin.write(unsent)..];
         }
-        self.complaint
-            .extend_from_slice(read(&mut self.errors, &mut self.chunk));
-        if self.complaint.len() > 2 * COMPLAINT_BYTES {
-            self.complaint.splice(
-                COMPLAINT_BYTES..self.complaint.len() - COMPLAINT_BYTES,
-                " … ".bytes(),
-            );
+        // What it printed before an answer is then logged by the time that the answer is taken.
+        let has_output = self.read_stdout();
+        self.read_stderr();
+        has_output
+    }
+
+    /// As [`Self::pump`], with nothing to write.
+    pub fn receive(&mut self, wait: Duration) {
+        self.pump(&mut &[][..], wait);
+    }
+
+    fn read_stderr(&mut self) {
+        let bytes = self.stderr.read(&mut self.buffer);
+        self.stderr_lines.push(bytes);
+        self.stderr_excerpt.extend_from_slice(bytes);
+        let length = self.stderr_excerpt.len();
+        if length > 2 * QUOTED_BYTES {
+            self.stderr_excerpt
+                .splice(QUOTED_BYTES..length - QUOTED_BYTES, " … ".bytes());
         }
-        let output = read(&mut self.output, &mut self.chunk);
-        for piece in output.split_inclusive(|&byte| byte == b'\n') {
+    }
+
+    fn read_stdout(&mut self) -> bool {
+        let bytes = self.stdout.read(&mut self.buffer);
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.unfinished.extend_from_slice(piece);
             if piece.ends_with(b"\n") {
                 self.lines.push_back(std::mem::take(&mut self.unfinished));
             }
         }
-        // The last line may lack its line feed, but one that a crash cut short is no answer.
-        let has_succeeded = |child: &mut ChildGuard| matches!(child.0.try_wait(), Ok(Some(status)) if status.success());
-        if self.output.is_none() && !self.unfinished.is_empty() && has_succeeded(&mut self.child) {
-            self.lines.push_back(std::mem::take(&mut self.unfinished));
+        if !bytes.is_empty() {
             return true;
         }
-        !output.is_empty()
+        // The last line may lack its line feed, but one that a crash cut short is no answer.
+        let has_last_line = !self.stdout.is_open()
+            && !self.unfinished.is_empty()
+            && self.exit_status().is_some_and(|status| status.success());
+        if has_last_line {
+            self.lines.push_back(std::mem::take(&mut self.unfinished));
+        }
+        has_last_line
     }
 
-    /// The next line that is not blank.
-    pub fn line(&mut self) -> Option<Vec<u8>> {
-        let trim = |line: Vec<u8>| {
-            line.strip_prefix("\u{feff}".as_bytes())
+    /// Takes the next line of stdout that is not blank, without white space around it.
+    pub fn next_line(&mut self) -> Option<Vec<u8>> {
+        while let Some(line) = self.lines.pop_front() {
+            let line = line
+                .strip_prefix(BYTE_ORDER_MARK)
                 .unwrap_or(&line)
-                .trim_ascii()
-                .to_vec()
-        };
-        std::iter::from_fn(|| self.lines.pop_front())
-            .map(trim)
-            .find(|line| !line.is_empty())
+                .trim_ascii();
+            if !line.is_empty() {
+                return Some(line.to_vec());
+            }
+        }
+        None
     }
 
-    /// The length of the line that it is writing.
-    pub fn pending(&self) -> usize {
+    /// The length of the line that the process is writing.
+    pub fn unfinished_bytes(&self) -> usize {
         self.unfinished.len()
     }
 
-    /// How many of the bytes that were sent it has yet to read.
-    pub fn unread(&self) -> usize {
-        self.input
-            .as_ref()
-            .and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok())
-            .unwrap_or(0) as usize
+    /// How many of the bytes that were sent the process has yet to read.
+    pub fn unread_bytes(&self) -> usize {
+        self.stdin.unread()
     }
 
-    pub fn is_open(&self) -> bool {
-        self.input.is_some()
+    pub fn is_stdin_open(&self) -> bool {
+        self.stdin.is_open()
     }
 
-    pub fn close(&mut self) {
-        self.input = None;
+    pub fn close_stdin(&mut self) {
+        self.stdin.close();
     }
 
-    /// How it ended, if it has.
-    pub fn ending(&mut self) -> Option<String> {
-        self.child
-            .0
-            .try_wait()
-            .ok()
-            .flatten()
-            .map(|status| status.to_string())
+    /// How the process ended, if it has.
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.0.try_wait().ok().flatten()
     }
 
-    /// What it wrote to stderr, as the end of a sentence.
-    pub fn complaint(&self) -> String {
-        let text = String::from_utf8_lossy(self.complaint.trim_ascii());
+    /// What the process wrote to stderr, as the end of a sentence: empty, or a colon and the text.
+    pub fn quoted_stderr(&self) -> String {
+        let text = String::from_utf8_lossy(self.stderr_excerpt.trim_ascii());
         if text.is_empty() {
             String::new()
         } else {
@@ -151,24 +156,11 @@ impl Pipes {
         }
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.0.id()
+    }
+
     pub fn memory_mb(&self) -> u64 {
-        memory_mb(Pid::from_child(&self.child.0))
+        ProcessId::of(&self.child.0).memory_mb()
     }
-}
-
-fn is_transient(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-    )
-}
-
-/// What `pipe` holds now. It is dropped at its end.
-fn read<'a>(pipe: &mut Option<File>, chunk: &'a mut [u8]) -> &'a [u8] {
-    match pipe.as_mut().map(|pipe| pipe.read(chunk)) {
-        Some(Ok(count)) if count > 0 => return &chunk[..count],
-        Some(Err(error)) if is_transient(&error) => {}
-        _ => *pipe = None,
-    }
-    &[]
 }

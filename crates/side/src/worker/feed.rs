@@ -1,22 +1,28 @@
 //! Feeds inputs to a worker, and carries on past those that kill it.
+//!
+//! Say the port crashes on input 7 of 100. The channel still holds the results of 0 to 6, and says
+//! that the port was running. A new child runs upstream alone on 7, so that the crash has an
+//! outcome to be compared with, and the next request starts at 8.
 
-use super::process::{Fatality, Process};
-use super::{Launch, Limits};
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use super::fork_server::{Crash, ForkServer};
+use super::launch::{Launch, Limits, Stop};
+use super::observations::{Observations, Observed};
+use crate::log::WorkerLog;
 use std::time::Instant;
+use tracing::debug;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_executor::channel::{EXPRESSIONS, MAX_BATCH, NOBODY};
-use twinfuzz_executor::coverage::Feature;
+use twinfuzz_executor::channel::{MAX_BATCH, Running};
 use twinfuzz_executor::protocol::{Batch, Detail, RAISED, Status, Summary, request};
 use twinfuzz_value::{FailureKind, Outcome};
 use twinfuzz_wire::call::Call;
-use twinfuzz_wire::{Ending, MAX_BYTES, Reader};
+use twinfuzz_wire::{MAX_BYTES, Reader};
 
 /// Inputs or cases, encoded and laid end to end.
 #[derive(Default)]
 pub struct Items {
     pub bytes: Vec<u8>,
+    /// The offset in `bytes` at which each item ends.
     ends: Vec<usize>,
 }
 
@@ -31,119 +37,87 @@ impl Items {
         self.ends.push(self.bytes.len());
     }
 
-    /// As many items from `first` on as one request holds, and at most `most`.
+    fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The bytes of as many items from `first` on as one request holds: at least one, and at most
+    /// `most`.
     fn part(&self, first: usize, most: usize) -> &[u8] {
-        let start = first.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let ends = &self.ends[first..self.ends.len().min(first + most)];
+        let start = if first == 0 { 0 } else { self.ends[first - 1] };
+        let ends = &self.ends[first..self.count().min(first + most)];
         let count = ends.partition_point(|end| end - start <= MAX_BYTES).max(1);
         &self.bytes[start..ends[count - 1]]
     }
 }
 
-/// All that is known of one input.
-#[derive(Default)]
-pub struct Observed {
-    pub index: usize,
-    /// `None` for a side that did not run.
-    pub outcomes: [Option<Outcome>; 2],
-    pub features: Vec<Feature>,
-    /// The operand logs of upstream, the port and the expressions.
-    pub operands: [Vec<u8>; 3],
-    pub work: u64,
-    pub fuel_spent: u64,
-    /// Why the input was rejected, if a side could not build an argument.
-    pub unbuildable: Option<Unbuildable>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Unbuildable {
-    pub message: String,
-    /// A constructor or validator of upstream raised. Otherwise a type could not hold the value.
-    pub is_refusal: bool,
-}
-
-#[derive(Default)]
-pub struct Observations {
-    /// One for each input that ran, in order.
-    pub summaries: Vec<Summary>,
-    pub details: Vec<Observed>,
-    pub work: u64,
-}
-
-/// When to leave the rest of the inputs unrun.
-#[derive(Clone, Copy)]
-pub struct Stop {
-    pub deadline: Option<Instant>,
-    pub at_hang: bool,
-}
-
+/// Runs the hosted sides of a pair, and starts their process again whenever that is needed.
 pub struct Worker {
     launch: Launch,
-    process: Process,
+    server: ForkServer,
     /// The names of the parameters, for the arguments that outcomes carry.
     parameters: Vec<String>,
+    log: WorkerLog,
     control: Control,
-    /// Whether user code has run since the last reset.
-    used: bool,
+    /// Whether the process that now serves has run any of the user's code.
+    is_used: bool,
 }
 
 impl Worker {
     pub fn start(launch: Launch, parameters: Vec<String>, control: &Control) -> Result<Self> {
+        let log = WorkerLog::new();
         Ok(Self {
-            process: Process::start(&launch, control)?,
+            server: ForkServer::start(&launch, &log, control)?,
             launch,
             parameters,
+            log,
             control: control.clone(),
-            used: false,
+            is_used: false,
         })
     }
 
     /// Returns to the state just after loading.
     pub fn reset(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.used) {
-            self.process.retire_server()
-        } else {
-            Ok(())
+        if self.is_used {
+            self.is_used = false;
+            self.server.kill_child()?;
         }
+        Ok(())
     }
 
-    /// Runs every input, unless it is asked to stop sooner.
+    /// Runs every input, unless `stop` or the batch says to end sooner. A crash or a hang is an
+    /// outcome.
     pub fn run(
         &mut self,
         inputs: &Items,
         batch: &Batch,
         limits: Limits,
-        Stop { deadline, at_hang }: Stop,
+        stop: Stop,
     ) -> Result<Observations> {
         let mut all = Observations::default();
-        while all.summaries.len() < inputs.ends.len() {
+        while all.summaries.len() < inputs.count() {
             let first = all.summaries.len();
-            let fatality = self.run_once(
-                inputs.part(first, MAX_BATCH),
-                batch,
-                limits,
-                deadline,
-                &mut all,
-            )?;
-            let hung = fatality
-                .as_ref()
-                .is_some_and(|it| it.culprit != NOBODY && it.outcome.hung());
-            if let Some(Fatality { culprit, outcome }) =
-                fatality.filter(|fatality| fatality.culprit != NOBODY)
+            let part = inputs.part(first, MAX_BATCH);
+            let mut hung = false;
+            // After a crash for which no side is to blame, the loop just sends the rest again.
+            if let Some(crash) = self.run_request(part, batch, limits, stop.deadline, &mut all)?
+                && let Some(side) = crash.culprit.side()
             {
                 let index = all.summaries.len();
+                let outcome = Outcome::of(Err(crash.failure));
+                hung = outcome.hung();
                 let mut observed =
-                    self.run_other_side(inputs.part(index, 1), batch, culprit as usize, limits)?;
-                observed.outcomes[culprit as usize] = Some(outcome);
+                    self.run_other_side(inputs.part(index, 1), batch, side, limits)?;
+                observed.index = index;
+                observed.outcomes[side] = Some(outcome);
                 all.summaries.push(Summary::new(Status::Unequal, 0));
-                all.details.push(Observed { index, ..observed });
+                all.details.push(observed);
             }
-            let unequal = all.summaries[first..]
-                .last()
-                .is_some_and(|last| last.status() as u8 >= Status::Unequal as u8);
-            if (unequal && batch.stop_at_unequal)
-                || (hung && at_hang)
-                || deadline.is_some_and(|deadline| Instant::now() > deadline)
+            let last = all.summaries[first..].last();
+            let is_suspect = last.is_some_and(|last| last.status().is_suspect());
+            if (is_suspect && batch.stop_at_unequal)
+                || (hung && stop.at_hang)
+                || stop.is_past_deadline()
             {
                 break;
             }
@@ -151,65 +125,68 @@ impl Worker {
         Ok(all)
     }
 
+    /// Runs an input on which the side `crashed` gave no answer, without that side.
     fn run_other_side(
         &mut self,
         input: &[u8],
         batch: &Batch,
-        culprit: usize,
+        crashed: usize,
         limits: Limits,
     ) -> Result<Observed> {
-        let mut alone = Observations::default();
         // Without upstream there is nothing to compare, so the port runs only for a report.
-        if culprit == 1 || batch.report_all {
-            let batch = Batch {
-                skip: [culprit == 0 || batch.skip[0], culprit == 1 || batch.skip[1]],
-                report_all: true,
-                ensure: false,
-                ..*batch
-            };
-            if let Some(fatality) = self.run_once(input, &batch, limits, None, &mut alone)? {
-                let mut observed = Observed::default();
-                observed.outcomes[1 - culprit] = Some(fatality.outcome);
-                return Ok(observed);
-            }
+        if crashed == 0 && !batch.report_all {
+            return Ok(Observed::default());
+        }
+        let mut batch = Batch {
+            report_all: true,
+            ensure: false,
+            ..*batch
+        };
+        batch.skip[crashed] = true;
+        let mut alone = Observations::default();
+        if let Some(crash) = self.run_request(input, &batch, limits, None, &mut alone)? {
+            let mut observed = Observed::default();
+            observed.outcomes[1 - crashed] = Some(Outcome::of(Err(crash.failure)));
+            return Ok(observed);
         }
         Ok(alone.details.pop().unwrap_or_default())
     }
 
-    fn run_once(
+    /// Sends one request of inputs, and appends to `all` what is known of those that finished.
+    fn run_request(
         &mut self,
         inputs: &[u8],
         batch: &Batch,
         limits: Limits,
         deadline: Option<Instant>,
         all: &mut Observations,
-    ) -> Result<Option<Fatality>> {
+    ) -> Result<Option<Crash>> {
         let mut head = vec![request::RUN];
         batch.write(&mut head);
-        let fatality = self.exchange([&head, inputs], limits, deadline)?;
-        let (channel, first) = (&self.process.channel, all.summaries.len());
-        let done = (channel.header().done.load(Acquire) as usize).min(MAX_BATCH);
-        all.summaries.extend(
-            channel.summaries()[..done]
-                .iter()
-                .map(|summary| Summary(summary.load(Relaxed))),
-        );
-        all.work += channel.header().work.load(Relaxed);
-        let mut reader = Reader::new(channel.answer());
+        let crash = self.exchange(&[&head, inputs], limits, deadline)?;
+        let channel = &self.server.channel;
+        let first = all.summaries.len();
+        let done = channel.position().done;
+        all.summaries.extend(channel.summaries(done).map(Summary));
+        all.work += channel.work();
         let watched = batch.calls.map(|call| {
-            Call::watched(call.watch, &self.parameters)
-                .map(|(_, name)| name.clone())
-                .collect()
+            let watched = Call::watched(call.watch, &self.parameters);
+            watched.map(|(_, name)| name.clone()).collect()
         });
-        while let Some(detail) =
-            Detail::read(&mut reader).filter(|detail| (detail.index as usize) < done)
+        let answer = channel.answer();
+        let mut reader = Reader::new(&answer);
+        // A worker that was killed may have written a detail and not yet counted its input as done.
+        while let Some(detail) = Detail::read(&mut reader)
+            && (detail.index as usize) < done
         {
-            all.details.push(observe(&detail, first, &watched)?);
+            all.details
+                .push(Observed::decode(&detail, first, &watched)?);
         }
-        Ok(fatality)
+        Ok(crash)
     }
 
-    /// Sends a request that is answered with a number, or a message, for each item.
+    /// Sends a request that starts with `head`, and that is answered with a number or a message for
+    /// each item. An item on which a side crashes gets 0.
     pub fn ask(
         &mut self,
         head: &[u8],
@@ -217,112 +194,94 @@ impl Worker {
         limits: Limits,
     ) -> Result<Vec<Result<u32, String>>> {
         let mut answers = Vec::new();
-        while answers.len() < items.ends.len() {
-            let fatality =
-                self.exchange([head, items.part(answers.len(), MAX_BATCH)], limits, None)?;
-            let mut reader = Reader::new(self.process.channel.answer());
+        while answers.len() < items.count() {
+            let part = items.part(answers.len(), MAX_BATCH);
+            let crash = self.exchange(&[head, part], limits, None)?;
+            let answer = self.server.channel.answer();
+            let mut reader = Reader::new(&answer);
             while let Some(number) = reader.u32() {
-                let raised =
-                    || String::from_utf8_lossy(reader.blob().unwrap_or_default()).into_owned();
-                answers.push(
-                    Some(number)
-                        .filter(|&number| number != RAISED)
-                        .ok_or_else(raised),
-                );
+                if number == RAISED {
+                    let message = reader.blob().unwrap_or_default();
+                    answers.push(Err(String::from_utf8_lossy(message).into_owned()));
+                } else {
+                    answers.push(Ok(number));
+                }
             }
-            if fatality.is_some_and(|fatality| fatality.culprit != NOBODY)
-                && answers.len() < items.ends.len()
-            {
+            let is_item_to_blame = crash.is_some_and(|crash| crash.culprit != Running::Nobody);
+            if is_item_to_blame && answers.len() < items.count() {
                 answers.push(Ok(0));
             }
         }
         Ok(answers)
     }
 
+    /// Sends a request to a live process. A crash that would only happen again is an error: one in
+    /// an expression, or one of a fresh process before its first input.
     fn exchange(
         &mut self,
-        request: [&[u8]; 2],
+        request: &[&[u8]],
         limits: Limits,
         deadline: Option<Instant>,
-    ) -> Result<Option<Fatality>> {
-        if !self.process.is_ready()? {
-            self.process = Process::start(&self.launch, &self.control)?;
-            if !self.process.is_ready()? {
+    ) -> Result<Option<Crash>> {
+        if !self.server.wait_until_ready()? {
+            self.restart("its host has ended, as one with threads does on each crash or reset")?;
+            if !self.server.wait_until_ready()? {
                 return Err(Error::Load(
                     "the worker ended just after loading the code".into(),
                 ));
             }
         }
-        let was_used = std::mem::replace(&mut self.used, true);
-        let fatality = self.process.exchange(request, limits, deadline)?;
-        let Some(Fatality {
-            culprit,
-            outcome:
-                Outcome {
-                    result: Err(failure),
-                    ..
-                },
-        }) = &fatality
-        else {
+        let was_fresh = !self.is_used;
+        self.is_used = true;
+        let Some(crash) = self.server.exchange(request, limits, deadline)? else {
             return Ok(None);
         };
-        self.used = false;
-        let idle = self.process.channel.header().done.load(Acquire) == 0 && *culprit == NOBODY;
-        if *culprit == EXPRESSIONS || (idle && !was_used && failure.kind == FailureKind::Crash) {
-            let who = if idle {
-                "a worker could not begin"
-            } else {
-                "an expression of the manifest did not finish"
-            };
-            return Err(Error::Load(format!("{who}: {}", failure.message)));
+        self.is_used = false;
+        let Crash { culprit, failure } = &crash;
+        if *culprit == Running::Expressions {
+            return Err(Error::Load(format!(
+                "an expression of the manifest did not finish: {}",
+                failure.message
+            )));
         }
-        if idle {
-            // Its successor may have taken the request that it never read.
-            self.process = Process::start(&self.launch, &self.control)?;
+        let never_began = *culprit == Running::Nobody && self.server.channel.position().done == 0;
+        if never_began {
+            if was_fresh && failure.kind == FailureKind::Crash {
+                return Err(Error::Load(format!(
+                    "a worker could not begin: {}",
+                    failure.message
+                )));
+            }
+            // The next child may take the doorbell that this one never read, and so answer out of
+            // turn.
+            self.restart("it died before it read a request")?;
+            // The new channel holds the answer to the set-up, which is none to this request.
+            self.server.channel.write_request(&[]);
         }
-        Ok(fatality)
+        Ok(Some(crash))
+    }
+
+    fn restart(&mut self, reason: &str) -> Result<()> {
+        debug!(worker = self.log.id(), reason, "restarting a worker");
+        self.server = ForkServer::start(&self.launch, &self.log, &self.control)?;
+        Ok(())
     }
 }
 
-fn observe(detail: &Detail<'_>, first: usize, watched: &[Vec<String>; 2]) -> Result<Observed> {
-    let mut observed = Observed {
-        index: first + detail.index as usize,
-        features: detail
-            .features
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| Feature(u32::from_le_bytes(bytes)))
-            .collect(),
-        operands: detail.operands.map(<[u8]>::to_vec),
-        work: detail.work,
-        fuel_spent: detail.fuel_spent,
-        ..Observed::default()
-    };
-    for (at, told) in detail.outcomes.iter().enumerate() {
-        match Ending::of(told.outcome) {
-            None => {}
-            Some(ending)
-                if ending == Ending::Unbuildable || (ending == Ending::Refused && at == 0) =>
-            {
-                observed.unbuildable = Some(Unbuildable {
-                    message: told.message.to_owned(),
-                    is_refusal: ending == Ending::Refused,
-                });
-            }
-            Some(_) => {
-                let malformed = || {
-                    Error::Bug(format!(
-                        "a side's outcome is malformed: {:?}",
-                        &told.outcome[..told.outcome.len().min(64)]
-                    ))
-                };
-                observed.outcomes[at] = Some(
-                    Outcome::decode(told.outcome, told.message, &watched[at])
-                        .ok_or_else(malformed)?,
-                );
-            }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_keeps_to_the_size_of_a_request_but_is_never_empty() {
+        let mut items = Items::default();
+        for length in [1, 2, MAX_BYTES + 1, 4] {
+            items.bytes.resize(items.bytes.len() + length, 0);
+            items.close_item();
         }
+        assert_eq!(items.part(0, 1).len(), 1);
+        assert_eq!(items.part(0, MAX_BATCH).len(), 3);
+        assert_eq!(items.part(2, MAX_BATCH).len(), MAX_BYTES + 1);
+        assert_eq!(items.part(3, MAX_BATCH).len(), 4);
     }
-    Ok(observed)
 }

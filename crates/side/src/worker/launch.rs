@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use twinfuzz_executor::protocol::{Setup, SideSetup};
 
 /// A command line that can be started again and again.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,7 +31,8 @@ impl Program {
 
 /// A zone with summer time, so that code which takes local time for UTC shows it on any machine.
 pub(super) fn time_zone() -> &'static str {
-    // Node and .NET know zones only by name. Without the zone's file, the C library would take that name for UTC.
+    // Node and .NET know zones only by name. Without the zone's file, the C library would take that
+    // name for UTC.
     if Path::new("/usr/share/zoneinfo/America/New_York").exists() {
         "America/New_York"
     } else {
@@ -41,13 +43,13 @@ pub(super) fn time_zone() -> &'static str {
 /// A side that runs inside a worker.
 #[derive(Clone, Debug)]
 pub enum Hosted {
-    /// For `twinfuzz_executor::native::open`.
+    /// A function in a shared library, which any worker can load.
     Native { library: PathBuf, function: String },
-    /// For `Host::open_function`.
+    /// A function that the worker's host loads. `spec` is the argument of `Host::open_function`.
     Interpreted { spec: String },
 }
 
-/// For one call.
+/// The limits of one call.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
     pub time: Duration,
@@ -63,12 +65,45 @@ impl Default for Limits {
     }
 }
 
+/// When to leave the rest of the inputs unrun.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    /// No input begins after it.
+    pub deadline: Option<Instant>,
+    /// Stop after an input that runs out of time or memory.
+    pub at_hang: bool,
+}
+
+impl Stop {
+    pub(crate) fn is_past_deadline(&self) -> bool {
+        self.deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+    }
+}
+
+/// All that is needed to start a worker.
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
-    /// A program that calls `twinfuzz_executor::fork_server::serve`. `None` is this binary, which hosts no Python.
+    /// A program that calls `twinfuzz_executor::fork_server::serve`. `None` is this binary, which
+    /// hosts no Python.
     pub host: Option<Program>,
     /// Upstream and the port, where they are hosted.
     pub sides: [Option<Hosted>; 2],
-    /// For `Host::open_expressions`.
+    /// The argument of `Host::open_expressions`, if the manifest has expressions.
     pub expressions: Option<String>,
+}
+
+impl Launch {
+    /// The worker's first request.
+    pub(super) fn setup(&self) -> Vec<u8> {
+        let sides = self.sides.each_ref().map(|side| match side {
+            None => SideSetup::None,
+            Some(Hosted::Native { library, function }) => SideSetup::Native { library, function },
+            Some(Hosted::Interpreted { spec }) => SideSetup::Interpreted { spec },
+        });
+        let expressions = self.expressions.as_deref();
+        let mut request = Vec::new();
+        Setup { sides, expressions }.write(&mut request);
+        request
+    }
 }

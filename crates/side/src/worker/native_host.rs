@@ -1,21 +1,20 @@
 //! This binary as the worker of a pair that needs no Python.
 
-use std::os::unix::process::CommandExt;
+use super::launch::time_zone;
 use std::process::Command;
+use twinfuzz_base::linux::own_executable;
 use twinfuzz_executor::callee::{Callee, Expressions, Host};
 
 /// The hidden command that makes this binary a worker.
 pub const WORKER_COMMAND: &str = "__worker";
 
 pub(super) fn command() -> Command {
-    // This path still names the running binary after an upgrade has replaced its file.
-    let mut command = Command::new("/proc/self/exe");
-    command.env("TZ", super::launch::time_zone());
-    command.arg0("twinfuzz").arg(WORKER_COMMAND);
+    let mut command = own_executable("twinfuzz");
+    command.arg(WORKER_COMMAND).env("TZ", time_zone());
     command
 }
 
-/// Gives the exit code.
+/// Makes this process a worker until its supervisor has gone. Gives the exit code.
 pub fn serve_natively() -> i32 {
     twinfuzz_executor::fork_server::serve(&mut NativeHost)
 }
@@ -34,7 +33,8 @@ impl Host for NativeHost {
     }
 
     fn fork(&mut self) -> i32 {
-        // SAFETY: the executor forks only while the process has one thread.
-        unsafe { libc::fork() }
+        // SAFETY: this type is private, and the fork server, its only user, forks only while the
+        // process has one thread.
+        unsafe { twinfuzz_executor::linux::fork() }
     }
 }
