@@ -16,6 +16,7 @@ fn assert_echoes_vectors(file: &str, column: usize, source: fn(&str, &str) -> St
     let mut parameters = Vec::new();
     let mut names = Vec::new();
     let mut values = Vec::new();
+    let mut entries = Vec::new();
     for line in VECTORS
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
@@ -24,20 +25,21 @@ fn assert_echoes_vectors(file: &str, column: usize, source: fn(&str, &str) -> St
         if columns[column] != "-" {
             let name = format!("p{}", names.len());
             parameters.push(format!("({name} : {})", columns[column]));
+            entries.push(format!("\"{name}\": {}", columns[0]));
             names.push(name);
             values.push(columns[0]);
         }
     }
-    let arguments = format!("[{}]", values.join(","));
+    let input = format!("{{{}}}", entries.join(", "));
     let project = Project::new(&[
         (file, &source(&parameters.join(" "), &names.join(", "))),
-        ("inputs.jsonl", &arguments),
+        ("inputs.jsonl", &input),
     ]);
     let report = project.report(&format!(
         "replay {file}:echo {file}:echo --input inputs.jsonl"
     ));
     let returned = &report.pair()["replayed"][0]["upstream"]["returned"];
-    let expected: Value = serde_json::from_str(&arguments).unwrap();
+    let expected: Value = serde_json::from_str(&format!("[{}]", values.join(","))).unwrap();
     // As text, -0.0 differs from 0.0.
     assert_eq!(
         returned.to_string(),

@@ -19,9 +19,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 /// Defines libFuzzer's entry points for the pair of that name in `harnesses/`.
 macro_rules! fuzz_pair {
     ($pair:expr) => {
-        libfuzzer_sys::fuzz_target!(init: crate::twinfuzz::open($pair), |input: &[u8]| -> libfuzzer_sys::Corpus {
-            crate::twinfuzz::run(input)
-        });
+        libfuzzer_sys::fuzz_target!(
+            init: crate::twinfuzz::open($pair),
+            |input: &[u8]| -> libfuzzer_sys::Corpus { crate::twinfuzz::run(input) }
+        );
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, _seed: u32| {
             crate::twinfuzz::mutate(data, size, max_size)
         });

@@ -115,7 +115,7 @@ impl Cache {
             control.check()?;
         }
         if start.elapsed() >= LOCK_RETRY {
-            debug!(entry = name, elapsed = ?start.elapsed(), "waited for the lock of a cache entry");
+            debug!(entry = name, elapsed = ?start.elapsed(), "waited for a cache entry's lock");
         }
         Ok(file)
     }

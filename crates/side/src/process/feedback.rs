@@ -150,7 +150,8 @@ mod tests {
     use twinfuzz_wire::operands::entries;
 
     const FULL: &str = r##"{"edges": {"7": 1000, "8": 0}, "probes": {"3": 1}, "fuel": 14,
-        "operands": [[5, -1, 18446744073709551616], [6, 1, 0.5], [7, "a", "#", "prefix"], [8, null, 1]]}"##;
+        "operands": [[5, -1, 18446744073709551616], [6, 1, 0.5],
+                     [7, "a", "#", "prefix"], [8, null, 1]]}"##;
 
     fn read(text: &str, asked: bool) -> Result<Feedback, String> {
         let call = Call {

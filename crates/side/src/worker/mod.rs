@@ -26,3 +26,33 @@ pub fn describe(launch: &Launch, control: &Control) -> Result<[Option<String>; 2
     let server = ForkServer::start(launch, &WorkerLog::new(), control)?;
     Ok(server.descriptions.clone())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::log::tests::logged;
+    use twinfuzz_base::error::Error;
+
+    #[test]
+    fn what_a_host_prints_while_it_fails_to_load_is_quoted_and_logged_within_bounds() {
+        // It prints more than a pipe holds, so it ends only if its stderr is being read.
+        let script = "echo no such module >&2; yes noise | head -n 100000 >&2; exit 3";
+        let host = Program {
+            path: "sh".into(),
+            arguments: vec!["-c".into(), script.into()],
+            ..Program::default()
+        };
+        let launch = Launch {
+            host: Some(host),
+            ..Launch::default()
+        };
+        let messages = logged(|| {
+            let Err(Error::Load(message)) = describe(&launch, &Control::default()) else {
+                panic!("the host has loaded");
+            };
+            assert!(message.contains("status 3\nno such module") && message.len() < 5000);
+        });
+        assert_eq!(messages[..2], ["no such module", "noise"]);
+        assert!(messages.len() < 2000 && messages.last().unwrap().contains("dropped"));
+    }
+}
