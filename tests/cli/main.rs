@@ -39,4 +39,5 @@ mod rust_types;
 mod search;
 mod support;
 mod terminal;
+mod token_vectors;
 mod verdicts;
