@@ -4,7 +4,7 @@ use crate::mutants::{QUICK, strings};
 use crate::support::{Project, Report};
 use std::collections::BTreeSet;
 
-const AWKWARD: &str = include_str!("../fixtures/awkward.rs");
+const AWKWARD: &str = include_str!("../../crates/rust/tests/fixtures/awkward.rs");
 
 fn check_against_itself(code: &str, manifest: &str) -> Report {
     let manifest = format!("format = 1\nupstream = 'up.rs:f'\nport = 'port.rs:f'\n{manifest}");

@@ -5,7 +5,7 @@ use crate::additions::{Addition, Purpose};
 use crate::bisect::first_cure;
 use crate::inputs::Read;
 use crate::invocation::Invocation;
-use crate::mutants::{Identity, Mark, Rewriter, Rewritten, Source, planted_near};
+use crate::mutants::{ErrorKey, FileInScope, Mark, Rewriter, Rewritten, planted_near};
 use crate::project::Crate;
 use crate::shadow::Shadow;
 use crate::support::Support;
@@ -109,7 +109,7 @@ pub fn errors_among(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Di
 pub struct Probed<'a> {
     pub home: usize,
     pub file: &'a File,
-    pub source: Source,
+    pub source: FileInScope,
 }
 
 pub struct Compiled {
@@ -184,7 +184,7 @@ impl Draft<'_> {
             };
             bisections += 1;
             match self.isolate(error.as_ref(), &rewritten, hurried)? {
-                Some(Suspect::Planted(mark)) => self.rewriter.withdraw(mark),
+                Some(Suspect::Planted(mark)) => self.rewriter.withdraw(mark, &rewritten, ""),
                 Some(Suspect::Addition(at)) => {
                     let message = error.map_or_else(|| failure.to_string(), |error| error.message);
                     self.withdraw_addition(at, &message, &mut refused);
@@ -328,7 +328,7 @@ impl Draft<'_> {
             (Attempt::Aborted(_), _) => false,
             (Attempt::Failed(errors), Some(error)) => !errors
                 .iter()
-                .any(|it| Identity::of(it) == Identity::of(error)),
+                .any(|it| ErrorKey::of(it) == ErrorKey::of(error)),
             _ => true,
         })
     }

@@ -1,7 +1,7 @@
 //! Which files get probes and mutants.
 
 use crate::compile::Probed;
-use crate::mutants::Source;
+use crate::mutants::FileInScope;
 use crate::project::Crate;
 use crate::shown;
 use crate::tree::{File, Overlay};
@@ -216,7 +216,7 @@ impl<'a> Scope<'a> {
                 probed.push(Probed {
                     home: at,
                     file,
-                    source: Source {
+                    source: FileInScope {
                         file: SourceFile {
                             path,
                             text: file.text.clone(),

@@ -1,10 +1,12 @@
-//! Tells from the compiler's errors which planted code it refused. That is quick, but it is a guess, and not every
-//! error points at its cause: what is left is found by bisection.
+//! Tells from the compiler's errors which planted code it refused.
+//!
+//! That is quick, as one failed compile can clear hundreds of mutants. But it is a guess, since not
+//! every error points at its cause: deleting `return v;` gives "use of moved value" at a later use
+//! of `v`. What blame cannot explain is left to bisection.
 
-use super::RUNTIME;
-use super::marks::{Mark, Marked, Region};
+use super::marks::{Mark, MarkedRegion, MarkedText};
+use super::site::{PROBED_PREFIX, RUNTIME};
 use super::syntax::words;
-use super::twins::TWIN;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -14,12 +16,14 @@ use std::path::Path;
 const PATIENT_ROUNDS: usize = 5;
 /// Errors of borrows that do not live long enough: the cause is inside their span, not around it.
 const SHORT_BORROWS: [&str; 3] = ["E0716", "E0515", "E0597"];
-/// Errors of moved, unset or doubly borrowed variables, which follow from a change to the flow of control.
-const BROKEN_FLOW: [&str; 7] = [
-    "E0381", "E0382", "E0384", "E0499", "E0502", "E0505", "E0506",
-];
+/// Errors of moved, unset or reassigned variables, which follow from a change to control flow.
+const BAD_MOVES: [&str; 3] = ["E0381", "E0382", "E0384"];
+/// Errors of conflicting borrows, which follow from that or from a site that borrows its operands.
+const BORROW_CONFLICTS: [&str; 4] = ["E0499", "E0502", "E0505", "E0506"];
+/// The error of a call at compile time to a function that is not `const`.
 const NOT_CONST: &str = "E0015";
 
+/// What is left out of the rewritten text, and what blame remembers between compiles.
 #[derive(Clone, Default)]
 pub struct Withdrawn {
     pub marks: HashSet<Mark>,
@@ -28,7 +32,31 @@ pub struct Withdrawn {
     /// How many builds each function has failed in.
     failures: HashMap<Mark, usize>,
     /// What was withdrawn on a guess, for each error that has had its guess.
-    guesses: HashMap<Identity, Vec<Mark>>,
+    guesses: HashMap<ErrorKey, Vec<Mark>>,
+}
+
+/// Something that blame did.
+pub enum Step<'e> {
+    Withdrew(Mark, &'e Diagnostic),
+    /// A guess was taken back.
+    Restored(Mark),
+    /// The function with this name turned out to run at compile time.
+    KeptConst(&'e str),
+}
+
+/// What the errors of one compile point at.
+#[derive(Default)]
+struct Findings<'e> {
+    const_functions: Vec<&'e str>,
+    /// To be withdrawn for good.
+    guilty: Vec<(Mark, &'e Diagnostic)>,
+    /// To be withdrawn, and restored if the error stays.
+    guessed: Vec<(Mark, &'e Diagnostic)>,
+    /// To be withdrawn only if nothing else changes.
+    doubtful: Vec<(Mark, &'e Diagnostic)>,
+    /// Earlier guesses whose errors stayed.
+    innocent: Vec<Mark>,
+    failed_functions: HashSet<Mark>,
 }
 
 impl Withdrawn {
@@ -36,92 +64,114 @@ impl Withdrawn {
         self.marks.contains(&mark)
     }
 
-    pub fn has_site(&self, probe: u32) -> bool {
-        self.has(Mark::Site(probe)) || self.has(Mark::Flow(probe))
-    }
-
-    /// Tells whether another build would differ.
+    /// Withdraws the likely causes of `errors`. If it returns no step, another build would fail in
+    /// the same way.
     ///
-    /// A function for which `may_give_up` holds gets bold guesses, and loses all its mutants if those run out. Any
-    /// other gets one guess at one mark for each error, which is taken back if the error stays.
-    pub fn blame(
+    /// A function for which `may_give_up` holds gets bold guesses, and loses all its mutants if
+    /// those run out. Any other gets one guess at one mark for each error, which is taken back if
+    /// the error stays.
+    pub fn blame<'e>(
         &mut self,
-        errors: &[Diagnostic],
+        errors: &'e [Diagnostic],
         folder: &Path,
         may_give_up: impl Fn(Mark) -> bool,
-    ) -> bool {
-        let files = Compiled::read(errors, folder);
-        let (mut guilty, mut innocent, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut failed, mut const_functions) = (HashSet::new(), Vec::new());
-        let mut guesses = HashMap::<_, Vec<_>>::new();
+    ) -> Vec<Step<'e>> {
+        let files = CompiledFiles::read(errors, folder);
+        let mut findings = Findings::default();
         for error in errors {
-            let code = error.code.as_ref().map_or("", |code| &code.code);
-            let quoted: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            let places = files.places(spans(error));
-            if let Some(name) = called_at_compile_time(code, &quoted, &places)
-                && !self.const_functions.contains(name)
-            {
-                const_functions.push(name.to_owned());
-                continue;
-            }
-            let guess = culprits(code, &quoted, &places).unwrap_or_default();
-            let wider = files.places(spans_with_notes(error));
-            match function_around(&wider) {
-                // A twin that does not exist is a sure cause.
-                _ if error.message.contains(TWIN) => guilty.extend(guess),
-                Some((file, (function, region))) if may_give_up(*function) => {
-                    failed.insert(*function);
-                    if guess.is_empty()
-                        || self
-                            .failures
-                            .get(function)
-                            .is_some_and(|&it| it >= PATIENT_ROUNDS)
-                    {
-                        doubtful.extend(file.sites_in(region).map(|(site, _)| *site));
-                    } else {
-                        guilty.extend(guess);
-                    }
-                }
-                _ => match self.guesses.get_mut(&Identity::of(error)) {
-                    Some(wrong) => innocent.append(wrong),
-                    None if guess.len() == 1 => guesses
-                        .entry(Identity::of(error))
-                        .or_default()
-                        .extend(guess),
-                    None => {}
-                },
-            }
+            self.examine(error, &files, &may_give_up, &mut findings);
         }
-        for function in failed {
+        self.apply(findings)
+    }
+
+    fn examine<'e>(
+        &mut self,
+        error: &'e Diagnostic,
+        files: &CompiledFiles<'_>,
+        may_give_up: impl Fn(Mark) -> bool,
+        findings: &mut Findings<'e>,
+    ) {
+        let code = error.code.as_ref().map_or("", |code| &code.code);
+        let quoted: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
+        let locations = files.locate(spans(error));
+        if let Some(name) = called_at_compile_time(code, &quoted, &locations)
+            && !self.const_functions.contains(name)
+        {
+            findings.const_functions.push(name);
+            return;
+        }
+        let culprits = culprits(code, &quoted, &locations).unwrap_or_default();
+        let culprits: Vec<_> = culprits.into_iter().map(|mark| (mark, error)).collect();
+        let with_notes = files.locate(spans_with_notes(error));
+        if error.message.contains(PROBED_PREFIX) {
+            // A call was redirected to a probed copy that does not exist, which is a sure cause.
+            findings.guilty.extend(culprits);
+        } else if let Some((file, (function, region))) = function_around(&with_notes)
+            && may_give_up(*function)
+        {
+            findings.failed_functions.insert(*function);
+            let failures = self.failures.get(function).copied().unwrap_or(0);
+            if culprits.is_empty() || failures >= PATIENT_ROUNDS {
+                let sites = file.sites_in(region).map(|(site, _)| (*site, error));
+                findings.doubtful.extend(sites);
+            } else {
+                findings.guilty.extend(culprits);
+            }
+        } else if let Some(wrong) = self.guesses.get_mut(&ErrorKey::of(error)) {
+            findings.innocent.append(wrong);
+        } else if culprits.len() == 1 {
+            findings.guessed.extend(culprits);
+        }
+    }
+
+    fn apply<'e>(&mut self, findings: Findings<'e>) -> Vec<Step<'e>> {
+        let mut steps = Vec::new();
+        for function in findings.failed_functions {
             *self.failures.entry(function).or_default() += 1;
         }
-        let mut progress = !const_functions.is_empty();
-        self.const_functions.extend(const_functions);
-        for mark in innocent {
-            progress |= self.marks.remove(&mark);
-        }
-        for &mark in guilty.iter().chain(guesses.values().flatten()) {
-            progress |= self.marks.insert(mark);
-        }
-        self.guesses.extend(guesses);
-        // An error with no clear cause may follow from another, so functions are given up only if nothing else is.
-        if !progress {
-            for mark in doubtful {
-                progress |= self.marks.insert(mark);
+        for name in findings.const_functions {
+            if self.const_functions.insert(name.to_owned()) {
+                steps.push(Step::KeptConst(name));
             }
         }
-        progress
+        for mark in findings.innocent {
+            if self.marks.remove(&mark) {
+                steps.push(Step::Restored(mark));
+            }
+        }
+        for &(mark, error) in &findings.guessed {
+            self.guesses
+                .entry(ErrorKey::of(error))
+                .or_default()
+                .push(mark);
+        }
+        self.withdraw_all(findings.guilty, &mut steps);
+        self.withdraw_all(findings.guessed, &mut steps);
+        // An error with no clear cause may follow from another, so functions are given up last.
+        if steps.is_empty() {
+            self.withdraw_all(findings.doubtful, &mut steps);
+        }
+        steps
+    }
+
+    fn withdraw_all<'e>(&mut self, marks: Vec<(Mark, &'e Diagnostic)>, steps: &mut Vec<Step<'e>>) {
+        for (mark, error) in marks {
+            if self.marks.insert(mark) {
+                steps.push(Step::Withdrew(mark, error));
+            }
+        }
     }
 }
 
-/// What stays the same of an error while other code is withdrawn: its code, and its lines, which no rewriting moves.
+/// Tells whether two compiles gave the same error, by its code and its lines, which no rewriting
+/// moves.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Identity {
+pub struct ErrorKey {
     code: Option<String>,
     lines: Vec<(String, usize)>,
 }
 
-impl Identity {
+impl ErrorKey {
     pub fn of(error: &Diagnostic) -> Self {
         let primary = error
             .spans
@@ -138,13 +188,13 @@ impl Identity {
     }
 }
 
-/// The function that has lost its `const` to its probes, if that is the error.
+/// If the error is that a function lost its `const` to its probes, returns that function's name.
 fn called_at_compile_time<'a>(
     code: &str,
     quoted: &[&'a str],
-    places: &Places<'_>,
+    locations: &Locations<'_>,
 ) -> Option<&'a str> {
-    let (file, call) = places.first()?;
+    let (file, call) = locations.first()?;
     let is_probe = file
         .text
         .get(call.clone())
@@ -156,16 +206,16 @@ fn called_at_compile_time<'a>(
     }
 }
 
-/// What is planted in the function that an error or one of its notes points into.
+/// Returns what is planted in the function that an error or one of its notes points into.
 pub fn planted_near(error: &Diagnostic, folder: &Path) -> Vec<Mark> {
-    let files = Compiled::read(std::slice::from_ref(error), folder);
-    let places = files.places(spans_with_notes(error));
-    function_around(&places)
+    let files = CompiledFiles::read(std::slice::from_ref(error), folder);
+    let locations = files.locate(spans_with_notes(error));
+    function_around(&locations)
         .map(|(file, (_, region))| file.planted_in(region))
         .unwrap_or_default()
 }
 
-/// The last name of a path such as `Table::<u8>::build::<3>`.
+/// Returns the function's own name in a path: `build` for `Table::<u8>::build::<3>`.
 fn function_name(path: &str) -> Option<&str> {
     let mut depth = 0;
     for (at, character) in path.char_indices().rev() {
@@ -180,10 +230,11 @@ fn function_name(path: &str) -> Option<&str> {
     None
 }
 
-/// The files that errors point into, as they were compiled, by the names that the compiler gives them.
-struct Compiled<'a>(HashMap<&'a str, Marked>);
+/// The files that errors point into, as they were compiled, by the names that the compiler gives
+/// them.
+struct CompiledFiles<'a>(HashMap<&'a str, MarkedText>);
 
-impl<'a> Compiled<'a> {
+impl<'a> CompiledFiles<'a> {
     fn read(errors: &'a [Diagnostic], folder: &Path) -> Self {
         let names: HashSet<_> = errors
             .iter()
@@ -193,31 +244,32 @@ impl<'a> Compiled<'a> {
         let read = |name| {
             (
                 name,
-                Marked::of(std::fs::read_to_string(folder.join(name)).unwrap_or_default()),
+                MarkedText::of(std::fs::read_to_string(folder.join(name)).unwrap_or_default()),
             )
         };
         Self(names.into_iter().map(read).collect())
     }
 
-    fn places(&self, spans: Vec<&DiagnosticSpan>) -> Vec<(&Marked, Range<usize>)> {
-        let place = |span: &DiagnosticSpan| {
+    fn locate(&self, spans: Vec<&DiagnosticSpan>) -> Vec<(&MarkedText, Range<usize>)> {
+        let locate = |span: &DiagnosticSpan| {
             (
                 &self.0[&*span.file_name],
                 span.byte_start as usize..span.byte_end as usize,
             )
         };
-        spans.into_iter().map(place).collect()
+        spans.into_iter().map(locate).collect()
     }
 }
 
-/// The primary ones come first.
+/// Returns an error's spans, the primary ones first.
 fn spans(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
     let mut spans: Vec<_> = error.spans.iter().collect();
     spans.sort_by_key(|span| !span.is_primary);
     spans.into_iter().flat_map(call_sites).collect()
 }
 
-/// An error in a generic function or a constant has the code that uses it only in a note.
+/// Adds the spans of the notes. For an error in a generic function or a constant, only a note
+/// points at the code that uses it.
 fn spans_with_notes(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
     [error]
         .into_iter()
@@ -226,17 +278,18 @@ fn spans_with_notes(error: &Diagnostic) -> Vec<&DiagnosticSpan> {
         .collect()
 }
 
-/// A span, then the calls of the macros that it came from.
+/// Returns a span, and then the calls of the macros that it came from.
 fn call_sites(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
     std::iter::successors(Some(span), |span| {
         span.expansion.as_ref().map(|expansion| &expansion.span)
     })
 }
 
-type Places<'a> = [(&'a Marked, Range<usize>)];
+/// The spans of an error, each with its file.
+type Locations<'a> = [(&'a MarkedText, Range<usize>)];
 
-fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a Region)> {
-    places.iter().find_map(|(file, span)| {
+fn function_around<'a>(locations: &'a Locations<'_>) -> Option<(&'a MarkedText, &'a MarkedRegion)> {
+    locations.iter().find_map(|(file, span)| {
         Some((
             *file,
             file.around(span)
@@ -245,71 +298,69 @@ fn function_around<'a>(places: &'a Places<'_>) -> Option<(&'a Marked, &'a Region
     })
 }
 
-fn culprits(code: &str, quoted: &[&str], places: &Places<'_>) -> Option<Vec<Mark>> {
-    let some = |marks: Vec<Mark>| (!marks.is_empty()).then_some(marks);
-    let innermost = |wanted: fn(Mark) -> bool| {
-        let mut marks = places
-            .iter()
-            .filter_map(|(file, span)| Some(file.around(span).next()?.0));
-        marks.find(|&mark| wanted(mark)).map(|mark| vec![mark])
-    };
+/// Guesses which marks caused an error. `quoted` is what its message has in backticks.
+fn culprits(code: &str, quoted: &[&str], locations: &Locations<'_>) -> Option<Vec<Mark>> {
+    let mutant = || innermost(locations, |mark| matches!(mark, Mark::Mutant(_)));
+    let block = || innermost(locations, |mark| matches!(mark, Mark::Block(_)));
+    let site = || innermost(locations, |mark| matches!(mark, Mark::Site(_)));
+    let flow = || innermost(locations, |mark| matches!(mark, Mark::Flow(_)));
     let inside = || {
-        some(
-            places
-                .iter()
-                .take(1)
-                .flat_map(|(file, span)| file.sites_in(span))
-                .map(|site| site.0)
-                .collect(),
-        )
+        let (file, span) = locations.first()?;
+        marks_of(file.sites_in(span))
     };
-    let mutant = || innermost(|mark| matches!(mark, Mark::Mutant(_)));
-    let probe = || innermost(|mark| matches!(mark, Mark::Block(_)));
-    let site = || innermost(|mark| matches!(mark, Mark::Site(_)));
-    let flow = || innermost(|mark| matches!(mark, Mark::Flow(_)));
-    // The disabled statements of the function that name the variable, or else that leave their block.
-    let flow_with = |names: &[&str]| {
-        let (file, (_, function)) = function_around(places)?;
-        let flows = file
-            .sites_in(function)
-            .filter(|(mark, _)| matches!(mark, Mark::Flow(_)));
-        let named = flows.filter(|(_, region)| {
-            words(&file.text[region.clone()]).any(|word| names.contains(&word))
-        });
-        some(named.map(|site| site.0).collect())
+    let broken_flow = || {
+        let variables: Vec<_> = quoted.iter().flat_map(|path| words(path).next()).collect();
+        deleted_exit_around(locations)
+            .or_else(|| flow_sites_with(locations, &["return", "break", "continue", "panic"]))
+            .or_else(|| flow_sites_with(locations, &variables))
     };
-    let leaving = || flow_with(&["return", "break", "continue", "panic"]);
-    if BROKEN_FLOW.contains(&code) {
-        let variable: Vec<_> = quoted.iter().flat_map(|path| words(path).next()).collect();
-        let is_borrow = !matches!(code, "E0381" | "E0382" | "E0384");
-        let borrowing = || site().filter(|_| is_borrow);
-        mutant()
-            .or_else(borrowing)
-            .or_else(leaving_around(places))
-            .or_else(leaving)
-            .or_else(|| flow_with(&variable))
-            .or_else(site)
+    if BAD_MOVES.contains(&code) {
+        mutant().or_else(broken_flow).or_else(site)
+    } else if BORROW_CONFLICTS.contains(&code) {
+        mutant().or_else(site).or_else(broken_flow)
     } else if SHORT_BORROWS.contains(&code) {
         mutant().or_else(inside).or_else(site).or_else(flow)
     } else {
         mutant()
-            .or_else(probe)
+            .or_else(block)
             .or_else(site)
             .or_else(inside)
             .or_else(flow)
     }
 }
 
-/// A disabled `return x;` is the usual reason why `x` is moved twice.
-fn leaving_around<'a>(places: &'a Places<'_>) -> impl FnOnce() -> Option<Vec<Mark>> + 'a {
-    move || {
-        places.iter().find_map(|(file, span)| {
-            let (mark, region) = file
-                .around(span)
-                .find(|(mark, _)| matches!(mark, Mark::Flow(_)))?;
-            let leaves =
-                words(&file.text[region.clone()]).any(|word| matches!(word, "return" | "break"));
-            leaves.then(|| vec![*mark])
-        })
-    }
+/// Returns the first mark of the wanted kind that is the innermost around one of the locations.
+fn innermost(locations: &Locations<'_>, is_wanted: fn(Mark) -> bool) -> Option<Vec<Mark>> {
+    let mut marks = locations
+        .iter()
+        .filter_map(|(file, span)| Some(file.around(span).next()?.0));
+    marks.find(|&mark| is_wanted(mark)).map(|mark| vec![mark])
+}
+
+/// Returns the deletable statements of the error's function that have one of the `wanted` words.
+fn flow_sites_with(locations: &Locations<'_>, wanted: &[&str]) -> Option<Vec<Mark>> {
+    let (file, (_, function)) = function_around(locations)?;
+    marks_of(file.sites_in(function).filter(|(mark, region)| {
+        matches!(mark, Mark::Flow(_))
+            && words(&file.text[region.clone()]).any(|word| wanted.contains(&word))
+    }))
+}
+
+/// Returns `None` if there are no regions.
+fn marks_of<'a>(regions: impl Iterator<Item = &'a MarkedRegion>) -> Option<Vec<Mark>> {
+    let marks: Vec<_> = regions.map(|(mark, _)| *mark).collect();
+    (!marks.is_empty()).then_some(marks)
+}
+
+/// Finds a deletable `return` or `break` around the error. Deleting `return x;` is the usual reason
+/// why `x` is moved twice.
+fn deleted_exit_around(locations: &Locations<'_>) -> Option<Vec<Mark>> {
+    locations.iter().find_map(|(file, span)| {
+        let (mark, region) = file
+            .around(span)
+            .find(|(mark, _)| matches!(mark, Mark::Flow(_)))?;
+        let exits =
+            words(&file.text[region.clone()]).any(|word| matches!(word, "return" | "break"));
+        exits.then(|| vec![*mark])
+    })
 }

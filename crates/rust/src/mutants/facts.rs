@@ -1,19 +1,39 @@
-//! What the rewriter must know about all the files before it changes one. Things are known by their bare names.
+//! A first pass, which gathers what the rewriter must know about all the files before it changes
+//! one: constants, `const fn`s, enums and imports.
+//!
+//! There is no name resolution here. Things are known by their bare names, and `visit::names` picks
+//! among those that share one.
 
-use super::functions::type_name;
-use super::syntax;
-use super::syntax::{last_name, range};
-use super::{Source, names};
+use super::input::Input;
+use super::syntax::{self, last_name, range, type_name};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{Expr, Ident, Type};
+use syn::{Expr, Ident, Type, UseTree};
+use twinfuzz_side::Unmutated;
+
+/// The key in `Facts::const_calls` for constants, array lengths and whatever else the compiler
+/// evaluates. No function has this name.
+const COMPILER: &str = "";
+/// A `macro_rules!` with one of these words may do more with an argument than evaluate it.
+const NOT_PLAIN: [&str; 10] = [
+    "tt",
+    "literal",
+    "ident",
+    "ty",
+    "pat",
+    "path",
+    "item",
+    "meta",
+    "stringify",
+    "const",
+];
 
 /// Where something is defined.
 #[derive(Clone, Default)]
-pub struct Home {
+pub struct Definition {
     pub file: usize,
-    /// Of its name.
+    /// The byte offset of its name.
     pub start: usize,
     pub line: usize,
     /// The bare name of its module or type.
@@ -27,18 +47,33 @@ pub struct Home {
 
 /// A `const` or a `static`.
 pub struct Constant<'a> {
-    pub home: Home,
-    pub of: &'a Type,
+    pub defined: Definition,
+    pub ty: &'a Type,
     pub value: &'a Expr,
-    /// They are numbered from 1.
+    /// The probe that a read of it hits. Constants are numbered from 1.
     pub probe: u32,
+    /// The type that an associated constant belongs to.
     pub implemented_for: Option<&'a Type>,
-    /// It depends on generic parameters, or is a trait's default.
+    /// It depends on generic parameters or is a trait's default, so no recipe can name its one
+    /// value.
     pub is_beyond_recipes: bool,
 }
 
+/// How a constant or static gets its mutants. `visit::initialisers` decides it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Treatment {
+    /// The definition stays as it is, and each use has the mutants, if there are any.
+    AtUses,
+    /// Only the closures in it are rewritten, since they run at run time.
+    Lazy,
+    /// The initialiser is rewritten into a recipe, which is evaluated again at run time.
+    Recipe,
+    /// It gets none, and is a blind spot of this kind.
+    Unmutated(Unmutated),
+}
+
 pub struct ConstFunction {
-    pub home: Home,
+    pub defined: Definition,
     pub has_receiver: bool,
 }
 
@@ -55,7 +90,7 @@ pub struct Facts<'a> {
     pub function_names: HashMap<String, usize>,
     /// What each name after `as` in a `use` stands for.
     pub renamed: HashMap<String, String>,
-    /// By file.
+    /// The paths that each file imports.
     pub imports: HashMap<usize, Vec<Vec<String>>>,
     /// The first variant without fields of each enum that has one, by file and name.
     pub unit_variants: HashMap<(usize, String), String>,
@@ -64,40 +99,43 @@ pub struct Facts<'a> {
     /// Types that implement `Error`.
     pub errors: HashSet<String>,
     pub free_functions: HashSet<String>,
+    /// Every name that a pattern binds.
     pub variables: HashSet<String>,
     /// Macros that take only expressions and never quote them.
     pub plain_macros: HashSet<String>,
-    /// What each `const fn` calls; under the empty name, what constants call.
+    /// What each `const fn` calls, and what the `COMPILER` calls.
     const_calls: HashMap<String, HashSet<String>>,
+    /// The key in `const_calls` for the code being visited, or `None` if that runs only at run
+    /// time.
     caller: Option<String>,
-    here: Home,
+    here: Definition,
     implementation: Option<&'a syn::ItemImpl>,
     in_function: bool,
 }
 
 impl<'a> Facts<'a> {
-    pub fn of(sources: &[Source], files: &'a [syn::Result<syn::File>]) -> Self {
+    pub fn of(input: &'a Input) -> Self {
         let mut facts = Self::default();
-        for (index, (source, file)) in sources.iter().zip(files).enumerate() {
-            let owner = syntax::words(&source.module)
-                .last()
-                .unwrap_or("crate")
-                .to_owned();
-            facts.here = Home {
-                file: index,
-                owner,
+        for (file, (source, tree)) in input.sources.iter().zip(&input.parsed).enumerate() {
+            let owner = syntax::words(&source.module).last().unwrap_or("crate");
+            facts.here = Definition {
+                file,
+                owner: owner.to_owned(),
                 scope: 0..usize::MAX,
-                ..Home::default()
+                ..Definition::default()
             };
-            file.iter().for_each(|file| facts.visit_file(file));
+            if let Ok(tree) = tree {
+                facts.visit_file(tree);
+            }
         }
         facts
     }
 
-    /// The functions that run during compilation, and so can have no probes. `known` are some of them.
-    pub fn needed_by_constants(&self, known: &HashSet<String>) -> HashSet<String> {
+    /// Returns the functions that run during compilation, and so can have no probes. `known` are
+    /// those that compiler errors have revealed.
+    pub fn compile_time_functions(&self, known: &HashSet<String>) -> HashSet<String> {
         let mut needed = HashSet::new();
-        let mut pending: Vec<_> = known.iter().cloned().chain([String::new()]).collect();
+        let mut pending: Vec<_> = known.iter().cloned().chain([COMPILER.to_owned()]).collect();
         while let Some(name) = pending.pop() {
             if needed.insert(name.clone()) {
                 pending.extend(self.const_calls.get(&name).into_iter().flatten().cloned());
@@ -106,27 +144,27 @@ impl<'a> Facts<'a> {
         needed
     }
 
-    fn home_of(&self, name: &Ident) -> Home {
-        Home {
+    fn definition_of(&self, name: &Ident) -> Definition {
+        Definition {
             start: range(name).start,
             line: name.span().start().line,
             ..self.here.clone()
         }
     }
 
-    fn within(&mut self, change: impl FnOnce(&mut Home), walk: impl FnOnce(&mut Self)) {
+    fn within(&mut self, change: impl FnOnce(&mut Definition), walk: impl FnOnce(&mut Self)) {
         let outer = self.here.clone();
         change(&mut self.here);
         walk(self);
         self.here = outer;
     }
 
-    fn constant(&mut self, name: &Ident, of: &'a Type, value: &'a Expr, is_variable: bool) {
+    fn constant(&mut self, name: &Ident, ty: &'a Type, value: &'a Expr, is_variable: bool) {
         self.constant_count += 1;
         let implementation = self.implementation.filter(|_| self.here.is_associated);
         let constant = Constant {
-            home: self.home_of(name),
-            of,
+            defined: self.definition_of(name),
+            ty,
             value,
             probe: self.constant_count,
             implemented_for: implementation.map(|block| &*block.self_ty),
@@ -143,7 +181,7 @@ impl<'a> Facts<'a> {
     }
 
     fn at_compile_time(&mut self, walk: impl FnOnce(&mut Self)) {
-        self.called_by(Some(String::new()), walk);
+        self.called_by(Some(COMPILER.to_owned()), walk);
     }
 
     fn called_by(&mut self, caller: Option<String>, walk: impl FnOnce(&mut Self)) {
@@ -157,14 +195,15 @@ impl<'a> Facts<'a> {
         let name = signature.ident.to_string();
         *self.function_names.entry(name.clone()).or_default() += 1;
         if signature.constness.is_some() {
-            let (home, has_receiver) = (
-                self.home_of(&signature.ident),
-                signature.receiver().is_some(),
-            );
+            let defined = self.definition_of(&signature.ident);
+            let has_receiver = signature.receiver().is_some();
             self.const_functions
                 .entry(name.clone())
                 .or_default()
-                .push(ConstFunction { home, has_receiver });
+                .push(ConstFunction {
+                    defined,
+                    has_receiver,
+                });
         }
         let outer = std::mem::replace(&mut self.in_function, true);
         self.called_by(signature.constness.map(|_| name), |facts| {
@@ -186,8 +225,9 @@ impl<'a> Facts<'a> {
 impl<'a> Visit<'a> for Facts<'a> {
     fn visit_item_mod(&mut self, module: &'a syn::ItemMod) {
         if !syntax::is_test(&module.attrs) {
-            let enter = |here: &mut Home| {
-                (here.owner, here.scope) = (module.ident.to_string(), range(module))
+            let enter = |here: &mut Definition| {
+                here.owner = module.ident.to_string();
+                here.scope = range(module);
             };
             self.within(enter, |facts| visit::visit_item_mod(facts, module));
         }
@@ -196,7 +236,10 @@ impl<'a> Visit<'a> for Facts<'a> {
     fn visit_block(&mut self, block: &'a syn::Block) {
         let scope = block.brace_token.span.join().byte_range();
         self.within(
-            |here| (here.scope, here.is_associated) = (scope, false),
+            |here| {
+                here.scope = scope;
+                here.is_associated = false;
+            },
             |facts| visit::visit_block(facts, block),
         );
     }
@@ -205,7 +248,7 @@ impl<'a> Visit<'a> for Facts<'a> {
         self.imports
             .entry(self.here.file)
             .or_default()
-            .extend(names::imported(&item.tree, &[]));
+            .extend(imported(&item.tree, &[]));
         visit::visit_item_use(self, item);
     }
 
@@ -259,9 +302,10 @@ impl<'a> Visit<'a> for Facts<'a> {
             self.errors.insert(last_name(&on.path));
         }
         let outer = self.implementation.replace(item);
-        let enter = |here: &mut Home| {
-            (here.owner, here.is_associated, here.is_of_trait) =
-                (type_name(&item.self_ty), true, item.trait_.is_some());
+        let enter = |here: &mut Definition| {
+            here.owner = type_name(&item.self_ty);
+            here.is_associated = true;
+            here.is_of_trait = item.trait_.is_some();
         };
         self.within(enter, |facts| visit::visit_item_impl(facts, item));
         self.implementation = outer;
@@ -269,36 +313,26 @@ impl<'a> Visit<'a> for Facts<'a> {
 
     fn visit_item_trait(&mut self, item: &'a syn::ItemTrait) {
         let outer = self.implementation.take();
-        let enter = |here: &mut Home| {
-            (here.owner, here.is_associated, here.is_of_trait) =
-                (item.ident.to_string(), true, true)
+        let enter = |here: &mut Definition| {
+            here.owner = item.ident.to_string();
+            here.is_associated = true;
+            here.is_of_trait = true;
         };
         self.within(enter, |facts| visit::visit_item_trait(facts, item));
         self.implementation = outer;
     }
 
     fn visit_trait_item_const(&mut self, item: &'a syn::TraitItemConst) {
-        item.default
-            .iter()
-            .for_each(|(_, value)| self.constant(&item.ident, &item.ty, value, false));
+        if let Some((_, value)) = &item.default {
+            self.constant(&item.ident, &item.ty, value, false);
+        }
     }
 
     fn visit_item_macro(&mut self, item: &'a syn::ItemMacro) {
         let rules = item.mac.tokens.to_string();
-        let other_fragments = [
-            "tt",
-            "literal",
-            "ident",
-            "ty",
-            "pat",
-            "path",
-            "item",
-            "meta",
-            "stringify",
-            "const",
-        ];
+
         if let Some(name) = &item.ident
-            && !syntax::words(&rules).any(|word| other_fragments.contains(&word))
+            && !syntax::words(&rules).any(|word| NOT_PLAIN.contains(&word))
         {
             self.plain_macros.insert(name.to_string());
         }
@@ -318,8 +352,8 @@ impl<'a> Visit<'a> for Facts<'a> {
         visit::visit_pat_ident(self, variable);
     }
 
-    fn visit_type(&mut self, of: &'a Type) {
-        self.at_compile_time(|facts| visit::visit_type(facts, of));
+    fn visit_type(&mut self, ty: &'a Type) {
+        self.at_compile_time(|facts| visit::visit_type(facts, ty));
     }
 
     fn visit_expr(&mut self, expression: &'a Expr) {
@@ -331,8 +365,10 @@ impl<'a> Visit<'a> for Facts<'a> {
                 return self.called_by(None, |facts| facts.visit_expr(&closure.body));
             }
             Expr::Path(name) if self.in_function => {
-                self.read_by_functions
-                    .extend(Some(last_name(&name.path)).filter(|it| syntax::is_capitalised(it)));
+                let name = last_name(&name.path);
+                if syntax::is_capitalised(&name) {
+                    self.read_by_functions.insert(name);
+                }
             }
             Expr::Repeat(array) => self.at_compile_time(|facts| facts.visit_expr(&array.len)),
             Expr::MethodCall(call) => self.call(call.method.to_string()),
@@ -344,5 +380,21 @@ impl<'a> Visit<'a> for Facts<'a> {
             _ => {}
         }
         visit::visit_expr(self, expression);
+    }
+}
+
+/// Each path that `tree` imports under its own name, after `prefix`. A glob's ends in `*`.
+fn imported(tree: &UseTree, prefix: &[String]) -> Vec<Vec<String>> {
+    let with = |last: String| [prefix, &[last]].concat();
+    match tree {
+        UseTree::Path(step) => imported(&step.tree, &with(step.ident.to_string())),
+        UseTree::Name(name) => vec![with(name.ident.to_string())],
+        UseTree::Glob(_) => vec![with("*".into())],
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|inner| imported(inner, prefix))
+            .collect(),
+        UseTree::Rename(_) => Vec::new(),
     }
 }

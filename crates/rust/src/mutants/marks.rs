@@ -1,21 +1,27 @@
-//! Names for the pieces of planted code, by which each can be withdrawn.
+//! Names each piece of planted code, so that a compiler error can be traced to it and it can be
+//! withdrawn.
 //!
-//! Rewritten code carries its own map, as comments around each function, probe, site and mutant. So the map survives
-//! whatever a build splices into the same file.
+//! Rewritten code carries its own source map, as comments around each function, probe, site and
+//! mutant: `/*twinfuzz<s12*/ … /*twinfuzz>*/` is site 12. Unlike a table of offsets, these stay
+//! right when the build splices the harness into the same file.
 
 use std::ops::Range;
 
+/// A piece of planted code that can be withdrawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
-    /// All that is planted in the source with this index. It has no comment.
+    /// All that is planted in the file with this index. No comment marks it.
     File(u32),
     /// All that is planted in a function, with the probe at its entry.
     Function(u32),
     /// The probe of a block.
     Block(u32),
+    /// A mutation site by its probe, or other rewritten code that has a number, such as a read of a
+    /// constant.
     Site(u32),
     /// A site that changes which statements run.
     Flow(u32),
+    /// One mutant, by its switch.
     Mutant(u32),
 }
 
@@ -40,14 +46,7 @@ impl Mark {
         self.opening() + code + Self::CLOSING
     }
 
-    pub(super) fn of_flow(self) -> Self {
-        if let Self::Site(number) = self {
-            Self::Flow(number)
-        } else {
-            self
-        }
-    }
-
+    /// Parses what follows `OPENING`.
     fn read(text: &str) -> Option<Self> {
         let (kind, number) = text.split_once("*/")?.0.split_at_checked(1)?;
         let number = number.parse().ok()?;
@@ -66,17 +65,18 @@ impl Mark {
     }
 }
 
-pub type Region = (Mark, Range<usize>);
+pub type MarkedRegion = (Mark, Range<usize>);
 
-/// A rewritten file, and its marked regions, inner ones before those around them.
-pub struct Marked {
+/// A rewritten file with its marked regions. Inner regions come before those around them.
+pub struct MarkedText {
     pub text: String,
-    regions: Vec<Region>,
+    regions: Vec<MarkedRegion>,
 }
 
-impl Marked {
+impl MarkedText {
     pub fn of(text: String) -> Self {
-        let (mut open, mut regions) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut regions = Vec::new();
         for (at, _) in text.match_indices("/*twinfuzz") {
             match text[at..].strip_prefix(Mark::OPENING).and_then(Mark::read) {
                 Some(mark) => open.push((mark, at)),
@@ -86,23 +86,25 @@ impl Marked {
         Self { text, regions }
     }
 
-    pub fn around(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
+    /// Returns the regions that contain `span`, innermost first.
+    pub fn around(&self, span: &Range<usize>) -> impl Iterator<Item = &MarkedRegion> {
         self.regions
             .iter()
             .filter(|(_, region)| region.start <= span.start && span.end <= region.end)
     }
 
-    fn inside(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
+    fn inside(&self, span: &Range<usize>) -> impl Iterator<Item = &MarkedRegion> {
         self.regions
             .iter()
             .filter(|(_, region)| span.start <= region.start && region.end <= span.end)
     }
 
-    pub fn sites_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Region> {
+    pub fn sites_in(&self, span: &Range<usize>) -> impl Iterator<Item = &MarkedRegion> {
         self.inside(span).filter(|(mark, _)| mark.is_site())
     }
 
-    /// What is planted in `span`, with what costs least to withdraw first: sites, then probes, then functions.
+    /// Returns what is planted in `span`, with what costs least to withdraw first: sites, then
+    /// block probes, then whole functions.
     pub fn planted_in(&self, span: &Range<usize>) -> Vec<Mark> {
         let marks = self.inside(span).map(|(mark, _)| *mark);
         let mut marks: Vec<_> = marks

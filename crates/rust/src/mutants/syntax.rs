@@ -1,13 +1,26 @@
-//! Small questions about source text and its tree.
+//! Small questions about source text and its syntax tree, which all of the rewriter asks.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use std::ops::Range;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, BinOp, Expr, Meta, Path, UnOp};
+use syn::{Attribute, BinOp, Expr, Meta, Path, Type, UnOp};
 
-/// Spans are offsets into `text`, even after a byte-order mark or a shebang.
+pub const INTEGERS: [&str; 12] = [
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+];
+
+/// Returns the bare name of a type: `Vec` for `&std::vec::Vec<u8>`.
+pub fn type_name(ty: &Type) -> String {
+    match ty {
+        Type::Path(named) => last_name(&named.path),
+        Type::Reference(reference) => type_name(&reference.elem),
+        other => tokens(other).replace(' ', ""),
+    }
+}
+
+/// Parses a file so that spans are offsets into `text`, even after a byte-order mark or a shebang.
 pub fn parse(text: &str) -> syn::Result<syn::File> {
     let code = text.trim_start_matches('\u{feff}');
     let has_shebang = code
@@ -21,18 +34,23 @@ pub fn parse(text: &str) -> syn::Result<syn::File> {
     syn::parse_str(&(" ".repeat(text.len() - code.len()) + code))
 }
 
+/// Returns the bytes of the file that a node covers.
 pub fn range(node: &impl Spanned) -> Range<usize> {
     node.span().byte_range()
 }
 
-/// The same tokens on one line, so that a copy moves no line of the file.
+/// Returns the same tokens on one line, so that a copy moves no line of the file. Comments are
+/// dropped, as they could be taken for marks.
 pub fn one_line(code: &str) -> String {
-    let lexed = (code.contains('\n') || code.contains("/*"))
-        .then(|| code.parse::<TokenStream>().ok())
-        .flatten();
-    lexed.map_or_else(|| code.to_owned(), |tokens| tokens.to_string())
+    if (code.contains('\n') || code.contains("/*"))
+        && let Ok(tokens) = code.parse::<TokenStream>()
+    {
+        return tokens.to_string();
+    }
+    code.to_owned()
 }
 
+/// Returns a node's tokens with spaces between them, as in `Vec < u8 >`.
 pub fn tokens(node: &impl ToTokens) -> String {
     node.to_token_stream().to_string()
 }
@@ -53,6 +71,7 @@ pub fn names_an_error(name: &str) -> bool {
     name.contains("Error") || name.contains("Exception") || name.ends_with("Err")
 }
 
+/// Splits code into its identifiers, keywords and numbers.
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
@@ -74,7 +93,8 @@ pub fn is_test(attributes: &[Attribute]) -> bool {
         || cfg_predicates(attributes).any(|predicate| predicate == "test")
 }
 
-/// An expression that is true if the `cfg` attributes at the start of `node` keep it.
+/// Returns an expression that is true if the `cfg` attributes at the start of `node` keep it, or
+/// `None` if it has none.
 pub fn cfg_condition(node: &impl ToTokens) -> Option<String> {
     let leading = |input: ParseStream<'_>| {
         let attributes = Attribute::parse_outer(input)?;

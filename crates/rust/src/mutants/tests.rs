@@ -1,6 +1,6 @@
 //! What the rewriter makes of a text, as far as that shows without a compiler.
 
-use super::{Mark, Rewriter, Rewritten, Source, Surroundings};
+use super::{FileInScope, Mark, Rewriter, Rewritten, Surroundings};
 use twinfuzz_side::{Instrumentation, SourceFile};
 
 fn rewriter(text: &str, instrumentation: Instrumentation) -> Rewriter {
@@ -14,7 +14,7 @@ fn rewriter(text: &str, instrumentation: Instrumentation) -> Rewriter {
         callers: Some(vec!["f".into()]),
     };
     Rewriter::new(
-        vec![Source {
+        vec![FileInScope {
             file,
             module: String::new(),
         }],
@@ -161,7 +161,7 @@ fn logic_behind_another_macro_or_from_a_procedural_one_is_a_blind_spot() {
 
 #[test]
 fn withdrawing_anything_renumbers_nothing_and_a_file_that_goes_is_named() {
-    let text = include_str!("../../../../tests/fixtures/awkward.rs");
+    let text = include_str!("../../tests/fixtures/awkward.rs");
     let rewriter = rewriter(text, Instrumentation::Mutants);
     let whole = rewriter.rewrite(&[]);
     let probes = |it: &Rewritten| {

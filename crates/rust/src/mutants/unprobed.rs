@@ -1,83 +1,89 @@
-//! Functions that do not compile even with the probe at their entry. Nothing tells whether such a one runs, so it is a
-//! blind spot of the functions that name it. If it may be called from anywhere else, it is opaque.
+//! Accounts for functions that do not compile even with just the probe at their entry.
+//!
+//! Nothing tells whether such a function runs, so it becomes a blind spot of each function that
+//! names it. If it may be called from anywhere else, its file is opaque.
 
-use super::marks::Mark;
 use super::syntax::{range, words};
-use super::walker::Walker;
+use std::ops::Range;
+use syn::Ident;
 use syn::ext::IdentExt;
-use twinfuzz_side::{BlindSpot, ProbedFunction, Unmutated};
+use twinfuzz_side::{BlindSpot, Inventory, Opaque, ProbedFunction, Unmutated};
 
-pub struct Unprobed {
-    /// In the inventory.
-    function: usize,
-    /// `None` if it may run without being named, as a trait's method may.
-    name: Option<syn::Ident>,
+/// Functions are known by their indexes in the inventory.
+#[derive(Default)]
+pub struct UnprobedFunctions {
+    /// Each has its name, unless it may run without being named.
+    unprobed: Vec<(usize, Option<Ident>)>,
+    /// The functions that do have a probe, with their bodies. Outer ones come before inner ones.
+    probed: Vec<(usize, Range<usize>)>,
 }
 
-impl Walker<'_> {
-    /// Notes the function with this index if it has been withdrawn.
-    pub fn note_if_unprobed(&mut self, function: usize, name: Option<&syn::Ident>) {
-        if self
-            .withdrawn
-            .has(Mark::Function(self.inventory.functions[function].probe))
-        {
-            self.unprobed.push(Unprobed {
-                function,
-                name: name.cloned(),
-            });
-        }
+impl UnprobedFunctions {
+    pub fn add_unprobed(&mut self, function: usize, name: Option<Ident>) {
+        self.unprobed.push((function, name));
     }
 
-    /// `outside` is `Surroundings::callers`.
-    pub fn list_unprobed(&mut self, outside: Option<&[String]>) {
-        for Unprobed { function, name } in std::mem::take(&mut self.unprobed) {
+    pub fn add_probed(&mut self, function: usize, body: Range<usize>) {
+        self.probed.push((function, body));
+    }
+
+    /// Adds the blind spots and opaque files to `inventory`. `outside` is `Surroundings::callers`.
+    pub fn report(&self, outside: Option<&[String]>, inventory: &mut Inventory) {
+        for (function, name) in &self.unprobed {
             let ProbedFunction {
                 name: path, file, ..
-            } = self.inventory.functions[function].clone();
-            let callers = name
-                .as_ref()
-                .zip(outside)
-                .and_then(|(name, outside)| self.callers(name, file, outside));
-            let (Some(name), Some(callers)) = (name, callers) else {
-                self.opaque(file, format!("`{path}` does not compile with probes"));
-                continue;
-            };
-            for function in callers {
-                let (kind, line) = (Unmutated::Unprobed, name.span().start().line);
-                self.inventory.blind_spots.push(BlindSpot {
-                    function,
-                    kind,
-                    name: path.clone(),
-                    file,
-                    line,
-                    last_line: None,
+            } = inventory.functions[*function].clone();
+            if let Some(name) = name
+                && let Some(outside) = outside
+                && let Some(callers) = self.callers(name, file, outside, inventory)
+            {
+                for function in callers {
+                    inventory.blind_spots.push(BlindSpot {
+                        function,
+                        kind: Unmutated::Unprobed,
+                        name: path.clone(),
+                        file,
+                        line: name.span().start().line,
+                        last_line: None,
+                    });
+                }
+            } else {
+                inventory.opaque.push(Opaque {
+                    file: Some(inventory.files[file].path.clone()),
+                    reason: format!("`{path}` does not compile with probes"),
                 });
             }
         }
     }
 
-    /// The functions that have `name`, which `home` defines, in their bodies. `None` if any other code has it.
-    fn callers(&self, name: &syn::Ident, home: usize, outside: &[String]) -> Option<Vec<usize>> {
+    /// Returns the probed functions whose bodies mention `name`, or `None` if any other code does.
+    fn callers(
+        &self,
+        name: &Ident,
+        defining_file: usize,
+        outside: &[String],
+        inventory: &Inventory,
+    ) -> Option<Vec<usize>> {
         let spelt = name.unraw().to_string();
         if outside
             .iter()
-            .any(|text| words(text).any(|word| word == spelt))
+            .flat_map(|text| words(text))
+            .any(|word| word == spelt)
         {
             return None;
         }
         let mut callers = Vec::new();
-        for (file, source) in self.sources.iter().enumerate() {
-            let text = &source.file.text;
-            for word in words(text).filter(|word| *word == spelt) {
-                let at = word.as_ptr().addr() - text.as_ptr().addr();
-                if file == home && range(name).contains(&at) {
+        for (file, source) in inventory.files.iter().enumerate() {
+            for word in words(&source.text).filter(|word| *word == spelt) {
+                let offset = word.as_ptr().addr() - source.text.as_ptr().addr();
+                let is_definition = file == defining_file && range(name).contains(&offset);
+                if is_definition {
                     continue;
                 }
-                let mut bodies = self.bodies.iter();
-                let caller = bodies.rfind(|(it, body)| {
-                    self.inventory.functions[*it].file == file && body.contains(&at)
+                let (innermost, _) = self.probed.iter().rfind(|(function, body)| {
+                    inventory.functions[*function].file == file && body.contains(&offset)
                 })?;
-                callers.push(caller.0);
+                callers.push(*innermost);
             }
         }
         Some(callers)

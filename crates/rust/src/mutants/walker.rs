@@ -1,253 +1,276 @@
-//! The state of one pass over the sources: the edits so far, and the numbering of probes and mutants.
+//! The state of one pass over the files in scope: where the walk is, the edits so far, and the
+//! inventory of what was planted.
 //!
-//! Numbers are given out whether or not a site is withdrawn, so they mean the same in every round of a build.
+//! The modules of `visit` decide what to plant, and do it through this interface:
 //!
-//! An expression that is moved to the start of a block goes in parentheses. Else one that begins with a block, as
-//! `if a { b } else { c } as u32` does, would be read as a statement that ends there.
+//! - **ask**: [`Walker::text`], [`Walker::facts`], [`Walker::position`];
+//! - **descend**: [`Walker::within`], [`Walker::inside`], [`Walker::in_function`];
+//! - **plant mutants**: [`Walker::copies`], or [`Walker::site`] with code of their own;
+//! - **edit**: [`Walker::insert`], [`Walker::replace`], [`Walker::wrap`];
+//! - **list**: [`Walker::list_function`], [`Walker::list_block`], [`Walker::blind_spot`].
+//!
+//! Numbers are given out whether or not their probe or mutant is withdrawn, so a number means the
+//! same in every round of a build.
 
 use super::blame::Withdrawn;
-use super::facts::Facts;
-use super::generated::Generated;
-use super::initialisers::Treatment;
+use super::facts::{Facts, Treatment};
+use super::hidden::HiddenLogic;
+use super::input::{FileInScope, Input};
 use super::marks::Mark;
+use super::operator::Mutation;
+use super::site::{Site, Wrapping};
 use super::syntax::one_line;
-use super::unprobed::Unprobed;
-use super::{RUNTIME, Rewriter, Source};
+use super::unprobed::UnprobedFunctions;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use twinfuzz_side::{BlindSpot, Inventory, Mutant, Opaque, ProbedFunction, Unmutated};
+use twinfuzz_side::{BlindSpot, Block, Inventory, Mutant, Opaque, ProbedFunction, Unmutated};
 
-/// One mutant, as the user sees it, and the code that stands for `replacement` in the build.
-#[derive(Clone)]
-pub struct Change {
-    pub operator: &'static str,
-    pub span: Range<usize>,
-    pub replacement: String,
-    pub code: String,
-    /// What its id is made from, in place of the code around it.
-    pub label: Option<String>,
-}
-
-impl Change {
-    pub fn new(operator: &'static str, span: Range<usize>, replacement: impl Into<String>) -> Self {
-        let replacement = replacement.into();
-        Self {
-            operator,
-            span,
-            code: replacement.clone(),
-            replacement,
-            label: None,
-        }
-    }
-
-    pub fn built_as(self, code: impl Into<String>) -> Self {
-        Self {
-            code: code.into(),
-            ..self
-        }
-    }
-
-    /// The part `whole` of `text` with this change, on one line.
-    pub fn applied(&self, text: &str, whole: &Range<usize>) -> String {
-        let (before, after) = (
-            &text[whole.start..self.span.start],
-            &text[self.span.end..whole.end],
-        );
-        one_line(&format!("{before} {} {after}", self.code))
-    }
-}
-
-/// Mutants that share a place, and so a probe.
-#[derive(Clone)]
-pub struct Site {
-    pub mark: Mark,
-    pub probe: u32,
-    runtime: String,
-    count: usize,
-    viable: Vec<(u32, Change)>,
-}
-
-impl Site {
-    /// Code that hits the probe and tells whether one of the mutants is on.
-    pub fn on(&self) -> String {
-        format!("{}::on({}, {})", self.runtime, self.probe, self.count)
-    }
-
-    /// As `on`, where to run the mutant is to differ.
-    pub fn hot(&self) -> String {
-        format!("{}::hot({}, {})", self.runtime, self.probe, self.count)
-    }
-
-    /// `code` for each mutant, which is given the test of whether it is on.
-    pub fn each(&self, code: impl Fn(&Change, String) -> String) -> String {
-        let is_on = |switch| format!("{}::is({switch})", self.runtime);
-        self.viable
-            .iter()
-            .map(|(switch, change)| Mark::Mutant(*switch).around(&code(change, is_on(switch))))
-            .collect()
-    }
-
-    /// A block that evaluates `code` for the mutant that is on.
-    pub fn choose(&self, code: impl Fn(&Change) -> String) -> String {
-        let mut chain = String::new();
-        for (at, (switch, change)) in self.viable.iter().enumerate() {
-            if at + 1 < self.viable.len() {
-                chain += &format!("if {}::is({switch}) ", self.runtime);
-            }
-            chain += &Mark::Mutant(*switch).around(&format!("{{ {} }}", code(change)));
-            chain += if at + 1 < self.viable.len() {
-                " else "
-            } else {
-                ""
-            };
-        }
-        format!("{{ {chain} }}")
-    }
-}
-
-/// Where in a function the walk is.
+/// Where in a function the walk is, and what may be planted there.
 #[derive(Clone, Default)]
-pub struct Place {
-    /// In the inventory.
+pub struct Position {
+    /// The function's index in the inventory.
     pub function: usize,
-    /// The edit at the function's entry.
+    /// The index of the edit that holds the probe at the function's entry.
     pub entry: usize,
+    /// The bytes of the function's body.
     pub body: Range<usize>,
-    /// The function is left exactly as it is.
+    /// Edits are dropped here, so that the function stays exactly as it is. Its mutants are listed
+    /// as unviable.
     pub frozen: bool,
+    /// Whether mutants are planted here at all.
     pub mutating: bool,
-    /// Text here is for people to read.
+    /// Text here is a message for people, which no comparison reads.
     pub in_message: bool,
-    /// This is evaluated for a constant, so what it borrows must live for ever.
+    /// This is the initialiser of a constant, so what it borrows must live for ever.
     pub in_recipe: bool,
-    /// The expression around what is being walked.
+    /// The expression around what is being walked, from which mutant ids are made.
     pub context: Option<Range<usize>>,
-    /// What the `cfg`s around here require.
+    /// The condition that the `cfg`s around here require.
     pub cfg: Option<String>,
 }
 
 pub struct Walker<'a> {
-    pub with_mutants: bool,
-    pub runtime: &'a str,
-    pub sources: &'a [Source],
-    pub withdrawn: &'a Withdrawn,
-    pub facts: &'a Facts<'a>,
-    pub generated: &'a Generated,
-    pub needed_by_constants: HashSet<String>,
-    pub inventory: Inventory,
-    /// The functions that have a probe at their entry, by their indexes, with their bodies.
-    pub bodies: Vec<(usize, Range<usize>)>,
-    pub unprobed: Vec<Unprobed>,
-    pub file: usize,
-    pub text: &'a str,
-    /// The modules, type and functions around the walk.
-    pub path: Vec<String>,
-    pub place: Place,
-    /// Variables declared without a value: their assignments cannot be left out.
-    pub deferred: HashSet<String>,
-    /// By the constant's probe.
-    pub treatments: HashMap<u32, Treatment>,
-    pub tables: HashMap<String, Option<Site>>,
-    pub edits: Vec<(Range<usize>, String)>,
-    names: HashMap<String, usize>,
+    sources: &'a [FileInScope],
+    with_mutants: bool,
+    withdrawn: &'a Withdrawn,
+    facts: &'a Facts<'a>,
+    hidden: &'a HiddenLogic,
+    /// The names of the functions that run during compilation.
+    compile_time_functions: HashSet<String>,
+
+    file: usize,
+    /// The names of the modules, type and functions around the walk.
+    path: Vec<String>,
+    position: Position,
+    /// The current function's variables that were declared without a value.
+    deferred: HashSet<String>,
+    /// Replacements of bytes of the current file.
+    edits: Vec<(Range<usize>, String)>,
+
+    inventory: Inventory,
+    unprobed: UnprobedFunctions,
+    /// How many listed functions have each name.
+    name_counts: HashMap<String, usize>,
     last_number: u32,
+    /// The treatment of each constant, by its probe.
+    treatments: HashMap<u32, Treatment>,
+    /// The sites that all uses of a table share, by the table's name.
+    shared_sites: HashMap<String, Option<Site>>,
 }
 
+// The start and end of a pass.
 impl<'a> Walker<'a> {
     pub fn new(
-        rewriter: &'a Rewriter,
+        input: &'a Input,
         withdrawn: &'a Withdrawn,
         facts: &'a Facts<'a>,
-        generated: &'a Generated,
+        hidden: &'a HiddenLogic,
     ) -> Self {
-        let files = rewriter
-            .sources
-            .iter()
-            .map(|source| source.file.clone())
-            .collect();
+        let files = input.sources.iter().map(|it| it.file.clone()).collect();
         Self {
-            with_mutants: rewriter.with_mutants,
-            runtime: RUNTIME,
-            sources: &rewriter.sources,
+            sources: &input.sources,
+            with_mutants: input.with_mutants,
             withdrawn,
             facts,
-            generated,
-            needed_by_constants: facts.needed_by_constants(&withdrawn.const_functions),
+            hidden,
+            compile_time_functions: facts.compile_time_functions(&withdrawn.const_functions),
+            file: 0,
+            path: Vec::new(),
+            position: Position::default(),
+            deferred: HashSet::new(),
+            edits: Vec::new(),
             inventory: Inventory {
                 files,
                 ..Inventory::default()
             },
-            bodies: Vec::new(),
-            unprobed: Vec::new(),
-            file: 0,
-            text: "",
-            path: Vec::new(),
-            place: Place::default(),
-            deferred: HashSet::new(),
-            treatments: HashMap::new(),
-            tables: HashMap::new(),
-            edits: Vec::new(),
-            names: HashMap::new(),
+            unprobed: UnprobedFunctions::default(),
+            name_counts: HashMap::new(),
+            // Constants have the first numbers, since a use may come before the definition.
             last_number: facts.constant_count,
+            treatments: HashMap::new(),
+            shared_sites: HashMap::new(),
         }
     }
 
-    pub fn rewrite(&mut self, file: usize, tree: &syn::File) -> String {
-        let source = &self.sources[file];
-        (self.file, self.text) = (file, &source.file.text);
-        self.path = Some(source.module.clone())
-            .into_iter()
-            .filter(|module| !module.is_empty())
-            .collect();
-        if !super::syntax::is_test(&tree.attrs) {
-            tree.items.iter().for_each(|item| self.item(item));
+    /// Returns the text of a file with the edits that `walk` makes.
+    pub fn rewrite_file(&mut self, file: usize, walk: impl FnOnce(&mut Self)) -> String {
+        self.file = file;
+        self.path.clear();
+        let module = &self.sources[file].module;
+        if !module.is_empty() {
+            self.path.push(module.clone());
         }
-        // Edits at one offset were made from the outside in and back, and the sort keeps that order.
-        let mut edits = std::mem::take(&mut self.edits);
+        walk(self);
+        let edits = std::mem::take(&mut self.edits);
         if self.is_file_withdrawn() {
-            self.opaque(
-                file,
-                format!("{} does not compile with probes", source.file.path),
-            );
-            edits.clear();
+            return self.skip_file(file, "does not compile with probes");
         }
-        edits.sort_by_key(|(span, _)| span.start);
-        let (mut rewritten, mut copied) = (String::new(), 0);
-        for (span, code) in edits {
-            rewritten += &self.text[copied..span.start.max(copied)];
-            rewritten += &code;
-            rewritten.extend(self.text[span.clone()].matches('\n'));
-            copied = copied.max(span.end);
-        }
-        rewritten + &self.text[copied..]
+        apply_edits(self.text(), edits)
+    }
+
+    /// Lists a file as opaque because of `problem`, and returns its text unchanged.
+    pub fn skip_file(&mut self, file: usize, problem: &str) -> String {
+        let source = &self.sources[file].file;
+        self.inventory.opaque.push(Opaque {
+            file: Some(source.path.clone()),
+            reason: format!("{} {problem}", source.path),
+        });
+        source.text.clone()
+    }
+
+    /// Ends the pass. `outside` is `Surroundings::callers`.
+    pub fn finish(mut self, outside: Option<&[String]>) -> Inventory {
+        self.unprobed.report(outside, &mut self.inventory);
+        self.inventory
+    }
+}
+
+// Asking.
+impl<'a> Walker<'a> {
+    /// Whether this build has mutants, and not only probes.
+    pub fn with_mutants(&self) -> bool {
+        self.with_mutants
+    }
+
+    pub fn facts(&self) -> &'a Facts<'a> {
+        self.facts
+    }
+
+    /// The index of the current file.
+    pub fn file(&self) -> usize {
+        self.file
+    }
+
+    /// The original text of the current file.
+    pub fn text(&self) -> &'a str {
+        self.text_of(self.file)
+    }
+
+    pub fn text_of(&self, file: usize) -> &'a str {
+        &self.sources[file].file.text
+    }
+
+    pub fn is_published(&self, file: usize) -> bool {
+        self.sources[file].is_published()
+    }
+
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    /// The names of the modules, type and functions around the walk, outermost first.
+    pub fn path(&self) -> &[String] {
+        &self.path
+    }
+
+    pub fn qualified_name(&self) -> String {
+        self.path.join("::")
+    }
+
+    pub fn runs_at_compile_time(&self, function: &str) -> bool {
+        self.compile_time_functions.contains(function)
+    }
+
+    /// Whether a variable was declared without a value, so that its assignment cannot be deleted.
+    pub fn is_deferred(&self, variable: &str) -> bool {
+        self.deferred.contains(variable)
+    }
+
+    /// Whether the function with this probe is to be left exactly as it is.
+    pub fn is_function_withdrawn(&self, probe: u32) -> bool {
+        self.is_file_withdrawn() || self.withdrawn.has(Mark::Function(probe))
+    }
+
+    pub fn is_block_withdrawn(&self, probe: u32) -> bool {
+        self.withdrawn.has(Mark::Block(probe))
+    }
+
+    pub fn is_site_withdrawn(&self, probe: u32) -> bool {
+        self.withdrawn.has(Mark::Site(probe)) || self.withdrawn.has(Mark::Flow(probe))
     }
 
     fn is_file_withdrawn(&self) -> bool {
         self.withdrawn.has(Mark::File(self.file as u32))
     }
 
-    /// Whether the function with this probe is to be left exactly as it is.
-    pub fn is_withdrawn(&self, probe: u32) -> bool {
-        self.is_file_withdrawn() || self.withdrawn.has(Mark::Function(probe))
+    /// Returns the treatment of the constant with this probe, which `decide` is asked for only
+    /// once.
+    pub fn cached_treatment(
+        &mut self,
+        probe: u32,
+        decide: impl FnOnce(&Self) -> Treatment,
+    ) -> Treatment {
+        if let Some(&known) = self.treatments.get(&probe) {
+            return known;
+        }
+        let treatment = decide(self);
+        self.treatments.insert(probe, treatment);
+        treatment
+    }
+}
+
+// Descending.
+impl Walker<'_> {
+    /// Walks with a changed position, and then restores it.
+    pub fn within<T>(
+        &mut self,
+        change: impl FnOnce(&mut Position),
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.position.clone();
+        change(&mut self.position);
+        let result = walk(self);
+        self.position = outer;
+        result
     }
 
-    pub fn opaque(&mut self, file: usize, reason: String) {
-        self.inventory.opaque.push(Opaque {
-            file: Some(self.sources[file].file.path.clone()),
-            reason,
-        });
-    }
-
-    /// Walks with a changed place, and then restores it.
-    pub fn within(&mut self, change: impl FnOnce(&mut Place), walk: impl FnOnce(&mut Self)) {
-        let outer = self.place.clone();
-        change(&mut self.place);
+    /// Walks the module, type or function that has this name.
+    pub fn inside(&mut self, name: String, walk: impl FnOnce(&mut Self)) {
+        self.path.push(name);
         walk(self);
-        self.place = outer;
+        self.path.pop();
     }
 
+    /// Walks a function's body, which has variables of its own.
+    pub fn in_function(&mut self, position: Position, walk: impl FnOnce(&mut Self)) {
+        if !position.frozen {
+            self.unprobed
+                .add_probed(position.function, position.body.clone());
+        }
+        let outer_deferred = std::mem::take(&mut self.deferred);
+        self.within(|outer| *outer = position, walk);
+        self.deferred = outer_deferred;
+    }
+
+    pub fn declare_deferred(&mut self, variable: &str) {
+        self.deferred.insert(variable.to_owned());
+    }
+}
+
+// Editing. Code must not hold a line break, so that every line of the file stays where it is.
+impl Walker<'_> {
     pub fn replace(&mut self, span: Range<usize>, code: impl Into<String>) {
-        if !self.place.frozen {
+        if !self.position.frozen {
             self.edits.push((span, code.into()));
         }
     }
@@ -256,14 +279,24 @@ impl<'a> Walker<'a> {
         self.replace(at..at, code);
     }
 
-    /// Puts a site's code around `span`, whose inside `walk` rewrites.
+    /// Inserts even into a frozen function, for code that belongs to an item nested in it.
+    pub fn insert_for_item(&mut self, at: usize, code: impl Into<String>) {
+        self.edits.push((at..at, code.into()));
+    }
+
+    /// Puts code around `span`, whose inside `walk` rewrites. Without a wrapping it only walks.
     pub fn wrap(
         &mut self,
         span: Range<usize>,
-        around: Option<(Mark, String, String)>,
+        wrapping: Option<Wrapping>,
         walk: impl FnOnce(&mut Self),
     ) {
-        let Some((mark, before, after)) = around else {
+        let Some(Wrapping {
+            mark,
+            before,
+            after,
+        }) = wrapping
+        else {
             return walk(self);
         };
         self.insert(span.start, mark.opening() + &before);
@@ -271,32 +304,128 @@ impl<'a> Walker<'a> {
         self.insert(span.end, after + Mark::CLOSING);
     }
 
-    /// What the next site's probe will be.
-    pub fn next_probe(&self) -> u32 {
-        self.last_number + 1
+    /// Inserts the code that runs when the current function is entered.
+    pub fn insert_entry(&mut self, at: usize, code: String) {
+        self.position.entry = self.edits.len();
+        self.insert(at, code);
     }
 
+    /// Adds to the code of [`Self::insert_entry`].
+    pub fn extend_entry(&mut self, code: &str) {
+        if !self.position.frozen {
+            self.edits[self.position.entry].1 += code;
+        }
+    }
+}
+
+// Planting mutants.
+impl Walker<'_> {
+    /// Takes the next number. Probes and the switches of mutants share one numbering.
     pub fn new_probe(&mut self) -> u32 {
         self.last_number += 1;
         self.last_number
     }
 
-    pub fn hit(&self, probe: u32) -> String {
-        format!("{}::hit({probe}); ", self.runtime)
+    /// Lists `mutations` as the mutants of one site, and returns it unless none is to be built. The
+    /// caller then inserts the code that switches between them.
+    ///
+    /// Their ids are made from the code at `context`, or else from the code that each replaces.
+    pub fn site(
+        &mut self,
+        context: Option<Range<usize>>,
+        mutations: impl IntoIterator<Item = Mutation>,
+    ) -> Option<Site> {
+        if !self.position.mutating {
+            return None;
+        }
+        let probe = self.last_number + 1;
+        let function = self.position.function;
+        let text = self.text_of(self.inventory.functions[function].file);
+        let is_site_built = !self.position.frozen && !self.is_site_withdrawn(probe);
+        let mut count = 0;
+        let mut viable = Vec::new();
+        for mutation in mutations {
+            count += 1;
+            let switch = self.new_probe();
+            let is_built = is_site_built && !self.withdrawn.has(Mark::Mutant(switch));
+            let context = match &mutation.label {
+                Some(label) => label.clone(),
+                None => one_line(&text[context.as_ref().unwrap_or(&mutation.span).clone()]),
+            };
+            self.inventory.mutants.push(Mutant {
+                function,
+                switch: is_built.then_some(switch),
+                probe,
+                operator: mutation.operator.name().to_owned(),
+                span: mutation.span.clone(),
+                replacement: mutation.replacement.clone(),
+                context,
+            });
+            if is_built {
+                viable.push((switch, mutation));
+            }
+        }
+        Site::new(probe, count, viable)
     }
 
-    /// Gives its index.
-    pub fn list_function(&mut self, name: String, file: usize, probe: u32) -> usize {
-        let seen = self
-            .names
-            .entry(name.clone())
-            .and_modify(|seen| *seen += 1)
-            .or_insert(1);
-        let name = if *seen == 1 {
-            name
-        } else {
-            format!("{name}#{seen}")
+    /// Plants a site whose mutants are changed copies of the expression at `whole`: `a.min(b)`
+    /// becomes `(if !on { a.min(b) } else { a.max(b) })`. `walk` rewrites the real expression,
+    /// which keeps its own text and so its types.
+    pub fn copies(
+        &mut self,
+        whole: Range<usize>,
+        mutations: impl IntoIterator<Item = Mutation>,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let context = self.position.context.clone().unwrap_or(whole.clone());
+        let Some(site) = self.site(Some(context), mutations) else {
+            return walk(self);
         };
+        let text = self.text();
+        // An expression may have attributes only where a statement could, so not in parentheses.
+        let has_attributes = text[whole.clone()].starts_with('#');
+        let (open, close) = if has_attributes { ("", "") } else { ("(", ")") };
+        let mutants =
+            site.choose(|mutation| format!("{open}{}{close}", mutation.applied(text, &whole)));
+        let before = format!("(if !{} {{ {open}", site.infects());
+        let after = format!("{close} }} else {mutants})");
+        self.wrap(whole, Some(Wrapping::new(site.mark(), before, after)), walk);
+    }
+
+    /// Returns the site that all uses of the table `name` in `file` share, and plants it at the
+    /// first use. The table is listed as a function, which counts as entered when the site is
+    /// reached.
+    pub fn shared_site(
+        &mut self,
+        name: &str,
+        file: usize,
+        is_table: bool,
+        mutations: impl FnOnce() -> Vec<Mutation>,
+    ) -> Option<Site> {
+        if let Some(known) = self.shared_sites.get(name) {
+            return known.clone();
+        }
+        let function = self.list_function(name.to_owned(), file, self.last_number + 1);
+        self.inventory.functions[function].is_table = is_table;
+        let enter = |position: &mut Position| {
+            position.function = function;
+            position.frozen = false;
+        };
+        let site = self.within(enter, |walker| walker.site(None, mutations()));
+        self.shared_sites.insert(name.to_owned(), site.clone());
+        site
+    }
+}
+
+// Listing.
+impl Walker<'_> {
+    /// Adds a function to the inventory, and returns its index. A second `name` becomes `name#2`.
+    pub fn list_function(&mut self, mut name: String, file: usize, probe: u32) -> usize {
+        let count = self.name_counts.entry(name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            name = format!("{name}#{count}");
+        }
         self.inventory.functions.push(ProbedFunction {
             name,
             file,
@@ -306,103 +435,82 @@ impl<'a> Walker<'a> {
         self.inventory.functions.len() - 1
     }
 
-    /// Notes logic that the function here uses and that has no mutants or, in a build without mutants, no probes.
+    /// Lists the constant or static that the walk is inside as a function, and returns its index.
+    pub fn list_table(&mut self, probe: u32) -> usize {
+        let function = self.list_function(self.qualified_name(), self.file, probe);
+        self.inventory.functions[function].is_table = true;
+        function
+    }
+
+    pub fn list_block(&mut self, block: Block) {
+        self.inventory.blocks.push(block);
+    }
+
+    /// Remembers a function if even its entry probe was withdrawn. `name` is `None` if it may run
+    /// without being named, as a trait's method may.
+    pub fn note_if_unprobed(&mut self, function: usize, name: Option<&syn::Ident>) {
+        let probe = self.inventory.functions[function].probe;
+        if self.withdrawn.has(Mark::Function(probe)) {
+            self.unprobed.add_unprobed(function, name.cloned());
+        }
+    }
+
+    /// Lists the logic in macros and included files that the code at `body` may run, as blind spots
+    /// of `function`.
+    pub fn list_hidden_logic(&mut self, function: usize, body: Range<usize>) {
+        let spots = self.hidden.used_by(function, self.file, &self.text()[body]);
+        self.inventory.blind_spots.extend(spots);
+    }
+
+    /// Lists logic that the current function uses and that has no mutants or, in a build without
+    /// mutants, no probes.
     pub fn blind_spot(&mut self, kind: Unmutated, name: String, file: usize, line: usize) {
-        let spot = BlindSpot {
-            function: self.place.function,
-            kind,
-            name,
-            file,
-            line,
-            last_line: None,
-        };
-        let is_own = !self.sources[file].is_published();
-        let hides_branches =
-            is_own && matches!(kind, Unmutated::ConstFunction | Unmutated::Unprobed);
-        if self.place.mutating || !self.with_mutants && hides_branches {
-            self.inventory.blind_spots.push(spot);
-        }
-    }
-
-    /// As `blind_spot`, for logic between the brackets of a macro in this file.
-    pub fn blind_macro(&mut self, kind: Unmutated, name: String, brackets: proc_macro2::Span) {
-        let (line, last_line) = (brackets.start().line, Some(brackets.end().line));
-        let spot = BlindSpot {
-            function: self.place.function,
-            kind,
-            name,
-            file: self.file,
-            line,
-            last_line,
-        };
-        if self.place.mutating || !self.with_mutants && !self.sources[self.file].is_published() {
-            self.inventory.blind_spots.push(spot);
-        }
-    }
-
-    /// Lists `changes` as mutants. `None` if none of them is to be built. Ids are made from `context`.
-    pub fn site(&mut self, context: Option<Range<usize>>, changes: Vec<Change>) -> Option<Site> {
-        if !self.place.mutating {
-            return None;
-        }
-        let (probe, count) = (self.next_probe(), changes.len());
-        let function = self.place.function;
-        let text = &self.sources[self.inventory.functions[function].file]
-            .file
-            .text;
-        let mut viable = Vec::new();
-        for change in changes {
-            let switch = self.new_probe();
-            let builds = !self.place.frozen
-                && !self.withdrawn.has_site(probe)
-                && !self.withdrawn.has(Mark::Mutant(switch));
-            self.inventory.mutants.push(Mutant {
+        let hides_branches = matches!(kind, Unmutated::ConstFunction | Unmutated::Unprobed);
+        if self.position.mutating || hides_branches && self.wants_only_coverage_of(file) {
+            let function = self.position.function;
+            self.inventory.blind_spots.push(BlindSpot {
                 function,
-                switch: builds.then_some(switch),
-                probe,
-                operator: change.operator.to_owned(),
-                span: change.span.clone(),
-                replacement: change.replacement.clone(),
-                context: (change.label.clone()).unwrap_or_else(|| {
-                    one_line(&text[context.clone().unwrap_or(change.span.clone())])
-                }),
+                kind,
+                name,
+                file,
+                line,
+                last_line: None,
             });
-            viable.extend(builds.then_some((switch, change)));
         }
-        let runtime = self.runtime.to_owned();
-        (!viable.is_empty()).then_some(Site {
-            mark: Mark::Site(probe),
-            probe,
-            runtime,
-            count,
-            viable,
-        })
     }
 
-    /// A site whose mutants are changed copies of `whole`. The real code keeps its own text, and so its types.
-    pub fn copies(
-        &mut self,
-        whole: Range<usize>,
-        changes: Vec<Change>,
-        walk: impl FnOnce(&mut Self),
-    ) {
-        let around = self
-            .site(self.place.context.clone().or(Some(whole.clone())), changes)
-            .map(|site| {
-                // An expression may have attributes only where a statement could.
-                let (open, close) = if self.text[whole.clone()].starts_with('#') {
-                    ("", "")
-                } else {
-                    ("(", ")")
-                };
-                let mutants = site
-                    .choose(|change| format!("{open}{}{close}", change.applied(self.text, &whole)));
-                (
-                    site.mark,
-                    format!("(if !{} {{ {open}", site.hot()),
-                    format!("{close} }} else {mutants})"),
-                )
+    /// Like [`Self::blind_spot`], for logic between the brackets of a macro in the current file.
+    pub fn blind_macro(&mut self, kind: Unmutated, name: String, brackets: proc_macro2::Span) {
+        if self.position.mutating || self.wants_only_coverage_of(self.file) {
+            self.inventory.blind_spots.push(BlindSpot {
+                function: self.position.function,
+                kind,
+                name,
+                file: self.file,
+                line: brackets.start().line,
+                last_line: Some(brackets.end().line),
             });
-        self.wrap(whole, around, walk);
+        }
     }
+
+    /// A build without mutants answers only for the coverage of the user's own code.
+    fn wants_only_coverage_of(&self, file: usize) -> bool {
+        !self.with_mutants && !self.is_published(file)
+    }
+}
+
+/// Applies the edits, and keeps the line breaks of what they replace.
+fn apply_edits(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    // Edits at one offset were made from the outside in and back, and a stable sort keeps that
+    // order.
+    edits.sort_by_key(|(span, _)| span.start);
+    let mut rewritten = String::new();
+    let mut copied = 0;
+    for (span, code) in edits {
+        rewritten += &text[copied..span.start.max(copied)];
+        rewritten += &code;
+        rewritten.extend(text[span.clone()].matches('\n'));
+        copied = copied.max(span.end);
+    }
+    rewritten + &text[copied..]
 }

@@ -1,9 +1,9 @@
-//! The probes that tell which statements, arms and operands ran.
+//! Plants block probes, which tell which statements, arms and short-circuited operands ran.
 
-use super::marks::Mark;
-use super::syntax;
-use super::syntax::range;
-use super::walker::Walker;
+use crate::mutants::marks::Mark;
+use crate::mutants::site::hit;
+use crate::mutants::syntax::{self, range};
+use crate::mutants::walker::Walker;
 use proc_macro2::Span;
 use std::ops::Range;
 use syn::Expr;
@@ -11,40 +11,42 @@ use syn::spanned::Spanned;
 use twinfuzz_side::{Block, Unmutated};
 
 impl Walker<'_> {
-    /// Lists the code from `first` to `last`, and gives the statement that hits its probe. `None` if it gets none.
+    /// Lists the code from `first` to `last` as a block, and returns the statement that hits its
+    /// probe, if it gets one. `operand` is set for a block that is only part of an expression.
     pub fn block_probe(
         &mut self,
         first: Span,
         last: Span,
         operand: Option<Range<usize>>,
     ) -> Option<String> {
-        let (function, probe) = (self.place.function, self.new_probe());
-        let (first_line, last_line) = (first.start().line, last.end().line);
-        if self.place.frozen {
+        let probe = self.new_probe();
+        let first_line = first.start().line;
+        if self.position().frozen {
             return None;
         }
-        if self.withdrawn.has(Mark::Block(probe)) {
-            if !self.with_mutants {
+        if self.is_block_withdrawn(probe) {
+            if !self.with_mutants() {
                 self.blind_spot(
                     Unmutated::Unprobed,
-                    self.path.join("::"),
-                    self.file,
+                    self.qualified_name(),
+                    self.file(),
                     first_line,
                 );
             }
             return None;
         }
-        self.inventory.blocks.push(Block {
-            function,
+        self.list_block(Block {
+            function: self.position().function,
             probe,
             first_line,
-            last_line,
+            last_line: last.end().line,
             operand,
         });
-        Some(Mark::Block(probe).around(&self.hit(probe)))
+        Some(Mark::Block(probe).around(&hit(probe)))
     }
 
-    /// A condition that always holds, to go before `operand` in a chain of `&&`.
+    /// Returns a condition that hits a probe and always holds, to go before `operand` in a chain of
+    /// `&&`.
     pub fn operand_probe(&mut self, operand: &Expr) -> Option<String> {
         if syntax::is_unreachable(operand) {
             return None;
@@ -54,7 +56,7 @@ impl Walker<'_> {
             .map(|hit| format!("({{ {hit}true }})"))
     }
 
-    /// The right operand of `&&` or `||`, whose inside `walk` rewrites.
+    /// Probes the right operand of `&&` or `||`, whose inside `walk` rewrites.
     pub fn lazy_operand(&mut self, binary: &syn::ExprBinary, walk: impl FnOnce(&mut Self)) {
         // No input decides whether what follows a `cfg!` runs.
         let probe = if syntax::is_cfg_test(&binary.left) {
@@ -71,7 +73,8 @@ impl Walker<'_> {
         self.insert(span.end, "))");
     }
 
-    /// An arm without statements still keeps the other arms from running.
+    /// Probes an arm that has no statements. It does nothing, but it keeps the other arms from
+    /// running.
     pub fn probe_if_empty(&mut self, arm: &syn::Block) {
         let span = arm.brace_token.span.join();
         if arm.stmts.is_empty()

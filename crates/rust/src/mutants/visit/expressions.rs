@@ -1,12 +1,15 @@
-//! The walk over expressions. It stays out of types, attributes and whatever else is evaluated at compile time.
+//! Walks expressions, hands each kind to its module, and swaps calls such as `min` and `max`.
+//!
+//! It stays out of types, attributes and whatever else is evaluated at compile time.
 
-use super::flow::CAPACITY_CALLS;
-use super::syntax;
-use super::syntax::{last_name, names_an_error, range};
-use super::walker::{Change, Walker};
+use super::effects::CAPACITY_CALLS;
+use crate::mutants::operator::{Mutation, Operator};
+use crate::mutants::syntax::{self, last_name, names_an_error, range};
+use crate::mutants::walker::Walker;
 use syn::visit::{self, Visit};
-use syn::{Expr, Ident};
+use syn::{Expr, Ident, Lit};
 
+/// Functions and methods that are swapped for each other.
 const PAIRED: [(&str, &str); 5] = [
     ("min", "max"),
     ("min_by", "max_by"),
@@ -17,7 +20,7 @@ const PAIRED: [(&str, &str); 5] = [
 /// Methods whose argument is, or makes, an error.
 const ERROR_METHODS: [&str; 5] = ["ok_or", "ok_or_else", "map_err", "context", "with_context"];
 /// A longer list is no context for its elements: an edit to one would rename the mutants of all.
-const LONGEST_CONTEXT: usize = 8;
+const MAX_CONTEXT_ELEMENTS: usize = 8;
 
 fn counterpart(name: &Ident) -> Option<&'static str> {
     PAIRED.iter().find_map(|&(a, b)| {
@@ -35,22 +38,36 @@ fn makes_an_error(path: &syn::Path) -> bool {
         .any(|segment| names_an_error(&segment.ident.to_string()) || segment.ident == "new_err")
 }
 
+/// Whether an `expect` looks like that of `Option` or `Result`, whose argument is a message. A
+/// parser's own, as in `self.expect("(")`, is logic.
+fn takes_message(call: &syn::ExprMethodCall) -> bool {
+    let is_on_self = matches!(&*call.receiver, Expr::Path(it) if it.path.is_ident("self"));
+    match call.args.first() {
+        Some(Expr::Lit(literal)) => {
+            !is_on_self && matches!(&literal.lit, Lit::Str(text) if text.value().len() > 1)
+        }
+        Some(Expr::Reference(_)) => true,
+        _ => false,
+    }
+}
+
 impl Walker<'_> {
+    /// Walks an expression. `unit` says that it is known to have the type `()`.
     pub fn expression(&mut self, code: &Expr, unit: bool) {
         if let Expr::Reference(reference) = code
-            && self.place.in_recipe
+            && self.position().in_recipe
             && reference.mutability.is_none()
             && !matches!(&*reference.expr, Expr::Path(_))
         {
-            return self.kept(reference);
+            return self.borrow_in_recipe(reference);
         }
         if self.constant(code) {
             return;
         }
         let context = match code {
-            Expr::Array(list) if list.elems.len() > LONGEST_CONTEXT => None,
+            Expr::Array(list) if list.elems.len() > MAX_CONTEXT_ELEMENTS => None,
             Expr::Paren(_) | Expr::Reference(_) | Expr::Array(_) | Expr::Tuple(_) => {
-                self.place.context.clone()
+                self.position().context.clone()
             }
             Expr::Match(_) | Expr::If(_) | Expr::While(_) | Expr::ForLoop(_) | Expr::Closure(_) => {
                 None
@@ -61,7 +78,7 @@ impl Walker<'_> {
             _ => Some(range(code)),
         };
         self.within(
-            |place| place.context = context,
+            |position| position.context = context,
             |walker| walker.dispatch(code, unit),
         );
     }
@@ -71,7 +88,7 @@ impl Walker<'_> {
             Expr::Binary(binary) => self.binary(binary, false),
             Expr::Unary(unary) => self.unary(unary),
             Expr::If(choice) => self.conditional(choice, unit),
-            Expr::Match(choice) => self.arms(choice, unit),
+            Expr::Match(choice) => self.match_expression(choice, unit),
             Expr::While(repeat) => self.while_loop(repeat),
             Expr::Loop(repeat) => self.block(&repeat.body, true),
             Expr::ForLoop(repeat) => {
@@ -82,7 +99,7 @@ impl Walker<'_> {
             Expr::Unsafe(inner) => self.block(&inner.block, unit),
             Expr::Closure(closure) => {
                 self.within(
-                    |place| place.in_recipe = false,
+                    |position| position.in_recipe = false,
                     |walker| walker.body(&closure.body, false),
                 );
             }
@@ -90,13 +107,13 @@ impl Walker<'_> {
             Expr::MethodCall(call) => self.method_call(call),
             Expr::Struct(record) if makes_an_error(&record.path) => {
                 self.within(
-                    |place| place.in_message = true,
+                    |position| position.in_message = true,
                     |walker| visit::visit_expr(walker, code),
                 );
             }
             Expr::Path(name) if name.qself.is_none() => {
-                self.call_twin(&name.path, false);
-                self.read(&name.path);
+                self.redirect_call(&name.path, false);
+                self.read_constant(&name.path);
             }
             Expr::Cast(cast) => self.cast(cast),
             Expr::Repeat(array) => self.visit_expr(&array.expr),
@@ -105,6 +122,8 @@ impl Walker<'_> {
         }
     }
 
+    /// Walks the arguments of a call. Capacities and the message of an `expect` get no mutants, as
+    /// no outcome shows them.
     fn arguments<'e>(
         &mut self,
         callee: &str,
@@ -114,14 +133,14 @@ impl Walker<'_> {
         let unobservable =
             CAPACITY_CALLS.contains(&callee) && callee != "drop" || callee.starts_with("expect");
         self.within(
-            |place| {
-                place.in_message |= makes_error;
-                place.mutating &= !unobservable;
+            |position| {
+                position.in_message |= makes_error;
+                position.mutating &= !unobservable;
             },
             |walker| {
-                arguments
-                    .into_iter()
-                    .for_each(|argument| walker.visit_expr(argument))
+                for argument in arguments {
+                    walker.visit_expr(argument);
+                }
             },
         );
     }
@@ -130,44 +149,47 @@ impl Walker<'_> {
         let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
             return visit::visit_expr_call(self, call);
         };
-        let name = last_name(path);
-        let swap = path
-            .segments
-            .last()
-            .filter(|_| call.args.len() == 2)
-            .and_then(|last| {
-                let other = counterpart(&last.ident)?;
-                let change = Change::new("swap-method", range(&last.ident), other);
-                let defined = |name: &str| self.facts.free_functions.contains(name);
-                match (path.segments.len(), defined(&name)) {
-                    (_, true) => defined(other).then_some(change),
-                    (1, false) => Some(change.built_as(format!("Ord::{other}"))),
-                    _ => Some(change),
-                }
-            });
-        self.copies(range(call), swap.into_iter().collect(), |walker| {
-            walker.call_twin(path, true);
-            walker.arguments(&name, makes_an_error(path), &call.args);
+        let swap = if call.args.len() == 2 {
+            self.swapped_function(path)
+        } else {
+            None
+        };
+        self.copies(range(call), swap, |walker| {
+            walker.redirect_call(path, true);
+            walker.arguments(&last_name(path), makes_an_error(path), &call.args);
         });
     }
 
-    fn method_call(&mut self, call: &syn::ExprMethodCall) {
-        let name = call.method.to_string();
-        let swap = counterpart(&call.method)
-            .map(|other| Change::new("swap-method", range(&call.method), other));
-        // Only `Option` and `Result` have an `expect` whose argument is a message; a parser's own is logic.
-        let is_message = matches!(call.args.first(), Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))
-            if text.value().len() > 1 && !matches!(&*call.receiver, Expr::Path(own) if own.path.is_ident("self")))
-            || matches!(call.args.first(), Some(Expr::Reference(_)));
-        let callee = if name.starts_with("expect") && !is_message {
-            ""
+    /// Returns the mutation of a function such as `min` to its counterpart, if that exists.
+    fn swapped_function(&self, path: &syn::Path) -> Option<Mutation> {
+        let name = &path.segments.last()?.ident;
+        let other = counterpart(name)?;
+        let mutation = Mutation::new(Operator::SwapMethod, range(name), other);
+        let defined = &self.facts().free_functions;
+        if defined.contains(&name.to_string()) {
+            defined.contains(other).then_some(mutation)
+        } else if path.segments.len() == 1 {
+            // `std::cmp::min` was imported, and `max` may not have been.
+            Some(mutation.built_as(format!("Ord::{other}")))
         } else {
-            &name
-        };
-        self.copies(range(call), swap.into_iter().collect(), |walker| {
+            Some(mutation)
+        }
+    }
+
+    fn method_call(&mut self, call: &syn::ExprMethodCall) {
+        let swap = counterpart(&call.method)
+            .map(|other| Mutation::new(Operator::SwapMethod, range(&call.method), other));
+        self.copies(range(call), swap, |walker| {
             walker.visit_expr(&call.receiver);
-            walker.call_twin_method(&call.method);
-            walker.arguments(callee, ERROR_METHODS.contains(&callee), &call.args);
+            walker.redirect_method_call(&call.method);
+            let name = call.method.to_string();
+            if name.starts_with("expect") && !takes_message(call) {
+                for argument in &call.args {
+                    walker.visit_expr(argument);
+                }
+            } else {
+                walker.arguments(&name, ERROR_METHODS.contains(&name.as_str()), &call.args);
+            }
         });
     }
 }
@@ -191,12 +213,14 @@ impl<'t> Visit<'t> for Walker<'_> {
 
     fn visit_field_value(&mut self, field: &'t syn::FieldValue) {
         if field.colon_token.is_some() {
-            let cfg = (!field.attrs.is_empty())
-                .then(|| syntax::cfg_condition(field))
-                .flatten();
+            let cfg = if field.attrs.is_empty() {
+                None
+            } else {
+                syntax::cfg_condition(field)
+            };
             self.under_cfg(cfg, |walker| {
                 walker.within(
-                    |place| place.context = Some(range(field)),
+                    |position| position.context = Some(range(field)),
                     |walker| walker.visit_expr(&field.expr),
                 );
             });
