@@ -1,4 +1,5 @@
-//! Hashes this crate's source. A cached side is reused only by the code that would rewrite it the same way.
+//! Hashes this crate's source, so that a cached side is reused only by code that would rewrite it
+//! in the same way.
 
 use std::hash::{DefaultHasher, Hasher};
 

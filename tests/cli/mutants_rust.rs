@@ -129,8 +129,8 @@ pub fn f(n: u8) -> u8 { same!(half(capped!(n))) }
 
 #[test]
 fn a_mutant_that_breaks_the_build_from_afar_is_withdrawn_alone() {
-    // A call of `max` fails only once it is instantiated, with an error in `max`. Without `kept = None`, the error is
-    // at the next use of `kept`.
+    // A call of `max` fails only once it is instantiated, with an error in `max`. Without
+    // `kept = None`, the error is at the next use of `kept`.
     let code = "fn min(a: u8, b: u8) -> u8 { a ^ b }
 fn max<T>(a: T, _: T) -> T { const { assert!(size_of::<T>() > 1) }; a }
 pub fn f(a: u8, b: u8) -> u8 {

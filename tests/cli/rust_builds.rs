@@ -338,7 +338,8 @@ fn runs_that_share_a_cache_each_get_their_own_build() {
 
 #[test]
 fn a_run_that_is_killed_in_mid_build_poisons_nothing() {
-    // The first build's script kills the run whose number is in the file, and so never ends in time.
+    // The first build's script kills the run whose number is in the file, and so never ends in
+    // time.
     let script = r#"fn main() {
         while std::fs::read("../run.pid").is_ok_and(|pid| pid.is_empty()) {}
         if let Ok(pid) = std::fs::read_to_string("../run.pid") {

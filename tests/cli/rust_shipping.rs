@@ -1,4 +1,5 @@
-//! A Rust side is the code that ships: with its workspace's features, its flags and its `cfg` options.
+//! A Rust side is the code that ships: with its workspace's features, its flags and its `cfg`
+//! options.
 
 use crate::rust_builds::{package, replay, result, result_of};
 use crate::support::{Project, Run};

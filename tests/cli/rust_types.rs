@@ -3,7 +3,8 @@
 use crate::support::Project;
 use serde_json::{Value, json};
 
-/// What each function of `side.rs` gives for its input, as the report shows it. One build serves them all.
+/// What each function of `side.rs` gives for its input, as the report shows it. One build serves
+/// them all.
 fn outcomes(source: &str, calls: &[(&str, Value)]) -> Vec<Value> {
     let mut functions: Vec<_> = calls.iter().map(|(function, _)| function).collect();
     functions.dedup();
@@ -265,4 +266,34 @@ fn compared_strings_and_numbers_guide_the_search() {
         report.column("differences", "input"),
         json!([{"text": "niddle", "n": 77_777u64.pow(3)}])
     );
+}
+
+#[test]
+fn a_hand_written_display_is_a_gap_until_the_manifest_lists_it() {
+    let code = |cents: &str| {
+        format!(
+            "pub struct Money {{ pub cents: u8 }}
+            impl std::fmt::Display for Money {{
+                fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {{
+                    write!(f, \"{{}}.{cents}\", self.cents / 100, self.cents % 100)
+                }}
+            }}
+            pub fn money(cents: u8) -> Money {{ Money {{ cents }} }}"
+        )
+    };
+    let manifest = "format = 1\nupstream = 'up.rs'\nport = 'port.rs'\n\
+                    functions = ['*', 'Money.to_string']\n";
+    let project = Project::new(&[
+        ("harnesses/p/up.rs", &code("{:02}")),
+        ("harnesses/p/port.rs", &code("{}")),
+        ("harnesses/p/pair.toml", manifest),
+    ]);
+    project
+        .run("check harnesses/p/up.rs harnesses/p/port.rs --runs 2000 --seed 1")
+        .exits(3)
+        .says("were not compared: `Money.to_string`");
+    project
+        .run("fuzz p --runs 2000 --seed 1")
+        .exits(1)
+        .says("Money.to_string");
 }

@@ -35,8 +35,14 @@ impl<T: Data, const LENGTH: usize> Data for [T; LENGTH] {
 }
 
 standing_for!([T: Data] VecDeque<T>, Vec<T>, Self::from, |items, output| output.list(items.iter()));
-standing_for!([T: Data] LinkedList<T>, Vec<T>, Self::from_iter, |items, output| output.list(items.iter()));
-standing_for!([T: Data] IntoIter<T>, Vec<T>, Vec::into_iter, |items, output| output.list(items.as_slice().iter()));
+standing_for!(
+    [T: Data] LinkedList<T>, Vec<T>, Self::from_iter,
+    |items, output| output.list(items.iter())
+);
+standing_for!(
+    [T: Data] IntoIter<T>, Vec<T>, Vec::into_iter,
+    |items, output| output.list(items.as_slice().iter())
+);
 standing_for!([T: Data + Ord] BinaryHeap<T>, Vec<T>, Self::from, |items, output| {
     output.list(BinaryHeap::from_iter(items).into_sorted_vec().into_iter())
 });
@@ -44,7 +50,10 @@ standing_for!([T: Data + Ord] BinaryHeap<T>, Vec<T>, Self::from, |items, output|
 collection!([T: Data + Ord] BTreeSet<T>, ordered set of T);
 collection!([K: Data + Ord, V: Data] BTreeMap<K, V>, ordered map of K V);
 collection!([T: Data + Hash + Eq, S: BuildHasher + Default] HashSet<T, S>, sorted set of T);
-collection!([K: Data + Hash + Eq, V: Data, S: BuildHasher + Default] HashMap<K, V, S>, sorted map of K V);
+collection!(
+    [K: Data + Hash + Eq, V: Data, S: BuildHasher + Default] HashMap<K, V, S>,
+    sorted map of K V
+);
 
 impl<T: Data> Data for Option<T> {
     fn describe() -> Type {

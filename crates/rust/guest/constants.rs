@@ -1,4 +1,8 @@
-//! Constants and statics whose initialisers are evaluated again at run time, where they can have mutants.
+//! Constants and statics whose initialisers are evaluated again at run time, where they can have
+//! mutants.
+//!
+//! The rewriter turns an initialiser into a recipe. A read of the constant gets the recipe's value
+//! if the mutant changed it, and else the real one.
 
 use crate::probes;
 use std::any::Any;
@@ -30,8 +34,8 @@ thread_local! {
     static REMADE: RefCell<BTreeMap<u32, Remade>> = const { RefCell::new(BTreeMap::new()) };
 }
 
-/// Gives a constant's recipe to the runtime when the library is loaded. So the initialiser stays where its names
-/// resolve, and no reader needs a path to it. `$owner` is what `Self` means there.
+/// Gives a constant's recipe to the runtime when the library is loaded. So the initialiser stays
+/// where its names resolve, and no reader needs a path to it. `$owner` is what `Self` means there.
 #[macro_export]
 macro_rules! recipe {
     ($probe:literal, $holds_code:literal, $owner:ty, $of:ty, $value:expr) => {
@@ -96,7 +100,7 @@ fn remade(probe: u32) -> Option<&'static dyn Any> {
     let made = REMADE
         .with_borrow(|all| all.get(&probe).copied())
         .unwrap_or_else(|| {
-            // A static that refers to itself meets this.
+            // A static that refers to itself meets this placeholder, and so does not recurse.
             store(Remade::default());
             let made = remake(probe);
             store(made);
@@ -106,7 +110,7 @@ fn remade(probe: u32) -> Option<&'static dyn Any> {
     made.value
 }
 
-/// A use of a constant or static.
+/// Stands for a use of a constant or static by reference.
 #[inline(always)]
 pub fn read<T: 'static>(probe: u32, real: &T) -> &T {
     remade(probe)
@@ -114,15 +118,20 @@ pub fn read<T: 'static>(probe: u32, real: &T) -> &T {
         .unwrap_or(real)
 }
 
-/// A use that moves a constant.
+/// Stands for a use that moves a constant.
+///
+/// # Safety
+/// `real` is the value of the `const` whose recipe has this probe, so that it may be copied bit by
+/// bit.
 #[inline(always)]
-pub fn take<T: 'static>(probe: u32, real: T) -> T {
+pub unsafe fn take<T: 'static>(probe: u32, real: T) -> T {
     let real = ManuallyDrop::new(real);
-    // SAFETY: each use of a constant is a bitwise copy of one value, and neither original is ever dropped.
+    // SAFETY: each use of a constant is a bitwise copy of one value, and neither original is ever
+    // dropped.
     unsafe { std::ptr::read(read::<T>(probe, &real)) }
 }
 
-/// `&value` in an initialiser, where it lives for ever.
+/// Stands for `&value` in an initialiser, where it lives for ever.
 pub fn kept<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }

@@ -2,7 +2,8 @@
 
 use crate::{Decoder, Encoder, Type};
 
-/// The decoder and the encoder unwind when they cannot go on, so implementations have few branches to count.
+/// The decoder and the encoder unwind when they cannot go on, so implementations have few branches
+/// to count.
 pub trait Data: Sized {
     /// Whether a call can change an argument of this type where its caller sees it.
     const MUTABLE: bool = false;
@@ -29,10 +30,14 @@ pub trait Data: Sized {
         output.list(items.iter());
     }
 
-    /// If `MUTABLE`, a way to encode what the argument points to once the call has ended.
-    fn lend(&mut self) -> Option<Loan> {
+    /// If `MUTABLE`, returns a way to encode what the argument points to once the call has ended.
+    ///
+    /// # Safety
+    /// The loan is called only after the last use of `self`, and while its target is still alive.
+    unsafe fn lend(&mut self) -> Option<Loan> {
         None
     }
 }
 
+/// Encodes an argument that the call may have changed.
 pub type Loan = Box<dyn Fn(&mut Encoder)>;

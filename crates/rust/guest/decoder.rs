@@ -10,7 +10,8 @@ trait Kept {}
 
 impl<T> Kept for T {}
 
-/// References that it gives have any lifetime, and last until the next [`Decoder::release`].
+/// The references that it gives may have any lifetime, but are valid only until the next call
+/// begins. A decoder can be had only inside [`crate::answer`], whose caller vouches for that.
 pub struct Decoder {
     reader: Reader<'static>,
     input: Vec<u8>,
@@ -39,26 +40,35 @@ impl Decoder {
         }
     }
 
-    /// The input is copied, since an error that borrows from it outlives the call.
-    pub(crate) fn load(&mut self, input: &[u8]) {
+    /// Starts on a new input. It is copied, since an error that borrows from it outlives the call.
+    ///
+    /// # Safety
+    /// Nothing that was decoded from the last input is used again.
+    pub(crate) unsafe fn load(&mut self, input: &[u8]) {
         self.input.clear();
         self.input.extend_from_slice(input);
         self.hashed = false;
-        // SAFETY: `input` stays as it is until the next call, by when all that was read from it is gone.
+        // SAFETY: `input` stays as it is until the next call, by when all that was read from it is
+        // gone.
         self.reader = Reader::new(unsafe { &*std::ptr::from_ref(self.input.as_slice()) });
     }
 
-    /// Whether anything was dropped.
-    pub(crate) fn release(&mut self) -> bool {
+    /// Drops what the arguments borrowed, and returns whether there was anything.
+    ///
+    /// # Safety
+    /// No reference from [`Self::keep`] is used again.
+    pub(crate) unsafe fn release(&mut self) -> bool {
         let any = !self.kept.is_empty();
         while self.kept.pop().is_some() {}
         any
     }
 
+    /// Takes ownership of what an argument borrows, until [`Self::release`].
     pub(crate) fn keep<'a, T: ?Sized>(&mut self, value: Box<T>) -> &'a mut T {
         let pointer = Box::into_raw(value);
         let owner: Box<dyn Kept + '_> = Box::new(Owner(pointer));
-        // SAFETY: a value borrows only from the input and from values kept before it, which are dropped after it.
+        // SAFETY: a value borrows only from the input and from values kept before it, which are
+        // dropped after it.
         unsafe {
             self.kept
                 .push(std::mem::transmute::<Box<dyn Kept + '_>, Box<dyn Kept>>(
@@ -74,6 +84,7 @@ impl Decoder {
         abandon(Ending::Unbuildable)
     }
 
+    /// Unwraps a value that the input may have failed to make, or refuses the input.
     pub fn accept<T>(&self, built: Option<T>) -> T {
         built.unwrap_or_else(|| self.refuse())
     }
@@ -109,16 +120,17 @@ impl Decoder {
             Token::BigInt {
                 negative,
                 magnitude,
-            } if magnitude.len() <= 16 => {
+            } if magnitude.len() <= size_of::<u128>() => {
                 let magnitude = magnitude
                     .iter()
                     .rev()
                     .fold(0, |high, &byte| high << 8 | u128::from(byte));
-                match negative {
-                    true => 0i128
+                if negative {
+                    0i128
                         .checked_sub_unsigned(magnitude)
-                        .and_then(|number| T::try_from(number).ok()),
-                    false => T::try_from(magnitude).ok(),
+                        .and_then(|number| T::try_from(number).ok())
+                } else {
+                    T::try_from(magnitude).ok()
                 }
             }
             _ => None,

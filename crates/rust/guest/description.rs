@@ -27,7 +27,8 @@ pub enum Type {
 pub struct Definition {
     pub name: &'static str,
     pub is_enum: bool,
-    /// A library's type with private fields. It has invariants that values made field by field would break.
+    /// A library's type with private fields. It has invariants that values made field by field
+    /// would break.
     pub sealed: bool,
     pub variants: &'static [Variant],
 }
@@ -49,7 +50,8 @@ pub enum Layout {
     Named,
 }
 
-/// The JSON of `value::description`, less what only the source tells, and with `unsupported_result`.
+/// The JSON of `value::description`, less what only the source tells, and with
+/// `unsupported_result`.
 pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>) -> Region {
     let mut inputs = Writer {
         for_input: true,
@@ -84,8 +86,8 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>)
     ))
 }
 
-/// The names that an error of this type can have: its variants, with those of the enums that they wrap or hold as
-/// their `kind`.
+/// The names that an error of this type can have: its variants, with those of the enums that they
+/// wrap or hold as their `kind`.
 fn collect_error_names(error: &Type, names: &mut BTreeSet<&'static str>) {
     let Type::Defined(_, definition) = error else {
         return;

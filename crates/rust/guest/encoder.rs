@@ -11,7 +11,8 @@ pub struct Encoder {
     depth: usize,
     /// Options add no level to a value, but a cycle may pass through nothing else.
     options: usize,
-    /// The name of the outermost type, if it is a struct with unnamed fields, whose value does not show it.
+    /// The name of the outermost type, if it is a struct with unnamed fields, whose value does not
+    /// show it.
     outermost: &'static str,
 }
 
@@ -28,11 +29,14 @@ impl Encoder {
     #[inline(never)]
     pub(crate) fn restart(&mut self, ending: Ending) {
         self.bytes.clear();
-        (self.depth, self.options, self.outermost) = (0, 0, "");
+        self.depth = 0;
+        self.options = 0;
+        self.outermost = "";
         self.bytes.put_ending(ending);
     }
 
-    /// The buffer, if `more` bytes fit. The last tag may overrun, which the end of the call notices.
+    /// The buffer, if `more` bytes fit. The last tag may overrun, which the end of the call
+    /// notices.
     #[inline(always)]
     fn room(&mut self, more: usize) -> &mut Vec<u8> {
         if self.bytes.len() + more > MAX_BYTES {
@@ -85,7 +89,7 @@ impl Encoder {
         self.blob(tag, value.to_string().as_bytes());
     }
 
-    /// Goes a level deeper, and gives the place where that level starts.
+    /// Goes a level deeper, and gives the offset at which that level starts.
     #[inline(never)]
     fn descend(&mut self) -> usize {
         self.depth += 1;
@@ -104,7 +108,9 @@ impl Encoder {
 
     #[inline(never)]
     fn close_counted(&mut self, start: usize, count: usize) {
-        self.bytes[start + 1..start + 5].copy_from_slice(&(count as u32).to_le_bytes());
+        // The count follows the tag.
+        let count = (count as u32).to_le_bytes();
+        self.bytes[start + 1..][..count.len()].copy_from_slice(&count);
         self.depth -= 1;
     }
 
@@ -145,7 +151,8 @@ impl Encoder {
         encode(self);
     }
 
-    /// Runs `encode`, which writes a set or map, and sorts the entries: their order must not depend on a hash seed.
+    /// Runs `encode`, which writes a set or map, and sorts the entries: their order must not depend
+    /// on a hash seed.
     #[inline(never)]
     pub fn sorted(&mut self, encode: &dyn Fn(&mut Self)) {
         let start = self.bytes.len();
@@ -166,10 +173,12 @@ impl Encoder {
         };
         let mut entries: Vec<_> = std::iter::from_fn(entry).collect();
         entries.sort_unstable();
-        entries.iter().for_each(|entry| self.bytes.put_raw(entry));
+        for entry in entries {
+            self.bytes.put_raw(entry);
+        }
     }
 
-    /// Gives the place where the content starts.
+    /// Gives the offset at which the content starts.
     #[inline(never)]
     pub(crate) fn open_some(&mut self) -> usize {
         self.options += 1;
@@ -259,13 +268,13 @@ impl Encoder {
     }
 }
 
+/// Whether a struct or variant adds a level of nesting to the value.
 fn is_level(is_enum: bool, layout: Layout) -> bool {
-    layout
-        != if is_enum {
-            Layout::Unit
-        } else {
-            Layout::Single
-        }
+    if is_enum {
+        layout != Layout::Unit
+    } else {
+        layout != Layout::Single
+    }
 }
 
 fn skip(reader: &mut Reader<'_>, values: usize) -> Option<()> {

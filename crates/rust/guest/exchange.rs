@@ -44,6 +44,7 @@ static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     stale: false,
 });
 
+/// The payload by which [`abandon`] unwinds, to tell it from a panic.
 struct Abandoned(Ending);
 
 /// Ends the call at once.
@@ -53,10 +54,12 @@ pub(crate) fn abandon(ending: Ending) -> ! {
     resume_unwind(Box::new(Abandoned(ending)))
 }
 
-/// Runs `body`, which takes its arguments from the exchange and gives it the result. `twinfuzz_begin` comes first.
+/// Runs `body`, which takes its arguments from the exchange and gives it the result.
+/// `twinfuzz_begin` comes first.
 ///
 /// # Safety
-/// `input` points to `length` bytes, and no other call is under way.
+/// `input` points to `length` bytes, and no other call is under way. No reference among the
+/// arguments is used once `body` has returned, except by the error that it gives to the exchange.
 pub unsafe fn answer(
     input: *const u8,
     length: usize,
@@ -71,9 +74,11 @@ pub unsafe fn answer(
         )
     };
     let ended = catch_unwind(AssertUnwindSafe(|| {
-        exchange.start(input, call);
+        // SAFETY: the caller of the last `answer` vouched that its arguments are out of use.
+        unsafe { exchange.start(input, call) };
         body(exchange);
-        exchange.finish();
+        // SAFETY: `body` has returned, so this caller vouches for the same.
+        unsafe { exchange.finish() };
     }));
     if let Err(payload) = ended {
         exchange.leave();
@@ -86,9 +91,12 @@ pub unsafe fn answer(
     Region::of(exchange.output.bytes.as_slice())
 }
 
-/// The message of the last call's failure. It leaves the counters as they were.
-pub(crate) fn message() -> *const [u8] {
-    // SAFETY: the worker's thread asks between calls, when nothing else uses the exchange or the counters.
+/// Returns the message of the last call's failure, and leaves the counters as they were.
+///
+/// # Safety
+/// No call is under way.
+pub(crate) unsafe fn message() -> *const [u8] {
+    // SAFETY: between calls, nothing else uses the exchange or the counters.
     let (exchange, counters) = unsafe { (&mut *EXCHANGE.get(), (*hooks::edges()).to_vec()) };
     if let Some(explain) = &exchange.explain {
         exchange.message = catch_unwind(AssertUnwindSafe(explain)).unwrap_or_default();
@@ -99,24 +107,34 @@ pub(crate) fn message() -> *const [u8] {
 }
 
 impl Exchange {
-    fn start(&mut self, input: &[u8], call: &Call) {
+    /// # Safety
+    /// The arguments of the last call are out of use, except by its error.
+    unsafe fn start(&mut self, input: &[u8], call: &Call) {
         // Decoding is not the user's code, though it may call a key's `Ord` or `Hash`.
         self.leave();
         self.loans.clear();
-        self.stale = self.explain.take().is_some() | self.input.release();
-        self.input.load(input);
+        let had_error = self.explain.take().is_some();
+        // SAFETY: the error, which was the last user of the old arguments, has just been dropped.
+        unsafe {
+            self.stale = had_error | self.input.release();
+            self.input.load(input);
+        }
         self.message.clear();
-        (self.call, self.argument) = (*call, 1);
+        self.call = *call;
+        self.argument = 1;
     }
 
     pub(crate) fn argument<T: Data>(&mut self) -> T {
         let mut argument = T::decode(&mut self.input);
         if self.is_watched() && T::MUTABLE {
-            self.loans.extend(argument.lend());
+            // SAFETY: `finish` calls the loans after the function has returned, and before it
+            // releases their targets.
+            self.loans.extend(unsafe { argument.lend() });
         }
         argument
     }
 
+    /// Whether the next argument is to be encoded again after the call.
     #[inline(never)]
     fn is_watched(&mut self) -> bool {
         let watched = self.call.watch & self.argument != 0;
@@ -124,7 +142,7 @@ impl Exchange {
         watched
     }
 
-    /// The user's code is next.
+    /// Starts coverage and probes, as the user's code is next.
     #[inline(never)]
     pub fn enter(&mut self) {
         if self.stale || self.input.hashed || hooks::edges().len() <= FEW_EDGES {
@@ -135,7 +153,7 @@ impl Exchange {
         hooks::trace(self.call.trace);
     }
 
-    /// The user's code has ended.
+    /// Stops them, as the user's code has ended.
     #[inline(never)]
     pub(crate) fn leave(&mut self) {
         hooks::trace(false);
@@ -149,21 +167,25 @@ impl Exchange {
 
     #[inline(never)]
     pub(crate) fn explain_later(&mut self, explain: Box<dyn Fn() -> String + '_>) {
-        // SAFETY: an error borrows only from arguments, and `start` drops it before it releases those.
+        // SAFETY: an error borrows only from arguments, and `start` drops it before it releases
+        // those.
         self.explain = Some(unsafe {
             std::mem::transmute::<Box<dyn Fn() -> String + '_>, Box<dyn Fn() -> _>>(explain)
         });
     }
 
-    fn finish(&mut self) {
-        self.loans
-            .iter()
-            .for_each(|encode| encode(&mut self.output));
+    /// # Safety
+    /// The arguments of this call are out of use, except by its error.
+    unsafe fn finish(&mut self) {
+        for encode in &self.loans {
+            encode(&mut self.output);
+        }
         if self.output.bytes.len() > MAX_BYTES {
             abandon(Ending::TooLarge);
         }
         if self.explain.is_none() {
-            self.input.release();
+            // SAFETY: there is no error that could still borrow from the arguments.
+            unsafe { self.input.release() };
         }
     }
 

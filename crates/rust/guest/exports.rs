@@ -1,10 +1,13 @@
-//! What `native.rs` calls, apart from each function's own two symbols.
+//! The symbols that the worker calls, apart from each function's own two.
+//! `twinfuzz_executor::native` is the other end.
 
 use crate::call::Call;
 use crate::{exchange, hooks, probes};
 use std::cell::UnsafeCell;
 use std::sync::{Mutex, Once, PoisonError};
 
+/// Bytes that the side owns, as a pointer that only the worker reads through. They stay as they are
+/// until its next call into the side.
 #[repr(C)]
 pub struct Region {
     start: *const u8,
@@ -27,7 +30,8 @@ impl Region {
 /// State that one thread uses at a time. A worker makes one call at a time.
 pub(crate) struct Solitary<T>(UnsafeCell<T>);
 
-// SAFETY: whoever calls `get` vouches that nobody else uses the content.
+// SAFETY: `get` gives only a raw pointer. Whoever reads through it vouches that nobody else uses
+// the content.
 unsafe impl<T> Sync for Solitary<T> {}
 
 impl<T> Solitary<T> {
@@ -57,10 +61,10 @@ fn capture_panics() {
         let mut message = PANIC.lock().unwrap_or_else(PoisonError::into_inner);
         message.clear();
         message.push_str(text.unwrap_or("a panic without a message"));
-        if let Some(place) = panic.location() {
+        if let Some(location) = panic.location() {
             // The start of the path is that of a copy, in the cache.
-            let file = place.file().rsplit('/').next().unwrap_or_default();
-            let _ = write!(message, " (at {file}:{})", place.line());
+            let file = location.file().rsplit('/').next().unwrap_or_default();
+            let _ = write!(message, " (at {file}:{})", location.line());
         }
         hooks::trace(tracing);
     }));
@@ -82,11 +86,14 @@ extern "C" fn twinfuzz_edges() -> Region {
     Region::of(hooks::edges())
 }
 
-/// Four bytes for each probe that was hit: the hits, then its number.
+/// Returns four bytes for each probe that was hit: the hits, then its number.
+///
+/// # Safety
+/// Only one thread calls it, and that has finished with the last region.
 #[unsafe(no_mangle)]
-extern "C" fn twinfuzz_probes() -> Region {
+unsafe extern "C" fn twinfuzz_probes() -> Region {
     static HIT: Solitary<Vec<[u8; 4]>> = Solitary::new(Vec::new());
-    // SAFETY: only the worker's thread gets here, and it has finished with the last region.
+    // SAFETY: the caller vouches that nobody else uses it.
     let hit = unsafe { &mut *HIT.get() };
     hit.clear();
     probes::end();
@@ -110,7 +117,10 @@ extern "C" fn twinfuzz_out_of_fuel() -> bool {
     probes::out_of_fuel()
 }
 
+/// # Safety
+/// No call is under way.
 #[unsafe(no_mangle)]
-extern "C" fn twinfuzz_message() -> Region {
-    Region::of(exchange::message())
+unsafe extern "C" fn twinfuzz_message() -> Region {
+    // SAFETY: the caller vouches that no call is under way.
+    Region::of(unsafe { exchange::message() })
 }

@@ -1,18 +1,23 @@
-//! What LLVM's coverage instrumentation calls, and the wrappers that the linker puts around `memcmp` and `bcmp`.
+//! What LLVM's coverage instrumentation calls, and the wrappers that the linker puts around
+//! `memcmp` and `bcmp`.
 
 use crate::exports::Solitary;
 use crate::operands::{OperandLog, Operands, Relation};
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 
-/// Of a `match` on integers or chars.
+/// The most cases of one `match` on integers or characters that are logged.
 const MAX_CASES: usize = 256;
 /// How many cases share a site of the log, which keeps only so many entries for one.
 const CASES_PER_SITE: usize = 4;
+/// The sites of one `match` differ from this bit up, which is above the addresses of most
+/// libraries.
+const CASE_SITE_SHIFT: u32 = 26;
 
 static EDGES: AtomicPtr<u8> = AtomicPtr::new(std::ptr::dangling_mut());
 static EDGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 static TRACING: AtomicBool = AtomicBool::new(false);
+/// Whether the last thing logged was a `memcmp`, whose answer is about to be compared with 0.
 static AFTER_MEMCMP: AtomicBool = AtomicBool::new(false);
 /// Held while the log is written, since the user's code may start threads.
 static LOGGING: AtomicBool = AtomicBool::new(false);
@@ -53,7 +58,8 @@ pub(crate) fn log() -> *const [u8] {
     with_log(|log| std::ptr::from_ref(log.bytes())).unwrap_or(&[])
 }
 
-/// A site is a distance within the library, which is the same wherever that is loaded.
+/// Logs a comparison. Its site is the caller's distance from a static, which is the same wherever
+/// the library is loaded.
 #[cold]
 fn record(caller: usize, operands: Operands<'_>) {
     with_log(|log| {
@@ -64,19 +70,24 @@ fn record(caller: usize, operands: Operands<'_>) {
     });
 }
 
-/// Every object file of the library reports the same section.
+/// Every object file of the library reports the same section of counters.
+///
+/// # Safety
+/// The bytes from `start` to `end` stay writable for ever.
 #[unsafe(no_mangle)]
-extern "C" fn __sanitizer_cov_8bit_counters_init(start: *mut u8, end: *mut u8) {
+unsafe extern "C" fn __sanitizer_cov_8bit_counters_init(start: *mut u8, end: *mut u8) {
     if start < end {
         EDGES.store(start, Ordering::Relaxed);
         EDGE_COUNT.store(end.addr() - start.addr(), Ordering::Relaxed);
     }
 }
 
-/// Defines symbols that jump to `$handler`, with their return address in the register of its last argument.
+/// Defines symbols that jump to `$handler`, with their return address in the register of its last
+/// argument.
 macro_rules! with_caller {
     ($handler:path, $x86:literal, $arm:literal, $($symbol:ident)*) => {$(
-        // SAFETY: the arguments stay in their registers, and the one that is overwritten holds none.
+        // SAFETY: the arguments stay in their registers, and the one that is overwritten holds
+        // none.
         #[unsafe(no_mangle)]
         #[unsafe(naked)]
         unsafe extern "C" fn $symbol() {
@@ -164,7 +175,7 @@ unsafe extern "C" fn switched(subject: u64, table: *const u64, caller: usize) {
                 subject,
                 case,
                 bits.div_ceil(8) as u8,
-                caller ^ (at / CASES_PER_SITE) << 26,
+                caller ^ (at / CASES_PER_SITE) << CASE_SITE_SHIFT,
             );
         }
     }

@@ -1,4 +1,5 @@
-//! The macros whose calls are appended to a copy of the user's code. They work in every edition and without `std`.
+//! The macros whose calls are appended to a copy of the user's code. They work in every edition and
+//! without `std`.
 
 /// The receiver on which a method of `slots` finds the best implementation for a type.
 #[macro_export]
@@ -11,8 +12,8 @@ macro_rules! slot {
     };
 }
 
-/// Exports a function under two symbols: one that describes it and one that calls it. `$result` annotates
-/// the result of a function that never returns, whose type nothing else would settle.
+/// Exports a function under two symbols: one that describes it and one that calls it. `$result`
+/// annotates the result of a function that never returns, whose type nothing else would settle.
 #[macro_export]
 macro_rules! export {
     ($describe:literal $call:literal [$($function:tt)*] [$($result:tt)*] $($argument:ident: $type:ty),*) => {
@@ -60,7 +61,8 @@ macro_rules! export {
     };
 }
 
-/// Implements `Data` for a struct or enum. Markers are fields of `PhantomData`, which no other side has.
+/// Implements `Data` for a struct or enum. Markers are fields of `PhantomData`, which no other side
+/// has.
 #[macro_export]
 macro_rules! data {
     (
@@ -131,7 +133,8 @@ macro_rules! optional {
     };
 }
 
-/// Implements `Data` for a type that travels as what `FromStr` reads, and as what `Display` or `$encode` writes.
+/// Implements `Data` for a type that travels as what `FromStr` reads, and as what `Display` or
+/// `$encode` writes.
 #[macro_export]
 macro_rules! textual {
     ([$($generics:tt)*] $type:ty, $format:literal, $tag:ident) => {
@@ -155,7 +158,8 @@ macro_rules! textual {
     };
 }
 
-/// Implements `Data` for a type that stands for another: `$wrap` makes it, and `$encode` writes its content.
+/// Implements `Data` for a type that stands for another: `$wrap` makes it, and `$encode` writes its
+/// content.
 #[macro_export]
 macro_rules! standing_for {
     ([$($generics:tt)*] $type:ty, $content:ty, $wrap:expr, |$value:ident, $output:ident| $encode:expr) => {
@@ -176,7 +180,8 @@ macro_rules! standing_for {
     };
 }
 
-/// Implements `Data` for a set or a map. `$order` is `sorted` where its own order is random, else `ordered`.
+/// Implements `Data` for a set or a map. `$order` is `sorted` where its own order is random, else
+/// `ordered`.
 #[macro_export]
 macro_rules! collection {
     ([$($generics:tt)*] $type:ty, $order:ident set of $item:ident) => {

@@ -115,9 +115,10 @@ impl<T: Content + ?Sized> Data for &mut T {
         T::encode_content(self, output);
     }
 
-    fn lend(&mut self) -> Option<Loan> {
+    unsafe fn lend(&mut self) -> Option<Loan> {
         let pointer = std::ptr::from_mut::<T>(self);
-        // SAFETY: the decoder keeps the content, and the loan is used after the call, before the decoder lets go.
+        // SAFETY: the caller vouches that the content outlives the loan, and that the loan is not
+        // used while `self` is.
         unsafe {
             *self = &mut *pointer;
             let loan = Box::new(move |output: &mut Encoder| (*pointer).encode_content(output));
@@ -142,13 +143,22 @@ impl<T: Content + ?Sized> Data for Box<T> {
     }
 }
 
-standing_for!([T: Content + ?Sized] Rc<T>, Box<T>, Rc::from, |it, output| T::encode_content(it, output));
-standing_for!([T: Content + ?Sized] Arc<T>, Box<T>, Arc::from, |it, output| T::encode_content(it, output));
+standing_for!(
+    [T: Content + ?Sized] Rc<T>, Box<T>, Rc::from,
+    |it, output| T::encode_content(it, output)
+);
+standing_for!(
+    [T: Content + ?Sized] Arc<T>, Box<T>, Arc::from,
+    |it, output| T::encode_content(it, output)
+);
 standing_for!(['a, T: Content + ToOwned + ?Sized] Cow<'a, T>, &'a T, Cow::Borrowed, |it, output| {
     T::encode_content(it, output)
 });
 standing_for!([] PathBuf, &Path, PathBuf::from, |it, output| it.as_path().encode_content(output));
-standing_for!([] OsString, &OsStr, OsString::from, |it, output| it.as_os_str().encode_content(output));
+standing_for!(
+    [] OsString, &OsStr, OsString::from,
+    |it, output| it.as_os_str().encode_content(output)
+);
 standing_for!([T: Data] Wrapping<T>, T, Wrapping, |it, output| it.0.encode(output));
 standing_for!([T: Data] Saturating<T>, T, Saturating, |it, output| it.0.encode(output));
 standing_for!([T: Data] Reverse<T>, T, Reverse, |it, output| it.0.encode(output));

@@ -1,7 +1,7 @@
 //! What rewritten Rust code calls: probes, fuel, and the switch that turns one mutant on.
 //!
-//! It is compiled without coverage and never inlined, and it answers with booleans. So the number of a mutant is
-//! never logged as a compared operand.
+//! It is compiled without coverage and never inlined, and it answers with booleans. So the number
+//! of a mutant is never logged as a compared operand.
 
 pub use crate::constants::{Recipe, kept, read, register, take};
 pub use crate::recipe;
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize}
 
 /// Probes are numbered below this. Pages that no probe touches cost nothing.
 const MAX_PROBES: usize = 1 << 22;
-/// As `call::INFECTED_PROBE`.
+/// The probe that says that the mutant changed something. It is `call::INFECTED_PROBE`.
 const INFECTED: u32 = 0;
 
 // Atomics, since the user's code may start threads. A lost count does no harm.
@@ -34,7 +34,8 @@ pub fn begin(mutant: u32, fuel: u64, probe: bool) {
     STOPPED.store(false, Relaxed);
 }
 
-/// Ends a call: code that runs later, such as the `Display` of its error, is real, unlimited and not recorded.
+/// Ends a call: code that runs later, such as the `Display` of its error, is real, unlimited and
+/// not recorded.
 pub fn end() {
     MUTANT.store(0, Relaxed);
     RECORDING.store(false, Relaxed);
@@ -56,7 +57,8 @@ pub fn fuel_spent() -> u64 {
     SPENT.load(Relaxed)
 }
 
-/// Whether the call was cut short, by unwinding. Its outcome is then a timeout, even if it caught the panic.
+/// Whether the call was cut short, by unwinding. Its outcome is then a timeout, even if it caught
+/// the panic.
 pub fn out_of_fuel() -> bool {
     STOPPED.load(Relaxed)
 }
@@ -81,6 +83,7 @@ fn record(probe: u32) {
     }
 }
 
+/// Counts a hit and spends one unit of fuel, if probes are being recorded.
 #[inline(always)]
 fn pass(probe: u32) {
     if RECORDING.load(Relaxed) {
@@ -107,7 +110,7 @@ pub fn stop() -> ! {
     std::panic::resume_unwind(Box::new("the mutant came to no answer"))
 }
 
-/// A function or block begins.
+/// Records that a function or block begins.
 #[inline(never)]
 pub fn hit(probe: u32) {
     pass(probe);
@@ -119,7 +122,8 @@ pub fn on(probe: u32, count: u32) -> bool {
     switched(probe, count)
 }
 
-/// As [`on`], for mutants that change what happens whenever they run.
+/// Like [`on`], and records infection if it holds. It is for mutants that change what happens
+/// whenever they run.
 #[inline(never)]
 pub fn hot(probe: u32, count: u32) -> bool {
     let on = switched(probe, count);
@@ -129,11 +133,14 @@ pub fn hot(probe: u32, count: u32) -> bool {
     on
 }
 
+/// Whether this mutant is the one that is on.
 #[inline(never)]
 pub fn is(mutant: u32) -> bool {
     MUTANT.load(Relaxed) == mutant
 }
 
+/// Whether the type with this `path` is called `name`. It is false in a call without probes or a
+/// mutant.
 #[inline(never)]
 pub fn is_named(path: &str, name: &str) -> bool {
     // Not `==`, which the search would take for a comparison of the side's.
@@ -141,7 +148,7 @@ pub fn is_named(path: &str, name: &str) -> bool {
     is_observed() && last.eq(name.bytes().rev())
 }
 
-/// Gives `mutated`, and notes if the real code would have gone the other way.
+/// Returns `mutated`, and records infection if the real code would have gone the other way.
 #[inline(never)]
 pub fn instead(real: bool, mutated: bool) -> bool {
     if real != mutated {

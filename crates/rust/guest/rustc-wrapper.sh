@@ -1,6 +1,6 @@
 #!/bin/sh
 # Cargo calls this in place of rustc. Code that goes into the side gets twinfuzz's flags, and is read from the
-# shadow tree if it is marked there. Build scripts and procedural macros are compiled from the user's own files.
+# mirror if it is marked there. Build scripts and procedural macros are compiled from the user's own files.
 
 for_side= out_dir= suffix= previous=
 for argument; do
@@ -17,17 +17,17 @@ for argument; do
     case $argument in
     *.rs)
         case $argument in /*) ;; *) argument=$PWD/$argument ;; esac
-        argument=${argument#"$TWINFUZZ_SHADOW"}
-        if [ "$for_side" ] && [ -e "$TWINFUZZ_SHADOW$argument.twinfuzz" ]; then
-            argument=$TWINFUZZ_SHADOW$argument
+        argument=${argument#"$TWINFUZZ_MIRROR"}
+        if [ "$for_side" ] && [ -e "$TWINFUZZ_MIRROR$argument.twinfuzz" ]; then
+            argument=$TWINFUZZ_MIRROR$argument
         fi
         ;;
     esac
     set -- "$@" "$argument"
 done
 
-# The shadow is gone by the time that the side runs.
-export CARGO_MANIFEST_DIR="${CARGO_MANIFEST_DIR#"$TWINFUZZ_SHADOW"}"
+# The mirror is gone by the time that the side runs.
+export CARGO_MANIFEST_DIR="${CARGO_MANIFEST_DIR#"$TWINFUZZ_MIRROR"}"
 
 [ "$for_side" ] || exec "$@"
 

@@ -1,7 +1,9 @@
-//! Lets the compiler choose what to do with a type, and fall back where the type is no [`Data`].
+//! Autoref specialisation: it lets the compiler choose what to do with a type, and fall back where
+//! the type is no [`Data`].
 //!
-//! In `(&&&Slot::<T>::new()).method()`, lookup takes the first implementation whose bounds `T` meets: that for
-//! `&&Slot<T>`, then `&Slot<T>`, then `Slot<T>`. This works only where `T` is known, so macros make the calls.
+//! In `(&&&Slot::<T>::new()).method()`, lookup takes the first implementation whose bounds `T`
+//! meets: that for `&&Slot<T>`, then `&Slot<T>`, then `Slot<T>`. This works only where `T` is
+//! known, so macros make the calls.
 
 use crate::wire::{Ending, Tag};
 use crate::{Data, Decoder, Encoder, Exchange, Type};

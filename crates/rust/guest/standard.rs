@@ -35,9 +35,10 @@ data! {
 
 data! { [] [Infallible] [] "Infallible" enum = true sealed = false }
 
-standing_for!([T: Data] RangeInclusive<T>, Range<T>, |ends: Range<T>| ends.start..=ends.end, |range, output| {
-    (range.start()..range.end()).encode(output)
-});
+standing_for!(
+    [T: Data] RangeInclusive<T>, Range<T>, |ends: Range<T>| ends.start..=ends.end,
+    |range, output| (range.start()..range.end()).encode(output)
+);
 
 textual!([] IpAddr, "ip", Text);
 textual!([] Ipv4Addr, "ipv4", Text);
@@ -67,6 +68,7 @@ named_by_io_kind!(std::io::Error, |error| error.kind());
 named_by_io_kind!(std::io::ErrorKind, |kind| kind);
 
 const DAY: u64 = 86_400;
+const NANOSECOND_DIGITS: usize = 9;
 
 impl Data for Duration {
     fn describe() -> Type {
@@ -106,10 +108,10 @@ fn parse_duration(text: &str) -> Option<Duration> {
             .iter()
             .find_map(|&(letter, unit)| Some((part.strip_suffix(letter)?, unit)))?;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let nanoseconds = format!("{fraction:0<9}")
-            .parse()
-            .ok()
-            .filter(|_| fraction.len() <= 9)?;
+        if fraction.len() > NANOSECOND_DIGITS {
+            return None;
+        }
+        let nanoseconds = format!("{fraction:0<NANOSECOND_DIGITS$}").parse().ok()?;
         total.checked_add(Duration::new(whole.parse().ok()?, nanoseconds).checked_mul(unit as u32)?)
     })
 }
@@ -117,11 +119,9 @@ fn parse_duration(text: &str) -> Option<Duration> {
 impl Encoder {
     #[inline(never)]
     pub fn duration(&mut self, negative: bool, length: Duration) {
-        let (sign, days, seconds) = (
-            if negative { "-" } else { "" },
-            length.as_secs() / DAY,
-            length.as_secs() % DAY,
-        );
+        let sign = if negative { "-" } else { "" };
+        let days = length.as_secs() / DAY;
+        let seconds = length.as_secs() % DAY;
         let fraction = format!(".{:09}", length.subsec_nanos());
         let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
         let date = if days > 0 {
@@ -138,7 +138,8 @@ impl Encoder {
         self.displayed(Tag::Text, &format_args!("{sign}P{date}{time}"));
     }
 
-    /// `clock` is a date and time, or a time, down to seconds. Fractions are written as Python's `isoformat` does.
+    /// `clock` is a date and time, or a time, down to seconds. Fractions are written as Python's
+    /// `isoformat` does.
     #[inline(never)]
     pub fn moment(&mut self, clock: &dyn std::fmt::Display, nanoseconds: u32, zone: &str) {
         let fraction = match nanoseconds {

@@ -1,42 +1,33 @@
-//! Rust as a side: a copy of the user's code, with a few items added, built as a library with coverage.
+//! Rust as a side of a pair.
+//!
+//! A side is a copy of the user's code with a harness added, compiled to a shared library with edge
+//! coverage and comparison tracing. A worker loads that library and calls it. The user's files,
+//! lockfile and target folder are never written to.
+//!
+//! | module | job |
+//! |---|---|
+//! | `source` | reads the user's crates: modules, functions, `cfg`, dictionary entries |
+//! | `harness` | writes the code that decodes arguments, calls a function and encodes its outcome |
+//! | `mutants` | plants probes, and all mutants at once (mutant schemata) |
+//! | `build` | compiles all that with cargo or rustc, and caches the result |
+//!
+//! `guest/` is the crate `twinfuzz_support`, which is linked into every side. It is embedded in
+//! this crate as source, and compiled with the user's own toolchain.
 
-mod additions;
-mod bisect;
 mod build;
-mod cargo;
-mod cfg;
-mod compile;
-mod config;
-mod derive;
-mod export;
-mod features;
-mod function;
-mod inputs;
-mod invocation;
-mod ledger;
-mod lone;
-mod members;
-mod mining;
+mod harness;
 mod mutants;
-mod opaque;
-mod product;
-mod project;
-mod pyo3;
-mod scope;
-mod shadow;
-mod signature;
-mod support;
+mod paths;
+mod source;
 mod syntax;
 pub mod toolchain;
-mod tree;
-mod types;
-mod workspace;
 
-use product::{LIBRARY, Product};
+use build::{Subject, pyo3};
+use paths::shown;
+use source::{members, tree};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use toolchain::Toolchain;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_side::worker::Hosted;
 use twinfuzz_side::{
@@ -68,43 +59,7 @@ impl Frontend for RustFrontend {
     }
 }
 
-/// What a build is of. Its paths are canonical.
-enum Subject {
-    File(PathBuf),
-    Glue {
-        glue: PathBuf,
-        inside: PathBuf,
-    },
-    /// By its package's manifest.
-    Extension(PathBuf),
-}
-
-impl Subject {
-    /// The file by which the crate is found.
-    fn start(&self) -> &Path {
-        match self {
-            Self::File(start) | Self::Glue { inside: start, .. } | Self::Extension(start) => start,
-        }
-    }
-
-    /// The file that holds the request's functions.
-    fn own_file(&self) -> Option<&Path> {
-        match self {
-            Self::File(file) | Self::Glue { glue: file, .. } => Some(file),
-            Self::Extension(_) => None,
-        }
-    }
-
-    fn product(&self, request: &BuildRequest, context: &BuildContext) -> Result<Product> {
-        let start = self.start();
-        let toolchain = Toolchain::of(start.parent().unwrap_or(start), &context.control)?;
-        Product::obtain(request, start, &toolchain, context, |folder| {
-            build::build(request, self, &toolchain, context, folder)
-        })
-    }
-}
-
-/// What a file offers, for pairs of two files.
+/// Lists what a file offers, for a pair of two whole files.
 fn members(target: &Target, context: &BuildContext) -> Result<Members> {
     let path = target_file(target, context)?;
     let shown = shown(&path, &context.root);
@@ -112,10 +67,8 @@ fn members(target: &Target, context: &BuildContext) -> Result<Members> {
     let file = files
         .first()
         .ok_or_else(|| Error::Usage(format!("cannot read {shown}: Rust source must be UTF-8")))?;
-    match &file.syntax {
-        Ok(_) => Ok(members::of(&files)),
-        Err(error) => Err(Error::Build(unparsed(&shown, error))),
-    }
+    file.check_parsed(&shown).map_err(Error::Build)?;
+    Ok(members::of(&files))
 }
 
 fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
@@ -127,31 +80,32 @@ fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Si
         },
         None => Subject::File(file),
     };
-    let product = subject.product(request, context)?;
+    let artifact = build::obtain(&subject, request, context)?;
     let side = |name: &String| {
-        let described = product.receipt.functions[name]
+        let described = artifact.metadata.functions[name]
             .as_ref()
             .map_err(|message| Error::Signature(message.clone()))?;
         let side = Hosted::Native {
-            library: product.folder.join(LIBRARY),
+            library: artifact.library(),
             function: name.clone(),
         };
         Ok(Side {
             language: &RUST,
             signature: Some(Signature::from_description(&described.signature).map_err(Error::Bug)?),
             execution: Execution::Hosted { side, host: None },
-            sources: product.receipt.sources.clone(),
-            scope: product.receipt.scope.clone(),
-            constants: described.mined.constants(),
-            patterns: described.mined.patterns.clone(),
-            ships_overflow_checks: product.receipt.ships_overflow_checks,
-            inventory: product.inventory(),
+            sources: artifact.metadata.sources.clone(),
+            scope: artifact.metadata.scope.clone(),
+            constants: described.dictionary.constants(),
+            patterns: described.dictionary.patterns.clone(),
+            ships_overflow_checks: artifact.metadata.ships_overflow_checks,
+            inventory: artifact.inventory(),
         })
     };
     Ok(request.functions.iter().map(side).collect())
 }
 
-/// A pyo3 extension module, built for `BuildContext::python`. `twinfuzz_executor::native::Instrumented` opens its library.
+/// A pyo3 extension module, built for `BuildContext::python`.
+/// `twinfuzz_executor::native::Instrumented` opens its library.
 pub struct Extension {
     pub library: PathBuf,
     /// The name of its `#[pymodule]`, which the library's file does not have.
@@ -160,7 +114,8 @@ pub struct Extension {
     pub packages: Option<PathBuf>,
     pub sources: BTreeMap<String, String>,
     pub scope: Vec<String>,
-    /// By their names in Python, `function` or `Class.method`. Types that pyo3 does not convert itself are `Any`.
+    /// By their names in Python, `function` or `Class.method`. Types that pyo3 does not convert
+    /// itself are `Any`.
     pub signatures: BTreeMap<String, Signature>,
     /// Those of the request's functions come first.
     pub constants: Vec<Value>,
@@ -169,6 +124,7 @@ pub struct Extension {
     pub inventory: Arc<dyn Fn() -> Result<Inventory> + Send + Sync>,
 }
 
+/// Builds the pyo3 crate that a Python side imports.
 pub fn extension(request: &BuildRequest, context: &BuildContext) -> Result<Extension> {
     let folder = request
         .target
@@ -176,35 +132,33 @@ pub fn extension(request: &BuildRequest, context: &BuildContext) -> Result<Exten
         .as_ref()
         .ok_or_else(|| Error::Bug("the target has no crate".into()))?;
     let manifest = existing(&folder.join("Cargo.toml"), context)?;
-    let product = Subject::Extension(manifest.clone()).product(request, context)?;
-    let (inventory, receipt) = (product.inventory(), product.receipt);
-    let mut functions: Vec<_> = receipt
-        .functions
-        .iter()
-        .filter_map(|(name, it)| Some((name, it.as_ref().ok()?)))
-        .collect();
+    let artifact = build::obtain(&Subject::Extension(manifest.clone()), request, context)?;
+    let library = artifact.library();
+    let inventory = artifact.inventory();
+    let metadata = artifact.metadata;
+    let mut functions: Vec<_> = metadata.functions.iter().collect();
     functions.sort_by_key(|(name, _)| !request.functions.contains(name));
-    let signatures = functions
-        .iter()
-        .map(|(name, it)| Ok(((*name).clone(), Signature::from_description(&it.signature)?)));
+    let mut signatures = BTreeMap::new();
+    let mut constants = Vec::new();
+    let mut patterns = Vec::new();
+    for (name, function) in functions {
+        let Ok(function) = function else { continue };
+        let signature = Signature::from_description(&function.signature).map_err(Error::Bug)?;
+        signatures.insert(name.clone(), signature);
+        constants.extend(function.dictionary.constants());
+        patterns.extend_from_slice(&function.dictionary.patterns);
+    }
+    let module = metadata.module.unwrap_or_default();
     Ok(Extension {
-        library: product.folder.join(LIBRARY),
-        packages: pyo3::packages(&manifest, receipt.module.as_deref().unwrap_or_default()),
-        module: receipt.module.unwrap_or_default(),
-        sources: receipt.sources,
-        scope: receipt.scope,
-        signatures: signatures
-            .collect::<Result<_, String>>()
-            .map_err(Error::Bug)?,
-        constants: functions
-            .iter()
-            .flat_map(|(_, it)| it.mined.constants())
-            .collect(),
-        patterns: functions
-            .iter()
-            .flat_map(|(_, it)| it.mined.patterns.clone())
-            .collect(),
-        ships_overflow_checks: receipt.ships_overflow_checks,
+        library,
+        packages: pyo3::packages(&manifest, &module),
+        module,
+        sources: metadata.sources,
+        scope: metadata.scope,
+        signatures,
+        constants,
+        patterns,
+        ships_overflow_checks: metadata.ships_overflow_checks,
         inventory,
     })
 }
@@ -216,27 +170,8 @@ fn target_file(target: &Target, context: &BuildContext) -> Result<PathBuf> {
     }
 }
 
-fn unparsed(shown: &str, error: &syn::Error) -> String {
-    format!(
-        "{shown}:{}: this is not Rust in the syntax of today's editions: {error}",
-        error.span().start().line
-    )
-}
-
+/// Returns the canonical path of a file that must exist.
 fn existing(path: &Path, context: &BuildContext) -> Result<PathBuf> {
     path.canonicalize()
         .context(|| format!("cannot read {}", shown(path, &context.root)))
-}
-
-/// A path as reports show it: from the root, if need be by going up.
-fn shown(path: &Path, root: &Path) -> String {
-    let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-    let from = |(ups, above): (usize, &Path)| {
-        Some("../".repeat(ups) + path.strip_prefix(above).ok()?.to_str()?)
-    };
-    let shared = root.ancestors().filter(|above| above.parent().is_some());
-    shared
-        .enumerate()
-        .find_map(from)
-        .unwrap_or_else(|| path.display().to_string())
 }

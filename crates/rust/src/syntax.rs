@@ -47,11 +47,14 @@ fn glue(glue: &Glue<'_>) -> String {
     )
 }
 
+/// Names the narrowest type of at most 64 bits that holds the range.
 fn smallest_integer(range: &IntRange) -> String {
     let (min, max) = range.narrow();
-    let fitting = [8, 16, 32, 64].into_iter().find_map(|bits| match min {
-        0.. => (max < 1 << bits).then(|| format!("u{bits}")),
-        _ => (-(1 << (bits - 1)) <= min && max < 1 << (bits - 1)).then(|| format!("i{bits}")),
-    });
-    fitting.unwrap_or_else(|| if min >= 0 { "u64" } else { "i64" }.to_owned())
+    let is_signed = min < 0;
+    let fits = |bits: &u32| {
+        let end = 1 << (bits - u32::from(is_signed));
+        -end <= min && max < end
+    };
+    let bits = [8, 16, 32].into_iter().find(fits).unwrap_or(64);
+    format!("{}{bits}", if is_signed { 'i' } else { 'u' })
 }

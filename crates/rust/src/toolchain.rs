@@ -1,4 +1,5 @@
-//! Runs cargo and rustc as the user would in a folder, without the settings that a calling cargo leaves behind.
+//! Runs cargo and rustc as the user would in a folder, without the settings that a calling cargo
+//! leaves behind.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use twinfuzz_base::tool::run_tool;
 
 /// The first release with naked functions, which the support crate needs.
 const OLDEST_MINOR: u32 = 88;
+/// Variables that a calling cargo, make or fuzzer leaves behind, and that no tool here may see.
 const SCRUBBED: [&str; 10] = [
     "RUSTC",
     "RUSTFLAGS",
@@ -21,8 +23,8 @@ const SCRUBBED: [&str; 10] = [
     "TSAN_OPTIONS",
     "RUST_RECURSION_COUNT",
 ];
-/// The variables of cargo that say where packages come from. Its others describe a caller, or say how to
-/// build: `build_variables` has those that apply to the user's code.
+/// The variables of cargo that say where packages come from. Its others describe a caller, or say
+/// how to build: `build_variables` has those that apply to the user's code.
 const KEPT_OF_CARGO: [&str; 7] = [
     "HOME",
     "REGISTR",
@@ -32,7 +34,8 @@ const KEPT_OF_CARGO: [&str; 7] = [
     "BUILD_JOBS",
     "RESOLVER_INCOMPATIBLE_RUST_VERSIONS",
 ];
-/// Flags with one of these are from a tool such as cargo-fuzz or cargo-llvm-cov, and not those of a build that ships.
+/// Flags with one of these are from a tool such as cargo-fuzz or cargo-llvm-cov, and not those of a
+/// build that ships.
 const INSTRUMENTING: [&str; 3] = ["sanitizer", "sancov", "instrument-coverage"];
 
 pub struct Toolchain {
@@ -44,6 +47,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// Finds the toolchain that applies in `folder`, and refuses one that is too old.
     pub fn of(folder: &Path, control: &Control) -> Result<Self> {
         let mut toolchain = Self {
             folder: folder.to_owned(),
@@ -54,21 +58,22 @@ impl Toolchain {
         rustc.arg("-vV");
         toolchain.version = toolchain.read(rustc)?;
         let release = toolchain.fact("release");
-        if release
+        let minor = release
             .split('.')
             .nth(1)
-            .and_then(|minor| minor.parse::<u32>().ok())
-            < Some(OLDEST_MINOR)
-        {
+            .and_then(|it| it.parse::<u32>().ok());
+        if minor.is_none_or(|minor| minor < OLDEST_MINOR) {
             return Err(Error::Toolchain(format!(
-                "Rust sides need Rust 1.{OLDEST_MINOR} or later, and {} uses {release}: run `rustup update`, or choose \
-                 a toolchain for this run with RUSTUP_TOOLCHAIN=stable",
+                "Rust sides need Rust 1.{OLDEST_MINOR} or later, and {} uses {release}: \
+                 run `rustup update`, or choose a toolchain for this run with \
+                 RUSTUP_TOOLCHAIN=stable",
                 folder.display()
             )));
         }
         Ok(toolchain)
     }
 
+    /// Returns a field of `rustc -vV`, such as `host`.
     pub fn fact(&self, name: &str) -> &str {
         self.version
             .lines()
@@ -76,6 +81,7 @@ impl Toolchain {
             .unwrap_or_default()
     }
 
+    /// Prepares to run a tool with a scrubbed environment.
     pub fn command(&self, tool: &str) -> Command {
         let mut command = Command::new(tool);
         command.current_dir(&self.folder);
@@ -87,7 +93,8 @@ impl Toolchain {
                 command.env_remove(name);
             }
         }
-        // Under `cargo run` or `cargo +nightly fuzz` these name the caller's toolchain, not one that the user chose.
+        // Under `cargo run` or `cargo +nightly fuzz` these name the caller's toolchain, not one
+        // that the user chose.
         if std::env::var_os("CARGO").is_some() {
             for name in ["CARGO", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE"] {
                 command.env_remove(name);
@@ -102,7 +109,8 @@ impl Toolchain {
         let under_cargo = std::env::var_os("CARGO").is_some();
         let applies = |(name, value): &(String, String)| {
             if name.ends_with("RUSTFLAGS") && (name == "RUSTFLAGS" || name.starts_with("CARGO_")) {
-                // Unstable flags are for the calling cargo's toolchain, which `command` does not use.
+                // Unstable flags are for the calling cargo's toolchain, which `command` does not
+                // use.
                 let is_unstable = under_cargo && value.contains("-Z");
                 return !is_unstable && !INSTRUMENTING.iter().any(|word| value.contains(word));
             }
@@ -114,7 +122,7 @@ impl Toolchain {
         all.filter(applies).collect()
     }
 
-    /// The flags among those, for a build without cargo.
+    /// Returns the user's `RUSTFLAGS`, for a build without cargo.
     pub fn flags() -> Vec<String> {
         let variables = Self::build_variables();
         if let Some(encoded) = variables.get("CARGO_ENCODED_RUSTFLAGS") {
@@ -131,7 +139,7 @@ impl Toolchain {
             .collect()
     }
 
-    /// Cargo for the user's code, as opposed to twinfuzz's own.
+    /// Prepares to run cargo on the user's code, with the user's build variables.
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = self.command("cargo");
         cargo.arg(subcommand).envs(Self::build_variables());
@@ -141,14 +149,16 @@ impl Toolchain {
     }
 
     pub fn run(&self, command: Command) -> Result<Output> {
-        let tool = command.get_program().to_string_lossy();
+        let tool = command.get_program().to_string_lossy().into_owned();
+
         let missing = format!(
-            "a Rust side needs cargo and rustc, and there is no {tool} on PATH: install Rust from https://rustup.rs"
+            "a Rust side needs cargo and rustc, and there is no {tool} on PATH: \
+             install Rust from https://rustup.rs"
         );
         run_tool(command, &missing, None, &self.control)
     }
 
-    /// The output of a command that must succeed.
+    /// Runs a command that must succeed, and returns its output.
     pub fn read(&self, command: Command) -> Result<String> {
         let tool = command.get_program().to_string_lossy().into_owned();
         let output = self.run(command)?;

@@ -134,7 +134,8 @@ impl Rewriter {
                     rewritten.log_withdrawal(mark, &error.message, "blame")
                 }
                 Step::Restored(mark) => {
-                    debug!(what = ?rewritten.describe(mark), "restored, as the error stayed without it")
+                    let what = rewritten.describe(mark);
+                    debug!(?what, "restored, as the error stayed without it")
                 }
                 Step::KeptConst(function) => {
                     debug!(function, "kept `const`, as it runs at compile time")

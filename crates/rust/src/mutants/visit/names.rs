@@ -14,7 +14,7 @@ impl Walker<'_> {
         all.filter(move |path| path.last().is_some_and(|last| last == name))
     }
 
-    /// Returns the name by which the end of `path` was defined, which `use … as` may have changed.
+    /// Returns the name that the end of `path` was defined by, before any `use … as`.
     pub fn defined_name(&self, path: &Path) -> String {
         let name = last_name(path);
         match self.facts().renamed.get(&name) {
