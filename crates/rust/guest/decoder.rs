@@ -1,7 +1,7 @@
 //! Reads arguments from the wire, and owns whatever they borrow until the call is over.
 
 use crate::Layout;
-use crate::exchange::abandon;
+use crate::unwinding::abandon;
 use crate::wire::{Ending, Reader, Tag, Token};
 use std::str::FromStr;
 

@@ -1,6 +1,6 @@
 //! Writes outcomes to the wire, within its limits.
 
-use crate::exchange::abandon;
+use crate::unwinding::abandon;
 use crate::wire::{Ending, MAX_BYTES, MAX_DEPTH, Put, Reader, Tag, Token};
 use crate::{Data, Layout};
 use std::fmt::Display;

@@ -2,10 +2,11 @@
 
 use crate::call::Call;
 use crate::data::Loan;
-use crate::exports::{PANIC, Solitary};
+use crate::memory::Solitary;
+use crate::unwinding::{Abandoned, PANIC, abandon};
 use crate::wire::{Ending, MAX_BYTES};
 use crate::{Data, Decoder, Encoder, Region, hooks, probes};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::PoisonError;
 
 /// Up to this many counters, wiping those that decoding hit costs less than reporting them.
@@ -43,16 +44,6 @@ static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     explain: None,
     stale: false,
 });
-
-/// The payload by which [`abandon`] unwinds, to tell it from a panic.
-struct Abandoned(Ending);
-
-/// Ends the call at once.
-#[cold]
-#[inline(never)]
-pub(crate) fn abandon(ending: Ending) -> ! {
-    resume_unwind(Box::new(Abandoned(ending)))
-}
 
 /// Runs `body`, which takes its arguments from the exchange and gives it the result.
 /// `twinfuzz_begin` comes first.

@@ -2,73 +2,10 @@
 //! `twinfuzz_executor::native` is the other end.
 
 use crate::call::Call;
+use crate::memory::{Region, Solitary};
+use crate::unwinding::capture_panics;
 use crate::{exchange, hooks, probes};
-use std::cell::UnsafeCell;
-use std::sync::{Mutex, Once, PoisonError};
-
-/// Bytes that the side owns, as a pointer that only the worker reads through. They stay as they are
-/// until its next call into the side.
-#[repr(C)]
-pub struct Region {
-    start: *const u8,
-    length: usize,
-}
-
-impl Region {
-    pub(crate) fn of(bytes: *const [u8]) -> Self {
-        Self {
-            start: bytes.cast(),
-            length: bytes.len(),
-        }
-    }
-
-    pub(crate) fn leak(text: String) -> Self {
-        Self::of(text.leak().as_bytes())
-    }
-}
-
-/// State that one thread uses at a time. A worker makes one call at a time.
-pub(crate) struct Solitary<T>(UnsafeCell<T>);
-
-// SAFETY: `get` gives only a raw pointer. Whoever reads through it vouches that nobody else uses
-// the content.
-unsafe impl<T> Sync for Solitary<T> {}
-
-impl<T> Solitary<T> {
-    pub(crate) const fn new(content: T) -> Self {
-        Self(UnsafeCell::new(content))
-    }
-
-    pub(crate) fn get(&self) -> *mut T {
-        self.0.get()
-    }
-}
-
-/// The message of the latest panic, on any thread.
-pub(crate) static PANIC: Mutex<String> = Mutex::new(String::new());
-
-/// Replaces the hook that prints, and that may spend milliseconds on a backtrace.
-fn capture_panics() {
-    std::panic::set_hook(Box::new(|panic| {
-        use std::fmt::Write;
-        let tracing = hooks::is_tracing();
-        hooks::trace(false);
-        let payload = panic.payload();
-        let text = payload
-            .downcast_ref::<&str>()
-            .copied()
-            .or(payload.downcast_ref::<String>().map(String::as_str));
-        let mut message = PANIC.lock().unwrap_or_else(PoisonError::into_inner);
-        message.clear();
-        message.push_str(text.unwrap_or("a panic without a message"));
-        if let Some(location) = panic.location() {
-            // The start of the path is that of a copy, in the cache.
-            let file = location.file().rsplit('/').next().unwrap_or_default();
-            let _ = write!(message, " (at {file}:{})", location.line());
-        }
-        hooks::trace(tracing);
-    }));
-}
+use std::sync::Once;
 
 #[unsafe(no_mangle)]
 extern "C" fn twinfuzz_begin(call: &Call) {

@@ -1,7 +1,7 @@
 //! What LLVM's coverage instrumentation calls, and the wrappers that the linker puts around
 //! `memcmp` and `bcmp`.
 
-use crate::exports::Solitary;
+use crate::memory::Solitary;
 use crate::operands::{OperandLog, Operands, Relation};
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};

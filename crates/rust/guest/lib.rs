@@ -26,17 +26,19 @@ mod exchange;
 mod exports;
 mod hooks;
 mod macros;
+mod memory;
 mod pointers;
 pub mod probes;
 mod scalars;
 pub mod slots;
 mod standard;
+mod unwinding;
 
 pub use data::Data;
 pub use decoder::Decoder;
 pub use description::{Definition, Layout, Type, Variant, signature};
 pub use encoder::Encoder;
 pub use exchange::{Exchange, answer};
-pub use exports::Region;
+pub use memory::Region;
 /// For code that is added to `no_std` crates.
 pub extern crate std;

@@ -171,5 +171,5 @@ standing_for!([T: Data] Mutex<T>, T, Mutex::new, |it, output| match it.try_lock(
     Ok(content) => T::encode(&content, output),
     Err(std::sync::TryLockError::Poisoned(content)) => T::encode(content.get_ref(), output),
     // The value leads back to itself.
-    Err(std::sync::TryLockError::WouldBlock) => crate::exchange::abandon(crate::wire::Ending::TooLarge),
+    Err(std::sync::TryLockError::WouldBlock) => crate::unwinding::abandon(crate::wire::Ending::TooLarge),
 });

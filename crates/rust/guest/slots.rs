@@ -70,7 +70,7 @@ pub trait AsUnsupported<T> {
     }
 
     fn twinfuzz_argument(&self, _: &mut Exchange) -> T {
-        crate::exchange::abandon(Ending::Unbuildable)
+        crate::unwinding::abandon(Ending::Unbuildable)
     }
 
     fn twinfuzz_decode(&self, input: &mut Decoder) -> T {
@@ -192,7 +192,7 @@ returning!(
 );
 
 fn unsupported<T>(_: T, _: &mut Exchange) {
-    crate::exchange::abandon(Ending::Unsupported);
+    crate::unwinding::abandon(Ending::Unsupported);
 }
 
 impl<T: Data> AsRange<Range<T>> for &&&Slot<Range<T>> {}

@@ -9,12 +9,12 @@
 //! | `source` | reads the user's crates: modules, functions, `cfg`, dictionary entries |
 //! | `harness` | writes the code that decodes arguments, calls a function and encodes its outcome |
 //! | `mutants` | plants probes, and all mutants at once (mutant schemata) |
-//! | `build` | compiles all that with cargo or rustc, and caches the result |
+//! | `builder` | compiles all that with cargo or rustc, and caches the result |
 //!
 //! `guest/` is the crate `twinfuzz_support`, which is linked into every side. It is embedded in
 //! this crate as source, and compiled with the user's own toolchain.
 
-mod build;
+mod builder;
 mod harness;
 mod mutants;
 mod paths;
@@ -22,7 +22,7 @@ mod source;
 mod syntax;
 pub mod toolchain;
 
-use build::{Subject, pyo3};
+use builder::{Subject, pyo3};
 use paths::shown;
 use source::{members, tree};
 use std::collections::BTreeMap;
@@ -80,7 +80,7 @@ fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Si
         },
         None => Subject::File(file),
     };
-    let artifact = build::obtain(&subject, request, context)?;
+    let artifact = builder::obtain(&subject, request, context)?;
     let side = |name: &String| {
         let described = artifact.metadata.functions[name]
             .as_ref()
@@ -132,7 +132,7 @@ pub fn extension(request: &BuildRequest, context: &BuildContext) -> Result<Exten
         .as_ref()
         .ok_or_else(|| Error::Bug("the target has no crate".into()))?;
     let manifest = existing(&folder.join("Cargo.toml"), context)?;
-    let artifact = build::obtain(&Subject::Extension(manifest.clone()), request, context)?;
+    let artifact = builder::obtain(&Subject::Extension(manifest.clone()), request, context)?;
     let library = artifact.library();
     let inventory = artifact.inventory();
     let metadata = artifact.metadata;
