@@ -291,7 +291,7 @@ fn a_hand_written_display_is_a_gap_until_the_manifest_lists_it() {
     project
         .run("check harnesses/p/up.rs harnesses/p/port.rs --runs 2000 --seed 1")
         .exits(3)
-        .says("were not compared: `Money.to_string`");
+        .says(r#"functions = ["*", "Money.to_string"]"#);
     project
         .run("fuzz p --runs 2000 --seed 1")
         .exits(1)
