@@ -4,7 +4,7 @@ use crate::mutants::{QUICK, strings};
 use crate::support::{Project, Report};
 use std::collections::BTreeSet;
 
-const AWKWARD: &str = include_str!("../fixtures/awkward.rs");
+const AWKWARD: &str = include_str!("../../crates/rust/tests/fixtures/awkward.rs");
 
 fn check_against_itself(code: &str, manifest: &str) -> Report {
     let manifest = format!("format = 1\nupstream = 'up.rs:f'\nport = 'port.rs:f'\n{manifest}");
@@ -129,8 +129,8 @@ pub fn f(n: u8) -> u8 { same!(half(capped!(n))) }
 
 #[test]
 fn a_mutant_that_breaks_the_build_from_afar_is_withdrawn_alone() {
-    // A call of `max` fails only once it is instantiated, with an error in `max`. Without `kept = None`, the error is
-    // at the next use of `kept`.
+    // A call of `max` fails only once it is instantiated, with an error in `max`. Without
+    // `kept = None`, the error is at the next use of `kept`.
     let code = "fn min(a: u8, b: u8) -> u8 { a ^ b }
 fn max<T>(a: T, _: T) -> T { const { assert!(size_of::<T>() > 1) }; a }
 pub fn f(a: u8, b: u8) -> u8 {
