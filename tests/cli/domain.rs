@@ -1,4 +1,7 @@
-//! Matching two signatures. Each side mostly gives back what it got, so a pass shows that both got the same.
+//! Matching two real signatures. Each side mostly gives back what it got, so a pass shows that both
+//! got the same.
+//!
+//! The rules themselves are tested row by row in crates/engine/src/pair/tests/domain.rs.
 
 use crate::support::{Project, Report};
 use serde_json::{Value, json};
@@ -53,10 +56,12 @@ Tree = Union[Leaf, Neg, Add]
 def numbers(a: int, b: float, c: int): return a, b, c
 def texts(a: str, b: str, c: str): return a, b, c
 def records(a: Point, b: Point, c: Id): return a, b, c.value
-def sequences(a: list[int], b: tuple[int, int], c: set[int], d: dict[str, bool]): return a, b, sorted(c), list(d.items())
+def sequences(a: list[int], b: tuple[int, int], c: set[int], d: dict[str, bool]):
+    return a, b, sorted(c), list(d.items())
 def float_set(xs: set[float]): return len(xs)
 def options(a: Optional[int], b: int): return a, b
-def variants(a: Tier, b: Literal['read-only', 'full'], c: Literal['x', 'y']): return a, b == 'full', c
+def variants(a: Tier, b: Literal['read-only', 'full'], c: Literal['x', 'y']):
+    return a, b == 'full', c
 def tree(t: Tree): return t
 def union(a: Union[int, str], b: Union[int, float]): return a, b
 def bare(a, b, spare=7): return a, b, spare
@@ -71,18 +76,25 @@ pub enum Tree { Add(Box<Tree>, Box<Tree>), Neg(Box<Tree>), Leaf }
 pub enum Key { Text(String), Int(i64) }
 
 pub fn numbers(a: u8, b: f32, c: f64) -> (u8, f32, f64) { (a, b, c) }
-pub fn texts(a: &[u8], b: char, c: Vec<char>) -> (Vec<u8>, char, String) { (a.to_vec(), b, c.into_iter().collect()) }
+pub fn texts(a: &[u8], b: char, c: Vec<char>) -> (Vec<u8>, char, String) {
+    (a.to_vec(), b, c.into_iter().collect())
+}
 pub fn records(a: Point, b: (u8, u8), c: Id) -> (Point, (u8, u8), u32) { (a, b, c.0) }
-pub fn sequences(a: [u8; 2], b: Vec<i16>, mut c: Vec<u16>, d: Vec<(String, bool)>) -> ([u8; 2], Vec<i16>, Vec<u16>, Vec<(String, bool)>) {
+pub fn sequences(a: [u8; 2], b: Vec<i16>, mut c: Vec<u16>, d: Vec<(String, bool)>)
+    -> ([u8; 2], Vec<i16>, Vec<u16>, Vec<(String, bool)>) {
     c.sort();
     (a, b, c, d)
 }
 pub fn float_set(xs: Vec<f64>) -> usize { xs.len() }
 pub fn options(a: u32, b: Option<u32>) -> (u32, Option<u32>) { (a, b) }
-pub fn variants(a: Tier, b: Mode, c: &str) -> (Tier, bool, String) { (a, matches!(b, Mode::Full), c.into()) }
+pub fn variants(a: Tier, b: Mode, c: &str) -> (Tier, bool, String) {
+    (a, matches!(b, Mode::Full), c.into())
+}
 pub fn tree(t: Tree) -> Tree { t }
 pub fn union(a: Key, b: f64) -> (Key, f64) { (a, b) }
-pub fn bare(a: Vec<(u8, String)>, b: Option<i8>) -> (Vec<(u8, String)>, Option<i8>, u8) { (a, b, 7) }
+pub fn bare(a: Vec<(u8, String)>, b: Option<i8>) -> (Vec<(u8, String)>, Option<i8>, u8) {
+    (a, b, 7)
+}
 ";
 
 #[test]
@@ -90,7 +102,8 @@ fn each_side_gets_the_same_input_in_its_own_types() {
     let report = sides(PYTHON, RUST)
         .report("fuzz up.py port.rs --runs 3000 --seed 1 --jobs 1")
         .exits(0);
-    let (byte, exact) = ("int 0..=255", "int -9007199254740992..=9007199254740992");
+    let byte = "int 0..=255";
+    let exact = "int -9007199254740992..=9007199254740992";
     assert_eq!(
         named(&report, "numbers")["domain"],
         json!([
@@ -138,19 +151,10 @@ fn the_same_holds_with_rust_as_upstream() {
 }
 
 #[test]
-fn a_list_gets_no_element_that_a_python_set_would_drop() {
-    let project = sides(PYTHON, RUST);
-    project.write("zeros.json", r#"{"xs": [0.0, -0.0, 1.5]}"#);
-    let report = project
-        .report("replay up.py:float_set port.rs --input zeros.json")
-        .exits(0);
-    assert_eq!(report.column("replayed", "port"), json!([{"returned": 2}]));
-}
-
-#[test]
 fn a_default_on_both_sides_is_sometimes_left_out() {
     let project = sides(
-        "def old(on: bool, *, fee: int = 5): return fee\ndef new(on: bool, fee: int = 6): return fee",
+        "def old(on: bool, *, fee: int = 5): return fee\n\
+         def new(on: bool, fee: int = 6): return fee",
         "",
     );
     let report = project
@@ -195,8 +199,13 @@ fn the_glue_for_swapped_parameters_works_as_pasted() {
 
 #[test]
 fn the_glue_for_a_method_takes_its_receiver() {
-    let python = "import typing\nclass Plan(typing.NamedTuple):\n    seats: int\n    def fits(self, a: int, b: int): return a < self.seats\n";
-    let rust = "pub struct Plan { seats: u8 }\nimpl Plan { fn fits(&self, b: u8, a: u8) -> bool { a < self.seats } }\n";
+    let python = "import typing
+class Plan(typing.NamedTuple):
+    seats: int
+    def fits(self, a: int, b: int): return a < self.seats
+";
+    let rust = "pub struct Plan { seats: u8 }\n\
+                impl Plan { fn fits(&self, b: u8, a: u8) -> bool { a < self.seats } }\n";
     let project = sides(python, rust);
     let report = project
         .report("fuzz up.py:Plan.fits port.rs:Plan::fits")
@@ -214,54 +223,22 @@ fn the_glue_for_a_method_takes_its_receiver() {
 }
 
 #[test]
-fn what_cannot_match_is_named() {
-    let python = "
-from dataclasses import dataclass
-@dataclass
-class Item:
-    cents: int
-    count: int
-def field(item: Item): pass
-def kind(flags: list[bool]): pass
-def count(a: int, b: int): pass
-def file(path: str): pass
-def old(x): pass
-def spread(*sizes): pass
-";
-    let rust = "
-pub struct Item { cents: u32 }
-pub fn field(_item: Item) {}
-pub fn kind(_flags: Vec<u32>) {}
-pub fn count(_a: u8) {}
-pub fn file(_file: &std::fs::File) {}
-";
-    let project = sides(python, rust);
-    let report = project.report("fuzz up.py port.rs").exits(2);
-    for (function, words) in [
-        ("field", "only upstream has count"),
-        (
-            "kind",
-            "for `flags[]`, upstream takes bool and the port takes int",
-        ),
-        ("count", "upstream takes (a, b) and the port takes (_a)"),
-        ("file", "pub fn file_glue(path: String)"),
-    ] {
-        let message = named(&report, function)["message"].as_str().unwrap();
-        assert!(message.contains(words), "{message}");
-    }
+fn what_cannot_match_gets_glue_in_its_own_language() {
+    let python = "def file(path: str): pass\ndef spread(*sizes): pass\n";
+    let project = sides(python, "pub fn file(_file: &std::fs::File) {}");
+    project
+        .run("fuzz up.py:file port.rs:file")
+        .exits(2)
+        .says("pub fn file_glue(path: String)");
     project
         .run("fuzz up.py:spread up.py:spread")
         .exits(2)
         .says("no parameter to vary")
         .says("def spread_glue(");
     project
-        .run("fuzz up.py:spread port.rs:count")
+        .run("fuzz up.py:spread up.py:file")
         .exits(2)
-        .says("def spread_glue(_a: int)");
-    project
-        .run("fuzz up.py:old up.py:old")
-        .exits(2)
-        .says("\"x\" = { type = \"int\" }");
+        .says("def spread_glue(path: str)");
 }
 
 #[test]
@@ -274,7 +251,9 @@ fn types_that_all_refer_to_each_other_make_a_domain() {
         .collect();
     let source = types
         + "pub fn never(node: Node0) -> bool { false }
-           pub fn finds(node: Node0) -> bool { matches!(node, Node0::To13(next) if matches!(*next, Node13::To5(_))) }
+           pub fn finds(node: Node0) -> bool {
+               matches!(node, Node0::To13(next) if matches!(*next, Node13::To5(_)))
+           }
            pub struct Ring(Box<Ring>);
            pub fn ring(_: Ring) {}";
     let project = Project::new(&[("a.rs", &source)]);

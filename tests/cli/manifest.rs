@@ -1,4 +1,5 @@
-//! Finding pairs, and reading their manifests.
+//! Finding pairs, and reading their manifests. The wording of each mistake is tested in
+//! crates/engine/src/pair/tests/manifest.rs.
 
 use crate::support::Project;
 use serde_json::json;
@@ -50,91 +51,19 @@ fn verdicts(report: &serde_json::Value) -> serde_json::Value {
 
 #[test]
 fn a_mistake_shows_its_line_and_what_was_meant() {
-    for (rest, line, advice) in [
+    for (rest, advice) in [
         (
             "[compare]\nflaots = { relative = 1e-9 }",
-            5,
             "did you mean `floats`?",
-        ),
-        ("asume = 'True'", 4, "did you mean `assume`?"),
-        (
-            "[limits]\nseconds = 1\nassume = 'True'",
-            6,
-            "belongs at the top of the file",
-        ),
-        ("[limits]\nseconds = -1", 5, "`seconds` must be from"),
-        (
-            "[inputs]\nwidth = { maximum = 3 }",
-            5,
-            "did you mean `max`?",
-        ),
-        ("[inputs]\nwidht = { max = 3 }", 5, "did you mean `width`?"),
-        (
-            "[inputs]\n'order.prise' = { max = 3 }",
-            5,
-            "did you mean `price`?",
-        ),
-        (
-            "[inputs]\nwidth = { min = 4, max = 3 }",
-            5,
-            "no value is left",
-        ),
-        (
-            "[inputs]\nrate = { min = 1.5, max = 1 }",
-            5,
-            "no value is left",
-        ),
-        (
-            "[inputs]\n'order.tags[]' = { pattern = '[a-z]{5}', max_len = 3 }",
-            5,
-            "no value is left",
-        ),
-        (
-            "[inputs]\n'order.tags' = { pattern = 'a' }",
-            5,
-            "write \"order.tags[]\"",
-        ),
-        (
-            "[inputs]\n'order.tags[]' = { pattern = '(' }",
-            5,
-            "unclosed group",
         ),
         (
             "[inputs]\nwidth = { type = 'str' }",
-            5,
             "the manifest's type takes text",
         ),
-        ("[compare]\nunordered = ['tags']", 5, "`tags` is no path"),
-        (
-            "[compare]\nunordered = ['changed.width']",
-            5,
-            "no argument that both sides can change",
-        ),
-        (
-            "[[deviation]]\nwhen = 'True'",
-            4,
-            "needs a `reason` and a `when`",
-        ),
-        (
-            "[function.old]\nassume = 'True'",
-            4,
-            "needs a list of `functions`",
-        ),
-        ("assume = ", 4, "not valid TOML"),
     ] {
         let run = with_manifest(&format!("{SIDES}{rest}\n")).run("fuzz p --runs 1");
-        run.exits(2)
-            .says(&format!("harnesses/p/pair.toml:{line}:"))
-            .says(advice);
+        run.exits(2).says("harnesses/p/pair.toml:5:").says(advice);
     }
-}
-
-#[test]
-fn a_newer_format_is_refused_before_its_keys_are() {
-    with_manifest("format = 2\nnovelty = true\n")
-        .run("fuzz")
-        .exits(2)
-        .says("upgrade twinfuzz");
 }
 
 #[test]
@@ -147,7 +76,8 @@ fn a_missing_source_names_the_nearest_file() {
 
 #[test]
 fn rules_narrow_the_domain_however_the_file_was_saved() {
-    let rules = "[inputs]\nwidth = { min = 1, max = 18446744073709551616 }\norder.price = { min = 0 }\n\
+    let rules = "[inputs]\nwidth = { min = 1, max = 18446744073709551616 }\n\
+                 order.price = { min = 0 }\n\
                  'order.tags[]' = { pattern = '[a-c]+', max_len = 3 }\n\n[inputs.rate]\nmax = 2\n";
     let manifest = format!("\u{feff}{SIDES}{rules}").replace('\n', "\r\n");
     let report = with_manifest(&manifest)
@@ -221,7 +151,8 @@ fn two_files_pair_their_functions_and_name_the_rest() {
 #[test]
 fn one_manifest_serves_many_functions_each_with_its_own_rules() {
     let project = two_files("harnesses/p/");
-    let manifest = "format = 1\nupstream = 'old.py'\nport = 'new.py'\nfunctions = ['*']\n[inputs]\nx = { min = 0 }\n";
+    let manifest = "format = 1\nupstream = 'old.py'\nport = 'new.py'\nfunctions = ['*']\n\
+                    [inputs]\nx = { min = 0 }\n";
     project.write("harnesses/p/pair.toml", manifest);
     assert_eq!(
         verdicts(&project.report("fuzz p --runs 200").json),
@@ -290,7 +221,8 @@ fn two_commands_take_the_parameters_that_the_manifest_lists() {
 
 #[test]
 fn ensure_needs_no_port() {
-    let manifest = "format = 1\nupstream = 'sides.py:old'\nassume = 'input.width > 0'\nensure = 'upstream.returned < 7'\n";
+    let manifest = "format = 1\nupstream = 'sides.py:old'\nassume = 'input.width > 0'\n\
+                    ensure = 'upstream.returned < 7'\n";
     let report = with_manifest(manifest)
         .report("fuzz --runs 2000 --seed 1 --fail-fast")
         .exits(1);

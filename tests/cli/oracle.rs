@@ -1,4 +1,5 @@
-//! When two outcomes agree.
+//! When two outcomes agree, as real sides report them. The rules themselves are tested row by row
+//! in crates/engine/src/oracle/tests.rs.
 
 use crate::support::{Project, Report};
 use serde_json::json;
@@ -100,63 +101,28 @@ fn two_python_sides_agree_only_in_what_their_callers_cannot_tell_apart() {
 
 #[test]
 fn across_languages_values_compare_by_content() {
-    let rows = [
-        ("1", "f64", "1.0", true),
-        ("2**53 + 1", "f64", "9007199254740992.0", false),
-        ("2**200", "f64", "2f64.powi(200)", true),
-        ("Level.HIGH", "u8", "2", true),
-        (
-            "{State.ON_HOLD: 1}",
-            "Map<&'static str, u8>",
-            "[(\"on-hold\", 1)].into()",
-            true,
-        ),
-        ("Fraction(3, 2)", "f64", "1.5", true),
-        ("Decimal('1E+2')", "u8", "100", true),
-        ("Decimal('1.50')", "&'static str", "\"1.50\"", true),
-        ("(x for x in [1, 2])", "(u8, u8)", "(1, 2)", true),
-        (
-            "{'b': 2.0, 'a': 1}",
-            "Map<char, u8>",
-            "[('a', 1), ('b', 2)].into()",
-            true,
-        ),
-        (
-            "Point(1, 2)",
-            "Map<&'static str, u8>",
-            "[(\"yPos\", 2), (\"xPos\", 1)].into()",
-            true,
-        ),
-        (
-            "Point(1, 2)",
-            "Map<&'static str, u8>",
-            "[(\"x_pos\", 1), (\"xPos\", 1)].into()",
-            false,
-        ),
-        (
-            "{i: i for i in reversed(range(999))}",
-            "Map<u16, u16>",
-            "(0..999).map(|i| (i, i)).collect()",
-            true,
-        ),
-    ];
-    let (mut python, mut rust) = (
-        PRELUDE.to_owned(),
-        "use std::collections::BTreeMap as Map;\n".to_owned(),
+    // Each part of the result is of a type that a side must report in the right form.
+    let python = "
+def run(wrong: bool):
+    items, keyed = (x for x in [1, 2]), {State.ON_HOLD: 1}
+    return 2**200, Level.HIGH, keyed, Fraction(3, 2), Decimal('1E+2'), items, Point(1, 2)
+";
+    let rust = r#"
+type Map = std::collections::BTreeMap<&'static str, u8>;
+pub fn run(wrong: bool) -> (f64, u8, Map, f64, u8, (u8, u8), Map) {
+    let point = [("yPos", 2), (if wrong { "zPos" } else { "xPos" }, 1)];
+    (2f64.powi(200), 2, [("on-hold", 1)].into(), 1.5, 100, (1, 2), point.into())
+}"#;
+    let project = Project::new(&[
+        ("up.py", &format!("{PRELUDE}{python}")),
+        ("port.rs", rust),
+        ("rows.json", r#"{"wrong": false} {"wrong": true}"#),
+    ]);
+    let report = project.report("replay up.py:run port.rs:run --input rows.json");
+    assert_eq!(
+        report.column("replayed", "status"),
+        json!(["agreed", "confirmed"])
     );
-    for (at, (upstream, returned, port, _)) in rows.iter().enumerate() {
-        python += &format!("def row_{at}(on: bool): return {upstream}\n");
-        rust += &format!("pub fn row_{at}(_: bool) -> {returned} {{ {port} }}\n");
-    }
-    let project = Project::new(&[("up.py", &python), ("port.rs", &rust)]);
-    let report = project.report("replay up.py port.rs --input '{\"on\": true}'");
-    for (at, (upstream, _, port, agree)) in rows.iter().enumerate() {
-        assert_eq!(
-            report.json["pairs"][at]["verdict"],
-            if *agree { "pass" } else { "differ" },
-            "{upstream} against {port}"
-        );
-    }
 }
 
 #[test]
@@ -182,17 +148,8 @@ fn a_tolerance_is_for_floats_alone() {
         ("[100.0]", "[100.9]", true),
         ("100.0", "102.0", false),
         ("1000", "1001", false),
-        ("0.0", "1e-7", true),
-        ("1e308", "float('inf')", false),
-        ("{100.0, 100.9}", "{100.8, 101.7}", true),
-        ("{100.0: 'a', 200.0: 'b'}", "{100.1: 'a', 200.1: 'b'}", true),
-        (
-            "{100.0: 'a', 200.0: 'b'}",
-            "{200.1: 'a', 100.1: 'b'}",
-            false,
-        ),
     ];
-    assert_rows(&rows, "floats = { relative = 0.01, absolute = 1e-6 }");
+    assert_rows(&rows, "floats = { relative = 0.01 }");
 }
 
 #[test]
@@ -229,7 +186,8 @@ fn a_difference_points_at_its_first_place() {
 fn rust_errors_compare_by_variant_and_the_fields_that_are_not_text() {
     let source = |fields: &str, arms: &str| {
         format!(
-            "pub enum No {{ Late {{ {fields} }}, Early }}\npub fn run(x: u8) -> Result<u8, No> {{ match x {{ {arms} }} }}"
+            "pub enum No {{ Late {{ {fields} }}, Early }}\n\
+             pub fn run(x: u8) -> Result<u8, No> {{ match x {{ {arms} }} }}"
         )
     };
     let project = Project::new(&[("rows.json", r#"[{"x": 0}, {"x": 1}, {"x": 2}, {"x": 3}]"#)]);
@@ -258,7 +216,8 @@ fn rust_errors_compare_by_variant_and_the_fields_that_are_not_text() {
 
 #[test]
 fn only_arguments_that_a_call_changed_are_shown() {
-    let code = "def old(xs: list[int], ys: list[int]): xs.sort()\ndef new(xs: list[int], ys: list[int]): pass";
+    let code = "def old(xs: list[int], ys: list[int]): xs.sort()\n\
+                def new(xs: list[int], ys: list[int]): pass";
     let project = Project::new(&[
         ("sides.py", code),
         ("given.json", r#"{"xs": [1, 0], "ys": [5]}"#),
@@ -281,12 +240,13 @@ fn a_commands_json_stands_for_what_json_lacks() {
     let answer = r#"[[2, 1], {"1": "NaN"}, [[[1, 2], true]], [104, 105], {"Circle": 3}]"#;
     let driver =
         format!("import sys\nfor _ in sys.stdin:\n    print('{{\"returned\": {answer}}}')\n");
-    let port = "
+    let port = r#"
 use std::collections::{BTreeMap as Map, BTreeSet as Set};
 pub enum Shape { Circle(u8) }
 pub fn run(wide: bool) -> (Set<u8>, Map<u8, f64>, Map<(u8, u8), bool>, Vec<u8>, Shape) {
-    ([1, 2].into(), [(1, f64::NAN)].into(), [((1, 2), true)].into(), b\"hi\".into(), Shape::Circle(3 + u8::from(wide)))
-}";
+    let circle = Shape::Circle(3 + u8::from(wide));
+    ([1, 2].into(), [(1, f64::NAN)].into(), [((1, 2), true)].into(), b"hi".into(), circle)
+}"#;
     let manifest =
         "format = 1\nupstream = { command = ['python3', 'driver.py'] }\nport = 'port.rs:run'";
     let files = [

@@ -1,7 +1,8 @@
 //! Gaps: the reasons, other than differences and survivors, not to trust a run.
 //!
-//! Any stage can find one. A stage that narrows the comparison returns a [`Partial`], so that its caller cannot have
-//! the result without taking what was left out. `gate::verdict` alone decides what a gap means for the verdict.
+//! Any stage can find one. A stage that narrows the comparison returns a [`Partial`], so that its
+//! caller cannot have the result without taking what was left out. `gate::verdict` alone decides
+//! what a gap means for the verdict.
 
 use serde::Serialize;
 use std::fmt;
@@ -14,17 +15,26 @@ pub enum GapKind {
     Narrowed,
     /// Upstream does or gives something that the run had nothing to compare with.
     Uncompared,
+    /// Too few inputs gave values to compare.
     Vacuous,
+    /// A difference did not repeat.
     Flaky,
+    /// Upstream crashed, or ran out of time or memory, so there was nothing to compare with.
     Exhausted,
+    /// A stored or given input could not be read as an input of the pair.
     Unusable,
+    /// Code of upstream never ran.
     Unreached,
+    /// Code takes no probes or no mutants, so nobody can say what the run missed in it.
     Opaque,
+    /// Nothing could be mutated.
     NoMutants,
+    /// The run ended before its work did.
     Unfinished,
 }
 
 impl GapKind {
+    /// The word for it in reports and ids.
     pub fn word(self) -> &'static str {
         match self {
             Self::Missing => "missing",
@@ -61,7 +71,8 @@ pub enum Subject {
     OfPair(String),
     /// A file of the port that has no mutants. A waiver of the bare kind holds for it too.
     File(String),
-    /// A piece of code, with its whole id. It is the same for every function of a manifest that runs it.
+    /// A piece of code, with its whole id. It is the same for every function of a manifest that
+    /// runs it.
     Code(String),
 }
 
@@ -75,7 +86,8 @@ pub struct Gap {
     pub location: Option<(String, usize)>,
     /// The id of the group that it is waived with, if it is in a published library.
     pub group: Option<String>,
-    /// It tells what a run left out, which only `check` promises not to do. Other commands print it as a note.
+    /// It tells what a run left out, which only `check` promises not to do. Other commands print it
+    /// as a note.
     pub is_omission: bool,
 }
 
@@ -84,6 +96,7 @@ impl Gap {
         Self::about(kind, Subject::OfPair(subject.into()), message.into())
     }
 
+    /// A gap for something that the run left out. See [`Self::is_omission`].
     pub fn omission(kind: GapKind, subject: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             is_omission: true,
@@ -109,7 +122,10 @@ impl Gap {
         }
     }
 
-    /// `function` is the pair's, if its manifest lists functions: they share one file of waivers.
+    /// The id by which a waiver names it, such as `missing:price:tier.TRIAL`.
+    ///
+    /// `function` is the pair's, if its manifest lists functions, as those share one file of
+    /// waivers.
     pub fn id(&self, function: Option<&str>) -> String {
         match &self.subject {
             Subject::Code(id) => id.clone(),
@@ -142,7 +158,7 @@ impl<T> Partial<T> {
         Self { value, gaps }
     }
 
-    /// The only way to the result.
+    /// Moves the gaps to `gaps`, and gives the result. There is no other way to it.
     pub fn take(mut self, gaps: &mut Vec<Gap>) -> T {
         gaps.append(&mut self.gaps);
         self.value

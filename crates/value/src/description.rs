@@ -1,4 +1,14 @@
 //! Reads the JSON in which every language reports a function's signature.
+//!
+//! ```json
+//! {"text": "f(xs: list[Id])",
+//!  "parameters": [{"name": "xs",
+//!                  "shape": {"kind": "list", "item": {"kind": "named", "name": "Id"}}}],
+//!  "types": {"Id": {"kind": "int", "min": "0"}}}
+//! ```
+//!
+//! The structs here are that format, and [`Signature`] says what their fields mean. Named types are
+//! written out where they are used, and a recursive one is closed with a link.
 
 use crate::{
     ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape,
@@ -9,7 +19,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Deserialize)]
-struct Described {
+struct DescribedSignature {
     text: String,
     parameters: Vec<DescribedParameter>,
     #[serde(default)]
@@ -32,13 +42,13 @@ struct Described {
     derived_properties: Vec<(String, String)>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
-    types: BTreeMap<String, Type>,
+    types: BTreeMap<String, DescribedType>,
 }
 
 #[derive(Deserialize)]
 struct DescribedParameter {
     name: String,
-    shape: Type,
+    shape: DescribedType,
     #[serde(default)]
     has_default: bool,
     #[serde(default)]
@@ -54,10 +64,10 @@ struct DescribedParameter {
     consumed: bool,
 }
 
-/// Integers are decimal text, as JSON numbers may not hold them.
+/// A type. Its integers are decimal text, as JSON numbers may not hold them.
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum Type {
+enum DescribedType {
     Any,
     Unsupported {
         name: String,
@@ -84,26 +94,26 @@ enum Type {
         max_len: Option<usize>,
     },
     List {
-        item: Box<Type>,
+        item: Box<DescribedType>,
         min_len: Option<usize>,
         max_len: Option<usize>,
     },
     Set {
-        item: Box<Type>,
+        item: Box<DescribedType>,
     },
     Map {
-        key: Box<Type>,
-        value: Box<Type>,
+        key: Box<DescribedType>,
+        value: Box<DescribedType>,
     },
     Tuple {
-        items: Vec<Type>,
+        items: Vec<DescribedType>,
     },
     Option {
-        item: Box<Type>,
+        item: Box<DescribedType>,
     },
     Record {
         name: String,
-        fields: Vec<(String, Type)>,
+        fields: Vec<(String, DescribedType)>,
     },
     Enum {
         name: String,
@@ -112,70 +122,67 @@ enum Type {
     Named {
         name: String,
     },
+    /// A type with and without the bounds that a validator checks.
     Validated {
-        item: Box<Type>,
-        unvalidated: Box<Type>,
+        item: Box<DescribedType>,
+        unvalidated: Box<DescribedType>,
     },
 }
 
+/// A variant of an enum. The same form carries a parameter's default.
 #[derive(Deserialize)]
 struct DescribedVariant {
     name: String,
-    payload: Option<Type>,
+    payload: Option<DescribedType>,
     text: Option<String>,
     int: Option<String>,
 }
 
+impl DescribedVariant {
+    /// The integer or text that it stands for.
+    fn value(&self) -> Result<Option<Value>, String> {
+        Ok(match integer(&self.int)? {
+            Some(number) => Some(number.into()),
+            None => self.text.clone().map(Value::Text),
+        })
+    }
+}
+
 impl Signature {
-    /// Keys that are not a signature's are ignored.
+    /// Reads a description. Keys that are not a signature's are ignored.
     pub fn from_description(json: &str) -> Result<Self, String> {
-        let described: Described = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        let builder = |validates| Builder {
-            types: &described.types,
-            ties: Ties::default(),
-            validates,
-        };
-        let (mut builder, mut unvalidating) = (builder(true), builder(false));
+        let described: DescribedSignature =
+            serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let mut validated = ShapeBuilder::new(&described.types, true);
+        let mut unvalidated = ShapeBuilder::new(&described.types, false);
         let mut parameters = Vec::new();
-        for parameter in &described.parameters {
+        for parameter in described.parameters {
             let default = match &parameter.default {
-                Some(default) => builder.variant(default)?.stands_for,
+                Some(default) => default.value()?,
                 None => None,
             };
             parameters.push(Parameter {
+                name: parameter.name,
+                shape: validated.shape(&parameter.shape)?,
+                unvalidated: unvalidated.shape(&parameter.shape)?,
+                has_default: parameter.has_default,
+                defaults_to_none: parameter.defaults_to_none,
                 default,
                 by_name: parameter.by_name,
                 only_by_name: parameter.only_by_name,
-                name: parameter.name.clone(),
-                shape: builder.shape(&parameter.shape)?,
-                unvalidated: unvalidating.shape(&parameter.shape)?,
-                has_default: parameter.has_default,
-                defaults_to_none: parameter.defaults_to_none,
                 mutable: parameter.mutable,
                 consumed: parameter.consumed,
             });
         }
-        let mut members = Vec::new();
-        for member in &described.members {
-            members.extend(
-                builder
-                    .variant(member)?
-                    .stands_for
-                    .map(|content| (member.name.clone(), content)),
-            );
-        }
+        let mut members: Vec<_> = values_of(&described.members)?
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect();
         members.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut values_of = |variants: &[DescribedVariant]| -> Result<Vec<_>, String> {
-            let mut values = Vec::new();
-            for variant in variants {
-                values.push((variant.name.clone(), builder.variant(variant)?.stands_for));
-            }
-            Ok(values)
-        };
-        let enum_values = values_of(&described.enum_values)?;
-        let counted_enum_values = values_of(&described.counted_enum_values)?;
-        let member = |(class, name)| ClassMember { class, name };
-        let field_defaults = described.field_defaults.into_iter();
+        let field_defaults = described
+            .field_defaults
+            .into_iter()
+            .map(|(class, name, default)| (ClassMember { class, name }, default));
         Ok(Self {
             text: described.text,
             parameters,
@@ -183,98 +190,117 @@ impl Signature {
             fallible: described.fallible,
             errors: described.errors,
             members,
-            enum_values,
-            counted_enum_values,
-            field_defaults: field_defaults
-                .map(|(class, name, default)| (member((class, name)), default))
-                .collect(),
-            untried: described.untried.into_iter().map(member).collect(),
-            derived_properties: described
-                .derived_properties
-                .into_iter()
-                .map(member)
-                .collect(),
+            enum_values: values_of(&described.enum_values)?,
+            counted_enum_values: values_of(&described.counted_enum_values)?,
+            field_defaults: field_defaults.collect(),
+            untried: class_members(described.untried),
+            derived_properties: class_members(described.derived_properties),
         })
     }
 }
 
-struct Builder<'a> {
-    types: &'a BTreeMap<String, Type>,
+fn values_of(variants: &[DescribedVariant]) -> Result<Vec<(String, Option<Value>)>, String> {
+    variants
+        .iter()
+        .map(|variant| Ok((variant.name.clone(), variant.value()?)))
+        .collect()
+}
+
+fn class_members(names: Vec<(String, String)>) -> Vec<ClassMember> {
+    names
+        .into_iter()
+        .map(|(class, name)| ClassMember { class, name })
+        .collect()
+}
+
+struct ShapeBuilder<'a> {
+    types: &'a BTreeMap<String, DescribedType>,
     ties: Ties<&'a str>,
     /// Whether shapes keep the bounds that a validator checks.
     validates: bool,
 }
 
-impl Builder<'_> {
-    fn shape(&mut self, described: &Type) -> Result<Shape, String> {
+impl<'a> ShapeBuilder<'a> {
+    fn new(types: &'a BTreeMap<String, DescribedType>, validates: bool) -> Self {
+        Self {
+            types,
+            ties: Ties::default(),
+            validates,
+        }
+    }
+
+    fn shapes<'t>(
+        &mut self,
+        described: impl IntoIterator<Item = &'t DescribedType>,
+    ) -> Result<Vec<Shape>, String> {
+        described.into_iter().map(|it| self.shape(it)).collect()
+    }
+
+    fn record(&mut self, name: &str, fields: &[(String, DescribedType)]) -> Result<Shape, String> {
+        let of = RecordType {
+            name: name.to_owned(),
+            fields: fields.iter().map(|(name, _)| name.clone()).collect(),
+        };
+        let parts = self.shapes(fields.iter().map(|(_, field)| field))?;
+        Ok(Shape::Record(Arc::new(of), parts))
+    }
+
+    fn shape(&mut self, described: &DescribedType) -> Result<Shape, String> {
         let length = |min: &Option<usize>, max: &Option<usize>| Length {
             min: min.unwrap_or(Length::ANY.min),
             max: max.unwrap_or(Length::ANY.max),
         };
         Ok(match described {
-            Type::Any => Shape::Any,
-            Type::Unsupported { name } => Shape::Unsupported(name.clone()),
-            Type::Unit => Shape::Unit,
-            Type::Bool => Shape::Bool,
-            Type::Int { min, max } => Shape::Int(IntRange {
+            DescribedType::Any => Shape::Any,
+            DescribedType::Unsupported { name } => Shape::Unsupported(name.clone()),
+            DescribedType::Unit => Shape::Unit,
+            DescribedType::Bool => Shape::Bool,
+            DescribedType::Int { min, max } => Shape::Int(IntRange {
                 min: integer(min)?,
                 max: integer(max)?,
             }),
-            Type::Float { single, min, max } => Shape::Float(FloatRange {
+            DescribedType::Float { single, min, max } => Shape::Float(FloatRange {
                 single: single.unwrap_or(false),
                 min: *min,
                 max: *max,
             }),
-            Type::Text {
+            DescribedType::Text {
                 min_len,
                 max_len,
                 pattern,
                 format,
             } => Shape::Text(TextRule {
                 length: length(min_len, max_len),
-                // A pattern in another dialect only goes unused: the side still refuses what it does not match.
+                // A pattern in another dialect only goes unused: the side still refuses what it
+                // does not match.
                 pattern: pattern
                     .as_deref()
                     .and_then(|source| Pattern::new(source).ok()),
                 format: *format,
             }),
-            Type::Bytes { min_len, max_len } => Shape::Bytes(length(min_len, max_len)),
-            Type::List {
+            DescribedType::Bytes { min_len, max_len } => Shape::Bytes(length(min_len, max_len)),
+            DescribedType::List {
                 item,
                 min_len,
                 max_len,
             } => Shape::List(Box::new(self.shape(item)?), length(min_len, max_len)),
-            Type::Set { item } => Shape::Set(Box::new(self.shape(item)?), Length::ANY),
-            Type::Map { key, value } => Shape::Map(
+            DescribedType::Set { item } => Shape::Set(Box::new(self.shape(item)?), Length::ANY),
+            DescribedType::Map { key, value } => Shape::Map(
                 Box::new((self.shape(key)?, self.shape(value)?)),
                 Length::ANY,
             ),
-            Type::Tuple { items } => Shape::Tuple(
-                items
-                    .iter()
-                    .map(|item| self.shape(item))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Type::Option { item } => Shape::Option(Box::new(self.shape(item)?)),
-            Type::Record { name, fields } => Shape::Record(
-                Arc::new(RecordType {
-                    name: name.clone(),
-                    fields: fields.iter().map(|(name, _)| name.clone()).collect(),
-                }),
-                fields
-                    .iter()
-                    .map(|(_, field)| self.shape(field))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Type::Enum { name, variants } => Shape::Enum(EnumShape {
+            DescribedType::Tuple { items } => Shape::Tuple(self.shapes(items)?),
+            DescribedType::Option { item } => Shape::Option(Box::new(self.shape(item)?)),
+            DescribedType::Record { name, fields } => self.record(name, fields)?,
+            DescribedType::Enum { name, variants } => Shape::Enum(EnumShape {
                 name: name.clone(),
                 variants: variants
                     .iter()
                     .map(|variant| self.variant(variant))
                     .collect::<Result<_, _>>()?,
             }),
-            Type::Named { name } => self.named(name)?,
-            Type::Validated { item, unvalidated } => {
+            DescribedType::Named { name } => self.named(name)?,
+            DescribedType::Validated { item, unvalidated } => {
                 self.shape(if self.validates { item } else { unvalidated })?
             }
         })
@@ -288,9 +314,7 @@ impl Builder<'_> {
                 .as_ref()
                 .map(|payload| self.shape(payload))
                 .transpose()?,
-            stands_for: integer(&variant.int)?
-                .map(Value::from)
-                .or(variant.text.clone().map(Value::Text)),
+            stands_for: variant.value()?,
         })
     }
 
@@ -307,15 +331,11 @@ impl Builder<'_> {
         if self.ties.close(name, &shape) {
             return Ok(shape);
         }
-        // As `struct Ring(Box<Ring>)`, which has no value. Descriptions name types by their paths.
-        let without_arguments = name.split('<').next().unwrap_or(name);
-        Ok(Shape::Unsupported(
-            without_arguments
-                .rsplit("::")
-                .next()
-                .unwrap_or(name)
-                .to_owned(),
-        ))
+        // The type is nothing but itself, as `struct Ring(Box<Ring>)`, and so has no value. The
+        // message wants its bare name, and descriptions name types by their paths.
+        let path = name.split('<').next().unwrap_or(name);
+        let bare = path.rsplit("::").next().unwrap_or(path);
+        Ok(Shape::Unsupported(bare.to_owned()))
     }
 }
 
@@ -323,4 +343,61 @@ fn integer(text: &Option<String>) -> Result<Option<num_bigint::BigInt>, String> 
     text.as_ref()
         .map(|text| text.parse().map_err(|_| format!("{text} is no integer")))
         .transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The only parameter of a signature.
+    fn parameter(shape: &str, types: &str) -> Result<Parameter, String> {
+        let parameter = format!(r#"{{"name": "x", "shape": {shape}}}"#);
+        let json = format!(r#"{{"text": "", "parameters": [{parameter}], "types": {{{types}}}}}"#);
+        Ok(Signature::from_description(&json)?.parameters.remove(0))
+    }
+
+    #[test]
+    fn only_the_validated_shape_has_a_validators_bounds() {
+        let shape = r#"{"kind": "validated", "item": {"kind": "int", "min": "1"},
+                        "unvalidated": {"kind": "int"}}"#;
+        let parameter = parameter(shape, "").unwrap();
+        assert!(!parameter.shape.contains(&Value::Int(0)));
+        assert!(parameter.unvalidated.contains(&Value::Int(0)));
+    }
+
+    #[test]
+    fn a_recursive_type_has_values_unless_it_is_nothing_but_itself() {
+        let named = r#"{"kind": "named", "name": "a::T<u8>"}"#;
+        let nested = format!(r#""a::T<u8>": {{"kind": "list", "item": {named}}}"#);
+        let shape = parameter(named, &nested).unwrap().shape;
+        assert!(shape.contains(&Value::List(vec![Value::List(Vec::new())])));
+        assert!(!shape.contains(&Value::List(vec![Value::Int(0)])));
+
+        let ring = parameter(named, &format!(r#""a::T<u8>": {named}"#)).unwrap();
+        assert!(matches!(ring.shape, Shape::Unsupported(name) if name == "T"));
+    }
+
+    #[test]
+    fn a_faulty_description_is_refused() {
+        let refusal = |shape| parameter(shape, "").unwrap_err();
+        assert_eq!(
+            refusal(r#"{"kind": "named", "name": "T"}"#),
+            "the type T is not described"
+        );
+        assert_eq!(
+            refusal(r#"{"kind": "int", "min": "1.5"}"#),
+            "1.5 is no integer"
+        );
+    }
+
+    #[test]
+    fn members_are_sorted_and_each_has_a_value() {
+        let json = r#"{"text": "", "parameters": [], "members":
+            [{"name": "B", "int": "2"}, {"name": "C"}, {"name": "A", "text": "a"}]}"#;
+        let expected = [
+            ("A".into(), Value::Text("a".into())),
+            ("B".into(), Value::Int(2)),
+        ];
+        assert_eq!(Signature::from_description(json).unwrap().members, expected);
+    }
 }

@@ -1,4 +1,6 @@
-//! How one call ended.
+//! How one call ended: with a value or a failure, and with what else its caller can see.
+//!
+//! The oracle compares two of these. `codec` has their form on the wire.
 
 use crate::Value;
 
@@ -7,7 +9,7 @@ pub struct Outcome {
     pub result: Result<Value, Failure>,
     /// The watched arguments, as the call left them, each with its parameter's name.
     pub arguments: Vec<(String, Value)>,
-    /// Empty unless both sides are Python.
+    /// It is empty unless both sides are in a dynamic language.
     pub facets: Vec<Facet>,
 }
 
@@ -55,15 +57,18 @@ pub enum FailureCause {
     Refusal,
     /// A panic that a build without overflow checks would not have.
     OverflowCheck,
-    /// An outcome that is too large or too deep to compare. Its kind is `Memory`, but no limit on memory lifts it.
+    /// An outcome that is too large or too deep to compare. Its kind is `Memory`, but no limit on
+    /// memory lifts it.
     SizeLimit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FailureKind {
+    /// An exception, or the `Err` of a result.
     Error,
     Panic,
+    /// The process ended, with any status.
     Crash,
     Timeout,
     Memory,
@@ -87,7 +92,7 @@ impl FailureKind {
 }
 
 impl Failure {
-    /// One without a name or fields.
+    /// A failure without a name or fields.
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -100,7 +105,7 @@ impl Failure {
 }
 
 impl Outcome {
-    /// One without arguments or facets.
+    /// An outcome without arguments or facets.
     pub fn of(result: Result<Value, Failure>) -> Self {
         Self {
             result,

@@ -1,27 +1,34 @@
 //! What a side says of one function: what it takes, and what its code declares about what it gives.
+//!
+//! Every language reports this as the JSON that `description` reads. The engine makes a pair's
+//! domain and its oracle from two of these.
 
 use crate::{Shape, Value};
 
 #[derive(Clone, Debug)]
 pub struct Signature {
-    /// As the user wrote it, for messages.
+    /// The signature as the user wrote it, for messages.
     pub text: String,
     pub parameters: Vec<Parameter>,
-    /// Python's `*args` and `**kwargs`, with their stars. They are not among the parameters.
+    /// The names that take any further arguments, with their stars, as `*args`. They are not among
+    /// the parameters.
     pub variadics: Vec<String>,
     /// Whether it returns a `Result` or the like, and so has no need to panic.
     pub fallible: bool,
     /// The names of the errors that its code can give, as far as they are declared.
     pub errors: Vec<String>,
-    /// The unit variants that are also an integer or a text, as an `IntEnum`'s members are. Sorted by name.
+    /// The unit variants that are also an integer or a text, as an `IntEnum`'s members are. Sorted
+    /// by name.
     pub members: Vec<(String, Value)>,
     /// Each unit variant of its enums, with the value that the source gives it, if it gives one.
     pub enum_values: Vec<(String, Option<Value>)>,
-    /// The values that the language counted out for the other variants, where callers can read them.
+    /// The values that the language numbered the other variants with, where callers can read them.
     pub counted_enum_values: Vec<(String, Option<Value>)>,
-    /// The fields of its parameters' classes that have a default, each with the text of that default.
+    /// The fields of its parameters' classes that have a default, each with the text of that
+    /// default.
     pub field_defaults: Vec<(ClassMember, String)>,
-    /// What a parameter's class accepts, and no input gives it: a field of an unsupported type, `*args`, a subclass.
+    /// What a parameter's class accepts, and no input gives it: a field of an unsupported type,
+    /// `*args`, a subclass.
     pub untried: Vec<ClassMember>,
     /// The properties that are computed from what the other attributes of their class show.
     pub derived_properties: Vec<ClassMember>,
@@ -31,16 +38,17 @@ pub struct Signature {
 pub struct Parameter {
     pub name: String,
     pub shape: Shape,
-    /// `shape` without the bounds that a validator checks. The side refuses the values beyond those when it runs.
+    /// `shape` without the bounds that a validator checks. The side refuses the values beyond those
+    /// when it runs.
     pub unvalidated: Shape,
     pub has_default: bool,
-    /// If so it takes `None`, whatever its shape says.
+    /// Whether its default is null. If so it takes null, whatever its shape says.
     pub defaults_to_none: bool,
     /// The default, if it is a text or an integer.
     pub default: Option<Value>,
     /// Whether callers may pass it by its name.
     pub by_name: bool,
-    /// Whether they must.
+    /// Whether callers must pass it by its name.
     pub only_by_name: bool,
     /// Whether the call can change it where the caller sees it.
     pub mutable: bool,
@@ -48,6 +56,7 @@ pub struct Parameter {
     pub consumed: bool,
 }
 
+/// A field, property or other named part of a class.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClassMember {
     pub class: String,

@@ -1,6 +1,6 @@
 //! Writes inputs so that a file is whole or absent, whenever the run is killed.
 
-use super::Corpus;
+use super::folder::Corpus;
 use rustix::fs::{FlockOperation, flock};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -10,11 +10,14 @@ use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_value::{Json, Shape, Value};
 
+/// How many hex digits of its content's hash name a file.
+const NAME_DIGITS: usize = 12;
+
 impl Corpus {
     /// Stores those of `inputs` that are not stored yet, and gives their number.
     ///
-    /// They go to a new file that is named by its content: no stored file is ever rewritten, and two
-    /// branches that both saved merge without a conflict.
+    /// They go to a new file that is named by its content: no stored file is ever rewritten, and
+    /// two branches that both saved merge without a conflict.
     pub fn save(&self, domain: &Shape, inputs: &[Value]) -> Result<usize> {
         let mut lines: BTreeSet<String> = inputs.iter().map(Value::to_json).collect();
         // One input past the limits would make every later run stop at its line.
@@ -30,11 +33,17 @@ impl Corpus {
         }
         if !lines.is_empty() {
             let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-            let digest = &sha256(text.as_bytes())[..12];
+            let digest = &sha256(text.as_bytes())[..NAME_DIGITS];
             folder
                 .write(&self.folder.join(format!("{digest}.jsonl")), &text)
                 .context(failed)?;
         }
+        tracing::debug!(
+            folder = %self.folder.display(),
+            given = inputs.len(),
+            new = lines.len(),
+            "saved inputs"
+        );
         Ok(lines.len())
     }
 }
@@ -53,7 +62,7 @@ pub fn write_inputs<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Value>
     written.context(|| format!("cannot write {}", path.display()))
 }
 
-/// Other runs wait for it until it is dropped or its process ends.
+/// A folder with an exclusive lock. Other runs wait until it is dropped or its process ends.
 struct LockedFolder(File);
 
 impl LockedFolder {
@@ -70,10 +79,14 @@ impl LockedFolder {
         let mut file = File::create(&partial)?;
         let written = file
             .write_all(text.as_bytes())
-            .and_then(|()| file.sync_all());
-        written
-            .and_then(|()| fs::rename(&partial, path))
-            .inspect_err(|_| drop(fs::remove_file(&partial)))?;
+            .and_then(|()| file.sync_all())
+            .and_then(|()| fs::rename(&partial, path));
+        if let Err(error) = written {
+            // The first error is the one to report.
+            let _ = fs::remove_file(&partial);
+            return Err(error);
+        }
+        // Syncing the folder makes the rename last.
         self.0.sync_all()
     }
 }

@@ -1,21 +1,24 @@
 //! Reads a pair's stored inputs in constant memory.
+//!
+//! An input that no longer fits the domain is passed over. That is a gap, unless the manifest's own
+//! bounds rule it out.
 
-use super::{Corpus, files};
+use super::folder::Corpus;
 use crate::gap::{Gap, GapKind, Partial};
-use crate::pair::Surroundings;
+use crate::pair::WiderDomains;
 use std::fs::File;
 use std::path::PathBuf;
 use twinfuzz_base::error::{Context, Result};
-use twinfuzz_value::{Documents, decoded, has_json_extension};
-use twinfuzz_value::{Json, Misfit, MisfitKind, Shape, Value};
+use twinfuzz_value::{Documents, Json, Misfit, MisfitKind, Shape, Value, decoded};
 
+/// A chunk ends at this many inputs, or at this many elements in them.
 const CHUNK_INPUTS: usize = 4096;
 const CHUNK_ELEMENTS: usize = 1 << 18;
 
 pub struct StoredInputs<'a> {
     corpus: &'a Corpus,
     domain: &'a Shape,
-    surroundings: Option<&'a Surroundings>,
+    wider: Option<&'a WiderDomains>,
     files: std::vec::IntoIter<PathBuf>,
     open: Option<Documents<'static>>,
     misfits: Misfits,
@@ -40,12 +43,12 @@ struct Unusable {
 
 impl Corpus {
     pub fn inputs<'a>(&'a self, domain: &'a Shape) -> Result<StoredInputs<'a>> {
-        let mut files = files(&self.folder, 1)?;
-        files.retain(|path| has_json_extension(path));
+        let files = self.input_files()?;
+        tracing::debug!(folder = %self.folder.display(), files = files.len(), "reading stored inputs");
         Ok(StoredInputs {
             corpus: self,
             domain,
-            surroundings: None,
+            wider: None,
             files: files.into_iter(),
             open: None,
             misfits: Misfits::default(),
@@ -55,17 +58,19 @@ impl Corpus {
 }
 
 impl<'a> StoredInputs<'a> {
-    /// Lets it tell an input that the manifest rules out from one that no longer fits the signatures.
-    pub fn within(self, surroundings: &'a Surroundings) -> Self {
+    /// Lets it tell an input that the manifest rules out from one that no longer fits the
+    /// signatures.
+    pub fn within(self, wider: &'a WiderDomains) -> Self {
         Self {
-            surroundings: Some(surroundings),
+            wider: Some(wider),
             ..self
         }
     }
 
     /// A few thousand inputs, fewer if they are large; `None` after the last.
     pub fn next_chunk(&mut self) -> Result<Option<Vec<Value>>> {
-        let (mut chunk, mut elements) = (Vec::new(), 0);
+        let mut chunk = Vec::new();
+        let mut elements = 0;
         while chunk.len() < CHUNK_INPUTS && elements < CHUNK_ELEMENTS {
             let Some(input) = self.next_input()? else {
                 break;
@@ -73,10 +78,14 @@ impl<'a> StoredInputs<'a> {
             elements += input.size();
             chunk.push(input);
         }
-        Ok(Some(chunk).filter(|chunk| !chunk.is_empty()))
+        if chunk.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(chunk))
     }
 
-    /// What was passed over so far, with a gap for each file that has inputs which nobody ruled out.
+    /// What was passed over so far, with a gap for each file that has inputs which nobody ruled
+    /// out.
     pub fn misfits(self) -> Partial<Misfits> {
         Partial::new(
             self.misfits,
@@ -117,16 +126,13 @@ impl<'a> StoredInputs<'a> {
 
     fn pass_over(&mut self, json: &Json, input: Unusable) {
         self.misfits.count += 1;
-        let is_ruled_out = self.surroundings.is_some_and(
-            |Surroundings {
-                 upstreams, wanted, ..
-             }| {
-                let is_out_of_bounds = wanted
-                    .read_json(json)
-                    .is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
-                is_out_of_bounds && upstreams.read_json(json).is_ok()
-            },
-        );
+        tracing::trace!(input.file, input.line, %input.misfit, "passed over a stored input");
+        let is_ruled_out = self.wider.is_some_and(|wider| {
+            let wanted = wider.wanted.read_json(json);
+            let is_out_of_bounds =
+                wanted.is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
+            is_out_of_bounds && wider.upstream_accepts.read_json(json).is_ok()
+        });
         if is_ruled_out {
             let Unusable {
                 file, line, misfit, ..

@@ -1,10 +1,12 @@
 //! Finds partners for the elements of two unordered collections, in the time of a sort.
 //!
-//! Sorting by a [`Key`] puts nearly all partners side by side. The key is only a guess: what it leaves over is
-//! matched in full, so it decides the speed and never the answer.
+//! This is bipartite matching. Taking the first partner that fits is not enough: under a tolerance
+//! of 1, `{2, 1}` agrees with `{2, 3}`, but only if the first 2 leaves the other 2 to the 1.
+//!
+//! Sorting by a [`SortKey`] puts nearly all partners side by side. The key is only a guess: what it
+//! leaves over is matched in full, so it decides the speed and never the answer.
 
 use super::numbers;
-use super::values::Comparer;
 use rustc_hash::FxBuildHasher;
 use std::cmp::Ordering;
 use std::collections::VecDeque;
@@ -14,42 +16,47 @@ use twinfuzz_value::Value;
 /// How far out of order a tolerance is expected to put partners.
 const NEAR: usize = 32;
 
+/// A summary of a value that is equal, or close, for values that agree.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Key {
-    /// Of the content, blind to order, case and kinds of container.
+pub(super) struct SortKey {
+    /// A hash of the content that ignores order, case and the kinds of containers.
     coarse: u64,
-    /// Under a tolerance, numbers go here in place of `coarse`: a small change to one is a small change to this.
+    /// Under a tolerance, numbers go here in place of `coarse`: a small change to one is a small
+    /// change to this.
     position: f64,
-    /// Tells apart what only differs in order or case.
+    /// A hash that tells apart values which differ only in order or case.
     fine: u64,
 }
 
 fn hash(content: impl Hash) -> u64 {
+    const SPLITMIX_MULTIPLIER: u64 = 0xbf58_476d_1ce4_e5b9;
     // Hashes are added up, so the bits must be mixed more than Fx mixes them.
     let plain = FxBuildHasher.hash_one(content);
-    (plain ^ plain >> 29)
-        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+    (plain ^ (plain >> 29))
+        .wrapping_mul(SPLITMIX_MULTIPLIER)
         .rotate_left(31)
 }
 
+/// A hash that ignores case and underscores, as the comparison of names does.
 fn name_hash(name: &[u8]) -> u64 {
+    const FNV_PRIME: u64 = 0x0100_0000_01b3;
     let letters = name
         .iter()
         .filter(|&&byte| byte != b'_')
         .map(u8::to_ascii_lowercase);
     hash(letters.fold(1u64, |sum, byte| {
-        sum.wrapping_mul(0x0100_0000_01b3) ^ u64::from(byte)
+        sum.wrapping_mul(FNV_PRIME) ^ u64::from(byte)
     }))
 }
 
-impl Key {
-    pub fn of(value: &Value, comparer: Comparer<'_>) -> Self {
+impl SortKey {
+    pub fn of(value: &Value, has_tolerance: bool) -> Self {
         let text = |bytes: &[u8]| Self {
             coarse: name_hash(bytes),
             position: 0.0,
             fine: hash(bytes),
         };
-        let of = |value| Self::of(value, comparer);
+        let of = |value| Self::of(value, has_tolerance);
         match value {
             Value::Null | Value::Absent => Self::default(),
             Value::Bool(flag) => Self {
@@ -57,20 +64,7 @@ impl Key {
                 ..Self::default()
             },
             Value::Int(_) | Value::Big(_) | Value::Float(_) | Value::Decimal(_) => {
-                let near = numbers::approximate(value);
-                let exact = numbers::whole(value)
-                    .map_or_else(|| hash(Value::Float(near)), |whole| hash((1, whole)));
-                match comparer.tolerance {
-                    Some(_) if near.is_finite() => Self {
-                        coarse: 1,
-                        position: near.asinh(),
-                        fine: exact,
-                    },
-                    _ => Self {
-                        coarse: exact,
-                        ..Self::default()
-                    },
-                }
+                Self::of_number(value, has_tolerance)
             }
             Value::Text(content) => text(content.as_bytes()),
             Value::Bytes(content) => text(content),
@@ -91,13 +85,34 @@ impl Key {
         }
     }
 
-    /// Each part comes with a hash of its place.
+    fn of_number(number: &Value, has_tolerance: bool) -> Self {
+        let nearest = numbers::approximate(number);
+        let exact = match numbers::whole(number) {
+            Some(whole) => hash((1, whole)),
+            None => hash(Value::Float(nearest)),
+        };
+        if has_tolerance && nearest.is_finite() {
+            // `asinh` keeps the order of numbers, and keeps a large one from drowning the rest of a
+            // sum.
+            return Self {
+                coarse: 1,
+                position: nearest.asinh(),
+                fine: exact,
+            };
+        }
+        Self {
+            coarse: exact,
+            ..Self::default()
+        }
+    }
+
+    /// The key of a container. Each part comes with a hash of its position or name.
     fn sum(parts: impl Iterator<Item = (u64, Self)>) -> Self {
-        parts.fold(Self::default(), |sum, (place, part)| Self {
+        parts.fold(Self::default(), |sum, (slot, part)| Self {
             coarse: sum.coarse.wrapping_add(part.coarse),
             position: sum.position
-                + part.position * (1.0 + f64::from(place as u32) / f64::from(u32::MAX)),
-            fine: sum.fine.wrapping_add(hash((place, part.coarse, part.fine))),
+                + part.position * (1.0 + f64::from(slot as u32) / f64::from(u32::MAX)),
+            fine: sum.fine.wrapping_add(hash((slot, part.coarse, part.fine))),
         })
     }
 
@@ -109,13 +124,14 @@ impl Key {
     }
 }
 
-/// For each of `ours` the index of its own partner among `theirs`, or the index of one that can have none.
+/// Gives each of `ours` the index of its own partner among `theirs`. An `Err` is the index of one
+/// that can have none.
 pub(super) fn assign(
-    ours: &[Key],
-    theirs: &[Key],
+    ours: &[SortKey],
+    theirs: &[SortKey],
     agree: impl Fn(usize, usize) -> bool,
 ) -> Result<Vec<usize>, usize> {
-    let sorted = |keys: &[Key]| {
+    let sorted = |keys: &[SortKey]| {
         let mut indices: Vec<usize> = (0..keys.len()).collect();
         indices.sort_by(|&a, &b| keys[a].order(&keys[b]));
         indices
@@ -134,26 +150,32 @@ pub(super) fn assign(
 }
 
 struct Matching {
+    /// For each of ours that is in `taken`, the index of its partner.
     partner: Vec<usize>,
-    /// Theirs that have no partner yet, in the order of their keys, so that the first is usually the one.
+    /// Theirs that have no partner yet, in the order of their keys, so that the first is usually
+    /// the one.
     free: VecDeque<usize>,
-    /// Ours that have one.
+    /// Ours that have a partner.
     taken: Vec<usize>,
 }
 
 impl Matching {
-    /// Finds `newcomer` a partner, if need be by moving others on to theirs (an augmenting path, breadth first).
+    /// Finds `newcomer` a partner, if need be by moving others on to theirs (an augmenting path,
+    /// breadth first).
     fn extend(&mut self, newcomer: usize, agree: impl Fn(usize, usize) -> bool) -> bool {
-        // Each seeker, with the place in this list of the one that wants its partner.
+        // Each seeker, with the index in this list of the one that wants its partner.
         let mut seekers = vec![(newcomer, None)];
         let mut unvisited = None;
         let mut next = 0;
         while let Some(&(seeker, _)) = seekers.get(next) {
             let found = self.free.iter().position(|&their| agree(seeker, their));
             if let Some(mut their) = found.and_then(|at| self.free.remove(at)) {
-                // Many that were passed over are strays, which later seekers should not have to pass again.
+                // Many that were passed over are strays, which later seekers should not have to
+                // pass again.
                 self.free
                     .rotate_left(found.unwrap_or(0).saturating_sub(NEAR));
+                // Walk back along the path: each seeker passes its old partner to the one that
+                // wanted it.
                 let mut link = Some(next);
                 while let Some(at) = link {
                     their = std::mem::replace(&mut self.partner[seekers[at].0], their);
@@ -162,11 +184,14 @@ impl Matching {
                 self.taken.push(newcomer);
                 return true;
             }
+            // No free partner fits, so each holder of a partner that fits must seek another.
             unvisited
                 .get_or_insert_with(|| self.taken.clone())
                 .retain(|&our| {
                     let wanted = agree(seeker, self.partner[our]);
-                    seekers.extend(wanted.then_some((our, Some(next))));
+                    if wanted {
+                        seekers.push((our, Some(next)));
+                    }
                     !wanted
                 });
             next += 1;

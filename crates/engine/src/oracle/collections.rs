@@ -1,8 +1,8 @@
-//! Compares sequences, sets, maps and records.
+//! The part of [`Comparator`] that compares sequences, sets, maps and records.
 
-use super::assignment::{Key, assign};
+use super::assignment::{SortKey, assign};
 use super::unordered::Unordered;
-use super::values::Comparer;
+use super::values::Comparator;
 use crate::pair::pair_fields;
 use std::borrow::Cow;
 use twinfuzz_value::{Record, Value, same_name};
@@ -12,32 +12,36 @@ const SMALL: usize = 12;
 
 type Entry = (Value, Value);
 
-impl Comparer<'_> {
-    pub fn sequences(self, a: &[Value], b: &[Value], order: &Unordered) -> bool {
-        if order.here {
-            return self.sets(a, b, order);
+impl Comparator<'_> {
+    pub fn sequences_agree(self, a: &[Value], b: &[Value], unordered: &Unordered) -> bool {
+        if unordered.here {
+            return self.sets_agree(a, b, unordered);
         }
         a.len() == b.len()
             && a.iter()
                 .zip(b)
                 .enumerate()
-                .all(|(at, (a, b))| self.agree(a, b, order.index(at)))
+                .all(|(at, (a, b))| self.agree(a, b, unordered.index(at)))
     }
 
-    pub fn sets(self, a: &[Value], b: &[Value], order: &Unordered) -> bool {
+    pub fn sets_agree(self, a: &[Value], b: &[Value], unordered: &Unordered) -> bool {
         if a.len() != b.len() {
             return false;
         }
         // Under a tolerance the first partner that fits may be the one that another element needs.
         if a.len() <= SMALL && self.tolerance.is_none() {
             let mut taken = [false; SMALL];
-            return a.iter().all(|a| {
-                let partner =
-                    (0..b.len()).find(|&at| !taken[at] && self.agree(a, &b[at], order.element()));
-                partner.inspect(|&at| taken[at] = true).is_some()
-            });
+            for element in a {
+                let fits =
+                    |&at: &usize| !taken[at] && self.agree(element, &b[at], unordered.element());
+                let Some(partner) = (0..b.len()).find(fits) else {
+                    return false;
+                };
+                taken[partner] = true;
+            }
+            return true;
         }
-        self.partners(a, b, order.element()).is_ok()
+        self.partners(a, b, unordered.element()).is_ok()
     }
 
     /// A partner in `b` for each element of `a`, or the index of one that has none.
@@ -45,96 +49,107 @@ impl Comparer<'_> {
         self,
         a: &[Value],
         b: &[Value],
-        order: &Unordered,
+        unordered: &Unordered,
     ) -> Result<Vec<usize>, usize> {
         let keys = |values: &[Value]| {
             values
                 .iter()
-                .map(|value| Key::of(value, self))
+                .map(|value| self.sort_key(value))
                 .collect::<Vec<_>>()
         };
-        assign(&keys(a), &keys(b), |x, y| self.agree(&a[x], &b[y], order))
+        assign(&keys(a), &keys(b), |x, y| {
+            self.agree(&a[x], &b[y], unordered)
+        })
     }
 
-    pub fn maps(self, a: &[Entry], b: &[Entry], order: &Unordered) -> bool {
+    pub fn maps_agree(self, a: &[Entry], b: &[Entry], unordered: &Unordered) -> bool {
         if a.len() != b.len() {
             return false;
         }
-        let values_agree = |a: &Entry, b: &Entry| self.agree(&a.1, &b.1, below_key(order, &a.0));
-        if self.is_strict && !order.here {
-            return a
-                .iter()
-                .zip(b)
-                .all(|(a, b)| self.keys_agree(&a.0, &b.0, order) && values_agree(a, b));
+        let values_agree =
+            |a: &Entry, b: &Entry| self.agree(&a.1, &b.1, below_key(unordered, &a.0));
+        let entries_agree =
+            |a: &Entry, b: &Entry| self.keys_agree(&a.0, &b.0, unordered) && values_agree(a, b);
+        if self.is_strict && !unordered.here {
+            return a.iter().zip(b).all(|(a, b)| entries_agree(a, b));
         }
+
+        // Keys are distinct, so equal keys settle the partners and each value is compared once.
         let exact = Self {
             tolerance: None,
             ignore_text: false,
             ..self
         };
-        // Keys are distinct, so equal keys settle the partners and each value is compared once.
-        let by_keys = if a.len() <= SMALL {
-            let (mut partners, mut taken) = ([0; SMALL], [false; SMALL]);
-            let found = a.iter().zip(&mut partners).all(|(a, partner)| {
-                let at =
-                    (0..b.len()).find(|&at| !taken[at] && exact.keys_agree(&a.0, &b[at].0, order));
-                at.inspect(|&at| (*partner, taken[at]) = (at, true))
-                    .is_some()
-            });
-            found.then(|| {
-                a.iter()
-                    .zip(partners)
-                    .all(|(a, at)| values_agree(a, &b[at]))
-            })
-        } else {
-            let partners = exact.key_partners(a, b, order).ok();
-            partners.map(|partners| {
-                a.iter()
-                    .zip(partners)
-                    .all(|(a, at)| values_agree(a, &b[at]))
-            })
+        let all_values_agree = |partners: &[usize]| {
+            a.iter()
+                .zip(partners)
+                .all(|(a, &at)| values_agree(a, &b[at]))
         };
-        by_keys.unwrap_or_else(|| {
-            let keys = |entries: &[Entry]| {
-                entries
-                    .iter()
-                    .map(|entry| Key::of(&entry.0, self))
-                    .collect::<Vec<_>>()
-            };
-            let agree = |x: usize, y: usize| {
-                self.keys_agree(&a[x].0, &b[y].0, order) && values_agree(&a[x], &b[y])
-            };
-            self.tolerance.is_some() && assign(&keys(a), &keys(b), agree).is_ok()
-        })
+        if a.len() <= SMALL {
+            if let Some(partners) = exact.few_key_partners(a, b, unordered) {
+                return all_values_agree(&partners);
+            }
+        } else if let Ok(partners) = exact.key_partners(a, b, unordered) {
+            return all_values_agree(&partners);
+        }
+
+        // Under a tolerance several keys may be close to one, so the values must help to choose.
+        if self.tolerance.is_none() {
+            return false;
+        }
+        let keys =
+            |entries: &[Entry]| Vec::from_iter(entries.iter().map(|entry| self.sort_key(&entry.0)));
+        assign(&keys(a), &keys(b), |x, y| entries_agree(&a[x], &b[y])).is_ok()
     }
 
-    /// As [`Self::partners`], by the keys alone.
+    /// Does what [`Self::key_partners`] does, without allocating, for at most [`SMALL`] entries.
+    fn few_key_partners(
+        self,
+        a: &[Entry],
+        b: &[Entry],
+        unordered: &Unordered,
+    ) -> Option<[usize; SMALL]> {
+        let mut partners = [0; SMALL];
+        let mut taken = [false; SMALL];
+        for ((key, _), partner) in a.iter().zip(&mut partners) {
+            let fits = |&at: &usize| !taken[at] && self.keys_agree(key, &b[at].0, unordered);
+            *partner = (0..b.len()).find(fits)?;
+            taken[*partner] = true;
+        }
+        Some(partners)
+    }
+
+    fn sort_key(self, value: &Value) -> SortKey {
+        SortKey::of(value, self.tolerance.is_some())
+    }
+
+    /// Does what [`Self::partners`] does for two maps, by their keys alone.
     pub fn key_partners(
         self,
         a: &[Entry],
         b: &[Entry],
-        order: &Unordered,
+        unordered: &Unordered,
     ) -> Result<Vec<usize>, usize> {
-        let key = |entry: &Entry| Key::of(&self.as_written(&entry.0), self);
+        let key = |entry: &Entry| self.sort_key(&self.json_key(&entry.0));
         let keys = |entries: &[Entry]| entries.iter().map(key).collect::<Vec<_>>();
         assign(&keys(a), &keys(b), |x, y| {
-            self.keys_agree(&a[x].0, &b[y].0, order)
+            self.keys_agree(&a[x].0, &b[y].0, unordered)
         })
     }
 
-    fn keys_agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
-        match (a, b, self.through_json) {
-            (Value::Text(_), _, [true, _]) => self.agree(a, &self.as_written(b), order.key()),
-            (_, Value::Text(_), [_, true]) => self.agree(&self.as_written(a), b, order.key()),
-            _ => self.agree(a, b, order.key()),
+    fn keys_agree(self, a: &Value, b: &Value, unordered: &Unordered) -> bool {
+        match (a, b, self.is_json) {
+            (Value::Text(_), _, [true, _]) => self.agree(a, &self.json_key(b), unordered.key()),
+            (_, Value::Text(_), [_, true]) => self.agree(&self.json_key(a), b, unordered.key()),
+            _ => self.agree(a, b, unordered.key()),
         }
     }
 
-    /// JSON writes scalar keys as text.
-    fn as_written(self, key: &Value) -> Cow<'_, Value> {
+    /// The key as JSON has it, if a side speaks JSON, which writes scalar keys as text.
+    fn json_key(self, key: &Value) -> Cow<'_, Value> {
         match key {
             Value::Null | Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Float(_)
-                if self.through_json.contains(&true) =>
+                if self.is_json.contains(&true) =>
             {
                 Cow::Owned(Value::Text(key.to_json().replace('"', "")))
             }
@@ -142,33 +157,39 @@ impl Comparer<'_> {
         }
     }
 
-    pub fn records(self, a: &Record, b: &Record, order: &Unordered) -> bool {
+    pub fn records_agree(self, a: &Record, b: &Record, unordered: &Unordered) -> bool {
         if a.of.fields == b.of.fields {
             return a
                 .fields()
                 .zip(&b.values)
-                .all(|((name, a), b)| self.agree(a, b, order.field(name)));
+                .all(|((name, a), b)| self.agree(a, b, unordered.field(name)));
         }
         let has = |record: &Record, wanted: &str| {
             record.of.fields.iter().any(|name| same_name(name, wanted))
         };
         let ours = self.fields_of(a, |name| has(b, name));
-        self.fields(
+        self.fields_agree(
             &ours,
             &self.flipped().fields_of(b, |name| has(a, name)),
-            order,
+            unordered,
         )
     }
 
-    pub fn record_and_map(self, record: &Record, entries: &[Entry], order: &Unordered) -> bool {
+    pub fn record_agrees_with_map(
+        self,
+        record: &Record,
+        entries: &[Entry],
+        unordered: &Unordered,
+    ) -> bool {
         let theirs: Vec<_> = named_entries(entries).collect();
         let ours = self.fields_of(record, |wanted| {
             theirs.iter().any(|(name, _)| same_name(name, wanted))
         });
-        theirs.len() == entries.len() && self.fields(&ours, &theirs, order)
+        theirs.len() == entries.len() && self.fields_agree(&ours, &theirs, unordered)
     }
 
-    /// The fields of the first value's record, without those of its optional properties that the other value lacks.
+    /// The fields of the first value's record, without those of its optional properties that the
+    /// other value lacks.
     pub fn fields_of(
         self,
         record: &Record,
@@ -185,7 +206,12 @@ impl Comparer<'_> {
             .collect()
     }
 
-    fn fields(self, ours: &[(&str, &Value)], theirs: &[(&str, &Value)], order: &Unordered) -> bool {
+    fn fields_agree(
+        self,
+        ours: &[(&str, &Value)],
+        theirs: &[(&str, &Value)],
+        unordered: &Unordered,
+    ) -> bool {
         if ours.len() != theirs.len() {
             return false;
         }
@@ -193,25 +219,24 @@ impl Comparer<'_> {
             [ours, theirs].map(|fields| Vec::from_iter(fields.iter().map(|(name, _)| *name)));
         let mut fields = ours.iter().zip(pair_fields(&our_names, &their_names));
         fields.all(|((name, a), partner)| {
-            partner.is_some_and(|at| self.agree(a, theirs[at].1, order.field(name)))
+            partner.is_some_and(|at| self.agree(a, theirs[at].1, unordered.field(name)))
         })
     }
 }
 
+/// The entries of a map whose keys are text, which can stand for the fields of a record.
 pub(super) fn named_entries(entries: &[Entry]) -> impl Iterator<Item = (&str, &Value)> {
-    entries.iter().filter_map(|(key, value)| {
-        if let Value::Text(name) = key {
-            Some((&**name, value))
-        } else {
-            None
-        }
+    entries.iter().filter_map(|(key, value)| match key {
+        Value::Text(name) => Some((name.as_str(), value)),
+        _ => None,
     })
 }
 
-pub(super) fn below_key<'a>(order: &'a Unordered, key: &Value) -> &'a Unordered {
+/// What `unordered` says of the value under a map's key.
+pub(super) fn below_key<'a>(unordered: &'a Unordered, key: &Value) -> &'a Unordered {
     if let Value::Text(name) = key {
-        order.field(name)
+        unordered.field(name)
     } else {
-        order.element()
+        unordered.element()
     }
 }

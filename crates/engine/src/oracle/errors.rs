@@ -1,11 +1,11 @@
 //! Whether two errors are the same error.
 //!
-//! Errors are compared by name and by their fields that are not text. Across languages the names often differ, so
-//! there a name binds only if the other side has it too.
+//! Errors are compared by name and by their fields that are not text. Across languages the names
+//! often differ, so there a name binds only if the other side has it too.
 
 use super::collections::named_entries;
 use super::unordered::Unordered;
-use super::values::Comparer;
+use super::values::Comparator;
 use twinfuzz_side::{Language, Quirks};
 use twinfuzz_value::{Failure, FailureCause, Value, same_name};
 
@@ -13,7 +13,7 @@ use twinfuzz_value::{Failure, FailureCause, Value, same_name};
 pub(super) struct ErrorRules {
     /// The quirks of both sides' language, if they have the same.
     one_language: Option<Quirks>,
-    /// `[compare] errors`.
+    /// The manifest's `[compare] errors`: each of upstream's errors with its partners in the port.
     listed: Vec<(String, Vec<String>)>,
     /// The names of the errors that upstream and the port declare.
     declared: [Vec<String>; 2],
@@ -22,8 +22,10 @@ pub(super) struct ErrorRules {
 /// A field that is not text, with its name if it has one.
 pub type Field<'a> = (Option<&'a str>, &'a Value);
 
-/// An error taken apart. `Parse(TooLong { by: 3 })` has the names `Parse` and `TooLong`, and the field `by`.
+/// An error taken apart. `Parse(TooLong { by: 3 })` has the names `Parse` and `TooLong`, and the
+/// field `by`.
 pub struct ErrorParts<'a> {
+    /// The names, from the outermost to the innermost.
     pub names: Vec<&'a str>,
     /// Text holds messages, which a port may word otherwise or drop, so it is left out.
     pub fields: Vec<Field<'a>>,
@@ -102,51 +104,51 @@ impl ErrorRules {
         }
     }
 
-    /// Listing other partners for an error keeps it from agreeing with its namesake.
+    /// Whether every error agrees with its namesake. Listing other partners for one prevents that.
     pub fn namesakes_agree(&self) -> bool {
         self.listed
             .iter()
             .all(|(name, partners)| partners.iter().any(|partner| same_name(name, partner)))
     }
 
-    pub fn agree(&self, comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
-        let comparer = Comparer {
+    /// Applies the rules under "Errors" in docs/values.md.
+    pub fn agree(&self, comparator: Comparator<'_>, upstream: &Failure, port: &Failure) -> bool {
+        let comparator = Comparator {
             ignore_text: true,
-            ..comparer
+            ..comparator
         };
-        let (ours, theirs) = (ErrorParts::of(upstream), ErrorParts::of(port));
+        let [ours, theirs] = [upstream, port].map(ErrorParts::of);
         let lists_port = |partners: &[String]| partners.iter().any(|name| theirs.has_name(name));
         if let Some((_, partners)) = self.listed.iter().find(|(name, _)| ours.has_name(name)) {
-            return lists_port(partners) && named_fields_agree(comparer, &ours, &theirs);
+            return lists_port(partners) && named_fields_agree(comparator, &ours, &theirs);
         }
         let are_namesakes = ours
             .names
             .first()
             .zip(theirs.names.first())
             .is_some_and(|(a, b)| same_name(a, b));
-        if !are_namesakes
-            && (port.cause == FailureCause::Accident
-                || self.listed.iter().any(|(_, partners)| lists_port(partners)))
-        {
+        let is_listed_for_another = self.listed.iter().any(|(_, partners)| lists_port(partners));
+        if !are_namesakes && (port.cause == FailureCause::Accident || is_listed_for_another) {
             return false;
         }
         match self.one_language {
+            // An opaque error, such as a `String`, has no name to compare.
             Some(_) if ours.names.is_empty() || theirs.names.is_empty() => true,
             Some(quirks) if quirks.errors_are_classes => {
                 let is_kept =
                     |(name, _): &Field<'_>| name.is_none_or(|name| theirs.field(name).is_some());
                 are_namesakes
                     && ours.fields.iter().all(is_kept)
-                    && shared_fields_agree(comparer, &ours, &theirs)
+                    && shared_fields_agree(comparator, &ours, &theirs)
             }
-            Some(_) => are_namesakes && all_fields_agree(comparer, upstream, port),
-            None => self.agree_across_languages(comparer, &ours, &theirs),
+            Some(_) => are_namesakes && all_fields_agree(comparator, upstream, port),
+            None => self.agree_across_languages(comparator, &ours, &theirs),
         }
     }
 
     fn agree_across_languages(
         &self,
-        comparer: Comparer<'_>,
+        comparator: Comparator<'_>,
         ours: &ErrorParts<'_>,
         theirs: &ErrorParts<'_>,
     ) -> bool {
@@ -159,32 +161,38 @@ impl ErrorRules {
                 .rfind(|name| declared.iter().any(|known| is_alike(known, name)));
             binding.is_none_or(|name| other.names.iter().any(|other| is_alike(name, other)))
         };
-        if ours
-            .names
-            .iter()
-            .any(|a| theirs.names.last().is_some_and(|b| is_alike(a, b)))
-            || theirs
+        let has_innermost_name_of = |error: &ErrorParts<'_>, other: &ErrorParts<'_>| {
+            other
                 .names
-                .iter()
-                .any(|b| ours.names.last().is_some_and(|a| is_alike(a, b)))
-        {
-            return shared_fields_agree(comparer, ours, theirs);
+                .last()
+                .is_some_and(|innermost| error.names.iter().any(|name| is_alike(name, innermost)))
+        };
+        if has_innermost_name_of(ours, theirs) || has_innermost_name_of(theirs, ours) {
+            return shared_fields_agree(comparator, ours, theirs);
         }
         is_matched(ours, theirs, &self.declared[1])
             && is_matched(theirs, ours, &self.declared[0])
-            && named_fields_agree(comparer, ours, theirs)
+            && named_fields_agree(comparator, ours, theirs)
     }
 
-    /// Whether two errors that agree would do so whatever their fields held, given the forms of those.
-    pub fn ignore_fields(&self, upstream: &Failure, port: &Failure) -> bool {
+    /// Whether two errors that agree would do so whatever their fields held, given the forms of
+    /// those fields.
+    pub fn fields_are_irrelevant(&self, upstream: &Failure, port: &Failure) -> bool {
         let errors = [upstream, port];
-        let without_fields = errors.iter().filter(|error| error.value.is_none()).count();
-        let counts_fields =
-            self.one_language.is_some() && errors.iter().all(|error| error.name.is_some());
-        errors
+        // An inner name is in the fields, and takes part in the comparison.
+        if errors
             .iter()
-            .all(|error| ErrorParts::of(error).names.len() <= 1)
-            && without_fields >= if counts_fields { 2 } else { 1 }
+            .any(|error| ErrorParts::of(error).names.len() > 1)
+        {
+            return false;
+        }
+        let must_keep_fields =
+            self.one_language.is_some() && errors.iter().all(|error| error.name.is_some());
+        if must_keep_fields {
+            upstream.value.is_none() && port.value.is_none()
+        } else {
+            upstream.value.is_none() || port.value.is_none()
+        }
     }
 }
 
@@ -212,54 +220,53 @@ fn is_text(value: &Value) -> bool {
         || matches!(value, Value::List(items) if items.iter().all(is_text))
 }
 
-/// For errors of different names, only a field's name says that both mean the same by it.
+/// Compares the fields that both errors have by name. For errors of different names, only a field's
+/// name says that both mean the same by it.
 fn named_fields_agree(
-    comparer: Comparer<'_>,
+    comparator: Comparator<'_>,
     ours: &ErrorParts<'_>,
     theirs: &ErrorParts<'_>,
 ) -> bool {
     ours.fields.iter().all(|&(name, ours_value)| {
         let partner =
             name.and_then(|name| theirs.field(name).or_else(|| theirs.field_like(name, ours)));
-        partner.is_none_or(|value| comparer.agree(ours_value, value, Unordered::NOWHERE))
+        partner.is_none_or(|value| comparator.agree(ours_value, value, Unordered::NOWHERE))
     })
 }
 
-/// For errors of one name. Fields without names are the same fields if there are as many.
+/// Compares the fields of two errors of one name. Fields without names are the same fields if there
+/// are as many.
 fn shared_fields_agree(
-    comparer: Comparer<'_>,
+    comparator: Comparator<'_>,
     ours: &ErrorParts<'_>,
     theirs: &ErrorParts<'_>,
 ) -> bool {
     let [a, b] = [ours, theirs]
         .map(|error| Vec::from_iter(error.fields.iter().map(|&(_, value)| value.clone())));
     match (ours.has_named_fields(), theirs.has_named_fields()) {
-        (true, true) => named_fields_agree(comparer, ours, theirs),
+        (true, true) => named_fields_agree(comparator, ours, theirs),
         _ if a.len() != b.len() => true,
-        (false, false) => comparer.sequences(&a, &b, Unordered::NOWHERE),
+        (false, false) => comparator.sequences_agree(&a, &b, Unordered::NOWHERE),
         // The order in which a constructor stores its attributes says nothing.
-        _ => comparer.sets(&a, &b, Unordered::NOWHERE),
+        _ => comparator.sets_agree(&a, &b, Unordered::NOWHERE),
     }
 }
 
-/// In one typed language, a port can have every field that upstream has.
-fn all_fields_agree(comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
-    if upstream
-        .value
-        .as_ref()
-        .zip(port.value.as_ref())
-        .is_some_and(|(a, b)| comparer.agree(a, b, Unordered::NOWHERE))
+/// Compares every name and field, as in one typed language a port can have all that upstream has.
+fn all_fields_agree(comparator: Comparator<'_>, upstream: &Failure, port: &Failure) -> bool {
+    if let (Some(a), Some(b)) = (&upstream.value, &port.value)
+        && comparator.agree(a, b, Unordered::NOWHERE)
     {
         return true;
     }
-    let (ours, theirs) = (ErrorParts::of(upstream), ErrorParts::of(port));
-    let agrees = |(&(name, a), &(other_name, at_same_place)): (&Field<'_>, &Field<'_>)| {
+    let [ours, theirs] = [upstream, port].map(ErrorParts::of);
+    let agrees = |(&(name, a), &(other_name, at_same_position)): (&Field<'_>, &Field<'_>)| {
         let partner = if let (Some(name), Some(_)) = (name, other_name) {
             theirs.field(name)
         } else {
-            Some(at_same_place)
+            Some(at_same_position)
         };
-        partner.is_some_and(|b| comparer.agree(a, b, Unordered::NOWHERE))
+        partner.is_some_and(|b| comparator.agree(a, b, Unordered::NOWHERE))
     };
     ours.names.len() == theirs.names.len()
         && ours
@@ -269,108 +276,4 @@ fn all_fields_agree(comparer: Comparer<'_>, upstream: &Failure, port: &Failure) 
             .all(|(a, b)| same_name(a, b))
         && ours.fields.len() == theirs.fields.len()
         && ours.fields.iter().zip(&theirs.fields).all(agrees)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use twinfuzz_side::COMMAND;
-
-    static PYTHON: Language = Language {
-        name: "Python",
-        quirks: Quirks {
-            errors_are_classes: true,
-            ..Quirks::NONE
-        },
-        ..COMMAND
-    };
-    static RUST: Language = Language {
-        name: "Rust",
-        quirks: Quirks::NONE,
-        ..COMMAND
-    };
-    use twinfuzz_value::{FailureKind, Json};
-
-    fn error(name: &str, fields: &str) -> Failure {
-        let value = (!fields.is_empty()).then(|| Json::parse(fields).unwrap().to_value());
-        Failure {
-            name: Some(name.into()),
-            value,
-            ..Failure::new(FailureKind::Error, "")
-        }
-    }
-
-    fn agree(port_language: &Language, upstream: &Failure, port: &Failure) -> bool {
-        let declared = [
-            vec!["FrozenError".into(), "Poor".into()],
-            vec!["Frozen".into(), "Other".into()],
-        ];
-        ErrorRules::new([&PYTHON, port_language], Vec::new(), declared).agree(
-            Comparer::default(),
-            upstream,
-            port,
-        )
-    }
-
-    #[test]
-    fn across_languages_a_name_that_both_have_binds() {
-        for (upstream, port, expected) in [
-            ("FrozenError", "Frozen", true),
-            ("FrozenError", "Other", false),
-            ("Poor", "Frozen", false),
-            ("Poor", "Other", true),
-        ] {
-            assert_eq!(
-                agree(&RUST, &error(upstream, ""), &error(port, "")),
-                expected,
-                "{upstream}, {port}"
-            );
-        }
-    }
-
-    #[test]
-    fn a_wrapped_error_goes_by_its_inner_name() {
-        let wrapped = |inner: &str| Failure {
-            value: Some(Value::Variant(inner.into(), None)),
-            ..error("Bank", "")
-        };
-        assert!(agree(&RUST, &error("FrozenError", ""), &wrapped("Frozen")));
-        assert!(!agree(&RUST, &error("Poor", ""), &wrapped("Frozen")));
-    }
-
-    #[test]
-    fn fields_that_both_have_are_compared_and_text_is_not() {
-        for (upstream, port, expected) in [
-            (
-                r#"{"status": 401, "why": "a"}"#,
-                r#"{"status": 401, "why": "b"}"#,
-                true,
-            ),
-            (r#"{"status": 401}"#, r#"{"status": 403}"#, false),
-            (r#"{"status": 401}"#, "403", false),
-            (r#"{"needed": 5, "left": 3}"#, "[3, 5]", true),
-            (r#"{"status": 401}"#, "", true),
-        ] {
-            assert_eq!(
-                agree(&RUST, &error("Http", upstream), &error("Http", port)),
-                expected,
-                "{port}"
-            );
-        }
-        assert!(!agree(
-            &PYTHON,
-            &error("Http", r#"{"status": 401}"#),
-            &error("Http", "")
-        ));
-    }
-
-    #[test]
-    fn an_accident_of_the_port_agrees_only_with_its_namesake() {
-        let accident = Failure {
-            cause: FailureCause::Accident,
-            ..error("TypeError", "")
-        };
-        assert!(agree(&COMMAND, &error("TypeError", ""), &accident));
-        assert!(!agree(&COMMAND, &error("Invalid", ""), &accident));
-    }
 }

@@ -1,45 +1,39 @@
-//! Runs inputs on a pair and judges each: the rules first, then rounding, deviations and `ensure`.
+//! The differential executor, [`PairExecutor`]: it runs inputs on both sides of a pair and judges
+//! each.
+//!
+//! The search, the mutation stage and the gate run all their inputs through it. An input is judged
+//! in up to three steps:
+//!
+//! 1. The worker compares the two encoded outcomes. Equal bytes agree, which settles nearly every
+//!    input without decoding anything.
+//! 2. [`Rules`] compares the outcomes whose bytes are unequal.
+//! 3. The worker is asked whether rounding or one of the manifest's deviations excuses a
+//!    difference, and whether `ensure` holds.
 
-use super::{Agreement, Rules};
+use super::rules::{Agreement, Rules};
+use super::trial::{Judgement, Results, Trial};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_executor::coverage::Feature;
-use twinfuzz_executor::protocol::{Batch, Shortcuts, Status};
+use twinfuzz_executor::protocol::{Batch, Shortcuts, Status, Summary};
 use twinfuzz_side::worker::{Limits, Observed, Stop};
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
+use twinfuzz_value::{FailureKind, Outcome, Value};
 use twinfuzz_wire::call::Call;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Judgement {
-    /// `assume` was false, or an argument could not be built.
-    OutOfDomain,
-    /// On a value.
-    Agreed,
-    BothFailed,
-    /// The values agree only within the tolerance.
-    Tolerated,
-    Rounding,
-    Deviation(usize),
-    /// Upstream gave nothing to compare with.
-    Exhausted,
-    Differ,
-    /// `ensure` is false, whether or not the sides agree.
-    Falsified,
-}
-
-impl Judgement {
-    pub fn is_difference(self) -> bool {
-        matches!(self, Self::Differ | Self::Falsified)
-    }
-
-    pub fn is_agreement(self) -> bool {
-        matches!(self, Self::Agreed | Self::BothFailed | Self::Tolerated)
-    }
-}
+/// How many runs in new processes must show a difference before it is confirmed.
+const CONFIRMING_RUNS: usize = 3;
+/// A confirming run has this many times the pair's time limit, so that a busy machine makes no
+/// difference.
+const CONFIRMING_TIME_FACTOR: u32 = 5;
+/// Step 3 has this many times the pair's time limit, as following every rounding takes longer than
+/// the call did.
+const QUESTION_TIME_FACTOR: u32 = 10;
+/// How often in one run a worker is asked to stop at unequal bytes. Those need not be a difference,
+/// and each stop costs a round trip.
+const EARLY_STOPS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunOptions {
@@ -47,80 +41,83 @@ pub struct RunOptions {
     pub mutant: u32,
     /// The port is a user's broken one. As on a mutant, an expression that raises does not apply.
     pub patched: bool,
-    /// For the side that has the mutants; 0 is no limit.
+    /// The fuel of the side that has the mutants; 0 is no limit.
     pub fuel: u64,
+    /// Log the operands of comparisons (cmplog).
     pub trace: bool,
+    /// Record the probes of functions, blocks and mutants.
     pub probe: bool,
-    /// A trial for every input, rather than for those with new coverage or unequal outcomes.
+    /// Give a trial for every input, rather than for those with new coverage or unequal outcomes.
     pub report_all: bool,
-    /// For one call, in place of the pair's.
+    /// The limit for one call, in place of the pair's.
     pub time_limit: Option<Duration>,
     /// No input begins after it.
     pub deadline: Option<Instant>,
     /// Inputs after the first difference need not run.
     pub stop_at_difference: bool,
-    /// Nor need those after the first that runs out of time or memory.
+    /// Inputs after the first that runs out of time or memory need not run.
     pub stop_at_hang: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Trial {
-    pub index: usize,
-    pub judgement: Judgement,
-    /// `None` outside the domain. Without a port, or where it did not run, both are upstream's.
-    pub outcomes: Option<[Outcome; 2]>,
-    /// Why an argument could not be built.
-    pub unbuildable: Option<String>,
-    pub features: Vec<Feature>,
-    /// The operand logs of upstream, the port and the expressions.
-    pub operands: [Vec<u8>; 3],
-    pub work: u64,
-    pub fuel_spent: u64,
-}
-
-impl Trial {
-    pub fn upstream_failure(&self) -> Option<&Failure> {
-        self.outcomes.as_ref()?[0].failure()
-    }
-
-    /// Whether a side crashed or hung.
-    pub fn was_cut_off(&self) -> bool {
-        self.outcomes.iter().flatten().any(|outcome| {
-            outcome
-                .failure_kind()
-                .is_some_and(FailureKind::is_exhaustion)
-        })
-    }
-
-    /// Whether a side ran out of time or memory.
-    pub fn hung(&self) -> bool {
-        self.outcomes.iter().flatten().any(Outcome::hung)
-    }
-}
-
-#[derive(Default)]
-pub struct Results {
-    /// One for each input that ran, in order.
-    pub judgements: Vec<Judgement>,
-    pub trials: Vec<Trial>,
-    pub work: u64,
-}
-
+/// The differential executor. It owns the processes in which the sides run.
 pub struct PairExecutor {
     runner: Runner,
     rules: Rules,
     limits: Limits,
+    /// A bit for each argument that is compared after the call.
     watch: u64,
     /// Whether results carry their facets.
     facets: bool,
     /// The side that mutants are in.
-    mutated: usize,
+    mutated_side: usize,
     shortcuts: Shortcuts,
     has_ensure: bool,
     has_deviations: bool,
-    /// Upstream's outcomes so far: by the worker's hash of their class, and by name where a trial told it.
-    hashed_classes: FxHashMap<u32, (String, u64)>,
-    named_classes: BTreeMap<String, u64>,
+    classes: ClassCounts,
+}
+
+/// How often upstream ended in each class of outcome.
+///
+/// For most inputs a worker sends only a hash of the class. Its name is learnt from the first trial
+/// that has it.
+#[derive(Default)]
+struct ClassCounts {
+    by_hash: FxHashMap<u32, (String, u64)>,
+    by_name: BTreeMap<String, u64>,
+}
+
+impl ClassCounts {
+    fn count_outcome(&mut self, upstream: &Outcome) {
+        *self.by_name.entry(upstream.class().to_owned()).or_default() += 1;
+    }
+
+    fn learn_name(&mut self, hash: u32, upstream: &Outcome) {
+        self.by_hash
+            .entry(hash)
+            .or_insert_with(|| (upstream.class().to_owned(), 0));
+    }
+
+    /// Counts the inputs that the worker settled. The unequal ones go to [`Self::count_outcome`].
+    fn count_settled(&mut self, summaries: &[Summary]) {
+        for summary in summaries {
+            if !matches!(summary.status(), Status::Unequal | Status::Rejected)
+                && let Some((_, count)) = self.by_hash.get_mut(&summary.class())
+            {
+                *count += 1;
+            }
+        }
+    }
+
+    /// Gives the counts and starts again from zero. The names stay known.
+    fn take(&mut self) -> BTreeMap<String, u64> {
+        let mut classes = std::mem::take(&mut self.by_name);
+        for (name, count) in self.by_hash.values_mut() {
+            if *count > 0 {
+                *classes.entry(name.clone()).or_default() += std::mem::take(count);
+            }
+        }
+        classes
+    }
 }
 
 impl PairExecutor {
@@ -133,35 +130,35 @@ impl PairExecutor {
             rules,
             limits: pair.limits,
             watch: pair.watch,
-            mutated: usize::from(pair.port.is_some()),
+            mutated_side: usize::from(pair.port.is_some()),
             has_ensure: pair.ensure.is_some(),
             has_deviations: !pair.deviations.is_empty(),
-            hashed_classes: FxHashMap::default(),
-            named_classes: BTreeMap::new(),
+            classes: ClassCounts::default(),
         })
     }
 
-    /// Runs `input` alone in new processes: three times if it differs, and once more at five times the limit if
-    /// it runs out of time. The trial is a difference only if each of them saw one.
+    /// Runs `input` alone in new processes, with a longer time limit. The trial is a difference
+    /// only if each of [`CONFIRMING_RUNS`] saw one. A timeout is too slow to repeat, and is run
+    /// once.
     pub fn confirm(pair: &Pair, input: &Value, control: &Control) -> Result<Trial> {
-        let time = pair.limits.time;
-        let alone = || {
-            let options = RunOptions {
-                time_limit: Some(5 * time),
-                ..RunOptions::default()
-            };
-            Self::start(pair, control)?.try_one(input, &options)
+        let started = Instant::now();
+        let options = RunOptions {
+            time_limit: Some(CONFIRMING_TIME_FACTOR * pair.limits.time),
+            ..RunOptions::default()
         };
-        let trial = alone()?;
+        let run_alone = || Self::start(pair, control)?.try_one(input, &options);
+        let trial = run_alone()?;
         let timed_out = |outcome: &Outcome| outcome.failure_kind() == Some(FailureKind::Timeout);
         if trial.judgement.is_difference() && !trial.outcomes.iter().flatten().any(timed_out) {
-            for _ in 0..2 {
-                let again = alone()?;
+            for run in 2..=CONFIRMING_RUNS {
+                let again = run_alone()?;
                 if !again.judgement.is_difference() {
+                    tracing::debug!(run, judgement = ?again.judgement, "a difference did not repeat");
                     return Ok(again);
                 }
             }
         }
+        tracing::debug!(judgement = ?trial.judgement, elapsed = ?started.elapsed(), "ran an input in new processes");
         Ok(trial)
     }
 
@@ -172,19 +169,11 @@ impl PairExecutor {
 
     /// How often upstream ended in each class of outcome since the last call of this.
     pub fn take_classes(&mut self) -> BTreeMap<String, u64> {
-        let mut classes = std::mem::take(&mut self.named_classes);
-        for (name, count) in self
-            .hashed_classes
-            .values_mut()
-            .filter(|(_, count)| *count > 0)
-        {
-            *classes.entry(name.clone()).or_default() += std::mem::take(count);
-        }
-        classes
+        self.classes.take()
     }
 
-    /// Runs inputs for what the sides do on them, and judges nothing. A side whose call is `None` does not run. It
-    /// stops after an input on which a side hangs.
+    /// Runs inputs for what the sides do on them, and judges nothing. A side whose call is `None`
+    /// does not run. It stops after an input on which a side hangs.
     pub fn observe(
         &mut self,
         mut inputs: &[Value],
@@ -197,7 +186,8 @@ impl PairExecutor {
             }),
             skip: calls.map(|call| call.is_none()),
             report_all: true,
-            // A result that cannot be read is no error here, where inputs may be outside the domain.
+            // A result that cannot be read is no error here, where inputs may be outside the
+            // domain.
             is_broken: true,
             ..Batch::default()
         };
@@ -211,6 +201,7 @@ impl PairExecutor {
             .details)
     }
 
+    /// Runs one input, and gives its trial whatever it shows.
     pub fn try_one(&mut self, input: &Value, options: &RunOptions) -> Result<Trial> {
         let options = RunOptions {
             report_all: true,
@@ -228,255 +219,251 @@ impl PairExecutor {
         self.run_each(&mut inputs, options)
     }
 
+    /// Does what [`Self::run`] does, for inputs that need not all be in memory.
     pub fn run_each(&mut self, inputs: &mut dyn Inputs, options: &RunOptions) -> Result<Results> {
         let mut results = Results::default();
-        // A worker stops at unequal bytes, which need not be a difference; after a few such stops it is not asked to.
         for round in 0.. {
             let first = results.judgements.len();
-            let stop = options.stop_at_difference && round < 3;
-            self.run_part(inputs, options, stop, &mut results)?;
+            let stop_at_unequal = options.stop_at_difference && round < EARLY_STOPS;
+            self.run_batch(inputs, options, stop_at_unequal, &mut results)?;
+            if !stop_at_unequal || results.judgements.len() == inputs.count() {
+                break;
+            }
+            // The worker stopped early. Go on if the oracle found that the outcomes agree after
+            // all.
             let differed = results.judgements[first..]
                 .iter()
                 .any(|judgement| judgement.is_difference());
             let hung = options.stop_at_hang && results.trials.last().is_some_and(Trial::hung);
-            let late = options
+            let is_late = options
                 .deadline
                 .is_some_and(|deadline| Instant::now() > deadline);
-            if results.judgements.len() == inputs.count() || !stop || differed || late || hung {
+            if differed || hung || is_late {
                 break;
             }
         }
         Ok(results)
     }
 
-    fn run_part(
-        &mut self,
-        inputs: &mut dyn Inputs,
-        options: &RunOptions,
-        stop: bool,
-        results: &mut Results,
-    ) -> Result<()> {
-        let broken = options.mutant != 0 || options.patched;
-        let mut calls = [Call {
+    fn batch_for(&self, options: &RunOptions, stop_at_unequal: bool) -> Batch {
+        let is_broken = options.mutant != 0 || options.patched;
+        let call = Call {
             watch: self.watch,
             facets: self.facets,
             trace: options.trace,
             probe: options.probe || options.mutant != 0,
             ..Call::default()
-        }; 2];
-        calls[self.mutated] = Call {
-            mutant: options.mutant,
-            fuel: options.fuel,
-            ..calls[self.mutated]
         };
-        let batch = Batch {
+        let mut calls = [call; 2];
+        calls[self.mutated_side].mutant = options.mutant;
+        calls[self.mutated_side].fuel = options.fuel;
+        Batch {
             calls,
             skip: [false; 2],
-            report_all: options.report_all,
+            // The worker does not evaluate `ensure` on a broken port, so every input must come back
+            // for it.
+            report_all: options.report_all || (self.has_ensure && is_broken),
             shortcuts: self.shortcuts,
-            is_broken: broken,
-            ensure: self.has_ensure && !broken,
-            stop_at_unequal: stop,
-        };
+            is_broken,
+            ensure: self.has_ensure && !is_broken,
+            stop_at_unequal,
+        }
+    }
+
+    /// Runs the inputs that `results` does not have yet, as far as the worker goes, and adds them.
+    fn run_batch(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        options: &RunOptions,
+        stop_at_unequal: bool,
+        results: &mut Results,
+    ) -> Result<()> {
+        let batch = self.batch_for(options, stop_at_unequal);
         let limits = Limits {
             time: options.time_limit.unwrap_or(self.limits.time),
             ..self.limits
         };
-        let first = results.judgements.len();
-        // The worker would not evaluate `ensure` on a broken port, so every input must come back for it.
-        let batch = Batch {
-            report_all: batch.report_all || (self.has_ensure && broken),
-            ..batch
+        let stop = Stop {
+            deadline: options.deadline,
+            at_hang: options.stop_at_hang,
         };
-        let seen = self.runner.run(
-            inputs,
-            first,
-            &batch,
-            limits,
-            Stop {
-                deadline: options.deadline,
-                at_hang: options.stop_at_hang,
-            },
-        )?;
+        let first = results.judgements.len();
+        let seen = self.runner.run(inputs, first, &batch, limits, stop)?;
         results.work += seen.work;
+        let statuses = seen.summaries.iter().map(|summary| summary.status());
         results
             .judgements
-            .extend(seen.summaries.iter().map(|summary| match summary.status() {
-                Status::Rejected => Judgement::OutOfDomain,
-                Status::SameValue => Judgement::Agreed,
-                Status::SameFailure => Judgement::BothFailed,
-                Status::Unequal => Judgement::Differ,
-                Status::Falsified => Judgement::Falsified,
-            }));
-        let (mut trials, mut unsettled) = (Vec::new(), Vec::new());
+            .extend(statuses.map(Judgement::of_status));
+
+        let mut trials = Vec::new();
+        // The indices in `trials` of those that need step 3.
+        let mut unsettled = Vec::new();
         for observed in seen.details {
             let summary = seen.summaries[observed.index];
             let index = first + observed.index;
-            let mut trial = trial(observed, index, results.judgements[index]);
+            let mut trial = Trial::of(observed, index, results.judgements[index]);
             if let Some([upstream, port]) = &trial.outcomes {
-                if summary.status() == Status::Unequal {
-                    trial.judgement = self.judge(inputs.at(index), upstream, port, broken);
-                    if trial.judgement == Judgement::BothFailed
-                        && let Some(key) = self.rules.key_of_agreeing_errors([upstream, port])
-                    {
-                        self.shortcuts.add_error_pair(key);
+                let is_unequal = summary.status() == Status::Unequal;
+                if is_unequal {
+                    trial.judgement = self.judge(inputs.at(index), upstream, port, batch.is_broken);
+                    if trial.judgement == Judgement::BothFailed {
+                        self.learn_shortcut(upstream, port);
                     }
-                    *self
-                        .named_classes
-                        .entry(upstream.class().to_owned())
-                        .or_default() += 1;
+                    self.classes.count_outcome(upstream);
                 } else {
-                    self.hashed_classes
-                        .entry(summary.class())
-                        .or_insert_with(|| (upstream.class().to_owned(), 0));
+                    self.classes.learn_name(summary.class(), upstream);
                 }
-                if (summary.status() == Status::Unequal || !batch.ensure)
-                    && trial.judgement != Judgement::Exhausted
-                {
+                if (is_unequal || !batch.ensure) && trial.judgement != Judgement::Exhausted {
                     unsettled.push(trials.len());
                 }
             }
             trials.push(trial);
         }
-        for summary in seen
-            .summaries
-            .iter()
-            .filter(|it| !matches!(it.status(), Status::Unequal | Status::Rejected))
-        {
-            self.hashed_classes
-                .entry(summary.class())
-                .and_modify(|(_, count)| *count += 1);
+        self.classes.count_settled(&seen.summaries);
+
+        self.excuse_rounding(inputs, &mut trials, &unsettled, &batch)?;
+        self.excuse_deviations(inputs, &mut trials, &unsettled, &batch)?;
+        self.check_ensure(inputs, &mut trials, &unsettled, &batch)?;
+        for trial in &trials {
+            results.judgements[trial.index] = trial.judgement;
         }
-        self.settle(inputs, &mut trials, &unsettled, &batch, broken)?;
-        trials
-            .iter()
-            .for_each(|trial| results.judgements[trial.index] = trial.judgement);
         results.trials.append(&mut trials);
         Ok(())
     }
 
-    fn judge(&self, input: &Value, upstream: &Outcome, port: &Outcome, broken: bool) -> Judgement {
+    fn judge(
+        &self,
+        input: &Value,
+        upstream: &Outcome,
+        port: &Outcome,
+        is_broken: bool,
+    ) -> Judgement {
         match self.rules.judge(input, upstream, port) {
-            // A lone function is its own port, so its mutant's hang is a catch.
-            Agreement::Exhausted if broken && self.mutated == 0 => Judgement::Differ,
+            // A function without a port has the mutants itself, so its mutant's hang is a catch.
+            Agreement::Exhausted if is_broken && self.mutated_side == 0 => Judgement::Differ,
             Agreement::Exhausted => Judgement::Exhausted,
             Agreement::Differ => Judgement::Differ,
-            Agreement::WithinTolerance if upstream.result.is_ok() => Judgement::Tolerated,
-            _ if upstream.result.is_ok() => Judgement::Agreed,
-            _ => Judgement::BothFailed,
+            Agreement::Same | Agreement::WithinTolerance if upstream.result.is_err() => {
+                Judgement::BothFailed
+            }
+            Agreement::Same => Judgement::Agreed,
+            Agreement::WithinTolerance => Judgement::Tolerated,
         }
     }
 
-    /// Puts the questions that only Python can answer about the trials at `unsettled`.
-    fn settle(
+    /// Lets the worker settle later errors like these two, which agree, without sending them here.
+    fn learn_shortcut(&mut self, upstream: &Outcome, port: &Outcome) {
+        if let Some(key) = self.rules.key_of_agreeing_errors([upstream, port]) {
+            self.shortcuts.add_error_pair(key);
+        }
+    }
+
+    /// With `over = "reals"`, runs each difference again to see whether rounding decided a
+    /// comparison.
+    fn excuse_rounding(
         &mut self,
         inputs: &mut dyn Inputs,
         trials: &mut [Trial],
         unsettled: &[usize],
         batch: &Batch,
-        broken: bool,
     ) -> Result<()> {
-        // Following every rounding takes longer than the call did.
-        let limits = Limits {
-            time: 10 * self.limits.time,
-            ..self.limits
+        let Some(tolerance) = self.rules.reals() else {
+            return Ok(());
         };
-        let those = |trials: &[Trial], wanted: fn(&Trial) -> bool| -> Vec<usize> {
-            unsettled
-                .iter()
-                .copied()
-                .filter(|&at| wanted(&trials[at]))
-                .collect()
-        };
-        let mut of = |trials: &[Trial], asked: &[usize]| -> Vec<Value> {
-            asked
-                .iter()
-                .map(|&at| inputs.at(trials[at].index).clone())
-                .collect()
-        };
-        if let Some(tolerance) = self.rules.reals() {
-            let answered = |outcome: &Outcome| {
-                !outcome
-                    .failure_kind()
-                    .is_some_and(FailureKind::is_exhaustion)
-            };
-            let mut asked = those(trials, |trial| trial.judgement == Judgement::Differ);
-            asked.retain(|&at| trials[at].outcomes.iter().flatten().all(answered));
-            let ties = self
-                .runner
-                .rounded_ties(&of(trials, &asked), batch, tolerance, limits)?;
-            asked
-                .into_iter()
-                .zip(ties)
-                .filter(|(_, tie)| *tie)
-                .for_each(|(at, _)| trials[at].judgement = Judgement::Rounding);
-        }
-        let mut ask = |claim, trials: &[Trial], asked: Vec<usize>| -> Result<Vec<_>> {
-            let given = of(trials, &asked);
-            let cases = asked
-                .iter()
-                .zip(&given)
-                .filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
-            let answers = self.runner.evaluate(claim, cases, limits)?;
-            Ok(asked.into_iter().zip(answers).collect())
-        };
-        if self.has_deviations {
-            for (at, answer) in ask(
-                Claim::Deviation,
-                trials,
-                those(trials, |trial| trial.judgement == Judgement::Differ),
-            )? {
-                match answer {
-                    Ok(number @ 1..) => {
-                        trials[at].judgement = Judgement::Deviation(number as usize - 1)
-                    }
-                    Err(message) if !broken => return Err(Error::Load(message)),
-                    _ => {}
-                }
-            }
-        }
-        if self.has_ensure {
-            let claimed = |trial: &Trial| trial.judgement != Judgement::Rounding;
-            for (at, answer) in ask(Claim::Ensure, trials, those(trials, claimed))? {
-                match answer {
-                    Ok(0) => trials[at].judgement = Judgement::Falsified,
-                    // Where the sides differ, a claim about their values may well not apply.
-                    Err(message) if !broken && trials[at].judgement.is_agreement() => {
-                        return Err(Error::Load(message));
-                    }
-                    _ => {}
-                }
+        let mut asked = unsettled.to_vec();
+        asked.retain(|&at| trials[at].judgement == Judgement::Differ && !trials[at].was_cut_off());
+        let given = inputs_of(inputs, trials, &asked);
+        let limits = self.question_limits();
+        let ties = self.runner.rounded_ties(&given, batch, tolerance, limits)?;
+        for (at, is_tie) in asked.into_iter().zip(ties) {
+            if is_tie {
+                trials[at].judgement = Judgement::Rounding;
             }
         }
         Ok(())
     }
+
+    fn excuse_deviations(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        trials: &mut [Trial],
+        unsettled: &[usize],
+        batch: &Batch,
+    ) -> Result<()> {
+        if !self.has_deviations {
+            return Ok(());
+        }
+        let mut asked = unsettled.to_vec();
+        asked.retain(|&at| trials[at].judgement == Judgement::Differ);
+        let answers = self.evaluate(Claim::Deviation, inputs, trials, &asked)?;
+        for (at, answer) in asked.into_iter().zip(answers) {
+            match answer {
+                // The answer counts deviations from 1, and is 0 if none holds.
+                Ok(number @ 1..) => {
+                    trials[at].judgement = Judgement::Deviation(number as usize - 1)
+                }
+                Err(message) if !batch.is_broken => return Err(Error::Load(message)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn check_ensure(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        trials: &mut [Trial],
+        unsettled: &[usize],
+        batch: &Batch,
+    ) -> Result<()> {
+        if !self.has_ensure {
+            return Ok(());
+        }
+        let mut asked = unsettled.to_vec();
+        asked.retain(|&at| trials[at].judgement != Judgement::Rounding);
+        let answers = self.evaluate(Claim::Ensure, inputs, trials, &asked)?;
+        for (at, answer) in asked.into_iter().zip(answers) {
+            match answer {
+                Ok(0) => trials[at].judgement = Judgement::Falsified,
+                // Where the sides differ, a claim about their values may well not apply.
+                Err(message) if !batch.is_broken && trials[at].judgement.is_agreement() => {
+                    return Err(Error::Load(message));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Evaluates the manifest's expression on the trials at `asked`. An inner `Err` says what it
+    /// raised.
+    fn evaluate(
+        &mut self,
+        claim: Claim,
+        inputs: &mut dyn Inputs,
+        trials: &[Trial],
+        asked: &[usize],
+    ) -> Result<Vec<Result<u32, String>>> {
+        let given = inputs_of(inputs, trials, asked);
+        let cases = asked
+            .iter()
+            .zip(&given)
+            .filter_map(|(&at, input)| Some((input, trials[at].outcomes.as_ref()?)));
+        self.runner.evaluate(claim, cases, self.question_limits())
+    }
+
+    fn question_limits(&self) -> Limits {
+        Limits {
+            time: QUESTION_TIME_FACTOR * self.limits.time,
+            ..self.limits
+        }
+    }
 }
 
-fn trial(observed: Observed, index: usize, judgement: Judgement) -> Trial {
-    let Observed {
-        outcomes: [upstream, port],
-        features,
-        operands,
-        work,
-        fuel_spent,
-        unbuildable,
-        ..
-    } = observed;
-    let outcomes = upstream
-        .filter(|_| judgement != Judgement::OutOfDomain)
-        .map(|upstream| {
-            let port = port.unwrap_or_else(|| upstream.clone());
-            [upstream, port]
-        });
-    let unbuildable = unbuildable.map(|it| it.message);
-    Trial {
-        index,
-        judgement,
-        outcomes,
-        unbuildable,
-        features,
-        operands,
-        work,
-        fuel_spent,
-    }
+/// The inputs of the trials at `asked`.
+fn inputs_of(inputs: &mut dyn Inputs, trials: &[Trial], asked: &[usize]) -> Vec<Value> {
+    asked
+        .iter()
+        .map(|&at| inputs.at(trials[at].index).clone())
+        .collect()
 }

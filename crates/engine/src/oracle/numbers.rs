@@ -1,4 +1,6 @@
 //! Compares integers, floats, decimals and fractions by their exact values.
+//!
+//! Nothing is rounded, so 2^53 + 1 equals no float, and the decimal 0.1 is not the float 0.1.
 
 use crate::pair::Tolerance;
 use num_bigint::BigInt;
@@ -17,7 +19,8 @@ pub(super) fn is_number(value: &Value) -> bool {
     )
 }
 
-/// A tolerance applies only where one of the two is a float.
+/// Whether two numbers are equal, or within the tolerance, which applies only where one is a float.
+/// All NaNs are equal, and the floats `0.0` and `-0.0` are not.
 pub(super) fn agree(a: &Value, b: &Value, tolerance: Option<Tolerance>) -> bool {
     let equal = match (a, b) {
         (Value::Float(a), Value::Float(b)) => {
@@ -59,9 +62,8 @@ pub(super) fn approximate(number: &Value) -> f64 {
 pub(super) fn whole(number: &Value) -> Option<Value> {
     match number {
         Value::Int(_) | Value::Big(_) => Some(number.clone()),
-        Value::Float(float) => BigInt::from_f64(*float)
-            .filter(|_| float.fract() == 0.0)
-            .map(Value::from),
+        Value::Float(float) if float.fract() == 0.0 => BigInt::from_f64(*float).map(Value::from),
+        Value::Float(_) => None,
         _ => match Exact::of(number)? {
             Exact::Ratio(ratio) if ratio.is_integer() => Some(ratio.to_integer().into()),
             _ => None,
@@ -69,10 +71,11 @@ pub(super) fn whole(number: &Value) -> Option<Value> {
     }
 }
 
+/// A number in a form that is the same however it was written.
 #[derive(PartialEq)]
 enum Exact {
     Ratio(BigRational),
-    /// Digits without trailing zeros, and a power of ten.
+    /// A decimal past [`LARGEST_EXPONENT`]: its digits without trailing zeros, and a power of ten.
     Extreme(BigInt, i64),
     Infinite {
         negative: bool,
@@ -102,6 +105,7 @@ impl Exact {
         }
     }
 
+    /// Reads text such as `-1.50E+3`.
     fn of_decimal(text: &str) -> Option<Self> {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (before, after) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -111,10 +115,8 @@ impl Exact {
         }
         let digits = padded.trim_end_matches('0');
         let shift = (padded.len() - digits.len()) as i64 - after.len() as i64;
-        let (digits, exponent) = (
-            digits.parse::<BigInt>().ok()?,
-            exponent.parse::<i64>().ok()?.checked_add(shift)?,
-        );
+        let digits = digits.parse::<BigInt>().ok()?;
+        let exponent = exponent.parse::<i64>().ok()?.checked_add(shift)?;
         if exponent.unsigned_abs() > LARGEST_EXPONENT {
             return Some(Self::Extreme(digits, exponent));
         }

@@ -1,8 +1,8 @@
 //! Seeded properties of comparing values.
 
-use super::assignment::{Key, assign};
+use super::assignment::{SortKey, assign};
 use super::unordered::Unordered;
-use super::values::Comparer;
+use super::values::Comparator;
 use crate::pair::Tolerance;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -16,10 +16,10 @@ const LOOSE: Option<Tolerance> = Some(Tolerance {
     absolute: 1.0,
 });
 
-fn comparer(tolerance: Option<Tolerance>) -> Comparer<'static> {
-    Comparer {
+fn comparator(tolerance: Option<Tolerance>) -> Comparator<'static> {
+    Comparator {
         tolerance,
-        ..Comparer::default()
+        ..Comparator::default()
     }
 }
 
@@ -77,32 +77,43 @@ fn has_matching(ours: &[Value], theirs: &[Value]) -> bool {
         return true;
     };
     (0..theirs.len()).any(|at| {
-        comparer(LOOSE).agree(first, &theirs[at], Unordered::NOWHERE)
+        comparator(LOOSE).agree(first, &theirs[at], Unordered::NOWHERE)
             && has_matching(rest, &[&theirs[..at], &theirs[at + 1..]].concat())
     })
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_value_agrees_with_itself_in_any_order(value in values()) {
         for tolerance in [None, LOOSE] {
-            prop_assert!(comparer(tolerance).agree(&value, &reordered(&value), Unordered::NOWHERE));
+            let other = reordered(&value);
+            prop_assert!(comparator(tolerance).agree(&value, &other, Unordered::NOWHERE));
         }
     }
 
     #[test]
     fn agreement_does_not_depend_on_which_is_upstream(a in values(), b in values()) {
-        let agree = |a, b| comparer(None).agree(a, b, Unordered::NOWHERE);
+        let agree = |a, b| comparator(None).agree(a, b, Unordered::NOWHERE);
         prop_assert_eq!(agree(&a, &b), agree(&b, &a));
     }
 
     #[test]
-    fn sets_agree_under_a_tolerance_exactly_if_their_elements_can_be_paired(points in vec([0..4u8, 0..4, 0..4, 0..4], 0..7)) {
-        let point = |parts: &[u8]| Value::List(parts.iter().map(|&part| Value::Float(part.into())).collect());
-        let (a, b): (Vec<_>, Vec<_>) = points.iter().map(|four| (point(&four[..2]), point(&four[2..]))).unzip();
-        prop_assert_eq!(comparer(LOOSE).sets(&a, &b, Unordered::NOWHERE), has_matching(&a, &b));
+    fn sets_agree_under_a_tolerance_exactly_if_their_elements_can_be_paired(
+        points in vec([0..4u8, 0..4, 0..4, 0..4], 0..7),
+    ) {
+        let point = |x: u8, y: u8| {
+            Value::List(vec![Value::Float(x.into()), Value::Float(y.into())])
+        };
+        let a: Vec<_> = points.iter().map(|four| point(four[0], four[1])).collect();
+        let b: Vec<_> = points.iter().map(|four| point(four[2], four[3])).collect();
+        let agree = comparator(LOOSE).sets_agree(&a, &b, Unordered::NOWHERE);
+        prop_assert_eq!(agree, has_matching(&a, &b));
     }
 }
 
@@ -127,16 +138,18 @@ fn large_sets_take_about_one_comparison_an_element() {
             random.shuffle(&mut points);
             points
         };
-        let (a, b, comparer, comparisons) = (grid(), grid(), comparer(tolerance), Cell::new(0));
+        let [a, b] = [grid(), grid()];
+        let comparator = comparator(tolerance);
+        let comparisons = Cell::new(0);
         let keys = |values: &[Value]| {
             values
                 .iter()
-                .map(|value| Key::of(value, comparer))
+                .map(|value| SortKey::of(value, tolerance.is_some()))
                 .collect::<Vec<_>>()
         };
         let counted = |x: usize, y: usize| {
             comparisons.set(comparisons.get() + 1);
-            comparer.agree(&a[x], &b[y], Unordered::NOWHERE)
+            comparator.agree(&a[x], &b[y], Unordered::NOWHERE)
         };
         assert!(assign(&keys(&a), &keys(&b), counted).is_ok());
         assert!(

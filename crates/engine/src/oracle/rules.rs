@@ -1,16 +1,19 @@
-//! Whether two outcomes of one pair agree: the table in docs/values.md.
+//! Says whether two outcomes of one pair agree: the table "When two outcomes agree" in
+//! docs/values.md.
+//!
+//! Two outcomes agree if their results, their facets and the arguments that they changed all do.
 
+use super::diff_path::{self, DiffPath};
 use super::errors::ErrorRules;
 use super::facets;
-use super::path;
-use super::path::DiffPath;
 use super::unordered::Unordered;
-use super::values::Comparer;
+use super::values::Comparator;
 use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
 use twinfuzz_executor::protocol::Shortcuts;
 use twinfuzz_side::Execution;
 use twinfuzz_value::{ClassMember, Failure, FailureCause, FailureKind, Outcome, Value};
 
+/// What the rules say of two outcomes, before the manifest's expressions have their say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
     Same,
@@ -20,10 +23,11 @@ pub enum Agreement {
     Differ,
 }
 
+/// The oracle of one pair: all that its languages, signatures and manifest say about agreement.
 #[derive(Clone)]
 pub struct Rules {
-    /// Without the tolerance and what the signatures declare.
-    basic: Comparer<'static>,
+    /// What the two languages alone decide. [`Self::exact`] adds what the signatures declare.
+    base: Comparator<'static>,
     tolerance: Option<Tolerance>,
     members: [Vec<(String, Value)>; 2],
     optional_properties: [Vec<ClassMember>; 2],
@@ -31,6 +35,7 @@ pub struct Rules {
     is_strict: bool,
     over_reals: bool,
     errors: ErrorRules,
+    /// Whether the port can return an error, so that a panic is no way for it to refuse an input.
     port_is_fallible: bool,
     ships_overflow_checks: [bool; 2],
     unordered: Unordered,
@@ -43,13 +48,13 @@ impl Rules {
     pub fn of(pair: &Pair) -> Self {
         let sides = [&pair.upstream, pair.port.as_ref().unwrap_or(&pair.upstream)];
         let languages = sides.map(|side| side.language);
-        let basic = Comparer {
-            python: languages.map(|language| language.quirks.is_dynamic),
+        let base = Comparator {
+            is_dynamic: languages.map(|language| language.quirks.is_dynamic),
             text_is_list: sides
                 .iter()
                 .any(|side| matches!(side.execution, Execution::Process { .. })),
-            through_json: languages.map(|language| language.quirks.speaks_json),
-            ..Comparer::default()
+            is_json: languages.map(|language| language.quirks.speaks_json),
+            ..Comparator::default()
         };
         let compare = &pair.compare;
         let has_tolerance = compare.over_reals || compare.floats != Tolerance::default();
@@ -60,13 +65,14 @@ impl Rules {
                 .unwrap_or_default()
         });
         if is_strict {
-            // A Python port can keep every property that upstream's callers use.
+            // A port in upstream's dynamic language can keep every property that upstream's callers
+            // use.
             optional_properties[0].clear();
         }
         let declared_errors =
             signatures.map(|it| it.map(|it| it.errors.clone()).unwrap_or_default());
         Self {
-            basic,
+            base,
             tolerance: has_tolerance.then_some(compare.floats),
             members: signatures.map(|it| it.map(|it| it.members.clone()).unwrap_or_default()),
             optional_properties,
@@ -83,18 +89,18 @@ impl Rules {
         }
     }
 
-    fn exact(&self) -> Comparer<'_> {
-        Comparer {
+    fn exact(&self) -> Comparator<'_> {
+        Comparator {
             members: self.members.each_ref().map(Vec::as_slice),
             optional_properties: self.optional_properties.each_ref().map(Vec::as_slice),
             enum_conflicts: &self.enum_conflicts,
             is_strict: self.is_strict,
-            ..self.basic
+            ..self.base
         }
     }
 
-    fn tolerant(&self) -> Option<Comparer<'_>> {
-        self.tolerance.map(|_| Comparer {
+    fn tolerant(&self) -> Option<Comparator<'_>> {
+        self.tolerance.map(|_| Comparator {
             tolerance: self.tolerance,
             ..self.exact()
         })
@@ -102,35 +108,38 @@ impl Rules {
 
     /// What a worker may take for an agreement before it has met any pair of errors.
     pub fn shortcuts(&self) -> Shortcuts {
-        let (equal_values, equal_errors) = (
-            self.enum_conflicts.is_empty(),
-            self.errors.namesakes_agree(),
-        );
         Shortcuts {
-            equal_values,
-            equal_errors,
+            equal_values: self.enum_conflicts.is_empty(),
+            equal_errors: self.errors.namesakes_agree(),
             ..Shortcuts::default()
         }
     }
 
-    /// For two outcomes that agree: their key for `Shortcuts`, if all pairs of errors with that key agree.
+    /// Given two outcomes that agree, gives their key for [`Shortcuts`] if all pairs of errors with
+    /// that key agree.
     pub fn key_of_agreeing_errors(&self, outcomes: [&Outcome; 2]) -> Option<u64> {
         let (upstream, port) = (outcomes[0].failure()?, outcomes[1].failure()?);
         let are_errors = [upstream.kind, port.kind] == [FailureKind::Error; 2];
-        if self.watches_arguments || !are_errors || !self.errors.ignore_fields(upstream, port) {
+        if self.watches_arguments
+            || !are_errors
+            || !self.errors.fields_are_irrelevant(upstream, port)
+        {
             return None;
         }
-        let mut encoded = [Vec::new(), Vec::new()];
-        outcomes
-            .iter()
-            .zip(&mut encoded)
-            .for_each(|(outcome, bytes)| outcome.encode(bytes));
+        let encoded = outcomes.map(|outcome| {
+            let mut bytes = Vec::new();
+            outcome.encode(&mut bytes);
+            bytes
+        });
         Some(Shortcuts::key_of([&encoded[0], &encoded[1]]))
     }
 
-    /// The relative and the absolute tolerance, with `over = "reals"`.
+    /// The relative and the absolute tolerance, if the manifest has `over = "reals"`.
     pub fn reals(&self) -> Option<(f64, f64)> {
-        let tolerance = self.tolerance.filter(|_| self.over_reals)?;
+        if !self.over_reals {
+            return None;
+        }
+        let tolerance = self.tolerance?;
         Some((tolerance.relative, tolerance.absolute))
     }
 
@@ -141,10 +150,12 @@ impl Rules {
         {
             return Agreement::Exhausted;
         }
-        let agree = |comparer| {
-            self.results_agree(comparer, upstream, port)
-                && self.odd_facet(comparer, upstream, port).is_none()
-                && self.odd_argument(comparer, input, upstream, port).is_none()
+        let agree = |comparator| {
+            self.results_agree(comparator, upstream, port)
+                && self.differing_facet(comparator, upstream, port).is_none()
+                && self
+                    .differing_argument(comparator, input, upstream, port)
+                    .is_none()
         };
         if agree(self.exact()) {
             Agreement::Same
@@ -155,15 +166,25 @@ impl Rules {
         }
     }
 
-    fn results_agree(&self, comparer: Comparer<'_>, upstream: &Outcome, port: &Outcome) -> bool {
+    fn results_agree(
+        &self,
+        comparator: Comparator<'_>,
+        upstream: &Outcome,
+        port: &Outcome,
+    ) -> bool {
         match (&upstream.result, &port.result) {
-            (Ok(a), Ok(b)) => comparer.agree(a, b, self.unordered.field("returned")),
-            (Err(a), Err(b)) => self.failures_agree(comparer, a, b),
+            (Ok(a), Ok(b)) => comparator.agree(a, b, self.unordered.field("returned")),
+            (Err(a), Err(b)) => self.failures_agree(comparator, a, b),
             _ => false,
         }
     }
 
-    fn failures_agree(&self, comparer: Comparer<'_>, upstream: &Failure, port: &Failure) -> bool {
+    fn failures_agree(
+        &self,
+        comparator: Comparator<'_>,
+        upstream: &Failure,
+        port: &Failure,
+    ) -> bool {
         let causes = [upstream.cause, port.cause];
         // What ships would wrap around and go on, so such a panic is no refusal.
         let wraps = [0, 1].map(|side| {
@@ -174,27 +195,35 @@ impl Rules {
         }
         match (upstream.kind, port.kind) {
             _ if causes.contains(&FailureCause::Defect) => false,
-            (FailureKind::Error, FailureKind::Error) => self.errors.agree(comparer, upstream, port),
+            (FailureKind::Error, FailureKind::Error) => {
+                self.errors.agree(comparator, upstream, port)
+            }
             (FailureKind::Error, FailureKind::Panic) => !self.port_is_fallible,
             (FailureKind::Panic, FailureKind::Panic) => true,
             _ => false,
         }
     }
 
-    fn odd_facet(
+    fn differing_facet(
         &self,
-        comparer: Comparer<'_>,
+        comparator: Comparator<'_>,
         upstream: &Outcome,
         port: &Outcome,
     ) -> Option<DiffPath> {
-        facets::first_difference(comparer, [&upstream.facets, &port.facets], &self.unordered)
+        facets::first_difference(
+            comparator,
+            [&upstream.facets, &port.facets],
+            &self.unordered,
+        )
     }
 
-    /// The first watched argument that the sides left differently. Each took it in a shape of its own, so two that
-    /// are unalike count only if a side changed one.
-    fn odd_argument(
+    /// The index of the first watched argument that the sides left differently.
+    ///
+    /// Each side took the argument in a shape of its own, so two that do not agree count only if a
+    /// side changed one.
+    fn differing_argument(
         &self,
-        comparer: Comparer<'_>,
+        comparator: Comparator<'_>,
         input: &Value,
         upstream: &Outcome,
         port: &Outcome,
@@ -204,12 +233,12 @@ impl Rules {
             .iter()
             .zip(&port.arguments)
             .position(|((name, a), (_, b))| {
-                !comparer.agree(a, b, self.unordered.field("changed").field(name))
+                !comparator.agree(a, b, self.unordered.field("changed").field(name))
                     && (self.is_changed(0, input, name, a) || self.is_changed(1, input, name, b))
             })
     }
 
-    /// Whether `side` left the argument of this name otherwise than it got it.
+    /// Whether `side` changed the argument called `name`, which it left as `argument`.
     pub fn is_changed(&self, side: usize, input: &Value, name: &str, argument: &Value) -> bool {
         let given = self.projections[side].adapt(input);
         let position = self
@@ -219,48 +248,47 @@ impl Rules {
         match position.and_then(|position| given.children().nth(position)) {
             Some(Value::Absent) => *argument != Value::Absent && *argument != Value::Null,
             Some(given) => {
-                let through_json = [false, self.basic.through_json[side]];
-                let comparer = Comparer {
+                let is_json = [false, self.base.is_json[side]];
+                let comparator = Comparator {
                     members: [&self.members[side][..]; 2],
-                    through_json,
-                    ..self.basic
+                    is_json,
+                    ..self.base
                 };
-                !comparer.agree(given, argument, Unordered::NOWHERE)
+                !comparator.agree(given, argument, Unordered::NOWHERE)
             }
             None => true,
         }
     }
 
-    /// Where two outcomes first differ, if that is inside a value or in an argument.
+    /// Where two outcomes first differ, if that is inside a value, in an argument or in a facet.
     pub fn first_difference(
         &self,
         input: &Value,
         upstream: &Outcome,
         port: &Outcome,
     ) -> Option<DiffPath> {
-        let comparer = self.tolerant().unwrap_or(self.exact());
-        if self.results_agree(comparer, upstream, port) {
-            let Some(at) = self.odd_argument(comparer, input, upstream, port) else {
-                return self.odd_facet(comparer, upstream, port);
+        let comparator = self.tolerant().unwrap_or(self.exact());
+        if !self.results_agree(comparator, upstream, port) {
+            let (Ok(a), Ok(b)) = (&upstream.result, &port.result) else {
+                return None;
             };
-            let ((name, a), (_, b)) = (&upstream.arguments[at], &port.arguments[at]);
-            let unordered = self.unordered.field("changed").field(name);
-            return Some(path::find(
-                comparer,
-                format!("changed.{name}"),
-                a,
-                b,
-                unordered,
-            ));
+            let unordered = self.unordered.field("returned");
+            let found = diff_path::find(comparator, "returned".into(), a, b, unordered);
+            // The report shows the whole results anyway.
+            return (found.path != "returned").then_some(found);
         }
-        let (a, b) = (upstream.result.as_ref().ok()?, port.result.as_ref().ok()?);
-        Some(path::find(
-            comparer,
-            "returned".into(),
+        let Some(at) = self.differing_argument(comparator, input, upstream, port) else {
+            return self.differing_facet(comparator, upstream, port);
+        };
+        let (name, a) = &upstream.arguments[at];
+        let (_, b) = &port.arguments[at];
+        let unordered = self.unordered.field("changed").field(name);
+        Some(diff_path::find(
+            comparator,
+            format!("changed.{name}"),
             a,
             b,
-            self.unordered.field("returned"),
+            unordered,
         ))
-        .filter(|place| place.path != "returned")
     }
 }

@@ -1,10 +1,14 @@
-//! The places in an outcome that `[compare] unordered` names, as a tree to walk beside the values.
+//! The paths of `[compare] unordered`, as a trie that is walked beside the values.
+//!
+//! For `returned[].tags`, the node that `field("returned").element().field("tags")` reaches has
+//! `here` set. Any step off the trie gives [`Unordered::NOWHERE`].
 
 use crate::pair::Segment;
 use twinfuzz_value::same_name;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Unordered {
+    /// Whether order does not count in the collection at this node.
     pub here: bool,
     below: Vec<(Segment, Unordered)>,
 }
@@ -18,21 +22,20 @@ impl Unordered {
     pub fn of(paths: &[Vec<Segment>]) -> Self {
         let mut below: Vec<(Segment, Self)> = Vec::new();
         for first in paths.iter().filter_map(|path| path.first()) {
-            if below.iter().all(|(known, _)| known != first) {
-                // `[]` covers each index too.
-                let covers = |step: &Segment| {
-                    step == first
-                        || (*step == Segment::Element && matches!(first, Segment::Index(_)))
-                };
-                let rests = paths
-                    .iter()
-                    .filter_map(|path| path.split_first())
-                    .filter(|(step, _)| covers(step));
-                below.push((
-                    first.clone(),
-                    Self::of(&rests.map(|(_, rest)| rest.to_vec()).collect::<Vec<_>>()),
-                ));
+            if below.iter().any(|(known, _)| known == first) {
+                continue;
             }
+            // `[]` covers each index too.
+            let covers = |step: &Segment| {
+                step == first || (*step == Segment::Element && matches!(first, Segment::Index(_)))
+            };
+            let rests: Vec<_> = paths
+                .iter()
+                .filter_map(|path| path.split_first())
+                .filter(|(step, _)| covers(step))
+                .map(|(_, rest)| rest.to_vec())
+                .collect();
+            below.push((first.clone(), Self::of(&rests)));
         }
         Self {
             here: paths.iter().any(Vec::is_empty),
@@ -40,20 +43,31 @@ impl Unordered {
         }
     }
 
-    /// Whether it names the place at `path`; with `or_above`, or one on the way there. In `path`, `[]` may stand for any key of a map.
-    pub fn names(&self, path: &[Segment], or_above: bool) -> bool {
+    /// Whether the manifest names `path`, in which `[]` may stand for any key of a map.
+    pub fn names(&self, path: &[Segment]) -> bool {
+        self.reaches(path, false)
+    }
+
+    /// Whether the manifest names `path`, or a collection that `path` leads through.
+    pub fn names_a_prefix_of(&self, path: &[Segment]) -> bool {
+        self.reaches(path, true)
+    }
+
+    fn reaches(&self, path: &[Segment], takes_prefix: bool) -> bool {
         let Some((first, rest)) = path.split_first() else {
             return self.here;
         };
+        if self.here && takes_prefix {
+            return true;
+        }
         let fits = |step: &Segment| match (step, first) {
             (Segment::Name(a), Segment::Name(b)) => same_name(a, b),
-            _ => step == first || [step, first].contains(&&Segment::Element),
+            (Segment::Element, _) | (_, Segment::Element) => true,
+            _ => step == first,
         };
-        (self.here && or_above)
-            || self
-                .below
-                .iter()
-                .any(|(step, below)| fits(step) && below.names(rest, or_above))
+        self.below
+            .iter()
+            .any(|(step, below)| fits(step) && below.reaches(rest, takes_prefix))
     }
 
     #[inline]
@@ -82,13 +96,13 @@ impl Unordered {
             .unwrap_or_else(|| self.element())
     }
 
-    /// Below a field, or below the text key of a map.
+    /// The node of a field, or of the text key of a map.
     #[inline]
     pub fn field(&self, name: &str) -> &Self {
         self.named(name).unwrap_or_else(|| self.element())
     }
 
-    /// A path may name a variant or pass through it.
+    /// The node of a variant's payload. A path may name the variant or leave it out.
     #[inline]
     pub fn variant(&self, name: &str) -> &Self {
         self.named(name).unwrap_or(self)

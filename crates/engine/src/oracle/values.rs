@@ -1,39 +1,48 @@
-//! Whether two values have the same content.
+//! Says whether two values have the same content.
+//!
+//! Two languages rarely give one result the same form, so forms that mean the same agree: `1` and
+//! `1.0`, a record and a map with its fields, a unit variant and its name. "Values" in
+//! docs/values.md lists them.
 
 use super::numbers;
 use super::unordered::Unordered;
-use crate::pair::{EnumConflict, Kind, Tolerance};
-use twinfuzz_value::{ClassMember, Value, same_name, same_words};
+use crate::pair::{BuiltinType, EnumConflict, Tolerance};
+use twinfuzz_value::{ClassMember, Record, Value, same_name, same_words};
 
+/// The settings of one comparison. Each array has an item for the first value and one for the
+/// second.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Comparer<'a> {
+pub(super) struct Comparator<'a> {
     pub tolerance: Option<Tolerance>,
-    /// For each of the two values, whether it is Python's.
-    pub python: [bool; 2],
-    /// Whether text agrees with its UTF-8 as a list of integers, for a side whose bytes come as one.
+    /// Whether the value's language has `Quirks::is_dynamic`.
+    pub is_dynamic: [bool; 2],
+    /// Whether text agrees with its UTF-8 as a list of integers, for a side whose bytes come as
+    /// one.
     pub text_is_list: bool,
-    /// For each of the two values, whether it came as JSON, which has no sets, bytes, variants or NaN.
-    pub through_json: [bool; 2],
+    /// Whether the value came as JSON, which has no sets, bytes, variants or NaN.
+    pub is_json: [bool; 2],
     /// Whether any two texts agree, as in the fields of errors.
     pub ignore_text: bool,
-    /// For each of the two values, its side's `Signature::members`.
+    /// The `Signature::members` of the value's side.
     pub members: [&'a [(String, Value)]; 2],
-    /// For each of the two values, the properties that the other side need not have.
+    /// The properties of the value that the other need not have.
     pub optional_properties: [&'a [ClassMember]; 2],
     /// Variants that agree with nothing, as the sides give them different values.
     pub enum_conflicts: &'a [EnumConflict],
-    /// Whether the kinds of numbers and the order of maps count, as they do for a caller of two Python functions.
+    /// Whether the kinds of numbers and the order of maps count, as they do when both sides are
+    /// dynamic.
     pub is_strict: bool,
 }
 
-impl Comparer<'_> {
+impl Comparator<'_> {
+    /// The same comparison with the two values swapped.
     pub fn flipped(self) -> Self {
         fn flip<T>([a, b]: [T; 2]) -> [T; 2] {
             [b, a]
         }
         Self {
-            python: flip(self.python),
-            through_json: flip(self.through_json),
+            is_dynamic: flip(self.is_dynamic),
+            is_json: flip(self.is_json),
             members: flip(self.members),
             optional_properties: flip(self.optional_properties),
             ..self
@@ -46,25 +55,28 @@ impl Comparer<'_> {
             .find(|conflict| same_name(&conflict.variant, variant))
     }
 
-    pub fn agree(self, a: &Value, b: &Value, order: &Unordered) -> bool {
+    /// Whether `a` and `b` agree. `unordered` says where in them order does not count.
+    pub fn agree(self, a: &Value, b: &Value, unordered: &Unordered) -> bool {
         match (a, b) {
             (Value::Int(a), Value::Int(b)) => a == b,
             (Value::Bool(a), Value::Bool(b)) => a == b,
             (Value::Null, Value::Null) => true,
-            // Only an input has these. Whatever default took the place of one is no change to that input.
+            // Only an input has these. Whatever default took the place of one is no change to that
+            // input.
             (Value::Absent, _) => true,
             (Value::Text(a), Value::Text(b)) => a == b || self.ignore_text,
-            (Value::Bytes(a), Value::Bytes(b)) if !order.here => a == b,
-            (Value::List(a), Value::List(b)) => self.sequences(a, b, order),
-            (Value::Set(a), Value::Set(b)) => self.sets(a, b, order),
-            (Value::Map(a), Value::Map(b)) => self.maps(a, b, order),
-            (Value::Record(a), Value::Record(b)) => self.records(a, b, order),
-            (Value::Some(a), Value::Some(b)) => self.agree(a, b, order),
+            (Value::Bytes(a), Value::Bytes(b)) if !unordered.here => a == b,
+            (Value::List(a), Value::List(b)) => self.sequences_agree(a, b, unordered),
+            (Value::Set(a), Value::Set(b)) => self.sets_agree(a, b, unordered),
+            (Value::Map(a), Value::Map(b)) => self.maps_agree(a, b, unordered),
+            (Value::Record(a), Value::Record(b)) => self.records_agree(a, b, unordered),
+            (Value::Some(a), Value::Some(b)) => self.agree(a, b, unordered),
             (Value::Variant(a, None), Value::Variant(_, None)) if self.conflict_of(a).is_some() => {
                 false
             }
             (Value::Variant(a, x), Value::Variant(b, y)) => {
-                same_name(a, b) && self.payloads(x.as_deref(), y.as_deref(), order.variant(a))
+                same_name(a, b)
+                    && self.payloads_agree(x.as_deref(), y.as_deref(), unordered.variant(a))
             }
             // `1.0` and `1.00` are printed differently.
             (Value::Decimal(a), Value::Decimal(b)) if self.is_strict => a == b,
@@ -78,96 +90,120 @@ impl Comparer<'_> {
                 numbers::agree(a, b, self.tolerance)
             }
             _ => self
-                .across_kinds(a, b, order)
-                .or_else(|| self.flipped().across_kinds(b, a, order))
+                .agree_across_kinds(a, b, unordered)
+                .or_else(|| self.flipped().agree_across_kinds(b, a, unordered))
                 .unwrap_or(false),
         }
     }
 
-    /// `None` unless a value such as `a` can stand for one such as `b`.
-    fn across_kinds(self, a: &Value, b: &Value, order: &Unordered) -> Option<bool> {
+    /// Compares values of two different kinds. It is `None` if `a`'s kind cannot stand for `b`'s,
+    /// and the caller then tries the other way round.
+    fn agree_across_kinds(self, a: &Value, b: &Value, unordered: &Unordered) -> Option<bool> {
         if let Value::Variant(name, None) = a
-            && let Ok(at) =
-                self.members[0].binary_search_by(|(member, _)| member.as_str().cmp(name))
+            && let Some(agrees) = self.enum_member_agrees(name, b, unordered)
         {
-            // Such a member is its text or number. Only in JSON may its name stand for it too.
-            let content = &self.members[0][at].1;
-            let is_alike = matches!(
-                (content, b),
-                (Value::Text(_), Value::Text(_) | Value::Bytes(_))
-            ) || numbers::is_number(content) && numbers::is_number(b);
-            if is_alike {
-                let is_named =
-                    self.through_json[1] && matches!(b, Value::Text(text) if **text == **name);
-                return Some(is_named || self.agree(content, b, order));
-            }
+            return Some(agrees);
         }
         Some(match (a, b) {
             (Value::Text(_), Value::Bytes(_) | Value::Null) if self.ignore_text => true,
             (Value::Text(text), Value::Bytes(bytes)) => {
-                self.python != [true; 2] && text.as_bytes() == bytes
+                // The callers of two dynamic sides can tell text from bytes.
+                self.is_dynamic != [true; 2] && text.as_bytes() == bytes
             }
             (Value::Text(text), Value::List(items)) if self.text_is_list => {
-                self.spells(text.as_bytes(), items)
+                self.bytes_agree_with_list(text.as_bytes(), items)
             }
             (Value::Text(a), Value::Decimal(b)) => a == b,
             (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_))
-                if order.here =>
+                if unordered.here =>
             {
-                self.agree(
-                    &Value::List(bytes.iter().map(|&byte| Value::Int(byte.into())).collect()),
-                    b,
-                    order,
-                )
+                let items = bytes.iter().map(|&byte| Value::Int(byte.into()));
+                self.agree(&Value::List(items.collect()), b, unordered)
             }
-            (Value::Bytes(bytes), Value::List(items)) => self.spells(bytes, items),
+            (Value::Bytes(bytes), Value::List(items)) => self.bytes_agree_with_list(bytes, items),
             (Value::List(a), Value::Set(b)) => {
-                (order.here || self.through_json[0]) && self.sets(a, b, order)
+                (unordered.here || self.is_json[0]) && self.sets_agree(a, b, unordered)
             }
             (Value::Record(record), Value::Map(entries)) => {
-                self.record_and_map(record, entries, order)
+                self.record_agrees_with_map(record, entries, unordered)
             }
             (Value::Record(record), Value::List(items)) => {
-                let has_all = record.values.len() == items.len();
-                let fields = self.fields_of(record, |_| has_all);
-                let mut parts = fields.iter().zip(items);
-                fields.len() == items.len()
-                    && parts.all(|((name, a), b)| self.agree(a, b, order.field(name)))
+                self.record_agrees_with_tuple(record, items, unordered)
             }
             (Value::Variant(name, None), Value::Text(text)) => same_words(text, name),
             (Value::Variant(name, None), Value::Int(number)) => name.parse() == Ok(*number),
             (Value::Variant(name, payload), Value::Record(record))
                 if same_name(name, &record.of.name) =>
             {
-                self.payloads(payload.as_deref(), Some(b), order.variant(name))
+                self.payloads_agree(payload.as_deref(), Some(b), unordered.variant(name))
             }
-            // A Python object comes as a variant if its class may be one of several. It is still a record.
+            // A dynamic object comes as a variant if its class may be one of several, but it is
+            // still a record.
             (
                 Value::Variant(name, Some(object)),
                 Value::Record(_) | Value::Map(_) | Value::List(_),
-            ) if self.python[0]
+            ) if self.is_dynamic[0]
                 && matches!(**object, Value::Record(_))
-                && tagged(b, name).is_none() =>
+                && json_variant_payload(b, name).is_none() =>
             {
-                self.agree(object, b, order.variant(name))
+                self.agree(object, b, unordered.variant(name))
             }
-            // A member of a Python union is known only by its run-time type.
+            // A member of a union such as `int | str` is known only by its run-time type.
             (Value::Variant(name, Some(payload)), _)
-                if Kind::named(name).is_some_and(|kind| Kind::of_value(b) == Some(kind))
-                    && !(self.through_json[1] && matches!(b, Value::Map(_))) =>
+                if BuiltinType::named(name)
+                    .is_some_and(|kind| BuiltinType::of_value(b) == Some(kind))
+                    && !(self.is_json[1] && matches!(b, Value::Map(_))) =>
             {
-                self.agree(payload, b, order.variant(name))
+                self.agree(payload, b, unordered.variant(name))
             }
-            (Value::Map(_), Value::Variant(name, Some(payload))) => {
-                self.payloads(Some(tagged(a, name)?), Some(payload), order.variant(name))
-            }
-            _ if self.through_json[0] => return self.json_stands_for(a, b, order),
+            (Value::Map(_), Value::Variant(name, Some(payload))) => self.payloads_agree(
+                Some(json_variant_payload(a, name)?),
+                Some(payload),
+                unordered.variant(name),
+            ),
+            _ if self.is_json[0] => return self.json_stands_for(a, b, unordered),
             _ => return None,
         })
     }
 
+    /// Compares an enum member that is also a text or a number, as an `IntEnum`'s is, with a plain
+    /// value. It is `None` for any other variant, and for a value of another kind.
+    fn enum_member_agrees(self, name: &str, plain: &Value, unordered: &Unordered) -> Option<bool> {
+        let members = self.members[0];
+        let at = members
+            .binary_search_by(|(member, _)| member.as_str().cmp(name))
+            .ok()?;
+        let content = &members[at].1;
+        let are_texts = matches!(
+            (content, plain),
+            (Value::Text(_), Value::Text(_) | Value::Bytes(_))
+        );
+        let are_numbers = numbers::is_number(content) && numbers::is_number(plain);
+        if !are_texts && !are_numbers {
+            return None;
+        }
+        // Only in JSON may the member's name stand for it too.
+        let is_named = self.is_json[1] && matches!(plain, Value::Text(text) if text == name);
+        Some(is_named || self.agree(content, plain, unordered))
+    }
+
+    /// Compares by position. The record's optional properties count only if the tuple is long
+    /// enough for all of them.
+    fn record_agrees_with_tuple(
+        self,
+        record: &Record,
+        items: &[Value],
+        unordered: &Unordered,
+    ) -> bool {
+        let has_all = record.values.len() == items.len();
+        let fields = self.fields_of(record, |_| has_all);
+        let mut parts = fields.iter().zip(items);
+        fields.len() == items.len()
+            && parts.all(|((name, a), b)| self.agree(a, b, unordered.field(name)))
+    }
+
     /// Reads `json` as the JSON form of a value such as `typed`.
-    fn json_stands_for(self, json: &Value, typed: &Value, order: &Unordered) -> Option<bool> {
+    fn json_stands_for(self, json: &Value, typed: &Value, unordered: &Unordered) -> Option<bool> {
         Some(match (json, typed) {
             (Value::Text(word), Value::Float(number)) => match word.as_str() {
                 "NaN" => number.is_nan(),
@@ -179,16 +215,19 @@ impl Comparer<'_> {
                 let pairs = entries
                     .iter()
                     .map(|(key, value)| Value::List(vec![key.clone(), value.clone()]));
-                self.sets(items, &pairs.collect::<Vec<_>>(), Unordered::NOWHERE)
+                self.sets_agree(items, &pairs.collect::<Vec<_>>(), Unordered::NOWHERE)
             }
-            (Value::Map(entries), Value::Some(content)) => {
-                matches!(entries.as_slice(), [(Value::Text(key), inner)] if key == "Some" && self.agree(inner, content, order))
-            }
+            (Value::Map(entries), Value::Some(content)) => match entries.as_slice() {
+                [(Value::Text(key), inner)] => {
+                    key == "Some" && self.agree(inner, content, unordered)
+                }
+                _ => false,
+            },
             _ => return None,
         })
     }
 
-    fn spells(self, bytes: &[u8], items: &[Value]) -> bool {
+    fn bytes_agree_with_list(self, bytes: &[u8], items: &[Value]) -> bool {
         let same = |(&byte, item): (&u8, &Value)| {
             numbers::is_number(item)
                 && numbers::agree(&Value::Int(byte.into()), item, self.tolerance)
@@ -196,14 +235,12 @@ impl Comparer<'_> {
         bytes.len() == items.len() && bytes.iter().zip(items).all(same)
     }
 
-    /// One language names the only field of a variant, or gives a unit variant an empty record; another does not.
-    fn payloads(self, a: Option<&Value>, b: Option<&Value>, order: &Unordered) -> bool {
-        fn only_field(value: &Value) -> Option<(&str, &Value)> {
-            let Value::Record(record) = value else {
-                return None;
-            };
-            record.fields().next().filter(|_| record.values.len() == 1)
-        }
+    /// Compares the payloads of two variants of one name.
+    ///
+    /// One language names the only field of a variant, or gives a unit variant an empty record, and
+    /// another does not. So `Circle { radius: 3 }` agrees with `Circle(3)`, and `Leaf {}` with
+    /// `Leaf`.
+    fn payloads_agree(self, a: Option<&Value>, b: Option<&Value>, unordered: &Unordered) -> bool {
         let (a, b) = match (a, b) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => return true,
@@ -215,26 +252,29 @@ impl Comparer<'_> {
                 };
             }
         };
+        // Whether `other` is like the only field of a record, rather than like the record.
         let wraps = |field: (&str, &Value), other: &Value| match (field.1, other) {
             (Value::Record(_), Value::Record(other)) => {
                 !other.fields().any(|(name, _)| same_name(name, field.0))
             }
-            (Value::Map(_), Value::Map(other)) => {
-                !self.through_json.contains(&true) || other.len() != 1
-            }
+            (Value::Map(_), Value::Map(other)) => !self.is_json.contains(&true) || other.len() != 1,
             (_, Value::Record(_) | Value::Map(_)) => false,
             _ => true,
         };
         match (only_field(a), only_field(b)) {
-            (Some(field), _) if wraps(field, b) => self.agree(field.1, b, order.variant(field.0)),
-            (_, Some(field)) if wraps(field, a) => self.agree(a, field.1, order.variant(field.0)),
-            _ => self.agree(a, b, order),
+            (Some(field), _) if wraps(field, b) => {
+                self.agree(field.1, b, unordered.variant(field.0))
+            }
+            (_, Some(field)) if wraps(field, a) => {
+                self.agree(a, field.1, unordered.variant(field.0))
+            }
+            _ => self.agree(a, b, unordered),
         }
     }
 }
 
 /// The payload of a map that is a variant in its JSON form, `{"Name": payload}`.
-fn tagged<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
+fn json_variant_payload<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
     let Value::Map(entries) = map else {
         return None;
     };
@@ -242,4 +282,12 @@ fn tagged<'a>(map: &'a Value, name: &str) -> Option<&'a Value> {
         return None;
     };
     same_name(key, name).then_some(payload)
+}
+
+/// The name and value of a record's field, if it has just one.
+fn only_field(value: &Value) -> Option<(&str, &Value)> {
+    match value {
+        Value::Record(record) if record.values.len() == 1 => record.fields().next(),
+        _ => None,
+    }
 }

@@ -1,142 +1,229 @@
-//! Builds the sides of a recipe and joins them into a pair.
+//! Builds the sides of a recipe and joins them into a [`Pair`].
+//!
+//! The mistakes in a manifest that only the signatures can show are found here too.
 
-use super::domain;
-use super::domain::{Domain, Draft, PORT, Signed, UPSTREAM, glue, parameters};
-use super::recipe::{Parts, Recipe};
-use super::{Pair, Projection, Segment, enum_values};
+use super::builder::SideBuilder;
+use super::built::Pair;
+use super::domain::{Domain, DomainBuilder, PORT, TypedSide, UPSTREAM, glue, parameters, wording};
+use super::enum_values;
+use super::manifest::Section;
+use super::projection::Projection;
+use super::settings::Segment;
 use crate::gap::Partial;
+use std::path::Path;
+use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
-use twinfuzz_side::{BuildContext, Instrumentation, Side};
+use twinfuzz_side::{BuildContext, Instrumentation, Side, Target};
 use twinfuzz_value::{Shape, same_name};
 use twinfuzz_wire::call::Call;
 
-pub(super) fn assemble(
-    recipe: &Recipe,
-    parts: &Parts,
-    context: &BuildContext,
-) -> Result<Partial<Pair>> {
-    let Parts {
-        builders,
-        function,
-        section,
-    } = parts;
-    if builders.len() == 1 && section.ensure.is_none() {
-        return Err(Error::Usage(format!(
-            "{} has neither a `port` nor an `ensure`: give it one",
-            recipe.name
-        )));
-    }
-    let scripting = context.languages.scripting;
-    let scripted = builders
-        .iter()
-        .map(|builder| &builder.written.target)
-        .find(|target| target.language == scripting.language());
-    if let (Some(origin), None) = (&section.reals_origin, scripted) {
-        return Err(
-            origin.error("`over = \"reals\"` needs a Python side, whose comparisons tell rounding from a mistake")
-        );
-    }
-    let sides = builders
-        .iter()
-        .map(|builder| builder.side(context, Instrumentation::Plain, *function));
-    let sides: Vec<Side> = sides.collect::<Result<_>>()?;
-    let signed =
-        sides
-            .iter()
-            .zip(builders)
-            .zip([UPSTREAM, PORT])
-            .filter_map(|((side, builder), role)| {
-                let (file, function) = (&*builder.written.file, &*builder.functions[*function]);
-                Some(Signed {
-                    role,
-                    language: side.language,
-                    file,
-                    function,
-                    signature: side.signature.as_ref()?,
-                    constants: &side.constants,
-                })
-            });
-    let signed: Vec<_> = signed.collect();
-    check_shared_rules(parts, context)?;
-
-    let folder = &builders[0].written.target.folder;
-    let annotated = |annotation: &str| scripting.shape_of(annotation, context, folder, scripted);
-    let is_read = |name: &str| {
-        section
-            .expressions()
-            .any(|text| text.split(is_no_letter).any(|word| word == name))
-    };
-    let finite = section.compare.over_reals;
-    let draft = Draft {
-        sides: &signed,
-        rules: &section.inputs,
-        finite,
-        is_read: &is_read,
-        annotated: &annotated,
-    };
-    let mut gaps = Vec::new();
-    let Domain {
-        shape: domain,
-        surroundings,
-        notes,
-    } = draft.domain()?.take(&mut gaps);
-    let enum_conflicts = match signed.as_slice() {
-        [upstream, port] => enum_values::conflicts(
-            [upstream.signature, port.signature],
-            upstream.language == port.language,
-            &domain,
-        )
-        .take(&mut gaps),
-        _ => Vec::new(),
-    };
-    let project = |side: &Side| match &side.signature {
-        Some(signature) => Projection::onto(&domain, signature).ok_or_else(|| {
-            let problem = "a type in [inputs], or one side's, cannot be given to both".to_owned();
-            glue::for_mismatch([signed[0], signed[signed.len() - 1]], problem)
-        }),
-        None => Ok(Projection::self_describing(&domain)),
-    };
-    let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];
-    let changeable = [0, 1].map(|at| sides.get(at).map_or(0, |side| changeable(&domain, side)));
-    let watch = changeable[0] & changeable[1];
-    let watched: Vec<_> = Call::watched(watch, parameters::names(&domain))
-        .map(|(_, name)| name.clone())
-        .collect();
-    check_unordered(parts, &watched)?;
-
-    let mut sides = sides.iter().cloned();
-    let mut pair = Pair {
-        name: recipe.name.clone(),
-        family: recipe.family.clone(),
-        domain,
-        upstream: sides
-            .next()
-            .ok_or_else(|| Error::Bug("a pair without upstream".into()))?,
-        port: sides.next(),
-        projections,
-        surroundings,
-        enum_conflicts,
-        changeable,
-        watch,
-        limits: section.limits,
-        compare: section.compare.clone(),
-        assume: section.assume.clone(),
-        ensure: section.ensure.clone(),
-        deviations: section.deviations.clone(),
-        solver: section.solver.clone(),
-        notes,
-        expression_host: None,
-        builders: builders.clone(),
-        function: *function,
-    };
-    if pair.has_expressions() && scripted.is_none() {
-        pair.expression_host = Some(scripting.worker(context, folder)?);
-    }
-    Ok(Partial::new(pair, gaps))
+/// All that the user said of one pair.
+pub(super) struct PairSpec {
+    /// Upstream's, then the port's if there is one.
+    pub builders: Vec<Arc<SideBuilder>>,
+    /// Which of the builders' functions this pair is.
+    pub function: usize,
+    pub section: Section,
 }
 
-fn is_no_letter(c: char) -> bool {
-    !c.is_alphanumeric() && c != '_'
+impl PairSpec {
+    pub fn assemble(
+        &self,
+        name: &str,
+        family: &str,
+        context: &BuildContext,
+    ) -> Result<Partial<Pair>> {
+        let section = &self.section;
+        self.check_before_building(name, context)?;
+        let sides = self.build_sides(context)?;
+        self.check_common_rules(context)?;
+
+        let mut gaps = Vec::new();
+        let typed = self.typed_sides(&sides);
+        let domain = self.domain(&typed, context)?.take(&mut gaps);
+        let mut enum_conflicts = Vec::new();
+        if let [upstream, port] = typed.as_slice() {
+            let signatures = [upstream.signature, port.signature];
+            let is_one_language = upstream.language == port.language;
+            enum_conflicts =
+                enum_values::conflicts(signatures, is_one_language, &domain.shape).take(&mut gaps);
+        }
+        let project = |side| projection(&domain.shape, side, &typed);
+        let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];
+        let changeable = [0, 1].map(|at| {
+            sides
+                .get(at)
+                .map_or(0, |side| changeable(&domain.shape, side))
+        });
+        let watch = changeable[0] & changeable[1];
+        self.check_unordered(&domain.shape, watch)?;
+        tracing::debug!(
+            pair = name,
+            domain = ?wording::fields(&domain.shape),
+            watched_arguments = watch.count_ones(),
+            gaps = gaps.len(),
+            "matched the signatures"
+        );
+
+        let mut pair = Pair {
+            name: name.to_owned(),
+            family: family.to_owned(),
+            domain: domain.shape,
+            upstream: sides[0].clone(),
+            port: sides.get(1).cloned(),
+            projections,
+            surroundings: domain.wider,
+            enum_conflicts,
+            changeable,
+            watch,
+            limits: section.limits,
+            compare: section.compare.clone(),
+            assume: section.assume.clone(),
+            ensure: section.ensure.clone(),
+            deviations: section.deviations.clone(),
+            solver: section.solver.clone(),
+            notes: domain.notes,
+            expression_host: None,
+            builders: self.builders.clone(),
+            function: self.function,
+        };
+        if pair.has_expressions() && self.scripted_target(context).is_none() {
+            let scripting = context.languages.scripting;
+            pair.expression_host = Some(scripting.worker(context, self.folder())?);
+        }
+        Ok(Partial::new(pair, gaps))
+    }
+
+    pub fn build_sides(&self, context: &BuildContext) -> Result<Vec<Side>> {
+        self.builders
+            .iter()
+            .map(|builder| builder.side(context, Instrumentation::Plain, self.function))
+            .collect()
+    }
+
+    fn folder(&self) -> &Path {
+        &self.builders[0].spec.target.folder
+    }
+
+    /// The first side that is in the language of the manifest's expressions.
+    fn scripted_target(&self, context: &BuildContext) -> Option<&Target> {
+        let language = context.languages.scripting.language();
+        let mut targets = self.builders.iter().map(|builder| &builder.spec.target);
+        targets.find(|target| target.language == language)
+    }
+
+    /// The sides that have a signature, which a command has not.
+    fn typed_sides<'a>(&'a self, sides: &'a [Side]) -> Vec<TypedSide<'a>> {
+        let mut typed = Vec::new();
+        for ((side, builder), role) in sides.iter().zip(&self.builders).zip([UPSTREAM, PORT]) {
+            if let Some(signature) = &side.signature {
+                typed.push(TypedSide {
+                    role,
+                    language: side.language,
+                    file: &builder.spec.file,
+                    function: &builder.functions[self.function],
+                    signature,
+                    constants: &side.constants,
+                });
+            }
+        }
+        typed
+    }
+
+    fn domain(&self, sides: &[TypedSide<'_>], context: &BuildContext) -> Result<Partial<Domain>> {
+        let scripting = context.languages.scripting;
+        let scope = self.scripted_target(context);
+        let builder = DomainBuilder {
+            sides,
+            rules: &self.section.inputs,
+            finite: self.section.compare.over_reals,
+            is_read: &|name| self.section.expressions_mention(name),
+            shape_of: &|annotation| scripting.shape_of(annotation, context, self.folder(), scope),
+        };
+        builder.build()
+    }
+
+    fn check_before_building(&self, name: &str, context: &BuildContext) -> Result<()> {
+        if self.builders.len() == 1 && self.section.ensure.is_none() {
+            return Err(Error::Usage(format!(
+                "{name} has neither a `port` nor an `ensure`: give it one"
+            )));
+        }
+        if let Some(line) = &self.section.reals_line
+            && self.scripted_target(context).is_none()
+        {
+            let language = context.languages.scripting.language().name;
+            return Err(line.error(format!(
+                "`over = \"reals\"` needs a {language} side, whose comparisons tell rounding from \
+                 a mistake"
+            )));
+        }
+        Ok(())
+    }
+
+    /// A rule for all the functions of a manifest must fit at least one.
+    fn check_common_rules(&self, context: &BuildContext) -> Result<()> {
+        let rules = self.section.inputs.iter().filter(|rule| rule.is_common);
+        let rules: Vec<_> = rules.collect();
+        if rules.is_empty() {
+            return Ok(());
+        }
+        let upstream = &self.builders[0];
+        let mut names = Vec::new();
+        for function in 0..upstream.functions.len() {
+            // The rule may be for a function that cannot be built, which has an error of its own.
+            let Ok(side) = upstream.side(context, Instrumentation::Plain, function) else {
+                return Ok(());
+            };
+            if let Some(signature) = side.signature {
+                names.extend(signature.parameters.into_iter().map(|it| it.name));
+            }
+        }
+        names.sort();
+        names.dedup();
+        for rule in rules {
+            if !names.iter().any(|name| rule.is_for(name)) {
+                let hint = suggestion(&rule.name, &names);
+                return Err(rule.error(format!("no function has such a parameter{hint}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// An `unordered` path into `changed` must name an argument that is compared.
+    fn check_unordered(&self, domain: &Shape, watch: u64) -> Result<()> {
+        // With several functions, the path may be meant for another.
+        if self.builders[0].functions.len() != 1 {
+            return Ok(());
+        }
+        let watched: Vec<_> = Call::watched(watch, parameters::names(domain))
+            .map(|(_, name)| name)
+            .collect();
+        let paths = &self.section.compare.unordered;
+        for (path, line) in paths.iter().zip(&self.section.unordered_lines) {
+            if let [Segment::Name(start), Segment::Name(name), ..] = path.as_slice()
+                && start == "changed"
+                && !watched.iter().any(|known| same_name(known, name))
+            {
+                let hint = suggestion(name, &watched);
+                return Err(line.error(format!(
+                    "`{name}` is no argument that both sides can change{hint}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How `side` gets the inputs of `domain`. `typed` is for the error's advice.
+fn projection(domain: &Shape, side: &Side, typed: &[TypedSide<'_>]) -> Result<Projection> {
+    let Some(signature) = &side.signature else {
+        return Ok(Projection::self_describing(domain));
+    };
+    Projection::onto(domain, signature).ok_or_else(|| {
+        let problem = "a type in [inputs], or one side's, cannot be given to both".to_owned();
+        glue::for_mismatch([typed[0], typed[typed.len() - 1]], problem)
+    })
 }
 
 /// A bit for each parameter that the side can change. A command may change any.
@@ -153,71 +240,4 @@ fn changeable(domain: &Shape, side: &Side) -> u64 {
         .filter(can_change)
         .map(|(at, _)| 1 << at)
         .sum()
-}
-
-/// A rule for all the functions of a manifest must fit at least one.
-fn check_shared_rules(
-    Parts {
-        builders, section, ..
-    }: &Parts,
-    context: &BuildContext,
-) -> Result<()> {
-    if section.inputs.iter().all(|rule| !rule.shared) {
-        return Ok(());
-    }
-    let mut names = Vec::new();
-    for function in 0..builders[0].functions.len() {
-        // The function that cannot be built may be the one, and has an error of its own.
-        let Ok(side) = builders[0].side(context, Instrumentation::Plain, function) else {
-            return Ok(());
-        };
-        names.extend(
-            side.signature
-                .into_iter()
-                .flat_map(|signature| signature.parameters)
-                .map(|parameter| parameter.name),
-        );
-    }
-    names.sort();
-    names.dedup();
-    match section
-        .inputs
-        .iter()
-        .find(|rule| rule.shared && !names.iter().any(|name| domain::is_for(rule, name)))
-    {
-        Some(rule) => {
-            let hint = suggestion(&rule.name, &names);
-            Err(rule.origin.error(format!(
-                "in [inputs], `{}`: no function has such a parameter{hint}",
-                rule.name
-            )))
-        }
-        None => Ok(()),
-    }
-}
-
-fn check_unordered(
-    Parts {
-        builders, section, ..
-    }: &Parts,
-    watched: &[String],
-) -> Result<()> {
-    for (path, origin) in section
-        .compare
-        .unordered
-        .iter()
-        .zip(&section.unordered_origins)
-    {
-        if let ([Segment::Name(start), Segment::Name(name), ..], [_]) =
-            (path.as_slice(), builders[0].functions.as_slice())
-            && start == "changed"
-            && !watched.iter().any(|known| same_name(known, name))
-        {
-            return Err(origin.error(format!(
-                "`{name}` is no argument that both sides can change{}",
-                suggestion(name, watched)
-            )));
-        }
-    }
-    Ok(())
 }

@@ -1,34 +1,39 @@
-//! A pair that is built and ready to run.
+//! [`Pair`]: two sides that are built and ready to run, with their domain and settings.
+//!
+//! Throughout, an array of two holds upstream's item and then the port's.
 
-use super::domain::{parameters, wording};
-use super::{
-    Compare, Deviation, EnumConflict, Projection, SolverSettings, Surroundings, TargetSpec,
-};
+use super::builder::SideBuilder;
+use super::domain::{WiderDomains, parameters, wording};
+use super::enum_values::EnumConflict;
+use super::projection::Projection;
+use super::settings::{Compare, Deviation, SolverSettings};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
-use twinfuzz_base::error::{Error, Result};
+use std::sync::Arc;
+use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::{Launch, Limits, Program};
-use twinfuzz_side::{BuildContext, BuildRequest, Execution, Instrumentation, Side};
+use twinfuzz_side::{BuildContext, Execution, Instrumentation, Side};
 use twinfuzz_value::Shape;
 
 #[derive(Clone)]
 pub struct Pair {
-    /// Also its folder in `corpora/`.
+    /// Its name, which is also its folder in `corpora/`.
     pub name: String,
-    /// The name without `/function`: its folder in `mutants/`, which the functions of one manifest share.
+    /// The name without `/function`: its folder in `mutants/`, which the functions of one manifest
+    /// share.
     pub family: String,
     /// A `Record` of the parameters.
     pub domain: Shape,
     pub upstream: Side,
+    /// It is `None` if the manifest only checks an `ensure` on upstream.
     pub port: Option<Side>,
-    /// Without a port, both are upstream's.
+    /// How each side gets an input. Without a port, both are upstream's.
     pub projections: [Projection; 2],
-    pub surroundings: Surroundings,
+    pub surroundings: WiderDomains,
     pub enum_conflicts: Vec<EnumConflict>,
     /// For each side, a bit for each parameter that it can change where its caller sees it.
     pub changeable: [u64; 2],
-    /// Those that both can change, which are compared after each call.
+    /// A bit for each parameter that both can change. These are compared after each call.
     pub watch: u64,
     pub limits: Limits,
     pub compare: Compare,
@@ -40,7 +45,7 @@ pub struct Pair {
     pub notes: Vec<String>,
     /// The interpreter for expressions, where no side brings one.
     pub(super) expression_host: Option<Program>,
-    pub(super) builders: Vec<Arc<Builder>>,
+    pub(super) builders: Vec<Arc<SideBuilder>>,
     /// Which of the builders' functions this pair is.
     pub(super) function: usize,
 }
@@ -49,11 +54,11 @@ impl Pair {
     /// A side as the pair's manifest names it, or would.
     pub fn target_of(&self, side: usize) -> String {
         let builder = &self.builders[side];
-        builder.written.naming(if self.name == self.family {
-            &builder.functions[self.function]
-        } else {
-            ""
-        })
+        // A manifest with `functions` names only the file.
+        if self.name != self.family {
+            return builder.spec.file.clone();
+        }
+        builder.spec.naming(&builder.functions[self.function])
     }
 
     /// Upstream, then the port if there is one.
@@ -65,6 +70,8 @@ impl Pair {
         parameters::names(&self.domain)
     }
 
+    /// Whether there are two sides, and both have `Quirks::is_dynamic`. Their callers then see more
+    /// of a result than its content.
     pub fn is_all_dynamic(&self) -> bool {
         self.port.is_some() && self.sides().all(|side| side.language.quirks.is_dynamic)
     }
@@ -85,6 +92,7 @@ impl Pair {
             .collect()
     }
 
+    /// What a worker must load to run this pair.
     pub fn launch(&self) -> Launch {
         let mut launch = Launch::default();
         for (slot, side) in launch.sides.iter_mut().zip(self.sides()) {
@@ -99,14 +107,19 @@ impl Pair {
                 .iter()
                 .map(|deviation| &deviation.when)
                 .collect();
-            let spec = serde_json::json!({ "assume": self.assume, "ensure": self.ensure, "deviations": deviations });
+            let spec = serde_json::json!({
+                "assume": self.assume,
+                "ensure": self.ensure,
+                "deviations": deviations,
+            });
             launch.expressions = Some(spec.to_string());
             launch.host = launch.host.or_else(|| self.expression_host.clone());
         }
         launch
     }
 
-    /// The same domain on other builds. `overlay` stands in for files of the port (of upstream, if there is none).
+    /// The same domain on other builds. `overlay` stands in for files of the port (of upstream, if
+    /// there is none).
     pub fn rebuilt(
         &self,
         context: &BuildContext,
@@ -116,7 +129,8 @@ impl Pair {
         let mut pair = self.clone();
         let sides = [&mut pair.upstream].into_iter().chain(&mut pair.port);
         for (at, (side, builder)) in sides.zip(&self.builders).enumerate() {
-            *side = if overlay.is_empty() || at + 1 < self.builders.len() {
+            let is_last = at + 1 == self.builders.len();
+            *side = if overlay.is_empty() || !is_last {
                 builder.side(context, instrumentation[at], self.function)?
             } else {
                 builder
@@ -125,59 +139,5 @@ impl Pair {
             };
         }
         Ok(pair)
-    }
-}
-
-type Build = Result<Vec<Result<Side>>>;
-
-/// Builds one target for all the functions of a manifest, once for each instrumentation.
-pub(super) struct Builder {
-    pub written: TargetSpec,
-    pub functions: Vec<String>,
-    builds: Mutex<Vec<(Instrumentation, Build)>>,
-}
-
-impl Builder {
-    pub fn new(written: TargetSpec, functions: Vec<String>) -> Self {
-        Self {
-            written,
-            functions,
-            builds: Mutex::default(),
-        }
-    }
-
-    pub fn side(
-        &self,
-        context: &BuildContext,
-        instrumentation: Instrumentation,
-        function: usize,
-    ) -> Result<Side> {
-        let mut builds = self.builds.lock().unwrap_or_else(PoisonError::into_inner);
-        let at = builds
-            .iter()
-            .position(|(built, _)| *built == instrumentation)
-            .unwrap_or_else(|| {
-                builds.push((
-                    instrumentation,
-                    self.build(context, instrumentation, BTreeMap::new()),
-                ));
-                builds.len() - 1
-            });
-        builds[at].1.as_ref().map_err(Error::clone)?[function].clone()
-    }
-
-    fn build(
-        &self,
-        context: &BuildContext,
-        instrumentation: Instrumentation,
-        overlay: BTreeMap<PathBuf, String>,
-    ) -> Build {
-        let request = BuildRequest {
-            target: self.written.target.clone(),
-            functions: self.functions.clone(),
-            instrumentation,
-            overlay,
-        };
-        request.target.language.frontend.build(&request, context)
     }
 }

@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 use std::mem::discriminant;
 use twinfuzz_value::{Shape, Signature, Value, same_name};
 
+/// A variant that has another value in the port, as with `LOW = 1` against `Low = 0`.
 #[derive(Clone, Debug)]
 pub struct EnumConflict {
-    /// As upstream spells it.
+    /// Its name, as upstream spells it.
     pub variant: String,
-    /// Upstream's and the port's.
+    /// Upstream's value and the port's.
     pub values: [Value; 2],
 }
 
@@ -25,7 +26,8 @@ pub(super) fn conflicts(
     let [upstream, port] = signatures;
     for (variant, _) in &upstream.enum_values {
         let mut theirs = value_of(&port.enum_values, variant);
-        // Upstream's callers stay the port's, and read the value even if the port only counted it out.
+        // In one language the port keeps upstream's callers, who read the value even if the port
+        // left it to the language to number its variants.
         if is_one_language {
             theirs = theirs.or(value_of(&port.counted_enum_values, variant));
         }
@@ -47,7 +49,8 @@ pub(super) fn conflicts(
     Partial::new(conflicts, gaps)
 }
 
-/// `None` too if several of the side's enums have a variant of this name, and do not give it one value.
+/// The value that a side gives `variant`. There is none if several of its enums have a variant of
+/// this name, and do not give it one value.
 fn value_of<'a>(values: &'a [(String, Option<Value>)], variant: &str) -> Option<&'a Value> {
     let mut values = values
         .iter()
@@ -61,6 +64,8 @@ fn value_of<'a>(values: &'a [(String, Option<Value>)], variant: &str) -> Option<
     }
 }
 
+/// Whether `shape` has a unit variant of this name. `followed` ends the walk through recursive
+/// types.
 fn has_variant(shape: &Shape, name: &str, followed: &mut FxHashSet<*const Shape>) -> bool {
     let shape = shape.resolved();
     if !followed.insert(shape) {

@@ -2,6 +2,7 @@
 
 use twinfuzz_value::Value;
 
+/// A list of inputs that may make each on demand, as the search does.
 pub trait Inputs {
     fn count(&self) -> usize;
 

@@ -1,12 +1,24 @@
-//! Pairs: finding them, reading their manifests, and matching two signatures into one domain.
+//! Pairs: an upstream function and its port, with the domain of inputs that both take.
+//!
+//! A pair is made in three steps:
+//!
+//! 1. [`select`] turns the command line's words into [`Recipe`]s, by reading targets and manifests.
+//!    Nothing is built yet.
+//! 2. [`Recipe::assemble`] builds the sides, and intersects their signatures into a domain. What
+//!    upstream accepts and the domain leaves out comes back as gaps.
+//! 3. The [`Pair`] has a [`Projection`] for each side, which writes an input of the domain in that
+//!    side's own types. A [`Runner`] sends those bytes to the sides.
 
 mod assembly;
+mod builder;
 mod built;
+mod correspondence;
 mod domain;
 mod enum_values;
+#[cfg(test)]
+pub(crate) mod fixture;
+mod functions;
 mod inputs;
-mod likeness;
-mod lineup;
 mod manifest;
 mod projection;
 mod recipe;
@@ -14,13 +26,15 @@ mod runner;
 mod selection;
 mod settings;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use built::Pair;
-pub use domain::Surroundings;
+pub use correspondence::{BuiltinType, pair_fields};
+pub use domain::WiderDomains;
 pub use enum_values::EnumConflict;
+pub use functions::Unpaired;
 pub use inputs::Inputs;
-pub use likeness::{Kind, pair_fields};
-pub use lineup::Unpaired;
 pub use projection::Projection;
 pub use recipe::{LoneMember, Recipe};
 pub use runner::{Claim, Runner};

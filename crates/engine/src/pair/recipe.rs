@@ -1,17 +1,19 @@
-//! A pair that is found but not yet built. Two files, or one manifest, give one for each function.
+//! [`Recipe`]: a pair that is found but not yet built.
+//!
+//! Two files, or one manifest, give a recipe for each function. A target or manifest that cannot be
+//! read gives a recipe too, which holds the error, so that it stops no other pair.
 
-use super::built::Builder;
-use super::likeness::pair_fields;
-use super::lineup::Lineup;
+use super::assembly::PairSpec;
+use super::builder::SideBuilder;
+use super::built::Pair;
+use super::correspondence::pair_fields;
+use super::functions::{FunctionPairing, Unpaired};
 use super::manifest::{Manifest, Section};
-use super::selection::Selection;
 use super::target::TargetSpec;
-use super::{Pair, assembly};
 use crate::gap::{Gap, Partial};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
-use twinfuzz_side as side;
 use twinfuzz_side::BuildContext;
 
 pub struct Recipe {
@@ -20,24 +22,25 @@ pub struct Recipe {
     pub family: String,
     /// How many pairs the family has.
     pub family_size: usize,
-    /// As the user wrote them; empty if the manifest could not be read.
+    /// The sides as the user wrote them. It is empty if the manifest could not be read.
     pub targets: Vec<String>,
     /// The words that select this pair alone.
     pub words: Vec<String>,
     pub manifest: Option<PathBuf>,
-    parts: Result<Parts>,
+    spec: Result<PairSpec>,
 }
 
-pub(super) struct Parts {
-    /// Upstream's, then the port's if there is one.
-    pub builders: Vec<Arc<Builder>>,
-    pub function: usize,
-    pub section: Section,
+/// What the words of a command line stand for.
+#[derive(Default)]
+pub struct Selection {
+    pub recipes: Vec<Recipe>,
+    pub unpaired: Vec<Unpaired>,
+    pub lone_members: Vec<LoneMember>,
 }
 
 /// A public function or class of upstream that no pair compares. `check` lists it beside the pairs.
 pub struct LoneMember {
-    /// As the pair would be named.
+    /// The name that its pair would have.
     pub name: String,
     pub family: String,
     pub upstream: String,
@@ -47,7 +50,7 @@ pub struct LoneMember {
 }
 
 impl Recipe {
-    fn new(name: &str, words: Vec<String>, parts: Result<Parts>) -> Self {
+    fn new(name: &str, words: Vec<String>, spec: Result<PairSpec>) -> Self {
         Self {
             name: name.into(),
             family: name.into(),
@@ -55,7 +58,7 @@ impl Recipe {
             targets: Vec::new(),
             words,
             manifest: None,
-            parts,
+            spec,
         }
     }
 
@@ -66,12 +69,12 @@ impl Recipe {
         }
     }
 
-    /// The pair, with what its signatures leave uncompared.
+    /// Builds the pair, and gives it with the gaps for what its signatures leave uncompared.
     pub fn assemble(&self, context: &BuildContext) -> Result<Partial<Pair>> {
-        assembly::assemble(self, self.parts.as_ref().map_err(Error::clone)?, context)
+        self.spec()?.assemble(&self.name, &self.family, context)
     }
 
-    /// The pair alone, for commands that give no verdict.
+    /// Builds the pair and drops its gaps, for commands that give no verdict.
     pub fn build(&self, context: &BuildContext) -> Result<Pair> {
         Ok(self.assemble(context)?.take(&mut Vec::new()))
     }
@@ -83,171 +86,167 @@ impl Recipe {
 
     /// Builds each side, without matching their signatures.
     pub fn build_sides(&self, context: &BuildContext) -> Result<()> {
-        let Parts {
-            builders, function, ..
-        } = self.parts.as_ref().map_err(Error::clone)?;
-        builders.iter().try_for_each(|builder| {
-            builder
-                .side(context, side::Instrumentation::Plain, *function)
-                .map(drop)
-        })
+        self.spec()?.build_sides(context)?;
+        Ok(())
+    }
+
+    fn spec(&self) -> Result<&PairSpec> {
+        self.spec.as_ref().map_err(Error::clone)
     }
 
     pub(super) fn is_broken(&self) -> bool {
-        self.parts.is_err()
+        self.spec.is_err()
     }
 }
 
-/// Each recipe is named after upstream's function, and selected by its two targets.
-fn recipes(lineup: Lineup, sides: &[TargetSpec], section: impl Fn(&str) -> Section) -> Selection {
-    let builder = |(side, names): (&TargetSpec, &Vec<String>)| {
-        Arc::new(Builder::new(side.clone(), names.clone()))
-    };
-    let builders: Vec<_> = sides.iter().zip(&lineup.names).map(builder).collect();
-    let recipe = |(function, name): (usize, &String)| {
-        let targets = sides
-            .iter()
-            .zip(&lineup.names)
-            .map(|(side, names)| side.naming(&names[function]));
-        let parts = Parts {
-            builders: builders.clone(),
-            function,
-            section: section(name),
-        };
-        Recipe {
-            targets: targets.clone().collect(),
-            ..Recipe::new(name, targets.collect(), Ok(parts))
-        }
-    };
-    let recipes = lineup.names[0].iter().enumerate().map(recipe).collect();
-    let lone = |(name, gap): (String, Gap)| LoneMember {
-        family: name.clone(),
-        upstream: sides[0].naming(&name),
-        words: sides.iter().map(|side| side.file.clone()).collect(),
-        name,
-        gap,
-    };
-    Selection {
-        recipes,
-        unpaired: lineup.unpaired,
-        lone_members: lineup.left_out.into_iter().map(lone).collect(),
-    }
-}
-
-/// A side that names no function has the other's; if neither names one, all are compared.
+/// The recipes for two targets on the command line.
 pub(super) fn of_targets(words: [&str; 2], folder: &Path, context: &BuildContext) -> Selection {
-    let read = || {
-        let sides = words
-            .iter()
-            .map(|word| TargetSpec::parse(word, folder, context.languages).map_err(Error::Usage));
-        let sides = sides.collect::<Result<Vec<_>>>()?;
-        let lineup = match sides.iter().find_map(|side| side.function.as_ref()) {
-            Some(named) => Lineup::of_one(
-                sides
-                    .iter()
-                    .map(|side| side.function.as_ref().unwrap_or(named).clone()),
-            ),
-            None => Lineup::of_all(&sides, context)?,
-        };
-        Ok(recipes(lineup, &sides, |_| Section::default()))
-    };
-    read().unwrap_or_else(|error| {
+    read_targets(words, folder, context).unwrap_or_else(|error| {
         let name = words[0]
             .split_once(':')
             .map_or(words[0], |(_, function)| function);
-        let words = words.map(str::to_owned).to_vec();
-        Recipe {
-            targets: words.clone(),
-            ..Recipe::new(name, words, Err(error))
-        }
-        .alone()
+        let mut recipe = Recipe::new(name, words.map(str::to_owned).to_vec(), Err(error));
+        recipe.targets = recipe.words.clone();
+        recipe.alone()
     })
 }
 
-/// At least one recipe. `word` is what selects the manifest on the command line.
-pub(super) fn of_manifest(
-    path: &Path,
-    family: String,
-    word: String,
-    context: &BuildContext,
-) -> Selection {
-    let shown = path
-        .strip_prefix(&context.root)
-        .unwrap_or(path)
-        .display()
-        .to_string();
-    let read = Manifest::read(path, &shown, context.languages)
-        .and_then(|manifest| Ok((expand(&manifest, context)?, manifest)));
-    let whole = |parts| Recipe {
-        manifest: Some(path.to_owned()),
-        ..Recipe::new(&family, vec![word.clone()], parts)
-    };
-    let (found, manifest) = match read {
-        Ok(read) => read,
-        Err(error) => return whole(Err(error)).alone(),
-    };
-    let family_size = found.recipes.len();
-    let renamed = |recipe: Recipe| {
-        let suffix = if manifest.functions.is_some() {
-            format!("/{}", recipe.name)
-        } else {
-            String::new()
-        };
-        let (name, words) = (format!("{family}{suffix}"), vec![format!("{word}{suffix}")]);
-        Recipe {
-            name,
-            words,
-            family_size,
-            targets: recipe.targets,
-            ..whole(recipe.parts)
+/// A side that names no function has the other's. If neither names one, all are compared.
+fn read_targets(words: [&str; 2], folder: &Path, context: &BuildContext) -> Result<Selection> {
+    let parse = |word| TargetSpec::parse(word, folder, context.languages).map_err(Error::Usage);
+    let sides = [parse(words[0])?, parse(words[1])?];
+    let pairing = match sides.iter().find_map(|side| side.function.as_ref()) {
+        Some(named) => {
+            let names = sides
+                .iter()
+                .map(|side| side.function.as_ref().unwrap_or(named).clone());
+            FunctionPairing::of_one(names)
         }
+        None => FunctionPairing::of_all(&sides, context)?,
     };
-    let in_family = |member: LoneMember| LoneMember {
-        name: format!("{family}/{}", member.name),
-        family: family.clone(),
-        words: vec![word.clone()],
-        ..member
-    };
-    Selection {
-        recipes: found.recipes.into_iter().map(renamed).collect(),
-        unpaired: found.unpaired,
-        lone_members: found.lone_members.into_iter().map(in_family).collect(),
-    }
+    Ok(recipes(pairing, &sides, |_| Section::default()))
 }
 
-fn expand(manifest: &Manifest, context: &BuildContext) -> Result<Selection> {
-    let sides: Vec<_> = [&manifest.upstream]
-        .into_iter()
-        .chain(&manifest.port)
-        .cloned()
-        .collect();
-    let lineup = match &manifest.functions {
-        Some((listed, origin)) => Lineup::of_listed(&sides, listed, origin, context)?,
-        None => Lineup::of_one(sides.iter().filter_map(|side| side.function.clone())),
-    };
-    let names = lineup.names[0].clone();
-    let tables: Vec<_> = manifest
-        .particular
-        .iter()
-        .map(|(name, ..)| name.clone())
-        .collect();
-    let owners = pair_fields(&tables, &names);
-    if let Some(((name, origin, _), _)) = manifest
-        .particular
-        .iter()
-        .zip(&owners)
-        .find(|(_, owner)| owner.is_none())
-    {
-        return Err(origin.error(format!(
-            "`{name}` is not among the `functions`{}",
-            suggestion(name, &names)
-        )));
+/// The recipes of a manifest, of which there is at least one. `word` is what selects the manifest
+/// on the command line.
+pub(super) fn of_manifest(
+    path: &Path,
+    family: &str,
+    word: &str,
+    context: &BuildContext,
+) -> Selection {
+    let mut selection = read_manifest(path, family, word, context).unwrap_or_else(|error| {
+        tracing::debug!(manifest = %path.display(), %error, "cannot use a manifest");
+        Recipe::new(family, vec![word.to_owned()], Err(error)).alone()
+    });
+    for recipe in &mut selection.recipes {
+        recipe.manifest = Some(path.to_owned());
     }
-    Ok(recipes(lineup, &sides, |function| {
-        let own = owners
-            .iter()
-            .position(|owner| owner.is_some_and(|at| names[at] == function));
-        own.map_or(&manifest.common, |at| &manifest.particular[at].2)
-            .clone()
+    selection
+}
+
+fn read_manifest(
+    path: &Path,
+    family: &str,
+    word: &str,
+    context: &BuildContext,
+) -> Result<Selection> {
+    let shown = path.strip_prefix(&context.root).unwrap_or(path);
+    let manifest = Manifest::read(path, &shown.display().to_string(), context.languages)?;
+    let mut selection = expand(&manifest, context)?;
+
+    // So far all are named after their functions. They take the manifest's name in front.
+    let family_size = selection.recipes.len();
+    for recipe in &mut selection.recipes {
+        let suffix = match manifest.functions {
+            Some(_) => format!("/{}", recipe.name),
+            None => String::new(),
+        };
+        recipe.name = format!("{family}{suffix}");
+        recipe.words = vec![format!("{word}{suffix}")];
+        recipe.family = family.to_owned();
+        recipe.family_size = family_size;
+    }
+    for member in &mut selection.lone_members {
+        member.name = format!("{family}/{}", member.name);
+        member.words = vec![word.to_owned()];
+        member.family = family.to_owned();
+    }
+    Ok(selection)
+}
+
+/// Makes a recipe for each function of the manifest, with its own `[function.NAME]` if it has one.
+fn expand(manifest: &Manifest, context: &BuildContext) -> Result<Selection> {
+    let mut sides = vec![manifest.upstream.clone()];
+    sides.extend(manifest.port.clone());
+    let pairing = match &manifest.functions {
+        Some((listed, line)) => FunctionPairing::of_listed(&sides, listed, line, context)?,
+        None => FunctionPairing::of_one(sides.iter().filter_map(|side| side.function.clone())),
+    };
+    let names = &pairing.names[0];
+    let tables: Vec<_> = manifest
+        .per_function
+        .iter()
+        .map(|table| table.function.clone())
+        .collect();
+    let mut sections = vec![&manifest.common; names.len()];
+    for (table, owner) in manifest
+        .per_function
+        .iter()
+        .zip(pair_fields(&tables, names))
+    {
+        let Some(function) = owner else {
+            let name = &table.function;
+            let hint = suggestion(name, names);
+            return Err(table
+                .line
+                .error(format!("`{name}` is not among the `functions`{hint}")));
+        };
+        sections[function] = &table.section;
+    }
+    Ok(recipes(pairing, &sides, |function| {
+        sections[function].clone()
     }))
+}
+
+/// Makes a recipe for each function, which is named after upstream's and selected by its two
+/// targets. `section` gives the settings of the function of an index.
+fn recipes(
+    pairing: FunctionPairing,
+    sides: &[TargetSpec],
+    section: impl Fn(usize) -> Section,
+) -> Selection {
+    let builders: Vec<_> = sides
+        .iter()
+        .zip(&pairing.names)
+        .map(|(side, names)| Arc::new(SideBuilder::new(side.clone(), names.clone())))
+        .collect();
+    let mut selection = Selection {
+        unpaired: pairing.unpaired,
+        ..Selection::default()
+    };
+    for (function, name) in pairing.names[0].iter().enumerate() {
+        let targets: Vec<_> = builders
+            .iter()
+            .map(|builder| builder.spec.naming(&builder.functions[function]))
+            .collect();
+        let spec = PairSpec {
+            builders: builders.clone(),
+            function,
+            section: section(function),
+        };
+        let mut recipe = Recipe::new(name, targets.clone(), Ok(spec));
+        recipe.targets = targets;
+        selection.recipes.push(recipe);
+    }
+    for (name, gap) in pairing.left_out {
+        selection.lone_members.push(LoneMember {
+            family: name.clone(),
+            upstream: sides[0].naming(&name),
+            words: sides.iter().map(|side| side.file.clone()).collect(),
+            name,
+            gap,
+        });
+    }
+    selection
 }

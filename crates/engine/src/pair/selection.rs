@@ -1,23 +1,18 @@
-//! Turns the words of `PAIRS` into pairs to build.
+//! Turns the `PAIRS` of the command line into recipes.
+//!
+//! The words are either two targets, as `up.py:f port.rs:f`, or name manifests: by a pair's name,
+//! by a folder, or as `pair/function`. No words mean every manifest in `harnesses/`.
 
-use super::Unpaired;
-use super::recipe;
-use super::recipe::{LoneMember, Recipe};
+use super::recipe::{self, Selection};
 use super::target::is_target;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
 use twinfuzz_base::error::{Context, Error, Result, suggestion};
 use twinfuzz_base::files::current_folder;
 use twinfuzz_side::BuildContext;
 
 const HARNESSES: &str = "harnesses";
 const MANIFEST: &str = "pair.toml";
-
-#[derive(Default)]
-pub struct Selection {
-    pub recipes: Vec<Recipe>,
-    pub unpaired: Vec<Unpaired>,
-    pub lone_members: Vec<LoneMember>,
-}
 
 /// The nearest folder, from `folder` up, that holds `harnesses/`, else `folder`.
 pub fn root_from(folder: &Path) -> PathBuf {
@@ -28,7 +23,8 @@ pub fn root_from(folder: &Path) -> PathBuf {
         .to_owned()
 }
 
-/// A target or manifest that cannot be read is no `Err`: it is a recipe that fails to build, so that it stops no other.
+/// Finds the pairs that `words` name. A target or manifest that cannot be read is no `Err`: it is a
+/// recipe that fails to build, so that it stops no other.
 pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
     let finder = Finder {
         here: current_folder()?,
@@ -49,20 +45,25 @@ pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
             )));
         }
         [] => finder.add_all(&finder.harnesses, &mut selection)?,
-        _ => words
-            .iter()
-            .try_for_each(|word| finder.add(word, &mut selection))?,
+        _ => {
+            for word in words {
+                finder.add(word, &mut selection)?;
+            }
+        }
     }
-    let mut seen = std::collections::BTreeSet::new();
+    // Several words may name one pair.
+    let mut seen = BTreeSet::new();
     selection
         .recipes
         .retain(|recipe| seen.insert((recipe.manifest.clone(), recipe.name.clone())));
     selection
         .lone_members
         .retain(|member| seen.insert((None, member.name.clone())));
+    tracing::debug!(?words, pairs = selection.recipes.len(), "selected pairs");
     Ok(selection)
 }
 
+/// Looks for manifests, first in `harnesses/` and then in the current folder.
 struct Finder<'a> {
     here: PathBuf,
     harnesses: PathBuf,
@@ -78,10 +79,7 @@ impl Finder<'_> {
             path
         };
         // `.` is the current folder, never `harnesses/.`.
-        let is_name = matches!(
-            path.components().next(),
-            Some(std::path::Component::Normal(_))
-        );
+        let is_name = matches!(path.components().next(), Some(Component::Normal(_)));
         let starts = if is_name {
             vec![&self.harnesses, &self.here]
         } else {
@@ -95,10 +93,11 @@ impl Finder<'_> {
             if !manifests_under(&folder)?.is_empty() {
                 return self.add_all(&folder, selection);
             }
-            if let Some(parent) = folder
-                .parent()
-                .filter(|parent| is_name && parent.join(MANIFEST).is_file())
+            // As in `pair/function`.
+            if is_name
                 && path.components().count() > 1
+                && let Some(parent) = folder.parent()
+                && parent.join(MANIFEST).is_file()
             {
                 let function = folder.file_name().unwrap_or_default().to_string_lossy();
                 return self.add_function(parent, &function, selection);
@@ -164,14 +163,15 @@ impl Finder<'_> {
         } else {
             folder.display().to_string()
         };
-        recipe::of_manifest(&folder.join(MANIFEST), name, word, self.context)
+        recipe::of_manifest(&folder.join(MANIFEST), &name, &word, self.context)
     }
 
+    /// A pair's name: the path of its folder below `harnesses/`, or else the folder's own name.
     fn name_of(&self, folder: &Path) -> String {
         let whole = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let is_plain = |name: &&Path| {
             name.components()
-                .all(|part| matches!(part, std::path::Component::Normal(_)))
+                .all(|part| matches!(part, Component::Normal(_)))
         };
         let inside = [folder, &whole]
             .into_iter()
@@ -184,12 +184,14 @@ impl Finder<'_> {
 
     fn nothing_found(&self, problem: &str) -> Error {
         Error::Usage(format!(
-            "{problem}. Give two targets, as `upstream.py:f port.rs:f`, or make a pair with `twinfuzz init UPSTREAM PORT`"
+            "{problem}. Give two targets, as `upstream.py:f port.rs:f`, or make a pair with \
+             `twinfuzz init UPSTREAM PORT`"
         ))
     }
 }
 
-/// The folders at or below `folder` that hold a manifest, by name. What is inside a pair's folder is its own.
+/// The folders at or below `folder` that hold a manifest, by name. What is inside a pair's folder
+/// is its own.
 fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     const DEEPEST: usize = 4;
     let mut found = Vec::new();

@@ -2,10 +2,11 @@
 
 use num_bigint::BigInt;
 
+/// The manifest's `[compare]`.
 #[derive(Clone, Debug, Default)]
 pub struct Compare {
     pub floats: Tolerance,
-    /// `over = "reals"`.
+    /// Whether it has `over = "reals"`, which excuses the differences that rounding causes.
     pub over_reals: bool,
     /// Each of upstream's errors with the port's errors that it agrees with.
     pub errors: Vec<(String, Vec<String>)>,
@@ -13,6 +14,7 @@ pub struct Compare {
     pub unordered: Vec<Vec<Segment>>,
 }
 
+/// Two floats agree if they are within either bound of each other.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerance {
     pub relative: f64,
@@ -33,18 +35,20 @@ pub enum Segment {
 }
 
 impl Segment {
-    /// `None` if `text` is no path.
+    /// Parses a whole path. It is `None` if `text` is no path.
     pub fn path(text: &str) -> Option<Vec<Self>> {
         let mut path = Vec::new();
         for part in text.split('.') {
             let (name, mut brackets) = part.split_at(part.find('[').unwrap_or(part.len()));
-            match name.trim() {
-                "" => return None,
-                name => path.push(
-                    name.parse()
-                        .map_or_else(|_| Self::Name(name.to_owned()), Self::Index),
-                ),
+            let name = name.trim();
+            if name.is_empty() {
+                return None;
             }
+            // `pair.0` is `pair[0]`.
+            path.push(match name.parse() {
+                Ok(index) => Self::Index(index),
+                Err(_) => Self::Name(name.to_owned()),
+            });
             while !brackets.is_empty() {
                 let (inside, rest) = brackets.strip_prefix('[')?.split_once(']')?;
                 path.push(match inside {
@@ -59,12 +63,14 @@ impl Segment {
     }
 }
 
+/// A difference that is meant: the sides may differ where the expression `when` holds.
 #[derive(Clone, Debug)]
 pub struct Deviation {
     pub reason: String,
     pub when: String,
 }
 
+/// The manifest's `[solver]`, which says how to read a solver's models as inputs.
 #[derive(Clone, Debug, Default)]
 pub struct SolverSettings {
     /// It is positive. `--scale` overrides it.

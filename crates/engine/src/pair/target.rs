@@ -1,4 +1,7 @@
-//! Reads a target such as `port/src/lib.rs:Plan::allows`.
+//! Reads a target, which is the user's name for one side, such as `port/src/lib.rs:Plan::allows`.
+//!
+//! The file's extension gives the language. A target without one is a module of the scripting
+//! language.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,24 +17,24 @@ pub struct TargetSpec {
     pub function: Option<String>,
 }
 
-/// The file's language, the file, and what follows its colon.
+fn is_file_of(language: &Language, file: &str) -> bool {
+    language
+        .extensions
+        .iter()
+        .any(|extension| file.ends_with(extension))
+}
+
+/// Splits a target at the first colon that follows a known extension. It gives the file's language,
+/// the file, and what follows the colon.
 fn split_at_extension<'a>(
     text: &'a str,
     languages: &Languages,
 ) -> Option<(&'static Language, &'a str, Option<&'a str>)> {
-    let ends = text
-        .match_indices(':')
-        .map(|(at, _)| at)
-        .chain([text.len()]);
-    ends.into_iter().find_map(|end| {
-        let is_its_file = |language: &&&Language| {
-            language
-                .extensions
-                .iter()
-                .any(|ending| text[..end].ends_with(ending))
-        };
-        let language = languages.all.iter().find(is_its_file)?;
-        Some((*language, &text[..end], text.get(end + 1..)))
+    let colons = text.match_indices(':').map(|(at, _)| at);
+    colons.chain([text.len()]).find_map(|end| {
+        let file = &text[..end];
+        let language = languages.all.iter().find(|it| is_file_of(it, file))?;
+        Some((*language, file, text.get(end + 1..)))
     })
 }
 
@@ -62,12 +65,12 @@ fn no_target(text: &str, languages: &Languages) -> String {
     )
 }
 
-/// The canonical path of `written`, which starts at `folder`.
-fn existing(folder: &Path, written: &str) -> Result<PathBuf, String> {
-    let path = folder.join(written);
+/// The canonical path of `relative`, which starts at `folder`.
+fn existing(folder: &Path, relative: &str) -> Result<PathBuf, String> {
+    let path = folder.join(relative);
     path.canonicalize().map_err(|error| {
         if error.kind() != ErrorKind::NotFound {
-            return format!("cannot open {written}: {error}");
+            return format!("cannot open {relative}: {error}");
         }
         let beside = path
             .parent()
@@ -84,50 +87,49 @@ fn existing(folder: &Path, written: &str) -> Result<PathBuf, String> {
             &path.file_name().unwrap_or_default().to_string_lossy(),
             &names,
         );
-        format!("{written} does not exist in {}{hint}", folder.display())
+        format!("{relative} does not exist in {}{hint}", folder.display())
     })
 }
 
 impl TargetSpec {
-    /// Paths start at `folder`. An `Err` says what to do.
+    /// Reads a target whose path starts at `folder`. An `Err` says what to do.
     pub fn parse(text: &str, folder: &Path, languages: &Languages) -> Result<Self, String> {
-        let (language, location, file, function) =
-            if let Some((language, file, function)) = split_at_extension(text, languages) {
-                let path = Some(existing(folder, file)?).filter(|path| path.is_file());
-                (
-                    language,
-                    Location::File(path.ok_or_else(|| format!("{file} is a folder: name a file"))?),
-                    file,
-                    function,
-                )
-            } else {
-                let (module, function) = text
-                    .split_once(':')
-                    .map_or((text, None), |(module, rest)| (module, Some(rest)));
+        let (language, location, file, function) = match split_at_extension(text, languages) {
+            Some((language, file, function)) => {
+                let path = existing(folder, file)?;
+                if !path.is_file() {
+                    return Err(format!("{file} is a folder: name a file"));
+                }
+                (language, Location::File(path), file, function)
+            }
+            None => {
+                let (module, function) = match text.split_once(':') {
+                    Some((module, function)) => (module, Some(function)),
+                    None => (text, None),
+                };
                 if !is_importable(module) || folder.join(module).is_file() {
                     return Err(no_target(text, languages));
                 }
-                (
-                    languages.scripting.language(),
-                    Location::Module(module.to_owned()),
-                    module,
-                    function,
-                )
-            };
-        // As in `port.rs::run`.
+                let location = Location::Module(module.to_owned());
+                (languages.scripting.language(), location, module, function)
+            }
+        };
+        // A second colon is allowed, as in `port.rs::run`.
         let function = function.map(|function| function.trim_start_matches(':').trim());
         if function == Some("") {
             return Err(format!("`{text}` names no function: write {file}:FUNCTION"));
         }
+        let function = function.map(str::to_owned);
         Ok(Self::new(
             language,
             location,
             folder,
             file.to_owned(),
-            function.map(str::to_owned),
+            function,
         ))
     }
 
+    /// A command is one function, whose name is empty.
     pub(super) fn command(words: Vec<String>, folder: &Path) -> Self {
         let line = words.join(" ");
         Self::new(
@@ -163,15 +165,11 @@ impl TargetSpec {
     }
 
     pub(super) fn set_inside(&mut self, file: &str) -> Result<(), String> {
-        if !self.target.language.quirks.takes_inside
-            || !self
-                .target
-                .language
-                .extensions
-                .iter()
-                .any(|ending| file.ends_with(ending))
-        {
-            return Err("`inside` is for Rust glue, and names the .rs file that it is to be a child module of".into());
+        let language = self.target.language;
+        if !language.quirks.takes_inside || !is_file_of(language, file) {
+            let problem = "`inside` is for Rust glue, and names the .rs file that it is to be a \
+                           child module of";
+            return Err(problem.into());
         }
         self.target.inside = Some(existing(&self.target.folder, file)?);
         Ok(())
@@ -179,7 +177,9 @@ impl TargetSpec {
 
     pub(super) fn set_crate(&mut self, folder: &str) -> Result<(), String> {
         if !self.target.language.quirks.takes_crate {
-            return Err("`crate` is for a Python extension module; a Rust file's crate is found from the file".into());
+            let problem = "`crate` is for a Python extension module; a Rust file's crate is found \
+                           from the file";
+            return Err(problem.into());
         }
         let manifest = Path::new(folder.trim_end_matches("Cargo.toml")).join("Cargo.toml");
         self.target.extension_crate = existing(&self.target.folder, &manifest.to_string_lossy())?
@@ -188,7 +188,7 @@ impl TargetSpec {
         Ok(())
     }
 
-    /// As the command line would name `function` of it.
+    /// The target that names `function` of this file on the command line.
     pub(super) fn naming(&self, function: &str) -> String {
         if function.is_empty() {
             self.file.clone()

@@ -1,161 +1,157 @@
-//! Makes a pair's domain from its signatures and its manifest, and tells what of upstream's inputs it leaves out.
+//! Makes a pair's domain from its signatures and its manifest, and tells what of upstream's inputs
+//! it leaves out.
+//!
+//! 1. `parameters` pairs the parameters by position.
+//! 2. `intersection` finds the values that both types of each parameter accept.
+//! 3. `narrowing` applies the rules of the manifest's `[inputs]`.
+//!
+//! Whatever upstream accepts and step 2 leaves out is an `Exclusion`, which becomes a gap, so that
+//! a port cannot pass by taking less. Where the signatures do not match at all, `glue` writes the
+//! error. "The domain" in docs/values.md has the rules.
 
+mod exclusions;
 pub mod glue;
 mod intersection;
-mod lacks;
-mod named;
 mod narrowing;
 pub mod parameters;
 #[cfg(test)]
 mod properties;
 mod ranges;
+mod side;
 mod spelling;
 pub mod wording;
 
-use crate::gap::Partial;
-use crate::pair::Segment;
+pub use side::{PORT, TypedSide, UPSTREAM};
+
+use crate::gap::{Gap, Partial};
 use crate::pair::manifest::InputRule;
-use intersection::Intersection;
-use lacks::{Lack, Lacking};
+use crate::pair::settings::Segment;
+use exclusions::{Excluded, Exclusion};
+use intersection::{Intersection, MeetResult, StandIns};
 use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
-use twinfuzz_side::Language;
-use twinfuzz_value::{Name, Parameter, RecordType, Shape, Signature, Value, same_name};
+use twinfuzz_value::{Parameter, RecordType, Shape, same_name};
 use twinfuzz_wire::MAX_BYTES;
 
-pub const UPSTREAM: &str = "upstream";
-pub const PORT: &str = "the port";
-
-/// A side that has a signature.
-#[derive(Clone, Copy)]
-pub struct Signed<'a> {
-    /// `upstream` or `the port`.
-    pub role: &'static str,
-    pub language: &'static Language,
-    /// The file or module, as the user wrote it.
-    pub file: &'a str,
-    pub function: &'a str,
-    pub signature: &'a Signature,
-    /// The literals of its source.
-    pub constants: &'a [Value],
-}
-
-/// What lies just outside a domain, so that later stages can tell who ruled an input out.
+/// Two supersets of the domain, by which later stages tell who ruled an input out. An input that is
+/// `wanted` and not in the domain is one that the port cannot take or a validator refuses.
 #[derive(Clone, Debug)]
-pub struct Surroundings {
-    /// The domain as if the port's numbers were as wide as upstream's, and as if no validator or manifest bounded it.
-    pub upstreams: Shape,
-    /// That, narrowed by `[inputs]`.
+pub struct WiderDomains {
+    /// The domain as if the port's numbers were as wide as upstream's, and as if no validator or
+    /// manifest bounded it.
+    pub upstream_accepts: Shape,
+    /// `upstream_accepts`, narrowed by the manifest's `[inputs]`.
     pub wanted: Shape,
+    /// The port's enums for which upstream takes any text or number.
     pub stand_ins: Vec<StandIns>,
-}
-
-/// An enum of the port, with the text or number that upstream gets for each variant.
-#[derive(Clone, Debug)]
-pub struct StandIns {
-    pub enum_name: String,
-    pub values: Vec<(Name, Value)>,
 }
 
 pub(super) struct Domain {
     /// A record of the parameters.
     pub shape: Shape,
-    pub surroundings: Surroundings,
+    pub wider: WiderDomains,
     /// What only the port accepts.
     pub notes: Vec<String>,
 }
 
-pub(super) struct Draft<'a> {
-    /// Upstream's first. A command has none.
-    pub sides: &'a [Signed<'a>],
+pub(super) struct DomainBuilder<'a> {
+    /// The sides that have a signature, upstream first. A command has none.
+    pub sides: &'a [TypedSide<'a>],
     pub rules: &'a [InputRule],
     /// Whether floats are to be finite.
     pub finite: bool,
-    /// Whether an expression of the manifest reads this name. It would fail on an input that leaves the name out.
+    /// Whether an expression of the manifest reads this name. It would fail on an input that leaves
+    /// the name out.
     pub is_read: &'a dyn Fn(&str) -> bool,
-    /// The shape of a Python annotation.
-    pub annotated: &'a dyn Fn(&str) -> Result<Shape>,
+    /// Gives the shape of a `type` in `[inputs]`.
+    pub shape_of: &'a dyn Fn(&str) -> Result<Shape>,
 }
 
-impl Draft<'_> {
-    pub fn domain(&self) -> Result<Partial<Domain>> {
+impl DomainBuilder<'_> {
+    pub fn build(&self) -> Result<Partial<Domain>> {
         let may_omit = |name: &str| !(self.is_read)(name);
-        let mut shared = self.intersection(&may_omit);
-        let mut shape = self.of_signatures(&mut shared)?;
+        let mut both = self.intersection(&may_omit);
+        let mut shape = self.of_signatures(&mut both)?;
         let mut widened = self.intersection(&may_omit);
         widened.keeps_first_ranges = true;
-        let upstreams = self.of_signatures(&mut widened)?;
-        let mut wanted = upstreams.clone();
+        let upstream_accepts = self.of_signatures(&mut widened)?;
+        let mut wanted = upstream_accepts.clone();
 
-        let Shape::Record(of, _) = shape.clone() else {
-            return Err(Error::Bug("a domain is no record".into()));
-        };
-        let mut rules: Vec<_> = self
-            .rules
-            .iter()
-            .filter(|rule| !rule.shared || of.fields.iter().any(|name| is_for(rule, name)))
-            .collect();
+        // A rule for all the functions of a manifest may be for another one's parameter.
+        let names = parameters::names(&shape);
+        let is_for_this =
+            |rule: &&InputRule| !rule.is_common || names.iter().any(|name| rule.is_for(name));
+        let mut rules: Vec<_> = self.rules.iter().filter(is_for_this).collect();
         // A type comes before the rules for its parts.
         rules.sort_by_key(|rule| rule.path.len());
         for rule in rules {
-            let annotated = self.type_of(rule)?;
-            self.apply(rule, annotated.as_ref(), &of, &mut shape, &mut shared.lacks)?;
-            self.apply(rule, annotated.as_ref(), &of, &mut wanted, &mut Vec::new())?;
+            let given_type = self.type_of(rule)?;
+            self.apply(rule, given_type.as_ref(), &mut shape, &mut both.exclusions)?;
+            self.apply(rule, given_type.as_ref(), &mut wanted, &mut Vec::new())?;
         }
         self.check_usable(&shape)?;
 
-        let port = self
-            .sides
-            .last()
-            .map_or(&twinfuzz_side::COMMAND, |side| side.language);
-        let mut gaps = Vec::new();
-        for gap in shared.lacks.iter().map(|lack| lack.gap(port)) {
-            if !gaps.contains(&gap) {
-                gaps.push(gap);
-            }
-        }
-        let surroundings = Surroundings {
-            upstreams,
+        let gaps = self.gaps(&both.exclusions);
+        let wider = WiderDomains {
+            upstream_accepts,
             wanted,
-            stand_ins: shared.stand_ins,
+            stand_ins: both.stand_ins,
         };
+        let notes = both.notes;
         Ok(Partial::new(
             Domain {
                 shape,
-                surroundings,
-                notes: shared.notes,
+                wider,
+                notes,
             },
             gaps,
         ))
     }
 
-    fn check_usable(&self, domain: &Shape) -> Result<()> {
-        match narrowing::first_hole("", domain, &mut Vec::new()) {
-            Some((path, Shape::Unsupported(name))) => {
-                Err(glue::for_unsupported(self.sides, &path[1..], &name))
+    /// One gap for each different exclusion.
+    fn gaps(&self, exclusions: &[Exclusion]) -> Vec<Gap> {
+        let port = self
+            .sides
+            .last()
+            .map_or(&twinfuzz_side::COMMAND, |side| side.language);
+        let mut gaps = Vec::new();
+        for exclusion in exclusions {
+            let gap = exclusion.gap(port);
+            if !gaps.contains(&gap) {
+                tracing::trace!(subject = exclusion.subject(), "left out of the domain");
+                gaps.push(gap);
             }
-            Some((path, _)) => Err(Error::Signature(format!(
-                "no side states the type of `{}`. Annotate it in {}, or add to the pair's manifest:\n\n    \
-                 [inputs]\n    {:?} = {{ type = \"int\" }}",
-                &path[1..],
-                self.sides
-                    .iter()
-                    .map(|side| format!("`{}`", side.signature.text))
-                    .collect::<Vec<_>>()
-                    .join(" or "),
-                &path[1..],
-            ))),
-            None if narrowing::least_size(domain) > MAX_BYTES => Err(Error::Signature(format!(
-                "even the smallest input is past the limit of {} MiB: lower a `min_len` in [inputs], or write glue \
-                 that takes less",
-                MAX_BYTES >> 20
-            ))),
-            None => Ok(()),
         }
+        gaps
+    }
+
+    /// Checks that values can be made for all of the domain.
+    fn check_usable(&self, domain: &Shape) -> Result<()> {
+        if let Some((path, shape)) = narrowing::first_unusable(domain) {
+            // The path starts with the dot before the parameter's name.
+            let path = &path[1..];
+            if let Shape::Unsupported(name) = shape {
+                return Err(glue::for_unsupported(self.sides, path, &name));
+            }
+            let quoted = |side: &TypedSide<'_>| format!("`{}`", side.signature.text);
+            let signatures = Vec::from_iter(self.sides.iter().map(quoted)).join(" or ");
+            return Err(Error::Signature(format!(
+                "no side states the type of `{path}`. Annotate it in {signatures}, or add to the \
+                 pair's manifest:\n\n    [inputs]\n    {path:?} = {{ type = \"int\" }}"
+            )));
+        }
+        if narrowing::least_size(domain) > MAX_BYTES {
+            return Err(Error::Signature(format!(
+                "even the smallest input is past the limit of {} MiB: lower a `min_len` in \
+                 [inputs], or write glue that takes less",
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(())
     }
 
     fn intersection<'a>(&'a self, may_omit: &'a dyn Fn(&str) -> bool) -> Intersection<'a> {
-        let role = |side: Option<&Signed<'a>>| side.map_or("", |side| side.role);
+        let role = |side: Option<&TypedSide<'a>>| side.map_or("", |side| side.role);
         let mut intersection = Intersection::new(
             [role(self.sides.first()), role(self.sides.last())],
             self.finite,
@@ -165,70 +161,67 @@ impl Draft<'_> {
         intersection
     }
 
+    /// The record of the parameters that both sides have. A lone signature meets itself.
     fn of_signatures(&self, intersection: &mut Intersection<'_>) -> Result<Shape> {
         let (Some(first), Some(last)) = (self.sides.first(), self.sides.last()) else {
             return self.of_rules();
         };
         let mismatch = |problem| glue::for_mismatch([*first, *last], problem);
         let count = parameters::shared(first.signature, last.signature).map_err(mismatch)?;
-        let (mut fields, mut shapes) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut shapes = Vec::new();
         for (ours, theirs) in first
             .signature
             .parameters
             .iter()
             .zip(&last.signature.parameters)
         {
-            let is_typed = self
-                .rules
-                .iter()
-                .any(|rule| rule.annotation.is_some() && is_for(rule, &ours.name));
+            let gives_type =
+                |rule: &InputRule| rule.annotation.is_some() && rule.is_for(&ours.name);
+            let is_typed = self.rules.iter().any(gives_type);
             intersection.overruled =
                 [first, last].map(|side| is_typed && side.language.quirks.is_dynamic);
-            shapes.push(
-                self.parameter(intersection, ours, theirs)
-                    .map_err(mismatch)?,
-            );
+            let shape = self.parameter(intersection, ours, theirs);
+            shapes.push(shape.map_err(mismatch)?);
             fields.push(ours.name.clone());
         }
         for side in self.sides {
-            if let (0, Some(name)) = (count, side.signature.variadics.first()) {
-                let problem = format!(
-                    "{} takes only `{name}`, so there is no parameter to vary",
-                    side.role
-                );
+            if count == 0
+                && let Some(name) = side.signature.variadics.first()
+            {
+                let role = side.role;
+                let problem =
+                    format!("{role} takes only `{name}`, so there is no parameter to vary");
                 return Err(glue::for_variadic(*side, problem));
             }
             let unshared = &side.signature.parameters[count..];
             if side.role == UPSTREAM {
                 let port_has_one = !last.signature.variadics.is_empty();
                 for name in &side.signature.variadics {
-                    intersection.lack(name, Lacking::Variadic { port_has_one });
+                    intersection.exclude(name, Excluded::Variadic { port_has_one });
                 }
-                for parameter in unshared {
-                    intersection.lack(&parameter.name, Lacking::Parameter(parameter.shape.clone()));
+                for Parameter { name, shape, .. } in unshared {
+                    intersection.exclude(name, Excluded::Parameter(shape.clone()));
                 }
             } else {
-                let names = unshared
-                    .iter()
-                    .map(|parameter| &parameter.name)
-                    .chain(&side.signature.variadics);
-                intersection
-                    .notes
-                    .extend(names.map(|name| {
-                        format!("Only the port has `{name}`, which is given nothing.")
-                    }));
+                let names = unshared.iter().map(|parameter| &parameter.name);
+                for name in names.chain(&side.signature.variadics) {
+                    let note = format!("Only the port has `{name}`, which is given nothing.");
+                    intersection.notes.push(note);
+                }
             }
         }
         Ok(record(fields, shapes))
     }
 
-    /// The domain of one parameter. A validator of the port does not narrow it: what that refuses is a difference.
+    /// The domain of one parameter. A validator of the port does not narrow it: what that refuses
+    /// is a difference.
     fn parameter(
         &self,
         intersection: &mut Intersection<'_>,
         ours: &Parameter,
         theirs: &Parameter,
-    ) -> Result<Shape, String> {
+    ) -> MeetResult {
         let name = &ours.name;
         let accepted = if intersection.keeps_first_ranges {
             &ours.unvalidated
@@ -240,7 +233,8 @@ impl Draft<'_> {
         };
         let takes_null = |shape: &Shape| matches!(shape.resolved(), Shape::Option(_) | Shape::Unit);
         let port_has_defaults = port.language.quirks.has_defaults;
-        // Where a language has no defaults, a port takes `None` for an argument that upstream's callers leave out.
+        // Where a language has no defaults, a port takes `None` for an argument that upstream's
+        // callers leave out.
         let null_is_default = ours.has_default
             && !port_has_defaults
             && !takes_null(accepted)
@@ -251,8 +245,8 @@ impl Draft<'_> {
         };
         let shape = intersection.meet(name, accepted, offered)?;
         if parameters::has_same_callers(upstream, port) {
-            for lacking in parameters::lost_ways_to_pass(ours, theirs) {
-                intersection.lack(name, lacking);
+            for excluded in parameters::lost_ways_to_pass(ours, theirs) {
+                intersection.exclude(name, excluded);
             }
         }
         if is_omittable {
@@ -262,14 +256,14 @@ impl Draft<'_> {
         if let Some(default) = &ours.default
             && parameters::is_too_narrow_for(&shape, default)
             && accepted.contains(default)
-            && !self.rules.iter().any(|rule| is_for(rule, name))
+            && !self.rules.iter().any(|rule| rule.is_for(name))
         {
-            intersection.lack(name, Lacking::DefaultValue(default.clone()));
+            intersection.exclude(name, Excluded::DefaultValue(default.clone()));
         }
         if ours.has_default && port_has_defaults {
-            intersection.lack(name, Lacking::Default);
+            intersection.exclude(name, Excluded::Default);
         } else if ours.defaults_to_none && !takes_null(accepted) && !takes_null(offered) {
-            intersection.lack(name, Lacking::Null(offered.clone()));
+            intersection.exclude(name, Excluded::Null(offered.clone()));
         }
         Ok(shape)
     }
@@ -292,73 +286,61 @@ impl Draft<'_> {
         Ok(record(fields, shapes))
     }
 
-    /// The shape of the rule's `type`.
+    /// The shape of the rule's `type`, if it has one.
     fn type_of(&self, rule: &InputRule) -> Result<Option<Shape>> {
         let Some(annotation) = &rule.annotation else {
             return Ok(None);
         };
-        let shape = (self.annotated)(annotation).map_err(|error| match error {
-            problem if problem.is_users() => refusal(rule, problem.to_string()),
-            other => other,
-        })?;
-        match narrowing::first_hole("", &shape, &mut Vec::new()) {
-            Some((_, Shape::Unsupported(name))) => Err(refusal(
-                rule,
-                format!("twinfuzz cannot make values of `{name}`"),
-            )),
-            _ => Ok(Some(shape)),
+        let shape = match (self.shape_of)(annotation) {
+            Ok(shape) => shape,
+            Err(problem) if problem.is_users() => return Err(rule.error(problem)),
+            Err(other) => return Err(other),
+        };
+        if let Some((_, Shape::Unsupported(name))) = narrowing::first_unusable(&shape) {
+            return Err(rule.error(format!("twinfuzz cannot make values of `{name}`")));
         }
+        Ok(Some(shape))
     }
 
-    /// Narrows `domain`, and takes off `lacks` what the rule's type, `annotated`, rules out as well.
+    /// Narrows `domain` by one rule. What the rule's `given_type` rules out as well is left out on
+    /// purpose, so it is taken off `exclusions`.
     fn apply(
         &self,
         rule: &InputRule,
-        annotated: Option<&Shape>,
-        parameters: &RecordType,
+        given_type: Option<&Shape>,
         domain: &mut Shape,
-        lacks: &mut Vec<Lack>,
+        exclusions: &mut Vec<Exclusion>,
     ) -> Result<()> {
-        let refuse = |problem| refusal(rule, problem);
+        let refuse = |problem: String| rule.error(problem);
+        let names = parameters::names(domain);
         if let Segment::Name(name) = &rule.path[0]
-            && !parameters.fields.iter().any(|known| same_name(known, name))
+            && !names.iter().any(|known| same_name(known, name))
         {
-            return Err(refuse(format!(
-                "the pair has no such parameter{}",
-                suggestion(name, &parameters.fields)
-            )));
+            let hint = suggestion(name, names);
+            return Err(refuse(format!("the pair has no such parameter{hint}")));
         }
-        let shape = narrowing::place(domain, &rule.path).map_err(refuse)?;
-        if let Some(annotated) = annotated {
+        let shape = narrowing::shape_at(domain, &rule.path).map_err(refuse)?;
+        if let Some(given_type) = given_type {
             let mut intersection =
                 Intersection::new(["the code", "the manifest's type"], self.finite);
             let narrowed = intersection
-                .meet(&rule.name, shape, annotated)
+                .meet(&rule.name, shape, given_type)
                 .map_err(refuse)?;
-            // With the roles swapped, the lacks are what the user wants tried and the domain does not have.
+            // With the roles swapped, the exclusions are what the user wants tried and the domain
+            // does not have.
             let mut swapped = Intersection::new(["the manifest's type", "the code"], self.finite);
-            swapped.meet(&rule.name, annotated, shape).map_err(refuse)?;
-            let is_wanted = |lack: &Lack| {
-                swapped
-                    .lacks
-                    .iter()
-                    .any(|it| same_name(&it.subject(), &lack.subject()))
-            };
-            lacks.retain(|lack| !lack.is_within(&rule.path) || is_wanted(lack));
+            swapped
+                .meet(&rule.name, given_type, shape)
+                .map_err(refuse)?;
+            let wanted: Vec<_> = swapped.exclusions.iter().map(Exclusion::subject).collect();
+            exclusions.retain(|exclusion| {
+                let subject = exclusion.subject();
+                !exclusion.is_within(&rule.path) || wanted.iter().any(|it| same_name(it, &subject))
+            });
             *shape = narrowed;
         }
         narrowing::narrow(shape, rule).map_err(refuse)
     }
-}
-
-fn refusal(rule: &InputRule, problem: String) -> Error {
-    rule.origin
-        .error(format!("in [inputs], `{}`: {problem}", rule.name))
-}
-
-/// Whether the rule is about the parameter `name`, or a part of it.
-pub(super) fn is_for(rule: &InputRule, name: &str) -> bool {
-    matches!(&rule.path[0], Segment::Name(own) if same_name(own, name))
 }
 
 fn record(fields: Vec<String>, shapes: Vec<Shape>) -> Shape {

@@ -1,16 +1,19 @@
-//! Applies the rules of `[inputs]` to a domain.
+//! Applies the rules of `[inputs]` to a domain, and checks that values can be made of what is left.
+//!
+//! An `Err` here is a problem with a rule, to which the caller adds the line of the manifest.
 
 use super::{ranges, wording};
-use crate::pair::Segment;
-use crate::pair::likeness::{Kind, pair_fields, union_member};
+use crate::pair::correspondence::{BuiltinType, pair_fields, union_member};
 use crate::pair::manifest::{Bound, InputRule};
+use crate::pair::settings::Segment;
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 use twinfuzz_base::error::suggestion;
 use twinfuzz_value::{BYTE, FloatRange, IntRange, Length, Shape, TextRule, VariantShape};
 
-/// The shape at `path`. A recursive type is unrolled on the way, so a rule narrows only the level that it names.
-pub fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape, String> {
+/// The shape at `path`. A recursive type is unrolled on the way, so a rule narrows only the level
+/// that it names.
+pub fn shape_at<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape, String> {
     if matches!(shape, Shape::Link(_)) {
         *shape = shape.resolved().clone();
     }
@@ -19,7 +22,7 @@ pub fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape
     }
     let Some((step, rest)) = path.split_first() else {
         return if let Shape::Omittable(inner) = shape {
-            place(inner, path)
+            shape_at(inner, path)
         } else {
             Ok(shape)
         };
@@ -30,22 +33,14 @@ pub fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape
             .ok_or_else(|| format!("there is no `{name}`{}", suggestion(name, known)))
     };
     let inner = match (shape, step) {
-        (Shape::Option(inner) | Shape::Omittable(inner), _) => return place(inner, path),
-        (Shape::Record(of, parts), Segment::Name(name)) => Some(
-            &mut parts[find(
-                name,
-                &of.fields.iter().map(String::as_str).collect::<Vec<_>>(),
-            )?],
-        ),
+        (Shape::Option(inner) | Shape::Omittable(inner), _) => return shape_at(inner, path),
+        (Shape::Record(of, parts), Segment::Name(name)) => {
+            let fields: Vec<_> = of.fields.iter().map(String::as_str).collect();
+            Some(&mut parts[find(name, &fields)?])
+        }
         (Shape::Enum(shape), Segment::Name(name)) => {
-            let at = find(
-                name,
-                &shape
-                    .variants
-                    .iter()
-                    .map(|variant| &*variant.name)
-                    .collect::<Vec<_>>(),
-            )?;
+            let variants: Vec<_> = shape.variants.iter().map(|it| &*it.name).collect();
+            let at = find(name, &variants)?;
             shape.variants[at].payload.as_mut()
         }
         (Shape::Tuple(parts) | Shape::Record(_, parts), Segment::Index(at)) => parts.get_mut(*at),
@@ -54,170 +49,174 @@ pub fn place<'a>(shape: &'a mut Shape, path: &[Segment]) -> Result<&'a mut Shape
         (Shape::Map(entry, _), Segment::Element) => Some(&mut entry.1),
         _ => None,
     };
-    let advice = "`.name` is a field or variant, `[]` an element or a map's value, `[0]` a part of a tuple, `[key]` a key";
-    place(
-        inner.ok_or_else(|| format!("the path does not fit {described}: {advice}"))?,
-        rest,
-    )
+    let Some(inner) = inner else {
+        return Err(format!(
+            "the path does not fit {described}: `.name` is a field or variant, `[]` an element or \
+             a map's value, `[0]` a part of a tuple, `[key]` a key"
+        ));
+    };
+    shape_at(inner, rest)
 }
 
 /// Applies the rule's bounds, lengths and pattern.
 pub fn narrow(shape: &mut Shape, rule: &InputRule) -> Result<(), String> {
     let has_bounds = rule.bounds.iter().any(Option::is_some);
     let has_lengths = rule.lengths.iter().any(Option::is_some);
-    if !has_bounds && !has_lengths && rule.pattern.is_none() {
+    let has_pattern = rule.pattern.is_some();
+    if !has_bounds && !has_lengths && !has_pattern {
         return Ok(());
     }
+    let is_for_numbers = !has_lengths && !has_pattern;
     let described = wording::describe(shape);
     let empty = || {
         format!("no value is left of {described}: the rule contradicts itself or the signatures")
     };
-    let [min, max] = &rule.bounds;
     let length = Length {
-        min: rule.lengths[0].unwrap_or(0),
-        max: rule.lengths[1].unwrap_or(usize::MAX),
+        min: rule.lengths[0].unwrap_or(Length::ANY.min),
+        max: rule.lengths[1].unwrap_or(Length::ANY.max),
     };
-    match (&mut *shape, has_bounds, has_lengths, rule.pattern.is_some()) {
-        (Shape::Option(inner), ..) => return narrow(place(inner, &[])?, rule),
-        // The bounds of `int | float` are those of both.
-        (Shape::Enum(union), true, ..) if union.variants.iter().all(is_number_member) => {
-            union.variants.retain_mut(|member| {
-                member
-                    .payload
-                    .as_mut()
-                    .is_some_and(|it| narrow(it, rule).is_ok())
-            });
+    let wanted_text = TextRule {
+        length,
+        pattern: rule.pattern.clone(),
+        format: None,
+    };
+    match &mut *shape {
+        Shape::Option(inner) => return narrow(shape_at(inner, &[])?, rule),
+        // The bounds of `int | float` are those of both, and a member of which nothing is left is
+        // dropped.
+        Shape::Enum(union) if has_bounds && union.variants.iter().all(is_number_member) => {
+            union
+                .variants
+                .retain_mut(|member| match &mut member.payload {
+                    Some(payload) => narrow(payload, rule).is_ok(),
+                    None => false,
+                });
             if union.variants.is_empty() {
                 return Err(empty());
             }
         }
-        (Shape::Enum(union), ..)
-            if union
-                .variants
-                .iter()
-                .any(|variant| variant.payload.is_some()) =>
-        {
-            let name = &union
-                .variants
-                .iter()
-                .find(|variant| variant.payload.is_some())
-                .unwrap_or(&union.variants[0])
-                .name;
-            return Err(format!(
-                "it is {described}: name one variant, as in \"{}.{name}\"",
-                rule.name
-            ));
+        Shape::Int(range) if is_for_numbers => {
+            *range = ranges::ints(range, &int_bounds(rule)).ok_or_else(empty)?
         }
-        (Shape::Int(range), _, false, false) => {
-            let whole = |bound: &Bound, round: fn(f64) -> f64| {
-                bound
-                    .whole
-                    .clone()
-                    .or_else(|| BigInt::from_f64(round(bound.nearest)))
-            };
-            let min = min.as_ref().and_then(|min| whole(min, f64::ceil));
-            let max = max.as_ref().and_then(|max| whole(max, f64::floor));
-            *range = ranges::ints(range, &IntRange { min, max }).ok_or_else(empty)?;
+        Shape::Float(range) if is_for_numbers => {
+            *range = ranges::floats(*range, float_bounds(rule), false).ok_or_else(empty)?
         }
-        (Shape::Float(range), _, false, false) => {
-            let [min, max] = [min, max].map(|bound| bound.as_ref().map(|bound| bound.nearest));
-            *range = ranges::floats(
-                *range,
-                FloatRange {
-                    single: false,
-                    min,
-                    max,
-                },
-                false,
-            )
-            .ok_or_else(empty)?;
-        }
-        (Shape::Text(text), false, ..) => {
-            let wanted = TextRule {
-                length,
-                pattern: rule.pattern.clone(),
-                format: None,
-            };
-            *text = ranges::texts(&wanted, text)
-                .filter(could_match)
-                .ok_or_else(empty)?;
+        Shape::Text(text) if !has_bounds => {
+            let narrowed = ranges::texts(&wanted_text, text);
+            *text = narrowed.filter(could_match).ok_or_else(empty)?;
         }
         // A pattern makes text, which each side gets as bytes.
-        (Shape::Bytes(_), false, _, true) => {
-            let wanted = TextRule {
-                length,
-                pattern: rule.pattern.clone(),
-                format: None,
-            };
-            *shape = Shape::Text(
-                ranges::text_in(&wanted, shape)
-                    .filter(could_match)
-                    .ok_or_else(empty)?,
-            );
+        Shape::Bytes(_) if !has_bounds && has_pattern => {
+            let narrowed = ranges::text_in(&wanted_text, shape);
+            *shape = Shape::Text(narrowed.filter(could_match).ok_or_else(empty)?);
         }
-        (
-            Shape::Bytes(own) | Shape::List(_, own) | Shape::Set(_, own) | Shape::Map(_, own),
-            false,
-            _,
-            false,
-        ) => {
+        Shape::Bytes(own) | Shape::List(_, own) | Shape::Set(_, own) | Shape::Map(_, own)
+            if !has_bounds && !has_pattern =>
+        {
             *own = ranges::lengths(*own, length).ok_or_else(empty)?;
         }
-        (other, ..) => {
-            let instead = match other {
-                Shape::Bytes(_) | Shape::List(..) | Shape::Set(..) | Shape::Map(..) => {
-                    format!("; for its elements, write \"{}[]\"", rule.name)
-                }
-                Shape::Any => "; give its `type` too".into(),
-                _ => "; for anything else, use `assume`".into(),
-            };
-            return Err(format!(
-                "it is {described}, but `min` and `max` are for integers and floats, `min_len` and `max_len` for text \
-                 and collections, and `pattern` for text{instead}"
-            ));
-        }
+        other => return Err(misapplied(other, rule)),
     }
     Ok(())
 }
 
+/// The integers within the rule's bounds, which need not be whole.
+fn int_bounds(rule: &InputRule) -> IntRange {
+    let whole = |bound: &Bound, round: fn(f64) -> f64| {
+        bound
+            .whole
+            .clone()
+            .or_else(|| BigInt::from_f64(round(bound.nearest)))
+    };
+    let [min, max] = &rule.bounds;
+    IntRange {
+        min: min.as_ref().and_then(|min| whole(min, f64::ceil)),
+        max: max.as_ref().and_then(|max| whole(max, f64::floor)),
+    }
+}
+
+fn float_bounds(rule: &InputRule) -> FloatRange {
+    let [min, max] = rule
+        .bounds
+        .each_ref()
+        .map(|bound| bound.as_ref().map(|bound| bound.nearest));
+    FloatRange {
+        single: false,
+        min,
+        max,
+    }
+}
+
+/// Says that the rule's keys are not for a shape such as this, and what to write instead.
+fn misapplied(shape: &Shape, rule: &InputRule) -> String {
+    let described = wording::describe(shape);
+    let path = &rule.name;
+    if let Shape::Enum(union) = shape
+        && let Some(variant) = union.variants.iter().find(|it| it.payload.is_some())
+    {
+        let name = &variant.name;
+        return format!("it is {described}: name one variant, as in \"{path}.{name}\"");
+    }
+    let instead = match shape {
+        Shape::Bytes(_) | Shape::List(..) | Shape::Set(..) | Shape::Map(..) => {
+            format!("for its elements, write \"{path}[]\"")
+        }
+        Shape::Any => "give its `type` too".into(),
+        _ => "for anything else, use `assume`".into(),
+    };
+    format!(
+        "it is {described}, but `min` and `max` are for integers and floats, `min_len` and \
+         `max_len` for text and collections, and `pattern` for text; {instead}"
+    )
+}
+
 fn is_number_member(variant: &VariantShape) -> bool {
-    matches!(union_member(variant), Some(Kind::Int | Kind::Float))
+    matches!(
+        union_member(variant),
+        Some(BuiltinType::Int | BuiltinType::Float)
+    )
 }
 
 /// False only if the pattern surely matches nothing of a permitted length.
 fn could_match(rule: &TextRule) -> bool {
-    let Some(tree) = rule
-        .grammar()
-        .and_then(|grammar| regex_syntax::parse(&grammar).ok())
-    else {
+    const MOST_BYTES_IN_A_CHAR: usize = 4;
+    let Some(grammar) = rule.grammar() else {
         return true;
     };
-    // These count bytes, of which a char may have four.
-    let (shortest, longest) = (
-        tree.properties().minimum_len(),
-        tree.properties().maximum_len(),
-    );
-    let per_char = if rule
-        .grammar()
-        .is_some_and(|grammar| grammar.is_ascii() && !grammar.contains(r"\u"))
-    {
-        1
-    } else {
-        4
+    let Ok(tree) = regex_syntax::parse(&grammar) else {
+        return true;
     };
-    Shape::Text(rule.clone()).simplest().is_some()
-        || shortest.is_some_and(|shortest| shortest.div_ceil(per_char) <= rule.length.max)
-            && longest.is_none_or(|longest| longest >= rule.length.min)
+    if Shape::Text(rule.clone()).simplest().is_some() {
+        return true;
+    }
+    let Some(fewest_bytes) = tree.properties().minimum_len() else {
+        return false;
+    };
+    let most_bytes = tree.properties().maximum_len();
+    // The rule's lengths count chars.
+    let is_ascii = grammar.is_ascii() && !grammar.contains(r"\u");
+    let fewest_chars = if is_ascii {
+        fewest_bytes
+    } else {
+        fewest_bytes.div_ceil(MOST_BYTES_IN_A_CHAR)
+    };
+    fewest_chars <= rule.length.max && most_bytes.is_none_or(|most| most >= rule.length.min)
 }
 
-/// The path to the first place for which no values can be made, with the `Any` or `Unsupported` that is there.
-pub fn first_hole(
+/// The path to the first part for which no values can be made, with the `Any` or `Unsupported` that
+/// is there.
+pub fn first_unusable(shape: &Shape) -> Option<(String, Shape)> {
+    unusable_below("", shape, &mut Vec::new())
+}
+
+/// `followed` has the links that were followed, which ends the walk through recursive types.
+fn unusable_below(
     path: &str,
     shape: &Shape,
     followed: &mut Vec<*const Shape>,
 ) -> Option<(String, Shape)> {
     let mut below =
-        |step: &str, inner: &Shape| first_hole(&format!("{path}{step}"), inner, followed);
+        |step: &str, inner: &Shape| unusable_below(&format!("{path}{step}"), inner, followed);
     match shape {
         Shape::Any | Shape::Unsupported(_) => Some((path.to_owned(), shape.clone())),
         Shape::List(item, _) | Shape::Set(item, _) => below("[]", item),
@@ -238,13 +237,13 @@ pub fn first_hole(
             .find_map(|variant| below(&format!(".{}", variant.name), variant.payload.as_ref()?)),
         Shape::Link(_) if !followed.contains(&std::ptr::from_ref(shape.resolved())) => {
             followed.push(shape.resolved());
-            first_hole(path, shape.resolved(), followed)
+            unusable_below(path, shape.resolved(), followed)
         }
         _ => None,
     }
 }
 
-/// No member takes fewer bytes.
+/// A lower bound on the bytes that a value of the shape takes.
 pub fn least_size(shape: &Shape) -> usize {
     match shape {
         Shape::Text(TextRule { length, .. }) | Shape::Bytes(length) => length.min.max(1),

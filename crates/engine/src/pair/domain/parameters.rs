@@ -1,8 +1,9 @@
-//! Matches the parameters of two signatures.
+//! Matches the parameters of two signatures, and tells what callers can do with upstream's and not
+//! with the port's.
 
-use super::Signed;
-use super::lacks::Lacking;
-use crate::pair::likeness::pair_fields;
+use super::exclusions::Excluded;
+use super::side::TypedSide;
+use crate::pair::correspondence::pair_fields;
 use twinfuzz_side::Language;
 use twinfuzz_value::{Parameter, Shape, Signature, Value, same_name};
 
@@ -15,52 +16,60 @@ pub fn shared(upstream: &Signature, port: &Signature) -> Result<usize, String> {
             .map(|p| p.name.clone())
             .collect::<Vec<_>>()
     };
-    let (ours, theirs) = (names(upstream), names(port));
+    let [ours, theirs] = [upstream, port].map(names);
     let count = ours.len().min(theirs.len());
-    // Names that both have, but in different places. `(x1, x2)` with `(x0, x1)` is only another way to count.
-    let is_moved = |&(at, _): &(usize, usize)| {
-        !theirs
-            .get(at)
-            .is_some_and(|name| same_name(name, &ours[at]))
-    };
-    let both: Vec<_> = pair_fields(&ours, &theirs)
+    let takes = format!(
+        "upstream takes ({}) and the port takes ({})",
+        ours.join(", "),
+        theirs.join(", ")
+    );
+    let mut unshared = upstream.parameters[count..]
+        .iter()
+        .chain(&port.parameters[count..]);
+    if unshared.any(|parameter| !parameter.has_default) {
+        return Err(format!("{takes}, and what one lacks has no default"));
+    }
+    if are_reordered(&ours, &theirs) {
+        return Err(format!("parameters match by position, but {takes}"));
+    }
+    Ok(count)
+}
+
+/// Whether the names show that matching by position would pair the wrong parameters.
+///
+/// So it is for `(a, b)` with `(b, a)`, and for `(a, b)` with `(b)`. But `(x1, x2)` with `(x0, x1)`
+/// is only another way to count.
+fn are_reordered(ours: &[String], theirs: &[String]) -> bool {
+    let count = ours.len().min(theirs.len());
+    // The two positions of each name that both have.
+    let positions: Vec<_> = pair_fields(ours, theirs)
         .into_iter()
         .enumerate()
-        .filter_map(|(at, to)| Some((at, to?)))
+        .filter_map(|(at, partner)| Some((at, partner?)))
         .collect();
-    let moved: Vec<_> = both.iter().copied().filter(is_moved).collect();
-    let crossed = !moved.is_empty() && !both.is_sorted_by_key(|&(_, partner)| partner);
-    let is_required = |signature: &Signature, at: usize| !signature.parameters[at].has_default;
-    let extra = [upstream, port]
-        .map(|signature| (count..signature.parameters.len()).any(|at| is_required(signature, at)));
-    let (ours, theirs) = (ours.join(", "), theirs.join(", "));
-    if extra.contains(&true) {
-        Err(format!(
-            "upstream takes ({ours}) and the port takes ({theirs}), and what one lacks has no default"
-        ))
-    } else if crossed || moved.iter().any(|&(at, partner)| at.max(partner) >= count) {
-        Err(format!(
-            "parameters match by position, but upstream takes ({ours}) and the port takes ({theirs})"
-        ))
-    } else {
-        Ok(count)
-    }
+    let are_crossed = !positions.is_sorted_by_key(|&(_, partner)| partner);
+    positions.iter().any(|&(at, partner)| {
+        let is_in_place = theirs
+            .get(at)
+            .is_some_and(|name| same_name(name, &ours[at]));
+        !is_in_place && (are_crossed || at.max(partner) >= count)
+    })
 }
 
 /// Whether the port is to take upstream's place under the same name, so that calls stay as written.
-pub(super) fn has_same_callers(upstream: &Signed<'_>, port: &Signed<'_>) -> bool {
+pub(super) fn has_same_callers(upstream: &TypedSide<'_>, port: &TypedSide<'_>) -> bool {
     upstream.language == port.language && upstream.function == port.function
 }
 
 /// The ways in which callers can pass upstream's parameter and not the port's.
-pub(super) fn lost_ways_to_pass(upstream: &Parameter, port: &Parameter) -> Vec<Lacking> {
+pub(super) fn lost_ways_to_pass(upstream: &Parameter, port: &Parameter) -> Vec<Excluded> {
     let mut lost = Vec::new();
     let has_public_name = upstream.by_name && !upstream.name.starts_with('_');
     if has_public_name && !(port.by_name && port.name == upstream.name) {
-        lost.push(Lacking::Name);
+        lost.push(Excluded::Name);
     }
     if port.only_by_name && !upstream.only_by_name {
-        lost.push(Lacking::Position);
+        lost.push(Excluded::Position);
     }
     lost
 }
@@ -75,7 +84,8 @@ pub(super) fn is_too_narrow_for(shape: &Shape, value: &Value) -> bool {
     }
 }
 
-/// Whether a side that gets a value of `domain` for its parameter `at` can change it where the caller sees it.
+/// Whether a side that gets a value of `domain` for its parameter `at` can change it where the
+/// caller sees it.
 pub fn can_change(language: &Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
     let parameter = &signature.parameters[at];
     let takes_anything = matches!(parameter.shape, Shape::Any | Shape::Unsupported(_));
@@ -97,6 +107,7 @@ fn holds_a_container(shape: &Shape) -> bool {
     }
 }
 
+/// The names of a domain's parameters.
 pub fn names(domain: &Shape) -> &[String] {
     if let Shape::Record(of, _) = domain {
         &of.fields

@@ -2,16 +2,20 @@
 
 use super::intersection::Intersection;
 use super::record;
-use crate::pair::Projection;
+use crate::pair::projection::Projection;
 use fastrand::Rng;
 use serde_json::json;
 use twinfuzz_value::{Parameter, Record, Shape, Signature, Value};
 use twinfuzz_wire::{Reader, Token};
 
-/// A type in the form in which sides describe theirs. Few names and widths make many pairs of them match.
+/// A type in the form in which sides describe theirs. Few names and widths make many pairs of them
+/// match.
 fn described(rng: &mut Rng, depth: usize) -> serde_json::Value {
-    let choice = rng.usize(..if depth == 0 { 7 } else { 15 });
-    let (flag, count) = (rng.bool(), rng.usize(1..3));
+    const LEAVES: usize = 7;
+    const ALL: usize = 15;
+    let choice = rng.usize(..if depth == 0 { LEAVES } else { ALL });
+    let flag = rng.bool();
+    let count = rng.usize(1..3);
     let names = if flag { ["a_b", "c"] } else { ["C", "aB"] };
     let mut inner = || described(rng, depth - 1);
     match choice {
@@ -20,30 +24,30 @@ fn described(rng: &mut Rng, depth: usize) -> serde_json::Value {
         2 => json!({"kind": "float", "single": flag}),
         3 => json!({"kind": "text", "min_len": flag.then_some(1), "max_len": flag.then_some(1)}),
         4 => json!({"kind": "bytes"}),
-        5 => {
-            json!({"kind": "enum", "name": "E", "variants": [{"name": names[0], "int": "1"}, {"name": names[1]}]})
-        }
+        5 => json!({"kind": "enum", "name": "E", "variants": [
+            {"name": names[0], "int": "1"}, {"name": names[1]}]}),
         6 => json!({"kind": "named", "name": "Tree"}),
         7 => json!({"kind": "list", "item": inner()}),
         8 => json!({"kind": "set", "item": inner()}),
         9 => json!({"kind": "map", "key": inner(), "value": inner()}),
         10 => json!({"kind": "tuple", "items": Vec::from_iter((0..count).map(|_| inner()))}),
         11 => json!({"kind": "option", "item": inner()}),
-        12 => {
-            json!({"kind": "record", "name": "R", "fields": Vec::from_iter(names[..count].iter().map(|name| (name, inner())))})
-        }
-        13 => {
-            json!({"kind": "enum", "name": "E", "variants": [{"name": names[0], "payload": inner()}, {"name": names[1]}]})
-        }
+        12 => json!({"kind": "record", "name": "R",
+            "fields": Vec::from_iter(names[..count].iter().map(|name| (name, inner())))}),
+        13 => json!({"kind": "enum", "name": "E", "variants": [
+            {"name": names[0], "payload": inner()}, {"name": names[1]}]}),
         _ => json!({"kind": "enum", "name": "U", "variants": [
-            {"name": "int", "payload": {"kind": "int"}}, {"name": "str", "payload": {"kind": "text"}}]}),
+            {"name": "int", "payload": {"kind": "int"}},
+            {"name": "str", "payload": {"kind": "text"}}]}),
     }
 }
 
 fn signature(rng: &mut Rng) -> Signature {
     let children = json!({"kind": "list", "item": {"kind": "named", "name": "Tree"}});
-    let types = json!({"Tree": {"kind": "record", "name": "Tree", "fields": [["c", children], ["ab", {"kind": "bool"}]]}});
-    let description = json!({"text": "", "parameters": [{"name": "x", "shape": described(rng, 2)}], "types": types});
+    let types = json!({"Tree": {"kind": "record", "name": "Tree",
+        "fields": [["c", children], ["ab", {"kind": "bool"}]]}});
+    let description = json!({"text": "",
+        "parameters": [{"name": "x", "shape": described(rng, 2)}], "types": types});
     Signature::from_description(&description.to_string()).unwrap()
 }
 
@@ -100,7 +104,8 @@ fn read(shape: &Shape, reader: &mut Reader<'_>) -> Option<()> {
 
 #[test]
 fn each_side_can_read_every_projection_of_the_domain() {
-    let (mut rng, mut matched) = (Rng::with_seed(1), 0);
+    let mut rng = Rng::with_seed(1);
+    let mut matched = 0;
     for _ in 0..3000 {
         let sides = [signature(&mut rng), signature(&mut rng)];
         let [a, b] = sides.each_ref().map(|side| &side.parameters[0].shape);

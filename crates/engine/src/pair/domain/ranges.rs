@@ -7,12 +7,15 @@ use twinfuzz_value::{FloatRange, IntRange, Length, Pattern, Shape, TextFormat, T
 pub fn ints(a: &IntRange, b: &IntRange) -> Option<IntRange> {
     let min = a.min.iter().chain(&b.min).max().cloned();
     let max = a.max.iter().chain(&b.max).min().cloned();
-    min.as_ref()
-        .zip(max.as_ref())
-        .is_none_or(|(min, max)| min <= max)
-        .then_some(IntRange { min, max })
+    if let (Some(min), Some(max)) = (&min, &max)
+        && min > max
+    {
+        return None;
+    }
+    Some(IntRange { min, max })
 }
 
+/// With `finite`, the range also leaves out the infinities and NaN.
 pub fn floats(a: FloatRange, b: FloatRange, finite: bool) -> Option<FloatRange> {
     let single = a.single || b.single;
     let largest = finite.then_some(if single { f32::MAX.into() } else { f64::MAX });
@@ -24,17 +27,19 @@ pub fn floats(a: FloatRange, b: FloatRange, finite: bool) -> Option<FloatRange> 
         .into_iter()
         .flatten()
         .reduce(f64::min);
-    Some(FloatRange { single, min, max }).filter(|range| range.contains(range.clamp(0.0)))
+    let range = FloatRange { single, min, max };
+    let has_a_member = range.contains(range.clamp(0.0));
+    has_a_member.then_some(range)
 }
 
-/// The integers that are in `floats`, as far as it holds every one.
+/// The integers in `floats`, up to where it stops holding every one: 2^53 for an `f64`.
 pub fn whole_floats(floats: FloatRange) -> IntRange {
-    let largest = (1u64
-        << if floats.single {
-            f32::MANTISSA_DIGITS
-        } else {
-            f64::MANTISSA_DIGITS
-        }) as f64;
+    let digits = if floats.single {
+        f32::MANTISSA_DIGITS
+    } else {
+        f64::MANTISSA_DIGITS
+    };
+    let largest = (1u64 << digits) as f64;
     IntRange {
         min: BigInt::from_f64(floats.min.map_or(-largest, |min| min.max(-largest)).ceil()),
         max: BigInt::from_f64(floats.max.map_or(largest, |max| max.min(largest)).floor()),
@@ -42,11 +47,9 @@ pub fn whole_floats(floats: FloatRange) -> IntRange {
 }
 
 pub fn lengths(a: Length, b: Length) -> Option<Length> {
-    Some(Length {
-        min: a.min.max(b.min),
-        max: a.max.min(b.max),
-    })
-    .filter(|length| length.min <= length.max)
+    let min = a.min.max(b.min);
+    let max = a.max.min(b.max);
+    (min <= max).then_some(Length { min, max })
 }
 
 /// Of two patterns it keeps the first: a side refuses what its own does not match.
@@ -79,15 +82,15 @@ pub fn text_in(rule: &TextRule, sequence: &Shape) -> Option<TextRule> {
         _ => return None,
     };
     // Lengths count chars, and only in ASCII is that the number of bytes.
-    let ascii = (is_bytes && length.max != Length::ANY.max)
-        .then(|| Pattern::new(r"[\x00-\x7f]*").ok())
-        .flatten();
-    texts(
-        rule,
-        &TextRule {
-            length,
-            pattern: ascii,
-            format: None,
-        },
-    )
+    let pattern = if is_bytes && length.max != Length::ANY.max {
+        Pattern::new(r"[\x00-\x7f]*").ok()
+    } else {
+        None
+    };
+    let fitting = TextRule {
+        length,
+        pattern,
+        format: None,
+    };
+    texts(rule, &fitting)
 }

@@ -4,7 +4,8 @@ use super::wording::type_name;
 use twinfuzz_side::Language;
 use twinfuzz_value::{Length, Shape};
 
-/// A type of `language` that takes `shape`. Where the shape says nothing it is text, from which most things parse.
+/// A type of `language` that takes `shape`. Where the shape says nothing it is text, from which
+/// most things parse.
 pub fn of_shape(language: &Language, shape: &Shape) -> String {
     let types = &language.syntax.types;
     let fill = |form: &str, inner: &Shape| form.replacen('$', &of_shape(language, inner), 1);

@@ -5,21 +5,17 @@ use twinfuzz_value::{FloatRange, Length, Shape, TextRule};
 
 /// The name of a record or an enum that has one.
 pub fn type_name(shape: &Shape) -> Option<&str> {
-    match shape {
-        Shape::Record(of, _) => Some(&of.name),
-        Shape::Enum(shape) => Some(&shape.name),
-        Shape::Link(link) => Some(&link.name),
-        _ => None,
-    }
-    .map(String::as_str)
-    .filter(|name| !name.is_empty())
+    let name = match shape {
+        Shape::Record(of, _) => &of.name,
+        Shape::Enum(shape) => &shape.name,
+        Shape::Link(link) => &link.name,
+        _ => return None,
+    };
+    if name.is_empty() { None } else { Some(name) }
 }
 
+/// A shape as users read it, such as `list[int 0..=255] of length 2`.
 pub fn describe(shape: &Shape) -> String {
-    let list = |parts: Vec<String>| parts.join(", ");
-    let named = |body: String| {
-        type_name(shape).map_or_else(|| body.clone(), |name| format!("{name} {body}"))
-    };
     match shape {
         Shape::Any => "of no stated type".into(),
         Shape::Unsupported(name) => name.clone(),
@@ -38,10 +34,19 @@ pub fn describe(shape: &Shape) -> String {
             describe(&entry.1),
             counted(*length)
         ),
-        Shape::Tuple(parts) => format!("({})", list(parts.iter().map(describe).collect())),
+        Shape::Tuple(parts) => {
+            let parts: Vec<_> = parts.iter().map(describe).collect();
+            format!("({})", parts.join(", "))
+        }
         Shape::Option(content) => format!("{} or null", describe(content)),
         Shape::Omittable(inner) => format!("{}, or left out", describe(inner)),
-        Shape::Record(..) => named(format!("{{{}}}", list(fields(shape)))),
+        Shape::Record(..) => {
+            let fields = fields(shape).join(", ");
+            match type_name(shape) {
+                Some(name) => format!("{name} {{{fields}}}"),
+                None => format!("{{{fields}}}"),
+            }
+        }
         Shape::Enum(shape) => {
             let variants = shape.variants.iter().map(|variant| match &variant.payload {
                 Some(payload) => format!("{}({})", variant.name, describe(payload)),
@@ -103,15 +108,12 @@ fn float(range: FloatRange) -> String {
             .filter(|bound| !is_extreme(bound))
             .map(|bound| format!("{bound:?}"))
     });
-    format!(
-        "{finite}{}{}",
-        if range.single {
-            "32-bit float"
-        } else {
-            "float"
-        },
-        bounds(min, max)
-    )
+    let kind = if range.single {
+        "32-bit float"
+    } else {
+        "float"
+    };
+    format!("{finite}{kind}{}", bounds(min, max))
 }
 
 fn text(rule: &TextRule) -> String {
@@ -120,8 +122,8 @@ fn text(rule: &TextRule) -> String {
         None if rule.length == (Length { min: 1, max: 1 }) => "char".into(),
         None => format!("text{}", counted(rule.length)),
     };
-    rule.pattern.as_ref().map_or_else(
-        || kind.clone(),
-        |pattern| format!("{kind} matching '{}'", pattern.source),
-    )
+    match &rule.pattern {
+        Some(pattern) => format!("{kind} matching '{}'", pattern.source),
+        None => kind,
+    }
 }

@@ -6,20 +6,33 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use twinfuzz_base::error::{Error, Result, suggestion};
 
+/// The keys of the top of the file. TOML puts one inside a table if it is written after it, which
+/// is a common mistake.
+pub const TOP_KEYS: [&str; 6] = [
+    "format",
+    "upstream",
+    "port",
+    "functions",
+    "assume",
+    "ensure",
+];
+/// How many chars of its line an error shows.
+const SHOWN_CHARS: usize = 200;
+
 /// A line of a manifest, kept for errors that only show once the sides are built.
 #[derive(Clone, Debug)]
-pub struct Origin {
+pub struct ManifestLine {
     file: String,
-    line: usize,
+    number: usize,
     text: String,
 }
 
-impl Origin {
+impl ManifestLine {
     pub fn error(&self, problem: impl Display) -> Error {
-        let problem = format!("{problem}\n  {} | {}", self.line, self.text);
+        let problem = format!("{problem}\n  {} | {}", self.number, self.text);
         Error::Malformed {
             file: self.file.clone(),
-            line: self.line,
+            line: self.number,
             problem,
         }
     }
@@ -42,7 +55,7 @@ pub struct Node<'a> {
 impl<'a> Document<'a> {
     pub fn parse(&self) -> Result<DeValue<'a>> {
         let table = DeTable::parse(self.text).map_err(|error| {
-            self.origin(error.span().map_or(0, |span| span.start))
+            self.line(error.span().map_or(0, |span| span.start))
                 .error(format!("not valid TOML: {}", error.message()))
         })?;
         Ok(DeValue::Table(table.into_inner()))
@@ -57,37 +70,26 @@ impl<'a> Document<'a> {
         }
     }
 
-    fn origin(&self, offset: usize) -> Origin {
-        let line = self
-            .text
-            .bytes()
-            .take(offset)
-            .filter(|&byte| byte == b'\n')
-            .count();
-        let text = self
-            .text
-            .lines()
-            .nth(line)
-            .unwrap_or_default()
-            .trim()
-            .chars()
-            .take(200)
-            .collect();
-        Origin {
+    /// The line that has the byte at `offset`.
+    fn line(&self, offset: usize) -> ManifestLine {
+        let before = self.text.bytes().take(offset);
+        let index = before.filter(|&byte| byte == b'\n').count();
+        let text = self.text.lines().nth(index).unwrap_or_default().trim();
+        ManifestLine {
             file: self.file.to_owned(),
-            line: line + 1,
-            text,
+            number: index + 1,
+            text: text.chars().take(SHOWN_CHARS).collect(),
         }
     }
 }
 
 impl<'a> Node<'a> {
-    pub fn origin(self) -> Origin {
-        self.document.origin(self.offset)
+    pub fn line(self) -> ManifestLine {
+        self.document.line(self.offset)
     }
 
     pub fn error(self, problem: impl Display) -> Error {
-        self.origin().error(problem)
+        self.line().error(problem)
     }
 
     pub fn expected(self, wanted: &str) -> Error {
@@ -100,16 +102,15 @@ impl<'a> Node<'a> {
             .value
             .as_table()
             .ok_or_else(|| self.expected("a table"))?;
-        let entry = |(key, value): (
-            &'a Spanned<std::borrow::Cow<'a, str>>,
-            &'a Spanned<DeValue<'a>>,
-        )| Self {
-            key: key.get_ref(),
-            offset: key.span().start,
-            value: value.get_ref(),
-            ..self
-        };
-        let mut entries: Vec<_> = table.iter().map(entry).collect();
+        let mut entries = Vec::new();
+        for (key, value) in table.iter() {
+            entries.push(Self {
+                key: key.get_ref(),
+                offset: key.span().start,
+                value: value.get_ref(),
+                ..self
+            });
+        }
         entries.sort_by_key(|entry| entry.offset);
         Ok(entries)
     }
@@ -127,8 +128,9 @@ impl<'a> Node<'a> {
         Ok(fields)
     }
 
+    /// The error for this key, which `table` does not have among its `keys`.
     pub fn unknown(self, table: &str, keys: &[&str]) -> Error {
-        let hint = if super::TOP_KEYS.contains(&self.key) {
+        let hint = if TOP_KEYS.contains(&self.key) {
             format!(
                 "; `{}` belongs at the top of the file, before the first [table]",
                 self.key
@@ -136,6 +138,7 @@ impl<'a> Node<'a> {
         } else {
             suggestion(self.key, keys)
         };
+        // Only "the manifest" has a space, and it is no key.
         let table = if table.contains(' ') {
             table.to_owned()
         } else {
@@ -166,16 +169,18 @@ impl<'a> Node<'a> {
 
     /// Text that is not blank.
     pub fn words(self) -> Result<String> {
-        Some(self.text()?.trim().to_owned())
-            .filter(|text| !text.is_empty())
-            .ok_or_else(|| self.expected("filled in"))
+        let text = self.text()?.trim().to_owned();
+        if text.is_empty() {
+            return Err(self.expected("filled in"));
+        }
+        Ok(text)
     }
 
     pub fn list_of_words(self) -> Result<Vec<String>> {
         self.items().into_iter().map(Self::words).collect()
     }
 
-    /// Of any size; it may be in quotes, as other TOML readers stop at 64 bits.
+    /// An integer of any size. It may be in quotes, as other TOML readers stop at 64 bits.
     pub fn as_integer(self) -> Option<BigInt> {
         match self.value {
             DeValue::Integer(integer) => {

@@ -1,50 +1,56 @@
-//! Reads `[inputs]`.
+//! Reads `[inputs]`, whose rules each narrow one part of the input. `domain::narrowing` applies
+//! them.
 
-use super::document::{Node, Origin};
-use crate::pair::Segment;
+use super::document::{ManifestLine, Node, TOP_KEYS};
+use crate::pair::settings::Segment;
 use num_bigint::BigInt;
-use twinfuzz_base::error::Result;
-use twinfuzz_value::Pattern;
+use std::fmt::Display;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_value::{Pattern, same_name};
 
 const KEYS: [&str; 6] = ["min", "max", "min_len", "max_len", "pattern", "type"];
 /// Anything longer would not fit in one input.
-const LONGEST: usize = 1 << 20;
+const LARGEST_MIN_LEN: usize = 1 << 20;
 
-/// What the manifest says of one place in the input.
+/// What the manifest says of one part of the input.
 #[derive(Clone)]
 pub struct InputRule {
-    pub origin: Origin,
-    /// As written.
+    pub line: ManifestLine,
+    /// The path as the user wrote it.
     pub name: String,
     pub path: Vec<Segment>,
     /// Whether it is for every function of the manifest that has such a parameter.
-    pub shared: bool,
+    pub is_common: bool,
+    /// `min` and `max`.
     pub bounds: [Option<Bound>; 2],
+    /// `min_len` and `max_len`.
     pub lengths: [Option<usize>; 2],
     pub pattern: Option<Pattern>,
-    /// A Python annotation.
+    /// `type`, which is an annotation in the scripting language.
     pub annotation: Option<String>,
 }
 
 #[derive(Clone)]
 pub struct Bound {
+    /// The nearest float.
     pub nearest: f64,
-    /// Set if it was written as an integer.
+    /// The exact number, if it was written as an integer.
     pub whole: Option<BigInt>,
 }
 
 pub(super) fn read(table: Node<'_>, rules: &mut Vec<InputRule>) -> Result<()> {
     for entry in table.entries()? {
-        if super::TOP_KEYS.contains(&entry.key) && !entry.value.is_table() {
+        if TOP_KEYS.contains(&entry.key) && !entry.value.is_table() {
             return Err(entry.unknown(table.key, &[]));
         }
-        read_place(entry.key.to_owned(), entry, rules)?;
+        read_rule(entry.key.to_owned(), entry, rules)?;
     }
     Ok(())
 }
 
-/// A dotted key without quotes makes nested tables, so a table inside a rule is a field, whatever its name.
-fn read_place(name: String, node: Node<'_>, rules: &mut Vec<InputRule>) -> Result<()> {
+/// A dotted key without quotes makes nested tables, so a table inside a rule is a field, whatever
+/// its name.
+fn read_rule(name: String, node: Node<'_>, rules: &mut Vec<InputRule>) -> Result<()> {
     let entries = node
         .entries()
         .map_err(|_| node.expected("a table such as { min = 0, max = 9 }"))?;
@@ -56,28 +62,39 @@ fn read_place(name: String, node: Node<'_>, rules: &mut Vec<InputRule>) -> Resul
         let problem =
             format!("`{name}` is no path such as `order`, `order.price` or `orders[].price`");
         let mut rule = InputRule {
-            origin: node.origin(),
+            line: node.line(),
             name: name.clone(),
             path: path.ok_or_else(|| node.error(problem))?,
-            shared: false,
+            is_common: false,
             bounds: [None, None],
             lengths: [None, None],
             pattern: None,
             annotation: None,
         };
-        settings
-            .into_iter()
-            .try_for_each(|setting| rule.set(setting))?;
+        for setting in settings {
+            rule.set(setting)?;
+        }
         // A function's own rule takes the place of the one for all functions.
-        rules.retain(|earlier| !earlier.shared || earlier.path != rule.path);
+        rules.retain(|earlier| !earlier.is_common || earlier.path != rule.path);
         rules.push(rule);
     }
-    fields
-        .into_iter()
-        .try_for_each(|field| read_place(format!("{name}.{}", field.key), field, rules))
+    for field in fields {
+        read_rule(format!("{name}.{}", field.key), field, rules)?;
+    }
+    Ok(())
 }
 
 impl InputRule {
+    /// Whether the rule is about this parameter, or a part of it.
+    pub fn is_for(&self, parameter: &str) -> bool {
+        matches!(&self.path[0], Segment::Name(own) if same_name(own, parameter))
+    }
+
+    pub fn error(&self, problem: impl Display) -> Error {
+        self.line
+            .error(format!("in [inputs], `{}`: {problem}", self.name))
+    }
+
     fn set(&mut self, node: Node<'_>) -> Result<()> {
         let bound = || {
             Ok(Some(Bound {
@@ -88,8 +105,8 @@ impl InputRule {
         match node.key {
             "min" => self.bounds[0] = bound()?,
             "max" => self.bounds[1] = bound()?,
-            "min_len" if node.count()? > LONGEST => {
-                return Err(node.expected(&format!("at most {LONGEST}")));
+            "min_len" if node.count()? > LARGEST_MIN_LEN => {
+                return Err(node.expected(&format!("at most {LARGEST_MIN_LEN}")));
             }
             "min_len" => self.lengths[0] = Some(node.count()?),
             "max_len" => self.lengths[1] = Some(node.count()?),

@@ -1,10 +1,14 @@
-//! Reads `pair.toml`.
+//! Reads `pair.toml`, which docs/manifest.md describes.
+//!
+//! This module reads the top of the file, `section` the settings, and `inputs` the rules of
+//! `[inputs]`. They walk the TOML by hand through `document`, so that every error can show its line
+//! and say what was meant.
 
 mod document;
 mod inputs;
 mod section;
 
-pub use document::Origin;
+pub use document::ManifestLine;
 pub use inputs::{Bound, InputRule};
 pub use section::Section;
 
@@ -14,24 +18,25 @@ use std::path::Path;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_side::Languages;
 
+/// The one version of the format that there is.
 const FORMAT: usize = 1;
-/// The keys that end up inside a table when they are written after it.
-const TOP_KEYS: [&str; 6] = [
-    "format",
-    "upstream",
-    "port",
-    "functions",
-    "assume",
-    "ensure",
-];
 
 pub struct Manifest {
     pub upstream: TargetSpec,
     pub port: Option<TargetSpec>,
-    pub functions: Option<(Vec<String>, Origin)>,
+    /// The list `functions`, if the manifest is for several.
+    pub functions: Option<(Vec<String>, ManifestLine)>,
+    /// The settings for all functions.
     pub common: Section,
-    /// Each `[function.NAME]`, on top of `common`.
-    pub particular: Vec<(String, Origin, Section)>,
+    pub per_function: Vec<FunctionTable>,
+}
+
+/// A `[function.NAME]`.
+pub struct FunctionTable {
+    pub function: String,
+    pub line: ManifestLine,
+    /// The common settings, with the table's own on top.
+    pub section: Section,
 }
 
 impl Manifest {
@@ -58,15 +63,7 @@ impl Manifest {
             .into_iter()
             .find(|entry| entry.key == "format");
         if let Some(format) = format {
-            match format.count()? {
-                FORMAT => {}
-                0 => return Err(format.expected(&FORMAT.to_string())),
-                newer => {
-                    return Err(format.error(format!(
-                        "format {newer} is newer than {FORMAT}: upgrade twinfuzz"
-                    )));
-                }
-            }
+            check_format(format)?;
         }
         let [_, upstream, port, functions, function, section @ ..] = top.fields([
             "format",
@@ -83,55 +80,77 @@ impl Manifest {
             "deviation",
         ])?;
         let mut common = Section::default().with(section)?;
-        common
-            .inputs
-            .iter_mut()
-            .for_each(|rule| rule.shared = functions.is_some());
-        let mut particular = Vec::new();
-        for entry in function.map(Node::entries).transpose()?.unwrap_or_default() {
-            if functions.is_none() {
-                return Err(entry
-                    .error("[function.NAME] needs a list of `functions` at the top of the file"));
-            }
-            particular.push((
-                entry.key.to_owned(),
-                entry.origin(),
-                common.clone().with(entry.fields(section::KEYS)?)?,
-            ));
+        for rule in &mut common.inputs {
+            rule.is_common = functions.is_some();
         }
-        format.ok_or_else(|| {
-            top.error(format!("the manifest must start with `format = {FORMAT}`"))
-        })?;
-        let upstream = upstream.ok_or_else(|| {
-            top.error("`upstream` is missing: add `upstream = \"FILE:FUNCTION\"`")
-        })?;
-        if port.is_none()
-            && common.ensure.is_none()
-            && particular.iter().all(|(.., own)| own.ensure.is_none())
-        {
+        let per_function = match function {
+            Some(tables) => read_function_tables(tables, &common, functions.is_some())?,
+            None => Vec::new(),
+        };
+        if format.is_none() {
+            return Err(top.error(format!("the manifest must start with `format = {FORMAT}`")));
+        }
+        let Some(upstream) = upstream else {
+            return Err(top.error("`upstream` is missing: add `upstream = \"FILE:FUNCTION\"`"));
+        };
+        let has_ensure = common.ensure.is_some()
+            || per_function
+                .iter()
+                .any(|table| table.section.ensure.is_some());
+        if port.is_none() && !has_ensure {
             return Err(upstream.error(
                 "`port` is missing: add `port = \"FILE:FUNCTION\"`, or an `ensure` to check",
             ));
         }
-        let side = |node| side(node, folder, functions.is_some(), languages);
-        let (upstream, port) = (side(upstream)?, port.map(side).transpose()?);
-        let functions = functions
-            .map(|node| Ok((node.list_of_words()?, node.origin())))
-            .transpose()?;
+        let side = |node| read_side(node, folder, functions.is_some(), languages);
         Ok(Self {
-            upstream,
-            port,
-            functions,
+            upstream: side(upstream)?,
+            port: port.map(side).transpose()?,
+            functions: match functions {
+                Some(node) => Some((node.list_of_words()?, node.line())),
+                None => None,
+            },
             common,
-            particular,
+            per_function,
         })
     }
 }
 
-fn side(
+fn check_format(format: Node<'_>) -> Result<()> {
+    match format.count()? {
+        FORMAT => Ok(()),
+        0 => Err(format.expected(&FORMAT.to_string())),
+        newer => Err(format.error(format!(
+            "format {newer} is newer than {FORMAT}: upgrade twinfuzz"
+        ))),
+    }
+}
+
+fn read_function_tables(
+    node: Node<'_>,
+    common: &Section,
+    lists_functions: bool,
+) -> Result<Vec<FunctionTable>> {
+    let mut tables = Vec::new();
+    for entry in node.entries()? {
+        if !lists_functions {
+            let problem = "[function.NAME] needs a list of `functions` at the top of the file";
+            return Err(entry.error(problem));
+        }
+        tables.push(FunctionTable {
+            function: entry.key.to_owned(),
+            line: entry.line(),
+            section: common.clone().with(entry.fields(section::KEYS)?)?,
+        });
+    }
+    Ok(tables)
+}
+
+/// Reads `upstream` or `port`: a target, or a table with a `target` or a `command`.
+fn read_side(
     node: Node<'_>,
     folder: &Path,
-    many_functions: bool,
+    lists_functions: bool,
     languages: &Languages,
 ) -> Result<TargetSpec> {
     if node.value.is_array() {
@@ -139,29 +158,16 @@ fn side(
             "\"FILE:FUNCTION\", or a table such as { command = [\"node\", \"driver.js\"] }",
         ));
     }
-    let [target, command, scope, inside, extension] = match node.value.is_table() {
-        true => node.fields(["target", "command", "scope", "inside", "crate"])?,
-        false => [Some(node), None, None, None, None],
-    };
-    let target = match (target, command) {
-        (Some(target), None) => target,
-        (None, Some(command)) if [scope, inside, extension].iter().all(Option::is_none) => {
-            return match command.value.is_array() {
-                _ if many_functions => {
-                    Err(command.error("a command is one function: remove `functions`"))
-                }
-                true => Ok(TargetSpec::command(
-                    command
-                        .items()
-                        .into_iter()
-                        .map(Node::text)
-                        .collect::<Result<_>>()?,
-                    folder,
-                )),
-                false => {
-                    Err(command.expected("a list of words, such as [\"node\", \"driver.js\"]"))
-                }
-            };
+    if !node.value.is_table() {
+        return read_target(node, folder, lists_functions, languages);
+    }
+    let [target, command, scope, inside, extension] =
+        node.fields(["target", "command", "scope", "inside", "crate"])?;
+    let has_options = scope.is_some() || inside.is_some() || extension.is_some();
+    let mut spec = match (target, command) {
+        (Some(target), None) => read_target(target, folder, lists_functions, languages)?,
+        (None, Some(command)) if !has_options => {
+            return read_command(command, folder, lists_functions);
         }
         _ => {
             return Err(node.expected(
@@ -169,29 +175,45 @@ fn side(
             ));
         }
     };
-    let mut written = TargetSpec::parse(&target.words()?, folder, languages)
-        .map_err(|problem| target.error(problem))?;
-    match (&written.function, many_functions) {
-        (None, false) => Err(target.error(format!(
-            "name a function, as \"{}:FUNCTION\", or list `functions`",
-            written.file
-        ))),
-        (Some(_), true) => Err(target.error(format!(
-            "with `functions`, name only the file: \"{}\"",
-            written.file
-        ))),
-        _ => Ok(()),
-    }?;
-    written.target.scope = scope.map(Node::list_of_words).transpose()?;
+    spec.target.scope = scope.map(Node::list_of_words).transpose()?;
     if let Some(inside) = inside {
-        written
-            .set_inside(&inside.words()?)
+        spec.set_inside(&inside.words()?)
             .map_err(|problem| inside.error(problem))?;
     }
     if let Some(extension) = extension {
-        written
-            .set_crate(&extension.words()?)
+        spec.set_crate(&extension.words()?)
             .map_err(|problem| extension.error(problem))?;
     }
-    Ok(written)
+    Ok(spec)
+}
+
+fn read_target(
+    node: Node<'_>,
+    folder: &Path,
+    lists_functions: bool,
+    languages: &Languages,
+) -> Result<TargetSpec> {
+    let spec = TargetSpec::parse(&node.words()?, folder, languages)
+        .map_err(|problem| node.error(problem))?;
+    let file = &spec.file;
+    if spec.function.is_none() && !lists_functions {
+        return Err(node.error(format!(
+            "name a function, as \"{file}:FUNCTION\", or list `functions`"
+        )));
+    }
+    if spec.function.is_some() && lists_functions {
+        return Err(node.error(format!("with `functions`, name only the file: \"{file}\"")));
+    }
+    Ok(spec)
+}
+
+fn read_command(node: Node<'_>, folder: &Path, lists_functions: bool) -> Result<TargetSpec> {
+    if lists_functions {
+        return Err(node.error("a command is one function: remove `functions`"));
+    }
+    if !node.value.is_array() {
+        return Err(node.expected("a list of words, such as [\"node\", \"driver.js\"]"));
+    }
+    let words = node.items().into_iter().map(Node::text);
+    Ok(TargetSpec::command(words.collect::<Result<_>>()?, folder))
 }

@@ -1,9 +1,8 @@
 //! The settings that a manifest gives for all its functions, or for one.
 
-use super::document::{Node, Origin};
-use super::inputs;
-use super::inputs::InputRule;
-use crate::pair::{Compare, Deviation, Segment, SolverSettings, Tolerance};
+use super::document::{ManifestLine, Node};
+use super::inputs::{self, InputRule};
+use crate::pair::settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
 use num_bigint::{BigInt, Sign};
 use num_traits::FromPrimitive;
 use std::time::Duration;
@@ -19,7 +18,11 @@ pub(super) const KEYS: [&str; 7] = [
     "solver",
     "deviation",
 ];
+/// The bounds of `[limits] seconds`.
+const SHORTEST_CALL: f64 = 0.001;
 const LONGEST_CALL: f64 = 86_400.0;
+/// The largest power of ten that a float holds exactly.
+const LARGEST_FLOAT_SCALE: f64 = 1e22;
 
 #[derive(Clone, Default)]
 pub struct Section {
@@ -28,41 +31,50 @@ pub struct Section {
     pub inputs: Vec<InputRule>,
     pub compare: Compare,
     /// Where `over = "reals"` stands.
-    pub reals_origin: Option<Origin>,
+    pub reals_line: Option<ManifestLine>,
     /// Where each of `compare.unordered` stands.
-    pub unordered_origins: Vec<Origin>,
+    pub unordered_lines: Vec<ManifestLine>,
     pub limits: Limits,
     pub solver: SolverSettings,
     pub deviations: Vec<Deviation>,
 }
 
 impl Section {
-    /// The text of its `assume`, its `ensure` and each `when`.
-    pub fn expressions(&self) -> impl Iterator<Item = &String> {
-        self.assume
-            .iter()
-            .chain(&self.ensure)
-            .chain(self.deviations.iter().map(|deviation| &deviation.when))
+    /// Whether its `assume`, its `ensure` or a `when` has `name` as a word.
+    pub fn expressions_mention(&self, name: &str) -> bool {
+        let conditions = self.deviations.iter().map(|deviation| &deviation.when);
+        let expressions = self.assume.iter().chain(&self.ensure).chain(conditions);
+        let ends_word = |c: char| !c.is_alphanumeric() && c != '_';
+        expressions
+            .flat_map(|text| text.split(ends_word))
+            .any(|word| word == name)
     }
 
-    /// Expressions and lists add to those that are there; single values replace theirs.
+    /// Adds the values of [`KEYS`]. Expressions and lists add to those that are there, and single
+    /// values replace theirs.
     pub(super) fn with(mut self, nodes: [Option<Node<'_>>; KEYS.len()]) -> Result<Self> {
         let [assume, ensure, inputs, compare, limits, solver, deviations] = nodes;
         for (expression, node) in [(&mut self.assume, assume), (&mut self.ensure, ensure)] {
-            if let Some(added) = node.map(Node::words).transpose()? {
-                *expression = Some(
-                    expression
-                        .take()
-                        .map_or(added.clone(), |both| format!("({both}\n) and ({added}\n)")),
-                );
-            }
+            let Some(node) = node else { continue };
+            let added = node.words()?;
+            // Each line break ends a comment that the expression may end in.
+            *expression = Some(match expression.take() {
+                Some(earlier) => format!("({earlier}\n) and ({added}\n)"),
+                None => added,
+            });
         }
-        inputs
-            .map(|node| inputs::read(node, &mut self.inputs))
-            .transpose()?;
-        compare.map(|node| self.read_compare(node)).transpose()?;
-        limits.map(|node| self.read_limits(node)).transpose()?;
-        solver.map(|node| self.read_solver(node)).transpose()?;
+        if let Some(node) = inputs {
+            inputs::read(node, &mut self.inputs)?;
+        }
+        if let Some(node) = compare {
+            self.read_compare(node)?;
+        }
+        if let Some(node) = limits {
+            self.read_limits(node)?;
+        }
+        if let Some(node) = solver {
+            self.read_solver(node)?;
+        }
         for node in deviations.map(Node::items).unwrap_or_default() {
             let [Some(reason), Some(when)] = node.fields(["reason", "when"])? else {
                 return Err(node.error("a [[deviation]] needs a `reason` and a `when`"));
@@ -77,52 +89,71 @@ impl Section {
 
     fn read_compare(&mut self, node: Node<'_>) -> Result<()> {
         let [floats, errors, unordered] = node.fields(["floats", "errors", "unordered"])?;
-        if let Some(floats) = floats {
-            let [relative, absolute, over] = floats.fields(["relative", "absolute", "over"])?;
-            let tolerance = |node: Option<Node<'_>>| match node {
-                Some(node) if !(0.0..f64::INFINITY).contains(&node.number()?) => {
-                    Err(node.expected("finite, 0 or more"))
-                }
-                _ => node.map_or(Ok(0.0), Node::number),
-            };
-            self.compare.floats = Tolerance {
-                relative: tolerance(relative)?,
-                absolute: tolerance(absolute)?,
-            };
-            if let Some(over) = over.filter(|over| over.value.as_str() != Some("reals")) {
-                return Err(over.expected("\"reals\", or left out"));
-            }
-            self.compare.over_reals = over.is_some();
-            self.reals_origin = over.map(Node::origin);
+        if let Some(node) = floats {
+            self.read_floats(node)?;
         }
-        for entry in errors.map(Node::entries).transpose()?.unwrap_or_default() {
-            // Outcomes carry no module or enum in front of the name.
-            let bare = |name: &str| name.rsplit(['.', ':']).next().unwrap_or(name).to_owned();
-            let partners = entry
-                .list_of_words()?
-                .iter()
-                .map(|name| bare(name))
-                .collect();
+        if let Some(node) = errors {
+            self.read_errors(node)?;
+        }
+        if let Some(node) = unordered {
+            self.read_unordered(node)?;
+        }
+        Ok(())
+    }
+
+    fn read_floats(&mut self, node: Node<'_>) -> Result<()> {
+        let [relative, absolute, over] = node.fields(["relative", "absolute", "over"])?;
+        let tolerance = |node: Option<Node<'_>>| {
+            let Some(node) = node else { return Ok(0.0) };
+            let number = node.number()?;
+            if !(0.0..f64::INFINITY).contains(&number) {
+                return Err(node.expected("finite, 0 or more"));
+            }
+            Ok(number)
+        };
+        self.compare.floats = Tolerance {
+            relative: tolerance(relative)?,
+            absolute: tolerance(absolute)?,
+        };
+        if let Some(over) = over
+            && over.value.as_str() != Some("reals")
+        {
+            return Err(over.expected("\"reals\", or left out"));
+        }
+        self.compare.over_reals = over.is_some();
+        self.reals_line = over.map(Node::line);
+        Ok(())
+    }
+
+    fn read_errors(&mut self, node: Node<'_>) -> Result<()> {
+        // Outcomes carry no module or enum in front of the name.
+        let bare = |name: &str| name.rsplit(['.', ':']).next().unwrap_or(name).to_owned();
+        for entry in node.entries()? {
+            let partners = entry.list_of_words()?;
+            let partners = partners.iter().map(|name| bare(name)).collect();
+            // The oracle takes the first that fits, so a function's own goes before a common one.
             self.compare.errors.insert(0, (bare(entry.key), partners));
         }
-        for item in unordered.map(Node::items).unwrap_or_default() {
-            let starts_well = |path: &Vec<Segment>| match path.as_slice() {
-                [Segment::Name(start), rest @ ..] => {
-                    start == "returned"
-                        || start == "changed" && matches!(rest.first(), Some(Segment::Name(_)))
-                }
+        Ok(())
+    }
+
+    fn read_unordered(&mut self, node: Node<'_>) -> Result<()> {
+        for item in node.items() {
+            let text = item.words()?;
+            let path = Segment::path(&text).unwrap_or_default();
+            let is_in_outcome = match path.as_slice() {
+                [Segment::Name(start), ..] if start == "returned" => true,
+                [Segment::Name(start), Segment::Name(_), ..] => start == "changed",
                 _ => false,
             };
-            let text = item.words()?;
-            let problem = format!(
-                "`{text}` is no path such as `returned`, `returned[].tags` or `changed.PARAMETER`"
-            );
-            self.compare.unordered.push(
-                Segment::path(&text)
-                    .filter(starts_well)
-                    .ok_or_else(|| item.error(problem))?,
-            );
-            self.unordered_origins.push(item.origin());
+            if !is_in_outcome {
+                return Err(item.error(format!(
+                    "`{text}` is no path such as `returned`, `returned[].tags` or \
+                     `changed.PARAMETER`"
+                )));
+            }
+            self.compare.unordered.push(path);
+            self.unordered_lines.push(item.line());
         }
         Ok(())
     }
@@ -130,19 +161,17 @@ impl Section {
     fn read_limits(&mut self, node: Node<'_>) -> Result<()> {
         let [seconds, memory] = node.fields(["seconds", "memory_mb"])?;
         if let Some(node) = seconds {
-            let seconds =
-                Some(node.number()?).filter(|seconds| (0.001..=LONGEST_CALL).contains(seconds));
-            let seconds =
-                seconds.ok_or_else(|| node.expected(&format!("from 0.001 to {LONGEST_CALL}")))?;
+            let seconds = node.number()?;
+            if !(SHORTEST_CALL..=LONGEST_CALL).contains(&seconds) {
+                return Err(node.expected(&format!("from {SHORTEST_CALL} to {LONGEST_CALL}")));
+            }
             self.limits.time = Duration::from_secs_f64(seconds);
         }
         if let Some(node) = memory {
-            let megabytes = u32::try_from(node.count()?)
-                .ok()
-                .filter(|&megabytes| megabytes > 0);
-            self.limits.memory_mb = megabytes
-                .ok_or_else(|| node.expected(&format!("from 1 to {}", u32::MAX)))?
-                .into();
+            let Ok(megabytes @ 1..) = u32::try_from(node.count()?) else {
+                return Err(node.expected(&format!("from 1 to {}", u32::MAX)));
+            };
+            self.limits.memory_mb = megabytes.into();
         }
         Ok(())
     }
@@ -150,11 +179,11 @@ impl Section {
     fn read_solver(&mut self, node: Node<'_>) -> Result<()> {
         let [scale, variables] = node.fields(["scale", "variables"])?;
         if let Some(node) = scale {
-            // As `1e14`, where the float is that number exactly.
+            // A float such as `1e14` will do, where it is that number exactly.
             let whole = || {
                 node.number()
                     .ok()
-                    .filter(|scale| scale.fract() == 0.0 && *scale <= 1e22)
+                    .filter(|scale| scale.fract() == 0.0 && *scale <= LARGEST_FLOAT_SCALE)
             };
             let scale = node.as_integer().or_else(|| BigInt::from_f64(whole()?));
             let scale = scale.filter(|scale| scale.sign() == Sign::Plus);

@@ -1,385 +1,214 @@
-//! Works out the steps that turn a value of the domain into what a side reads.
+//! A plan is a small program that writes a value of the domain in the wire format of one side.
+//!
+//! For a domain of `{x: int, y: int}` and a side that takes `struct { y: f64, x: u8 }`, the plan is
+//! one [`Step::Pieces`]: the fixed header of a tuple, part 1 through [`Step::IntAsFloat`], and part
+//! 0 through [`Step::AsItIs`].
 
-use super::{Piece, Plan, Step};
-use crate::pair::likeness;
-use rustc_hash::FxHashMap;
-use twinfuzz_value::{BYTE, EnumShape, RecordType, Shape, Signature, Value, VariantShape};
+use crate::pair::correspondence::BuiltinType;
+use num_bigint::BigInt;
+use num_traits::FromPrimitive;
+use rustc_hash::FxHashSet;
+use twinfuzz_value::{Name, Value};
 use twinfuzz_wire::{Put, Tag};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    /// Records as tuples and variants by index, as hosted sides read them.
-    Positional,
-    /// Records and variants by the side's names.
-    Named,
-    /// As `Named`, with variants as reports show them rather than as what they stand for.
-    Expression,
+/// Steps refer to each other by index, as types may be recursive.
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub start: usize,
 }
 
-pub(super) struct Planner {
-    layout: Layout,
-    steps: Vec<Step>,
-    /// By the addresses of the two shapes, which ends the walk through recursive types.
-    planned: FxHashMap<(*const Shape, *const Shape), usize>,
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    AsItIs,
+    IntAsFloat,
+    /// Writes text, or a sequence of integers, as bytes.
+    AsBytes,
+    TextAsChars,
+    Items(Items),
+    Entries(Entries),
+    Option(usize),
+    Omittable(usize),
+    /// Writes null for an argument that is left out, for a side that has no defaults.
+    NullIfAbsent(usize),
+    Pieces(Vec<Piece>),
+    /// Has the pieces for each variant, which are applied to its payload.
+    Variants(Vec<(Name, Vec<Piece>)>),
 }
 
-static ANY: Shape = Shape::Any;
-
-fn fixed(write: impl FnOnce(&mut Vec<u8>)) -> Piece {
-    let mut bytes = Vec::new();
-    write(&mut bytes);
-    Piece::Fixed(bytes)
+/// Writes the elements of a sequence, or the bytes of bytes or text.
+#[derive(Debug, PartialEq)]
+pub struct Items {
+    pub tag: Tag,
+    pub item: usize,
+    /// Whether the elements must go through [`distinct_keys`].
+    pub may_collapse: bool,
 }
 
-fn record_header(name: &str, fields: usize) -> Piece {
-    fixed(|out| {
-        out.put_tagged(Tag::Record, name.as_bytes());
-        out.put_u32(fields as u32);
-    })
+/// Writes the entries of a map.
+#[derive(Debug, PartialEq)]
+pub struct Entries {
+    pub key: usize,
+    pub value: usize,
+    /// Whether the side takes a list of tuples for the map.
+    pub as_pairs: bool,
+    /// Whether the keys must go through [`distinct_keys`].
+    pub may_collapse: bool,
 }
 
-/// Whether two different values of it can be equal in Python.
-fn may_collapse(key: &Shape) -> bool {
-    match key {
-        Shape::Float(_) | Shape::Link(_) => true,
-        Shape::Enum(shape) => shape
-            .variants
-            .iter()
-            .any(|variant| variant.payload.is_some()),
-        Shape::List(inner, _) | Shape::Set(inner, _) | Shape::Option(inner) => may_collapse(inner),
-        Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter().any(may_collapse),
-        _ => false,
-    }
+#[derive(Debug, PartialEq)]
+pub enum Piece {
+    /// Bytes that are the same for every input, such as a header.
+    Fixed(Vec<u8>),
+    /// One part of a record or tuple.
+    Part { index: usize, step: usize },
+    /// The value itself, through another step.
+    Whole(usize),
 }
 
-impl Planner {
-    fn new(layout: Layout) -> Self {
-        Self {
-            layout,
-            steps: Vec::new(),
-            planned: FxHashMap::default(),
+impl Plan {
+    /// The commonest leaves are written without a call.
+    #[inline(always)]
+    pub fn write(&self, step: usize, value: &Value, out: &mut Vec<u8>) {
+        match (&self.steps[step], value) {
+            (Step::AsItIs, Value::Int(number)) => out.put_i128(*number),
+            (Step::AsItIs, Value::Text(text)) => out.put_tagged(Tag::Text, text.as_bytes()),
+            (step, _) => self.write_other(step, value, out),
         }
     }
 
-    pub fn whole(domain: &Shape) -> Plan {
-        let mut planner = Self::new(Layout::Expression);
-        let start = planner
-            .step(domain, &ANY)
-            .expect("every shape can describe itself");
-        Plan {
-            steps: planner.steps,
-            start,
-        }
-    }
-
-    pub fn arguments(domain: &Shape, signature: &Signature, layout: Layout) -> Option<Plan> {
-        let Shape::Record(_, given) = domain else {
-            return None;
-        };
-        let mut planner = Self::new(layout);
-        let mut pieces = Vec::new();
-        if layout == Layout::Named {
-            pieces.push(record_header("", signature.parameters.len()));
-        }
-        for (index, parameter) in signature.parameters.iter().enumerate() {
-            if layout == Layout::Named {
-                pieces.push(fixed(|out| out.put_blob(parameter.name.as_bytes())));
+    fn write_other(&self, step: &Step, value: &Value, out: &mut Vec<u8>) {
+        match (step, value) {
+            (Step::Pieces(pieces), _) => self.write_pieces(pieces, value, out),
+            (Step::IntAsFloat, Value::Int(number)) => out.put_float(*number as f64),
+            (Step::AsBytes, Value::Text(text)) => out.put_tagged(Tag::Bytes, text.as_bytes()),
+            (Step::AsBytes, Value::List(items) | Value::Set(items)) => {
+                out.put_counted(Tag::Bytes, items.len());
+                out.extend(items.iter().map(|item| match item {
+                    Value::Int(byte) => *byte as u8,
+                    _ => 0,
+                }));
             }
-            pieces.push(match given.get(index) {
-                // A side without defaults takes `None` for an argument that is left out.
-                Some(Shape::Omittable(shape)) if !parameter.has_default => {
-                    let step = Step::NullIfAbsent(planner.step(shape, &parameter.shape)?);
-                    planner.steps.push(step);
-                    Piece::Part {
-                        index,
-                        step: planner.steps.len() - 1,
-                    }
+            (Step::TextAsChars, Value::Text(text)) => {
+                out.put_counted(Tag::List, text.chars().count());
+                for c in text.chars() {
+                    out.put_tagged(Tag::Text, c.encode_utf8(&mut [0; 4]).as_bytes());
                 }
-                Some(shape) => Piece::Part {
-                    index,
-                    step: planner.step(shape, &parameter.shape)?,
-                },
-                None => fixed(|out| out.put_tag(Tag::Absent)),
-            });
+            }
+            (Step::Items(how), Value::List(items) | Value::Set(items)) => {
+                self.write_items(how, items, out)
+            }
+            (Step::Items(how), Value::Bytes(bytes)) => self.write_bytes(how, bytes, out),
+            (Step::Items(how), Value::Text(text)) => self.write_bytes(how, text.as_bytes(), out),
+            (Step::Entries(how), Value::Map(entries)) => self.write_entries(how, entries, out),
+            (Step::Option(_), Value::Null) | (Step::Omittable(_), Value::Absent) => {
+                value.encode(out)
+            }
+            (Step::NullIfAbsent(_), Value::Absent) => out.put_tag(Tag::Null),
+            (Step::Option(content), Value::Some(value)) => {
+                out.put_tag(Tag::Some);
+                self.write(*content, value, out);
+            }
+            (Step::Option(content) | Step::Omittable(content) | Step::NullIfAbsent(content), _) => {
+                self.write(*content, value, out)
+            }
+            (Step::Variants(variants), Value::Variant(name, payload)) => {
+                if let Some((_, pieces)) = variants.iter().find(|(known, _)| known == name) {
+                    self.write_pieces(pieces, payload.as_deref().unwrap_or(&Value::Null), out);
+                }
+            }
+            _ => value.encode(out),
         }
-        planner.steps.push(Step::Pieces(pieces));
-        Some(Plan {
-            start: planner.steps.len() - 1,
-            steps: planner.steps,
-        })
     }
 
-    fn step(&mut self, from: &Shape, to: &Shape) -> Option<usize> {
-        let (from, to) = (from.resolved(), to.resolved());
-        // The domain holds a type that a side does not support only where the manifest gave one in its place.
-        let to = if matches!(to, Shape::Unsupported(_)) {
-            &ANY
+    #[inline]
+    fn write_items(&self, how: &Items, items: &[Value], out: &mut Vec<u8>) {
+        if how.may_collapse {
+            let kept = distinct_keys(items.iter());
+            out.put_counted(how.tag, kept.len());
+            for at in kept {
+                self.write(how.item, &items[at], out);
+            }
         } else {
-            to
+            out.put_counted(how.tag, items.len());
+            for item in items {
+                self.write(how.item, item, out);
+            }
+        }
+    }
+
+    #[inline]
+    fn write_entries(&self, how: &Entries, entries: &[(Value, Value)], out: &mut Vec<u8>) {
+        let tag = if how.as_pairs { Tag::List } else { Tag::Map };
+        let write_entry = |(key, value): &(Value, Value), out: &mut Vec<u8>| {
+            if how.as_pairs {
+                out.put_counted(Tag::Tuple, 2);
+            }
+            self.write(how.key, key, out);
+            self.write(how.value, value, out);
         };
-        let next = self.steps.len();
-        let at = *self.planned.entry((from, to)).or_insert(next);
-        if at == next {
-            self.steps.push(Step::AsItIs);
-            self.steps[at] = if matches!(to, Shape::Any) {
-                self.describe(from)?
-            } else {
-                self.convert(from, to)?
-            };
+        if how.may_collapse {
+            let kept = distinct_keys(entries.iter().map(|(key, _)| key));
+            out.put_counted(tag, kept.len());
+            for at in kept {
+                write_entry(&entries[at], out);
+            }
+        } else {
+            out.put_counted(tag, entries.len());
+            for entry in entries {
+                write_entry(entry, out);
+            }
         }
-        Some(at)
     }
 
-    /// For a reader that has no shape to go by.
-    fn describe(&mut self, from: &Shape) -> Option<Step> {
-        Some(match from {
-            Shape::Omittable(inner) => Step::Omittable(self.step(inner, &ANY)?),
-            Shape::Option(inner) => Step::Option(self.step(inner, &ANY)?),
-            Shape::List(..) => self.items(from, Tag::List, &ANY)?,
-            Shape::Set(..) => self.items(from, Tag::Set, &ANY)?,
-            Shape::Map(entry, _) => self.entries(entry, [&ANY, &ANY], false)?,
-            Shape::Tuple(parts) => self.sequence(Tag::Tuple, parts, std::iter::repeat(&ANY))?,
-            Shape::Record(of, parts) => {
-                let mut pieces = vec![record_header(&of.name, parts.len())];
-                for (index, (name, part)) in of.fields.iter().zip(parts).enumerate() {
-                    pieces.push(fixed(|out| out.put_blob(name.as_bytes())));
-                    pieces.push(Piece::Part {
-                        index,
-                        step: self.step(part, &ANY)?,
-                    });
-                }
-                Step::Pieces(pieces)
-            }
-            Shape::Enum(shape) => {
-                let variants = shape
-                    .variants
-                    .iter()
-                    .map(|v| Some((v.name.clone(), self.describe_variant(v)?)));
-                Step::Variants(variants.collect::<Option<_>>()?)
-            }
-            _ => Step::AsItIs,
-        })
-    }
-
-    fn describe_variant(&mut self, variant: &VariantShape) -> Option<Vec<Piece>> {
-        let name = variant.name.as_bytes();
-        let Some(payload) = &variant.payload else {
-            let is_text = matches!(variant.stands_for, Some(Value::Text(_)));
-            let bare = likeness::is_literal_number(variant)
-                || (is_text && self.layout != Layout::Expression);
-            return Some(vec![fixed(|out| match &variant.stands_for {
-                Some(value) if bare => value.encode(out),
-                _ => out.put_tagged(Tag::UnitVariant, name),
-            })]);
+    #[inline]
+    fn write_pieces(&self, pieces: &[Piece], whole: &Value, out: &mut Vec<u8>) {
+        let parts: &[Value] = match whole {
+            Value::Record(record) => &record.values,
+            Value::List(parts) => parts,
+            _ => &[],
         };
-        let tag = likeness::union_member(variant)
-            .is_none()
-            .then(|| fixed(|out| out.put_tagged(Tag::Variant, name)));
-        Some(
-            tag.into_iter()
-                .chain([Piece::Whole(self.step(payload, &ANY)?)])
-                .collect(),
-        )
-    }
-
-    fn convert(&mut self, from: &Shape, to: &Shape) -> Option<Step> {
-        if let Shape::Omittable(inner) = from {
-            return Some(Step::Omittable(self.step(inner, to)?));
+        for piece in pieces {
+            match piece {
+                Piece::Fixed(bytes) => out.put_raw(bytes),
+                Piece::Part { index, step } => self.write(*step, &parts[*index], out),
+                Piece::Whole(step) => self.write(*step, whole, out),
+            }
         }
-        if let Some(field) = likeness::wrapped(from, to) {
-            return Some(Step::Pieces(vec![Piece::Part {
-                index: 0,
-                step: self.step(field, to)?,
-            }]));
+    }
+
+    fn write_bytes(&self, how: &Items, bytes: &[u8], out: &mut Vec<u8>) {
+        out.put_counted(how.tag, bytes.len());
+        for &byte in bytes {
+            self.write(how.item, &Value::Int(byte.into()), out);
         }
-        if let (Some(field), Shape::Record(of, _)) = (likeness::wrapped(to, from), to) {
-            let whole = Piece::Whole(self.step(from, field)?);
-            return Some(Step::Pieces(self.record(of, vec![whole])));
+    }
+}
+
+/// The indices of the keys that are the first of their value, where numbers of any type are equal
+/// by value.
+///
+/// Python, for one, takes `0.0` for `-0.0` and `1` for `True`. Its set or dict would drop a key
+/// that the other side's list kept, so no side gets the later one.
+fn distinct_keys<'a>(keys: impl Iterator<Item = &'a Value>) -> Vec<usize> {
+    fn canonical(value: &Value) -> Value {
+        match value {
+            Value::Bool(flag) => Value::Int((*flag).into()),
+            Value::Float(number) if number.fract() == 0.0 => {
+                BigInt::from_f64(*number).unwrap_or_default().into()
+            }
+            Value::Variant(name, Some(payload)) if BuiltinType::named(name).is_some() => {
+                canonical(payload)
+            }
+            Value::List(_) | Value::Set(_) | Value::Record(_) => {
+                Value::List(value.children().map(canonical).collect())
+            }
+            other => other.clone(),
         }
-        Some(match (from, to) {
-            (Shape::Option(from), Shape::Option(to)) => Step::Option(self.step(from, to)?),
-            (Shape::Unit, Shape::Unit | Shape::Option(_))
-            | (Shape::Bool, Shape::Bool)
-            | (Shape::Int(_), Shape::Int(_))
-            | (Shape::Float(_), Shape::Float(_))
-            | (Shape::Text(_), Shape::Text(_))
-            | (Shape::Bytes(_), Shape::Bytes(_)) => Step::AsItIs,
-            (_, Shape::Option(to)) => Step::Pieces(vec![Piece::Whole(self.step(from, to)?)]),
-            (Shape::Int(_), Shape::Float(_)) => Step::IntAsFloat,
-            (
-                Shape::Text(_) | Shape::List(..) | Shape::Set(..) | Shape::Tuple(_),
-                Shape::Bytes(_),
-            ) => Step::AsBytes,
-            (Shape::Text(_), Shape::List(item, _)) if matches!(item.resolved(), Shape::Text(_)) => {
-                Step::TextAsChars
-            }
-            (
-                Shape::Text(_) | Shape::Bytes(_) | Shape::List(..) | Shape::Set(..),
-                Shape::List(item, _),
-            ) => self.items(from, Tag::List, item)?,
-            (Shape::Set(..), Shape::Set(item, _)) => self.items(from, Tag::Set, item)?,
-            (Shape::Map(from, _), Shape::Map(to, _)) => {
-                self.entries(from, [&to.0, &to.1], false)?
-            }
-            (Shape::Map(from, _), Shape::List(pair, _)) => match pair.resolved() {
-                Shape::Tuple(parts) if parts.len() == 2 => {
-                    self.entries(from, [&parts[0], &parts[1]], true)?
-                }
-                _ => return None,
-            },
-            (Shape::Tuple(parts), Shape::List(item, _)) => {
-                self.sequence(Tag::List, parts, std::iter::repeat(&**item))?
-            }
-            (Shape::Tuple(parts) | Shape::Record(_, parts), Shape::Tuple(to))
-                if parts.len() == to.len() =>
-            {
-                self.sequence(Tag::Tuple, parts, to.iter())?
-            }
-            (Shape::Tuple(parts), Shape::Record(of, to)) if parts.len() == to.len() => {
-                let pieces = self.parts(parts, (0..).zip(to))?;
-                Step::Pieces(self.record(of, pieces))
-            }
-            (Shape::Record(ours, parts), Shape::Record(of, to)) => {
-                let sources: Vec<_> = likeness::pair_fields(&of.fields, &ours.fields)
-                    .into_iter()
-                    .collect::<Option<_>>()?;
-                let pieces = self.parts(parts, sources.into_iter().zip(to))?;
-                Step::Pieces(self.record(of, pieces))
-            }
-            (Shape::Record(of, parts), Shape::Map(entry, _)) => {
-                let values = self.parts(parts, (0..parts.len()).map(|index| (index, &entry.1)))?;
-                let keys = of
-                    .fields
-                    .iter()
-                    .map(|name| fixed(|out| out.put_tagged(Tag::Text, name.as_bytes())));
-                let entries = keys.zip(values).flat_map(<[Piece; 2]>::from);
-                Step::Pieces(
-                    [fixed(|out| out.put_counted(Tag::Map, parts.len()))]
-                        .into_iter()
-                        .chain(entries)
-                        .collect(),
-                )
-            }
-            (Shape::Enum(from), Shape::Enum(to)) => self.variants(from, to)?,
-            (Shape::Enum(from), _) => {
-                let stand_in = |variant: &VariantShape| {
-                    let piece = match &variant.payload {
-                        Some(member) => Piece::Whole(self.step(member, to)?),
-                        None => likeness::stand_in(variant, to)
-                            .map(|value| fixed(|out| value.encode(out)))?,
-                    };
-                    Some((variant.name.clone(), vec![piece]))
-                };
-                Step::Variants(from.variants.iter().map(stand_in).collect::<Option<_>>()?)
-            }
-            (_, Shape::Enum(union)) => {
-                let (index, payload) = likeness::member_for(union, from)?;
-                Step::Pieces(vec![
-                    self.choice(union, index),
-                    Piece::Whole(self.step(from, payload)?),
-                ])
-            }
-            _ => return None,
-        })
     }
-
-    fn items(&mut self, from: &Shape, tag: Tag, to: &Shape) -> Option<Step> {
-        let (item, may_collapse) = match from {
-            Shape::List(item, _) => (&**item, false),
-            Shape::Set(item, _) => (&**item, may_collapse(item)),
-            _ => (&*BYTE, false),
-        };
-        Some(Step::Items {
-            tag,
-            item: self.step(item, to)?,
-            may_collapse,
-        })
-    }
-
-    fn entries(&mut self, from: &(Shape, Shape), to: [&Shape; 2], as_pairs: bool) -> Option<Step> {
-        let (key, value) = (self.step(&from.0, to[0])?, self.step(&from.1, to[1])?);
-        Some(Step::Entries {
-            key,
-            value,
-            as_pairs,
-            may_collapse: may_collapse(&from.0),
-        })
-    }
-
-    /// `wanted` holds, in the order of writing, the index of a part and the shape that it is to take.
-    fn parts<'a>(
-        &mut self,
-        parts: &[Shape],
-        wanted: impl Iterator<Item = (usize, &'a Shape)>,
-    ) -> Option<Vec<Piece>> {
-        wanted
-            .map(|(index, to)| {
-                Some(Piece::Part {
-                    index,
-                    step: self.step(&parts[index], to)?,
-                })
-            })
-            .collect()
-    }
-
-    fn sequence<'a>(
-        &mut self,
-        tag: Tag,
-        parts: &[Shape],
-        to: impl Iterator<Item = &'a Shape>,
-    ) -> Option<Step> {
-        let mut pieces = self.parts(parts, (0..parts.len()).zip(to))?;
-        pieces.insert(0, fixed(|out| out.put_counted(tag, parts.len())));
-        Some(Step::Pieces(pieces))
-    }
-
-    fn record(&self, of: &RecordType, fields: Vec<Piece>) -> Vec<Piece> {
-        if self.layout == Layout::Positional {
-            return [fixed(|out| out.put_counted(Tag::Tuple, fields.len()))]
-                .into_iter()
-                .chain(fields)
-                .collect();
-        }
-        let names = of
-            .fields
-            .iter()
-            .map(|name| fixed(|out| out.put_blob(name.as_bytes())));
-        let fields = names.zip(fields).flat_map(<[Piece; 2]>::from);
-        [record_header(&of.name, of.fields.len())]
-            .into_iter()
-            .chain(fields)
-            .collect()
-    }
-
-    fn choice(&self, of: &EnumShape, index: usize) -> Piece {
-        let variant = &of.variants[index];
-        fixed(|out| match (self.layout, &variant.payload) {
-            (Layout::Positional, _) => out.put_counted(Tag::Choice, index),
-            (_, Some(_)) => out.put_tagged(Tag::Variant, variant.name.as_bytes()),
-            (_, None) => out.put_tagged(Tag::UnitVariant, variant.name.as_bytes()),
-        })
-    }
-
-    fn variants(&mut self, from: &EnumShape, to: &EnumShape) -> Option<Step> {
-        let mut variants = Vec::new();
-        for (variant, index) in from.variants.iter().zip(likeness::pair_variants(from, to)) {
-            let mut pieces = vec![self.choice(to, index?)];
-            match (
-                &variant.payload,
-                to.variants[index?].payload.as_ref().map(Shape::resolved),
-            ) {
-                (_, None) => {}
-                (Some(from), Some(to)) => pieces.push(Piece::Whole(self.step(from, to)?)),
-                (None, Some(Shape::Record(empty, _))) => {
-                    pieces.extend(self.record(empty, Vec::new()))
-                }
-                (None, Some(Shape::Tuple(_))) => {
-                    pieces.push(fixed(|out| out.put_counted(Tag::Tuple, 0)))
-                }
-                (None, Some(_)) => pieces.push(fixed(|out| out.put_tag(Tag::Null))),
-            }
-            variants.push((variant.name.clone(), pieces));
-        }
-        Some(Step::Variants(variants))
-    }
+    let mut seen = FxHashSet::default();
+    keys.enumerate()
+        .filter(|(_, key)| seen.insert(canonical(key)))
+        .map(|(at, _)| at)
+        .collect()
 }

@@ -1,7 +1,8 @@
-//! Pairs the functions of two files by name, and finds the public members of upstream that this leaves uncompared.
+//! Pairs the functions of two files by name, and finds the public members of upstream that this
+//! leaves uncompared.
 
-use super::likeness::pair_fields;
-use super::manifest::Origin;
+use super::correspondence::pair_fields;
+use super::manifest::ManifestLine;
 use super::target::TargetSpec;
 use crate::gap::{Gap, GapKind};
 use serde::Serialize;
@@ -20,16 +21,18 @@ pub struct Unpaired {
     pub only_in: String,
 }
 
+/// Which functions of two files are compared with each other, and which are not.
 #[derive(Default)]
-pub(super) struct Lineup {
-    /// The functions of each side, in step.
+pub(super) struct FunctionPairing {
+    /// For each side, the functions in its own spelling. Those at one index make a pair.
     pub names: Vec<Vec<String>>,
     pub unpaired: Vec<Unpaired>,
     /// Upstream's members that no pair compares, each with the gap that this is.
     pub left_out: Vec<(String, Gap)>,
 }
 
-impl Lineup {
+impl FunctionPairing {
+    /// One function, given its name on each side.
     pub fn of_one(names: impl IntoIterator<Item = String>) -> Self {
         Self {
             names: names.into_iter().map(|name| vec![name]).collect(),
@@ -46,16 +49,12 @@ impl Lineup {
     pub fn of_listed(
         sides: &[TargetSpec],
         listed: &[String],
-        origin: &Origin,
+        line: &ManifestLine,
         context: &BuildContext,
     ) -> Result<Self> {
-        if listed.is_empty()
-            || listed
-                .iter()
-                .enumerate()
-                .any(|(at, name)| listed[..at].contains(name))
-        {
-            return Err(origin.error("`functions` must list each name once, or \"*\" for all"));
+        let has_repeats = (0..listed.len()).any(|at| listed[..at].contains(&listed[at]));
+        if listed.is_empty() || has_repeats {
+            return Err(line.error("`functions` must list each name once, or \"*\" for all"));
         }
         Self::of(sides, listed, context)
     }
@@ -65,40 +64,36 @@ impl Lineup {
             .iter()
             .map(|side| side.target.language.frontend.members(&side.target, context))
             .collect::<Result<Vec<_>>>()?;
-        let (ours, theirs) = (&members[0], &members[members.len() - 1]);
+        let ours = &members[0].functions;
+        let theirs = &members[members.len() - 1].functions;
         let takes_all = listed.iter().any(|name| name == ALL);
-        let mut wanted: Vec<String> = Vec::new();
+        let mut in_both = Vec::new();
         if takes_all {
-            let partners = pair_fields(&ours.functions, &theirs.functions);
-            wanted.extend(
-                ours.functions
-                    .iter()
-                    .zip(partners)
-                    .filter_map(|(name, at)| at.and(Some(name.clone()))),
-            );
+            for (name, partner) in ours.iter().zip(pair_fields(ours, theirs)) {
+                if partner.is_some() {
+                    in_both.push(name.clone());
+                }
+            }
         }
-        let shared = wanted.clone();
-        wanted.extend(
-            listed
-                .iter()
-                .filter(|name| *name != ALL && !has(&shared, name))
-                .cloned(),
-        );
+        let others = listed
+            .iter()
+            .filter(|name| *name != ALL && !has(&in_both, name));
+        let wanted: Vec<String> = in_both.iter().chain(others).cloned().collect();
         if wanted.is_empty() {
             return Err(nothing_to_compare(sides, &members));
         }
         let names = members
             .iter()
-            .map(|members| spelt(&wanted, &members.functions))
+            .map(|members| in_own_spelling(&wanted, &members.functions))
             .collect();
-        let mut lineup = Self {
+        let mut pairing = Self {
             names,
             ..Self::default()
         };
         if takes_all {
-            lineup.find_left_out(sides, &members);
+            pairing.find_left_out(sides, &members);
         }
-        Ok(lineup)
+        Ok(pairing)
     }
 
     fn find_left_out(&mut self, sides: &[TargetSpec], members: &[Members]) {
@@ -138,6 +133,8 @@ impl Lineup {
     }
 }
 
+/// The gap for a public class of upstream, unless the paired functions compare all of it.
+///
 /// What the functions use of a class is compared through them, whatever form the port gives it.
 fn gap_of_class(
     class: &Class,
@@ -195,8 +192,9 @@ fn has(names: &[String], wanted: &str) -> bool {
     names.iter().any(|name| same_name(name, wanted))
 }
 
-/// `wanted` in a side's own spelling. A name that the side does not offer may be private, or a method.
-fn spelt(wanted: &[String], offered: &[String]) -> Vec<String> {
+/// `wanted` in a side's own spelling. A name that the side does not offer may be private, or a
+/// method.
+fn in_own_spelling(wanted: &[String], offered: &[String]) -> Vec<String> {
     let partners = pair_fields(wanted, offered);
     wanted
         .iter()
@@ -206,9 +204,12 @@ fn spelt(wanted: &[String], offered: &[String]) -> Vec<String> {
 }
 
 fn nothing_to_compare(sides: &[TargetSpec], members: &[Members]) -> Error {
-    let offers = |(side, members): (&TargetSpec, &Members)| match members.functions.is_empty() {
-        true => format!("{} has no public function", side.file),
-        false => format!("{} has {}", side.file, members.functions.join(", ")),
+    let offers = |(side, members): (&TargetSpec, &Members)| {
+        if members.functions.is_empty() {
+            format!("{} has no public function", side.file)
+        } else {
+            format!("{} has {}", side.file, members.functions.join(", "))
+        }
     };
     let found = sides
         .iter()

@@ -1,32 +1,31 @@
 //! Intersects records and enums, whose parts match by name.
 
-use super::StandIns;
-use super::intersection::{Intersection, Met, Turn};
-use super::lacks::Lacking;
-use crate::pair::Kind;
-use crate::pair::likeness;
+use super::{Intersection, MeetResult, Orientation, StandIns};
+use crate::pair::correspondence::{self, BuiltinType};
+use crate::pair::domain::exclusions::Excluded;
 use twinfuzz_value::{EnumShape, RecordType, Shape, Value, VariantShape, same_words};
 
+/// How many of an enum's values a note lists.
+const LISTED_VALUES: usize = 8;
+
 impl Intersection<'_> {
-    /// `ours` is a record of the first of `types`, and `theirs` are the fields of the second.
-    pub fn records(
+    /// Meets two records. `ours` is a record of the first of `types`, and `theirs` are the fields
+    /// of the second.
+    pub(super) fn records(
         &mut self,
         path: &str,
         ours: &Shape,
         types: [&RecordType; 2],
         theirs: &[Shape],
-    ) -> Met {
-        let partners = likeness::pair_fields(&types[0].fields, &types[1].fields);
-        let lone = self.lone(&partners, [&types[0].fields, &types[1].fields]);
-        if !lone.is_empty() {
-            return Err(format!("the fields of `{path}` differ: {lone}"));
+    ) -> MeetResult {
+        let partners = correspondence::pair_fields(&types[0].fields, &types[1].fields);
+        let unmatched = self.unmatched(&partners, [&types[0].fields, &types[1].fields]);
+        if !unmatched.is_empty() {
+            return Err(format!("the fields of `{path}` differ: {unmatched}"));
         }
         let partners: Vec<usize> = partners.into_iter().flatten().collect();
         let mut met = self.parts(
-            Turn {
-                path,
-                flipped: false,
-            },
+            Orientation::forward(path),
             ours,
             partners.iter().map(|&at| &theirs[at]),
         )?;
@@ -42,33 +41,34 @@ impl Intersection<'_> {
 
     /// Whether inputs are to leave a field out at times, which compares the two defaults.
     fn is_omittable(&mut self, path: &str, types: [&RecordType; 2], names: [&str; 2]) -> bool {
-        let (Some(sides), None) = (self.sides, self.open_side) else {
+        let (Some(sides), None) = (self.sides, self.untyped_side) else {
             return false;
         };
         let path = format!("{path}.{}", names[0]);
-        match [0, 1].map(|side| {
+        let defaults = [0, 1].map(|side| {
             sides[side]
                 .signature
                 .default_of(&types[side].name, names[side])
-        }) {
+        });
+        match defaults {
             [Some(_), Some(_)] if (self.may_omit)(names[0]) => return true,
             [Some(ours), Some(theirs)] if ours != theirs => {
-                self.lack(
+                self.exclude(
                     &path,
-                    Lacking::UncomparedDefault([ours.into(), theirs.into()]),
+                    Excluded::UncomparedDefault([ours.into(), theirs.into()]),
                 );
             }
             [Some(_), None] if sides[1].language.quirks.has_defaults => {
-                self.lack(&path, Lacking::Default)
+                self.exclude(&path, Excluded::Default)
             }
             _ => {}
         }
         false
     }
 
-    /// Notes what upstream's class accepts beyond the fields that `record` has.
-    pub(super) fn note_untried(&mut self, path: &str, record: &RecordType) {
-        let (Some([upstream, _]), None | Some(1)) = (self.sides, self.open_side) else {
+    /// Excludes what upstream's class accepts beyond the fields that `record` has.
+    pub(super) fn exclude_untried(&mut self, path: &str, record: &RecordType) {
+        let (Some([upstream, _]), None | Some(1)) = (self.sides, self.untyped_side) else {
             return;
         };
         for member in upstream
@@ -77,9 +77,9 @@ impl Intersection<'_> {
             .iter()
             .filter(|member| member.class == record.name)
         {
-            self.lack(
+            self.exclude(
                 path,
-                Lacking::Untried {
+                Excluded::Untried {
                     class: member.class.clone(),
                     name: member.name.clone(),
                 },
@@ -87,33 +87,34 @@ impl Intersection<'_> {
         }
     }
 
-    /// Words for the names that have no partner.
-    fn lone<T: AsRef<str>>(&self, partners: &[Option<usize>], names: [&[T]; 2]) -> String {
-        let is_lone = |side: usize, at: usize| {
+    /// Says in words which names have no partner. It is empty if all have one.
+    fn unmatched<T: AsRef<str>>(&self, partners: &[Option<usize>], names: [&[T]; 2]) -> String {
+        let is_unmatched = |side: usize, at: usize| {
             if side == 0 {
                 partners[at].is_none()
             } else {
                 !partners.contains(&Some(at))
             }
         };
-        let words = (0..2).filter_map(|side| {
-            let lone = names[side]
-                .iter()
-                .enumerate()
-                .filter(|&(at, _)| is_lone(side, at));
-            let lone: Vec<_> = lone.map(|(_, name)| name.as_ref()).collect();
-            (!lone.is_empty()).then(|| format!("only {} has {}", self.names[side], lone.join(", ")))
-        });
-        words.collect::<Vec<_>>().join(", and ")
+        let mut words = Vec::new();
+        for (side, names) in names.into_iter().enumerate() {
+            let indices = (0..names.len()).filter(|&at| is_unmatched(side, at));
+            let own: Vec<_> = indices.map(|at| names[at].as_ref()).collect();
+            if !own.is_empty() {
+                words.push(format!("only {} has {}", self.names[side], own.join(", ")));
+            }
+        }
+        words.join(", and ")
     }
 
-    pub fn enums(
+    /// Keeps the variants that both have. It is `None` if there are none.
+    pub(super) fn enums(
         &mut self,
         path: &str,
         ours: &EnumShape,
         theirs: &EnumShape,
     ) -> Result<Option<Shape>, String> {
-        let partners = likeness::pair_variants(ours, theirs);
+        let partners = correspondence::pair_variants(ours, theirs);
         let extra = theirs
             .variants
             .iter()
@@ -121,32 +122,25 @@ impl Intersection<'_> {
             .filter(|(at, _)| !partners.contains(&Some(*at)));
         let extra: Vec<&str> = extra.map(|(_, variant)| &*variant.name).collect();
         if !extra.is_empty() {
-            self.note(
-                Turn {
-                    path,
-                    flipped: true,
-                },
-                &format!("alone has {}, which no input uses", extra.join(", ")),
-            );
+            let port = Orientation::forward(path).other();
+            self.note(port, &unused_variants(&extra.join(", ")));
         }
         let mut variants = Vec::new();
         for (variant, partner) in ours.variants.iter().zip(partners) {
             let Some(partner) = partner.map(|at| &theirs.variants[at]) else {
-                self.lack(path, lacking(variant));
+                self.exclude(path, excluded_variant(variant));
                 continue;
             };
             let path = format!("{path}.{}", variant.name);
             let payload = match (&variant.payload, &partner.payload) {
                 (Some(a), Some(b)) => Some(self.meet(&path, a, b)?),
-                (a, b) if a.iter().chain(b).all(likeness::is_empty) => None,
+                (a, b) if a.iter().chain(b).all(correspondence::is_empty_payload) => None,
                 (a, b) => {
-                    return Err(self.mismatch(
-                        &path,
-                        a.as_ref().unwrap_or(&Shape::Unit),
-                        b.as_ref().unwrap_or(&Shape::Unit),
-                    ));
+                    let [a, b] = [a, b].map(|payload| payload.as_ref().unwrap_or(&Shape::Unit));
+                    return Err(self.mismatch(&path, a, b));
                 }
             };
+            // The name is copied, as its address is the identity of the new enum.
             variants.push(VariantShape {
                 name: (*variant.name).into(),
                 payload,
@@ -160,47 +154,56 @@ impl Intersection<'_> {
             name: ours.name.clone(),
             variants,
         };
-        if let Some(side) = self.open_side {
+        if let Some(side) = self.untyped_side {
             self.respell(&mut met.variants, side);
             self.note_stand_ins(&met, &Shape::Any, side);
         }
         Ok(Some(Shape::Enum(met)))
     }
 
-    pub fn enum_with_plain(
+    /// Meets an enum with a shape that is none. The other side gets a member of a union, or the
+    /// text or number that each unit variant stands for.
+    pub(super) fn enum_with_plain(
         &mut self,
-        turn: Turn<'_>,
+        orientation: Orientation<'_>,
         shape: &EnumShape,
         plain: &Shape,
     ) -> Result<Option<Shape>, String> {
-        if let Some((at, _)) = likeness::member_for(shape, plain) {
-            return self.union_with_plain(turn, shape, at, plain).map(Some);
+        if let Some((at, _)) = correspondence::member_for(shape, plain) {
+            return self
+                .union_with_plain(orientation, shape, at, plain)
+                .map(Some);
         }
-        let plain_side = usize::from(!turn.flipped);
+        let plain_side = usize::from(!orientation.flipped);
         let mut variants = shape.variants.clone();
         if matches!(plain, Shape::Text(_) | Shape::Bytes(_)) {
             self.respell(&mut variants, plain_side);
         }
         let (variants, left_out): (Vec<_>, Vec<_>) = variants
             .into_iter()
-            .partition(|variant| likeness::stand_in(variant, plain).is_some());
+            .partition(|variant| correspondence::stand_in(variant, plain).is_some());
         if variants.is_empty() {
             return Ok(None);
         }
         for variant in &left_out {
             self.leave_out(
-                turn,
-                lacking(variant),
-                &format!("alone has {}, which no input uses", variant.name),
+                orientation,
+                excluded_variant(variant),
+                &unused_variants(&variant.name),
             );
         }
         let values = variants
             .iter()
-            .filter_map(|variant| likeness::stand_in(variant, plain));
-        let mut values: Vec<_> = values.take(8).map(|value| value.to_json()).collect();
-        values.extend((variants.len() > 8).then(|| "…".into()));
+            .filter_map(|variant| correspondence::stand_in(variant, plain));
+        let mut values: Vec<_> = values
+            .take(LISTED_VALUES)
+            .map(|value| value.to_json())
+            .collect();
+        if variants.len() > LISTED_VALUES {
+            values.push("…".into());
+        }
         self.note(
-            turn,
+            orientation,
             &format!(
                 "takes an enum, so the other side gets only {}",
                 values.join(", ")
@@ -214,43 +217,39 @@ impl Intersection<'_> {
         Ok(Some(Shape::Enum(met)))
     }
 
-    /// The member at `chosen` is the one that is most like `plain`.
+    /// Meets a union with a shape that is none. The member at `chosen` is the one that is most like
+    /// `plain`.
     fn union_with_plain(
         &mut self,
-        turn: Turn<'_>,
+        orientation: Orientation<'_>,
         union: &EnumShape,
         chosen: usize,
         plain: &Shape,
-    ) -> Met {
-        let kind_of = |variant: &VariantShape| variant.payload.as_ref().and_then(Kind::of);
+    ) -> MeetResult {
+        let kind_of = |variant: &VariantShape| variant.payload.as_ref().and_then(BuiltinType::of);
         let chosen_kind = kind_of(&union.variants[chosen]);
         // A port's float is there for both members of upstream's `int | float`, so both are tried.
         let takes_integers =
-            self.sides.is_some() && !turn.flipped && matches!(plain, Shape::Float(_));
+            self.sides.is_some() && !orientation.flipped && matches!(plain, Shape::Float(_));
         let mut kept = Vec::new();
         for (at, variant) in union.variants.iter().enumerate() {
-            match &variant.payload {
-                Some(payload)
-                    if at == chosen
-                        || (takes_integers
-                            && likeness::union_member(variant) == Some(Kind::Int)) =>
-                {
-                    let notes = self.notes.len();
-                    let payload = Some(self.meet_in_turn(turn, "", payload, plain)?);
-                    self.notes.truncate(notes);
-                    kept.push(VariantShape {
-                        name: (*variant.name).into(),
-                        payload,
-                        stands_for: None,
-                    });
-                }
-                // The values of a tuple are those of a list, and the values of a path are texts.
-                _ if kind_of(variant) == chosen_kind => {}
-                _ => self.leave_out(
-                    turn,
-                    lacking(variant),
-                    &format!("alone has {}, which no input uses", variant.name),
-                ),
+            let is_integer = correspondence::union_member(variant) == Some(BuiltinType::Int);
+            let is_kept = at == chosen || (takes_integers && is_integer);
+            if is_kept && let Some(payload) = &variant.payload {
+                // A note on one member, as that no fraction is tried, would be false of the union.
+                let notes = self.notes.len();
+                let payload = Some(self.meet_oriented(orientation, "", payload, plain)?);
+                self.notes.truncate(notes);
+                kept.push(VariantShape {
+                    name: (*variant.name).into(),
+                    payload,
+                    stands_for: None,
+                });
+            } else if kind_of(variant) != chosen_kind {
+                // A member of the chosen one's type is not left out: the values of a tuple are
+                // those of a list, and the values of a path are texts.
+                let remark = unused_variants(&variant.name);
+                self.leave_out(orientation, excluded_variant(variant), &remark);
             }
         }
         Ok(match kept.as_slice() {
@@ -267,10 +266,11 @@ impl Intersection<'_> {
         })
     }
 
-    /// Gives each variant that has no text of its own the spelling in the source of `side`, which takes text for it.
+    /// Gives each variant that has no text of its own the spelling in the source of `side`, which
+    /// takes text for it.
     fn respell(&self, variants: &mut [VariantShape], side: usize) {
         let Some(sides) = self.sides else { return };
-        let written = || {
+        let literals = || {
             sides[side]
                 .constants
                 .iter()
@@ -285,20 +285,21 @@ impl Intersection<'_> {
             .filter(|variant| variant.payload.is_none())
         {
             if !matches!(variant.stands_for, Some(Value::Text(_)))
-                && let Some(spelling) = written().find(|text| same_words(text, &variant.name))
+                && let Some(spelling) = literals().find(|text| same_words(text, &variant.name))
             {
                 variant.stands_for = Some(Value::Text(spelling.to_owned()));
             }
         }
     }
 
-    /// `plain` is what `side` takes for the enum.
+    /// Records what upstream gets for each variant, if it is the `side` that takes `plain` for the
+    /// enum.
     fn note_stand_ins(&mut self, met: &EnumShape, plain: &Shape, side: usize) {
         if side == 0 {
             let values = met
                 .variants
                 .iter()
-                .filter_map(|it| Some((it.name.clone(), likeness::stand_in(it, plain)?)));
+                .filter_map(|it| Some((it.name.clone(), correspondence::stand_in(it, plain)?)));
             self.stand_ins.push(StandIns {
                 enum_name: met.name.clone(),
                 values: values.collect(),
@@ -307,9 +308,13 @@ impl Intersection<'_> {
     }
 }
 
-fn lacking(variant: &VariantShape) -> Lacking {
-    Lacking::Variant {
+fn excluded_variant(variant: &VariantShape) -> Excluded {
+    Excluded::Variant {
         name: variant.name.to_string(),
         payload: variant.payload.clone(),
     }
+}
+
+fn unused_variants(names: &str) -> String {
+    format!("alone has {names}, which no input uses")
 }

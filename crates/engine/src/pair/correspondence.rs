@@ -1,10 +1,14 @@
-//! Which parts of two types stand for each other. The domain and the projections must decide this alike.
+//! Says which parts of two types stand for each other: fields, variants, members of unions and
+//! wrappers.
+//!
+//! The domain's intersection and the projections must decide this alike, or a side would get an
+//! input that it cannot read. So both ask here.
 
 use twinfuzz_value::{EnumShape, Shape, Value, VariantShape, same_name, same_words};
 
 /// The built-in types, after which the members of a union are named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum BuiltinType {
     Bool,
     Int,
     Float,
@@ -15,23 +19,23 @@ pub enum Kind {
     Map,
 }
 
-impl Kind {
-    /// The kind that a variant is named after, in any of the usual spellings.
+impl BuiltinType {
+    /// The type that a variant is named after, in any of the usual spellings.
     pub fn named(name: &str) -> Option<Self> {
-        const NAMES: [(Kind, &[&str]); 8] = [
-            (Kind::Bool, &["bool", "boolean"]),
-            (Kind::Int, &["int", "integer"]),
-            (Kind::Float, &["float", "double"]),
-            (Kind::Text, &["str", "string", "text"]),
-            (Kind::Bytes, &["bytes", "bytearray"]),
-            (Kind::List, &["list", "tuple", "array", "vec"]),
-            (Kind::Set, &["set", "frozenset"]),
-            (Kind::Map, &["dict", "map", "object"]),
+        const NAMES: [(BuiltinType, &[&str]); 8] = [
+            (BuiltinType::Bool, &["bool", "boolean"]),
+            (BuiltinType::Int, &["int", "integer"]),
+            (BuiltinType::Float, &["float", "double"]),
+            (BuiltinType::Text, &["str", "string", "text"]),
+            (BuiltinType::Bytes, &["bytes", "bytearray"]),
+            (BuiltinType::List, &["list", "tuple", "array", "vec"]),
+            (BuiltinType::Set, &["set", "frozenset"]),
+            (BuiltinType::Map, &["dict", "map", "object"]),
         ];
-        let spelt = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let is_among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
         NAMES
             .iter()
-            .find(|(_, names)| spelt(names))
+            .find(|(_, names)| is_among(names))
             .map(|(kind, _)| *kind)
     }
 
@@ -64,30 +68,34 @@ impl Kind {
     }
 }
 
-/// The kind of a variant that is a built-in member of a Python union, as in `int | str`: its payload stands bare.
-pub(super) fn union_member(variant: &VariantShape) -> Option<Kind> {
-    let kind = Kind::named(&variant.name).filter(|_| variant.name.chars().all(char::is_lowercase));
-    kind.filter(|&kind| variant.payload.as_ref().and_then(Kind::of) == Some(kind))
+/// The type of a variant that is a built-in member of a union, as `int` is of `int | str`. Such a
+/// variant has a lower-case name, and its side takes the bare payload for it.
+pub(super) fn union_member(variant: &VariantShape) -> Option<BuiltinType> {
+    let named = BuiltinType::named(&variant.name)?;
+    let held = BuiltinType::of(variant.payload.as_ref()?)?;
+    let is_member = named == held && variant.name.chars().all(char::is_lowercase);
+    is_member.then_some(named)
 }
 
 /// The member of a union that takes what `other` takes, with its index and payload.
 pub(super) fn member_for<'a>(union: &'a EnumShape, other: &Shape) -> Option<(usize, &'a Shape)> {
-    let near: &[Kind] = match Kind::of(other) {
-        Some(Kind::Int) => &[Kind::Float],
-        Some(Kind::Float) => &[Kind::Int],
-        Some(Kind::Text) => &[Kind::Bytes],
-        Some(Kind::Bytes) => &[Kind::Text, Kind::List],
-        Some(Kind::List) => &[Kind::Bytes, Kind::Set],
-        Some(Kind::Set) => &[Kind::List],
+    // The types that will do if the union has no member of the same type.
+    let near: &[BuiltinType] = match BuiltinType::of(other) {
+        Some(BuiltinType::Int) => &[BuiltinType::Float],
+        Some(BuiltinType::Float) => &[BuiltinType::Int],
+        Some(BuiltinType::Text) => &[BuiltinType::Bytes],
+        Some(BuiltinType::Bytes) => &[BuiltinType::Text, BuiltinType::List],
+        Some(BuiltinType::List) => &[BuiltinType::Bytes, BuiltinType::Set],
+        Some(BuiltinType::Set) => &[BuiltinType::List],
         _ => &[],
     };
-    let member = |kind: &Kind| {
+    let member = |kind: &BuiltinType| {
         union
             .variants
             .iter()
             .position(|variant| union_member(variant) == Some(*kind))
     };
-    let at = Kind::of(other).iter().chain(near).find_map(member)?;
+    let at = BuiltinType::of(other).iter().chain(near).find_map(member)?;
     Some((at, union.variants[at].payload.as_ref()?))
 }
 
@@ -96,18 +104,21 @@ fn pair_up<T>(ours: &[T], theirs: &[T], tests: &[fn(&T, &T) -> bool]) -> Vec<Opt
     let mut partners = vec![None; ours.len()];
     let mut taken = vec![false; theirs.len()];
     for test in tests {
-        for (our, partner) in ours
-            .iter()
-            .zip(&mut partners)
-            .filter(|(_, partner)| partner.is_none())
-        {
+        for (our, partner) in ours.iter().zip(&mut partners) {
+            if partner.is_some() {
+                continue;
+            }
             *partner = (0..theirs.len()).find(|&at| !taken[at] && test(our, &theirs[at]));
-            partner.inspect(|&at| taken[at] = true);
+            if let Some(at) = *partner {
+                taken[at] = true;
+            }
         }
     }
     partners
 }
 
+/// For each of `ours`, the index of the same name in `theirs`. An exact match comes before one that
+/// ignores case and underscores.
 pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>> {
     pair_up(
         ours,
@@ -119,18 +130,20 @@ pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>
     )
 }
 
+/// For each of our variants, the index of its partner among theirs.
 pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {
     /// `Literal["read-only"]` is `ReadOnly`.
     fn spells(a: &VariantShape, b: &VariantShape) -> bool {
         matches!(&a.stands_for, Some(Value::Text(text)) if same_words(text, &b.name))
     }
-    /// Two enums may number different things alike, so numbers match only where one is its own name.
+    /// Two enums may number different things alike, so numbers match only where one is its own
+    /// name.
     fn same_value(a: &VariantShape, b: &VariantShape) -> bool {
         let is_text = matches!(a.stands_for, Some(Value::Text(_)));
         a.stands_for == b.stands_for && (is_text || is_literal_number(a) || is_literal_number(b))
     }
     fn same_member(a: &VariantShape, b: &VariantShape) -> bool {
-        union_member(a).is_some() && union_member(a) == b.payload.as_ref().and_then(Kind::of)
+        union_member(a).is_some() && union_member(a) == b.payload.as_ref().and_then(BuiltinType::of)
     }
     pair_up(
         &ours.variants,
@@ -145,7 +158,7 @@ pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<
     )
 }
 
-/// Whether it is a member of `Literal[1, 2]`.
+/// Whether the variant is named after its own number, as the members of `Literal[1, 2]` are.
 pub(super) fn is_literal_number(variant: &VariantShape) -> bool {
     let number = variant.stands_for.as_ref().and_then(Value::to_bigint);
     number.is_some() && number == variant.name.parse().ok()
@@ -165,8 +178,9 @@ pub(super) fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
     (variant.payload.is_none() && plain.contains(&value)).then_some(value)
 }
 
-/// The only field of `record`, if `other` is like that field rather than like the record: `Id(value: int)` with `u32`.
-pub(super) fn wrapped<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape> {
+/// The only field of `record`, if `other` is like that field rather than like the record:
+/// `Id(value: int)` with `u32`.
+pub(super) fn wrapped_field<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape> {
     let Shape::Record(of, fields) = record else {
         return None;
     };
@@ -190,7 +204,7 @@ pub(super) fn wrapped<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape>
 }
 
 /// Whether a payload holds nothing, as a dataclass without fields: it then matches a unit variant.
-pub(super) fn is_empty(payload: &Shape) -> bool {
+pub(super) fn is_empty_payload(payload: &Shape) -> bool {
     match payload.resolved() {
         Shape::Record(_, parts) | Shape::Tuple(parts) => parts.is_empty(),
         other => matches!(other, Shape::Unit),

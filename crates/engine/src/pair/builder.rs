@@ -1,0 +1,80 @@
+//! Builds one side of a pair through its language's front end, and remembers the builds.
+
+use super::target::TargetSpec;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_side::{BuildContext, BuildRequest, Instrumentation, Side};
+
+/// The outer error is the whole build's, and an inner one is one function's.
+type Build = Result<Vec<Result<Side>>>;
+
+/// Builds one target for all the functions of a manifest, once for each instrumentation. The pairs
+/// of those functions share it.
+pub(super) struct SideBuilder {
+    pub spec: TargetSpec,
+    pub functions: Vec<String>,
+    builds: Mutex<Vec<(Instrumentation, Build)>>,
+}
+
+impl SideBuilder {
+    pub fn new(spec: TargetSpec, functions: Vec<String>) -> Self {
+        Self {
+            spec,
+            functions,
+            builds: Mutex::default(),
+        }
+    }
+
+    /// The side for the function of this index. A failed build is remembered too.
+    pub fn side(
+        &self,
+        context: &BuildContext,
+        instrumentation: Instrumentation,
+        function: usize,
+    ) -> Result<Side> {
+        let mut builds = self.builds.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = match builds
+            .iter()
+            .position(|(built, _)| *built == instrumentation)
+        {
+            Some(at) => at,
+            None => {
+                let build = self.build(context, instrumentation, BTreeMap::new());
+                builds.push((instrumentation, build));
+                builds.len() - 1
+            }
+        };
+        let sides = builds[at].1.as_ref().map_err(Error::clone)?;
+        sides[function].clone()
+    }
+
+    /// Builds anew, with the texts of `overlay` in place of their files.
+    pub fn build(
+        &self,
+        context: &BuildContext,
+        instrumentation: Instrumentation,
+        overlay: BTreeMap<PathBuf, String>,
+    ) -> Build {
+        let started = Instant::now();
+        let request = BuildRequest {
+            target: self.spec.target.clone(),
+            functions: self.functions.clone(),
+            instrumentation,
+            overlay,
+        };
+        let build = request.target.language.frontend.build(&request, context);
+        tracing::debug!(
+            file = self.spec.file,
+            ?instrumentation,
+            functions = self.functions.len(),
+            patched_files = request.overlay.len(),
+            succeeded = build.is_ok(),
+            elapsed = ?started.elapsed(),
+            "built a side"
+        );
+        build
+    }
+}
