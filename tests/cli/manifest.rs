@@ -200,7 +200,8 @@ fn a_broken_manifest_stops_no_other_pair() {
 #[test]
 fn two_commands_take_the_parameters_that_the_manifest_lists() {
     let driver = "import json, sys\nfor line in sys.stdin:\n    given = json.loads(line)\n    \
-                  print(json.dumps({'returned': given['on'] and given['count'] > int(sys.argv[1])}))\n";
+                  is_over = given['on'] and given['count'] > int(sys.argv[1])\n    \
+                  print(json.dumps({'returned': is_over}))\n";
     let manifest = "format = 1\nupstream = { command = ['python3', 'driver.py', '4'] }\n\
                     port = { command = ['python3', 'driver.py', '5'] }\n\
                     [inputs]\non = { type = 'bool' }\ncount = { type = 'int', min = 0, max = 9 }\n";

@@ -44,7 +44,8 @@ struct Unusable {
 impl Corpus {
     pub fn inputs<'a>(&'a self, domain: &'a Shape) -> Result<StoredInputs<'a>> {
         let files = self.input_files()?;
-        tracing::debug!(folder = %self.folder.display(), files = files.len(), "reading stored inputs");
+        let folder = self.folder.display();
+        tracing::debug!(%folder, files = files.len(), "reading stored inputs");
         Ok(StoredInputs {
             corpus: self,
             domain,
@@ -163,8 +164,9 @@ impl Unusable {
             String::new()
         };
         let message = format!(
-            "The stored input at {file}:{line} no longer fits the signatures, so it was not run: {misfit}.{others} \
-             Correct it or remove it. If it is out of bounds on purpose, say so in the manifest's [inputs]."
+            "The stored input at {file}:{line} no longer fits the signatures, so it was not run: \
+             {misfit}.{others} Correct it or remove it. If it is out of bounds on purpose, say so \
+             in the manifest's [inputs]."
         );
         let name = file.rsplit('/').next().unwrap_or(file);
         Gap::omission(GapKind::Unusable, name, message).at(file, *line)

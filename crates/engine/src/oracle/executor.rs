@@ -153,12 +153,17 @@ impl PairExecutor {
             for run in 2..=CONFIRMING_RUNS {
                 let again = run_alone()?;
                 if !again.judgement.is_difference() {
-                    tracing::debug!(run, judgement = ?again.judgement, "a difference did not repeat");
+                    let judgement = again.judgement;
+                    tracing::debug!(run, ?judgement, "a difference did not repeat");
                     return Ok(again);
                 }
             }
         }
-        tracing::debug!(judgement = ?trial.judgement, elapsed = ?started.elapsed(), "ran an input in new processes");
+        tracing::debug!(
+            judgement = ?trial.judgement,
+            elapsed = ?started.elapsed(),
+            "ran an input in new processes"
+        );
         Ok(trial)
     }
 

@@ -90,8 +90,8 @@ fn has_variant(shape: &Shape, name: &str, followed: &mut FxHashSet<*const Shape>
 fn gap(EnumConflict { variant, values }: &EnumConflict) -> Gap {
     let [ours, theirs] = values.each_ref().map(Value::to_json);
     let message = format!(
-        "`{variant}` is {ours} in upstream and {theirs} in the port, so a caller that goes by the value means another \
-         variant. Give the port upstream's value:\n  {variant} = {ours}"
+        "`{variant}` is {ours} in upstream and {theirs} in the port, so a caller that goes by the \
+         value means another variant. Give the port upstream's value:\n  {variant} = {ours}"
     );
     Gap::omission(GapKind::Uncompared, format!("{variant}.value"), message)
 }

@@ -116,8 +116,9 @@ impl FunctionPairing {
             .filter(|function| !self.names[0].contains(function))
         {
             let message = format!(
-                "{} has the public function `{function}`, and {} has none of that name. Port it. If the port has it \
-                 privately, list it in the pair's manifest:\n  functions = [\"*\", \"{function}\"]",
+                "{} has the public function `{function}`, and {} has none of that name. Port it. \
+                 If the port has it privately, list it in the pair's manifest:\n  functions = \
+                 [\"*\", \"{function}\"]",
                 upstream.file, port.file
             );
             self.left_out.push((
@@ -167,8 +168,9 @@ fn gap_of_class(
     }
     if !port_has_it && !class.is_used {
         let message = format!(
-            "{upstream} has the public class `{name}`, and {file} has none of that name. Port it, or leave it out of \
-             the pair's manifest by listing the functions:\n  functions = {paired:?}"
+            "{upstream} has the public class `{name}`, and {file} has none of that name. Port it, \
+             or leave it out of the pair's manifest by listing the functions:\n  functions = \
+             {paired:?}"
         );
         return Some(Gap::omission(GapKind::Missing, "", message));
     }
@@ -177,8 +179,9 @@ fn gap_of_class(
         .chain(unused.iter().map(String::as_str))
         .collect();
     let message = format!(
-        "No function of {upstream} uses these methods of its public class `{name}`, so they were not compared: {}. \
-         List them in the pair's manifest (see `twinfuzz init`):\n  functions = {listed:?}",
+        "No function of {upstream} uses these methods of its public class `{name}`, so they were \
+         not compared: {}. List them in the pair's manifest (see `twinfuzz init`):\n  functions = \
+         {listed:?}",
         uncompared
             .iter()
             .map(|method| format!("`{method}`"))

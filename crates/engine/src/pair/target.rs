@@ -58,8 +58,8 @@ fn no_target(text: &str, languages: &Languages) -> String {
         .collect();
     let last = extensions.pop().unwrap_or_default();
     format!(
-        "`{text}` is no target: write FILE:FUNCTION with a {} or {last} file, or a {} MODULE:FUNCTION. Other \
-         languages run as a `command` in a manifest",
+        "`{text}` is no target: write FILE:FUNCTION with a {} or {last} file, or a {} \
+         MODULE:FUNCTION. Other languages run as a `command` in a manifest",
         extensions.join(", "),
         languages.scripting.language().name
     )

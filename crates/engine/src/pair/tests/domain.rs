@@ -45,7 +45,8 @@ fn numbers_take_the_narrower_range() {
             "float | f32 => 32-bit float",
             "int | float => int -9007199254740992..=9007199254740992",
             "float | u8 => int 0..=255 † missing:x:fractions",
-            "enum[int: int, float: float] | f32 => (int(int -16777216..=16777216) | float(32-bit float))",
+            "enum[int: int, float: float] | f32 => \
+             (int(int -16777216..=16777216) | float(32-bit float))",
             "float | enum[int: int, float: float] => float",
         ],
     );
