@@ -179,11 +179,7 @@ impl ErrorRules {
     /// those fields.
     pub fn fields_are_irrelevant(&self, upstream: &Failure, port: &Failure) -> bool {
         let errors = [upstream, port];
-        // An inner name is in the fields, and takes part in the comparison.
-        if errors
-            .iter()
-            .any(|error| ErrorParts::of(error).names.len() > 1)
-        {
+        if errors.into_iter().any(fields_may_hold_a_name) {
             return false;
         }
         let must_keep_fields =
@@ -194,6 +190,14 @@ impl ErrorRules {
             upstream.value.is_none() || port.value.is_none()
         }
     }
+}
+
+/// Whether an inner name is in the error's fields, or could be another time: a `kind` that is null
+/// may be an optional variant.
+fn fields_may_hold_a_name(error: &Failure) -> bool {
+    let parts = ErrorParts::of(error);
+    let outer_names = usize::from(error.name.is_some());
+    parts.names.len() > outer_names || parts.fields.contains(&(Some("kind"), &Value::Null))
 }
 
 /// A name without case, underscores, and a final `Error` or `Exception`.

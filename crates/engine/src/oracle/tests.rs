@@ -283,6 +283,8 @@ fn workers_may_settle_only_errors_whose_fields_cannot_matter() {
     assert!(!has_key(&rules, "error A[1]", "error B[1]"));
     assert!(!has_key(&rules, "error A", "error B[Inner]"));
     assert!(!has_key(&rules, "error A", "panic"));
+    // The next such error may have a `kind`, and with it a name that the port's must match.
+    assert!(!has_key(&rules, "error A[class A[kind: null]]", "error B"));
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn errors(start: &str, endings: &[&str]) -> String {
 
 #[test]
 fn mistakes_at_the_top() {
-    insta::assert_snapshot!(errors(
+    let messages = errors(
         "",
         &[
             "upstream = 'a.typed:f'",
@@ -38,13 +38,14 @@ fn mistakes_at_the_top() {
             "format = 1\nupstream = 'a.typed:f'",
             "format = 1\nasume = 'True'",
             "format = 1\nassume = ",
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(messages);
 }
 
 #[test]
 fn mistakes_in_a_side() {
-    insta::assert_snapshot!(errors(
+    let messages = errors(
         "format = 1\nupstream = 'a.typed:f'\n",
         &[
             "port = 'a.typed'",
@@ -57,13 +58,14 @@ fn mistakes_in_a_side() {
             "port = { target = 'a.typed:f', crate = '.' }",
             "port = 'a.typed'\nfunctions = ['f']",
             "port = 'a.typed:f'\ncompare.floats.over = 'reals'",
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(messages);
 }
 
 #[test]
 fn mistakes_in_settings() {
-    insta::assert_snapshot!(errors(
+    let messages = errors(
         SIDES,
         &[
             "assume = ' '",
@@ -79,13 +81,14 @@ fn mistakes_in_settings() {
             "[solver]\nscale = 1.5",
             "[[deviation]]\nwhen = 'True'",
             "[function.f]\nassume = 'True'",
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(messages);
 }
 
 #[test]
 fn mistakes_in_inputs() {
-    insta::assert_snapshot!(errors(
+    let messages = errors(
         &format!("{SIDES}[inputs]\n"),
         &[
             "width = 3",
@@ -104,21 +107,23 @@ fn mistakes_in_inputs() {
             "'order.tags[]' = { pattern = '(' }",
             "width = { type = 'text' }",
             "width = { type = 'File' }",
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(messages);
 }
 
 #[test]
 fn mistakes_with_several_functions() {
-    insta::assert_snapshot!(errors(
+    let messages = errors(
         FILES,
         &[
             "functions = []",
             "functions = ['f', 'f']",
             "functions = ['*']\n[function.g.limits]\nseconds = 2",
             "functions = ['*']\n[inputs]\nheight = { min = 0 }",
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(messages);
 }
 
 #[test]
