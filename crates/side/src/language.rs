@@ -136,11 +136,15 @@ pub enum Instrumentation {
     Mutants,
 }
 
+pub type ManifestTypes = BTreeMap<String, BTreeMap<String, String>>;
+
 /// One build, which serves all of `functions`.
 #[derive(Clone, Debug)]
 pub struct BuildRequest {
     pub target: Target,
     pub functions: Vec<String>,
+    /// The `type`s that the manifest gives to parameters: by function, then by parameter.
+    pub manifest_types: ManifestTypes,
     pub instrumentation: Instrumentation,
     /// Text that stands in for files, by canonical path. This is how a user's patch is built
     /// without touching a source.

@@ -21,6 +21,6 @@ pub use inventory::{
 };
 pub use language::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Language, Languages,
-    Location, Quirks, Recorder, Scripting, Side, Target,
+    Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
 pub use members::{Class, Members, Method};

@@ -12,7 +12,7 @@
 
 use crate::{
     ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape,
-    Signature, TextFormat, TextRule, Ties, Value, VariantShape,
+    Signature, TextFormat, TextRule, Ties, TypeDeclaration, Value, VariantShape,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -40,6 +40,8 @@ struct DescribedSignature {
     untried: Vec<(String, String)>,
     #[serde(default)]
     derived_properties: Vec<(String, String)>,
+    #[serde(default)]
+    declarations: Vec<TypeDeclaration>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, DescribedType>,
@@ -190,6 +192,7 @@ impl Signature {
             fallible: described.fallible,
             errors: described.errors,
             members,
+            declarations: described.declarations.clone(),
             enum_values: values_of(&described.enum_values)?,
             counted_enum_values: values_of(&described.counted_enum_values)?,
             field_defaults: field_defaults.collect(),

@@ -26,6 +26,6 @@ pub use shape::{
     BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape,
     elements_of,
 };
-pub use signature::{ClassMember, Parameter, Signature};
+pub use signature::{ClassMember, Parameter, Signature, TypeDeclaration};
 pub use simplicity::char_rank;
 pub use ties::Ties;

@@ -32,6 +32,23 @@ pub struct Signature {
     pub untried: Vec<ClassMember>,
     /// The properties that are computed from what the other attributes of their class show.
     pub derived_properties: Vec<ClassMember>,
+    /// The user's own types that its parameters and its result lead to.
+    pub declarations: Vec<TypeDeclaration>,
+}
+
+/// What the definition of a record or an enum tells its users, and no call shows.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct TypeDeclaration {
+    pub name: String,
+    /// Its fields or variants in the order that a derived `<` goes by. It is empty without one.
+    pub sorted_by: Vec<String>,
+    /// The parameters that its constructor takes by position, where the language has such.
+    pub positional: Vec<String>,
+    /// The fields whose default is a plain number, text or boolean, with that value.
+    pub defaults: Vec<(String, serde_json::Value)>,
+    /// Whether some function makes a value of it from other values, and so may check them.
+    pub has_constructor: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@
 
 use super::builder::SideBuilder;
 use super::built::Pair;
+use super::declarations;
 use super::domain::{Domain, DomainBuilder, PORT, TypedSide, UPSTREAM, glue, parameters, wording};
 use super::enum_values;
 use super::manifest::Section;
@@ -47,6 +48,8 @@ impl PairSpec {
             let is_one_language = upstream.language == port.language;
             enum_conflicts =
                 enum_values::conflicts(signatures, is_one_language, &domain.shape).take(&mut gaps);
+            let runs_defaults = typed.iter().all(|side| side.language.quirks.has_defaults);
+            gaps.extend(declarations::gaps(signatures, runs_defaults));
         }
         let project = |side| projection(&domain.shape, side, &typed);
         let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::{BuildContext, BuildRequest, Instrumentation, Side};
+use twinfuzz_side::{BuildContext, BuildRequest, Instrumentation, ManifestTypes, Side};
 
 /// The outer error is the whole build's, and an inner one is one function's.
 type Build = Result<Vec<Result<Side>>>;
@@ -16,14 +16,16 @@ type Build = Result<Vec<Result<Side>>>;
 pub(super) struct SideBuilder {
     pub spec: TargetSpec,
     pub functions: Vec<String>,
+    manifest_types: ManifestTypes,
     builds: Mutex<Vec<(Instrumentation, Build)>>,
 }
 
 impl SideBuilder {
-    pub fn new(spec: TargetSpec, functions: Vec<String>) -> Self {
+    pub fn new(spec: TargetSpec, functions: Vec<String>, manifest_types: ManifestTypes) -> Self {
         Self {
             spec,
             functions,
+            manifest_types,
             builds: Mutex::default(),
         }
     }
@@ -62,6 +64,7 @@ impl SideBuilder {
         let request = BuildRequest {
             target: self.spec.target.clone(),
             functions: self.functions.clone(),
+            manifest_types: self.manifest_types.clone(),
             instrumentation,
             overlay,
         };

@@ -13,6 +13,7 @@ mod assembly;
 mod builder;
 mod built;
 mod correspondence;
+mod declarations;
 mod domain;
 mod enum_values;
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::functions::{FunctionPairing, Unpaired};
 use super::manifest::{Manifest, Section};
 use super::target::TargetSpec;
 use crate::gap::{Gap, Partial};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
@@ -216,11 +217,18 @@ fn recipes(
     sides: &[TargetSpec],
     section: impl Fn(usize) -> Section,
 ) -> Selection {
-    let builders: Vec<_> = sides
-        .iter()
-        .zip(&pairing.names)
-        .map(|(side, names)| Arc::new(SideBuilder::new(side.clone(), names.clone())))
-        .collect();
+    let mut builders = Vec::new();
+    for (side, names) in sides.iter().zip(&pairing.names) {
+        let types = names
+            .iter()
+            .enumerate()
+            .map(|(function, name)| (name.clone(), types_of_parameters(&section(function))));
+        builders.push(Arc::new(SideBuilder::new(
+            side.clone(),
+            names.clone(),
+            types.collect(),
+        )));
+    }
     let mut selection = Selection {
         unpaired: pairing.unpaired,
         ..Selection::default()
@@ -249,4 +257,12 @@ fn recipes(
         });
     }
     selection
+}
+
+/// The `type` of each rule that is about a whole parameter.
+fn types_of_parameters(section: &Section) -> BTreeMap<String, String> {
+    let rules = section.inputs.iter().filter(|rule| rule.path.len() == 1);
+    rules
+        .filter_map(|rule| Some((rule.name.clone(), rule.annotation.clone()?)))
+        .collect()
 }

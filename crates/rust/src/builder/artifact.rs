@@ -184,6 +184,7 @@ impl Key {
         context: &BuildContext,
     ) -> Self {
         let BuildRequest {
+            manifest_types: _,
             target,
             functions,
             instrumentation,

@@ -442,6 +442,11 @@ impl<'a> Build<'a> {
         if subject.is_extension() {
             return Ok(pyo3::functions(&self.crates[0], &request.overlay, &miner));
         }
+        let own_crates = self.crates.iter().filter(|it| it.published.is_none());
+        let items: Vec<_> = own_crates
+            .flat_map(|krate| krate.files(&request.overlay))
+            .flat_map(|file| file.items())
+            .collect();
         let mut all = BTreeMap::new();
         for (name, function) in request.functions.iter().zip(found) {
             let metadata = match function {
@@ -449,6 +454,7 @@ impl<'a> Build<'a> {
                     let signature = signature::describe(
                         &function,
                         name,
+                        &items,
                         &self.plan.library,
                         &tools.context.control,
                     )?;

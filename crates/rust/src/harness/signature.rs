@@ -2,7 +2,9 @@
 //! the glue that the user needs into the message.
 
 use super::export::parameter_names;
+use crate::source::declarations;
 use crate::source::function::FunctionDef;
+use crate::source::tree::LocatedItem;
 use serde_json::Value;
 use std::path::Path;
 use syn::spanned::Spanned;
@@ -11,10 +13,12 @@ use twinfuzz_base::error::{Error, Result};
 use twinfuzz_side::worker::{self, Hosted, Launch};
 
 /// Loads the library in a worker, and returns the JSON that `Signature::from_description` reads.
-/// The inner `Err` is a message for the user about this one function.
+/// The inner `Err` is a message for the user about this one function. `items` are those of the
+/// user's own crates.
 pub fn describe(
     function: &FunctionDef<'_>,
     name: &str,
+    items: &[LocatedItem<'_>],
     library: &Path,
     control: &Control,
 ) -> Result<Result<String, String>> {
@@ -41,6 +45,7 @@ pub fn describe(
         let fallible = described["fallible"].as_bool() == Some(true);
         return Ok(Err(unsupported_result(function, unsupported, fallible)));
     }
+    described["declarations"] = serde_json::json!(declarations::of(function, items));
     described["text"] = function.text().into();
     for (at, name) in parameter_names(function).into_iter().enumerate() {
         described["parameters"][at]["name"] = name.into();

@@ -31,6 +31,7 @@ impl Frontend for Driven {
     fn members(&self, target: &Target, context: &BuildContext) -> Result<Members> {
         // A build of no function still tells which there are.
         let request = BuildRequest {
+            manifest_types: Default::default(),
             target: target.clone(),
             functions: Vec::new(),
             instrumentation: Instrumentation::Plain,

@@ -1,0 +1,91 @@
+//! Compares what the two sides' definitions of one type tell their users, where no call shows it.
+//!
+//! A port can return the right variant every time, while its `derive(Ord)` sorts the variants
+//! otherwise. Types match by name.
+
+use crate::gap::{Gap, GapKind};
+use serde_json::Value;
+use twinfuzz_value::{Signature, TypeDeclaration, same_name};
+
+/// With `runs_defaults`, inputs leave out the fields that have defaults, which compares those.
+pub(super) fn gaps([upstream, port]: [&Signature; 2], runs_defaults: bool) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for ours in &upstream.declarations {
+        let mut namesakes = port.declarations.iter();
+        let Some(theirs) = namesakes.find(|it| same_name(&it.name, &ours.name)) else {
+            continue;
+        };
+        gaps.extend(order_of_sorting(ours, theirs));
+        gaps.extend(order_of_arguments(ours, theirs));
+        if !runs_defaults {
+            gaps.extend(other_defaults(ours, theirs));
+        }
+    }
+    gaps
+}
+
+/// Whether the names that both lists have come in another order.
+fn are_reordered(ours: &[String], theirs: &[String]) -> bool {
+    let position = |name: &String| theirs.iter().position(|other| same_name(name, other));
+    !ours.iter().filter_map(position).is_sorted()
+}
+
+fn order_of_sorting(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Gap> {
+    if !are_reordered(&ours.sorted_by, &theirs.sorted_by) {
+        return None;
+    }
+    let message = format!(
+        "Both sides derive `<` for `{}` from the order of its definition, and the port has another \
+         order, so its values sort otherwise. Give it upstream's:\n  {}",
+        ours.name,
+        ours.sorted_by.join(", ")
+    );
+    let subject = format!("{}:order", ours.name);
+    Some(Gap::omission(GapKind::Uncompared, subject, message))
+}
+
+fn order_of_arguments(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Gap> {
+    if !are_reordered(&ours.positional, &theirs.positional) {
+        return None;
+    }
+    let name = &ours.name;
+    let message = format!(
+        "The port's `{name}` takes its arguments in another order, so callers that pass them by \
+         position get another value. Give it upstream's:\n  {name}({})",
+        ours.positional.join(", ")
+    );
+    let subject = format!("{name}:arguments");
+    Some(Gap::omission(GapKind::Uncompared, subject, message))
+}
+
+fn other_defaults(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for (field, default) in &ours.defaults {
+        let mut others = theirs.defaults.iter();
+        if let Some((_, other)) = others.find(|(name, _)| same_name(name, field))
+            && differ(default, other)
+        {
+            let member = format!("{}.{field}", ours.name);
+            let message = format!(
+                "The default of `{member}` is {default} in upstream and {other} in the port. No \
+                 input leaves it out. Let the port have upstream's default:\n  {field}: {default}"
+            );
+            gaps.push(Gap::omission(
+                GapKind::Uncompared,
+                format!("{member}="),
+                message,
+            ));
+        }
+    }
+    gaps
+}
+
+/// Defaults of two kinds, such as a text and a number, may stand for each other.
+fn differ(ours: &Value, theirs: &Value) -> bool {
+    match (ours, theirs) {
+        (Value::Number(a), Value::Number(b)) => a.as_f64() != b.as_f64(),
+        (Value::Bool(a), Value::Bool(b)) => a != b,
+        (Value::String(a), Value::String(b)) => a != b,
+        _ => false,
+    }
+}
