@@ -1,9 +1,9 @@
-//! The JSON reader accepts what serde_json does, and little more; what it reads comes back unchanged.
+//! The JSON reader accepts what serde_json does, and little more. What it reads comes back
+//! unchanged.
 #![no_main]
 
 use twinfuzz_fuzz::{DOMAIN, check_input};
-use twinfuzz_value::Json;
-use twinfuzz_value::{Documents, decoded};
+use twinfuzz_value::{Documents, Json, decoded};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut documents = Documents::new("inputs", decoded(bytes));
@@ -25,13 +25,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             );
         }
         (Ok(_), Err(theirs)) => {
+            // Ours also reads Python's bare words, and numbers that are too large for a float.
             let is_extension = text.contains("NaN") || text.contains("Infinity");
             assert!(
                 is_extension || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
                 "{theirs}"
             );
         }
-        (Err(ours), Ok(_)) => assert!(ours.problem.contains("limit"), "{ours}"),
+        (Err(ours), Ok(_)) => assert!(ours.is_limit, "{ours}"),
         (Err(_), Err(_)) => {}
     }
 });

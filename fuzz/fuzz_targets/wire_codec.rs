@@ -1,29 +1,35 @@
-//! No bytes make the wire decoder panic, and whatever it decodes is encoded and decoded again unchanged.
+//! No bytes make the wire decoder panic, and whatever it decodes is encoded and decoded again
+//! unchanged.
 #![no_main]
 
-use arbitrary::Arbitrary;
 use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::Reader;
 
-#[derive(Arbitrary, Debug)]
-struct Message<'a> {
-    watches_an_argument: bool,
-    bytes: &'a [u8],
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    check_value(bytes);
+    check_outcome(bytes, &[]);
+    check_outcome(bytes, &["argument".to_owned()]);
+});
+
+fn check_value(bytes: &[u8]) {
+    let Some(value) = Value::decode(&mut Reader::new(bytes)) else {
+        return;
+    };
+    let mut encoded = Vec::new();
+    value.encode(&mut encoded);
+    let mut reader = Reader::new(&encoded);
+    assert_eq!(Value::decode(&mut reader).as_ref(), Some(&value));
+    assert!(reader.rest.is_empty());
+    serde_json::from_str::<serde::de::IgnoredAny>(&value.to_json()).unwrap();
 }
 
-libfuzzer_sys::fuzz_target!(|message: Message| {
-    if let Some(value) = Value::decode(&mut Reader::new(message.bytes)) {
-        let mut encoded = Vec::new();
-        value.encode(&mut encoded);
-        let mut reader = Reader::new(&encoded);
-        assert_eq!(Value::decode(&mut reader).as_ref(), Some(&value));
-        assert!(reader.rest.is_empty());
-        serde_json::from_str::<serde::de::IgnoredAny>(&value.to_json()).unwrap();
-    }
-    let watched = Vec::from_iter(message.watches_an_argument.then(|| "argument".to_owned()));
-    if let Some(outcome) = Outcome::decode(message.bytes, "", &watched) {
-        let mut encoded = Vec::new();
-        outcome.encode(&mut encoded);
-        assert_eq!(Outcome::decode(&encoded, "", &watched), Some(outcome));
-    }
-});
+fn check_outcome(bytes: &[u8], watched: &[String]) {
+    let Some(mut outcome) = Outcome::decode(bytes, "", watched) else {
+        return;
+    };
+    // Only sides write facets, so `encode` leaves them out.
+    outcome.facets.clear();
+    let mut encoded = Vec::new();
+    outcome.encode(&mut encoded);
+    assert_eq!(Outcome::decode(&encoded, "", watched), Some(outcome));
+}

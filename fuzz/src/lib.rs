@@ -1,4 +1,5 @@
-//! What the fuzz targets of twinfuzz's own parsers share.
+//! What the fuzz targets of twinfuzz's own parsers share. `scripts/fuzz-parsers` runs them, from
+//! the inputs in `fuzz/seeds/`.
 
 use std::sync::{Arc, LazyLock};
 use twinfuzz_value::{Json, RecordType, Shape, Signature, Value};
@@ -26,6 +27,6 @@ pub fn check_input(input: &Value) {
     let text = input.to_json();
     match Json::parse(&text) {
         Ok(json) => assert_eq!(DOMAIN.read_json(&json).as_ref(), Ok(input), "{text}"),
-        Err(error) => assert!(error.problem.contains("limit"), "{error}: {text}"),
+        Err(error) => assert!(error.is_limit, "{error}: {text}"),
     }
 }

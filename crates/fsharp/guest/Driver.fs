@@ -1,4 +1,6 @@
-/// Describes the functions of a compiled F# file, or serves one of them over twinfuzz's line protocol.
+/// The driver's entry point. `describe` prints the signatures of a compiled F# file's functions,
+/// once for each build. `serve` runs one function, and answers each input of twinfuzz's line
+/// protocol with its outcome.
 module Twinfuzz.Driver
 
 open System
@@ -13,6 +15,7 @@ open Twinfuzz.Inputs
 open Twinfuzz.Kinds
 open Twinfuzz.Tokens
 
+/// The stack of the thread that runs the user's code.
 let private stackBytes = 16 <<< 20
 
 let private typeOf (parameter: Parameter) =
@@ -24,18 +27,19 @@ let rec private isFallible t =
     | Deferred content -> isFallible content
     | _ -> false
 
+/// The signature, in the JSON that `crates/value/src/description.rs` reads.
 let private signature (definition: Definition) =
-    let callee, catalogue = Function definition.Method, Catalogue()
+    let callee, codecs = Function definition.Method, CodecRegistry()
     let written = callee.Parameters |> List.map (fun p -> $" ({p.Name}: {display (typeOf p)})")
 
     let described (p: Parameter) =
-        json [ "name", p.Name; "shape", catalogue.Of(typeOf p).Shape; "mutable", isMutable 0 (typeOf p) ]
+        json [ "name", p.Name; "shape", codecs.Of(typeOf p).Shape; "mutable", isMutable 0 (typeOf p) ]
 
     json
         [ "text", $"let {definition.Name}{String.Concat written} : {display callee.Returns}"
           "parameters", List.map described callee.Parameters
           "fallible", isFallible callee.Returns
-          "types", catalogue.Types ]
+          "types", codecs.Types ]
 
 let private describe (all: Definition list) (wanted: string list) =
     let one name =
@@ -45,52 +49,56 @@ let private describe (all: Definition list) (wanted: string list) =
 
     json [ "functions", publicFunctions all; "signatures", List.map one wanted ]
 
+/// Waits for an `Async` or a `Task`. It is a generic method, so that reflection can give it its
+/// type.
 type private Awaiter =
     static member Wait<'T>(work: obj) : obj =
         match work with
         | :? Async<'T> as computation -> Async.RunSynchronously computation
         | task -> (task :?> Tasks.Task<'T>).GetAwaiter().GetResult()
 
-let private opened (word: string) (t: Type) (value: obj) =
+let private lineOfValue (word: string) (t: Type) (value: obj) =
     let line = Writer word
     Results.write t line 0 value
     line
 
 /// Turns a result of type `t` into its outcome's line.
-let rec private finisher (t: Type) : obj -> Writer =
+let rec private outcomeWriter (t: Type) : obj -> Writer =
     match t with
     | Deferred content ->
-        let wait = typeof<Awaiter>.GetMethod("Wait", everything ||| BindingFlags.Static).MakeGenericMethod content
-        (fun work -> wait.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [| work |], null)) >> finisher content
+        let wait = typeof<Awaiter>.GetMethod("Wait", anyVisibility ||| BindingFlags.Static).MakeGenericMethod content
+        (fun work -> wait.Invoke(null, BindingFlags.DoNotWrapExceptions, null, [| work |], null)) >> outcomeWriter content
     | Fallible [| content; error |] ->
-        let tag, rest = FSharpValue.PreComputeUnionTagReader t, finisher content
+        let tag, rest = FSharpValue.PreComputeUnionTagReader t, outcomeWriter content
         let value, cause = t.GetProperty "ResultValue", t.GetProperty "ErrorValue"
 
         fun result ->
-            if tag result = 0 then rest (value.GetValue result) else opened "error" error (cause.GetValue result)
-    | _ -> opened "returned" t
+            if tag result = 0 then rest (value.GetValue result) else lineOfValue "error" error (cause.GetValue result)
+    | _ -> lineOfValue "returned" t
 
-let private worded (word: string) (texts: string list) =
+let private lineOfTexts (word: string) (texts: string list) =
     let line = Writer word
     texts |> List.iter (fun text -> line.Text('s', text))
     line
 
+/// The line for an exception. One that the user declared comes with its fields.
 let private raised (error: exn) =
     let t = error.GetType()
-    let isOwn = FSharpType.IsExceptionRepresentation(t, everything) && not (isLibrary t)
-    let line = worded "raised" [ t.Name; error.Message ]
+    let isOwn = FSharpType.IsExceptionRepresentation(t, anyVisibility) && not (isLibrary t)
+    let line = lineOfTexts "raised" [ t.Name; error.Message ]
 
-    match (if isOwn then FSharpType.GetExceptionFields(t, everything) else [||]) with
+    match (if isOwn then FSharpType.GetExceptionFields(t, anyVisibility) else [||]) with
     | [||] -> line.Put('n', "")
     | fields -> Results.writeRecord t.Name fields line 0 error
 
     line
 
-let private answerer (callee: Function) : string -> string =
-    let catalogue, finish = Catalogue(), finisher callee.Returns
+/// Gives the function from an input's line to its outcome's line.
+let private lineHandler (callee: Function) : string -> string =
+    let codecs, finish = CodecRegistry(), outcomeWriter callee.Returns
     let types = callee.Parameters |> List.map typeOf |> Array.ofList
-    let arguments = tupleOf (Array.map catalogue.Of types) box
-    let changeable = [| for at, t in Array.indexed types do if isMutable 0 t then at |]
+    let arguments = tupleOf (Array.map codecs.Of types) box
+    let mutableIndices = [| for at, t in Array.indexed types do if isMutable 0 t then at |]
     let isSplit = [| for parameter in callee.Parameters -> parameter.Parts.Length > 1 |]
 
     let call (values: obj[]) =
@@ -103,7 +111,7 @@ let private answerer (callee: Function) : string -> string =
             with error when not (error :? TooLarge || error :? Unsupported || error :? OutOfMemoryException) ->
                 raised error
 
-        for at in changeable do
+        for at in mutableIndices do
             line.Put('i', at)
             Results.write types[at] line 0 values[at]
 
@@ -116,16 +124,16 @@ let private answerer (callee: Function) : string -> string =
             try
                 string (call values)
             with
-            | TooLarge -> string (worded "memory" [ "the result is too large, or nested too deeply" ])
-            | :? OutOfMemoryException as error -> string (worded "memory" [ error.Message ])
-            | Unsupported name -> string (worded "unsupported" [ name ])
+            | TooLarge -> string (lineOfTexts "memory" [ "the result is too large, or nested too deeply" ])
+            | :? OutOfMemoryException as error -> string (lineOfTexts "memory" [ error.Message ])
+            | Unsupported name -> string (lineOfTexts "unsupported" [ name ])
 
 let private serve (definition: Definition) =
     use input = new StreamReader(Console.OpenStandardInput())
     use output = new StreamWriter(Console.OpenStandardOutput(), AutoFlush = true)
     Console.SetIn TextReader.Null
     Console.SetOut TextWriter.Null
-    let answer = answerer (Function definition.Method)
+    let answer = lineHandler (Function definition.Method)
 
     // Top-level values are computed now: a failure there is no call's outcome.
     for t in definition.Method.Module.GetTypes() do

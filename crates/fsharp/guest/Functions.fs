@@ -17,6 +17,7 @@ type Definition =
     member this.Name = List.last this.Path
     member this.FullName = String.Join('.', this.Path)
 
+/// A type's name in the source. The compiler adds `Module` to a module that is named like a type.
 let private sourceName (t: Type) =
     if FSharpType.IsModule t && t.IsDefined typeof<CompilationRepresentationAttribute> then
         Regex.Replace(t.Name, "Module$", "")
@@ -34,7 +35,8 @@ let private nameOf (method: MethodInfo) =
     | None -> Regex.Replace(method.Name, "^get_", "")
     | Some attribute -> attribute.SourceName
 
-/// What `file` defines. An assembly does not say which file that was, so names are sought in its text.
+/// The functions and members that `file` defines. An assembly does not say which file each came
+/// from, so their names are sought in its text.
 let definitions (assembly: Assembly) (file: string) =
     let text = File.ReadAllText file
 
@@ -42,14 +44,14 @@ let definitions (assembly: Assembly) (file: string) =
         Regex.IsMatch(text, $@"\b({keywords})\b[^=\n]*(?<!\w){Regex.Escape name}(?![\w'])")
 
     let stem = Path.GetFileNameWithoutExtension(file).Split '.' |> Array.last
-    let flags = everything ||| BindingFlags.Static ||| BindingFlags.Instance ||| BindingFlags.DeclaredOnly
+    let flags = anyVisibility ||| BindingFlags.Static ||| BindingFlags.Instance ||| BindingFlags.DeclaredOnly
 
     [ for t in assembly.GetTypes() do
           if declares "module|type|and" (sourceName t) || t.Name.Equals(stem, StringComparison.OrdinalIgnoreCase) then
               for method in t.GetMethods flags do
-                  let isMadeUp = method.IsDefined typeof<CompilerGeneratedAttribute> && not (FSharpType.IsModule t)
+                  let isGenerated = method.IsDefined typeof<CompilerGeneratedAttribute> && not (FSharpType.IsModule t)
 
-                  if not isMadeUp && declares "let|and|member|override" (nameOf method) then
+                  if not isGenerated && declares "let|and|member|override" (nameOf method) then
                       { Path = pathOf t @ [ nameOf method ]; Method = method } ]
 
 /// The public functions of modules, by their last name where that is clear.
@@ -63,6 +65,7 @@ let publicFunctions (all: Definition list) =
               let namesakes = all |> List.filter (fun other -> other.Name = definition.Name)
               if namesakes.Length = 1 then definition.Name else definition.FullName ]
 
+/// The least nested definition whose path ends in `wanted`.
 let resolve (all: Definition list) (wanted: string) : Result<Definition, string> =
     let listed (definitions: Definition list) = String.Join(", ", definitions |> List.map (fun d -> d.FullName))
     let suffix = "." + wanted.Replace("::", ".")
@@ -82,7 +85,8 @@ let resolve (all: Definition list) (wanted: string) : Result<Definition, string>
 /// `Parts` has several types where the compiler took a tuple apart.
 type Parameter = { Name: string; Parts: Type[] }
 
-/// `(p: int * int)` compiles to `p_0` and `p_1`.
+/// A method's parameters as the source has them. `(p: int * int)` compiles to `p_0` and `p_1`,
+/// which are put together again.
 let private declared (method: MethodInfo) =
     let all = method.GetParameters()
 
@@ -100,6 +104,7 @@ let private declared (method: MethodInfo) =
           else
               yield! [ for part in group -> { Name = string part.Name; Parts = [| part.ParameterType |] } ] ]
 
+/// A method that can be called with all of its arguments at once, however it is curried.
 type Function(method: MethodInfo) =
     /// The functions that it returns in turn, as `let run = f >> g` does.
     let steps =

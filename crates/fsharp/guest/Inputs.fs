@@ -1,4 +1,5 @@
-/// Describes parameter types, in the JSON that `value/description.rs` reads, and builds their values.
+/// Describes parameter types, in the JSON that `crates/value/src/description.rs` reads, and builds
+/// their values from an input's tokens.
 module Twinfuzz.Inputs
 
 open System
@@ -8,6 +9,7 @@ open Microsoft.FSharp.Reflection
 open Twinfuzz.Kinds
 open Twinfuzz.Tokens
 
+/// A type's description, and the function that reads a value of it.
 type Codec = { Shape: obj; Read: Reader -> obj }
 
 let json (entries: (string * obj) list) : obj = dict entries
@@ -36,9 +38,11 @@ let private collector (t: Type) (standard: Type) (item: Type) : obj[] -> obj =
     let create = concrete.GetConstructor [| typedefof<seq<_>>.MakeGenericType item |]
     fun values -> create.Invoke [| arrayOf item values |]
 
-let private caseMaker (case: UnionCaseInfo) = FSharpValue.PreComputeUnionConstructor(case, everything)
+let private caseMaker (case: UnionCaseInfo) = FSharpValue.PreComputeUnionConstructor(case, anyVisibility)
 
-type Catalogue() =
+/// Makes the codec of any type. Records and unions are registered by name before their parts are,
+/// so that they may be recursive.
+type CodecRegistry() =
     let known = Dictionary<Type, Codec>()
 
     /// What `named` shapes refer to.
@@ -143,7 +147,7 @@ type Catalogue() =
             codec "set" [ ("item", item.Shape) ] (fun tokens -> make (tokens.Items item.Read))
         | TupleOf items -> tupleOf (Array.map this.Of items) (FSharpValue.PreComputeTupleConstructor t)
         | RecordOf fields ->
-            let make = FSharpValue.PreComputeRecordConstructor(t, everything)
+            let make = FSharpValue.PreComputeRecordConstructor(t, anyVisibility)
             this.Named(t, fun () -> recordOf (plainName t) (this.Fields fields) make)
         | Wrapper(case, _) ->
             this.Named(t, fun () ->
@@ -169,10 +173,11 @@ type Catalogue() =
 
 /// Whether a call can change a value of this type where its caller sees it.
 let rec isMutable (depth: int) (t: Type) =
+    let maxDepth = 8 // A recursive type would lead on for ever.
     let inner = isMutable (depth + 1)
 
     match t with
-    | _ when depth > 8 || t.ContainsGenericParameters -> false
+    | _ when depth > maxDepth || t.ContainsGenericParameters -> false
     | RecordOf fields -> fields |> Array.exists (fun field -> field.CanWrite || inner field.PropertyType)
     | ListOf _
     | SetOf _

@@ -1,4 +1,5 @@
-/// Sorts .NET types into the kinds of values that twinfuzz knows.
+/// Active patterns that sort .NET types into the kinds of values that twinfuzz knows. `Inputs` and
+/// `Results` both match on them.
 module Twinfuzz.Kinds
 
 open System
@@ -8,7 +9,7 @@ open System.Numerics
 open System.Reflection
 open Microsoft.FSharp.Reflection
 
-let everything = BindingFlags.Public ||| BindingFlags.NonPublic
+let anyVisibility = BindingFlags.Public ||| BindingFlags.NonPublic
 
 /// The type's arguments, if it is made from one of `definitions`.
 let private madeFrom (definitions: Type list) (t: Type) =
@@ -49,7 +50,7 @@ let (|ListOf|_|) (t: Type) =
 let private signed bits = Some(-(1I <<< bits - 1), (1I <<< bits - 1) - 1I)
 let private unsigned bits = Some(0I, (1I <<< bits) - 1I)
 
-/// Its bounds, if it has any, and how a value is made.
+/// An integer type: its bounds, if it has any, and the function that parses its digits.
 let (|Integer|_|) (t: Type) : ((BigInteger * BigInteger) option * (string -> obj)) option =
     match t.FullName with
     | "System.SByte" -> Some(signed 8, sbyte >> box)
@@ -96,10 +97,10 @@ let (|UnitType|_|) (t: Type) = if t = typeof<unit> || t = typeof<Void> then Some
 let (|TupleOf|_|) (t: Type) = if FSharpType.IsTuple t then Some(FSharpType.GetTupleElements t) else None
 
 let (|RecordOf|_|) (t: Type) =
-    if FSharpType.IsRecord(t, everything) then Some(FSharpType.GetRecordFields(t, everything)) else None
+    if FSharpType.IsRecord(t, anyVisibility) then Some(FSharpType.GetRecordFields(t, anyVisibility)) else None
 
 let (|UnionOf|_|) (t: Type) =
-    if FSharpType.IsUnion(t, everything) then Some(FSharpType.GetUnionCases(t, everything)) else None
+    if FSharpType.IsUnion(t, anyVisibility) then Some(FSharpType.GetUnionCases(t, anyVisibility)) else None
 
 /// `type Id = Id of int` stands for its content.
 let (|Wrapper|_|) (t: Type) =
@@ -107,15 +108,18 @@ let (|Wrapper|_|) (t: Type) =
     | UnionOf [| case |] when case.GetFields().Length = 1 -> Some(case, case.GetFields()[0])
     | _ -> None
 
+/// Whether the source names a union case's fields. The compiler calls the others `Item1` and so on.
 let areNamed (fields: PropertyInfo[]) =
     fields |> Array.forall (fun field -> not (Text.RegularExpressions.Regex.IsMatch(field.Name, @"^Item\d*$")))
 
+/// Whether the type is one of .NET's or F#'s own.
 let isLibrary (t: Type) =
     [ "System"; "Microsoft" ] |> List.contains ((string t.Namespace).Split('.')[0])
 
+/// A type's name without its count of type arguments.
 let plainName (t: Type) = t.Name.Split('`')[0]
 
-/// As F# writes it.
+/// The type as F# writes it, for messages.
 let rec display (t: Type) : string =
     let all separator (types: Type[]) = String.Join((separator: string), Array.map display types)
 

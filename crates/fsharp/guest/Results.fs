@@ -1,4 +1,5 @@
-/// Writes values as tokens.
+/// Writes results, and arguments after a call, as tokens. A writer is made once for each type, by
+/// reflection.
 module Twinfuzz.Results
 
 open System
@@ -12,10 +13,10 @@ open Twinfuzz.Tokens
 
 type private Write = Writer -> int -> obj -> unit
 
-let private deepest = 256
+let private maxDepth = 256
 let private writers = Dictionary<Type, Write>()
 
-/// An endless sequence is cut off.
+/// The elements of a sequence. It raises `TooLarge` for one that may be endless.
 let private drain (items: obj) =
     let most = 2 <<< 20
     let drained = Seq.cast<obj> (items :?> IEnumerable) |> Seq.truncate most |> Array.ofSeq
@@ -30,8 +31,9 @@ let private writeText (line: Writer) (text: string) =
         line.Put('l', text.Length)
         text |> Seq.iter (fun unit -> line.Put('i', int unit))
 
+/// Writes `value`, whose declared type is `t`.
 let rec write (t: Type) (line: Writer) (depth: int) (value: obj) : unit =
-    if depth > deepest then
+    if depth > maxDepth then
         raise TooLarge
 
     // A union may represent a case as null, so its declared type is what tells.
@@ -111,7 +113,7 @@ and private writerOf (t: Type) : Write =
     | RecordOf fields -> orNull (writeRecord (plainName t) fields)
     | Wrapper(_, field) -> orNull (fun line depth value -> write field.PropertyType line depth (field.GetValue value))
     | UnionOf cases ->
-        let tag = FSharpValue.PreComputeUnionTagReader(cases[0].DeclaringType, everything)
+        let tag = FSharpValue.PreComputeUnionTagReader(cases[0].DeclaringType, anyVisibility)
         let cases = Array.map writeCase cases
         fun line depth value -> cases[tag value] line depth value
     | _ when t.IsEnum ->
@@ -135,11 +137,11 @@ and private writerOf (t: Type) : Write =
         | _, Some item, _ -> orNull (writeItems 'e' item)
         | _, _, Some item -> orNull (writeItems 'l' item)
         | _ ->
-            let face =
+            let properties =
                 t.GetProperties(BindingFlags.Public ||| BindingFlags.Instance)
                 |> Array.filter (fun property -> property.CanRead && property.GetIndexParameters().Length = 0)
 
-            if face.Length = 0 || isLibrary t then
+            if properties.Length = 0 || isLibrary t then
                 orNull (fun _ _ _ -> raise (Unsupported(display t)))
             else
-                orNull (writeRecord (plainName t) face)
+                orNull (writeRecord (plainName t) properties)

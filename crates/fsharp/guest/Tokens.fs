@@ -1,4 +1,5 @@
-/// The tokens of twinfuzz's line protocol; `side/process/tokens.rs` describes them.
+/// Reads and writes the tokens of twinfuzz's line protocol, which `twinfuzz-side` describes. A
+/// token is a letter and its content: `l2 i1 i2` is the list `[1; 2]`.
 module Twinfuzz.Tokens
 
 open System
@@ -7,12 +8,13 @@ open System.Text
 /// The type has no such value, so the input is outside the domain.
 exception Unbuildable
 
-/// A result holds a value of this type.
+/// A result holds a value of this type, which cannot be compared.
 exception Unsupported of string
 
+/// A result is too long or too deep to be written.
 exception TooLarge
 
-let private mostChars = 16 <<< 20
+let private maxLineLength = 16 <<< 20
 
 type Reader(line: string) =
     let tokens = line.Split ' '
@@ -38,7 +40,7 @@ type Writer(word: string) =
     let line = StringBuilder word
 
     member _.Put(letter: char, content: string) =
-        if line.Append(' ').Append(letter).Append(content).Length > mostChars then
+        if line.Append(' ').Append(letter).Append(content).Length > maxLineLength then
             raise TooLarge
 
     member this.Put(letter: char, count: int) = this.Put(letter, string count)

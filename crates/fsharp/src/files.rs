@@ -1,4 +1,5 @@
-//! The files of an F# target that is in no project: its own, and those that it loads or refers to.
+//! Collects the files of an F# target that is in no project: its own, and those that it reaches by
+//! `#load` and `#r`. They are the cache key of its build.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,13 +8,14 @@ use twinfuzz_base::error::{Context, Result};
 use twinfuzz_side::driven::Source;
 
 pub struct Files {
-    /// The target first.
+    /// The F# files, the target first.
     pub sources: Vec<Source>,
-    /// Referenced assemblies.
+    /// The content of each referenced assembly.
     pub others: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 impl Files {
+    /// `overlay` has the patched text of any file that a mutant changes.
     pub fn of(target: Source, overlay: &BTreeMap<PathBuf, String>) -> Result<Self> {
         let mut waiting = named_by_script(&target);
         let mut files = Self {
@@ -67,4 +69,30 @@ fn named_by_script(script: &Source) -> Vec<PathBuf> {
     quoted
         .map(|path| script.path.with_file_name(path))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loads_are_followed_once_each_and_through_a_patch() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().canonicalize().unwrap();
+        let main = "#load \"a.fsx\" \"gone.fs\"\n  #r \"lib.dll\"\n// #load \"unused.fs\"";
+        fs::write(folder.join("main.fsx"), main).unwrap();
+        for name in ["a.fsx", "b.fs", "lib.dll", "unused.fs"] {
+            fs::write(folder.join(name), "").unwrap();
+        }
+        let patch = "#load \"main.fsx\"\n#load \"b.fs\"".to_owned();
+        let overlay = BTreeMap::from([(folder.join("a.fsx"), patch)]);
+
+        let target = Source::read(&folder.join("main.fsx"), &overlay).unwrap();
+        let files = Files::of(target, &overlay).unwrap();
+        let names: Vec<_> = files
+            .contents()
+            .map(|(path, _)| path.file_name().unwrap())
+            .collect();
+        assert_eq!(names, ["main.fsx", "a.fsx", "b.fs", "lib.dll"]);
+    }
 }

@@ -1,5 +1,10 @@
-//! F# sides. The user's files are compiled to an assembly, which the driver in `guest/` reads by reflection.
+//! F# as a side of a pair.
+//!
+//! The user's code is compiled to an assembly: by MSBuild if a project has the file (`project`,
+//! `msbuild`), else by the compiler alone (`files`, `standalone`). The driver in `guest/` loads
+//! that assembly, reads its functions by reflection, and serves each over the line protocol.
 
+mod assembly;
 mod files;
 mod msbuild;
 mod project;
@@ -11,11 +16,11 @@ use files::Files;
 use project::Project;
 use sdk::Sdk;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::time::Instant;
 use twinfuzz_base::cache::key;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_base::files::write;
-use twinfuzz_base::tool::abridged;
+
 use twinfuzz_side::driven::{Compiled, Description, Driven, Source};
 use twinfuzz_side::{BuildContext, BuildRequest, Language, Quirks};
 
@@ -30,16 +35,6 @@ pub static FSHARP: Language = Language {
 /// A regular expression for the text that holds no constants of the code.
 const COMMENTS: &str = r"//.*|\(\*[^)](?s:.*?)\*\)|#(?:load|r) .*";
 
-struct Assembly {
-    /// Changes when the assembly may.
-    key: String,
-    path: PathBuf,
-    /// A copy of the target's file.
-    source: PathBuf,
-    /// What it was compiled from, the target's file first.
-    sources: Vec<Source>,
-}
-
 fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
     let BuildContext {
         cache,
@@ -47,6 +42,7 @@ fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
         root,
         ..
     } = context;
+    let start = Instant::now();
     let target = Source::of(request)?;
     let sdk = Sdk::find(control)?;
     let driver = sdk.driver(context)?;
@@ -54,7 +50,8 @@ fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
         Some(project) => msbuild::build(&project, target, &request.overlay, &sdk, context)?,
         None => standalone::build(&Files::of(target, &request.overlay)?, &sdk, context)?,
     };
-    let driving = |verb: &str, functions: &[String]| {
+    tracing::debug!(assembly = %assembly.path.display(), sources = assembly.sources.len(), elapsed = ?start.elapsed(), "built an F# assembly");
+    let driver_program = |verb: &str, functions: &[String]| {
         let fixed = [
             driver.as_os_str(),
             verb.as_ref(),
@@ -64,29 +61,25 @@ fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
         sdk.program(fixed.into_iter().chain(functions.iter().map(OsStr::new)))
     };
 
-    let content = key(request
+    let driver_name = driver.display().to_string();
+    let entry_key = key(request
         .functions
         .iter()
-        .chain([&assembly.key, &driver.display().to_string()]));
-    let entry = cache.entry(&format!("fsharp/entry-{content}"), control, |folder| {
-        let described = Sdk::run(driving("describe", &request.functions).command(), control)?;
-        let reading = || {
-            format!(
-                "cannot read the functions of {}",
-                assembly.sources[0].shown(root)
-            )
-        };
-        write(
-            &folder.join(Description::FILE),
-            described
-                .map_err(|errors| abridged(&errors))
-                .context(reading)?,
-        )
+        .chain([&assembly.key, &driver_name]));
+    let entry = cache.entry(&format!("fsharp/entry-{entry_key}"), control, |folder| {
+        let shown = assembly.sources[0].shown(root);
+        let description = Sdk::run(
+            driver_program("describe", &request.functions).command(),
+            control,
+        )?
+        .map_err(|failure| failure.abridged())
+        .context(|| format!("cannot read the functions of {shown}"))?;
+        write(&folder.join(Description::FILE), description)
     })?;
     let drivers = request
         .functions
         .iter()
-        .map(|function| driving("serve", std::slice::from_ref(function)))
+        .map(|function| driver_program("serve", std::slice::from_ref(function)))
         .collect();
     Ok(Compiled {
         comments: COMMENTS,

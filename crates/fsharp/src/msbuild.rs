@@ -1,9 +1,9 @@
 //! Has MSBuild build a project where it stands, with all that it writes sent to the cache.
 //!
-//! Only MSBuild knows what a build depends on, so it is asked on every run. The two `.targets` files of
-//! `guest/` make it compile patches, list its sources, and notice every change of content.
+//! Only MSBuild knows what a build depends on, so it is asked on every run. The two `.targets`
+//! files of `guest/` make it compile patches, list its sources, and notice every change of content.
 
-use crate::Assembly;
+use crate::assembly::Assembly;
 use crate::project::{Project, release_command};
 use crate::sdk::Sdk;
 use std::collections::BTreeMap;
@@ -54,8 +54,11 @@ pub fn build(
 
     let shown = target.shown(root);
     control.report(Progress::Step(format!("building {shown}")));
-    let printed = Sdk::run(command(project, &folder, sdk), control)?.map_err(|errors| {
-        let errors = errors.replace(&*folder.join("patched").to_string_lossy(), "");
+    let printed = Sdk::run(command(project, &folder, sdk), control)?.map_err(|failure| {
+        // Messages should name the user's files, and not the patched copies.
+        let errors = failure
+            .printed
+            .replace(&*folder.join("patched").to_string_lossy(), "");
         let errors = errors.replace(&*root.join("").to_string_lossy(), "");
         Error::Build(format!("{shown} does not compile:\n{}", abridged(&errors)))
     })?;
@@ -64,19 +67,7 @@ pub fn build(
         .file_name()
         .unwrap_or_default();
 
-    let mut paths = compiled_files(&folder)?;
-    if !paths.contains(&target.path) {
-        return Err(Error::Build(format!(
-            "MSBuild did not report {shown} among the files that it compiled for {}. Does the project set \
-             CustomBeforeMicrosoftCommonTargets, which twinfuzz needs?",
-            project.file.display()
-        )));
-    }
-    paths.retain(|path| *path != target.path);
-    let others = paths
-        .iter()
-        .map(|path| Source::read(path, overlay))
-        .collect::<Result<Vec<_>>>()?;
+    let others = other_sources(project, &target, &folder, overlay, root)?;
 
     // The next build changes the folder, so the side runs from a copy that is named by its content.
     let source = Path::new(SOURCE).join(target.path.file_name().unwrap_or_default());
@@ -99,20 +90,38 @@ pub fn build(
     })
 }
 
+/// The user's files that MSBuild compiled besides `target`, which must be among them.
+fn other_sources(
+    project: &Project,
+    target: &Source,
+    folder: &Path,
+    overlay: &BTreeMap<PathBuf, String>,
+    root: &Path,
+) -> Result<Vec<Source>> {
+    let paths = compiled_files(folder)?;
+    if !paths.contains(&target.path) {
+        return Err(Error::Build(format!(
+            "MSBuild did not report {} among the files that it compiled for {}. Does the project \
+             set CustomBeforeMicrosoftCommonTargets, which twinfuzz needs?",
+            target.shown(root),
+            project.file.display()
+        )));
+    }
+    let others = paths.iter().filter(|path| **path != target.path);
+    others.map(|path| Source::read(path, overlay)).collect()
+}
+
+/// Writes the `.targets` files and the patched sources into the build's folder, and removes the
+/// last build's lists of sources.
 fn prepare(folder: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<()> {
     let targets = TARGETS
         .iter()
         .map(|(name, text)| (folder.join(name), *text));
-    let patched = |path: &Path| {
-        folder
-            .join("patched")
-            .join(path.strip_prefix("/").unwrap_or(path))
-    };
-    for (path, text) in targets.chain(
-        overlay
-            .iter()
-            .map(|(path, text)| (patched(path), text.as_str())),
-    ) {
+    let patches = overlay.iter().map(|(path, text)| {
+        let relative = path.strip_prefix("/").unwrap_or(path);
+        (folder.join("patched").join(relative), text.as_str())
+    });
+    for (path, text) in targets.chain(patches) {
         // A file that is written again would make MSBuild compile again.
         if !fs::read_to_string(&path).is_ok_and(|held| held == text) {
             write(&path, text)?;
@@ -125,7 +134,7 @@ fn prepare(folder: &Path, overlay: &BTreeMap<PathBuf, String>) -> Result<()> {
     Ok(())
 }
 
-/// It prints the path of the assembly.
+/// The command that builds the project, and prints the path of its assembly.
 fn command(project: &Project, folder: &Path, sdk: &Sdk) -> Command {
     let mut command = release_command(sdk, "build", &project.file);
     command
@@ -141,7 +150,8 @@ fn command(project: &Project, folder: &Path, sdk: &Sdk) -> Command {
         "-p:NuGetAudit=false",
         "-p:RestoreIgnoreFailedSources=true",
     ]);
-    // As variables, these yield to a project that sets them itself, whose build is then still its own.
+    // As variables, these yield to a project that sets them itself, whose build is then still its
+    // own.
     command.env(
         "CustomBeforeMicrosoftCommonTargets",
         folder.join("Before.targets"),

@@ -1,4 +1,7 @@
-//! Asks MSBuild which project compiles a file, and for which framework.
+//! Finds the project that compiles a file, and the framework to build it for.
+//!
+//! A project file is a program, with imports, conditions and globs, so MSBuild is asked to evaluate
+//! each candidate.
 
 use crate::sdk::Sdk;
 use serde::Deserialize;
@@ -6,9 +9,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_base::tool::abridged;
+
 use twinfuzz_side::BuildContext;
 use twinfuzz_side::driven::Source;
 use walkdir::{DirEntry, WalkDir};
@@ -48,7 +52,8 @@ struct Item {
 }
 
 impl Project {
-    /// The nearest project above `source` that compiles it; else one elsewhere in the context that links to it.
+    /// The nearest project above `source` that compiles it, else one elsewhere under the root that
+    /// links to it. `None` if the file stands alone.
     pub fn of(source: &Source, sdk: &Sdk, context: &BuildContext) -> Result<Option<Self>> {
         let finder = Finder {
             source,
@@ -60,9 +65,9 @@ impl Project {
             let files = projects_in(WalkDir::new(folder).max_depth(1));
             let found = files
                 .iter()
-                .map(|file| finder.evaluated(file))
+                .map(|file| finder.by_evaluation(file))
                 .collect::<Result<Vec<_>>>()?;
-            if let Some(project) = finder.only(found.into_iter().flatten().collect())? {
+            if let Some(project) = finder.choose(found.into_iter().flatten().collect())? {
                 return Ok(Some(project));
             }
             above.extend(files);
@@ -74,9 +79,10 @@ impl Project {
         {
             return Ok(None);
         }
-        // Targets may add files that evaluation does not show. They are slow to run, so they come second.
+        // Targets may add files that evaluation does not show. They are slow to run, so they come
+        // second.
         for file in &above {
-            if let Some(project) = finder.after_targets(file)? {
+            if let Some(project) = finder.by_running_targets(file)? {
                 return Ok(Some(project));
             }
         }
@@ -85,17 +91,20 @@ impl Project {
             .iter()
             .filter(|file| !above.contains(file))
         {
-            match finder.evaluated(file) {
+            match finder.by_evaluation(file) {
                 // A broken project elsewhere is no reason to refuse this file.
-                Err(error) if error.is_users() => {}
-                evaluated => found.extend(evaluated?),
+                Err(error) if error.is_users() => {
+                    tracing::debug!(%error, "skipped an F# project");
+                }
+                project => found.extend(project?),
             }
         }
-        finder.only(found)
+        finder.choose(found)
     }
 }
 
-/// `dotnet VERB` on a project, in the configuration that ships. `global.json` is found from the project's folder.
+/// `dotnet VERB` on a project, in the configuration that ships. `global.json` is found from the
+/// project's folder.
 pub fn release_command(sdk: &Sdk, verb: &str, project: &Path) -> Command {
     let mut command = sdk.program([verb]).command();
     command.current_dir(project.with_file_name("")).arg(project);
@@ -122,16 +131,25 @@ fn projects_in(walk: WalkDir) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Puts first what runs best here: .NET by its version, then .NET Standard, then those tied to a platform.
-fn preference(framework: &str) -> Reverse<(u8, Option<(u32, u32)>)> {
+/// The families of target frameworks, from the one that runs worst here to the best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Family {
+    /// Such as `net48` or `net8.0-windows`.
+    PlatformBound,
+    Standard,
+    Net,
+}
+
+/// A sort key that puts first the framework that runs best here, and the newest of its family.
+fn preference(framework: &str) -> Reverse<(Family, Option<(u32, u32)>)> {
     let version = framework
         .trim_start_matches(char::is_alphabetic)
         .split_once('.');
     let version = version.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
     let family = match version {
-        None => 0,
-        Some(_) if framework.starts_with("netstandard") => 1,
-        Some(_) => 2,
+        None => Family::PlatformBound,
+        Some(_) if framework.starts_with("netstandard") => Family::Standard,
+        Some(_) => Family::Net,
     };
     Reverse((family, version))
 }
@@ -144,8 +162,8 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     /// The project in `file`, if its items hold the source.
-    fn evaluated(&self, file: &Path) -> Result<Option<Project>> {
-        let evaluation = self.ask(file, None, &[])?;
+    fn by_evaluation(&self, file: &Path) -> Result<Option<Project>> {
+        let evaluation = self.evaluate(file, None, &[])?;
         if evaluation.properties.target_framework.is_empty() {
             self.first_compiling(file, &evaluation.frameworks(), &[])
         } else {
@@ -153,8 +171,9 @@ impl Finder<'_> {
         }
     }
 
-    /// Runs the project up to the compiler, as an editor does to list its files.
-    fn after_targets(&self, file: &Path) -> Result<Option<Project>> {
+    /// The project in `file`, if it holds the source after running up to the compiler. An editor
+    /// lists a project's files in the same way.
+    fn by_running_targets(&self, file: &Path) -> Result<Option<Project>> {
         let scratch = tempfile::tempdir().context(|| "cannot make a temporary folder")?;
         let artifacts = format!("-p:ArtifactsPath={}", scratch.path().display());
         let flags = [
@@ -164,9 +183,10 @@ impl Finder<'_> {
             "-p:BuildProjectReferences=false",
             &artifacts,
         ];
-        self.first_compiling(file, &self.ask(file, None, &[])?.frameworks(), &flags)
+        self.first_compiling(file, &self.evaluate(file, None, &[])?.frameworks(), &flags)
     }
 
+    /// The project for the first of `frameworks` under which it holds the source.
     fn first_compiling(
         &self,
         file: &Path,
@@ -174,7 +194,7 @@ impl Finder<'_> {
         flags: &[&str],
     ) -> Result<Option<Project>> {
         for framework in frameworks {
-            let evaluation = self.ask(file, Some(framework), flags)?;
+            let evaluation = self.evaluate(file, Some(framework), flags)?;
             if let Some(project) = self.compiling(file, evaluation) {
                 return Ok(Some(project));
             }
@@ -192,7 +212,10 @@ impl Finder<'_> {
                 .canonicalize()
                 .is_ok_and(|path| path == self.source.path)
         };
-        items.values().flatten().any(is_source).then(|| Project {
+        if !items.values().flatten().any(is_source) {
+            return None;
+        }
+        Some(Project {
             file: file.to_owned(),
             framework: properties.target_framework,
             constants: properties.define_constants,
@@ -200,7 +223,8 @@ impl Finder<'_> {
         })
     }
 
-    fn ask(&self, file: &Path, framework: Option<&str>, flags: &[&str]) -> Result<Evaluation> {
+    fn evaluate(&self, file: &Path, framework: Option<&str>, flags: &[&str]) -> Result<Evaluation> {
+        let start = Instant::now();
         let mut command = release_command(self.sdk, "msbuild", file);
         command
             .args(framework.map(|framework| format!("-p:TargetFramework={framework}")))
@@ -209,13 +233,15 @@ impl Finder<'_> {
         command.arg("-getItem:CompileBefore,Compile,CompileAfter");
         let reading = || format!("MSBuild cannot read {}", file.display());
         let printed = Sdk::run(command, self.control)?
-            .map_err(|errors| abridged(&errors))
+            .map_err(|failure| failure.abridged())
             .context(reading)?;
+        tracing::debug!(project = %file.display(), framework, runs_targets = !flags.is_empty(), elapsed = ?start.elapsed(), "evaluated an F# project");
         serde_json::from_slice(&printed).context(reading)
     }
 
-    /// Projects that share a file must compile the same code of it. Tests do not ship, so they yield to others.
-    fn only(&self, mut projects: Vec<Project>) -> Result<Option<Project>> {
+    /// Chooses among projects that share the file. Tests do not ship, so they yield to others. The
+    /// rest must define the same constants, or they would compile different code of it.
+    fn choose(&self, mut projects: Vec<Project>) -> Result<Option<Project>> {
         if projects.iter().any(|project| !project.is_test) {
             projects.retain(|project| !project.is_test);
         }
@@ -224,7 +250,8 @@ impl Finder<'_> {
             .find(|other| other.constants != projects[0].constants)
         {
             return Err(Error::Usage(format!(
-                "both {} and {} compile {}, with other constants. Name a function in a file that only one of them has",
+                "both {} and {} compile {}, with other constants. Name a function in a file that \
+                 only one of them has",
                 projects[0].file.display(),
                 other.file.display(),
                 self.source.path.display(),
@@ -235,7 +262,7 @@ impl Finder<'_> {
 }
 
 impl Evaluation {
-    /// The best first.
+    /// The project's target frameworks, the best first.
     fn frameworks(&self) -> Vec<String> {
         let Properties {
             target_framework: one,
@@ -251,5 +278,42 @@ impl Evaluation {
             .collect();
         frameworks.sort_by_key(|framework| preference(framework));
         frameworks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frameworks(one: &str, several: &str) -> Vec<String> {
+        let printed = serde_json::json!({
+            "Properties": {
+                "TargetFramework": one,
+                "TargetFrameworks": several,
+                "DefineConstants": "",
+                "IsTestProject": "",
+            },
+            "Items": {},
+        });
+        Evaluation::deserialize(printed).unwrap().frameworks()
+    }
+
+    #[test]
+    fn the_newest_portable_framework_comes_first() {
+        assert_eq!(
+            frameworks("", "net48;netstandard2.1; net9.0;net11.0-windows;net10.0;"),
+            [
+                "net10.0",
+                "net9.0",
+                "netstandard2.1",
+                "net48",
+                "net11.0-windows"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_single_framework_hides_the_list() {
+        assert_eq!(frameworks("net8.0", "net9.0;net10.0"), ["net8.0"]);
     }
 }

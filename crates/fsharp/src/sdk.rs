@@ -1,4 +1,4 @@
-//! Finds the .NET SDK, runs its F# compiler, and keeps twinfuzz's driver compiled with it.
+//! Finds the .NET SDK, runs its tools, and compiles twinfuzz's driver with it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,17 @@ use twinfuzz_base::cache::key;
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::{find_program, stamp, write};
-use twinfuzz_base::tool::run_tool;
-use twinfuzz_base::tool::{abridged, printed};
+use twinfuzz_base::tool::{abridged, printed, run_tool};
 use twinfuzz_side::BuildContext;
 use twinfuzz_side::worker::Program;
 
-const MISSING: &str = "F# needs the .NET SDK, which is not installed, or neither on PATH nor in DOTNET_ROOT. Install \
-                       it from https://dotnet.microsoft.com/download, or with `conda install -c conda-forge dotnet-sdk`.";
+const MISSING: &str = "F# needs the .NET SDK, which is not installed, or neither on PATH nor in \
+                       DOTNET_ROOT. Install it from https://dotnet.microsoft.com/download, or \
+                       with `conda install -c conda-forge dotnet-sdk`.";
 
-/// In the order of compilation.
+const UNFIT: &str = "twinfuzz is made for .NET 10, and its driver does not compile with this SDK";
+
+/// The driver's files, in the order in which they are compiled.
 const DRIVER: [(&str, &str); 6] = [
     ("Tokens.fs", include_str!("../guest/Tokens.fs")),
     ("Kinds.fs", include_str!("../guest/Kinds.fs")),
@@ -24,6 +26,18 @@ const DRIVER: [(&str, &str); 6] = [
     ("Functions.fs", include_str!("../guest/Functions.fs")),
     ("Driver.fs", include_str!("../guest/Driver.fs")),
 ];
+
+/// A tool that ran and failed. The caller knows whose fault that is, and makes the error.
+pub struct ToolFailure {
+    /// All that it printed.
+    pub printed: String,
+}
+
+impl ToolFailure {
+    pub fn abridged(&self) -> String {
+        abridged(&self.printed)
+    }
+}
 
 pub struct Sdk {
     dotnet: PathBuf,
@@ -50,22 +64,18 @@ impl Sdk {
             None,
             control,
         )?;
-        // Each line is `VERSION [FOLDER]`, oldest first.
-        let listed = String::from_utf8_lossy(&listed.stdout);
-        let newest = listed
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_suffix(']')?.split_once(" ["));
-        let (version, folder) = newest.ok_or_else(|| Error::Toolchain(MISSING.into()))?;
-        sdk.compiler = Path::new(folder).join(version).join("FSharp");
+        sdk.compiler = newest_compiler(&String::from_utf8_lossy(&listed.stdout))
+            .ok_or_else(|| Error::Toolchain(MISSING.into()))?;
+        tracing::debug!(compiler = %sdk.compiler.display(), "found the .NET SDK");
         Ok(sdk)
     }
 
-    /// Changes when the compiler does.
+    /// A part of cache keys, which changes when the compiler does.
     pub fn identity(&self) -> String {
         stamp(&self.compiler.join("fsc.dll"))
     }
 
+    /// `dotnet` with `arguments`, and with its banners, telemetry and diagnostics switched off.
     pub fn program<T: Into<OsString>>(&self, arguments: impl IntoIterator<Item = T>) -> Program {
         let quiet = [
             ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
@@ -99,41 +109,63 @@ impl Sdk {
         command
     }
 
-    /// What `command` prints; if it fails, all of its complaints.
-    pub fn run(command: Command, control: &Control) -> Result<Result<Vec<u8>, String>> {
+    /// Runs `command` and gives its stdout. The outer error is for a command that could not be run.
+    pub fn run(command: Command, control: &Control) -> Result<Result<Vec<u8>, ToolFailure>> {
         let output = run_tool(command, MISSING, None, control)?;
+        if output.status.success() {
+            return Ok(Ok(output.stdout));
+        }
         // The compiler writes a group separator for each line end inside a message.
-        Ok(if output.status.success() {
-            Ok(output.stdout)
-        } else {
-            Err(printed(&output).replace('\x1d', " "))
-        })
+        let printed = printed(&output).replace('\x1d', " ");
+        Ok(Err(ToolFailure { printed }))
     }
 
-    /// The driver's assembly.
+    /// The path of the driver's assembly, which is compiled once for each SDK.
     pub fn driver(&self, context: &BuildContext) -> Result<PathBuf> {
-        let name = format!(
-            "fsharp/kit-{}",
-            key(DRIVER
-                .iter()
-                .map(|(_, text)| *text)
-                .chain([&*self.identity()]))
-        );
+        let texts = DRIVER.iter().map(|(_, text)| *text);
+        let name = format!("fsharp/kit-{}", key(texts.chain([&*self.identity()])));
         let folder = context.cache.entry(&name, &context.control, |folder| {
-            context.control.report(Progress::Step("preparing F# (only once)".into()));
+            context
+                .control
+                .report(Progress::Step("preparing F# (only once)".into()));
             let mut command = self.fsc(&folder.join("TwinfuzzDriver.dll"));
             for (name, text) in DRIVER {
                 write(&folder.join(name), text)?;
                 command.arg(folder.join(name));
             }
             Self::run(command, &context.control)?
-                .map_err(|errors| abridged(&errors))
-                .context(|| "twinfuzz is made for .NET 10, and its driver does not compile with this SDK")?;
+                .map_err(|failure| failure.abridged())
+                .context(|| UNFIT)?;
             // The driver runs on the runtime that the compiler runs on.
             let runtime = self.compiler.join("fsc.runtimeconfig.json");
             let runtime = std::fs::read(&runtime).context(|| runtime.display())?;
             write(&folder.join("TwinfuzzDriver.runtimeconfig.json"), runtime)
         })?;
         Ok(folder.join("TwinfuzzDriver.dll"))
+    }
+}
+
+/// The F# compiler's folder, from what `dotnet --list-sdks` prints: a line `VERSION [FOLDER]` for
+/// each SDK, the oldest first.
+fn newest_compiler(listed: &str) -> Option<PathBuf> {
+    let (version, folder) = listed
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_suffix(']')?.split_once(" ["))?;
+    Some(Path::new(folder).join(version).join("FSharp"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_sdk_that_is_listed_is_taken() {
+        let listed = "9.0.100 [/usr/sdk]\n10.0.401 [/my [own] sdk]\nSee the docs.\n";
+        assert_eq!(
+            newest_compiler(listed),
+            Some("/my [own] sdk/10.0.401/FSharp".into())
+        );
+        assert_eq!(newest_compiler(""), None);
     }
 }

@@ -1,6 +1,7 @@
-//! Compiles a copy of a file that is in no project, with those that it loads.
+//! Compiles a file that is in no project, with those that it loads. The compiler is given copies in
+//! the cache, so that a mutant can patch any of them.
 
-use crate::Assembly;
+use crate::assembly::Assembly;
 use crate::files::Files;
 use crate::sdk::Sdk;
 use regex::Regex;
@@ -15,7 +16,8 @@ use twinfuzz_base::files::write;
 use twinfuzz_base::tool::abridged;
 use twinfuzz_side::BuildContext;
 
-/// In a build's folder: the files, laid out as the user's are, so that relative paths between them hold.
+/// In a build's folder: the files, laid out as the user's are, so that relative paths between them
+/// hold.
 const COPIES: &str = "copies";
 const ASSEMBLY: &str = "TwinfuzzSide.dll";
 
@@ -27,7 +29,8 @@ pub fn build(files: &Files, sdk: &Sdk, context: &BuildContext) -> Result<Assembl
         ..
     } = context;
     let target = &files.sources[0];
-    // Paths count from the folder that holds them all, so that a build serves any copy of the files.
+    // Paths count from the folder that holds them all, so that a build serves any copy of the
+    // files.
     let holds_all = |folder: &&Path| files.contents().all(|(path, _)| path.starts_with(folder));
     let base = target
         .path
@@ -51,15 +54,22 @@ pub fn build(files: &Files, sdk: &Sdk, context: &BuildContext) -> Result<Assembl
         files
             .contents()
             .try_for_each(|(path, bytes)| write(&copy(path), bytes))?;
-        let Err(errors) = Sdk::run(command(sdk, files, &copy(&target.path), folder)?, control)?
-        else {
+        let target_copy = copy(&target.path);
+        if let Some(code) = with_module_header(&target_copy, target.code()) {
+            write(&target_copy, code)?;
+        }
+        // The runtime looks for referenced assemblies beside the one that it loads.
+        for (path, bytes) in &files.others {
+            write(&folder.join(path.file_name().unwrap_or_default()), bytes)?;
+        }
+        let Err(failure) = Sdk::run(command(sdk, &target_copy, folder), control)? else {
             return Ok(());
         };
-        let (copies, originals) = (
-            folder.join(COPIES).join(""),
-            base.strip_prefix(root).unwrap_or(base).join(""),
-        );
-        let errors = errors.replace(&*copies.to_string_lossy(), &originals.to_string_lossy());
+        let copies = folder.join(COPIES).join("");
+        let originals = base.strip_prefix(root).unwrap_or(base).join("");
+        let errors = failure
+            .printed
+            .replace(&*copies.to_string_lossy(), &originals.to_string_lossy());
         Err(Error::Build(format!(
             "{shown} does not compile:\n{}",
             abridged(&errors)
@@ -74,39 +84,56 @@ pub fn build(files: &Files, sdk: &Sdk, context: &BuildContext) -> Result<Assembl
     })
 }
 
-/// Without optimisation, which would drop private functions. Tail calls stay, as in a release build.
-fn command(sdk: &Sdk, files: &Files, copy: &Path, folder: &Path) -> Result<Command> {
+/// The code with the header that it lacks, if it lacks one. A library's `.fs` file must begin with
+/// its module or namespace, while a program's gets a module that is named after the file.
+fn with_module_header(file: &Path, code: &str) -> Option<String> {
     static HEADER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^(namespace\s|module\s[^=\n]*(//.*)?$)").expect("valid"));
-    let code = files.sources[0].code();
-    // A library's `.fs` file must begin with its module or namespace; a program's need not.
-    if copy.extension().is_some_and(|extension| extension == "fs") && !HEADER.is_match(code) {
-        let stem = copy
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .replace(|c: char| !c.is_alphanumeric(), "_");
-        let (initial, rest) = stem.split_at(stem.chars().next().map_or(0, char::len_utf8));
-        write(
-            copy,
-            format!(
-                "module ``{}{rest}``\n#line 1\n{code}",
-                initial.to_uppercase()
-            ),
-        )?;
+    if file.extension()? != "fs" || HEADER.is_match(code) {
+        return None;
     }
-    for (path, bytes) in &files.others {
-        write(&folder.join(path.file_name().unwrap_or_default()), bytes)?;
-    }
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let stem = stem.replace(|c: char| !c.is_alphanumeric(), "_");
+    let (initial, rest) = stem.split_at(stem.chars().next().map_or(0, char::len_utf8));
+    let initial = initial.to_uppercase();
+    Some(format!("module ``{initial}{rest}``\n#line 1\n{code}"))
+}
+
+/// Compiles without optimisation, which would drop private functions. Tail calls stay, as in a
+/// release build.
+fn command(sdk: &Sdk, file: &Path, folder: &Path) -> Command {
     let mut command = sdk.fsc(&folder.join(ASSEMBLY));
+    command.args([
+        "--target:library",
+        "--optimize-",
+        "--tailcalls+",
+        "--debug-",
+        "--nocopyfsharpcore",
+    ]);
+    command.arg(file);
     command
-        .args([
-            "--target:library",
-            "--optimize-",
-            "--tailcalls+",
-            "--debug-",
-            "--nocopyfsharpcore",
-        ])
-        .arg(copy);
-    Ok(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_without_a_header_gets_one_and_keeps_its_line_numbers() {
+        assert_eq!(
+            with_module_header(Path::new("a/my-rules.fs"), "module Inner =\n  let x = 1").unwrap(),
+            "module ``My_rules``\n#line 1\nmodule Inner =\n  let x = 1"
+        );
+    }
+
+    #[test]
+    fn a_script_and_a_file_with_a_header_stay_as_they_are() {
+        for (file, code) in [
+            ("a.fsx", "let x = 1"),
+            ("a.fs", "// A\nnamespace A"),
+            ("a.fs", "module A.B // x = 1\n"),
+        ] {
+            assert_eq!(with_module_header(Path::new(file), code), None, "{code}");
+        }
+    }
 }

@@ -1,10 +1,14 @@
-//! Compiles one Lean module from a copy of its source, and words its errors.
+//! Compiles one Lean module from a copy of its source, which may be patched. Errors name the user's
+//! file, and not the copy.
 
-use crate::modules::{Module, module_path};
-use crate::toolchain::{Runner, Toolchain};
+use crate::imports::Module;
+use crate::module_names::module_path;
+use crate::runner::Runner;
+use crate::toolchain::Toolchain;
 use serde::Deserialize;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::write;
 use twinfuzz_base::tool::{abridged, printed};
@@ -18,6 +22,7 @@ pub struct Compiler<'a> {
     pub root: &'a Path,
 }
 
+/// One line of what `lean --json` prints.
 #[derive(Deserialize)]
 struct Message {
     severity: String,
@@ -32,14 +37,15 @@ struct Position {
 }
 
 impl Compiler<'_> {
-    /// Compiles `module` into the folder `output`, and gives its `.olean` file.
+    /// Compiles `module` into the folder `output`.
     pub fn compile(
         &self,
         module: &Module,
         flags: &[OsString],
         output: &Path,
         runner: &Runner,
-    ) -> Result<PathBuf> {
+    ) -> Result<()> {
+        let start = Instant::now();
         let copy = self.copies.join(module_path(&module.name, "lean"));
         let compiled = output.join(module_path(&module.name, "olean"));
         write(&copy, module.source.code())?;
@@ -50,20 +56,46 @@ impl Compiler<'_> {
         let files = [self.copies, Path::new("-o"), &compiled, &copy].map(OsString::from);
         let arguments = flags.iter().cloned().chain(fixed).chain(files);
         let finished = runner.run(self.toolchain.lean(self.search_path, arguments)?.command())?;
+        tracing::debug!(
+            module = module.name,
+            status = %finished.status,
+            elapsed = ?start.elapsed(),
+            "compiled a Lean module"
+        );
         if finished.status.success() && compiled.is_file() {
-            return Ok(compiled);
+            return Ok(());
         }
-        let (file, all) = (module.source.shown(self.root), printed(&finished));
-        let messages = all
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Message>(line).ok());
-        let errors: String = messages
-            .filter(|message| message.severity == "error")
-            .map(|Message { pos, data, .. }| {
-                format!("{file}:{}:{}: {data}\n", pos.line, pos.column)
-            })
-            .collect();
-        let errors = abridged(if errors.is_empty() { &all } else { &errors });
+        let file = module.source.shown(self.root);
+        let errors = abridged(&errors_in(&printed(&finished), &file));
         Err(Error::Build(format!("{file} does not compile:\n{errors}")))
+    }
+}
+
+/// The errors among what `lean --json` printed for `file`. If there is none, as after a crash, all
+/// that it printed.
+fn errors_in(printed: &str, file: &str) -> String {
+    let errors: String = printed
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Message>(line).ok())
+        .filter(|message| message.severity == "error")
+        .map(|Message { pos, data, .. }| format!("{file}:{}:{}: {data}\n", pos.line, pos.column))
+        .collect();
+    if errors.is_empty() {
+        printed.to_owned()
+    } else {
+        errors
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_errors_are_shown_unless_there_is_none() {
+        let printed = r#"{"severity":"warning","pos":{"line":1,"column":0},"data":"unused"}
+{"severity":"error","pos":{"line":2,"column":4},"data":"unknown x"}"#;
+        assert_eq!(errors_in(printed, "A.lean"), "A.lean:2:4: unknown x\n");
+        assert_eq!(errors_in("Stack overflow", "A.lean"), "Stack overflow");
     }
 }

@@ -1,12 +1,15 @@
-//! Asks lake about a project: where its sources and packages are, and how a file of it is compiled.
+//! Asks lake, Lean's build tool, about a project: where its sources and packages are, and how a
+//! file of it is compiled. A lakefile is a program, so only lake can tell.
 
-use crate::toolchain::{Runner, Toolchain};
+use crate::runner::Runner;
+use crate::toolchain::Toolchain;
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 use twinfuzz_base::error::{Context, Error, Result};
 
 pub struct Lake {
@@ -23,7 +26,8 @@ pub struct Workspace {
     pub packages: Vec<Package>,
 }
 
-/// A dependency in lake's folder of packages. One that is required by a path elsewhere is the user's own code.
+/// A dependency in lake's folder of packages. One that is required by a path elsewhere is the
+/// user's own code.
 pub struct Package {
     pub name: String,
     pub folder: PathBuf,
@@ -34,7 +38,7 @@ pub struct Package {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Setup {
-    /// By the name of each module that is imported, directly or not.
+    /// The compiled files of each module that is imported, directly or not, by its name.
     pub import_arts: BTreeMap<String, serde_json::Value>,
     dynlibs: Vec<PathBuf>,
     options: BTreeMap<String, serde_json::Value>,
@@ -44,6 +48,7 @@ pub struct Setup {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Manifest {
+    /// The folder of a package that is required by its path.
     packages_dir: Option<PathBuf>,
     packages: Vec<ManifestEntry>,
 }
@@ -77,13 +82,15 @@ impl Lake {
         command
             .args(["--quiet", "--no-ansi", "--keep-toolchain"])
             .args(arguments);
-        runner.ask(
-            command,
-            &format!("lake cannot build the project in {}", self.root.display()),
-        )
+        let start = Instant::now();
+        tracing::trace!(?command, "asking lake");
+        let failure = format!("lake cannot build the project in {}", self.root.display());
+        let printed = runner.ask(command, &failure);
+        tracing::debug!(root = %self.root.display(), elapsed = ?start.elapsed(), "ran lake");
+        printed
     }
 
-    /// `flags` are lake's.
+    /// The project's folders, from what `lake env` prints. `flags` go to lake.
     pub fn workspace(&self, flags: &[&str], runner: &Runner) -> Result<Workspace> {
         let environment = self.ask(flags.iter().chain(&["env"]), runner)?;
         let folders = |name: &str| -> Vec<PathBuf> {
@@ -133,14 +140,15 @@ impl Lake {
         Ok(packages)
     }
 
-    /// Canonical, unless it is a build folder that is not there yet.
+    /// The absolute form of one of lake's paths. It is canonical, unless it is a build folder that
+    /// is not there yet.
     fn resolved(&self, path: &Path) -> PathBuf {
         let path = self.root.join(path);
         path.canonicalize()
             .unwrap_or_else(|_| path.components().collect())
     }
 
-    /// Builds the imports of `file`.
+    /// Builds the imports of `file`, and tells how `file` is to be compiled.
     pub fn setup(&self, file: &Path, runner: &Runner) -> Result<Setup> {
         Setup::read(&self.ask([Path::new("setup-file"), file], runner)?)
     }
@@ -148,16 +156,10 @@ impl Lake {
     /// Builds `imports` in place of those of `file`, which lake then does not read.
     pub fn setup_with(&self, file: &Path, imports: &[&str], runner: &Runner) -> Result<Setup> {
         let import = |module| json!({"module": module, "importAll": false, "isExported": true, "isMeta": false});
-        let header =
-            json!({"imports": imports.iter().map(import).collect::<Vec<_>>(), "isModule": false});
-        Setup::read(&self.ask(
-            [
-                Path::new("setup-file"),
-                file,
-                Path::new(&header.to_string()),
-            ],
-            runner,
-        )?)
+        let imports: Vec<_> = imports.iter().map(import).collect();
+        let header = json!({"imports": imports, "isModule": false}).to_string();
+        let arguments = [OsStr::new("setup-file"), file.as_ref(), header.as_ref()];
+        Setup::read(&self.ask(arguments, runner)?)
     }
 
     /// The file that lake compiles for `module`.
@@ -193,7 +195,8 @@ impl Setup {
         })
     }
 
-    /// The flags of `lean` that set the lakefile's options.
+    /// The flags of `lean` that set the lakefile's options. With `weak.`, an option that no import
+    /// declares is ignored.
     pub fn option_flags(&self) -> Vec<OsString> {
         let flag = |(name, value): (&String, &serde_json::Value)| {
             let value = value
@@ -208,5 +211,38 @@ impl Setup {
     pub fn library_flags(&self, lake: &Lake) -> Vec<OsString> {
         let flag = |library| format!("--load-dynlib={}", lake.root.join(library).display()).into();
         self.dynlibs.iter().map(flag).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_read_from_the_last_line_and_each_is_made_weak_once() {
+        let printed = r#"Build completed
+{"options": {"autoImplicit": false, "weak.linter.style": "all"}}"#;
+        assert_eq!(
+            Setup::read(printed).unwrap().option_flags(),
+            ["-Dweak.autoImplicit=false", "-Dweak.linter.style=all"]
+        );
+        assert!(matches!(
+            Setup::read("usage: lake"),
+            Err(Error::Toolchain(_))
+        ));
+    }
+
+    #[test]
+    fn a_folder_beside_a_package_is_the_users_own() {
+        let workspace = Workspace {
+            source_folders: vec!["/p/lib/src".into(), "/p/library".into()],
+            search_path: Vec::new(),
+            packages: vec![Package {
+                name: "lib".into(),
+                folder: "/p/lib".into(),
+                revision: None,
+            }],
+        };
+        assert_eq!(workspace.own_folders(), [Path::new("/p/library")]);
     }
 }

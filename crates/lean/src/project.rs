@@ -1,9 +1,13 @@
-//! A Lean side's file among its imports: in the nearest lake project, else beside them in its folder.
+//! Finds what a Lean side's file needs in order to compile: a toolchain, its imports, and flags.
+//! They come from the nearest lake project. Without one, imports are sought in the file's own
+//! folder.
 
 use crate::compiler::Compiler;
+use crate::imports::{Imports, Module};
 use crate::lake::Lake;
-use crate::modules::{Imports, Module, find_source, module_path};
-use crate::toolchain::{Runner, Toolchain};
+use crate::module_names::{find_source, module_path};
+use crate::runner::Runner;
+use crate::toolchain::Toolchain;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -20,15 +24,17 @@ pub struct Project {
     pub search_path: Vec<PathBuf>,
     /// What the lakefile asks of `lean`.
     pub flags: Vec<OsString>,
-    /// Changes when a module that lake compiled does.
+    /// The stamps of the modules that lake compiled, for the cache key.
     stamps: Vec<String>,
-    /// Whether lake has compiled `imports` as they stand.
+    /// Whether lake has compiled `imports` as they stand. It has not if a mutant patches one.
     imports_are_built: bool,
 }
 
 impl Project {
-    /// Lake builds the file's imports in the project's own `.lake`, as a library such as Mathlib is too large to build
-    /// a second time.
+    /// The project of `file`. `overlay` has the patched text of any file that a mutant changes.
+    ///
+    /// Lake builds the file's imports in the project's own `.lake`, as a library such as Mathlib is
+    /// too large to build a second time.
     pub fn around(
         file: &Source,
         overlay: &BTreeMap<PathBuf, String>,
@@ -62,17 +68,15 @@ impl Project {
         let workspace = lake.workspace(&[], runner)?;
         let imports = own_imports(&workspace.own_folders())?;
         let search_path = workspace.search_path;
-        let compiled = setup
-            .import_arts
-            .keys()
-            .map(|name| module_path(name, "olean"));
-        let stamps = compiled
-            .flat_map(|file| {
+        let mut stamps = Vec::new();
+        for name in setup.import_arts.keys() {
+            let compiled = module_path(name, "olean");
+            stamps.extend(
                 search_path
                     .iter()
-                    .map(move |folder| stamp(&folder.join(&file)))
-            })
-            .collect();
+                    .map(|folder| stamp(&folder.join(&compiled))),
+            );
+        }
         let flags = [setup.option_flags(), setup.library_flags(&lake)].concat();
         let imports_are_built = !imports
             .iter()
@@ -87,7 +91,7 @@ impl Project {
         })
     }
 
-    /// Changes when what [`Self::compile`] makes of `module` may.
+    /// The cache key for what [`Self::compile`] makes of `module`.
     pub fn key(&self, module: &Module) -> String {
         let Self {
             toolchain,
@@ -108,7 +112,8 @@ impl Project {
         key(modules.chain(stamps).chain([&settings]))
     }
 
-    /// Compiles `module` into `folder`, with those of its imports that lake has not. Paths are shown from `root`.
+    /// Compiles `module` into `folder`, with those of its imports that lake has not. Paths are
+    /// shown from `root`.
     pub fn compile(
         &self,
         module: &Module,

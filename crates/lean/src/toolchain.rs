@@ -1,77 +1,20 @@
-//! Finds the Lean that a file is built with, and keeps twinfuzz's own Lean modules compiled for it.
+//! Finds the Lean that a file is built with, and compiles twinfuzz's guest modules with it.
 
-use crate::modules::module_path;
+use crate::module_names::module_path;
+use crate::runner::{MISSING, Runner};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use std::time::Instant;
 use twinfuzz_base::cache::{Cache, key};
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::{find_program, stamp, write};
-use twinfuzz_base::linux::confine;
-use twinfuzz_base::tool::run_tool;
-use twinfuzz_base::tool::{abridged, printed};
 use twinfuzz_side::worker::Program;
-
-const MISSING: &str = "Lean is not installed, or not on PATH. Install it with elan (https://lean-lang.org/install), \
-                       or with `conda install -c conda-forge lean4`.";
-
-/// Runs Lean's tools, within a time limit if there is one.
-#[derive(Clone)]
-pub struct Runner {
-    pub control: Control,
-    pub deadline: Option<Instant>,
-    /// If set, the tools can write only in this folder.
-    sandbox: Option<PathBuf>,
-}
-
-impl Runner {
-    pub fn new(control: &Control, deadline: Option<Instant>) -> Self {
-        Self {
-            control: control.clone(),
-            deadline,
-            sandbox: None,
-        }
-    }
-
-    pub fn confined_to(&self, folder: &Path) -> Self {
-        Self {
-            sandbox: Some(folder.to_owned()),
-            ..self.clone()
-        }
-    }
-
-    pub fn is_late(&self) -> bool {
-        self.deadline
-            .is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    pub fn run(&self, mut command: Command) -> Result<Output> {
-        if let Some(folder) = &self.sandbox {
-            confine(&mut command, folder)?;
-        }
-        let limit = self
-            .deadline
-            .map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        run_tool(command, MISSING, limit, &self.control)
-    }
-
-    /// What `command` prints. If it fails, the error is `failure` and its complaints.
-    pub fn ask(&self, command: Command, failure: &str) -> Result<String> {
-        let output = self.run(command)?;
-        if !output.status.success() {
-            return Err(Error::Build(format!(
-                "{failure}:\n{}",
-                abridged(&printed(&output))
-            )));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-    }
-}
 
 #[derive(Clone)]
 pub struct Toolchain {
+    /// The folder that holds its `bin` and `lib`.
     pub prefix: PathBuf,
 }
 
@@ -83,9 +26,9 @@ impl Toolchain {
         let lean = find_program("lean", elan.map(|elan| elan.join("bin")));
         let mut command = Command::new(lean.ok_or_else(|| Error::Toolchain(MISSING.into()))?);
         command.current_dir(folder).arg("--print-prefix");
-        Ok(Self {
-            prefix: runner.ask(command, "Lean does not start")?.trim().into(),
-        })
+        let prefix = PathBuf::from(runner.ask(command, "Lean does not start")?.trim());
+        tracing::debug!(prefix = %prefix.display(), "found Lean");
+        Ok(Self { prefix })
     }
 
     pub fn version(&self, runner: &Runner) -> Result<String> {
@@ -105,7 +48,7 @@ impl Toolchain {
         self.prefix.join("lib/lean")
     }
 
-    /// Changes when the toolchain does.
+    /// A part of cache keys, which changes when the toolchain does.
     pub fn identity(&self) -> String {
         stamp(&self.library().join("Init/Prelude.olean")) + &stamp(&self.prefix.join("bin/lean"))
     }
@@ -130,35 +73,31 @@ impl Toolchain {
         })
     }
 
-    /// The folder in the cache that [`Self::build_kit`] has filled.
-    pub fn kit(
+    /// The folder in the cache that [`Self::build_guest`] has filled with `modules`.
+    pub fn cached_guest(
         &self,
         modules: &[(&str, &str)],
         cache: &Cache,
         control: &Control,
     ) -> Result<PathBuf> {
         let identity = self.identity();
-        let name = format!(
-            "lean/kit-{}",
-            key(modules
-                .iter()
-                .map(|(_, text)| *text)
-                .chain([identity.as_str()]))
-        );
+        let texts = modules.iter().map(|(_, text)| *text);
+        let name = format!("lean/kit-{}", key(texts.chain([identity.as_str()])));
         cache.entry(&name, control, |folder| {
             control.report(Progress::Step("preparing Lean (only once)".into()));
-            self.build_kit(modules, folder, control)
+            self.build_guest(modules, folder, control)
         })
     }
 
-    /// Compiles `modules` into `folder`. They are names under `Twinfuzz` and their source, each after its imports.
-    /// `lean --run` on the folder's `Main.lean` runs the last.
-    pub fn build_kit(
+    /// Compiles `modules` into `folder`. They are names under `Twinfuzz` and their source, each
+    /// after its imports. `lean --run` on the folder's `Main.lean` runs the last.
+    pub fn build_guest(
         &self,
         modules: &[(&str, &str)],
         folder: &Path,
         control: &Control,
     ) -> Result<()> {
+        let start = Instant::now();
         let runner = Runner::new(control, None);
         for (name, text) in modules {
             let source = folder.join(format!("Twinfuzz/{name}.lean"));
@@ -182,6 +121,7 @@ impl Toolchain {
                 "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one",
             )?;
         }
+        tracing::debug!(modules = modules.len(), elapsed = ?start.elapsed(), "compiled the Lean guest");
         Ok(())
     }
 }

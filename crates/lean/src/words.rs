@@ -1,6 +1,7 @@
-//! Finds the words of Lean source that stand outside comments and literals.
+//! A small lexer, which finds the words of Lean source that stand outside comments and literals.
 //!
-//! This serves the two things that leave no trace in a compiled module: an `example`, and a `local` attribute.
+//! It serves the two things that leave no trace in a compiled module: an `example`, and a `local`
+//! attribute.
 
 use regex::Regex;
 use std::sync::LazyLock;
@@ -8,15 +9,19 @@ use std::sync::LazyLock;
 /// What may stand at the start of the text: a word (captured), or a token that may hide one.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let word = r"(?:[\w.`][\w.'!?]*|«[^»]*»)+";
-    Regex::new(&format!(
-        r#"^(?:--.*|r#+"|r"[^"]*"|"(?:[^"\\]|\\(?s:.))*"|'(?:\\.|[^\\'])'|({word})|(?s:.))"#
-    ))
-    .expect("valid")
+    let line_comment = "--.*";
+    // The end of a raw string with hashes depends on their count, so only its start is matched.
+    let raw_string = r#"r#+"|r"[^"]*""#;
+    let string = r#""(?:[^"\\]|\\(?s:.))*""#;
+    let character = r"'(?:\\.|[^\\'])'";
+    let token = format!("^(?:{line_comment}|{raw_string}|{string}|{character}|({word})|(?s:.))");
+    Regex::new(&token).expect("a valid pattern")
 });
 
 /// Each word with its offset. A name with dots is one word.
 pub fn words(code: &str) -> Vec<(usize, &str)> {
-    let (mut words, mut at) = (Vec::new(), 0);
+    let mut words = Vec::new();
+    let mut at = 0;
     while let Some(token) = TOKEN.captures(&code[at..]) {
         let rest = &code[at..];
         words.extend(token.get(1).map(|word| (at, word.as_str())));
@@ -35,7 +40,7 @@ pub fn words(code: &str) -> Vec<(usize, &str)> {
     words
 }
 
-/// Block comments nest.
+/// The length of the block comment that starts `text`. Such comments nest.
 fn comment_length(text: &str) -> usize {
     static BRACKET: LazyLock<Regex> = LazyLock::new(|| Regex::new("/-|-/").expect("valid"));
     let mut depth = 0;
@@ -46,4 +51,17 @@ fn comment_length(text: &str) -> usize {
         }
     }
     text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_literals_hide_their_words() {
+        let code = r###"a /- b /- c -/ d -/ "e \" f" '"' x' r"g\" r##"h "# i"## A.«b c» -- j
+k /- l"###;
+        let found: Vec<_> = words(code).into_iter().map(|(_, word)| word).collect();
+        assert_eq!(found, ["a", "x'", "A.«b c»", "k"]);
+    }
 }

@@ -1,4 +1,8 @@
-//! The one tree that SMT-LIB, z3py, Lean and JSON are read into. Evaluation maps it onto itself.
+//! The one tree that SMT-LIB, z3py, Lean and JSON are parsed into.
+//!
+//! Operators have their SMT-LIB names, whatever the notation: z3py's `If(c, a, b)` is `Apply("ite",
+//! [c, a, b])`. Evaluation gives a term again, in which only literals, constructors and functions
+//! are left.
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -6,30 +10,32 @@ use rustc_hash::FxHashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
-use twinfuzz_value::Json;
 
 /// The names of constructors that have only punctuation.
 pub const LIST: &str = "[]";
 pub const TUPLE: &str = "()";
 
+/// A shared [`Node`], which is cheap to clone.
 #[derive(Clone)]
 pub struct Term {
     node: Rc<Node>,
-    /// Bounded, as dropping a term is recursive.
+    /// The height of the tree. It is kept within `MAX_NESTING`, as dropping a term is recursive.
     pub depth: usize,
 }
 
 pub enum Node {
     Bool(bool),
     Number(BigRational, Precision),
-    /// A bit-vector, unsigned, and its width.
+    /// A bit-vector: its value as an unsigned number, and its width.
     Bits(BigInt, u64),
-    /// Only those that are no fraction: NaN, the infinities and -0.
+    /// A float that is no fraction: NaN, an infinity or -0. Every other float is a `Number`.
     Float(f64),
-    /// Code points: a solver may choose surrogates.
+    /// A string as its code points, because a solver may choose surrogates, which no `char` holds.
     Text(Vec<u32>),
-    /// With no arguments, a symbol. After evaluation, a constructor: sequences and arrays stay in this form.
+    /// A name applied to arguments; with none, a symbol. What is still applied after evaluation is
+    /// a constructor. Sequences and arrays stay in this form.
     Apply(Rc<str>, Vec<Term>),
+    /// A Lean structure or a JSON object.
     Fields(Vec<(String, Term)>),
     Let(Vec<(Rc<str>, Term)>, Term),
     Lambda(Lambda),
@@ -37,6 +43,7 @@ pub enum Node {
     Unreadable(String),
 }
 
+/// How well a number is known. The result of an operation has the greatest of its operands'.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precision {
     Exact,
@@ -46,9 +53,10 @@ pub enum Precision {
     Cut,
 }
 
+/// A function with the scope that it captured. Solvers also give arrays in this form.
 #[derive(Clone)]
 pub struct Lambda {
-    /// Each with its width, if it is a bit-vector.
+    /// Each parameter's name, and its width if it is a bit-vector.
     pub parameters: Rc<[(Rc<str>, Option<u64>)]>,
     pub body: Term,
     pub scope: Scope,
@@ -56,14 +64,24 @@ pub struct Lambda {
 
 pub type Scope = Option<Rc<Frame>>;
 
+/// The names that one `let` or one call binds.
 pub struct Frame {
     pub values: FxHashMap<Rc<str>, Term>,
     pub outer: Scope,
+    /// The height of the tallest term or chain of frames that dropping this frame may drop.
     pub depth: usize,
 }
 
 pub fn depth_of(scope: &Scope) -> usize {
     scope.as_ref().map_or(0, |frame| frame.depth)
+}
+
+/// The text of `codes`, without those that are no `char`.
+pub fn lossy_string(codes: &[u32]) -> String {
+    codes
+        .iter()
+        .filter_map(|&code| char::from_u32(code))
+        .collect()
 }
 
 impl Node {
@@ -84,16 +102,16 @@ impl Node {
 
 impl From<Node> for Term {
     fn from(node: Node) -> Self {
-        let captured = if let Node::Lambda(lambda) = &node {
-            depth_of(&lambda.scope)
-        } else {
-            0
+        let captured = match &node {
+            Node::Lambda(lambda) => depth_of(&lambda.scope),
+            _ => 0,
         };
-        let depth = 1 + node
+        let tallest = node
             .children()
             .iter()
             .map(|child| child.depth)
             .fold(captured, usize::max);
+        let depth = 1 + tallest;
         Self {
             node: Rc::new(node),
             depth,
@@ -144,9 +162,17 @@ impl Term {
     }
 
     pub fn as_symbol(&self) -> Option<&str> {
-        self.as_apply()
-            .filter(|(_, arguments)| arguments.is_empty())
-            .map(|(name, _)| name)
+        match self.as_apply()? {
+            (name, []) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match **self {
+            Node::Bool(flag) => Some(flag),
+            _ => None,
+        }
     }
 
     /// A whole number or a bit-vector.
@@ -157,31 +183,9 @@ impl Term {
             _ => None,
         }
     }
-
-    /// What Lean's `toJson` wrote.
-    pub fn from_json(json: &Json) -> Self {
-        match json {
-            Json::Null => Self::symbol("none"),
-            Json::Bool(flag) => Node::Bool(*flag).into(),
-            Json::Number(digits) => {
-                super::syntax::number(digits).unwrap_or_else(|| Self::text(digits))
-            }
-            Json::Text(text) => Self::text(text),
-            Json::List(items) => {
-                Self::apply(LIST, items.iter().map(Self::from_json).collect::<Vec<_>>())
-            }
-            Json::Object(entries) => Node::Fields(
-                entries
-                    .iter()
-                    .map(|(key, json)| (key.clone(), Self::from_json(json)))
-                    .collect(),
-            )
-            .into(),
-        }
-    }
 }
 
-/// The outermost level, for messages.
+/// Describes the outermost level only, for messages.
 impl fmt::Display for Term {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &**self {
@@ -189,14 +193,7 @@ impl fmt::Display for Term {
             Node::Number(number, _) => write!(f, "{number}"),
             Node::Bits(number, width) => write!(f, "{number}#{width}"),
             Node::Float(number) => write!(f, "{number:?}"),
-            Node::Text(codes) => write!(
-                f,
-                "{:?}",
-                codes
-                    .iter()
-                    .filter_map(|&c| char::from_u32(c))
-                    .collect::<String>()
-            ),
+            Node::Text(codes) => write!(f, "{:?}", lossy_string(codes)),
             Node::Apply(name, items) if **name == *LIST => write!(f, "a list of {}", items.len()),
             Node::Apply(name, items) if **name == *TUPLE => write!(f, "a tuple of {}", items.len()),
             Node::Apply(name, arguments) if arguments.is_empty() => write!(f, "`{name}`"),

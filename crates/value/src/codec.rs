@@ -1,4 +1,7 @@
-//! Values and outcomes to and from the wire.
+//! Converts values and outcomes to and from the bytes that the sides read and write.
+//! `twinfuzz_wire` defines the format.
+//!
+//! The bytes come from a process that runs the user's code, so decoding trusts nothing in them.
 
 use crate::{
     Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome, Record, RecordType, Value,
@@ -8,7 +11,8 @@ use std::sync::Arc;
 use twinfuzz_wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token};
 
 impl Value {
-    /// Writes the form that describes itself.
+    /// Appends the value in the form that describes itself, with the names of its fields and
+    /// variants.
     pub fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Value::Null => out.put_tag(Tag::Null),
@@ -23,15 +27,12 @@ impl Value {
             Value::Text(text) => out.put_tagged(Tag::Text, text.as_bytes()),
             Value::Decimal(text) => out.put_tagged(Tag::Decimal, text.as_bytes()),
             Value::Bytes(bytes) => out.put_tagged(Tag::Bytes, bytes),
-            Value::List(items) | Value::Set(items) => {
-                out.put_counted(
-                    if matches!(self, Value::Set(_)) {
-                        Tag::Set
-                    } else {
-                        Tag::List
-                    },
-                    items.len(),
-                );
+            Value::List(items) => {
+                out.put_counted(Tag::List, items.len());
+                items.iter().for_each(|item| item.encode(out));
+            }
+            Value::Set(items) => {
+                out.put_counted(Tag::Set, items.len());
                 items.iter().for_each(|item| item.encode(out));
             }
             Value::Map(pairs) => {
@@ -69,6 +70,7 @@ fn text(bytes: &[u8]) -> Option<String> {
     str::from_utf8(bytes).ok().map(str::to_owned)
 }
 
+/// Decodes a value of at most `depth` levels.
 fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
     let depth = depth.checked_sub(1)?;
     let items = |reader: &mut Reader<'_>, count| {
@@ -145,7 +147,9 @@ const FAILURES: [(Ending, FailureKind, FailureCause); 10] = [
 ];
 
 impl Outcome {
-    /// `watched` names the arguments that follow the result. `None` if the bytes hold no outcome.
+    /// Decodes an ending and its result or failure. Two more parts may follow: the value after the
+    /// call of each argument that `watched` names, and then the facets. `None` if the bytes hold no
+    /// outcome.
     pub fn decode(bytes: &[u8], message: &str, watched: &[String]) -> Option<Outcome> {
         let ending = Ending::of(bytes)?;
         let mut reader = Reader::new(&bytes[1..]);
@@ -210,6 +214,7 @@ fn decode_failure(ending: Ending, message: &str, reader: &mut Reader<'_>) -> Opt
     Some(failure)
 }
 
+/// A side writes each facet as a list of its label, the number of its rule, and its value.
 fn read_facet(written: &Value) -> Option<Facet> {
     let Value::List(parts) = written else {
         return None;

@@ -1,16 +1,17 @@
-//! The one representation of inputs and results.
+//! [`Value`], the one representation of inputs and results, whatever language they are for.
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+/// The name of a variant. It is shared, so that copying a value does not copy it.
 pub type Name = Arc<str>;
 
-/// An input is a `Record` with a field for each parameter.
+/// An argument, a result, or a part of one. An input is a `Record` with a field for each parameter.
 ///
-/// `==` is identity of form (floats by their bits, all NaNs alike; sets and maps in order). Whether two
-/// outcomes agree is the oracle's question.
+/// `==` compares the form: floats by their bits, with all NaNs alike, and sets and maps in their
+/// order. Whether two outcomes agree is another question, which the oracle answers.
 #[derive(Debug, Default)]
 pub enum Value {
     /// `None` and `()`.
@@ -20,27 +21,28 @@ pub enum Value {
     Absent,
     Bool(bool),
     Int(i128),
-    /// Only what `Int` cannot hold: build it with `Value::from`.
+    /// An integer that `Int` cannot hold. Build it with `Value::from`, which keeps to that.
     Big(Box<BigInt>),
     Float(f64),
-    /// Also chars, and inputs in a `TextFormat`.
+    /// A string, a char, or an input in a [`TextFormat`](crate::TextFormat).
     Text(String),
-    /// Results only: a decimal or a fraction.
+    /// A decimal or a fraction that a side returned. In an input, such a number is `Text`.
     Decimal(String),
     Bytes(Vec<u8>),
-    /// Also tuples.
+    /// A list or a tuple.
     List(Vec<Value>),
     Set(Vec<Value>),
     Map(Vec<(Value, Value)>),
     Record(Record),
     Variant(Name, Option<Box<Value>>),
-    /// The content of an option, only where it is itself an option or `Null`. Other content stands bare.
+    /// An option that holds `Null` or another `Some`, as `Some(None)` does. Any other content
+    /// stands bare: `Some(1)` is `Int(1)`. Build it with [`Value::some`].
     Some(Box<Value>),
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct RecordType {
-    /// Empty if it has none.
+    /// Empty if the record has no name, as that of a function's parameters has none.
     pub name: String,
     pub fields: Vec<String>,
 }
@@ -57,7 +59,8 @@ impl Record {
     }
 }
 
-/// Names of fields and variants match ignoring case and underscores.
+/// Whether two names of fields or variants match, ignoring case and underscores: `unitPrice` is
+/// `unit_price`.
 pub fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars()
@@ -80,7 +83,7 @@ pub fn same_words(text: &str, name: &str) -> bool {
 }
 
 impl Value {
-    /// `content` as the content of an option.
+    /// The option that holds `content`.
     pub fn some(content: Value) -> Value {
         if matches!(content, Value::Null | Value::Some(_)) {
             Value::Some(Box::new(content))
@@ -170,8 +173,10 @@ impl Clone for Value {
     }
 }
 
+/// The bits of a float, with one pattern for every NaN.
 fn float_bits(float: f64) -> u64 {
-    if float.is_nan() { f64::NAN } else { float }.to_bits()
+    let canonical = if float.is_nan() { f64::NAN } else { float };
+    canonical.to_bits()
 }
 
 impl PartialEq for Value {
@@ -209,6 +214,7 @@ impl Hash for Value {
             Value::Variant(name, payload) => (name, payload).hash(state),
             _ => {
                 self.children().for_each(|child| child.hash(state));
+                // The end is marked, so that `[[1], 2]` and `[[1, 2]]` hash differently.
                 state.write_u8(0xff);
             }
         }

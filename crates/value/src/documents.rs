@@ -1,4 +1,8 @@
-//! The JSON objects in a stream, one at a time: on lines of their own, pretty-printed, or in arrays.
+//! Reads the JSON objects in a stream, one at a time. They may stand on lines of their own, be
+//! pretty-printed, or be in arrays.
+//!
+//! The stream is read into a window. If parsing fails near the window's end, the window grows and
+//! the object is parsed again.
 
 use crate::Json;
 use std::io::Read;
@@ -6,6 +10,7 @@ use std::path::Path;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_wire::MAX_BYTES;
 
+/// The least that is read at a time.
 const BLOCK: usize = 64 << 10;
 /// An error this near the end of what was read may be a word such as `-Infinity`, cut in two.
 const LONGEST_WORD: usize = 16;
@@ -18,7 +23,7 @@ pub fn has_json_extension(path: &Path) -> bool {
     })
 }
 
-/// UTF-8 without a mark, from UTF-8 or from UTF-16 with a mark.
+/// Gives UTF-8 without a byte-order mark, from UTF-8 or from UTF-16 with such a mark.
 pub fn decoded(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -33,18 +38,18 @@ pub struct Documents<'a> {
     window: String,
     /// Bytes after the window that are not, or not yet, a whole char.
     pending: Vec<u8>,
+    /// How much of the window has been parsed.
     at: usize,
     line: usize,
     in_array: bool,
 }
 
 impl<'a> Documents<'a> {
-    /// `utf8` comes from [`decoded`].
+    /// `name` is what messages call the stream, and `utf8` comes from [`decoded`].
     pub fn new(name: &str, utf8: impl Read + 'a) -> Self {
-        let (name, utf8) = (name.to_owned(), Box::new(utf8));
         Self {
-            name,
-            utf8,
+            name: name.to_owned(),
+            utf8: Box::new(utf8),
             window: String::new(),
             pending: Vec::new(),
             at: 0,
@@ -61,25 +66,26 @@ impl<'a> Documents<'a> {
     pub fn read(&mut self) -> Result<Option<(usize, Json)>> {
         loop {
             let Some(next) = self.rest().chars().next() else {
-                match self.read_more()? {
-                    true => continue,
-                    false if self.in_array => {
-                        return Err(self.malformed("the array of inputs is not closed"));
-                    }
-                    false => return Ok(None),
+                if self.read_more()? {
+                    continue;
                 }
+                if self.in_array {
+                    return Err(self.malformed("the array of inputs is not closed"));
+                }
+                return Ok(None);
             };
             match next {
                 '{' => return self.object().map(Some),
                 '[' if !self.in_array => self.in_array = true,
                 ']' if self.in_array => self.in_array = false,
                 ',' if self.in_array => {}
-                // Files that were joined keep their marks.
+                // Files that were concatenated keep their byte-order marks.
                 '\u{feff}' => {}
                 _ if next.is_whitespace() => {}
                 _ => {
                     let problem = format!(
-                        "expected an input, an object with a key for each parameter, found {next:?}"
+                        "expected an input, an object with a key for each parameter, \
+                         found {next:?}"
                     );
                     return Err(self.malformed(&problem));
                 }
@@ -123,7 +129,8 @@ impl<'a> Documents<'a> {
         self.at += length;
     }
 
-    /// Doubles what is left of the window at least, so that parsing it again takes linear time in all.
+    /// Extends the window, and gives false at the end of the stream. What is left of the window is
+    /// doubled at least, so that parsing it again and again takes linear time in all.
     fn read_more(&mut self) -> Result<bool> {
         self.window.drain(..self.at);
         self.at = 0;

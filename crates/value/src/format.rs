@@ -1,4 +1,5 @@
-//! Types that travel as text.
+//! Types such as dates and decimals, whose values are text in an input. Each side parses that text
+//! into its own type.
 
 use crate::Pattern;
 use std::sync::OnceLock;
@@ -22,12 +23,25 @@ pub enum TextFormat {
 }
 
 impl TextFormat {
-    /// A regular expression for its texts. A few matches, such as 30 February, are refused by the side.
+    /// A regular expression for its texts. A few matches, such as 30 February, are refused by the
+    /// side.
     pub fn grammar(self) -> String {
-        const DATE: &str = r"(000[1-9]|[12][0-9]{3}|[0-9]{3}[1-9]|[1-9][0-9]{3}|0[0-9][1-9]0|0[1-9]00)-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
-        const TIME: &str = r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{6})?([+-]([01][0-9]|2[0-3]):[0-5][0-9])?";
-        const IPV4: &str = r"(([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])\.){3}([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])";
-        const IPV6: &str = r"([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?::([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?|([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}";
+        const DATE: &str = concat!(
+            "(000[1-9]|[12][0-9]{3}|[0-9]{3}[1-9]|[1-9][0-9]{3}|0[0-9][1-9]0|0[1-9]00)",
+            "-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])",
+        );
+        const TIME: &str = concat!(
+            r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{6})?",
+            "([+-]([01][0-9]|2[0-3]):[0-5][0-9])?",
+        );
+        const IPV4: &str = concat!(
+            r"(([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])\.){3}",
+            "([0-9]|[1-9][0-9]|1[0-9]{2}|2[0-4][0-9]|25[0-5])",
+        );
+        const IPV6: &str = concat!(
+            "([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?::([0-9a-f]{1,4}(:[0-9a-f]{1,4}){0,5})?",
+            "|([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}",
+        );
         match self {
             Self::Decimal => r"-?(0|[1-9][0-9]*)(\.[0-9]+)?".into(),
             Self::Fraction => r"-?(0|[1-9][0-9]*)(/[1-9][0-9]*)?".into(),

@@ -1,4 +1,13 @@
-//! Values, the shapes that describe them, and their forms on the wire and in JSON.
+//! The data that every other crate passes around.
+//!
+//! - A [`Value`] is an input or a result, in the same form for every language. An [`Outcome`] is
+//!   all that one call gave.
+//! - A [`Shape`] is a set of values: a type with its bounds. A [`Signature`] has one for each
+//!   parameter of a function.
+//! - A value has two external forms: JSON for people and stored files (`json`, `documents`), and
+//!   bytes for the sides (`codec`).
+//! - The members of a shape are ordered by simplicity, and shrinking moves down that order
+//!   (`simplicity`, `simplest`).
 
 mod codec;
 mod data;
@@ -13,6 +22,8 @@ mod shape;
 mod signature;
 mod simplest;
 mod simplicity;
+#[cfg(test)]
+mod tests;
 mod ties;
 
 pub use data::{Name, Record, RecordType, Value, same_name, same_words};

@@ -1,4 +1,5 @@
-//! Whether a value is one of a shape's.
+//! Tests whether a value is a member of a shape, and moves numbers into a range. The search does
+//! this for every input that it makes, so these tests should be quick.
 
 use crate::{FloatRange, IntRange, Length, Record, Shape, TextFormat, TextRule, Value};
 use num_bigint::{BigInt, Sign};
@@ -55,15 +56,21 @@ impl FloatRange {
 
     /// The member nearest to `number`.
     pub fn clamp(&self, number: f64) -> f64 {
-        let bounded = self
-            .max
-            .into_iter()
-            .fold(self.min.into_iter().fold(number, at_least), |x, max| {
-                -at_least(-x, -max)
-            });
+        let mut bounded = number;
+        if let Some(min) = self.min
+            && (bounded < min || bounded.is_nan())
+        {
+            bounded = min;
+        }
+        if let Some(max) = self.max
+            && (bounded > max || bounded.is_nan())
+        {
+            bounded = max;
+        }
         if !self.single {
             return bounded;
         }
+        // A bound need not be an f32, so the nearest f32 may lie just outside it.
         let near = bounded as f32;
         [near, near.next_up(), near.next_down()]
             .map(f64::from)
@@ -71,10 +78,6 @@ impl FloatRange {
             .find(|&x| self.contains(x))
             .unwrap_or(bounded)
     }
-}
-
-fn at_least(number: f64, min: f64) -> f64 {
-    if number >= min { number } else { min }
 }
 
 impl TextRule {
@@ -98,7 +101,9 @@ impl TextRule {
 
 /// Whether no two of `keys` are the same.
 pub fn distinct<'a>(keys: impl ExactSizeIterator<Item = &'a Value> + Clone) -> bool {
-    if keys.len() <= 8 {
+    /// Up to this many keys, comparing all pairs is quicker than hashing.
+    const FEW: usize = 8;
+    if keys.len() <= FEW {
         return keys
             .clone()
             .enumerate()

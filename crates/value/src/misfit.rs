@@ -1,4 +1,7 @@
-//! Why something that was read is not a member of a shape.
+//! [`Misfit`]: why something that was read, from JSON or from a solver, is not a member of a shape.
+//!
+//! A misfit is made at the part that is wrong, and each level above adds its step to the path:
+//! `rules[2].rank: 300 is not an integer from 0 to 255`.
 
 use crate::{Length, Shape, Value};
 use std::fmt::{self, Display};
@@ -15,6 +18,7 @@ pub struct Misfit {
 pub enum MisfitKind {
     /// Of the right type, but past a bound or against a pattern.
     OutOfDomain,
+    /// Not of the right type, or not readable at all.
     WrongForm,
 }
 
@@ -35,6 +39,7 @@ impl Misfit {
         }
     }
 
+    /// The misfit for something of the wrong form, which `found` describes.
     pub fn expected(shape: &Shape, found: &str) -> Self {
         Self::form(format!(
             "expected {}, found {}",
@@ -76,9 +81,11 @@ impl Display for Misfit {
 
 /// The start of a user's text, short enough for a message.
 pub fn excerpt(text: &str) -> String {
-    text.char_indices()
-        .nth(60)
-        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    const SHOWN_CHARS: usize = 60;
+    match text.char_indices().nth(SHOWN_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }
 
 fn bounds(min: Option<impl Display>, max: Option<impl Display>) -> String {
@@ -91,13 +98,12 @@ fn bounds(min: Option<impl Display>, max: Option<impl Display>) -> String {
 }
 
 fn with_length(what: &str, length: Length) -> String {
-    match bounds(
-        Some(length.min).filter(|&min| min > 0),
-        Some(length.max).filter(|&max| max < usize::MAX),
-    ) {
-        bounds if bounds.is_empty() => what.to_owned(),
-        bounds => format!("{what} with a length{bounds}"),
+    if length == Length::ANY {
+        return what.to_owned();
     }
+    let min = (length.min > 0).then_some(length.min);
+    let max = (length.max < usize::MAX).then_some(length.max);
+    format!("{what} with a length{}", bounds(min, max))
 }
 
 /// What the outermost level of a shape asks for.
@@ -140,15 +146,12 @@ fn wanted(shape: &Shape) -> String {
         Shape::Tuple(shapes) => format!("a list of {}", shapes.len()),
         Shape::Record(of, _) => format!("a record of ({})", of.fields.join(", ")),
         Shape::Enum(shape) => {
-            format!(
-                "one of {}",
-                shape
-                    .variants
-                    .iter()
-                    .map(|variant| &*variant.name)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let names: Vec<_> = shape
+                .variants
+                .iter()
+                .map(|variant| &*variant.name)
+                .collect();
+            format!("one of {}", names.join(", "))
         }
         Shape::Any | Shape::Unsupported(_) | Shape::Link(_) => "a value of a supported type".into(),
     }

@@ -1,14 +1,18 @@
-//! Shapes: the sets of values that a parameter accepts.
+//! [`Shape`]: the set of values that a parameter accepts, in the same terms for every language.
+//!
+//! The search makes inputs from shapes. `membership` tests a value against one, and `misfit` says
+//! why it failed.
 
 use crate::{Name, RecordType, TextFormat, Value};
 use num_bigint::BigInt;
 use std::fmt;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-/// A pair's domain is a `Record` of its parameters that holds no `Any` and no `Unsupported`.
+/// A type with its bounds. A pair's domain is a `Record` of its parameters that holds no `Any` and
+/// no `Unsupported`.
 #[derive(Clone, Debug)]
 pub enum Shape {
-    /// Not annotated: whatever the other side takes.
+    /// A parameter without an annotation, which takes whatever the other side's does.
     Any,
     /// A type, as the user wrote it, for which no values can be made.
     Unsupported(String),
@@ -40,10 +44,10 @@ pub struct IntRange {
     pub max: Option<BigInt>,
 }
 
-/// Any bound excludes NaN.
+/// Both ends are included. A range with a bound does not hold NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FloatRange {
-    /// Only what an `f32` holds.
+    /// Whether it has only the values that an `f32` holds.
     pub single: bool,
     pub min: Option<f64>,
     pub max: Option<f64>,
@@ -67,6 +71,7 @@ impl Length {
     }
 }
 
+/// What a text must satisfy. All of its parts apply.
 #[derive(Clone, Debug)]
 pub struct TextRule {
     pub length: Length,
@@ -96,6 +101,7 @@ impl Pattern {
     }
 }
 
+/// An enum, a union of types, or a set of literals.
 #[derive(Clone, Debug)]
 pub struct EnumShape {
     pub name: String,
@@ -107,7 +113,8 @@ pub struct VariantShape {
     pub name: Name,
     /// One field stands for itself, several unnamed ones are a tuple, and named ones a record.
     pub payload: Option<Shape>,
-    /// The text or integer that a `Literal`, `StrEnum` or `IntEnum` member is, for a side that takes no enum.
+    /// The text or integer that a `Literal`, `StrEnum` or `IntEnum` member is, for a side that
+    /// takes no enum.
     pub stands_for: Option<Value>,
 }
 
@@ -121,7 +128,8 @@ impl EnumShape {
     }
 }
 
-/// Clones share their target, which is set once the type around the link is complete. The cycle is never freed.
+/// A reference to a shape, which [`Ties`](crate::Ties) makes. Clones share their target, which is
+/// set once the type around the link is complete. The cycle is never freed.
 #[derive(Clone)]
 pub struct Link {
     pub name: String,
@@ -135,6 +143,7 @@ impl fmt::Debug for Link {
 }
 
 impl Shape {
+    /// The shape that this one stands for, after following any links.
     #[inline]
     pub fn resolved(&self) -> &Shape {
         let mut shape = self;

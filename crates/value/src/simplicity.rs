@@ -1,33 +1,69 @@
-//! The order in which one value is simpler than another.
+//! The order in which one value is simpler than another. Shrinking moves down this order.
+//!
+//! It is a shortlex order: the value with fewer elements is simpler, and between two of one size
+//! the first part that differs decides. So `[9]` comes before `[0, 0]`, and integers go 0, 1, -1,
+//! 2.
 
 use crate::{Shape, Value};
-use num_bigint::{BigInt, Sign};
+use num_bigint::{BigUint, Sign};
 use std::cmp::Ordering;
 
-/// Chars from simple to strange: `a` to `z`, `A` to `Z`, digits, other printable ASCII, then the rest.
+/// Chars from simple to strange: `a` to `z`, `A` to `Z`, digits, other printable ASCII, then the
+/// rest.
 pub fn char_rank(c: char) -> u32 {
+    const FIRST_CAPITAL: u32 = 26;
+    const FIRST_DIGIT: u32 = FIRST_CAPITAL + 26;
+    const FIRST_SYMBOL: u32 = FIRST_DIGIT + 10;
+    const FIRST_OTHER: u32 = 256;
     match c {
         'a'..='z' => c as u32 - 'a' as u32,
-        'A'..='Z' => 26 + c as u32 - 'A' as u32,
-        '0'..='9' => 52 + c as u32 - '0' as u32,
-        ' '..='~' => 62 + c as u32,
-        _ => 256 + c as u32,
+        'A'..='Z' => FIRST_CAPITAL + c as u32 - 'A' as u32,
+        '0'..='9' => FIRST_DIGIT + c as u32 - '0' as u32,
+        ' '..='~' => FIRST_SYMBOL + c as u32,
+        _ => FIRST_OTHER + c as u32,
     }
 }
 
-/// Whole numbers first, then those with few digits, then the infinities and NaN.
-fn float_rank(number: f64) -> (usize, f64, bool) {
-    let class = match number {
-        _ if number.is_nan() => 101,
-        _ if number.is_infinite() => 100,
-        _ if number.fract() == 0.0 && number.abs() <= 9e15 => 0,
-        _ => format!("{:e}", number.abs()).find('e').unwrap_or_default(),
+/// The classes of floats, from simple to strange.
+#[derive(PartialEq, PartialOrd)]
+enum FloatClass {
+    Whole,
+    /// Any other finite float, by the length of its shortest digits.
+    Digits(usize),
+    Infinite,
+    Nan,
+}
+
+/// Orders floats by class, then by magnitude, and then the positive one first.
+fn float_rank(number: f64) -> (FloatClass, f64, bool) {
+    /// About 2^53. Beyond it every float is whole, which does not make it simple.
+    const LARGEST_WHOLE: f64 = 9e15;
+    if number.is_nan() {
+        return (FloatClass::Nan, 0.0, false);
+    }
+    let class = if number.is_infinite() {
+        FloatClass::Infinite
+    } else if number.fract() == 0.0 && number.abs() <= LARGEST_WHOLE {
+        FloatClass::Whole
+    } else {
+        FloatClass::Digits(format!("{:e}", number.abs()).find('e').unwrap_or_default())
     };
-    (
-        class,
-        if number.is_nan() { 0.0 } else { number.abs() },
-        number < 0.0 || number.to_bits() == 1 << 63,
-    )
+    (class, number.abs(), number.is_sign_negative())
+}
+
+/// Orders integers of any size by magnitude, and then the positive one first.
+fn integer_rank(value: &Value) -> Option<(BigUint, bool)> {
+    let (sign, magnitude) = value.to_bigint()?.into_parts();
+    Some((magnitude, sign == Sign::Minus))
+}
+
+/// Compares the children of two values in turn, each by its shape, until a pair differs.
+fn first_difference<'a>(shapes: impl Iterator<Item = &'a Shape>, a: &Value, b: &Value) -> Ordering {
+    shapes
+        .zip(a.children().zip(b.children()))
+        .map(|(shape, (a, b))| shape.part_by_part(a, b))
+        .find(|order| order.is_ne())
+        .unwrap_or(Ordering::Equal)
 }
 
 impl Value {
@@ -53,12 +89,6 @@ impl Shape {
     }
 
     fn part_by_part(&self, a: &Value, b: &Value) -> Ordering {
-        fn first(mut orders: impl Iterator<Item = Ordering>) -> Ordering {
-            orders
-                .find(|order| order.is_ne())
-                .unwrap_or(Ordering::Equal)
-        }
-        let children = || a.children().zip(b.children());
         let by_count = || a.children().count().cmp(&b.children().count());
         match (self.resolved(), a, b) {
             (Shape::Omittable(_), Value::Absent, _) | (Shape::Omittable(_), _, Value::Absent) => {
@@ -73,15 +103,7 @@ impl Shape {
             (_, Value::Int(a), Value::Int(b)) => {
                 (a.unsigned_abs(), *a < 0).cmp(&(b.unsigned_abs(), *b < 0))
             }
-            (Shape::Int(_), ..) => {
-                let rank = |value: &Value| {
-                    value
-                        .to_bigint()
-                        .map(BigInt::into_parts)
-                        .map(|(s, m)| (m, s == Sign::Minus))
-                };
-                rank(a).cmp(&rank(b))
-            }
+            (Shape::Int(_), ..) => integer_rank(a).cmp(&integer_rank(b)),
             (_, Value::Float(a), Value::Float(b)) => float_rank(*a)
                 .partial_cmp(&float_rank(*b))
                 .unwrap_or(Ordering::Equal),
@@ -91,22 +113,15 @@ impl Shape {
             }
             (_, Value::Bytes(a), Value::Bytes(b)) => (a.len(), a).cmp(&(b.len(), b)),
             (Shape::List(item, _) | Shape::Set(item, _), ..) => {
-                by_count().then_with(|| first(children().map(|(a, b)| item.part_by_part(a, b))))
+                by_count().then_with(|| first_difference(std::iter::repeat(&**item), a, b))
             }
-            (Shape::Map(entry, _), ..) => by_count().then_with(|| {
+            (Shape::Map(entry, _), ..) => {
                 let shapes = [&entry.0, &entry.1].into_iter().cycle();
-                first(
-                    shapes
-                        .zip(children())
-                        .map(|(shape, (a, b))| shape.part_by_part(a, b)),
-                )
-            }),
-            (Shape::Tuple(shapes) | Shape::Record(_, shapes), ..) => first(
-                shapes
-                    .iter()
-                    .zip(children())
-                    .map(|(shape, (a, b))| shape.part_by_part(a, b)),
-            ),
+                by_count().then_with(|| first_difference(shapes, a, b))
+            }
+            (Shape::Tuple(shapes) | Shape::Record(_, shapes), ..) => {
+                first_difference(shapes.iter(), a, b)
+            }
             (Shape::Enum(shape), Value::Variant(a, x), Value::Variant(b, y)) => {
                 match (shape.variant(a), shape.variant(b), x, y) {
                     (Some((i, variant)), Some((j, _)), Some(x), Some(y)) if i == j => variant

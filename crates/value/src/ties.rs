@@ -1,17 +1,23 @@
 //! Keeps a shape finite and small while it is built from types that refer to each other.
+//!
+//! This is known as tying the knot. To build `enum Tree { Leaf, Node(Box<Tree>) }`, the builder
+//! opens `Tree`, and meets it again inside `Node`. There it gets a link, and does not recurse.
+//! Closing `Tree` then points that link at the finished shape.
 
 use crate::shape::{Link, Shape};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
-/// A shape with more parts is not written out a second time. If it were, n types that all refer to each other would
-/// make n! parts.
+/// A shape with more parts is not written out a second time. If it were, n types that all refer to
+/// each other would make n! parts.
 const LARGE: usize = 256;
 
-/// The types, each known by a `K`, for which a link must stand: those that are being built, and large ones.
+/// The types, each known by a `K`, for which a link must stand: those that are being built, and
+/// large ones.
 pub struct Ties<K> {
     links: FxHashMap<K, Link>,
+    /// How many types are being built.
     open: usize,
 }
 
@@ -25,6 +31,7 @@ impl<K> Default for Ties<K> {
 }
 
 impl<K: Hash + Eq> Ties<K> {
+    /// The link that must stand for the type, if there is one. Otherwise the caller builds it.
     pub fn link(&self, key: &K) -> Option<Shape> {
         self.links.get(key).cloned().map(Shape::Link)
     }
@@ -41,7 +48,7 @@ impl<K: Hash + Eq> Ties<K> {
         self.open += 1;
     }
 
-    /// Ties the links to the type. False if it is nothing but such a link.
+    /// Points the type's links at `shape`. Gives false if `shape` is nothing but such a link.
     pub fn close(&mut self, key: K, shape: &Shape) -> bool {
         let link = self.links.remove(&key).expect("the type was opened");
         self.open -= 1;
@@ -49,10 +56,13 @@ impl<K: Hash + Eq> Ties<K> {
             return false;
         }
         let is_large = count_parts(shape) > LARGE;
-        if is_large || Arc::strong_count(&link.target) > 1 {
+        let is_recursive = Arc::strong_count(&link.target) > 1;
+        if is_large || is_recursive {
             link.target.get_or_init(|| shape.clone());
         }
-        self.links.extend(is_large.then_some((key, link)));
+        if is_large {
+            self.links.insert(key, link);
+        }
         if self.open == 0 {
             // Each parameter is written out on its own.
             self.links.clear();
@@ -61,7 +71,7 @@ impl<K: Hash + Eq> Ties<K> {
     }
 }
 
-/// Links are not followed.
+/// The number of shapes in `shape`, without following links.
 fn count_parts(shape: &Shape) -> usize {
     1 + match shape {
         Shape::List(inner, _)

@@ -1,12 +1,10 @@
-//! Solver output, replayed on a function that returns its arguments.
+//! Solver output, replayed through the binary. What each text reads as is tested in
+//! `crates/solver`; these tests cover the way from there to the report, and the real solvers.
 
-mod forms;
 mod provers;
-mod refusals;
-mod spelling;
+mod replaying;
 
 use crate::support::{Project, Report};
-use serde_json::Value;
 
 /// Every parameter has a default, so an input holds just those that a model binds.
 const ECHO: &str = r#"
@@ -56,28 +54,4 @@ fn replay<T: AsRef<[u8]>>(outputs: &[T], flags: &str) -> Report {
         words += &format!(" --input {index}.txt");
     }
     project.report(&words)
-}
-
-/// Each output holds one answer, which must read as the JSON beside it.
-#[track_caller]
-fn assert_read(flags: &str, cases: &[(&str, &str)]) -> Report {
-    let report = replay(
-        &cases.iter().map(|(output, _)| output).collect::<Vec<_>>(),
-        flags,
-    );
-    let replayed = report.pair()["replayed"]
-        .as_array()
-        .unwrap_or_else(|| panic!("{}", report.run.text()));
-    assert_eq!(replayed.len(), cases.len(), "{}", report.run.text());
-    for (entry, (output, expected)) in replayed.iter().zip(cases) {
-        // As text, so that -0.0 is not 0.0.
-        let expected = serde_json::from_str::<Value>(expected).unwrap().to_string();
-        assert_eq!(
-            entry["input"].to_string(),
-            expected,
-            "{output}\n{}",
-            entry["message"]
-        );
-    }
-    report
 }

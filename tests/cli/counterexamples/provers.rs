@@ -1,4 +1,4 @@
-//! The real z3, z3py, erdl-formal and Lean, piped in.
+//! The output of the real z3, z3py, erdl-formal and Lean, piped into `twinfuzz replay`.
 
 use super::ECHO;
 use crate::support::{Project, Report, python_with, tool};
@@ -21,17 +21,18 @@ fn random_query(rng: &mut fastrand::Rng) -> (String, Value) {
             n.to_string()
         }
     };
-    let (x, flag, gain) = (
-        rng.i64(..),
-        rng.bool(),
-        f64::from_bits(rng.u64(..) & !(1 << 62)),
-    );
+    let x = rng.i64(..);
+    let flag = rng.bool();
+    // Without the top bit of its exponent, a float is finite.
+    let gain = f64::from_bits(rng.u64(..) & !(1 << 62));
     let (numerator, denominator) = (rng.i32(..), rng.u32(1..));
-    let letter = |rng: &mut fastrand::Rng| match rng.bool() {
-        true => rng
-            .choice("\"\\u{}();| \nx4".chars().collect::<Vec<_>>())
-            .unwrap(),
-        false => rng.char('\0'..'\u{2ffff}'),
+    let awkward: Vec<char> = "\"\\u{}();| \nx4".chars().collect();
+    let letter = |rng: &mut fastrand::Rng| {
+        if rng.bool() {
+            *rng.choice(&awkward).unwrap()
+        } else {
+            rng.char('\0'..'\u{2ffff}')
+        }
     };
     let label: String = (0..rng.usize(..12)).map(|_| letter(rng)).collect();
     let data: Vec<u8> = (0..rng.usize(..6)).map(|_| rng.u8(..)).collect();

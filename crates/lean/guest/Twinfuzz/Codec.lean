@@ -1,13 +1,17 @@
 import Lean
 import Twinfuzz.Driver
 
-/-! Derives, for a type, its description and the code that reads and writes its values. -/
+/-! Derives, for a type, its description and the code that reads and writes its values.
+
+The code is put together from the combinators of `Driver.lean`. For `List (Option Nat)` the reader
+is `Reader.list (Reader.option Reader.nat)`. An inductive type gets definitions of its own, which
+may be recursive. -/
 
 namespace Twinfuzz
 open Lean Meta
 
 structure Codec where
-  /-- In the JSON that `value/description.rs` reads. -/
+  /-- The type, in the JSON that `crates/value/src/description.rs` reads. -/
   shape : Json
   /-- A `Reader` of the type. -/
   read : Expr
@@ -17,6 +21,7 @@ structure Codec where
 
 /-- The inductive types met so far. Their readers and writers may call each other. -/
 structure Derived where
+  /-- The prefix of the names that are defined. -/
   stem : Name
   codecs : Array (Expr × Codec) := #[]
   shapes : List (String × Json) := []
@@ -24,6 +29,7 @@ structure Derived where
 
 abbrev DeriveM := StateRefT Derived MetaM
 
+/-- A shape in that JSON. -/
 def kind (name : String) (rest : List (String × Json) := []) : Json := .mkObj (("kind", name) :: rest)
 
 def integers (min max : Option Int) : Json :=
@@ -31,6 +37,7 @@ def integers (min max : Option Int) : Json :=
 
 def readerOf (type : Expr) : Expr := mkApp (mkConst ``Reader) type
 
+/-- Queues a definition. All are added together in the end, as they may be mutually recursive. -/
 def define (name : Name) (value : Expr) : DeriveM Unit := do
   let value ← instantiateMVars value
   let definition := { name, levelParams := [], type := ← inferType value, value, hints := .opaque, safety := .unsafe }
@@ -54,15 +61,17 @@ def Codec.via (codec : Codec) (surface type : Expr) (into back : Name) : MetaM C
   return { codec with read := ← mkAppM ``Reader.convert #[codec.read, ← conversion into surface type]
                       write := ← mkAppM ``Writer.convert #[codec.write, ← conversion back type surface] }
 
+/-- The machine integers, each with its width and whether it is signed. -/
 def fixedWidths : List (Name × Nat × Bool) :=
   [(``UInt8, 8, false), (``UInt16, 16, false), (``UInt32, 32, false), (``UInt64, 64, false), (``USize, 64, false),
    (``Int8, 8, true), (``Int16, 16, true), (``Int32, 32, true), (``Int64, 64, true), (``ISize, 64, true)]
 
-/-- `none` if it depends on another argument. -/
+/-- The value of a number in a type, or `none` if it depends on another argument. -/
 def literal? (number : Expr) : MetaM (Option Nat) := do
   if number.hasFVar then return none
   return (← withTransparency .all (whnf number)).rawNatLit? <|> (← evalNat number |>.run)
 
+/-- The codec of a type that has no parts. -/
 def scalar? (type : Expr) : MetaM (Option Codec) := do
   let name := type.getAppFn.constName
   if let some (width, signed) := fixedWidths.lookup name then
@@ -137,7 +146,7 @@ partial def withFields {α : Type} (make : Expr) (rest : Array Expr → Expr →
 
 mutual
 
-/-- Throws the name of the type that stands in the way. -/
+/-- The codec of any type. If there is none, it throws the name of the part that has none. -/
 partial def codecOf (type : Expr) : DeriveM Codec := do
   let type := (← whnfCore type).cleanupAnnotations
   if let some codec ← scalar? type then return codec
@@ -180,6 +189,7 @@ partial def tupleOf (type : Expr) : DeriveM (List Json × Codec) := do
   let (first, shapes, rest) := (← codecOf first, ← tupleOf rest)
   return (first.shape :: shapes, ← combine `pair .null #[first, rest])
 
+/-- The codec of a structure or of another inductive type, derived once for each. -/
 partial def inductiveOf (type : Expr) (info : InductiveVal) : DeriveM Codec := do
   if let some (_, codec) := (← get).codecs.find? (·.1 == type) then return codec
   let name := (← get).stem ++ .mkSimple s!"type{(← get).codecs.size}"

@@ -1,12 +1,15 @@
 import Twinfuzz.Codec
-import Twinfuzz.StandIns
+import Twinfuzz.Overrides
 
-/-! Describes functions of a compiled module, and writes the module `TwinfuzzEntry` that serves them. -/
+/-! Describes functions of a compiled module, and writes the module `TwinfuzzEntry` that calls them.
+
+It runs once for each build. For the function with index 0 it defines `Twinfuzz.entry0.call`, which
+`serve` in `Driver.lean` then runs for each input. -/
 
 namespace Twinfuzz
 open Lean Meta
 
-/-- Functions that the user wrote, rather than Lean. -/
+/-- The definitions that the user wrote, in their order, without those that Lean generated. -/
 def written (module : Name) : MetaM (Array Name) := do
   let line (name : Name) : MetaM _ := return (← findDeclarationRangesCore? name).map (·.range.pos.line, name)
   let placed ← (← constantsOf module).filterMapM line
@@ -26,6 +29,7 @@ def publicFunctions (module : Name) : MetaM (Array String) := do
   return names.map fun name =>
     if (all.filter (·.getString! == name.getString!)).size == 1 then name.getString! else name.toString
 
+/-- The definition that a target names, by its full name or by the end of it. -/
 def resolve (module : Name) (wanted : String) : MetaM Name := do
   let name := (wanted.replace "::" ".").toName
   let all ← written module
@@ -37,21 +41,22 @@ def resolve (module : Name) (wanted : String) : MetaM Name := do
     throwError "there is no definition {wanted}; the file has: {listed all}"
   | several => throwError "{wanted} could be any of {listed several}: give its full name"
 
-/-- Turns a result into its outcome's line. Tells whether it can be an error. -/
-partial def finisher (type : Expr) : DeriveM (Expr × Bool) := do
+/-- The function that turns a result of `type` into its outcome's line, and whether that can be an
+error. -/
+partial def outcomeWriter (type : Expr) : DeriveM (Expr × Bool) := do
   let type := (← whnfCore type).cleanupAnnotations
   let failing (combinator : Name) (error value : Expr) : DeriveM (Expr × Bool) := do
     let error ← if error.isConstOf ``IO.Error then pure (mkConst ``Writer.ioError) else (·.write) <$> codecOf error
-    return (← mkAppM combinator #[error, (← finisher value).1], true)
+    return (← mkAppM combinator #[error, (← outcomeWriter value).1], true)
   match type.getAppFnArgs with
   | (``Except, #[error, value]) => failing ``Writer.except error value
   | (``EIO, #[error, value]) => failing ``Writer.effect error value
   | (``BaseIO, #[value]) =>
-    let (rest, fallible) ← finisher value
+    let (rest, fallible) ← outcomeWriter value
     return (← mkAppM ``Writer.infallible #[rest], fallible)
   | (name, _) =>
     unless name.getRoot == `Std do
-      if let some unfolded ← unfoldDefinition? type then return ← finisher unfolded
+      if let some unfolded ← unfoldDefinition? type then return ← outcomeWriter unfolded
     return (← mkAppM ``Writer.returned #[(← codecOf type).write], false)
 
 /-- A proposition as a `Bool`. -/
@@ -60,7 +65,9 @@ partial def decided (claim : Expr) : MetaM Expr := do
     let some unfolded ← unfoldDefinition? claim | throwError "it is a proposition: give it a `Decidable` instance"
     decided unfolded
 
-/-- Reads the arguments that `call` still takes, then makes the call. Instances are found, hypotheses decided. -/
+/-- Builds the reader that takes the arguments which `call` still lacks, and then makes the call.
+Instances are synthesised, and hypotheses decided. Gives that reader (`none` if a parameter is
+unsupported), the parameters, and whether the call can give an error. -/
 partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]) (parameters : Array Json := #[]) :
     DeriveM (Option Expr × Array Json × Bool) := do
   let type ← inferType call
@@ -85,7 +92,7 @@ partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]
         callerOf (mkApp call value) values (described shape)
   if parameters.size > (values.filter (·.2.isSome)).size then return (none, parameters, false)
   let call ← if unfolded.isProp then decided call else pure call
-  let (finish, fallible) ← try finisher (← inferType call) catch error =>
+  let (finish, fallible) ← try outcomeWriter (← inferType call) catch error =>
     throwError "its result holds {error.toMessageData}, which cannot be compared. Write a definition that calls it \
       and returns plain data, and name that as the target."
   let action := Expr.lam `unit (mkConst ``Unit) (mkApp finish call) .default
@@ -99,7 +106,7 @@ def describe (module : Name) (own : OwnCode) (wanted : String) (stem : Name) : M
   if isNoncomputable (← getEnv) name then
     throwError "{wanted} is noncomputable, so it cannot run. Write a computable version (over Float or Rat rather \
       than ℝ, with decidable conditions), prove that it is the same, and name it as the target."
-  refuseStandIns own [name]
+  refuseOverrides own [name]
   let info ← getConstInfo name
   let before ← getEnv
   let derive : DeriveM _ := do
@@ -110,7 +117,7 @@ def describe (module : Name) (own : OwnCode) (wanted : String) (stem : Name) : M
   let declared ← getEnv
   -- The definitions replace the axioms that stood for them.
   setEnv before
-  refuseFalseHelpers own name derived.definitions
+  refuseUnsoundInstances own name derived.definitions
   if callable then
     addAndCompile <| .mutualDefnDecl <| derived.definitions.map fun definition =>
       { definition with type := (declared.find? definition.name).elim definition.type (·.type) }

@@ -1,5 +1,7 @@
-/-! Serves one function over twinfuzz's line protocol; `side/process/tokens.rs` describes the tokens.
-It imports nothing, so that a side starts fast. -/
+/-! Serves one function over twinfuzz's line protocol, whose tokens `twinfuzz-side` describes.
+
+`Codec.lean` derives each function's reader and writer from the combinators here. This file imports
+nothing, so that a side starts fast. -/
 
 namespace Twinfuzz
 
@@ -22,6 +24,7 @@ def token : Reader String
   | head :: rest => .ok head rest
   | [] => .error () []
 
+/-- Takes the next token if it is `expected`, and tells whether it was. -/
 def skips (expected : String) : Reader Bool
   | tokens@(head :: rest) => if head == expected then .ok true rest else .ok false tokens
   | [] => .ok false []
@@ -128,7 +131,8 @@ def ioError : Writer IO.Error := fun error => text (toString error)
 
 end Writer
 
-/-- `call` reads the arguments, and gives the action that makes the call and words its outcome. -/
+/-- Answers each line of stdin with a line on stdout. `call` reads the arguments, and gives the
+action that makes the call and writes its outcome. -/
 def serve (call : Reader (Unit → IO String)) : IO Unit := do
   -- Under `#eval`, Lean's own streams are buffers.
   let input ← IO.FS.Handle.mk "/dev/stdin" .read

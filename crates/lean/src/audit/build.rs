@@ -1,34 +1,42 @@
 //! Compiles an audited file and the user's modules that it imports, from source and in the sandbox.
+//!
+//! Compiling Lean runs the file's own code. So each module can write only in a folder of its own,
+//! and its compiled files are then copied to a folder that none can write in.
 
 use super::submission::Submission;
 use super::temporary_folder;
 use super::trust::TrustBase;
-use crate::{Compiler, Imports, Module, Runner, Source, find_source, module_path};
+use crate::compiler::Compiler;
+use crate::imports::{Imports, Module};
+use crate::module_names::{find_source, module_path};
+use crate::runner::Runner;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use tempfile::TempDir;
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::{Context, Result};
+use twinfuzz_side::driven::Source;
 
-/// Both files are compiled under this name, so that their private names are the same.
+/// The statement and the proof are both compiled under this name, so that their private names are
+/// the same.
 const MODULE: &str = "TwinfuzzAudited";
 
 /// The endings of the files that Lean makes of a module.
 const ARTIFACTS: [&str; 5] = ["olean", "olean.server", "olean.private", "ir", "ir.sig"];
 
 pub struct Build {
-    /// Each after its imports, and so the audited file last.
+    /// The user's modules, each after its imports. The audited file is the last.
     pub modules: Vec<Module>,
     /// The modules of the trust base that they import.
     pub trusted: BTreeSet<String>,
-    /// No code of the user's can write here.
+    /// Holds the compiled modules. No code of the user's can write here.
     folder: TempDir,
 }
 
 impl Build {
-    /// Paths are shown from `root`.
+    /// Compiles `file`. Messages show paths from `root`.
     pub fn of(
         file: Source,
         submission: &Submission,
@@ -71,16 +79,9 @@ impl Build {
             root,
         };
         for module in &modules {
-            let path = &module.source.path;
-            let is_submitted = submission
-                .source_folders
-                .iter()
-                .any(|folder| path.starts_with(folder));
-            let option_flags = match &submission.option_flags {
-                Some(flags) if is_submitted || module.name == MODULE => flags.clone(),
-                _ => base.option_flags(path, runner)?,
-            };
-            // Each module has a sandbox of its own, so that none can plant a file where the next is put.
+            let option_flags = option_flags(module, submission, base, runner)?;
+            // Each module has a sandbox of its own, so that none can plant a file where the next is
+            // put.
             let output = temporary_folder()?;
             let flags = [option_flags, library_flags.clone()].concat();
             compiler.compile(
@@ -121,7 +122,27 @@ impl Build {
     }
 }
 
-/// The files are copied, not moved: a process that the module left running may still hold them open.
+/// The options of the proof's own lakefile apply to the modules that came with the proof. All
+/// others get those of the statement's.
+fn option_flags(
+    module: &Module,
+    submission: &Submission,
+    base: &TrustBase,
+    runner: &Runner,
+) -> Result<Vec<OsString>> {
+    let path = &module.source.path;
+    let is_submitted = submission
+        .source_folders
+        .iter()
+        .any(|folder| path.starts_with(folder));
+    match &submission.option_flags {
+        Some(flags) if is_submitted || module.name == MODULE => Ok(flags.clone()),
+        _ => base.option_flags(path, runner),
+    }
+}
+
+/// Takes a module's compiled files out of its sandbox. They are copied, not moved: a process that
+/// the module left running may still hold them open.
 fn collect(module: &str, from: &Path, to: &Path) -> io::Result<()> {
     for file in ARTIFACTS.map(|extension| module_path(module, extension)) {
         if from.join(&file).is_file() {

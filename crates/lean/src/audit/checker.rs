@@ -1,28 +1,34 @@
-//! Has `guest/Twinfuzz/Audit.lean` look at a compiled file.
+//! Runs the checker, `guest/Twinfuzz/Audit.lean`, on a compiled statement and then on a compiled
+//! proof. Each run is a process of its own, which takes a job as JSON and prints JSON.
 
 use super::build::Build;
+use super::report::Finding;
+use super::temporary_folder;
 use super::trust::TrustBase;
-use super::{Finding, temporary_folder};
-use crate::{Runner, module_path};
+use crate::module_names::module_path;
+use crate::runner::Runner;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::path::Path;
+use std::time::Instant;
 use tempfile::TempDir;
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Context, Error, Result};
 
-const KIT: [(&str, &str); 2] = [
-    ("World", include_str!("../../guest/Twinfuzz/World.lean")),
+const GUEST: [(&str, &str); 2] = [
+    ("Loaded", include_str!("../../guest/Twinfuzz/Loaded.lean")),
     ("Audit", include_str!("../../guest/Twinfuzz/Audit.lean")),
 ];
 
 pub struct Checker<'a> {
     base: &'a TrustBase,
-    /// Holds the compiled checker, and the statement's summary. No code of the proof can write here.
+    /// Holds the compiled checker, and the statement's summary. No code of the proof can write
+    /// here.
     folder: TempDir,
 }
 
+/// What the checker found in the statement.
 #[derive(Deserialize)]
 pub struct Stated {
     pub theorems: Vec<String>,
@@ -34,6 +40,7 @@ pub struct Stated {
     pub has_examples: bool,
 }
 
+/// What the checker found in the proof.
 #[derive(Deserialize)]
 pub struct Judged {
     pub findings: Vec<Finding>,
@@ -41,14 +48,16 @@ pub struct Judged {
 }
 
 impl<'a> Checker<'a> {
-    /// It is compiled for each audit, as the cache is no part of the trust base.
+    /// Compiles the checker. That is done for each audit, as the cache is no part of the trust
+    /// base.
     pub fn build(base: &'a TrustBase, control: &Control) -> Result<Self> {
         let folder = temporary_folder()?;
-        base.toolchain.build_kit(&KIT, folder.path(), control)?;
+        base.toolchain.build_guest(&GUEST, folder.path(), control)?;
         Ok(Self { base, folder })
     }
 
-    /// Sums `statement` up as one of `theorems`; none stands for all.
+    /// Saves a summary of `theorems` in `statement`, for [`Self::judge`]. An empty list stands for
+    /// every theorem.
     pub fn record(
         &self,
         statement: &Build,
@@ -81,8 +90,8 @@ impl<'a> Checker<'a> {
         Ok(judged)
     }
 
-    /// The user's modules are named by their files, and the search path holds only the trust base. So none of them
-    /// can pass for a trusted module.
+    /// The user's modules are named by their files, and the search path holds only the trust base.
+    /// So none of them can pass for a trusted module.
     fn run<T: DeserializeOwned>(
         &self,
         step: &str,
@@ -90,28 +99,36 @@ impl<'a> Checker<'a> {
         theorems: &[String],
         runner: &Runner,
     ) -> Result<T> {
-        let (kit, toolchain) = (self.folder.path(), &self.base.toolchain);
+        let start = Instant::now();
+        let folder = self.folder.path();
+        let toolchain = &self.base.toolchain;
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let search_path = [vec![toolchain.library()], self.base.package_builds()].concat();
         let olean = |name: &str| text(&build.path(module_path(name, "olean")));
+        let own: Vec<_> = build
+            .modules
+            .iter()
+            .map(|module| (&module.name, olean(&module.name)))
+            .collect();
         let job = json!({
             "step": step,
-            "summary": text(&kit.join("summary")),
-            "searchPath": search_path.iter().map(|folder| text(folder)).collect::<Vec<_>>(),
+            "summary": text(&folder.join("summary")),
+            "searchPath": search_path.iter().map(|path| text(path)).collect::<Vec<_>>(),
             "trusted": build.trusted,
-            "own": build.modules.iter().map(|module| (&module.name, olean(&module.name))).collect::<Vec<_>>(),
+            "own": own,
             "theorems": theorems,
         });
-        std::fs::write(kit.join("job.json"), job.to_string()).context(|| kit.display())?;
+        std::fs::write(folder.join("job.json"), job.to_string()).context(|| folder.display())?;
         let arguments = [
             "--run".into(),
-            kit.join("Main.lean").into(),
-            kit.join("job.json").into(),
+            folder.join("Main.lean").into(),
+            folder.join("job.json").into(),
         ];
         let printed = runner.ask(
-            toolchain.lean(&[kit.to_owned()], arguments)?.command(),
+            toolchain.lean(&[folder.to_owned()], arguments)?.command(),
             "the checker cannot load it",
         )?;
+        tracing::debug!(step, elapsed = ?start.elapsed(), "ran the audit's checker");
         serde_json::from_str(&printed)
             .map_err(|error| Error::Bug(format!("the checker printed {printed:?}: {error}")))
     }

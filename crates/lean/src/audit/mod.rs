@@ -1,19 +1,27 @@
-//! Audits a Lean proof: it must build, prove what was stated, and rest on the standard axioms alone.
+//! Audits a Lean proof: it must build, prove what was stated, and rest on the standard axioms
+//! alone.
 //!
-//! The statement is summed up before any code of the proof runs. The proof is then compiled in a sandbox, and judged
-//! as data by `guest/Twinfuzz/Audit.lean` in another process. Nothing that the proof prints is believed, and no
-//! earlier build but those of the trust base.
+//! The proof may be hostile, and compiling it runs its code. So the order matters:
+//!
+//! 1. `trust` finds the trust base, which is the toolchain and the packages of the statement's
+//!    project.
+//! 2. `build` compiles the statement, and `checker` saves a summary of it. No code of the proof has
+//!    run yet.
+//! 3. `submission` finds the proof's sources, and `build` compiles them in a sandbox.
+//! 4. `checker` reads the compiled proof as data, in another process, and holds it to the summary.
+//!
+//! Nothing that the proof prints is believed, and no earlier build but those of the trust base.
 
 mod build;
 mod checker;
 mod examples;
+mod report;
 mod submission;
 mod trust;
-mod verdict;
 
-pub use verdict::{Audit, Finding, Rule, Trusted, Verdict};
+pub use report::{Audit, Finding, Rule, Trusted, Verdict};
 
-use crate::{Runner, Source};
+use crate::runner::Runner;
 use build::Build;
 use checker::{Checker, Judged, Stated};
 use std::collections::BTreeMap;
@@ -25,7 +33,9 @@ use trust::TrustBase;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::current_folder;
+use twinfuzz_side::driven::Source;
 
+/// The default of [`Request::time`].
 pub const DEFAULT_SECONDS: f64 = 300.0;
 
 pub struct Request {
@@ -33,11 +43,11 @@ pub struct Request {
     pub proof: PathBuf,
     /// An empty list stands for every theorem of the statement.
     pub theorems: Vec<String>,
-    /// For the statement, and again for the proof.
+    /// The time limit for the statement, and again for the proof.
     pub time: Duration,
 }
 
-/// A fault of the statement is an error; one of the proof is a finding.
+/// Audits the proof. A fault of the statement is an error, while one of the proof is a finding.
 pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
     let start = Instant::now();
     let statement = Source::read(&request.statement, &BTreeMap::new())?;
@@ -80,18 +90,13 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
 }
 
 fn notes(stated: &Stated) -> Vec<String> {
-    let replaced = |name| {
+    let replaced = stated.replaced.iter().map(|name| {
         format!("{name} runs other code (`implemented_by` or `extern`) than the theorem is about")
-    };
-    let unfinished = |name| {
+    });
+    let unfinished = stated.unfinished.iter().map(|name| {
         format!("the statement leaves {name}, or a part of it, to the proof: read how it is filled")
-    };
-    stated
-        .replaced
-        .iter()
-        .map(replaced)
-        .chain(stated.unfinished.iter().map(unfinished))
-        .collect()
+    });
+    replaced.chain(unfinished).collect()
 }
 
 fn temporary_folder() -> Result<TempDir> {
@@ -102,7 +107,7 @@ struct Auditor<'a> {
     request: &'a Request,
     control: &'a Control,
     root: PathBuf,
-    /// Of the two files, and of the imports that were compiled so far.
+    /// The SHA-256 of the two files, and of the imports that were compiled so far.
     sources: BTreeMap<String, String>,
 }
 
@@ -132,6 +137,8 @@ impl Auditor<'_> {
         ))
     }
 
+    /// Builds and checks the proof. If either step fails, that is a finding, unless it was
+    /// interrupted or met a bug of ours.
     fn judge(&mut self, proof: &Source, base: &TrustBase, checker: &Checker) -> Result<Judged> {
         let runner = self.timed();
         let build = Submission::of(proof, base, &runner).and_then(|submission| {
@@ -147,33 +154,32 @@ impl Auditor<'_> {
                 }
             }
         };
-        match self.explained(error, proof, &runner) {
-            error if error.is_users() => {
-                let rule = if runner.is_late() { Rule::Time } else { rule };
-                let finding = Finding::of_file(rule, proof.shown(&self.root), error.to_string());
-                Ok(Judged {
-                    findings: vec![finding],
-                    axioms: Vec::new(),
-                })
-            }
-            other => Err(other),
+        let error = self.explained(error, proof, &runner);
+        if !error.is_users() {
+            return Err(error);
         }
+        let rule = if runner.is_late() { Rule::Time } else { rule };
+        let finding = Finding::of_file(rule, proof.shown(&self.root), error.to_string());
+        Ok(Judged {
+            findings: vec![finding],
+            axioms: Vec::new(),
+        })
     }
 
+    /// A runner whose time limit starts now.
     fn timed(&self) -> Runner {
         Runner::new(self.control, Instant::now().checked_add(self.request.time))
     }
 
-    /// After the deadline, the cause of a failure is the time.
+    /// Replaces an error that came after the deadline with one that names the time as its cause.
     fn explained(&self, error: Error, file: &Source, runner: &Runner) -> Error {
-        match error {
-            error if error.is_users() && runner.is_late() => {
-                let (file, seconds) = (file.shown(&self.root), self.request.time.as_secs_f64());
-                Error::Usage(format!(
-                    "{file} took more than {seconds} s to check; --time allows more"
-                ))
-            }
-            error => error,
+        if !error.is_users() || !runner.is_late() {
+            return error;
         }
+        let file = file.shown(&self.root);
+        let seconds = self.request.time.as_secs_f64();
+        Error::Usage(format!(
+            "{file} took more than {seconds} s to check; --time allows more"
+        ))
     }
 }

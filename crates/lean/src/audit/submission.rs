@@ -1,21 +1,27 @@
 //! Finds the sources of a proof that lies outside the statement's project.
 //!
-//! Its lakefile is code like the proof, so lake reads it in the sandbox, in a mirror of the project where it may write
-//! its own files. The answer only says where to look for sources: each is then compiled and replayed like the proof.
+//! Its lakefile is code like the proof, so lake reads it in the sandbox, in a mirror of the project
+//! where it may write its own files. The answer only says where to look for sources: each is then
+//! compiled and replayed like the proof.
 
 use super::temporary_folder;
 use super::trust::TrustBase;
-use crate::{Lake, Runner, Source};
+use crate::lake::Lake;
+use crate::runner::Runner;
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use twinfuzz_base::error::{Context, Result};
+use twinfuzz_side::driven::Source;
 
+/// What comes with a proof. It is empty for the statement, and for a proof in the statement's own
+/// project.
 #[derive(Default)]
 pub struct Submission {
     pub source_folders: Vec<PathBuf>,
-    /// They set the options of its lakefile. `None` if those of the statement's lakefile apply.
+    /// The flags that set the options of the proof's lakefile. `None` if those of the statement's
+    /// lakefile apply.
     pub option_flags: Option<Vec<OsString>>,
 }
 
@@ -33,8 +39,10 @@ impl Submission {
                 Ok(Self::default())
             }
             Some(root) => match Self::ask_lake(root, proof, base, runner) {
-                // Lake cannot fetch packages in the sandbox, and the statement's project may well have them.
+                // Lake cannot fetch packages in the sandbox, and the statement's project may well
+                // have them.
                 Err(error) if error.is_users() => {
+                    tracing::debug!(%error, "lake cannot read the proof's project");
                     in_folders(vec![root.to_owned(), proof.folder().to_owned()])
                 }
                 answer => answer,
@@ -70,7 +78,8 @@ impl Submission {
     }
 }
 
-/// Repeats the path of `root` below `top`, with links to all that lies beside it, so that relative paths hold.
+/// Repeats the path of `root` below `top`, with links to all that lies beside it, so that relative
+/// paths hold.
 fn mirror(root: &Path, top: &Path) -> io::Result<PathBuf> {
     let below_top = |path: &Path| top.join(path.strip_prefix("/").unwrap_or(path));
     let mirrored = below_top(root);

@@ -1,12 +1,17 @@
-//! The trust base of an audit: the toolchain and the packages of the statement's project. Nothing else is believed.
+//! The trust base of an audit: the toolchain and the packages of the statement's project. Nothing
+//! else is believed.
 
-use super::Trusted;
-use crate::{Lake, Runner, Source, Toolchain, Workspace, find_source};
+use super::report::Trusted;
+use crate::lake::{Lake, Workspace};
+use crate::module_names::find_source;
+use crate::runner::Runner;
+use crate::toolchain::Toolchain;
 use rustix::fs::{FlockOperation, flock};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use twinfuzz_base::error::{Context, Result};
+use twinfuzz_side::driven::Source;
 
 pub struct TrustBase {
     pub toolchain: Toolchain,
@@ -60,7 +65,8 @@ impl TrustBase {
             .collect()
     }
 
-    /// Whether `module` is a package's. A file of that name takes its place only if the statement's lakefile says so.
+    /// Whether `module` is a package's. A file of that name takes its place only if the statement's
+    /// lakefile says so.
     pub fn has_in_package(&self, module: &str, runner: &Runner) -> Result<bool> {
         let Some(lake) = &self.lake else {
             return Ok(false);
@@ -78,7 +84,8 @@ impl TrustBase {
             .is_in_package(&lake.source_of(module, runner)?))
     }
 
-    /// Has lake bring the packages' modules among `imports` up to date. Gives the flags that load their native code.
+    /// Has lake bring the packages' modules among `imports` up to date. Gives the flags that load
+    /// their native code.
     pub fn build_packages<'a>(
         &self,
         imports: impl Iterator<Item = &'a String>,
@@ -107,7 +114,7 @@ impl TrustBase {
         Ok(lake.setup_with(file, &[], runner)?.option_flags())
     }
 
-    /// Paths are shown from `root`.
+    /// The parts of the trust base, for the report. Paths are shown from `root`.
     pub fn listed(&self, root: &Path, runner: &Runner) -> Result<Vec<Trusted>> {
         let shown = |path: &Path| {
             path.strip_prefix(root)

@@ -1,84 +1,41 @@
-//! Lists, sets, maps and text, from sequences, cons lists and arrays.
+//! Binds lists, sets, maps and text. A model may give each as a sequence, a cons list or an array.
 
-use super::constructors::{is_none, present, short_name};
-use super::names::letters;
+use super::spelling::{is_none, normalized, sequence_parts, short_name, some_content};
 use super::{Binder, Step};
 use crate::eval::Table;
-use crate::limits::{Refusable, refuse};
-use crate::syntax::pattern;
+use crate::limits::{Refusable, per_step, refuse};
 use crate::term::{LIST, Node, Term};
-use regex::Regex;
 use rustc_hash::FxHashSet;
-use std::sync::LazyLock;
 use twinfuzz_value::{Length, Misfit, Shape, TextFormat, TextRule, Value, elements_of};
 
-/// A constructor of sequences, as the elements that it adds and the sequences that follow them.
-pub fn link(term: &Term) -> Option<(&[Term], &[Term])> {
-    let (name, arguments) = term.as_apply()?;
-    let word = letters(short_name(name));
-    Some(match (&*word, arguments) {
-        _ if name == LIST => (arguments, &[]),
-        ("unit" | "singleton", [_]) => (arguments, &[]),
-        ("concat" | "union" | "append", [_, ..]) | ("oflist" | "ofarray", [_]) => (&[], arguments),
-        (_, [_, ..]) if name.ends_with("++") => (&[], arguments),
-        ("insert", [_, _, ..]) => arguments.split_at(arguments.len() - 1),
-        (_, [_, tail]) if is_cons(name, tail) => arguments.split_at(1),
-        _ if is_nil(term) => (&[], &[]),
-        _ => return None,
-    })
-}
-
-/// A name alone does not make a list: the tail must go on with the same constructor, or be a list's end or a literal.
-fn is_cons(name: &str, tail: &Term) -> bool {
-    let goes_on = tail
-        .as_apply()
-        .is_some_and(|(next, _)| short_name(next) == short_name(name) || next == LIST);
-    words(name).any(|word| word.ends_with("cons")) && (goes_on || is_nil(tail))
-}
-
-fn is_nil(term: &Term) -> bool {
-    match term.as_apply() {
-        Some((name, [])) => {
-            words(name).any(|word| word.ends_with("nil") || word.starts_with("empty"))
-        }
-        // z3py writes the sort as an argument.
-        Some((name, [_])) => short_name(name).eq_ignore_ascii_case("empty"),
-        _ => false,
-    }
-}
-
-/// The words of a constructor's name, in lower case: `IntList_cons` and `consInt` both have `cons`.
-fn words(name: &str) -> impl Iterator<Item = String> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
-    WORD.find_iter(short_name(name))
-        .map(|word| word.as_str().to_lowercase())
-}
-
 impl Binder<'_> {
-    /// `None` if the term is no sequence. A string's elements are its chars.
+    /// The elements of a sequence, however its constructors nest, or `None` if the term is no
+    /// sequence. A string's elements are its chars.
     pub(super) fn flattened(&mut self, sequence: &Term) -> Refusable<Option<Vec<Term>>> {
-        let (mut items, mut pending) = (Vec::new(), vec![sequence]);
+        let mut items = Vec::new();
+        let mut pending = vec![sequence];
         while let Some(term) = pending.pop() {
             if let Node::Text(codes) = &**term {
                 self.evaluator.budget.spend(1 + codes.len())?;
                 items.extend(codes.iter().map(|&code| Term::from(Node::Text(vec![code]))));
                 continue;
             }
-            let Some((first, rest)) = link(term) else {
+            let Some((first, rest)) = sequence_parts(term) else {
                 return Ok(None);
             };
-            self.evaluator.budget.spend(
-                2 + first.len()
-                    + rest.len()
-                    + term.as_apply().map_or(0, |(name, _)| name.len() / 8),
-            )?;
+            let name_length = term.as_apply().map_or(0, |(name, _)| name.len());
+            let recognising = 1 + name_length / per_step::SCANNED_CHARS;
+            self.evaluator
+                .budget
+                .spend(1 + recognising + first.len() + rest.len())?;
             items.extend_from_slice(first);
             pending.extend(rest.iter().rev());
         }
         Ok(Some(items))
     }
 
-    /// A list, set or bytes. An array needs a `length`, unless the shape fixes one or it is a set's membership.
+    /// Binds a list, a set or bytes. An array has no end, so it needs a `length`, unless the shape
+    /// fixes one or the array is a set's membership test.
     pub(super) fn sequence(
         &mut self,
         shape: &Shape,
@@ -89,10 +46,7 @@ impl Binder<'_> {
             return Ok(None);
         };
         if let (Shape::Bytes(_), Node::Text(codes)) = (shape, &**term) {
-            return self
-                .bytes_of(codes)
-                .and_then(|bytes| shape.admit(bytes))
-                .map(Some);
+            return shape.admit(self.bytes_of(codes)?).map(Some);
         }
         let holds_chars = matches!(item.resolved(), Shape::Text(rule) if rule.length.max == 1);
         let items = match self.evaluator.table(term)? {
@@ -102,12 +56,15 @@ impl Binder<'_> {
                 Some(self.members(item, &table)?)
             }
             Some(table) => {
-                let Some(length) = length.or((allowed.min == allowed.max).then_some(allowed.min))
-                else {
-                    return refuse(format!(
-                        "an array has no length; give the model an integer named `{}_len`",
-                        self.here()
-                    ));
+                let length = match length {
+                    Some(length) => length,
+                    None if allowed.min == allowed.max => allowed.min,
+                    None => {
+                        return refuse(format!(
+                            "an array has no length; give the model an integer named `{}_len`",
+                            self.here()
+                        ));
+                    }
                 };
                 let select = |at| self.evaluator.select(&table, &Term::integer(at));
                 Some((0..length).map(select).collect::<Refusable<_>>()?)
@@ -120,6 +77,7 @@ impl Binder<'_> {
         self.elements(shape, items.len(), bind).map(Some)
     }
 
+    /// Builds a list, a set or bytes from `count` calls of `element`.
     pub(super) fn elements(
         &mut self,
         shape: &Shape,
@@ -134,34 +92,37 @@ impl Binder<'_> {
         match shape {
             Shape::Bytes(length) => {
                 length.admit(count)?;
-                let byte = |value| {
-                    if let Value::Int(byte) = value {
-                        u8::try_from(byte).ok()
-                    } else {
-                        None
-                    }
+                let byte = |value| match value {
+                    Value::Int(byte) => u8::try_from(byte).ok(),
+                    _ => None,
                 };
-                Ok(Value::Bytes(
-                    self.unscaled(all)?.into_iter().filter_map(byte).collect(),
-                ))
+                let numbers = self.unscaled(all)?;
+                Ok(Value::Bytes(numbers.into_iter().filter_map(byte).collect()))
             }
             Shape::Set(_, length) => {
-                let (mut members, mut seen) = (all(self)?, FxHashSet::default());
+                let mut members = all(self)?;
+                let mut seen = FxHashSet::default();
                 members.retain(|member| seen.insert(member.clone()));
                 // The order in a model is an accident of the solver.
                 members.sort_by_cached_key(|member| (member.to_bigint(), member.to_json()));
-                length.admit(members.len()).map(|()| Value::Set(members))
+                length.admit(members.len())?;
+                Ok(Value::Set(members))
             }
-            _ => elements_of(shape)
-                .map_or(Ok(()), |(_, length)| length.admit(count))
-                .and_then(|()| all(self))
-                .map(Value::List),
+            _ => {
+                if let Some((_, length)) = elements_of(shape) {
+                    length.admit(count)?;
+                }
+                all(self).map(Value::List)
+            }
         }
     }
 
     fn bytes_of(&mut self, codes: &[u32]) -> Refusable<Value> {
-        self.evaluator.budget.spend(codes.len() / 8)?;
-        if codes.iter().any(|&code| code > 127) {
+        self.evaluator
+            .budget
+            .spend(codes.len() / per_step::SCANNED_CHARS)?;
+        const LAST_ASCII: u32 = 0x7f;
+        if codes.iter().any(|&code| code > LAST_ASCII) {
             self.note("is a string in the model, and each of its chars was taken as one byte");
         }
         let bytes = codes
@@ -173,49 +134,76 @@ impl Binder<'_> {
             .map_err(|_| Misfit::domain("the string holds a char that is no byte".into()))
     }
 
-    /// The indices at which an array of booleans is true.
+    /// The indices at which an array of booleans is true. If it is true by default, they can be
+    /// listed only for a type with few values.
     fn members(&mut self, item: &Shape, table: &Table) -> Refusable<Vec<Term>> {
-        let is = |wanted: bool, term: &Term| matches!(**term, Node::Bool(flag) if flag == wanted);
-        if table.default_value().is_some_and(|value| is(false, value)) {
-            return Ok(table
-                .entries
-                .iter()
-                .rev()
-                .filter(|(_, value)| is(true, value))
-                .map(|(at, _)| at.clone())
-                .collect());
-        }
-        let all: Vec<Term> = match item.resolved() {
-            Shape::Bool => [false, true].map(|flag| Node::Bool(flag).into()).into(),
-            Shape::Enum(shape) if table.default_value().is_some_and(|value| is(true, value)) => {
-                let named = |name: &str, at: &Term| {
-                    at.as_symbol()
-                        .is_some_and(|at| letters(short_name(at)) == letters(name))
-                };
-                let left_out = |name| {
-                    table
-                        .entries
-                        .iter()
-                        .any(|(at, value)| named(name, at) && is(false, value))
-                };
-                let names = shape.variants.iter().map(|variant| &*variant.name);
-                return Ok(names
-                    .filter(|name| !left_out(name))
-                    .map(Term::symbol)
-                    .collect());
-            }
-            _ => {
-                return refuse(
-                    "the set in the model is infinite or given by a formula; bound it in the query",
-                );
-            }
+        let indices_with = |wanted: bool| {
+            let entries = table.entries.iter().rev();
+            entries
+                .filter(move |(_, value)| value.as_bool() == Some(wanted))
+                .map(|(index, _)| index)
         };
-        let mut members = Vec::new();
-        for candidate in all {
-            members
-                .extend(is(true, &self.evaluator.select(table, &candidate)?).then_some(candidate));
+        match (
+            table.default_value().and_then(Term::as_bool),
+            item.resolved(),
+        ) {
+            (Some(false), _) => Ok(indices_with(true).cloned().collect()),
+            (_, Shape::Bool) => {
+                let mut members = Vec::new();
+                for flag in [false, true] {
+                    let index = Node::Bool(flag).into();
+                    if self.evaluator.select(table, &index)?.as_bool() == Some(true) {
+                        members.push(index);
+                    }
+                }
+                Ok(members)
+            }
+            (Some(true), Shape::Enum(shape)) => {
+                let left_out: FxHashSet<String> = indices_with(false)
+                    .filter_map(Term::as_symbol)
+                    .map(|name| normalized(short_name(name)))
+                    .collect();
+                let names = shape.variants.iter().map(|variant| &*variant.name);
+                let members = names.filter(|name| !left_out.contains(&normalized(name)));
+                Ok(members.map(Term::symbol).collect())
+            }
+            _ => refuse(
+                "the set in the model is infinite or given by a formula; bound it in the query",
+            ),
         }
-        Ok(members)
+    }
+
+    /// The entries of a map, each as a pair, or `None` if the term is no map.
+    fn map_entries(&mut self, value: &Shape, term: &Term) -> Refusable<Option<Vec<Term>>> {
+        let pair = |key: &Term, held: &Term| Term::apply(LIST, [key.clone(), held.clone()]);
+        if let Node::Fields(fields) = &**term {
+            let pairs = fields
+                .iter()
+                .map(|(name, held)| pair(&Term::text(name), held));
+            return Ok(Some(pairs.collect()));
+        }
+        let Some(table) = self.evaluator.table(term)? else {
+            return self.flattened(term);
+        };
+        // An array to options is the usual model of a map: `none` stands for a key that it lacks.
+        let holds_options = table
+            .default_value()
+            .is_some_and(|default| is_none(value, default));
+        if !holds_options {
+            self.note(
+                "has a value for every key in the model; only the keys that it singles out were \
+                 kept",
+            );
+        }
+        let mut pairs = Vec::new();
+        for (key, held) in table.entries.iter().rev() {
+            if !holds_options {
+                pairs.push(pair(key, held));
+            } else if !is_none(value, held) {
+                pairs.push(pair(key, some_content(value, held).unwrap_or(held)));
+            }
+        }
+        Ok(Some(pairs))
     }
 
     pub(super) fn map(
@@ -224,36 +212,11 @@ impl Binder<'_> {
         length: Length,
         term: &Term,
     ) -> Refusable<Option<Value>> {
-        let pair = |key: &Term, value: &Term| Term::apply(LIST, [key.clone(), value.clone()]);
-        let pairs: Vec<Term> = if let Some(table) = self.evaluator.table(term)? {
-            // An array to options is the usual model of a map: `none` stands for a key that it lacks.
-            let partial = table
-                .default_value()
-                .is_some_and(|default| is_none(value, default));
-            if !partial {
-                self.note("has a value for every key in the model; only the keys that it singles out were kept");
-            }
-            let held = table
-                .entries
-                .iter()
-                .rev()
-                .filter(|(_, held)| !(partial && is_none(value, held)));
-            held.map(|(at, held)| {
-                pair(at, present(value, held).filter(|_| partial).unwrap_or(held))
-            })
-            .collect()
-        } else if let Node::Fields(fields) = &**term {
-            fields
-                .iter()
-                .map(|(name, held)| pair(&Term::text(name), held))
-                .collect()
-        } else {
-            let Some(pairs) = self.flattened(term)? else {
-                return Ok(None);
-            };
-            pairs
+        let Some(pairs) = self.map_entries(value, term)? else {
+            return Ok(None);
         };
-        let (mut entries, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut entries = Vec::new();
+        let mut seen = FxHashSet::default();
         for (at, pair) in pairs.iter().enumerate() {
             let Some((_, [its_key, its_value])) = pair.as_apply() else {
                 return Ok(None);
@@ -266,18 +229,20 @@ impl Binder<'_> {
             }
             entries.push(entry);
         }
-        length
-            .admit(entries.len())
-            .map(|()| Some(Value::Map(entries)))
+        length.admit(entries.len())?;
+        Ok(Some(Value::Map(entries)))
     }
 
+    /// Binds text from a string or a sequence of chars. A number may also be a decimal, a fraction,
+    /// or the code of a char.
     pub(super) fn text(&mut self, rule: &TextRule, term: &Term) -> Refusable<Option<Value>> {
         let codes = match (&**term, rule.format) {
-            (Node::Text(codes), _) => self
-                .evaluator
-                .budget
-                .spend(codes.len() / 16)
-                .map(|()| codes.clone())?,
+            (Node::Text(codes), _) => {
+                self.evaluator
+                    .budget
+                    .spend(codes.len() / per_step::COPIED_CHARS)?;
+                codes.clone()
+            }
             (
                 Node::Number(..) | Node::Bits(..),
                 Some(format @ (TextFormat::Decimal | TextFormat::Fraction)),

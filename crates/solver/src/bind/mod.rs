@@ -1,39 +1,58 @@
-//! Makes an input from a model, and keeps count of every guess.
+//! Builds an input of the domain from a model, and records every guess on the way.
+//!
+//! First `names` sorts the model's variables into a tree of slots that mirrors the input:
+//! `order.qty` goes to the field `qty` of the parameter `order`. Then a [`Binder`] walks the
+//! domain's shape along that tree (`slots`). Where a slot has a variable, its value is evaluated
+//! and read as that part's shape asks (`numbers`, `collections`, `constructors`). A part that the
+//! model leaves free gets its simplest value.
+//!
+//! A method that gives `Refusable<Option<Value>>` gives `None` if the term has the wrong form for
+//! it, so that another reading can be tried.
 
 mod collections;
 mod constructors;
 mod names;
 mod numbers;
 mod slots;
+mod spelling;
 
-pub use names::Names;
+pub use names::NameMap;
 
-use crate::Candidate;
 use crate::answer::Variable;
+use crate::entry::Candidate;
 use crate::eval::Evaluator;
 use crate::limits::{Budget, Refusable, refuse};
 use crate::term::{Node, TUPLE, Term};
 use names::Slot;
 use num_bigint::BigInt;
 use numbers::Rounding;
+use spelling::{constructs, is_none, is_option_or_variant, newtype_content, some_content};
 use twinfuzz_value::{Misfit, Shape, Value, excerpt};
 use twinfuzz_wire::MAX_DEPTH;
 
+/// A long list would repeat a note for each element, so one model gets no more than these.
+const MAX_NOTES: usize = 20;
+const STEPS_TO_MATCH_A_NAME: usize = 8;
+const STEPS_TO_FIND_A_DEFAULT: usize = 8;
+
+/// How the models of one file are turned into inputs.
 pub struct Binding<'a> {
     pub domain: &'a Shape,
-    pub names: &'a Names<'a>,
+    pub names: &'a NameMap<'a>,
     pub scale: Option<&'a BigInt>,
-    /// Whether a string of digits may be a number, and a key that matches nothing is always worth a note.
+    /// Whether the terms come from JSON. There a string of digits may be a number, and a key that
+    /// matches nothing is always worth a note.
     pub reads_json: bool,
 }
 
 impl Binding<'_> {
-    /// A model's definitions may refer to each other.
+    /// Binds the variables of a model, whose definitions may refer to each other.
     pub fn model(&self, variables: &[Variable], budget: &mut Budget) -> Refusable<Candidate> {
         self.candidate(variables, variables, budget)
     }
 
-    /// One printed value: a structure with the parameters as its fields, a tuple of them, or the only one.
+    /// Binds one printed value: a structure with the parameters as its fields, a tuple of them, or
+    /// the only one.
     pub fn value(&self, value: &Term, budget: &mut Budget) -> Refusable<Candidate> {
         let variable = |(name, value): (&String, &Term)| Variable {
             name: name.clone(),
@@ -72,73 +91,68 @@ impl Binding<'_> {
         }
     }
 
+    /// Binds `variables` with each real as its nearest float, and then again for each other way to
+    /// round them.
     fn candidate(
         &self,
         variables: &[Variable],
         definitions: &[Variable],
         budget: &mut Budget,
     ) -> Refusable<Candidate> {
-        budget.spend(8 * variables.len())?;
+        budget.spend(STEPS_TO_MATCH_A_NAME * variables.len())?;
         let (root, unmatched) = self.names.assign(variables);
         if root.parts.is_empty() && !self.parameters().is_empty() {
             return refuse(format!(
-                "the model binds no parameter: it has {}, and the function takes {}; name its variables after the \
-                 parameters, or map them with `[solver] variables` in the manifest",
+                "the model binds no parameter: it has {}, and the function takes {}; name its \
+                 variables after the parameters, or map them with `[solver] variables` in the \
+                 manifest",
                 listed(&unmatched),
                 listed(self.parameters()),
             ));
         }
         let mut attempt =
             |rounding| self.attempt(&root, Evaluator::new(definitions, budget), rounding);
-        let (mut candidate, choices) = attempt(Rounding::Nearest)?;
-        for rounding in Rounding::others(choices) {
-            match attempt(rounding) {
-                Ok((other, _))
-                    if other.input == candidate.input
-                        || candidate.neighbours.contains(&other.input) => {}
-                Ok((other, _)) => candidate.neighbours.push(other.input),
+        let (mut candidate, two_sided_reals) = attempt(Rounding::Nearest)?;
+        for rounding in Rounding::others(two_sided_reals) {
+            let neighbour = match attempt(rounding) {
+                Ok((other, _)) => other.input,
                 Err(misfit) => {
-                    candidate.notes.push(format!(
-                        "Not every float beside the rounded reals was tried: {misfit}."
-                    ));
+                    let note =
+                        format!("Not every float beside the rounded reals was tried: {misfit}.");
+                    candidate.notes.push(note);
                     break;
                 }
+            };
+            if neighbour != candidate.input && !candidate.neighbours.contains(&neighbour) {
+                candidate.neighbours.push(neighbour);
             }
         }
+        // Models are full of helper variables. They matter only if one may be a misspelt parameter.
         if (self.reads_json || !candidate.defaulted.is_empty()) && !unmatched.is_empty() {
-            candidate.notes.push(format!(
-                "No parameter matches the model's {}.",
-                listed(&unmatched)
-            ));
+            let note = format!("No parameter matches the model's {}.", listed(&unmatched));
+            candidate.notes.push(note);
         }
         Ok(candidate)
     }
 
-    /// Also gives the number of reals that have a float of the domain on either side.
+    /// Binds the input with one way of rounding. Also gives the count of its two-sided reals.
     fn attempt(
         &self,
         root: &Slot,
         evaluator: Evaluator,
         rounding: Rounding,
     ) -> Refusable<(Candidate, usize)> {
-        let found = Candidate::default();
         let mut binder = Binder {
             evaluator,
             scale: self.scale.cloned(),
             reads_json: self.reads_json,
             rounding,
-            choices: 0,
+            two_sided_reals: 0,
             path: Vec::new(),
-            found,
+            candidate: Candidate::default(),
         };
-        let input = binder.slot(self.domain, Some(root))?;
-        Ok((
-            Candidate {
-                input,
-                ..binder.found
-            },
-            binder.choices,
-        ))
+        binder.candidate.input = binder.slot(self.domain, Some(root))?;
+        Ok((binder.candidate, binder.two_sided_reals))
     }
 }
 
@@ -156,22 +170,28 @@ fn listed(names: &[impl AsRef<str>]) -> String {
     }
 }
 
+/// One step of a path into the input.
 enum Step {
     Field(String),
     Index(usize),
 }
 
+/// The state of one walk over the domain's shape.
 struct Binder<'a> {
     evaluator: Evaluator<'a>,
     scale: Option<BigInt>,
     reads_json: bool,
     rounding: Rounding,
-    choices: usize,
+    /// How many reals so far lie between two floats that are both in the domain.
+    two_sided_reals: usize,
+    /// The path to the part that is being bound.
     path: Vec<Step>,
-    found: Candidate,
+    /// Collects the guesses.
+    candidate: Candidate,
 }
 
 impl Binder<'_> {
+    /// Runs `bind` one step further into the input, and adds that step to the path of its refusal.
     fn within<T>(
         &mut self,
         step: Step,
@@ -192,6 +212,7 @@ impl Binder<'_> {
         }
     }
 
+    /// Runs `bind` without the scale, which applies to neither lengths nor bytes.
     fn unscaled<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
         let scale = self.scale.take();
         let bound = bind(self);
@@ -199,6 +220,7 @@ impl Binder<'_> {
         bound
     }
 
+    /// The current path, as `orders[1].qty`.
     fn here(&self) -> String {
         let steps = self.path.iter().map(|step| match step {
             Step::Field(name) => format!(".{name}"),
@@ -207,79 +229,78 @@ impl Binder<'_> {
         steps.collect::<String>().trim_start_matches('.').to_owned()
     }
 
-    /// `what` goes on from the path. Long lists would repeat it, so the notes of one model are few.
+    /// Adds a sentence that begins with the current path and goes on with `what`.
     fn note(&mut self, what: &str) {
-        if self.found.notes.len() < 20 {
-            self.found.notes.push(format!("`{}` {what}.", self.here()));
+        if self.candidate.notes.len() < MAX_NOTES {
+            self.candidate
+                .notes
+                .push(format!("`{}` {what}.", self.here()));
         }
     }
 
+    /// The value for a part that the model leaves free.
     fn defaulted(&mut self, shape: &Shape) -> Refusable<Value> {
         let Some(value) = shape.simplest() else {
             return refuse("the model leaves it free, and it has no simplest value");
         };
         self.evaluator
             .budget
-            .spend(8 + self.path.len() + value.size())?;
-        self.found.defaulted.push(self.here());
+            .spend(STEPS_TO_FIND_A_DEFAULT + self.path.len() + value.size())?;
+        self.candidate.defaulted.push(self.here());
         Ok(value)
     }
 
-    /// `term` has been evaluated.
+    /// Binds an evaluated term. This deals with options, on either side: a model may wrap a
+    /// required parameter in one, or give an optional one bare.
     fn term(&mut self, shape: &Shape, term: &Term) -> Refusable<Value> {
         let shape = shape.resolved();
-        if let Shape::Option(inner) = shape
-            && constructors::is_option_or_variant(inner, term)
-        {
-            self.note(&format!(
-                "is {term} in the model, which may be the option's constructor or a variant; rename one"
-            ));
-        }
         match shape {
             // An option, or an enum with such a variant, takes `none` itself.
-            Shape::Omittable(inner)
-                if constructors::is_none(inner, term) && !constructors::claims(inner, term) =>
-            {
+            Shape::Omittable(inner) if is_none(inner, term) && !constructs(inner, term) => {
                 Ok(Value::Absent)
             }
             Shape::Omittable(inner) => self.term(inner, term),
-            Shape::Option(inner) if constructors::is_none(inner, term) => Ok(Value::Null),
-            Shape::Option(inner) => self
-                .term(inner, constructors::present(inner, term).unwrap_or(term))
-                .map(Value::some),
+            Shape::Option(inner) => self.option(inner, term),
             Shape::Unit if term.as_symbol().is_some() => Ok(Value::Null),
-            _ if constructors::is_none(shape, term) && !constructors::claims(shape, term) => Err(
-                Misfit::domain(format!("the model has {term}, but it is not optional")),
-            ),
-            _ => match constructors::present(shape, term)
-                .filter(|_| !constructors::claims(shape, term))
-            {
-                Some(content) => self
-                    .evaluator
-                    .budget
-                    .spend(1)
-                    .and_then(|()| self.term(shape, content)),
-                None => self.required(shape, term),
+            _ if is_none(shape, term) && !constructs(shape, term) => Err(Misfit::domain(format!(
+                "the model has {term}, but it is not optional"
+            ))),
+            _ => match some_content(shape, term) {
+                Some(content) if !constructs(shape, term) => self.unwrapped(shape, content),
+                _ => self.required(shape, term),
             },
         }
     }
 
+    fn option(&mut self, inner: &Shape, term: &Term) -> Refusable<Value> {
+        if is_option_or_variant(inner, term) {
+            self.note(&format!(
+                "is {term} in the model, which may be the option's constructor or a variant; \
+                 rename one"
+            ));
+        }
+        if is_none(inner, term) {
+            return Ok(Value::Null);
+        }
+        let content = some_content(inner, term).unwrap_or(term);
+        self.term(inner, content).map(Value::some)
+    }
+
+    /// Binds the content of a wrapper that the model has and the shape lacks.
+    fn unwrapped(&mut self, shape: &Shape, content: &Term) -> Refusable<Value> {
+        self.evaluator.budget.spend(1)?;
+        self.term(shape, content)
+    }
+
+    /// Binds a term that is no option to a shape that is none.
     fn required(&mut self, shape: &Shape, term: &Term) -> Refusable<Value> {
+        let admitted = |scalar: Option<Value>| scalar.map(|value| shape.admit(value)).transpose();
         let bound = match (shape, &**term) {
             (Shape::Bool, Node::Bool(flag)) => Some(Value::Bool(*flag)),
             (Shape::Bool, Node::Bits(bit, 1)) => Some(Value::Bool(bit.bit(0))),
-            (Shape::Int(range), _) => self
-                .integer(range, term)?
-                .map(|value| shape.admit(value))
-                .transpose()?,
-            (Shape::Float(range), _) => self
-                .float(*range, term)?
-                .map(|value| shape.admit(value))
-                .transpose()?,
-            (Shape::Text(rule), _) => self
-                .text(rule, term)?
-                .map(|value| shape.admit(value))
-                .transpose()?,
+            (Shape::Int(range), _) => admitted(self.integer(range, term)?)?,
+            (Shape::Float(range), _) => admitted(self.float(*range, term)?)?,
+            (Shape::Text(rule), _) => admitted(self.text(rule, term)?)?,
             (Shape::List(..) | Shape::Set(..) | Shape::Bytes(_), _) => {
                 self.sequence(shape, term, None)?
             }
@@ -288,13 +309,9 @@ impl Binder<'_> {
             (Shape::Enum(variants), _) => self.variant(variants, term)?,
             _ => None,
         };
-        match (bound, constructors::newtype_content(term)) {
+        match (bound, newtype_content(term)) {
             (Some(value), _) => Ok(value),
-            (None, Some(content)) => self
-                .evaluator
-                .budget
-                .spend(1)
-                .and_then(|()| self.term(shape, content)),
+            (None, Some(content)) => self.unwrapped(shape, content),
             (None, None) => Err(Misfit::expected(shape, &term.to_string())),
         }
     }

@@ -1,5 +1,17 @@
-//! Which part of the input each of a model's variables is.
+//! Decides which part of the input each of a model's variables is.
+//!
+//! A variable's name is read as a path into the domain. For `f(order: Order, xs: list[int])`:
+//!
+//! | variable | is |
+//! |---|---|
+//! | `order`, `Order` | the whole parameter |
+//! | `order.qty`, `field[order.qty]` | one field of it |
+//! | `xs[1]`, `elem[xs][1]` | one element |
+//! | `xs_len`, `xs.length`, `len[xs]` | the list's length |
+//!
+//! `[solver] variables` in the manifest maps any other name to such a path.
 
+use super::spelling::{LONGEST_NAME, match_name, normalized, without_options};
 use crate::answer::Variable;
 use crate::limits::{Refusable, refuse};
 use crate::syntax::pattern;
@@ -9,80 +21,67 @@ use std::sync::LazyLock;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_value::{Shape, excerpt};
 
-/// Longer names match nothing, which bounds the search for a match.
-const LONGEST_NAME: usize = 256;
+/// What follows a list's name in the name of its length.
+const LENGTH_SUFFIXES: [&str; 8] = [
+    "_len", "_LEN", "Len", "-len", " len", ".len", ".length", ".size",
+];
 
 /// The variables for a part of the input, and for the parts inside it.
 #[derive(Default)]
 pub struct Slot<'a> {
-    pub whole: Option<Claim<'a>>,
-    pub length: Option<Claim<'a>>,
+    /// The variable that holds all of this part. If there is one, `parts` is not looked at.
+    pub whole: Option<NameMatch<'a>>,
+    pub length: Option<NameMatch<'a>>,
     /// By the index of a field or an element.
     pub parts: BTreeMap<usize, Slot<'a>>,
 }
 
+/// A variable whose name matches a part of the input.
 #[derive(Clone, Copy)]
-pub struct Claim<'a> {
+pub struct NameMatch<'a> {
     pub variable: &'a Variable,
     /// Whether the variable is the length of something, and so not scaled.
     pub is_length: bool,
     closeness: Closeness,
-    /// Another variable that matches as well.
+    /// The name of another variable that matches equally well.
     rival: Option<&'a str>,
 }
 
+/// How well a name matches, from the worst to the best.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Closeness {
+    /// Lean marked the name with a dagger, as one that another hides.
     Shadowed,
-    Letters,
+    /// Only its letters and digits match.
+    Alike,
     Exact,
+    /// The manifest maps it there.
     Mapped,
 }
 
-impl Claim<'_> {
-    pub fn uncontested(&self) -> Refusable<()> {
-        self.rival.map_or(Ok(()), |rival| {
-            let (first, second) = (excerpt(rival), excerpt(&self.variable.name));
-            refuse(format!(
-                "both `{first}` and `{second}` match it; choose one with `[solver] variables`"
-            ))
-        })
+impl NameMatch<'_> {
+    /// Refuses to choose between two variables that match equally well.
+    pub fn check_unambiguous(&self) -> Refusable<()> {
+        let Some(rival) = self.rival else {
+            return Ok(());
+        };
+        refuse(format!(
+            "both `{}` and `{}` match it; choose one with `[solver] variables`",
+            excerpt(rival),
+            excerpt(&self.variable.name)
+        ))
     }
 }
 
-pub fn letters(name: &str) -> String {
-    name.chars()
-        .filter(|c| c.is_alphanumeric())
-        .flat_map(char::to_lowercase)
-        .collect()
-}
-
-/// The name that is spelt as `wanted`, else the only one with its letters and digits.
-pub fn position_of<'a>(
-    wanted: &str,
-    mut names: impl Iterator<Item = &'a str> + Clone,
-) -> Option<usize> {
-    let all = names.clone();
-    names.position(|name| name == wanted).or_else(|| {
-        let wanted = letters(wanted);
-        let mut alike = all
-            .enumerate()
-            .filter(|(_, name)| !wanted.is_empty() && letters(name) == wanted);
-        alike
-            .next()
-            .filter(|_| alike.next().is_none())
-            .map(|(at, _)| at)
-    })
-}
-
-/// `[solver] variables`, compiled.
-pub struct Names<'a> {
+/// Maps the names of variables to parts of the domain.
+pub struct NameMap<'a> {
     domain: &'a Shape,
-    /// Each path has `${i}` where its pattern captures an index.
+    /// `[solver] variables`, compiled: a pattern for a name, and its path, which has `${i}` where
+    /// the pattern captures an index.
     mapped: Vec<(Regex, String)>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> NameMap<'a> {
     pub fn new(domain: &'a Shape, variables: &[(String, String)]) -> Result<Self> {
         /// `{i}`, in a name that has been escaped.
         static PLACEHOLDER: LazyLock<Regex> =
@@ -97,7 +96,9 @@ impl<'a> Names<'a> {
             );
             let pattern = Regex::new(&pattern)
                 .map_err(|_| wrong("the name may hold each index, such as {i}, once"))?;
-            let (mut template, mut sample) = (plain(path), plain(path));
+            let mut template = as_path(path);
+            // The path with 0 for each index, to check that the domain has such a part.
+            let mut sample = template.clone();
             for letter in pattern.capture_names().flatten() {
                 if !sample.contains(&format!("[{letter}]")) {
                     return Err(wrong(&format!("the path has no [{letter}]")));
@@ -105,9 +106,10 @@ impl<'a> Names<'a> {
                 template = template.replace(&format!("[{letter}]"), &format!("[${{{letter}}}]"));
                 sample = sample.replace(&format!("[{letter}]"), "[0]");
             }
-            if locate(domain, &sample).is_none() && measured(domain, &sample).is_none() {
+            if locate(domain, &sample).is_none() && locate_length(domain, &sample).is_none() {
                 return Err(wrong(
-                    "the key must be a parameter or a part of one, such as `a`, `a.b`, `a[i]` or `len[a]`",
+                    "the key must be a parameter or a part of one, such as `a`, `a.b`, `a[i]` or \
+                     `len[a]`",
                 ));
             }
             mapped.push((pattern, template));
@@ -115,19 +117,17 @@ impl<'a> Names<'a> {
         Ok(Self { domain, mapped })
     }
 
-    /// The slot of the whole input, and the names that match nothing.
+    /// Sorts `variables` into slots. Gives the slot of the whole input, and the names that match
+    /// nothing.
     pub fn assign<'v>(&self, variables: &'v [Variable]) -> (Slot<'v>, Vec<&'v str>) {
-        let (mut root, mut unmatched) = (Slot::default(), Vec::new());
+        let mut root = Slot::default();
+        let mut unmatched = Vec::new();
         for variable in variables {
-            let paths = if variable.name.len() <= LONGEST_NAME {
-                self.paths(&variable.name)
-            } else {
-                Vec::new()
-            };
             let mut matched = false;
-            for (path, closeness) in paths {
-                let length = measured(self.domain, &path);
-                let mut claim = Claim {
+            for (path, closeness) in self.paths(&variable.name) {
+                // `xs_len` may be both the length of `xs` and a parameter of its own.
+                let length = locate_length(self.domain, &path);
+                let mut name_match = NameMatch {
                     variable,
                     is_length: length.is_some(),
                     closeness,
@@ -135,14 +135,14 @@ impl<'a> Names<'a> {
                 };
                 if let Some(steps) = length {
                     matched = true;
-                    stake(&mut root.at(&steps).length, claim);
+                    keep_closer(&mut root.at(&steps).length, name_match);
                 }
-                if let Some(place) = locate(self.domain, &path) {
+                if let Some(location) = locate(self.domain, &path) {
                     matched = true;
-                    if closeness == Closeness::Letters && place.is_exact {
-                        claim.closeness = Closeness::Exact;
+                    if closeness == Closeness::Alike && location.is_exact {
+                        name_match.closeness = Closeness::Exact;
                     }
-                    stake(&mut root.at(&place.steps).whole, claim);
+                    keep_closer(&mut root.at(&location.steps).whole, name_match);
                 }
             }
             if !matched {
@@ -152,27 +152,27 @@ impl<'a> Names<'a> {
         (root, unmatched)
     }
 
+    /// The paths that the manifest maps `name` to, else the one that it spells.
     fn paths(&self, name: &str) -> Vec<(String, Closeness)> {
-        let (bare, closeness) = name
-            .split_once('✝')
-            .map_or((name, Closeness::Letters), |(bare, _)| {
-                (bare, Closeness::Shadowed)
-            });
-        let unwrapped = plain(bare);
-        let mapped = self.mapped.iter().filter_map(|(pattern, template)| {
-            let mut path = String::new();
-            pattern
-                .captures(name)
-                .or_else(|| pattern.captures(&unwrapped))?
-                .expand(template, &mut path);
-            Some((path, Closeness::Mapped))
-        });
-        let mapped: Vec<_> = mapped.collect();
-        if mapped.is_empty() {
-            vec![(unwrapped, closeness)]
-        } else {
-            mapped
+        if name.len() > LONGEST_NAME {
+            return Vec::new();
         }
+        let (spelt, closeness) = match name.split_once('✝') {
+            Some((bare, _)) => (as_path(bare), Closeness::Shadowed),
+            None => (as_path(name), Closeness::Alike),
+        };
+        let mut paths = Vec::new();
+        for (pattern, template) in &self.mapped {
+            if let Some(indices) = pattern.captures(name).or_else(|| pattern.captures(&spelt)) {
+                let mut path = String::new();
+                indices.expand(template, &mut path);
+                paths.push((path, Closeness::Mapped));
+            }
+        }
+        if paths.is_empty() {
+            paths.push((spelt, closeness));
+        }
+        paths
     }
 }
 
@@ -184,21 +184,25 @@ impl Slot<'_> {
     }
 }
 
-fn stake<'a>(place: &mut Option<Claim<'a>>, mut claim: Claim<'a>) {
-    match place {
-        Some(held) if held.closeness > claim.closeness => return,
-        Some(held) if held.closeness == claim.closeness => {
-            claim.rival = Some(&*held.variable.name)
-                .filter(|name| *name != claim.variable.name)
-                .or(held.rival);
+/// Keeps the closer of two matches for one part. On a tie, the one that is kept records its rival.
+fn keep_closer<'a>(best: &mut Option<NameMatch<'a>>, mut new: NameMatch<'a>) {
+    match best {
+        Some(held) if held.closeness > new.closeness => return,
+        Some(held) if held.closeness == new.closeness => {
+            new.rival = if held.variable.name == new.variable.name {
+                held.rival
+            } else {
+                Some(&held.variable.name)
+            };
         }
         _ => {}
     }
-    *place = Some(claim);
+    *best = Some(new);
 }
 
-/// `field[a]` as `a`, `elem[a][0]` as `a[0]`, and `len[a]` as `a_len`.
-fn plain(name: &str) -> String {
+/// Rewrites the names that wrap a path: `field[a]` is `a`, `elem[a][0]` is `a[0]`, and `len[a]` is
+/// `a_len`.
+fn as_path(name: &str) -> String {
     let wrapped = name
         .split_once('[')
         .filter(|(_, inside)| !inside.starts_with(|c: char| c.is_ascii_digit()));
@@ -210,63 +214,67 @@ fn plain(name: &str) -> String {
     }
 }
 
-struct Place<'a> {
+/// The part of the domain that a path leads to.
+struct Location<'a> {
+    /// The index of the field or element at each level.
     steps: Vec<usize>,
+    /// `None` for one byte of bytes.
     shape: Option<&'a Shape>,
+    /// Whether the path spells every field as the domain does.
     is_exact: bool,
 }
 
-/// A shape without the options around it.
-pub fn content(shape: &Shape) -> &Shape {
-    match shape.resolved() {
-        Shape::Option(inner) | Shape::Omittable(inner) => content(inner),
-        shape => shape,
-    }
-}
-
-fn locate<'a>(domain: &'a Shape, path: &str) -> Option<Place<'a>> {
+/// Follows a path such as `orders[1].qty` through the domain.
+fn locate<'a>(domain: &'a Shape, path: &str) -> Option<Location<'a>> {
     let segments: Vec<_> = path
         .split(['.', '[', ']'])
-        .filter(|segment| !letters(segment).is_empty())
+        .filter(|segment| !normalized(segment).is_empty())
         .collect();
-    let mut place = Place {
+    let mut location = Location {
         steps: Vec::new(),
         shape: Some(domain),
         is_exact: true,
     };
     let mut rest = &segments[..];
     while let Some(first) = rest.first() {
-        let (step, shape, used) = match content(place.shape?) {
+        let (step, shape, used) = match without_options(location.shape?) {
             // The longest match wins, as `a.b` may be the parameter `a_b`.
             Shape::Record(of, shapes) => (1..=rest.len()).rev().find_map(|used| {
-                let at = position_of(
+                let at = match_name(
                     &rest[..used].join("."),
                     of.fields.iter().map(String::as_str),
                 )?;
-                place.is_exact &= used == 1 && of.fields[at] == *first;
+                location.is_exact &= used == 1 && of.fields[at] == *first;
                 Some((at, Some(&shapes[at]), used))
             })?,
             Shape::Tuple(shapes) => {
-                let (at, used) = first
-                    .parse()
-                    .ok()
-                    .map(|at| (at, 1))
-                    .or_else(|| projected(shapes.len(), rest))?;
+                let (at, used) = match first.parse() {
+                    Ok(at) => (at, 1),
+                    Err(_) => lean_projection(shapes.len(), rest)?,
+                };
                 (at, Some(shapes.get(at)?), used)
             }
             Shape::List(item, _) | Shape::Set(item, _) => (first.parse().ok()?, Some(&**item), 1),
             Shape::Bytes(_) => (first.parse().ok()?, None, 1),
             _ => return None,
         };
-        place.steps.push(step);
-        (place.shape, rest) = (shape, &rest[used..]);
+        location.steps.push(step);
+        location.shape = shape;
+        rest = &rest[used..];
     }
-    (!place.steps.is_empty()).then_some(place)
+    if location.steps.is_empty() {
+        return None;
+    }
+    Some(location)
 }
 
-/// Lean's tuples are pairs that nest to the right. Gives the index that `snd.snd.fst` means, and the segments used.
-fn projected(count: usize, segments: &[&str]) -> Option<(usize, usize)> {
-    let last = count.checked_sub(1).filter(|&last| last > 0)?;
+/// The index that Lean's projections select in a tuple of `count`, and how many segments they are.
+/// Its tuples are pairs that nest to the right, so in a triple `snd.fst` is 1 and `snd.snd` is 2.
+fn lean_projection(count: usize, segments: &[&str]) -> Option<(usize, usize)> {
+    if count < 2 {
+        return None;
+    }
+    let last = count - 1;
     let skipped = segments
         .iter()
         .take(last)
@@ -274,25 +282,21 @@ fn projected(count: usize, segments: &[&str]) -> Option<(usize, usize)> {
         .count();
     if skipped == last {
         Some((last, last))
+    } else if segments.get(skipped) == Some(&"fst") {
+        Some((skipped, skipped + 1))
     } else {
-        (*segments.get(skipped)? == "fst").then_some((skipped, skipped + 1))
+        None
     }
 }
 
 /// The steps to the list of which `path` is the length.
-fn measured(domain: &Shape, path: &str) -> Option<Vec<usize>> {
-    let suffixes = [
-        "_len", "_LEN", "Len", "-len", " len", ".len", ".length", ".size",
-    ];
-    let place = locate(
-        domain,
-        suffixes
-            .iter()
-            .find_map(|suffix| path.strip_suffix(suffix))?,
-    )?;
-    matches!(
-        content(place.shape?),
-        Shape::List(..) | Shape::Set(..) | Shape::Bytes(_) | Shape::Text(_)
-    )
-    .then_some(place.steps)
+fn locate_length(domain: &Shape, path: &str) -> Option<Vec<usize>> {
+    let list = LENGTH_SUFFIXES
+        .iter()
+        .find_map(|suffix| path.strip_suffix(suffix))?;
+    let location = locate(domain, list)?;
+    match without_options(location.shape?) {
+        Shape::List(..) | Shape::Set(..) | Shape::Bytes(_) | Shape::Text(_) => Some(location.steps),
+        _ => None,
+    }
 }

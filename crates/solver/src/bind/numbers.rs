@@ -1,9 +1,13 @@
-//! Integers, floats and decimals, from a model's exact numbers.
+//! Binds integers, floats and decimals, from a model's exact numbers.
+//!
+//! A solver's real is rarely a float. If it found `x = 1/3` at the edge of a condition, the sides
+//! may differ only at the float just above that, or only at the one just below. So the nearest
+//! float makes the input, and the other makes its neighbours.
 
 use super::Binder;
 use crate::limits::Refusable;
 use crate::syntax;
-use crate::term::{Node, Precision, Term};
+use crate::term::{Node, Precision, Term, lossy_string};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
@@ -11,63 +15,98 @@ use twinfuzz_value::{FloatRange, IntRange, Misfit, TextFormat, Value, excerpt};
 
 /// The precision of Python's default context, and of most decimal types.
 const DECIMAL_DIGITS: usize = 28;
+/// Up to this many reals, every combination of their floats is tried.
+const MAX_COMBINED_REALS: usize = 6;
+/// With more reals, this many are each rounded the other way alone.
+const MAX_SINGLED_REALS: usize = 32;
+/// A longer JSON string is not read as a number.
+const LONGEST_QUOTED_NUMBER: usize = 80;
+const STEPS_TO_ROUND: usize = 16;
 
 /// Which of the two floats beside each real is taken.
 #[derive(Clone, Copy)]
 pub enum Rounding {
     Nearest,
-    /// The farther one, for the reals whose bit is set.
+    /// The farther float for each real whose bit is set, and the nearer for the others.
     Farther(u64),
     Down,
     Up,
 }
 
 impl Rounding {
-    /// Every combination for a few reals; for more, each of the first alone, and all in one direction.
+    /// The ways to round so many `reals` that are tried besides `Nearest`.
     pub fn others(reals: usize) -> Vec<Self> {
-        if reals <= 6 {
+        if reals <= MAX_COMBINED_REALS {
             return (1..1 << reals).map(Self::Farther).collect();
         }
-        [Self::Down, Self::Up]
-            .into_iter()
-            .chain((0..reals.min(32)).map(|at| Self::Farther(1 << at)))
-            .collect()
+        let singles = (0..reals.min(MAX_SINGLED_REALS)).map(|at| Self::Farther(1 << at));
+        [Self::Down, Self::Up].into_iter().chain(singles).collect()
+    }
+
+    /// Chooses the float for the real with this `index`.
+    fn choose(self, index: usize, near: f64, far: f64) -> f64 {
+        match self {
+            Self::Farther(reals) if index < u64::BITS as usize && (reals >> index) & 1 == 1 => far,
+            Self::Down => near.min(far),
+            Self::Up => near.max(far),
+            _ => near,
+        }
     }
 }
 
-fn exactly(float: f64) -> Option<BigRational> {
-    BigRational::from_float(float)
+/// A float close to `real`, and the floats next above and below that. With `single`, all are f32s.
+fn floats_around(real: &BigRational, single: bool) -> (f64, f64, f64) {
+    let double = real.to_f64().unwrap_or(f64::NAN);
+    if single {
+        let close = double as f32;
+        (
+            close.into(),
+            close.next_up().into(),
+            close.next_down().into(),
+        )
+    } else {
+        (double, double.next_up(), double.next_down())
+    }
+}
+
+/// Writes `number` with at most `places` decimals, and no zeros at the end of them.
+fn decimal_text(number: &BigRational, places: usize) -> String {
+    let scaled = (number.abs() * ten_to(places)).round().to_integer();
+    let digits = format!("{scaled:0>width$}", width = places + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    let sign = if number.is_negative() { "-" } else { "" };
+    match fraction.trim_end_matches('0') {
+        "" => format!("{sign}{whole}"),
+        fraction => format!("{sign}{whole}.{fraction}"),
+    }
+}
+
+fn ten_to(power: usize) -> BigInt {
+    BigInt::from(10).pow(power as u32)
 }
 
 impl Binder<'_> {
-    /// In the input's own units. Lean's `toJson` writes a 64-bit integer as a string, and every key is one.
+    /// The number that `term` is, divided by the scale.
     fn number(&mut self, term: &Term) -> Refusable<Option<(BigRational, Precision)>> {
         let (number, precision) = match &**term {
             Node::Number(number, precision) => (number.clone(), *precision),
             Node::Bits(number, _) => (number.clone().into(), Precision::Exact),
             Node::Float(zero) if *zero == 0.0 => (BigRational::zero(), Precision::Exact),
-            Node::Text(codes) if codes.len() <= 80 && self.reads_json => {
-                let digits: String = codes
-                    .iter()
-                    .filter_map(|&code| char::from_u32(code))
-                    .collect();
-                let Some(number) = syntax::number(&digits) else {
+            // Lean's `toJson` writes a 64-bit integer as a string, and every JSON key is one.
+            Node::Text(codes) if codes.len() <= LONGEST_QUOTED_NUMBER && self.reads_json => {
+                let Some(number) = syntax::number(&lossy_string(codes)) else {
                     return Ok(None);
                 };
-                return self
-                    .evaluator
-                    .value(&number)
-                    .and_then(|number| self.number(&number));
+                let number = self.evaluator.value(&number)?;
+                return self.number(&number);
             }
             _ => return Ok(None),
         };
         self.evaluator.charge(&[&number])?;
-        Ok(Some((
-            self.scale
-                .iter()
-                .fold(number, |number, scale| number / scale),
-            precision,
-        )))
+        match &self.scale {
+            Some(scale) => Ok(Some((number / scale, precision))),
+            None => Ok(Some((number, precision))),
+        }
     }
 
     pub(super) fn integer(&mut self, range: &IntRange, term: &Term) -> Refusable<Option<Value>> {
@@ -92,18 +131,23 @@ impl Binder<'_> {
     }
 
     /// The negative number that a bit-vector is, if the parameter is a signed integer of its width.
+    /// `#xff` is -1 for an `i8`, but 255 for an `i16`.
     fn signed(&mut self, range: &IntRange, bits: &BigInt, width: u64) -> Option<Term> {
-        let (min, max, half) = (
-            range.min.as_ref()?,
-            range.max.as_ref()?,
-            BigInt::one() << (width - 1),
-        );
-        if *bits < half || !min.is_negative() || *min < -&half || *max >= half {
+        let min = range.min.as_ref()?;
+        let max = range.max.as_ref()?;
+        let half = BigInt::one() << (width - 1);
+        let fits_width = min.is_negative() && *min >= -&half && *max < half;
+        if *bits < half || !fits_width {
             return None;
         }
-        if *min != -&half && *max != &half - 1 {
-            // The bounds are either those of a narrower type, or the user's, which hide the type's width.
-            if *min == -max - 1 && min.magnitude().count_ones() == 1 && min.bits() % 8 == 0 {
+        let fills_width = *min == -&half || *max == &half - 1;
+        if !fills_width {
+            // The bounds are either those of a narrower type, or the user's, which hide the type's
+            // width.
+            let is_narrower_type = *min == -max - 1
+                && min.magnitude().count_ones() == 1
+                && min.bits() % u64::from(u8::BITS) == 0;
+            if is_narrower_type {
                 return None;
             }
             self.note(&format!("was read as a signed integer of {width} bits"));
@@ -114,10 +158,7 @@ impl Binder<'_> {
     pub(super) fn float(&mut self, range: FloatRange, term: &Term) -> Refusable<Option<Value>> {
         let word = match &**term {
             Node::Float(special) => return Ok(Some(Value::Float(*special))),
-            Node::Text(codes) if codes.len() < 10 => codes
-                .iter()
-                .filter_map(|&code| char::from_u32(code))
-                .collect(),
+            Node::Text(codes) if codes.len() <= "-Infinity".len() => lossy_string(codes),
             _ => term.as_symbol().map(excerpt).unwrap_or_default(),
         };
         Ok(Some(Value::Float(match &*word {
@@ -131,100 +172,84 @@ impl Binder<'_> {
         })))
     }
 
+    /// The float for `real`: itself if it is one, else one of the two beside it.
     fn rounded_float(
         &mut self,
         range: FloatRange,
         real: &BigRational,
         precision: Precision,
     ) -> Refusable<f64> {
-        let guess = real.to_f64().unwrap_or(f64::NAN);
-        let (guess, up, down) = match guess as f32 {
-            single if range.single => (
-                single.into(),
-                single.next_up().into(),
-                single.next_down().into(),
-            ),
-            _ => (guess, guess.next_up(), guess.next_down()),
-        };
-        let Some(error) = exactly(guess).map(|guess| real - guess) else {
+        let (guess, up, down) = floats_around(real, range.single);
+        let error_of = |float: f64| BigRational::from_float(float).map(|exact| real - exact);
+        let Some(error) = error_of(guess) else {
             return Err(Misfit::domain("the number is too large for a float".into()));
         };
         if error.is_zero() && precision == Precision::Exact {
             return Ok(guess);
         }
         self.mark_rounded(precision)?;
-        let other = if error.is_negative() || (error.is_zero() && real.is_negative()) {
-            down
-        } else {
-            up
-        };
+        // A decimal that was cut short lies further from zero than its digits say.
+        let lies_below = error.is_negative() || (error.is_zero() && real.is_negative());
+        let other = if lies_below { down } else { up };
         // Rounding to an f32 by way of an f64 can miss the nearest.
-        let misses = exactly(other).is_some_and(|other| (real - other).abs() < error.abs());
-        let (near, far) = if misses {
+        let other_is_nearer =
+            error_of(other).is_some_and(|its_error| its_error.abs() < error.abs());
+        let (near, far) = if other_is_nearer {
             (other, guess)
         } else {
             (guess, other)
         };
-        if !range.contains(near) || !range.contains(far) || far.is_infinite() {
-            // At a bound, only one of the two can be tried.
-            return Ok(if range.contains(near) || !range.contains(far) {
-                near
-            } else {
-                far
-            });
+        // At a bound, only one of the two can be tried.
+        if !range.contains(far) {
+            return Ok(near);
         }
-        self.choices += 1;
-        Ok(match self.rounding {
-            Rounding::Farther(reals)
-                if self.choices <= 64 && reals >> (self.choices - 1) & 1 == 1 =>
-            {
-                far
-            }
-            Rounding::Down => near.min(far),
-            Rounding::Up => near.max(far),
-            _ => near,
-        })
+        if !range.contains(near) {
+            return Ok(far);
+        }
+        if far.is_infinite() {
+            return Ok(near);
+        }
+        let index = self.two_sided_reals;
+        self.two_sided_reals += 1;
+        Ok(self.rounding.choose(index, near, far))
     }
 
     fn mark_rounded(&mut self, precision: Precision) -> Refusable<()> {
-        self.evaluator.budget.spend(16 + self.path.len())?;
-        self.found.rounded.push(self.here());
+        self.evaluator
+            .budget
+            .spend(STEPS_TO_ROUND + self.path.len())?;
+        self.candidate.rounded.push(self.here());
         if precision == Precision::Cut {
-            self.note("was cut short by the solver, at the `?`; `model.sexpr()` or `pp.decimal=false` gives all of it");
+            self.note(
+                "was cut short by the solver, at the `?`; `model.sexpr()` or `pp.decimal=false` \
+                 gives all of it",
+            );
         }
         Ok(())
     }
 
+    /// Binds a decimal or a fraction, which an input holds as text.
     pub(super) fn decimal(&mut self, format: TextFormat, term: &Term) -> Refusable<Option<Value>> {
         let Some((number, precision)) = self.number(term)? else {
             return Ok(None);
         };
-        let ten_to = |power: usize| BigInt::from(10).pow(power as u32);
-        let enough = number.denom().bits() as usize;
-        let ends = format == TextFormat::Fraction || (ten_to(enough) % number.denom()).is_zero();
+        // A decimal that ends has no more places than its denominator has bits.
+        let enough_places = number.denom().bits() as usize;
+        let ends =
+            format == TextFormat::Fraction || (ten_to(enough_places) % number.denom()).is_zero();
         if !ends || precision != Precision::Exact {
             self.mark_rounded(precision)?;
         }
         if format == TextFormat::Fraction {
             return Ok(Some(Value::Text(number.to_string())));
         }
-        let magnitude = number.numer().magnitude().to_string().len() as isize
-            - number.denom().to_string().len() as isize;
-        let places = match ends && precision != Precision::Close {
-            true => enough,
-            false => DECIMAL_DIGITS.saturating_add_signed(-magnitude - 1),
+        let places = if ends && precision != Precision::Close {
+            enough_places
+        } else {
+            let digits = |whole: &BigInt| whole.magnitude().to_string().len() as isize;
+            let whole_digits = digits(number.numer()) - digits(number.denom()) + 1;
+            DECIMAL_DIGITS.saturating_add_signed(-whole_digits)
         };
-        let digits = format!(
-            "{:0>1$}",
-            (number.abs() * ten_to(places)).round().to_integer(),
-            places + 1
-        );
-        let (whole, fraction) = digits.split_at(digits.len() - places);
-        let text = format!(
-            "{}{whole}.{}",
-            if number.is_negative() { "-" } else { "" },
-            fraction.trim_end_matches('0')
-        );
-        Ok(Some(Value::Text(text.trim_end_matches('.').to_owned())))
+        Ok(Some(Value::Text(decimal_text(&number, places))))
     }
 }

@@ -1,8 +1,9 @@
-//! SMT-LIB's operations on integers and reals, exactly.
+//! Evaluates SMT-LIB's operations on integers and reals exactly, as fractions.
 
 use super::{Evaluator, cannot_evaluate};
-use crate::limits::Refusable;
+use crate::limits::{Refusable, per_step};
 use crate::term::{Node, Precision, Term};
+use num_bigint::Sign;
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
@@ -13,14 +14,13 @@ pub fn bits_of(number: &BigRational) -> u64 {
 impl Evaluator<'_> {
     /// `None` if `name` is no such operation, or an argument no number.
     pub(super) fn arithmetic(&mut self, name: &str, arguments: &[Term]) -> Refusable<Option<Term>> {
-        let (mut numbers, mut precision) = (
-            Vec::new(),
-            if name == "?" {
-                Precision::Cut
-            } else {
-                Precision::Exact
-            },
-        );
+        let mut numbers = Vec::new();
+        // `?` is the mark of a decimal that the solver cut short.
+        let mut precision = if name == "?" {
+            Precision::Cut
+        } else {
+            Precision::Exact
+        };
         for argument in arguments {
             let Node::Number(number, its_precision) = &**argument else {
                 return Ok(None);
@@ -34,27 +34,13 @@ impl Evaluator<'_> {
         let result = match (name, rest) {
             ("<" | "<=" | ">" | ">=", _) => {
                 self.charge(&numbers)?;
-                let holds =
-                    numbers
-                        .windows(2)
-                        .all(|pair| match (pair[0] - pair[1]).numer().sign() {
-                            num_bigint::Sign::Minus => name.starts_with('<'),
-                            num_bigint::Sign::Plus => name.starts_with('>'),
-                            num_bigint::Sign::NoSign => name.ends_with('='),
-                        });
+                let holds = numbers
+                    .windows(2)
+                    .all(|pair| compares(name, pair[0], pair[1]));
                 return Ok(Some(Node::Bool(holds).into()));
             }
-            ("-" | "abs" | "to_int" | "Int.negSucc", []) | ("?" | "to_real" | "Int.ofNat", []) => {
-                self.budget.spend(bits_of(first) as usize / 64)?;
-                match name {
-                    "-" => -first,
-                    "abs" => first.abs(),
-                    "to_int" => self.charge(&numbers).map(|()| first.floor())?,
-                    "Int.negSucc" => self
-                        .charge(&numbers)
-                        .map(|()| -first - BigRational::one())?,
-                    _ => first.clone(),
-                }
+            ("-" | "abs" | "to_int" | "Int.negSucc" | "?" | "to_real" | "Int.ofNat", []) => {
+                self.unary(name, first)?
             }
             ("^", [exponent]) => {
                 let exponent = exponent
@@ -83,13 +69,37 @@ impl Evaluator<'_> {
         Ok(Some(Node::Number(result, precision).into()))
     }
 
+    fn unary(&mut self, name: &str, number: &BigRational) -> Refusable<BigRational> {
+        self.budget
+            .spend(bits_of(number) as usize / per_step::COPIED_BITS)?;
+        if matches!(name, "to_int" | "Int.negSucc") {
+            self.charge(&[number])?;
+        }
+        Ok(match name {
+            "-" => -number,
+            "abs" => number.abs(),
+            "to_int" => number.floor(),
+            "Int.negSucc" => -number - BigRational::one(),
+            _ => number.clone(),
+        })
+    }
+
+    /// Pays for one operation on `numbers`.
     pub fn charge(&mut self, numbers: &[&BigRational]) -> Refusable<()> {
         self.budget
             .spend_on_bits(numbers.iter().copied().map(bits_of).sum())
     }
 }
 
-/// `None` where SMT-LIB leaves the result open.
+fn compares(operator: &str, left: &BigRational, right: &BigRational) -> bool {
+    match (left - right).numer().sign() {
+        Sign::Minus => operator.starts_with('<'),
+        Sign::Plus => operator.starts_with('>'),
+        Sign::NoSign => operator.ends_with('='),
+    }
+}
+
+/// `None` where SMT-LIB leaves the result open, as for a division by zero.
 fn binary(name: &str, left: BigRational, right: &BigRational) -> Option<BigRational> {
     Some(match name {
         "+" => left + right,
@@ -99,6 +109,7 @@ fn binary(name: &str, left: BigRational, right: &BigRational) -> Option<BigRatio
         "/" => left / right,
         _ if !left.is_integer() || !right.is_integer() => return None,
         _ => {
+            // SMT-LIB's division is Euclidean: `mod` is never negative.
             let remainder = &left - (&left / right.abs()).floor() * right.abs();
             match name {
                 "div" => (left - remainder) / right,

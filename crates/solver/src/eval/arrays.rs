@@ -1,22 +1,38 @@
-//! Arrays and functions of one argument as tables, so that reading n elements takes n steps and not n².
+//! Turns arrays and functions of one argument into tables, so that reading n elements takes n steps
+//! and not n².
+//!
+//! `(store (store ((as const A) 0) 1 5) 2 7)` and `(lambda ((i Int)) (ite (= i 2) 7 (ite (= i 1) 5
+//! 0)))` both become the entries 2 → 7 and 1 → 5, with 0 everywhere else.
 
 use super::Evaluator;
 use crate::limits::Refusable;
 use crate::term::{Lambda, Node, Term};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 pub struct Table {
-    /// The indices that the model singles out, each once, with their values.
+    /// The indices that the model singles out, each once, with their values. The last `store` is
+    /// first.
     pub entries: Vec<(Term, Term)>,
+    /// Where each index is in `entries`, by its key.
     positions: FxHashMap<String, usize>,
-    /// The value at every other index; a `Lambda` if `computed`.
-    rest: Term,
-    computed: bool,
+    elsewhere: Elsewhere,
+}
+
+/// The value at every index that has no entry.
+enum Elsewhere {
+    Constant(Term),
+    /// A function of the index.
+    Computed(Term),
 }
 
 impl Table {
+    /// The value at every index that has no entry, if it is the same at all of them.
     pub fn default_value(&self) -> Option<&Term> {
-        (!self.computed).then_some(&self.rest)
+        match &self.elsewhere {
+            Elsewhere::Constant(value) => Some(value),
+            Elsewhere::Computed(_) => None,
+        }
     }
 }
 
@@ -38,8 +54,8 @@ impl Evaluator<'_> {
             found.push((index.clone(), value.clone()));
             array = older;
         }
-        let (rest, computed) = match (&**array, array.as_apply()) {
-            (_, Some(("const", [value]) | ("K", [_, value]))) => (value.clone(), false),
+        let elsewhere = match (&**array, array.as_apply()) {
+            (_, Some(("const", [value]) | ("K", [_, value]))) => Elsewhere::Constant(value.clone()),
             (Node::Lambda(lambda), _) if lambda.parameters.len() == 1 => {
                 self.cases(lambda, &mut found)?
             }
@@ -48,16 +64,12 @@ impl Evaluator<'_> {
         let mut table = Table {
             entries: Vec::new(),
             positions: FxHashMap::default(),
-            rest,
-            computed,
+            elsewhere,
         };
         for (index, value) in found {
-            if *table
-                .positions
-                .entry(self.key(&index)?)
-                .or_insert(table.entries.len())
-                == table.entries.len()
-            {
+            // An outer `store` or an earlier case hides the others for its index.
+            if let Entry::Vacant(position) = table.positions.entry(self.key(&index)?) {
+                position.insert(table.entries.len());
                 table.entries.push((index, value));
             }
         }
@@ -65,16 +77,20 @@ impl Evaluator<'_> {
     }
 
     pub fn select(&mut self, table: &Table, index: &Term) -> Refusable<Term> {
-        match table.positions.get(&self.key(index)?) {
-            Some(&at) => Ok(table.entries[at].1.clone()),
-            None if table.computed => self.call(&table.rest, std::slice::from_ref(index)),
-            None => Ok(table.rest.clone()),
+        if let Some(&at) = table.positions.get(&self.key(index)?) {
+            return Ok(table.entries[at].1.clone());
+        }
+        match &table.elsewhere {
+            Elsewhere::Constant(value) => Ok(value.clone()),
+            Elsewhere::Computed(function) => self.call(function, std::slice::from_ref(index)),
         }
     }
 
-    /// Moves the cases that test for one index to `found`. Gives what is left, and whether it needs the index.
-    fn cases(&mut self, lambda: &Lambda, found: &mut Vec<(Term, Term)>) -> Refusable<(Term, bool)> {
-        let (parameter, scope, mut body) = (&*lambda.parameters[0].0, &lambda.scope, &lambda.body);
+    /// Adds to `found` the cases of a function that test for one index, and gives what is left.
+    fn cases(&mut self, lambda: &Lambda, found: &mut Vec<(Term, Term)>) -> Refusable<Elsewhere> {
+        let parameter = &*lambda.parameters[0].0;
+        let scope = &lambda.scope;
+        let mut body = &lambda.body;
         while let Some(("ite", [condition, then, otherwise])) = body.as_apply()
             && let Some(index) = compared_with(condition, parameter)
             && !self.mentions(&[index, then], parameter)?
@@ -82,6 +98,7 @@ impl Evaluator<'_> {
             found.push((self.eval(index, scope)?, self.eval(then, scope)?));
             body = otherwise;
         }
+        // A set is printed as `(or (= i 4) (= i 5))`.
         let alternatives = if let Some(("or", all)) = body.as_apply() {
             all
         } else {
@@ -97,19 +114,16 @@ impl Evaluator<'_> {
             for member in members {
                 found.push((self.eval(member, scope)?, Node::Bool(true).into()));
             }
-            return Ok((Node::Bool(false).into(), false));
+            return Ok(Elsewhere::Constant(Node::Bool(false).into()));
         }
         if self.mentions(&[body], parameter)? {
-            return Ok((
-                Node::Lambda(Lambda {
-                    body: body.clone(),
-                    ..lambda.clone()
-                })
-                .into(),
-                true,
-            ));
+            let rest = Lambda {
+                body: body.clone(),
+                ..lambda.clone()
+            };
+            return Ok(Elsewhere::Computed(Node::Lambda(rest).into()));
         }
-        Ok((self.eval(body, scope)?, false))
+        Ok(Elsewhere::Constant(self.eval(body, scope)?))
     }
 
     fn mentions(&mut self, terms: &[&Term], name: &str) -> Refusable<bool> {

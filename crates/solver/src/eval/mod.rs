@@ -1,4 +1,10 @@
-//! Reduces a model's terms to literals, constructors and functions.
+//! Evaluates a model's terms, until only literals, constructors and functions are left.
+//!
+//! Solvers do not print values in a normal form: a definition may use `let`, arithmetic and other
+//! definitions. `(let ((a 2)) (cons (- a) nil))` becomes `cons(-2, nil)`. A name that is neither
+//! defined nor an operator is taken for a constructor.
+//!
+//! This file has scopes, calls and the booleans. Each other theory has a file of its own.
 
 mod algebraic;
 mod arithmetic;
@@ -8,52 +14,30 @@ mod bitvectors;
 pub use arrays::Table;
 
 use crate::answer::Variable;
-use crate::limits::{Budget, Refusable, refuse, within_nesting};
+use crate::limits::{Budget, Refusable, per_step, refuse, within_nesting};
 use crate::term::{Frame, Lambda, Node, Scope, Term, depth_of};
+use algebraic::RootChoice;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use twinfuzz_value::excerpt;
 
 pub struct Evaluator<'a> {
     definitions: FxHashMap<&'a str, &'a Term>,
-    /// Each definition is evaluated once. `None` while that is under way.
+    /// The value of each definition that has been needed. It is `None` while it is being evaluated,
+    /// which is how a definition by itself is noticed.
     values: FxHashMap<&'a str, Option<Term>>,
-    /// Every name that a `let` or a call has bound, so that other names skip the walk through the scopes.
+    /// Every name that a `let` or a call has bound, so that other names skip the walk through the
+    /// scopes.
     locals: FxHashSet<Rc<str>>,
     depth: usize,
     pub budget: &'a mut Budget,
 }
 
-/// Whether SMT-LIB gives a meaning to this word, which another notation may use for a constructor.
-pub fn is_operator(word: &str) -> bool {
-    const WORDS: [&str; 19] = [
-        "abs",
-        "and",
-        "concat",
-        "const",
-        "distinct",
-        "div",
-        "extract",
-        "fp",
-        "ite",
-        "mod",
-        "not",
-        "or",
-        "rem",
-        "select",
-        "sign_extend",
-        "store",
-        "to_int",
-        "to_real",
-        "xor",
-    ];
-    WORDS.contains(&word)
-}
-
 fn cannot_evaluate<T>(name: &str, arguments: &[Term]) -> Refusable<T> {
+    const SHOWN_ARGUMENTS: usize = 3;
     let shown: Vec<_> = arguments
         .iter()
-        .take(3)
+        .take(SHOWN_ARGUMENTS)
         .map(|argument| excerpt(&argument.to_string()))
         .collect();
     refuse(format!(
@@ -79,17 +63,21 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Evaluates a term outside any scope.
     pub fn value(&mut self, term: &Term) -> Refusable<Term> {
         self.eval(term, &None)
     }
 
+    /// Every level of recursion comes through here, to be counted and bounded.
     fn eval(&mut self, term: &Term, scope: &Scope) -> Refusable<Term> {
         self.budget.spend(1)?;
         within_nesting(self.depth + 1)?;
         self.depth += 1;
         let value = self.reduce(term, scope);
         self.depth -= 1;
-        value.and_then(|value| within_nesting(value.depth).map(|()| value))
+        let value = value?;
+        within_nesting(value.depth)?;
+        Ok(value)
     }
 
     fn reduce(&mut self, term: &Term, scope: &Scope) -> Refusable<Term> {
@@ -118,37 +106,38 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Evaluates `body` in a new scope that binds `values`.
     fn eval_with(
         &mut self,
         values: FxHashMap<Rc<str>, Term>,
         body: &Term,
         outer: &Scope,
     ) -> Refusable<Term> {
-        self.budget
-            .spend(values.keys().map(|name| name.len() / 64).sum())?;
+        let hashing = values
+            .keys()
+            .map(|name| name.len() / per_step::HASHED_BYTES);
+        self.budget.spend(hashing.sum())?;
         self.locals.extend(values.keys().cloned());
-        let depth = 1 + values
-            .values()
-            .map(|value| value.depth)
-            .fold(depth_of(outer), usize::max);
+        let depths = values.values().map(|value| value.depth);
+        let depth = 1 + depths.fold(depth_of(outer), usize::max);
         within_nesting(depth)?;
-        self.eval(
-            body,
-            &Some(Rc::new(Frame {
-                values,
-                outer: outer.clone(),
-                depth,
-            })),
-        )
+        let frame = Frame {
+            values,
+            outer: outer.clone(),
+            depth,
+        };
+        self.eval(body, &Some(Rc::new(frame)))
     }
 
+    /// Evaluates the arguments and then applies `name`, except in the forms that must not evaluate
+    /// them all.
     fn application(
         &mut self,
         name: &Rc<str>,
         arguments: &[Term],
         scope: &Scope,
     ) -> Refusable<Term> {
-        self.budget.spend(name.len() / 64)?;
+        self.budget.spend(name.len() / per_step::HASHED_BYTES)?;
         match (&**name, arguments) {
             ("ite", [condition, then, otherwise]) => {
                 let condition = self.eval(condition, scope)?;
@@ -157,9 +146,13 @@ impl<'a> Evaluator<'a> {
                 };
                 self.eval(if holds { then } else { otherwise }, scope)
             }
-            ("root-obj" | "root-above", [polynomial, which]) => {
-                let which = self.eval(which, scope)?;
-                self.root(polynomial, &which, &**name == "root-obj")
+            ("root-obj", [polynomial, ordinal]) => {
+                let ordinal = self.eval(ordinal, scope)?;
+                self.root(polynomial, &ordinal, RootChoice::Ordinal)
+            }
+            ("root-above", [polynomial, bound]) => {
+                let bound = self.eval(bound, scope)?;
+                self.root(polynomial, &bound, RootChoice::FirstAbove)
             }
             _ => {
                 let mut values = Vec::with_capacity(arguments.len());
@@ -181,10 +174,11 @@ impl<'a> Evaluator<'a> {
         Ok(computed.unwrap_or_else(|| Node::Apply(name.clone(), arguments).into()))
     }
 
+    /// The value of a local name or of a definition of the model. `None` if `name` is neither.
     fn look_up(&mut self, name: &str, is_applied: bool, scope: &Scope) -> Refusable<Option<Term>> {
         if self.locals.contains(name) {
             for frame in std::iter::successors(scope.as_ref(), |frame| frame.outer.as_ref()) {
-                self.budget.spend(1 + name.len() / 64)?;
+                self.budget.spend(1 + name.len() / per_step::HASHED_BYTES)?;
                 if let Some(value) = frame.values.get(name) {
                     return Ok(Some(value.clone()));
                 }
@@ -194,10 +188,9 @@ impl<'a> Evaluator<'a> {
             return Ok(None);
         };
         // A variable may have the name of its own constructor, as in `pair = pair(1, 2)`.
-        if is_applied
-            && !matches!(**term, Node::Lambda(_))
-            && !matches!(term.as_apply(), Some(("store", _)))
-        {
+        let is_callable =
+            matches!(**term, Node::Lambda(_)) || matches!(term.as_apply(), Some(("store", _)));
+        if is_applied && !is_callable {
             return Ok(None);
         }
         match self.values.get(name) {
@@ -210,21 +203,20 @@ impl<'a> Evaluator<'a> {
         Ok(Some(value))
     }
 
+    /// Calls a function, or selects from an array.
     fn call(&mut self, function: &Term, arguments: &[Term]) -> Refusable<Term> {
         match (&**function, arguments) {
             (Node::Lambda(lambda), _) if lambda.parameters.len() == arguments.len() => {
-                let values =
-                    lambda
-                        .parameters
-                        .iter()
-                        .zip(arguments)
-                        .map(|((name, width), argument)| {
-                            let bits = width
-                                .zip(argument.as_integer())
-                                .map(|(width, number)| bitvectors::wrapped(number, width));
-                            (name.clone(), bits.unwrap_or_else(|| argument.clone()))
-                        });
-                self.eval_with(values.collect(), &lambda.body, &lambda.scope)
+                let mut values = FxHashMap::default();
+                for ((name, width), argument) in lambda.parameters.iter().zip(arguments) {
+                    // `bind` selects with integers, also from an array indexed by bit-vectors.
+                    let value = match (width, argument.as_integer()) {
+                        (Some(width), Some(number)) => bitvectors::wrapped(number, *width),
+                        _ => argument.clone(),
+                    };
+                    values.insert(name.clone(), value);
+                }
+                self.eval_with(values, &lambda.body, &lambda.scope)
             }
             (Node::Apply(..), [index]) => match self.table(function)? {
                 Some(table) => self.select(&table, index),
@@ -238,18 +230,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// `None` if `name` is no function that we know, and so a constructor.
+    /// Applies an operator of SMT-LIB to one or more arguments. `None` if `name` is no operator
+    /// that we know, and so a constructor.
     fn builtin(&mut self, name: &str, arguments: &[Term]) -> Refusable<Option<Term>> {
-        let flags = || {
-            arguments.iter().map(|term| {
-                if let Node::Bool(flag) = **term {
-                    Some(flag)
-                } else {
-                    None
-                }
-            })
-        };
-        let holds = match (name, flags().collect::<Option<Vec<_>>>().as_deref()) {
+        let flags: Option<Vec<bool>> = arguments.iter().map(Term::as_bool).collect();
+        let holds = match (name, flags.as_deref()) {
             ("select", _) if arguments.len() > 1 => {
                 return self.call(&arguments[0], &arguments[1..]).map(Some);
             }
@@ -273,9 +258,10 @@ impl<'a> Evaluator<'a> {
         Ok(Some(Node::Bool(holds).into()))
     }
 
-    /// Text that two values share only if they are equal.
+    /// Text that two values share only if they are equal. A bit-vector has the key of its number.
     fn key(&mut self, value: &Term) -> Refusable<String> {
-        let (mut key, mut pending) = (String::new(), vec![value]);
+        let mut key = String::new();
+        let mut pending = vec![value];
         while let Some(value) = pending.pop() {
             let part = match &**value {
                 Node::Bits(number, _) => format!("{number:x}/1"),
@@ -288,7 +274,7 @@ impl<'a> Evaluator<'a> {
                 }
                 _ => return cannot_evaluate("=", std::slice::from_ref(value)),
             };
-            self.budget.spend(1 + part.len() / 16)?;
+            self.budget.spend(1 + part.len() / per_step::COPIED_CHARS)?;
             key.extend([&*part, " "]);
         }
         Ok(key)

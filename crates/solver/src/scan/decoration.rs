@@ -1,7 +1,7 @@
-//! Removes what a terminal or a platform added to a prover's output: colour codes and line ends.
+//! Removes what a terminal or a platform added to a solver's output: colour codes and line ends.
 //!
-//! z3py prints the control characters of a string as they are. So a mark counts as added only if it also stands outside
-//! quotes, where no value can have put it.
+//! z3py prints the control characters of a string as they are. So a mark counts as added only if it
+//! also stands outside quotes, where no value can have put it.
 
 use crate::syntax::pattern;
 use regex::Regex;
@@ -13,7 +13,7 @@ pub struct Plain {
     pub had_other_line_ends: bool,
 }
 
-pub fn removed(text: &str) -> Plain {
+pub fn strip(text: &str) -> Plain {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]"));
     let is_coloured = unquoted(text).any(|part| COLOUR.is_match(part));
     let text = if is_coloured {
@@ -22,7 +22,7 @@ pub fn removed(text: &str) -> Plain {
         text.into()
     };
     let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
-    // Translation leaves no bare line feed.
+    // A platform that translates line ends leaves no bare line feed.
     let is_uniform = text.matches('\n').count() == text.matches("\r\n").count();
     let had_other_line_ends = is_uniform && unquoted(&text).any(|part| part.contains(line_end));
     let text = if had_other_line_ends {
@@ -36,6 +36,7 @@ pub fn removed(text: &str) -> Plain {
     }
 }
 
+/// The stretches of `text` that are outside double quotes.
 fn unquoted(text: &str) -> impl Iterator<Item = &str> {
     text.split('"').step_by(2)
 }

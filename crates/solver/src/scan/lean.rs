@@ -1,6 +1,7 @@
-//! The messages of Lean's tactics: `bv_decide`, `grind`, `plausible` and `omega`.
+//! Finds Lean's answers: what `#eval` prints, and the failures of the tactics `bv_decide`, `grind`,
+//! `plausible` and `omega`.
 
-use super::Found;
+use super::Scanner;
 use crate::answer::{Content, Variable};
 use crate::limits::{Refusable, refuse};
 use crate::syntax::{Cursor, elided, lean, pattern};
@@ -9,14 +10,15 @@ use regex::Regex;
 use std::sync::LazyLock;
 use twinfuzz_value::Json;
 
-/// The start of a message from `lean` or from `lake`, which puts the severity first.
+/// The start of a message: `error: A.lean:1:2: ` from `lake`, or `A.lean:1:2: ` from `lean`. The
+/// severity is captured.
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:(error|warning|info|trace): (?:[^\n:]*:\d+:\d+: ?)?|[^\n:]*\.lean:\d+:\d+(?:-\d+:\d+)?: (?:(info): )?)",
-    )
+    let from_lake = r"(error|warning|info|trace): (?:[^\n:]*:\d+:\d+: ?)?";
+    let from_lean = r"[^\n:]*\.lean:\d+:\d+(?:-\d+:\d+)?: (?:(info): )?";
+    pattern(&format!("^(?:{from_lake}|{from_lean})"))
 });
 
-/// Failures that come with no values, each by words that its message holds.
+/// The failures that come with no values: words of each one's message, and our advice.
 const WITHOUT_VALUES: [(&str, &str); 4] = [
     (
         "omega could not prove",
@@ -36,50 +38,110 @@ const WITHOUT_VALUES: [(&str, &str); 4] = [
     ),
 ];
 
+/// Takes the header of an `info` message, if one is next. `#eval` prints such messages.
 pub fn skip_info_prefix(cursor: &mut Cursor<'_>) -> bool {
-    let header = cursor
-        .rest
-        .starts_with(|c: char| !"([{".contains(c))
-        .then(|| HEADER.captures(cursor.line()))
-        .flatten();
-    let info = header.filter(|header| {
-        header
-            .iter()
-            .skip(1)
-            .flatten()
-            .any(|severity| severity.as_str() == "info")
-    });
-    info.map(|header| cursor.take(header[0].len())).is_some()
+    if cursor.rest.starts_with(['(', '[', '{']) {
+        return false;
+    }
+    let Some(header) = HEADER.captures(cursor.line()) else {
+        return false;
+    };
+    let severity = header.get(1).or(header.get(2));
+    let is_info = severity.is_some_and(|severity| severity.as_str() == "info");
+    if is_info {
+        cursor.take(header[0].len());
+    }
+    is_info
 }
 
-/// The text of a message of `lean --json`.
-pub fn message(json: &Json) -> Option<&str> {
-    json.get("severity")
-        .and(json.get("pos"))
-        .and(json.get("data"))?
-        .as_text()
+/// The text of `json`, if it is a message of `lean --json`.
+fn message_text(json: &Json) -> Option<&str> {
+    json.get("severity")?;
+    json.get("pos")?;
+    json.get("data")?.as_text()
 }
 
-/// The first line of `text`, and those after it that are indented.
-pub fn indented_block(text: &str) -> &str {
-    let mut ends = text.match_indices('\n').map(|(end, _)| end);
-    text[..ends
-        .find(|end| !text[end + 1..].starts_with(' '))
-        .unwrap_or(text.len())]
-        .trim_end()
+/// The first line of `text`, and the lines after it that are indented by more than `indent`.
+fn block_deeper_than(indent: usize, text: &str) -> &str {
+    let mut line_ends = text.match_indices('\n').map(|(end, _)| end);
+    let end = line_ends.find(|end| indent_of(&text[end + 1..]) <= indent);
+    &text[..end.unwrap_or(text.len())]
 }
 
-pub fn notes_on_floats(printed: &str) -> Vec<String> {
+fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+/// Whether a value is only a line of words, which parses as a constructor and its arguments.
+fn is_prose(value: &Term) -> bool {
+    value.as_apply().is_some_and(|(name, _)| {
+        name.starts_with(char::is_alphabetic) && !name.contains('.') && name != "some"
+    })
+}
+
+fn notes_on_floats(printed: &str) -> Vec<String> {
     static SIX_DECIMALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]\.[0-9]{6}(?-u:\b)"));
-    let note = "Lean prints a Float with six decimals, so its value may have had more.";
-    SIX_DECIMALS
-        .is_match(printed)
-        .then(|| note.to_owned())
-        .into_iter()
-        .collect()
+    if !SIX_DECIMALS.is_match(printed) {
+        return Vec::new();
+    }
+    vec!["Lean prints a Float with six decimals, so its value may have had more.".into()]
 }
 
-impl Found {
+impl Scanner {
+    /// Reads a structure that `#eval` printed, or a JSON object, if one is next.
+    pub(super) fn structure_or_json(&mut self, cursor: &mut Cursor<'_>) -> bool {
+        let start = cursor.rest;
+        let starts_json = |inside: &str| inside.trim_start().starts_with('"');
+        if lean::starts_structure(start) {
+            let content = lean::value(cursor).map(Content::Value);
+            self.push(content, notes_on_floats(cursor.taken_since(start)));
+        } else if start.strip_prefix('{').is_some_and(starts_json) {
+            self.json(cursor);
+        } else {
+            return false;
+        }
+        cursor.take_line();
+        true
+    }
+
+    /// Reads what `#eval toJson` printed, or scans the text inside a message of `lean --json`.
+    fn json(&mut self, cursor: &mut Cursor<'_>) {
+        match Json::parse_prefix(cursor.rest) {
+            Ok((json, length)) => {
+                cursor.take(length);
+                match message_text(&json) {
+                    Some(text) => self.scan(text, Some(self.line)),
+                    None => self.push(Ok(Content::Json(json)), Vec::new()),
+                }
+            }
+            Err(error) => {
+                cursor.take(error.offset);
+                self.push(
+                    refuse(format!("the JSON is malformed: {error}")),
+                    Vec::new(),
+                );
+            }
+        }
+    }
+
+    /// Reads a tuple or a lone argument from `#eval`, if one stands on the next lines by itself.
+    pub(super) fn bare_value(&mut self, cursor: &mut Cursor<'_>) -> bool {
+        let block = block_deeper_than(0, cursor.rest).trim_end();
+        let mut inside = Cursor::new(block);
+        let value = match lean::whole_value(&mut inside) {
+            Ok(value) => value,
+            // The user should hear of the limit, and not that the file holds no answer.
+            Err(misfit) if inside.met_limit => Node::Unreadable(misfit.reason).into(),
+            Err(_) => return false,
+        };
+        let is_smt_error = block.starts_with("(error");
+        if is_smt_error || (is_prose(&value) && block != "none") {
+            return false;
+        }
+        cursor.take(block.len());
+        self.push_fallback(Content::Value(value), notes_on_floats(block));
+        true
+    }
     /// Reads a tactic's failure, if the next line starts one.
     pub(super) fn tactic(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let line = cursor.line();
@@ -101,10 +163,7 @@ impl Found {
         } else if line.contains("Found a counter-example!") || line.contains("Found problems!") {
             let start = cursor.rest;
             let content = plausible(cursor).map(Content::Model);
-            self.push(
-                content,
-                notes_on_floats(&start[..start.len() - cursor.rest.len()]),
-            );
+            self.push(content, notes_on_floats(cursor.taken_since(start)));
         } else if let Some((_, reason)) = WITHOUT_VALUES
             .iter()
             .find(|(words, _)| line.contains(words))
@@ -120,9 +179,13 @@ impl Found {
 
 /// The next line, unless the message has ended.
 fn message_line<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
-    (!cursor.rest.is_empty() && !HEADER.is_match(cursor.line())).then(|| cursor.take_line().trim())
+    if cursor.rest.is_empty() || HEADER.is_match(cursor.line()) {
+        return None;
+    }
+    Some(cursor.take_line().trim())
 }
 
+/// Reads the lines such as `x = 0xff#8` that follow "consider the following assignment:".
 fn bv_decide(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     let mut line = cursor.take_line().trim_end();
     while !line.ends_with("the following assignment:") {
@@ -137,7 +200,7 @@ fn bv_decide(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
         let Some((name, value)) = assignment_block(cursor.rest).rsplit_once(" =") else {
             break;
         };
-        cursor.take(name.len() + 2 + value.len());
+        cursor.take(name.len() + " =".len() + value.len());
         cursor.take_line();
         variables.extend(variable(name, value)?);
     }
@@ -146,16 +209,15 @@ fn bv_decide(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
 
 /// One assignment: a line, with those that are indented further.
 fn assignment_block(text: &str) -> &str {
-    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let mut ends = text.match_indices('\n').map(|(end, _)| end);
-    &text[..ends
-        .find(|end| indent(&text[end + 1..]) <= indent(text))
-        .unwrap_or(text.len())]
+    block_deeper_than(indent_of(text), text)
 }
 
+/// Reads the lines such as `[assign] x := -3` in the diagnostics of `grind`, and the hypotheses of
+/// its goal that fix a value.
 fn grind(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     cursor.take_line();
-    let (mut variables, mut hypotheses) = (Vec::new(), Vec::new());
+    let mut variables = Vec::new();
+    let mut hypotheses = Vec::new();
     while !cursor.line().contains("`grind` failed")
         && (variables.is_empty() || cursor.rest.starts_with(' '))
         && let Some(line) = message_line(cursor)
@@ -163,16 +225,12 @@ fn grind(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
         if let Some(assignment) = line.strip_prefix("[assign] ") {
             let (name, value) = assignment.rsplit_once(" :=").unwrap_or((assignment, ""));
             variables.extend(variable(name, value)?);
-        } else if let Some((name, value)) = line
-            .split_once(" : ")
-            .and_then(|(_, claim)| claim.split_once(" = "))
+        } else if let Some((_, claim)) = line.split_once(" : ")
+            && let Some((name, value)) = claim.split_once(" = ")
+            && let Ok(Some(fixed)) = variable(name, value)
+            && is_literal(&fixed.value)
         {
-            hypotheses.extend(
-                variable(name, value)
-                    .ok()
-                    .flatten()
-                    .filter(|variable| is_literal(&variable.value)),
-            );
+            hypotheses.push(fixed);
         }
     }
     if variables.is_empty() {
@@ -183,6 +241,7 @@ fn grind(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     Ok(hypotheses)
 }
 
+/// Whether a term is a value as it stands, and mentions no variable of the goal.
 fn is_literal(term: &Term) -> bool {
     match &**term {
         Node::Apply(name, arguments) => {
@@ -197,6 +256,7 @@ fn is_literal(term: &Term) -> bool {
     }
 }
 
+/// Reads the lines such as `xs := [1, -2]` that follow "Found a counter-example!".
 fn plausible(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     cursor.take_line();
     let mut variables = Vec::new();
@@ -209,9 +269,8 @@ fn plausible(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
         if cursor.rest.is_empty() || HEADER.is_match(line) {
             return refuse("the message of `plausible` is cut off; save all of it");
         }
-        if let Some((name, value)) = line
-            .split_once(" :=")
-            .filter(|_| !line.starts_with("guard:"))
+        if !line.starts_with("guard:")
+            && let Some((name, value)) = line.split_once(" :=")
         {
             variables.extend(variable(name, value)?);
         }
@@ -220,7 +279,9 @@ fn plausible(cursor: &mut Cursor<'_>) -> Refusable<Vec<Variable>> {
     }
 }
 
-/// `None` for a compound term such as `f x`, to which the tactic gave a value of its own.
+/// Reads one assignment, and names the variable by its path: `pair.1.toBitVec` is `pair.fst`, and
+/// `xs[1]!` is `xs[1]`. Gives `None` for a compound term such as `f x`, to which the tactic gave a
+/// value of its own.
 fn variable(name: &str, value: &str) -> Refusable<Option<Variable>> {
     static WRAPPERS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"^↑|^BitVec\.ofBool |✝[⁰¹²³⁴-⁹]*|(?:\.to(?:BitVec|U?Int[0-9]*|Nat))+$")
@@ -228,21 +289,22 @@ fn variable(name: &str, value: &str) -> Refusable<Option<Variable>> {
     static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[\w.'!?\[\]₀-₉]|«[^»]*»)+$"));
     static PROJECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.[12]\b"));
     let name = name.trim();
-    let value = match lean::whole_value(value) {
+    let value = match lean::whole_value(&mut Cursor::new(value)) {
         Ok(value) => value,
         Err(_) if value.contains('⋯') || value.contains("...") => return elided(),
         Err(misfit) => Node::Unreadable(misfit.reason).into(),
     };
-    // A dagger marks a name that is shadowed or was made up by `intros`: it yields to the same without one.
+    // A dagger marks a name that is shadowed or was made up by `intros`: it yields to the same
+    // without one.
     let dagger = name
         .find('✝')
         .map(|at| name[at..].split('.').next().unwrap_or_default())
         .unwrap_or_default();
     let path = WRAPPERS.replace_all(name, "");
+    if !PATH.is_match(&path) {
+        return Ok(None);
+    }
     let word = |found: &regex::Captures| if &found[0] == ".1" { ".fst" } else { ".snd" };
-    let indexed = PROJECTION.replace_all(&path, word).replace("]!", "]");
-    Ok(PATH.is_match(&path).then(|| Variable {
-        name: format!("{indexed}{dagger}"),
-        value,
-    }))
+    let name = PROJECTION.replace_all(&path, word).replace("]!", "]") + dagger;
+    Ok(Some(Variable { name, value }))
 }

@@ -1,20 +1,23 @@
-//! A position in a prover's output, which enforces the limits on what is parsed from it.
+//! A position in a solver's output, which enforces the limits on what is parsed from it.
 
 use crate::limits::{MAX_TERMS, Refusable, refuse, within_nesting};
 use twinfuzz_value::excerpt;
 
-/// It only moves forward, even after a refusal, so that reading a file takes linear time.
+/// The cursor only moves forward, even after a refusal, so that reading a file takes linear time.
 pub struct Cursor<'a> {
     pub rest: &'a str,
     /// How many terms are open.
     pub depth: usize,
+    /// Whether a term was refused for its size, and not because it is malformed.
+    pub met_limit: bool,
     terms: usize,
 }
 
+/// Refuses a model in which the printer put `...` or `⋯` for a part.
 pub fn elided<T>() -> Refusable<T> {
     refuse(
-        "the printer left part of the model out; print it in full, with `print(model.sexpr())` in z3py or \
-         `set_option pp.maxSteps 1000000` and `pp.deepTerms true` in Lean",
+        "the printer left part of the model out; print it in full, with `print(model.sexpr())` in \
+         z3py or `set_option pp.maxSteps 1000000` and `pp.deepTerms true` in Lean",
     )
 }
 
@@ -23,6 +26,7 @@ impl<'a> Cursor<'a> {
         Self {
             rest: text,
             depth: 0,
+            met_limit: false,
             terms: 0,
         }
     }
@@ -52,13 +56,21 @@ impl<'a> Cursor<'a> {
         self.take_while(char::is_whitespace)
     }
 
-    pub fn eat_here(&mut self, token: &str) -> bool {
-        self.rest
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+    /// What has been taken since `rest` was `start`.
+    pub fn taken_since(&self, start: &'a str) -> &'a str {
+        &start[..start.len() - self.rest.len()]
     }
 
+    /// Takes `token` if it is next, with no space before it.
+    pub fn eat_here(&mut self, token: &str) -> bool {
+        let Some(rest) = self.rest.strip_prefix(token) else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    /// Skips space, and takes `token` if it is next.
     pub fn eat(&mut self, token: &str) -> bool {
         self.skip_space();
         self.eat_here(token)
@@ -88,19 +100,23 @@ impl<'a> Cursor<'a> {
     /// Parses one term, which may hold others.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Refusable<T>) -> Refusable<T> {
         self.terms += 1;
-        if self.terms > MAX_TERMS {
-            return refuse(format!(
-                "the output has more than the limit of {MAX_TERMS} terms"
-            ));
-        }
-        within_nesting(self.depth + 1)?;
+        self.check_limits().inspect_err(|_| self.met_limit = true)?;
         self.depth += 1;
         let parsed = parse(self);
         self.depth -= 1;
         parsed
     }
 
-    /// Items with commas between them, and then `close`.
+    fn check_limits(&self) -> Refusable<()> {
+        if self.terms > MAX_TERMS {
+            return refuse(format!(
+                "the output has more than the limit of {MAX_TERMS} terms"
+            ));
+        }
+        within_nesting(self.depth + 1)
+    }
+
+    /// Parses items with commas between them, and then `close`.
     pub fn separated<T>(
         &mut self,
         close: &str,

@@ -1,7 +1,8 @@
-//! Values as Lean's `Repr` and its pretty-printer write them.
+//! Parses values as Lean's `Repr` and its pretty-printer write them, such as `{ qty := 2, tier :=
+//! Tier.gold, xs := #[1, -2], coupon := some (1 : Rat)/3 }`.
 
-use super::literals::{Escapes, bits, unescape};
-use super::{Cursor, number};
+use super::cursor::Cursor;
+use super::literals::{Escapes, bits, is_too_wide, number, unescape};
 use crate::limits::{Refusable, refuse};
 use crate::term::{LIST, Node, TUPLE, Term};
 
@@ -13,25 +14,24 @@ pub fn starts_structure(text: &str) -> bool {
     })
 }
 
-/// All of `text` as one value.
-pub fn whole_value(text: &str) -> Refusable<Term> {
-    let mut cursor = Cursor::new(text);
-    let term = value(&mut cursor)?;
+/// Parses all that is left as one value.
+pub fn whole_value(cursor: &mut Cursor<'_>) -> Refusable<Term> {
+    let term = value(cursor)?;
     cursor.skip_space();
-    if cursor.rest.is_empty() {
-        Ok(term)
-    } else {
-        cursor.unexpected("the end of the value")
+    if !cursor.rest.is_empty() {
+        return cursor.unexpected("the end of the value");
     }
+    Ok(term)
 }
 
-/// It may go on over indented lines.
+/// Parses an atom, a constructor with its arguments, or `head :: tail`. It may go on over indented
+/// lines.
 pub fn value(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     cursor.nested(|cursor| {
         cursor.skip_space();
         let is_named = cursor.rest.starts_with(starts_name);
         let mut term = atom(cursor)?;
-        if let Some(name) = term.as_symbol().filter(|_| is_named) {
+        if is_named && let Some(name) = term.as_symbol() {
             let mut arguments = Vec::new();
             while continues_with(cursor, |next| next.starts_with(starts_atom)) {
                 arguments.push(cursor.nested(|cursor| {
@@ -48,6 +48,7 @@ pub fn value(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     })
 }
 
+/// Whether the next token is `wanted`. One that starts a line belongs to the next message.
 fn continues_with(cursor: &Cursor<'_>, wanted: impl Fn(&str) -> bool) -> bool {
     let next = cursor.rest.trim_start();
     wanted(next) && !cursor.rest[..cursor.rest.len() - next.len()].ends_with('\n')
@@ -61,6 +62,7 @@ fn starts_atom(c: char) -> bool {
     starts_name(c) || c.is_ascii_digit() || "-([{#⟨\"'⋯".contains(c)
 }
 
+/// Takes a name, without the `«` and `»` around its quoted parts.
 fn name(cursor: &mut Cursor<'_>) -> String {
     let mut name = String::new();
     loop {
@@ -73,6 +75,7 @@ fn name(cursor: &mut Cursor<'_>) -> String {
     }
 }
 
+/// Parses what can be a constructor's argument: a literal, a name, or anything in brackets.
 fn atom(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     let items = |cursor: &mut Cursor<'_>, name, close| {
         Ok(Term::apply(name, cursor.separated(close, value)?))
@@ -119,11 +122,12 @@ fn structure(cursor: &mut Cursor<'_>) -> Refusable<Term> {
         cursor.expect(":=")?;
         Ok((name, value(cursor)?))
     })?;
-    // Proofs and types are printed so.
+    // Lean prints `_` for a field that is a proof or a type.
     fields.retain(|(_, value)| value.as_symbol() != Some("_"));
     Ok(Node::Fields(fields).into())
 }
 
+/// Parses what follows `(`: a tuple, or one value. A type ascription is dropped.
 fn parenthesised(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     let mut items = cursor.separated(")", |cursor| {
         let item = value(cursor)?;
@@ -151,13 +155,14 @@ fn quoted(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     loop {
         cursor.take_while(|c| c != '\\' && !quote.contains(c));
         if !cursor.eat_here("\\") {
-            let content = &start[..start.len() - cursor.rest.len()];
+            let content = cursor.taken_since(start);
             return cursor.expect(quote).map(|()| unescape(content, Escapes::C));
         }
         let _ = cursor.eat_here("\\") || cursor.eat_here(quote);
     }
 }
 
+/// Parses a number, or a bit-vector such as `255#8` or `0xff#8`.
 fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     let sign = if cursor.eat_here("-") { "-" } else { "" };
     let word = format!(
@@ -167,9 +172,12 @@ fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {
     if let Some((digits, width)) = word.split_once('#')
         && let Ok(width) = width.parse()
     {
-        return digits
-            .strip_prefix("0x")
-            .map_or_else(|| bits(digits, 10, width), |hex| bits(hex, 16, width));
+        let (digits, radix) = match digits.strip_prefix("0x") {
+            Some(hex) => (hex, 16),
+            None => (digits, 10),
+        };
+        cursor.met_limit |= is_too_wide(digits, width);
+        return bits(digits, radix, width);
     }
     let Some(term) = number(&word) else {
         return refuse("a number is malformed; the output may be cut off");

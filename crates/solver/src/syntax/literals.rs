@@ -1,6 +1,8 @@
-//! Numbers, bit-vectors and escapes in text, as all three notations write them.
+//! Parses numbers, bit-vectors and the escapes in strings, for all the notations.
 
-use crate::limits::{MAX_BITS, MAX_DIGITS, Refusable, refuse, too_many_digits};
+use crate::limits::{
+    MAX_BITS, MAX_DIGITS, Refusable, refuse, too_many_digits, too_many_digits_reason,
+};
 use crate::term::{Node, Term};
 use num_bigint::BigInt;
 
@@ -8,12 +10,13 @@ fn all_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Reads `-12`, `1.5`, `1e-3`, `-7/4` and `0.333?`. Fractions are left to the evaluator, which counts their cost.
+/// Parses `-12`, `1.5`, `1e-3`, `-7/4`, and `0.333?`, which is how z3 marks a decimal that it cut
+/// short. `1.5` becomes `(* 15 (^ 10 -1))`: arithmetic is left to the evaluator, which counts its
+/// cost.
 pub fn number(text: &str) -> Option<Term> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
-    let (unsigned, cut) = unsigned
-        .strip_suffix('?')
-        .map_or((unsigned, false), |digits| (digits, true));
+    let cut = unsigned.ends_with('?');
+    let unsigned = unsigned.strip_suffix('?').unwrap_or(unsigned);
     let (decimal, divisor) = unsigned.split_once('/').unwrap_or((unsigned, "1"));
     let (mantissa, exponent) = decimal.split_once(['e', 'E']).unwrap_or((decimal, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -22,24 +25,18 @@ pub fn number(text: &str) -> Option<Term> {
         return None;
     }
     if digits.len().max(divisor.len()) > MAX_DIGITS {
-        return too_many_digits::<()>()
-            .err()
-            .map(|misfit| Node::Unreadable(misfit.reason).into());
+        return Some(Node::Unreadable(too_many_digits_reason()).into());
     }
     let exponent = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
-    let (magnitude, negative) = (digits.parse::<BigInt>().ok()?, text.starts_with('-'));
+    let magnitude: BigInt = digits.parse().ok()?;
+    let negative = text.starts_with('-');
     if negative && !cut && !fraction.is_empty() && magnitude == BigInt::ZERO {
         return Some(Node::Float(-0.0).into());
     }
     let mut term = Term::integer(if negative { -magnitude } else { magnitude });
     if exponent != 0 {
-        term = Term::apply(
-            "*",
-            [
-                term,
-                Term::apply("^", [Term::integer(10), Term::integer(exponent)]),
-            ],
-        );
+        let power = Term::apply("^", [Term::integer(10), Term::integer(exponent)]);
+        term = Term::apply("*", [term, power]);
     }
     if divisor != "1" {
         term = Term::apply("/", [term, Term::integer(divisor.parse::<BigInt>().ok()?)]);
@@ -47,8 +44,13 @@ pub fn number(text: &str) -> Option<Term> {
     Some(if cut { Term::apply("?", [term]) } else { term })
 }
 
+pub fn is_too_wide(digits: &str, width: u64) -> bool {
+    width > MAX_BITS || digits.len() as u64 > MAX_BITS
+}
+
+/// Parses a bit-vector of `width` bits.
 pub fn bits(digits: &str, radix: u32, width: u64) -> Refusable<Term> {
-    if width > MAX_BITS || digits.len() as u64 > MAX_BITS {
+    if is_too_wide(digits, width) {
         return too_many_digits();
     }
     match BigInt::parse_bytes(digits.as_bytes(), radix) {
@@ -59,13 +61,14 @@ pub fn bits(digits: &str, radix: u32, width: u64) -> Refusable<Term> {
     }
 }
 
+/// The escapes that a notation has in its strings. Any other backslash stands for itself.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Escapes {
     /// Only `\u{…}` and `\u` with four digits, as SMT-LIB 2.6 has it.
     Unicode,
     /// Also `\n`, `\x41`, `\\` and the like: Lean, and z3 up to 4.8.9.
     C,
-    /// Only `\u{…}`.
+    /// Only `\u{…}`, as z3py prints it.
     Braced,
 }
 
@@ -84,7 +87,8 @@ pub fn unescape(mut text: &str, escapes: Escapes) -> Term {
 
 /// The code point that follows a backslash, and the text after it.
 fn escape(text: &str, escapes: Escapes) -> Option<(u32, &str)> {
-    // Some versions of z3py print NUL with no digit.
+    const MAX_BRACED_DIGITS: usize = 6;
+    // No digits read as 0, because some versions of z3py print NUL as `\u{}`.
     let hex = |digits: &str| {
         digits
             .chars()
@@ -92,7 +96,10 @@ fn escape(text: &str, escapes: Escapes) -> Option<(u32, &str)> {
     };
     let fixed = |count: usize| Some((hex(text.get(1..=count)?)?, &text[count + 1..]));
     if let Some(braced) = text.strip_prefix("u{") {
-        let end = braced.bytes().take(7).position(|byte| byte == b'}')?;
+        let end = braced
+            .bytes()
+            .take(MAX_BRACED_DIGITS + 1)
+            .position(|byte| byte == b'}')?;
         return Some((hex(&braced[..end])?, &braced[end + 1..]));
     }
     match (text.chars().next()?, escapes) {

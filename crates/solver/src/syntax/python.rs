@@ -1,7 +1,12 @@
-//! A model as z3py prints it: `[x = 1, xs = Store(K(Int, 0), 1, -2), f = [1 -> 5, else -> 0]]`.
+//! Parses a model as z3py prints it: `[x = 1, xs = Store(K(Int, 0), 1, -2), f = [1 -> 5, else ->
+//! 0]]`.
+//!
+//! This notation is meant for people and is ambiguous: names may hold spaces, and quotes in strings
+//! are not escaped. Expressions are parsed by precedence climbing.
 
-use super::literals::{Escapes, unescape};
-use super::{Cursor, number, pattern};
+use super::cursor::Cursor;
+use super::literals::{Escapes, number, unescape};
+use super::pattern;
 use crate::answer::Variable;
 use crate::limits::{Refusable, refuse, within_nesting};
 use crate::term::{LIST, Node, TUPLE, Term};
@@ -11,7 +16,8 @@ use std::sync::LazyLock;
 /// The first argument of a function, which z3py prints as `Var(0)`.
 const ARGUMENT: &str = "Var(0)";
 
-/// From the loosest to the tightest, each with its name in SMT-LIB.
+/// The binary operators by precedence, from the loosest to the tightest, each with its name in
+/// SMT-LIB.
 const OPERATORS: [&[(&str, &str)]; 4] = [
     &[
         ("==", "="),
@@ -26,6 +32,7 @@ const OPERATORS: [&[(&str, &str)]; 4] = [
     &[("**", "^"), ("^", "^")],
 ];
 
+/// z3py's functions, each with its name in SMT-LIB.
 const FUNCTIONS: [(&str, &str); 10] = [
     ("If", "ite"),
     ("And", "and"),
@@ -39,29 +46,60 @@ const FUNCTIONS: [(&str, &str); 10] = [
     ("ToInt", "to_int"),
 ];
 
+/// Words that the evaluator computes with. z3py writes no operator so, so in its models they are
+/// the user's constructors.
+const SMT_WORDS: [&str; 19] = [
+    "abs",
+    "and",
+    "concat",
+    "const",
+    "distinct",
+    "div",
+    "extract",
+    "fp",
+    "ite",
+    "mod",
+    "not",
+    "or",
+    "rem",
+    "select",
+    "sign_extend",
+    "store",
+    "to_int",
+    "to_real",
+    "xor",
+];
+
+/// How many chars are searched for the ` = ` after a name, which keeps parsing linear.
+const NAME_LOOKAHEAD: usize = 300;
+
+pub struct Model {
+    pub variables: Vec<Variable>,
+    /// Whether a string held a quote, which leaves its end in doubt.
+    pub has_inner_quote: bool,
+}
+
 /// The name at the start of `text`, if ` = ` follows it.
-fn assigned(text: &str) -> Option<&str> {
+fn assigned_name(text: &str) -> Option<&str> {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"^(?:[^\[\]=,"\n]|\[[^\]\n]*\])+? =\s"#));
-    let head = &text[..text
-        .char_indices()
-        .nth(300)
-        .map_or(text.len(), |(end, _)| end)];
-    NAME.find(head)
-        .and_then(|found| found.as_str().trim_end().strip_suffix(" ="))
+    let head = match text.char_indices().nth(NAME_LOOKAHEAD) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    };
+    NAME.find(head)?.as_str().trim_end().strip_suffix(" =")
 }
 
 pub fn starts_model(text: &str) -> bool {
-    text.strip_prefix('[').and_then(assigned).is_some()
+    text.strip_prefix('[').and_then(assigned_name).is_some()
 }
 
-/// The variables, and whether a string held a quote, which leaves its end in doubt.
-pub fn model(cursor: &mut Cursor<'_>) -> Refusable<(Vec<Variable>, bool)> {
+pub fn model(cursor: &mut Cursor<'_>) -> Refusable<Model> {
     let mut parser = Parser::default();
     cursor.expect("[")?;
     let variables = cursor.separated("]", |cursor| {
         cursor.skip_space();
-        let Some(name) = assigned(cursor.rest) else {
+        let Some(name) = assigned_name(cursor.rest) else {
             return cursor.unexpected("a name and `=`");
         };
         cursor.take(name.len());
@@ -71,12 +109,16 @@ pub fn model(cursor: &mut Cursor<'_>) -> Refusable<(Vec<Variable>, bool)> {
             value: parser.expression(cursor, 0)?,
         })
     })?;
-    Ok((variables, parser.saw_inner_quote))
+    Ok(Model {
+        variables,
+        has_inner_quote: parser.saw_inner_quote,
+    })
 }
 
-/// cvc5's `polynomial, (lower, upper)`, which is in the same notation.
+/// Parses cvc5's algebraic number, `polynomial, (lower, upper)`, which is in the same notation.
 pub fn algebraic(text: &str) -> Refusable<Term> {
-    let (mut cursor, mut parser) = (Cursor::new(text), Parser::default());
+    let mut cursor = Cursor::new(text);
+    let mut parser = Parser::default();
     let polynomial = parser.expression(&mut cursor, 0)?;
     cursor.expect(",")?;
     match parser.expression(&mut cursor, 0)?.as_apply() {
@@ -87,25 +129,26 @@ pub fn algebraic(text: &str) -> Refusable<Term> {
 
 #[derive(Default)]
 struct Parser {
-    /// Elsewhere a name such as `And` is a constructor of the user's.
+    /// Whether this is the body of a function. Only there is a name such as `And` z3py's own;
+    /// elsewhere it is a constructor of the user's.
     in_function: bool,
     saw_inner_quote: bool,
 }
 
 impl Parser {
+    /// Parses an expression whose operators have at least the precedence `loosest`.
     fn expression(&mut self, cursor: &mut Cursor<'_>, loosest: usize) -> Refusable<Term> {
         cursor.nested(|cursor| {
             let mut left = self.operand(cursor)?;
-            while let Some((level, token, name)) =
-                operator(cursor).filter(|(level, ..)| *level >= loosest)
+            while let Some((level, token, name)) = next_operator(cursor)
+                && level >= loosest
             {
                 cursor.take(token.len());
-                // `/` prints both divisions. The index of an array is an integer until `ToReal` makes it a real.
+                // `/` prints both divisions. The index of an array is an integer until `ToReal`
+                // makes it a real.
                 let is_real = name == "div" && matches!(left.as_apply(), Some(("to_real", _)));
-                left = Term::apply(
-                    if is_real { "/" } else { name },
-                    [left, self.expression(cursor, level + 1)?],
-                );
+                let right = self.expression(cursor, level + 1)?;
+                left = Term::apply(if is_real { "/" } else { name }, [left, right]);
                 within_nesting(left.depth)?;
             }
             Ok(left)
@@ -114,12 +157,8 @@ impl Parser {
 
     fn operand(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
         cursor.eat("+");
-        if cursor
-            .rest
-            .strip_prefix('-')
-            .unwrap_or(cursor.rest)
-            .starts_with(|c: char| c.is_ascii_digit())
-        {
+        let unsigned = cursor.rest.strip_prefix('-').unwrap_or(cursor.rest);
+        if unsigned.starts_with(|c: char| c.is_ascii_digit()) {
             return numeral(cursor);
         }
         if cursor.eat_here("-") {
@@ -145,11 +184,13 @@ impl Parser {
         let mut term = self.call(cursor)?;
         while cursor.eat_here("[") {
             term = Term::apply("select", [term, self.expression(cursor, 0)?]);
-            within_nesting(term.depth).and_then(|()| cursor.expect("]"))?;
+            within_nesting(term.depth)?;
+            cursor.expect("]")?;
         }
         Ok(term)
     }
 
+    /// Parses a name, and its arguments if it has any.
     fn call(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
         if !cursor
             .rest
@@ -169,41 +210,34 @@ impl Parser {
         self.in_function |= name == "Lambda";
         let arguments = cursor.separated(")", |cursor| self.expression(cursor, 0))?;
         self.in_function = in_function;
-        let builtin = FUNCTIONS
-            .iter()
-            .find(|(python, _)| in_function && *python == name);
-        Ok(match (name, &arguments[..]) {
-            ("Lambda", [parameter, body]) if parameter.as_symbol().is_some() => Term::lambda(
-                parameter
-                    .as_symbol()
-                    .map(|name| (name.into(), None))
-                    .into_iter()
-                    .collect(),
-                body.clone(),
-            ),
-            ("Var", [index]) if in_function => Term::symbol(&format!("Var({index})")),
-            // z3py writes no operator so. The dot keeps a constructor such as `mod` or `abs` from being evaluated.
-            _ if !in_function && crate::eval::is_operator(name) => {
-                Term::apply(&format!(".{name}"), arguments)
-            }
-            _ => Term::apply(builtin.map_or(name, |(_, smt)| smt), arguments),
-        })
+        if let ("Lambda", [parameter, body]) = (name, &arguments[..])
+            && let Some(parameter) = parameter.as_symbol()
+        {
+            return Ok(Term::lambda(vec![(parameter.into(), None)], body.clone()));
+        }
+        if !in_function {
+            // A leading dot keeps a constructor such as `mod` or `abs` from being evaluated.
+            let dot = if SMT_WORDS.contains(&name) { "." } else { "" };
+            return Ok(Term::apply(&format!("{dot}{name}"), arguments));
+        }
+        if let ("Var", [index]) = (name, &arguments[..]) {
+            return Ok(Term::symbol(&format!("Var({index})")));
+        }
+        let builtin = FUNCTIONS.iter().find(|(python, _)| *python == name);
+        Ok(Term::apply(builtin.map_or(name, |(_, smt)| smt), arguments))
     }
 
-    /// A function by cases becomes an array; brackets without arrows are a list.
+    /// Parses what follows `[`. A function by cases, `[1 -> 5, else -> 0]`, becomes an array.
+    /// Brackets without arrows are a list.
     fn table(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
         let in_function = self.in_function;
         let mut cases = cursor.separated("]", |cursor| {
             let key = self.expression(cursor, 0)?;
             self.in_function |= key.as_symbol() == Some("else");
-            Ok((
-                key,
-                if cursor.eat("->") {
-                    Some(self.expression(cursor, 0)?)
-                } else {
-                    None
-                },
-            ))
+            if !cursor.eat("->") {
+                return Ok((key, None));
+            }
+            Ok((key, Some(self.expression(cursor, 0)?)))
         })?;
         self.in_function = in_function;
         let Some((_, Some(otherwise))) = cases.pop_if(|(key, _)| key.as_symbol() == Some("else"))
@@ -227,47 +261,55 @@ impl Parser {
         Ok(array)
     }
 
-    /// z3py escapes no quote, so a string ends at the first one that is followed by what may follow a value.
+    /// Parses what follows `"`. z3py escapes no quote, so a string ends at the first one that is
+    /// followed by what may follow a value.
     fn text(&mut self, cursor: &mut Cursor<'_>) -> Refusable<Term> {
         let start = cursor.rest;
         loop {
             cursor.take_while(|c| c != '"');
+            let content = cursor.taken_since(start);
             cursor.expect("\"")?;
-            let next = cursor.rest;
-            let ends = if cursor.depth > 1 {
-                [")", "]", ", ", ",\n", ",\r\n", " ->", " ==", " !="]
-                    .iter()
-                    .any(|token| next.starts_with(token))
-            } else if let Some(after) = next.strip_prefix(',') {
-                assigned(after.trim_start()).is_some() || after.trim_start().starts_with("...")
-            } else {
-                next.strip_prefix(']').is_some_and(|after| {
-                    after
-                        .trim_start_matches([' ', '\r'])
-                        .chars()
-                        .next()
-                        .is_none_or(|c| c == '\n')
-                })
-            };
-            if ends {
-                return Ok(unescape(
-                    &start[..start.len() - next.len() - 1],
-                    Escapes::Braced,
-                ));
+            if may_follow_value(cursor) {
+                return Ok(unescape(content, Escapes::Braced));
             }
             self.saw_inner_quote = true;
         }
     }
 }
 
-fn operator(cursor: &mut Cursor<'_>) -> Option<(usize, &'static str, &'static str)> {
+fn may_follow_value(cursor: &Cursor<'_>) -> bool {
+    const AFTER_INNER_VALUE: [&str; 8] = [")", "]", ", ", ",\n", ",\r\n", " ->", " ==", " !="];
+    let next = cursor.rest;
+    if cursor.depth > 1 {
+        return AFTER_INNER_VALUE
+            .iter()
+            .any(|token| next.starts_with(token));
+    }
+    // A variable's whole value is followed by the next variable, or by the end of the model.
+    if let Some(after) = next.strip_prefix(',') {
+        let after = after.trim_start();
+        return assigned_name(after).is_some() || after.starts_with("...");
+    }
+    let Some(after) = next.strip_prefix(']') else {
+        return false;
+    };
+    let after = after.trim_start_matches([' ', '\r']);
+    after.is_empty() || after.starts_with('\n')
+}
+
+/// The precedence, the token and the SMT-LIB name of the operator that is next. It is not taken.
+fn next_operator(cursor: &mut Cursor<'_>) -> Option<(usize, &'static str, &'static str)> {
     cursor.skip_space();
-    let mut all = OPERATORS
-        .iter()
-        .enumerate()
-        .rev()
-        .flat_map(|(level, row)| row.iter().map(move |op| (level, op.0, op.1)));
-    all.find(|(_, token, _)| cursor.rest.starts_with(token) && !cursor.rest.starts_with("->"))
+    if cursor.rest.starts_with("->") {
+        return None;
+    }
+    // The tightest come first, so that `**` is not taken for `*`.
+    for (level, row) in OPERATORS.iter().enumerate().rev() {
+        if let Some((token, name)) = row.iter().find(|(token, _)| cursor.rest.starts_with(token)) {
+            return Some((level, token, name));
+        }
+    }
+    None
 }
 
 fn numeral(cursor: &mut Cursor<'_>) -> Refusable<Term> {

@@ -1,13 +1,13 @@
-//! SMT-LIB's S-expressions.
+//! Parses SMT-LIB's S-expressions, and gives them no meaning: that is done in `smt`.
 
-use super::{Cursor, elided};
+use super::cursor::{Cursor, elided};
 use crate::limits::{Refusable, refuse};
 
 pub enum Sexp<'a> {
     Atom(&'a str),
     /// A symbol between bars.
     Quoted(&'a str),
-    /// With its quotes still doubled.
+    /// The content of a string, in which each quote is still doubled.
     Text(&'a str),
     /// cvc5's algebraic number, between `<` and `>`.
     Algebraic(&'a str),
@@ -23,6 +23,7 @@ impl<'a> Sexp<'a> {
         }
     }
 
+    /// The items of a list. Anything else has none.
     pub fn items(&self) -> &[Sexp<'a>] {
         if let Sexp::List(items) = self {
             items
@@ -77,6 +78,7 @@ fn delimited<'a>(cursor: &mut Cursor<'a>, close: &str) -> Refusable<&'a str> {
     cursor.expect(close).map(|()| content)
 }
 
+/// Parses a string. A doubled quote reads as the end of one string and the start of the next.
 fn text<'a>(cursor: &mut Cursor<'a>) -> Refusable<Sexp<'a>> {
     let start = cursor.rest;
     while cursor.rest.starts_with('"') {

@@ -1,17 +1,27 @@
-//! The replies to `get-model` and `get-value`.
+//! Parses the replies of z3 and cvc5 to `get-model` and `get-value`:
+//!
+//! ```text
+//! ((define-fun x () Int (- 7)) (define-fun f ((i Int)) Int (ite (= i 1) 5 0)))
+//! ((x (- 7)) ((select xs 0) 3))
+//! ```
 
-use super::literals::{Escapes, bits, unescape};
-use super::sexp::Sexp;
-use super::sexp::Sexp::{Algebraic, Atom, List, Quoted, Text};
-use super::{Cursor, number, python};
+use super::cursor::Cursor;
+use super::literals::{Escapes, bits, number, unescape};
+use super::python;
+use super::sexp::Sexp::{self, Algebraic, Atom, List, Quoted, Text};
 use crate::answer::Variable;
 use crate::limits::{Refusable, refuse};
 use crate::term::{Node, Term};
+use std::rc::Rc;
+
+/// How many selections deep a term of `get-value` may be, and still name a part of a variable.
+const MAX_PATH_DEPTH: usize = 16;
 
 pub enum Reply {
     Model(Vec<Variable>),
     /// z3py's `sexpr()` prints a model's definitions with nothing around them.
     Definition(Variable),
+    /// The reply to `get-value`.
     Values(Vec<Variable>),
     /// Statistics, a proof or the like.
     Other,
@@ -34,13 +44,7 @@ pub fn starts_reply(text: &str) -> bool {
 
 pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {
     let sexp = Sexp::parse(cursor)?;
-    let model = |items: &[Sexp], escapes| {
-        items
-            .iter()
-            .filter_map(|item| definition(item, escapes).transpose())
-            .collect::<Refusable<_>>()
-            .map(Reply::Model)
-    };
+
     let declares = |item: &Sexp| {
         matches!(
             item.items(),
@@ -48,28 +52,41 @@ pub fn reply(cursor: &mut Cursor<'_>) -> Refusable<Reply> {
         )
     };
     match sexp.items() {
-        // z3 dropped this word and its C escapes in the same release.
+        // An old z3 wrote this. The word `model` and the C escapes went in the same release.
         [Atom("model"), items @ ..] => model(items, Escapes::C),
         [Atom("define-fun"), ..] => {
             Ok(definition(&sexp, Escapes::Unicode)?.map_or(Reply::Other, Reply::Definition))
         }
         items if items.is_empty() || items.iter().any(declares) => model(items, Escapes::Unicode),
-        items if items.iter().all(|item| item.items().len() == 2) => {
-            let pairs = items
-                .iter()
-                .filter_map(|item| Some((asked_for(&item.items()[0])?, &item.items()[1])));
-            // A variable that is its own value is free.
-            let bound = pairs.filter(|(name, value)| value.name() != Some(name));
-            let variables = bound.map(|(name, value)| Variable {
-                name,
-                value: term_or_reason(value, Escapes::Unicode),
-            });
-            Ok(Reply::Values(variables.collect()))
-        }
+        items if items.iter().all(|item| item.items().len() == 2) => Ok(values(items)),
         _ => Ok(Reply::Other),
     }
 }
 
+fn model(items: &[Sexp], escapes: Escapes) -> Refusable<Reply> {
+    let mut variables = Vec::new();
+    for item in items {
+        variables.extend(definition(item, escapes)?);
+    }
+    Ok(Reply::Model(variables))
+}
+
+fn values(pairs: &[Sexp]) -> Reply {
+    let mut variables = Vec::new();
+    for pair in pairs {
+        // A variable that is its own value is free.
+        if let [asked, value] = pair.items()
+            && let Some(name) = path_of(asked, MAX_PATH_DEPTH)
+            && value.name() != Some(&name)
+        {
+            let value = term_or_reason(value, Escapes::Unicode);
+            variables.push(Variable { name, value });
+        }
+    }
+    Reply::Values(variables)
+}
+
+/// The variable that a `define-fun` defines. `None` for any other command.
 fn definition(sexp: &Sexp, escapes: Escapes) -> Refusable<Option<Variable>> {
     match sexp.items() {
         [
@@ -97,26 +114,26 @@ fn definition(sexp: &Sexp, escapes: Escapes) -> Refusable<Option<Variable>> {
     }
 }
 
-/// A term of `get-value` as a variable's name, if it is a part of a variable.
-fn asked_for(sexp: &Sexp) -> Option<String> {
-    fn part(sexp: &Sexp, levels: usize) -> Option<String> {
-        let inner = |sexp| part(sexp, levels.checked_sub(1)?);
-        match sexp.items() {
-            [Atom("select" | "seq.nth"), list, Atom(index)] | [list, Atom(index)]
-                if index.parse::<usize>().is_ok() =>
-            {
-                Some(format!("{}[{index}]", inner(list)?))
-            }
-            [Atom("seq.len" | "str.len"), list] => Some(format!("len[{}]", inner(list)?)),
-            [Atom(field), record] if field.starts_with(char::is_alphabetic) => {
-                Some(format!("{}.{field}", inner(record)?))
-            }
-            _ => sexp.name().map(str::to_owned),
+/// Names the part of a variable that a term of `get-value` selects: `(qty (select orders 1))` is
+/// `orders[1].qty`. `None` for any other term, such as `(+ x 1)`.
+fn path_of(sexp: &Sexp, levels: usize) -> Option<String> {
+    let inner = |sexp| path_of(sexp, levels.checked_sub(1)?);
+    match sexp.items() {
+        [Atom("select" | "seq.nth"), list, Atom(index)] | [list, Atom(index)]
+            if index.parse::<usize>().is_ok() =>
+        {
+            Some(format!("{}[{index}]", inner(list)?))
         }
+        [Atom("seq.len" | "str.len"), list] => Some(format!("len[{}]", inner(list)?)),
+        [Atom(field), record] if field.starts_with(char::is_alphabetic) => {
+            Some(format!("{}.{field}", inner(record)?))
+        }
+        _ => sexp.name().map(str::to_owned),
     }
-    part(sexp, 16)
 }
 
+/// Puts off a refusal until the value is needed, as a model also defines much that no parameter
+/// takes.
 fn term_or_reason(sexp: &Sexp, escapes: Escapes) -> Term {
     term(sexp, escapes).unwrap_or_else(|misfit| Node::Unreadable(misfit.reason).into())
 }
@@ -152,15 +169,19 @@ fn term(sexp: &Sexp, escapes: Escapes) -> Refusable<Term> {
 }
 
 fn atom(word: &str) -> Refusable<Term> {
-    match (word, word.strip_prefix("#x"), word.strip_prefix("#b")) {
-        ("true" | "false", ..) => Ok(Node::Bool(word == "true").into()),
-        (_, Some(digits), _) => bits(digits, 16, 4 * digits.len() as u64),
-        (_, _, Some(digits)) => bits(digits, 2, digits.len() as u64),
-        _ => Ok(number(word).unwrap_or_else(|| Term::symbol(word))),
+    if let Some(digits) = word.strip_prefix("#x") {
+        bits(digits, 16, 4 * digits.len() as u64)
+    } else if let Some(digits) = word.strip_prefix("#b") {
+        bits(digits, 2, digits.len() as u64)
+    } else if matches!(word, "true" | "false") {
+        Ok(Node::Bool(word == "true").into())
+    } else {
+        Ok(number(word).unwrap_or_else(|| Term::symbol(word)))
     }
 }
 
-/// `(_ name indices…)`. The indices of a function become its first arguments.
+/// Reads `(_ name indices…)`. The indices of a function become its first arguments, so `((_ extract
+/// 3 1) v)` is `extract(3, 1, v)`.
 fn indexed(name: &str, indices: &[Sexp], escapes: Escapes) -> Refusable<Term> {
     let indices = indices
         .iter()
@@ -187,7 +208,7 @@ fn indexed(name: &str, indices: &[Sexp], escapes: Escapes) -> Refusable<Term> {
     })
 }
 
-fn bindings(pairs: &[Sexp], escapes: Escapes) -> Refusable<Vec<(std::rc::Rc<str>, Term)>> {
+fn bindings(pairs: &[Sexp], escapes: Escapes) -> Refusable<Vec<(Rc<str>, Term)>> {
     let binding = |pair: &Sexp| match pair.items() {
         [Atom(name) | Quoted(name), value] => Ok(((*name).into(), term(value, escapes)?)),
         _ => refuse("a `let` is malformed"),

@@ -1,4 +1,8 @@
-//! The JSON form of values: written from a [`Value`](super::Value), read by way of an untyped tree.
+//! The JSON form of values, which reports and stored inputs use.
+//!
+//! A value is written without its shape (`write`). Reading needs the shape, as `"a"` may be text,
+//! bytes or a variant: the text is parsed to an untyped [`Json`] tree (`parse`), which is then read
+//! as a member of the shape (`read`).
 
 mod parse;
 mod read;
@@ -9,7 +13,7 @@ pub use read::position_of;
 use crate::Value;
 use num_bigint::BigInt;
 
-/// Unlike serde_json's tree, it keeps every digit and the order of keys.
+/// A JSON document. Unlike serde_json's tree, it keeps every digit and the order of keys.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Json {
     Null,
@@ -41,7 +45,8 @@ impl Json {
         }
     }
 
-    /// The value where no shape is known: an object is a map, and a number with a point or an exponent a float.
+    /// The value where no shape is known: an object is a map, and a number with a point or an
+    /// exponent a float.
     pub fn to_value(&self) -> Value {
         match self {
             Json::Null => Value::Null,
@@ -62,9 +67,8 @@ impl Json {
 }
 
 fn integer(digits: &str) -> Option<Value> {
-    digits
-        .parse()
-        .map(Value::Int)
-        .ok()
-        .or_else(|| digits.parse::<BigInt>().ok().map(Value::from))
+    match digits.parse() {
+        Ok(small) => Some(Value::Int(small)),
+        Err(_) => digits.parse::<BigInt>().ok().map(Value::from),
+    }
 }

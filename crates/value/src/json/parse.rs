@@ -1,4 +1,7 @@
-//! Text to [`Json`]. serde_json reads neither a bare `NaN` nor, without harm to its other users, a big integer.
+//! Parses text to [`Json`], by recursive descent.
+//!
+//! serde_json would not do. It refuses the bare `NaN` that Python writes, and it reads big integers
+//! only with a feature that would change it for every other crate in the build.
 
 use super::Json;
 use twinfuzz_wire::{MAX_BYTES, MAX_DEPTH};
@@ -12,15 +15,18 @@ pub struct JsonError {
     pub problem: String,
     /// In bytes from the start of the text.
     pub offset: usize,
+    /// Whether the text was refused for its size, and may well be valid JSON.
+    pub is_limit: bool,
 }
 
 impl Json {
     pub fn parse(text: &str) -> Result<Json, JsonError> {
         let (json, length) = Json::parse_prefix(text)?;
         let mut parser = Parser { text, at: length };
-        parser
-            .peek()
-            .map_or(Ok(json), |_| Err(parser.expected("the end")))
+        if parser.peek().is_some() {
+            return Err(parser.expected("the end"));
+        }
+        Ok(json)
     }
 
     /// The first value in `text`, and the number of bytes up to its end.
@@ -43,6 +49,14 @@ impl Parser<'_> {
         JsonError {
             problem,
             offset: self.at,
+            is_limit: false,
+        }
+    }
+
+    fn limit(&self, problem: String) -> JsonError {
+        JsonError {
+            is_limit: true,
+            ..self.error(problem)
         }
     }
 
@@ -55,7 +69,7 @@ impl Parser<'_> {
 
     fn within_size(&self) -> Result<(), JsonError> {
         if self.at > MAX_BYTES {
-            return Err(self.error(format!(
+            return Err(self.limit(format!(
                 "it is larger than the limit of {} MiB",
                 MAX_BYTES >> 20
             )));
@@ -80,14 +94,17 @@ impl Parser<'_> {
 
     fn eat(&mut self, word: &str) -> bool {
         let found = self.text[self.at..].starts_with(word);
-        self.at += if found { word.len() } else { 0 };
+        if found {
+            self.at += word.len();
+        }
         found
     }
 
+    /// Parses a value that may nest `levels` deep.
     fn value(&mut self, levels: usize) -> Result<Json, JsonError> {
         self.within_size()?;
         match self.peek() {
-            Some(b'[' | b'{') if levels == 0 => Err(self.error(format!(
+            Some(b'[' | b'{') if levels == 0 => Err(self.limit(format!(
                 "it is nested deeper than the limit of {MAX_DEPTH} levels"
             ))),
             Some(b'[') => self
@@ -133,6 +150,7 @@ impl Parser<'_> {
         Ok((key, self.value(levels)?))
     }
 
+    /// Finds the end of a string, and leaves its escapes to serde_json.
     fn string(&mut self) -> Result<String, JsonError> {
         let start = self.at;
         self.at += 1;
@@ -155,6 +173,7 @@ impl Parser<'_> {
         serde_json::from_str(quoted).map_err(|_| JsonError {
             problem: "this text has an unknown escape or half of a surrogate pair".into(),
             offset: start,
+            is_limit: false,
         })
     }
 
@@ -162,7 +181,7 @@ impl Parser<'_> {
         match self.skip(|byte| byte.is_ascii_digit()) {
             0 => Err(self.expected("a digit")),
             1..=MAX_DIGITS => Ok(()),
-            _ => Err(self.error(format!(
+            _ => Err(self.limit(format!(
                 "a number is longer than the limit of {MAX_DIGITS} digits"
             ))),
         }

@@ -1,13 +1,18 @@
-//! [`Json`] to a member of a shape.
+//! Reads [`Json`] as a member of a shape.
+//!
+//! It takes the form that `write` gives, and also what Python's `json` module and serde write for
+//! the same value, so that users can replay inputs that they recorded themselves.
 
 use super::{Json, integer};
 use crate::membership::distinct;
 use crate::{
-    EnumShape, FloatRange, Length, Misfit, Record, RecordType, Shape, TextFormat, Value, same_name,
+    EnumShape, FloatRange, Length, Misfit, Record, RecordType, Shape, TextFormat, Value,
+    VariantShape, same_name,
 };
 use std::sync::Arc;
 
 impl Shape {
+    /// The member that `json` stands for.
     pub fn read_json(&self, json: &Json) -> Result<Value, Misfit> {
         let shape = self.resolved();
         let value = match (shape, json) {
@@ -15,7 +20,7 @@ impl Shape {
             (Shape::Omittable(inner), _) => return inner.read_json(json),
             (Shape::Unit | Shape::Option(_), Json::Null) => Value::Null,
             (Shape::Unit, Json::List(items)) if items.is_empty() => Value::Null,
-            (Shape::Option(inner), _) => return content(inner, json).map(Value::some),
+            (Shape::Option(inner), _) => return option_content(inner, json).map(Value::some),
             (Shape::Bool, Json::Bool(flag)) => Value::Bool(*flag),
             (Shape::Int(_), Json::Number(digits)) => {
                 whole(digits).ok_or_else(|| wrong_form(shape, json))?
@@ -43,21 +48,22 @@ impl Shape {
             }
             (Shape::Set(item, length), Json::List(items)) => {
                 let members = counted(*length, each(items, |_, json| item.read_json(json))?)?;
-                return distinct(members.iter())
-                    .then_some(Value::Set(members))
-                    .ok_or_else(|| twice("a member"));
+                if !distinct(members.iter()) {
+                    return Err(twice("a member"));
+                }
+                return Ok(Value::Set(members));
             }
             (Shape::Map(entry, length), Json::List(_) | Json::Object(_)) => {
                 let pairs = counted(*length, pairs(&entry.0, &entry.1, json)?)?;
-                let all_differ = distinct(pairs.iter().map(|(key, _)| key));
-                return all_differ
-                    .then_some(Value::Map(pairs))
-                    .ok_or_else(|| twice("a key"));
+                if !distinct(pairs.iter().map(|(key, _)| key)) {
+                    return Err(twice("a key"));
+                }
+                return Ok(Value::Map(pairs));
             }
             (Shape::Tuple(shapes), Json::List(items)) if shapes.len() == items.len() => {
                 return each(items, |at, item| shapes[at].read_json(item)).map(Value::List);
             }
-            // As Python's `json` writes a NamedTuple.
+            // Python's `json` writes a NamedTuple as a list.
             (Shape::Record(of, shapes), Json::List(items)) if shapes.len() == items.len() => {
                 let values = each(items, |at, item| shapes[at].read_json(item))?;
                 return Ok(Value::Record(Record {
@@ -73,6 +79,7 @@ impl Shape {
             }
             _ => return Err(wrong_form(shape, json)),
         };
+        // Only scalars come here. The parts of other values have been checked one by one.
         shape.admit(value)
     }
 }
@@ -101,6 +108,7 @@ fn twice(what: &str) -> Misfit {
     Misfit::form(format!("{what} occurs twice"))
 }
 
+/// Reads each item, and adds its index to the path of its misfit.
 fn each<T>(
     items: &[Json],
     read: impl Fn(usize, &Json) -> Result<T, Misfit>,
@@ -116,6 +124,7 @@ fn counted<T>(length: Length, items: Vec<T>) -> Result<Vec<T>, Misfit> {
     length.admit(items.len()).map(|()| items)
 }
 
+/// An integer, which may be written as `3.0`.
 fn whole(digits: &str) -> Option<Value> {
     match digits.split_once('.') {
         Some((whole, fraction)) if fraction.bytes().all(|digit| digit == b'0') => integer(whole),
@@ -137,46 +146,48 @@ fn is_special_float(word: &str) -> bool {
 }
 
 fn float(range: FloatRange, digits: &str) -> Result<Value, Misfit> {
-    let number = digits
-        .parse::<f64>()
-        .ok()
-        .filter(|number| number.is_finite() || is_special_float(digits));
-    let number =
-        number.ok_or_else(|| Misfit::domain("the number is too large for a float".into()))?;
-    // Rust prints an f32 with just the digits that tell it from other f32s.
-    let single = digits
-        .parse::<f32>()
-        .ok()
-        .filter(|single| range.single && single.to_string().parse() == Ok(number));
-    Ok(Value::Float(single.map_or(number, f64::from)))
+    let number = match digits.parse::<f64>() {
+        Ok(number) if number.is_finite() || is_special_float(digits) => number,
+        _ => return Err(Misfit::domain("the number is too large for a float".into())),
+    };
+    // Rust prints an f32 with just the digits that tell it from other f32s, so `0.1` may be one.
+    if range.single
+        && let Ok(single) = digits.parse::<f32>()
+        && single.to_string().parse() == Ok(number)
+    {
+        return Ok(Value::Float(single.into()));
+    }
+    Ok(Value::Float(number))
 }
 
-fn content(shape: &Shape, json: &Json) -> Result<Value, Misfit> {
-    fn wrapped(json: &Json) -> Option<&Json> {
-        json.get("Some")
-            .filter(|_| matches!(json, Json::Object(entries) if entries.len() == 1))
-    }
-    let has_keys = |shape: &Shape| {
-        matches!(
-            shape,
-            Shape::Map(..) | Shape::Record(..) | Shape::Enum(_) | Shape::Any
-        )
+/// Reads the content of an option, which stands bare or in `{"Some": …}`.
+fn option_content(shape: &Shape, json: &Json) -> Result<Value, Misfit> {
+    let Some(unwrapped) = inside_some(json) else {
+        return shape.read_json(json);
     };
     let mut innermost = shape.resolved();
-    let nested = matches!(innermost, Shape::Option(_));
+    let is_nested = matches!(innermost, Shape::Option(_));
     while let Shape::Option(inner) = innermost {
         innermost = inner.resolved();
     }
-    let ends_in_null =
-        std::iter::successors(Some(json), |json| wrapped(json)).last() == Some(&Json::Null);
-    // Where the content may itself have the key `Some`, only the form that we write is taken for a wrapper.
-    shape.read_json(
-        wrapped(json)
-            .filter(|_| !has_keys(innermost) || (nested && ends_in_null))
-            .unwrap_or(json),
-    )
+    // If the content may itself have the key `Some`, only the form that we write is a wrapper.
+    let may_have_the_key = matches!(
+        innermost,
+        Shape::Map(..) | Shape::Record(..) | Shape::Enum(_) | Shape::Any
+    );
+    let core = std::iter::successors(Some(json), |json| inside_some(json)).last();
+    let is_wrapper = !may_have_the_key || (is_nested && core == Some(&Json::Null));
+    shape.read_json(if is_wrapper { unwrapped } else { json })
 }
 
+fn inside_some(json: &Json) -> Option<&Json> {
+    match json {
+        Json::Object(entries) if entries.len() == 1 => json.get("Some"),
+        _ => None,
+    }
+}
+
+/// Reads a map's entries from an object, whose keys may spell any JSON, or from a list of pairs.
 fn pairs(key: &Shape, value: &Shape, json: &Json) -> Result<Vec<(Value, Value)>, Misfit> {
     let from_text = |text: &str| {
         key.read_json(&Json::Text(text.to_owned()))
@@ -237,54 +248,65 @@ fn record(
 
 /// `None` if `json` names no variant and could be the payload of none, or of several.
 fn variant(shape: &EnumShape, json: &Json) -> Option<Result<Value, Misfit>> {
-    let named = |name| position_of(name, shape.variants.iter().map(|variant| &*variant.name));
-    let by_name = match json {
-        Json::Text(name) => named(name)
-            .filter(|&at| shape.variants[at].payload.is_none())
-            .map(|at| (at, &Json::Null)),
-        Json::Object(entries) if entries.len() == 1 => {
-            named(&entries[0].0).map(|at| (at, &entries[0].1))
-        }
-        _ => None,
+    let (variant, payload) = variant_by_name(shape, json)
+        .or_else(|| Some((variant_by_value(shape, json)?, &Json::Null)))
+        .or_else(|| Some((variant_by_payload(shape, json)?, json)))?;
+    let payload = match &variant.payload {
+        Some(shape) => shape.read_json(payload).map(|value| Some(Box::new(value))),
+        None => Shape::Unit.read_json(payload).map(|_| None),
     };
-    let by_value = || {
-        let scalar = matches!(json, Json::Text(_) | Json::Number(_) | Json::Bool(_))
-            .then(|| json.to_value())?;
-        let at = shape
-            .variants
-            .iter()
-            .position(|variant| variant.stands_for.as_ref() == Some(&scalar))?;
-        Some((at, &Json::Null))
-    };
-    let by_payload = || {
-        let suits = |&at: &usize| {
-            shape.variants[at]
-                .payload
-                .as_ref()
-                .is_some_and(|payload| looks_like(payload, json))
-        };
-        let mut suitable = (0..shape.variants.len()).filter(suits);
-        suitable
-            .next()
-            .filter(|_| suitable.next().is_none())
-            .map(|at| (at, json))
-    };
-    let (at, payload) = by_name.or_else(by_value).or_else(by_payload)?;
-    let variant = &shape.variants[at];
-    let payload = variant
-        .payload
-        .as_ref()
-        .unwrap_or(&Shape::Unit)
-        .read_json(payload);
-    let payload = payload.map(|payload| variant.payload.as_ref().map(|_| Box::new(payload)));
-    Some(
-        payload
-            .map(|payload| Value::Variant(variant.name.clone(), payload))
-            .map_err(|m| m.at_field(&variant.name)),
-    )
+    Some(match payload {
+        Ok(payload) => Ok(Value::Variant(variant.name.clone(), payload)),
+        Err(misfit) => Err(misfit.at_field(&variant.name)),
+    })
 }
 
-/// Whether `json` can only be meant as a member of a union that stands bare, as Python's `json` writes it.
+/// The variant and the payload of `"Leaf"` or `{"Node": …}`.
+fn variant_by_name<'a>(
+    shape: &'a EnumShape,
+    json: &'a Json,
+) -> Option<(&'a VariantShape, &'a Json)> {
+    let named = |name: &str| {
+        let names = shape.variants.iter().map(|variant| &*variant.name);
+        position_of(name, names).map(|at| &shape.variants[at])
+    };
+    match json {
+        Json::Text(name) => {
+            let variant = named(name).filter(|variant| variant.payload.is_none())?;
+            Some((variant, &Json::Null))
+        }
+        Json::Object(entries) if entries.len() == 1 => Some((named(&entries[0].0)?, &entries[0].1)),
+        _ => None,
+    }
+}
+
+/// The variant that stands for a scalar, as a member of an `IntEnum` does.
+fn variant_by_value<'a>(shape: &'a EnumShape, json: &Json) -> Option<&'a VariantShape> {
+    if !matches!(json, Json::Text(_) | Json::Number(_) | Json::Bool(_)) {
+        return None;
+    }
+    let scalar = Some(json.to_value());
+    shape
+        .variants
+        .iter()
+        .find(|variant| variant.stands_for == scalar)
+}
+
+/// The only variant whose payload `json` looks like.
+fn variant_by_payload<'a>(shape: &'a EnumShape, json: &Json) -> Option<&'a VariantShape> {
+    let suits = |payload| looks_like(payload, json);
+    let mut suitable = shape
+        .variants
+        .iter()
+        .filter(|variant| variant.payload.as_ref().is_some_and(suits));
+    match (suitable.next(), suitable.next()) {
+        (only, None) => only,
+        _ => None,
+    }
+}
+
+/// Whether `json` can only be meant as a member of a union that stands bare, as Python's `json`
+/// writes it.
 fn looks_like(shape: &Shape, json: &Json) -> bool {
     match (shape.resolved(), json) {
         (Shape::Int(_), Json::Number(digits)) => integer(digits).is_some(),

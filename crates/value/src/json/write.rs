@@ -1,4 +1,11 @@
-//! Values to JSON.
+//! Writes values as JSON, in the form that `read` turns back into the same value.
+//!
+//! | value | JSON |
+//! |---|---|
+//! | a float that is not finite | `"NaN"`, `"Infinity"`, `"-Infinity"` |
+//! | a variant | `"Leaf"`, `{"Node": …}` |
+//! | a map | an object if its keys are scalars, else a list of pairs |
+//! | `Some(None)` | `{"Some": null}` |
 
 use super::Json;
 use crate::Value;
@@ -7,7 +14,7 @@ use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 impl Value {
-    /// On one line, with no spaces.
+    /// The value as JSON, on one line and with no spaces.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("every key is text")
     }
@@ -93,5 +100,8 @@ fn keys_as_text(pairs: &[(Value, Value)]) -> Option<Vec<Value>> {
         .iter()
         .map(|(key, _)| text(key).map(Value::Text))
         .collect::<Option<_>>()?;
-    distinct(keys.iter()).then_some(keys)
+    if !distinct(keys.iter()) {
+        return None;
+    }
+    Some(keys)
 }

@@ -1,10 +1,11 @@
-//! What an audit found, as `--json` prints it.
+//! What an audit found. These types are serialized as they are for `twinfuzz audit --json`.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Serialize)]
 pub struct Audit {
+    /// The version of this JSON.
     pub format: u32,
     pub verdict: Verdict,
     pub theorems: Vec<String>,
@@ -51,7 +52,7 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub declaration: Option<String>,
     pub message: String,
-    /// The checker knows modules, not files.
+    /// The module that the checker named, from which `file` is filled in.
     #[serde(skip_serializing)]
     pub(super) module: Option<String>,
 }
@@ -83,7 +84,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// What it demands.
+    /// What the rule demands, as a sentence for reports.
     pub fn demand(self) -> &'static str {
         match self {
             Self::Build => "The proof must build",

@@ -1,28 +1,32 @@
 import Lean
 
-/-! Loads a compiled file and its imports as data, for an audit. None of their code runs here. -/
+/-! Loads a compiled file and its imports as data, for `Audit.lean`.
+
+The user's modules are read from their `.olean` files and never imported, so none of their code runs
+here. Their declarations are kept apart from the trusted ones until the kernel has replayed them. -/
 
 namespace Twinfuzz.Audit
 open Lean
 
 /-- A module and all that it imports. -/
-structure World where
+structure Loaded where
   /-- The toolchain and the packages of the statement's project, which are trusted. -/
   base : Environment
-  /-- What the user's own modules declare, which is not. -/
+  /-- What the user's own modules declare. It is not trusted. -/
   own : Std.HashMap Name ConstantInfo := {}
   /-- The constants of the file itself. -/
   declared : Array Name := #[]
-  /-- The module and line of what the user wrote. -/
-  places : NameMap (Name × Nat) := {}
-  /-- What runs in place of a definition. -/
-  standIns : NameMap Expr := {}
+  /-- The module and the line of each declaration that the user wrote. -/
+  locations : NameMap (Name × Nat) := {}
+  /-- What runs in place of a definition, by `implemented_by` or `extern`. -/
+  overrides : NameMap Expr := {}
+  /-- Whether one of the user's modules has a `csimp` lemma. -/
   rewritesCode : Bool := false
   /-- In a statement: the unfinished definitions whose type is a proposition. -/
   openProofs : Array Name := #[]
 
-def World.find? (world : World) (name : Name) : Option ConstantInfo :=
-  world.base.toKernelEnv.find? name <|> world.own[name]?
+def Loaded.find? (loaded : Loaded) (name : Name) : Option ConstantInfo :=
+  loaded.base.toKernelEnv.find? name <|> loaded.own[name]?
 
 /-! A term carries facts about itself, such as its hash and its loose variables, and the kernel believes them. Code
 that runs in the compiler can forge those, so each term is built again. -/
@@ -83,27 +87,27 @@ def readModule (file : System.FilePath) : IO ModuleData := do
 
 /-- `trusted` are imported from the search path. `own` are the user's modules with their files, the audited one last.
 The imports that those files claim are not followed: whatever else they rest on, the kernel will miss. -/
-unsafe def load (trusted : Array Name) (own : Array (Name × System.FilePath)) : IO World := do
-  let mut world : World := { base := ← importModules ((#[`Init] ++ trusted).map ({ module := · })) {} }
+unsafe def load (trusted : Array Name) (own : Array (Name × System.FilePath)) : IO Loaded := do
+  let mut loaded : Loaded := { base := ← importModules ((#[`Init] ++ trusted).map ({ module := · })) {} }
   for (module, file) in own do
     let data ← readModule file
     let constants ← (data.constants.mapM rebuildConstant).run' {}
-    world := { world with declared := constants.map (·.name) }
+    loaded := { loaded with declared := constants.map (·.name) }
     for info in constants do
-      world := { world with own := world.own.insert info.name info }
+      loaded := { loaded with own := loaded.own.insert info.name info }
     for (extension, entries) in data.entries do
       for entry in entries do
         if extension == ``declRangeExt then
           let (name, ranges) : Name × DeclarationRanges := unsafeCast entry
-          world := { world with places := world.places.insert name (module, ranges.selectionRange.pos.line) }
+          loaded := { loaded with locations := loaded.locations.insert name (module, ranges.selectionRange.pos.line) }
         else if extension == ``Compiler.implementedByAttr then
-          let (name, standIn) : Name × Name := unsafeCast entry
-          world := { world with standIns := world.standIns.insert name (mkConst standIn) }
+          let (name, implementation) : Name × Name := unsafeCast entry
+          loaded := { loaded with overrides := loaded.overrides.insert name (mkConst implementation) }
         else if extension == ``externAttr then
           let (name, _) : Name × ExternAttrData := unsafeCast entry
-          world := { world with standIns := world.standIns.insert name (mkStrLit "extern") }
+          loaded := { loaded with overrides := loaded.overrides.insert name (mkStrLit "extern") }
         else if extension == ``Compiler.CSimp.ext then
-          world := { world with rewritesCode := true }
-  return world
+          loaded := { loaded with rewritesCode := true }
+  return loaded
 
 end Twinfuzz.Audit

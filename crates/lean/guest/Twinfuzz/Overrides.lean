@@ -14,9 +14,11 @@ def constantsOf (module : Name) : CoreM (Array Name) := do
   let env ← getEnv
   return (env.getModuleIdx? module).elim #[] fun index => env.header.moduleData[index.toNat]!.constNames
 
+/-- The user's own modules, which are not trusted. -/
 structure OwnCode where
   modules : Array Name
-  /-- Such an attribute is not recorded, so any lemma of the right form may have had it. -/
+  /-- Whether the source has a `local csimp`. A compiled module does not record that, so any lemma
+  of the right form may have had it. -/
   hasLocalCsimp : Bool
 
 def OwnCode.declares (own : OwnCode) (env : Environment) (name : Name) : Bool :=
@@ -48,6 +50,7 @@ def doubtfulAxioms (name : Name) : MetaM (Array Name) :=
 
 def describeAxiom (name : Name) : String := if name == ``sorryAx then "`sorry`" else s!"the axiom {userName name}"
 
+/-- Refuses a `csimp` lemma that rests on another axiom, is unsafe, or does not pass the kernel. -/
 def refuseUnproved (own : OwnCode) (rewrite : Compiler.CSimp.Entry) : MetaM Unit := do
   let refuse (fault : String) : MetaM Unit :=
     throwError "the `csimp` lemma {userName rewrite.thmName} {fault}, and makes {userName rewrite.toDeclName} run in \
@@ -67,7 +70,7 @@ def refuseUnproved (own : OwnCode) (rewrite : Compiler.CSimp.Entry) : MetaM Unit
     return info.getUsedConstantsAsSet.toList
 
 /-- The attribute that gives a definition other code than its body. -/
-def standInAttribute? (env : Environment) (info : ConstantInfo) : Option String :=
+def overrideAttribute? (env : Environment) (info : ConstantInfo) : Option String :=
   if isExtern env info.name then "extern"
   -- An opaque constant, such as a `partial def`, has no logical body to differ from.
   else if info matches .opaqueInfo _ then none
@@ -76,7 +79,7 @@ def standInAttribute? (env : Environment) (info : ConstantInfo) : Option String 
   else none
 
 /-- Checks all the code that a call of one of `functions` may run. -/
-def refuseStandIns (own : OwnCode) (functions : List Name) : MetaM Unit := do
+def refuseOverrides (own : OwnCode) (functions : List Name) : MetaM Unit := do
   let env ← getEnv
   let rewrites ← own.rewrites
   let follow (applying : Array Compiler.CSimp.Entry) : MetaM (List Name) := do
@@ -94,7 +97,7 @@ def refuseStandIns (own : OwnCode) (functions : List Name) : MetaM Unit := do
     unless own.declares env name do return []
     let info ← getConstInfo name
     if info matches .thmInfo _ then return []
-    if let some mark := standInAttribute? env info then
+    if let some mark := overrideAttribute? env info then
       throwError "{userName name} is marked `{mark}`, so the code that would run is not the definition that proofs \
         are about. Remove the attribute, or name the implementation as the target."
     let replacements ← follow (rewrites.filter (·.fromDeclName == name))
@@ -102,11 +105,11 @@ def refuseStandIns (own : OwnCode) (functions : List Name) : MetaM Unit := do
     return recursion :: implementation ++ replacements ++ info.getUsedConstantsAsSet.toList
 
 /-- Checks what the caller of `function` runs besides it, such as the instance that decides a proposition. -/
-def refuseFalseHelpers (own : OwnCode) (function : Name) (caller : List DefinitionVal) : MetaM Unit := do
+def refuseUnsoundInstances (own : OwnCode) (function : Name) (caller : List DefinitionVal) : MetaM Unit := do
   let env ← getEnv
   let helpers ← (caller.flatMap (·.value.getUsedConstants.toList)).eraseDups.filterM fun name =>
     return own.declares env name && (← isInstance name)
-  refuseStandIns own helpers
+  refuseOverrides own helpers
   -- What the function itself rests on, such as an unfinished proof of termination, is no fault of a helper.
   let inherited ← doubtfulAxioms function
   for helper in helpers do

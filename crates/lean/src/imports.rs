@@ -1,15 +1,17 @@
-//! Follows the imports of a Lean file, as Lean's own parser reads them.
+//! Follows the imports of a Lean file, and tells the user's own modules from all others. Lean's own
+//! parser reads each header, so that none is read differently here.
 
-use crate::toolchain::{Runner, Toolchain};
+use crate::module_names::checked_name;
+use crate::runner::Runner;
+use crate::toolchain::Toolchain;
 use serde::Deserialize;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_base::error::{Context, Result};
 use twinfuzz_base::files::write;
 use twinfuzz_side::driven::Source;
 
 pub struct Module {
-    /// With dots.
+    /// As an `import` spells it, with dots.
     pub name: String,
     pub source: Source,
 }
@@ -43,33 +45,9 @@ struct Import {
     module: String,
 }
 
-/// The module's file, below a source folder or a build folder.
-pub fn module_path(name: &str, extension: &str) -> PathBuf {
-    format!("{}.{extension}", components(name).join("/")).into()
-}
-
-/// A dot between `«` and `»` belongs to its component.
-fn components(name: &str) -> Vec<String> {
-    let mut is_quoted = false;
-    let is_separator = |c| {
-        is_quoted = (is_quoted || c == '«') && c != '»';
-        c == '.' && !is_quoted
-    };
-    name.split(is_separator)
-        .map(|component| component.replace(['«', '»'], ""))
-        .collect()
-}
-
-/// The module's source in the first of `folders` that has it.
-pub fn find_source(name: &str, folders: &[PathBuf]) -> Option<PathBuf> {
-    folders
-        .iter()
-        .map(|folder| folder.join(module_path(name, "lean")))
-        .find(|path| path.is_file())
-}
-
 impl Imports {
-    /// `own_source` gives a module's source if it is the user's. It is not asked about Lean's own modules.
+    /// `own_source` gives a module's source if it is the user's. It is not asked about Lean's own
+    /// modules.
     pub fn of(
         file: &Source,
         toolchain: &Toolchain,
@@ -78,13 +56,14 @@ impl Imports {
     ) -> Result<Self> {
         let mut imports = Self::default();
         let mut seen = BTreeSet::new();
-        // A depth-first search. Each level holds a module and the imports of it that are still to visit.
+        // A depth-first search. Each level holds a module and the imports of it that are still to
+        // visit.
         let mut stack = vec![(None, direct_imports(file, toolchain, runner)?)];
         while let Some((_, waiting)) = stack.last_mut() {
             let Some(name) = waiting.pop() else {
-                imports
-                    .own
-                    .extend(stack.pop().and_then(|(module, _)| module));
+                if let Some((Some(finished), _)) = stack.pop() {
+                    imports.own.push(finished);
+                }
                 continue;
             };
             if !seen.insert(name.clone()) {
@@ -102,11 +81,18 @@ impl Imports {
                 imports.external.insert(name);
             }
         }
+        tracing::debug!(
+            file = %file.path.display(),
+            own = imports.own.len(),
+            external = ?imports.external,
+            "followed a Lean file's imports"
+        );
         Ok(imports)
     }
 }
 
-/// A header that does not parse has none; the compiler will say what is wrong with it.
+/// The modules that the header of `source` names. One that does not parse names none, and the
+/// compiler will say what is wrong with it.
 fn direct_imports(source: &Source, toolchain: &Toolchain, runner: &Runner) -> Result<Vec<String>> {
     // The text may be that of a patch, and so not what is on disk.
     let copy = tempfile::NamedTempFile::new().context(|| "cannot make a temporary file")?;
@@ -114,26 +100,11 @@ fn direct_imports(source: &Source, toolchain: &Toolchain, runner: &Runner) -> Re
     let command = toolchain
         .lean(&[], ["--deps-json".into(), copy.path().into()])?
         .command();
-    let Printed { imports: [parsed] } = serde_json::from_str(
-        &runner.ask(command, "Lean cannot list imports")?,
-    )
-    .context(|| "twinfuzz is made for Lean 4.33, and cannot read this one's list of imports")?;
+    let printed = runner.ask(command, "Lean cannot list imports")?;
+    let Printed { imports: [parsed] } = serde_json::from_str(&printed)
+        .context(|| "twinfuzz is made for Lean 4.33, and cannot read this one's list of imports")?;
     let imports = parsed.result.into_iter().flat_map(|header| header.imports);
     imports
         .map(|import| checked_name(import.module, &source.path))
         .collect()
-}
-
-/// Lean makes a path of a module's name, so a name such as `«..».Other` would leave the folders that are searched.
-fn checked_name(name: String, importer: &Path) -> Result<String> {
-    let is_path = |component: &String| {
-        ["", ".", ".."].contains(&component.as_str()) || component.contains('/')
-    };
-    if components(&name).iter().any(is_path) {
-        return Err(Error::Build(format!(
-            "{} imports {name}, which is a path and no module",
-            importer.display()
-        )));
-    }
-    Ok(name)
 }
