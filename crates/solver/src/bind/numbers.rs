@@ -13,7 +13,8 @@ use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 use twinfuzz_value::{FloatRange, IntRange, Misfit, TextFormat, Value, excerpt};
 
-/// The precision of Python's default context, and of most decimal types.
+/// A decimal that does not end is cut to at most this many significant digits, which Python's
+/// default context and most decimal types can hold.
 const DECIMAL_DIGITS: usize = 28;
 /// Up to this many reals, every combination of their floats is tried.
 const MAX_COMBINED_REALS: usize = 6;

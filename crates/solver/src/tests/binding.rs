@@ -1,4 +1,4 @@
-//! The scale, the manifest's variables, and the rounding of reals.
+//! The scale, the manifest's variables, the rounding of reals, and files of JSON inputs.
 
 use super::{DOMAIN, candidate, float, int, list, reader, reading, record};
 use crate::{Reader, Reading};
@@ -86,4 +86,17 @@ fn a_real_at_a_bound_is_rounded_into_the_domain() {
     let read = candidate(reader(&domain), "[x = 1/3]");
     assert_eq!(read.input.children().next(), Some(&Value::Float(above)));
     assert!(read.neighbours.is_empty());
+}
+
+#[test]
+fn a_json_file_has_only_our_own_forms_and_must_be_well_formed() {
+    let read = |text: &str| reader(&DOMAIN).read("inputs.jsonl", text.as_bytes());
+    let entries = read("{\"x\": 1}\n{\"x\": \"1\"}\n").unwrap();
+    assert!(entries.iter().all(|entry| !entry.from_solver));
+    assert!(matches!(entries[0].reading, Reading::Input(_)));
+    assert!(matches!(entries[1].reading, Reading::Unusable(_)));
+    assert!(matches!(
+        read("{}\nsat"),
+        Err(Error::Malformed { line: 2, .. })
+    ));
 }
