@@ -6,9 +6,9 @@ use twinfuzz_fuzz::{DOMAIN, check_input};
 use twinfuzz_solver::{Reader, Reading};
 
 libfuzzer_sys::fuzz_target!(|output: &[u8]| {
-    // The length chooses, so that an artifact is plain text that `twinfuzz replay` can take.
+    // A quarter of the outputs are scaled. The length chooses, so that an artifact is plain text.
     let scale = BigInt::from(1000);
-    let is_scaled = output.len() % 4 == 0;
+    let is_scaled = output.len().is_multiple_of(4);
     let reader = Reader {
         domain: &DOMAIN,
         scale: is_scaled.then_some(&scale),

@@ -50,7 +50,12 @@ fn compile(request: &BuildRequest, context: &BuildContext) -> Result<Compiled> {
         Some(project) => msbuild::build(&project, target, &request.overlay, &sdk, context)?,
         None => standalone::build(&Files::of(target, &request.overlay)?, &sdk, context)?,
     };
-    tracing::debug!(assembly = %assembly.path.display(), sources = assembly.sources.len(), elapsed = ?start.elapsed(), "built an F# assembly");
+    tracing::debug!(
+        assembly = %assembly.path.display(),
+        sources = assembly.sources.len(),
+        elapsed = ?start.elapsed(),
+        "built an F# assembly"
+    );
     let driver_program = |verb: &str, functions: &[String]| {
         let fixed = [
             driver.as_os_str(),

@@ -235,7 +235,13 @@ impl Finder<'_> {
         let printed = Sdk::run(command, self.control)?
             .map_err(|failure| failure.abridged())
             .context(reading)?;
-        tracing::debug!(project = %file.display(), framework, runs_targets = !flags.is_empty(), elapsed = ?start.elapsed(), "evaluated an F# project");
+        tracing::debug!(
+            project = %file.display(),
+            framework,
+            runs_targets = !flags.is_empty(),
+            elapsed = ?start.elapsed(),
+            "evaluated an F# project"
+        );
         serde_json::from_slice(&printed).context(reading)
     }
 

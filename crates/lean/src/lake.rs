@@ -155,7 +155,14 @@ impl Lake {
 
     /// Builds `imports` in place of those of `file`, which lake then does not read.
     pub fn setup_with(&self, file: &Path, imports: &[&str], runner: &Runner) -> Result<Setup> {
-        let import = |module| json!({"module": module, "importAll": false, "isExported": true, "isMeta": false});
+        let import = |module| {
+            json!({
+                "module": module,
+                "importAll": false,
+                "isExported": true,
+                "isMeta": false,
+            })
+        };
         let imports: Vec<_> = imports.iter().map(import).collect();
         let header = json!({"imports": imports, "isModule": false}).to_string();
         let arguments = [OsStr::new("setup-file"), file.as_ref(), header.as_ref()];

@@ -121,7 +121,11 @@ impl Toolchain {
                 "twinfuzz is made for Lean 4.33, and its own modules do not compile with this one",
             )?;
         }
-        tracing::debug!(modules = modules.len(), elapsed = ?start.elapsed(), "compiled the Lean guest");
+        tracing::debug!(
+            modules = modules.len(),
+            elapsed = ?start.elapsed(),
+            "compiled the Lean guest"
+        );
         Ok(())
     }
 }
