@@ -101,6 +101,9 @@ fn with_length(what: &str, length: Length) -> String {
     if length == Length::ANY {
         return what.to_owned();
     }
+    if length.min == length.max {
+        return format!("{what} with a length of exactly {}", length.min);
+    }
     let min = (length.min > 0).then_some(length.min);
     let max = (length.max < usize::MAX).then_some(length.max);
     format!("{what} with a length{}", bounds(min, max))
