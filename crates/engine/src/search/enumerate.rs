@@ -1,39 +1,37 @@
-//! Lists every input of a small domain.
+//! Lists every input of a small domain, so that the search can be exhaustive.
+//!
+//! `count` bounds the size of a shape without listing it, and only then does `members` list it. The
+//! two must cover the same shapes: a member that is left out would be reported as tried.
 
+use regex_syntax::hir::{Class, Hir, HirKind};
 use std::ops::RangeInclusive;
-use twinfuzz_value::{Length, Record, Shape, Value};
+use twinfuzz_value::{EnumShape, Length, Record, Shape, TextRule, Value};
 
 /// A domain of at most this many inputs is tried in full.
-const MOST: usize = 65_536;
+const MAX_INPUTS: usize = 65_536;
+/// Collections and repetitions that may be longer than this are not listed.
+const MAX_LENGTH: usize = 64;
 
 /// `None` if there are too many, or if they cannot be listed.
 pub fn every_input(domain: &Shape) -> Option<Vec<Value>> {
-    // Counting first keeps a large domain from costing a large list.
-    count(domain).filter(|&count| count <= MOST)?;
-    Some(
-        members(domain)?
-            .into_iter()
-            .filter(|input| domain.contains(input))
-            .collect(),
-    )
+    if count(domain)? > MAX_INPUTS {
+        return None;
+    }
+    let mut inputs = members(domain)?;
+    inputs.retain(|input| domain.contains(input));
+    Some(inputs)
 }
 
-/// At least the number of members.
+/// An upper bound on the number of members.
 fn count(shape: &Shape) -> Option<usize> {
     let sequences = |item: usize, length: &Length| total(length.min..=length.max, |_| (item, 1));
     match shape {
         Shape::Unit => Some(1),
         Shape::Bool => Some(2),
         Shape::Int(range) => usize::try_from(range.max.as_ref()? - range.min.as_ref()? + 1).ok(),
+        // A range of one float has two members if that is zero, which has two signs.
         Shape::Float(range) => (range.min? == range.max?).then_some(2),
-        Shape::Text(rule) if rule.length.max == 0 => Some(1),
-        Shape::Text(rule) => Some(
-            texts(
-                &regex_syntax::parse(&rule.grammar()?).ok()?,
-                rule.length.max,
-            )?
-            .len(),
-        ),
+        Shape::Text(rule) => Some(texts_of(rule)?.len()),
         Shape::Bytes(length) => sequences(256, length),
         Shape::List(item, length) => sequences(count(item)?, length),
         Shape::Set(item, length) => {
@@ -59,21 +57,27 @@ fn count(shape: &Shape) -> Option<usize> {
     }
 }
 
-/// How many collections have one of `lengths`. One more element multiplies those of a length by a fraction.
+/// How many collections have one of `lengths`. For each length, `growth` gives the fraction by which
+/// one more element multiplies their number, as a numerator and a denominator.
 fn total(
     lengths: RangeInclusive<usize>,
     growth: impl Fn(usize) -> (usize, usize),
 ) -> Option<usize> {
-    let (mut sum, mut ways) = (usize::from(lengths.contains(&0)), 1_usize);
-    for taken in 0..Some(*lengths.end()).filter(|&most| most <= 64)? {
+    if *lengths.end() > MAX_LENGTH {
+        return None;
+    }
+    let mut sum = usize::from(lengths.contains(&0));
+    let mut ways: usize = 1;
+    for taken in 0..*lengths.end() {
         let (times, over) = growth(taken);
-        // Listing them passes through the shorter ones.
-        ways = Some(ways.checked_mul(times)? / over).filter(|&ways| ways <= MOST)?;
-        sum += if lengths.contains(&(taken + 1)) {
-            ways
-        } else {
-            0
-        };
+        ways = ways.checked_mul(times)? / over;
+        // Even a length that is not allowed must have few, as listing passes through it.
+        if ways > MAX_INPUTS {
+            return None;
+        }
+        if lengths.contains(&(taken + 1)) {
+            sum += ways;
+        }
     }
     Some(sum)
 }
@@ -84,7 +88,8 @@ fn selections<T: Clone>(
     most: usize,
     may_follow: impl Fn(&[usize], usize) -> bool,
 ) -> Vec<Vec<T>> {
-    let (mut all, mut next) = (vec![Vec::new()], 0);
+    let mut all = vec![Vec::new()];
+    let mut next = 0;
     while let Some(row) = all.get(next).filter(|row| row.len() < most).cloned() {
         all.extend(
             (0..items.len())
@@ -129,14 +134,7 @@ fn members(shape: &Shape) -> Option<Vec<Value>> {
             .map(|step| Some((range.min.as_ref()? + step).into()))
             .collect::<Option<_>>()?,
         Shape::Float(range) => vec![Value::Float(range.min?), Value::Float(-range.min?)],
-        Shape::Text(rule) if rule.length.max == 0 => vec![Value::Text(String::new())],
-        Shape::Text(rule) => texts(
-            &regex_syntax::parse(&rule.grammar()?).ok()?,
-            rule.length.max,
-        )?
-        .into_iter()
-        .map(Value::Text)
-        .collect(),
+        Shape::Text(rule) => texts_of(rule)?.into_iter().map(Value::Text).collect(),
         Shape::Bytes(length) => sequences(&(0..=255).collect(), length.min..=length.max)
             .map(Value::Bytes)
             .collect(),
@@ -150,20 +148,7 @@ fn members(shape: &Shape) -> Option<Vec<Value>> {
                 .map(Value::Set)
                 .collect()
         }
-        Shape::Map(entry, length) => {
-            let (keys, values) = (members(&entry.0)?, members(&entry.1)?);
-            let pairs = keys
-                .iter()
-                .flat_map(|key| values.iter().map(|value| (key.clone(), value.clone())));
-            let has_new_key = |row: &[usize], at| {
-                row.iter()
-                    .all(|other| other / values.len() != at / values.len())
-            };
-            selections(&Vec::from_iter(pairs), length.max, has_new_key)
-                .into_iter()
-                .map(Value::Map)
-                .collect()
-        }
+        Shape::Map(entry, length) => maps(&members(&entry.0)?, &members(&entry.1)?, length.max),
         Shape::Tuple(shapes) => rows(shapes)?.map(Value::List).collect(),
         Shape::Record(of, shapes) => rows(shapes)?
             .map(|values| {
@@ -178,34 +163,56 @@ fn members(shape: &Shape) -> Option<Vec<Value>> {
             .chain(members(inner)?.into_iter().map(Value::some))
             .collect(),
         Shape::Omittable(inner) => [Value::Absent].into_iter().chain(members(inner)?).collect(),
-        Shape::Enum(shape) => {
-            let mut all = Vec::new();
-            for variant in &shape.variants {
-                let payloads = match &variant.payload {
-                    Some(payload) => members(payload)?
-                        .into_iter()
-                        .map(|it| Some(Box::new(it)))
-                        .collect(),
-                    None => vec![None],
-                };
-                all.extend(
-                    payloads
-                        .into_iter()
-                        .map(|payload| Value::Variant(variant.name.clone(), payload)),
-                );
-            }
-            all
-        }
+        Shape::Enum(shape) => variants(shape)?,
         Shape::Any | Shape::Unsupported(_) | Shape::Link(_) => return None,
     })
 }
 
-/// Every match of a pattern whose repetitions go at most `longest` rounds, in order and each once.
-fn texts(tree: &regex_syntax::hir::Hir, longest: usize) -> Option<Vec<String>> {
-    use regex_syntax::hir::{Class, HirKind};
+/// Every map of at most `most` entries, in every order, since code can see the order.
+fn maps(keys: &[Value], values: &[Value], most: usize) -> Vec<Value> {
+    let pairs = keys
+        .iter()
+        .flat_map(|key| values.iter().map(|value| (key.clone(), value.clone())));
+    let key_of = |pair: usize| pair / values.len();
+    let has_new_key = |row: &[usize], at| row.iter().all(|&other| key_of(other) != key_of(at));
+    selections(&Vec::from_iter(pairs), most, has_new_key)
+        .into_iter()
+        .map(Value::Map)
+        .collect()
+}
+
+fn variants(shape: &EnumShape) -> Option<Vec<Value>> {
+    let mut all = Vec::new();
+    for variant in &shape.variants {
+        let with = |payload| Value::Variant(variant.name.clone(), payload);
+        match &variant.payload {
+            Some(payload) => all.extend(
+                members(payload)?
+                    .into_iter()
+                    .map(|payload| with(Some(Box::new(payload)))),
+            ),
+            None => all.push(with(None)),
+        }
+    }
+    Some(all)
+}
+
+/// Every text that keeps to `rule`, and perhaps some of the wrong length.
+fn texts_of(rule: &TextRule) -> Option<Vec<String>> {
+    if rule.length.max == 0 {
+        return Some(vec![String::new()]);
+    }
+    texts(
+        &regex_syntax::parse(&rule.grammar()?).ok()?,
+        rule.length.max,
+    )
+}
+
+/// Every match of a pattern whose repetitions go at most `longest` rounds, sorted and each once.
+fn texts(tree: &Hir, longest: usize) -> Option<Vec<String>> {
     let joined = |parts: Vec<Vec<String>>| {
         parts.iter().try_fold(1_usize, |all, part| {
-            all.checked_mul(part.len()).filter(|&all| all <= MOST)
+            all.checked_mul(part.len()).filter(|&all| all <= MAX_INPUTS)
         })?;
         Some(
             product(&parts)
@@ -214,7 +221,7 @@ fn texts(tree: &regex_syntax::hir::Hir, longest: usize) -> Option<Vec<String>> {
                 .collect::<Vec<_>>(),
         )
     };
-    let each = |trees: &[regex_syntax::hir::Hir]| {
+    let each = |trees: &[Hir]| {
         trees
             .iter()
             .map(|it| texts(it, longest))
@@ -225,20 +232,22 @@ fn texts(tree: &regex_syntax::hir::Hir, longest: usize) -> Option<Vec<String>> {
         HirKind::Literal(literal) => vec![String::from_utf8(literal.0.to_vec()).ok()?],
         HirKind::Class(Class::Unicode(class)) => {
             let size: usize = class.iter().map(|range| range.len()).sum();
-            (size <= MOST).then(|| {
-                class
-                    .iter()
-                    .flat_map(|it| it.start()..=it.end())
-                    .map(String::from)
-                    .collect()
-            })?
+            if size > MAX_INPUTS {
+                return None;
+            }
+            let chars = class.iter().flat_map(|range| range.start()..=range.end());
+            chars.map(String::from).collect()
         }
         HirKind::Class(Class::Bytes(_)) => return None,
         HirKind::Repetition(repetition) => {
             let most = repetition
                 .max
                 .map_or(longest, |max| longest.min(max as usize));
-            let once = texts(&repetition.sub, longest).filter(|_| most <= 64)?;
+            if most > MAX_LENGTH {
+                return None;
+            }
+            let once = texts(&repetition.sub, longest)?;
+            // The most rounds go first, so that too many texts are noticed early.
             let rounds = (repetition.min as usize..=most.max(repetition.min as usize)).rev();
             rounds
                 .map(|rounds| joined(vec![once.clone(); rounds]))
@@ -251,5 +260,5 @@ fn texts(tree: &regex_syntax::hir::Hir, longest: usize) -> Option<Vec<String>> {
     };
     all.sort();
     all.dedup();
-    (all.len() <= MOST).then_some(all)
+    (all.len() <= MAX_INPUTS).then_some(all)
 }

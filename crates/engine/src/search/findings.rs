@@ -1,4 +1,4 @@
-//! What a search is asked, and what it ends with.
+//! The settings that the rest of the engine gives a search, and the findings that it gets back.
 
 use crate::oracle::{Judgement, Trial};
 use std::collections::BTreeMap;
@@ -15,11 +15,11 @@ pub struct Settings {
     pub fail_fast: bool,
 }
 
-/// Shrunk and confirmed.
+/// An input on which the sides differ, shrunk and confirmed.
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub input: Value,
-    /// Without a port, both are upstream's.
+    /// Those of upstream and the port. Without a port, both are upstream's.
     pub outcomes: [Outcome; 2],
     /// `ensure` is false on it.
     pub falsified: bool,
@@ -33,13 +33,16 @@ pub struct Incident {
     pub count: u64,
 }
 
-/// An input that looked wrong in a later stage. The search runs it again on the plain builds, and decides what it is.
+/// An input that looked wrong in a later stage of the gate. The search runs it again on the plain
+/// builds, and decides what it is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lead {
-    /// If the sides now agree on it, it is flaky.
+    /// The sides differed. If they now agree on it, it is flaky.
     Differed(Value),
-    /// It looked like a difference for a reason that may be harmless, such as probes that slowed the port down.
+    /// It looked like a difference for a reason that may be harmless, such as probes that
+    /// slowed the port down.
     Doubtful(Value),
+    /// Upstream crashed or hung.
     UpstreamCutOff(Value, FailureKind),
 }
 
@@ -68,13 +71,13 @@ impl Lead {
 #[derive(Debug, Default)]
 pub struct Findings {
     pub executions: u64,
-    /// Of searching alone: shrinking and confirming are apart.
+    /// The time spent on fuzzing, without that of shrinking and confirming.
     pub seconds: f64,
     /// Every input of the domain was tried.
     pub exhaustive: bool,
-    /// The search got agreeing values on no input, or on too few while part of the domain was untried.
+    /// The sides agreed on a value for no input, or for too few while some were untried.
     pub vacuous: bool,
-    /// Upstream's, by class.
+    /// How many of upstream's outcomes were of each class.
     pub outcomes: BTreeMap<String, u64>,
     /// One for each cause, simplest first.
     pub differences: Vec<Difference>,
@@ -84,12 +87,13 @@ pub struct Findings {
     pub exhausted: Vec<Incident>,
     /// On how many different inputs the sides agreed on a value, counted up to 20.
     pub agreeing_values: usize,
-    /// For each of the pair's deviations.
+    /// How many inputs each of the pair's deviations covered.
     pub deviation_hits: Vec<u64>,
     pub rounding: u64,
     pub out_of_domain: u64,
-    /// Inputs that reached something new and did not differ, and enough others to show that it is not vacuous.
+    /// Inputs that reached something new and did not differ, and enough others to show that the
+    /// search is not vacuous.
     pub corpus: Vec<Value>,
-    /// Seconds, and the places in the code reached by then.
+    /// Seconds, and the number of edges reached by then.
     pub timeline: Vec<(f64, usize)>,
 }

@@ -1,25 +1,44 @@
-//! The search for inputs on which two sides disagree.
+//! The search for inputs on which two sides disagree: a coverage-guided fuzzer over typed values.
+//!
+//! From the top down:
+//!
+//! - `session` runs one search over several jobs, and `directed` runs one for each surviving mutant.
+//! - `fuzzer` is the loop of one job, which takes turns among the stages. `state` runs their inputs
+//!   and keeps those with new coverage in the `corpus`.
+//! - Inputs come from `generate` (from scratch), `mutators` (havoc), `solve` (from compared
+//!   operands), `long_inputs` and `enumerate` (all of a small domain).
+//! - `strategies` lists every stage, mutator and solving strategy with its name and weight.
+//! - `triage` confirms differences, has `shrink` minimize them, and sorts them into buckets.
+//!
+//! Effort is counted in the units of `Coverage::work`, never by the clock, so that a seed fixes the
+//! whole search of one job.
 
-mod brood;
-mod causes;
+mod batch;
+mod comparisons;
+mod corpus;
+mod directed;
 mod enumerate;
 mod findings;
-mod hunt;
-mod lane;
-mod long;
-mod make;
+mod fuzzer;
+mod generate;
+mod long_inputs;
+mod mutators;
 pub mod parts;
-mod pool;
 #[cfg(test)]
 mod properties;
+mod random;
 mod session;
 mod shrink;
-mod simpler;
 mod solve;
+mod state;
+mod strategies;
 mod tally;
+#[cfg(test)]
+mod testing;
+mod triage;
 
+pub use directed::{HuntTarget, fuel_for, hunt};
 pub use findings::{Difference, Findings, Incident, Lead, Settings};
-pub use hunt::{HuntTarget, fuel_for, hunt};
-pub use make::Generator;
+pub use generate::Generator;
 pub use session::Search;
 pub use shrink::shrink;

@@ -1,4 +1,8 @@
-//! Addresses the parts of an input, and edits them.
+//! Addresses the parts of an input by their paths, and edits them.
+//!
+//! A part is any value inside the input: an argument, an element, a field, or a key or value of a map.
+//! In `(xs = [4, 5], n = 6)`, the path `[0, 1]` leads to the 5. The children of a map are its keys and
+//! values in turn.
 
 use std::ops::Range;
 use twinfuzz_value::{Shape, Value};
@@ -8,7 +12,7 @@ pub type Path = Vec<usize>;
 
 pub struct Part<'a> {
     pub path: Path,
-    /// As declared: an option's content has the option's shape here.
+    /// The declared shape, which for the content of an option is the option's. See `bare`.
     pub shape: &'a Shape,
     pub value: &'a Value,
 }
@@ -89,6 +93,7 @@ pub fn parts<'a>(domain: &'a Shape, input: &'a Value) -> Vec<Part<'a>> {
     found
 }
 
+/// The part at `path`, with its declared shape.
 pub fn part<'a>(
     domain: &'a Shape,
     input: &'a Value,
@@ -119,6 +124,7 @@ pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
     label.trim_start_matches('.').to_owned()
 }
 
+/// Puts `new` at `path`, if `input` has such a part.
 pub fn replace(input: &mut Value, path: &[usize], new: Value) {
     if let Some(part) = path
         .iter()
@@ -141,14 +147,21 @@ pub fn with_texts(input: &Value, rewrite: &impl Fn(&str) -> String) -> Value {
             *text = rewrite(text);
         }
         for index in 0..child_count(value) {
-            child_mut(value, index)
-                .into_iter()
-                .for_each(|child| apply(child, rewrite));
+            if let Some(child) = child_mut(value, index) {
+                apply(child, rewrite);
+            }
         }
     }
     let mut copy = input.clone();
     apply(&mut copy, rewrite);
     copy
+}
+
+pub fn each_text(value: &Value, visit: &mut impl FnMut(&str)) {
+    match value {
+        Value::Text(text) => visit(text),
+        _ => value.children().for_each(|child| each_text(child, visit)),
+    }
 }
 
 pub fn any_text(value: &Value, test: &mut impl FnMut(&str) -> bool) -> bool {
@@ -188,11 +201,13 @@ pub fn selection(value: &Value, indices: impl Iterator<Item = usize>) -> Value {
     }
 }
 
+/// A sequence of `length` elements without those in `gap`.
 pub fn without(value: &Value, length: usize, gap: Range<usize>) -> Value {
     selection(value, (0..gap.start).chain(gap.end..length))
 }
 
-/// A sequence of `length` elements brought to `wanted`, by repeating the one at `pivot` or dropping those before it.
+/// A sequence of `length` elements brought to `wanted`, by repeating the one at `pivot` or by
+/// dropping those up to it.
 pub fn resized(value: &Value, length: usize, wanted: usize, pivot: usize) -> Value {
     match value {
         Value::Text(_) if length == 0 => Value::Text("a".repeat(wanted)),

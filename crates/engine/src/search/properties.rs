@@ -1,37 +1,17 @@
-//! Seeded properties of generation, variation, enumeration and shrinking, on domains of random shapes.
+//! Seeded properties of generation, havoc, enumeration and shrinking, on domains of random shapes.
 
-use super::brood::Brood;
+use super::batch::{Batch, BatchPlan};
+use super::corpus::{Corpus, EntryClass};
 use super::enumerate::every_input;
-use super::make::{Dictionary, Donors, Generator};
-use super::pool::{Entry, Pool, Standing};
+use super::mutators::{SpliceSources, havoc};
 use super::shrink::shrink;
+use super::testing::{domain_of, entry, generator};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashSet;
 use serde_json::{Value as Description, json};
-use std::sync::Arc;
-use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
-use twinfuzz_value::{BYTE, Json, Length, Shape, Signature, Value};
+use twinfuzz_value::{BYTE, Json, Length, Shape, Value};
 use twinfuzz_wire::Reader;
-
-fn domain_of(shapes: &[Description]) -> Shape {
-    let tree = json!({"kind": "enum", "name": "Tree", "variants": [
-        {"name": "Node", "payload": {"kind": "tuple", "items": [{"kind": "named", "name": "Tree"}, {"kind": "named", "name": "Tree"}]}},
-        {"name": "Leaf", "payload": {"kind": "int", "min": "0", "max": "9"}},
-    ]});
-    let fields: Vec<_> = shapes
-        .iter()
-        .enumerate()
-        .map(|(at, shape)| json!([format!("p{at}"), shape]))
-        .collect();
-    let input = json!({"name": "input", "shape": {"kind": "record", "name": "", "fields": fields}});
-    let description = json!({"text": "", "parameters": [input], "types": {"Tree": tree}});
-    Signature::from_description(&description.to_string())
-        .unwrap()
-        .parameters
-        .remove(0)
-        .shape
-}
 
 fn shapes() -> impl Strategy<Value = Description> {
     let keys = prop::sample::select(vec![
@@ -75,45 +55,34 @@ fn generators() -> impl Strategy<Value = (Shape, u64)> {
     )
 }
 
-fn generator(domain: &Shape) -> Generator {
-    let constants = [
-        Value::Int(300),
-        Value::Float(0.25),
-        Value::Text("key=".into()),
-    ];
-    Generator::of(
-        domain.clone(),
-        Dictionary::new(constants.iter(), [r"\d+(?!x)".to_owned()].iter()),
-    )
-    .unwrap()
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn generated_and_varied_inputs_stay_in_the_domain((domain, seed) in generators()) {
+    fn generated_and_mutated_inputs_stay_in_the_domain((domain, seed) in generators()) {
         let mut generator = generator(&domain);
         let (mut input, other) = (generator.input(seed), generator.fresh());
         for _ in 0..60 {
             prop_assert!(domain.contains(&input), "{input:?}");
-            let own = input.clone();
-            generator.vary(&domain, &mut input, Donors { own: &own, other: &other });
+            let parent = input.clone();
+            havoc(&mut generator, &domain, SpliceSources { parent: &parent, other: &other }, &mut input);
         }
     }
 
     #[test]
-    fn an_input_of_a_brood_is_the_same_whenever_it_is_asked_for((domain, seed) in generators()) {
-        let (mut generator, mut pool, mut brood) = (generator(&domain), Pool::default(), Brood::default());
-        for place in 0..4 {
-            let features = vec![Feature::new(CoverageSource::Port, Counter::Probe, place, 1)];
-            let input = generator.input(seed ^ u64::from(place));
-            pool.add(Arc::new(Entry { input, standing: Standing::Sound, features, cost: 100 }));
+    fn an_input_of_a_batch_is_the_same_whenever_it_is_made((domain, seed) in generators()) {
+        let mut generator = generator(&domain);
+        let mut corpus = Corpus::default();
+        for edge in 0..4 {
+            corpus.add(entry(generator.input(seed ^ u64::from(edge)), EntryClass::Valid, edge));
         }
-        brood.plan(&mut pool, &mut generator.rng, 40, u64::MAX, 4);
-        let first = Vec::from_iter((0..40).map(|at| brood.input(at, &domain, &mut generator).clone()));
+        let mut batch = Batch::default();
+        let plan = BatchPlan { count: 40, cost: u64::MAX, fresh_odds: 4 };
+        batch.refill(plan, &mut corpus, &mut generator.rng);
+        let mut make = |at| batch.make(at, &domain, &mut generator).0.clone();
+        let first = Vec::from_iter((0..40).map(&mut make));
         for at in (0..40).rev().step_by(3) {
-            prop_assert_eq!(brood.input(at, &domain, &mut generator), &first[at]);
+            prop_assert_eq!(&make(at), &first[at]);
         }
     }
 
@@ -130,10 +99,10 @@ proptest! {
     fn shrinking_takes_only_simpler_steps_inside_the_domain((domain, seed) in generators()) {
         let start = generator(&domain).input(seed);
         let (mut last, mut coin) = (start.clone(), fastrand::Rng::with_seed(seed));
-        let end = shrink(&domain, start, None, &mut |candidates| {
-            assert!(candidates.iter().all(|it| domain.contains(it) && domain.by_simplicity(it, &last).is_lt()));
-            let taken = candidates.iter().position(|_| coin.u8(..4) == 0);
-            last = taken.map_or(last.clone(), |at| candidates[at].clone());
+        let end = shrink(&domain, start, None, &mut |proposals| {
+            assert!(proposals.iter().all(|it| domain.contains(it) && domain.by_simplicity(it, &last).is_lt()));
+            let taken = proposals.iter().position(|_| coin.u8(..4) == 0);
+            last = taken.map_or(last.clone(), |at| proposals[at].clone());
             Ok(taken)
         });
         prop_assert_eq!(end.unwrap(), last);
@@ -202,7 +171,7 @@ fn sets_of_few_members_are_listed_although_their_item_has_many_values() {
 }
 
 #[test]
-fn no_candidate_is_made_past_the_deadline() {
+fn no_proposal_is_made_past_the_deadline() {
     let domain = domain_of(&[json!({"kind": "text"})]);
     let start = domain
         .read_json(&Json::parse(r#"{"p0": "long"}"#).unwrap())

@@ -1,275 +1,250 @@
 //! The stages that use compared operands to get past checks that chance would not.
+//!
+//! - Input-to-state (cmplog), as in Redqueen: `replace` finds one operand in the input and puts the
+//!   other in its place, and `repair` does so again for the checks that a change broke.
+//! - Branch-distance search, for operands that are computed from the input: `linear` and `curves`
+//!   move one `variable` until the distance is zero, and `hill_climb` chains such moves.
+//!
+//! The `frontier` holds the unsolved comparisons, and says which to work on next.
 
-mod approach;
-mod dial;
-mod equalize;
+mod curves;
 mod frontier;
+mod hill_climb;
+mod linear;
 mod repair;
+mod replace;
 mod root;
-mod slopes;
-mod substitute;
+mod variable;
 
-pub use approach::approach;
-pub use repair::repair;
-
-use super::lane::Lane;
-use super::make::Dice;
-use super::parts;
-use super::parts::Part;
+use super::comparisons::{Site, comparisons, hash_operands, is_solved};
+use super::corpus::{Corpus, Entry};
+use super::generate::Dictionary;
+use super::parts::{self, Part};
+use super::random::{RngExt, Weighted};
+use super::state::{FuzzerState, Proposals};
+use super::strategies::DistanceSolver;
 use crate::oracle::{PairExecutor, Trial};
-use approach::Closest;
-use frontier::{Frontier, was_met};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::hash::BuildHasher;
-use substitute::Substituter;
+use curves::CurveFollower;
+use frontier::Frontier;
+use repair::Aim;
+use replace::Replacer;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 use twinfuzz_base::error::Result;
-use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
 use twinfuzz_value::Value;
-use twinfuzz_wire::operands;
-use twinfuzz_wire::operands::{Operands, Relation};
 
-/// What the stages remember between turns.
+/// Cmplog chooses among this many of the newest entries.
+const CMPLOG_WINDOW: usize = 64;
+/// An entry is rare if at most this many entries share its rarest edge.
+const RARE: u32 = 3;
+/// The replacements for one entry may take this effort, within these bounds on their number.
+const REPLACEMENT_EFFORT: u64 = 40_000;
+const FEWEST_REPLACEMENTS: u64 = 24;
+const MOST_REPLACEMENTS: u64 = 600;
+const REPLACEMENTS_PER_COMPARISON: usize = 12;
+/// A logged replacement counts as this many plain ones.
+const LOGGED_REPLACEMENT_COST: usize = 3;
+/// After this many turns, the replacements for an unsolved comparison are no longer logged.
+const LOGGED_TURNS: u32 = 12;
+/// Cmplog follows the curves of this effort over the entry's cost many variables, up to a limit.
+const CURVE_EFFORT: u64 = 1200;
+const MOST_CMPLOG_VARIABLES: u64 = 6;
+
+/// One turn of branch-distance search in this many starts from an input that is at an equality.
+const NEAR_EQUALITY_ODDS: usize = 6;
+/// The other turns start from one of this many mutated copies of an entry.
+const STARTING_POINTS: usize = 4;
+const BRANCH_DISTANCE_VARIABLES: usize = 3;
+
+/// What the solving stages remember between their turns.
 #[derive(Default)]
 pub struct Solver {
-    /// How often each comparison has been worked on.
-    attempts: FxHashMap<u64, u32>,
-    /// Inputs at or next to an equality, from which another part may be steered.
-    near: Vec<Value>,
+    /// How often cmplog has worked on each comparison.
+    turns: FxHashMap<Site, u32>,
     frontier: Frontier,
-    /// While a comparison is being approached.
-    closest: Option<Closest>,
+    curves: CurveFollower,
 }
 
 impl Solver {
-    /// Sees each traced run.
-    pub fn watch(&mut self, inputs: &[Value], trials: &[Trial]) {
-        if let Some(closest) = &mut self.closest {
-            trials
-                .iter()
-                .for_each(|trial| closest.consider(&inputs[trial.index], trial));
-        }
+    /// Whether some unsolved comparison has had few turns of hill climbing.
+    pub fn has_new_targets(&self) -> bool {
+        self.frontier.has_new_targets()
     }
 
-    /// Whether some comparison that was never met has had few turns.
-    pub fn has_new_goals(&self) -> bool {
-        self.frontier.has_new()
+    pub fn log_unsolved(&self, corpus: &Corpus) {
+        self.frontier.log(corpus);
     }
-}
 
-/// The low `width` bytes of `number`, read as signed. A width of 0 is all of it.
-fn signed(number: i128, width: u8) -> i128 {
-    let unused = (128 - 8 * u32::from(width)) % 128;
-    number << unused >> unused
-}
-
-/// How far apart two numbers are. Whatever the sign of machine integers, it passes through zero where they are equal.
-fn gap(operands: Operands<'_>) -> Option<f64> {
-    let gap = match operands {
-        Operands::Integers {
-            left,
-            right,
-            width: 0,
-        } => left.saturating_sub(right) as f64,
-        Operands::Integers { left, right, width } => signed(left.wrapping_sub(right), width) as f64,
-        Operands::Floats { left, right } => left - right,
-        Operands::Strings { .. } => return None,
-    };
-    gap.is_finite().then_some(gap)
-}
-
-/// Each with a number for its site that is unique in the pair.
-fn comparisons(trial: &Trial) -> impl Iterator<Item = (u64, Operands<'_>)> {
-    (0..).zip(&trial.operands).flat_map(|(who, log): (u64, _)| {
-        operands::entries(log).map(move |(site, operands)| (who << 32 | u64::from(site), operands))
-    })
-}
-
-/// Whether the operands are equal, or what was sought is there.
-fn is_met(operands: Operands<'_>) -> bool {
-    match operands {
-        Operands::Integers { left, right, .. } => left == right,
-        Operands::Floats { left, right } => left == right,
-        Operands::Strings {
-            left,
-            right,
-            relation,
-        } => match relation {
-            Relation::Equal => left == right,
-            Relation::Prefix => left.starts_with(right),
-            Relation::Suffix => left.ends_with(right),
-            Relation::Contains => {
-                right.is_empty() || left.windows(right.len()).any(|window| window == right)
-            }
-            Relation::Pattern => false,
-        },
-    }
-}
-
-fn fingerprint(operands: Operands<'_>) -> u64 {
-    match operands {
-        Operands::Integers { left, right, .. } => FxBuildHasher.hash_one((left, right)),
-        Operands::Floats { left, right } => FxBuildHasher.hash_one([left, right].map(f64::to_bits)),
-        Operands::Strings {
-            left,
-            right,
-            relation,
-        } => FxBuildHasher.hash_one((left, right, relation)),
-    }
-}
-
-fn tie_feature(site: u64) -> Feature {
-    Feature::new(
-        CoverageSource::Expression,
-        Counter::Probe,
-        (site.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as u32,
-        1,
-    )
-}
-
-/// Equal operands count as coverage: a boundary is worth keeping even where no branch tells it apart.
-pub fn ties(trial: &Trial) -> impl Iterator<Item = Feature> {
-    let mut last = u64::MAX;
-    comparisons(trial)
-        .filter(move |&(site, operands)| {
-            is_met(operands) && std::mem::replace(&mut last, site) != site
-        })
-        .map(|(site, _)| tie_feature(site))
-}
-
-/// A hash of the comparisons at which a traced run had equal numbers.
-pub fn boundaries(trial: &Trial) -> u64 {
-    let sites: FxHashSet<u64> = comparisons(trial)
-        .filter(|&(_, it)| gap(it) == Some(0.0))
-        .map(|it| it.0)
-        .collect();
-    sites
-        .iter()
-        .fold(0, |hash, site| hash ^ FxBuildHasher.hash_one(site))
-}
-
-fn learn(lane: &mut Lane, parts: &[Part<'_>], trial: &Trial) {
-    let from_input = |operand: &Value| match parts::string_bytes(operand) {
-        Some(sought) => parts
-            .iter()
-            .filter_map(|part| parts::string_bytes(part.value))
-            .any(|string| {
-                sought.is_empty()
-                    || string
-                        .windows(sought.len())
-                        .any(|window| window.eq_ignore_ascii_case(sought))
-            }),
-        None => parts.iter().any(|part| part.value == operand),
-    };
-    comparisons(trial)
-        .for_each(|(site, operands)| lane.generator.dictionary.learn(site, operands, from_input));
-}
-
-/// Traces a new entry, tries each substitution that its comparisons suggest, and steers its numbers.
-pub fn study(lane: &mut Lane, executor: &mut PairExecutor) -> Result<()> {
-    // The newest of the few cheapest: depth first, without getting lost in long inputs.
-    let recent = lane.unstudied.len().saturating_sub(64);
-    let rank = |&at: &usize| {
-        let entry = &lane.pool.entries[lane.unstudied[at]];
-        (
-            lane.pool.rarity(entry).min(4),
-            entry.cost.ilog2(),
-            usize::MAX - at,
-        )
-    };
-    let Some(at) = (recent..lane.unstudied.len()).min_by_key(rank) else {
-        return Ok(());
-    };
-    let entry = lane.pool.entries[lane.unstudied.remove(at)].clone();
-    let domain = lane.domain.clone();
-    let Some(trial) = lane
-        .execute(executor, std::slice::from_ref(&entry.input), true)?
-        .trials
-        .pop()
-    else {
-        return Ok(());
-    };
-    let parts = parts::parts(&domain, &entry.input);
-    learn(lane, &parts, &trial);
-
-    let mut distinct = FxHashSet::default();
-    let mut open: Vec<_> = comparisons(&trial)
-        .filter(|&(_, it)| distinct.insert(fingerprint(it)))
-        .collect();
-    lane.generator.rng.shuffle(&mut open);
-    open.sort_by_key(|(site, _)| {
-        lane.solver
-            .attempts
-            .get(site)
-            .map_or(0, |count| count.ilog2() + 1)
-    });
-    let most = (40_000 / entry.cost).clamp(24, 600) as usize;
-    let unmet: FxHashSet<u64> = open
-        .iter()
-        .map(|&(site, _)| site)
-        .filter(|&site| !was_met(&lane.pool, site))
-        .collect();
-    for &(site, operands) in open.iter().filter(|(site, _)| unmet.contains(site)) {
-        lane.solver
-            .frontier
-            .offer(site, &entry, operands, &mut lane.generator.rng);
-    }
-    let mut substituter = Substituter::new(&domain, &entry.input, &parts, &mut lane.generator);
-    // Meeting a comparison for the first time may take no new branch, so those tries are traced.
-    let (mut traced, mut plain) = (Vec::new(), Vec::new());
-    for (site, operands) in open {
-        if 3 * traced.len() + plain.len() >= most {
-            break;
-        }
-        let attempts = lane.solver.attempts.entry(site).or_default();
-        let list = if unmet.contains(&site) && *attempts < 12 {
-            &mut traced
-        } else {
-            &mut plain
+    /// Logs the operands of a new entry, and tries the replacements that they suggest. A rare entry
+    /// also gets a branch-distance search.
+    pub fn cmplog(&mut self, state: &mut FuzzerState, executor: &mut PairExecutor) -> Result<()> {
+        // Taking the newest of the rare and cheap goes depth first, and not into long inputs.
+        let rank = |corpus: &Corpus, entry: &Entry| {
+            (corpus.rarity(entry).min(RARE + 1), entry.cost.ilog2())
         };
-        list.extend(substituter.candidates(operands, 12, true));
-        *attempts += 1;
+        let Some(entry) = state.take_unlogged(CMPLOG_WINDOW, rank) else {
+            return Ok(());
+        };
+        let Some(trial) = state.log_operands(executor, &entry.input)? else {
+            return Ok(());
+        };
+        let Replacements { logged, plain } = self.replacements(state, &entry, &trial);
+        state.run_proposals(executor, &plain, false)?;
+        repair::run_and_repair(state, executor, &trial, logged, Aim::Nowhere)?;
+        if state.corpus().rarity(&entry) > RARE {
+            return Ok(());
+        }
+        linear::jump(state, executor, &entry.input, None)?;
+        let variables = (CURVE_EFFORT / entry.cost).clamp(1, MOST_CMPLOG_VARIABLES) as usize;
+        self.curves
+            .find_roots(state, executor, &entry.input, None, variables)
     }
-    lane.execute(executor, &plain, false)?;
-    repair::mend(lane, executor, &trial, traced, None)?;
-    if lane.pool.rarity(&entry) > 3 {
-        return Ok(());
+
+    /// Teaches the dictionary and the frontier what `entry` compared, and proposes replacements,
+    /// first for the comparisons that have had the fewest turns.
+    fn replacements(
+        &mut self,
+        state: &mut FuzzerState,
+        entry: &Arc<Entry>,
+        trial: &Trial,
+    ) -> Replacements {
+        let domain = state.domain();
+        let parts = parts::parts(&domain, &entry.input);
+        learn_operands(&mut state.generator().dictionary, &parts, trial);
+
+        let mut seen = FxHashSet::default();
+        let mut distinct: Vec<_> = comparisons(trial)
+            .filter(|&(_, operands)| seen.insert(hash_operands(operands)))
+            .collect();
+        state.rng().shuffle(&mut distinct);
+        distinct.sort_by_key(|(site, _)| self.turns.get(site).map(|turns| turns.ilog2()));
+        let mut unsolved = FxHashSet::default();
+        for &(site, operands) in &distinct {
+            if !is_solved(state.corpus(), site) {
+                unsolved.insert(site);
+                self.frontier.offer(site, entry, operands, state.rng());
+            }
+        }
+
+        let most = (REPLACEMENT_EFFORT / entry.cost).clamp(FEWEST_REPLACEMENTS, MOST_REPLACEMENTS);
+        let mut replacer = Replacer::new(&domain, &entry.input, &parts, state.generator());
+        let mut replacements = Replacements::default();
+        for (site, operands) in distinct {
+            if replacements.cost() >= most as usize {
+                break;
+            }
+            let proposals = replacer.propose(operands, REPLACEMENTS_PER_COMPARISON, true);
+            let turns = self.turns.entry(site).or_default();
+            if unsolved.contains(&site) && *turns < LOGGED_TURNS {
+                replacements.logged.append(proposals);
+            } else {
+                replacements.plain.append(proposals);
+            }
+            *turns += 1;
+        }
+        replacements
     }
-    slopes::jump(lane, executor, &entry.input, None)?;
-    equalize::equalize(
-        lane,
-        executor,
-        &entry.input,
-        None,
-        (1200 / entry.cost).clamp(1, 6) as usize,
-    )
+
+    /// Changes a known input at random and toward an unsolved comparison, and then repairs it.
+    pub fn repair(&mut self, state: &mut FuzzerState, executor: &mut PairExecutor) -> Result<()> {
+        let (corpus, rng) = state.corpus_and_rng();
+        let Some((entry, target)) = self.frontier.pick(corpus, rng) else {
+            return Ok(());
+        };
+        repair::mutate_and_repair(state, executor, &entry.input, target)
+    }
+
+    /// Steers a variation of a known input, since an equality that was met once may matter in other
+    /// surroundings too.
+    pub fn branch_distance(
+        &mut self,
+        state: &mut FuzzerState,
+        executor: &mut PairExecutor,
+    ) -> Result<()> {
+        let Some((start, target)) = self.starting_point(state, executor)? else {
+            return Ok(());
+        };
+        match state.generator().draw(DistanceSolver::SLOTS) {
+            Some(DistanceSolver::RootFinding) => {
+                self.curves
+                    .find_roots(state, executor, &start, target, BRANCH_DISTANCE_VARIABLES)
+            }
+            Some(DistanceSolver::Linear) => linear::jump(state, executor, &start, target),
+            None => Ok(()),
+        }
+    }
+
+    /// An input for `branch_distance` and, most of the time, the comparison to work on in it.
+    fn starting_point(
+        &mut self,
+        state: &mut FuzzerState,
+        executor: &mut PairExecutor,
+    ) -> Result<Option<(Value, Option<Site>)>> {
+        let (corpus, rng) = state.corpus_and_rng();
+        if self.curves.has_roots() && rng.one_in(NEAR_EQUALITY_ODDS) {
+            return Ok(Some((self.curves.take_root(rng), None)));
+        }
+        let Some((parent, target)) = self.frontier.pick(corpus, rng) else {
+            return Ok(None);
+        };
+        let children = state.mutated(&parent.input, STARTING_POINTS);
+        let trials = state.run_proposals(executor, &children, true)?;
+        let gets_as_far = |trial: &&Trial| match target {
+            Some(target) => comparisons(trial).any(|(site, _)| site == target),
+            None => state.classify(trial) <= parent.class,
+        };
+        let start = match trials.iter().find(gets_as_far) {
+            Some(trial) => &children.inputs()[trial.index],
+            None => &parent.input,
+        };
+        Ok(Some((start.clone(), target)))
+    }
+
+    pub fn hill_climb(
+        &mut self,
+        state: &mut FuzzerState,
+        executor: &mut PairExecutor,
+    ) -> Result<()> {
+        let (corpus, rng) = state.corpus_and_rng();
+        if let Some(start) = self.frontier.pick_for_climb(corpus, rng) {
+            let reached = hill_climb::climb(state, executor, &mut self.curves, start)?;
+            self.frontier.record_climb(reached);
+        }
+        Ok(())
+    }
 }
 
-/// Steers a variation of a known input, as an equality that was met once may matter in other surroundings.
-pub fn equalize_any(lane: &mut Lane, executor: &mut PairExecutor) -> Result<()> {
-    let rng = &mut lane.generator.rng;
-    let (base, target) = match lane.solver.near.len() {
-        count @ 1.. if rng.one_in(6) => (lane.solver.near.swap_remove(rng.below(count)), None),
-        _ => {
-            let Some((parent, target)) = lane.solver.frontier.pick(&mut lane.pool, rng) else {
-                return Ok(());
-            };
-            // Prefer a variation that gets as far as its parent did.
-            let children: Vec<Value> = (0..4).map(|_| lane.variation(&parent.input)).collect();
-            let trials = lane.execute(executor, &children, true)?.trials;
-            let far = trials.iter().find(|trial| match target {
-                Some(target) => comparisons(trial).any(|(site, _)| site == target),
-                None => lane.standing(trial) as u8 <= parent.standing as u8,
-            });
-            (
-                far.map_or(&parent.input, |trial| &children[trial.index])
-                    .clone(),
-                target,
-            )
-        }
+/// The inputs that cmplog proposes for one entry.
+#[derive(Default)]
+struct Replacements {
+    /// For unsolved comparisons. Meeting one may take no new branch, which only its log shows.
+    logged: Proposals,
+    plain: Proposals,
+}
+
+impl Replacements {
+    fn cost(&self) -> usize {
+        LOGGED_REPLACEMENT_COST * self.logged.inputs().len() + self.plain.inputs().len()
+    }
+}
+
+/// Adds to the dictionary the operands that did not come from the input, which has these `parts`.
+fn learn_operands(dictionary: &mut Dictionary, parts: &[Part<'_>], trial: &Trial) {
+    let is_from_input = |operand: &Value| {
+        let Some(sought) = parts::string_bytes(operand) else {
+            return parts.iter().any(|part| part.value == operand);
+        };
+        let mut strings = parts
+            .iter()
+            .filter_map(|part| parts::string_bytes(part.value));
+        strings.any(|string| {
+            sought.is_empty()
+                || string
+                    .windows(sought.len())
+                    .any(|window| window.eq_ignore_ascii_case(sought))
+        })
     };
-    // Following a curve costs several times as much as a jump.
-    match lane.generator.rng.one_in(4) {
-        true => equalize::equalize(lane, executor, &base, target, 3),
-        false => slopes::jump(lane, executor, &base, target),
+    for (site, operands) in comparisons(trial) {
+        dictionary.learn(site, operands, is_from_input);
     }
 }

@@ -1,132 +1,167 @@
-//! Mends the checks that a change broke, such as a length and then a checksum.
+//! Repairs the checks that a change broke, by replacing operands again.
+//!
+//! Say a frame holds a length, a payload and a checksum, and a mutation makes the payload longer. The
+//! parent met both checks, and the child now fails at the length. The first round puts the expected
+//! length in, after which the child fails at the checksum, and the second round puts that in.
 
-use super::substitute::Substituter;
-use super::{comparisons, is_met};
+use super::replace::Replacer;
 use crate::oracle::{PairExecutor, Trial};
-use crate::search::lane::{Lane, cost};
-use crate::search::make::Dice;
+use crate::search::comparisons::{Site, comparisons, is_met, log_of};
 use crate::search::parts;
+use crate::search::random::RngExt;
+use crate::search::state::{FuzzerState, Proposals, cost};
+use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use twinfuzz_base::error::Result;
 use twinfuzz_value::Value;
-use twinfuzz_wire::operands;
+use twinfuzz_wire::operands::{self, Operands};
 
 const ROUNDS: usize = 4;
+/// An input that broke nothing is steered toward the aim only in this many first rounds.
+const AIMED_ROUNDS: usize = 2;
+/// No round runs many more inputs than this, or than the first did.
+const MAX_WIDTH: usize = 32;
+/// How many replacements are tried for a check that broke, and for one that is aimed at.
+const REPAIRS: usize = 3;
+const AIMED_REPLACEMENTS: usize = 1;
+/// The mutated copies of one input may take this effort, within these bounds on their number.
+const MUTATION_EFFORT: u64 = 2400;
+const FEWEST_MUTATIONS: u64 = 2;
+const MOST_MUTATIONS: u64 = 16;
+/// How many of the visits to the target get replacements at the start.
+const AIMED_VISITS: usize = 2;
 
-fn met_sites(trial: &Trial) -> FxHashSet<u64> {
-    comparisons(trial)
-        .filter(|&(_, operands)| is_met(operands))
-        .map(|(site, _)| site)
-        .collect()
+/// What to do with an input that broke no check.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    /// Leave it.
+    Nowhere,
+    /// Replace the operands of some comparison, often the one at which it gave up.
+    Anywhere,
+    At(Site),
 }
 
-/// Changes a known input at random and toward an open comparison, then mends it.
-pub fn repair(lane: &mut Lane, executor: &mut PairExecutor) -> Result<()> {
-    let Some((parent, target)) = lane
-        .solver
-        .frontier
-        .pick(&mut lane.pool, &mut lane.generator.rng)
-    else {
-        return Ok(());
-    };
-    change_toward(lane, executor, &parent.input, target)
-}
-
-/// Changes `input` at random and by substitutions for the comparison at `target`, then mends the results.
-pub fn change_toward(
-    lane: &mut Lane,
+/// Changes `input` at random and by replacements at `target`, and then repairs the results.
+pub fn mutate_and_repair(
+    state: &mut FuzzerState,
     executor: &mut PairExecutor,
     input: &Value,
-    target: Option<u64>,
+    target: Option<Site>,
 ) -> Result<()> {
-    let Some(trial) = lane
-        .execute(executor, std::slice::from_ref(input), true)?
-        .trials
-        .pop()
-    else {
+    let Some(trial) = state.log_operands(executor, input)? else {
         return Ok(());
     };
-    let width = (2400 / cost(input, &trial)).clamp(2, 16) as usize;
-    let mut inputs: Vec<Value> = (0..width).map(|_| lane.variation(input)).collect();
-    let domain = lane.domain.clone();
+    let count =
+        (MUTATION_EFFORT / cost(input, &trial)).clamp(FEWEST_MUTATIONS, MOST_MUTATIONS) as usize;
+    let mut proposals = state.mutated(input, count);
+    let domain = state.domain();
     let parts = parts::parts(&domain, input);
-    let aimed = lane.generator.rng.choose_multiple(
-        comparisons(&trial).filter(|(site, _)| Some(*site) == target),
-        2,
-    );
-    let beside = lane.generator.rng.bool();
-    let mut substituter = Substituter::new(&domain, input, &parts, &mut lane.generator);
-    inputs.extend(
-        aimed
-            .into_iter()
-            .flat_map(|(_, operands)| substituter.candidates(operands, width / 2, beside)),
-    );
-    mend(lane, executor, &trial, inputs, Some(target))
+    let visits = comparisons(&trial).filter(|(site, _)| Some(*site) == target);
+    let visits = state.rng().choose_multiple(visits, AIMED_VISITS);
+    let also_beside = state.rng().bool();
+    let mut replacer = Replacer::new(&domain, input, &parts, state.generator());
+    for (_, operands) in visits {
+        proposals.append(replacer.propose(operands, count / AIMED_VISITS, also_beside));
+    }
+    let aim = target.map_or(Aim::Anywhere, Aim::At);
+    run_and_repair(state, executor, &trial, proposals, aim)
 }
 
-/// Runs changed copies of the input of `parent`, and follows each that no longer meets a comparison which it met.
-/// With an `aim`, those that broke nothing are also bent: toward that site, else wherever they gave up.
-pub fn mend(
-    lane: &mut Lane,
+/// Runs changed copies of the input of `parent`, and repairs each that fails a check which it met.
+pub fn run_and_repair(
+    state: &mut FuzzerState,
     executor: &mut PairExecutor,
     parent: &Trial,
-    mut inputs: Vec<Value>,
-    aim: Option<Option<u64>>,
+    mut proposals: Proposals,
+    aim: Aim,
 ) -> Result<()> {
-    let (domain, held) = (lane.domain.clone(), met_sites(parent));
-    let width = inputs.len().min(32);
+    let domain = state.domain();
+    let parent = Checks::of(parent);
+    let width = proposals.inputs().len().min(MAX_WIDTH);
     for round in 0..=ROUNDS {
-        let mut trials = lane.execute(executor, &inputs, round < ROUNDS)?.trials;
-        lane.generator.rng.shuffle(&mut trials);
-        let mut next = Vec::new();
-        for trial in trials.iter().filter(|_| round < ROUNDS) {
-            let (all, still): (Vec<_>, _) = (comparisons(trial).collect(), met_sites(trial));
-            let is_broken = |site: &u64| held.contains(site) && !still.contains(site);
-            let rng = &mut lane.generator.rng;
-            // The last comparison of a side is the one that it gave up at.
-            let last = |who: u64| all.iter().rfind(|(site, _)| site >> 32 == who);
-            let first_side = rng.below(2) as u64;
-            let fatal = [last(first_side), last(1 - first_side)]
-                .into_iter()
-                .flatten()
-                .find(|(site, _)| is_broken(site));
-            let lost_ground = operands::entries(&trial.operands[0]).count()
-                < operands::entries(&parent.operands[0]).count();
-            let broken = fatal.or_else(|| {
-                all.iter()
-                    .rfind(|(site, _)| is_broken(site) && lost_ground && aim.is_some())
-            });
-            let (chosen, most) = match (broken, aim) {
-                (Some(broken), _) => (Some(broken), 3),
-                (None, Some(_)) if round >= 2 => (None, 0),
-                (None, Some(Some(target))) => (
-                    rng.choice(all.iter().filter(|it| it.0 == target).collect::<Vec<_>>()),
-                    1,
-                ),
-                (None, Some(None)) => (
-                    if rng.bool() {
-                        last(first_side)
-                    } else {
-                        rng.pick(&all)
-                    },
-                    1,
-                ),
-                (None, None) => (None, 0),
-            };
-            let Some(&(_, operands)) = chosen.filter(|_| next.len() < width) else {
+        let is_last = round == ROUNDS;
+        let mut trials = state.run_proposals(executor, &proposals, !is_last)?;
+        state.rng().shuffle(&mut trials);
+        if is_last {
+            break;
+        }
+        let mut next = Proposals::default();
+        for trial in &trials {
+            let Some(step) = next_step(&parent, trial, aim, round, state.rng()) else {
                 continue;
             };
-            let input = &inputs[trial.index];
-            let parts = parts::parts(&domain, input);
-            next.extend(
-                Substituter::new(&domain, input, &parts, &mut lane.generator).candidates(
-                    operands,
-                    most,
-                    broken.is_none(),
-                ),
-            );
+            if next.inputs().len() < width {
+                let input = &proposals.inputs()[trial.index];
+                let parts = parts::parts(&domain, input);
+                let mut replacer = Replacer::new(&domain, input, &parts, state.generator());
+                next.append(match step {
+                    Step::Repair(operands) => replacer.propose(operands, REPAIRS, false),
+                    Step::Advance(operands) => replacer.propose(operands, AIMED_REPLACEMENTS, true),
+                });
+            }
         }
-        inputs = next;
+        proposals = next;
     }
     Ok(())
+}
+
+/// How far a trial got.
+struct Checks {
+    met: FxHashSet<Site>,
+    /// How many comparisons upstream made.
+    upstream_count: usize,
+}
+
+impl Checks {
+    fn of(trial: &Trial) -> Self {
+        let met = comparisons(trial).filter(|&(_, operands)| is_met(operands));
+        Self {
+            met: met.map(|(site, _)| site).collect(),
+            upstream_count: operands::entries(&trial.operands[0]).count(),
+        }
+    }
+}
+
+/// The comparison of a child to work on next.
+enum Step<'a> {
+    /// The parent met it.
+    Repair(Operands<'a>),
+    Advance(Operands<'a>),
+}
+
+fn next_step<'a>(
+    parent: &Checks,
+    trial: &'a Trial,
+    aim: Aim,
+    round: usize,
+    rng: &mut Rng,
+) -> Option<Step<'a>> {
+    let all: Vec<_> = comparisons(trial).collect();
+    let child = Checks::of(trial);
+    let is_broken =
+        |(site, _): &&(Site, Operands<'_>)| parent.met.contains(site) && !child.met.contains(site);
+    // The last comparison of a side is the one at which it gave up.
+    let last_of = |side: usize| all.iter().rfind(|(site, _)| log_of(*site) == side);
+    let side = rng.below(2);
+    let mut broken = [last_of(side), last_of(1 - side)]
+        .into_iter()
+        .flatten()
+        .find(is_broken);
+    let has_lost_ground = child.upstream_count < parent.upstream_count;
+    if broken.is_none() && has_lost_ground && aim != Aim::Nowhere {
+        broken = all.iter().rfind(is_broken);
+    }
+    if let Some(&(_, operands)) = broken {
+        return Some(Step::Repair(operands));
+    }
+    let chosen = match aim {
+        Aim::Nowhere => None,
+        _ if round >= AIMED_ROUNDS => None,
+        Aim::At(target) => rng.choice(Vec::from_iter(
+            all.iter().filter(|(site, _)| *site == target),
+        )),
+        Aim::Anywhere if rng.bool() => last_of(side),
+        Aim::Anywhere => rng.pick(&all),
+    };
+    chosen.map(|&(_, operands)| Step::Advance(operands))
 }

@@ -1,113 +1,214 @@
-//! Seeks the position of a dial at which the gap between two operands closes.
+//! Finds the position of a variable at which a distance is zero, one run at a time.
+//!
+//! Between two positions whose distances have opposite signs, it mixes secant steps with bisection,
+//! as Brent's method does. Given distances -4 at 0 and 12 at 8, it tries 2 next. Without such a pair,
+//! it extrapolates from the closest position.
 
-use super::dial::Dial;
+use super::variable::Variable;
 
-const MOST_STEPS: usize = 44;
-/// Without a change of sign there may be nothing to find.
-const MOST_BLIND_STEPS: usize = 12;
+const MAX_STEPS: usize = 44;
+/// Without a change of sign there may be nothing to find, so it gives up sooner.
+const MAX_BLIND_STEPS: usize = 12;
+/// One step in this many is a bisection, which bounds the steps on a curve that secants fit badly.
+const BISECTION_PERIOD: usize = 3;
+/// It gives up on an interval with more positions than this at which the comparison is not reached.
+const MOST_UNREACHED: usize = 2;
+
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub position: i128,
+    distance: f64,
+}
 
 pub struct RootFinder {
-    /// Positions and their gaps, in order.
-    points: Vec<(i128, f64)>,
-    /// Positions at which the comparison was not made.
-    blocked: Vec<i128>,
-    /// Where the gap stays zero for a while, which end of that stretch to seek.
-    zero_is_above: bool,
+    /// In the order of their positions.
+    points: Vec<Point>,
+    /// The positions at which the comparison was not reached.
+    unreached: Vec<i128>,
+    /// Whether zero counts as positive. Where the distance stays zero over a range of positions,
+    /// that decides which end of the range is sought.
+    zero_is_positive: bool,
     steps: usize,
-    tried_neighbour: bool,
+    has_tried_neighbour: bool,
 }
 
 impl RootFinder {
-    pub fn new(zero_is_above: bool) -> Self {
+    pub fn new(zero_is_positive: bool) -> Self {
         Self {
             points: Vec::new(),
-            blocked: Vec::new(),
-            zero_is_above,
+            unreached: Vec::new(),
+            zero_is_positive,
             steps: 0,
-            tried_neighbour: false,
+            has_tried_neighbour: false,
         }
     }
 
-    pub fn record(&mut self, position: i128, gap: Option<f64>) {
-        match gap {
-            Some(gap) => self.points.insert(
-                self.points.partition_point(|point| point.0 < position),
-                (position, gap),
-            ),
-            None => self.blocked.push(position),
-        }
+    /// Notes the distance at `position`, or that the comparison was not reached there.
+    pub fn record(&mut self, position: i128, distance: Option<f64>) {
+        let Some(distance) = distance else {
+            return self.unreached.push(position);
+        };
+        let at = self
+            .points
+            .partition_point(|point| point.position < position);
+        self.points.insert(at, Point { position, distance });
     }
 
-    /// Whether the dial moves the gap at all.
+    /// Whether the variable moves the distance at all.
     pub fn is_promising(&self) -> bool {
-        self.points.windows(2).any(|pair| pair[0].1 != pair[1].1)
+        self.points
+            .windows(2)
+            .any(|pair| pair[0].distance != pair[1].distance)
     }
 
-    pub fn closest(&self) -> Option<(i128, f64)> {
+    pub fn closest(&self) -> Option<Point> {
         self.points
             .iter()
             .copied()
-            .min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+            .min_by(|a, b| a.distance.abs().total_cmp(&b.distance.abs()))
     }
 
-    /// The next position to try; `None` when it is done.
-    pub fn next(&mut self, dial: &Dial<'_>) -> Option<i128> {
+    /// The next position to try, or `None` when it is done.
+    pub fn next(&mut self, variable: &Variable<'_>) -> Option<i128> {
         self.steps += 1;
-        let above = |gap: f64| gap > 0.0 || (gap == 0.0 && self.zero_is_above);
+        let is_positive =
+            |point: Point| point.distance > 0.0 || (point.distance == 0.0 && self.zero_is_positive);
         let crossings = self
             .points
             .windows(2)
-            .filter(|pair| above(pair[0].1) != above(pair[1].1));
-        let position = match crossings.min_by_key(|pair| pair[0].0.abs_diff(dial.origin)) {
-            Some(&[low, high]) if self.steps <= MOST_STEPS => self.narrow(dial, low, high)?,
-            None if self.steps <= MOST_BLIND_STEPS => self.extrapolate(dial)?,
+            .filter(|pair| is_positive(pair[0]) != is_positive(pair[1]));
+        let position = match crossings.min_by_key(|pair| pair[0].position.abs_diff(variable.origin))
+        {
+            Some(&[low, high]) if self.steps <= MAX_STEPS => self.narrow(variable, low, high)?,
+            None if self.steps <= MAX_BLIND_STEPS => self.extrapolate(variable)?,
             _ => return None,
         };
-        let known =
-            self.blocked.contains(&position) || self.points.iter().any(|point| point.0 == position);
-        (!known).then_some(position)
+        let is_known = self.unreached.contains(&position)
+            || self.points.iter().any(|point| point.position == position);
+        (!is_known).then_some(position)
     }
 
-    fn narrow(
-        &mut self,
-        dial: &Dial<'_>,
-        (low, low_gap): (i128, f64),
-        (high, high_gap): (i128, f64),
-    ) -> Option<i128> {
-        let blocked = self
-            .blocked
+    /// A position strictly between two neighbouring points whose signs differ.
+    fn narrow(&mut self, variable: &Variable<'_>, low: Point, high: Point) -> Option<i128> {
+        let inside = low.position + 1..high.position;
+        let unreached = self
+            .unreached
             .iter()
-            .filter(|&&position| low < position && position < high)
+            .filter(|position| inside.contains(position))
             .count();
-        if high - low <= 1 || blocked > 2 {
+        if inside.is_empty() || unreached > MOST_UNREACHED {
             return None;
         }
-        let on_zero = low_gap == 0.0 || high_gap == 0.0;
-        let position = if on_zero && !std::mem::replace(&mut self.tried_neighbour, true) {
-            if low_gap == 0.0 { low + 1 } else { high - 1 }
-        } else if on_zero || blocked > 0 || self.steps.is_multiple_of(3) {
-            low + (high - low) / (2 + blocked as i128)
-        } else if low_gap.abs() < high_gap.abs() {
-            dial.between(low, high, low_gap / (low_gap - high_gap))
+        let is_on_zero = low.distance == 0.0 || high.distance == 0.0;
+        let position = if is_on_zero && !self.has_tried_neighbour {
+            // Most roots are single positions, which one step beside the zero shows.
+            self.has_tried_neighbour = true;
+            if low.distance == 0.0 {
+                inside.start
+            } else {
+                inside.end - 1
+            }
+        } else if is_on_zero || unreached > 0 || self.steps.is_multiple_of(BISECTION_PERIOD) {
+            // Each position that was not reached moves the cut, so that it is not tried again.
+            low.position + (high.position - low.position) / (2 + unreached as i128)
+        } else if low.distance.abs() < high.distance.abs() {
+            secant(variable, low, high)
         } else {
-            dial.between(high, low, high_gap / (high_gap - low_gap))
+            secant(variable, high, low)
         };
-        Some(position.clamp(low + 1, high - 1))
+        Some(position.clamp(inside.start, inside.end - 1))
     }
 
-    fn extrapolate(&self, dial: &Dial<'_>) -> Option<i128> {
-        let (best, gap) = self.closest().filter(|&(_, gap)| gap != 0.0)?;
-        let others = self.points.iter().filter(|point| point.1 != gap);
-        let &(other, other_gap) = others.min_by_key(|point| point.0.abs_diff(best))?;
-        let target = dial.between(best, other, gap / (gap - other_gap));
-        let in_the_way = self
-            .blocked
+    /// A secant step from the closest point. It goes only halfway to an unreached position.
+    fn extrapolate(&self, variable: &Variable<'_>) -> Option<i128> {
+        let best = self.closest().filter(|point| point.distance != 0.0)?;
+        let others = self
+            .points
             .iter()
-            .filter(|&&it| (best.min(target)..=best.max(target)).contains(&it));
+            .filter(|point| point.distance != best.distance);
+        let &other = others.min_by_key(|point| point.position.abs_diff(best.position))?;
+        let target = secant(variable, best, other);
+        let path = best.position.min(target)..=best.position.max(target);
+        let walls = self
+            .unreached
+            .iter()
+            .filter(|position| path.contains(position));
         Some(
-            in_the_way
-                .min_by_key(|it| it.abs_diff(best))
-                .map_or(target, |wall| best + (wall - best) / 2),
+            match walls.min_by_key(|wall| wall.abs_diff(best.position)) {
+                Some(wall) => best.position + (wall - best.position) / 2,
+                None => target,
+            },
         )
+    }
+}
+
+/// Where the line through two points crosses zero. It is measured from `near`, for precision.
+fn secant(variable: &Variable<'_>, near: Point, far: Point) -> i128 {
+    let share = near.distance / (near.distance - far.distance);
+    variable.between(near.position, far.position, share)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::parts::parts;
+    use crate::search::testing::{domain_of, input_of};
+    use serde_json::json;
+
+    /// Follows `curve` from an integer at 1. Returns the positions that it tried after the ladder.
+    fn follow(zero_is_positive: bool, curve: impl Fn(i128) -> Option<i128>) -> Vec<i128> {
+        let domain = domain_of(&[json!({"kind": "int", "min": "0", "max": "1000000000000"})]);
+        let input = input_of(&domain, &[json!(1)]);
+        let parts = parts(&domain, &input);
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let variable = Variable::sample(&parts, 1, rng).remove(0);
+        let distance = |position| curve(position).map(|distance| distance as f64);
+        let mut finder = RootFinder::new(zero_is_positive);
+        for position in variable.ladder(rng).into_iter().chain([variable.origin]) {
+            finder.record(position, distance(position));
+        }
+        let mut tried = Vec::new();
+        while let Some(position) = finder.next(&variable) {
+            finder.record(position, distance(position));
+            tried.push(position);
+        }
+        tried
+    }
+
+    #[test]
+    fn the_root_of_a_line_takes_one_step() {
+        assert_eq!(follow(true, |n| Some(7 * n - 7 * 123_456))[0], 123_456);
+    }
+
+    #[test]
+    fn the_root_of_a_parabola_is_found() {
+        assert!(
+            follow(true, |n| Some(n * n + 3 * n - 1_524_158_024_537_620)).contains(&39_040_465)
+        );
+    }
+
+    #[test]
+    fn either_end_of_a_range_of_roots_is_found() {
+        let steps = |n| Some(n / 1000 - 77);
+        let lower = follow(true, steps);
+        assert!(
+            lower.contains(&76_999) && lower.contains(&77_000),
+            "{lower:?}"
+        );
+        let upper = follow(false, steps);
+        assert!(
+            upper.contains(&77_999) && upper.contains(&78_000),
+            "{upper:?}"
+        );
+    }
+
+    #[test]
+    fn a_root_just_before_an_unreached_range_is_found() {
+        assert!(follow(true, |n| (n <= 5_000).then_some(n - 4_990)).contains(&4_990));
+    }
+
+    #[test]
+    fn a_curve_without_a_root_is_soon_given_up() {
+        assert!(follow(true, |n| Some((n - 5_000).pow(2) + 9)).len() <= MAX_BLIND_STEPS);
     }
 }

@@ -1,0 +1,164 @@
+//! A few very long inputs, for the mistakes that only length shows, such as deep recursion, narrow
+//! counters and fixed buffers.
+//!
+//! Inputs on which the sides agree are stretched in steps. Each goes on to the next length only while
+//! its calls stay quick, so that slow code costs little. Nothing is kept of them but differences.
+
+use super::generate::Generator;
+use super::parts::{self, Path};
+use super::state::FuzzerState;
+use super::strategies::Stage;
+use crate::oracle::PairExecutor;
+use rustc_hash::FxHashSet;
+use std::time::{Duration, Instant};
+use twinfuzz_base::error::Result;
+use twinfuzz_value::{Shape, Value};
+
+/// Each length, with how many inputs are stretched to it. The lengths pass Python's
+/// recursion limit, 2^12 and 2^16.
+const STEPS: [(usize, usize); 4] = [(1_200, 12), (5_000, 6), (20_000, 3), (100_000, 2)];
+/// An input goes on if it took less than the time limit over this. Quadratic code then stays within
+/// the limit at the next length.
+const QUICK: u32 = 40;
+/// How many inputs of the corpus are stretched.
+const SEEDS: usize = 4;
+/// Deeper than this, a sequence is only a part of a long one.
+const DEEPEST: usize = 2;
+/// With more in all, an input could pass the limit of the wire.
+const MOST_ELEMENTS: usize = 400_000;
+
+/// An input, and the sequences in it that are made long together.
+struct Stretch {
+    seed: Value,
+    paths: Vec<Path>,
+    /// Whether new elements are made, rather than the old ones repeated.
+    is_fresh: bool,
+}
+
+/// Stops at the first difference or hang. After `budget`, only the first step goes on.
+pub fn try_long_inputs(
+    state: &mut FuzzerState,
+    executor: &mut PairExecutor,
+    time_limit: Duration,
+    budget: Duration,
+) -> Result<()> {
+    if !state.generator().is_enabled(Stage::LongInputs) {
+        return Ok(());
+    }
+    let started = Instant::now();
+    let mut stretches = choose_stretches(state);
+    for (step, (length, count)) in STEPS.into_iter().enumerate() {
+        let mut quick = Vec::new();
+        for stretch in stretches.into_iter().take(count) {
+            if state.runs_left() == 0 || (step > 0 && started.elapsed() > budget) {
+                return Ok(());
+            }
+            let Some(input) = stretch.to(length, state.generator()) else {
+                continue;
+            };
+            let began = Instant::now();
+            let trial = state.run_long(executor, &input, time_limit / 2)?;
+            if trial.hung() || trial.judgement.is_difference() {
+                return Ok(());
+            }
+            if trial.judgement.is_agreement() && began.elapsed() < time_limit / QUICK {
+                quick.push(stretch);
+            }
+        }
+        stretches = quick;
+    }
+    Ok(())
+}
+
+/// For a few inputs, each sequence alone and all together, as some code wants them equally long.
+fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
+    let domain = state.domain();
+    let mut rng = fastrand::Rng::with_seed(state.rng().get_seed());
+    // Code without branches leaves one input in the corpus, which may well be empty, so the
+    // witnesses are taken too.
+    let mut seeds = Vec::from_iter(
+        state
+            .corpus()
+            .valid_inputs()
+            .chain(&state.tally().witnesses),
+    );
+    rng.shuffle(&mut seeds);
+    let seeds = seeds
+        .into_iter()
+        .map(|seed| (seed, outermost_sequences(&domain, seed)));
+    let mut stretches = Vec::new();
+    for (number, (seed, paths)) in seeds
+        .filter(|(_, paths)| !paths.is_empty())
+        .take(SEEDS)
+        .enumerate()
+    {
+        let mut choices: Vec<Vec<Path>> = paths.iter().map(|path| vec![path.clone()]).collect();
+        if paths.len() > 1 {
+            choices.push(paths);
+        }
+        stretches.extend(choices.into_iter().map(|paths| Stretch {
+            seed: seed.clone(),
+            paths,
+            is_fresh: number % 2 == 1,
+        }));
+    }
+    *state.rng() = rng;
+    stretches
+}
+
+/// The paths of the sequences in `input` that are not empty, and not inside another such.
+fn outermost_sequences(domain: &Shape, input: &Value) -> Vec<Path> {
+    let mut paths: Vec<Path> = Vec::new();
+    for part in parts::parts(domain, input) {
+        if part.path.len() <= DEEPEST
+            && parts::length(part.shape, part.value).is_some_and(|length| length > 0)
+            && !paths.iter().any(|outer| part.path.starts_with(outer))
+        {
+            paths.push(part.path);
+        }
+    }
+    paths
+}
+
+impl Stretch {
+    /// The input with its sequences `length` long. `None` if the domain has no such input.
+    fn to(&self, length: usize, generator: &mut Generator) -> Option<Value> {
+        let domain = generator.domain.clone();
+        let mut input = self.seed.clone();
+        for path in &self.paths {
+            let (shape, value) = parts::part(&domain, &self.seed, path)?;
+            let mut new = |shape: &Shape| generator.small_member(shape);
+            let long = match (parts::bare(shape, value), value) {
+                (Shape::List(item, _), _) if self.is_fresh => {
+                    Value::List((0..length).filter_map(|_| new(item)).collect())
+                }
+                (Shape::Set(item, _), _) => Value::Set(distinct(length, || new(item))),
+                (Shape::Map(entry, _), Value::Map(old)) => {
+                    let values = old.iter().map(|(_, value)| value.clone()).cycle();
+                    Value::Map(
+                        distinct(length, || new(&entry.0))
+                            .into_iter()
+                            .zip(values)
+                            .collect(),
+                    )
+                }
+                _ => parts::selection(
+                    value,
+                    (0..parts::length(shape, value)?).cycle().take(length),
+                ),
+            };
+            parts::replace(&mut input, path, long);
+        }
+        (input.size() <= MOST_ELEMENTS && domain.contains(&input)).then_some(input)
+    }
+}
+
+/// `length` different values, or as many as twice that many tries give.
+fn distinct(length: usize, mut make: impl FnMut() -> Option<Value>) -> Vec<Value> {
+    let mut seen = FxHashSet::default();
+    (0..2 * length)
+        .filter_map(|_| make())
+        .filter(|value| seen.insert(value.clone()))
+        .take(length)
+        .collect()
+}

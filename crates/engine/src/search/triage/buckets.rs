@@ -1,0 +1,156 @@
+//! The buckets found so far, and the questions that fuzzers and triage ask of all of them at once.
+
+use super::candidates::sampling_key;
+use super::predicate::{NeededPart, Predicate};
+use super::same_cause::{Bucket, Evidence, Reason, same_cause};
+use super::trace::Trace;
+use crate::oracle::Trial;
+use crate::search::comparisons::hash_boundaries;
+use crate::search::corpus::Corpus;
+use crate::search::findings::Difference;
+use rustc_hash::FxHashSet;
+use twinfuzz_value::{Shape, Value};
+
+/// At most this many explained differences are put to the test.
+const MAX_SPOT_CHECKS: usize = 2000;
+
+#[derive(Clone, Default)]
+pub struct Buckets {
+    pub(super) list: Vec<Bucket>,
+    /// Triage has used up its budget, and wants no more differences.
+    pub(super) is_closed: bool,
+    spot_checked: FxHashSet<SpotCheckKey>,
+}
+
+/// One explained difference is put to the test for each such key.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct SpotCheckKey {
+    /// A hash of its path through the code, and of the boundaries that it is on.
+    path: u64,
+    /// A bit for each bucket whose needs its input meets.
+    admitted_by: u64,
+}
+
+impl Buckets {
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    /// Whether this difference is worth examining.
+    pub fn wants(&self, domain: &Shape, input: &Value, trial: &Trial) -> bool {
+        !self.is_closed
+            && (self.is_news(domain, input, trial) || self.needs_spot_check(input, trial))
+    }
+
+    /// The index of the first bucket with the same cause, and why it is the same.
+    pub(super) fn find(&self, evidence: Evidence<'_>) -> Option<(usize, Reason)> {
+        self.list
+            .iter()
+            .enumerate()
+            .find_map(|(at, bucket)| Some((at, same_cause(bucket, evidence)?)))
+    }
+
+    /// The index of the first bucket that explains a run. `None` too if the run is no difference.
+    pub(super) fn explaining(&self, input: &Value, trial: &Trial) -> Option<usize> {
+        let trace = &Trace::of(trial)?;
+        self.find(Evidence::Run { input, trace }).map(|(at, _)| at)
+    }
+
+    /// Whether no bucket explains this difference, or it is simpler than that of the one that does.
+    pub(super) fn is_news(&self, domain: &Shape, input: &Value, trial: &Trial) -> bool {
+        self.explaining(input, trial)
+            .is_none_or(|at| self.is_simpler(domain, input, at))
+    }
+
+    pub(super) fn is_simpler(&self, domain: &Shape, input: &Value, bucket: usize) -> bool {
+        domain
+            .by_simplicity(input, &self.list[bucket].difference.input)
+            .is_lt()
+    }
+
+    /// Whether an experiment could show that the buckets only seem to explain this difference, and
+    /// none has been made on one like it.
+    fn needs_spot_check(&self, input: &Value, trial: &Trial) -> bool {
+        self.spot_checked.len() < MAX_SPOT_CHECKS
+            && !self
+                .spot_checked
+                .contains(&self.spot_check_key(input, trial))
+            && self.isolate(input, trial).is_some()
+    }
+
+    pub(super) fn note_spot_check(&mut self, input: &Value, trial: &Trial) {
+        self.spot_checked.insert(self.spot_check_key(input, trial));
+    }
+
+    fn spot_check_key(&self, input: &Value, trial: &Trial) -> SpotCheckKey {
+        let admitting = self
+            .list
+            .iter()
+            .map(|bucket| bucket.predicate().admits(input));
+        SpotCheckKey {
+            path: sampling_key(input, trial) ^ hash_boundaries(trial),
+            admitted_by: admitting.fold(0, |bits, admits| bits << 1 | u64::from(admits)),
+        }
+    }
+
+    /// The copies of `Predicate::isolate` for each predicate that this difference meets, in a row.
+    /// `None` if one of those predicates leaves no doubt.
+    pub(super) fn isolate(&self, input: &Value, trial: &Trial) -> Option<Vec<Value>> {
+        let trace = Trace::of(trial)?;
+        let mut copies = Vec::new();
+        for (at, predicate) in self.predicates() {
+            if predicate.holds(input, &trace) {
+                let others = self.predicates().filter(|(other, _)| *other != at);
+                let needed: Vec<&NeededPart> =
+                    others.flat_map(|(_, other)| &other.needed).collect();
+                copies.extend(predicate.isolate(input, &trace, &needed)?);
+            }
+        }
+        Some(copies)
+    }
+
+    /// Every predicate, with the index of its bucket.
+    fn predicates(&self) -> impl Iterator<Item = (usize, &Predicate)> {
+        let buckets = self.list.iter().enumerate();
+        buckets.flat_map(|(at, bucket)| {
+            bucket
+                .predicates
+                .iter()
+                .map(move |predicate| (at, predicate))
+        })
+    }
+
+    pub(super) fn update_marks(&mut self, corpus: &Corpus) {
+        for predicate in self
+            .list
+            .iter_mut()
+            .flat_map(|bucket| &mut bucket.predicates)
+        {
+            predicate.update_marks(corpus);
+        }
+    }
+
+    /// One difference for each cause, simplest first. A bucket is left out if a simpler one has come
+    /// to explain it.
+    pub fn differences(&self, domain: &Shape) -> Vec<Difference> {
+        let mut buckets: Vec<&Bucket> = self.list.iter().collect();
+        buckets.sort_by(|a, b| domain.by_simplicity(&a.difference.input, &b.difference.input));
+        let mut kept: Vec<&Bucket> = Vec::new();
+        for bucket in buckets {
+            match kept
+                .iter()
+                .find_map(|simpler| same_cause(simpler, Evidence::Filed(bucket)))
+            {
+                Some(reason) => tracing::debug!(?reason, "merged a bucket into a simpler one"),
+                None => kept.push(bucket),
+            }
+        }
+        kept.into_iter()
+            .map(|bucket| bucket.difference.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,443 @@
+//! Learns the predicate of a minimal difference, by changing its input and seeing if it still shows.
+//!
+//! It tries other values for each parameter, other chars for each char of a text, and at last random
+//! mutations, whose edges tell which the cause needs.
+
+use super::buckets::Buckets;
+use super::candidates::Candidate;
+use super::experiments::run_until_hang;
+use super::predicate::{CharClass, FreePart, NeededPart, Predicate, TextPattern, longest_sequence};
+use super::trace::edges;
+use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
+use crate::search::corpus::{Corpus, EntryClass};
+use crate::search::generate::Generator;
+use crate::search::mutators::{SpliceSources, havoc};
+use crate::search::parts::{self, Part, Path};
+use rustc_hash::FxHashSet;
+use std::ops::RangeInclusive;
+use twinfuzz_base::error::Result;
+use twinfuzz_value::{Shape, Value};
+
+/// The shrinker turns each char that does not matter into this one.
+const FILLER: char = 'a';
+/// A text with more chars than this that matter is in some format, and has no few special chars.
+const MOST_SPECIAL_CHARS: usize = 4;
+/// A list or text that could not be shrunk below this length is itself what sets the cause off.
+const LONG_LIST: usize = 16;
+const LONG_TEXT: usize = 64;
+const MAX_PARTS: usize = 64;
+/// Other values for a parameter come from this many entries of the corpus, and as many new inputs.
+const SAMPLE_INPUTS: usize = 30;
+/// A part is free if a larger percentage of other values show the cause than for the part with the
+/// smallest, but that threshold stays within these bounds.
+const LEAST_FREE_PERCENT: usize = 33;
+const MOST_FREE_PERCENT: usize = 95;
+/// The letters that are tried in place of one. It does not matter if more than half of them do.
+const OTHER_LETTERS: RangeInclusive<char> = 'k'..='z';
+/// A char outside ASCII is moved up by each power of two below this one.
+const CHAR_BITS: u32 = 20;
+/// The mutated copies may take this effort, within these bounds on their number.
+const VARIATION_EFFORT: u64 = 2_000_000;
+const VARIATION_OVERHEAD: u64 = 100;
+const FEWEST_VARIATIONS: usize = 30;
+const MOST_VARIATIONS: usize = 600;
+/// An edge is needed if it rules out more than one in this many of the runs that agree.
+const TELLING_SHARE: usize = 8;
+/// This many results with equally many parts are taken to be tuples or records.
+const RESULTS_FOR_FIXED_FIELDS: usize = 20;
+
+pub struct Generalizer<'a> {
+    pub executor: &'a mut PairExecutor,
+    pub options: RunOptions,
+    pub generator: &'a mut Generator,
+    pub corpus: &'a Corpus,
+    pub buckets: &'a Buckets,
+    pub minimal: &'a Candidate,
+    /// It starts as the widest one, and each experiment narrows it.
+    pub predicate: Predicate,
+}
+
+/// What other values did in place of one parameter or field.
+struct Sensitivity {
+    /// The percentage of them with which the difference still showed.
+    percent: usize,
+    part: FreePart,
+}
+
+impl Generalizer<'_> {
+    pub fn learn(mut self) -> Result<Predicate> {
+        let input = &self.minimal.input;
+        let domain = self.generator.domain.clone();
+        let parts = parts::parts(&domain, input);
+        let is_long = |part: &Part<'_>| match part.value {
+            Value::Text(text) => text.len() >= LONG_TEXT,
+            value => parts::child_count(value) >= LONG_LIST,
+        };
+        if parts.iter().any(is_long) {
+            self.predicate.least_length = longest_sequence(input);
+            return Ok(self.predicate);
+        }
+        self.learn_parameters(&domain, &parts)?;
+        self.learn_texts(&parts)?;
+        // A special char does its harm along many paths, so no edge is needed.
+        if !self.predicate.has_special_chars {
+            self.learn_trace(&domain)?;
+        }
+        Ok(self.predicate)
+    }
+
+    /// Whether a trial differs in the same way as the minimal input, and by no known cause.
+    fn shows(&self, input: &Value, trial: &Trial) -> bool {
+        self.predicate.trace.kind.is_kind_of(trial)
+            && self.buckets.explaining(input, trial).is_none()
+    }
+
+    /// Finds which parameters, and which of their fields, are needed and which are free.
+    fn learn_parameters(&mut self, domain: &Shape, parts: &[Part<'_>]) -> Result<()> {
+        let input = &self.minimal.input;
+        let mut samples: Vec<Value> = self
+            .corpus
+            .valid_inputs()
+            .take(SAMPLE_INPUTS)
+            .cloned()
+            .collect();
+        samples.extend((0..SAMPLE_INPUTS).map(|_| self.generator.fresh()));
+        let has_fields = |path: &[usize]| {
+            matches!(
+                parts::part(domain, input, path),
+                Some((Shape::Record(..) | Shape::Tuple(_), _))
+            )
+        };
+        let mut sensitivities = Vec::new();
+        for part in parts {
+            let is_in_every_input =
+                (0..part.path.len()).all(|depth| has_fields(&part.path[..depth]));
+            if is_in_every_input && !has_fields(&part.path) {
+                sensitivities.push(self.try_other_values(domain, part, &samples)?);
+            }
+        }
+        // Even where many values of each part show it, the part with the fewest is what matters.
+        let least = sensitivities
+            .iter()
+            .map(|found| found.percent)
+            .min()
+            .unwrap_or_default();
+        let threshold = least.clamp(LEAST_FREE_PERCENT, MOST_FREE_PERCENT);
+        sensitivities.retain(|found| found.percent > threshold);
+        self.predicate.free = sensitivities.into_iter().map(|found| found.part).collect();
+        Ok(())
+    }
+
+    /// Gives `part` its simplest value and those that it has in `samples`. It is noted as needed if
+    /// the simplest hides the difference.
+    fn try_other_values(
+        &mut self,
+        domain: &Shape,
+        part: &Part<'_>,
+        samples: &[Value],
+    ) -> Result<Sensitivity> {
+        let simplest = part.shape.simplest();
+        let sampled = samples
+            .iter()
+            .filter_map(|sample| Some(parts::part(domain, sample, &part.path)?.1));
+        let mut seen = FxHashSet::from_iter([part.value]);
+        let others: Vec<&Value> = simplest
+            .iter()
+            .chain(sampled)
+            .filter(|other| seen.insert(other))
+            .collect();
+        let with =
+            |&other: &&Value| parts::replaced(&self.minimal.input, &part.path, other.clone());
+        let inputs: Vec<Value> = others.iter().map(with).collect();
+        let options = RunOptions {
+            stop_at_hang: true,
+            ..self.options
+        };
+        let results = self.executor.run(&inputs, &options)?;
+
+        let mut values = vec![part.value.clone()];
+        for trial in &results.trials {
+            if self.predicate.trace.kind.is_kind_of(trial) {
+                values.push(others[trial.index].clone());
+            }
+        }
+        // Where both sides refuse a value, the mistake had no chance to show.
+        let had_a_chance = |judgement: &&Judgement| {
+            !matches!(judgement, Judgement::BothFailed | Judgement::OutOfDomain)
+        };
+        let chances = results.judgements.iter().filter(had_a_chance).count();
+        let path = part.path.clone();
+        // A text is never needed as such. Its chars may be in any text, so patterns stand for them.
+        if let Some(simplest) = simplest
+            && !values.contains(&simplest)
+            && !matches!(simplest, Value::Text(_))
+        {
+            self.predicate.needed.push(NeededPart {
+                path: path.clone(),
+                simplest,
+            });
+        }
+        Ok(Sensitivity {
+            percent: 100 * (values.len() - 1) / chances.max(1),
+            part: FreePart { path, values },
+        })
+    }
+
+    /// Finds a pattern for each text, or that it must be empty.
+    fn learn_texts(&mut self, parts: &[Part<'_>]) -> Result<()> {
+        let mut needs_chars = false;
+        for Part { path, value, .. } in parts.iter().take(MAX_PARTS) {
+            let Value::Text(text) = value else {
+                continue;
+            };
+            if text.is_empty() {
+                let is_argument = path.len() == 1;
+                if is_argument
+                    && !self.predicate.is_free(path)
+                    && !self.shows_with(path, FILLER.into())?
+                {
+                    self.predicate.empty_texts.push(path.clone());
+                }
+            } else if text.chars().filter(|&c| c != FILLER).count() > MOST_SPECIAL_CHARS {
+                // The letters and digits of a format vary too much to list, so only its punctuation counts.
+                let punctuation = text.chars().filter(char::is_ascii_punctuation);
+                let classes = punctuation.map(|c| vec![c..=c]).collect();
+                self.predicate
+                    .patterns
+                    .push(TextPattern::new(text, classes));
+            } else {
+                let pattern = self.pattern(path, text)?;
+                needs_chars |= !pattern.classes.is_empty();
+                self.predicate.patterns.push(pattern);
+            }
+        }
+        // A char that most valid inputs have is not special.
+        if needs_chars {
+            let admitted = self
+                .corpus
+                .valid_inputs()
+                .filter(|input| self.predicate.admits(input))
+                .count();
+            self.predicate.has_special_chars = 2 * admitted <= self.corpus.valid_inputs().count();
+        }
+        Ok(())
+    }
+
+    fn pattern(&mut self, path: &Path, text: &str) -> Result<TextPattern> {
+        let mut pattern = TextPattern::new(text, Vec::new());
+        for (at, c) in text.char_indices().filter(|&(_, c)| c != FILLER) {
+            // A letter may be there only to differ from its neighbours.
+            if c.is_ascii_lowercase() && self.can_be_renamed(c)? {
+                continue;
+            }
+            pattern.classes.push(self.class(path, text, at, c)?);
+            if at == 0 {
+                pattern.at_start = !self.shows_with(path, format!("{FILLER}{text}"))?;
+            }
+            if at + c.len_utf8() == text.len() {
+                pattern.at_end = !self.shows_with(path, format!("{text}{FILLER}"))?;
+            }
+        }
+        Ok(pattern)
+    }
+
+    /// The chars that can take the place of `own`, which is at byte `at` of `text`.
+    fn class(&mut self, path: &Path, text: &str, at: usize, own: char) -> Result<CharClass> {
+        let others: Vec<char> = if own.is_ascii() {
+            ('\0'..='\x7f').collect()
+        } else {
+            (0..CHAR_BITS)
+                .filter_map(|power| char::from_u32(u32::from(own) + (1 << power)))
+                .collect()
+        };
+        let swapped = |c: &char| format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]);
+        let results = self.try_texts(path, others.iter().map(swapped).collect())?;
+        let tried = others.iter().zip(&results);
+        if own.is_ascii() {
+            // In ASCII, the class has each char that shows the difference along the same edges.
+            let alike =
+                tried.filter(|(_, edges)| edges.as_ref() == Some(&self.predicate.trace.edges));
+            return Ok(alike.map(|(&c, _)| c..=c).chain([own..=own]).collect());
+        }
+        // Outside it, the class is a range that goes up as far as the difference shows.
+        if 2 * results.iter().flatten().count() >= others.len() {
+            return Ok(vec![own..=char::MAX]);
+        }
+        let last = tried.take_while(|(_, edges)| edges.is_some()).last();
+        Ok(vec![own..=last.map_or(own, |(&c, _)| c)])
+    }
+
+    /// Tries each of `texts` at `path`, and returns the edges of those that show the difference.
+    fn try_texts(&mut self, path: &Path, texts: Vec<String>) -> Result<Vec<Option<Vec<u32>>>> {
+        let mut results = vec![None; texts.len()];
+        let mut indices = Vec::new();
+        let mut inputs = Vec::new();
+        for (index, text) in texts.into_iter().enumerate() {
+            let input = parts::replaced(&self.minimal.input, path, Value::Text(text));
+            if self.generator.domain.contains(&input) {
+                indices.push(index);
+                inputs.push(input);
+            }
+        }
+        for trial in run_until_hang(self.executor, &inputs, &self.options)? {
+            if self.shows(&inputs[trial.index], &trial) {
+                results[indices[trial.index]] = Some(edges(&trial));
+            }
+        }
+        Ok(results)
+    }
+
+    fn shows_with(&mut self, path: &Path, text: String) -> Result<bool> {
+        Ok(self.try_texts(path, vec![text])?[0].is_some())
+    }
+
+    /// Whether most other letters would do, wherever the input has this one.
+    fn can_be_renamed(&mut self, letter: char) -> Result<bool> {
+        let renamed = |new: char| {
+            parts::with_texts(&self.minimal.input, &|text| {
+                text.replace(letter, &new.to_string())
+            })
+        };
+        let mut inputs: Vec<Value> = OTHER_LETTERS.map(renamed).collect();
+        inputs.retain(|input| self.generator.domain.contains(input));
+        let trials = run_until_hang(self.executor, &inputs, &self.options)?;
+        let showing = trials
+            .iter()
+            .filter(|trial| self.shows(&inputs[trial.index], trial));
+        Ok(2 * showing.count() > OTHER_LETTERS.count())
+    }
+
+    /// Finds the edges that the cause needs, and the fields of the result that it spoils.
+    fn learn_trace(&mut self, domain: &Shape) -> Result<()> {
+        let variations = self.variations(domain);
+        let options = RunOptions {
+            report_all: true,
+            ..self.options
+        };
+        let trials = run_until_hang(self.executor, &variations, &options)?;
+        let shared = self.shared_edges(&variations, &trials);
+        self.predicate.needed_edges = telling_edges(&shared, self.agreeing_runs(&trials));
+        if has_fixed_fields(&trials) {
+            self.predicate.fields = self.predicate.trace.unequal_fields;
+        }
+        Ok(())
+    }
+
+    /// Mutated copies of the minimal input that the predicate admits, with no special chars of their own.
+    fn variations(&mut self, domain: &Shape) -> Vec<Value> {
+        let parent = &self.minimal.input;
+        let is_plain = |c: char| {
+            c.is_ascii_alphanumeric() || parts::any_text(parent, &mut |text| text.contains(c))
+        };
+        let made_plain = |text: &str| {
+            text.chars()
+                .map(|c| if is_plain(c) { c } else { FILLER })
+                .collect()
+        };
+        let affordable = VARIATION_EFFORT / (VARIATION_OVERHEAD + self.minimal.trial.work);
+        let mut variations = Vec::new();
+        let mut child = Value::Null;
+        for _ in 0..(affordable as usize).clamp(FEWEST_VARIATIONS, MOST_VARIATIONS) {
+            let other = self
+                .corpus
+                .any(&mut self.generator.rng)
+                .map_or(parent, |entry| &entry.input);
+            havoc(
+                self.generator,
+                domain,
+                SpliceSources { parent, other },
+                &mut child,
+            );
+            variations.push(parts::with_texts(&child, &made_plain));
+        }
+        variations.retain(|input| domain.contains(input) && self.predicate.admits(input));
+        variations
+    }
+
+    /// The edges of the minimal input that every variation which shows the difference takes too.
+    fn shared_edges(&self, variations: &[Value], trials: &[Trial]) -> Vec<u32> {
+        let own = &self.predicate.trace;
+        // A variation that goes where nothing has agreed may have met another cause.
+        let is_foreign = |&edge: &u32| {
+            let counts = self.corpus.counts(edge);
+            counts.valid + counts.invalid == 0 && !own.reaches(edge)
+        };
+        let mut shared = own.edges.clone();
+        for trial in trials
+            .iter()
+            .filter(|trial| self.shows(&variations[trial.index], trial))
+        {
+            let reached = edges(trial);
+            if !reached.iter().any(is_foreign) {
+                shared.retain(|edge| reached.binary_search(edge).is_ok());
+            }
+        }
+        shared
+    }
+
+    /// The sorted edges of each run that agreed, among `trials` and in the corpus.
+    fn agreeing_runs(&self, trials: &[Trial]) -> Vec<Vec<u32>> {
+        let mut runs: Vec<Vec<u32>> = trials
+            .iter()
+            .filter(|trial| trial.judgement.is_agreement())
+            .map(edges)
+            .collect();
+        let entries = self
+            .corpus
+            .entries()
+            .iter()
+            .filter(|entry| matches!(entry.class, EntryClass::Valid | EntryClass::Invalid));
+        for entry in entries.take(MOST_VARIATIONS) {
+            let mut edges: Vec<u32> = entry
+                .features
+                .iter()
+                .map(|feature| feature.place())
+                .collect();
+            edges.sort_unstable();
+            runs.push(edges);
+        }
+        runs
+    }
+}
+
+/// A few of the `shared` edges that rule out most of the `agreeing` runs, chosen greedily.
+fn telling_edges(shared: &[u32], mut agreeing: Vec<Vec<u32>>) -> Vec<u32> {
+    let too_few = agreeing.len() / TELLING_SHARE;
+    let mut telling = Vec::new();
+    loop {
+        let ruled_out = |edge: &u32| {
+            agreeing
+                .iter()
+                .filter(|run| run.binary_search(edge).is_err())
+                .count()
+        };
+        match shared.iter().map(|edge| (ruled_out(edge), *edge)).max() {
+            Some((count, edge)) if count > too_few => {
+                agreeing.retain(|run| run.binary_search(&edge).is_ok());
+                telling.push(edge);
+            }
+            _ => return telling,
+        }
+    }
+}
+
+/// Whether upstream's results seem to be tuples or records, since all have equally many parts.
+fn has_fixed_fields(trials: &[Trial]) -> bool {
+    let results = trials
+        .iter()
+        .filter_map(|trial| trial.outcomes.as_ref()?[0].result.as_ref().ok());
+    let counts: Vec<usize> = results.map(parts::child_count).collect();
+    counts.len() >= RESULTS_FOR_FIXED_FIELDS && counts.iter().all(|&count| count == counts[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_edges_that_rule_out_further_agreeing_runs_are_needed() {
+        // Every run takes edge 1, and edge 2 rules out nothing that edge 3 does not.
+        let agreeing = vec![vec![1], vec![1, 2], vec![1, 2, 4], vec![1, 2, 3]];
+        assert_eq!(telling_edges(&[1, 2, 3], agreeing), [3]);
+    }
+}

@@ -1,0 +1,518 @@
+//! Triage: turns the many differences that fuzzers meet into one minimal input for each cause.
+//!
+//! `Triage::examine` takes a candidate through these steps:
+//!
+//! 1. It is dropped if a bucket explains it, unless `experiments` show that it only seems to.
+//! 2. It is repeated from a fresh state, and shrunk. No step of that may enter another bucket, or
+//!    every difference would slide to the simplest bug. `paring` then removes needless padding.
+//! 3. `same_cause` says whether the minimal input belongs to a known bucket after all.
+//! 4. If it is new, or simpler than its bucket's input, it is confirmed in new processes, and
+//!    `generalize` learns the predicate by which later differences are recognized.
+
+mod buckets;
+mod candidates;
+mod effect;
+mod experiments;
+mod generalize;
+mod likeness;
+mod paring;
+mod predicate;
+mod same_cause;
+mod trace;
+
+pub use buckets::Buckets;
+pub use candidates::{Candidate, CandidateQueue};
+
+use super::corpus::Corpus;
+use super::findings::Difference;
+use super::generate::Generator;
+use super::shrink::shrink;
+use crate::oracle::{Judgement, PairExecutor, RunOptions};
+use crate::pair::Pair;
+use effect::Effect;
+use generalize::Generalizer;
+use predicate::Predicate;
+use same_cause::{Bucket, Evidence};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use trace::{DifferenceKind, Trace};
+use twinfuzz_base::control::{Control, Progress};
+use twinfuzz_base::error::{Error, Result};
+use twinfuzz_value::Value;
+
+// Once there is a bucket, triage ends at any of these three limits.
+const MAX_BUCKETS: usize = 24;
+const MAX_SHRINKS: usize = 400;
+const TOTAL_TIME: Duration = Duration::from_secs(45);
+// The time for shrinking one input, and for learning one predicate. Only slow code uses it up.
+const SHRINK_TIME: Duration = Duration::from_secs(15);
+const GENERALIZE_TIME: Duration = Duration::from_secs(5);
+/// Shrinking may slide to a simpler cause that is not known yet. Once that has a bucket it cannot,
+/// so one candidate is shrunk up to this many times.
+const SHRINKS_PER_CANDIDATE: usize = 4;
+/// Once a hang is confirmed, a call gets the time limit over this. That is enough to tell a hang
+/// from an answer while the same hang is met again and again.
+const SHORT_LIMIT_DIVISOR: u32 = 10;
+
+/// An executor apart from the fuzzers', so that the state of their user code stays out of triage.
+struct OwnExecutor<'a> {
+    pair: &'a Pair,
+    control: Control,
+    started: Option<PairExecutor>,
+}
+
+impl OwnExecutor<'_> {
+    /// The executor in a fresh state. It is started on first use.
+    fn fresh(&mut self) -> Result<&mut PairExecutor> {
+        let executor = match self.started.take() {
+            Some(executor) => executor,
+            None => PairExecutor::start(self.pair, &self.control)?,
+        };
+        let executor = self.started.insert(executor);
+        executor.reset()?;
+        Ok(executor)
+    }
+}
+
+pub struct Triage<'a> {
+    pair: &'a Pair,
+    control: Control,
+    generator: Generator,
+    executor: OwnExecutor<'a>,
+    /// Whether to learn predicates, which only a search that goes on after a difference needs.
+    is_thorough: bool,
+    /// The fuzzers hold copies, so it is copied on write.
+    buckets: Arc<Buckets>,
+    flaky: Option<Value>,
+    /// Whether a side has been seen to hang at the full time limit.
+    has_confirmed_hang: bool,
+    shrinks: usize,
+    /// The time spent on shrinking alone, and on that with all the steps after it.
+    shrink_time: Duration,
+    total_time: Duration,
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(pair: &'a Pair, generator: Generator, is_thorough: bool, control: &Control) -> Self {
+        Self {
+            pair,
+            control: control.clone(),
+            generator,
+            executor: OwnExecutor {
+                pair,
+                control: control.clone(),
+                started: None,
+            },
+            is_thorough,
+            buckets: Arc::default(),
+            flaky: None,
+            has_confirmed_hang: false,
+            shrinks: 0,
+            shrink_time: Duration::ZERO,
+            total_time: Duration::ZERO,
+        }
+    }
+
+    pub fn buckets(&self) -> &Arc<Buckets> {
+        &self.buckets
+    }
+
+    pub fn update_marks(&mut self, corpus: &Corpus) {
+        if !self.buckets.is_empty() {
+            Arc::make_mut(&mut self.buckets).update_marks(corpus);
+        }
+    }
+
+    /// Notes an input that differed once and then did not. Only the first is kept.
+    pub fn note_flaky(&mut self, input: &Value) {
+        self.flaky.get_or_insert_with(|| input.clone());
+    }
+
+    pub fn take_flaky(&mut self) -> Option<Value> {
+        self.flaky.take()
+    }
+
+    pub fn note_confirmed_hang(&mut self) {
+        self.has_confirmed_hang = true;
+    }
+
+    /// The time limit for calls, in place of the pair's, once a hang is confirmed.
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.has_confirmed_hang.then(|| self.short_limit())
+    }
+
+    fn short_limit(&self) -> Duration {
+        self.pair.limits.time / SHORT_LIMIT_DIVISOR
+    }
+
+    fn options(&self) -> RunOptions {
+        RunOptions {
+            time_limit: self.time_limit(),
+            ..RunOptions::default()
+        }
+    }
+
+    pub fn log_summary(&self) {
+        tracing::debug!(
+            buckets = self.buckets.len(),
+            shrinks = self.shrinks,
+            shrink_time = ?self.shrink_time,
+            total_time = ?self.total_time,
+            reached_its_limit = self.buckets.is_closed,
+            "triage ended"
+        );
+    }
+
+    /// Returns each confirmed difference that came of `candidate` and is new, or simpler than the
+    /// one known for its cause.
+    pub fn examine(&mut self, candidate: &Candidate, corpus: &Corpus) -> Result<Vec<Difference>> {
+        let mut found = Vec::new();
+        let rounds = if self.is_thorough {
+            SHRINKS_PER_CANDIDATE
+        } else {
+            1
+        };
+        for _ in 0..rounds {
+            let Some(candidate) = self.unexplained(candidate)? else {
+                break;
+            };
+            let start = Instant::now();
+            let Some(shrunk) = self.shrink(&candidate)? else {
+                break;
+            };
+            self.shrink_time += start.elapsed();
+            let filing = self.file(&candidate, &shrunk, corpus)?;
+            self.shrinks += 1;
+            self.total_time += start.elapsed();
+            let is_spent = self.buckets.len() >= MAX_BUCKETS
+                || self.shrinks >= MAX_SHRINKS
+                || self.total_time > TOTAL_TIME;
+            if is_spent && !self.buckets.is_empty() {
+                Arc::make_mut(&mut self.buckets).is_closed = true;
+            }
+            match filing {
+                Filing::New(difference) => found.push(*difference),
+                Filing::Known => {}
+                Filing::Unconfirmed => break,
+            }
+        }
+        Ok(found)
+    }
+
+    /// What is worth shrinking: `candidate` itself, a copy of it that shows a second cause, or nothing.
+    fn unexplained(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
+        let Candidate { input, trial } = candidate;
+        if !self.buckets.wants(&self.pair.domain, input, trial) {
+            return Ok(None);
+        }
+        Arc::make_mut(&mut self.buckets).note_spot_check(input, trial);
+        if self.buckets.is_news(&self.pair.domain, input, trial) || self.is_distinct(candidate)? {
+            return Ok(Some(candidate.clone()));
+        }
+        let options = self.options();
+        match &mut self.executor.started {
+            Some(executor) => experiments::unmask(&self.buckets, input, executor, &options),
+            None => Ok(None),
+        }
+    }
+
+    fn is_distinct(&mut self, Candidate { input, trial }: &Candidate) -> Result<bool> {
+        let options = self.options();
+        match &mut self.executor.started {
+            Some(executor) => {
+                experiments::is_distinct(&self.buckets, input, trial, executor, &options)
+            }
+            None => Ok(false),
+        }
+    }
+
+    /// Returns `None` if the candidate does not differ from a fresh state.
+    fn shrink(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
+        let mut options = RunOptions {
+            stop_at_difference: true,
+            ..self.options()
+        };
+        if candidate.trial.hung() {
+            options.time_limit = Some(self.short_limit());
+        }
+        let executor = self.executor.fresh()?;
+        let mut start = candidate.clone();
+        if !start.trial.hung() {
+            start.trial = executor.try_one(&start.input, &RunOptions::default())?;
+        }
+        let Some(kind) = DifferenceKind::of(&start.trial) else {
+            self.note_flaky(&start.input);
+            return Ok(None);
+        };
+        self.control
+            .report(Progress::Step("shrinking a difference".into()));
+        let is_distinct = experiments::is_distinct(
+            &self.buckets,
+            &start.input,
+            &start.trial,
+            executor,
+            &options,
+        )?;
+        let own_bucket = if is_distinct {
+            None
+        } else {
+            self.buckets.explaining(&start.input, &start.trial)
+        };
+        let began = Instant::now();
+        let deadline = began + SHRINK_TIME;
+        let mut shrinking = Shrinking {
+            buckets: &self.buckets,
+            executor,
+            options,
+            deadline,
+            kind,
+            is_distinct,
+            own_bucket,
+            best: start,
+        };
+        let mut test = |inputs: &[Value]| shrinking.first_that_shows(inputs);
+        shrink(
+            &self.pair.domain,
+            candidate.input.clone(),
+            Some(deadline),
+            &mut test,
+        )?;
+        tracing::debug!(
+            from_size = candidate.input.size(),
+            to_size = shrinking.best.input.size(),
+            elapsed = ?began.elapsed(),
+            "shrank a difference"
+        );
+        Ok(Some(shrinking.best))
+    }
+
+    /// Puts what `original` was shrunk to in its bucket, which may be a new one.
+    fn file(
+        &mut self,
+        original: &Candidate,
+        shrunk: &Candidate,
+        corpus: &Corpus,
+    ) -> Result<Filing> {
+        let minimal = self.pare(shrunk)?;
+        let is_distinct = self.is_distinct(&minimal)?;
+        let known = match self.buckets.explaining(&minimal.input, &minimal.trial) {
+            Some(bucket) if !is_distinct => Some(bucket),
+            _ => self.find_by_experiment(&minimal, is_distinct, corpus)?,
+        };
+        if let Some(bucket) = known
+            && !self
+                .buckets
+                .is_simpler(&self.pair.domain, &minimal.input, bucket)
+        {
+            // The bucket learns to recognize differences like this one without shrinking them.
+            if self
+                .buckets
+                .explaining(&shrunk.input, &shrunk.trial)
+                .is_none()
+            {
+                let predicate = self.generalize(shrunk, corpus)?;
+                Arc::make_mut(&mut self.buckets).list[bucket]
+                    .predicates
+                    .push(predicate);
+            }
+            return Ok(Filing::Known);
+        }
+        let mut confirmed = self.confirm(&minimal)?;
+        // A short time limit, or state that built up, may have misled the shrinking.
+        if confirmed.is_none() && known.is_none() && minimal.input != original.input {
+            confirmed = self.confirm(original)?;
+        }
+        let Some(confirmed) = confirmed else {
+            return Ok(Filing::Unconfirmed);
+        };
+        self.has_confirmed_hang |= confirmed.trial.hung();
+        let difference = difference_of(&confirmed)?;
+        let mut bucket = Bucket {
+            difference: difference.clone(),
+            effect: Effect::of(&confirmed.trial),
+            predicates: vec![self.generalize(&confirmed, corpus)?],
+            is_distinct,
+        };
+        let list = &mut Arc::make_mut(&mut self.buckets).list;
+        if let Some(known) = known {
+            let replaced = list.remove(known);
+            bucket.is_distinct |= replaced.is_distinct;
+            bucket.predicates.extend(replaced.predicates);
+        }
+        list.push(bucket);
+        tracing::debug!(is_new_cause = known.is_none(), "confirmed a difference");
+        Ok(Filing::New(Box::new(difference)))
+    }
+
+    /// Pares `shrunk`, unless that would hand it to a bucket that is plainly something else.
+    fn pare(&mut self, shrunk: &Candidate) -> Result<Candidate> {
+        if self.buckets.is_empty() {
+            return Ok(shrunk.clone());
+        }
+        let options = self.options();
+        let pared = paring::pare(
+            &self.pair.domain,
+            shrunk.clone(),
+            self.executor.fresh()?,
+            &options,
+        )?;
+        if let Some(bucket) = self.buckets.explaining(&pared.input, &pared.trial)
+            && self.buckets.list[bucket].is_unlike(&pared.input, Effect::of(&pared.trial))
+        {
+            return Ok(shrunk.clone());
+        }
+        Ok(pared)
+    }
+
+    /// The bucket whose cause a minimal input shows again, although no predicate explains it.
+    fn find_by_experiment(
+        &mut self,
+        minimal: &Candidate,
+        is_distinct: bool,
+        corpus: &Corpus,
+    ) -> Result<Option<usize>> {
+        if self.buckets.is_empty() {
+            return Ok(None);
+        }
+        let input = &minimal.input;
+        let predicate = &self.generalize(minimal, corpus)?;
+        if let Some((bucket, reason)) = self.buckets.find(Evidence::Minimal {
+            input,
+            predicate,
+            is_distinct,
+        }) {
+            tracing::debug!(bucket, ?reason, "a minimal input has a known cause");
+            return Ok(Some(bucket));
+        }
+        if is_distinct {
+            return Ok(None);
+        }
+        let blends = experiments::blends(&self.buckets, &self.pair.domain, input, predicate);
+        let options = self.options();
+        for trial in experiments::run_until_hang(self.executor.fresh()?, &blends, &options)? {
+            let bucket = trial.index;
+            if blends[bucket] != *input
+                && self.buckets.explaining(&blends[bucket], &trial) == Some(bucket)
+            {
+                tracing::debug!(
+                    bucket,
+                    "a minimal input has a known cause, but for its free parts"
+                );
+                return Ok(Some(bucket));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Repeats the candidate in new processes. Returns `None` if it does not differ there.
+    fn confirm(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
+        let trial = PairExecutor::confirm(self.pair, &candidate.input, &self.control)?;
+        if trial.judgement.is_difference() {
+            return Ok(Some(Candidate {
+                input: candidate.input.clone(),
+                trial,
+            }));
+        }
+        // A call that was only slow is no sign of randomness.
+        if !candidate.trial.hung() {
+            self.note_flaky(&candidate.input);
+        }
+        Ok(None)
+    }
+
+    fn generalize(&mut self, minimal: &Candidate, corpus: &Corpus) -> Result<Predicate> {
+        let trace = Trace::of(&minimal.trial)
+            .ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
+        let mut options = self.options();
+        let executor = self.executor.fresh()?;
+        let mut predicate = Predicate::new(trace);
+        // Each repetition of a crash or a hang costs a worker, so each kind counts as one cause.
+        if self.is_thorough && !minimal.trial.was_cut_off() {
+            options.deadline = Some(Instant::now() + GENERALIZE_TIME);
+            let generator = &mut self.generator;
+            let buckets = &self.buckets;
+            predicate = Generalizer {
+                executor,
+                options,
+                generator,
+                corpus,
+                buckets,
+                minimal,
+                predicate,
+            }
+            .learn()?;
+        }
+        predicate.update_marks(corpus);
+        Ok(predicate)
+    }
+}
+
+/// What came of a shrunk candidate.
+enum Filing {
+    /// It has a new cause, or shows a known one more simply.
+    New(Box<Difference>),
+    Known,
+    Unconfirmed,
+}
+
+fn difference_of(Candidate { input, trial }: &Candidate) -> Result<Difference> {
+    let outcomes = trial
+        .outcomes
+        .clone()
+        .ok_or_else(|| Error::Bug("a difference has no outcomes".into()))?;
+    Ok(Difference {
+        input: input.clone(),
+        outcomes,
+        falsified: trial.judgement == Judgement::Falsified,
+    })
+}
+
+/// The shrinker's test for one difference: a simpler input must differ in the same way, and must not
+/// belong to another bucket.
+struct Shrinking<'a> {
+    buckets: &'a Buckets,
+    executor: &'a mut PairExecutor,
+    options: RunOptions,
+    deadline: Instant,
+    kind: DifferenceKind,
+    /// Whether the difference has been shown to have none of the causes whose predicates it meets.
+    is_distinct: bool,
+    own_bucket: Option<usize>,
+    best: Candidate,
+}
+
+impl Shrinking<'_> {
+    fn first_that_shows(&mut self, inputs: &[Value]) -> Result<Option<usize>> {
+        let mut first = 0;
+        while first < inputs.len() && Instant::now() < self.deadline {
+            let results = self.executor.run(&inputs[first..], &self.options)?;
+            for trial in results.trials {
+                if !self.kind.is_kind_of(&trial) {
+                    continue;
+                }
+                let at = first + trial.index;
+                let input = &inputs[at];
+                let bucket = self.buckets.explaining(input, &trial);
+                if bucket.is_none()
+                    || bucket == self.own_bucket
+                    || (self.is_distinct
+                        && experiments::is_distinct(
+                            self.buckets,
+                            input,
+                            &trial,
+                            self.executor,
+                            &self.options,
+                        )?)
+                {
+                    self.best = Candidate {
+                        input: input.clone(),
+                        trial,
+                    };
+                    return Ok(Some(at));
+                }
+            }
+            first += results.judgements.len();
+        }
+        Ok(None)
+    }
+}

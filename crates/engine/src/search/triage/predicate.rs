@@ -1,0 +1,210 @@
+//! A bucket's predicate: a quick test of whether another difference has the bucket's cause.
+//!
+//! Say the port forgets to expand tabs, and the minimal input is `text = "\t", width = 0`. The
+//! predicate might say that some text holds a tab, that `width` is free, and that both sides return a
+//! value. `generalize` learns such facts by experiment.
+
+use super::trace::{ALL_FIELDS, Trace};
+use crate::search::corpus::Corpus;
+use crate::search::parts::{self, Path};
+use std::ops::RangeInclusive;
+use twinfuzz_value::Value;
+
+/// How many copies of an input `Predicate::isolate` makes.
+pub const ISOLATED_COPIES: usize = 8;
+
+/// The most chars, bytes or children that any one part of `value` has.
+pub fn longest_sequence(value: &Value) -> usize {
+    let own = match parts::child_count(value) {
+        0 => value.size(),
+        count => count,
+    };
+    value.children().map(longest_sequence).fold(own, usize::max)
+}
+
+/// A set of chars that can stand for each other.
+pub type CharClass = Vec<RangeInclusive<char>>;
+
+/// What some text of the input must hold: chars of these classes in this order, with anything
+/// between them.
+#[derive(Clone)]
+pub struct TextPattern {
+    pub classes: Vec<CharClass>,
+    /// The text has at least this many chars.
+    pub length: usize,
+    /// Whether the first class must be at the very start, and the last one at the very end.
+    pub at_start: bool,
+    pub at_end: bool,
+}
+
+impl TextPattern {
+    /// A pattern for texts at least as long as `text`.
+    pub fn new(text: &str, classes: Vec<CharClass>) -> Self {
+        Self {
+            classes,
+            length: text.chars().count(),
+            at_start: false,
+            at_end: false,
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        let holds = |class: &CharClass, c: char| class.iter().any(|range| range.contains(&c));
+        let end_fits = |class: Option<&CharClass>, c: Option<char>| {
+            class.zip(c).is_some_and(|(class, c)| holds(class, c))
+        };
+        let mut chars = text.chars();
+        (!self.at_start || end_fits(self.classes.first(), text.chars().next()))
+            && (!self.at_end || end_fits(self.classes.last(), text.chars().next_back()))
+            && self
+                .classes
+                .iter()
+                .all(|class| chars.any(|c| holds(class, c)))
+            && text.chars().count() >= self.length
+    }
+}
+
+/// A parameter or field that hides the cause when it has its simplest value.
+#[derive(Clone, PartialEq)]
+pub struct NeededPart {
+    pub path: Path,
+    pub simplest: Value,
+}
+
+/// A parameter or field whose value hardly matters to the cause.
+#[derive(Clone)]
+pub struct FreePart {
+    pub path: Path,
+    /// Some values with which the cause shows. The first is that of the minimal input.
+    pub values: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub struct Predicate {
+    /// That of the minimal input.
+    pub trace: Trace,
+    /// The edges that the cause needs: inputs that show it take them, and many that agree do not.
+    pub needed_edges: Vec<u32>,
+    /// The marks are its edges on which the sides have never agreed. Reaching one is proof enough.
+    pub marks: Vec<u32>,
+    /// A bit for each field of the result that the cause makes unequal.
+    pub fields: u64,
+    pub patterns: Vec<TextPattern>,
+    /// Its patterns have chars that are rare among inputs that agree, so they tell the cause
+    /// whatever the edges.
+    pub has_special_chars: bool,
+    /// The arguments that must be empty texts.
+    pub empty_texts: Vec<Path>,
+    /// The input's longest sequence must have this length or more.
+    pub least_length: usize,
+    pub needed: Vec<NeededPart>,
+    pub free: Vec<FreePart>,
+}
+
+impl Predicate {
+    /// The widest predicate, which every difference of the same kind meets.
+    pub fn new(trace: Trace) -> Self {
+        Self {
+            trace,
+            needed_edges: Vec::new(),
+            marks: Vec::new(),
+            fields: ALL_FIELDS,
+            patterns: Vec::new(),
+            has_special_chars: false,
+            empty_texts: Vec::new(),
+            least_length: 0,
+            needed: Vec::new(),
+            free: Vec::new(),
+        }
+    }
+
+    /// Brings `marks` up to date with what has agreed so far.
+    pub fn update_marks(&mut self, corpus: &Corpus) {
+        // Among a few stored inputs, nearly every edge is one on which nothing has agreed yet.
+        if !corpus.is_explored() {
+            return;
+        }
+        self.marks.clone_from(&self.trace.edges);
+        self.marks.retain(|&edge| corpus.counts(edge).valid == 0);
+        // Where one side fails, inputs on which both fail take its edges too. So the marks are then
+        // the edges that the fewest of those take.
+        let mut fewest = 0;
+        if self.trace.kind.has_failure() {
+            let counts = self.marks.iter().map(|&edge| corpus.counts(edge).invalid);
+            fewest = counts.min().unwrap_or(0);
+        }
+        self.marks
+            .retain(|&edge| corpus.counts(edge).invalid == fewest);
+        // One error may be given for many wrong reasons, which only their special chars tell apart.
+        if fewest > 0 && self.has_special_chars {
+            self.marks.clear();
+        }
+    }
+
+    /// Whether a difference with this input and trace meets the predicate.
+    pub fn holds(&self, input: &Value, trace: &Trace) -> bool {
+        if trace.kind != self.trace.kind {
+            // A char that one side misreads may as well turn a value into an error.
+            return self.has_special_chars
+                && trace.kind.is_orderly
+                && self.trace.kind.is_orderly
+                && self.admits(input);
+        }
+        self.is_marked(trace)
+            || (self.fields & trace.unequal_fields != 0
+                && self.needed_edges.iter().all(|&edge| trace.reaches(edge))
+                && self.admits(input))
+    }
+
+    /// The half of `holds` that needs no run: whether `input` has what the cause needs.
+    pub fn admits(&self, input: &Value) -> bool {
+        let part = |path: &Path| {
+            path.iter()
+                .try_fold(input, |value, &at| parts::child(value, at))
+        };
+        let is_empty_text = |path| matches!(part(path), Some(Value::Text(text)) if text.is_empty());
+        let is_matched =
+            |pattern: &TextPattern| parts::any_text(input, &mut |text| pattern.matches(text));
+        self.empty_texts.iter().all(is_empty_text)
+            && self
+                .needed
+                .iter()
+                .all(|needed| part(&needed.path) != Some(&needed.simplest))
+            && (self.least_length == 0 || longest_sequence(input) >= self.least_length)
+            && self.patterns.iter().all(is_matched)
+    }
+
+    pub fn is_free(&self, path: &Path) -> bool {
+        self.free.iter().any(|free| free.path == *path)
+    }
+
+    fn is_marked(&self, trace: &Trace) -> bool {
+        self.marks.iter().any(|&edge| trace.reaches(edge))
+    }
+
+    /// Copies of `input` whose free parts have values with which this cause is known to show. If the
+    /// difference has this cause, they differ too. `None` if there is nothing to change, or if a mark
+    /// leaves no doubt. A part that other causes need keeps its simplest value, so that they stay out.
+    pub fn isolate(
+        &self,
+        input: &Value,
+        trace: &Trace,
+        needed_by_others: &[&NeededPart],
+    ) -> Option<Vec<Value>> {
+        let copy = |turn: usize| {
+            let mut copy = input.clone();
+            for FreePart { path, values } in &self.free {
+                let is_held = needed_by_others
+                    .iter()
+                    .any(|needed| needed.path == *path && needed.simplest == values[0]);
+                let at = if is_held { 0 } else { turn % values.len() };
+                parts::replace(&mut copy, path, values[at].clone());
+            }
+            copy
+        };
+        if copy(0) == *input || self.is_marked(trace) {
+            return None;
+        }
+        Some((0..ISOLATED_COPIES).map(copy).collect())
+    }
+}

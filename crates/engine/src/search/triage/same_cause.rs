@@ -1,0 +1,289 @@
+//! Decides whether a difference has the same cause as a bucket. Nothing else in the search does.
+//!
+//! No single key would do, as a stack hash does for crashes: most differences are wrong values,
+//! which have no stack, and many mistakes have no edge of their own. So `same_cause` applies the
+//! rules of `Reason`, and the more is known about a difference, the more of them apply. They are
+//! heuristics. A wrong answer lists a mistake twice or hides it behind another, and never changes
+//! the verdict.
+
+use super::effect::Effect;
+use super::likeness;
+use super::predicate::Predicate;
+use super::trace::Trace;
+use crate::search::findings::Difference;
+use twinfuzz_value::Value;
+
+/// The differences that have one cause.
+#[derive(Clone)]
+pub struct Bucket {
+    /// The simplest of them.
+    pub difference: Difference,
+    pub effect: Option<Effect>,
+    /// The first was learned from `difference`, and the others from other members.
+    pub predicates: Vec<Predicate>,
+    /// An experiment showed that it has none of the causes whose predicates it meets.
+    pub is_distinct: bool,
+}
+
+impl Bucket {
+    pub fn predicate(&self) -> &Predicate {
+        &self.predicates[0]
+    }
+
+    /// Whether a minimal input that meets one of its predicates is still plainly something else: it
+    /// has another effect, and needs other chars.
+    pub fn is_unlike(&self, input: &Value, effect: Option<Effect>) -> bool {
+        self.effect != effect && likeness::needs_other_chars(input, &self.difference.input)
+    }
+}
+
+/// What is known about a difference.
+#[derive(Clone, Copy)]
+pub enum Evidence<'a> {
+    /// It has been run.
+    Run { input: &'a Value, trace: &'a Trace },
+    /// It has been shrunk and has a predicate of its own. Those of the buckets do not explain it.
+    Minimal {
+        input: &'a Value,
+        predicate: &'a Predicate,
+        is_distinct: bool,
+    },
+    /// It got a bucket of its own, which a simpler bucket may since have come to explain.
+    Filed(&'a Bucket),
+}
+
+/// Why a difference is taken to have a bucket's cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// It meets one of the bucket's predicates.
+    Predicate,
+    /// The minimal inputs differ only in spelling, or in the order of the arguments.
+    Respelling,
+    /// The minimal inputs take the same edges, and differ only in which number they have twice.
+    SameTie,
+    /// The minimal inputs need the same unusual char, or equally long numerals.
+    SameRarity,
+    /// Its minimal input is the bucket's with filler around the texts.
+    Padding,
+    /// The minimal inputs take the same edges, spoil the same field and need the same parameters.
+    SameTrace,
+}
+
+/// Why the difference has the cause of `bucket`, or `None` if it seems to have another.
+pub fn same_cause(bucket: &Bucket, evidence: Evidence<'_>) -> Option<Reason> {
+    let by_predicate = |input, trace| {
+        let holds = bucket
+            .predicates
+            .iter()
+            .any(|known| known.holds(input, trace));
+        holds.then_some(Reason::Predicate)
+    };
+    match evidence {
+        Evidence::Run { input, trace } => by_predicate(input, trace),
+        Evidence::Minimal {
+            input,
+            predicate,
+            is_distinct,
+        } => {
+            let reason = by_likeness(bucket, input, predicate);
+            if is_distinct {
+                reason
+            } else {
+                reason.or_else(|| by_trace(bucket, input, predicate))
+            }
+        }
+        Evidence::Filed(other) => {
+            let input = &other.difference.input;
+            let reason = by_likeness(bucket, input, other.predicate());
+            if other.is_distinct || bucket.is_distinct {
+                reason
+            } else {
+                reason.or_else(|| by_predicate(input, &other.predicate().trace))
+            }
+        }
+    }
+}
+
+/// Compares two minimal inputs by what they are made of.
+fn by_likeness(bucket: &Bucket, input: &Value, predicate: &Predicate) -> Option<Reason> {
+    if bucket
+        .predicates
+        .iter()
+        .all(|known| known.trace.kind != predicate.trace.kind)
+    {
+        return None;
+    }
+    let known_input = &bucket.difference.input;
+    let known_trace = &bucket.predicate().trace;
+    // A further edge on which nothing has ever agreed speaks for a cause of its own.
+    let has_own_mark = predicate
+        .marks
+        .iter()
+        .any(|&edge| !known_trace.reaches(edge));
+    if likeness::is_respelling(input, known_input) {
+        Some(Reason::Respelling)
+    } else if known_trace.edges == predicate.trace.edges
+        && likeness::are_tied_alike(input, known_input)
+    {
+        Some(Reason::SameTie)
+    } else if likeness::share_a_rarity(input, known_input) {
+        Some(Reason::SameRarity)
+    } else if likeness::is_padding_of(input, known_input) && !has_own_mark {
+        Some(Reason::Padding)
+    } else {
+        None
+    }
+}
+
+fn by_trace(bucket: &Bucket, input: &Value, predicate: &Predicate) -> Option<Reason> {
+    // Inside a regular expression or a string method, every mistake takes the same edges.
+    if predicate.has_special_chars && likeness::needs_other_kinds(input, &bucket.difference.input) {
+        return None;
+    }
+    let is_alike = |known: &Predicate| {
+        known.trace.kind == predicate.trace.kind
+            && known.trace.edges == predicate.trace.edges
+            && known.fields & predicate.trace.unequal_fields != 0
+            && known.needed == predicate.needed
+    };
+    bucket
+        .predicates
+        .iter()
+        .any(is_alike)
+        .then_some(Reason::SameTrace)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::{Judgement, Trial};
+    use crate::search::corpus::{Corpus, EntryClass};
+    use crate::search::testing::{entry, feature};
+    use crate::search::triage::predicate::TextPattern;
+    use twinfuzz_value::Outcome;
+
+    fn texts(texts: &[&str]) -> Value {
+        Value::List(texts.iter().map(|&text| Value::Text(text.into())).collect())
+    }
+
+    fn outcomes() -> [Outcome; 2] {
+        [0, 1].map(|number| Outcome {
+            result: Ok(Value::Int(number)),
+            arguments: Vec::new(),
+            facets: Vec::new(),
+        })
+    }
+
+    /// The trace of two unequal values.
+    fn trace(edges: &[u32]) -> Trace {
+        let trial = Trial {
+            index: 0,
+            judgement: Judgement::Differ,
+            outcomes: Some(outcomes()),
+            unbuildable: None,
+            features: edges.iter().map(|&edge| feature(edge)).collect(),
+            operands: Default::default(),
+            work: 0,
+            fuel_spent: 0,
+        };
+        Trace::of(&trial).unwrap()
+    }
+
+    fn bucket(input: Value, predicate: Predicate) -> Bucket {
+        let difference = Difference {
+            input,
+            outcomes: outcomes(),
+            falsified: false,
+        };
+        Bucket {
+            difference,
+            effect: None,
+            predicates: vec![predicate],
+            is_distinct: false,
+        }
+    }
+
+    fn needing_a_tab(edges: &[u32]) -> Predicate {
+        let patterns = vec![TextPattern::new("\t", vec![vec!['\t'..='\t']])];
+        Predicate {
+            patterns,
+            ..Predicate::new(trace(edges))
+        }
+    }
+
+    fn explains(bucket: &Bucket, text: &str, edges: &[u32]) -> bool {
+        let evidence = Evidence::Run {
+            input: &texts(&[text]),
+            trace: &trace(edges),
+        };
+        same_cause(bucket, evidence).is_some()
+    }
+
+    #[test]
+    fn a_run_needs_the_chars_and_the_edges_of_a_bucket() {
+        let needed_edges = vec![feature(2).place()];
+        let tabs = bucket(
+            texts(&["\t"]),
+            Predicate {
+                needed_edges,
+                ..needing_a_tab(&[1, 2])
+            },
+        );
+        assert!(explains(&tabs, "x\ty", &[2, 3]));
+        assert!(!explains(&tabs, "x y", &[2, 3]));
+        assert!(!explains(&tabs, "x\ty", &[1, 3]));
+    }
+
+    #[test]
+    fn an_edge_tells_a_cause_only_until_the_sides_agree_on_it() {
+        let mut tabs = bucket(texts(&["\t"]), needing_a_tab(&[1]));
+        let mut corpus = Corpus::default();
+        corpus.mark_explored();
+        tabs.predicates[0].update_marks(&corpus);
+        assert!(explains(&tabs, "x", &[1]));
+        corpus.add(entry(texts(&[""]), EntryClass::Valid, 1));
+        tabs.predicates[0].update_marks(&corpus);
+        assert!(!explains(&tabs, "x", &[1]));
+    }
+
+    #[test]
+    fn minimal_inputs_are_compared_by_their_looks_and_then_by_their_traces() {
+        let tie = |number| Value::List(vec![Value::Int(number); 2]);
+        let cases = [
+            (
+                texts(&["K1", ""]),
+                texts(&["", "k7"]),
+                2,
+                Some(Reason::Respelling),
+            ),
+            (tie(0), tie(5), 1, Some(Reason::SameTie)),
+            (tie(0), tie(5), 2, None),
+            (texts(&["ß"]), texts(&["-ß-"]), 2, Some(Reason::SameRarity)),
+            (texts(&["-"]), texts(&["a-0"]), 2, Some(Reason::Padding)),
+            (texts(&["-"]), texts(&["+"]), 1, Some(Reason::SameTrace)),
+            (texts(&["-"]), texts(&["+"]), 2, None),
+        ];
+        for (known, input, edge, expected) in cases {
+            let known = bucket(known, Predicate::new(trace(&[1])));
+            let predicate = &Predicate::new(trace(&[edge]));
+            let evidence = Evidence::Minimal {
+                input: &input,
+                predicate,
+                is_distinct: false,
+            };
+            assert_eq!(same_cause(&known, evidence), expected, "{input:?}");
+        }
+    }
+
+    #[test]
+    fn what_an_experiment_set_apart_is_not_merged_by_a_predicate() {
+        let known = bucket(texts(&["-"]), Predicate::new(trace(&[1])));
+        let mut other = bucket(texts(&["+"]), Predicate::new(trace(&[1])));
+        assert_eq!(
+            same_cause(&known, Evidence::Filed(&other)),
+            Some(Reason::Predicate)
+        );
+        other.is_distinct = true;
+        assert_eq!(same_cause(&known, Evidence::Filed(&other)), None);
+    }
+}
