@@ -1,4 +1,5 @@
-//! Each mechanism of the search, on a mistake that chance alone would not find, and the exact result of shrinking.
+//! Each mechanism of the search, on a mistake that chance alone would not find, and the exact
+//! result of shrinking.
 
 use crate::support::{Project, Report};
 use serde_json::{Value, json};

@@ -110,7 +110,8 @@ impl Batch {
         (&self.latest, origin)
     }
 
-    /// The batch as the executor reads it. The origin of each input that it reads goes in `origins`.
+    /// The batch as the executor reads it. The origin of each input that it reads goes in
+    /// `origins`.
     pub fn inputs<'a>(
         &'a mut self,
         domain: &'a Shape,

@@ -1,4 +1,5 @@
-//! Reads the operand logs of a run: what the sides compared, and how nearly the operands were equal.
+//! Reads the operand logs of a run: what the sides compared, and how nearly the operands were
+//! equal.
 //!
 //! A comparison is *met* when its operands are equal, or when what it sought is there. One that no
 //! input has met is *unsolved*. The *distance* of a numeric one is its left operand less its right.
@@ -41,8 +42,8 @@ pub fn signed(number: i128, width: u8) -> i128 {
     number << unused >> unused
 }
 
-/// The branch distance, with a sign. For machine integers it wraps around, so that it passes through
-/// zero where they are equal whether or not they are signed.
+/// The branch distance, with a sign. For machine integers it wraps around, so that it passes
+/// through zero where they are equal whether or not they are signed.
 pub fn distance(operands: Operands<'_>) -> Option<f64> {
     let distance = match operands {
         Operands::Integers {

@@ -1,8 +1,8 @@
 //! Directed search for the mutants that no known input catches.
 //!
-//! Each mutant gets a fuzzer of its own, which runs with that mutant switched on. Its corpus favours
-//! inputs that reach the mutant, and above them those that it infects. The fuzzers wait in one
-//! queue, from which the jobs give them ever longer turns.
+//! Each mutant gets a fuzzer of its own, which runs with that mutant switched on. Its corpus
+//! favours inputs that reach the mutant, and above them those that it infects. The fuzzers wait in
+//! one queue, from which the jobs give them ever longer turns.
 
 use super::corpus::EntryClass;
 use super::enumerate::every_input;
@@ -276,8 +276,8 @@ impl<'a> DirectedSearch<'a> {
         Ok(())
     }
 
-    /// Whether a difference counts against the mutant. It does not if the real code gives nothing to
-    /// compare on its input, or if the mutant only lacked fuel that the real code needs too.
+    /// Whether a difference counts against the mutant. It does not if the real code gives nothing
+    /// to compare on its input, or if the mutant only lacked fuel that the real code needs too.
     fn catches(&mut self, executor: &mut PairExecutor, candidate: &Candidate) -> Result<bool> {
         executor.reset()?;
         let with_probes = RunOptions {

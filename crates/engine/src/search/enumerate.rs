@@ -57,8 +57,8 @@ fn count(shape: &Shape) -> Option<usize> {
     }
 }
 
-/// How many collections have one of `lengths`. For each length, `growth` gives the fraction by which
-/// one more element multiplies their number, as a numerator and a denominator.
+/// How many collections have one of `lengths`. For each length, `growth` gives the fraction by
+/// which one more element multiplies their number, as a numerator and a denominator.
 fn total(
     lengths: RangeInclusive<usize>,
     growth: impl Fn(usize) -> (usize, usize),

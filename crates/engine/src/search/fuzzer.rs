@@ -1,7 +1,7 @@
 //! The loop of one job: it takes turns among the stages, each by its share of the effort.
 //!
-//! The scheduling is stride scheduling. Each stage has a virtual clock, which a turn advances by its
-//! effort over the stage's share, and the stage whose clock is furthest behind goes next.
+//! The scheduling is stride scheduling. Each stage has a virtual clock, which a turn advances by
+//! its effort over the stage's share, and the stage whose clock is furthest behind goes next.
 
 use super::batch::BatchPlan;
 use super::random::Weighted;
@@ -98,7 +98,8 @@ impl Fuzzer {
     /// The stage whose turn it is, and its share.
     fn next_stage(&mut self) -> (Stage, usize) {
         let generator = self.state.generator();
-        // Havoc keeps its turns even when it is switched off, as the others need inputs to start from.
+        // Havoc keeps its turns even when it is switched off, as the others need inputs to start
+        // from.
         let takes_turns = |&(stage, share): &(Stage, usize)| {
             share > 0 && (stage == Stage::Havoc || generator.is_enabled(stage))
         };

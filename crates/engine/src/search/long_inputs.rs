@@ -1,8 +1,9 @@
 //! A few very long inputs, for the mistakes that only length shows, such as deep recursion, narrow
 //! counters and fixed buffers.
 //!
-//! Inputs on which the sides agree are stretched in steps. Each goes on to the next length only while
-//! its calls stay quick, so that slow code costs little. Nothing is kept of them but differences.
+//! Inputs on which the sides agree are stretched in steps. Each goes on to the next length only
+//! while its calls stay quick, so that slow code costs little. Nothing is kept of them but
+//! differences.
 
 use super::generate::Generator;
 use super::parts::{self, Path};

@@ -2,7 +2,8 @@
 //!
 //! From the top down:
 //!
-//! - `session` runs one search over several jobs, and `directed` runs one for each surviving mutant.
+//! - `session` runs one search over several jobs, and `directed` runs one for each surviving
+//!   mutant.
 //! - `fuzzer` is the loop of one job, which takes turns among the stages. `state` runs their inputs
 //!   and keeps those with new coverage in the `corpus`.
 //! - Inputs come from `generate` (from scratch), `mutators` (havoc), `solve` (from compared

@@ -1,8 +1,8 @@
 //! Addresses the parts of an input by their paths, and edits them.
 //!
-//! A part is any value inside the input: an argument, an element, a field, or a key or value of a map.
-//! In `(xs = [4, 5], n = 6)`, the path `[0, 1]` leads to the 5. The children of a map are its keys and
-//! values in turn.
+//! A part is any value inside the input: an argument, an element, a field, or a key or value of a
+//! map. In `(xs = [4, 5], n = 6)`, the path `[0, 1]` leads to the 5. The children of a map are its
+//! keys and values in turn.
 
 use std::ops::Range;
 use twinfuzz_value::{Shape, Value};

@@ -28,8 +28,8 @@ use twinfuzz_value::{FailureKind, Value};
 const ROUND_EFFORT: u64 = 3_000_000;
 /// With fewer runs than this, more workers are not worth starting.
 const FEWEST_RUNS_FOR_JOBS: u64 = 1000;
-/// After this many, a stored input that differs is repeated from a fresh state of the worker, rather
-/// than confirmed in new processes.
+/// After this many, a stored input that differs is repeated from a fresh state of the worker,
+/// rather than confirmed in new processes.
 const MOST_CONFIRMED: usize = 40;
 /// A timeout that is not confirmed may be an accident of load. From this many on, they are taken to
 /// come from the inputs, and raise caution as a hang does.
@@ -183,7 +183,8 @@ impl<'a> Search<'a> {
         self.settings.runs.unwrap_or(u64::MAX) - self.runs_left
     }
 
-    /// Where its stored inputs run, for a stage of the gate that has a few inputs of its own to run.
+    /// Where its stored inputs run, for a stage of the gate that has a few inputs of its own to
+    /// run.
     pub fn executor(&mut self) -> &mut PairExecutor {
         &mut self.jobs[0].executor
     }
@@ -219,7 +220,8 @@ impl<'a> Search<'a> {
             .any(|incident| incident.failure.kind == kind)
     }
 
-    /// Lets probes guide every job too. They tell apart lines that the compiler merged into one edge.
+    /// Lets probes guide every job too. They tell apart lines that the compiler merged into one
+    /// edge.
     pub fn follow_probes(&mut self) {
         self.follows_probes = true;
     }

@@ -1,8 +1,9 @@
 //! Every stage, mutator and solving strategy of the search, with its name and weight.
 //!
-//! A strategy's full name is its family's and its own, as in `string.swap`. The log counts tries and
-//! finds under that name, and `TWINFUZZ_DISABLE` switches the strategy off by it. Within a family, a
-//! row is drawn in proportion to its weight. A row without a weight is chosen by a rule of its own.
+//! A strategy's full name is its family's and its own, as in `string.swap`. The log counts tries
+//! and finds under that name, and `TWINFUZZ_DISABLE` switches the strategy off by it. Within a
+//! family, a row is drawn in proportion to its weight. A row without a weight is chosen by a rule
+//! of its own.
 
 use super::random::{Weighted, weighted};
 use std::ops::{BitOr, BitOrAssign};
@@ -103,7 +104,8 @@ strategies! {
     }
 
     /// For text and bytes. A symbol is a char or a byte, a word comes from the dictionary, and a
-    /// field is a run of letters and digits. The rows above `ReplaceSymbol` work on an empty string.
+    /// field is a run of letters and digits. The rows above `ReplaceSymbol` work on an empty
+    /// string.
     StringMutator "string" {
         InsertSymbol "insert-symbol": 4,
         InsertWord "insert-word": 2,

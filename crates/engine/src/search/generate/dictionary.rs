@@ -61,7 +61,8 @@ impl Dictionary {
             .any(|written| written.abs_diff(number) <= 1)
     }
 
-    /// The grammar of a regular expression, which is added if it is new. `None` if it is unreadable.
+    /// The grammar of a regular expression, which is added if it is new. `None` if it is
+    /// unreadable.
     pub fn pattern(&mut self, source: &[u8]) -> Option<&Grammar> {
         if !self.sources.contains_key(source) && self.sources.len() < MAX_ENTRIES {
             let grammar = str::from_utf8(source).ok().and_then(Grammar::parse);

@@ -11,7 +11,8 @@ use twinfuzz_value::{Length, Shape, Value, distinct};
 
 /// Mutators let a collection grow to this length.
 const MAX_LENGTH: usize = 320;
-/// Only a collection that is an argument grows by many elements at once. Nested ones would multiply.
+/// Only a collection that is an argument grows by many elements at once. Nested ones would
+/// multiply.
 const ARGUMENT_DEPTH: usize = 2;
 /// Unless long values are allowed, `RepeatShifted` leaves a list of more elements than this alone.
 const LONGEST_REPEATED: usize = 24;

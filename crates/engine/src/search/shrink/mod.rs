@@ -5,7 +5,8 @@
 //!
 //! 1. `shorten` drops elements, from `[700, 9, 800]` to `[700, 800]`.
 //! 2. `simplify` lowers each part alone, to `[201, 800]`.
-//! 3. Once those are stuck, `equal_parts` and `pairs_of_parts` change several at once, to `[0, 1001]`.
+//! 3. Once those are stuck, `equal_parts` and `pairs_of_parts` change several at once, to
+//!    `[0, 1001]`.
 
 mod simpler;
 
@@ -145,8 +146,8 @@ impl Shrinker<'_> {
         Ok(())
     }
 
-    /// Replaces the equal parts at `paths` with their simplest value or with one of their own parts,
-    /// and then drops ever shorter ranges of their elements.
+    /// Replaces the equal parts at `paths` with their simplest value or with one of their own
+    /// parts, and then drops ever shorter ranges of their elements.
     fn shorten(&mut self, paths: &[Path]) -> Result<()> {
         let Some((shape, mut value)) = self.part(&paths[0]) else {
             return Ok(());
@@ -211,7 +212,8 @@ impl Shrinker<'_> {
         Ok(())
     }
 
-    /// Changes equal parts together, and every occurrence of a char, since they may have to stay equal.
+    /// Changes equal parts together, and every occurrence of a char, since they may have to stay
+    /// equal.
     fn equal_parts(&mut self) -> Result<()> {
         let best = self.best.clone();
         let parts = parts::parts(self.domain, &best);

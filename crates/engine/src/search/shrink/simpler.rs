@@ -20,8 +20,8 @@ const LONGEST_SORTED: usize = 24;
 const LARGEST_WHOLE_FLOAT: f64 = 9e15;
 /// This many significant digits tell every float from the next.
 const FLOAT_DIGITS: usize = 17;
-/// In a text of at most this many bytes, all of ASCII is tried in place of each char. In a longer one,
-/// only `COMMON_CHARS` are.
+/// In a text of at most this many bytes, all of ASCII is tried in place of each char. In a longer
+/// one, only `COMMON_CHARS` are.
 const SHORT_TEXT: usize = 32;
 const COMMON_CHARS: &str = "abcA01 ";
 const FIRST_NON_ASCII: u32 = 0x80;
@@ -237,8 +237,9 @@ pub fn symbols(value: &Value, at: usize) -> Option<Vec<Value>> {
     }
 }
 
-/// New values for two parts at once. Two numbers move by the same amount or ratio, two sequences each
-/// lose an element, and a sequence loses one while a number falls. Parts of one kind are also swapped.
+/// New values for two parts at once. Two numbers move by the same amount or ratio, two sequences
+/// each lose an element, and a sequence loses one while a number falls. Parts of one kind are also
+/// swapped.
 pub fn pairs(
     (shape, first): (&Shape, &Value),
     (other_shape, second): (&Shape, &Value),

@@ -1,8 +1,8 @@
 //! Branch-distance search along curves: moves one variable, and follows each distance to its root.
 //!
-//! For `n * n + 3 * n == 1524158024537620`, it first runs `n` at ever larger steps from where it is.
-//! The distance changes its sign between two of them, and a `RootFinder` narrows that interval down.
-//! Many curves are followed at once, with one step of each in a batch.
+//! For `n * n + 3 * n == 1524158024537620`, it first runs `n` at ever larger steps from where it
+//! is. The distance changes its sign between two of them, and a `RootFinder` narrows that interval
+//! down. Many curves are followed at once, with one step of each in a batch.
 
 use super::root::RootFinder;
 use super::variable::Variable;
@@ -20,7 +20,8 @@ use twinfuzz_value::Value;
 /// For each variable, this many visits are looked at, and this many of those followed.
 const VISITS_PER_VARIABLE: usize = 64;
 const CURVES_PER_VARIABLE: usize = 4;
-/// A visit's turns are multiplied by a random factor up to this, or more for a later pass of a loop.
+/// A visit's turns are multiplied by a random factor up to this, or more for a later pass of a
+/// loop.
 const LUCK: usize = 4;
 /// While upstream is known to hang, a variable moves less than this.
 const CAUTIOUS_STEP: u128 = 4096;

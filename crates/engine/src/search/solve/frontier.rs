@@ -1,7 +1,7 @@
 //! The unsolved comparisons, each with an input that gets as far as it.
 //!
-//! They take turns by handicap: each turn adds to a comparison's handicap, and the lowest goes next,
-//! give or take a random factor.
+//! They take turns by handicap: each turn adds to a comparison's handicap, and the lowest goes
+//! next, give or take a random factor.
 
 use crate::search::comparisons::{Closest, Site, distance, is_solved, log_of};
 use crate::search::corpus::{Corpus, Entry};
@@ -26,8 +26,8 @@ const COST_SLACK: u64 = 300;
 const RESTART_ODDS: usize = 3;
 /// A climb that leaves less than this part of the distance does not count as a turn.
 const PROGRESS: f64 = 0.9;
-/// `pick` aims at the next comparison `AIMED` times in `AIMED_OUT_OF` plus its handicap. One that has
-/// had many turns may never be met.
+/// `pick` aims at the next comparison `AIMED` times in `AIMED_OUT_OF` plus its handicap. One that
+/// has had many turns may never be met.
 const AIMED: usize = 110;
 const AIMED_OUT_OF: usize = 150;
 /// How many comparisons the log lists, and how many bytes of each string operand.

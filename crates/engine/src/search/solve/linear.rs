@@ -1,7 +1,8 @@
 //! Branch-distance search for distances that are linear in some variables.
 //!
-//! One step of each variable gives its slope, and a jump does the rest. For `211 * a + 193 * b == c`,
-//! the distance is seldom a multiple of 211, so `b` first moves by the few steps that make it one.
+//! One step of each variable gives its slope, and a jump does the rest. For
+//! `211 * a + 193 * b == c`, the distance is seldom a multiple of 211, so `b` first moves by the
+//! few steps that make it one.
 
 use super::variable::Variable;
 use crate::oracle::PairExecutor;
@@ -93,8 +94,8 @@ impl<'a> Slope<'a> {
         self.moved(domain, &helped, -rest(steps) / self.rise)
     }
 
-    /// Steps that only come closer: as far as the variable goes, and a part of that in case the code
-    /// refuses so much.
+    /// Steps that only come closer: as far as the variable goes, and a part of that in case the
+    /// code refuses so much.
     fn steps_toward(&self, distance: f64, rng: &mut Rng) -> [i128; 2] {
         let Variable {
             origin, min, max, ..

@@ -1,8 +1,9 @@
 //! Repairs the checks that a change broke, by replacing operands again.
 //!
-//! Say a frame holds a length, a payload and a checksum, and a mutation makes the payload longer. The
-//! parent met both checks, and the child now fails at the length. The first round puts the expected
-//! length in, after which the child fails at the checksum, and the second round puts that in.
+//! Say a frame holds a length, a payload and a checksum, and a mutation makes the payload longer.
+//! The parent met both checks, and the child now fails at the length. The first round puts the
+//! expected length in, after which the child fails at the checksum, and the second round puts that
+//! in.
 
 use super::replace::Replacer;
 use crate::oracle::{PairExecutor, Trial};

@@ -1,8 +1,8 @@
 //! Finds the position of a variable at which a distance is zero, one run at a time.
 //!
 //! Between two positions whose distances have opposite signs, it mixes secant steps with bisection,
-//! as Brent's method does. Given distances -4 at 0 and 12 at 8, it tries 2 next. Without such a pair,
-//! it extrapolates from the closest position.
+//! as Brent's method does. Given distances -4 at 0 and 12 at 8, it tries 2 next. Without such a
+//! pair, it extrapolates from the closest position.
 
 use super::variable::Variable;
 

@@ -134,8 +134,8 @@ impl Buckets {
         }
     }
 
-    /// One difference for each cause, simplest first. A bucket is left out if a simpler one has come
-    /// to explain it.
+    /// One difference for each cause, simplest first. A bucket is left out if a simpler one has
+    /// come to explain it.
     pub fn differences(&self, domain: &Shape) -> Vec<Difference> {
         let mut buckets: Vec<&Bucket> = self.list.iter().collect();
         buckets.sort_by(|a, b| domain.by_simplicity(&a.difference.input, &b.difference.input));

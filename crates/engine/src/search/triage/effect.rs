@@ -1,6 +1,7 @@
 //! What a difference looks like from outside, once all that the two outcomes share is taken away.
 //!
-//! The results `"x-1"` and `"x_1"` have the same effect as `"yy-"` and `"yy_"`, namely `-` against `_`.
+//! The results `"x-1"` and `"x_1"` have the same effect as `"yy-"` and `"yy_"`, namely `-` against
+//! `_`.
 
 use super::trace::{DifferenceKind, returned_values};
 use crate::oracle::Trial;

@@ -46,8 +46,8 @@ pub fn is_distinct(
     Ok(judgements.chunks(ISOLATED_COPIES).all(mostly_agree))
 }
 
-/// Looks for a second cause behind a known one: a copy of `input` that lacks a part which some bucket
-/// needs, still differs, and is explained by no bucket.
+/// Looks for a second cause behind a known one: a copy of `input` that lacks a part which some
+/// bucket needs, still differs, and is explained by no bucket.
 pub fn unmask(
     buckets: &Buckets,
     input: &Value,

@@ -1,7 +1,8 @@
-//! Learns the predicate of a minimal difference, by changing its input and seeing if it still shows.
+//! Learns the predicate of a minimal difference, by changing its input and seeing if it still
+//! shows.
 //!
-//! It tries other values for each parameter, other chars for each char of a text, and at last random
-//! mutations, whose edges tell which the cause needs.
+//! It tries other values for each parameter, other chars for each char of a text, and at last
+//! random mutations, whose edges tell which the cause needs.
 
 use super::buckets::Buckets;
 use super::candidates::Candidate;
@@ -199,7 +200,8 @@ impl Generalizer<'_> {
                     self.predicate.empty_texts.push(path.clone());
                 }
             } else if text.chars().filter(|&c| c != FILLER).count() > MOST_SPECIAL_CHARS {
-                // The letters and digits of a format vary too much to list, so only its punctuation counts.
+                // The letters and digits of a format vary too much to list, so only its punctuation
+                // counts.
                 let punctuation = text.chars().filter(char::is_ascii_punctuation);
                 let classes = punctuation.map(|c| vec![c..=c]).collect();
                 self.predicate
@@ -323,7 +325,8 @@ impl Generalizer<'_> {
         Ok(())
     }
 
-    /// Mutated copies of the minimal input that the predicate admits, with no special chars of their own.
+    /// Mutated copies of the minimal input that the predicate admits, with no special chars of
+    /// their own.
     fn variations(&mut self, domain: &Shape) -> Vec<Value> {
         let parent = &self.minimal.input;
         let is_plain = |c: char| {

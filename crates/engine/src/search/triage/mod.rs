@@ -199,7 +199,8 @@ impl<'a> Triage<'a> {
         Ok(found)
     }
 
-    /// What is worth shrinking: `candidate` itself, a copy of it that shows a second cause, or nothing.
+    /// What is worth shrinking: `candidate` itself, a copy of it that shows a second cause, or
+    /// nothing.
     fn unexplained(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
         let Candidate { input, trial } = candidate;
         if !self.buckets.wants(&self.pair.domain, input, trial) {
@@ -467,8 +468,8 @@ fn difference_of(Candidate { input, trial }: &Candidate) -> Result<Difference> {
     })
 }
 
-/// The shrinker's test for one difference: a simpler input must differ in the same way, and must not
-/// belong to another bucket.
+/// The shrinker's test for one difference: a simpler input must differ in the same way, and must
+/// not belong to another bucket.
 struct Shrinking<'a> {
     buckets: &'a Buckets,
     executor: &'a mut PairExecutor,

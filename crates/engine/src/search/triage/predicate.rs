@@ -1,8 +1,8 @@
 //! A bucket's predicate: a quick test of whether another difference has the bucket's cause.
 //!
 //! Say the port forgets to expand tabs, and the minimal input is `text = "\t", width = 0`. The
-//! predicate might say that some text holds a tab, that `width` is free, and that both sides return a
-//! value. `generalize` learns such facts by experiment.
+//! predicate might say that some text holds a tab, that `width` is free, and that both sides return
+//! a value. `generalize` learns such facts by experiment.
 
 use super::trace::{ALL_FIELDS, Trace};
 use crate::search::corpus::Corpus;
@@ -182,9 +182,10 @@ impl Predicate {
         self.marks.iter().any(|&edge| trace.reaches(edge))
     }
 
-    /// Copies of `input` whose free parts have values with which this cause is known to show. If the
-    /// difference has this cause, they differ too. `None` if there is nothing to change, or if a mark
-    /// leaves no doubt. A part that other causes need keeps its simplest value, so that they stay out.
+    /// Copies of `input` whose free parts have values with which this cause is known to show. If
+    /// the difference has this cause, they differ too. `None` if there is nothing to change, or if
+    /// a mark leaves no doubt. A part that other causes need keeps its simplest value, so that they
+    /// stay out.
     pub fn isolate(
         &self,
         input: &Value,

@@ -1,8 +1,8 @@
 //! Input-to-state replacement: finds one operand of a comparison in the input, and puts the other
 //! in its place.
 //!
-//! If `"id=17"` led to the comparison `17 == 4096`, it proposes `"id=4096"`, and also `"id=4095"` and
-//! `"id=4097"` in case the comparison was one of order. Each way to find an operand is a row of
+//! If `"id=17"` led to the comparison `17 == 4096`, it proposes `"id=4096"`, and also `"id=4095"`
+//! and `"id=4097"` in case the comparison was one of order. Each way to find an operand is a row of
 //! `Replacement` in `strategies.rs`.
 
 mod computed;

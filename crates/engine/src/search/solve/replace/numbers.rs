@@ -8,7 +8,8 @@ use crate::search::random::RngExt;
 use crate::search::strategies::Replacement;
 use twinfuzz_value::Value;
 
-/// A comparison may ask for a sequence this long, and for a longer one if the code names the number.
+/// A comparison may ask for a sequence this long, and for a longer one if the code names the
+/// number.
 const MAX_LENGTH: i128 = 1100;
 const MAX_NAMED_LENGTH: i128 = 70_000;
 const NUMERALS_PER_STRING: usize = 16;
@@ -59,7 +60,8 @@ impl Replacer<'_> {
         }
     }
 
-    /// Brings the part at `at` from `length` to `wanted` elements, at its end and at a random index.
+    /// Brings the part at `at` from `length` to `wanted` elements, at its end and at a random
+    /// index.
     pub(super) fn resize(&mut self, strategy: Replacement, at: usize, length: usize, wanted: i128) {
         let is_named = wanted > MAX_LENGTH && self.generator.dictionary.is_written(wanted);
         let longest = if is_named {

@@ -138,8 +138,8 @@ impl Replacer<'_> {
         }
     }
 
-    /// Keeps the field that holds `piece`, as it may be needed too, and appends one like it that holds
-    /// `new`. With `user` and `tty`, it turns `user=root` into `user=root;tty=root`.
+    /// Keeps the field that holds `piece`, as it may be needed too, and appends one like it that
+    /// holds `new`. With `user` and `tty`, it turns `user=root` into `user=root;tty=root`.
     fn add_field(&mut self, piece: &[u8], new: &[u8]) {
         if piece.len() <= 1 {
             return;
