@@ -103,7 +103,13 @@ pub fn hunt(
         .iter()
         .filter(|ended| ended.outcome.caught_by.is_some())
         .count();
-    tracing::debug!(mutants = targets.len(), caught, elapsed = ?start.elapsed(), "directed search ended");
+    let elapsed = start.elapsed();
+    tracing::debug!(
+        mutants = targets.len(),
+        caught,
+        ?elapsed,
+        "directed search ended"
+    );
     let mut counts = StrategyCounts::default();
     for ended in &searches {
         counts.merge(&ended.counts);

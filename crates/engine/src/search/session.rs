@@ -525,7 +525,7 @@ impl<'a> Search<'a> {
             return Ok(Repetition::Unanswered);
         }
         let again = PairExecutor::confirm(self.pair, &input, &self.control)?;
-        tracing::debug!(hung = trial.hung(), now = ?again.judgement, "repeated an unanswered input");
+        tracing::debug!(hung = trial.hung(), now = ?again.judgement, "repeated unanswered input");
         if again.judgement.is_difference() {
             return Ok(Repetition::Differed(Box::new(Candidate {
                 input,

@@ -9,8 +9,9 @@ use twinfuzz_value::{Json, Shape, Signature, Value};
 
 /// A domain with a parameter of each of `shapes`. They may refer to a recursive type, `Tree`.
 pub fn domain_of(shapes: &[Description]) -> Shape {
+    let subtree = json!({"kind": "named", "name": "Tree"});
     let tree = json!({"kind": "enum", "name": "Tree", "variants": [
-        {"name": "Node", "payload": {"kind": "tuple", "items": [{"kind": "named", "name": "Tree"}, {"kind": "named", "name": "Tree"}]}},
+        {"name": "Node", "payload": {"kind": "tuple", "items": [subtree, subtree]}},
         {"name": "Leaf", "payload": {"kind": "int", "min": "0", "max": "9"}},
     ]});
     let fields: Vec<_> = shapes

@@ -295,11 +295,12 @@ mod tests {
     /// A domain in which every mutator has something to work on.
     fn rich_domain() -> Shape {
         let int = json!({"kind": "int", "min": "-500", "max": "100000"});
+        let float = json!({"kind": "float", "min": -5.0, "max": 900.0});
         let pair = json!({"kind": "tuple", "items": [int, int]});
         let variants = json!([{"name": "A", "payload": int}, {"name": "B", "payload": int}]);
         domain_of(&[
             json!({"kind": "list", "item": pair, "max_len": 40}),
-            json!({"kind": "list", "item": {"kind": "float", "min": -5.0, "max": 900.0}, "max_len": 4}),
+            json!({"kind": "list", "item": float, "max_len": 4}),
             json!({"kind": "map", "key": int, "value": {"kind": "bool"}, "max_len": 6}),
             json!({"kind": "option", "item": {"kind": "text", "max_len": 60}}),
             json!({"kind": "text", "min_len": 2, "max_len": 60}),
