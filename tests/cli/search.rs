@@ -387,3 +387,33 @@ fn two_causes_without_branches_do_not_hide_a_third_between_them() {
     let expected = json!([input(0, "", 1), input(97_000, "", 0), input(16, "NY", 0)]);
     assert_causes(&project, 300_000, expected);
 }
+
+#[test]
+fn one_slow_call_does_not_keep_huge_numbers_away() {
+    // Only the very first call is slow, so its timeout is never confirmed.
+    let upstream = "\
+import os, time
+if not os.path.exists(marker := os.environ['SLOW_MARKER']):
+    open(marker, 'w').close()
+    time.sleep(60)
+return n.bit_length() // 1000";
+    let project = python_pair("n: int", upstream, "return 0");
+    let manifest = "format = 1\nupstream = '../../up.py:run'\nport = '../../port.py:run'\n\
+                    [limits]\nseconds = 1";
+    project.write("harnesses/p/pair.toml", manifest);
+    let mut command =
+        project.command("fuzz p --seed 1 --jobs 1 --time 600 --runs 20000 --fail-fast --json");
+    let marker = project.path("slow");
+    let report = Run::of(command.env("SLOW_MARKER", &marker))
+        .report()
+        .exits(1);
+    assert!(marker.exists());
+    assert_eq!(
+        report
+            .column("differences", "input")
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}
