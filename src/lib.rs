@@ -1,8 +1,9 @@
 //! Compares a function with its port from inside `cargo test`.
 //!
-//! This is a thin client: the `twinfuzz` binary, found in the `TWINFUZZ` variable or on `PATH`, builds and runs
-//! both sides and judges them as `twinfuzz fuzz` does. Depend on it with `default-features = false`, and add the
-//! feature `proptest` or `quickcheck` for inputs from the pair's domain.
+//! This is a thin client: the `twinfuzz` binary, found in the `TWINFUZZ` variable or on `PATH`,
+//! builds and runs both sides and judges them as `twinfuzz fuzz` does. Depend on it with
+//! `default-features = false`, and add the feature `proptest` or `quickcheck` for inputs from the
+//! pair's domain.
 //!
 //! ```
 //! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/client/doc-examples/setup.rs.in"));
@@ -13,7 +14,8 @@
 //! # Ok::<(), twinfuzz::Error>(())
 //! ```
 //!
-//! In the examples, `half` is Python's `x // 2` against Rust's `x / 2` on an `i8`. They differ on negative odd numbers.
+//! In the examples, `half` is Python's `x // 2` against Rust's `x / 2` on an `i8`. They differ on
+//! negative odd numbers.
 #![warn(missing_docs)]
 
 #[cfg(any(feature = "proptest", feature = "quickcheck"))]

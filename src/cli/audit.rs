@@ -1,13 +1,11 @@
-//! `twinfuzz audit`.
+//! `twinfuzz audit`: accepts or rejects a Lean proof. The work is `twinfuzz_lean::audit`'s.
 
-use super::console;
-use super::console::Reader;
-use super::output;
+use super::console::{self, Audience};
+use super::{exit, output};
 use std::path::PathBuf;
 use std::time::Duration;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_lean::audit;
-use twinfuzz_lean::audit::{Request, Verdict};
+use twinfuzz_lean::audit::{self, Request, Verdict};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -26,31 +24,30 @@ pub struct Flags {
     json: bool,
 }
 
-pub fn run(
-    Flags {
-        statement,
-        proof,
-        theorems,
-        time,
-        json,
-    }: Flags,
-) -> Result<u8> {
-    let time = Duration::try_from_secs_f64(time)
-        .ok()
-        .filter(|time| !time.is_zero());
-    let time =
-        time.ok_or_else(|| Error::Usage("--time must be a positive number of seconds".into()))?;
+pub fn run(flags: Flags) -> Result<u8> {
+    let time = match Duration::try_from_secs_f64(flags.time) {
+        Ok(time) if !time.is_zero() => time,
+        _ => {
+            return Err(Error::Usage(
+                "--time must be a positive number of seconds".into(),
+            ));
+        }
+    };
     let request = Request {
-        statement,
-        proof,
-        theorems,
+        statement: flags.statement,
+        proof: flags.proof,
+        theorems: flags.theorems,
         time,
     };
-    let audit = console::watched(Reader::of(json), |control| audit::audit(&request, control))??;
-    if json {
-        output::json(&audit)
+    let audience = Audience::of(flags.json);
+    let audit = console::with_progress(audience, |control| audit::audit(&request, control))??;
+    if flags.json {
+        output::json(&audit)?;
     } else {
-        output::print(&crate::report::audit(&audit))
-    }?;
-    Ok(u8::from(audit.verdict == Verdict::Reject))
+        output::print(&crate::report::audit(&audit))?;
+    }
+    Ok(match audit.verdict {
+        Verdict::Accept => exit::SUCCESS,
+        Verdict::Reject => exit::REFUTED,
+    })
 }

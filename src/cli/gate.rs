@@ -1,31 +1,35 @@
-//! `check`, `fuzz`, `replay` and `mutate`.
+//! `check`, `fuzz`, `replay` and `mutate`: turns their flags into a `gate::Request`, runs it, and
+//! writes the report in each form that was asked for.
 
-use super::console;
-use super::console::Reader;
-use super::output;
+use super::console::{self, Audience};
+use super::{exit, log, output};
 use crate::languages::LANGUAGES;
-use crate::report;
-use crate::report::{Detail, Sheet, github};
-use clap::ValueHint;
+use crate::report::{self, Detail, StyledText, github};
+use clap::{ArgAction, ValueHint};
 use num_bigint::BigInt;
 use num_traits::Signed;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tracing::debug;
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_engine::gate;
-use twinfuzz_engine::gate::{Command, Given, Report, Request, Shard};
+use twinfuzz_base::files::current_folder;
+use twinfuzz_engine::gate::{self, Command, InputSource, Report, Request, Shard};
 use twinfuzz_engine::pair;
 
 /// Standard input is held in memory, as every pair reads it.
 const STDIN_MIB: u64 = 256;
 
-type Form = fn(&Report) -> Result<String>;
+const MOST_JOBS: i64 = 1024;
+
+/// Writes a report in one of its forms.
+type Renderer = fn(&Report) -> Result<String>;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Two targets (FILE:FUNCTION), two files, or names or folders of pairs [default: every pair under harnesses/]
+    /// Two targets (FILE:FUNCTION), two files, or names or folders of pairs [default: every pair
+    /// under harnesses/]
     #[arg(value_hint = ValueHint::AnyPath)]
     pairs: Vec<String>,
 
@@ -39,7 +43,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", help_heading = "Search")]
     seed: Option<u64>,
     /// Worker processes [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Search")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS), help_heading = "Search")]
     jobs: Option<u16>,
     /// Stop at the first difference, after shrinking it
     #[arg(long, help_heading = "Search")]
@@ -64,12 +68,15 @@ pub struct Flags {
     /// Also write the report as one page that works offline
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     html: Option<PathBuf>,
-    /// Where findings go as soon as they are found [default: twinfuzz.out]
+    /// Where findings go as soon as they are found, and debug.log [default: twinfuzz.out]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
     /// Store the inputs that reached code or caught a mutant in corpora/
     #[arg(long, help_heading = "Output")]
     save: bool,
+    /// Also print the debug log to stderr; -vv adds trace events to both
+    #[arg(short, long, action = ArgAction::Count, help_heading = "Output")]
+    verbose: u8,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -86,118 +93,165 @@ fn scale(text: &str) -> Result<BigInt, &'static str> {
         .ok_or("write a positive whole number in full, such as 1000000")
 }
 
-pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
-    let defaults = Request::new(command, flags.pairs);
-    let seed = flags.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    let request = Request {
-        inputs: inputs
-            .iter()
-            .map(|path| given(path))
-            .collect::<Result<_>>()?,
-        time: flags.time,
-        runs: flags.runs,
-        seed: Some(seed),
-        jobs: flags.jobs.map_or(defaults.jobs, usize::from),
-        fail_fast: flags.fail_fast,
-        shard: flags.shard,
-        python: flags.python,
-        scale: flags.scale,
-        out: flags.out,
-        save: flags.save,
-        ..defaults
-    };
-    let files: [(_, Form); 2] = [(flags.junit, report::junit), (flags.html, report::html)];
-    // A path that cannot be written fails before the long work, and a killed run leaves no earlier verdict there.
-    for path in files.iter().flat_map(|(path, _)| path) {
-        save(path, "")?;
-    }
-    if !flags.json {
-        output::print(&Sheet::of(&opening(seed, flags.shard)?))?;
+impl Flags {
+    fn request(&self, command: Command, inputs: Vec<InputSource>, seed: u64) -> Request {
+        let defaults = Request::new(command, self.pairs.clone());
+        Request {
+            inputs,
+            time: self.time,
+            runs: self.runs,
+            seed: Some(seed),
+            jobs: self.jobs.map_or(defaults.jobs, usize::from),
+            fail_fast: self.fail_fast,
+            shard: self.shard,
+            python: self.python.clone(),
+            scale: self.scale.clone(),
+            out: self.out.clone(),
+            save: self.save,
+            ..defaults
+        }
     }
 
-    let report = console::watched(Reader::of(flags.json), |control| {
+    /// The files that the report is to be written to.
+    fn report_files(&self) -> Vec<(&Path, Renderer)> {
+        let mut files: Vec<(&Path, Renderer)> = Vec::new();
+        if let Some(path) = &self.junit {
+            files.push((path, report::junit));
+        }
+        if let Some(path) = &self.html {
+            files.push((path, report::html));
+        }
+        files
+    }
+}
+
+/// `inputs` are the values of `--input`.
+pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
+    let inputs = inputs
+        .iter()
+        .map(|word| input_source(word))
+        .collect::<Result<_>>()?;
+    let seed = flags.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let request = flags.request(command, inputs, seed);
+    // Emptying the files now makes a path that cannot be written fail before the long work. It also
+    // keeps a killed run from leaving an earlier verdict there.
+    for (path, _) in flags.report_files() {
+        save(path, "")?;
+    }
+    // Without a current folder there is no project, which the gate will report.
+    if let Ok(here) = current_folder() {
+        start_log(&request, &pair::root_from(&here), flags.verbose);
+    }
+    if !flags.json {
+        output::print(&StyledText::of(&opening(seed, flags.shard)?))?;
+    }
+
+    let report = console::with_progress(Audience::of(flags.json), |control| {
         gate::run(&request, &LANGUAGES, control)
     })?;
 
-    let mut steps = vec![match flags.json {
-        true => output::json(&report),
-        false => output::print(&report::terminal(&report, Detail::FULL)),
-    }];
-    steps.extend(
-        files
-            .iter()
-            .filter_map(|(path, form)| path.as_ref().map(|path| save(path, &form(&report)?))),
+    let failures = publish(&report, &flags);
+    let messages = failures.iter().map(Error::to_string);
+    for message in report::errors(&report).into_iter().chain(messages) {
+        output::warn(&StyledText::error(&message));
+    }
+    Ok(match failures.first() {
+        Some(failure) => exit::code_of_error(failure),
+        None => exit::code_of_report(&report),
+    })
+}
+
+fn start_log(request: &Request, root: &Path, verbosity: u8) {
+    log::start(&request.out_folder(root), verbosity);
+    debug!(
+        version = %env!("CARGO_PKG_VERSION"),
+        command = ?request.command,
+        pairs = ?request.pairs,
+        seed = request.seed,
+        time = ?request.time,
+        runs = request.runs,
+        jobs = request.jobs,
+        "started"
     );
-    if output::on_github() {
-        steps.push(tell_github(&report, flags.json));
-    }
-    let failures: Vec<_> = steps.into_iter().filter_map(Result::err).collect();
-    for message in report::errors(&report)
-        .into_iter()
-        .chain(failures.iter().map(Error::to_string))
-    {
-        output::warn(&Sheet::error(&message));
-    }
-    Ok(failures
-        .first()
-        .map_or(report.exit_code(), super::exit_code))
 }
 
-/// What is known before the work starts.
-fn opening(seed: u64, shard: Option<Shard>) -> Result<String> {
-    let shard = shard
-        .map(|shard| format!(", shard {shard}"))
-        .unwrap_or_default();
-    let here = twinfuzz_base::files::current_folder()?;
-    let root = pair::root_from(&here);
-    let project = if root == here {
-        String::new()
+/// Writes the report in each of its forms. One that fails stops no other, and its error is
+/// returned.
+fn publish(report: &Report, flags: &Flags) -> Vec<Error> {
+    let mut results = Vec::new();
+    if flags.json {
+        results.push(output::json(report));
     } else {
-        format!("\nproject {}", root.display())
-    };
-    Ok(format!("seed {seed}{shard}{project}"))
+        results.push(output::print(&report::terminal(report, Detail::FULL)));
+    }
+    for (path, render) in flags.report_files() {
+        results.push(render(report).and_then(|text| save(path, &text)));
+    }
+    if output::on_github() {
+        results.push(tell_github(report, flags.json));
+    }
+    results.into_iter().filter_map(Result::err).collect()
 }
 
-fn given(path: &Path) -> Result<Given> {
+/// The first lines of the output, which let a user repeat a run that never ends.
+fn opening(seed: u64, shard: Option<Shard>) -> Result<String> {
+    let mut text = format!("seed {seed}");
+    if let Some(shard) = shard {
+        text += &format!(", shard {shard}");
+    }
+    let here = current_folder()?;
+    let root = pair::root_from(&here);
+    if root != here {
+        text += &format!("\nproject {}", root.display());
+    }
+    Ok(text)
+}
+
+/// A value of `--input` is a file, `-` for standard input, or itself an input as a JSON object.
+fn input_source(path: &Path) -> Result<InputSource> {
     let word = path.as_os_str().as_encoded_bytes();
     if word.trim_ascii_start().starts_with(b"{") && !path.exists() {
-        return Ok(Given::Text {
+        return Ok(InputSource::Text {
             name: "--input".into(),
             bytes: word.into(),
         });
     }
     if path != "-" {
-        return Ok(Given::File(path.into()));
+        return Ok(InputSource::File(path.into()));
     }
+    let limit = STDIN_MIB << 20;
     let mut bytes = Vec::new();
     io::stdin()
-        .take((STDIN_MIB << 20) + 1)
+        .take(limit + 1)
         .read_to_end(&mut bytes)
         .context(|| "cannot read standard input")?;
-    if bytes.len() as u64 > STDIN_MIB << 20 {
+    if bytes.len() as u64 > limit {
         return Err(Error::Usage(format!(
             "standard input holds more than {STDIN_MIB} MiB: give --input a file"
         )));
     }
-    Ok(Given::Text {
+    Ok(InputSource::Text {
         name: "stdin".into(),
         bytes,
     })
 }
 
 fn save(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder
-        .and_then(|()| fs::write(path, text))
-        .context(|| format!("cannot write {}", path.display()))
+    let doing = || format!("cannot write {}", path.display());
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).context(doing)?;
+    }
+    fs::write(path, text).context(doing)
 }
 
+/// Prints the annotations, and appends to the job summary.
 fn tell_github(report: &Report, stdout_is_taken: bool) -> Result<()> {
     let workspace = std::env::var_os("GITHUB_WORKSPACE").map_or(report.root.clone(), PathBuf::from);
     let annotations = github::annotations(report, &workspace);
-    match stdout_is_taken {
-        true => output::verbatim(io::stderr(), &annotations)?,
-        false => output::verbatim(io::stdout(), &annotations)?,
+    if stdout_is_taken {
+        output::verbatim(io::stderr(), &annotations)?;
+    } else {
+        output::verbatim(io::stdout(), &annotations)?;
     }
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
         return Ok(());

@@ -1,20 +1,20 @@
-//! `init`.
+//! `twinfuzz init`: has `scaffold` write a pair's files, and says what to run next.
 
-use super::console;
-use super::console::Reader;
-use super::output;
+use super::console::{self, Audience};
+use super::{exit, output};
 use crate::languages::LANGUAGES;
-use crate::report::Sheet;
-use crate::scaffold;
+use crate::report::StyledText;
+use crate::scaffold::{self, Scaffold};
 use clap::ValueHint;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use twinfuzz_base::error::Result;
 use twinfuzz_engine::gate;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The upstream target (FILE:FUNCTION) or file; or, alone, a pair that needs only its cargo-fuzz target
+    /// The upstream target (FILE:FUNCTION) or file; or, alone, a pair that needs only its
+    /// cargo-fuzz target
     #[arg(value_hint = ValueHint::AnyPath)]
     upstream: String,
     /// The port's target or file
@@ -26,14 +26,15 @@ pub struct Flags {
     /// Write no cargo-fuzz target
     #[arg(long, requires = "port")]
     manifest_only: bool,
-    /// The Python interpreter that checks the targets [default: the active or nearest venv, else python3]
+    /// The Python interpreter that checks the targets [default: the active or nearest venv, else
+    /// python3]
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
 }
 
 pub fn run(flags: Flags) -> Result<u8> {
     let words: Vec<_> = [flags.upstream].into_iter().chain(flags.port).collect();
-    let (scaffold, root) = console::watched(Reader::Person, |control| {
+    let (scaffold, root) = console::with_progress(Audience::Person, |control| {
         let context = gate::build_context(&LANGUAGES, flags.python, control)?;
         let scaffold = scaffold::init(
             &words,
@@ -44,8 +45,14 @@ pub fn run(flags: Flags) -> Result<u8> {
         scaffold.map(|scaffold| (scaffold, context.root))
     })??;
     let here = twinfuzz_base::files::current_folder()?;
+    output::print(&StyledText::of(&summary(scaffold, &root, &here)))?;
+    Ok(exit::SUCCESS)
+}
+
+/// What was written and what to run next, with paths that start at `here`.
+fn summary(scaffold: Scaffold, root: &Path, here: &Path) -> String {
     let shown = |path: PathBuf| {
-        pathdiff::diff_paths(&path, &here)
+        pathdiff::diff_paths(&path, here)
             .unwrap_or(path)
             .display()
             .to_string()
@@ -66,7 +73,7 @@ pub fn run(flags: Flags) -> Result<u8> {
     let nearest = here
         .ancestors()
         .find(|folder| folder.join("Cargo.toml").is_file() && *folder != root.join("fuzz"));
-    let folder = if nearest == Some(&root) {
+    let folder = if nearest == Some(root) {
         String::new()
     } else {
         format!(" --fuzz-dir {}", shown(root.join("fuzz")))
@@ -78,5 +85,5 @@ pub fn run(flags: Flags) -> Result<u8> {
             "  cargo fuzz run -s none{folder} {target} -- -max_total_time=60"
         );
     }
-    output::print(&Sheet::of(text.trim_end())).map(|()| 0)
+    text
 }

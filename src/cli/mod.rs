@@ -1,19 +1,26 @@
-//! The command line.
+//! The command line: its commands and their help.
+//!
+//! Each command has a module with its flags and a `run` that returns the exit code. `output` does
+//! all the printing, `console` shows progress, and `log` keeps the debug log.
 
 mod audit;
 mod console;
+mod exit;
 mod gate;
 mod init;
+mod log;
 mod output;
 mod record;
 mod serve;
 
-use crate::report::Sheet;
+use crate::report::StyledText;
 use clap::{CommandFactory, Parser, Subcommand};
 use gate::Flags;
 use std::path::PathBuf;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::Command as Stage;
+use twinfuzz_engine::gate::Command as GateCommand;
+
+pub use exit::fail;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,7 +64,8 @@ enum Command {
   twinfuzz replay slug --input '{\"text\": \"A b\"}'
   z3 query.smt2 | twinfuzz replay slug --input -")]
     Replay {
-        /// Replay only this: a file (`-` is stdin) of JSON, JSON Lines or solver output, or one input as JSON (repeatable)
+        /// Replay only this: a file (`-` is stdin) of JSON, JSON Lines or solver output, or one
+        /// input as JSON (repeatable)
         #[arg(long = "input", value_name = "FILE")]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
@@ -93,7 +101,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Gives the exit code.
+/// Runs the command line, and returns the exit code.
 pub fn main() -> u8 {
     let mut words = std::env::args_os()
         .skip(1)
@@ -103,7 +111,8 @@ pub fn main() -> u8 {
     }
     match Arguments::try_parse() {
         Ok(arguments) => run(arguments.command).unwrap_or_else(|error| fail(&error)),
-        // An error quotes the user's words; help and the version are our own.
+        // An error quotes the user's words, so it is escaped. Help and the version are our own
+        // text.
         Err(usage) => match usage.to_string().strip_prefix("error: ") {
             Some(message) => fail(&Error::Usage(message.trim_end().into())),
             None => {
@@ -116,42 +125,19 @@ pub fn main() -> u8 {
 
 fn run(command: Command) -> Result<u8> {
     match command {
-        Command::Check(flags) => gate::run(Stage::Check, flags, &[]),
-        Command::Fuzz(flags) => gate::run(Stage::Fuzz, flags, &[]),
-        Command::Replay { flags, inputs } => gate::run(Stage::Replay, flags, &inputs),
-        Command::Mutate(flags) => gate::run(Stage::Mutate, flags, &[]),
+        Command::Check(flags) => gate::run(GateCommand::Check, flags, &[]),
+        Command::Fuzz(flags) => gate::run(GateCommand::Fuzz, flags, &[]),
+        Command::Replay { flags, inputs } => gate::run(GateCommand::Replay, flags, &inputs),
+        Command::Mutate(flags) => gate::run(GateCommand::Mutate, flags, &[]),
         Command::Init(flags) => init::run(flags),
         Command::Record(flags) => record::run(flags),
         Command::Audit(flags) => audit::run(flags),
-        Command::Mcp => crate::mcp::serve().map(|()| 0),
+        Command::Mcp => crate::mcp::serve().map(|()| exit::SUCCESS),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "twinfuzz", &mut script);
-            output::print(&Sheet::of(&String::from_utf8_lossy(&script))).map(|()| 0)
+            output::print(&StyledText::of(&String::from_utf8_lossy(&script)))
+                .map(|()| exit::SUCCESS)
         }
-    }
-}
-
-/// Reports an error that left no report to print, and gives the exit code.
-pub fn fail(error: &Error) -> u8 {
-    output::warn(&Sheet::error(&error.to_string()));
-    // Whoever asks for JSON gets it, even from a command line that cannot be parsed.
-    if std::env::args_os()
-        .take_while(|word| word != "--")
-        .any(|word| word == "--json")
-    {
-        let message = error.to_string();
-        let _ = output::json(
-            &serde_json::json!({"format": 1, "verdict": "error", "message": message, "pairs": []}),
-        );
-    }
-    exit_code(error)
-}
-
-fn exit_code(error: &Error) -> u8 {
-    match error {
-        Error::Bug(_) => 70,
-        Error::Interrupted => 130,
-        _ => 2,
     }
 }

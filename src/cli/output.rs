@@ -1,6 +1,7 @@
-//! All printing. Colour goes only to a terminal, and users' text steers neither a terminal nor a CI runner.
+//! All printing. Colour goes only to a terminal, and users' text steers neither a terminal nor a CI
+//! runner.
 
-use crate::report::{Sheet, github};
+use crate::report::{StyledText, github};
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -10,28 +11,28 @@ pub fn on_github() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// To stdout.
-pub fn print(sheet: &Sheet) -> Result<()> {
-    write(io::stdout(), sheet)
+/// Prints to stdout.
+pub fn print(styled: &StyledText) -> Result<()> {
+    write(io::stdout(), styled)
 }
 
-/// To stderr.
-pub fn warn(sheet: &Sheet) {
-    let _ = write(io::stderr(), sheet);
+/// Prints to stderr. If that fails, there is nowhere left to say so.
+pub fn warn(styled: &StyledText) {
+    let _ = write(io::stderr(), styled);
 }
 
-/// To stdout.
+/// Prints to stdout as JSON.
 pub fn json(value: &impl Serialize) -> Result<()> {
-    print(&Sheet::of(
-        &serde_json::to_string_pretty(value).map_err(|error| Error::Bug(error.to_string()))?,
-    ))
+    let text =
+        serde_json::to_string_pretty(value).map_err(|error| Error::Bug(error.to_string()))?;
+    print(&StyledText::of(&text))
 }
 
-fn write(stream: impl RawStream, sheet: &Sheet) -> Result<()> {
+fn write(stream: impl RawStream, styled: &StyledText) -> Result<()> {
     let text = if AutoStream::choice(&stream) == ColorChoice::Never {
-        &sheet.plain()
+        &styled.plain()
     } else {
-        sheet.styled()
+        styled.styled()
     };
     if on_github() {
         verbatim(stream, &github::defused(text))
@@ -40,7 +41,7 @@ fn write(stream: impl RawStream, sheet: &Sheet) -> Result<()> {
     }
 }
 
-/// A reader that has left, as `head` does, is no error.
+/// Writes text that is safe already. A reader that has left, as `head` does, is no error.
 pub fn verbatim(mut stream: impl Write, text: &str) -> Result<()> {
     match stream
         .write_all(text.as_bytes())

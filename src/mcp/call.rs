@@ -1,6 +1,6 @@
 //! Runs one call on a thread of its own, passing progress out and cancellation in.
 
-use super::session::Session;
+use super::state::State;
 use super::tools::Call;
 use crate::report::{describe, visible};
 use rmcp::RoleServer;
@@ -17,7 +17,7 @@ use twinfuzz_base::error::{Error, Result};
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub async fn run(
-    session: Arc<Mutex<Session>>,
+    state: Arc<Mutex<State>>,
     call: Call,
     context: RequestContext<RoleServer>,
 ) -> Result<String> {
@@ -29,9 +29,9 @@ pub async fn run(
     };
     let cancelled = control.cancelled.clone();
     let mut work = tokio::task::spawn_blocking(move || {
-        let mut session = session.blocking_lock();
+        let mut state = state.blocking_lock();
         control.check()?;
-        session.answer(call, &control)
+        state.answer(call, &control)
     });
 
     let start = Instant::now();

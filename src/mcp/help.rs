@@ -1,6 +1,7 @@
-//! The manual, by topic.
+//! The `help` tool: looks up a topic in the pages of docs/, which the binary embeds.
 
 use include_dir::{Dir, include_dir};
+use std::cmp::Reverse;
 use twinfuzz_base::error::{Error, Result};
 
 static MANUAL: Dir = include_dir!("$CARGO_MANIFEST_DIR/docs");
@@ -18,7 +19,7 @@ fn pages() -> impl Iterator<Item = (&'static str, &'static str)> {
     })
 }
 
-/// Each starts with its heading's words.
+/// The sections of a page. Each starts with the words of its heading.
 fn sections(page: &str) -> impl Iterator<Item = &str> {
     page.trim_start_matches("# ").split("\n## ")
 }
@@ -53,29 +54,47 @@ pub fn page(topic: Option<&str>) -> Result<String> {
     if let Some((_, text)) = pages().find(|(name, _)| *name == topic) {
         return Ok(text.into());
     }
-    let relevance = |section: &str| {
-        let section = section.to_lowercase();
-        let mentions = |text: &str| {
-            topic
-                .split_whitespace()
-                .map(|word| text.matches(word).count())
-                .sum::<usize>()
-        };
-        let words_found = topic
-            .split_whitespace()
-            .filter(|word| section.contains(word))
-            .count();
-        (words_found, mentions(heading(&section)), mentions(&section))
-    };
-    let all = pages().flat_map(|(name, text)| sections(text).map(move |section| (name, section)));
-    let mut found: Vec<_> = all
-        .filter(|(_, section)| relevance(section).0 > 0)
-        .collect();
-    found.sort_by_cached_key(|(_, section)| std::cmp::Reverse(relevance(section)));
-    let quoted = found
-        .iter()
+    let mut found = Vec::new();
+    for (name, text) in pages() {
+        for section in sections(text) {
+            let relevance = Relevance::of(section, &topic);
+            if relevance.words_found > 0 {
+                found.push((Reverse(relevance), format!("## {name}: {section}")));
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::Usage(format!(
+            "The manual says nothing of {topic:?}. {}",
+            index()
+        )));
+    }
+    found.sort_by_key(|&(relevance, _)| relevance);
+    let best: Vec<_> = found
+        .into_iter()
         .take(SECTIONS)
-        .map(|(name, section)| format!("## {name}: {section}"));
-    let quoted = quoted.reduce(|all, section| all + "\n" + &section);
-    quoted.ok_or_else(|| Error::Usage(format!("The manual says nothing of {topic:?}. {}", index())))
+        .map(|(_, text)| text)
+        .collect();
+    Ok(best.join("\n"))
+}
+
+/// How much a section says about a topic. Earlier fields weigh more.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Relevance {
+    words_found: usize,
+    mentions_in_heading: usize,
+    mentions: usize,
+}
+
+impl Relevance {
+    fn of(section: &str, topic: &str) -> Self {
+        let section = section.to_lowercase();
+        let mut relevance = Self::default();
+        for word in topic.split_whitespace() {
+            relevance.words_found += usize::from(section.contains(word));
+            relevance.mentions_in_heading += heading(&section).matches(word).count();
+            relevance.mentions += section.matches(word).count();
+        }
+        relevance
+    }
 }

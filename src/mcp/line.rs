@@ -1,21 +1,30 @@
-//! What is known of one source line.
+//! The `show_line` tool: which inputs reach one source line, and what became of its mutants.
 
-use crate::report::{Sheet, count, cut};
+use crate::report::{StyledText, count, cut};
 use std::path::Path;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_engine::gate::{Listing, Report};
 
-const MUTANTS: usize = 20;
-const PAIRS: usize = 3;
+const MOST_MUTANTS: usize = 20;
+const MOST_PAIRS: usize = 3;
+/// Where each kind of text is cut, in characters.
+const LINE_WIDTH: usize = 300;
+const EXAMPLE_WIDTH: usize = 200;
+const CATCHING_INPUT_WIDTH: usize = 120;
+const MUTATED_CODE_WIDTH: usize = 60;
 
 /// Whether `file`, as the assistant wrote it, is the one that a report shows as `path`.
 pub fn is_file(root: &Path, path: &str, file: &str) -> bool {
-    Path::new(path).ends_with(file)
-        || root.join(path).canonicalize().is_ok_and(|path| {
-            Path::new(file)
-                .canonicalize()
-                .is_ok_and(|file| file == path)
-        })
+    if Path::new(path).ends_with(file) {
+        return true;
+    }
+    match (
+        root.join(path).canonicalize(),
+        Path::new(file).canonicalize(),
+    ) {
+        (Ok(shown), Ok(written)) => shown == written,
+        _ => false,
+    }
 }
 
 pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
@@ -39,14 +48,14 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
             known.join(", ")
         )));
     }
-    // Of the many functions of one file, only a few enter the line.
+    // Many pairs may share the file. Those that enter the line's function come first.
     found.sort_by_key(|(_, listing)| !listing.lines.contains_key(&number));
     let entered = found
         .iter()
         .filter(|(_, listing)| listing.lines.contains_key(&number))
         .count();
     let mut reply = Vec::new();
-    for (pair, listing) in &found[..entered.clamp(1, PAIRS)] {
+    for (pair, listing) in &found[..entered.clamp(1, MOST_PAIRS)] {
         let text = number
             .checked_sub(1)
             .and_then(|index| listing.text.lines().nth(index));
@@ -57,7 +66,7 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
             "{}:{number}, in the pair {}\n  {}",
             listing.path,
             pair.name,
-            cut(text.trim(), 300)
+            cut(text.trim(), LINE_WIDTH)
         ));
         if listing.lines.is_empty() && !pair.differences.is_empty() {
             reply.push(
@@ -67,7 +76,7 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
             reply.extend(facts(listing, number));
         }
     }
-    Ok(Sheet::of(&reply.join("\n")).plain())
+    Ok(StyledText::of(&reply.join("\n")).plain())
 }
 
 fn facts(listing: &Listing, number: usize) -> Vec<String> {
@@ -81,23 +90,22 @@ fn facts(listing: &Listing, number: usize) -> Vec<String> {
     facts.extend(
         line.examples
             .iter()
-            .map(|input| format!("  {}", cut(input, 200))),
+            .map(|input| format!("  {}", cut(input, EXAMPLE_WIDTH))),
     );
     facts.push(format!("It has {}.", count(line.mutants.len(), "mutant")));
     let mut mutants: Vec<_> = line.mutants.iter().collect();
-    mutants.sort_by_key(|mutant| mutant.fate != "survived");
-    facts.extend(mutants.iter().take(MUTANTS).map(|mutant| {
-        let (original, replacement) = (cut(&mutant.original, 60), cut(&mutant.replacement, 60));
-        let detail = mutant
-            .caught_by
-            .as_ref()
-            .map_or(format!("id {}", mutant.id), |it| {
-                format!("by {}", cut(it, 120))
-            });
-        format!(
+    mutants.sort_by_key(|mutant| mutant.status != "survived");
+    for mutant in mutants.iter().take(MOST_MUTANTS) {
+        let original = cut(&mutant.original, MUTATED_CODE_WIDTH);
+        let replacement = cut(&mutant.replacement, MUTATED_CODE_WIDTH);
+        let detail = match &mutant.caught_by {
+            Some(input) => format!("by {}", cut(input, CATCHING_INPUT_WIDTH)),
+            None => format!("id {}", mutant.id),
+        };
+        facts.push(format!(
             "  `{original}` to `{replacement}`: {}, {detail}",
-            mutant.fate
-        )
-    }));
+            mutant.status
+        ));
+    }
     facts
 }

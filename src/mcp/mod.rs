@@ -1,9 +1,12 @@
 //! Serves the gate to a coding assistant, by the Model Context Protocol over stdio.
+//!
+//! `tools` declares the tools, `call` runs one with progress and cancellation, and `state` answers
+//! it. Stdout carries only the protocol, so nothing here prints.
 
 mod call;
 mod help;
 mod line;
-mod session;
+mod state;
 mod tools;
 
 use rmcp::model::{
@@ -12,7 +15,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use session::Session;
+use state::State;
 use std::sync::Arc;
 use tokio::sync::Mutex;
 use tools::Call;
@@ -48,7 +51,7 @@ pub fn serve() -> Result<()> {
 #[derive(Default)]
 struct Server {
     /// Calls take turns, as each uses every core.
-    session: Arc<Mutex<Session>>,
+    state: Arc<Mutex<State>>,
 }
 
 impl ServerHandler for Server {
@@ -78,9 +81,9 @@ impl ServerHandler for Server {
             ));
         }
         let reply = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
-            // It need not wait for the session, which a long call may hold.
+            // It need not wait for the state, which a long call may hold.
             Ok(Call::Help(help)) => help::page(help.topic.as_deref()),
-            Ok(tool) => call::run(self.session.clone(), tool, context).await,
+            Ok(tool) => call::run(self.state.clone(), tool, context).await,
             Err(error) => Err(error),
         };
         // A verdict, even `differ`, is a successful call.

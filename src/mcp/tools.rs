@@ -37,9 +37,9 @@ pub fn list() -> Vec<Tool> {
     vec![
         tool::<Search>(
             "check",
-            "The gate. Searches for inputs on which a function and its port differ; if there are none, breaks the \
-             port on purpose to see that each break would have been caught. Answers pass, differ or weak, with what \
-             to do next. Call it again after each edit.",
+            "The gate. Searches for inputs on which a function and its port differ; if there are \
+             none, breaks the port on purpose to see that each break would have been caught. \
+             Answers pass, differ or weak, with what to do next. Call it again after each edit.",
         ),
         tool::<Search>(
             "fuzz",
@@ -47,16 +47,18 @@ pub fn list() -> Vec<Tool> {
         ),
         tool::<Replay>(
             "replay",
-            "Runs given inputs, or a counterexample from z3, cvc5 or Lean, on both sides. Says whether each is a real \
-             difference or the model is wrong.",
+            "Runs given inputs, or a counterexample from z3, cvc5 or Lean, on both sides. Says \
+             whether each is a real difference or the model is wrong.",
         ),
         tool::<Audit>(
             "audit",
-            "Accepts a Lean proof only if it builds, proves the unchanged statement and uses only the standard axioms.",
+            "Accepts a Lean proof only if it builds, proves the unchanged statement and uses only \
+             the standard axioms.",
         ),
         tool::<ShowLine>(
             "show_line",
-            "Shows which inputs reach a source line of either side, and what became of each mutant there.",
+            "Shows which inputs reach a source line of either side, and what became of each \
+             mutant there.",
         ),
         tool::<Help>(
             "help",

@@ -5,12 +5,15 @@ use twinfuzz_engine::gap::GapKind;
 use twinfuzz_engine::gate::{Difference, Ending, PairReport, Waiver};
 use twinfuzz_value::Value;
 
-/// Floats that are further apart than this share of their size hardly differ by rounding.
-const ROUNDING: f64 = 1e-6;
-/// The most characters of an input that shows the form of inputs.
-const EXAMPLE: usize = 300;
-/// From this likeness of two ids on, one may be a slip for the other.
-const LIKE_ID: f64 = 0.8;
+/// Floats that are further apart than this share of their size are unlikely to differ only by
+/// rounding.
+const ROUNDING_DISTANCE: f64 = 1e-6;
+/// No tolerance below ten to this power is suggested.
+const LEAST_TOLERANCE_EXPONENT: f64 = -9.0;
+/// An input is shown as an example of the format only if it is this short.
+const LONGEST_EXAMPLE: usize = 300;
+/// Of two ids that are at least this similar, one may be a typing error for the other.
+const TYPO_SIMILARITY: f64 = 0.8;
 
 /// Paragraphs, in which an indented line is code.
 pub fn advice(pair: &PairReport) -> Vec<String> {
@@ -22,26 +25,30 @@ pub fn advice(pair: &PairReport) -> Vec<String> {
 
 fn on_near_floats(pair: &PairReport) -> Option<String> {
     let is_near = |difference| {
-        relative_distance(difference).filter(|&distance| 0.0 < distance && distance < ROUNDING)
+        relative_distance(difference)
+            .filter(|&distance| 0.0 < distance && distance < ROUNDING_DISTANCE)
     };
     let (number, distance) = (1..)
         .zip(&pair.differences)
         .find_map(|(number, it)| Some((number, is_near(it)?)))?;
-    let tolerance = distance.log10().ceil().max(-9.0);
+    let tolerance = distance.log10().ceil().max(LEAST_TOLERANCE_EXPONENT);
     Some(format!(
-        "In difference {number}, the floats are only {distance:.0e} of their size apart. If that is rounding, allow it \
-         in the pair's manifest:\n  [compare]\n  floats = {{ relative = 1e{tolerance} }}"
+        "In difference {number}, the floats are only {distance:.0e} of their size apart. If that \
+         is rounding, allow it in the pair's manifest:\n  [compare]\n  floats = {{ relative = \
+         1e{tolerance} }}"
     ))
 }
 
-/// Of the two floats in which the outcomes first differ.
+/// How far apart the outcomes are for their size, if they first differ in two floats.
 fn relative_distance(difference: &Difference) -> Option<f64> {
+    if difference.ensure == Some(false) {
+        return None;
+    }
     let values = match (
         &difference.first_difference,
         &difference.upstream.ending,
         &difference.port.as_ref()?.ending,
     ) {
-        _ if difference.ensure == Some(false) => return None,
         (Some(place), ..) => (place.upstream.as_ref()?, place.port.as_ref()?),
         (None, Ending::Returned(upstream), Ending::Returned(port)) => (upstream, port),
         _ => return None,
@@ -66,10 +73,10 @@ fn on_adding_inputs(pair: &PairReport) -> Option<String> {
         .iter()
         .map(json)
         .min_by_key(String::len)
-        .filter(|input| input.len() <= EXAMPLE);
+        .filter(|input| input.len() <= LONGEST_EXAMPLE);
     Some(format!(
-        "Before you waive: the search can miss an input that exists. Give it more --time, or add the input as a line of \
-         corpora/{}/inputs.jsonl{}",
+        "Before you waive: the search can miss an input that exists. Give it more --time, or add \
+         the input as a line of corpora/{}/inputs.jsonl{}",
         pair.name,
         example.map_or(".".into(), |input| format!(", in this form:\n  {input}"))
     ))
@@ -83,7 +90,7 @@ pub fn on_stale_waiver(pair: &PairReport, waiver: &Waiver) -> String {
         .chain(pair.gaps.iter().map(|gap| &gap.id));
     let likenesses = ids.map(|id| (strsim::normalized_levenshtein(id, &waiver.id), id));
     let nearest = likenesses
-        .filter(|&(likeness, _)| likeness >= LIKE_ID)
+        .filter(|&(likeness, _)| likeness >= TYPO_SIMILARITY)
         .max_by(|a, b| a.0.total_cmp(&b.0));
     let remedy = nearest.map_or("Remove".into(), |(_, id)| {
         format!("If it is meant for {id:?}, correct it; else remove")

@@ -1,17 +1,19 @@
-//! An audit, for a terminal.
+//! The result of `twinfuzz audit` as text: its findings under the rules that they break, what was
+//! trusted, and the verdict.
 
-use super::sheet::{BOLD, GREEN, PLAIN, RED, Sheet, YELLOW};
+use super::styled::{BOLD, GREEN, PLAIN, RED, StyledText, YELLOW};
 use twinfuzz_lean::audit::{Audit, Verdict};
 
 /// Changing one definition can change hundreds that are built on it.
 const MOST_FINDINGS: usize = 20;
 
-pub fn audit(audit: &Audit) -> Sheet {
-    let mut sheet = Sheet::default();
+pub fn audit(audit: &Audit) -> StyledText {
+    let mut out = StyledText::default();
     let mut last_demand = "";
     for finding in audit.findings.iter().take(MOST_FINDINGS) {
-        if std::mem::replace(&mut last_demand, finding.rule.demand()) != finding.rule.demand() {
-            sheet.line(BOLD, format!("{last_demand}:"));
+        if finding.rule.demand() != last_demand {
+            last_demand = finding.rule.demand();
+            out.line(BOLD, format!("{last_demand}:"));
         }
         let text = match finding.line {
             Some(line) => format!("{}:{line}: {}", finding.file, finding.message),
@@ -19,11 +21,11 @@ pub fn audit(audit: &Audit) -> Sheet {
             None => format!("{}: {}", finding.file, finding.message),
         };
         for line in text.lines() {
-            sheet.line(PLAIN, format!("  {line}"));
+            out.line(PLAIN, format!("  {line}"));
         }
     }
     if audit.findings.len() > MOST_FINDINGS {
-        sheet.line(
+        out.line(
             PLAIN,
             format!(
                 "  and {} more, which --json lists",
@@ -32,7 +34,7 @@ pub fn audit(audit: &Audit) -> Sheet {
         );
     }
     for note in &audit.notes {
-        sheet.put(YELLOW.bold(), "note: ").line(PLAIN, note);
+        out.put(YELLOW.bold(), "note: ").line(PLAIN, note);
     }
     for trusted in &audit.trusted {
         let version = trusted
@@ -40,7 +42,7 @@ pub fn audit(audit: &Audit) -> Sheet {
             .as_ref()
             .map(|version| format!(" {version}"))
             .unwrap_or_default();
-        sheet.line(
+        out.line(
             PLAIN,
             format!(
                 "trusted: the {} {}{version}, in {}",
@@ -50,15 +52,15 @@ pub fn audit(audit: &Audit) -> Sheet {
     }
     let theorems = audit.theorems.join(", ");
     match (audit.verdict, &audit.axioms[..]) {
-        (Verdict::Reject, _) => sheet
+        (Verdict::Reject, _) => out
             .put(RED.bold(), "reject")
             .line(PLAIN, format!("  {theorems}")),
-        (Verdict::Accept, []) => sheet
+        (Verdict::Accept, []) => out
             .put(GREEN.bold(), "accept")
             .line(PLAIN, format!("  {theorems}, from no axiom")),
-        (_, axioms) => sheet
+        (_, axioms) => out
             .put(GREEN.bold(), "accept")
             .line(PLAIN, format!("  {theorems}, from {}", axioms.join(", "))),
     };
-    sheet
+    out
 }

@@ -1,14 +1,23 @@
 //! An input and its outcomes in words, with the differing part marked.
 
 use super::excerpt::{Excerpt, json, unshared};
-use super::sheet::{PLAIN, Sheet, YELLOW};
+use super::styled::{PLAIN, StyledText, YELLOW};
 use super::text::{cut, grouped, visible};
 use serde::Serialize;
-use std::ops::Range;
-use twinfuzz_engine::gate::{DiffPath, Difference, Ending, Shown};
+use twinfuzz_engine::gate::{DiffPath, Difference, Ending, ShownOutcome, describe_failure};
 use twinfuzz_value::{FailureKind, Value};
 
 const SIDES: [&str; 2] = ["upstream", "the port"];
+/// The reader needs the whole input to repeat a call, so it gets this many times an outcome's room.
+const INPUT_ROOM_FACTOR: usize = 4;
+/// In values of up to this many bytes, a difference can be seen without a zoom.
+const SHORT_VALUE: usize = 24;
+/// From this length on, the zoom says how long the equal start of two texts is.
+const LONG_EQUAL_START: usize = 10;
+const ZOOM_CHARACTERS: usize = 80;
+const LEAST_LABEL_WIDTH: usize = 16;
+/// `StyledText::label` puts two spaces on either side of a label.
+const LABEL_MARGINS: usize = 4;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -27,6 +36,7 @@ struct Statement {
     excerpt: Excerpt,
 }
 
+/// The parts of the two values in which they first differ, and the path to those.
 #[derive(Serialize)]
 struct Zoom {
     path: String,
@@ -35,45 +45,40 @@ struct Zoom {
 
 impl Comparison {
     /// Each value is cut to about `most` characters.
-    pub fn of(
-        Difference {
-            input,
-            upstream,
-            port,
-            ensure,
-            first_difference,
-        }: &Difference,
-        most: usize,
-    ) -> Self {
-        let outcomes: Vec<_> = [upstream].into_iter().chain(port).collect();
-        let mut comparison = Self::unmarked(input, &outcomes, most);
-        comparison.falsifies = *ensure == Some(false);
+    pub fn of(difference: &Difference, most: usize) -> Self {
+        let outcomes: Vec<_> = [&difference.upstream]
+            .into_iter()
+            .chain(&difference.port)
+            .collect();
+        let mut comparison = Self::unmarked(&difference.input, &outcomes, most);
+        comparison.falsifies = difference.ensure == Some(false);
         if !comparison.falsifies {
-            comparison.mark(&outcomes, first_difference.as_ref(), most);
+            comparison.mark(&outcomes, difference.first_difference.as_ref(), most);
         }
         comparison
     }
 
-    pub fn unmarked(input: &Value, outcomes: &[&Shown], most: usize) -> Self {
+    pub fn unmarked(input: &Value, outcomes: &[&ShownOutcome], most: usize) -> Self {
         let statement = |(label, text): (String, String)| Statement {
             label,
             excerpt: Excerpt::unmarked(&text, most),
         };
-        let side = |(name, shown): (&&str, &&Shown)| {
+        let side = |(name, shown): (&&str, &&ShownOutcome)| {
             statements(name, shown).into_iter().map(statement).collect()
         };
         let sides = SIDES.iter().zip(outcomes).map(side).collect();
         Self {
-            input: cut(&json(input), 4 * most),
+            input: cut(&json(input), INPUT_ROOM_FACTOR * most),
             sides,
             place: None,
             falsifies: false,
         }
     }
 
+    /// Highlights the first difference in each outcome, and zooms in on it if it is hard to see.
     /// Without a `place`, the returned values differ as wholes.
-    pub fn mark(&mut self, outcomes: &[&Shown], place: Option<&DiffPath>, most: usize) {
-        let Ok(outcomes) = <[&Shown; 2]>::try_from(outcomes) else {
+    pub fn mark(&mut self, outcomes: &[&ShownOutcome], place: Option<&DiffPath>, most: usize) {
+        let Ok(outcomes) = <[&ShownOutcome; 2]>::try_from(outcomes) else {
             return;
         };
         let in_arguments = place.is_some_and(|place| place.path.starts_with("changed"));
@@ -95,32 +100,35 @@ impl Comparison {
             }
             _ => part_texts.each_ref().map(|text| 0..text.len()),
         };
-        let alike = unshared([&whole_texts[0], &whole_texts[1]])[0].start;
+        let equal_bytes = unshared([&whole_texts[0], &whole_texts[1]])[0].start;
         for side in 0..2 {
-            if let Some(at) = locate(&part_texts[side], &whole_texts[side], alike) {
-                let mark = Range {
-                    start: at + marks[side].start,
-                    end: at + marks[side].end,
-                };
+            if let Some(at) = locate(&part_texts[side], &whole_texts[side], equal_bytes) {
+                let mark = at + marks[side].start..at + marks[side].end;
+                // A side's first statement is how it ended, and its second is what it changed.
                 self.sides[side][usize::from(in_arguments)].excerpt =
                     Excerpt::around(&whole_texts[side], mark, most);
             }
         }
-        // A difference in a type or in an enum's value cannot be seen in the values, however short they are.
+        // A difference in a type or in an enum's value cannot be seen in the values, however short
+        // they are.
         let is_visible = (0..2).all(|side| whole_texts[side].contains(&part_texts[side]));
-        if is_visible && whole_texts.iter().all(|text| text.len() <= 24) {
+        if is_visible && whole_texts.iter().all(|text| text.len() <= SHORT_VALUE) {
             return;
         }
         let mut path = place.map_or("returned".into(), |place| cut(&visible(&place.path), most));
         if let [Some(Value::Text(a)), Some(Value::Text(b))] = parts
-            && let equal @ 10.. = common_start(a, b)
+            && let equal @ LONG_EQUAL_START.. = common_start(a, b)
         {
             path += &format!(", after {} equal characters", grouped(equal));
         } else if parts == wholes {
             return;
         }
         let zoom = |side: usize| match parts[side] {
-            Some(_) => Excerpt::around(&part_texts[side], marks[side].clone(), most.min(80)),
+            Some(_) => Excerpt::around(
+                &part_texts[side],
+                marks[side].clone(),
+                most.min(ZOOM_CHARACTERS),
+            ),
             None => Excerpt::unmarked("nothing", most),
         };
         self.place = Some(Zoom {
@@ -129,39 +137,32 @@ impl Comparison {
         });
     }
 
-    pub fn write(&self, sheet: &mut Sheet) {
+    pub fn write(&self, out: &mut StyledText) {
         let width = self
             .sides
             .iter()
             .flatten()
             .map(|statement| statement.label.len())
-            .fold(16, usize::max);
-        let row = |sheet: &mut Sheet,
-                   label: &str,
-                   Excerpt {
-                       before,
-                       marked,
-                       after,
-                   }: &Excerpt| {
-            let before = before.replace('\n', &format!("\n{:1$}", "", width + 4));
-            sheet
-                .label(width, label)
-                .put(PLAIN, before)
-                .put(YELLOW.bold().underline(), marked)
-                .line(PLAIN, after);
+            .fold(LEAST_LABEL_WIDTH, usize::max);
+        let next_line = format!("\n{}", " ".repeat(width + LABEL_MARGINS));
+        let row = |out: &mut StyledText, label: &str, excerpt: &Excerpt| {
+            out.label(width, label)
+                .put(PLAIN, excerpt.before.replace('\n', &next_line))
+                .put(YELLOW.bold().underline(), &excerpt.marked)
+                .line(PLAIN, &excerpt.after);
         };
-        sheet.rows(width, "given this input", [&self.input]);
+        out.rows(width, "given this input", [&self.input]);
         for statement in self.sides.iter().flatten() {
-            row(sheet, &statement.label, &statement.excerpt);
+            row(out, &statement.label, &statement.excerpt);
         }
         if let Some(Zoom { path, parts }) = &self.place {
-            sheet.rows(width, "first difference", [format!("at {path}")]);
+            out.rows(width, "first difference", [format!("at {path}")]);
             for (side, part) in SIDES.iter().zip(parts) {
-                row(sheet, &format!("  {side} has"), part);
+                row(out, &format!("  {side} has"), part);
             }
         }
         if self.falsifies {
-            sheet.paragraph("So `ensure` is false.");
+            out.paragraph("So `ensure` is false.");
         }
     }
 }
@@ -170,10 +171,14 @@ fn common_start(a: &str, b: &str) -> usize {
     a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count()
 }
 
-/// Where `part` stands in `whole`, whose first `alike` bytes are the same on the other side.
-fn locate(part: &str, whole: &str, alike: usize) -> Option<usize> {
-    let from =
-        (alike.saturating_sub(part.len())..=whole.len()).find(|&at| whole.is_char_boundary(at))?;
+/// Where the JSON `part` stands in `whole`. It may stand there several times, but the one that
+/// differs cannot end within the first `equal_bytes`, which are the same on the other side.
+fn locate(part: &str, whole: &str, equal_bytes: usize) -> Option<usize> {
+    if part.is_empty() {
+        return None;
+    }
+    let earliest = equal_bytes.saturating_sub(part.len());
+    let from = (earliest..=whole.len()).find(|&at| whole.is_char_boundary(at))?;
     let stands_alone = |&at: &usize| {
         (at == 0 || whole[..at].ends_with([' ', '[']))
             && whole[at + part.len()..]
@@ -185,11 +190,10 @@ fn locate(part: &str, whole: &str, alike: usize) -> Option<usize> {
         .match_indices(part)
         .map(|(at, _)| from + at)
         .find(stands_alone)
-        .filter(|_| !part.is_empty())
 }
 
 /// How the call ended, then what it changed.
-fn statements(side: &str, shown: &Shown) -> Vec<(String, String)> {
+fn statements(side: &str, shown: &ShownOutcome) -> Vec<(String, String)> {
     let (verb, text) = match &shown.ending {
         Ending::Returned(value) => ("returns", json(value)),
         Ending::Failed {
@@ -205,28 +209,13 @@ fn statements(side: &str, shown: &Shown) -> Vec<(String, String)> {
                 FailureKind::Timeout => "times out",
                 FailureKind::Memory => "runs out of memory",
             };
-            let message = Some(message.trim_end().to_owned())
-                .filter(|message| Some(message) != name.as_ref());
-            let parts = [name.clone(), message, value.as_ref().map(json)]
-                .into_iter()
-                .flatten();
-            (
-                verb,
-                visible(
-                    &parts
-                        .filter(|part| !part.is_empty())
-                        .collect::<Vec<_>>()
-                        .join(": "),
-                ),
-            )
+            let text = describe_failure(name.as_deref(), message, value.as_ref(), json);
+            (verb, visible(&text))
         }
     };
-    let changed = shown
-        .changed
-        .as_ref()
-        .map(|arguments| ("  and leaves".to_owned(), json(arguments)));
-    [(format!("{side} {verb}"), text)]
-        .into_iter()
-        .chain(changed)
-        .collect()
+    let mut statements = vec![(format!("{side} {verb}"), text)];
+    if let Some(arguments) = &shown.changed {
+        statements.push(("  and leaves".to_owned(), json(arguments)));
+    }
+    statements
 }

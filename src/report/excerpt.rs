@@ -6,6 +6,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use twinfuzz_value::Value;
 
+/// A shorter run of characters is not worth the words that say it was left out.
+const LEAST_LEFT_OUT: usize = 21;
+
 /// JSON on one line, with a space after each comma and colon.
 struct Spaced;
 
@@ -41,6 +44,7 @@ pub fn json(value: &Value) -> String {
     distinct(&String::from_utf8_lossy(&bytes))
 }
 
+/// A value's text in three pieces, of which the middle one is highlighted.
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Excerpt {
     pub before: String,
@@ -58,27 +62,29 @@ impl Excerpt {
 
     /// About `most` characters of `text`, from around `mark`.
     pub fn around(text: &str, mark: Range<usize>, most: usize) -> Self {
-        let (before, marked, after) = (&text[..mark.start], &text[mark.clone()], &text[mark.end..]);
+        let before = &text[..mark.start];
+        let after = &text[mark.end..];
+        // In a text that is too long, each of the three pieces gets an equal share.
         let room = if text.chars().count() <= most {
             most
         } else {
             most / 3
         };
-        let left_out = |part: &str| {
-            part.chars()
-                .count()
-                .checked_sub(room)
-                .filter(|&rest| rest > 20)
-                .map(grouped)
-        };
+        let excess = |piece: &str| piece.chars().count().saturating_sub(room);
         Self {
-            before: left_out(before).map_or(before.into(), |n| {
-                format!("…{n} characters… {}", tail(before, room))
-            }),
-            marked: cut(marked, room),
-            after: left_out(after).map_or(after.into(), |n| {
-                format!("{} …{n} more characters…", head(after, room))
-            }),
+            before: match excess(before) {
+                ..LEAST_LEFT_OUT => before.into(),
+                excess => format!("…{} characters… {}", grouped(excess), tail(before, room)),
+            },
+            marked: cut(&text[mark], room),
+            after: match excess(after) {
+                ..LEAST_LEFT_OUT => after.into(),
+                excess => format!(
+                    "{} …{} more characters…",
+                    head(after, room),
+                    grouped(excess)
+                ),
+            },
         }
     }
 }
@@ -88,9 +94,11 @@ fn symbols(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         let length = if rest.starts_with("\\u") {
-            6
+            r"\u0000".len()
+        } else if rest.starts_with('\\') {
+            r"\n".len()
         } else {
-            1 + usize::from(rest.starts_with('\\'))
+            1
         };
         let symbol = head(rest, length);
         rest = &rest[symbol.len()..];
@@ -98,7 +106,8 @@ fn symbols(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// What is left of each JSON text between the start and the end that they share.
+/// The bytes of each JSON text between the start and the end that the two share. For `"abc"` and
+/// `"aXYc"`, these are `b` and `XY`.
 pub fn unshared(texts: [&str; 2]) -> [Range<usize>; 2] {
     fn shared<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
         pairs

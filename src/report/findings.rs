@@ -1,99 +1,101 @@
-//! The three lists, and the waivers that would shorten them.
+//! A pair's differences, survivors and gaps as text, and the waivers that would accept them.
 
 use super::comparison::Comparison;
-use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
+use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::summary;
 use super::terminal::Detail;
 use super::text::{count, cut};
 use std::path::Path;
 use twinfuzz_engine::gate::{GapEntry, Library, PairReport, Survivor};
 
-pub fn differences(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
-    let total = pair.differences.len();
-    for (index, difference) in pair.differences.iter().take(detail.items).enumerate() {
-        sheet
-            .end()
-            .line(RED.bold(), format!("difference {} of {total}", index + 1));
-        Comparison::of(difference, detail.characters).write(sheet);
-    }
-    left_out(sheet, total, detail.items, "more difference");
-}
-
-/// Those of the user's own code.
-pub fn survivors(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
-    let own: Vec<_> = pair
-        .survivors
-        .iter()
-        .filter(|survivor| survivor.group == survivor.id)
-        .collect();
-    let mut advised: Option<&Survivor> = None;
-    for (index, &survivor) in own.iter().take(detail.items).enumerate() {
-        sheet.end().put(
-            YELLOW.bold(),
-            format!("survivor {} of {}: {}", index + 1, own.len(), survivor.why),
-        );
-        sheet
-            .put(CYAN, format!("  {}:{}", survivor.file, survivor.line))
-            .line(DIM, format!("  {}", survivor.id));
-        let lines: Vec<_> = survivor.diff.lines().collect();
-        for line in lines.iter().take(DIFF_LINES) {
-            let style = [('-', RED), ('+', GREEN)]
-                .into_iter()
-                .find(|(sign, _)| line.starts_with(*sign));
-            sheet.line(
-                style.map_or(DIM, |(_, style)| style),
-                format!("  {}", cut(line, detail.characters)),
-            );
-        }
-        if lines.len() > DIFF_LINES {
-            sheet.line(
-                DIM,
-                format!("  … and {}", count(lines.len() - DIFF_LINES, "more line")),
-            );
-        }
-        if advised.is_none_or(|last| last.advice != survivor.advice) {
-            sheet.paragraph(&survivor.advice);
-        }
-        advised = Some(survivor);
-    }
-    left_out(sheet, own.len(), detail.items, "more survivor");
-}
-
-const DIFF_LINES: usize = 16;
+const MOST_DIFF_LINES: usize = 16;
 /// How many of a library's survivors and gaps are shown as examples.
 const LIBRARY_EXAMPLES: usize = 3;
 
-/// Those that are in no library.
-pub fn gaps(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
+pub fn differences(out: &mut StyledText, pair: &PairReport, detail: Detail) {
+    let total = pair.differences.len();
+    for (index, difference) in pair.differences.iter().take(detail.items).enumerate() {
+        out.end()
+            .line(RED.bold(), format!("difference {} of {total}", index + 1));
+        Comparison::of(difference, detail.characters).write(out);
+    }
+    left_out(out, total, detail.items, "more difference");
+}
+
+/// Lists the survivors in the user's own code. Advice is not repeated from one to the next.
+pub fn survivors(out: &mut StyledText, pair: &PairReport, detail: Detail) {
+    let own: Vec<&Survivor> = pair
+        .survivors
+        .iter()
+        .filter(|it| it.library_group().is_none())
+        .collect();
+    let mut last_advice = "";
+    for (index, survivor) in own.iter().take(detail.items).enumerate() {
+        let heading = format!("survivor {} of {}: {}", index + 1, own.len(), survivor.why);
+        out.end()
+            .put(YELLOW.bold(), heading)
+            .put(CYAN, format!("  {}:{}", survivor.file, survivor.line))
+            .line(DIM, format!("  {}", survivor.id));
+        diff(out, &survivor.diff, detail);
+        if survivor.advice != last_advice {
+            out.paragraph(&survivor.advice);
+            last_advice = &survivor.advice;
+        }
+    }
+    left_out(out, own.len(), detail.items, "more survivor");
+}
+
+fn diff(out: &mut StyledText, diff: &str, detail: Detail) {
+    for line in diff.lines().take(MOST_DIFF_LINES) {
+        let style = match line.chars().next() {
+            Some('-') => RED,
+            Some('+') => GREEN,
+            _ => DIM,
+        };
+        out.line(style, format!("  {}", cut(line, detail.characters)));
+    }
+    let hidden = diff.lines().skip(MOST_DIFF_LINES).count();
+    if hidden > 0 {
+        out.line(DIM, format!("  … and {}", count(hidden, "more line")));
+    }
+}
+
+/// Lists the gaps that are in no library.
+pub fn gaps(out: &mut StyledText, pair: &PairReport, detail: Detail) {
     let own: Vec<_> = pair.gaps.iter().filter(|gap| gap.group.is_none()).collect();
     for (index, gap) in own.iter().take(detail.items).enumerate() {
-        sheet.end().put(
+        let title = cut(gap_title(gap), detail.characters);
+        out.end().put(
             YELLOW.bold(),
-            format!("gap {} of {}: {}", index + 1, own.len(), gap.kind),
+            format!("gap {} of {}: {title}", index + 1, own.len()),
         );
-        if let GapEntry {
-            file: Some(file),
-            line: Some(line),
-            ..
-        } = gap
-        {
-            sheet.put(CYAN, format!("  {file}:{line}"));
+        if let (Some(file), Some(line)) = (&gap.file, gap.line) {
+            out.put(CYAN, format!("  {file}:{line}"));
         }
-        sheet
-            .end()
-            .paragraph(&cut(&gap.message, 5 * detail.characters));
+        out.end()
+            .paragraph(&cut(&gap.message, detail.message_characters()));
     }
-    left_out(sheet, own.len(), detail.items, "more gap");
+    left_out(out, own.len(), detail.items, "more gap");
+}
+
+/// Most ids are the kind and then the subject, as `opaque:upstream`, and tell two gaps of one kind
+/// apart. An id that quotes code is long, and the gap's location does that better.
+fn gap_title(gap: &GapEntry) -> &str {
+    if gap.id.split(':').next() == Some(gap.kind.word()) {
+        &gap.id
+    } else {
+        gap.kind.word()
+    }
 }
 
 /// One entry for each published library that has survivors or gaps.
-pub fn libraries(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
-    for Library {
-        name,
-        group,
-        scope_line,
-    } in &pair.libraries
-    {
+pub fn libraries(out: &mut StyledText, pair: &PairReport, detail: Detail) {
+    for library in &pair.libraries {
+        let Library {
+            name,
+            group,
+            scope_line,
+        } = library;
         let survivors: Vec<_> = pair
             .survivors
             .iter()
@@ -104,60 +106,52 @@ pub fn libraries(sheet: &mut Sheet, pair: &PairReport, detail: Detail) {
             .iter()
             .filter(|gap| gap.group.as_ref() == Some(group))
             .collect();
-        let counts = [(survivors.len(), "survivor"), (gaps.len(), "gap")];
-        let counts: Vec<_> = counts
-            .into_iter()
-            .filter(|&(n, _)| n > 0)
-            .map(|(n, noun)| count(n, noun))
-            .collect();
+        let counts = summary::nonzero_counts([(survivors.len(), "survivor"), (gaps.len(), "gap")]);
         if counts.is_empty() {
             continue;
         }
-        sheet
-            .end()
+        out.end()
             .put(
                 YELLOW.bold(),
                 format!("library {name}: {}", counts.join(", ")),
             )
             .line(DIM, format!("  {group}"));
-        let places = survivors
+        let examples = survivors
             .iter()
             .map(|it| (Some((&it.file, it.line)), &it.id));
-        let places = places.chain(
+        let examples = examples.chain(
             gaps.iter()
                 .map(|gap| (gap.file.as_ref().zip(gap.line), &gap.id)),
         );
-        for (place, id) in places.take(LIBRARY_EXAMPLES) {
-            sheet.put(
-                CYAN,
-                place
-                    .map(|(file, line)| format!("  {file}:{line}"))
-                    .unwrap_or_default(),
-            );
-            sheet.line(DIM, format!("  {}", cut(id, detail.characters)));
+        for (location, id) in examples.take(LIBRARY_EXAMPLES) {
+            if let Some((file, line)) = location {
+                out.put(CYAN, format!("  {file}:{line}"));
+            }
+            out.line(DIM, format!("  {}", cut(id, detail.characters)));
         }
-        sheet.paragraph(&format!(
-            "If you rely on this library as it is, waive them together, or leave it out in the pair's manifest:\n  \
-             {scope_line}\nIf it is what you are checking, --json and --html list each."
+        out.paragraph(&format!(
+            "If you rely on this library as it is, waive them together, or leave it out in the \
+             pair's manifest:\n  {scope_line}\nIf it is what you are checking, --json and --html \
+             list each."
         ));
     }
 }
 
-pub fn waivers(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail: Detail) {
+pub fn waivers(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Detail) {
     let Some(waivers) = summary::waivers(pair, root, detail.items) else {
         return;
     };
-    sheet
-        .end()
+    out.end()
         .put(BOLD, "To accept any of these, give its reason in ")
         .line(CYAN, &pair.waivers_file)
         .end();
-    sheet.line(PLAIN, waivers);
+    out.line(PLAIN, waivers);
 }
 
-pub fn left_out(sheet: &mut Sheet, total: usize, shown: usize, noun: &str) {
+/// Says how many of a list's `total` entries are not shown, if any.
+pub fn left_out(out: &mut StyledText, total: usize, shown: usize, noun: &str) {
     if total > shown {
-        sheet.end().line(
+        out.end().line(
             DIM,
             format!(
                 "… and {}. The JSON report lists all.",

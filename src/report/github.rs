@@ -1,58 +1,41 @@
 //! Annotations and the job summary of GitHub Actions.
 
 use super::comparison::Comparison;
-use super::sheet::{PLAIN, Sheet};
+use super::styled::{PLAIN, StyledText};
 use super::terminal::{Detail, errors, section};
 use super::{cut, shell, summary, visible};
 use std::path::Path;
-use twinfuzz_engine::gate::{Report, Verdict};
+use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
 /// GitHub drops a summary of more than 1 MiB.
 const SUMMARY_BYTES: usize = 900_000;
+/// How many entries of each list the summary shows.
+const SUMMARY_ITEMS: usize = 50;
+const ANNOTATION_CHARACTERS: usize = 4000;
+const LEAST_FENCE: usize = 3;
 
-/// `text` without what a runner would obey: `::` at the start of a line, and `##[` anywhere. JSON stays equal JSON.
+/// `text` without what a runner would obey: `::` at the start of a line, and `##[` anywhere. JSON
+/// stays equal JSON.
 pub fn defused(text: &str) -> String {
-    let line = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen(':', "\\u003a", 1),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n')
-        .map(line)
-        .collect::<String>()
-        .replace("##[", "##\\u005b")
+    let mut safe = String::new();
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("::") {
+            safe += &line.replacen(':', "\\u003a", 1);
+        } else {
+            safe += line;
+        }
+    }
+    safe.replace("##[", "##\\u005b")
 }
 
 /// Workflow commands, one a line. Their paths start at `workspace`, the checkout.
 ///
-/// GitHub shows only the first ten errors of a step. So differences and errors come before survivors and gaps, and the
-/// pairs take turns, so that one with many differences hides no other.
+/// GitHub shows only the first ten errors of a step. So differences and errors come before
+/// survivors and gaps, and the pairs take turns, so that one with many differences hides no other.
 pub fn annotations(report: &Report, workspace: &Path) -> String {
-    let data = |text: &str| {
-        visible(text.trim_end())
-            .replace('%', "%25")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let mut commands = String::new();
-    let mut annotate = |title: &str, place: Option<(&String, usize)>, message: &str| {
-        // A library's source has no place in the checkout.
-        let in_checkout = place.and_then(|(file, line)| {
-            let path = report.root.join(file).canonicalize().ok()?;
-            let path = path.strip_prefix(workspace.canonicalize().ok()?).ok()?;
-            Some(format!(
-                "file={},line={line},",
-                property(&path.to_string_lossy())
-            ))
-        });
-        let title = place.map_or(title.into(), |(file, line)| {
-            format!("{title} at {file}:{line}")
-        });
-        let (place, message) = (in_checkout.unwrap_or_default(), cut(message, 4000));
-        commands += &format!(
-            "::error {place}title={}::{}\n",
-            property(&title),
-            data(&message)
-        );
+    let mut annotate = |title: &str, location: Option<(&String, usize)>, message: &str| {
+        commands += &annotation(title, location, message, &report.root, workspace);
     };
     let errors = errors(report);
     let turns = report
@@ -65,13 +48,9 @@ pub fn annotations(report: &Report, workspace: &Path) -> String {
             let Some(difference) = pair.differences.get(turn) else {
                 continue;
             };
-            let mut sheet = Sheet::default();
-            Comparison::of(difference, Detail::BRIEF.characters).write(&mut sheet);
-            annotate(
-                &format!("{}: a difference", pair.name),
-                None,
-                &sheet.plain(),
-            );
+            let mut out = StyledText::default();
+            Comparison::of(difference, Detail::BRIEF.characters).write(&mut out);
+            annotate(&format!("{}: a difference", pair.name), None, &out.plain());
         }
         if let Some(message) = errors.get(turn) {
             annotate("twinfuzz could not run", None, message);
@@ -100,6 +79,46 @@ pub fn annotations(report: &Report, workspace: &Path) -> String {
     commands
 }
 
+/// One `::error` command. The `location`'s path starts at `root`.
+fn annotation(
+    title: &str,
+    location: Option<(&String, usize)>,
+    message: &str,
+    root: &Path,
+    workspace: &Path,
+) -> String {
+    let mut properties = String::new();
+    let mut title = title.to_owned();
+    if let Some((file, line)) = location {
+        title += &format!(" at {file}:{line}");
+        if let Some(path) = path_in_checkout(&root.join(file), workspace) {
+            properties = format!("file={},line={line},", escape_property(&path));
+        }
+    }
+    let message = escape_data(&cut(message, ANNOTATION_CHARACTERS));
+    format!(
+        "::error {properties}title={}::{message}\n",
+        escape_property(&title)
+    )
+}
+
+/// `None` for a file outside the checkout, such as a library's source.
+fn path_in_checkout(file: &Path, workspace: &Path) -> Option<String> {
+    let file = file.canonicalize().ok()?;
+    let path = file.strip_prefix(workspace.canonicalize().ok()?).ok()?;
+    Some(path.to_string_lossy().into_owned())
+}
+
+fn escape_data(text: &str) -> String {
+    visible(text.trim_end())
+        .replace('%', "%25")
+        .replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
 /// Markdown in which users' text stands only inside code.
 pub fn job_summary(report: &Report) -> String {
     let mut page = format!("## twinfuzz: {}\n\n", report.verdict.word());
@@ -108,7 +127,8 @@ pub fn job_summary(report: &Report) -> String {
         .unwrap_or_default();
     page += "| pair | verdict | why | seed |\n|---|---|---|---|\n";
     for pair in &report.pairs {
-        let (verdict, reason) = (pair.verdict.word(), summary::reason(pair));
+        let verdict = pair.verdict.word();
+        let reason = summary::reason(pair);
         page += &format!(
             "| {} | **{verdict}** | {reason} | {} |\n",
             code(&pair.name),
@@ -122,44 +142,44 @@ pub fn job_summary(report: &Report) -> String {
             code(&unpaired.only_in)
         );
     }
-    let sections = report
-        .pairs
+    let mut blocks: Vec<_> = errors(report)
         .iter()
-        .filter(|pair| matches!(pair.verdict, Verdict::Differ | Verdict::Weak));
-    let sections = sections.map(|pair| {
-        let mut sheet = Sheet::default();
-        section(
-            &mut sheet,
-            pair,
-            &report.root,
-            Detail {
-                items: 50,
-                ..Detail::FULL
-            },
-        );
-        if let Some(difference) = pair.differences.first() {
-            sheet
-                .end()
-                .line(PLAIN, shell::replay_anywhere(pair, difference));
+        .map(|it| StyledText::error(it))
+        .collect();
+    for pair in &report.pairs {
+        if matches!(pair.verdict, Verdict::Differ | Verdict::Weak) {
+            blocks.push(findings(pair, &report.root));
         }
-        sheet
-    });
-    for sheet in errors(report)
-        .iter()
-        .map(|message| Sheet::error(message))
-        .chain(sections)
-    {
-        let text = sheet.plain();
+    }
+    for block in blocks {
+        let text = block.plain();
         if page.len() + text.len() > SUMMARY_BYTES {
             return page + "\nThe rest is in the log.\n";
         }
-        let fence = "`".repeat(text.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);
+        // The fence is longer than any run of backticks in the text, so the text cannot close it.
+        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(LEAST_FENCE.max(longest_run + 1));
         page += &format!("\n{fence}text\n{text}{fence}\n");
     }
     page + "\n"
 }
 
-/// For a table's cell. Markdown inside an HTML element is still read, so punctuation goes as character references.
+fn findings(pair: &PairReport, root: &Path) -> StyledText {
+    let mut out = StyledText::default();
+    let detail = Detail {
+        items: SUMMARY_ITEMS,
+        ..Detail::FULL
+    };
+    section(&mut out, pair, root, detail);
+    if let Some(difference) = pair.differences.first() {
+        out.end()
+            .line(PLAIN, shell::replay_anywhere(pair, difference));
+    }
+    out
+}
+
+/// Text as code in a table's cell. Markdown inside an HTML element is still read, so punctuation
+/// goes as character references.
 fn code(text: &str) -> String {
     let inert = |c: char| {
         if c.is_alphanumeric() {

@@ -1,6 +1,6 @@
 //! The report as JUnit XML: one test case for each pair.
 
-use super::sheet::{PLAIN, Sheet};
+use super::styled::{PLAIN, StyledText};
 use super::terminal::{Detail, section};
 use super::{shell, summary, visible};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
@@ -9,17 +9,14 @@ use twinfuzz_base::error::{Error, Result};
 use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
 pub fn junit(report: &Report) -> Result<String> {
-    let mut suite = TestSuite::new(
-        report
-            .shard
-            .map_or("twinfuzz".into(), |shard| format!("twinfuzz {shard}")),
-    );
+    let mut suite = TestSuite::new(match report.shard {
+        Some(shard) => format!("twinfuzz {shard}"),
+        None => "twinfuzz".into(),
+    });
     suite.add_test_cases(report.pairs.iter().map(|pair| case(report, pair)));
-    if let Some(message) = report
-        .message
-        .as_deref()
-        .or(report.interrupted.then_some("interrupted"))
-    {
+    // A run that failed as a whole needs a case of its own, or it could look like a success.
+    if report.message.is_some() || report.interrupted {
+        let message = report.message.as_deref().unwrap_or("interrupted");
         suite.add_test_case(TestCase::new("twinfuzz", failure(Verdict::Error, message)));
     }
     let mut document = quick_junit::Report::new("twinfuzz");
@@ -43,26 +40,25 @@ fn failure(verdict: Verdict, message: &str) -> TestCaseStatus {
 }
 
 fn case(report: &Report, pair: &PairReport) -> TestCase {
-    let mut sheet = pair
+    let mut out = pair
         .message
         .as_deref()
-        .map(Sheet::error)
+        .map(StyledText::error)
         .unwrap_or_default();
-    section(&mut sheet, pair, &report.root, Detail::FULL);
+    section(&mut out, pair, &report.root, Detail::FULL);
     if let Some(difference) = pair.differences.first() {
-        sheet
-            .end()
+        out.end()
             .line(PLAIN, shell::replay_anywhere(pair, difference));
     }
     let mut case = TestCase::new(visible(&pair.name), TestCaseStatus::success());
     if pair.verdict == Verdict::Pass {
-        case.set_system_out(sheet.plain());
+        case.set_system_out(out.plain());
     } else {
         case.status = failure(
             pair.verdict,
             &format!("{}: {}", pair.verdict.word(), summary::reason(pair)),
         );
-        case.status.set_description(sheet.plain());
+        case.status.set_description(out.plain());
     }
     case.set_classname("twinfuzz")
         .set_time(Duration::try_from_secs_f64(pair.seconds).unwrap_or_default());

@@ -1,4 +1,8 @@
-//! The report in each of its forms: for a terminal, as JSON, for CI and for a browser.
+//! Renders a `gate::Report` for a terminal, for CI (`junit`, `github`) and for a browser (`html`).
+//!
+//! The JSON form is the report's own `Serialize`. The other forms share their wording through
+//! `summary`, `comparison`, `replayed` and `advice`. Nothing here prints, and whatever comes from
+//! the user's code passes through [`visible`] before it is shown.
 
 mod advice;
 mod audit;
@@ -7,21 +11,21 @@ mod excerpt;
 mod findings;
 pub mod github;
 mod html;
-mod judged;
+mod input_verdict;
 mod junit;
 mod progress;
 mod replayed;
-mod sheet;
 mod shell;
+mod styled;
 mod summary;
 mod terminal;
 mod text;
 
 pub use audit::audit;
 pub use html::html;
-pub use judged::judged;
+pub use input_verdict::input_verdict;
 pub use junit::junit;
-pub use progress::{Log, describe};
-pub use sheet::Sheet;
+pub use progress::{ProgressLines, describe};
+pub use styled::StyledText;
 pub use terminal::{Detail, errors, terminal};
 pub use text::{count, cut, visible};

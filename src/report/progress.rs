@@ -1,4 +1,4 @@
-//! Progress in words: one status for a terminal, or a few lines for a log.
+//! Progress in words: one status for a terminal, or a few lines for a pipe.
 
 use super::text::{count, grouped};
 use std::collections::HashSet;
@@ -18,7 +18,8 @@ pub fn describe(progress: &Progress) -> String {
             corpus,
             differences,
         } => {
-            let (ran, found) = (count(executions, "input"), count(differences, "difference"));
+            let ran = count(executions, "input");
+            let found = count(differences, "difference");
             format!(
                 "searching for {seconds:.0} s: {ran}, {} kept, {found}",
                 grouped(corpus)
@@ -28,17 +29,18 @@ pub fn describe(progress: &Progress) -> String {
     }
 }
 
-/// Thins progress out for where no line can be overwritten.
+/// Thins progress out for a pipe, where no line can be overwritten.
 #[derive(Default)]
-pub struct Log {
+pub struct ProgressLines {
     prefix: String,
     /// The stages of the current pair that have had their line.
     begun: HashSet<String>,
     last_line: Duration,
 }
 
-impl Log {
-    /// A line when a stage first begins, and then one for each `HEARTBEAT` of silence. `now` counts from the start.
+impl ProgressLines {
+    /// A line when a stage first begins, and then one for each `HEARTBEAT` of silence. `now` counts
+    /// from the start.
     pub fn line(&mut self, progress: &Progress, now: Duration) -> Option<String> {
         let stage = match progress {
             Progress::Pair { name } => {
@@ -52,9 +54,12 @@ impl Log {
             Progress::Search { .. } => "searching for differences",
             Progress::Mutants { .. } => "trying mutants",
         };
-        let text = match self.begun.insert(stage.to_owned()) {
-            true => stage.to_owned(),
-            false => (now >= self.last_line + HEARTBEAT).then(|| describe(progress))?,
+        let text = if self.begun.insert(stage.to_owned()) {
+            stage.to_owned()
+        } else if now >= self.last_line + HEARTBEAT {
+            describe(progress)
+        } else {
+            return None;
         };
         self.last_line = now;
         Some(format!("[{:>3} s] {}{text}", now.as_secs(), self.prefix))
@@ -79,7 +84,7 @@ mod tests {
         let events = events
             .into_iter()
             .chain([(33, pair("b")), (34, mutants(0))]);
-        let mut log = Log::default();
+        let mut log = ProgressLines::default();
         let lines: Vec<_> = events
             .filter_map(|(at, event)| log.line(&event, Duration::from_secs(at)))
             .collect();

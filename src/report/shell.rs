@@ -4,8 +4,8 @@ use super::excerpt::json;
 use super::text::visible;
 use twinfuzz_engine::gate::{Difference, PairReport};
 
-/// The most input that a command carries itself.
-const INLINE: usize = 2000;
+/// A command that would be longer with its input inside it names the file of differences instead.
+const LONGEST_COMMAND: usize = 2000;
 
 fn quoted(word: &str) -> String {
     if word.contains(['\n', '\t']) || visible(word) != word {
@@ -38,20 +38,19 @@ fn replay_from(pair: &PairReport, file: &str) -> String {
 /// Replays the pair's differences on the machine that found them.
 pub fn replay(pair: &PairReport) -> Option<String> {
     let first = pair.differences.first()?;
-    Some(
-        pair.differences_file
-            .as_ref()
-            .map_or_else(|| inline(pair, first), |file| replay_from(pair, file)),
-    )
+    Some(match &pair.differences_file {
+        Some(file) => replay_from(pair, file),
+        None => inline(pair, first),
+    })
 }
 
 /// Replays one difference on any machine, unless its input is too long for that.
 pub fn replay_anywhere(pair: &PairReport, difference: &Difference) -> String {
     let command = inline(pair, difference);
-    pair.differences_file
-        .as_ref()
-        .filter(|_| command.len() > INLINE)
-        .map_or(command, |file| replay_from(pair, file))
+    match &pair.differences_file {
+        Some(file) if command.len() > LONGEST_COMMAND => replay_from(pair, file),
+        _ => command,
+    }
 }
 
 fn inline(pair: &PairReport, difference: &Difference) -> String {

@@ -6,45 +6,46 @@ use std::collections::HashSet;
 use std::path::Path;
 use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 
-/// What was run, as labels with their lines.
+/// Beyond this many classes of outcome, the rarest are counted together.
+const MOST_OUTCOME_CLASSES: usize = 8;
+
+/// What was run, as labels with their lines. A label with nothing to say is left out.
 pub fn facts(pair: &PairReport) -> Vec<(&'static str, Vec<String>)> {
-    let scopes = [
+    let mut upstream = Vec::new();
+    if !pair.upstream.is_empty() {
+        upstream.push(pair.upstream.clone());
+    }
+    let mut scopes = Vec::new();
+    for (side, scope) in [
         ("upstream", &pair.scope.upstream),
         ("port", &pair.scope.port),
-    ];
-    let scopes = scopes.iter().filter(|(_, scope)| !scope.is_empty());
-    let deviations = pair
-        .deviations
-        .iter()
-        .filter(|deviation| deviation.hits > 0);
-    let facts = [
-        (
-            "upstream",
-            Vec::from_iter(Some(pair.upstream.clone()).filter(|target| !target.is_empty())),
-        ),
+    ] {
+        if !scope.is_empty() {
+            scopes.push(format!("{side}: {}", scope.join(", ")));
+        }
+    }
+    let used_deviations = pair.deviations.iter().filter(|it| it.hits > 0);
+    let deviations =
+        used_deviations.map(|it| format!("{} ({})", it.reason, count(it.hits, "input")));
+    let mut facts = vec![
+        ("upstream", upstream),
         ("port", Vec::from_iter(pair.port.clone())),
         ("domain", pair.domain.clone()),
-        (
-            "scope",
-            scopes
-                .map(|(side, scope)| format!("{side}: {}", scope.join(", ")))
-                .collect(),
-        ),
+        ("scope", scopes),
         ("ran", Vec::from_iter(effort(pair))),
         ("stored", Vec::from_iter(stored(pair))),
-        ("outcomes", Vec::from_iter(mix(pair))),
-        (
-            "deviates",
-            deviations
-                .map(|it| format!("{} ({})", it.reason, count(it.hits, "input")))
-                .collect(),
-        ),
+        ("outcomes", Vec::from_iter(tally(outcomes(pair)))),
+        ("deviates", deviations.collect()),
         ("mutants", Vec::from_iter(pair.mutants.map(mutants))),
     ];
+    facts.retain(|(_, lines)| !lines.is_empty());
     facts
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
-        .collect()
+}
+
+/// Each nonzero count with its noun, as `1 survivor` and `2 gaps`.
+pub fn nonzero_counts<'a>(counts: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<String> {
+    let nonzero = counts.into_iter().filter(|&(number, _)| number > 0);
+    nonzero.map(|(number, noun)| count(number, noun)).collect()
 }
 
 /// The nonzero ones of `counts`, as `3 caught, 1 waived`.
@@ -92,15 +93,14 @@ pub fn outcomes(pair: &PairReport) -> Vec<(u64, &str)> {
         .map(|(class, &n)| (n, class.as_str()))
         .collect();
     outcomes.sort_by_key(|&(n, _)| std::cmp::Reverse(n));
-    if outcomes.len() > 8 {
-        let others = outcomes.drain(7..).map(|(n, _)| n).sum();
+    if outcomes.len() > MOST_OUTCOME_CLASSES {
+        let others = outcomes
+            .drain(MOST_OUTCOME_CLASSES - 1..)
+            .map(|(n, _)| n)
+            .sum();
         outcomes.push((others, "others"));
     }
     outcomes
-}
-
-fn mix(pair: &PairReport) -> Option<String> {
-    tally(outcomes(pair))
 }
 
 fn mutants(counts: MutantCounts) -> String {
@@ -118,25 +118,15 @@ fn mutants(counts: MutantCounts) -> String {
 
 /// The reason for a pair's verdict, in a few words.
 pub fn reason(pair: &PairReport) -> String {
-    let lists = [
+    let mut parts = nonzero_counts([
         (pair.differences.len(), "difference"),
         (pair.survivors.len(), "survivor"),
         (pair.gaps.len(), "gap"),
-    ];
-    let mut parts: Vec<_> = lists
-        .into_iter()
-        .filter(|&(n, _)| n > 0)
-        .map(|(n, noun)| count(n, noun))
-        .collect();
-    if pair.verdict == Verdict::Error {
-        parts.push(
-            if pair.executions > 0 {
-                "could not finish"
-            } else {
-                "could not run"
-            }
-            .into(),
-        );
+    ]);
+    if pair.verdict == Verdict::Error && pair.executions > 0 {
+        parts.push("could not finish".into());
+    } else if pair.verdict == Verdict::Error {
+        parts.push("could not run".into());
     } else if parts.is_empty() {
         parts.push(format!(
             "no difference in {}",
@@ -156,28 +146,20 @@ pub fn headline(report: &Report) -> String {
     if let [pair] = &report.pairs[..] {
         return reason(pair);
     }
-    let with = |verdict: Verdict| {
-        (
-            report
-                .pairs
-                .iter()
-                .filter(|it| it.verdict == verdict)
-                .count() as u64,
-            verdict.word(),
-        )
-    };
-    let verdicts = tally(
-        [
-            Verdict::Error,
-            Verdict::Differ,
-            Verdict::Weak,
-            Verdict::Pass,
-        ]
-        .map(with),
-    );
-    verdicts.map_or("no pair ran".into(), |verdicts| {
-        format!("{} ({verdicts})", count(report.pairs.len(), "pair"))
-    })
+    let worst_first = [
+        Verdict::Error,
+        Verdict::Differ,
+        Verdict::Weak,
+        Verdict::Pass,
+    ];
+    let counts = worst_first.map(|verdict| {
+        let pairs = report.pairs.iter().filter(|it| it.verdict == verdict);
+        (pairs.count() as u64, verdict.word())
+    });
+    match tally(counts) {
+        Some(verdicts) => format!("{} ({verdicts})", count(report.pairs.len(), "pair")),
+        None => "no pair ran".into(),
+    }
 }
 
 /// What the verdict does and does not say.
@@ -202,7 +184,8 @@ pub fn meaning(report: &Report) -> Option<String> {
         }
         (Verdict::Weak, ..) => "No difference was found, but this run could have missed one.",
         (Verdict::Differ, ..) if differences.any(|difference| difference.ensure.is_none()) => {
-            "Fix the port, or say in the pair's manifest (see `twinfuzz init`) what is intended or cannot occur."
+            "Fix the port, or say in the pair's manifest (see `twinfuzz init`) what is intended \
+             or cannot occur."
         }
         (Verdict::Differ | Verdict::Error, ..) => return None,
     };
@@ -241,6 +224,9 @@ pub fn waivers(pair: &PairReport, root: &Path, most: usize) -> Option<String> {
         .collect();
     let gaps = pair.gaps.iter().filter_map(|gap| gap.waiver.as_ref());
     waivers.extend(gaps.filter(|waiver| seen.insert(*waiver)).take(most));
+    if waivers.is_empty() {
+        return None;
+    }
     let waivers: Vec<_> = waivers
         .into_iter()
         .map(|waiver| waiver.trim_end())
@@ -250,5 +236,5 @@ pub fn waivers(pair: &PairReport, root: &Path, most: usize) -> Option<String> {
     } else {
         "format = 1\n\n"
     };
-    (!waivers.is_empty()).then(|| format!("{start}{}", waivers.join("\n\n")))
+    Some(format!("{start}{}", waivers.join("\n\n")))
 }

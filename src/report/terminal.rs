@@ -1,7 +1,9 @@
-//! The report as text.
+//! The report as text: a section for each pair, a table if there are several, and the verdict.
+//!
+//! The MCP server, JUnit and the GitHub summary show the same text, with more or less [`Detail`].
 
 use super::advice::advice;
-use super::sheet::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Sheet, YELLOW};
+use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::text::cut;
 use super::{findings, replayed, shell, summary};
 use anstyle::Style;
@@ -9,6 +11,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
+const FACT_LABEL_WIDTH: usize = 8;
+/// A longer name does not widen the table's first column.
+const MOST_NAME_WIDTH: usize = 60;
+
+/// How much of each list and value is shown.
 #[derive(Clone, Copy)]
 pub struct Detail {
     /// The most entries of each list.
@@ -26,33 +33,42 @@ impl Detail {
         items: 5,
         characters: 160,
     };
+
+    /// Where a line of a pair's facts, such as a parameter's type, is cut.
+    fn fact_characters(self) -> usize {
+        3 * self.characters
+    }
+
+    /// Where a message is cut, which may quote several values.
+    pub(super) fn message_characters(self) -> usize {
+        5 * self.characters
+    }
 }
 
-/// All but the errors' messages.
-pub fn terminal(report: &Report, detail: Detail) -> Sheet {
-    let mut sheet = Sheet::default();
+/// The whole report but for the messages of [`errors`], which go to stderr.
+pub fn terminal(report: &Report, detail: Detail) -> StyledText {
+    let mut out = StyledText::default();
     let ran: Vec<_> = report.pairs.iter().filter(|pair| has_run(pair)).collect();
     if ran.is_empty() && report.pairs.len() <= 1 && !report.interrupted {
-        return sheet;
+        return out;
     }
     let several = report.pairs.len() > 1;
-    let in_short = several && detail.items < usize::MAX;
+    let hides_passes = several && detail.items < usize::MAX;
     let shown: Vec<_> = ran
         .into_iter()
-        .filter(|pair| !in_short || pair.verdict != Verdict::Pass)
+        .filter(|pair| !hides_passes || pair.verdict != Verdict::Pass)
         .collect();
     for pair in shown.iter().take(detail.items) {
-        section(sheet.end(), pair, &report.root, detail);
+        section(out.end(), pair, &report.root, detail);
     }
     if several || !report.unpaired.is_empty() {
-        table(sheet.end(), report);
+        table(out.end(), report);
     }
-    sheet
-        .end()
+    out.end()
         .put(colour(report.verdict).bold(), report.verdict.word());
-    sheet.line(BOLD, format!(": {}", summary::headline(report)));
+    out.line(BOLD, format!(": {}", summary::headline(report)));
     if let Some(meaning) = summary::meaning(report) {
-        sheet.line(PLAIN, meaning);
+        out.line(PLAIN, meaning);
     }
     let commands: Vec<_> = report
         .pairs
@@ -61,12 +77,12 @@ pub fn terminal(report: &Report, detail: Detail) -> Sheet {
         .take(detail.items)
         .collect();
     if !commands.is_empty() {
-        sheet.line(PLAIN, "To replay:");
+        out.line(PLAIN, "To replay:");
     }
     for command in commands {
-        sheet.line(CYAN, format!("  {command}"));
+        out.line(CYAN, format!("  {command}"));
     }
-    sheet
+    out
 }
 
 /// Each error once, with the pairs that it stopped: one failed build can stop dozens.
@@ -99,36 +115,36 @@ fn colour(verdict: Verdict) -> Style {
 }
 
 /// All that is known of one pair.
-pub(super) fn section(sheet: &mut Sheet, pair: &PairReport, root: &Path, detail: Detail) {
-    sheet.line(BOLD, &pair.name);
+pub(super) fn section(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Detail) {
+    out.line(BOLD, &pair.name);
     for (label, lines) in summary::facts(pair) {
-        sheet.rows(
-            8,
+        out.rows(
+            FACT_LABEL_WIDTH,
             label,
-            lines.iter().map(|line| cut(line, 3 * detail.characters)),
+            lines.iter().map(|line| cut(line, detail.fact_characters())),
         );
     }
-    sheet.rows(8, "replayed", replayed::statuses(pair));
-    replayed::write(sheet, pair, detail);
-    findings::differences(sheet, pair, detail);
-    findings::survivors(sheet, pair, detail);
-    findings::gaps(sheet, pair, detail);
-    findings::libraries(sheet, pair, detail);
+    out.rows(FACT_LABEL_WIDTH, "replayed", replayed::statuses(pair));
+    replayed::write(out, pair, detail);
+    findings::differences(out, pair, detail);
+    findings::survivors(out, pair, detail);
+    findings::gaps(out, pair, detail);
+    findings::libraries(out, pair, detail);
     for paragraph in advice(pair) {
-        sheet.end().paragraph(&paragraph);
+        out.end().paragraph(&paragraph);
     }
-    findings::waivers(sheet, pair, root, detail);
+    findings::waivers(out, pair, root, detail);
     let notes = summary::notes(pair);
     if !notes.is_empty() {
-        sheet.end().line(BOLD, "notes");
+        out.end().line(BOLD, "notes");
     }
     for note in notes.iter().take(detail.items) {
-        sheet.paragraph(note);
+        out.paragraph(note);
     }
-    findings::left_out(sheet, notes.len(), detail.items, "more note");
+    findings::left_out(out, notes.len(), detail.items, "more note");
 }
 
-fn table(sheet: &mut Sheet, report: &Report) {
+fn table(out: &mut StyledText, report: &Report) {
     let names = report
         .pairs
         .iter()
@@ -138,16 +154,15 @@ fn table(sheet: &mut Sheet, report: &Report) {
         .map(|name| name.chars().count())
         .max()
         .unwrap_or(0)
-        .min(60);
+        .min(MOST_NAME_WIDTH);
     for pair in &report.pairs {
-        sheet.put(PLAIN, format!("{:width$}  ", pair.name));
-        sheet
-            .put(colour(pair.verdict), format!("{:6}  ", pair.verdict.word()))
+        out.put(PLAIN, format!("{:width$}  ", pair.name));
+        out.put(colour(pair.verdict), format!("{:6}  ", pair.verdict.word()))
             .line(PLAIN, summary::reason(pair));
     }
     for unpaired in &report.unpaired {
-        sheet.put(PLAIN, format!("{:width$}  ", unpaired.function));
-        sheet.line(
+        out.put(PLAIN, format!("{:width$}  ", unpaired.function));
+        out.line(
             DIM,
             format!("{:6}  not compared: only in {}", "-", unpaired.only_in),
         );

@@ -2,10 +2,14 @@
 
 use std::fmt::{Display, Write};
 
-/// `text` with each character that could steer a terminal or hide itself written as JSON would escape it, so that
-/// JSON stays equal JSON. Line feeds and tabs stay.
+/// Saying what was left out takes about this many characters, so fewer are not worth cutting.
+const CUT_NOTICE: usize = 30;
+
+/// `text` with each character that could steer a terminal or hide itself written as JSON would
+/// escape it, so that JSON stays equal JSON. Line feeds and tabs stay.
 pub fn visible(text: &str) -> String {
-    // Rust escapes a combining mark only at the start of a text, and unprintable characters everywhere.
+    // `escape_debug` escapes unprintable characters anywhere, but a combining mark only at the
+    // start. The space in front keeps such marks as they are.
     escape(text, |c| format!(" {c}").escape_debug().count() > 2)
 }
 
@@ -31,31 +35,32 @@ fn escape(text: &str, is_hidden: impl Fn(char) -> bool) -> String {
 /// `text` with its middle left out if it has more than `most` characters.
 pub fn cut(text: &str, most: usize) -> String {
     let length = text.chars().count();
-    if length <= most + 30 {
+    if length <= most + CUT_NOTICE {
         return text.to_owned();
     }
+    let from_end = most / 4;
     format!(
         "{} …{} more characters… {}",
-        head(text, most - most / 4),
+        head(text, most - from_end),
         grouped(length - most),
-        tail(text, most / 4)
+        tail(text, from_end)
     )
 }
 
+/// The first so many characters.
 pub fn head(text: &str, characters: usize) -> &str {
-    &text[..text
-        .char_indices()
-        .nth(characters)
-        .map_or(text.len(), |(at, _)| at)]
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    }
 }
 
+/// The last so many characters.
 pub fn tail(text: &str, characters: usize) -> &str {
-    &text[text
-        .char_indices()
-        .rev()
-        .take(characters)
-        .last()
-        .map_or(text.len(), |(at, _)| at)..]
+    match text.char_indices().rev().take(characters).last() {
+        Some((start, _)) => &text[start..],
+        None => "",
+    }
 }
 
 /// As `81,234`.

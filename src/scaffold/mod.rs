@@ -1,4 +1,5 @@
-//! What `init` writes: a pair's manifest and its cargo-fuzz targets. It never changes what a user wrote.
+//! What `init` writes: a pair's manifest and its cargo-fuzz targets. It never changes what a user
+//! wrote.
 
 mod fuzz_crate;
 mod manifest;
@@ -8,9 +9,11 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_engine::pair;
-use twinfuzz_engine::pair::Recipe;
+use twinfuzz_engine::pair::{self, Recipe};
 use twinfuzz_side::BuildContext;
+
+/// The usual mode, before the umask. A temporary file would otherwise be private to its owner.
+const NEW_FILE_MODE: u32 = 0o666;
 
 #[derive(Default)]
 pub struct Scaffold {
@@ -24,15 +27,16 @@ pub struct Scaffold {
     pub warnings: Vec<String>,
 }
 
-/// A file as it is to be. Nothing is written until all are known, so an error leaves the project as it was.
-struct Planned {
+/// A file as it is to be. Nothing is written until all are known, so an error leaves the project as
+/// it was.
+struct PlannedFile {
     path: PathBuf,
     text: String,
-    /// It holds all that the old file did.
+    /// It holds all that the old file did, so it may replace that. Any other old file is kept.
     extends: bool,
 }
 
-impl Planned {
+impl PlannedFile {
     fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -50,10 +54,12 @@ pub fn init(
     context: &BuildContext,
 ) -> Result<Scaffold> {
     let recipes = pair::select(words, context)?.recipes;
-    let (mut scaffold, mut plan) = (Scaffold::default(), Vec::new());
+    let mut scaffold = Scaffold::default();
+    let mut plan = Vec::new();
     let pairs = if recipes.iter().all(|recipe| recipe.manifest.is_none()) {
         let draft = manifest::Draft::new(words, name, &recipes, context)?;
-        (scaffold.name, scaffold.warnings) = (draft.name, draft.warnings);
+        scaffold.name = draft.name;
+        scaffold.warnings = draft.warnings;
         plan.push(draft.file);
         draft.pairs
     } else {
@@ -84,18 +90,24 @@ fn existing_pairs(
             "`--name` is for a new pair: give UPSTREAM and PORT with it".into(),
         ));
     }
-    let pair = |recipe: &Recipe| match recipe {
-        _ if recipe.targets.is_empty() => recipe.build(context).map(|pair| pair.name),
-        _ if recipe.words != [recipe.name.clone()] => Err(Error::Usage(format!(
-            "the pair {} is not under this project's harnesses/",
-            recipe.name
-        ))),
-        _ => Ok(recipe.name.clone()),
-    };
-    recipes.iter().map(pair).collect()
+    let mut names = Vec::new();
+    for recipe in recipes {
+        if recipe.targets.is_empty() {
+            // Its manifest could not be read, and building gives the reason.
+            recipe.build(context)?;
+        } else if recipe.words != [recipe.name.clone()] {
+            return Err(Error::Usage(format!(
+                "the pair {} is not under this project's harnesses/",
+                recipe.name
+            )));
+        }
+        names.push(recipe.name.clone());
+    }
+    Ok(names)
 }
 
-fn write(path: &Path, file: &Planned) -> std::io::Result<&'static str> {
+/// Writes a file whole or not at all, and returns the word for what was done.
+fn write(path: &Path, file: &PlannedFile) -> std::io::Result<&'static str> {
     if !file.extends && path.symlink_metadata().is_ok() {
         return Ok("kept");
     }
@@ -106,7 +118,7 @@ fn write(path: &Path, file: &Planned) -> std::io::Result<&'static str> {
     };
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
-    let ordinary = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    let ordinary = std::os::unix::fs::PermissionsExt::from_mode(NEW_FILE_MODE);
     let permissions = path.metadata().map_or(ordinary, |old| old.permissions());
     let mut partial = tempfile::Builder::new()
         .permissions(permissions)

@@ -16,6 +16,7 @@ mod keeping;
 mod kills;
 mod lean;
 mod library;
+mod log;
 mod manifest;
 mod manual;
 mod mcp;

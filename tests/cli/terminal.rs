@@ -418,3 +418,46 @@ fn help_has_examples_and_completions_complete() {
     ));
     assert_eq!(run.exits(0).stdout, "--fail-fast\n");
 }
+
+#[test]
+fn errors_that_agree_are_both_shown_with_each_name_and_field_once() {
+    let upstream = "\
+class Unbalanced(Exception):
+    def __init__(self, position: int):
+        self.position = position
+
+def f(n: int) -> int:
+    raise Unbalanced(1)
+";
+    let port = "\
+#[derive(Debug)]
+pub enum Error { Unbalanced { pos: usize } }
+pub fn f(_n: u8) -> Result<u8, Error> { Err(Error::Unbalanced { pos: 1 }) }
+";
+    let project = Project::new(&[("old.py", upstream), ("new.rs", port)]);
+    project
+        .run(r#"replay old.py:f new.rs:f --input '{"n": 0}'"#)
+        .exits(0)
+        .says("  upstream fails    Unbalanced: {\"position\": 1}\n")
+        .says("  the port fails    Unbalanced: {\"pos\": 1}\n")
+        .says("The two errors differ, but only in what is not compared.");
+
+    let outside = project
+        .run(r#"replay old.py:f new.rs:f --input '{"n": -3}'"#)
+        .exits(3)
+        .says("side's type");
+    assert!(!outside.stdout.contains("[inputs]"), "{}", outside.stdout);
+}
+
+#[test]
+fn a_gap_of_upstream_is_headed_apart_from_one_of_the_port() {
+    let project = Project::new(&[(
+        "harnesses/p/pair.toml",
+        "format = 1\nupstream = \"math:isqrt\"\nport = \"math:isqrt\"\n[inputs]\nn = { type = \"int\", min = 0, max = 99 }\n",
+    )]);
+    project
+        .run("check p --jobs 1 --runs 500")
+        .exits(3)
+        .says("gap 1 of 2: opaque\n")
+        .says("gap 2 of 2: opaque:upstream\n");
+}

@@ -13,3 +13,4 @@ mod mutation;
 mod oracle;
 pub mod pair;
 mod search;
+mod timing;

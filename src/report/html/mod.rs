@@ -1,4 +1,6 @@
 //! The report as one page that works offline.
+//!
+//! This gathers the values for the template `page.html`, which reads their fields by name.
 
 mod plot;
 mod source;
@@ -57,18 +59,21 @@ fn section<'a>(
 ) -> Value {
     let differences = pair.differences.iter().map(|difference| {
         let comparison = Comparison::of(difference, DETAIL.characters);
-        context! { comparison => Serde(comparison), command => shell::replay_anywhere(pair, difference) }
+        let command = shell::replay_anywhere(pair, difference);
+        context! { comparison => Serde(comparison), command => command }
     });
     let total: u64 = pair.outcomes.values().sum();
     let outcomes = summary::outcomes(pair).into_iter().map(|(count, class)| {
         let share = format!("{:.1}", 100.0 * count as f64 / total.max(1) as f64);
         context! { class => class, count => grouped(count), share => share }
     });
-    let sources = pair
-        .listings
-        .iter()
-        .filter(|listing| !listing.lines.is_empty() || listed.insert(&listing.path));
-    let sources = sources.map(|listing| source::Source::of(listing, pair));
+    let mut sources = Vec::new();
+    for listing in &pair.listings {
+        // A file without annotations looks the same for every pair, so it is shown only once.
+        if !listing.lines.is_empty() || listed.insert(&listing.path) {
+            sources.push(source::Source::of(listing, pair));
+        }
+    }
     context! {
         anchor => format!("pair-{index}"),
         name => pair.name.as_str(),
@@ -88,6 +93,6 @@ fn section<'a>(
         notes => summary::notes(pair),
         outcomes => outcomes.collect::<Vec<_>>(),
         plot => Serde(plot::Plot::of(&pair.timeline, pair.seconds)),
-        sources => Serde(sources.collect::<Vec<_>>()),
+        sources => Serde(sources),
     }
 }

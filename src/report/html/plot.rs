@@ -2,7 +2,10 @@
 
 use crate::report::text::grouped;
 use serde::Serialize;
-use twinfuzz_engine::gate::Moment;
+use twinfuzz_engine::gate::CoveragePoint;
+
+/// The time axis is at least this long, so that no point is divided by zero.
+const LEAST_SECONDS: f64 = 0.001;
 
 #[derive(Serialize)]
 pub struct Plot {
@@ -14,22 +17,22 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub fn of(timeline: &[Moment], seconds: f64) -> Option<Self> {
+    pub fn of(timeline: &[CoveragePoint], seconds: f64) -> Option<Self> {
         let most = timeline
             .iter()
-            .map(|moment| moment.features)
+            .map(|point| point.features)
             .max()
             .filter(|&most| most > 0)?;
-        let last_gain = timeline.iter().find(|moment| moment.features == most)?;
+        let last_gain = timeline.iter().find(|point| point.features == most)?;
         let end = timeline
             .iter()
-            .map(|moment| moment.seconds)
-            .fold(seconds.max(0.001), f64::max);
-        let step = |moment: &Moment| {
+            .map(|point| point.seconds)
+            .fold(seconds.max(LEAST_SECONDS), f64::max);
+        let step = |point: &CoveragePoint| {
             format!(
                 "H{:.2}V{:.2}",
-                100.0 * moment.seconds / end,
-                100.0 - 100.0 * moment.features as f64 / most as f64
+                100.0 * point.seconds / end,
+                100.0 - 100.0 * point.features as f64 / most as f64
             )
         };
         Some(Self {

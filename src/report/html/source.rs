@@ -1,11 +1,11 @@
 //! A source file with its unreached lines and survivors marked.
 
 use serde::Serialize;
-use twinfuzz_engine::gate::{Listing, PairReport};
+use twinfuzz_engine::gate::{Listing, PORT, PairReport, Survivor};
 
 /// In a longer file, only the functions that were entered are shown.
-const SHORT: usize = 300;
-const CONTEXT: usize = 5;
+const LONGEST_WHOLE_FILE: usize = 300;
+const CONTEXT_LINES: usize = 5;
 
 #[derive(Serialize)]
 pub struct Source<'a> {
@@ -24,16 +24,18 @@ struct Row<'a> {
     reached_by: Option<usize>,
     /// Their numbers in the pair's list, from 1.
     survivors: Vec<usize>,
+    /// Lines before it are left out.
     after_gap: bool,
 }
 
 impl<'a> Source<'a> {
     pub fn of(listing: &'a Listing, pair: &PairReport) -> Self {
-        let in_file = |(_, survivor): &(usize, &twinfuzz_engine::gate::Survivor)| {
-            listing.side == 1 && survivor.file == listing.path
+        let in_file = |(_, survivor): &(usize, &Survivor)| {
+            listing.side == PORT && survivor.file == listing.path
         };
         let survivors: Vec<_> = (1..).zip(&pair.survivors).filter(in_file).collect();
-        let is_whole = listing.lines.is_empty() || listing.text.lines().count() <= SHORT;
+        let is_whole =
+            listing.lines.is_empty() || listing.text.lines().count() <= LONGEST_WHOLE_FILE;
         let mut rows: Vec<Row> = Vec::new();
         for (number, text) in (1usize..).zip(listing.text.trim_start_matches('\u{feff}').lines()) {
             let here: Vec<_> = survivors
@@ -43,7 +45,7 @@ impl<'a> Source<'a> {
                 .collect();
             let near_code = listing
                 .lines
-                .range(number.saturating_sub(CONTEXT)..=number + CONTEXT)
+                .range(number.saturating_sub(CONTEXT_LINES)..=number + CONTEXT_LINES)
                 .next()
                 .is_some();
             if is_whole || near_code || !here.is_empty() {

@@ -1,19 +1,21 @@
-//! Inputs with their outcomes, as the report shows them.
+//! Inputs with their outcomes, in the form that the report shows and serializes.
 
+use super::{PORT, UPSTREAM};
 use crate::oracle::{DiffPath, Rules};
 use crate::pair::Pair;
 use crate::search;
 use serde::Serialize;
 use std::sync::Arc;
-use twinfuzz_value::{Failure, FailureKind, Outcome, Record, RecordType, Value};
+use twinfuzz_value::{FailureKind, Outcome, Record, RecordType, Value};
 
+/// An input with what each side did on it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference {
     pub input: Value,
-    pub upstream: Shown,
+    pub upstream: ShownOutcome,
     /// `None` for a pair that has only an `ensure`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub port: Option<Shown>,
+    pub port: Option<ShownOutcome>,
     /// `Some(false)` if the input falsifies `ensure`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ensure: Option<bool>,
@@ -22,9 +24,9 @@ pub struct Difference {
     pub first_difference: Option<DiffPath>,
 }
 
-/// An outcome.
+/// How a call ended, and what it did to its arguments.
 #[derive(Clone, Debug, Serialize)]
-pub struct Shown {
+pub struct ShownOutcome {
     #[serde(flatten)]
     pub ending: Ending,
     /// A `Record` of the arguments that the call changed, as it left them.
@@ -52,37 +54,41 @@ pub struct Replayed {
     pub source: String,
     /// Where it starts in its file.
     pub line: usize,
-    pub status: Status,
+    pub status: InputStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub upstream: Option<Shown>,
+    pub upstream: Option<ShownOutcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub port: Option<Shown>,
+    pub port: Option<ShownOutcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_difference: Option<DiffPath>,
-    /// Reals that no float holds.
+    /// The model's reals that no float holds exactly.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rounded: Vec<String>,
-    /// What the model left free.
+    /// The variables that the model left free, which got their simplest values.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub defaulted: Vec<String>,
-    /// A solver's model rather than JSON: if the code agrees on it, the model is wrong.
+    /// It is a solver's model rather than JSON. So if the code agrees on it, the model is wrong.
     #[serde(skip)]
     pub from_solver: bool,
 }
 
+/// What became of one input that the user gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum InputStatus {
+    /// The sides differ on it.
     Confirmed,
     Agreed,
     Deviation,
     Rounding,
     OutOfDomain,
+    /// The solver answered `unsat`.
     NoModel,
+    /// It could not be turned into an input.
     Unusable,
     /// It differed, but not again in new processes.
     Flaky,
@@ -91,12 +97,12 @@ pub enum Status {
 }
 
 /// Puts one pair's outcomes into the report's form.
-pub(super) struct Witness {
+pub(super) struct Presenter {
     rules: Rules,
     has_port: bool,
 }
 
-impl Witness {
+impl Presenter {
     pub fn of(pair: &Pair) -> Self {
         Self {
             rules: Rules::of(pair),
@@ -104,68 +110,138 @@ impl Witness {
         }
     }
 
-    pub fn difference(
-        &self,
-        search::Difference {
-            input,
-            outcomes,
-            falsified,
-        }: &search::Difference,
-    ) -> Difference {
-        let (upstream, port) = self.outcomes(input, outcomes);
-        let first_difference = self.place(input, outcomes);
-        let ensure = falsified.then_some(false);
+    pub fn difference(&self, found: &search::Difference) -> Difference {
+        let (upstream, port) = self.outcomes(&found.input, &found.outcomes);
         Difference {
-            input: input.clone(),
+            input: found.input.clone(),
             upstream,
             port,
-            ensure,
-            first_difference,
+            ensure: found.falsified.then_some(false),
+            first_difference: self.first_difference(&found.input, &found.outcomes),
         }
     }
 
-    pub fn place(&self, input: &Value, [upstream, port]: &[Outcome; 2]) -> Option<DiffPath> {
-        self.rules.first_difference(input, upstream, port)
-    }
-
-    pub fn outcomes(
+    pub fn first_difference(
         &self,
         input: &Value,
         [upstream, port]: &[Outcome; 2],
-    ) -> (Shown, Option<Shown>) {
-        (
-            self.shown(0, input, upstream),
-            self.has_port.then(|| self.shown(1, input, port)),
-        )
+    ) -> Option<DiffPath> {
+        self.rules.first_difference(input, upstream, port)
     }
 
-    fn shown(&self, side: usize, input: &Value, outcome: &Outcome) -> Shown {
+    /// Upstream's outcome, and the port's if there is a port.
+    pub fn outcomes(
+        &self,
+        input: &Value,
+        outcomes: &[Outcome; 2],
+    ) -> (ShownOutcome, Option<ShownOutcome>) {
+        let shown = |side: usize| self.outcome(side, input, &outcomes[side]);
+        (shown(UPSTREAM), self.has_port.then(|| shown(PORT)))
+    }
+
+    fn outcome(&self, side: usize, input: &Value, outcome: &Outcome) -> ShownOutcome {
         let ending = match outcome.result.clone() {
             Ok(value) => Ending::Returned(value),
-            Err(Failure {
-                kind,
-                name,
-                value,
-                message,
-                ..
-            }) => Ending::Failed {
-                kind,
-                name,
-                value,
-                message,
+            Err(failure) => Ending::Failed {
+                kind: failure.kind,
+                name: failure.name,
+                value: failure.value,
+                message: failure.message,
             },
         };
-        let arguments = outcome.arguments.iter();
-        let changed =
-            arguments.filter(|(name, argument)| self.rules.is_changed(side, input, name, argument));
-        let (fields, values): (Vec<_>, Vec<_>) = changed.cloned().unzip();
+        let (fields, values): (Vec<_>, Vec<_>) = outcome
+            .arguments
+            .iter()
+            .filter(|(name, argument)| self.rules.is_changed(side, input, name, argument))
+            .cloned()
+            .unzip();
+        let mut changed = None;
+        if !values.is_empty() {
+            let of = Arc::new(RecordType {
+                name: String::new(),
+                fields,
+            });
+            changed = Some(Value::Record(Record { of, values }));
+        }
+        ShownOutcome { ending, changed }
+    }
+}
+
+/// A failure's name, message and fields on one line, with nothing said twice. `show` writes the
+/// fields.
+///
+/// An error without a message of its own often gets one that is made of its name and fields, as
+/// `Unbalanced { pos: 2 }`, or of its only field, as `2`. Such a message adds nothing to the
+/// fields.
+pub fn describe_failure(
+    name: Option<&str>,
+    message: &str,
+    fields: Option<&Value>,
+    show: fn(&Value) -> String,
+) -> String {
+    let message = message.trim_end();
+    let name = name.unwrap_or_default();
+    let spells_name = !name.is_empty()
+        && message
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('(') || rest.starts_with(" {"));
+    let shown_fields = fields.map(show).unwrap_or_default();
+    let mut parts = match fields {
+        Some(fields) if spells_name || is_only_field(message, fields) => vec![name, &shown_fields],
+        None if spells_name => vec![message],
+        _ => vec![name, message, &shown_fields],
+    };
+    parts.retain(|part| !part.is_empty());
+    parts.join(": ")
+}
+
+fn is_only_field(message: &str, fields: &Value) -> bool {
+    match fields {
+        Value::Record(record) => {
+            matches!(&record.values[..], [only] if is_only_field(message, only))
+        }
+        Value::Text(text) => text == message,
+        other => other.to_json() == message,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_says_its_name_and_fields_once_and_keeps_a_message_that_adds_to_them() {
         let of = Arc::new(RecordType {
             name: String::new(),
-            fields,
+            fields: vec!["pos".into()],
         });
-        Shown {
-            ending,
-            changed: (!values.is_empty()).then_some(Value::Record(Record { of, values })),
+        let fields = Value::Record(Record {
+            of,
+            values: vec![Value::Int(2)],
+        });
+        for (name, message, fields, expected) in [
+            (
+                Some("Open"),
+                "Open { pos: 2 }",
+                Some(&fields),
+                r#"Open: {"pos":2}"#,
+            ),
+            (Some("Open"), "2", Some(&fields), r#"Open: {"pos":2}"#),
+            (
+                Some("Open"),
+                "no `)`",
+                Some(&fields),
+                r#"Open: no `)`: {"pos":2}"#,
+            ),
+            (Some("Open"), "Open(Handle)", None, "Open(Handle)"),
+            (Some("Open"), "Open", None, "Open"),
+            (Some("Open"), "Opening failed", None, "Open: Opening failed"),
+            (None, "(none)\n", None, "(none)"),
+        ] {
+            assert_eq!(
+                describe_failure(name, message, fields, Value::to_json),
+                expected
+            );
         }
     }
 }

@@ -1,8 +1,9 @@
-//! What the stages of one pair found, before anything is made of it. `verdict.rs` turns it into the report.
+//! What the stages of one pair found, before anything is made of it. `verdict.rs` turns it into the
+//! report.
 
 use super::{Difference, Listing, Replayed, Scope, Stored};
 use crate::gap::Gap;
-use crate::mutation::Assessment;
+use crate::mutation::MutationResults;
 use crate::search::Findings;
 use std::collections::BTreeMap;
 use twinfuzz_base::error::Error;
@@ -17,11 +18,11 @@ pub(super) struct Facts {
     pub replayed: Vec<Replayed>,
     /// `None` if the pair could not be started.
     pub search: Option<Findings>,
-    /// The search's, as the report shows them.
+    /// The search's differences, as the report shows them.
     pub differences: Vec<Difference>,
     pub differences_file: Option<String>,
-    pub mutation: Option<Assessment>,
-    /// Those that no other field implies.
+    pub mutation: Option<MutationResults>,
+    /// The gaps that the stages found. The verdict derives more from `search` and `mutation`.
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
     pub worth_storing: Vec<Value>,
@@ -37,6 +38,7 @@ pub(super) struct Identity {
     pub function: Option<String>,
     /// Whether other functions share its waivers.
     pub has_siblings: bool,
+    pub has_manifest: bool,
     pub upstream: String,
     pub port: Option<String>,
     pub arguments: Vec<String>,
@@ -50,9 +52,9 @@ pub(super) struct Description {
     pub domain: Vec<String>,
     pub scope: Scope,
     pub sources: BTreeMap<String, String>,
-    /// Their lines are not annotated.
+    /// The source files of both sides, without annotations.
     pub listings: Vec<Listing>,
-    /// The reason of each.
+    /// The reason that the manifest gives for each deviation.
     pub deviations: Vec<String>,
     /// Upstream's errors that `[compare] errors` lists.
     pub listed_errors: Vec<String>,

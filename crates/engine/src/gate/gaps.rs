@@ -1,21 +1,30 @@
-//! The reasons not to trust a run that the gate itself finds. Each says what to do.
+//! Words the gaps that come from the search and from replaying. Each message says what to do.
+//!
+//! `verdict` decides when each applies.
 
-use super::{Replayed, Status};
+use super::facts::Identity;
+use super::{InputStatus, Replayed};
 use crate::gap::{Gap, GapKind};
 use crate::search::{Findings, Incident};
 use twinfuzz_value::{FailureCause, FailureKind, Value};
 
 /// How many distinct inputs must give agreeing values, unless the whole domain was tried.
 const ENOUGH_VALUES: usize = 20;
+/// An input in a message is cut after this many characters.
+const BRIEF_CHARACTERS: usize = 300;
+/// The unusable entries of one file get at most this many gaps. The last stands for the rest too.
+const MOST_UNUSABLE: usize = 20;
 
 /// An input, cut short for a message.
 pub(super) fn brief(input: &Value) -> String {
-    let json = input.to_json();
-    json.char_indices()
-        .nth(300)
-        .map_or_else(|| json.clone(), |(end, _)| format!("{}…", &json[..end]))
+    let mut json = input.to_json();
+    if let Some((end, _)) = json.char_indices().nth(BRIEF_CHARACTERS) {
+        json.replace_range(end.., "…");
+    }
+    json
 }
 
+/// The search compared too few values to mean anything. The advice names the likeliest cause.
 pub(super) fn vacuous_search(pair: &str, search: &Findings) -> Gap {
     let values = search.agreeing_values;
     let commonest = search.outcomes.iter().max_by_key(|(_, count)| **count);
@@ -46,18 +55,29 @@ pub(super) fn vacuous_search(pair: &str, search: &Findings) -> Gap {
     let finding = match values {
         0 => "No input gave agreeing values, so none were compared.".into(),
         _ => format!(
-            "Too few distinct inputs gave agreeing values: {values}, where {ENOUGH_VALUES} are needed."
+            "Too few distinct inputs gave agreeing values: {values}, where {ENOUGH_VALUES} are \
+             needed."
         ),
     };
     Gap::new(GapKind::Vacuous, "", format!("{finding} {advice}"))
 }
 
-/// `read` counts what was read and could not run.
-pub(super) fn vacuous_replay(pair: &str, read: u64, were_given: bool) -> Gap {
-    let advice = match (read, were_given) {
-        (0, true) => "What --input gave is empty.".into(),
-        (0, false) => format!("corpora/{pair}/ holds none: store some with --save, or give --input FILE."),
-        _ => "None of what was read is an input in the domain: correct it, or widen [inputs] and `assume`.".into(),
+/// A replay ran nothing. `read` counts the inputs that were read and could not run.
+pub(super) fn vacuous_replay(pair: &Identity, read: u64, were_given: bool) -> Gap {
+    let advice = if read > 0 {
+        let limit = if pair.has_manifest {
+            "what rules it out: [inputs], `assume` or a side's own type"
+        } else {
+            "the side's type that rules it out"
+        };
+        format!("None of what was read is an input in the domain: correct it, or widen {limit}.")
+    } else if were_given {
+        "What --input gave is empty.".into()
+    } else {
+        format!(
+            "corpora/{}/ holds none: store some with --save, or give --input FILE.",
+            pair.name
+        )
     };
     Gap::new(
         GapKind::Vacuous,
@@ -68,20 +88,21 @@ pub(super) fn vacuous_replay(pair: &str, read: u64, were_given: bool) -> Gap {
 
 pub(super) fn flaky(input: &Value) -> Gap {
     let message = format!(
-        "The sides differed on {}, but not again in new processes. A side is random, or reads the clock, or keeps \
-         state between calls. Write glue that seeds or resets it, or that takes such things as parameters.",
+        "The sides differed on {}, but not again in new processes. A side is random, or reads the \
+         clock, or keeps state between calls. Write glue that seeds or resets it, or that takes \
+         such things as parameters.",
         brief(input)
     );
     Gap::new(GapKind::Flaky, "", message)
 }
 
-pub(super) fn exhausted(
-    Incident {
+/// Upstream gave no answer on some inputs.
+pub(super) fn exhausted(incident: &Incident) -> Gap {
+    let Incident {
         input,
         failure,
         count,
-    }: &Incident,
-) -> Gap {
+    } = incident;
     let (what, remedy) = match failure.kind {
         _ if failure.cause == FailureCause::SizeLimit => {
             ("gave a result that is too large to compare", "")
@@ -90,59 +111,55 @@ pub(super) fn exhausted(
         FailureKind::Memory => ("ran out of memory", ", or raise `memory_mb` in [limits]"),
         _ => ("crashed", ""),
     };
-    let told: Vec<_> = failure
-        .name
-        .iter()
-        .chain([&failure.message])
-        .filter(|part| !part.is_empty())
-        .cloned()
-        .collect();
+    let mut details: Vec<&str> = failure.name.as_deref().into_iter().collect();
+    details.push(&failure.message);
+    details.retain(|part| !part.is_empty());
     let others = if *count > 1 {
         format!(" and {} more", count - 1)
     } else {
         String::new()
     };
-    let told = if told.is_empty() {
+    let details = if details.is_empty() {
         String::new()
     } else {
-        format!(" ({})", told.join(": "))
+        format!(" ({})", details.join(": "))
     };
     let message = format!(
-        "Upstream {what}{told} on {}{others}, so there is nothing to compare with. Keep such inputs out with [inputs] or \
-         `assume`{remedy}.",
+        "Upstream {what}{details} on {}{others}, so there is nothing to compare with. Keep such \
+         inputs out with [inputs] or `assume`{remedy}.",
         brief(input)
     );
     Gap::new(GapKind::Exhausted, failure.kind.word(), message)
 }
 
-/// One for each unusable entry of one file. Ids count those alone, so that they outlive other answers in it.
+/// One gap for each unusable entry of one file. Their ids number only the unusable entries, so a
+/// waiver still holds after other answers are added to the file.
 pub(super) fn unusable(entries: &[Replayed]) -> Vec<Gap> {
-    const MOST: usize = 20;
     let unusable: Vec<_> = entries
         .iter()
-        .filter(|entry| entry.status == Status::Unusable)
+        .filter(|entry| entry.status == InputStatus::Unusable)
         .collect();
-    let gap = |(number, entry): (usize, &&Replayed)| {
-        let name = entry
-            .source
-            .split_once("counterexamples/")
-            .map_or(&*entry.source, |(_, name)| name);
+    let mut gaps = Vec::new();
+    for (number, entry) in (1..=MOST_UNUSABLE).zip(&unusable) {
+        let name = match entry.source.split_once("counterexamples/") {
+            Some((_, name)) => name,
+            None => &entry.source,
+        };
         let mut message = format!(
             "This could not be turned into an input: {}",
             entry.message.as_deref().unwrap_or_default()
         );
-        let mut ordinal = number.to_string();
-        if number == MOST && unusable.len() > MOST {
-            ordinal = format!("{number}-{}", unusable.len());
+        let mut subject = format!("{name}:{number}");
+        if number == MOST_UNUSABLE && unusable.len() > number {
+            subject += &format!("-{}", unusable.len());
             message += &format!(
                 " (as with {} more entries of this file)",
-                unusable.len() - MOST
+                unusable.len() - number
             );
         }
-        Gap::new(GapKind::Unusable, format!("{name}:{ordinal}"), message)
-            .at(&entry.source, entry.line)
-    };
-    (1..=MOST).zip(&unusable).map(gap).collect()
+        gaps.push(Gap::new(GapKind::Unusable, subject, message).at(&entry.source, entry.line));
+    }
+    gaps
 }
 
 pub(super) fn interrupted() -> Gap {

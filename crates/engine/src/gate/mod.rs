@@ -1,28 +1,43 @@
-//! The stages of a run and its verdict.
+//! Runs the stages of a command for each pair, and gives the verdict.
+//!
+//! A front end fills in a [`Request`] and calls [`run`], which selects the pairs and builds each.
+//! `stages` then takes a pair through these, as far as the command asks:
+//!
+//! | stage | module | asks |
+//! |---|---|---|
+//! | replay | `known_inputs`, `replay` | Do the sides agree on the stored and given inputs? |
+//! | search | `crate::search` | Is there any input on which they differ? |
+//! | survey | `omissions` | Does upstream do something that the comparison cannot see? |
+//! | mutation | `crate::mutation` | Would a broken port have been caught? |
+//!
+//! Stages only add to the pair's `facts`. The pure function in `verdict` turns those into its
+//! [`PairReport`]. [`Session`] and [`Recording`] are two other ways in, which give no verdict.
 
+mod difference_file;
 mod evidence;
 mod facts;
 mod gaps;
-mod given;
-mod known;
+mod known_inputs;
 mod omissions;
-mod outlet;
 mod record;
+mod replay;
 mod report;
 mod request;
 mod run;
 mod session;
-mod share;
+mod shards;
 mod stages;
 mod verdict;
 
 pub use crate::mutation::waivers::Waiver;
-pub use crate::mutation::{Library, Listing, MutantCounts, Survivor};
+pub use crate::mutation::{Library, Listing, MutantCounts, PORT, Survivor, UPSTREAM};
 pub use crate::oracle::DiffPath;
 pub use crate::pair::Unpaired;
-pub use evidence::{Difference, Ending, Replayed, Shown, Status};
+pub use evidence::{Difference, Ending, InputStatus, Replayed, ShownOutcome, describe_failure};
 pub use record::{Recorded, Recording};
-pub use report::{DeviationHits, GapEntry, Moment, PairReport, Report, Scope, Stored, Verdict};
-pub use request::{Command, Given, Request, Shard};
+pub use report::{
+    CoveragePoint, DeviationHits, GapEntry, PairReport, Report, Scope, Stored, Verdict,
+};
+pub use request::{Command, InputSource, Request, Shard};
 pub use run::{build_context, run};
-pub use session::{Judged, News, Session};
+pub use session::{InputVerdict, SearchEvent, Session};

@@ -1,9 +1,11 @@
-//! Stores the calls that a command makes to upstream as inputs.
+//! Stores the calls that a command, such as a test suite, makes to upstream as inputs.
+//!
+//! The language's `Recorder` makes each process of the command append its calls to a file, one a
+//! line. Afterwards those that fit the pair's domain go into its corpus.
 
 use super::build_context;
 use crate::corpus::Corpus;
-use crate::pair;
-use crate::pair::Pair;
+use crate::pair::{self, Pair};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
@@ -17,7 +19,7 @@ use twinfuzz_value::{Json, Shape, Value};
 pub struct Recording {
     root: PathBuf,
     recorder: Box<dyn Recorder>,
-    /// Each with the folder of its calls.
+    /// Each pair, with the folder that its calls are written to.
     pairs: Vec<(Pair, PathBuf)>,
     /// The pairs that cannot be recorded, by name.
     pub refused: Vec<(String, Error)>,
@@ -28,7 +30,7 @@ pub struct Recorded {
     pub pair: String,
     pub calls: usize,
     pub stored: usize,
-    /// Why each of those that are outside the domain is.
+    /// For each call that is outside the domain, the reason.
     pub misfits: Vec<String>,
 }
 
@@ -42,12 +44,13 @@ impl Recording {
         let context = build_context(languages, python, control)?;
         let recipes = pair::select(words, &context)?.recipes;
         let mut recorder = languages.scripting.recorder(&context)?;
-        let (mut pairs, mut refused) = (Vec::new(), Vec::new());
+        let mut pairs = Vec::new();
+        let mut refused = Vec::new();
         for recipe in recipes {
-            match recipe
+            let watched = recipe
                 .build(&context)
-                .and_then(|pair| Ok((recorder.watch(&pair.upstream, &context)?, pair)))
-            {
+                .and_then(|pair| Ok((recorder.watch(&pair.upstream, &context)?, pair)));
+            match watched {
                 Ok((calls, pair)) => pairs.push((pair, calls)),
                 Err(error) if error.is_users() => refused.push((recipe.name, error)),
                 Err(error) => return Err(error),
@@ -65,7 +68,8 @@ impl Recording {
         self.pairs.is_empty()
     }
 
-    /// The command keeps the terminal, so it gets a Ctrl-C too, and what it did until then is stored.
+    /// The command keeps the terminal, so it gets a Ctrl-C too, and what it did until then is
+    /// stored.
     pub fn run(&self, program: &OsString, arguments: &[OsString]) -> Result<ExitStatus> {
         let mut command = Command::new(program);
         self.recorder.attach(command.args(arguments))?;
@@ -77,7 +81,8 @@ impl Recording {
     pub fn store(&self) -> Result<Vec<Recorded>> {
         let store = |(pair, folder): &(Pair, PathBuf)| {
             let calls = lines_in(folder).context(|| "cannot read the recorded calls")?;
-            let (mut inputs, mut misfits) = (Vec::new(), Vec::new());
+            let mut inputs = Vec::new();
+            let mut misfits = Vec::new();
             for call in &calls {
                 match input_of(call, &pair.domain) {
                     Ok(input) => inputs.push(input),
@@ -104,7 +109,8 @@ fn lines_in(folder: &Path) -> std::io::Result<BTreeSet<String>> {
     Ok(lines)
 }
 
-/// A call is its arguments, then those that had their default values, which the domain may lack.
+/// A recorded call is a list of two objects: the arguments that were given, and those that took
+/// their defaults. A default goes into the input only where the domain requires that parameter.
 fn input_of(call: &str, domain: &Shape) -> Result<Value, String> {
     let call = Json::parse(call).map_err(|error| error.to_string())?;
     let groups = if let Json::List(groups) = &call {

@@ -1,4 +1,7 @@
-//! What a run found. Its JSON form is the contract's; the fields that serde skips serve the other front ends.
+//! What a run found.
+//!
+//! Its JSON form is the report that docs/commands.md describes, so serialized names must not
+//! change. The fields that serde skips serve the terminal, the HTML page and the MCP server.
 
 use super::{
     Command, Difference, Library, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired,
@@ -53,19 +56,6 @@ pub struct Report {
     pub root: PathBuf,
 }
 
-impl Report {
-    pub fn exit_code(&self) -> u8 {
-        match self.verdict {
-            _ if self.interrupted => 130,
-            _ if self.pairs.iter().any(|pair| pair.bug) => 70,
-            Verdict::Pass => 0,
-            Verdict::Differ => 1,
-            Verdict::Error => 2,
-            Verdict::Weak => 3,
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct PairReport {
     pub name: String,
@@ -79,7 +69,8 @@ pub struct PairReport {
     /// The two targets, as the user wrote them.
     pub upstream: String,
     pub port: Option<String>,
-    /// The words that select this pair again, after `twinfuzz replay`, with flags such as `--python`. Not quoted.
+    /// The words that select this pair again, after `twinfuzz replay`, with flags such as
+    /// `--python`. Not quoted.
     pub arguments: Vec<String>,
     pub seed: u64,
     pub executions: u64,
@@ -110,14 +101,16 @@ pub struct PairReport {
     pub waivers_file: String,
     /// Things to know that change no verdict, each a sentence or two.
     pub notes: Vec<String>,
-    /// The file in `--out` that holds the inputs of the differences, one a line, to give to `replay --input`.
+    /// The file in `--out` that holds the inputs of the differences, one a line, to give to
+    /// `replay --input`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differences_file: Option<String>,
-    /// The inputs that reached new code, caught a mutant or differed, for a later run to start from.
+    /// The inputs that reached new code, caught a mutant or differed, for a later run to start
+    /// from.
     #[serde(skip)]
     pub worth_storing: Vec<Value>,
     #[serde(skip)]
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<CoveragePoint>,
     /// The source files of both sides. Lines are annotated only after a mutation stage.
     #[serde(skip)]
     pub listings: Vec<Listing>,
@@ -150,14 +143,14 @@ pub struct Scope {
     pub port: Vec<String>,
 }
 
-/// With no hits it is stale.
+/// How many inputs a deviation excused. One with no hits is stale.
 #[derive(Clone, Debug, Serialize)]
 pub struct DeviationHits {
     pub reason: String,
     pub hits: u64,
 }
 
-/// The inputs in `corpora/`.
+/// Counts of the inputs in `corpora/`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stored {
     pub replayed: u64,
@@ -169,7 +162,7 @@ pub struct Stored {
 
 /// A point on the plot of coverage over time.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment {
+pub struct CoveragePoint {
     pub seconds: f64,
     pub features: usize,
 }

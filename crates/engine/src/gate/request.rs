@@ -4,12 +4,13 @@ use num_bigint::BigInt;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+const DEFAULT_OUT_FOLDER: &str = "twinfuzz.out";
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
-/// About thirty years.
+/// About thirty years, which stands for no limit and which a clock can still add.
 const LONGEST_TIME: Duration = Duration::from_secs(1_000_000_000);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -21,14 +22,15 @@ pub enum Command {
     Mutate,
 }
 
+/// The command line and the MCP server both turn their arguments into this.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub command: Command,
     /// The words of `PAIRS`. Paths in a request start at the current folder.
     pub pairs: Vec<String>,
-    /// `--input`. Every pair gets the same.
-    pub inputs: Vec<Given>,
-    /// For each searching stage of each pair.
+    /// What `--input` gave. Every pair replays all of it, in place of its stored inputs.
+    pub inputs: Vec<InputSource>,
+    /// The time for each searching stage of each pair.
     pub time: Option<Duration>,
     pub runs: Option<u64>,
     /// Chosen at random if not given.
@@ -41,12 +43,13 @@ pub struct Request {
     /// `None` is `twinfuzz.out` in the root.
     pub out: Option<PathBuf>,
     pub save: bool,
-    /// Inputs from earlier runs, as JSON, by the pair's name. Those that still fit run beside the stored ones.
+    /// Inputs from earlier runs, as JSON, by the pair's name. Those that still fit run beside the
+    /// stored ones.
     pub warm: BTreeMap<String, Vec<String>>,
 }
 
 impl Request {
-    /// With the default of every flag.
+    /// A request with the default of every flag.
     pub fn new(command: Command, pairs: Vec<String>) -> Self {
         Self {
             command,
@@ -66,32 +69,52 @@ impl Request {
         }
     }
 
-    /// A run that is bounded by `--runs` alone must repeat on any machine, so the default time does not apply to it.
+    /// A run that is bounded by `--runs` alone must repeat on any machine, so the default time does
+    /// not apply to it.
     pub fn time_limit(&self) -> Duration {
-        self.time.unwrap_or(if self.runs.is_some() {
-            LONGEST_TIME
-        } else {
-            DEFAULT_TIME
-        })
+        match (self.time, self.runs) {
+            (Some(time), _) => time,
+            (None, Some(_)) => LONGEST_TIME,
+            (None, None) => DEFAULT_TIME,
+        }
     }
 
-    /// `None` for what is no span of time, or one that a clock could not add.
+    /// The folder for findings and the debug log, in the project at `root`.
+    pub fn out_folder(&self, root: &Path) -> PathBuf {
+        match &self.out {
+            Some(folder) => folder.clone(),
+            None => root.join(DEFAULT_OUT_FOLDER),
+        }
+    }
+
+    /// `None` if `seconds` is negative, not a number, or too long for a clock to add.
     pub fn time_of(seconds: f64) -> Option<Duration> {
-        (0.0..=LONGEST_TIME.as_secs_f64())
-            .contains(&seconds)
-            .then(|| Duration::from_secs_f64(seconds))
+        if !(0.0..=LONGEST_TIME.as_secs_f64()).contains(&seconds) {
+            return None;
+        }
+        Some(Duration::from_secs_f64(seconds))
     }
 }
 
 /// Inputs or solver output to replay.
 #[derive(Clone, Debug)]
-pub enum Given {
+pub enum InputSource {
     File(PathBuf),
     /// Standard input, or text that came inline.
     Text {
         name: String,
         bytes: Vec<u8>,
     },
+}
+
+impl InputSource {
+    /// What the report calls it.
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Text { name, .. } => name.clone(),
+        }
+    }
 }
 
 /// Part `index` of `count`, counted from 1.

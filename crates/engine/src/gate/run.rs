@@ -1,26 +1,31 @@
 //! One run over all the selected pairs.
+//!
+//! Each pair is built, goes through its stages and is judged by itself, so an error or a panic in
+//! one stops no other. Only stale waivers are decided across pairs.
 
 use super::facts::{Facts, Identity};
-use super::share;
-use super::share::WHOLE;
+use super::shards::{self, WHOLE};
 use super::stages::Stages;
-use super::verdict;
-use super::verdict::Policy;
+use super::verdict::{self, Policy};
 use super::{Command, PairReport, Report, Request, Shard, Verdict};
 use crate::gap::GapKind;
 use crate::mutation::waivers::Waivers;
-use crate::pair;
-use crate::pair::{LoneMember, Recipe};
+use crate::pair::{self, LoneMember, Recipe};
+use crate::timing::timed;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::time::Instant;
+use tracing::{debug, debug_span};
 use twinfuzz_base::cache::Cache;
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::BuildContext;
-use twinfuzz_side::Languages;
+use twinfuzz_side::{BuildContext, Languages};
 
-/// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing there.
+const REPORT_FORMAT: u32 = 1;
+
+/// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing
+/// there.
 const NOT_OF_MUTATE: [GapKind; 7] = [
     GapKind::Unreached,
     GapKind::Vacuous,
@@ -31,7 +36,7 @@ const NOT_OF_MUTATE: [GapKind; 7] = [
     GapKind::Uncompared,
 ];
 
-/// For the project around the current folder.
+/// The context for building the sides of the project around the current folder.
 pub fn build_context(
     languages: &'static Languages,
     python: Option<PathBuf>,
@@ -47,10 +52,10 @@ pub fn build_context(
     })
 }
 
-/// It never fails: errors are in the report.
+/// Runs a command. It never fails: errors are in the report.
 pub fn run(request: &Request, languages: &'static Languages, control: &Control) -> Report {
     let mut report = Report {
-        format: 1,
+        format: REPORT_FORMAT,
         command: request.command,
         verdict: Verdict::Error,
         message: None,
@@ -61,23 +66,16 @@ pub fn run(request: &Request, languages: &'static Languages, control: &Control) 
         root: PathBuf::new(),
     };
     if let Err(error) = run_pairs(request, languages, control, &mut report) {
+        debug!(%error, "the run failed");
         report.message = Some(error.to_string());
     }
     report.interrupted = control.is_cancelled();
-    let without_pairs = if report.interrupted {
-        Verdict::Weak
+    let worst = report.pairs.iter().map(|pair| pair.verdict).max();
+    report.verdict = if report.interrupted {
+        worst.unwrap_or(Verdict::Weak).max(Verdict::Weak)
     } else {
-        Verdict::Error
+        worst.unwrap_or(Verdict::Error)
     };
-    report.verdict = report
-        .pairs
-        .iter()
-        .map(|pair| pair.verdict)
-        .max()
-        .unwrap_or(without_pairs);
-    if report.interrupted {
-        report.verdict = report.verdict.max(Verdict::Weak);
-    }
     report
 }
 
@@ -89,38 +87,33 @@ fn run_pairs(
 ) -> Result<()> {
     let context = build_context(languages, request.python.clone(), control)?;
     report.root = context.root.clone();
-    let selection = pair::select(&request.pairs, &context)?;
+    let selection = timed(debug_span!("select"), || {
+        pair::select(&request.pairs, &context)
+    })?;
     report.unpaired = selection.unpaired;
     let shard = request.shard.unwrap_or(WHOLE);
-    let seed = request
-        .seed
-        .unwrap_or_else(|| fastrand::u32(..).into())
-        .wrapping_add(shard.index as u64 - 1);
+    let base_seed = request.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let seed = base_seed.wrapping_add(shard.index as u64 - 1);
+    debug!(root = %context.root.display(), pairs = selection.recipes.len(), %shard, seed, "selected pairs");
     let run = Run {
         request,
         context: &context,
         seed,
     };
-    // For each file of waivers, how many of the pairs that share it tried all that it could be meant for.
+    // A waiver is known to be stale only if every pair that shares its file was checked completely.
+    // This counts such pairs for each file.
     let mut complete = BTreeMap::<String, usize>::new();
-    for share in share::shares(selection.recipes.len(), shard) {
-        let pair = run.pair(&selection.recipes[share.pair], share.part);
-        if share.part == WHOLE && could_use_any_waiver(&pair) {
+    for work in shards::work_of(selection.recipes.len(), shard) {
+        let pair = run.pair(&selection.recipes[work.pair], work.part);
+        if work.part == WHOLE && was_checked_completely(&pair) {
             *complete.entry(pair.waivers_file.clone()).or_default() += 1;
         }
         report.pairs.push(pair);
     }
-    // They need no work, so the first shard has them all.
-    let lone_members = if shard.index == 1 {
-        selection.lone_members
-    } else {
-        Vec::new()
-    };
-    for member in lone_members {
-        let mut member = run.lone_member(member);
-        match report.pairs.last_mut() {
-            Some(last) if request.command != Command::Check => last.notes.append(&mut member.notes),
-            _ => report.pairs.push(member),
+    // Members that no pair covers need no work, so the first shard lists them all.
+    if shard.index == 1 {
+        for member in selection.lone_members {
+            run.add_lone_member(member, &mut report.pairs);
         }
     }
     for recipe in &selection.recipes {
@@ -136,7 +129,7 @@ fn waivers_file(family: &str) -> String {
     format!("mutants/{family}/waivers.toml")
 }
 
-fn could_use_any_waiver(pair: &PairReport) -> bool {
+fn was_checked_completely(pair: &PairReport) -> bool {
     let is_partial = pair
         .gaps
         .iter()
@@ -153,12 +146,13 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn pair(&self, recipe: &Recipe, part: Shard) -> PairReport {
-        let Self {
-            request, context, ..
-        } = *self;
+        let _span = debug_span!("pair", name = %recipe.name).entered();
+        let started = Instant::now();
+        let context = self.context;
         let identity = Identity {
             function: recipe.function().map(str::to_owned),
             has_siblings: recipe.family_size > 1,
+            has_manifest: recipe.manifest.is_some(),
             upstream: recipe.targets.first().cloned().unwrap_or_default(),
             port: recipe.targets.get(1).cloned(),
             ..self.identity(&recipe.name, &recipe.family, &recipe.words)
@@ -174,11 +168,12 @@ impl Run<'_> {
             context.control.report(Progress::Pair {
                 name: recipe.name.clone(),
             });
-            let pair = recipe.assemble(context)?.take(&mut facts.gaps);
+            let built = timed(debug_span!("build"), || recipe.assemble(context))?;
+            let pair = built.take(&mut facts.gaps);
             waivers = Waivers::load(&context.root, &facts.identity.waivers_file)?;
             Stages {
                 pair: &pair,
-                request,
+                request: self.request,
                 context,
                 waivers: &waivers,
                 part,
@@ -190,19 +185,33 @@ impl Run<'_> {
         let ended = catch_unwind(AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err(Error::Bug("it panicked".into())));
         facts.stopped_by = ended.and(context.control.check()).err();
-        self.judge(facts, &waivers)
+        let report = self.judge(facts, &waivers);
+        for gap in &report.gaps {
+            debug!(id = %gap.id, "gap");
+        }
+        debug!(
+            verdict = %report.verdict.word(),
+            differences = report.differences.len(),
+            survivors = report.survivors.len(),
+            gaps = report.gaps.len(),
+            waived = report.waived.len(),
+            error = report.message,
+            elapsed = ?started.elapsed(),
+            "judged the pair"
+        );
+        report
     }
 
-    fn lone_member(
-        &self,
-        LoneMember {
+    /// For `check`, a member of upstream that no pair covers is an entry with one gap. Other
+    /// commands only add a note to their last pair.
+    fn add_lone_member(&self, member: LoneMember, pairs: &mut Vec<PairReport>) {
+        let LoneMember {
             name,
             family,
             upstream,
             words,
             gap,
-        }: LoneMember,
-    ) -> PairReport {
+        } = member;
         let identity = Identity {
             function: name.strip_prefix(&format!("{family}/")).map(str::to_owned),
             has_siblings: name != family,
@@ -216,7 +225,13 @@ impl Run<'_> {
             stopped_by: waivers.as_ref().err().cloned(),
             ..Facts::default()
         };
-        self.judge(facts, &waivers.unwrap_or_default())
+        let mut entry = self.judge(facts, &waivers.unwrap_or_default());
+        match pairs.last_mut() {
+            Some(last) if self.request.command != Command::Check => {
+                last.notes.append(&mut entry.notes)
+            }
+            _ => pairs.push(entry),
+        }
     }
 
     fn identity(&self, name: &str, family: &str, words: &[String]) -> Identity {
@@ -234,18 +249,16 @@ impl Run<'_> {
     }
 
     fn judge(&self, facts: Facts, waivers: &Waivers) -> PairReport {
-        let has_given_inputs = !self.request.inputs.is_empty();
-        verdict::judge(
-            facts,
-            Policy {
-                command: self.request.command,
-                has_given_inputs,
-                waivers,
-            },
-        )
+        let policy = Policy {
+            command: self.request.command,
+            has_given_inputs: !self.request.inputs.is_empty(),
+            waivers,
+        };
+        verdict::judge(facts, policy)
     }
 
-    /// The pairs of one manifest share their waivers, so one is stale only if none of them used it. The last lists it.
+    /// The pairs of one manifest share their waivers, so one is stale only if none of them used it.
+    /// The last of them lists it.
     fn note_stale_waivers(&self, file: &str, pairs: &mut [PairReport]) -> Result<()> {
         let used = pairs
             .iter()
@@ -268,14 +281,19 @@ impl Run<'_> {
     }
 }
 
-/// A pair of another project runs without the inputs and waivers that are kept there.
+/// Warns that a pair of another project runs without the inputs and waivers that are kept there.
 fn note_on_root(recipe: &Recipe, context: &BuildContext) -> Option<String> {
     let manifest = recipe.manifest.as_ref()?;
     let own_root = manifest
         .ancestors()
         .find(|folder| folder.ends_with("harnesses"))?
         .parent()?;
-    let (own, used) = (own_root.display(), context.root.display());
-    (own_root != context.root)
-        .then(|| format!("Stored inputs and waivers are read from {used}. To use those of {own}, run twinfuzz there."))
+    if own_root == context.root {
+        return None;
+    }
+    Some(format!(
+        "Stored inputs and waivers are read from {}. To use those of {}, run twinfuzz there.",
+        context.root.display(),
+        own_root.display()
+    ))
 }

@@ -1,21 +1,29 @@
-//! The stages of one pair: replay, search, the survey of omissions, mutation. They only gather facts.
+//! Takes one pair through its stages: replay, search, the survey of omissions, and mutation.
+//!
+//! Stages only gather [`Facts`]. One [`Search`] lasts through all of them. Whatever input looks
+//! wrong in a later stage goes back to it as a lead, so every difference is confirmed, shrunk and
+//! grouped in one place.
 
-use super::evidence::Witness;
+use super::difference_file::DifferenceFile;
+use super::evidence::Presenter;
 use super::facts::{Description, Facts};
-use super::outlet::Outlet;
-use super::{Command, Listing, Request, Scope, Shard, gaps, omissions};
+use super::known_inputs::KnownInputs;
+use super::{Command, Listing, Request, Scope, Shard, UPSTREAM, gaps, omissions};
 use crate::corpus::Corpus;
-use crate::mutation;
-use crate::mutation::Job;
 use crate::mutation::waivers::Waivers;
+use crate::mutation::{self, MutationJob};
 use crate::pair::Pair;
-use crate::search::{Search, Settings};
+use crate::search::{Findings, Search, Settings};
+use crate::timing::timed;
+use std::collections::BTreeMap;
+use std::path::Path;
+use tracing::{debug, debug_span};
 use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::BuildContext;
 use twinfuzz_value::Value;
 
-/// The survey of omissions makes one new input for this many that the search ran, so that its cost stays small.
+/// The survey generates one input for this many that the search ran, so that its cost stays small.
 const RUNS_PER_SURVEYED_INPUT: u64 = 10;
 const MOST_SURVEYED_INPUTS: u64 = 500;
 
@@ -31,139 +39,87 @@ pub(super) struct Stages<'a> {
 
 impl Stages<'_> {
     pub fn run(mut self) -> Result<()> {
-        self.facts.description = self.describe();
+        self.facts.description = describe(self.pair, &self.context.root);
         self.facts.notes.extend_from_slice(&self.pair.notes);
-        let mut outlet = self.outlet();
+        debug!(domain = ?self.facts.description.domain, scope = ?self.facts.description.scope, "built the pair");
         let control = &self.context.control;
-        let mut search = Search::new(self.pair, self.settings(), control, move |found| {
-            outlet.add(&found.input)
+        let mut file = self.difference_file();
+        let settings = self.settings();
+        let mut search = timed(debug_span!("start"), || {
+            Search::new(self.pair, settings, control, move |found| {
+                file.add(&found.input)
+            })
         })?;
-        let compared = self.compare(&mut search);
+        let stages_ended = self.run_stages(&mut search);
 
-        // What was found is kept even if the work failed.
-        let mut findings = search.finish();
-        let witness = Witness::of(self.pair);
-        self.facts.differences = findings
-            .differences
-            .iter()
-            .map(|difference| witness.difference(difference))
-            .collect();
-        // Once stored, an input without an answer raises its gap again in a run that does not search.
-        let unanswered = findings
-            .exhausted
-            .iter()
-            .map(|incident| incident.input.clone());
-        self.facts.worth_storing.splice(
-            0..0,
-            std::mem::take(&mut findings.corpus)
-                .into_iter()
-                .chain(unanswered),
-        );
-        self.facts.search = Some(findings);
-        self.note_edits();
-        let kept = self.keep();
-        compared.and(control.check()).and(kept)
+        // What was found is kept even if a stage failed.
+        self.add_findings(search.finish());
+        self.note_edited_sources();
+        let saving_ended = self.save();
+        stages_ended?;
+        control.check()?;
+        saving_ended
     }
 
-    /// One search lasts through all the stages, and triages whatever input looks wrong in any of them.
-    fn compare(&mut self, search: &mut Search<'_>) -> Result<()> {
+    fn run_stages(&mut self, search: &mut Search<'_>) -> Result<()> {
         let command = self.request.command;
-        self.replay(search)?;
-        if matches!(command, Command::Check | Command::Fuzz) {
-            search.explore()?;
+        let searches = matches!(command, Command::Check | Command::Fuzz);
+        let surveys = command != Command::Mutate;
+        let mutates = matches!(command, Command::Check | Command::Mutate);
+
+        let known = KnownInputs::new(self.pair, self.request, self.context);
+        timed(debug_span!("replay"), || known.replay(search, self.facts))?;
+        if searches {
+            timed(debug_span!("search"), || search.explore())?;
         }
         self.context.control.check()?;
         if search.has_differences() || !self.request.inputs.is_empty() {
+            debug!(
+                has_differences = search.has_differences(),
+                "the later stages do not apply"
+            );
             return Ok(());
         }
-        let mut found = self.warm();
+        let mut found = known.warm();
         found.extend(search.corpus());
-        let stored = if matches!(command, Command::Check | Command::Mutate) {
-            self.stored_inputs()?
+        let stored = if mutates {
+            known.load_stored(self.facts)?
         } else {
             Vec::new()
         };
-        if command != Command::Mutate {
-            self.survey(search, &[&stored[..], &found].concat())?;
+        if surveys {
+            let inputs = [&stored[..], &found].concat();
+            timed(debug_span!("survey"), || self.survey(search, &inputs))?;
         }
-        if matches!(command, Command::Check | Command::Mutate) && !search.has_differences() {
-            self.mutate(search, &stored, &found)?;
+        if mutates && !search.has_differences() {
+            timed(debug_span!("mutation"), || {
+                self.mutate(search, &stored, &found)
+            })?;
         }
         Ok(())
     }
 
-    fn describe(&self) -> Description {
-        let pair = self.pair;
-        let sources = pair
-            .sides()
-            .enumerate()
-            .flat_map(|(at, side)| side.sources.keys().map(move |path| (at, path)));
-        let listing = |(side, path): (usize, &String)| {
-            let text = std::fs::read_to_string(self.context.root.join(path)).ok()?;
-            Some(Listing {
-                side,
-                path: path.clone(),
-                text,
-                lines: Default::default(),
-            })
-        };
-        Description {
-            domain: pair.domain_in_words(),
-            scope: Scope {
-                upstream: pair.upstream.scope.clone(),
-                port: pair
-                    .port
-                    .iter()
-                    .flat_map(|port| port.scope.clone())
-                    .collect(),
-            },
-            sources: pair.sides().flat_map(|side| side.sources.clone()).collect(),
-            listings: sources.filter_map(listing).collect(),
-            deviations: pair
-                .deviations
-                .iter()
-                .map(|deviation| deviation.reason.clone())
-                .collect(),
-            listed_errors: pair
-                .compare
-                .errors
-                .iter()
-                .map(|(name, _)| name.clone())
-                .collect(),
-        }
-    }
-
-    fn outlet(&self) -> Outlet {
-        Outlet::new(self.request, &self.context.root, &self.pair.name)
+    fn difference_file(&self) -> DifferenceFile {
+        DifferenceFile::new(self.request, &self.context.root, &self.pair.name)
     }
 
     fn settings(&self) -> Settings {
-        let Request {
-            runs,
-            jobs,
-            fail_fast,
-            ..
-        } = *self.request;
         Settings {
             seed: self.facts.identity.seed,
-            runs,
+            runs: self.request.runs,
             time: self.request.time_limit(),
-            jobs,
-            fail_fast,
+            jobs: self.request.jobs,
+            fail_fast: self.request.fail_fast,
         }
     }
 
     fn survey(&mut self, search: &mut Search<'_>, known: &[Value]) -> Result<()> {
-        let upstream_files = self
-            .facts
-            .description
-            .listings
-            .iter()
-            .filter(|listing| listing.side == 0);
-        let upstream_source = upstream_files
+        let listings = self.facts.description.listings.iter();
+        let upstream_texts: Vec<_> = listings
+            .filter(|listing| listing.side == UPSTREAM)
             .map(|listing| listing.text.as_str())
-            .collect::<Vec<_>>()
-            .join("\n");
+            .collect();
+        let upstream_source = upstream_texts.join("\n");
         let fresh = (search.runs_made() / RUNS_PER_SURVEYED_INPUT).min(MOST_SURVEYED_INPUTS);
         let found = omissions::find(self.pair, search.executor(), &upstream_source, known, fresh)?;
         self.facts.gaps.extend(found.gaps);
@@ -173,54 +129,116 @@ impl Stages<'_> {
 
     fn mutate(&mut self, search: &mut Search<'_>, stored: &[Value], found: &[Value]) -> Result<()> {
         let Shard { index, count } = self.part;
-        let mut assessment = mutation::run(&Job {
+        let mut results = mutation::run(&MutationJob {
             pair: self.pair,
             context: self.context,
             stored,
             found,
             settings: &self.settings(),
             shard: (index, count),
-            unreached: self.request.command == Command::Check,
+            is_check: self.request.command == Command::Check,
             waivers: self.waivers,
         })?;
         if count > 1 {
-            assessment.notes.push(format!(
+            results.notes.push(format!(
                 "This shard tried part {index} of {count} of the mutants."
             ));
         }
-        self.facts
-            .worth_storing
-            .append(&mut assessment.worth_storing);
-        search.triage(&self.facts.mutation.insert(assessment).leads)
+        self.facts.worth_storing.append(&mut results.worth_storing);
+        let results = self.facts.mutation.insert(results);
+        search.triage(&results.leads)
     }
 
-    fn note_edits(&mut self) {
-        let is_edited = |(path, hash): &(&String, &String)| {
-            std::fs::read(self.context.root.join(path))
-                .map_or(true, |bytes| sha256(&bytes) != **hash)
-        };
-        let sources = self.facts.description.sources.iter();
-        let edited: Vec<_> = sources
-            .filter(is_edited)
-            .map(|(path, _)| path.as_str())
+    fn add_findings(&mut self, mut findings: Findings) {
+        debug!(
+            executions = findings.executions,
+            seconds = findings.seconds,
+            exhaustive = findings.exhaustive,
+            corpus = findings.corpus.len(),
+            differences = findings.differences.len(),
+            out_of_domain = findings.out_of_domain,
+            outcomes = ?findings.outcomes,
+            "compared the sides"
+        );
+        let presenter = Presenter::of(self.pair);
+        self.facts.differences = findings
+            .differences
+            .iter()
+            .map(|it| presenter.difference(it))
             .collect();
+
+        // The most important inputs come first, as the MCP server remembers only so many.
+        let mut inputs: Vec<_> = findings
+            .differences
+            .iter()
+            .map(|it| it.input.clone())
+            .collect();
+        inputs.append(&mut findings.corpus);
+        // Once stored, an input without an answer raises its gap again in a run that does not
+        // search.
+        inputs.extend(findings.exhausted.iter().map(|it| it.input.clone()));
+        inputs.append(&mut self.facts.worth_storing);
+        self.facts.worth_storing = inputs;
+        self.facts.search = Some(findings);
+    }
+
+    /// A verdict must not be taken for that of source which was edited after it was built.
+    fn note_edited_sources(&mut self) {
+        let mut edited = Vec::new();
+        for (path, hash) in &self.facts.description.sources {
+            let now = std::fs::read(self.context.root.join(path));
+            if !now.is_ok_and(|bytes| sha256(&bytes) == *hash) {
+                edited.push(path.as_str());
+            }
+        }
         if !edited.is_empty() {
             self.facts.gaps.push(gaps::edited(&edited));
         }
     }
 
-    fn keep(&mut self) -> Result<()> {
-        let outlet = self.outlet();
-        let facts = &mut *self.facts;
-        let differing = facts.differences.iter().map(|difference| &difference.input);
-        facts.worth_storing.splice(0..0, differing.clone().cloned());
+    /// Writes the corpus, if `--save` asks for that, and the final list of differences.
+    fn save(&mut self) -> Result<()> {
         if self.request.save {
             let corpus = Corpus::of(&self.context.root, &self.pair.name);
-            facts.stored.saved = corpus.save(&self.pair.domain, &facts.worth_storing)? as u64;
+            let saved = corpus.save(&self.pair.domain, &self.facts.worth_storing)?;
+            self.facts.stored.saved = saved as u64;
         }
-        if !facts.differences.is_empty() {
-            facts.differences_file = Some(outlet.finish(differing)?);
+        if !self.facts.differences.is_empty() {
+            let inputs = self.facts.differences.iter().map(|it| &it.input);
+            self.facts.differences_file = Some(self.difference_file().finish(inputs)?);
         }
         Ok(())
+    }
+}
+
+fn describe(pair: &Pair, root: &Path) -> Description {
+    let mut listings = Vec::new();
+    for (index, side) in pair.sides().enumerate() {
+        for path in side.sources.keys() {
+            if let Ok(text) = std::fs::read_to_string(root.join(path)) {
+                listings.push(Listing {
+                    side: index,
+                    path: path.clone(),
+                    text,
+                    lines: BTreeMap::new(),
+                });
+            }
+        }
+    }
+    Description {
+        domain: pair.domain_in_words(),
+        scope: Scope {
+            upstream: pair.upstream.scope.clone(),
+            port: pair.port.iter().flat_map(|it| it.scope.clone()).collect(),
+        },
+        sources: pair.sides().flat_map(|side| side.sources.clone()).collect(),
+        listings,
+        deviations: pair.deviations.iter().map(|it| it.reason.clone()).collect(),
+        listed_errors: pair
+            .compare
+            .errors
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect(),
     }
 }

@@ -1,16 +1,16 @@
 //! Turns the facts about one pair into its report and its verdict.
 //!
-//! It is a pure function: it runs nothing and reads no file. Every rule about what counts, what is only a note, and
-//! what a waiver takes away is here.
+//! It is a pure function: it runs nothing and reads no file. Every rule about what counts, what is
+//! only a note, and what a waiver takes away is here.
 
 use super::facts::{Facts, Identity};
 use super::{
-    Command, DeviationHits, GapEntry, Moment, PairReport, Status, Survivor, Verdict, gaps,
+    Command, CoveragePoint, DeviationHits, GapEntry, InputStatus, PairReport, Survivor, Verdict,
+    gaps,
 };
 use crate::gap::{Gap, GapKind};
-use crate::mutation::Assessment;
-use crate::mutation::waivers;
-use crate::mutation::waivers::Waivers;
+use crate::mutation::MutationResults;
+use crate::mutation::waivers::{self, Waivers};
 use crate::search::Findings;
 use std::collections::BTreeSet;
 use twinfuzz_base::error::Error;
@@ -29,7 +29,7 @@ pub(super) fn judge(mut facts: Facts, policy: Policy<'_>) -> PairReport {
     let gaps = all_gaps(&facts, policy);
     let mut notes = std::mem::take(&mut facts.notes);
     notes.extend(unmet_errors(&facts, policy.command));
-    // Mutants of a port that differs say nothing.
+    // Mutation testing asks whether agreement can be trusted, which is moot once the sides differ.
     let mutation = if facts.differences.is_empty() {
         facts.mutation.take()
     } else {
@@ -56,7 +56,7 @@ pub(super) fn judge(mut facts: Facts, policy: Policy<'_>) -> PairReport {
             report.gaps.push(entry(gap, &facts.identity));
         }
     }
-    // A library's come last, each group together.
+    // The gaps in libraries come last, each library's together.
     report.gaps.sort_by_key(|gap| gap.group.clone());
     report.waived = policy.waivers.among(matched);
     report.notes = notes;
@@ -76,7 +76,7 @@ fn verdict(report: &PairReport) -> Verdict {
     }
 }
 
-/// Before waivers.
+/// Every gap that the facts imply, before waivers take any away.
 fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
     let mut all = facts.gaps.clone();
     if let Some(search) = &facts.search {
@@ -87,13 +87,10 @@ fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
             all.extend(vacuous(facts, search, policy));
         }
     }
-    if facts.differences.is_empty() {
-        all.extend(
-            facts
-                .mutation
-                .iter()
-                .flat_map(|mutation| mutation.gaps.clone()),
-        );
+    if facts.differences.is_empty()
+        && let Some(mutation) = &facts.mutation
+    {
+        all.extend_from_slice(&mutation.gaps);
     }
     if matches!(facts.stopped_by, Some(Error::Interrupted)) {
         all.push(gaps::interrupted());
@@ -101,74 +98,82 @@ fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
     all
 }
 
+/// The gap for a run that compared too little to mean anything.
 fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> {
-    let name = &facts.identity.name;
     match policy.command {
-        Command::Check | Command::Fuzz => {
-            search.vacuous.then(|| gaps::vacuous_search(name, search))
+        Command::Check | Command::Fuzz if search.vacuous => {
+            Some(gaps::vacuous_search(&facts.identity.name, search))
         }
+        Command::Check | Command::Fuzz => None,
         Command::Replay => {
             let is_unsat = facts
                 .replayed
                 .iter()
-                .any(|replayed| replayed.status == Status::NoModel);
+                .any(|it| it.status == InputStatus::NoModel);
+            if is_unsat || !search.outcomes.is_empty() {
+                return None;
+            }
             let read = facts.replayed.len() as u64 + facts.stored.misfits + search.out_of_domain;
-            (search.outcomes.is_empty() && !is_unsat)
-                .then(|| gaps::vacuous_replay(name, read, policy.has_given_inputs))
+            Some(gaps::vacuous_replay(
+                &facts.identity,
+                read,
+                policy.has_given_inputs,
+            ))
         }
-        // Mutants that nothing catches say the same, and more exactly.
+        // The mutants that nothing catches say the same, and more exactly.
         Command::Mutate => None,
     }
 }
 
-/// A misspelt name in `[compare] errors` would quietly hold no error to its partners.
+/// Notes each name in `[compare] errors` that upstream never gave. A misspelt one would quietly
+/// compare nothing.
 fn unmet_errors(facts: &Facts, command: Command) -> Vec<String> {
-    let met = Vec::from_iter(
-        facts
-            .search
-            .iter()
-            .flat_map(|search| search.outcomes.keys()),
-    );
-    if !matches!(command, Command::Check | Command::Fuzz)
-        || met.is_empty()
-        || !facts.differences.is_empty()
-    {
+    let Some(search) = &facts.search else {
+        return Vec::new();
+    };
+    let has_searched =
+        matches!(command, Command::Check | Command::Fuzz) && !search.outcomes.is_empty();
+    if !has_searched || !facts.differences.is_empty() {
         return Vec::new();
     }
-    let unmet = facts
-        .description
-        .listed_errors
-        .iter()
-        .filter(|name| !met.iter().any(|class| same_name(class, name)));
-    unmet
-        .map(|name| format!("[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt right?"))
-        .collect()
+    let mut notes = Vec::new();
+    for name in &facts.description.listed_errors {
+        if !search.outcomes.keys().any(|class| same_name(class, name)) {
+            notes.push(format!(
+                "[compare] errors lists `{name}`, which upstream gave on no input. Is it spelt \
+                 right?"
+            ));
+        }
+    }
+    notes
 }
 
-/// The report, but for what waivers decide.
-fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -> PairReport {
-    let (identity, description) = (&facts.identity, std::mem::take(&mut facts.description));
+/// The part of the report that waivers do not affect. It takes what it needs out of `facts`.
+fn figures(facts: &mut Facts, command: Command, mutation: Option<&MutationResults>) -> PairReport {
+    let identity = &facts.identity;
+    let description = std::mem::take(&mut facts.description);
     let mut search = facts.search.take().unwrap_or_default();
     // For `check` the figures are those of its first search, which `--time` and `--runs` bound.
-    if let (Command::Mutate, Some(Assessment { searched, .. })) = (command, mutation) {
-        search.executions += searched.executions;
-        search.seconds += searched.seconds;
-        for (class, count) in &searched.outcomes {
+    if command == Command::Mutate
+        && let Some(MutationResults { effort, .. }) = mutation
+    {
+        search.executions += effort.executions;
+        search.seconds += effort.seconds;
+        for (class, count) in &effort.outcomes {
             *search.outcomes.entry(class.clone()).or_default() += count;
         }
     }
     let mut replayed = std::mem::take(&mut facts.replayed);
-    for entry in replayed
-        .iter_mut()
-        .filter(|entry| search.flaky.is_some() && entry.input == search.flaky)
-    {
-        entry.status = Status::Flaky;
+    for entry in &mut replayed {
+        if search.flaky.is_some() && entry.input == search.flaky {
+            entry.status = InputStatus::Flaky;
+        }
     }
-    let hits = search
-        .deviation_hits
-        .iter()
-        .copied()
-        .chain(std::iter::repeat(0));
+    let mut deviations = Vec::new();
+    for (index, reason) in description.deviations.into_iter().enumerate() {
+        let hits = search.deviation_hits.get(index).copied().unwrap_or(0);
+        deviations.push(DeviationHits { reason, hits });
+    }
     let error = facts
         .stopped_by
         .as_ref()
@@ -186,12 +191,7 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -
         scope: description.scope,
         sources: description.sources,
         listings: description.listings,
-        deviations: description
-            .deviations
-            .into_iter()
-            .zip(hits)
-            .map(|(reason, hits)| DeviationHits { reason, hits })
-            .collect(),
+        deviations,
         executions: search.executions,
         seconds: search.seconds,
         exhaustive: search.exhaustive,
@@ -200,7 +200,7 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -
         timeline: search
             .timeline
             .iter()
-            .map(|&(seconds, features)| Moment { seconds, features })
+            .map(|&(seconds, features)| CoveragePoint { seconds, features })
             .collect(),
         outcomes: search.outcomes,
         replayed,
@@ -212,7 +212,7 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&Assessment>) -
     }
 }
 
-/// Adds the ids of the waivers that took the others to `matched`.
+/// Returns the survivors that no waiver covers, and adds the waivers that were used to `matched`.
 fn unwaived_survivors(
     mut survivors: Vec<Survivor>,
     waivers: &Waivers,
@@ -228,9 +228,14 @@ fn unwaived_survivors(
     survivors
 }
 
+/// No reason can make a run that did not finish a pass.
+fn is_waivable(gap: &Gap) -> bool {
+    gap.kind != GapKind::Unfinished
+}
+
 /// The ids of the waivers that would hold for a gap.
 fn waiving_ids(gap: &Gap, identity: &Identity) -> Vec<String> {
-    if gap.kind == GapKind::Unfinished {
+    if !is_waivable(gap) {
         return Vec::new();
     }
     let mut ids = vec![gap.id(identity.function.as_deref())];
@@ -241,23 +246,23 @@ fn waiving_ids(gap: &Gap, identity: &Identity) -> Vec<String> {
     ids
 }
 
-/// A reason that was written for one function says nothing of the others in its manifest.
+/// Explains why a waiver that names no function does not hold: a reason that was written for one
+/// function says nothing of the others in its manifest.
 fn note_on_bare_waiver(gap: &Gap, identity: &Identity, waivers: &Waivers) -> Option<String> {
-    let bare = gap
-        .bare_ids()
-        .into_iter()
-        .find(|id| gap.kind != GapKind::Unfinished && waivers.covers(id))?;
+    if !is_waivable(gap) {
+        return None;
+    }
+    let bare = gap.bare_ids().into_iter().find(|id| waivers.covers(id))?;
     Some(format!(
-        "The waiver {bare:?} names no function, and this manifest has several. If its reason holds for this one, put \
-         {:?} in its place.",
+        "The waiver {bare:?} names no function, and this manifest has several. If its reason \
+         holds for this one, put {:?} in its place.",
         gap.id(identity.function.as_deref())
     ))
 }
 
 fn entry(gap: Gap, identity: &Identity) -> GapEntry {
     let id = gap.id(identity.function.as_deref());
-    let waiver = (gap.kind != GapKind::Unfinished)
-        .then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
+    let waiver = is_waivable(&gap).then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
     let (file, line) = gap.location.unzip();
     GapEntry {
         id,

@@ -1,65 +1,72 @@
 //! The gaps for logic that mutants say nothing about.
+//!
+//! "Every mutant was caught" means little if some logic has no mutants: a file that could not be
+//! instrumented, the body of a macro, or a function whose mutants all fail to compile. Each is an
+//! `opaque` gap, unless one of the user's patches breaks that very logic.
 
+use super::campaign::Campaign;
 use super::patches::Patch;
-use super::stage::Stage;
-use super::survivors::line_at;
-use super::{Survivor, libraries};
+use super::source_text::{INCLUDED_CODE, line_at};
+use super::{Survivor, UPSTREAM, ids, libraries};
 use crate::gap::{Gap, GapKind, Subject};
 use std::collections::BTreeMap;
 use twinfuzz_side::{BlindSpot, Inventory, Mutant, Opaque, Unmutated};
 
-/// A table with more survivors than this is one gap.
+/// A table or function with this many mutants is large. A smaller one's survivors are all listed.
+const MANY_MUTANTS: usize = 129;
+/// A large table with more survivors than this is reported as one gap.
 const MOST_TABLE_SURVIVORS: usize = 32;
-/// A smaller table's survivors are always listed, as those of a function are.
-const LEAST_FOLDED_MUTANTS: usize = 129;
-/// If so many of a function's mutants are unviable and none is viable, the rewriter has given it up.
-const LEAST_GIVEN_UP: usize = 3;
+/// A function with this many mutants, none of which compiles, is not unlucky but unmutated.
+const LEAST_UNVIABLE: usize = 3;
+/// How many of a table's surviving entries its gap names.
 const SHOWN_ENTRIES: usize = 5;
 
-fn opaque_id(name: &str) -> String {
-    format!("opaque:{name}")
-}
-
-/// `patch` tells how to write one, if that would close the gap.
+/// `patch` is the advice on how to write a patch, for the kinds of gap that one can close.
 fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
-    let compare = "Compare it with upstream's by other means, such as a pair that returns it, and waive this.";
+    let compare = 
+        "Compare it with upstream's by other means, such as a pair that returns it, and waive \
+         this.";
     match kind {
         Unmutated::Macro => format!(
-            "The logic that `{name}` expands to has no mutants. Move it into a function, or cover it with a patch. \
-             {patch}"
+            "The logic that `{name}` expands to has no mutants. Move it into a function, or cover \
+             it with a patch. {patch}"
         ),
         Unmutated::PublishedMacro => format!(
-            "The port runs a library's macro `{name}`, whose logic has no mutants. If that library is not the port, \
-             name in `scope` only the crates that are. Otherwise store inputs that try that logic, and waive this."
+            "The port runs a library's macro `{name}`, whose logic has no mutants. If that \
+             library is not the port, name in `scope` only the crates that are. Otherwise store \
+             inputs that try that logic, and waive this."
         ),
         Unmutated::MacroArguments => format!(
-            "The logic in the arguments of `{name}` has no mutants. Move it out of the call, or cover it with a \
-             patch. {patch}"
+            "The logic in the arguments of `{name}` has no mutants. Move it out of the call, or \
+             cover it with a patch. {patch}"
         ),
         Unmutated::LargeTable => {
             format!(
-                "The table `{name}` is too large to mutate, so a wrong entry could go unseen. {compare}"
+                "The table `{name}` is too large to mutate, so a wrong entry could go unseen. \
+                 {compare}"
             )
         }
         Unmutated::Constant => format!(
-            "The value of `{name}` could not be mutated, so a wrong entry could go unseen. Make it a plain `const` \
-             or `static` with a name of its own. Or: {compare}"
+            "The value of `{name}` could not be mutated, so a wrong entry could go unseen. Make \
+             it a plain `const` or `static` with a name of its own. Or: {compare}"
         ),
         Unmutated::File => {
             format!(
-                "What `{name}` reads from a file has no mutants, so a wrong entry could go unseen. {compare}"
+                "What `{name}` reads from a file has no mutants, so a wrong entry could go \
+                 unseen. {compare}"
             )
         }
         Unmutated::ConstFunction => format!(
-            "`{name}` also runs at compile time, and has no mutants where it is called through a re-export. Call it \
-             by the path of the module that defines it."
+            "`{name}` also runs at compile time, and has no mutants where it is called through a \
+             re-export. Call it by the path of the module that defines it."
         ),
         Unmutated::Unprobed => {
             format!("Code in `{name}` does not compile with probes. Test it apart, and waive this.")
         }
         Unmutated::ChangedTable => format!(
-            "The code that fills `{name}` has no mutants: the table is too long to make again, or other code changes \
-             it on import. In that case, build it in a function and assign the result. Or: {compare}"
+            "The code that fills `{name}` has no mutants: the table is too long to make again, or \
+             other code changes it on import. In that case, build it in a function and assign the \
+             result. Or: {compare}"
         ),
     }
 }
@@ -80,258 +87,269 @@ fn reasons_by_file(inventory: &Inventory) -> BTreeMap<Option<&str>, String> {
 }
 
 fn group_of_path(inventory: &Inventory, side: usize, path: Option<&str>) -> Option<String> {
-    libraries::group_of(
-        inventory,
-        side,
-        inventory
-            .files
-            .iter()
-            .position(|file| Some(&*file.path) == path)?,
-    )
+    let path = path?;
+    let file = inventory.files.iter().position(|file| file.path == path)?;
+    libraries::group_of(inventory, side, file)
 }
 
-impl Stage<'_> {
-    pub fn gaps(&self, patches: &[&Patch], untried: usize) -> Vec<Gap> {
-        let folder = format!("mutants/{}/", self.pair.family);
-        let advice = format!(
-            "Break a copy of the port on purpose, and save `git diff` of it as {folder}NAME.patch."
+/// `patches` are those that apply to this pair. `untried` counts the mutants that time ran out for.
+pub fn of_mutated_side(campaign: &Campaign<'_>, patches: &[&Patch], untried: usize) -> Vec<Gap> {
+    let inventory = campaign.inventory();
+    let advice = format!(
+        "Break a copy of the port on purpose, and save `git diff` of it as mutants/{}/NAME.patch.",
+        campaign.pair().family
+    );
+    let is_tried =
+        |mutant: &Mutant| mutant.switch.is_some() && campaign.is_entered(mutant.function);
+    let mut gaps = opaque_files(campaign, patches, &advice);
+    if inventory.mutants.iter().any(is_tried) {
+        gaps.extend(unviable_functions(campaign, patches, &advice));
+    } else if patches.is_empty() && inventory.opaque.is_empty() {
+        let message = if campaign.coverage().is_empty() {
+            "No input ran, so no function was entered and none was mutated.".into()
+        } else {
+            format!(
+                "Nothing in scope could be mutated. If the logic is in a library, name it in \
+                 `scope`. {advice}"
+            )
+        };
+        gaps.push(Gap::new(GapKind::NoMutants, "", message));
+    }
+    gaps.extend(blind_spots(campaign, patches, &advice));
+    if untried > 0 {
+        let message = format!(
+            "Time ran out with {untried} of the mutants not tried on all their inputs. Raise \
+             --time or --jobs, or split the work with --shard."
         );
-        let mut all = self.inventory.mutants.iter();
-        let has_mutants =
-            all.any(|mutant| mutant.switch.is_some() && self.is_entered(mutant.function));
-        let mut gaps = self.opaque_code(patches, &advice);
-        if has_mutants {
-            gaps.extend(self.given_up(patches, &advice));
-        } else if patches.is_empty() && self.inventory.opaque.is_empty() {
-            let message = if self.ledger.inputs.is_empty() {
-                "No input ran, so no function was entered and none was mutated.".into()
-            } else {
-                format!(
-                    "Nothing in scope could be mutated. If the logic is in a library, name it in `scope`. {advice}"
-                )
-            };
-            gaps.push(Gap::new(GapKind::NoMutants, "", message));
-        }
-        gaps.extend(self.blind_spots(patches, &advice));
-        if untried > 0 {
-            let message = format!(
-                "Time ran out with {untried} of the mutants not tried on all their inputs. Raise --time or --jobs, \
-                 or split the work with --shard."
-            );
-            gaps.push(Gap::new(GapKind::Unfinished, "", message));
-        }
-        gaps
+        gaps.push(Gap::new(GapKind::Unfinished, "", message));
     }
+    gaps
+}
 
-    /// One gap for each file that has no mutants and that no patch changes, and one for all that is in no file.
-    fn opaque_code(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
-        let patched = || {
-            patches
-                .iter()
-                .flat_map(|patch| &patch.places)
-                .map(|(path, _)| path)
-        };
-        let has_probes = |path: &String| self.inventory.files.iter().any(|file| file.path == *path);
-        let mut gaps = Vec::new();
-        for (file, reasons) in reasons_by_file(&self.inventory) {
+/// One gap for each file that has no mutants and that no patch changes, and one for all the opaque
+/// code that is in no file.
+fn opaque_files(campaign: &Campaign<'_>, patches: &[&Patch], advice: &str) -> Vec<Gap> {
+    let inventory = campaign.inventory();
+    let mut gaps = Vec::new();
+    for (file, reasons) in reasons_by_file(inventory) {
+        let mut changed_lines = patches.iter().flat_map(|patch| &patch.changed_lines);
+        let is_patched = changed_lines.any(|(path, _)| match file {
+            Some(file) => path == file,
             // A patch of code that has mutants says nothing of the compiled code behind it.
-            if patched().any(|path| file.map_or(!has_probes(path), |file| path == file)) {
-                continue;
-            }
-            let message = format!(
-                "The port's logic could not be mutated, as {reasons}. {advice} If a patch cannot show that logic at \
-                 work, test it apart and waive this."
-            );
-            let gap = Gap::about(
-                GapKind::Opaque,
-                Subject::File(file.unwrap_or_default().to_owned()),
-                message,
-            );
-            gaps.push(Gap {
-                group: group_of_path(&self.inventory, self.subject, file),
-                ..gap
-            });
+            None => !is_instrumented(inventory, path),
+        });
+        if is_patched {
+            continue;
         }
-        gaps
+        let message = format!(
+            "The port's logic could not be mutated, as {reasons}. {advice} If a patch cannot show \
+             that logic at work, test it apart and waive this."
+        );
+        let subject = Subject::File(file.unwrap_or_default().to_owned());
+        gaps.push(Gap {
+            group: group_of_path(inventory, campaign.mutated_side(), file),
+            ..Gap::about(GapKind::Opaque, subject, message)
+        });
     }
+    gaps
+}
 
-    /// The gaps for upstream's code of which nobody can say whether it ran.
-    pub fn opaque_upstream(&self, upstream: &Inventory) -> Vec<Gap> {
-        let gap = |subject: String, reason: &str, group| {
-            let message = format!(
-                "Upstream's code takes no probes, as {reason}. So nothing shows that the inputs reached all of it, and \
-                 the port may lack a rule that it has. Store an input for each of its cases in corpora/{}/, and waive \
-                 this.",
-                self.pair.name
-            );
-            Gap {
-                group,
-                ..Gap::omission(GapKind::Opaque, subject, message)
-            }
-        };
-        let mut gaps = Vec::new();
-        for (file, reasons) in reasons_by_file(upstream) {
-            let subject = file.map_or("upstream".into(), |file| format!("upstream:{file}"));
-            gaps.push(gap(subject, &reasons, group_of_path(upstream, 0, file)));
-        }
-        let is_entered = |function: usize| {
-            !self
-                .ledger
-                .reaching(0, upstream.functions[function].probe)
-                .is_empty()
-        };
-        let hides_branches = |spot: &&BlindSpot| {
-            matches!(spot.kind, Unmutated::Macro | Unmutated::Unprobed) && is_entered(spot.function)
-        };
-        let spots: BTreeMap<_, _> = upstream
-            .blind_spots
-            .iter()
-            .filter(hides_branches)
-            .map(|it| (&it.name, it))
-            .collect();
-        for (name, spot) in spots {
-            let group = libraries::group_of(upstream, 0, spot.file);
-            let reason = match spot.kind {
-                Unmutated::Unprobed => format!("`{name}` does not compile with them"),
-                _ => format!("its logic is in `{name}`"),
-            };
-            gaps.push(
-                gap(format!("upstream:{name}"), &reason, group)
-                    .at(&upstream.files[spot.file].path, spot.line),
-            );
-        }
-        gaps
-    }
+fn is_instrumented(inventory: &Inventory, path: &str) -> bool {
+    inventory.files.iter().any(|file| file.path == path)
+}
 
-    fn opaque_at(&self, name: &str, file: usize, line: usize, message: String) -> Gap {
-        let gap = Gap::about(GapKind::Opaque, Subject::Code(opaque_id(name)), message);
-        let group = libraries::group_of(&self.inventory, self.subject, file);
+/// The gaps for upstream's code that has no probes, so that nobody can say whether it ran.
+pub fn of_unprobed_upstream(campaign: &Campaign<'_>, upstream: &Inventory) -> Vec<Gap> {
+    let gap = |subject: String, reason: &str, group| {
+        let message = format!(
+            "Upstream's code takes no probes, as {reason}. So nothing shows that the inputs \
+             reached all of it, and the port may lack a rule that it has. Store an input for each \
+             of its cases in corpora/{}/, and waive this.",
+            campaign.pair().name
+        );
         Gap {
             group,
-            ..gap.at(&self.inventory.files[file].path, line)
+            ..Gap::omission(GapKind::Opaque, subject, message)
+        }
+    };
+    let mut gaps = Vec::new();
+    for (file, reasons) in reasons_by_file(upstream) {
+        let subject = file.map_or("upstream".into(), |file| format!("upstream:{file}"));
+        gaps.push(gap(
+            subject,
+            &reasons,
+            group_of_path(upstream, UPSTREAM, file),
+        ));
+    }
+    let mut by_name = BTreeMap::new();
+    for spot in &upstream.blind_spots {
+        let hides_branches = matches!(spot.kind, Unmutated::Macro | Unmutated::Unprobed);
+        if hides_branches
+            && campaign
+                .coverage()
+                .is_reached(UPSTREAM, upstream.functions[spot.function].probe)
+        {
+            by_name.insert(&spot.name, spot);
         }
     }
-
-    /// Whether the patch breaks that very logic.
-    fn stands_in_for(&self, spot: &BlindSpot, patch: &Patch) -> bool {
-        let (files, lines) = (
-            &self.inventory.files,
-            spot.line..=spot.last_line.unwrap_or_default(),
-        );
-        let is_inside = |(path, line): &(String, usize)| match &*spot.name {
-            // What is included, or the script that writes it, is none of the files that have mutants.
-            "include!" => files.iter().all(|file| file.path != *path),
-            _ => *path == files[spot.file].path && lines.contains(line),
+    for (name, spot) in by_name {
+        let group = libraries::group_of(upstream, UPSTREAM, spot.file);
+        let reason = match spot.kind {
+            Unmutated::Unprobed => format!("`{name}` does not compile with them"),
+            _ => format!("its logic is in `{name}`"),
         };
-        // One broken entry would say nothing of a table's others.
-        matches!(spot.kind, Unmutated::Macro | Unmutated::MacroArguments)
-            && patch.places.iter().any(is_inside)
+        let path = &upstream.files[spot.file].path;
+        gaps.push(gap(format!("upstream:{name}"), &reason, group).at(path, spot.line));
     }
+    gaps
+}
 
-    fn blind_spots(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
-        let is_patched =
-            |spot: &BlindSpot| patches.iter().any(|patch| self.stands_in_for(spot, patch));
-        let open = self
-            .inventory
+/// The gap for the function, macro or table `name` of the mutated side.
+fn opaque_at(
+    campaign: &Campaign<'_>,
+    name: &str,
+    file: usize,
+    line: usize,
+    message: String,
+) -> Gap {
+    let inventory = campaign.inventory();
+    let mut gap = Gap::about(
+        GapKind::Opaque,
+        Subject::Code(ids::of_opaque(name)),
+        message,
+    );
+    gap.group = libraries::group_of(inventory, campaign.mutated_side(), file);
+    gap.at(&inventory.files[file].path, line)
+}
+
+/// Whether the patch breaks the very logic that is in the blind spot.
+fn stands_in_for(patch: &Patch, spot: &BlindSpot, inventory: &Inventory) -> bool {
+    // One broken entry of a table would say nothing of the others.
+    if !matches!(spot.kind, Unmutated::Macro | Unmutated::MacroArguments) {
+        return false;
+    }
+    let lines = spot.line..=spot.last_line.unwrap_or_default();
+    patch.changed_lines.iter().any(|(path, line)| {
+        if spot.name == INCLUDED_CODE {
+            // The included file, or the script that writes it, is not among those with mutants.
+            !is_instrumented(inventory, path)
+        } else {
+            *path == inventory.files[spot.file].path && lines.contains(line)
+        }
+    })
+}
+
+/// One gap for each name among the blind spots of the functions that were entered.
+fn blind_spots(campaign: &Campaign<'_>, patches: &[&Patch], advice: &str) -> Vec<Gap> {
+    let inventory = campaign.inventory();
+    let mut by_name = BTreeMap::new();
+    for spot in &inventory.blind_spots {
+        let is_patched = patches
+            .iter()
+            .any(|patch| stands_in_for(patch, spot, inventory));
+        if campaign.is_entered(spot.function) && !is_patched {
+            by_name.insert(&spot.name, spot);
+        }
+    }
+    let gap = |spot: &BlindSpot| {
+        opaque_at(
+            campaign,
+            &spot.name,
+            spot.file,
+            spot.line,
+            explain(spot, advice),
+        )
+    };
+    by_name.into_values().map(gap).collect()
+}
+
+fn mutants_by_function(inventory: &Inventory) -> BTreeMap<usize, Vec<&Mutant>> {
+    let mut by_function = BTreeMap::<_, Vec<_>>::new();
+    for mutant in &inventory.mutants {
+        by_function.entry(mutant.function).or_default().push(mutant);
+    }
+    by_function
+}
+
+/// One gap for each entered function whose mutants do not compile: all, or most of very many.
+fn unviable_functions(campaign: &Campaign<'_>, patches: &[&Patch], advice: &str) -> Vec<Gap> {
+    let inventory = campaign.inventory();
+    let mut gaps = Vec::new();
+    for (index, mutants) in mutants_by_function(inventory) {
+        let unviable = mutants.iter().filter(|it| it.switch.is_none()).count();
+        let are_all = unviable >= LEAST_UNVIABLE && unviable == mutants.len();
+        let are_most = unviable >= MANY_MUTANTS && 2 * unviable > mutants.len();
+        if !campaign.is_entered(index) || !(are_all || are_most) {
+            continue;
+        }
+        let has_own_gap = inventory
             .blind_spots
             .iter()
-            .filter(|it| self.is_entered(it.function) && !is_patched(it));
-        let by_name: BTreeMap<_, _> = open.map(|spot| (&spot.name, spot)).collect();
-        by_name
-            .into_iter()
-            .map(|(name, it)| self.opaque_at(name, it.file, it.line, explain(it, advice)))
-            .collect()
-    }
-
-    fn given_up(&self, patches: &[&Patch], advice: &str) -> Vec<Gap> {
-        let mut by_function = BTreeMap::<_, Vec<_>>::new();
-        for mutant in self
-            .inventory
-            .mutants
+            .any(|spot| spot.function == index);
+        let mut patched_blocks = patches
             .iter()
-            .filter(|mutant| self.is_entered(mutant.function))
-        {
-            by_function.entry(mutant.function).or_default().push(mutant);
+            .flat_map(|patch| patch.changed_blocks(inventory))
+            .flatten();
+        if has_own_gap || patched_blocks.any(|block| block.function == index) {
+            continue;
         }
-        by_function.retain(|function, mutants| {
-            let is_told = self
-                .inventory
-                .blind_spots
-                .iter()
-                .any(|spot| spot.function == *function);
-            let mut changed = patches
-                .iter()
-                .flat_map(|patch| self.blocks_of(patch))
-                .flatten();
-            let is_told = is_told || changed.any(|block| block.function == *function);
-            let unviable = mutants
-                .iter()
-                .filter(|mutant| mutant.switch.is_none())
-                .count();
-            let is_whole = unviable >= LEAST_GIVEN_UP && unviable == mutants.len();
-            (is_whole || unviable >= LEAST_FOLDED_MUTANTS && 2 * unviable > mutants.len())
-                && !is_told
-        });
-        let gap = |(function, mutants): (usize, Vec<&Mutant>)| {
-            let function = &self.inventory.functions[function];
-            let line = line_at(
-                &self.inventory.files[function.file].text,
-                mutants[0].span.start,
-            );
-            let message = format!(
-                "The mutants of `{}` do not compile. If it holds a table, name that as a `const`. Otherwise cover it \
-                 with a patch. {advice}",
-                function.name
-            );
-            self.opaque_at(&function.name, function.file, line, message)
-        };
-        by_function.into_iter().map(gap).collect()
+        let function = &inventory.functions[index];
+        let line = line_at(&inventory.files[function.file].text, mutants[0].span.start);
+        let message = format!(
+            "The mutants of `{}` do not compile. If it holds a table, name that as a `const`. \
+             Otherwise cover it with a patch. {advice}",
+            function.name
+        );
+        gaps.push(opaque_at(
+            campaign,
+            &function.name,
+            function.file,
+            line,
+            message,
+        ));
     }
+    gaps
+}
 
-    pub fn is_waived_table(&self, function: usize) -> bool {
-        let function = &self.inventory.functions[function];
-        function.is_table && self.job.waivers.covers(&opaque_id(&function.name))
-    }
-
-    /// Replaces the survivors of each large table that has too many to read, or whose gap is waived, by that gap.
-    pub fn fold_tables(&self, survivors: &mut Vec<Survivor>) -> Vec<Gap> {
-        let mut sizes = BTreeMap::<usize, usize>::new();
-        self.inventory
-            .mutants
+/// Replaces the unwaived survivors of a table by one gap, if they are too many to read or if that
+/// gap is waived.
+pub fn fold_tables(campaign: &Campaign<'_>, survivors: &mut Vec<Survivor>) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for (index, mutants) in mutants_by_function(campaign.inventory()) {
+        let table = &campaign.inventory().functions[index];
+        if !table.is_table {
+            continue;
+        }
+        let is_foldable =
+            |it: &Survivor| it.function == table.name && !it.is_waived_by(campaign.job().waivers);
+        let count = survivors.iter().filter(|it| is_foldable(it)).count();
+        let size = mutants.len();
+        let are_too_many = size >= MANY_MUTANTS && count > MOST_TABLE_SURVIVORS;
+        if count == 0 || !(are_too_many || campaign.is_waived_table(index)) {
+            continue;
+        }
+        let folded: Vec<_> = survivors.extract_if(.., |it| is_foldable(it)).collect();
+        let mut entries: Vec<_> = folded
             .iter()
-            .for_each(|mutant| *sizes.entry(mutant.function).or_default() += 1);
-        let mut gaps = Vec::new();
-        for (at, size) in sizes
-            .into_iter()
-            .filter(|(at, _)| self.inventory.functions[*at].is_table)
-        {
-            let table = &self.inventory.functions[at];
-            let is_open = |it: &Survivor| {
-                it.function == table.name && !self.job.waivers.covers_in(&it.id, Some(&it.group))
-            };
-            let count = survivors.iter().filter(|it| is_open(it)).count();
-            if count == 0
-                || !self.is_waived_table(at)
-                    && (size < LEAST_FOLDED_MUTANTS || count <= MOST_TABLE_SURVIVORS)
-            {
-                continue;
-            }
-            let folded = Vec::from_iter(survivors.extract_if(.., |it| is_open(it)));
-            let mut entries = Vec::from_iter(
-                folded
-                    .iter()
-                    .map(|it| format!("`{}` on line {}", it.original, it.line)),
-            );
-            entries.dedup();
-            let message = format!(
-                "No input tells {count} of the {size} mutants of the table `{}` from the real one, so a wrong entry \
-                 could go unseen. The first are at {}. Raise --time and keep what is found with --save, or store \
-                 inputs that read every entry. If the domain leaves entries unread, waive this.",
-                table.name,
-                entries[..entries.len().min(SHOWN_ENTRIES)].join(", ")
-            );
-            gaps.push(self.opaque_at(&table.name, table.file, folded[0].line, message));
-        }
-        gaps
+            .map(|it| format!("`{}` on line {}", it.original, it.line))
+            .collect();
+        entries.dedup();
+        entries.truncate(SHOWN_ENTRIES);
+        let message = format!(
+            "No input tells {count} of the {size} mutants of the table `{}` from the real one, so \
+             a wrong entry could go unseen. The first are at {}. Raise --time and keep what is \
+             found with --save, or store inputs that read every entry. If the domain leaves \
+             entries unread, waive this.",
+            table.name,
+            entries.join(", ")
+        );
+        gaps.push(opaque_at(
+            campaign,
+            &table.name,
+            table.file,
+            folded[0].line,
+            message,
+        ));
     }
+    gaps
 }

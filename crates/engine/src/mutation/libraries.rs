@@ -1,11 +1,14 @@
-//! The published libraries in a side's scope. Nobody can judge their survivors one by one, so each is one group.
+//! The published libraries in a side's scope.
+//!
+//! Nobody can judge the survivors of someone else's library one by one. So all the findings in one
+//! library form a group, which one waiver settles.
 
-use super::Library;
+use super::{Library, UPSTREAM};
 use crate::pair::Pair;
 use std::collections::BTreeSet;
 use twinfuzz_side::Inventory;
 
-/// The id of the group of a file's findings, if the file is a library's. `side` is 0 for upstream's unreached lines.
+/// The id of the group of a file's findings, if the file is a library's.
 pub fn group_of(inventory: &Inventory, side: usize, file: usize) -> Option<String> {
     inventory.files[file]
         .library
@@ -14,7 +17,7 @@ pub fn group_of(inventory: &Inventory, side: usize, file: usize) -> Option<Strin
 }
 
 fn group_id(side: usize, library: &str) -> String {
-    if side == 0 {
+    if side == UPSTREAM {
         format!("upstream-library:{library}")
     } else {
         format!("library:{library}")

@@ -1,198 +1,190 @@
 //! Builds and tries the user's patches.
+//!
+//! A patch is a mutant that the user wrote, for logic that twinfuzz cannot mutate. Unlike other
+//! mutants, each needs a build of its own.
 
+use super::campaign::{Campaign, MutantHistory};
+use super::coverage::{CoverageMatrix, InputId};
 use super::patches::Patch;
-use super::stage::{Fate, Stage};
-use super::survivors::{Why, abridged};
-use super::{Assessment, Survivor, ids, waivers};
+use super::runner::port_outcome;
+use super::survivors::{SurvivalReason, abridged};
+use super::{Survivor, directed, ids, waivers};
 use crate::oracle::{PairExecutor, RunOptions};
 use crate::pair::Pair;
+use tracing::debug;
 use twinfuzz_base::control::Progress;
-use twinfuzz_base::error::{Error, Result};
+use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_side::{Block, Instrumentation};
 use twinfuzz_value::FailureKind;
 
-const SAMPLE: usize = 8;
+/// A patched command that crashes on a sample of this many inputs is taken not to load.
+const LOAD_CHECK_INPUTS: usize = 8;
 
-impl Stage<'_> {
-    pub fn try_patches(&mut self, patches: &[Patch], found: &mut Assessment) -> Result<()> {
-        let job = self.job;
-        let mut uncaught = Vec::new();
-        for patch in patches
+#[derive(Default)]
+pub struct PatchResults {
+    pub caught: usize,
+    pub survivors: Vec<Survivor>,
+    /// The inputs that caught a patch, or on which its change was excused.
+    pub deciding_inputs: Vec<InputId>,
+    pub notes: Vec<String>,
+}
+
+/// Tries this shard's patches on the known inputs, and then searches for each that is left.
+pub fn try_patches(campaign: &mut Campaign<'_>, patches: &[Patch]) -> Result<PatchResults> {
+    let job = campaign.job();
+    let mut results = PatchResults::default();
+    let mut histories = vec![None; patches.len()];
+    let mut targets = Vec::new();
+    for (patch, history) in patches.iter().zip(&mut histories) {
+        if !ids::is_in_shard(&patch.id, job.shard) {
+            continue;
+        }
+        if !applies(campaign, patch) {
+            results.notes.push(format!(
+                "{} was not tried: it changes no code that this function runs.",
+                patch.path
+            ));
+            continue;
+        }
+        job.context
+            .control
+            .report(Progress::Step(format!("building {}", patch.path)));
+        let built = job
+            .pair
+            .rebuilt(job.context, [Instrumentation::Plain; 2], &patch.overlay);
+        let patched = blame(patch, built)?;
+        let history = history.insert(MutantHistory::default());
+        try_patch(campaign, patch, &patched, history)?;
+        if history.caught_by.is_none() && !job.waivers.covers(&patch.id) {
+            targets.push((patch, patched, history));
+        }
+    }
+    let time_for_each = job.settings.time / targets.len().max(1) as u32;
+    for (patch, patched, history) in targets {
+        let input = directed::search_patched(campaign, &patched, time_for_each)?;
+        campaign.learn(input.as_slice())?;
+        try_patch(campaign, patch, &patched, history)?;
+    }
+    for (patch, history) in patches.iter().zip(histories) {
+        let Some(history) = history else { continue };
+        results.deciding_inputs.extend(history.deciding_input());
+        if let Some(input) = history.caught_by {
+            debug!(patch = %patch.path, input = %campaign.coverage().brief(input), "patch caught");
+            results.caught += 1;
+        } else {
+            let survivor = survivor(campaign, patch, &history);
+            debug!(patch = %patch.path, why = %survivor.why, "patch survived");
+            results.survivors.push(survivor);
+        }
+    }
+    Ok(results)
+}
+
+/// A patch that a manifest's functions share does not apply to one that enters none of the
+/// functions that it changes.
+pub fn applies(campaign: &Campaign<'_>, patch: &Patch) -> bool {
+    let may_run = |block: Option<&Block>| block.is_none_or(|it| campaign.is_entered(it.function));
+    !patch.is_shared || patch.changed_blocks(campaign.inventory()).any(may_run)
+}
+
+/// Tries the patch on the inputs that it has not met, and adds the result to `history`.
+fn try_patch(
+    campaign: &mut Campaign<'_>,
+    patch: &Patch,
+    patched: &Pair,
+    history: &mut MutantHistory,
+) -> Result<()> {
+    let mut executor = blame(
+        patch,
+        PairExecutor::start(patched, &campaign.job().context.control),
+    )?;
+    let known_inputs = campaign.coverage().len();
+    let inputs = campaign
+        .coverage()
+        .agreeing(history.tried_until..known_inputs);
+    let attempt = blame(patch, campaign.try_patched(&mut executor, &inputs))?;
+    // A command has no loading step. It shows that it cannot start only by dying on every input.
+    let is_command = patched
+        .port
+        .as_ref()
+        .is_some_and(|port| port.language.quirks.speaks_json);
+    if attempt.caught_by.is_some()
+        && is_command
+        && always_crashes(&mut executor, campaign.coverage(), &inputs)?
+    {
+        let cause = Error::Load("the command ends without an answer, on any input".into());
+        return blame(patch, Err(cause));
+    }
+    history.add(attempt, known_inputs);
+    Ok(())
+}
+
+fn always_crashes(
+    patched: &mut PairExecutor,
+    coverage: &CoverageMatrix,
+    inputs: &[InputId],
+) -> Result<bool> {
+    let step = inputs.len().div_ceil(LOAD_CHECK_INPUTS);
+    let sample: Vec<_> = inputs.iter().copied().step_by(step).collect();
+    let options = RunOptions {
+        patched: true,
+        report_all: true,
+        ..RunOptions::default()
+    };
+    let trials = patched.run(&coverage.values(&sample), &options)?.trials;
+    let outcomes: Vec<_> = trials.iter().filter_map(port_outcome).collect();
+    let all_crashed = outcomes
+        .iter()
+        .all(|it| it.failure_kind() == Some(FailureKind::Crash));
+    Ok(outcomes.len() > 1 && all_crashed)
+}
+
+fn survivor(campaign: &Campaign<'_>, patch: &Patch, history: &MutantHistory) -> Survivor {
+    let inventory = campaign.inventory();
+    let is_unreached =
+        |block: Option<&Block>| block.is_some_and(|it| campaign.reaching(it.probe).is_empty());
+    let reason = if history.excused_on.is_some() {
+        SurvivalReason::Excused
+    } else if patch.changed_blocks(inventory).all(is_unreached) {
+        SurvivalReason::NotReached
+    } else {
+        SurvivalReason::SameOutcome
+    };
+    let lines_after = |sign| {
+        let lines: Vec<_> = patch
+            .diff
             .iter()
-            .filter(|patch| ids::is_in_shard(&patch.id, job.shard))
-        {
-            if !self.applies(patch) {
-                found.notes.push(format!(
-                    "{} was not tried: it changes no code that this function runs.",
-                    patch.path
-                ));
-                continue;
-            }
-            job.context
-                .control
-                .report(Progress::Step(format!("building {}", patch.path)));
-            let built = job
-                .pair
-                .rebuilt(job.context, [Instrumentation::Plain; 2], &patch.overlay);
-            let pair = built.map_err(|error| blame(patch, error))?;
-            if !self.try_patch(patch, &pair)? {
-                uncaught.push((patch, pair));
-            }
-        }
-        let wanted = uncaught
-            .iter()
-            .filter(|(patch, _)| !job.waivers.covers(&patch.id))
-            .count();
-        for (patch, pair) in &uncaught {
-            if !job.waivers.covers(&patch.id) {
-                let input = self.tell_apart(pair, job.settings.time / wanted as u32)?;
-                self.learn(input.as_slice())?;
-                self.try_patch(patch, pair)?;
-            }
-        }
-        for patch in patches {
-            match self.fates.get(&patch.path) {
-                Some(Fate {
-                    caught_by: Some(_), ..
-                }) => found.counts.caught += 1,
-                Some(fate) => found.survivors.push(self.survivor(patch, fate)),
-                None => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// A patch for all the functions of a manifest is not for one that runs none of the code that it changes.
-    pub fn applies(&self, patch: &Patch) -> bool {
-        let is_elsewhere =
-            |block: Option<&Block>| block.is_some_and(|block| !self.is_entered(block.function));
-        !(patch.is_shared && self.blocks_of(patch).all(is_elsewhere))
-    }
-
-    /// Tells whether it is caught.
-    fn try_patch(&mut self, patch: &Patch, pair: &Pair) -> Result<bool> {
-        let mut executor = PairExecutor::start(pair, &self.job.context.control)
-            .map_err(|error| blame(patch, error))?;
-        let fate = self.fates.entry(patch.path.clone()).or_default();
-        let witnesses = self
-            .ledger
-            .witnesses(fate.tried_until..self.ledger.inputs.len());
-        let options = RunOptions {
-            patched: true,
-            ..RunOptions::default()
-        };
-        let attempt = self
-            .court
-            .attempt(Some(&mut executor), &self.ledger, &witnesses, options)
-            .map_err(|error| blame(patch, error))?;
-        // A command shows that it does not load only by dying on whatever it is given.
-        if attempt.caught_by.is_some()
-            && pair
-                .port
-                .as_ref()
-                .is_some_and(|port| port.language.quirks.speaks_json)
-        {
-            let some = Vec::from_iter(
-                witnesses
-                    .iter()
-                    .copied()
-                    .step_by(witnesses.len().div_ceil(SAMPLE)),
-            );
-            let trials = executor
-                .run(
-                    &self.ledger.values(&some),
-                    &RunOptions {
-                        report_all: true,
-                        ..options
-                    },
-                )?
-                .trials;
-            let ports = Vec::from_iter(
-                trials
-                    .into_iter()
-                    .filter_map(|trial| trial.outcomes)
-                    .map(|[_, port]| port),
-            );
-            if ports.len() > 1
-                && ports
-                    .iter()
-                    .all(|port| port.failure_kind() == Some(FailureKind::Crash))
-            {
-                return Err(blame(
-                    patch,
-                    Error::Load("the command ends without an answer, on any input".into()),
-                ));
-            }
-        }
-        (fate.caught_by, fate.excused_on) =
-            (attempt.caught_by, fate.excused_on.or(attempt.excused_on));
-        fate.tried_until = self.ledger.inputs.len();
-        Ok(fate.caught_by.is_some())
-    }
-
-    /// The innermost block around each changed line, if it is in one.
-    pub fn blocks_of(&self, patch: &Patch) -> impl Iterator<Item = Option<&Block>> {
-        patch.places.iter().map(|(path, line)| {
-            let in_file = |block: &&Block| {
-                self.inventory.files[self.inventory.functions[block.function].file].path == *path
-            };
-            let blocks = self.inventory.blocks.iter().filter(in_file);
-            let around =
-                blocks.filter(|block| (block.first_line..=block.last_line + 1).contains(line));
-            around.min_by_key(|block| (block.last_line < *line, block.last_line - block.first_line))
-        })
-    }
-
-    fn survivor(&self, patch: &Patch, fate: &Fate) -> Survivor {
-        let is_dead = |block: Option<&Block>| {
-            block.is_some_and(|it| self.ledger.reaching(self.subject, it.probe).is_empty())
-        };
-        let why = match fate.excused_on {
-            Some(_) => Why::Excused,
-            None if self.blocks_of(patch).all(is_dead) => Why::NotReached,
-            None => Why::SameOutcome,
-        };
-        let lines = |sign| {
-            abridged(
-                &patch
-                    .diff
-                    .iter()
-                    .filter_map(|line| line.strip_prefix(sign))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            )
-        };
-        let function = self
-            .blocks_of(patch)
-            .flatten()
-            .next()
-            .map(|block| &self.inventory.functions[block.function]);
-        let (file, line) = patch.places.first().cloned().unwrap_or_default();
-        Survivor {
-            id: patch.id.clone(),
-            group: patch.id.clone(),
-            file,
-            line,
-            function: function
-                .map(|function| function.name.clone())
-                .unwrap_or_default(),
-            original: lines('-').trim().to_owned(),
-            replacement: lines('+').trim().to_owned(),
-            why: why.word(),
-            advice: why.advice(self.job.settings.runs != Some(0)),
-            diff: patch.diff.join("\n"),
-            waiver: waivers::to_paste(&patch.id),
-        }
+            .filter_map(|line| line.strip_prefix(sign))
+            .collect();
+        abridged(&lines.join("\n")).trim().to_owned()
+    };
+    let function = match patch.changed_blocks(inventory).flatten().next() {
+        Some(block) => inventory.functions[block.function].name.clone(),
+        None => String::new(),
+    };
+    let (file, line) = patch.changed_lines.first().cloned().unwrap_or_default();
+    Survivor {
+        id: patch.id.clone(),
+        group: patch.id.clone(),
+        file,
+        line,
+        function,
+        original: lines_after('-'),
+        replacement: lines_after('+'),
+        why: reason.word(),
+        advice: reason.advice(campaign.job().may_search()),
+        diff: patch.diff.join("\n"),
+        waiver: waivers::to_paste(&patch.id),
     }
 }
 
-/// A port that does not even load would be "caught" by any harness, so it shows nothing.
-fn blame(patch: &Patch, error: Error) -> Error {
-    match error {
-        cause if cause.is_users() => Error::Build(format!(
-            "with {} applied, the port does not build: {cause}",
-            patch.path
-        )),
+/// Makes a failure to build or load the patch's error. Any harness would "catch" such a port, so
+/// counting it as caught would show nothing.
+fn blame<T>(patch: &Patch, result: Result<T>) -> Result<T> {
+    match result {
+        Err(cause) if cause.is_users() => {
+            Err(cause).context(|| format!("with {} applied, the port does not build", patch.path))
+        }
         other => other,
     }
 }

@@ -1,21 +1,26 @@
 //! How a survivor is shown: a small diff, why it lived, and what to do next.
 
+use super::source_text::line_at;
 use super::{Survivor, waivers};
 use twinfuzz_side::{Inventory, Mutant};
 
+/// Code in a survivor's diff is cut after this many lines.
 const MOST_LINES: usize = 6;
 
-/// From knowing least to knowing most.
+/// Why a mutant survived. A later reason says more, so of two observations the greater is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Why {
+pub enum SurvivalReason {
+    /// No input ran the mutated code.
     NotReached,
+    /// Inputs ran it, and no outcome changed. It may be an equivalent mutant.
     SameOutcome,
     /// It gives another error, which agrees with upstream's just as well.
     OtherError,
+    /// It changes an outcome, but a tolerance or deviation allows that.
     Excused,
 }
 
-impl Why {
+impl SurvivalReason {
     pub fn word(self) -> &'static str {
         match self {
             Self::NotReached => "not-reached",
@@ -24,44 +29,38 @@ impl Why {
         }
     }
 
-    /// `searched`: the run was allowed to look for inputs.
-    pub fn advice(self, searched: bool) -> String {
+    /// `may_search` says whether the run was allowed to look for inputs.
+    pub fn advice(self, may_search: bool) -> String {
         let (fact, waive) = match self {
             Self::NotReached => (
-                "No input reaches this code. Widen `[inputs]` or `assume`, or add an input that reaches it to the corpus.",
+                "No input reaches this code. Widen `[inputs]` or `assume`, or add an input that \
+                 reaches it to the corpus.",
                 "If it is dead code, remove it or waive the mutant.",
             ),
             Self::SameOutcome => (
-                "Inputs reach this code, but the change shows in no outcome. Add an input that tells the two apart to \
-                 the corpus.",
+                "Inputs reach this code, but the change shows in no outcome. Add an input that \
+                 tells the two apart to the corpus.",
                 "If there is none, the two are equivalent: waive the mutant.",
             ),
             Self::OtherError => (
-                "This change gives another error, and nothing says which of the port's errors is right. Name the port's \
-                 errors as upstream does, or pair them under `errors` in the manifest's `[compare]`.",
+                "This change gives another error, and nothing says which of the port's errors is \
+                 right. Name the port's errors as upstream does, or pair them under `errors` in \
+                 the manifest's `[compare]`.",
                 "If callers do not tell them apart, waive the mutant.",
             ),
             Self::Excused => (
-                "A tolerance or deviation hides this change. Narrow it, in `[compare]` or in the deviation's `when`.",
+                "A tolerance or deviation hides this change. Narrow it, in `[compare]` or in the \
+                 deviation's `when`.",
                 "If it is meant to hide this, waive the mutant.",
             ),
         };
-        let search = if searched {
+        let search = if may_search {
             ""
         } else {
             " Without `--runs 0`, twinfuzz searches for an input."
         };
         format!("{fact} {waive}{search}")
     }
-}
-
-/// Counted from 1.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    text.as_bytes()[..offset.min(text.len())]
-        .iter()
-        .filter(|&&byte| byte == b'\n')
-        .count()
-        + 1
 }
 
 /// The first few lines of `code`, each after `sign`.
@@ -71,10 +70,13 @@ fn signed(sign: &str, code: &str) -> Vec<String> {
         .take(MOST_LINES)
         .map(|line| format!("{sign}{}", line.trim_end()))
         .collect();
-    lines.extend(code.lines().nth(MOST_LINES).map(|_| format!("{sign}    …")));
+    if code.lines().count() > MOST_LINES {
+        lines.push(format!("{sign}    …"));
+    }
     lines
 }
 
+/// The first few lines of `code`.
 pub fn abridged(code: &str) -> String {
     signed("", code).join("\n")
 }
@@ -84,13 +86,14 @@ pub fn of_mutant(
     id: &str,
     group: &str,
     mutant: &Mutant,
-    why: Why,
-    searched: bool,
+    reason: SurvivalReason,
+    may_search: bool,
 ) -> Survivor {
     let function = &inventory.functions[mutant.function];
     let file = &inventory.files[function.file];
     let part = |span| file.text.get(span).unwrap_or_default();
     let original = part(mutant.span.clone());
+    // The diff shows whole lines, so it needs the rest of the first and last lines of the change.
     let before = part(0..mutant.span.start)
         .rsplit('\n')
         .next()
@@ -112,8 +115,8 @@ pub fn of_mutant(
         function: function.name.clone(),
         original: abridged(original),
         replacement: abridged(&mutant.replacement),
-        why: why.word(),
-        advice: why.advice(searched),
+        why: reason.word(),
+        advice: reason.advice(may_search),
         diff: diff.join("\n"),
         waiver: waivers::to_paste(group),
     }

@@ -1,4 +1,5 @@
-//! `mutants/<pair>/waivers.toml`: survivors and gaps that the user has accepted, each with a reason.
+//! `mutants/<pair>/waivers.toml`: survivors and gaps that the user has accepted, each with a
+//! reason.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -37,7 +38,7 @@ pub fn to_paste(id: &str) -> String {
 }
 
 impl Waivers {
-    /// `path` starts at `root`. No file is no waivers.
+    /// `path` starts at `root`. A file that does not exist holds no waivers.
     pub fn load(root: &Path, path: &str) -> Result<Self> {
         match std::fs::read_to_string(root.join(path)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
@@ -86,7 +87,7 @@ impl Waivers {
         self.covers(id) || group.is_some_and(|group| self.covers(group))
     }
 
-    /// Those with one of `ids`, each id once.
+    /// The first waiver of each of `ids`, in the order of the file.
     pub fn among(&self, mut ids: BTreeSet<String>) -> Vec<Waiver> {
         self.0
             .iter()
@@ -95,7 +96,8 @@ impl Waivers {
             .collect()
     }
 
-    /// Those that matched nothing. `used` holds those that did, for all the pairs that share the file.
+    /// The waivers that matched nothing. `used` holds those that did, for all the pairs that share
+    /// the file.
     pub fn stale<'a>(&self, used: impl IntoIterator<Item = &'a Waiver>) -> Vec<Waiver> {
         let used: BTreeSet<&str> = used.into_iter().map(|waiver| waiver.id.as_str()).collect();
         self.0
@@ -103,5 +105,19 @@ impl Waivers {
             .filter(|waiver| !used.contains(waiver.id.as_str()))
             .cloned()
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pasted_waiver_holds_for_its_id_once_it_has_a_reason() {
+        let id = "f:text:'\\\u{7f}\"é";
+        let pasted = format!("format = 1\n{}", to_paste(id));
+        assert!(Waivers::parse(&pasted).is_err());
+        let reasoned = pasted.replace("reason = \"\"", "reason = \"Safe.\"");
+        assert!(Waivers::parse(&reasoned).unwrap().covers(id));
     }
 }

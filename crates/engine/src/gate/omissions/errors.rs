@@ -1,19 +1,21 @@
 //! Finds errors that agree one by one, and yet do not correspond.
 //!
-//! Say upstream gives `Unauthorized` on one input and `Forbidden` on another, and the port gives `Denied` on both.
-//! Each input agrees, since a port may name its errors as it likes. But its callers can no longer tell the two apart.
+//! Say upstream gives `Unauthorized` on one input and `Forbidden` on another, and the port gives
+//! `Denied` on both. Each input agrees, since a port may name its errors as it likes. But its
+//! callers can no longer tell the two apart.
 
 use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
+use crate::gate::{PORT, UPSTREAM, describe_failure};
 use crate::oracle::ErrorParts;
 use crate::pair::Pair;
 use rustc_hash::FxHashSet;
 use twinfuzz_value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
 
-/// Every two cases are compared, so there must not be many more.
+/// Each case is compared with every other, so their number is bounded.
 const MOST_CASES: usize = 400;
-/// A field with more different values than this holds data, and no code.
+/// A field with more different values than this holds data rather than an error code.
 const MOST_CODES: usize = 8;
 
 /// An input on which both sides failed, in ways that agree.
@@ -32,14 +34,15 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
     if cases.len() < 2 {
         return;
     }
-    let kinds = Kinds {
+    let upstream_errors = UpstreamErrors {
         pair,
         cases: &cases,
         vocabulary: words_in(upstream_source).collect(),
     };
     for (at, second) in cases.iter().enumerate() {
-        let is_merged =
-            |first: &&Case<'_>| is_same_in_port(first, second) && kinds.differ(first, second);
+        let is_merged = |first: &&Case<'_>| {
+            is_same_in_port(first, second) && upstream_errors.differ(first, second)
+        };
         if let Some(first) = cases[..at].iter().find(is_merged) {
             found.add(merged(first, second), &[first.input, second.input]);
         }
@@ -48,7 +51,7 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
         if let Some(first) = cases[..at].iter().find(is_swapped) {
             found.add(swapped(first, second), &[first.input, second.input]);
         }
-        if let Some(others) = kinds.crossing(second) {
+        if let Some(others) = upstream_errors.crossing(second) {
             found.add(
                 crossed(second),
                 &[second.input, others[0].input, others[1].input],
@@ -57,7 +60,7 @@ pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found
     }
 }
 
-/// One for each way in which the two sides' errors were seen to pair up.
+/// One case for each way in which the two sides' errors were seen to pair up.
 fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
     let mut seen = FxHashSet::default();
     let mut cases = Vec::new();
@@ -76,7 +79,7 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
             parts: errors.map(ErrorParts::of),
             words: errors.map(|error| words_in(&error.message).collect()),
         };
-        let key = [0, 1].map(|side| {
+        let key = [UPSTREAM, PORT].map(|side| {
             let mut own: Vec<_> = case.words[side]
                 .iter()
                 .filter(|word| !case.quoted.contains(*word))
@@ -103,7 +106,7 @@ pub(super) fn words_in(text: &str) -> impl Iterator<Item = String> {
 }
 
 /// The words that only one of two messages has, and that neither input could have put there.
-fn telling_words<'a>(
+fn distinguishing_words<'a>(
     messages: [&'a FxHashSet<String>; 2],
     cases: [&'a Case<'_>; 2],
 ) -> impl Iterator<Item = &'a String> {
@@ -114,10 +117,10 @@ fn telling_words<'a>(
 }
 
 fn is_same_in_port(a: &Case<'_>, b: &Case<'_>) -> bool {
-    a.errors[1].kind == b.errors[1].kind
-        && a.parts[1].names == b.parts[1].names
-        && a.parts[1].fields == b.parts[1].fields
-        && telling_words([&a.words[1], &b.words[1]], [a, b])
+    a.errors[PORT].kind == b.errors[PORT].kind
+        && a.parts[PORT].names == b.parts[PORT].names
+        && a.parts[PORT].fields == b.parts[PORT].fields
+        && distinguishing_words([&a.words[PORT], &b.words[PORT]], [a, b])
             .next()
             .is_none()
 }
@@ -128,9 +131,9 @@ fn names_other(case: &Case<'_>, other: &Case<'_>) -> bool {
     let spells_out = |name: &&str| {
         let mut words = words_of_name(name);
         words.retain(|word| !matches!(word.as_str(), "error" | "exception"));
-        !words.is_empty() && words.iter().all(|word| case.words[0].contains(word))
+        !words.is_empty() && words.iter().all(|word| case.words[UPSTREAM].contains(word))
     };
-    let [own, others] = [case, other].map(|it| it.parts[1].names.last());
+    let [own, others] = [case, other].map(|it| it.parts[PORT].names.last());
     others.is_some_and(spells_out) && !own.is_some_and(spells_out)
 }
 
@@ -147,24 +150,26 @@ fn words_of_name(name: &str) -> Vec<String> {
 }
 
 /// Tells upstream's kinds of error apart.
-struct Kinds<'a> {
+struct UpstreamErrors<'a> {
     pair: &'a Pair,
     cases: &'a [Case<'a>],
     /// The words of upstream's source. Any other word of a message is data, or a library's.
     vocabulary: FxHashSet<String>,
 }
 
-impl Kinds<'_> {
-    /// Errors with names differ by those, or by a code. Errors that are only text differ by its words.
+impl UpstreamErrors<'_> {
+    /// Errors with names differ by those, or by a code. Errors that are only text differ by its
+    /// words.
     fn differ(&self, a: &Case<'_>, b: &Case<'_>) -> bool {
-        let (ours, theirs) = (&a.parts[0], &b.parts[0]);
+        let (ours, theirs) = (&a.parts[UPSTREAM], &b.parts[UPSTREAM]);
         if ours.names != theirs.names {
             // The manifest may say that they are meant to be one.
             return !(self.is_listed(ours) && self.is_listed(theirs));
         }
         let mut fields = ours.fields.iter().zip(&theirs.fields).enumerate();
         fields.any(|(at, (x, y))| x != y && self.is_code(&ours.names, at))
-            || (ours.names.is_empty() && self.are_worded_apart([&a.words[0], &b.words[0]], [a, b]))
+            || (ours.names.is_empty()
+                && self.differ_in_prose([&a.words[UPSTREAM], &b.words[UPSTREAM]], [a, b]))
     }
 
     fn is_listed(&self, error: &ErrorParts<'_>) -> bool {
@@ -175,20 +180,21 @@ impl Kinds<'_> {
             .any(|name| listed.iter().any(|(known, _)| same_name(known, name)))
     }
 
-    fn are_worded_apart(&self, messages: [&FxHashSet<String>; 2], cases: [&Case<'_>; 2]) -> bool {
+    fn differ_in_prose(&self, messages: [&FxHashSet<String>; 2], cases: [&Case<'_>; 2]) -> bool {
         let is_prose =
             |word: &String| word.chars().all(char::is_alphabetic) && self.vocabulary.contains(word);
-        telling_words(messages, cases).any(is_prose)
+        distinguishing_words(messages, cases).any(is_prose)
     }
 
-    /// Whether a field takes only a few values, each of them a variant or a number that upstream's source has.
+    /// Whether a field takes only a few values, each of them a variant or a number that upstream's
+    /// source has.
     fn is_code(&self, names: &[&str], field: usize) -> bool {
         let alike = self
             .cases
             .iter()
-            .filter(|case| case.parts[0].names == names);
+            .filter(|case| case.parts[UPSTREAM].names == names);
         let values: FxHashSet<&Value> = alike
-            .filter_map(|case| Some(case.parts[0].fields.get(field)?.1))
+            .filter_map(|case| Some(case.parts[UPSTREAM].fields.get(field)?.1))
             .collect();
         let is_written = |value: &&Value| match value {
             Value::Int(_) => self.pair.upstream.constants.contains(value),
@@ -197,9 +203,10 @@ impl Kinds<'_> {
         values.len() <= MOST_CODES && values.iter().all(is_written)
     }
 
-    /// If the port gives one of upstream's messages where upstream gives another of the port's: the cases that show it.
+    /// Looks for checks that are made in another order: the two messages of `case` differ, and each
+    /// side gives the other's on some other input. Returns those two other cases.
     fn crossing(&self, case: &Case<'_>) -> Option<[&Case<'_>; 2]> {
-        if !self.are_worded_apart([&case.words[0], &case.words[1]], [case, case]) {
+        if !self.differ_in_prose([&case.words[UPSTREAM], &case.words[PORT]], [case, case]) {
             return None;
         }
         let gives = |side: usize| {
@@ -207,40 +214,45 @@ impl Kinds<'_> {
                 .iter()
                 .find(|it| it.errors[side].message == case.errors[1 - side].message)
         };
-        Some([gives(0)?, gives(1)?])
+        Some([gives(UPSTREAM)?, gives(PORT)?])
     }
 }
 
+/// An error's name and the start of its message, for a gap.
 pub(super) fn described(error: &Failure) -> String {
-    let mut parts = Vec::from_iter(error.name.clone());
-    if !error.message.is_empty() && error.name.as_ref() != Some(&error.message) {
-        parts.push(excerpt(&error.message));
-    }
-    if parts.is_empty() {
+    let text = describe_failure(
+        error.name.as_deref(),
+        &excerpt(&error.message),
+        None,
+        Value::to_json,
+    );
+    if text.is_empty() {
         "an error".into()
     } else {
-        format!("`{}`", parts.join(": "))
+        format!("`{text}`")
     }
 }
 
 fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
-    let port = first.errors[1];
+    let port = first.errors[PORT];
     let mut message = format!(
-        "Upstream tells two errors apart: {} on {}, and {} on {}. The port gives {} for both, so its callers cannot. \
-         Give it an error for each.",
-        described(first.errors[0]),
+        "Upstream tells two errors apart: {} on {}, and {} on {}. The port gives {} for both, so \
+         its callers cannot. Give it an error for each.",
+        described(first.errors[UPSTREAM]),
         brief(first.input),
-        described(second.errors[0]),
+        described(second.errors[UPSTREAM]),
         brief(second.input),
         described(port),
     );
-    if let (Some(a), Some(b), Some(partner)) =
-        (&first.errors[0].name, &second.errors[0].name, &port.name)
-        && a != b
+    if let (Some(a), Some(b), Some(partner)) = (
+        &first.errors[UPSTREAM].name,
+        &second.errors[UPSTREAM].name,
+        &port.name,
+    ) && a != b
     {
         message += &format!(
-            " If one is intended, say so in the pair's manifest:\n  [compare]\n  errors = {{ {a} = {partner:?}, {b} = \
-             {partner:?} }}"
+            " If one is intended, say so in the pair's manifest:\n  [compare]\n  errors = {{ {a} \
+             = {partner:?}, {b} = {partner:?} }}"
         );
     }
     Gap::omission(
@@ -255,11 +267,12 @@ fn merged(first: &Case<'_>, second: &Case<'_>) -> Gap {
 
 fn crossed(case: &Case<'_>) -> Gap {
     let message = format!(
-        "On {}, upstream gives {} and the port gives {}. Messages are not compared, but each side gives the other's \
-         on other inputs, so the port may make its checks in another order. Make them in upstream's.",
+        "On {}, upstream gives {} and the port gives {}. Messages are not compared, but each side \
+         gives the other's on other inputs, so the port may make its checks in another order. \
+         Make them in upstream's.",
         brief(case.input),
-        described(case.errors[0]),
-        described(case.errors[1]),
+        described(case.errors[UPSTREAM]),
+        described(case.errors[PORT]),
     );
     Gap::omission(GapKind::Uncompared, "errors:order", message)
 }

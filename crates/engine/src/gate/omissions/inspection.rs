@@ -1,6 +1,7 @@
 //! Asks the sides that can inspect their own calls what each sample's call did.
 //!
-//! The answers are written by `inspection.py` in the Python guest.
+//! A side whose language has the quirk `can_inspect` answers `Call::inspect` with two lists: its
+//! effects, each as `[kind, parameter, name]`, and its promises, each as `[topic, clauses]`.
 
 use super::{AtHang, Sample, observe, only};
 use crate::oracle::PairExecutor;
@@ -19,9 +20,10 @@ pub(super) struct Inspection {
 
 /// Something that a call did, and that its outcome may not show.
 pub(super) enum Effect {
-    /// `is_returned`: the result holds the changed argument, and so shows the change.
+    /// It changed an argument. If `is_returned`, the result holds that argument, and so shows the
+    /// change.
     Changed { parameter: usize, is_returned: bool },
-    /// With the attribute, as `Stack._items`.
+    /// It changed a private attribute of an argument, such as `Stack._items`.
     ChangedPrivately { parameter: usize, attribute: String },
     /// A method of the result, as `Money.total`, reads state that nothing else shows.
     HiddenInResult { method: String },

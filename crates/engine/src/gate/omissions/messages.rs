@@ -1,7 +1,7 @@
 //! Finds errors that are worded alike on both sides and yet report different data.
 //!
-//! A port may word its messages as it likes, so they are not compared. But one that says
-//! "bad item on line 0" where upstream says "bad item on line 1" has kept the words and lost a fact.
+//! A port may word its messages as it likes, so they are not compared. But one that says "bad item
+//! on line 0" where upstream says "bad item on line 1" has kept the words and lost a fact.
 
 use super::errors::{described, words_in};
 use super::{Omissions, Sample};
@@ -15,7 +15,8 @@ use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
 struct Message {
     /// Those that its author wrote, in order.
     prose: Vec<String>,
-    /// Numbers, and words that are quoted from the input. They are sorted, as a set may print in any order.
+    /// Numbers, and words that are quoted from the input. They are sorted, as a set may print in
+    /// any order.
     data: Vec<String>,
 }
 

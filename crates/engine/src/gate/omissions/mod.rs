@@ -1,8 +1,9 @@
-//! Looks for what upstream does and the comparison cannot see, by running a sample of inputs once more.
+//! The survey: looks for what upstream does and the comparison cannot see, by running a sample of
+//! inputs once more.
 //!
-//! The search only asks whether two outcomes agree. It cannot tell that the port gives one error for two of upstream's,
-//! that only one side changed an argument, or that upstream tests for a number which the port's type keeps out of
-//! the domain. Each module here asks one such question.
+//! The search only asks whether two outcomes agree. It cannot tell that the port gives one error
+//! for two of upstream's, that only one side changed an argument, or that upstream tests for a
+//! number which the port's type keeps out of the domain. Each module here asks one such question.
 
 mod errors;
 mod inspection;
@@ -16,6 +17,7 @@ use crate::gap::Gap;
 use crate::oracle::{Agreement, PairExecutor, Rules};
 use crate::pair::Pair;
 use crate::search::{Generator, Lead};
+use tracing::debug;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::Observed;
 use twinfuzz_value::{FailureKind, Outcome, Value};
@@ -23,12 +25,14 @@ use twinfuzz_wire::call::Call;
 
 /// How many inputs run in one batch.
 const CHUNK: usize = 256;
+/// How many of the inputs that seem to differ are handed to the search.
 const MOST_LEADS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Omissions {
     pub gaps: Vec<Gap>,
-    /// The inputs that show them. Once stored, they raise the same gaps in a run that does not search.
+    /// The inputs that show them. Once stored, they raise the same gaps in a run that does not
+    /// search.
     pub witnesses: Vec<Value>,
     /// The first few inputs on which the sides seemed to differ.
     pub leads: Vec<Lead>,
@@ -51,7 +55,7 @@ struct Sample {
 }
 
 impl Sample {
-    /// Each side's outcome has other arguments here, so only the results count.
+    /// Each side was asked to watch different arguments here, so only the results are compared.
     fn differs(&self, rules: &Rules) -> bool {
         let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome {
             arguments: Vec::new(),
@@ -61,7 +65,7 @@ impl Sample {
     }
 }
 
-/// `fresh` is how many new inputs may be made beside the known ones.
+/// Surveys the `known` inputs, and `fresh` more that it generates.
 pub(super) fn find(
     pair: &Pair,
     executor: &mut PairExecutor,
@@ -70,60 +74,29 @@ pub(super) fn find(
     fresh: u64,
 ) -> Result<Omissions> {
     let mut found = Omissions::default();
-    let Some(port) = &pair.port else {
+    if pair.port.is_none() {
         return Ok(found);
-    };
-    // A Python side tells of its changes more exactly when it is inspected.
-    let calls = [(0, &pair.upstream), (1, port)].map(|(at, side)| {
-        let watch = if side.language.quirks.can_inspect {
-            0
-        } else {
-            pair.changeable[at]
-        };
-        Some(Call {
-            watch,
-            ..Call::default()
-        })
-    });
-    let mut generator = Generator::new(pair)?;
-    let made: Vec<Value> = (0..fresh).map(|seed| generator.input(seed)).collect();
-    let mut observed = observe(executor, known, calls, AtHang::GoOn)?;
-    observed.extend(observe(executor, &made, calls, AtHang::Stop)?);
-
-    let (mut samples, mut refused) = (Vec::new(), Vec::new());
-    for (input, observed) in observed {
-        match observed.outcomes {
-            [Some(upstream), Some(port)] if is_answer(&upstream) && is_answer(&port) => {
-                samples.push(Sample {
-                    input: input.clone(),
-                    outcomes: [upstream, port],
-                });
-            }
-            _ if observed.unbuildable.is_some_and(|it| it.is_refusal) => {
-                refused.push(input.clone())
-            }
-            _ => {}
-        }
     }
-    // The smallest input that shows something is the one to print.
-    samples.sort_by_cached_key(|sample| sample.input.size());
+    let (samples, refused) = take_samples(pair, executor, known, fresh)?;
     let rules = Rules::of(pair);
     let (differing, samples): (Vec<_>, Vec<_>) = samples
         .into_iter()
         .partition(|sample| sample.differs(&rules));
+    debug!(
+        agreeing = samples.len(),
+        differing = differing.len(),
+        refused = refused.len(),
+        "took samples"
+    );
     // Only the search can tell whether the manifest excuses a difference.
     let may_be_excused = !pair.deviations.is_empty() || pair.compare.over_reals;
-    let lead = if may_be_excused {
-        Lead::Doubtful
-    } else {
-        Lead::Differed
-    };
-    found.leads.extend(
-        differing
-            .iter()
-            .take(MOST_LEADS)
-            .map(|sample| lead(sample.input.clone())),
-    );
+    for Sample { input, .. } in differing.into_iter().take(MOST_LEADS) {
+        found.leads.push(if may_be_excused {
+            Lead::Doubtful(input)
+        } else {
+            Lead::Differed(input)
+        });
+    }
     errors::find(pair, &samples, upstream_source, &mut found);
     messages::find(&samples, upstream_source, &mut found);
     let inspections = inspection::of(pair, executor, &samples)?;
@@ -132,6 +105,47 @@ pub(super) fn find(
     thresholds::find(pair, executor, &samples, &mut found)?;
     refusals::find(pair, executor, refused, fresh, &mut found)?;
     Ok(found)
+}
+
+/// Returns the samples, and the inputs that a constructor or validator refused. The samples come
+/// smallest first, as the first that shows an omission is the one that is printed.
+fn take_samples(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    known: &[Value],
+    fresh: u64,
+) -> Result<(Vec<Sample>, Vec<Value>)> {
+    let mut calls = [None; 2];
+    for (index, side) in pair.sides().enumerate() {
+        let mut call = Call::default();
+        // A side that can inspect its calls reports its changes more exactly that way.
+        if !side.language.quirks.can_inspect {
+            call.watch = pair.changeable[index];
+        }
+        calls[index] = Some(call);
+    }
+    let mut generator = Generator::new(pair)?;
+    let generated: Vec<Value> = (0..fresh).map(|seed| generator.input(seed)).collect();
+    let mut observed = observe(executor, known, calls, AtHang::GoOn)?;
+    observed.extend(observe(executor, &generated, calls, AtHang::Stop)?);
+
+    let mut samples = Vec::new();
+    let mut refused = Vec::new();
+    for (input, observed) in observed {
+        if let [Some(upstream), Some(port)] = observed.outcomes
+            && is_answer(&upstream)
+            && is_answer(&port)
+        {
+            samples.push(Sample {
+                input: input.clone(),
+                outcomes: [upstream, port],
+            });
+        } else if observed.unbuildable.is_some_and(|it| it.is_refusal) {
+            refused.push(input.clone());
+        }
+    }
+    samples.sort_by_cached_key(|sample| sample.input.size());
+    Ok((samples, refused))
 }
 
 fn is_answer(outcome: &Outcome) -> bool {
@@ -143,11 +157,11 @@ fn is_answer(outcome: &Outcome) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum AtHang {
     GoOn,
-    /// Where one new input hangs, many will.
+    /// Where one generated input hangs, many will, and each costs the whole time limit.
     Stop,
 }
 
-/// Each input that ran, with what was seen of it.
+/// Runs `inputs` without judging them, and returns each that ran with what was seen of it.
 fn observe<'a>(
     executor: &mut PairExecutor,
     mut inputs: &'a [Value],

@@ -1,9 +1,11 @@
-//! Finds changes to arguments that were not compared, and state in a result that only its methods show.
+//! Finds changes to arguments that were not compared, and state in a result that only its methods
+//! show.
 
 use super::inspection::{Effect, Inspections};
 use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
+use crate::gate::{PORT, UPSTREAM};
 use crate::oracle::Rules;
 use crate::pair::Pair;
 use twinfuzz_side::Side;
@@ -59,83 +61,93 @@ fn changes(pair: &Pair, rules: &Rules, side: usize, sample: &Sample) -> Vec<Effe
 
 /// `None` if the run compared the effect, or if no caller could see it.
 fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<Gap> {
-    let input = brief(&sample.input);
-    let (subject, message) = match *effect {
+    let (subject, message) = match effect {
         Effect::Changed {
             parameter,
             is_returned,
         } => {
-            let name = pair.parameters().get(parameter)?;
-            let other = pair.sides().nth(1 - side)?;
-            let is_silent =
-                other.language.quirks.speaks_json && sample.outcomes[1 - side].arguments.is_empty();
-            let is_watched =
-                Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
-            // A caller that gives an argument away sees it again only in the result.
-            let is_unseen = consumes(other, parameter) && (side == 1 || is_returned);
-            if (is_watched && !is_silent) || is_unseen {
-                return None;
-            }
-            let [changer, unable] = [side, 1 - side].map(|side| ["upstream", "the port"][side]);
-            let advice = match (side, other.language.syntax.mutable_parameter) {
-                _ if other.language.quirks.speaks_json => {
-                    format!(
-                        "Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}"
-                    )
-                }
-                (0, Some(declare)) => {
-                    format!("Let the port make the change too:\n  {}", declare(name))
-                }
-                (0, _) => {
-                    format!(
-                        "Let the port make it too, or name glue as upstream that ends in:\n  return result, {name}"
-                    )
-                }
-                _ => format!("Let the port work on a copy:\n  {name} = copy({name})"),
-            };
-            let fact = format!(
-                "On {input}, {changer} changes `{name}`. {} shows no such change",
-                capitalised(unable)
-            );
-            (
-                format!("changed.{name}"),
-                format!("{fact}, so it was not compared. {advice}"),
-            )
+            return change_gap(pair, side, *parameter, *is_returned, sample);
         }
+        // The port may keep whatever private state it likes.
+        _ if side == PORT => return None,
         Effect::ChangedPrivately {
             parameter,
-            ref attribute,
-        } if side == 0 => {
-            let name = pair.parameters().get(parameter)?;
+            attribute,
+        } => {
+            let input = brief(&sample.input);
+            let name = pair.parameters().get(*parameter)?;
             let message = format!(
-                "On {input}, upstream changes `{attribute}` in `{name}`. That is private and no property shows it, so \
-                 it was not compared. Name glue as each side that makes the call and then returns what `{name}` \
-                 shows:\n  return result, {name}.some_method()"
+                "On {input}, upstream changes `{attribute}` in `{name}`. That is private and no \
+                 property shows it, so it was not compared. Name glue as each side that makes the \
+                 call and then returns what `{name}` shows:\n  return result, \
+                 {name}.some_method()"
             );
             (format!("changed.{name}:{attribute}"), message)
         }
-        Effect::HiddenInResult { ref method } if side == 0 => {
+        Effect::HiddenInResult { method } => {
+            let class = method.split('.').next().unwrap_or(method);
+            let name = method.rsplit('.').next().unwrap_or(method);
             let message = format!(
-                "Upstream returns an object with private state that only methods such as `{method}` show, so that \
-                 was not compared. Name glue as each side that calls them:\n  return result, result.{}()",
-                method.rsplit('.').next().unwrap_or(method)
+                "Upstream returns an object with private state that only methods such as \
+                 `{method}` show, so that was not compared. Name glue as each side that calls \
+                 them:\n  return result, result.{name}()"
             );
-            (
-                format!("returned:{}", method.split('.').next().unwrap_or(method)),
-                message,
-            )
+            (format!("returned:{class}"), message)
         }
-        Effect::ChangedPrivately { .. } | Effect::HiddenInResult { .. } => return None,
     };
     Some(Gap::omission(GapKind::Uncompared, subject, message))
+}
+
+/// The gap for an argument that `side` changed, unless that was compared or no caller could see it.
+fn change_gap(
+    pair: &Pair,
+    side: usize,
+    parameter: usize,
+    is_returned: bool,
+    sample: &Sample,
+) -> Option<Gap> {
+    let name = pair.parameters().get(parameter)?;
+    let other_side = 1 - side;
+    let other = pair.sides().nth(other_side)?;
+    let is_command = other.language.quirks.speaks_json;
+    let other_is_silent = is_command && sample.outcomes[other_side].arguments.is_empty();
+    let is_watched = Call::watched(pair.watch, pair.parameters()).any(|(at, _)| at == parameter);
+    // A caller that gives an argument away sees it again only in the result.
+    let is_unseen = consumes(other, parameter) && (side == PORT || is_returned);
+    if (is_watched && !other_is_silent) || is_unseen {
+        return None;
+    }
+    let advice = if is_command {
+        format!("Have the command add to each outcome:\n  \"changed\": {{\"{name}\": …}}")
+    } else if side == PORT {
+        format!("Let the port work on a copy:\n  {name} = copy({name})")
+    } else if let Some(declare) = other.language.syntax.mutable_parameter {
+        format!("Let the port make the change too:\n  {}", declare(name))
+    } else {
+        format!(
+            "Let the port make it too, or name glue as upstream that ends in:\n  return result, \
+             {name}"
+        )
+    };
+    let (changer, unchanged) = if side == UPSTREAM {
+        ("upstream", "The port")
+    } else {
+        ("the port", "Upstream")
+    };
+    let message = format!(
+        "On {}, {changer} changes `{name}`. {unchanged} shows no such change, so it was not \
+         compared. {advice}",
+        brief(&sample.input)
+    );
+    Some(Gap::omission(
+        GapKind::Uncompared,
+        format!("changed.{name}"),
+        message,
+    ))
 }
 
 fn consumes(side: &Side, parameter: usize) -> bool {
     side.signature
         .as_ref()
         .is_some_and(|signature| signature.parameters[parameter].consumed)
-}
-
-fn capitalised(words: &str) -> String {
-    words[..1].to_uppercase() + &words[1..]
 }

@@ -1,28 +1,32 @@
-//! Finds the numbers and texts that upstream compares an input with, and that the port's type cannot hold.
+//! Finds the numbers and texts that upstream compares an input with, and that the port's type
+//! cannot hold.
 //!
-//! Upstream has `quantity >= 1000` and the port takes a `u8`: no input of the domain can show that the port lacks the
-//! rule. Upstream's operand log suggests such comparisons. Operands can be equal to a part of the input by chance, so
-//! each number is then confirmed by experiments on upstream alone.
+//! Upstream has `quantity >= 1000` and the port takes a `u8`: no input of the domain can show that
+//! the port lacks the rule. Upstream's operand log suggests such comparisons. Operands can be equal
+//! to a part of the input by chance, so each number is then confirmed by experiments on upstream
+//! alone.
 
 use super::{AtHang, Omissions, Sample, observe, only};
 use crate::gap::{Gap, GapKind};
+use crate::gate::UPSTREAM;
 use crate::oracle::PairExecutor;
 use crate::pair::Pair;
-use crate::search::parts;
-use crate::search::parts::{Part, Path};
-use std::collections::BTreeMap;
+use crate::search::parts::{self, Part, Path};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use twinfuzz_base::error::Result;
 use twinfuzz_value::{Shape, Value, same_words};
 use twinfuzz_wire::call::Call;
-use twinfuzz_wire::operands;
-use twinfuzz_wire::operands::{Operands, Relation};
+use twinfuzz_wire::operands::{self, Operands, Relation};
 
+/// How many samples run with the operand log on.
 const MOST_TRACED: usize = 600;
 /// Of one input, only this many parts are looked at.
 const MOST_PARTS: usize = 64;
-/// For each place in the input.
+/// How many candidates are tested for each part of the input.
 const MOST_EXPERIMENTS: usize = 12;
-/// A number that the source does not have is a constant if this many inputs met it, and none met another in its place.
+/// A number that the source does not have is a constant if this many inputs met it, and none met
+/// another in its place.
 const LEAST_SIGHTINGS: usize = 3;
 
 /// One comparison, with both operands as values.
@@ -39,11 +43,66 @@ struct Candidate<'a> {
     input: &'a Value,
     path: Path,
     site: u32,
-    /// As the log has it.
+    /// The number as the operand log has it.
     logged: Value,
-    /// As the source has it, if it does.
+    /// The number as the source has it, if it does.
     written: Option<Value>,
     sightings: usize,
+}
+
+impl Candidate<'_> {
+    fn number(&self) -> &Value {
+        self.written.as_ref().unwrap_or(&self.logged)
+    }
+}
+
+/// What the operand logs of all the samples show about one part of the input, such as
+/// `order.count`.
+#[derive(Default)]
+struct Sightings<'a> {
+    candidates: Vec<Candidate<'a>>,
+    /// For each site, how often it compared this part with anything.
+    visits: BTreeMap<u32, usize>,
+}
+
+impl<'a> Sightings<'a> {
+    fn add(&mut self, pair: &Pair, input: &'a Value, part: &Part<'_>, comparisons: &[Comparison]) {
+        let mut met: Vec<_> = partners(comparisons, part.value).collect();
+        met.dedup_by_key(|(comparison, number)| (comparison.site, *number));
+        let sites: BTreeSet<_> = met.iter().map(|(comparison, _)| comparison.site).collect();
+        for site in sites {
+            *self.visits.entry(site).or_default() += 1;
+        }
+        let shape = parts::bare(part.shape, part.value);
+        for (comparison, number) in met {
+            let written = as_written(pair, number, comparison.is_compiled);
+            if holds(shape, written.as_ref().unwrap_or(number)) {
+                continue;
+            }
+            let mut known = self.candidates.iter_mut();
+            match known.find(|it| it.site == comparison.site && it.logged == *number) {
+                Some(candidate) => candidate.sightings += 1,
+                None => self.candidates.push(Candidate {
+                    input,
+                    path: part.path.clone(),
+                    site: comparison.site,
+                    logged: number.clone(),
+                    written,
+                    sightings: 1,
+                }),
+            }
+        }
+    }
+
+    /// The candidates that may be constants, those seen most often first.
+    fn likeliest(mut self) -> Vec<Candidate<'a>> {
+        self.candidates.retain(|it| {
+            it.written.is_some() || it.sightings >= self.visits[&it.site].max(LEAST_SIGHTINGS)
+        });
+        self.candidates.sort_by_key(|it| Reverse(it.sightings));
+        self.candidates.truncate(MOST_EXPERIMENTS);
+        self.candidates
+    }
 }
 
 pub(super) fn find(
@@ -52,76 +111,36 @@ pub(super) fn find(
     samples: &[Sample],
     found: &mut Omissions,
 ) -> Result<()> {
-    let is_of_interest =
+    let has_narrowed_part =
         |input: &&Value| parts_of(pair, input).any(|part| is_narrowed(pair, input, &part));
     let inputs: Vec<Value> = samples
         .iter()
         .map(|it| &it.input)
-        .filter(is_of_interest)
+        .filter(has_narrowed_part)
         .take(MOST_TRACED)
         .cloned()
         .collect();
-    // By the place in the input.
-    let mut candidates = BTreeMap::<String, Vec<Candidate<'_>>>::new();
-    let mut visits = BTreeMap::<(String, u32), usize>::new();
-    for (input, observed) in observe(executor, &inputs, tracing(), AtHang::Stop)? {
-        let comparisons = comparisons(&observed.operands[0]);
+    let mut by_label = BTreeMap::<String, Sightings<'_>>::new();
+    for (input, observed) in observe(executor, &inputs, logging_operands(), AtHang::Stop)? {
+        let comparisons = comparisons(&observed.operands[UPSTREAM]);
         for part in parts_of(pair, input).filter(|part| is_narrowed(pair, input, part)) {
             let label = parts::label(&pair.domain, input, &part.path);
             if let Some(stand_ins) = stand_ins(pair, &part) {
                 find_lacking_variants(pair, input, &label, stand_ins, &comparisons, found);
-                continue;
-            }
-            let mut met = Vec::from_iter(partners(&comparisons, part.value));
-            met.dedup_by_key(|(comparison, number)| (comparison.site, *number));
-            for site in std::collections::BTreeSet::from_iter(
-                met.iter().map(|(comparison, _)| comparison.site),
-            ) {
-                *visits.entry((label.clone(), site)).or_default() += 1;
-            }
-            let known = candidates.entry(label).or_default();
-            for (comparison, number) in met {
-                let written = as_written(pair, number, comparison.is_compiled);
-                if holds(
-                    parts::bare(part.shape, part.value),
-                    written.as_ref().unwrap_or(number),
-                ) {
-                    continue;
-                }
-                match known
-                    .iter_mut()
-                    .find(|it| it.site == comparison.site && it.logged == *number)
-                {
-                    Some(candidate) => candidate.sightings += 1,
-                    None => known.push(Candidate {
-                        input,
-                        path: part.path.clone(),
-                        site: comparison.site,
-                        logged: number.clone(),
-                        written,
-                        sightings: 1,
-                    }),
-                }
+            } else {
+                by_label
+                    .entry(label)
+                    .or_default()
+                    .add(pair, input, &part, &comparisons);
             }
         }
     }
-    for (label, mut candidates) in candidates {
-        candidates.retain(|it| {
-            it.written.is_some()
-                || it.sightings >= visits[&(label.clone(), it.site)].max(LEAST_SIGHTINGS)
-        });
-        candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.sightings));
-        for candidate in candidates.iter().take(MOST_EXPERIMENTS) {
-            if compares_the_part(pair, executor, candidate)?
-                && is_constant(pair, executor, candidate)?
+    for (label, sightings) in by_label {
+        for candidate in sightings.likeliest() {
+            if compares_the_part(pair, executor, &candidate)?
+                && is_constant(pair, executor, &candidate)?
             {
-                found.add(
-                    narrowed(
-                        &label,
-                        candidate.written.as_ref().unwrap_or(&candidate.logged),
-                    ),
-                    &[candidate.input],
-                );
+                found.add(narrowed_gap(&label, candidate.number()), &[candidate.input]);
                 break;
             }
         }
@@ -129,14 +148,13 @@ pub(super) fn find(
     Ok(())
 }
 
-fn tracing() -> [Option<Call>; 2] {
-    only(
-        0,
-        Call {
-            trace: true,
-            ..Call::default()
-        },
-    )
+/// The calls that run upstream alone, with its operand log on.
+fn logging_operands() -> [Option<Call>; 2] {
+    let call = Call {
+        trace: true,
+        ..Call::default()
+    };
+    only(UPSTREAM, call)
 }
 
 fn parts_of<'a>(pair: &'a Pair, input: &'a Value) -> impl Iterator<Item = Part<'a>> {
@@ -160,7 +178,8 @@ fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
     }
 }
 
-/// For a variant of the port's enum: what upstream gets for it, and what it gets for all the variants.
+/// For a variant of the port's enum: what upstream gets for it, and what it gets for all the
+/// variants.
 fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a Value>)> {
     let (Shape::Enum(shape), Value::Variant(name, None)) =
         (parts::bare(part.shape, part.value), part.value)
@@ -177,6 +196,7 @@ fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a 
     Some((own, all.iter().map(|(_, value)| value).collect()))
 }
 
+/// Reads an operand log.
 fn comparisons(log: &[u8]) -> Vec<Comparison> {
     let mut all = Vec::new();
     for (site, operands) in operands::entries(log) {
@@ -194,7 +214,8 @@ fn comparisons(log: &[u8]) -> Vec<Comparison> {
                 width: 0,
             } => add([left, right].map(Value::Int), false),
             Operands::Integers { left, right, width } => {
-                // The log does not say whether they are signed.
+                // The log does not say whether they are signed, so both readings count: with the
+                // sign bit of their `width` bytes extended, and as they are.
                 let spare_bits = 128 - 8 * u32::from(width.min(16));
                 add(
                     [left, right].map(|bits| Value::Int(bits << spare_bits >> spare_bits)),
@@ -273,7 +294,8 @@ fn as_written(pair: &Pair, logged: &Value, is_compiled: bool) -> Option<Value> {
     }
 }
 
-/// Whether a number is within a shape's bounds. That a narrower float only rounds it does not count.
+/// Whether a number is within a shape's bounds. That a narrower float only rounds it does not
+/// count.
 fn holds(shape: &Shape, number: &Value) -> bool {
     match (shape, number) {
         (Shape::Int(range), Value::Int(number)) => range.contains(&(*number).into()),
@@ -288,15 +310,21 @@ fn holds(shape: &Shape, number: &Value) -> bool {
     }
 }
 
-fn trace(executor: &mut PairExecutor, input: &Value, site: u32) -> Result<Vec<Comparison>> {
-    let observed = executor.observe(std::slice::from_ref(input), tracing())?;
+/// Runs upstream on `input`, and returns what it compared at `site`.
+fn comparisons_at(
+    executor: &mut PairExecutor,
+    input: &Value,
+    site: u32,
+) -> Result<Vec<Comparison>> {
+    let observed = executor.observe(std::slice::from_ref(input), logging_operands())?;
     let all = observed
         .iter()
-        .flat_map(|observed| comparisons(&observed.operands[0]));
+        .flat_map(|observed| comparisons(&observed.operands[UPSTREAM]));
     Ok(all.filter(|comparison| comparison.site == site).collect())
 }
 
-/// Puts the number in place of the part. If it is the part that is compared, the site then sees the number twice.
+/// The first experiment puts the number in place of the part. If the site does compare that part,
+/// it then sees the number on both sides.
 fn compares_the_part(
     pair: &Pair,
     executor: &mut PairExecutor,
@@ -307,13 +335,9 @@ fn compares_the_part(
         path,
         site,
         logged,
-        written,
         ..
     } = candidate;
-    let number = match (
-        parts::part(&pair.domain, input, path),
-        written.as_ref().unwrap_or(logged),
-    ) {
+    let number = match (parts::part(&pair.domain, input, path), candidate.number()) {
         (Some((_, Value::Int(_))), Value::Float(number)) => Value::Int(*number as i128),
         (Some((_, Value::Float(_))), Value::Int(number)) => Value::Float(*number as f64),
         (_, number) => number.clone(),
@@ -326,10 +350,12 @@ fn compares_the_part(
     let meets = |comparisons: &[Comparison]| {
         partners(comparisons, &number).any(|(_, other)| is_equal(other, logged))
     };
-    Ok(meets(&trace(executor, &beyond, *site)?) && !meets(&trace(executor, input, *site)?))
+    Ok(meets(&comparisons_at(executor, &beyond, *site)?)
+        && !meets(&comparisons_at(executor, input, *site)?))
 }
 
-/// Moves each other number of the input by one. If the operand moves with one of them, it is no constant.
+/// The second experiment changes each other number of the input a little. If the operand moves with
+/// one of them, it is no constant.
 fn is_constant(
     pair: &Pair,
     executor: &mut PairExecutor,
@@ -359,7 +385,7 @@ fn is_constant(
         let Some(moved) = moved.into_iter().find(|moved| pair.domain.contains(moved)) else {
             continue;
         };
-        let comparisons = trace(executor, &moved, *site)?;
+        let comparisons = comparisons_at(executor, &moved, *site)?;
         let met: Vec<&Value> = partners(&comparisons, subject)
             .map(|(_, number)| number)
             .collect();
@@ -370,22 +396,24 @@ fn is_constant(
     Ok(true)
 }
 
-fn narrowed(label: &str, number: &Value) -> Gap {
+fn narrowed_gap(label: &str, number: &Value) -> Gap {
     let bound = if number.to_json().starts_with('-') {
         "min"
     } else {
         "max"
     };
     let message = format!(
-        "Upstream compares `{label}` with {}, which the port's type cannot hold. So no input shows whether the port \
-         has that rule. Give the port a wider type. If no caller goes that far, bound the input in the pair's \
-         manifest:\n  [inputs]\n  {label:?} = {{ {bound} = … }}",
+        "Upstream compares `{label}` with {}, which the port's type cannot hold. So no input \
+         shows whether the port has that rule. Give the port a wider type. If no caller goes that \
+         far, bound the input in the pair's manifest:\n  [inputs]\n  {label:?} = {{ {bound} = … \
+         }}",
         number.to_json()
     );
     Gap::omission(GapKind::Narrowed, label, message)
 }
 
-/// Upstream takes text or numbers for an enum of the port. Each that it tests for must be one of the variants.
+/// Upstream takes text or numbers for an enum of the port. Each that it tests for must be one of
+/// the variants.
 fn find_lacking_variants(
     pair: &Pair,
     input: &Value,
@@ -409,8 +437,8 @@ fn find_lacking_variants(
         }
         let shown = written.to_json();
         let message = format!(
-            "Upstream compares `{label}` with {shown}, and the port's enum has no variant for that, so it was never \
-             tried. Add one for it to the port."
+            "Upstream compares `{label}` with {shown}, and the port's enum has no variant for \
+             that, so it was never tried. Add one for it to the port."
         );
         let kind = if matches!(written, Value::Text(_)) {
             GapKind::Missing

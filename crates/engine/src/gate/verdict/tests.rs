@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::gap::Subject;
-use crate::gate::{Difference, Ending, Shown};
+use crate::gate::{Difference, Ending, ShownOutcome};
 use twinfuzz_value::Value;
 
 const COMMANDS: [Command; 4] = [
@@ -39,16 +39,16 @@ fn with_survivor(id: &str, group: &str) -> Facts {
         ..Survivor::default()
     };
     Facts {
-        mutation: Some(Assessment {
+        mutation: Some(MutationResults {
             survivors: vec![survivor],
-            ..Assessment::default()
+            ..MutationResults::default()
         }),
         ..clean()
     }
 }
 
 fn differing(facts: Facts) -> Facts {
-    let upstream = Shown {
+    let upstream = ShownOutcome {
         ending: Ending::Returned(Value::Null),
         changed: None,
     };
@@ -257,4 +257,24 @@ fn a_difference_takes_the_mutants_off_the_report_and_leaves_the_omissions() {
     let report = judged(facts, Command::Check, &[]);
     assert!(report.survivors.is_empty() && report.mutants.is_none());
     assert_eq!(report.gaps.len(), 1);
+}
+
+#[test]
+fn a_replay_outside_the_domain_names_the_manifests_limits_only_if_there_is_a_manifest() {
+    for has_manifest in [false, true] {
+        let facts = Facts {
+            identity: Identity {
+                has_manifest,
+                ..Identity::default()
+            },
+            search: Some(Findings {
+                out_of_domain: 1,
+                ..Findings::default()
+            }),
+            ..Facts::default()
+        };
+        let advice = &judged(facts, Command::Replay, &[]).gaps[0].message;
+        assert!(advice.contains("type"), "{advice}");
+        assert_eq!(advice.contains("[inputs]"), has_manifest, "{advice}");
+    }
 }

@@ -1,4 +1,5 @@
-//! The file in `--out` that gets each difference as soon as it is found, so that a killed run loses none.
+//! The file in `--out` that gets each difference as soon as it is found, so that a killed run loses
+//! none.
 
 use super::{Command, Request};
 use crate::corpus;
@@ -7,25 +8,22 @@ use twinfuzz_base::error::Result;
 use twinfuzz_base::files::current_folder;
 use twinfuzz_value::Value;
 
-pub(super) struct Outlet {
+pub(super) struct DifferenceFile {
     path: PathBuf,
     found: Vec<Value>,
 }
 
-impl Outlet {
+impl DifferenceFile {
     pub fn new(request: &Request, root: &Path, pair: &str) -> Self {
-        let folder = request
-            .out
-            .clone()
-            .unwrap_or_else(|| root.join("twinfuzz.out"));
-        // A replay is often of the search's file, which must not lose the inputs that are fixed by now.
+        // A replay often reads the search's file. It writes another, so that the search's keeps the
+        // inputs on which the port has since been fixed.
         let name = if request.command == Command::Replay {
             "replayed.jsonl"
         } else {
             "differences.jsonl"
         };
         Self {
-            path: folder.join(pair).join(name),
+            path: request.out_folder(root).join(pair).join(name),
             found: Vec::new(),
         }
     }
@@ -38,11 +36,10 @@ impl Outlet {
     /// Writes the final list, and gives the file's path from the current folder.
     pub fn finish<'a>(&self, inputs: impl IntoIterator<Item = &'a Value>) -> Result<String> {
         corpus::write_inputs(&self.path, inputs)?;
-        Ok(self
+        let shown = self
             .path
             .strip_prefix(current_folder()?)
-            .unwrap_or(&self.path)
-            .display()
-            .to_string())
+            .unwrap_or(&self.path);
+        Ok(shown.display().to_string())
     }
 }

@@ -1,26 +1,31 @@
-//! What the stage gives back. Survivors and counts go into the JSON report as they are.
+//! What mutation testing returns. Survivors and counts go into the JSON report as they are.
 
+use super::waivers::Waivers;
 use crate::gap::Gap;
 use crate::search::Lead;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use twinfuzz_value::Value;
 
+/// The index of each side, wherever something is kept for both.
+pub const UPSTREAM: usize = 0;
+pub const PORT: usize = 1;
+
 #[derive(Clone, Debug, Default)]
-pub struct Assessment {
-    /// Waived ones too. The user's own come first.
+pub struct MutationResults {
+    /// Waived survivors are included. Those in the user's own code come first.
     pub survivors: Vec<Survivor>,
-    /// `unreached`, `opaque`, `no-mutants` and `unfinished`; waived ones too.
+    /// The `unreached`, `opaque`, `no-mutants` and `unfinished` gaps, waived or not.
     pub gaps: Vec<Gap>,
-    /// `waived` is already counted.
     pub counts: MutantCounts,
-    /// A few inputs that reach all the code that was reached and catch all the mutants that were caught.
+    /// A few inputs that reach all the code that was reached and catch all the mutants that were
+    /// caught.
     pub worth_storing: Vec<Value>,
     /// Inputs on which the real code looked wrong, for the search to triage.
     pub leads: Vec<Lead>,
     /// The published libraries in scope.
     pub libraries: Vec<Library>,
-    pub searched: Searched,
+    pub effort: SearchEffort,
     pub listings: Vec<Listing>,
     pub notes: Vec<String>,
 }
@@ -35,15 +40,16 @@ pub struct Library {
     pub scope_line: String,
 }
 
-/// The stage's own searches with the real port.
+/// What the searches that mutation testing made with the real port did.
 #[derive(Clone, Debug, Default)]
-pub struct Searched {
+pub struct SearchEffort {
     pub executions: u64,
     pub seconds: f64,
-    /// Upstream's, by class.
+    /// Upstream's outcomes, counted by class.
     pub outcomes: BTreeMap<String, u64>,
 }
 
+/// A mutant or patch that no input caught.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Survivor {
     pub id: String,
@@ -64,17 +70,30 @@ pub struct Survivor {
     pub waiver: String,
 }
 
+impl Survivor {
+    /// The id of its library's group, or `None` if it is in the user's own code.
+    pub fn library_group(&self) -> Option<&str> {
+        (self.group != self.id).then_some(&self.group)
+    }
+
+    pub(super) fn is_waived_by(&self, waivers: &Waivers) -> bool {
+        waivers.covers_in(&self.id, self.library_group())
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct MutantCounts {
+    /// The caught mutants and the survivors, waived or not. Unviable mutants are not among them.
     pub total: usize,
     pub caught: usize,
     pub waived: usize,
     pub unviable: usize,
 }
 
+/// A source file, annotated line by line.
 #[derive(Clone, Debug)]
 pub struct Listing {
-    /// 0 is upstream, 1 the port.
+    /// [`UPSTREAM`] or [`PORT`].
     pub side: usize,
     pub path: String,
     pub text: String,
@@ -97,7 +116,7 @@ pub struct LineMutant {
     pub original: String,
     pub replacement: String,
     /// `caught`, `survived`, `waived`, `unviable` or `untried`.
-    pub fate: &'static str,
+    pub status: &'static str,
     /// The input that caught it, as JSON.
     pub caught_by: Option<String>,
 }

@@ -1,4 +1,7 @@
-//! Styled text under construction. All that is written to it is made visible, so its only controls are its own.
+//! Builds text with colours, which can also be had without them.
+//!
+//! Everything that is added is escaped by `visible`, so the only control codes in the text are
+//! those of its own styles.
 
 use super::text::visible;
 use anstyle::{AnsiColor, Style};
@@ -16,23 +19,24 @@ pub const CYAN: Style = AnsiColor::Cyan.on_default();
 const WIDTH: usize = 100;
 
 #[derive(Default)]
-pub struct Sheet(String);
+pub struct StyledText(String);
 
-impl Sheet {
+impl StyledText {
     pub fn of(text: &str) -> Self {
-        let mut sheet = Self::default();
-        sheet.line(PLAIN, text.trim_end());
-        sheet
+        let mut styled = Self::default();
+        styled.line(PLAIN, text.trim_end());
+        styled
     }
 
     pub fn error(message: &str) -> Self {
-        let mut sheet = Self::default();
-        sheet
+        let mut styled = Self::default();
+        styled
             .put(RED.bold(), "error: ")
             .line(PLAIN, message.replace("\r\n", "\n").trim_end());
-        sheet
+        styled
     }
 
+    /// Adds text to the current line.
     pub fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
         let _ = write!(self.0, "{style}{}{style:#}", visible(text.as_ref()));
         self
@@ -42,6 +46,7 @@ impl Sheet {
         self.put(style, text).end()
     }
 
+    /// Ends the current line, or adds an empty one.
     pub fn end(&mut self) -> &mut Self {
         self.0.push('\n');
         self
@@ -68,20 +73,17 @@ impl Sheet {
 
     /// Indented prose. A line that is itself indented is code, and stays whole.
     pub fn paragraph(&mut self, text: &str) -> &mut Self {
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent("  ")
+            .subsequent_indent("  ")
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for line in text.lines() {
-            let options = textwrap::Options::new(WIDTH)
-                .initial_indent("  ")
-                .subsequent_indent("  ")
-                .break_words(false);
-            let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
-            self.line(
-                PLAIN,
-                if line.starts_with(' ') {
-                    format!("  {line}")
-                } else {
-                    textwrap::fill(line, options)
-                },
-            );
+            if line.starts_with(' ') {
+                self.line(PLAIN, format!("  {line}"));
+            } else {
+                self.line(PLAIN, textwrap::fill(line, &options));
+            }
         }
         self
     }

@@ -4,7 +4,7 @@ use super::Shard;
 
 /// One pair's work for this run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Share {
+pub(super) struct ShardWork {
     /// Its index among the selected pairs.
     pub pair: usize,
     /// The part of its mutants.
@@ -13,24 +13,23 @@ pub(super) struct Share {
 
 pub(super) const WHOLE: Shard = Shard { index: 1, count: 1 };
 
-/// Pairs are dealt out whole, so that each is built once. Where shards outnumber them, those that get the same pair
-/// split its mutants.
-pub(super) fn shares(pairs: usize, Shard { index, count }: Shard) -> Vec<Share> {
+/// Deals out the pairs whole, so that each is built only once. Where shards outnumber pairs, the
+/// shards that get the same pair split its mutants.
+///
+/// With pairs A and B and three shards, the first has half of A's mutants, the second has all of B,
+/// and the third has the other half of A's.
+pub(super) fn work_of(pairs: usize, Shard { index, count }: Shard) -> Vec<ShardWork> {
     let turn = index - 1;
-    if pairs >= count {
-        return (turn..pairs)
-            .step_by(count)
-            .map(|pair| Share { pair, part: WHOLE })
-            .collect();
+    if pairs == 0 || pairs >= count {
+        let own = (turn..pairs).step_by(count);
+        return own.map(|pair| ShardWork { pair, part: WHOLE }).collect();
     }
-    let share = |pair| Share {
-        pair,
-        part: Shard {
-            index: turn / pairs + 1,
-            count: (count - pair).div_ceil(pairs),
-        },
+    let pair = turn % pairs;
+    let part = Shard {
+        index: turn / pairs + 1,
+        count: (count - pair).div_ceil(pairs),
     };
-    turn.checked_rem(pairs).map(share).into_iter().collect()
+    vec![ShardWork { pair, part }]
 }
 
 #[cfg(test)]
@@ -41,9 +40,9 @@ mod tests {
     fn shards_together_have_each_part_of_each_pair_once() {
         for (pairs, count) in (1..9).flat_map(|pairs| (1..12).map(move |count| (pairs, count))) {
             let dealt: Vec<_> = (1..=count)
-                .map(|index| shares(pairs, Shard { index, count }))
+                .map(|index| work_of(pairs, Shard { index, count }))
                 .collect();
-            assert!(dealt.iter().all(|shares| !shares.is_empty()));
+            assert!(dealt.iter().all(|work| !work.is_empty()));
             for pair in 0..pairs {
                 let parts: Vec<_> = dealt
                     .iter()

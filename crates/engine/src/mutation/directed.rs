@@ -1,0 +1,276 @@
+//! Searches for the inputs that mutation testing lacks, and divides `--time` among those searches.
+//!
+//! A directed search has uncaught mutants as its targets, and starts from inputs that come near
+//! each. An undirected one looks for new coverage. Neither decides anything: what they find goes to
+//! [`Campaign::learn`] like any other input.
+
+use super::campaign::Campaign;
+use super::survivors::SurvivalReason;
+use super::{PORT, SearchEffort, unreached};
+use crate::gap::Gap;
+use crate::pair::Pair;
+use crate::search::{self, HuntTarget, Lead, Search, Settings, fuel_for};
+use std::time::{Duration, Instant};
+use tracing::debug;
+use twinfuzz_base::control::Progress;
+use twinfuzz_base::error::Result;
+use twinfuzz_side::Mutant;
+use twinfuzz_value::Value;
+
+/// An input that catches one mutant may enter new functions, whose mutants need another round.
+const MOST_ROUNDS: u64 = 4;
+/// An input that catches one mutant often catches or leads to others. So with this many targets,
+/// the first round is short, and what it finds is shared before the rest of the time is spent.
+const MANY_TARGETS: usize = 4;
+/// The short round gets one part in this many of the time that is left.
+const SHORT_ROUND_DIVISOR: u32 = 3;
+/// A search gets at least one part in this many of `--time`, even when that is used up.
+const LEAST_TIME_DIVISOR: u32 = 8;
+/// The parts of `--time` for the undirected search of `mutate`, and at most for that of `check`.
+const FIRST_EXPLORATION_DIVISOR: u32 = 4;
+const LAST_EXPLORATION_DIVISOR: u32 = 2;
+/// A target starts from a spread of the older inputs near it, and from the newest.
+const OLDER_SEEDS: usize = 64;
+const NEWEST_SEEDS: usize = 16;
+/// These are added to the run's random seed, so that no search repeats an earlier one.
+const EXPLORATION_SEED_OFFSET: u64 = 1 << 32;
+const ROUND_SEED_OFFSET: u64 = 1 << 40;
+
+/// Whose code a mutant is in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Owner {
+    User,
+    Library,
+}
+
+struct Searches<'c, 'a> {
+    campaign: &'c mut Campaign<'a>,
+    time_left: Duration,
+    effort: SearchEffort,
+}
+
+/// Returns what the undirected searches did, as only they ran the real port.
+pub fn search_for_inputs(campaign: &mut Campaign<'_>) -> Result<SearchEffort> {
+    let job = campaign.job();
+    if !job.may_search() {
+        return Ok(SearchEffort::default());
+    }
+    let time = job.settings.time;
+    let mut searches = Searches {
+        campaign,
+        time_left: time,
+        effort: SearchEffort::default(),
+    };
+    // `check` has just searched. `mutate` may have only a few stored inputs, or none.
+    if !job.is_check && searches.lacks_inputs() {
+        searches.explore(time / FIRST_EXPLORATION_DIVISOR)?;
+    }
+    searches.search_for_all_targets()?;
+    if searches.has_unreached_code()? {
+        let least = time / LEAST_TIME_DIVISOR;
+        searches.explore(
+            searches
+                .time_left
+                .clamp(least, time / LAST_EXPLORATION_DIVISOR),
+        )?;
+        searches.search_for_all_targets()?;
+    }
+    Ok(searches.effort)
+}
+
+/// Searches for an input that may catch a patched port.
+pub fn search_patched(
+    campaign: &Campaign<'_>,
+    patched: &Pair,
+    time: Duration,
+) -> Result<Option<Value>> {
+    let job = campaign.job();
+    if !job.may_search() {
+        return Ok(None);
+    }
+    // A patched build has no switch, probes or fuel.
+    let target = HuntTarget {
+        switch: 0,
+        probe: 0,
+        seeds: campaign.coverage().agreeing_values(),
+        fuel: 0,
+    };
+    let settings = Settings {
+        time,
+        ..*job.settings
+    };
+    let mut results = search::hunt(patched, &[target], &settings, &job.context.control)?;
+    Ok(results.pop().and_then(|result| result.caught_by))
+}
+
+impl Searches<'_, '_> {
+    fn lacks_inputs(&self) -> bool {
+        let has_targets = |owner| !self.targets(owner, false).is_empty();
+        self.campaign.coverage().is_empty()
+            || has_targets(Owner::User)
+            || has_targets(Owner::Library)
+    }
+
+    /// Whether upstream has unreached code that no waiver covers.
+    fn has_unreached_code(&self) -> Result<bool> {
+        let Some(upstream) = self.campaign.upstream_inventory()? else {
+            return Ok(false);
+        };
+        let waivers = self.campaign.job().waivers;
+        let is_waived = |gap: &Gap| waivers.covers_in(&gap.id(None), gap.group.as_deref());
+        Ok(!unreached::gaps(&upstream, self.campaign.coverage())
+            .iter()
+            .all(is_waived))
+    }
+
+    /// The user's own mutants come first, and those of libraries get the time that is left.
+    fn search_for_all_targets(&mut self) -> Result<()> {
+        self.search_for_targets(Owner::User)?;
+        self.search_for_targets(Owner::Library)?;
+        // What was found for a library may enter more of the user's code.
+        self.search_for_targets(Owner::User)
+    }
+
+    fn search_for_targets(&mut self, owner: Owner) -> Result<()> {
+        let job = self.campaign.job();
+        let control = &job.context.control;
+        let mut search_again = false;
+        for round in 0..MOST_ROUNDS {
+            let (ids, targets): (Vec<_>, Vec<_>) =
+                self.targets(owner, search_again).into_iter().unzip();
+            if ids.is_empty() {
+                break;
+            }
+            control.report(Progress::Step(format!(
+                "searching for inputs that catch the mutants that are left ({})",
+                ids.len()
+            )));
+            let is_short = round == 0 && ids.len() >= MANY_TARGETS;
+            let time = if is_short {
+                self.time_left / SHORT_ROUND_DIVISOR
+            } else {
+                self.time_left
+            };
+            let settings = Settings {
+                time: time.max(job.settings.time / LEAST_TIME_DIVISOR),
+                seed: job.settings.seed.wrapping_add(round * ROUND_SEED_OFFSET),
+                ..*job.settings
+            };
+            let started = Instant::now();
+            let results = search::hunt(self.campaign.pair(), &targets, &settings, control)?;
+            let elapsed = started.elapsed();
+            self.time_left = self.time_left.saturating_sub(elapsed);
+            search_again = is_short && elapsed >= settings.time && !self.time_left.is_zero();
+
+            let mut found = Vec::new();
+            for (id, result) in ids.into_iter().zip(results) {
+                let seen = if result.excused {
+                    SurvivalReason::Excused
+                } else if result.reached {
+                    SurvivalReason::SameOutcome
+                } else {
+                    SurvivalReason::NotReached
+                };
+                self.campaign.note_search(id, seen);
+                found.extend(result.caught_by);
+                // Without a port, the upstream that gave no answer was a mutant, which is no lead.
+                if self.campaign.mutated_side() == PORT {
+                    self.campaign.add_leads(result.leads);
+                }
+            }
+            debug!(
+                ?owner,
+                round,
+                targets = targets.len(),
+                found = found.len(),
+                ?elapsed,
+                "searched for mutants"
+            );
+            self.campaign.learn(&found)?;
+        }
+        Ok(())
+    }
+
+    /// The survivors so far that no waiver covers, each with its id. Those that have had a directed
+    /// search are left out, unless `search_again` is set.
+    fn targets(&self, owner: Owner, search_again: bool) -> Vec<(String, HuntTarget)> {
+        let campaign = &*self.campaign;
+        let coverage = campaign.coverage();
+        let fuel = fuel_for(coverage.most_fuel(0..coverage.len()));
+        let mut targets = Vec::new();
+        for (id, mutant) in campaign.unwaived_mutants() {
+            let history = campaign.history(id);
+            let is_uncaught = history.caught_by.is_none() && !history.cut_short;
+            if let Some(switch) = mutant.switch
+                && campaign.library_group(mutant).is_some() == (owner == Owner::Library)
+                && is_uncaught
+                && (search_again || history.searched.is_none())
+            {
+                let target = HuntTarget {
+                    switch,
+                    probe: campaign.required_probe(mutant).unwrap_or(mutant.probe),
+                    seeds: self.seeds(mutant),
+                    fuel,
+                };
+                targets.push((id.clone(), target));
+            }
+        }
+        targets
+    }
+
+    /// Picks from the inputs that reach a mutant, or else from those that enter its function.
+    ///
+    /// Cheap inputs are quick to vary, costly ones have gone further, and the newest were hard to
+    /// find. So it takes the older ones at even steps from cheap to costly, and then the newest.
+    fn seeds(&self, mutant: &Mutant) -> Vec<Value> {
+        let coverage = self.campaign.coverage();
+        let mut near: Vec<_> = self.campaign.affected_inputs(mutant).collect();
+        if near.is_empty() {
+            near.extend(self.campaign.entering(mutant.function));
+        }
+        let (older, newest) = near.split_at(near.len().saturating_sub(NEWEST_SEEDS));
+        let older = coverage.cheapest_first(older.iter().copied());
+        let step = older.len().div_ceil(OLDER_SEEDS).max(1);
+        let seeds: Vec<_> = older.iter().step_by(step).chain(newest).copied().collect();
+        coverage.values(&seeds)
+    }
+
+    /// Runs an undirected search, with the probes as its coverage.
+    fn explore(&mut self, time: Duration) -> Result<()> {
+        let started = Instant::now();
+        let job = self.campaign.job();
+        let settings = Settings {
+            seed: job.settings.seed.wrapping_add(EXPLORATION_SEED_OFFSET),
+            time,
+            ..*job.settings
+        };
+        let mut search = Search::new(self.campaign.pair(), settings, &job.context.control, |_| {
+            Ok(())
+        })?;
+        search.follow_probes();
+        search.absorb(&self.campaign.coverage().agreeing_values())?;
+        search.explore()?;
+        let findings = search.finish();
+        let elapsed = started.elapsed();
+        self.time_left = self.time_left.saturating_sub(elapsed);
+        debug!(
+            executions = findings.executions,
+            corpus = findings.corpus.len(),
+            ?elapsed,
+            "searched for new coverage"
+        );
+
+        self.effort.executions += findings.executions;
+        self.effort.seconds += findings.seconds;
+        for (class, count) in findings.outcomes {
+            *self.effort.outcomes.entry(class).or_default() += count;
+        }
+        let unanswered = findings.exhausted.into_iter();
+        self.campaign
+            .add_leads(unanswered.map(|it| Lead::UpstreamCutOff(it.input, it.failure.kind)));
+        self.campaign.add_leads(findings.flaky.map(Lead::Differed));
+        let differing = findings.differences.into_iter().map(|it| it.input);
+        let inputs: Vec<_> = differing.chain(findings.corpus).collect();
+        self.campaign.learn(&inputs)
+    }
+}
