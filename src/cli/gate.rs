@@ -43,7 +43,8 @@ pub struct Flags {
     #[arg(long, value_name = "N", help_heading = "Search")]
     seed: Option<u64>,
     /// Worker processes [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS), help_heading = "Search")]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
     jobs: Option<u16>,
     /// Stop at the first difference, after shrinking it
     #[arg(long, help_heading = "Search")]

@@ -49,7 +49,9 @@ pub async fn run(
                 let progress = ProgressNotificationParam::new(token, start.elapsed().as_secs_f64());
                 let _ = context.peer.notify_progress(progress.with_message(message)).await;
             },
-            reply = &mut work => return reply.unwrap_or_else(|panic| Err(Error::Bug(panic.to_string()))),
+            reply = &mut work => {
+                return reply.unwrap_or_else(|panic| Err(Error::Bug(panic.to_string())));
+            }
         }
     }
 }

@@ -22,10 +22,11 @@ use tools::Call;
 use twinfuzz_base::error::{Context, Result};
 
 const INSTRUCTIONS: &str = "\
-twinfuzz compares a function (upstream) with its port, and needs no harness code. Call `check`, act on the reply, and \
-call it again until the verdict is `pass`. `differ`: fix the port for the inputs shown. `weak`: the run could have \
-missed a difference, and each survivor and gap says what to do. Waive one only with a true reason. `pass` means that \
-a proof is worth attempting, not that anything is proved. Paths start at the server's folder.";
+twinfuzz compares a function (upstream) with its port, and needs no harness code. Call `check`, \
+act on the reply, and call it again until the verdict is `pass`. `differ`: fix the port for the \
+inputs shown. `weak`: the run could have missed a difference, and each survivor and gap says what \
+to do. Waive one only with a true reason. `pass` means that a proof is worth attempting, not that \
+anything is proved. Paths start at the server's folder.";
 
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -160,3 +160,55 @@ pub fn left_out(out: &mut StyledText, total: usize, shown: usize, noun: &str) {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use twinfuzz_engine::gap::GapKind;
+
+    #[test]
+    fn a_gap_is_headed_by_its_id_unless_that_quotes_code() {
+        let gap = |id: &str, kind, line: Option<usize>| GapEntry {
+            id: id.into(),
+            kind,
+            message: "Do this:\n  code()".into(),
+            file: line.map(|_| "old.py".into()),
+            line,
+            group: None,
+            waiver: None,
+        };
+        let pair = PairReport {
+            gaps: vec![
+                gap("opaque", GapKind::Opaque, None),
+                gap("opaque:upstream", GapKind::Opaque, None),
+                gap("f:unreached:return1", GapKind::Unreached, Some(3)),
+                gap("flaky", GapKind::Flaky, None),
+            ],
+            ..PairReport::default()
+        };
+        let mut out = StyledText::default();
+        gaps(
+            &mut out,
+            &pair,
+            Detail {
+                items: 3,
+                ..Detail::FULL
+            },
+        );
+        insta::assert_snapshot!(out.plain().trim(), @r"
+        gap 1 of 4: opaque
+          Do this:
+            code()
+
+        gap 2 of 4: opaque:upstream
+          Do this:
+            code()
+
+        gap 3 of 4: unreached  old.py:3
+          Do this:
+            code()
+
+        … and 1 more gap. The JSON report lists all.
+        ");
+    }
+}

@@ -77,7 +77,9 @@ pub fn count(number: impl TryInto<u64>, noun: impl Display) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     #[test]
     fn controls_and_bidi_marks_are_escaped_and_letters_are_not() {
@@ -93,10 +95,10 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn escaped_json_reads_back_the_same(characters in prop::collection::vec(any::<char>(), 0..20)) {
+        fn escaped_json_reads_back_the_same(characters in vec(any::<char>(), 0..20)) {
             let text = String::from_iter(characters);
             let shown = distinct(&serde_json::to_string(&text).unwrap());
             prop_assert!(!shown.chars().any(char::is_control));

@@ -58,8 +58,7 @@ impl Draft {
             .collect();
         let mut pairs = vec![name.clone()];
         if function.is_none() {
-            lines += 
-                "# Or a list of names. A table such as [function.NAME.inputs] applies to one of \
+            lines += "# Or a list of names. A table such as [function.NAME.inputs] applies to one of \
                  them.\nfunctions = [\"*\"]\n";
             pairs = recipes
                 .iter()

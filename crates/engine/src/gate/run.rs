@@ -94,7 +94,8 @@ fn run_pairs(
     let shard = request.shard.unwrap_or(WHOLE);
     let base_seed = request.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let seed = base_seed.wrapping_add(shard.index as u64 - 1);
-    debug!(root = %context.root.display(), pairs = selection.recipes.len(), %shard, seed, "selected pairs");
+    let pairs = selection.recipes.len();
+    debug!(root = %context.root.display(), pairs, %shard, seed, "selected pairs");
     let run = Run {
         request,
         context: &context,

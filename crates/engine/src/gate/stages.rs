@@ -41,7 +41,8 @@ impl Stages<'_> {
     pub fn run(mut self) -> Result<()> {
         self.facts.description = describe(self.pair, &self.context.root);
         self.facts.notes.extend_from_slice(&self.pair.notes);
-        debug!(domain = ?self.facts.description.domain, scope = ?self.facts.description.scope, "built the pair");
+        let Description { domain, scope, .. } = &self.facts.description;
+        debug!(?domain, ?scope, "built the pair");
         let control = &self.context.control;
         let mut file = self.difference_file();
         let settings = self.settings();

@@ -23,8 +23,7 @@ const SHOWN_ENTRIES: usize = 5;
 
 /// `patch` is the advice on how to write a patch, for the kinds of gap that one can close.
 fn explain(BlindSpot { kind, name, .. }: &BlindSpot, patch: &str) -> String {
-    let compare = 
-        "Compare it with upstream's by other means, such as a pair that returns it, and waive \
+    let compare = "Compare it with upstream's by other means, such as a pair that returns it, and waive \
          this.";
     match kind {
         Unmutated::Macro => format!(

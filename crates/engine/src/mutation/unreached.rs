@@ -179,12 +179,17 @@ impl EnteredFunction<'_> {
 mod tests {
     use super::*;
     use crate::oracle::Judgement;
+    use serde_json::json;
 
     /// The ids of the gaps of one function, given the probes that were hit. Probe 0 is its entry.
     fn unreached_ids(probes_hit: &[u32]) -> Vec<String> {
         let text = "if a {\n  x(); // why\n\n  y();\n}\nx();\n";
-        let block = |probe, line| serde_json::json!({"function": 0, "probe": probe, "first_line": line, "last_line": line});
-        let inventory = serde_json::json!({
+        let block = |probe, line| {
+            json!({
+                "function": 0, "probe": probe, "first_line": line, "last_line": line,
+            })
+        };
+        let inventory = json!({
             "files": [{"path": "a.rs", "text": text}],
             "functions": [{"name": "f", "file": 0, "probe": 0}],
             "blocks": [block(1, 2), block(2, 4), block(3, 6)],
