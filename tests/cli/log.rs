@@ -36,7 +36,7 @@ fn the_log_times_each_stage_and_says_what_became_of_each_mutant() {
     assert_has_line(
         &log,
         &[
-            "mutant{id=f:boundary:n>0}",
+            "mutant{id=new.f:boundary:n>0}",
             "survived",
             "reason=SameOutcome",
         ],

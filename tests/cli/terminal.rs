@@ -439,7 +439,7 @@ pub fn f(_n: u8) -> Result<u8, Error> { Err(Error::Unbalanced { pos: 1 }) }
         .run(r#"replay old.py:f new.rs:f --input '{"n": 0}'"#)
         .exits(0)
         .says("  upstream fails    Unbalanced: {\"position\": 1}\n")
-        .says("  the port fails    Unbalanced: {\"pos\": 1}\n")
+        .says("  the port fails    Unbalanced { pos: 1 }\n")
         .says("The two errors differ, but only in what is not compared.");
 
     let outside = project

@@ -171,8 +171,8 @@ impl Presenter {
 /// fields.
 ///
 /// An error without a message of its own often gets one that is made of its name and fields, as
-/// `Unbalanced { pos: 2 }`, or of its only field, as `2`. Such a message adds nothing to the
-/// fields.
+/// `Unbalanced { pos: 2 }`. That says all, and may show fields that no value holds. Or it gets the
+/// text of its only field, as `2`, which adds nothing to the fields.
 pub fn describe_failure(
     name: Option<&str>,
     message: &str,
@@ -181,25 +181,26 @@ pub fn describe_failure(
 ) -> String {
     let message = message.trim_end();
     let name = name.unwrap_or_default();
-    let spells_name = !name.is_empty()
-        && message
-            .strip_prefix(name)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('(') || rest.starts_with(" {"));
+    let after_name = message.strip_prefix(name).unwrap_or_default();
+    if !name.is_empty() && (after_name.starts_with('(') || after_name.starts_with(" {")) {
+        return message.to_owned();
+    }
     let shown_fields = fields.map(show).unwrap_or_default();
-    let mut parts = match fields {
-        Some(fields) if spells_name || is_only_field(message, fields) => vec![name, &shown_fields],
-        None if spells_name => vec![message],
-        _ => vec![name, message, &shown_fields],
-    };
+    let mut parts = vec![name, message, &shown_fields];
+    if message == name || fields.is_some_and(|fields| is_only_field(message, fields)) {
+        parts.remove(1);
+    }
     parts.retain(|part| !part.is_empty());
     parts.join(": ")
 }
 
 fn is_only_field(message: &str, fields: &Value) -> bool {
     match fields {
-        Value::Record(record) => {
-            matches!(&record.values[..], [only] if is_only_field(message, only))
+        Value::Record(record) if record.values.len() == 1 => {
+            is_only_field(message, &record.values[0])
         }
+        Value::Map(entries) if entries.len() == 1 => is_only_field(message, &entries[0].1),
+        Value::List(items) if items.len() == 1 => is_only_field(message, &items[0]),
         Value::Text(text) => text == message,
         other => other.to_json() == message,
     }
@@ -224,7 +225,7 @@ mod tests {
                 Some("Open"),
                 "Open { pos: 2 }",
                 Some(&fields),
-                r#"Open: {"pos":2}"#,
+                "Open { pos: 2 }",
             ),
             (Some("Open"), "2", Some(&fields), r#"Open: {"pos":2}"#),
             (
