@@ -1,6 +1,6 @@
 //! Runs one call on a thread of its own, passing progress out and cancellation in.
 
-use super::session::Session;
+use super::state::State;
 use super::tools::Call;
 use crate::report::{describe, visible};
 use rmcp::RoleServer;
@@ -17,7 +17,7 @@ use twinfuzz_base::error::{Error, Result};
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub async fn run(
-    session: Arc<Mutex<Session>>,
+    state: Arc<Mutex<State>>,
     call: Call,
     context: RequestContext<RoleServer>,
 ) -> Result<String> {
@@ -29,9 +29,9 @@ pub async fn run(
     };
     let cancelled = control.cancelled.clone();
     let mut work = tokio::task::spawn_blocking(move || {
-        let mut session = session.blocking_lock();
+        let mut state = state.blocking_lock();
         control.check()?;
-        session.answer(call, &control)
+        state.answer(call, &control)
     });
 
     let start = Instant::now();
@@ -49,7 +49,9 @@ pub async fn run(
                 let progress = ProgressNotificationParam::new(token, start.elapsed().as_secs_f64());
                 let _ = context.peer.notify_progress(progress.with_message(message)).await;
             },
-            reply = &mut work => return reply.unwrap_or_else(|panic| Err(Error::Bug(panic.to_string()))),
+            reply = &mut work => {
+                return reply.unwrap_or_else(|panic| Err(Error::Bug(panic.to_string())));
+            }
         }
     }
 }

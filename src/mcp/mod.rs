@@ -1,9 +1,12 @@
 //! Serves the gate to a coding assistant, by the Model Context Protocol over stdio.
+//!
+//! `tools` declares the tools, `call` runs one with progress and cancellation, and `state` answers
+//! it. Stdout carries only the protocol, so nothing here prints.
 
 mod call;
 mod help;
 mod line;
-mod session;
+mod state;
 mod tools;
 
 use rmcp::model::{
@@ -12,17 +15,18 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use session::Session;
+use state::State;
 use std::sync::Arc;
 use tokio::sync::Mutex;
 use tools::Call;
 use twinfuzz_base::error::{Context, Result};
 
 const INSTRUCTIONS: &str = "\
-twinfuzz compares a function (upstream) with its port, and needs no harness code. Call `check`, act on the reply, and \
-call it again until the verdict is `pass`. `differ`: fix the port for the inputs shown. `weak`: the run could have \
-missed a difference, and each survivor and gap says what to do. Waive one only with a true reason. `pass` means that \
-a proof is worth attempting, not that anything is proved. Paths start at the server's folder.";
+twinfuzz compares a function (upstream) with its port, and needs no harness code. Call `check`, \
+act on the reply, and call it again until the verdict is `pass`. `differ`: fix the port for the \
+inputs shown. `weak`: the run could have missed a difference, and each survivor and gap says what \
+to do. Waive one only with a true reason. `pass` means that a proof is worth attempting, not that \
+anything is proved. Paths start at the server's folder.";
 
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -48,7 +52,7 @@ pub fn serve() -> Result<()> {
 #[derive(Default)]
 struct Server {
     /// Calls take turns, as each uses every core.
-    session: Arc<Mutex<Session>>,
+    state: Arc<Mutex<State>>,
 }
 
 impl ServerHandler for Server {
@@ -78,9 +82,9 @@ impl ServerHandler for Server {
             ));
         }
         let reply = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
-            // It need not wait for the session, which a long call may hold.
+            // It need not wait for the state, which a long call may hold.
             Ok(Call::Help(help)) => help::page(help.topic.as_deref()),
-            Ok(tool) => call::run(self.session.clone(), tool, context).await,
+            Ok(tool) => call::run(self.state.clone(), tool, context).await,
             Err(error) => Err(error),
         };
         // A verdict, even `differ`, is a successful call.

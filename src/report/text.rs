@@ -2,10 +2,14 @@
 
 use std::fmt::{Display, Write};
 
-/// `text` with each character that could steer a terminal or hide itself written as JSON would escape it, so that
-/// JSON stays equal JSON. Line feeds and tabs stay.
+/// Saying what was left out takes about this many characters, so fewer are not worth cutting.
+const CUT_NOTICE: usize = 30;
+
+/// `text` with each character that could steer a terminal or hide itself written as JSON would
+/// escape it, so that JSON stays equal JSON. Line feeds and tabs stay.
 pub fn visible(text: &str) -> String {
-    // Rust escapes a combining mark only at the start of a text, and unprintable characters everywhere.
+    // `escape_debug` escapes unprintable characters anywhere, but a combining mark only at the
+    // start. The space in front keeps such marks as they are.
     escape(text, |c| format!(" {c}").escape_debug().count() > 2)
 }
 
@@ -31,31 +35,32 @@ fn escape(text: &str, is_hidden: impl Fn(char) -> bool) -> String {
 /// `text` with its middle left out if it has more than `most` characters.
 pub fn cut(text: &str, most: usize) -> String {
     let length = text.chars().count();
-    if length <= most + 30 {
+    if length <= most + CUT_NOTICE {
         return text.to_owned();
     }
+    let from_end = most / 4;
     format!(
         "{} …{} more characters… {}",
-        head(text, most - most / 4),
+        head(text, most - from_end),
         grouped(length - most),
-        tail(text, most / 4)
+        tail(text, from_end)
     )
 }
 
+/// The first so many characters.
 pub fn head(text: &str, characters: usize) -> &str {
-    &text[..text
-        .char_indices()
-        .nth(characters)
-        .map_or(text.len(), |(at, _)| at)]
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    }
 }
 
+/// The last so many characters.
 pub fn tail(text: &str, characters: usize) -> &str {
-    &text[text
-        .char_indices()
-        .rev()
-        .take(characters)
-        .last()
-        .map_or(text.len(), |(at, _)| at)..]
+    match text.char_indices().rev().take(characters).last() {
+        Some((start, _)) => &text[start..],
+        None => "",
+    }
 }
 
 /// As `81,234`.
@@ -72,7 +77,9 @@ pub fn count(number: impl TryInto<u64>, noun: impl Display) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     #[test]
     fn controls_and_bidi_marks_are_escaped_and_letters_are_not() {
@@ -88,10 +95,10 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn escaped_json_reads_back_the_same(characters in prop::collection::vec(any::<char>(), 0..20)) {
+        fn escaped_json_reads_back_the_same(characters in vec(any::<char>(), 0..20)) {
             let text = String::from_iter(characters);
             let shown = distinct(&serde_json::to_string(&text).unwrap());
             prop_assert!(!shown.chars().any(char::is_control));
