@@ -130,12 +130,13 @@ fn quickcheck_shrinks_inputs_of_the_domain() {
 fn without_default_features_it_needs_only_serde() {
     let mut tree = std::process::Command::new(env!("CARGO"));
     tree.current_dir(repository())
-        .args("tree --locked --no-default-features -e normal --depth 1 --prefix none".split(' '));
+        .args("tree --locked --no-default-features -e normal --depth 2 --prefix depth".split(' '));
     let run = Run::of(&mut tree).exits(0);
     let packages: Vec<_> = run
         .stdout
         .lines()
         .filter_map(|line| line.split(' ').next())
         .collect();
-    assert_eq!(packages, ["twinfuzz", "serde", "serde_json"]);
+    let expected = ["0twinfuzz", "1twinfuzz-client", "2serde", "2serde_json"];
+    assert_eq!(packages, expected);
 }

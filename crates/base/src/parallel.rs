@@ -20,7 +20,8 @@ pub fn each<T: Send, R: Send>(
         let mut threads = Vec::new();
         for item in items {
             let builder = thread::Builder::new().stack_size(STACK_BYTES);
-            threads.push(builder.spawn_scoped(scope, move || work(item)));
+            let span = tracing::Span::current();
+            threads.push(builder.spawn_scoped(scope, move || span.in_scope(|| work(item))));
         }
         let mut results = vec![work(first)];
         for thread in threads {

@@ -20,11 +20,13 @@ pub(super) fn find(samples: &[Sample], inspections: &Inspections, found: &mut Om
             };
             if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {
                 let message = format!(
-                    "On {}, upstream {broken}. The port does not. No outcome shows that, but \
-                     callers can tell, so let the port do the same.",
+                    "On {}, only upstream {broken}. No outcome shows that, but callers can tell, so \
+                     let the port do the same.",
                     brief(&sample.input)
                 );
-                let gap = Gap::omission(GapKind::Uncompared, topic.as_str(), message);
+                // What follows a `#` only decides whether two sides' topics are the same.
+                let subject = topic.split('#').next().unwrap_or(topic);
+                let gap = Gap::omission(GapKind::Uncompared, subject, message);
                 found.add(gap, &[&sample.input]);
             }
         }

@@ -2,7 +2,8 @@
 //!
 //! Such inputs are outside the domain, so the search never gives them to the port. But a port in a
 //! dynamic language has constructors of its own, and one that has lost a check lets its callers
-//! build what upstream's could not.
+//! build what upstream's could not. Another port's values are made field by field, past any
+//! constructor, so nothing can be said of it unless its types have none.
 
 use super::{AtHang, Omissions, observe, only};
 use crate::gap::{Gap, GapKind};
@@ -24,15 +25,16 @@ pub(super) fn find(
     fresh: u64,
     found: &mut Omissions,
 ) -> Result<()> {
-    if !pair.is_all_dynamic() {
+    if pair.is_all_dynamic() {
+        let mut generator = Generator::within(&pair.surroundings.wanted, pair)?;
+        candidates.extend(
+            (0..fresh)
+                .map(|seed| generator.input(seed))
+                .filter(|input| !pair.domain.contains(input)),
+        );
+    } else if !has_only_bare_types(pair) {
         return Ok(());
     }
-    let mut generator = Generator::within(&pair.surroundings.wanted, pair)?;
-    candidates.extend(
-        (0..fresh)
-            .map(|seed| generator.input(seed))
-            .filter(|input| !pair.domain.contains(input)),
-    );
     candidates.sort_by_cached_key(|input| input.to_json().len());
     let upstream_alone = only(UPSTREAM, Call::default());
     for (input, observed) in observe(executor, &candidates, upstream_alone, AtHang::Stop)? {
@@ -47,7 +49,7 @@ pub(super) fn find(
         let words: Vec<_> = refusal.message.split_whitespace().collect();
         let message = format!(
             "A constructor or validator of upstream refuses {} ({}), and the port takes it and \
-             returns a value. Give the port's class the same check.",
+             returns a value. Give the port's type a constructor with the same check.",
             brief(input),
             excerpt(&words.join(" "))
         );
@@ -64,4 +66,13 @@ pub(super) fn find(
         break;
     }
     Ok(())
+}
+
+/// Whether the port declares types for the function, and none has a constructor that could check.
+fn has_only_bare_types(pair: &Pair) -> bool {
+    let signature = pair.port.as_ref().and_then(|port| port.signature.as_ref());
+    signature.is_some_and(|signature| {
+        let types = &signature.declarations;
+        !types.is_empty() && types.iter().all(|it| !it.has_constructor)
+    })
 }
