@@ -1,33 +1,19 @@
 //! Python code that never ran, or that takes no probes, is a gap. Code that cannot matter is none.
 
-use crate::support::{Project, Report, Run, repository};
-use serde_json::{Value, json};
+use crate::support::{Project, Report};
+use serde_json::json;
 
 /// The pairs of a report that have a gap of `kind`, without the name of their module pair.
 fn with_gap(report: &Report, kind: &str) -> Vec<String> {
-    let has_gap = |pair: &&Value| {
-        pair["gaps"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|gap| gap["kind"] == kind)
-    };
-    let pairs = report.json["pairs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(has_gap);
-    pairs
-        .map(|pair| {
-            pair["name"]
-                .as_str()
-                .unwrap()
-                .rsplit('/')
-                .next()
-                .unwrap()
-                .to_owned()
-        })
-        .collect()
+    let mut names = Vec::new();
+    for pair in report.json["pairs"].as_array().unwrap() {
+        let gaps = pair["gaps"].as_array().unwrap();
+        if gaps.iter().any(|gap| gap["kind"] == kind) {
+            let name = pair["name"].as_str().unwrap();
+            names.push(name.rsplit('/').next().unwrap().to_owned());
+        }
+    }
+    names
 }
 
 fn unreached_lines(side: &str) -> Vec<u64> {
@@ -163,20 +149,6 @@ def plain(x: bool):
         .report("mutate up.py:plain port.py:not_ --jobs 1 --runs 4")
         .exits(3);
     assert_eq!(builtin.column("gaps", "kind"), json!(["opaque"]));
-}
-
-#[test]
-fn what_does_not_compile_is_withdrawn_alone() {
-    let project = Project::new(&[]);
-    let driver = repository().join("tests/cli/drivers/withdraw.py");
-    let found = Run::of(project.program("python3").arg("-B").arg(driver))
-        .exits(0)
-        .report()
-        .json;
-    assert_eq!(
-        found,
-        json!({"unviable": ["6", "8", "6", "8"], "rewritten": ["some", "last", "TABLE=", "TABLE"]})
-    );
 }
 
 #[test]

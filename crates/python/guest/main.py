@@ -1,4 +1,7 @@
-"""Starts twinfuzz inside the user's interpreter: `main.py NATIVE_FOLDER [QUESTION_FILE]`."""
+"""Starts twinfuzz inside the user's interpreter: `main.py NATIVE_FOLDER [QUERY_FILE]`.
+
+With a query it answers that and ends. Without one, the process becomes a worker.
+"""
 
 import os
 import sys
@@ -6,7 +9,7 @@ import sys
 
 def main() -> int:
     here = os.path.dirname(os.path.abspath(__file__))
-    native, *question = sys.argv[1:]
+    native, *query = sys.argv[1:]
     del sys.argv[1:]
     users_path = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
     at_start = set(sys.modules)
@@ -17,13 +20,15 @@ def main() -> int:
     # This package lies in the cache, where bytecode is welcome.
     sys.dont_write_bytecode = False
     import twinfuzz_native
-    from twinfuzz_host import hooks, questions, worker, world
+    from twinfuzz_host import queries, worker
+    from twinfuzz_host.importing import loader
+    from twinfuzz_host.runtime import hooks
 
     sys.dont_write_bytecode = True
     sys.path = users_path
     twinfuzz_native.install(hooks)
-    world.install(at_start)
-    return questions.answer(question[0]) if question else twinfuzz_native.serve(worker)
+    loader.install(at_start)
+    return queries.answer(query[0]) if query else twinfuzz_native.serve(worker)
 
 
 if __name__ == "__main__":

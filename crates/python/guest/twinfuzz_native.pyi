@@ -1,4 +1,4 @@
-"""What `mod.rs` and `site.rs` give to Python files. Rewritten code uses more of a site."""
+"""The types of the native module. Rewritten code uses more methods of a site, which `native/src/site.rs` lists."""
 
 from collections.abc import Callable
 from types import ModuleType

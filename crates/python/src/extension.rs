@@ -1,12 +1,18 @@
-//! Joins what is known of an extension module's Rust to the Python side that imports it.
+//! Joins a pyo3 module, built from the side's `crate`, to the Python side that imports it.
+//!
+//! The Rust frontend builds it with probes and mutants of its own. The side's inventory lists those
+//! first, and the ids of the Python code follow them.
 
 use twinfuzz_base::error::Result;
 use twinfuzz_rust::Extension;
 use twinfuzz_side::Side;
 use twinfuzz_value::Shape;
 
-/// The first number that the extension uses for no probe and no mutant.
-pub fn first_free_number(extension: &Extension) -> Result<u32> {
+/// Gives the first id that is left for the Python code. Id 0 means "no mutant", so it is never used.
+pub fn first_free_id(extension: Option<&Extension>) -> Result<u32> {
+    let Some(extension) = extension else {
+        return Ok(1);
+    };
     let inventory = (extension.inventory)()?;
     let functions = inventory.functions.iter().map(|function| function.probe);
     let blocks = inventory.blocks.iter().map(|block| block.probe);
@@ -17,7 +23,8 @@ pub fn first_free_number(extension: &Extension) -> Result<u32> {
     Ok(functions.chain(blocks).chain(mutants).max().unwrap_or(0) + 1)
 }
 
-/// `compiled_name` is the function's own name, if it is one of the extension's.
+/// Adds the extension's sources and dictionary to a side. If the target is itself the extension's
+/// function `compiled_name`, its parameters get their Rust types, since Python knows none.
 pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>) {
     side.sources.extend(extension.sources.clone());
     side.scope.extend(extension.scope.iter().cloned());
@@ -30,16 +37,12 @@ pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>
     };
     signature.text.clone_from(&in_rust.text);
     signature.fallible = in_rust.fallible;
-    for parameter in signature
-        .parameters
-        .iter_mut()
-        .filter(|parameter| matches!(parameter.shape, Shape::Any))
-    {
-        if let Some(typed) = in_rust
-            .parameters
-            .iter()
-            .find(|typed| typed.name == parameter.name)
+    for parameter in &mut signature.parameters {
+        let mut in_rust = in_rust.parameters.iter();
+        if matches!(parameter.shape, Shape::Any)
+            && let Some(typed) = in_rust.find(|typed| typed.name == parameter.name)
         {
+            // pyo3 copies a typed argument, so only an untyped one can be changed by the call.
             parameter.mutable = matches!(typed.shape, Shape::Any);
             parameter.shape = typed.shape.clone();
             parameter.unvalidated = typed.shape.clone();

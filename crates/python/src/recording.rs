@@ -1,6 +1,9 @@
-//! Makes a command write down its calls to Python functions. `twinfuzz_host/recording.py` does the writing.
+//! Makes a command write down its calls to Python functions, for `twinfuzz record`.
+//!
+//! The command gets a `sitecustomize` on its `PYTHONPATH`, which starts `twinfuzz_host/recording.py`
+//! in each of its Python processes. That reads the functions to watch from `TWINFUZZ_RECORD`.
 
-use crate::{host, question};
+use crate::{guest, query};
 use serde_json::json;
 use std::fs;
 use std::path::PathBuf;
@@ -11,6 +14,7 @@ use twinfuzz_side::worker::Hosted;
 use twinfuzz_side::{BuildContext, Execution, Recorder, Side};
 
 pub struct CallRecorder {
+    /// It holds the list of functions, and a folder of calls for each.
     folder: TempDir,
     functions: Vec<serde_json::Value>,
     /// The folder of the `sitecustomize` that starts the recording.
@@ -23,7 +27,7 @@ fn cannot_write() -> &'static str {
 
 impl CallRecorder {
     pub fn new(context: &BuildContext) -> Result<Self> {
-        let start_up = host::scripts(context)?.join("recording");
+        let start_up = guest::scripts(context)?.join("recording");
         Ok(Self {
             folder: tempfile::tempdir().context(cannot_write)?,
             functions: Vec::new(),
@@ -44,7 +48,7 @@ impl Recorder for CallRecorder {
             ));
         };
         let mut function: serde_json::Value =
-            question::ask(host, &json!({"record": spec}), "upstream", context)?;
+            query::ask(host, &json!({"record": spec}), "upstream", context)?;
         let calls = self.folder.path().join(self.functions.len().to_string());
         fs::create_dir(&calls).context(cannot_write)?;
         function["folder"] = calls.to_string_lossy().into();
@@ -52,14 +56,16 @@ impl Recorder for CallRecorder {
         Ok(calls)
     }
 
-    /// Its subprocesses inherit the recording through the environment.
+    /// The command's subprocesses inherit the recording through the environment.
     fn attach(&self, command: &mut Command) -> Result<()> {
         let list = self.folder.path().join("functions.json");
         fs::write(&list, json!(self.functions).to_string()).context(cannot_write)?;
-        let users = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
-        let path = [self.start_up.clone()]
-            .into_iter()
-            .chain(users.iter().flat_map(std::env::split_paths));
+        let mut path = vec![self.start_up.clone()];
+        if let Some(users) = std::env::var_os("PYTHONPATH")
+            && !users.is_empty()
+        {
+            path.extend(std::env::split_paths(&users));
+        }
         let path = std::env::join_paths(path).context(|| "cannot put the cache on PYTHONPATH")?;
         command.env("PYTHONPATH", path).env("TWINFUZZ_RECORD", list);
         Ok(())

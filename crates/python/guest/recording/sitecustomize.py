@@ -16,6 +16,7 @@ def start() -> None:
 
         del sys.path[0]
         recording.start()
+    # This file hides any `sitecustomize` of the user's, which must still run.
     hidden = importlib.machinery.PathFinder.find_spec("sitecustomize")
     if hidden and hidden.loader:
         hidden.loader.exec_module(importlib.util.module_from_spec(hidden))

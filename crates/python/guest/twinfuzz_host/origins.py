@@ -1,4 +1,7 @@
-"""Whose code a module is, and so what is done to it."""
+"""Decides whose code a module is (the user's, a library's or Python's), and from that whether it is rewritten.
+
+A rewritten module guides the search. One that is also in scope gets mutants, and its unreached code is a gap.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ STANDARD_ALGORITHMS = (
     "netrc ntpath pathlib plistlib posixpath pprint quopri shlex statistics string stringprep textwrap tomllib "
     "urllib.parse uuid"
 ).split()
-# Libraries that a port stands on as it stands on the language.
+# A port relies on these libraries as it does on the language, so they are rewritten only if `scope` names them.
 INFRASTRUCTURE = (
     "_distutils_hack _pytest _virtualenv annotated_types attr attrs beartype cffi cython hypothesis jax llvmlite "
     "matplotlib msgspec mypy_extensions numba numpy pandas pip pkg_resources pluggy polars pyarrow pydantic "
@@ -27,18 +30,18 @@ INFRASTRUCTURE = (
 ).split()
 
 
-class Origin(Enum):
+class ModuleOrigin(Enum):
     USER = "user"
     LIBRARY = "library"
     STANDARD = "standard"
 
 
 @functools.cache
-def origin_of(path: str) -> Origin:
+def origin_of(path: str) -> ModuleOrigin:
     real = os.path.join(os.path.realpath(path), "")
     if any(folder in real for folder in LIBRARY_FOLDERS):
-        return Origin.LIBRARY
-    return Origin.STANDARD if real.startswith(STANDARD_FOLDER) else Origin.USER
+        return ModuleOrigin.LIBRARY
+    return ModuleOrigin.STANDARD if real.startswith(STANDARD_FOLDER) else ModuleOrigin.USER
 
 
 def package_of(module: str) -> str:
@@ -50,7 +53,7 @@ def is_under(module: str, packages: list[str]) -> bool:
 
 
 def location_of(module: object) -> str | None:
-    """Its file, or the folder of a namespace package. A lazy module is not woken."""
+    """Gives a module's file, or the folder of a namespace package. It does not trigger the loading of a lazy module."""
     try:
         attributes = object.__getattribute__(module, "__dict__")
         location = attributes.get("__file__") or next(iter(attributes.get("__path__", ())), None)
@@ -60,12 +63,12 @@ def location_of(module: object) -> str | None:
 
 
 class Scope:
-    """Which modules one side rewrites, and which of those it answers for."""
+    """Tells which modules one side rewrites, and which of those are in scope."""
 
     def __init__(self, given: list[str] | None, direct: list[str]) -> None:
-        # What the manifest names. With `None`, the libraries in `direct` are in scope.
+        # The manifest's `scope`. If it has none, the libraries in `direct` are in scope.
         self.given = given
-        # Those, and the modules that hold the target.
+        # The modules in `given`, and those that hold the target.
         self.named = list(given or ())
         # The packages that hold the target.
         self.holders: set[str] = set()
@@ -73,33 +76,36 @@ class Scope:
         self.direct = set(direct)
 
     def add_holder(self, module: str) -> None:
+        """Puts a module that defines or exports the target in scope."""
         self.named.append(module)
         self.holders.add(package_of(module))
         self.direct.add(package_of(module))
 
     def named_standard(self) -> list[str]:
-        """Those of `named` that the user's own modules do not account for."""
+        """Gives the modules of `named` that are standard, or that have no file."""
         places = ((name, location_of(sys.modules.get(name))) for name in self.named)
-        return [name for name, path in places if path is None or origin_of(path) is Origin.STANDARD]
+        return [name for name, path in places if path is None or origin_of(path) is ModuleOrigin.STANDARD]
 
     def includes(self, module: str, path: str) -> bool:
+        """Whether the module is in scope."""
         origin = origin_of(path)
-        if origin is Origin.USER or is_under(module, self.named):
+        if origin is ModuleOrigin.USER or is_under(module, self.named):
             return True
-        if origin is Origin.STANDARD or self.given is not None or is_under(module, INFRASTRUCTURE):
+        if origin is ModuleOrigin.STANDARD or self.given is not None or is_under(module, INFRASTRUCTURE):
             return False
         # A library may keep a part of itself beside it, as `yaml` does `_yaml`.
         return bool({package_of(module), package_of(module).lstrip("_")} & self.direct)
 
     def rewrites(self, module: str, path: str) -> bool:
+        """Whether the module is instrumented, be it only to guide the search."""
         if self.includes(module, path):
             return True
-        if origin_of(path) is Origin.STANDARD:
+        if origin_of(path) is ModuleOrigin.STANDARD:
             return is_under(module, STANDARD_ALGORITHMS)
         return not is_under(module, INFRASTRUCTURE)
 
     def library_of(self, module: str, path: str) -> str | None:
-        """As `scope` names it. `None` for the user's own code, and for the library that holds the target."""
-        if origin_of(path) is Origin.USER or package_of(module) in self.holders:
+        """Names a module's library as `scope` would. The user's code and the target's own library give `None`."""
+        if origin_of(path) is ModuleOrigin.USER or package_of(module) in self.holders:
             return None
         return next((name for name in self.given or () if is_under(module, [name])), package_of(module))

@@ -1,4 +1,7 @@
-"""Turns Python's regular expressions into the syntax of the `regex` crate, for making text that matches them."""
+r"""Translates Python's regular expressions to the syntax of the `regex` crate, so the search can generate matches.
+
+For example, `(?P<n>\d+)\b-` becomes `(?:(?:[\d]){1,})\x{2d}`. A translation may match more than its original does.
+"""
 
 from __future__ import annotations
 
@@ -17,15 +20,18 @@ SURROGATES = range(0xD800, 0xE000)
 
 
 class Translation:
-    """Lookarounds and word boundaries are dropped, and a back-reference repeats its group's pattern."""
+    """Walks the tree that `re` parses. It drops lookarounds and word boundaries, and a back-reference repeats its
+    group's pattern.
+    """
 
     def __init__(self, pattern: str | bytes, flags: int) -> None:
         parsed = PARSER.parse(pattern, flags)
         self.ascii = not parsed.state.flags & re.UNICODE
         self.groups: dict[int, str] = {}
-        # Runs of literal characters, the members of sets and the ends of ranges.
+        # Entries for the dictionary: runs of literal characters, the members of sets and the ends of ranges.
         self.pieces: list[str] = []
-        self.source = "(?i)" * bool(parsed.state.flags & re.IGNORECASE) + self.sequence(parsed)
+        prefix = "(?i)" if parsed.state.flags & re.IGNORECASE else ""
+        self.source = prefix + self.sequence(parsed)
 
     def sequence(self, items: Any) -> str:
         runs = "".join(chr(detail) if code.name == "LITERAL" else "\0" for code, detail in items)
@@ -56,6 +62,7 @@ class Translation:
         if code == "GROUPREF_EXISTS":
             return f"(?:{self.sequence(detail[1])}|{self.sequence(detail[2] or [])})"
         if code.startswith("ASSERT"):
+            # A lookaround is dropped, but its literals still go into `pieces`.
             self.sequence(detail[1])
         return ANCHORS.get(detail.name, "") if code == "AT" else ""
 
@@ -71,6 +78,7 @@ class Translation:
 
 
 def escaped(code: int) -> str:
+    """Spells a code point for the `regex` crate. That has no surrogates, so the next character stands in for one."""
     character = chr(code)
     if character.isascii() and character.isalnum():
         return character
@@ -79,6 +87,7 @@ def escaped(code: int) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def translate(pattern: str | bytes, flags: int = 0) -> Translation | None:
+    """Gives `None` for a pattern that Python refuses."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

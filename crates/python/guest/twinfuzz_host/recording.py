@@ -1,4 +1,8 @@
-"""Writes down the calls that a test suite makes. It watches code objects, so how they were imported is no matter."""
+"""Writes down the calls that a test suite makes, for `twinfuzz record`.
+
+`recording/sitecustomize.py` starts it in every Python process of the command. A profile function watches for the
+target's code object, so it does not matter how the tests imported the function.
+"""
 
 from __future__ import annotations
 
@@ -15,9 +19,10 @@ from collections import abc
 from types import FrameType
 from typing import Any
 
-from .formats import format_of, lineage
+from .introspection import mro_names
+from .signatures.constraints import Shape
+from .signatures.formats import format_of
 
-Shape = dict[str, Any]
 ANY: Shape = {"kind": "any"}
 MAX_DEPTH = 128
 
@@ -27,12 +32,15 @@ class Unrecordable(Exception):
 
 
 class Converter:
-    """Values to the JSON of inputs. The shape tells only what a value cannot: variants, and a class's fields."""
+    """Converts values to the JSON of inputs. The shape supplies only what a value cannot tell: variants, and a class's
+    fields.
+    """
 
     def __init__(self, types: dict[str, Shape]) -> None:
         self.types = types
 
     def text(self, value: object, shape: Shape) -> str | None:
+        """Gives the value as JSON text, or `None` if it cannot be recorded."""
         try:
             return json.dumps(self.convert(value, shape, 0))
         except Exception:
@@ -47,11 +55,9 @@ class Converter:
         def inner(part: object, its: Shape | None) -> object:
             return self.convert(part, its or ANY, depth + 1)
 
-        names = lineage(type(value))
-        for variant in shape.get("variants", ()):
-            for name in (name.partition(".")[2] for name in names[: 1 if type(value) is bool else None]):
-                if variant["name"] == name and not isinstance(value, enum.Enum):
-                    return {name: inner(value, variant["payload"])} if "payload" in variant else name
+        names = mro_names(type(value))
+        if variant := variant_of(value, shape):
+            return {variant["name"]: inner(value, variant["payload"])} if "payload" in variant else variant["name"]
         if isinstance(value, enum.Flag):
             return [flag.name for flag in type(value) if flag.value and flag in value]
         if isinstance(value, enum.Enum):
@@ -81,6 +87,15 @@ class Converter:
         return {name: inner(getattr(value, name), None) for name in public}
 
 
+def variant_of(value: object, shape: Shape) -> dict[str, Any] | None:
+    """Finds the variant of a union that is named after the value's class, or after one of its bases."""
+    if "variants" not in shape or isinstance(value, enum.Enum):
+        return None
+    # A `bool` must not pass for the variant `int`.
+    names = ["bool"] if type(value) is bool else [base.__name__ for base in type(value).__mro__]
+    return next((variant for variant in shape["variants"] if variant["name"] in names), None)
+
+
 def field_of(value: Any, name: str) -> object:
     if isinstance(value, abc.Mapping):
         return value.get(name)
@@ -91,22 +106,35 @@ def field_of(value: Any, name: str) -> object:
 
 @functools.cache
 def identity(path: str) -> str:
-    """Tests often run an installed copy of the file."""
+    """Identifies a file by its content, because tests often run an installed copy of it."""
     with contextlib.suppress(OSError), open(path, "rb") as file:
         return hashlib.sha256(file.read()).hexdigest()
     return path
 
 
-def write_down(function: dict[str, Any], frame: FrameType, seen: set[int]) -> None:
-    """A line holds the arguments that differ from their defaults, then those that do not; or `null`."""
-    converter, values = Converter(function["types"]), frame.f_locals
-    groups: list[list[str]] = [[], []]
+def line_for(function: dict[str, Any], values: abc.Mapping[str, object]) -> str:
+    """Formats a call as two JSON objects: the arguments that differ from their defaults, and those that do not.
+
+    A call with an argument that cannot be recorded is `null`, so that it is still counted.
+    """
+    converter = Converter(function["types"])
+    given: list[str] = []
+    defaulted: list[str] = []
     for parameter in function["parameters"]:
-        local = parameter["local"]
+        local, name = parameter["local"], json.dumps(parameter["name"])
         text = converter.text(values[local], parameter["shape"]) if local in values else None
-        is_default = parameter["has_default"] and text == parameter["default"]
-        groups[is_default].append(f"{json.dumps(parameter['name'])}: {text or 'null'}" if text or is_default else "")
-    line = "null\n" if "" in groups[0] else "[{{{}}}, {{{}}}]\n".format(*map(", ".join, groups))
+        if parameter["has_default"] and text == parameter["default"]:
+            defaulted.append(f"{name}: {text or 'null'}")
+        elif text:
+            given.append(f"{name}: {text}")
+        else:
+            return "null\n"
+    return "[{" + ", ".join(given) + "}, {" + ", ".join(defaulted) + "}]\n"
+
+
+def write_down(function: dict[str, Any], frame: FrameType, seen: set[int]) -> None:
+    """Appends a call to this process's file, unless it is there already."""
+    line = line_for(function, frame.f_locals)
     if hash(line) not in seen:
         seen.add(hash(line))
         with open(os.path.join(function["folder"], f"{os.getpid()}.jsonl"), "a") as file:
@@ -114,6 +142,7 @@ def write_down(function: dict[str, Any], frame: FrameType, seen: set[int]) -> No
 
 
 def start() -> None:
+    """Watches this thread and all later ones for calls of the functions that `src/recording.rs` has listed."""
     with open(os.environ["TWINFUZZ_RECORD"], "rb") as file:
         functions = [(function, set[int]()) for function in json.load(file)]
     names = {function["name"] for function, _ in functions}

@@ -1,4 +1,4 @@
-"""What `mod.rs` calls in a worker. An exception's text is a message for the user."""
+"""What the native module calls to load a side in a worker. The text of an exception from here is shown to the user."""
 
 from __future__ import annotations
 
@@ -8,26 +8,27 @@ import json
 import os
 from typing import Any
 
-from . import failures, results, rounding
 from .errors import message_of
-from .expressions import Expressions
-from .inspection import inspect_call
-from .ledger import Ledger
-from .promises import Arguments
-from .signature import Signature
-from .target import Target
-from .world import World
+from .importing.id_ranges import IdRanges
+from .importing.namespace import ImportNamespace
+from .importing.target import Target
+from .inspection.findings import inspect_call
+from .inspection.promises import Arguments
+from .outcomes import failures, results
+from .predicates import Expressions
+from .runtime import rounding
+from .signatures.signature import Signature
 
 
-class Opened:
-    """One function, as `function.rs` needs it."""
+class LoadedFunction:
+    """Imports one function of one side. `native/src/callee.rs` reads these attributes by name."""
 
     ending_of = staticmethod(failures.ending_of)
     examine = staticmethod(failures.examine)
     explain = staticmethod(message_of)
     watch_ties = staticmethod(rounding.watch_ties)
 
-    def __init__(self, spec: dict[str, Any], name: str, ledger: str) -> None:
+    def __init__(self, spec: dict[str, Any], name: str, ranges_file: str) -> None:
         target = Target(spec)
         found = target.find(name)
         signature = Signature(found, name)
@@ -38,34 +39,35 @@ class Opened:
         self.parameters, self.steps = signature.parameters, signature.shapes.steps
         self.forms = {parameter.name: forms for parameter, forms in zip(signature.given, signature.forms)}
         self.description = json.dumps(signature.description)
-        self.layout_of = results.Results(signature.written).layout_of
-        self.ledger = Ledger(ledger, target.world, spec)
+        self.layout_of = results.LayoutChooser(signature.written).layout_of
+        self.id_ranges = IdRanges(ranges_file, target.namespace, spec)
         self.extension = spec["extension"] and spec["extension"]["library"]
-        self.activate = target.world.activate
-        self.caches = target.world.caches()
+        self.activate = target.namespace.activate
+        self.caches = target.namespace.caches()
 
     def inspect(
         self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
     ) -> object:
         return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
 
-    def forget(self) -> None:
+    def clear_caches(self) -> None:
         for cache in self.caches:
             cache.cache_clear()
 
 
-def open_function(text: str) -> Opened:
+def open_function(text: str) -> LoadedFunction:
     spec = json.loads(text)
     with open(spec["side"], "rb") as file:
-        return Opened(json.load(file), spec["function"], spec["ledger"])
+        return LoadedFunction(json.load(file), spec["function"], spec["id_ranges"])
 
 
 def open_expressions(text: str) -> Expressions:
-    World.leave()
+    ImportNamespace.leave()
     return Expressions(json.loads(text))
 
 
 def fork() -> int:
+    """Forks for the fork server. `os.fork` also runs the hooks that the interpreter and its libraries need."""
     # The collector then leaves the loaded objects alone, so the child neither scans nor copies their pages.
     gc.freeze()
     return os.fork()

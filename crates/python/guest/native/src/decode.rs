@@ -1,7 +1,12 @@
-//! Builds Python objects straight from the wire.
+//! Builds a call's arguments, as Python objects, straight from the wire.
+//!
+//! `signatures/shapes.py` turns each annotation into a table of steps, and has an example.
+//! [`BuildPlan`] interprets that table, so Python code runs only for the user's own constructors.
+//!
+//! `hashable` is set inside a set's member or a dict's key, where an untyped list must be a tuple
+//! and a set must be frozen.
 
-use crate::api;
-use crate::api::{Object, py};
+use crate::api::{self, Object, Py};
 use crate::hooks::hooks;
 use pyo3::exceptions::PyValueError;
 use pyo3::ffi;
@@ -12,9 +17,9 @@ use twinfuzz_wire::{Reader, Tag, Token};
 
 /// How to build a value of one type. Numbers are indices of other steps.
 enum Step {
-    /// The wire describes it.
+    /// Reads a value that the wire describes by itself.
     Plain,
-    /// It takes nothing from the wire.
+    /// Gives this object, and reads nothing.
     Constant(Object),
     List(usize),
     Set(usize),
@@ -24,16 +29,18 @@ enum Step {
     Choice(Vec<usize>),
     /// Calls a function with the value.
     Convert(usize, Object),
-    /// As `Convert`, for a class of the user's, which may refuse the value.
+    /// Is like `Convert`, for a class of the user's, which may refuse the value.
     Validate(usize, Object),
-    /// Calls a class of the user's with the fields. If some are left out, the second function is called instead,
-    /// with a dict of the others by their positions.
+    /// Calls a class of the user's with the fields. If some are left out, the second function is
+    /// called instead, with a dict of the others by their positions.
     Construct(Vec<usize>, Object, Object),
 }
 
-pub struct Plan {
+pub struct BuildPlan {
+    py: Py,
     steps: Vec<Step>,
-    /// Set when a class raises, as against when a type cannot hold a value.
+    /// Whether the last failure was a class of the user's refusing a value, and not a type that
+    /// cannot hold one.
     pub refused: Cell<bool>,
 }
 
@@ -42,9 +49,10 @@ fn malformed() -> PyErr {
     PyValueError::new_err("the input does not fit the signature")
 }
 
-impl Plan {
-    /// From `Shapes.steps` in `twinfuzz_host/shapes.py`.
+impl BuildPlan {
+    /// Reads `ShapeReader.steps`.
     pub fn new(steps: &Object) -> PyResult<Self> {
+        let py = steps.py();
         let steps: Vec<(String, Vec<usize>, Object)> = steps.extract()?;
         let step = |(kind, parts, object): (String, Vec<usize>, Object)| {
             Ok(match (kind.as_str(), &parts[..]) {
@@ -64,6 +72,7 @@ impl Plan {
             })
         };
         Ok(Self {
+            py,
             steps: steps.into_iter().map(step).collect::<PyResult<_>>()?,
             refused: Cell::new(false),
         })
@@ -75,15 +84,18 @@ impl Plan {
     }
 
     fn build_as(&self, step: usize, reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
+        let py = self.py;
         match &self.steps[step] {
-            Step::Plain => plain(reader, hashable),
+            Step::Plain => plain(py, reader, hashable),
             Step::Constant(object) => Ok(object.clone()),
-            Step::List(item) => list(count(reader)?, || self.build_as(*item, reader, hashable)),
-            Step::Set(item) => set(count(reader)?, hashable, || {
+            Step::List(item) => list(py, count(reader)?, || {
+                self.build_as(*item, reader, hashable)
+            }),
+            Step::Set(item) => set(py, count(reader)?, hashable, || {
                 self.build_as(*item, reader, true)
             }),
             Step::Map(key, value) => {
-                let dict = PyDict::new(py());
+                let dict = PyDict::new(py);
                 for _ in 0..count(reader)? {
                     dict.set_item(
                         self.build_as(*key, reader, true)?,
@@ -102,7 +114,7 @@ impl Plan {
             Step::Convert(item, convert) => {
                 convert.call1((self.build_as(*item, reader, hashable)?,))
             }
-            Step::Option(_) if reader.peek() == Some(Tag::Null) => plain(reader, hashable),
+            Step::Option(_) if reader.peek() == Some(Tag::Null) => plain(py, reader, hashable),
             Step::Option(item) => {
                 if reader.peek() == Some(Tag::Some) {
                     reader.byte();
@@ -128,11 +140,12 @@ impl Plan {
         if count(reader)? != steps.len() {
             return Err(malformed());
         }
+        let py = self.py;
         let mut left_out = Vec::new();
-        let fields = tuple(steps.len(), |at| {
+        let fields = tuple(py, steps.len(), |at| {
             if reader.peek() == Some(Tag::Absent) {
                 left_out.push(at);
-                return plain(reader, hashable);
+                return plain(py, reader, hashable);
             }
             self.build_as(steps[at], reader, hashable)
         })?;
@@ -143,7 +156,7 @@ impl Plan {
                 .iter()
                 .enumerate()
                 .filter(|(at, _)| !left_out.contains(at));
-            with_some.call1((given.into_py_dict(py())?,))
+            with_some.call1((given.into_py_dict(py)?,))
         };
         built.inspect_err(|_| self.refused.set(true))
     }
@@ -157,7 +170,9 @@ impl Plan {
         if count(reader)? != steps.len() {
             return Err(malformed());
         }
-        tuple(steps.len(), |at| self.build_as(steps[at], reader, hashable))
+        tuple(self.py, steps.len(), |at| {
+            self.build_as(steps[at], reader, hashable)
+        })
     }
 }
 
@@ -173,13 +188,16 @@ fn count(reader: &mut Reader<'_>) -> PyResult<usize> {
 }
 
 #[inline]
+/// Makes a tuple without a list in between.
 pub fn tuple(
+    py: Py,
     count: usize,
     mut item: impl FnMut(usize) -> PyResult<Object>,
 ) -> PyResult<Bound<'static, PyTuple>> {
-    // SAFETY: each place of the new tuple is filled once, and one that is dropped half full holds nulls.
+    // SAFETY: each slot of the new tuple is filled once, with a reference that it takes over. If
+    // `item` fails, the tuple is dropped with nulls in the rest, which CPython allows.
     unsafe {
-        let tuple = Bound::from_owned_ptr_or_err(py(), ffi::PyTuple_New(count as isize))?;
+        let tuple = Bound::from_owned_ptr_or_err(py, ffi::PyTuple_New(count as isize))?;
         for at in 0..count {
             ffi::PyTuple_SetItem(tuple.as_ptr(), at as isize, item(at)?.into_ptr());
         }
@@ -188,10 +206,10 @@ pub fn tuple(
 }
 
 #[inline]
-fn list(count: usize, mut item: impl FnMut() -> PyResult<Object>) -> PyResult<Object> {
-    // SAFETY: as for a tuple.
+fn list(py: Py, count: usize, mut item: impl FnMut() -> PyResult<Object>) -> PyResult<Object> {
+    // SAFETY: the list is filled, or dropped, as the tuple in `tuple` is.
     unsafe {
-        let list = Bound::from_owned_ptr_or_err(py(), ffi::PyList_New(count as isize))?;
+        let list = Bound::from_owned_ptr_or_err(py, ffi::PyList_New(count as isize))?;
         for at in 0..count {
             ffi::PyList_SetItem(list.as_ptr(), at as isize, item()?.into_ptr());
         }
@@ -199,70 +217,76 @@ fn list(count: usize, mut item: impl FnMut() -> PyResult<Object>) -> PyResult<Ob
     }
 }
 
-fn set(count: usize, frozen: bool, item: impl FnMut() -> PyResult<Object>) -> PyResult<Object> {
-    let items = list(count, item)?.cast_into::<PyList>()?;
+fn set(
+    py: Py,
+    count: usize,
+    frozen: bool,
+    item: impl FnMut() -> PyResult<Object>,
+) -> PyResult<Object> {
+    let items = list(py, count, item)?.cast_into::<PyList>()?;
     Ok(if frozen {
-        PyFrozenSet::new(py(), items)?.into_any()
+        PyFrozenSet::new(py, items)?.into_any()
     } else {
-        PySet::new(py(), items)?.into_any()
+        PySet::new(py, items)?.into_any()
     })
 }
 
 #[inline]
-pub fn text(bytes: &[u8]) -> PyResult<Object> {
+pub fn text(py: Py, bytes: &[u8]) -> PyResult<Object> {
     // SAFETY: the pointer and the length are of one live slice.
     unsafe {
         Bound::from_owned_ptr_or_err(
-            py(),
+            py,
             ffi::PyUnicode_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize),
         )
     }
 }
 
-/// A value that describes itself. A record has its fields as both attributes and keys, and so has a variant its name.
-pub fn plain(reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
+/// Builds a value that describes itself. A record becomes a `Fields`, whose entries are both keys
+/// and attributes. A variant becomes one with a single entry, under the variant's name.
+pub fn plain(py: Py, reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
     match reader.token().ok_or_else(malformed)? {
-        Token::Null | Token::Absent => Ok(api::none()),
-        Token::Bool(flag) => Ok(api::boolean(flag)),
-        Token::Int(number) => Ok(api::int(number)),
+        Token::Null | Token::Absent => Ok(api::none(py)),
+        Token::Bool(flag) => Ok(api::boolean(py, flag)),
+        Token::Int(number) => Ok(api::int(py, number)),
         Token::BigInt {
             negative,
             magnitude,
-        } => hooks()
+        } => hooks(py)
             .join_integer
-            .call1((negative, PyBytes::new(py(), magnitude))),
-        Token::Float(number) => Ok(PyFloat::new(py(), number).into_any()),
-        Token::Text(bytes) | Token::UnitVariant(bytes) => text(bytes),
-        Token::Decimal(bytes) => hooks().parse_number.call1((text(bytes)?,)),
-        Token::Bytes(bytes) => Ok(PyBytes::new(py(), bytes).into_any()),
-        Token::List(count) if !hashable => list(count, || plain(reader, false)),
+            .call1((negative, PyBytes::new(py, magnitude))),
+        Token::Float(number) => Ok(PyFloat::new(py, number).into_any()),
+        Token::Text(bytes) | Token::UnitVariant(bytes) => text(py, bytes),
+        Token::Decimal(bytes) => hooks(py).parse_number.call1((text(py, bytes)?,)),
+        Token::Bytes(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
+        Token::List(count) if !hashable => list(py, count, || plain(py, reader, false)),
         Token::List(count) | Token::Tuple(count) => {
-            tuple(count, |_| plain(reader, hashable)).map(Bound::into_any)
+            tuple(py, count, |_| plain(py, reader, hashable)).map(Bound::into_any)
         }
-        Token::Set(count) => set(count, hashable, || plain(reader, true)),
+        Token::Set(count) => set(py, count, hashable, || plain(py, reader, true)),
         Token::Map(count) => {
-            let dict = PyDict::new(py());
+            let dict = PyDict::new(py);
             for _ in 0..count {
-                dict.set_item(plain(reader, true)?, plain(reader, false)?)?;
+                dict.set_item(plain(py, reader, true)?, plain(py, reader, false)?)?;
             }
             Ok(dict.into_any())
         }
         Token::Record { fields, .. } => {
-            let record = hooks().fields.call0()?;
+            let record = hooks(py).fields.call0()?;
             for _ in 0..fields {
                 record.set_item(
-                    text(reader.blob().ok_or_else(malformed)?)?,
-                    plain(reader, hashable)?,
+                    text(py, reader.blob().ok_or_else(malformed)?)?,
+                    plain(py, reader, hashable)?,
                 )?;
             }
             Ok(record)
         }
         Token::Variant(name) => {
-            let variant = hooks().fields.call0()?;
-            variant.set_item(text(name)?, plain(reader, hashable)?)?;
+            let variant = hooks(py).fields.call0()?;
+            variant.set_item(text(py, name)?, plain(py, reader, hashable)?)?;
             Ok(variant)
         }
-        Token::Some => plain(reader, hashable),
+        Token::Some => plain(py, reader, hashable),
         Token::Choice(_) => Err(malformed()),
     }
 }

@@ -1,60 +1,24 @@
-//! Writes Python objects to the wire. Exact built-in types take a fast path; Python is asked once about each other.
+//! Writes a call's result to the wire.
+//!
+//! The exact built-in types take a fast path. For each other class, `outcomes/results.py` is asked
+//! once for a [`Layout`], which says how to take its instances apart.
 
-use crate::api;
-use crate::api::{Object, py};
+use crate::api::{self, Object};
 use crate::facets::{EQUAL, Facets};
 use crate::hooks::hooks;
+use crate::type_cache::TypeCache;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{
     PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple,
 };
-use std::collections::BTreeMap;
-use std::rc::Rc;
 use twinfuzz_wire::{MAX_BYTES, MAX_DEPTH, Put, Tag};
 
-/// Code that makes a class on each call must not fill the memory.
-const MAX_TYPES: usize = 1024;
-
-/// What a Python function says of each type.
-pub struct PerType<T> {
-    ask: Object,
-    /// By address. Holding the type keeps another from taking it.
-    known: BTreeMap<usize, (Object, Rc<T>)>,
-}
-
-impl<T> PerType<T> {
-    pub fn new(ask: Object) -> Self {
-        Self {
-            ask,
-            known: BTreeMap::new(),
-        }
-    }
-
-    #[inline]
-    pub fn of(
-        &mut self,
-        object: &Object,
-        read: impl FnOnce(Object) -> PyResult<T>,
-    ) -> PyResult<Rc<T>> {
-        let address = object.get_type_ptr() as usize;
-        if let Some((_, answer)) = self.known.get(&address) {
-            return Ok(answer.clone());
-        }
-        if self.known.len() >= MAX_TYPES {
-            self.known.clear();
-        }
-        let answer = Rc::new(read(self.ask.call1((object.get_type(),))?)?);
-        self.known
-            .insert(address, (object.get_type().into_any(), answer.clone()));
-        Ok(answer)
-    }
-}
-
-/// `Layout` in `twinfuzz_host/results.py`.
+/// How to write the instances of one class.
 struct Layout {
-    form: Form,
+    kind: LayoutKind,
     name: String,
+    /// Whether the class's name is part of the value.
     is_variant: bool,
     /// The facets that every instance has: an aspect, a rule and a text.
     type_facets: Vec<(String, u8, String)>,
@@ -62,22 +26,50 @@ struct Layout {
     observe: Option<Object>,
 }
 
-enum Form {
+enum LayoutKind {
+    /// A record of these attributes, each with its name as a Python string.
     Fields(Vec<(String, Object)>),
+    /// A record of the entries in the dict that this function gives.
     Attributes(Object),
+    /// The name of an enum's member.
     Member,
+    /// An exact number, as the text that this function gives. For NaN and infinity it gives a float.
     Number(Object),
+    /// Whatever this function gives.
     Convert(Object),
+    /// A list of what iterating gives.
     Iterate,
 }
 
+impl Layout {
+    /// Writes what comes before a record's fields, and gives the depth that is left for them.
+    fn start_record(&self, fields: usize, depth: usize, out: &mut Vec<u8>) -> PyResult<usize> {
+        let name = self.name.as_bytes();
+        if self.is_variant && fields == 0 {
+            out.put_tagged(Tag::UnitVariant, name);
+        } else {
+            if self.is_variant {
+                out.put_tagged(Tag::Variant, name);
+            }
+            out.put_tagged(Tag::Record, name);
+            out.put_u32(fields as u32);
+        }
+        depth.checked_sub(1).ok_or_else(too_deep)
+    }
+}
+
 fn read_layout(layout: Object) -> PyResult<Layout> {
-    let (form, detail, name, is_variant, type_facets, observe): (String, Object, _, _, _, _) =
+    let (kind, detail, name, is_variant, type_facets, observe): (String, Object, _, _, _, _) =
         layout.extract()?;
-    let form = match form.as_str() {
+    let kind = match kind.as_str() {
         "fields" => {
-            let field = |name: String| (name.clone(), PyString::intern(py(), &name).into_any());
-            Form::Fields(
+            let field = |name: String| {
+                (
+                    name.clone(),
+                    PyString::intern(layout.py(), &name).into_any(),
+                )
+            };
+            LayoutKind::Fields(
                 detail
                     .extract::<Vec<String>>()?
                     .into_iter()
@@ -85,14 +77,14 @@ fn read_layout(layout: Object) -> PyResult<Layout> {
                     .collect(),
             )
         }
-        "attributes" => Form::Attributes(detail),
-        "member" => Form::Member,
-        "number" => Form::Number(detail),
-        "convert" => Form::Convert(detail),
-        _ => Form::Iterate,
+        "attributes" => LayoutKind::Attributes(detail),
+        "member" => LayoutKind::Member,
+        "number" => LayoutKind::Number(detail),
+        "convert" => LayoutKind::Convert(detail),
+        _ => LayoutKind::Iterate,
     };
     Ok(Layout {
-        form,
+        kind,
         name,
         is_variant,
         type_facets,
@@ -136,7 +128,7 @@ fn name_of(text: &Object) -> PyResult<&[u8]> {
 }
 
 pub struct Encoder {
-    layouts: PerType<Layout>,
+    layouts: TypeCache<Layout>,
     /// Set while a result is written with its facets.
     facets: Option<Facets>,
 }
@@ -144,7 +136,7 @@ pub struct Encoder {
 impl Encoder {
     pub fn new(layout_of: Object) -> Self {
         Self {
-            layouts: PerType::new(layout_of),
+            layouts: TypeCache::new(layout_of),
             facets: None,
         }
     }
@@ -169,7 +161,7 @@ impl Encoder {
     }
 
     fn note_facets(&mut self, object: &Object, layout: &Layout) -> PyResult<()> {
-        // What is seen of an object has no facets of its own.
+        // Taking the facets out keeps the values of facets from getting facets of their own.
         let Some(mut facets) = self.facets.take() else {
             return Ok(());
         };
@@ -212,13 +204,16 @@ impl Encoder {
         Ok(())
     }
 
+    /// Writes any object. `depth` is how many more levels of nesting the wire allows.
     fn put(&mut self, object: &Object, depth: usize, out: &mut Vec<u8>) -> PyResult<()> {
         if let Ok(number) = object.cast_exact::<PyInt>() {
-            if let Some(small) = api::small(number) {
+            if let Some(small) = api::to_i64(number) {
                 out.put_i64(small);
             } else {
-                let (negative, magnitude): (bool, Bound<'_, PyBytes>) =
-                    hooks().split_integer.call1((object,))?.extract()?;
+                let (negative, magnitude): (bool, Bound<'_, PyBytes>) = hooks(object.py())
+                    .split_integer
+                    .call1((object,))?
+                    .extract()?;
                 out.put_magnitude(negative, magnitude.as_bytes());
             }
         } else if let Ok(text) = object.cast_exact::<PyString>() {
@@ -226,7 +221,7 @@ impl Encoder {
                 return put_sized(Tag::Text, bytes, out);
             }
             out.put_tagged(Tag::Variant, b"TextWithLoneSurrogates");
-            return self.put(&hooks().raw_text.call1((object,))?, depth, out);
+            return self.put(&hooks(object.py()).raw_text.call1((object,))?, depth, out);
         } else if let Ok(flag) = object.cast_exact::<PyBool>() {
             out.put_bool(flag.is_true());
         } else if object.is_none() {
@@ -289,14 +284,16 @@ impl Encoder {
         out: &mut Vec<u8>,
     ) -> PyResult<()> {
         let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
+        // An iterator does not tell its length, so the count is filled in afterwards.
         out.put_counted(tag, 0);
-        let (start, mut count) = (out.len(), 0u32);
+        let start = out.len();
+        let mut count = 0u32;
         let step = if tag == Tag::Set { "{}" } else { "[]" };
         for item in items {
             self.put_part([step, ""], &item?, depth, out)?;
             count += 1;
         }
-        out[start - 4..start].copy_from_slice(&count.to_le_bytes());
+        out[start - size_of::<u32>()..start].copy_from_slice(&count.to_le_bytes());
         Ok(())
     }
 
@@ -307,26 +304,9 @@ impl Encoder {
         depth: usize,
         out: &mut Vec<u8>,
     ) -> PyResult<()> {
-        let open = |fields: usize, out: &mut Vec<u8>| {
-            if layout.is_variant {
-                out.put_tagged(
-                    if fields == 0 {
-                        Tag::UnitVariant
-                    } else {
-                        Tag::Variant
-                    },
-                    layout.name.as_bytes(),
-                );
-            }
-            if !layout.is_variant || fields > 0 {
-                out.put_tagged(Tag::Record, layout.name.as_bytes());
-                out.put_u32(fields as u32);
-            }
-            depth.checked_sub(1).ok_or_else(too_deep)
-        };
-        match &layout.form {
-            Form::Fields(fields) => {
-                let depth = open(fields.len(), out)?;
+        match &layout.kind {
+            LayoutKind::Fields(fields) => {
+                let depth = layout.start_record(fields.len(), depth, out)?;
                 fields.iter().try_for_each(|(name, attribute)| {
                     out.put_blob(name.as_bytes());
                     self.put_part(
@@ -337,11 +317,11 @@ impl Encoder {
                     )
                 })
             }
-            Form::Attributes(read) => {
+            LayoutKind::Attributes(read) => {
                 let attributes = read
                     .call1((object, self.facets.is_some()))?
                     .cast_into::<PyDict>()?;
-                let depth = open(attributes.len(), out)?;
+                let depth = layout.start_record(attributes.len(), depth, out)?;
                 attributes.iter().try_for_each(|(name, value)| {
                     let name = name_of(&name)?;
                     out.put_blob(name);
@@ -353,12 +333,12 @@ impl Encoder {
                     )
                 })
             }
-            Form::Member => put_sized(
+            LayoutKind::Member => put_sized(
                 Tag::UnitVariant,
-                name_of(&object.getattr(pyo3::intern!(py(), "_name_"))?)?,
+                name_of(&object.getattr(pyo3::intern!(object.py(), "_name_"))?)?,
                 out,
             ),
-            Form::Number(show) => {
+            LayoutKind::Number(show) => {
                 let shown = show.call1((object,))?;
                 if shown.is_instance_of::<PyString>() {
                     put_sized(Tag::Decimal, name_of(&shown)?, out)
@@ -366,23 +346,20 @@ impl Encoder {
                     self.put(&shown, depth, out)
                 }
             }
-            Form::Convert(convert) => {
+            LayoutKind::Convert(convert) => {
                 let converted = convert.call1((object,))?;
-                // A conversion is no level of nesting, but a chain of them must end.
+                // A conversion to a built-in type is no level of nesting. Any other counts as one,
+                // so that a chain of them ends.
                 let is_basic = converted
                     .get_type()
                     .module()
                     .is_ok_and(|module| module == "builtins")
                     && converted.get_type_ptr() != object.get_type_ptr();
-                self.put(
-                    &converted,
-                    depth
-                        .checked_sub(usize::from(!is_basic))
-                        .ok_or_else(too_deep)?,
-                    out,
-                )
+                let levels = usize::from(!is_basic);
+                let depth = depth.checked_sub(levels).ok_or_else(too_deep)?;
+                self.put(&converted, depth, out)
             }
-            Form::Iterate => self.put_all(Tag::List, object.try_iter()?, depth, out),
+            LayoutKind::Iterate => self.put_all(Tag::List, object.try_iter()?, depth, out),
         }
     }
 }

@@ -1,19 +1,21 @@
 //! Collects the facets of a result while `encode.rs` walks it.
 //!
-//! A facet is something that a Python caller sees and that the encoded value does not show, such as that a sequence
-//! is a tuple. Each is written as a list of a label such as `type(returned[].tags)`, a `value::FacetRule`, and a value.
+//! A facet is something that a Python caller sees and that the encoded value does not show, such as
+//! that a sequence is a tuple. Each is written as a list of three: a label such as
+//! `type(returned[].tags)`, the number of a `twinfuzz_value::FacetRule`, and a value.
 
 use std::collections::BTreeSet;
 use twinfuzz_wire::{Put, Tag};
 
-/// `FacetRule::Equal`.
+/// The number of `FacetRule::Equal`.
 pub const EQUAL: u8 = 0;
 
 #[derive(Default)]
 pub struct Facets {
-    /// From the result to the object that is being written. The elements of one collection share their path.
+    /// The path from the result to the object that is being written. The elements of one collection
+    /// share their path.
     pub path: String,
-    /// Those that depend only on a type, each once.
+    /// The facets that depend only on a type, each once.
     of_types: BTreeSet<Vec<u8>>,
     /// The others, in the order in which they were met.
     of_values: Vec<Vec<u8>>,
@@ -28,9 +30,9 @@ impl Facets {
         self.scratch.put_counted(Tag::List, 3);
         self.scratch
             .put_counted(Tag::Text, label.iter().map(|part| part.len()).sum());
-        label
-            .iter()
-            .for_each(|part| self.scratch.put_raw(part.as_bytes()));
+        for part in label {
+            self.scratch.put_raw(part.as_bytes());
+        }
         self.scratch.put_i64(rule.into());
     }
 
@@ -49,9 +51,8 @@ impl Facets {
 
     pub fn write(&self, out: &mut Vec<u8>) {
         out.put_counted(Tag::List, self.of_types.len() + self.of_values.len());
-        self.of_types
-            .iter()
-            .chain(&self.of_values)
-            .for_each(|facet| out.put_raw(facet));
+        for facet in self.of_types.iter().chain(&self.of_values) {
+            out.put_raw(facet);
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! The Python functions that this module calls back. `twinfuzz_host/hooks.py` explains each.
+//! The Python functions that this module calls back. `twinfuzz_host/runtime/hooks.py` lists them.
 
-use crate::api::{Guarded, Object, none};
+use crate::api::{GilProtected, Object, Py, none};
 use pyo3::prelude::*;
 use std::cell::OnceCell;
 
@@ -11,7 +11,7 @@ pub struct Hooks {
     pub join_integer: Object,
     pub split_integer: Object,
     pub raw_text: Object,
-    pub stand_ins: Object,
+    pub loggable_forms: Object,
     pub watch_callee: Object,
     pub watch_mapping: Object,
     pub track_operation: Object,
@@ -19,10 +19,11 @@ pub struct Hooks {
     pub track_callee: Object,
 }
 
-static HOOKS: Guarded<OnceCell<Hooks>> = Guarded(OnceCell::new());
+// SAFETY: it holds only Python objects.
+static HOOKS: GilProtected<OnceCell<Hooks>> = unsafe { GilProtected::new(OnceCell::new()) };
 
-/// `install(hooks)` takes them from a module.
-pub fn install([module]: [&Object; 1]) -> PyResult<Object> {
+/// `install(hooks)` takes the hooks from a module.
+pub fn install(_: &Object, [module]: [&Object; 1]) -> PyResult<Object> {
     let hooks = Hooks {
         out_of_fuel: module.getattr("OutOfFuel")?,
         fields: module.getattr("Fields")?,
@@ -30,18 +31,21 @@ pub fn install([module]: [&Object; 1]) -> PyResult<Object> {
         join_integer: module.getattr("join_integer")?,
         split_integer: module.getattr("split_integer")?,
         raw_text: module.getattr("raw_text")?,
-        stand_ins: module.getattr("STAND_INS")?,
+        loggable_forms: module.getattr("LOGGABLE_FORMS")?,
         watch_callee: module.getattr("watch_callee")?,
         watch_mapping: module.getattr("WatchedMapping")?,
         track_operation: module.getattr("track_operation")?,
         track_operand: module.getattr("track_operand")?,
         track_callee: module.getattr("track_callee")?,
     };
-    HOOKS.0.get_or_init(|| hooks);
-    Ok(none())
+    HOOKS.get(module.py()).get_or_init(|| hooks);
+    Ok(none(module.py()))
 }
 
 #[inline]
-pub fn hooks() -> &'static Hooks {
-    HOOKS.0.get().expect("the hooks are installed on import")
+pub fn hooks(py: Py) -> &'static Hooks {
+    HOOKS
+        .get(py)
+        .get()
+        .expect("the hooks are installed on import")
 }

@@ -1,184 +1,132 @@
-//! The state of the running call, and how the hits of sites become one side's features.
+//! Turns the hits of sites into one side's coverage.
+//!
+//! A call goes through `prepare`, `enter`, `leave` and `drain`, in that order. A site knows only its
+//! index in its unit. The side's `IdRanges`, in `importing/id_ranges.py`, is asked once for each
+//! unit where its ids start.
 
-use crate::api::{Guarded, Object};
-use crate::site::{Kind, Site};
+use crate::api::Object;
+use crate::call_state::{CallState, Hits, SiteId, SiteKind, UNLIMITED_FUEL, call_state};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use std::cell::{Cell, RefCell};
 use twinfuzz_executor::coverage::{Counter, Coverage};
 use twinfuzz_wire::call::{Call, INFECTED_PROBE};
-use twinfuzz_wire::operands::OperandLog;
-
-/// A unit (a rewritten module) and a site's index in it.
-pub type Place = (u32, u32);
-
-pub struct Running {
-    /// Whether functions run their slow bodies.
-    pub slow: Cell<bool>,
-    pub trace: Cell<bool>,
-    /// Whether arithmetic keeps track of what it rounds.
-    pub exact: Cell<bool>,
-    pub mutant: Cell<Option<Place>>,
-    pub infected: Cell<bool>,
-    /// Each hit takes one; below zero the call must end.
-    pub fuel: Cell<i64>,
-    pub touched: RefCell<Vec<&'static Site>>,
-    pub log: RefCell<OperandLog>,
-}
-
-static RUNNING: Guarded<Running> = Guarded(Running {
-    slow: Cell::new(false),
-    trace: Cell::new(false),
-    exact: Cell::new(false),
-    mutant: Cell::new(None),
-    infected: Cell::new(false),
-    fuel: Cell::new(i64::MAX),
-    touched: RefCell::new(Vec::new()),
-    log: RefCell::new(OperandLog::new()),
-});
-
-#[inline]
-pub fn running() -> &'static Running {
-    &RUNNING.0
-}
 
 /// What one side makes of a unit, which the other side may share.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Numbering {
-    /// The number of its first site; 0 if the side ignores it.
+    /// The id of its first site, or 0 if the side ignores it.
     first: u32,
+    /// Whether the side's inventory lists its probes, and its mutants.
     probes: bool,
     mutants: bool,
 }
 
 pub struct Recorder {
-    /// A `Ledger`, or anything else with its `numbering` and `locate`.
-    ledger: Object,
+    /// An `IdRanges`, or anything else with its `numbering` and `locate`.
+    id_ranges: Object,
+    /// The answers of `numbering` so far, by unit.
     units: Vec<Option<Numbering>>,
-    located: (u32, Option<Place>),
-    /// What building the arguments hit. It guides the search, but the function has not been entered.
-    before_entry: Vec<(&'static Site, u32)>,
-    hits: Vec<(&'static Site, u32)>,
+    /// The last mutant that a call asked for, and its switch.
+    mutant: u32,
+    switch: Option<SiteId>,
+    /// What building the arguments hit. It guides the search, but counts for no probe, since the
+    /// function had not been entered.
+    before_entry: Hits,
+    hits: Hits,
     probing: bool,
     infected: bool,
-    granted: i64,
-    left: i64,
+    fuel_granted: i64,
+    fuel_left: i64,
     operands: Vec<u8>,
 }
 
-#[inline]
-fn take_hits(into: &mut Vec<(&'static Site, u32)>) {
-    into.clear();
-    into.extend(
-        running()
-            .touched
-            .borrow_mut()
-            .drain(..)
-            .map(|site| (site, site.hits.take())),
-    );
-}
-
-/// `unobserved(function, arguments)` calls it as if no call were running.
-pub fn unobserved([function, arguments]: [&Object; 2]) -> PyResult<Object> {
-    let running = running();
-    let (mut hits, mut discarded) = Default::default();
-    take_hits(&mut hits);
-    let modes = [&running.slow, &running.trace, &running.exact].map(|mode| (mode, mode.take()));
-    let (mutant, fuel) = (running.mutant.take(), running.fuel.replace(i64::MAX));
-    let result = arguments
-        .cast::<PyTuple>()
-        .map_err(PyErr::from)
-        .and_then(|arguments| function.call1(arguments));
-    take_hits(&mut discarded);
-    for (site, count) in hits {
-        site.hits.set(count);
-        running.touched.borrow_mut().push(site);
-    }
-    modes.into_iter().for_each(|(mode, was)| mode.set(was));
-    running.mutant.set(mutant);
-    running.fuel.set(fuel);
-    result
-}
-
 impl Recorder {
-    pub fn new(ledger: Object) -> Self {
-        let (units, located, before_entry, hits, operands) = Default::default();
+    pub fn new(id_ranges: Object) -> Self {
         Self {
-            ledger,
-            units,
-            located,
-            before_entry,
-            hits,
-            operands,
+            id_ranges,
+            units: Vec::new(),
+            mutant: 0,
+            switch: None,
+            before_entry: Hits::new(),
+            hits: Hits::new(),
             probing: false,
             infected: false,
-            granted: 0,
-            left: 0,
+            fuel_granted: 0,
+            fuel_left: 0,
+            operands: Vec::new(),
         }
     }
 
-    /// Comes before the arguments are built.
+    #[inline]
+    fn state(&self) -> &'static CallState {
+        call_state(self.id_ranges.py())
+    }
+
+    /// Call this before the arguments are built, so that their constructors are traced too.
     #[inline]
     pub fn prepare(&mut self, call: &Call) {
-        if call.mutant != 0 && call.mutant != self.located.0 {
-            let place = self
-                .ledger
-                .call_method1("locate", (call.mutant,))
-                .and_then(|place| place.extract());
-            self.located = (call.mutant, place.unwrap_or_default());
+        if call.mutant != 0 && call.mutant != self.mutant {
+            self.mutant = call.mutant;
+            self.switch = self.locate(call.mutant);
         }
+        let state = self.state();
         // Whatever ran between calls, such as an exception's `__str__`, belongs to no input.
-        take_hits(&mut self.hits);
+        state.take_hits(&mut self.hits);
         if call.trace {
-            running().log.borrow_mut().clear();
-            running().trace.set(true);
-            running().slow.set(true);
+            state.log.borrow_mut().clear();
+            state.trace.set(true);
+            state.slow.set(true);
         }
     }
 
+    fn locate(&self, mutant: u32) -> Option<SiteId> {
+        let answer = self.id_ranges.call_method1("locate", (mutant,)).ok()?;
+        let (unit, index) = answer.extract::<Option<(u32, u32)>>().ok()??;
+        Some(SiteId { unit, index })
+    }
+
+    /// Grants the fuel and switches the mutant on, just before the function runs.
     #[inline]
     pub fn enter(&mut self, call: &Call) {
-        take_hits(&mut self.before_entry);
-        let running = running();
+        let state = self.state();
+        state.take_hits(&mut self.before_entry);
         self.probing = call.probe;
-        self.granted = i64::try_from(call.fuel)
-            .ok()
-            .filter(|&fuel| fuel != 0)
-            .unwrap_or(i64::MAX);
-        running.fuel.set(self.granted);
-        running.slow.set(call.trace || call.probe);
-        running.mutant.set(if call.mutant == 0 {
-            None
-        } else {
-            self.located.1
-        });
+        self.fuel_granted = match i64::try_from(call.fuel) {
+            Ok(0) | Err(_) => UNLIMITED_FUEL,
+            Ok(fuel) => fuel,
+        };
+        state.fuel.set(self.fuel_granted);
+        state.slow.set(call.trace || call.probe);
+        let switch = if call.mutant == 0 { None } else { self.switch };
+        state.mutant.set(switch);
     }
 
+    /// Takes what the call recorded, and puts the shared state back to rest.
     #[inline]
     pub fn leave(&mut self) {
-        take_hits(&mut self.hits);
-        let running = running();
-        self.left = running.fuel.replace(i64::MAX);
-        self.infected = running.infected.take();
-        running.slow.set(false);
-        running.mutant.set(None);
-        if running.trace.take() {
-            running.log.borrow().bytes().clone_into(&mut self.operands);
+        let state = self.state();
+        state.take_hits(&mut self.hits);
+        self.fuel_left = state.fuel.replace(UNLIMITED_FUEL);
+        self.infected = state.infected.take();
+        state.slow.set(false);
+        state.mutant.set(None);
+        if state.trace.take() {
+            state.log.borrow().bytes().clone_into(&mut self.operands);
         }
     }
 
     pub fn out_of_fuel(&self) -> bool {
-        self.left < 0
+        self.fuel_left < 0
     }
 
     pub fn fuel_spent(&self) -> u64 {
-        self.granted.abs_diff(self.left)
+        self.fuel_granted.abs_diff(self.fuel_left)
     }
 
     pub fn operands(&mut self) -> &mut Vec<u8> {
         &mut self.operands
     }
 
+    /// Moves the last call's hits to `coverage`, as edges and probes with the side's ids.
     #[inline]
     pub fn drain(&mut self, coverage: &mut Coverage) {
         for (hits, probing) in [
@@ -186,24 +134,26 @@ impl Recorder {
             (&mut self.hits, self.probing),
         ] {
             for (site, hits) in hits.drain(..) {
-                let known = self.units.get(site.place.0 as usize).copied().flatten();
-                let unit =
-                    known.unwrap_or_else(|| learn(&self.ledger, &mut self.units, site.place.0));
+                let unit = match self.units.get(site.id.unit as usize) {
+                    Some(&Some(known)) => known,
+                    _ => ask_numbering(&self.id_ranges, &mut self.units, site.id.unit),
+                };
                 if unit.first == 0 {
                     continue;
                 }
-                let (number, capped) = (unit.first + site.place.1, hits.min(255) as u8);
+                let id = unit.first + site.id.index;
+                let capped = u8::try_from(hits).unwrap_or(u8::MAX);
                 coverage.work += u64::from(hits);
-                if matches!(site.kind, Kind::Branch | Kind::Block) {
-                    coverage.hit(Counter::Edge, number, capped);
+                if matches!(site.kind, SiteKind::Edge | SiteKind::EdgeAndProbe) {
+                    coverage.hit(Counter::Edge, id, capped);
                 }
-                let listed = match site.kind {
-                    Kind::Branch => false,
-                    Kind::Block | Kind::Sequel => unit.probes,
-                    Kind::Mutant | Kind::Boundary => unit.mutants,
+                let is_listed = match site.kind {
+                    SiteKind::Edge => false,
+                    SiteKind::EdgeAndProbe | SiteKind::BlockProbe => unit.probes,
+                    SiteKind::Mutant | SiteKind::Boundary => unit.mutants,
                 };
-                if probing && listed {
-                    coverage.hit(Counter::Probe, number, capped);
+                if probing && is_listed {
+                    coverage.hit(Counter::Probe, id, capped);
                 }
             }
         }
@@ -214,12 +164,12 @@ impl Recorder {
 }
 
 #[cold]
-fn learn(ledger: &Object, units: &mut Vec<Option<Numbering>>, unit: u32) -> Numbering {
-    let answer = ledger
+fn ask_numbering(id_ranges: &Object, units: &mut Vec<Option<Numbering>>, unit: u32) -> Numbering {
+    let answer = id_ranges
         .call_method1("numbering", (unit,))
         .and_then(|answer| answer.extract());
     let Ok((first, probes, mutants)) = answer else {
-        // Without numbers, the unit's mutants would go untried unnoticed. Ending here is a crash that gets reported.
+        // Without ids, the unit's mutants would go untried unnoticed. A crash gets reported.
         std::process::abort()
     };
     units.resize(units.len().max(unit as usize + 1), None);

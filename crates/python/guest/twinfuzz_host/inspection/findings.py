@@ -1,0 +1,80 @@
+"""Finds what a call does that its outcome may not show: changes to its arguments, and private state in its result.
+
+The engine's gate reads the findings, and makes a gap of each that the run did not compare.
+"""
+
+from __future__ import annotations
+
+from collections import abc
+from typing import Any
+
+from ..introspection import is_private
+from ..outcomes.facets import SPECIAL_METHODS
+from ..signatures.forms import ArgumentForm
+from ..signatures.members import attributes_of, names_read_by, public_methods, public_properties
+from ..signatures.records import is_platform_class
+from .objects import fingerprint, objects_in
+from .promises import Arguments, PromiseFinder, call_and_drain
+
+
+def hidden_attributes(value: object, readers: list[str]) -> dict[str, Any]:
+    """Gives the private attributes that neither a public property nor one of `readers` shows."""
+    cls = type(value)
+    if is_platform_class(cls) or isinstance(value, (type, abc.Iterator)):
+        return {}
+    shown = names_read_by(cls, [*public_properties(cls), *readers])
+    attributes = attributes_of(value).items()
+    return {name: part for name, part in attributes if is_private(name) and name not in shown}
+
+
+def hidden_state(root: object) -> dict[tuple[int, str], object]:
+    """Gives a fingerprint of each hidden attribute in a value, by its object and its name."""
+    return {
+        (id(value), f"{type(value).__name__}.{name}"): fingerprint(part)
+        for value in objects_in(root)
+        for name, part in hidden_attributes(value, []).items()
+    }
+
+
+class SideEffectFinder:
+    """Fingerprints the arguments, so it must be made just before the call."""
+
+    def __init__(self, arguments: list[object], has_facets: bool) -> None:
+        self.arguments = arguments
+        self.before = [(fingerprint(argument), hidden_state(argument)) for argument in arguments]
+        self.result_readers = [*SPECIAL_METHODS, "__eq__"] if has_facets else []
+
+    def findings(self, result: object) -> list[tuple[str, int, str]]:
+        """Compares the arguments with their fingerprints. Each finding is a kind, the position of a parameter, and a
+        name.
+        """
+        found = []
+        returned = list(objects_in(result))
+        for position, (argument, (whole, hidden)) in enumerate(zip(self.arguments, self.before)):
+            if fingerprint(argument) != whole:
+                is_returned = any(value is argument for value in returned)
+                found.append(("changed and returned" if is_returned else "changed", position, ""))
+            after = hidden_state(argument)
+            changed = [key[1] for key, state in hidden.items() if after.get(key, state) != state]
+            found += [("changed privately", position, name) for name in changed]
+        for value in returned:
+            cls = type(value)
+            hidden_names = hidden_attributes(value, self.result_readers).keys()
+            readers = [name for name in public_methods(cls) if hidden_names & names_read_by(cls, [name])]
+            found += [("hidden in result", 0, f"{cls.__name__}.{name}") for name in readers]
+        return list(dict.fromkeys(found))
+
+
+def inspect_call(
+    function: Any, forms: dict[str, list[ArgumentForm]], arguments: Arguments, values: list[object], has_facets: bool
+) -> tuple[list[tuple[str, int, str]], list[tuple[str, list[str]]]]:
+    """Makes the call, and gives its findings and, between two Python sides, its promises.
+
+    `values` has the argument of each parameter, or `None` where it is left out.
+    """
+    side_effects = SideEffectFinder(values, has_facets)
+    promise_finder = PromiseFinder(function, arguments, forms) if has_facets else None
+    # A call that fails may have changed its arguments too.
+    call_result = call_and_drain(function, arguments)
+    findings = side_effects.findings(call_result.result)
+    return findings, list(promise_finder.promises(call_result).items()) if promise_finder else []

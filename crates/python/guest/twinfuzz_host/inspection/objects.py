@@ -1,0 +1,61 @@
+"""Walks the graph of objects in an argument or a result, and takes fingerprints that show whether it changes."""
+
+from __future__ import annotations
+
+import collections
+import enum
+from collections import abc
+from typing import Any
+
+from ..introspection import mro_names
+from ..signatures.formats import format_of
+from ..signatures.members import attributes_of, public_properties
+from ..signatures.records import is_platform_class
+
+MAX_DEPTH = 32
+SEQUENCES = (list, tuple, collections.deque)
+SCALARS = (int, float, complex, str, bytes, bytearray, enum.Enum, type(None))
+
+
+def parts_of(value: Any) -> list[Any]:
+    """Gives the objects directly inside a value, in an order that is the same as long as it does not change."""
+    if isinstance(value, SCALARS) or isinstance(value, (type, abc.Iterator)):
+        return []
+    if isinstance(value, dict):
+        return [part for entry in value.items() for part in entry]
+    if isinstance(value, (*SEQUENCES, set, frozenset)):
+        return list(value)
+    if "numpy.ndarray" in mro_names(type(value)):
+        return [value.tobytes()]
+    if is_platform_class(type(value)):
+        return []
+    # A cached property stores its value under its own name when it is first read.
+    cached = public_properties(type(value))
+    return [part for name, part in attributes_of(value).items() if name not in cached]
+
+
+def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
+    """Copies a value's content. The copies from before and after a call are equal exactly if the call left it as it
+    was.
+    """
+    if isinstance(value, int):
+        return value
+    if isinstance(value, SCALARS) or format_of(type(value)):
+        return repr(value)
+    return [fingerprint(part, depth - 1) for part in parts_of(value)] if depth else None
+
+
+def objects_in(root: object, with_repeats: bool = False) -> abc.Iterator[Any]:
+    """Yields the value and all that is inside it: each once, or `with_repeats`, once for each holder."""
+    seen: dict[int, object] = {}
+    worklist = [root]
+    while worklist:
+        value = worklist.pop()
+        if isinstance(value, SCALARS):
+            continue
+        if id(value) not in seen:
+            seen[id(value)] = value
+            worklist += parts_of(value)
+            yield value
+        elif with_repeats:
+            yield value

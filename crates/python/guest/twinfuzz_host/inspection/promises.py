@@ -1,0 +1,155 @@
+"""Finds what a Python caller can rely on in one call, beyond the value of its result.
+
+A promise is a clause such as "returns no list, dict, set or object of `rows` itself". Promises are grouped by topic.
+Both sides report theirs for the same input, and the engine's gate makes a gap of each that only upstream makes. A side
+leaves a topic out where it cannot tell.
+"""
+
+from __future__ import annotations
+
+import collections
+import copy
+import itertools
+import time
+from collections import abc
+from typing import Any, NamedTuple
+
+from ..signatures.forms import ArgumentForm
+from ..signatures.records import is_platform_class
+from .objects import fingerprint, objects_in
+
+CONTAINERS = (list, dict, set, bytearray, collections.deque)
+MAX_ITEMS = 10_000
+# A slower call is not repeated, since all the repeats must fit in the time limit of one.
+MAX_SECONDS = 0.02
+
+Promises = dict[str, list[str]]
+
+
+class Arguments(NamedTuple):
+    positional: list[Any]
+    keywords: dict[str, Any]
+
+
+class CallResult(NamedTuple):
+    """How a call ended. An iterator is drained, so it can have both a result and an error."""
+
+    result: object
+    error: Exception | None
+
+
+def call_and_drain(function: Any, arguments: Arguments) -> CallResult:
+    try:
+        result = function(*arguments.positional, **arguments.keywords)
+    except Exception as error:
+        return CallResult(None, error)
+    if not isinstance(result, abc.Iterator):
+        return CallResult(result, None)
+    items: list[object] = []
+    try:
+        for item in itertools.islice(result, MAX_ITEMS):
+            items.append(item)
+    except Exception as error:
+        return CallResult(items, error)
+    return CallResult(items, None)
+
+
+def is_mutable(value: object) -> bool:
+    cls = type(value)
+    if issubclass(cls, CONTAINERS):
+        return True
+    is_frozen = issubclass(cls, (tuple, frozenset)) or cls.__setattr__ is not object.__setattr__
+    return not (is_frozen or is_platform_class(cls) or issubclass(cls, type))
+
+
+def mutable_ids(value: object) -> set[int]:
+    return {id(part) for part in objects_in(value) if is_mutable(part)}
+
+
+def promise_if(holds: bool, clause: str) -> list[str]:
+    return [clause] if holds else []
+
+
+class PromiseFinder:
+    """Keeps a copy of the arguments for calling again, so it must be made just before the call."""
+
+    def __init__(self, function: Any, arguments: Arguments, forms: dict[str, list[ArgumentForm]]) -> None:
+        """`forms` has every parameter, in order."""
+        self.function, self.forms = function, forms
+        self.given = {**dict(zip(forms, arguments.positional)), **arguments.keywords}
+        try:
+            self.copied_arguments: Arguments | None = copy.deepcopy(arguments)
+        except Exception:
+            self.copied_arguments = None
+        self.start = time.process_time()
+
+    def promises(self, call_result: CallResult) -> Promises:
+        is_quick = time.process_time() - self.start < MAX_SECONDS
+        if call_result.error is not None:
+            return promises_of_error(call_result.error, call_result.result)
+        if isinstance(call_result.result, (abc.Awaitable, abc.AsyncIterator)):
+            return {}
+        promises = {**self.sharing(call_result.result), **bounds_of(call_result.result)}
+        if is_quick and self.copied_arguments is not None:
+            promises.update(self.renewal(self.copied_arguments, call_result.result))
+            promises.update(self.other_forms(self.copied_arguments, call_result.result))
+        return promises
+
+    def sharing(self, result: object) -> Promises:
+        """Finds which parts of the result a caller can change without changing something else."""
+        promises: Promises = {}
+        returned, from_arguments = mutable_ids(result), set()
+        for name, argument in self.given.items():
+            own = mutable_ids(argument)
+            from_arguments |= own
+            clause = f"returns no list, dict, set or object of `{name}` itself, so callers may change the result"
+            promises[f"copy:{name}"] = promise_if(not own & returned, clause)
+            # A copy of the outermost container harms nobody, but one of an object in it cuts the caller off from it.
+            if isinstance(argument, CONTAINERS):
+                own.discard(id(argument))
+            clause = f"returns objects of `{name}` themselves, so that a change to the result reaches them"
+            promises[f"identity:{name}"] = promise_if(bool(own & returned), clause)
+        holders = collections.Counter(id(part) for part in objects_in(result, with_repeats=True))
+        is_tree = all(holders[part] == 1 for part in returned - from_arguments)
+        promises["separate"] = promise_if(is_tree, "returns no list, dict, set or object in two places of its result")
+        return promises
+
+    def renewal(self, copied_arguments: Arguments, result: object) -> Promises:
+        """Calls again, to find whether a caller that changes its result leaves the next caller's alone."""
+        returned = mutable_ids(result)
+        again = call_and_drain(self.function, copy.deepcopy(copied_arguments)).result if returned else None
+        clause = "makes its result anew in each call, so callers may change it"
+        return {"renewed": promise_if(not returned & mutable_ids(again), clause)}
+
+    def other_forms(self, copied_arguments: Arguments, result: object) -> Promises:
+        """Calls again with each argument in each other form that its annotation allows."""
+        promises: Promises = {}
+        for position, (name, forms) in enumerate(self.forms.items()):
+            for form in forms:
+                arguments = copy.deepcopy(copied_arguments)
+                is_positional = position < len(arguments.positional)
+                holder: Any = arguments.positional if is_positional else arguments.keywords
+                key = position if is_positional else name
+                if name not in self.given or not form.fits(holder[key]):
+                    continue
+                holder[key] = form.convert(holder[key])
+                other = call_and_drain(self.function, arguments)
+                works = other.error is None and (
+                    not form.keeps_result or fingerprint(other.result) == fingerprint(result)
+                )
+                clauses = promise_if(works, f"works as well with {form.name} for `{name}`, as its annotation allows")
+                promises.setdefault(f"forms:{name}", []).extend(clauses)
+        return promises
+
+
+def promises_of_error(error: Exception, yielded: object) -> Promises:
+    bases = [base.__name__ for base in type(error).__mro__[1:] if issubclass(base, Exception)]
+    return {
+        "error-bases": [f"raises an error that `except {name}` catches" for name in bases if not name.startswith("_")],
+        "lazy": promise_if(bool(yielded), "yields items before it fails"),
+    }
+
+
+def bounds_of(result: object) -> Promises:
+    deques = [part for part in objects_in(result) if isinstance(part, collections.deque)]
+    return {"maxlen": sorted({f"returns a deque whose `maxlen` is {deque.maxlen}" for deque in deques})}

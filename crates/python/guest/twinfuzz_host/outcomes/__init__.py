@@ -1,0 +1,1 @@
+"""Tells the native module how to encode each class of result and of exception."""

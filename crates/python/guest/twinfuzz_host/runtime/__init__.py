@@ -1,0 +1,1 @@
+"""What rewritten code and the native module call back while the user's function runs."""
