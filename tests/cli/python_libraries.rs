@@ -1,4 +1,5 @@
-//! Which installed libraries are in a Python side's scope, and that neither side can change the other through them.
+//! Which installed libraries are in a Python side's scope, and that neither side can change the
+//! other through them.
 
 use crate::support::Project;
 use serde_json::json;
@@ -7,7 +8,8 @@ use std::path::PathBuf;
 /// Makes a venv in `folder`, with `files` installed.
 fn install(project: &Project, folder: &str, files: &[(&str, &str)]) {
     let script = format!(
-        "python3 -m venv --without-pip {folder}; {folder}/bin/python -c 'import site; print(site.getsitepackages()[0])'"
+        "python3 -m venv --without-pip {folder}; \
+        {folder}/bin/python -c 'import site; print(site.getsitepackages()[0])'"
     );
     let packages = PathBuf::from(project.shell(&script).exits(0).stdout.trim());
     files
@@ -17,9 +19,18 @@ fn install(project: &Project, folder: &str, files: &[(&str, &str)]) {
 
 #[test]
 fn libraries_behind_those_that_the_user_calls_are_out_of_scope() {
-    let side = "import front\n\ndef run(x: bool) -> bool:\n    return front.allows(x) and front.passed_on(x)\n";
+    let side = "import front
+
+def run(x: bool) -> bool:
+    return front.allows(x) and front.passed_on(x)
+";
     let project = Project::new(&[("harnesses/p/side.py", side)]);
-    let front = "import behind\nfrom inner import passed_on\n\ndef allows(x):\n    return behind.allows(x) is True\n";
+    let front = "import behind
+from inner import passed_on
+
+def allows(x):
+    return behind.allows(x) is True
+";
     let libraries = [
         ("front.py", front),
         ("behind.py", "def allows(x):\n    return x or x > 5\n"),

@@ -165,7 +165,12 @@ def run(x: bool) -> int:
 
 #[test]
 fn a_cache_hides_no_mutant_and_keeps_no_mutants_result() {
-    let side = "import functools\n\n@functools.cache\ndef run(x: bool) -> int:\n    return 5 if x else 9\n";
+    let side = "import functools
+
+@functools.cache
+def run(x: bool) -> int:
+    return 5 if x else 9
+";
     assert_eq!(mutated(side, "").exits(0).pair()["mutants"]["caught"], 8);
 }
 
@@ -202,7 +207,13 @@ fn what_an_import_computes_is_no_part_of_the_call_that_asks_for_it() {
 
 #[test]
 fn a_port_whose_logic_is_in_a_c_library_is_opaque() {
-    let side = "import ctypes\n\nC = ctypes.CDLL(None)\n\ndef run(x: bool) -> int:\n    return C.toupper(x + 97)\n";
+    let side = "import ctypes
+
+C = ctypes.CDLL(None)
+
+def run(x: bool) -> int:
+    return C.toupper(x + 97)
+";
     assert_eq!(
         mutated(side, "").exits(3).column("gaps", "kind"),
         json!(["opaque"])
@@ -254,7 +265,11 @@ fn only_a_tie_that_was_rounded_excuses_a_disagreement() {
                     [compare]\nfloats = { relative = 1e-9, over = 'reals' }\n";
     let side = |test| {
         format!(
-            "def run(a: float, b: float) -> bool:\n    total = [a]\n    total[0] *= 3\n    return {test}\n"
+            "def run(a: float, b: float) -> bool:
+    total = [a]
+    total[0] *= 3
+    return {test}
+"
         )
     };
     let project = Project::new(&[

@@ -102,7 +102,8 @@ fn a_users_module_hides_a_standard_one_from_its_own_side_only() {
 
 #[test]
 fn a_source_may_have_a_byte_order_mark_crlf_and_an_odd_path() {
-    let port = "\u{feff}def run(x: bool) -> bool:\r\n    é = 'é'\r\n    return not x and é == 'é' or x and not é and not x\r\n";
+    let port = "\u{feff}def run(x: bool) -> bool:\r\n    é = 'é'\r\n    \
+        return not x and é == 'é' or x and not é and not x\r\n";
     let project = Project::new(&[("up.py", NEGATE), ("mon dépôt/my-port.py", port)]);
     let report = project
         .report("check up.py:run 'mon dépôt/my-port.py:run'")
@@ -167,7 +168,8 @@ fn a_failed_import_shows_only_the_users_lines() {
 #[test]
 fn the_nearest_venv_brings_its_libraries_into_scope() {
     let project = Project::new(&[("up.py", NEGATE), ("port.py", "from gates import run\n")]);
-    let made = "python3 -m venv --without-pip .venv; .venv/bin/python -c 'import site; print(site.getsitepackages()[0])'";
+    let made = "python3 -m venv --without-pip .venv; \
+        .venv/bin/python -c 'import site; print(site.getsitepackages()[0])'";
     let packages = PathBuf::from(project.shell(made).exits(0).stdout.trim());
     project.write(
         packages.join("gates.py"),
@@ -181,7 +183,10 @@ fn the_nearest_venv_brings_its_libraries_into_scope() {
 fn a_standard_module_is_mutated_only_where_it_is_named() {
     let glue =
         "import posixpath\n\ndef run(x: bool) -> bool:\n    return posixpath.isabs('/' * x)\n";
-    let manifest = "format = 1\nupstream = 'glue.py:run'\nport = { target = 'glue.py:run', scope = ['posixpath'] }\n";
+    let manifest = "format = 1
+upstream = 'glue.py:run'
+port = { target = 'glue.py:run', scope = ['posixpath'] }
+";
     let project = Project::new(&[
         ("harnesses/p/glue.py", glue),
         ("harnesses/p/pair.toml", manifest),
@@ -211,7 +216,11 @@ fn interpreters() -> Vec<PathBuf> {
 
 #[test]
 fn every_installed_interpreter_either_gates_a_port_or_is_too_old() {
-    let side = "from __future__ import annotations\n\ndef run(x: bool | None) -> int:\n    return 2 if x is None else 7\n";
+    let side = "from __future__ import annotations
+
+def run(x: bool | None) -> int:
+    return 2 if x is None else 7
+";
     let project = Project::new(&[("a.py", side), ("b.py", side)]);
     for python in interpreters().into_iter().chain(["python3".into()]) {
         let is_new = Run::of(

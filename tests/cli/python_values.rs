@@ -105,8 +105,12 @@ def run(x: Whole):
         json!({"owner": "o", "cents": 5}),
         json!([[1, [255]]]),
     );
-    let input = json!({"point": point, "tags": {"colour": "red", "size": null}, "account": account, "marks": marks});
-    let whole = json!({"point": point, "tags": {"colour": "red"}, "account": account, "marks": marks, "total": 7});
+    let input = json!({
+        "point": point, "tags": {"colour": "red", "size": null}, "account": account, "marks": marks,
+    });
+    let whole = json!({
+        "point": point, "tags": {"colour": "red"}, "account": account, "marks": marks, "total": 7,
+    });
     assert_eq!(
         returned(upstream, input),
         json!([whole, ["Whole", "Point", "dict", "Account", "frozenset"]])
@@ -320,7 +324,13 @@ fn a_function_as_a_result_is_an_error_and_no_outcome() {
 
 #[test]
 fn a_result_with_nothing_public_is_an_error_that_shows_glue() {
-    let side = "class Secret:\n    def __init__(self):\n        self._x = 1\n\ndef run(x: bool):\n    return Secret()\n";
+    let side = "class Secret:
+    def __init__(self):
+        self._x = 1
+
+def run(x: bool):
+    return Secret()
+";
     Project::new(&[("a.py", side), ("b.py", side)])
         .run("fuzz a.py:run b.py:run")
         .exits(2)

@@ -8,7 +8,8 @@ use twinfuzz_rust::Extension;
 use twinfuzz_side::Side;
 use twinfuzz_value::Shape;
 
-/// Gives the first id that is left for the Python code. Id 0 means "no mutant", so it is never used.
+/// Gives the first id that is left for the Python code. Id 0 means "no mutant", so it is never
+/// used.
 pub fn first_free_id(extension: Option<&Extension>) -> Result<u32> {
     let Some(extension) = extension else {
         return Ok(1);

@@ -1,7 +1,8 @@
 //! Makes a command write down its calls to Python functions, for `twinfuzz record`.
 //!
-//! The command gets a `sitecustomize` on its `PYTHONPATH`, which starts `twinfuzz_host/recording.py`
-//! in each of its Python processes. That reads the functions to watch from `TWINFUZZ_RECORD`.
+//! The command gets a `sitecustomize` on its `PYTHONPATH`, which starts
+//! `twinfuzz_host/recording.py` in each of its Python processes. That reads the functions to watch
+//! from `TWINFUZZ_RECORD`.
 
 use crate::{guest, query};
 use serde_json::json;

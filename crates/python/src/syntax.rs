@@ -24,7 +24,8 @@ pub static SYNTAX: Syntax = Syntax {
     import: Some(|module, name| format!("from {module} import {name}")),
 };
 
-/// Writes a function that calls one of the user's. An argument that twinfuzz cannot supply is `...`.
+/// Writes a function that calls one of the user's. An argument that twinfuzz cannot supply is
+/// `...`.
 fn glue(glue: &Glue<'_>) -> String {
     let (prefix, wait) = if glue.is_async {
         ("async ", "await ")

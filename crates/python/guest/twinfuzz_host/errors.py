@@ -15,8 +15,9 @@ class SetupError(Exception):
 
 
 class Unsupported(BaseException):
-    """The function gave a result that cannot be compared. It is no `Exception`, so it never passes for an error of the
-    function's own.
+    """The function gave a result that cannot be compared.
+
+    It is no `Exception`, so it never passes for an error of the function's own.
     """
 
 

@@ -20,8 +20,9 @@ SURROGATES = range(0xD800, 0xE000)
 
 
 class Translation:
-    """Walks the tree that `re` parses. It drops lookarounds and word boundaries, and a back-reference repeats its
-    group's pattern.
+    """Walks the tree that `re` parses.
+
+    It drops lookarounds and word boundaries, and a back-reference repeats its group's pattern.
     """
 
     def __init__(self, pattern: str | bytes, flags: int) -> None:

@@ -80,8 +80,9 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
 
 
 def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
-    """Imports a side, and gives its `SideDescription`. It leaves two files for the workers: the completed spec, and the
-    ranges of ids.
+    """Imports a side, and gives its `SideDescription`.
+
+    It leaves two files for the workers: the completed spec, and the ranges of ids.
     """
     target = Target(spec)
     found = []

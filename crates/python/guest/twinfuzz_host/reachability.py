@@ -173,7 +173,8 @@ class Reachability:
         names = {name: None for code in codes for name in code.co_names}
         self.names.update(names)
         # `getattr` can pick any member, and `globals` any global.
-        for name in list(self.unnamed) if "getattr" in names else names:
+        wanted = list(self.unnamed) if "getattr" in names else list(names)
+        for name in wanted:
             if name in names or not name.endswith("__"):
                 self.worklist += self.unnamed.pop(name, ())
         found = self.globals_used(scope, codes, list(names))

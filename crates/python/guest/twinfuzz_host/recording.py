@@ -32,8 +32,9 @@ class Unrecordable(Exception):
 
 
 class Converter:
-    """Converts values to the JSON of inputs. The shape supplies only what a value cannot tell: variants, and a class's
-    fields.
+    """Converts values to the JSON of inputs.
+
+    The shape supplies only what a value cannot tell: variants, and a class's fields.
     """
 
     def __init__(self, types: dict[str, Shape]) -> None:

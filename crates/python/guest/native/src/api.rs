@@ -4,8 +4,8 @@
 //! # The GIL
 //!
 //! This module's code runs only when the interpreter calls it, and so always holds the GIL. Each
-//! entry point makes a [`Py`] token with [`attached`]. All other code takes its token from an object
-//! that it has, which costs nothing, and needs one to reach a [`GilProtected`] static.
+//! entry point makes a [`Py`] token with [`attached`]. All other code takes its token from an
+//! object that it has, which costs nothing, and needs one to reach a [`GilProtected`] static.
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;

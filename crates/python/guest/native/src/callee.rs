@@ -102,7 +102,8 @@ impl PythonCallee {
         if ACTIVE.get(py).replace(address) != address {
             self.loaded.call_method0(pyo3::intern!(py, "activate"))?;
         }
-        // A memoised result would hide code from probes, or carry a mutant's mistake into this call.
+        // A memoised result would hide code from probes, or carry a mutant's mistake into this
+        // call.
         let follows_mutant = std::mem::replace(&mut self.ran_mutant, call.mutant != 0);
         if follows_mutant || call.probe || call.trace {
             self.loaded

@@ -33,7 +33,8 @@ enum LayoutKind {
     Attributes(Object),
     /// The name of an enum's member.
     Member,
-    /// An exact number, as the text that this function gives. For NaN and infinity it gives a float.
+    /// An exact number, as the text that this function gives. For NaN and infinity it gives a
+    /// float.
     Number(Object),
     /// Whatever this function gives.
     Convert(Object),

@@ -1,7 +1,7 @@
 //! `twinfuzz_native`, the extension module that turns the user's interpreter into a worker.
 //!
-//! It holds what runs on every call, and the package `twinfuzz_host` holds the rest. The shared fork
-//! server hands each input to [`callee`], which builds the arguments ([`decode`]), calls the
+//! It holds what runs on every call, and the package `twinfuzz_host` holds the rest. The shared
+//! fork server hands each input to [`callee`], which builds the arguments ([`decode`]), calls the
 //! function and writes the outcome ([`encode`]). Meanwhile the rewritten code hits its [`site`]s,
 //! and the [`recorder`] turns those hits into coverage.
 //!

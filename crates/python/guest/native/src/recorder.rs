@@ -1,8 +1,8 @@
 //! Turns the hits of sites into one side's coverage.
 //!
-//! A call goes through `prepare`, `enter`, `leave` and `drain`, in that order. A site knows only its
-//! index in its unit. The side's `IdRanges`, in `importing/id_ranges.py`, is asked once for each
-//! unit where its ids start.
+//! A call goes through `prepare`, `enter`, `leave` and `drain`, in that order. A site knows only
+//! its index in its unit. The side's `IdRanges`, in `importing/id_ranges.py`, is asked once for
+//! each unit where its ids start.
 
 use crate::api::Object;
 use crate::call_state::{CallState, Hits, SiteId, SiteKind, UNLIMITED_FUEL, call_state};

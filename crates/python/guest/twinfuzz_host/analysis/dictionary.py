@@ -31,8 +31,9 @@ MIN_ALPHABET = 3
 
 
 def literals_of(code: CodeType) -> list[Any]:
-    """Gives the literals of some code. Since Python 3.14, small integers are in the instructions and not among the
-    constants.
+    """Gives the literals of some code.
+
+    Since Python 3.14, small integers are in the instructions and not among the constants.
     """
     instructions = dis.get_instructions(code) if "LOAD_SMALL_INT" in dis.opmap else ()
     return [

@@ -140,8 +140,9 @@ def names_used_by(functions: list[str], trees: list[ast.Module]) -> set[str]:
 
 
 def definitions_in(body: list[ast.stmt]) -> Iterator[tuple[str, Iterable[ast.AST]]]:
-    """Yields each name with the code that using it may run. A class's named methods count only where they are named
-    too.
+    """Yields each name with the code that using it may run.
+
+    A class's named methods count only where they are named too.
     """
     for node in body:
         if isinstance(node, ast.ClassDef):
@@ -160,7 +161,8 @@ def names_mentioned(root: ast.AST) -> Iterator[str]:
     for node in ast.walk(root):
         if isinstance(node, (ast.Name, ast.Attribute)):
             yield last_name(node) or ""
-        elif isinstance(
-            annotation := getattr(node, "annotation", None) or getattr(node, "returns", None), ast.Constant
-        ):
+            continue
+        annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        # A quoted annotation mentions names too.
+        if isinstance(annotation, ast.Constant):
             yield from names_mentioned(parse(str(annotation.value)))

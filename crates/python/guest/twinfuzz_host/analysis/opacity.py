@@ -160,8 +160,9 @@ class OpaqueCodeFinder:
         return is_under(module.lstrip("_"), scope.named_standard())
 
     def is_extension_class(self, cls: type) -> bool:
-        """Whether a class that claims to be in `builtins` is compiled. pyo3 gives a class no module unless it is told
-        to.
+        """Whether a class that claims to be in `builtins` is compiled.
+
+        pyo3 gives a class no module unless it is told to.
         """
         has_python = any(isinstance(member, FunctionType) for member in vars(cls).values())
         is_made_at_run_time = cls.__flags__ & HEAP_TYPE and not hasattr(builtins, cls.__name__)

@@ -1,5 +1,6 @@
-"""Imports a target's module in a namespace of its own, and finds its functions. Most of this file words the ways that
-can fail.
+"""Imports a target's module in a namespace of its own, and finds its functions.
+
+Most of this file words the ways that can fail.
 """
 
 from __future__ import annotations
@@ -130,8 +131,9 @@ class Target:
             )
 
     def load_in_package(self) -> ModuleType:
-        """Imports the module by name. If its package fails for want of an unbuilt extension, it skips the
-        `__init__.py`.
+        """Imports the module by name.
+
+        If its package fails for want of an unbuilt extension, it skips the `__init__.py`.
         """
         try:
             return importlib.import_module(self.name)
@@ -196,8 +198,9 @@ class Target:
                 )
 
     def preload(self, name: str) -> None:
-        """Imports a library now, since that may take longer than a call is given. The user's own modules load when they
-        are asked for.
+        """Imports a library now, since that may take longer than a call is given.
+
+        The user's own modules load when they are asked for.
         """
         with contextlib.suppress(Exception):
             spec = importlib.util.find_spec(name.partition(".")[0])
@@ -267,7 +270,9 @@ class Target:
 
 def wrapped_in_closure(function: Any, name: str, depth: int = MAX_DECORATORS) -> Any:
     """Finds the function called `name` that a decorator wraps without `functools.wraps`."""
-    for cell in (getattr(function, "__closure__", None) or ()) if depth else ():
+    if depth == 0:
+        return None
+    for cell in getattr(function, "__closure__", None) or ():
         with contextlib.suppress(ValueError):
             inner = cell.cell_contents
             if isinstance(inner, FunctionType) and inner is not function:

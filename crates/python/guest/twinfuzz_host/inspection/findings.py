@@ -45,8 +45,9 @@ class SideEffectFinder:
         self.result_readers = [*SPECIAL_METHODS, "__eq__"] if has_facets else []
 
     def findings(self, result: object) -> list[tuple[str, int, str]]:
-        """Compares the arguments with their fingerprints. Each finding is a kind, the position of a parameter, and a
-        name.
+        """Compares the arguments with their fingerprints.
+
+        Each finding is a kind, the position of a parameter, and a name.
         """
         found = []
         returned = list(objects_in(result))

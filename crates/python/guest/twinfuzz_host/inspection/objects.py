@@ -35,8 +35,9 @@ def parts_of(value: Any) -> list[Any]:
 
 
 def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
-    """Copies a value's content. The copies from before and after a call are equal exactly if the call left it as it
-    was.
+    """Copies a value's content.
+
+    The copies from before and after a call are equal exactly if the call left it as it was.
     """
     if isinstance(value, int):
         return value

@@ -18,8 +18,9 @@ from .snapshot import MutablePart, Snapshot, flatten_pairs, keeps_state
 
 
 def changed_entries(part: MutablePart, before: list[Any]) -> tuple[Callable[[], Any], Callable[[Any], None], Any]:
-    """Gives a getter and a setter for the entries that have changed, and their old values. The other entries stay
-    shared.
+    """Gives a getter and a setter for the entries that have changed, and their old values.
+
+    The other entries stay shared.
     """
 
     def entries(held: list[Any]) -> dict[Any, Any]:

@@ -101,8 +101,9 @@ def changed_paths(tree: ast.Module) -> Iterator[str]:
 
 
 def settings_changed_by(tree: ast.Module) -> list[str]:
-    """Lists the settings that a module may change. Each is a key of `KNOWN`, or the full name of something that it
-    imports and changes.
+    """Lists the settings that a module may change.
+
+    Each is a key of `KNOWN`, or the full name of something that it imports and changes.
     """
     imported: dict[str, str] = {}
     used: list[str] = []
@@ -162,8 +163,9 @@ class Settings:
         self.aside: list[Any] = []
 
     def guard(self, names: Iterable[str], is_shared: Callable[[str], bool]) -> None:
-        """Remembers the present values for the other side. Call it while this side is active, before the code that may
-        change them runs.
+        """Remembers the present values for the other side.
+
+        Call it while this side is active, before the code that may change them runs.
         """
         for name in names:
             if name in self.names:
@@ -196,8 +198,9 @@ class Settings:
         return loaded
 
     def swap(self) -> None:
-        """Exchanges the values in force with those set aside. Call it when the side becomes active, and when it ceases
-        to be.
+        """Exchanges the values in force with those set aside.
+
+        Call it when the side becomes active, and when it ceases to be.
         """
         in_force = [setting.get() for setting in self.guarded]
         # Where two cover the same thing, the first has the value from before any change.

@@ -77,8 +77,10 @@ def private_libraries() -> set[str]:
         if location and origin_of(location) is ModuleOrigin.LIBRARY:
             libraries.setdefault(package_of(name), []).append(module)
     private = {package for package in libraries if package in sys.modules and is_pure_library(package)}
+    if not private:
+        return private
     shared = [package for package in libraries if package not in private]
-    for package in shared if private else ():
+    for package in shared:
         held = private & {name for module in libraries[package] for name in packages_held_by(module)}
         private -= held
         shared += held

@@ -39,8 +39,9 @@ SPECIAL_METHODS: dict[str, tuple[str, abc.Callable[[Any], object]]] = {
 
 
 def type_facets(cls: type) -> list[Facet]:
-    """Gives the facets that all instances of a class share. A port may rename the user's classes, so their names are
-    left out.
+    """Gives the facets that all instances of a class share.
+
+    A port may rename the user's classes, so their names are left out.
     """
     if "numpy.generic" in mro_names(cls):
         return []

@@ -67,6 +67,13 @@ def accessors(cls: type) -> list[str]:
     return [name for name, member in members.items() if isinstance(member, ACCESSORS) and not name.startswith("_")]
 
 
+def plain_content(member: object) -> object:
+    """Gives the integer or text that an enum member also is, or `None`."""
+    if isinstance(member, int):
+        return int.__int__(member)
+    return str.__str__(member) if isinstance(member, str) else None
+
+
 def valued_members(function: Any) -> list[tuple[str, object]]:
     """Gives the enum members that are also an integer or a text, by each name that can mean only one such value."""
     named = [value for value in environment_of(function).names.values() if isinstance(value, enum.EnumMeta)]
@@ -76,9 +83,8 @@ def valued_members(function: Any) -> list[tuple[str, object]]:
         cls = worklist.pop()
         worklist += type.__subclasses__(cls)
         if (cls in named or not is_platform_class(cls)) and not issubclass(cls, enum.Flag):
-            content: Any = int.__int__ if issubclass(cls, int) else str.__str__ if issubclass(cls, str) else None
             for member in cls.__members__.values():
-                meanings.setdefault(member._name_, set()).add(content and content(member))
+                meanings.setdefault(member._name_, set()).add(plain_content(member))
     only = [(name, values.pop()) for name, values in meanings.items() if len(values) == 1]
     return [(name, value) for name, value in only if value is not None]
 

@@ -2,7 +2,7 @@
 
 Mutants are mutant schemata: each is compiled in behind a switch, so trying one needs no new import. The instrumentation
 is made of sites, which are native objects among the code's constants. `-site` counts a hit. `+site` counts one and
-gives a boolean: whether to run the slow body, or whether a mutant is on. With most mutants left out,
+gives a boolean: whether to run the slow body, or whether a mutant is on. Simplified, with two mutants,
 
     def half(x):
         return x // 2

@@ -124,8 +124,9 @@ class DataRewriter(Rewriter):
         return ast.Module([line for both in zip(self.tables, makers) for line in self.listing(*both)], [])
 
     def maker_of(self, table: tables.TableSource) -> ast.FunctionDef:
-        """Makes a function that computes the table again. A table in a class first binds the class's names that it
-        reads.
+        """Makes a function that computes the table again.
+
+        A table in a class first binds the class's names that it reads.
         """
         where, owner = table.value, table.path[:-1]
         maker: ast.FunctionDef = parsed(f"def __twinfuzz_make(): return {table.path[-1]}", where)

@@ -184,8 +184,9 @@ class ExpressionRewriter:
         return located(node, ast.BoolOp(ast.Or(), [sites.count(node, kind, self.counter(node, "branch")), rewritten]))
 
     def operand(self, node: ast.expr, rewritten: ast.expr, mode: Mode, first: ast.expr | None = None) -> ast.expr:
-        """Counts an operand that can be skipped, and lists it so that it is a gap if no input runs it. Reports show it
-        from `first` on.
+        """Counts an operand that can be skipped, and lists it so that it is a gap if no input runs it.
+
+        Reports show it from `first` on.
         """
         if mode == Mode.FAST:
             self.list_operand(self.counter(node, "branch"), first or node, node)
@@ -215,8 +216,9 @@ class ExpressionRewriter:
         return site_call(node, "truth", result) if tested and mode >= Mode.TRACED else result
 
     def arm(self, whole: ast.IfExp, node: ast.expr, mode: Mode, tested: bool) -> ast.expr:
-        """Rewrites an arm of a conditional expression. One on lines of its own is listed as a block, and any other as
-        an operand.
+        """Rewrites an arm of a conditional expression.
+
+        One on lines of its own is listed as a block, and any other as an operand.
         """
         last_line = node.end_lineno or node.lineno
         has_own_lines = last_line < whole.test.lineno or node.lineno > (whole.test.end_lineno or 0)
@@ -229,8 +231,9 @@ class ExpressionRewriter:
         return result
 
     def comparison(self, node: ast.Compare, mode: Mode) -> ast.expr:
-        """Logs each link of a chain. `a < b < c` becomes `site.compare(a, b, LT | HOLD) and site.compare(site.held(),
-        c, LT)`.
+        """Logs each link of a chain.
+
+        `a < b < c` becomes `site.compare(a, b, LT | HOLD) and site.compare(site.held(), c, LT)`.
         """
         flags = sites.BOUNDARY if node is self.boundary else 0
         left = self.expression(node.left, mode)

@@ -179,8 +179,9 @@ def replaced(node: Any, old: ast.AST, new: ast.AST) -> Any:
 
 
 def mutated_copies(operators: MutationOperators, whole: ast.AST) -> list[tuple[ast.AST, Mutation]]:
-    """Gives each literal in `whole` with each of its mutations, whose node is a copy of all of `whole`. It gives none
-    if there are too many.
+    """Gives each literal in `whole` with each of its mutations, whose node is a copy of all of `whole`.
+
+    It gives none if there are too many.
     """
     mutations = [(node, mutation) for node in literals_in(whole) for mutation in operators.of_expression(node, set())]
     mutations = [(node, mutation) for node, mutation in mutations if mutation.operator != "letter"]

@@ -151,8 +151,10 @@ class RecomputedTable:
         return DryRun.SAME if is_alike else DryRun.DIFFERENT
 
     def is_data(self) -> bool:
-        """Whether failing to recompute it is a gap. It is not for an object, which may have state, nor for a registry,
-        whose functions and classes have mutants of their own.
+        """Whether failing to recompute it is a gap.
+
+        It is not for an object, which may have state, nor for a registry, whose functions and classes have mutants of
+        their own.
         """
         is_registry = isinstance(self.real, (Mapping, list)) and any(map(callable, comparable_parts(self.real)))
         return (isinstance(self.real, TABLES) or type(self.real).__name__ == "ndarray") and not is_registry

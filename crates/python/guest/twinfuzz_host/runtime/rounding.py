@@ -129,8 +129,10 @@ def track_callee(function: Any) -> Any:
 
 
 def track_ordering(function: Any) -> Any:
-    """Wraps `min`, `max` or a sort. Whichever way a near tie between bare numbers goes, the result is nearly the same,
-    so such a tie excuses no difference.
+    """Wraps `min`, `max` or a sort.
+
+    Whichever way a near tie between bare numbers goes, the result is nearly the same, so such a tie excuses no
+    difference.
     """
 
     def ordering(*arguments: Any, **keywords: Any) -> Any:

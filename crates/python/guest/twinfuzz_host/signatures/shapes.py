@@ -4,8 +4,9 @@ The steps are a table that `native/src/decode.rs` interprets. For `frozenset[int
 the steps are:
 
     0  ("plain", [], None)             Reads a value that the wire describes by itself.
-    1  ("set", [0], None)              Reads a count, and that many items by step 0.
-    2  ("convert", [1], frozenset)     Calls `frozenset` with what step 1 gives.
+    1  ("plain", [], None)             Is reserved in case the type holds itself, and goes unused.
+    2  ("set", [0], None)              Reads a count, and that many items by step 0.
+    3  ("convert", [2], frozenset)     Calls `frozenset` with what step 2 gives.
 """
 
 from __future__ import annotations

@@ -129,8 +129,9 @@ def constants_of(scope: ast.Module | ast.ClassDef, outer: dict[str, type]) -> di
 
 
 def named_constants(tree: ast.Module) -> dict[str, type]:
-    """Gives the types of a module's constants, by the dotted names that functions use. An imported name in capitals is
-    taken for a number.
+    """Gives the types of a module's constants, by the dotted names that functions use.
+
+    An imported name in capitals is taken for a number.
     """
     found = constants_of(tree, {})
     for node in walk_scope(tree):
