@@ -36,16 +36,18 @@ def _cached(*, x: bool): return not x
     let project = Project::new(&[
         ("shapes.py", shapes),
         ("plain.py", "def run(x):\n    return not x\n"),
+        // Callers await a coroutine, so its port must be one too.
+        ("waiting.py", "async def run(x):\n    return not x\n"),
     ]);
-    for function in [
-        "Tools.static",
-        "Tools.of_class",
-        "waits",
-        "unwrapped",
-        "_cached",
+    for (function, port) in [
+        ("Tools.static", "plain.py"),
+        ("Tools.of_class", "plain.py"),
+        ("waits", "waiting.py"),
+        ("unwrapped", "plain.py"),
+        ("_cached", "plain.py"),
     ] {
         let report = project
-            .report(&format!("fuzz shapes.py:{function} plain.py:run"))
+            .report(&format!("fuzz shapes.py:{function} {port}:run"))
             .exits(0);
         assert_eq!(
             report.pair()["outcomes"],
