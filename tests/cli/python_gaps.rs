@@ -152,6 +152,34 @@ def plain(x: bool):
 }
 
 #[test]
+fn a_getattr_with_a_literal_leads_only_to_that_member() {
+    let library = "exec('def made(x): return not x')
+
+def written(x): return not x
+";
+    let port = "import library
+
+def by_literal(x: bool): return getattr(library, 'made')(x)
+def by_variable(x: bool): return getattr(library, 'made'.lower())(x)
+def by_both(x: bool): return getattr(library, 'written')(x) and getattr(library, 'ma' + 'de')(x)
+def by_alias(x: bool):
+    get = getattr
+    return getattr(library, 'written')(x) and get(library, 'made')(x)
+def plain(x: bool): return getattr(library, 'written')(x)
+";
+    let opaque = ["by_literal", "by_variable", "by_both", "by_alias"];
+    let names = opaque.iter().chain(&["plain"]);
+    let upstream = names.map(|name| format!("def {name}(x: bool): return not x\n"));
+    let project = Project::new(&[
+        ("up.py", &String::from_iter(upstream)),
+        ("port.py", port),
+        ("library.py", library),
+    ]);
+    let report = project.report("mutate up.py port.py --jobs 1 --runs 4");
+    assert_eq!(with_gap(&report, "opaque"), opaque);
+}
+
+#[test]
 fn making_a_table_again_never_changes_the_port() {
     let port = "import itertools
 

@@ -62,11 +62,19 @@ def slots_of(value: object) -> list[Any]:
 class Reachability:
     """Constructing one does the whole walk, and leaves what it found in the attributes."""
 
-    def __init__(self, starts: Iterable[object], follows: Callable[[str, str], bool], imports: bool = False) -> None:
+    def __init__(
+        self,
+        starts: Iterable[object],
+        follows: Callable[[str, str], bool],
+        imports: bool = False,
+        getattr_names: Callable[[CodeType], list[str] | None] = lambda _: None,
+    ) -> None:
         """`follows` tells, by a module's name and file, whether to look into its code.
 
-        With `imports`, the modules that such code imports in its functions are loaded.
+        With `imports`, the modules that such code imports in its functions are loaded. `getattr_names` gives
+        the names that some code passes to `getattr`, or `None` if they could be any.
         """
+        self.getattr_names = getattr_names
         self.follows, self.imports = follows, imports
         # Every object that was reached, by its id.
         self.objects: dict[int, Any] = {}
@@ -171,6 +179,9 @@ class Reachability:
         self.worklist += (function.__defaults__, function.__kwdefaults__)
         codes = codes_in(function.__code__)
         names = {name: None for code in codes for name in code.co_names}
+        if "getattr" in names and (literals := self.getattr_names(function.__code__)) is not None:
+            del names["getattr"]
+            names.update(dict.fromkeys(literals))
         self.names.update(names)
         # `getattr` can pick any member, and `globals` any global.
         wanted = list(self.unnamed) if "getattr" in names else list(names)

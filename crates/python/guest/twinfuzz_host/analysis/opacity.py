@@ -6,6 +6,7 @@ made by `exec`, or have been withdrawn from the rewriting.
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import dis
@@ -21,6 +22,8 @@ from ..importing.namespace import ImportNamespace
 from ..introspection import GENERATED_CLASS_MARKS, HEAP_TYPE, IMMUTABLE_TYPE, codes_in, mro_names
 from ..origins import COMPILED, ModuleOrigin, is_under, location_of, origin_of
 from ..reachability import Reachability, has_imports
+from ..syntax.nodes import dotted_name, last_name
+from .interface import parse
 
 # Classes whose instances run machine code that is in no module.
 BRIDGES = {
@@ -82,12 +85,41 @@ def evaluators_in(function: FunctionType) -> set[str]:
     }
 
 
+def getattr_uses(source: bytes) -> list[tuple[int, str | None]]:
+    """Gives the line of each mention of `getattr`, with the attribute's name if it is a call that spells one out."""
+    nodes = list(ast.walk(parse(source)))
+    literals: dict[ast.AST, str] = {}
+    for node in nodes:
+        if isinstance(node, ast.Call) and len(node.args) > 1 and dotted_name(node.func) == "getattr":
+            holder, name = node.args[:2]
+            if isinstance(name, ast.Constant) and isinstance(name.value, str) and not isinstance(holder, ast.Starred):
+                literals[node.func] = name.value
+    mentions = (node for node in nodes if isinstance(node, (ast.Name, ast.Attribute)) and last_name(node) == "getattr")
+    return [(node.lineno, literals.get(node)) for node in mentions]
+
+
 class OpaqueCodeFinder:
     def __init__(self, namespace: ImportNamespace, target: Any, classes: list[object]) -> None:
         """`classes` are those of the target's arguments, whose methods it may call."""
         self.namespace, self.target = namespace, target
-        self.reach = Reachability([target, *classes], namespace.scope.includes)
+        self.sources = {unit.path: unit.source for unit in namespace.all_units()}
+        self.getattr_uses = functools.cache(getattr_uses)
+        self.reach = Reachability([target, *classes], namespace.scope.includes, getattr_names=self.getattr_names)
         self.has_generated_classes = any(hasattr(c, mark) for c in self.reach.classes for mark in GENERATED_CLASS_MARKS)
+
+    def getattr_names(self, code: CodeType) -> list[str] | None:
+        """Gives the names that the code passes to `getattr`, or `None` unless its source shows them all as literals.
+
+        Otherwise one `getattr(stream, "name")` would lead to every member of every module in use, and so to compiled
+        parts that nothing calls.
+        """
+        lines = [line for inner in codes_in(code) for _, line in dis.findlinestarts(inner) if line]
+        if code.co_filename not in self.sources or not lines:
+            return None
+        first, last = min(lines), max(lines)
+        names = [name for line, name in self.getattr_uses(self.sources[code.co_filename]) if first <= line <= last]
+        literals = [name for name in names if name is not None]
+        return literals if names and literals == names else None
 
     def find(self) -> list[Opaque]:
         found = list(self.compiled_target()) or [*self.machine_code(), *self.python_code()]
