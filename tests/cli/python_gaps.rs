@@ -222,6 +222,25 @@ limits.LOW = 50
 }
 
 #[test]
+fn a_table_that_only_names_a_function_does_not_draw_on_its_iterator() {
+    let side = "import itertools
+
+ids = itertools.count()
+
+def fresh(): return next(ids)
+
+ACTIONS = {'fresh': fresh, 'step': 3}
+
+def run(x: bool) -> int: return x + ACTIONS['step']
+";
+    let project = Project::new(&[("up.py", side), ("port.py", side)]);
+    let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20");
+    assert_eq!(report.pair()["gaps"], json!([]));
+    // The table has mutants, and only that of the key which nothing reads survives.
+    assert_eq!(report.column("survivors", "original"), json!(["'fresh'"]));
+}
+
+#[test]
 fn a_decorator_sees_the_real_default() {
     let side = "import inspect
 

@@ -148,7 +148,8 @@ class DataRewriter(Rewriter):
         entering, giving_up = (self.counter(maker, role) for role in ("read", "changed"))
         obstacle = table.obstacle or ("LargeTable" if id(where) in self.skipped_pieces else None)
         reference = tables.reference_to(table.path)
-        call = parsed(f"{LIST_TABLE}(lambda: {reference}, None, lambda: None, lambda: None)", where)
+        is_inert = not table.statements and tables.is_inert(where)
+        call = parsed(f"{LIST_TABLE}(lambda: {reference}, None, lambda: None, lambda: None, {is_inert=})", where)
         for holder, probe in zip(call.value.args[2:], (entering, giving_up)):
             holder.body = sites.count(where, SiteKind.BLOCK_PROBE, probe)
         function = self.list_function(f"{name}=", entering if obstacle else giving_up)

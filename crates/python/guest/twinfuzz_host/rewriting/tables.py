@@ -152,6 +152,15 @@ def obstacle_in(nodes: list[ast.AST]) -> str | None:
     return None
 
 
+def is_inert(node: ast.expr) -> bool:
+    """Whether evaluating it runs none of the user's code: it only collects literals and names, and hashes no name."""
+    if isinstance(node, (ast.List, ast.Tuple)):
+        return all(map(is_inert, node.elts))
+    if isinstance(node, ast.Dict):
+        return all(key is not None and is_literal(key) for key in node.keys) and all(map(is_inert, node.values))
+    return is_literal(node) or isinstance(node, ast.Name)
+
+
 def names_in(node: ast.AST) -> set[str]:
     return {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
 

@@ -111,8 +111,15 @@ class RecomputedTable:
     """
 
     def __init__(
-        self, real: Any, make: Callable[[], Any] | None, enter: Callable[[], None], give_up: Callable[[], None]
+        self,
+        real: Any,
+        make: Callable[[], Any] | None,
+        enter: Callable[[], None],
+        give_up: Callable[[], None],
+        is_inert: bool,
     ):
+        # Whether `make` only collects literals and names, as in a registry of functions.
+        self.is_inert = is_inert
         self.real = self.value = real
         self.make, self.enter, self.give_up = make, enter, give_up
 
@@ -137,7 +144,8 @@ class RecomputedTable:
 
     def dry_run(self, make: Callable[[], Any]) -> DryRun:
         """Makes the table without mutants, and undoes whatever else that does."""
-        snapshot = Snapshot([make])
+        # What an inert table holds is never run, so it does not matter what that could change or use up.
+        snapshot = Snapshot([] if self.is_inert else [make])
         if not snapshot.is_complete:
             return DryRun.UNSAFE
         try:
@@ -216,13 +224,13 @@ class Recomputer:
     def list_tables(self, code: CodeType, module: ModuleType) -> None:
         """Runs the code that registers a loaded module's tables."""
 
-        def list_table(find: Callable[[], Any], *functions: Any) -> None:
+        def list_table(find: Callable[[], Any], make: Any, enter: Any, give_up: Any, is_inert: bool) -> None:
             try:
                 real = find()
             except (NameError, AttributeError):
                 return
             if is_table(real):
-                self.tables.setdefault(id(real), RecomputedTable(real, *functions))
+                self.tables.setdefault(id(real), RecomputedTable(real, make, enter, give_up, is_inert))
 
         exec(code, vars(module), {LIST_TABLE: list_table})
 
