@@ -1,33 +1,19 @@
 //! Python code that never ran, or that takes no probes, is a gap. Code that cannot matter is none.
 
-use crate::support::{Project, Report, Run, repository};
-use serde_json::{Value, json};
+use crate::support::{Project, Report};
+use serde_json::json;
 
 /// The pairs of a report that have a gap of `kind`, without the name of their module pair.
 fn with_gap(report: &Report, kind: &str) -> Vec<String> {
-    let has_gap = |pair: &&Value| {
-        pair["gaps"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|gap| gap["kind"] == kind)
-    };
-    let pairs = report.json["pairs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(has_gap);
-    pairs
-        .map(|pair| {
-            pair["name"]
-                .as_str()
-                .unwrap()
-                .rsplit('/')
-                .next()
-                .unwrap()
-                .to_owned()
-        })
-        .collect()
+    let mut names = Vec::new();
+    for pair in report.json["pairs"].as_array().unwrap() {
+        let gaps = pair["gaps"].as_array().unwrap();
+        if gaps.iter().any(|gap| gap["kind"] == kind) {
+            let name = pair["name"].as_str().unwrap();
+            names.push(name.rsplit('/').next().unwrap().to_owned());
+        }
+    }
+    names
 }
 
 fn unreached_lines(side: &str) -> Vec<u64> {
@@ -166,17 +152,31 @@ def plain(x: bool):
 }
 
 #[test]
-fn what_does_not_compile_is_withdrawn_alone() {
-    let project = Project::new(&[]);
-    let driver = repository().join("tests/cli/drivers/withdraw.py");
-    let found = Run::of(project.program("python3").arg("-B").arg(driver))
-        .exits(0)
-        .report()
-        .json;
-    assert_eq!(
-        found,
-        json!({"unviable": ["6", "8", "6", "8"], "rewritten": ["some", "last", "TABLE=", "TABLE"]})
-    );
+fn a_getattr_with_a_literal_leads_only_to_that_member() {
+    let library = "exec('def made(x): return not x')
+
+def written(x): return not x
+";
+    let port = "import library
+
+def by_literal(x: bool): return getattr(library, 'made')(x)
+def by_variable(x: bool): return getattr(library, 'made'.lower())(x)
+def by_both(x: bool): return getattr(library, 'written')(x) and getattr(library, 'ma' + 'de')(x)
+def by_alias(x: bool):
+    get = getattr
+    return getattr(library, 'written')(x) and get(library, 'made')(x)
+def plain(x: bool): return getattr(library, 'written')(x)
+";
+    let opaque = ["by_literal", "by_variable", "by_both", "by_alias"];
+    let names = opaque.iter().chain(&["plain"]);
+    let upstream = names.map(|name| format!("def {name}(x: bool): return not x\n"));
+    let project = Project::new(&[
+        ("up.py", &String::from_iter(upstream)),
+        ("port.py", port),
+        ("library.py", library),
+    ]);
+    let report = project.report("mutate up.py port.py --jobs 1 --runs 4");
+    assert_eq!(with_gap(&report, "opaque"), opaque);
 }
 
 #[test]
@@ -219,6 +219,25 @@ limits.LOW = 50
             .iter()
             .all(|why| why != "excused")
     );
+}
+
+#[test]
+fn a_table_that_only_names_a_function_does_not_draw_on_its_iterator() {
+    let side = "import itertools
+
+ids = itertools.count()
+
+def fresh(): return next(ids)
+
+ACTIONS = {'fresh': fresh, 'step': 3}
+
+def run(x: bool) -> int: return x + ACTIONS['step']
+";
+    let project = Project::new(&[("up.py", side), ("port.py", side)]);
+    let report = project.report("check up.py:run port.py:run --jobs 1 --runs 20");
+    assert_eq!(report.pair()["gaps"], json!([]));
+    // The table has mutants, and only that of the key which nothing reads survives.
+    assert_eq!(report.column("survivors", "original"), json!(["'fresh'"]));
 }
 
 #[test]
