@@ -43,6 +43,11 @@ class _Key:
 class _Rank:
     n: int
 
+@dataclass
+class _Pair:
+    low: bool
+    high: bool
+
 class _Level(Enum):
     LOW = 10
 
@@ -69,6 +74,16 @@ def bounded(n: bool): return deque([n], 3)
 def hashed(n: int): return _Key(n)
 def ordered(n: int): return _Rank(n)
 def valued(n: bool): return _Level.LOW
+def printed(x: float): return str(float(x))
+def eager(n: int):
+    step = 1 // n
+    return (item for item in [step])
+def in_place(tasks: list[_Task]):
+    for task in tasks: task.done = True
+def swapped(a: _Task, b: _Task):
+    a.done = not a.done
+    b.done = not b.done
+def positional(pair: _Pair): return pair.low
 ";
 
 #[test]
@@ -100,6 +115,17 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
         ("(frozen=True)", ""),
         ("(order=True)", ""),
         ("LOW = 10", "LOW = auto()"),
+        ("str(float(x))", "str(x)"),
+        ("return (item for item in [step])", "yield step"),
+        (
+            "for task in tasks: task.done = True",
+            "tasks[:] = [_Task(True) for task in tasks]",
+        ),
+        (
+            "a.done = not a.done\n    b.done = not b.done",
+            "a.done, b.done = not a.done, not b.done",
+        ),
+        ("low: bool\n    high: bool", "high: bool\n    low: bool"),
         ("import Enum", "import Enum, auto"),
     ] {
         assert!(port.contains(old), "{old}");
@@ -122,6 +148,11 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
         "hashed": "differ",
         "ordered": "differ",
         "valued": "differ",
+        "printed": ["uncompared:forms:x"],
+        "eager": ["uncompared:eager"],
+        "in_place": ["uncompared:in-place:tasks"],
+        "swapped": ["uncompared:same-object:a,b"],
+        "positional": ["uncompared:_Pair:arguments"],
     });
     assert_eq!(findings(UPSTREAM, "port.py", &port), expected);
 }
@@ -130,7 +161,7 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
 fn a_port_that_keeps_all_that_has_no_gap() {
     let found = findings(UPSTREAM, "port.py", UPSTREAM);
     let found = found.as_object().unwrap();
-    assert_eq!(found.len(), 16);
+    assert_eq!(found.len(), 21);
     for (name, gaps) in found {
         assert_eq!(*gaps, json!([]), "{name}");
     }
@@ -182,4 +213,80 @@ pub fn abbreviated(n: u8) -> Result<(), Error> {
         "abbreviated": "differ",
     });
     assert_eq!(findings(upstream, "port.rs", port), expected);
+}
+
+#[test]
+fn a_rust_type_must_sort_default_and_check_as_upstreams_class_does() {
+    let upstream = "
+from dataclasses import dataclass
+
+@dataclass(order=True)
+class _Version:
+    major: bool
+    minor: bool
+
+@dataclass
+class _Policy:
+    retry: bool = True
+
+@dataclass
+class _Stay:
+    nights: int
+    def __post_init__(self):
+        if self.nights == 0: raise ValueError('no night')
+
+def ordered(n: bool) -> _Version: return _Version(n, False)
+def defaulted(policy: _Policy): return policy.retry
+def unchecked(stay: _Stay): return stay.nights
+def checked(stay: _Stay): return stay.nights
+";
+    let port = "
+#[derive(PartialEq, PartialOrd)]
+struct Version { minor: bool, major: bool }
+#[derive(Default)]
+struct Policy { retry: bool }
+struct Stay { nights: u8 }
+struct Booking { nights: u8 }
+impl Booking {
+    fn new(nights: u8) -> Option<Self> { (nights > 0).then_some(Self { nights }) }
+}
+
+pub fn ordered(n: bool) -> Version { Version { major: n, minor: false } }
+pub fn defaulted(policy: Policy) -> bool { policy.retry }
+pub fn unchecked(stay: Stay) -> u8 { stay.nights }
+pub fn checked(stay: Booking) -> u8 { stay.nights }
+";
+    let expected = json!({
+        "ordered": ["uncompared:_Version:order"],
+        "defaulted": ["uncompared:_Policy.retry="],
+        "unchecked": ["uncompared:refusals"],
+        "checked": [],
+    });
+    assert_eq!(findings(upstream, "port.rs", port), expected);
+}
+
+#[test]
+fn a_tuple_that_only_the_manifest_names_arrives_as_a_tuple() {
+    let project = Project::new(&[
+        (
+            "harnesses/p/pair.toml",
+            "format = 1\nupstream = 'up.py:f'\nport = 'port.py:f'\n\
+             [inputs]\nitems = { type = 'list[int] | tuple[int, ...]' }",
+        ),
+        (
+            "harnesses/p/up.py",
+            "def f(items): return isinstance(items, (list, tuple))",
+        ),
+        (
+            "harnesses/p/port.py",
+            "def f(items): return isinstance(items, list)",
+        ),
+    ]);
+    let report = project
+        .report("fuzz p --jobs 1 --runs 500 --seed 1")
+        .exits(1);
+    assert_eq!(
+        report.column("differences", "input"),
+        json!([{"items": {"tuple": []}}])
+    );
 }

@@ -21,7 +21,9 @@ fn pasted_waivers_pass_outlive_edits_and_go_stale() {
     let project = price("[inputs]\nage = { max = 60 }");
     let weak = project.report(&format!("check p {QUICK}")).exits(3);
     let tables = strings(&weak.column("survivors", "waiver"));
-    let pasted = format!("format = 1\n{}", Vec::from_iter(tables.clone()).join("\n"));
+    let for_gaps = strings(&weak.column("gaps", "waiver"));
+    let all: Vec<_> = tables.union(&for_gaps).cloned().collect();
+    let pasted = format!("format = 1\n{}", all.join("\n"));
     project.write(WAIVERS, &pasted);
     project
         .run(&format!("check p {QUICK}"))
@@ -197,11 +199,8 @@ fn a_patch_stands_in_only_for_the_macro_that_it_changes() {
         .exits(3);
     assert_eq!(
         report.column("gaps", "id"),
-        json!([
-            "opaque:capped!",
-            "opaque:upstream:capped!",
-            "opaque:upstream:half!"
-        ])
+        // Upstream's `half!` has no branch that could have gone unreached.
+        json!(["opaque:capped!", "opaque:upstream:capped!"])
     );
 }
 

@@ -120,6 +120,7 @@ impl<'a> Importer<'a> {
         let request = BuildRequest {
             target: target.clone(),
             functions: Vec::new(),
+            manifest_types: BTreeMap::new(),
             instrumentation: Instrumentation::Plain,
             overlay: BTreeMap::new(),
         };
@@ -224,6 +225,7 @@ fn spec_of(
         "scope": target.scope,
         "instrumentation": instrumentation,
         "overlay": overlay,
+        "manifest_types": request.manifest_types,
         "extension": built,
         "first_id": extension::first_free_id(extension)?,
     }))

@@ -8,6 +8,7 @@ import json
 import sys
 from typing import Any
 
+from .analysis.declarations import declarations
 from .analysis.dictionary import DictionaryMiner
 from .analysis.interface import Interface, public_classes
 from .analysis.opacity import OpaqueCodeFinder
@@ -54,7 +55,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
     """Gives a `Result<FunctionDescription, String>` of `src/frontend.rs`, as serde reads it."""
     try:
         found = target.find(name)
-        signature = Signature(found, name)
+        signature = Signature(found, name, target.manifest_types.get(name))
     except SetupError as error:
         return {"Err": printable(str(error))}
     dictionary = DictionaryMiner(target.namespace, found.function, found.owner)
@@ -65,6 +66,7 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
         "errors": interface.errors(),
         "enum_values": list(interface.enum_values()),
         "counted_enum_values": list(interface.counted_enum_values()),
+        "declarations": declarations(signature),
         "derived_properties": list(interface.derived_properties()),
     }
     is_compiled = not hasattr(found.function, "__code__")

@@ -31,7 +31,7 @@ class LoadedFunction:
     def __init__(self, spec: dict[str, Any], name: str, ranges_file: str) -> None:
         target = Target(spec)
         found = target.find(name)
-        signature = Signature(found, name)
+        signature = Signature(found, name, target.manifest_types.get(name))
         if inspect.iscoroutinefunction(signature.written) or inspect.isasyncgenfunction(signature.written):
             target.preload("asyncio")
         target.complete([found.function])

@@ -9,8 +9,9 @@ use std::time::{Duration, SystemTime};
 use twinfuzz_base::digest::sha256;
 
 /// A build script that does not say what it reads is taken to read its whole package, except for
-/// these folders.
-const OUTPUT_FOLDERS: [&str; 6] = [
+/// the files and folders of these names.
+const OUTPUTS: [&str; 7] = [
+    "debug.log",
     "target",
     "twinfuzz.out",
     "corpora",
@@ -119,10 +120,8 @@ fn variable(name: &str) -> String {
 fn files_under(path: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
     let is_source = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let is_output = name.starts_with('.')
-            || OUTPUT_FOLDERS.contains(&&*name)
-            // A folder that holds this is twinfuzz's own cache.
-|| entry.path().join("rust/support").exists();
+        let is_our_cache = entry.path().join("rust/support").exists();
+        let is_output = name.starts_with('.') || OUTPUTS.contains(&&*name) || is_our_cache;
         entry.depth() == 0 || !is_output
     };
     let entries = walkdir::WalkDir::new(path)

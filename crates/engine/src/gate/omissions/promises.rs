@@ -20,15 +20,19 @@ pub(super) fn find(samples: &[Sample], inspections: &Inspections, found: &mut Om
             };
             if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {
                 let message = format!(
-                    "On {}, only upstream {broken}. No outcome shows that, but callers can tell, so \
+                    "On {}, only upstream {}. No outcome shows that, but callers can tell, so \
                      let the port do the same.",
-                    brief(&sample.input)
+                    brief(&sample.input),
+                    shown(broken)
                 );
-                // What follows a `#` only decides whether two sides' topics are the same.
-                let subject = topic.split('#').next().unwrap_or(topic);
-                let gap = Gap::omission(GapKind::Uncompared, subject, message);
+                let gap = Gap::omission(GapKind::Uncompared, shown(topic), message);
                 found.add(gap, &[&sample.input]);
             }
         }
     }
+}
+
+/// A topic or a clause may end in `#` and a digest, which only serves to compare the sides.
+fn shown(text: &str) -> &str {
+    text.split_once('#').map_or(text, |(words, _)| words)
 }

@@ -75,6 +75,8 @@ class Target:
         self.path: str | None = spec["file"]
         # What `imported_files` gave in the side's own interpreter.
         self.own_files: dict[str, str] = spec.get("files", {})
+        # The `type`s that the manifest gives to parameters: by function, then by parameter.
+        self.manifest_types: dict[str, dict[str, str]] = spec["manifest_types"]
         fallbacks = [spec["folder"], self.root, os.path.join(self.root, "src")]
         if self.path:
             self.label = display_path(self.path, self.root)

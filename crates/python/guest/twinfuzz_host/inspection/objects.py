@@ -46,6 +46,15 @@ def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
     return [fingerprint(part, depth - 1) for part in parts_of(value)] if depth else None
 
 
+def content(value: Any, depth: int = MAX_DEPTH) -> object:
+    """Copies a value's content as `fingerprint` does, but takes `3.0` for `3` as `==` would."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not depth or isinstance(value, SCALARS) or format_of(type(value)):
+        return fingerprint(value, 0)
+    return [content(part, depth - 1) for part in parts_of(value)]
+
+
 def objects_in(root: object, with_repeats: bool = False) -> abc.Iterator[Any]:
     """Yields the value and all that is inside it: each once, or `with_repeats`, once for each holder."""
     seen: dict[int, object] = {}

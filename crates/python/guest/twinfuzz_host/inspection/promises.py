@@ -1,14 +1,15 @@
 """Finds what a Python caller can rely on in one call, beyond the value of its result.
 
-A promise is a clause such as "returns no list, dict, set or object of `rows` itself". Promises are grouped by topic.
+A promise is a clause such as "makes its result anew in each call". Promises are grouped by topic.
 Both sides report theirs for the same input, and the engine's gate makes a gap of each that only upstream makes. A side
-leaves a topic out where it cannot tell.
+leaves a topic out where it cannot tell. What follows a `#` in a topic or a clause is compared, and is not shown.
 """
 
 from __future__ import annotations
 
 import collections
 import copy
+import hashlib
 import itertools
 import time
 from collections import abc
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 
 from ..signatures.forms import ArgumentForm
 from ..signatures.records import is_platform_class
-from .objects import fingerprint, objects_in
+from .objects import content, fingerprint, objects_in
 
 CONTAINERS = (list, dict, set, bytearray, collections.deque)
 MAX_ITEMS = 10_000
@@ -66,6 +67,10 @@ def mutable_ids(value: object) -> set[int]:
     return {id(part) for part in objects_in(value) if is_mutable(part)}
 
 
+def digest(value: object) -> str:
+    return hashlib.sha256(ascii(content(value)).encode()).hexdigest()
+
+
 def promise_if(holds: bool, clause: str) -> list[str]:
     return [clause] if holds else []
 
@@ -77,6 +82,13 @@ class PromiseFinder:
         """`forms` has every parameter, in order."""
         self.function, self.forms = function, forms
         self.given = {**dict(zip(forms, arguments.positional)), **arguments.keywords}
+        # The objects that the arguments hold, each with its content before the call.
+        self.held = {
+            name: [
+                (part, fingerprint(part)) for part in objects_in(argument) if part is not argument and is_mutable(part)
+            ]
+            for name, argument in self.given.items()
+        }
         try:
             self.copied_arguments: Arguments | None = copy.deepcopy(arguments)
         except Exception:
@@ -89,10 +101,43 @@ class PromiseFinder:
             return promises_of_error(call_result.error, call_result.result)
         if isinstance(call_result.result, (abc.Awaitable, abc.AsyncIterator)):
             return {}
-        promises = {**self.sharing(call_result.result), **bounds_of(call_result.result)}
+        promises = {**self.sharing(call_result.result), **self.changes_in_place(), **bounds_of(call_result.result)}
         if is_quick and self.copied_arguments is not None:
             promises.update(self.renewal(self.copied_arguments, call_result.result))
             promises.update(self.other_forms(self.copied_arguments, call_result.result))
+            promises.update(self.aliasing(self.copied_arguments, call_result.result))
+        return promises
+
+    def changes_in_place(self) -> Promises:
+        """Finds whether a caller that holds on to an object in an argument sees it change."""
+        promises: Promises = {}
+        for name, held in self.held.items():
+            if any(fingerprint(part) != before for part, before in held):
+                promises[f"in-place:{name}"] = [f"changes the objects in `{name}`, rather than replace them"]
+            else:
+                promises[f"in-place:{name}"] = [f"leaves the objects that were in `{name}` as they were"]
+        return promises
+
+    def aliasing(self, copied_arguments: Arguments, result: object) -> Promises:
+        """Calls again with one object for two parameters, as in a transfer from an account to itself.
+
+        The sides' digests can be compared only if their objects are laid out alike. So the topic ends in a digest of
+        the ordinary call, and where that differs, no topic matches.
+        """
+        promises: Promises = {}
+        objects = [(at, it) for at, it in enumerate(copied_arguments.positional) if is_mutable(it)]
+        names = list(self.forms)
+        for (first, one), (second, other) in itertools.combinations(objects, 2):
+            # One list for two parameters is rare in real calls, and can make an ordinary loop endless.
+            if type(one) is not type(other) or isinstance(one, CONTAINERS):
+                continue
+            arguments = copy.deepcopy(copied_arguments)
+            arguments.positional[second] = arguments.positional[first]
+            aliased = call_and_drain(self.function, arguments)
+            ending = digest([aliased.result, aliased.error is None, arguments.positional])
+            clause = f"gives the outcome that it does when `{names[first]}` and `{names[second]}` are one object"
+            ordinary = digest([result, list(self.given.values())])
+            promises[f"same-object:{names[first]},{names[second]}#{ordinary}"] = [f"{clause}#{ending}"]
         return promises
 
     def sharing(self, result: object) -> Promises:
@@ -102,7 +147,7 @@ class PromiseFinder:
         for name, argument in self.given.items():
             own = mutable_ids(argument)
             from_arguments |= own
-            clause = f"returns no list, dict, set or object of `{name}` itself, so callers may change the result"
+            clause = f"keeps its result apart from `{name}`, so that a change to one leaves the other alone"
             promises[f"copy:{name}"] = promise_if(not own & returned, clause)
             # A copy of the outermost container harms nobody, but one of an object in it cuts the caller off from it.
             if isinstance(argument, CONTAINERS):
@@ -111,7 +156,7 @@ class PromiseFinder:
             promises[f"identity:{name}"] = promise_if(bool(own & returned), clause)
         holders = collections.Counter(id(part) for part in objects_in(result, with_repeats=True))
         is_tree = all(holders[part] == 1 for part in returned - from_arguments)
-        promises["separate"] = promise_if(is_tree, "returns no list, dict, set or object in two places of its result")
+        promises["separate"] = promise_if(is_tree, "keeps the parts of its result apart, rather than repeat one object")
         return promises
 
     def renewal(self, copied_arguments: Arguments, result: object) -> Promises:
@@ -134,9 +179,7 @@ class PromiseFinder:
                     continue
                 holder[key] = form.convert(holder[key])
                 other = call_and_drain(self.function, arguments)
-                works = other.error is None and (
-                    not form.keeps_result or fingerprint(other.result) == fingerprint(result)
-                )
+                works = other.error is None and content(other.result) == content(result)
                 clauses = promise_if(works, f"works as well with {form.name} for `{name}`, as its annotation allows")
                 promises.setdefault(f"forms:{name}", []).extend(clauses)
         return promises
@@ -147,6 +190,7 @@ def promises_of_error(error: Exception, yielded: object) -> Promises:
     return {
         "error-bases": [f"raises an error that `except {name}` catches" for name in bases if not name.startswith("_")],
         "lazy": promise_if(bool(yielded), "yields items before it fails"),
+        "eager": promise_if(yielded is None, "fails in the call itself, rather than when its result is iterated"),
     }
 
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from .annotations import Hint, UnreadableType, alternatives
 
-# Arithmetic on larger numbers could overflow in one form and not in the other.
-LARGEST_WHOLE_FLOAT = 1 << 20
+# Arithmetic on larger numbers soon rounds as a float, and stays exact as an integer.
+LARGEST_WHOLE_FLOAT = 1000
 
 
 class ArgumentForm(NamedTuple):
@@ -21,8 +21,6 @@ class ArgumentForm(NamedTuple):
     # Whether a value that the search made can be given in this form.
     fits: abc.Callable[[Any], bool]
     convert: abc.Callable[[Any], object]
-    # Whether the result should be the same. If not, it is enough that there is one.
-    keeps_result: bool = True
 
 
 def is_list(value: object) -> bool:
@@ -41,7 +39,7 @@ FORMS: dict[Any, list[ArgumentForm]] = {
     abc.Set: [ArgumentForm("a frozenset", lambda value: type(value) is set, frozenset)],
     abc.Mapping: [ArgumentForm("a read-only mapping", lambda value: type(value) is dict, MappingProxyType)],
     # Type checkers let an `int` stand for a `float`.
-    float: [ArgumentForm("an int", is_whole_float, int, keeps_result=False)],
+    float: [ArgumentForm("an int", is_whole_float, int)],
 }
 
 

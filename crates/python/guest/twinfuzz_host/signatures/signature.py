@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import collections
 import inspect
+import json
+import typing
 from typing import Any, NamedTuple
 
 from ..errors import SetupError
 from ..importing.target import TargetFunction, wrapped_in_closure
-from .annotations import Hint, environment_of, signature_of
+from .annotations import Hint, TypeEnvironment, environment_of, signature_of
 from .forms import ArgumentForm, forms_of
 from .records import VARIADIC, variadics_of
 from .shapes import ShapeReader, underlying_value
@@ -41,8 +44,20 @@ def innermost(function: Any, name: str) -> Any:
     return (takes_anything and wrapped_in_closure(function, name)) or function
 
 
+def with_containers(manifest_type: str) -> Hint | None:
+    """Reads the manifest's type of a parameter without an annotation, if it names a container such as `frozenset`.
+
+    Such a parameter otherwise gets plain values, in which every sequence of any length is a list.
+    """
+    hint = Hint(manifest_type, TypeEnvironment({**vars(collections), **vars(typing)}, {}, {}))
+    shapes = ShapeReader()
+    shape = shapes.read(hint).shape
+    is_readable = '"unsupported"' not in json.dumps(shape)
+    return hint if is_readable and any(step[0] == "convert" for step in shapes.steps) else None
+
+
 class Signature:
-    def __init__(self, found: TargetFunction, qualified: str) -> None:
+    def __init__(self, found: TargetFunction, qualified: str, manifest_types: dict[str, str] | None = None) -> None:
         name = qualified.replace("::", ".").rpartition(".")[2]
         self.written = innermost(found.function, name)
         hidden = self.written is not inspect.unwrap(found.function)
@@ -73,7 +88,10 @@ class Signature:
             is_receiver = found.receiver is not None and parameter is given[0]
             annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
             hint = Hint(found.receiver if is_receiver else annotation, environment)
+            if annotation is Any and not is_receiver and manifest_types and parameter.name in manifest_types:
+                hint = with_containers(manifest_types[parameter.name]) or hint
             described.append(self.add_parameter(parameter, hint, is_receiver))
+        self.returned = Hint(signature.return_annotation, environment)
         self.description: dict[str, Any] = {
             "text": text_of(name, signature).replace(f"{environment.names.get('__name__')}.", ""),
             "parameters": described,

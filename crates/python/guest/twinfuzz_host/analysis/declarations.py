@@ -1,0 +1,52 @@
+"""Reads what the definitions of a function's classes tell their users, as `twinfuzz_value::TypeDeclaration` has it."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import enum
+import inspect
+import math
+from typing import Any
+
+from ..signatures.annotations import signature_of
+from ..signatures.records import is_platform_class
+from ..signatures.shapes import ShapeReader
+from ..signatures.signature import Signature
+
+# JSON readers hold no larger integer exactly.
+LARGEST_DEFAULT = 1 << 53
+
+
+def declarations(signature: Signature) -> list[dict[str, Any]]:
+    """Describes the user's classes that the annotations of the parameters and of the result lead to."""
+    result = ShapeReader()
+    result.read(signature.returned)
+    found = []
+    for cls in dict.fromkeys([*signature.shapes.classes, *result.classes]):
+        if not is_platform_class(cls) and not issubclass(cls, enum.Enum):
+            # A compiled class, or a `TypedDict`, has no signature.
+            with contextlib.suppress(TypeError, ValueError):
+                found.append(declaration_of(cls))
+    return found
+
+
+def declaration_of(cls: type) -> dict[str, Any]:
+    parameters = signature_of(cls).parameters.values()
+    by_position = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    sorted_by = []
+    if dataclasses.is_dataclass(cls) and getattr(cls, "__dataclass_params__").order:  # noqa: B009
+        sorted_by = [field.name for field in dataclasses.fields(cls) if field.compare]
+    return {
+        "name": cls.__name__,
+        "sorted_by": sorted_by,
+        "positional": [parameter.name for parameter in parameters if parameter.kind in by_position],
+        "defaults": [(parameter.name, parameter.default) for parameter in parameters if is_plain(parameter.default)],
+        "has_constructor": True,
+    }
+
+
+def is_plain(value: Any) -> bool:
+    if type(value) in (int, float):
+        return bool(abs(value) <= LARGEST_DEFAULT) and math.isfinite(value)
+    return type(value) is bool or (type(value) is str and value.isprintable())
