@@ -1,9 +1,9 @@
 //! A pair's differences, survivors and gaps as text, and the waivers that would accept them.
 
 use super::comparison::Comparison;
+use super::detail::Detail;
 use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::summary;
-use super::terminal::Detail;
 use super::text::{count, cut};
 use std::path::Path;
 use twinfuzz_engine::gate::{GapEntry, Library, PairReport, Survivor};

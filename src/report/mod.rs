@@ -7,6 +7,7 @@
 mod advice;
 mod audit;
 mod comparison;
+mod detail;
 mod excerpt;
 mod findings;
 pub mod github;
@@ -22,10 +23,11 @@ mod terminal;
 mod text;
 
 pub use audit::audit;
+pub use detail::Detail;
 pub use html::html;
 pub use input_verdict::input_verdict;
 pub use junit::junit;
 pub use progress::{ProgressLines, describe};
 pub use styled::StyledText;
-pub use terminal::{Detail, errors, terminal};
+pub use terminal::{errors, terminal};
 pub use text::{count, cut, visible};

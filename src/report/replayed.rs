@@ -2,11 +2,11 @@
 //! means for the user.
 
 use super::comparison::Comparison;
+use super::detail::Detail;
 use super::excerpt::json;
 use super::findings::left_out;
 use super::styled::{CYAN, GREEN, RED, StyledText, YELLOW};
 use super::summary::tally;
-use super::terminal::Detail;
 use super::text::cut;
 use serde::Serialize;
 use twinfuzz_engine::gate::{Ending, InputStatus, PairReport, Replayed, describe_failure};

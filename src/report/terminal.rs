@@ -3,6 +3,7 @@
 //! The MCP server, JUnit and the GitHub summary show the same text, with more or less [`Detail`].
 
 use super::advice::advice;
+use super::detail::Detail;
 use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::text::cut;
 use super::{findings, replayed, shell, summary};
@@ -14,36 +15,6 @@ use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 const FACT_LABEL_WIDTH: usize = 8;
 /// A longer name does not widen the table's first column.
 const MOST_NAME_WIDTH: usize = 60;
-
-/// How much of each list and value is shown.
-#[derive(Clone, Copy)]
-pub struct Detail {
-    /// The most entries of each list.
-    pub items: usize,
-    /// Where a value is cut.
-    pub characters: usize,
-}
-
-impl Detail {
-    pub const FULL: Self = Self {
-        items: usize::MAX,
-        characters: 200,
-    };
-    pub const BRIEF: Self = Self {
-        items: 5,
-        characters: 160,
-    };
-
-    /// Where a line of a pair's facts, such as a parameter's type, is cut.
-    fn fact_characters(self) -> usize {
-        3 * self.characters
-    }
-
-    /// Where a message is cut, which may quote several values.
-    pub(super) fn message_characters(self) -> usize {
-        5 * self.characters
-    }
-}
 
 /// The whole report but for the messages of [`errors`], which go to stderr.
 pub fn terminal(report: &Report, detail: Detail) -> StyledText {

@@ -80,7 +80,7 @@ impl Feature {
 
     /// Names the counter alone: it is the feature without its bucket.
     #[inline]
-    pub fn place(self) -> u32 {
+    pub fn edge(self) -> u32 {
         self.0 >> KIND_SHIFT
     }
 
@@ -93,7 +93,7 @@ impl Feature {
     pub fn probe(self, source: CoverageSource) -> Option<u32> {
         let index = self.0 >> INDEX_SHIFT;
         let as_probe = Self::new(source, Counter::Probe, index, 1);
-        (self.place() == as_probe.place()).then_some(index)
+        (self.edge() == as_probe.edge()).then_some(index)
     }
 }
 
@@ -172,7 +172,7 @@ impl SeenFeatures {
     pub fn insert_all(&mut self, features: &[Feature], returned: bool) -> bool {
         let mut new_bits = 0;
         for feature in features {
-            let key = (feature.place() << 1 | u32::from(returned)) as usize;
+            let key = (feature.edge() << 1 | u32::from(returned)) as usize;
             let seen = &mut self.0[(key ^ key >> Self::INDEX_BITS) % Self::BYTES];
             let bit = 1 << feature.bucket();
             new_bits |= !*seen & bit;

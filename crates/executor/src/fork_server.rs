@@ -83,7 +83,8 @@ fn load(host: &mut dyn Host, setup: &[u8], channel: &WorkerEnd) -> Result<Execut
     for (side, wanted) in sides.iter_mut().zip(setup.sides) {
         *side = match wanted {
             SideSetup::None => None,
-            SideSetup::Native { library, function } => native::open(library, function)?,
+            // SAFETY: the supervisor names only libraries that it has built.
+            SideSetup::Native { library, function } => unsafe { native::open(library, function) }?,
             SideSetup::Interpreted { spec } => Some(host.open_function(spec)?),
         };
         let description = match side {

@@ -62,8 +62,11 @@ pub fn symbol_suffix(function: &str) -> String {
 struct Loaded(&'static Library);
 
 impl Loaded {
-    fn open(path: &Path) -> Result<Self, String> {
-        // SAFETY: running the library's initialisers is the purpose; only workers get here.
+    /// # Safety
+    ///
+    /// The library's initialisers run, and must be sound.
+    unsafe fn open(path: &Path) -> Result<Self, String> {
+        // SAFETY: the caller vouches for the initialisers.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
         let library = library.map_err(|error| explain(&error))?;
         Ok(Self(Box::leak(Box::new(library))))
@@ -106,9 +109,14 @@ pub struct Instrumented {
 }
 
 impl Instrumented {
-    /// Loads a library, which must be one that this version of twinfuzz built.
-    pub fn open(library: &Path) -> Result<Self, String> {
-        Self::of(&Loaded::open(library)?)
+    /// Loads a side's library.
+    ///
+    /// # Safety
+    ///
+    /// This version of twinfuzz must have built it, so that its exports have the expected types.
+    pub unsafe fn open(library: &Path) -> Result<Self, String> {
+        // SAFETY: the caller vouches for the library.
+        Self::of(&unsafe { Loaded::open(library) }?)
     }
 
     fn of(library: &Loaded) -> Result<Self, String> {
@@ -181,8 +189,16 @@ struct Function {
 
 /// Loads a function. Gives `None` if the library lacks it, as when a `cfg` has switched its module
 /// off.
-pub(crate) fn open(library: &Path, function: &str) -> Result<Option<Box<dyn Callee>>, String> {
-    let library = Loaded::open(library)?;
+///
+/// # Safety
+///
+/// As for [`Instrumented::open`].
+pub(crate) unsafe fn open(
+    library: &Path,
+    function: &str,
+) -> Result<Option<Box<dyn Callee>>, String> {
+    // SAFETY: the caller vouches for the library.
+    let library = unsafe { Loaded::open(library) }?;
     let instrumented = Instrumented::of(&library)?;
     let suffix = symbol_suffix(function);
     // SAFETY: each field has the type with which the Rust guest exports that symbol.

@@ -3,6 +3,8 @@
 use twinfuzz_side::syntax::{Glue, Syntax, TypeNames, camel_case};
 
 pub static SYNTAX: Syntax = Syntax {
+    line_comment: "--",
+    is_clause: |_| false,
     types: TypeNames {
         unit: "Unit",
         boolean: "Bool",

@@ -3,6 +3,8 @@
 use twinfuzz_side::syntax::{Glue, Syntax, TypeNames, declarations};
 
 pub static SYNTAX: Syntax = Syntax {
+    line_comment: "# ",
+    is_clause: |code| code == "finally:" || code.starts_with("except"),
     types: TypeNames {
         unit: "None",
         boolean: "bool",

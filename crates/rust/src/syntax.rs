@@ -4,6 +4,8 @@ use twinfuzz_side::syntax::{Glue, Syntax, TypeNames, camel_case, declarations};
 use twinfuzz_value::IntRange;
 
 pub static SYNTAX: Syntax = Syntax {
+    line_comment: "//",
+    is_clause: |_| false,
     types: TypeNames {
         unit: "()",
         boolean: "bool",

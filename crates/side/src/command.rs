@@ -33,6 +33,8 @@ pub static COMMAND: Language = Language {
 
 /// Nothing is known of a command's language, so advice can only name the forms of JSON.
 static JSON: Syntax = Syntax {
+    line_comment: "//",
+    is_clause: |_| false,
     types: TypeNames {
         unit: "null",
         boolean: "boolean",

@@ -52,6 +52,11 @@ pub struct BlindSpot {
     pub last_line: Option<usize>,
 }
 
+impl BlindSpot {
+    /// The name of a blind spot whose logic is in another file, which the source includes.
+    pub const INCLUDED_CODE: &str = "include!";
+}
+
 /// Why the logic of a [`BlindSpot`] has no mutants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unmutated {

@@ -191,6 +191,14 @@ pub struct Languages {
     pub scripting: &'static dyn Scripting,
 }
 
+impl Languages {
+    /// The language that a file's ending names.
+    pub fn of_file(&self, path: &str) -> Option<&'static Language> {
+        let has_it = |language: &&Language| language.extensions.iter().any(|it| path.ends_with(it));
+        self.all.iter().copied().find(has_it)
+    }
+}
+
 /// The one language in which manifests write their expressions and types, and which a target
 /// without a file is in.
 pub trait Scripting: Sync {

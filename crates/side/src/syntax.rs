@@ -4,6 +4,11 @@
 use twinfuzz_value::IntRange;
 
 pub struct Syntax {
+    /// What starts a comment that runs to the end of its line. The ids of unreached lines leave
+    /// comments out, so a change here would change stored waivers' meaning.
+    pub line_comment: &'static str,
+    /// Whether a line only leads from one block to the next, as `finally:` does.
+    pub is_clause: fn(&str) -> bool,
     pub types: TypeNames,
     /// Spells a variant that another language calls by this name.
     pub variant: fn(&str) -> String,

@@ -11,8 +11,8 @@
 //! written out where they are used, and a recursive one is closed with a link.
 
 use crate::{
-    ClassMember, EnumShape, FloatRange, IntRange, Length, Parameter, Pattern, RecordType, Shape,
-    Signature, TextFormat, TextRule, Ties, TypeDeclaration, Value, VariantShape,
+    ClassMember, EnumShape, FloatRange, IntRange, Length, LinkTable, Parameter, Pattern,
+    RecordType, Shape, Signature, TextFormat, TextRule, TypeDeclaration, Value, VariantShape,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -218,7 +218,7 @@ fn class_members(names: Vec<(String, String)>) -> Vec<ClassMember> {
 
 struct ShapeBuilder<'a> {
     types: &'a BTreeMap<String, DescribedType>,
-    ties: Ties<&'a str>,
+    links: LinkTable<&'a str>,
     /// Whether shapes keep the bounds that a validator checks.
     validates: bool,
 }
@@ -227,7 +227,7 @@ impl<'a> ShapeBuilder<'a> {
     fn new(types: &'a BTreeMap<String, DescribedType>, validates: bool) -> Self {
         Self {
             types,
-            ties: Ties::default(),
+            links: LinkTable::default(),
             validates,
         }
     }
@@ -326,12 +326,12 @@ impl<'a> ShapeBuilder<'a> {
             .types
             .get_key_value(name)
             .ok_or_else(|| format!("the type {name} is not described"))?;
-        if let Some(link) = self.ties.link(&name.as_str()) {
+        if let Some(link) = self.links.link(&name.as_str()) {
             return Ok(link);
         }
-        self.ties.open(name, name);
+        self.links.open(name, name);
         let shape = self.shape(described)?;
-        if self.ties.close(name, &shape) {
+        if self.links.close(name, &shape) {
             return Ok(shape);
         }
         // The type is nothing but itself, as `struct Ring(Box<Ring>)`, and so has no value. The

@@ -15,6 +15,7 @@ mod description;
 mod documents;
 mod format;
 mod json;
+mod links;
 mod membership;
 mod misfit;
 mod outcome;
@@ -24,12 +25,12 @@ mod simplest;
 mod simplicity;
 #[cfg(test)]
 mod tests;
-mod ties;
 
 pub use data::{Name, Record, RecordType, Value, same_name, same_words};
 pub use documents::{Documents, decoded, has_json_extension};
 pub use format::TextFormat;
 pub use json::{Json, position_of};
+pub use links::LinkTable;
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
 pub use outcome::{Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome};
@@ -39,4 +40,3 @@ pub use shape::{
 };
 pub use signature::{ClassMember, Parameter, Signature, TypeDeclaration};
 pub use simplicity::char_rank;
-pub use ties::Ties;

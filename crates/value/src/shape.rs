@@ -128,7 +128,7 @@ impl EnumShape {
     }
 }
 
-/// A reference to a shape, which [`Ties`](crate::Ties) makes. Clones share their target, which is
+/// A reference to a shape, which [`LinkTable`](crate::LinkTable) makes. Clones share their target, which is
 /// set once the type around the link is complete. The cycle is never freed.
 #[derive(Clone)]
 pub struct Link {

@@ -1,7 +1,7 @@
 //! Inputs with their outcomes, in the form that the report shows and serializes.
 
 use super::{PORT, UPSTREAM};
-use crate::oracle::{DiffPath, Rules};
+use crate::oracle::{DiffPath, Oracle};
 use crate::pair::Pair;
 use crate::search;
 use serde::Serialize;
@@ -98,14 +98,14 @@ pub enum InputStatus {
 
 /// Puts one pair's outcomes into the report's form.
 pub(super) struct Presenter {
-    rules: Rules,
+    oracle: Oracle,
     has_port: bool,
 }
 
 impl Presenter {
     pub fn of(pair: &Pair) -> Self {
         Self {
-            rules: Rules::of(pair),
+            oracle: Oracle::of(pair),
             has_port: pair.port.is_some(),
         }
     }
@@ -126,7 +126,7 @@ impl Presenter {
         input: &Value,
         [upstream, port]: &[Outcome; 2],
     ) -> Option<DiffPath> {
-        self.rules.first_difference(input, upstream, port)
+        self.oracle.first_difference(input, upstream, port)
     }
 
     /// Upstream's outcome, and the port's if there is a port.
@@ -152,7 +152,7 @@ impl Presenter {
         let (fields, values): (Vec<_>, Vec<_>) = outcome
             .arguments
             .iter()
-            .filter(|(name, argument)| self.rules.is_changed(side, input, name, argument))
+            .filter(|(name, argument)| self.oracle.is_changed(side, input, name, argument))
             .cloned()
             .unzip();
         let mut changed = None;

@@ -67,7 +67,7 @@ impl<'a> KnownInputs<'a> {
         let mut stored = self
             .corpus
             .inputs(&self.pair.domain)?
-            .within(&self.pair.surroundings);
+            .within(&self.pair.wider_domains);
         while !search.has_failed_fast()
             && let Some(chunk) = stored.next_chunk()?
         {

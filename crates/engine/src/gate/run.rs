@@ -10,7 +10,7 @@ use super::verdict::{self, Policy};
 use super::{Command, PairReport, Report, Request, Shard, Verdict};
 use crate::gap::GapKind;
 use crate::mutation::waivers::Waivers;
-use crate::pair::{self, LoneMember, Recipe};
+use crate::pair::{self, Recipe, UnpairedMember};
 use crate::timing::timed;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -113,8 +113,8 @@ fn run_pairs(
     }
     // Members that no pair covers need no work, so the first shard lists them all.
     if shard.index == 1 {
-        for member in selection.lone_members {
-            run.add_lone_member(member, &mut report.pairs);
+        for member in selection.unpaired_members {
+            run.add_unpaired_member(member, &mut report.pairs);
         }
     }
     for recipe in &selection.recipes {
@@ -205,8 +205,8 @@ impl Run<'_> {
 
     /// For `check`, a member of upstream that no pair covers is an entry with one gap. Other
     /// commands only add a note to their last pair.
-    fn add_lone_member(&self, member: LoneMember, pairs: &mut Vec<PairReport>) {
-        let LoneMember {
+    fn add_unpaired_member(&self, member: UnpairedMember, pairs: &mut Vec<PairReport>) {
+        let UnpairedMember {
             name,
             family,
             upstream,

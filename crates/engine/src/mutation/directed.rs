@@ -118,9 +118,12 @@ impl Searches<'_, '_> {
         };
         let waivers = self.campaign.job().waivers;
         let is_waived = |gap: &Gap| waivers.covers_in(&gap.id(None), gap.group.as_deref());
-        Ok(!unreached::gaps(&upstream, self.campaign.coverage())
-            .iter()
-            .all(is_waived))
+        let languages = self.campaign.job().context.languages;
+        Ok(
+            !unreached::gaps(&upstream, self.campaign.coverage(), languages)
+                .iter()
+                .all(is_waived),
+        )
     }
 
     /// The user's own mutants come first, and those of libraries get the time that is left.

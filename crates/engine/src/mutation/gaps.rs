@@ -6,7 +6,7 @@
 
 use super::campaign::Campaign;
 use super::patches::Patch;
-use super::source_text::{INCLUDED_CODE, line_at};
+use super::source_text::line_at;
 use super::{Survivor, UPSTREAM, ids, libraries};
 use crate::gap::{Gap, GapKind, Subject};
 use std::collections::BTreeMap;
@@ -229,7 +229,7 @@ fn stands_in_for(patch: &Patch, spot: &BlindSpot, inventory: &Inventory) -> bool
     }
     let lines = spot.line..=spot.last_line.unwrap_or_default();
     patch.changed_lines.iter().any(|(path, line)| {
-        if spot.name == INCLUDED_CODE {
+        if spot.name == BlindSpot::INCLUDED_CODE {
             // The included file, or the script that writes it, is not among those with mutants.
             !is_instrumented(inventory, path)
         } else {

@@ -128,9 +128,11 @@ fn add_mutants(campaign: &Campaign<'_>, results: &mut MutationResults) -> usize 
 /// Adds what upstream's probes show.
 fn add_upstream(campaign: &Campaign<'_>, upstream: &Inventory, results: &mut MutationResults) {
     let pair = campaign.pair();
-    results
-        .gaps
-        .extend(unreached::gaps(upstream, campaign.coverage()));
+    results.gaps.extend(unreached::gaps(
+        upstream,
+        campaign.coverage(),
+        campaign.job().context.languages,
+    ));
     results
         .gaps
         .extend(defaults::gaps(pair, campaign.coverage()));

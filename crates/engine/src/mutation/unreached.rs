@@ -9,7 +9,8 @@ use crate::gap::{Gap, GapKind, Subject};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use twinfuzz_side::{Block, Inventory, SourceFile};
+use twinfuzz_side::syntax::Syntax;
+use twinfuzz_side::{Block, COMMAND, Inventory, Languages, SourceFile};
 
 /// The blocks of each function that was entered, by the function's index.
 pub fn entered_blocks<'a>(
@@ -26,7 +27,7 @@ pub fn entered_blocks<'a>(
     blocks
 }
 
-pub fn gaps(upstream: &Inventory, coverage: &CoverageMatrix) -> Vec<Gap> {
+pub fn gaps(upstream: &Inventory, coverage: &CoverageMatrix, languages: &Languages) -> Vec<Gap> {
     let lines: Vec<Vec<&str>> = upstream
         .files
         .iter()
@@ -35,9 +36,12 @@ pub fn gaps(upstream: &Inventory, coverage: &CoverageMatrix) -> Vec<Gap> {
     let mut gaps = Vec::new();
     for (function, blocks) in entered_blocks(upstream, coverage, UPSTREAM) {
         let function = &upstream.functions[function];
+        let file = &upstream.files[function.file];
         let entered = EnteredFunction {
             name: &function.name,
-            file: &upstream.files[function.file],
+            file,
+            // One side can have files in two languages, as an extension module does.
+            syntax: languages.of_file(&file.path).unwrap_or(&COMMAND).syntax,
             lines: &lines[function.file],
             group: libraries::group_of(upstream, UPSTREAM, function.file),
             coverage,
@@ -64,6 +68,7 @@ struct Stretch {
 struct EnteredFunction<'a> {
     name: &'a str,
     file: &'a SourceFile,
+    syntax: &'a Syntax,
     /// The lines of `file`.
     lines: &'a [&'a str],
     group: Option<String>,
@@ -76,7 +81,10 @@ impl EnteredFunction<'_> {
     }
 
     fn code(&self, line: usize) -> &str {
-        source_text::code_of(self.lines.get(line - 1).unwrap_or(&""), &self.file.path)
+        source_text::code_of(
+            self.lines.get(line - 1).unwrap_or(&""),
+            self.syntax.line_comment,
+        )
     }
 
     /// Joins the blocks that never ran. Blocks on lines 3 to 5, 4 to 4 and 7 to 8 are one stretch
@@ -87,7 +95,10 @@ impl EnteredFunction<'_> {
         let names = blocks
             .iter()
             .map(|block| ids::of_code(self.name, "unreached", self.code(block.first_line)));
-        let is_filler = |line| source_text::is_filler(self.code(line));
+        let is_filler = |line| {
+            let code = self.code(line);
+            code.is_empty() || (self.syntax.is_clause)(code)
+        };
         let mut stretches: Vec<Stretch> = Vec::new();
         for (id, block) in ids::numbered(names).into_iter().zip(&blocks) {
             if self.has_run(block) {
@@ -179,6 +190,7 @@ impl EnteredFunction<'_> {
 mod tests {
     use super::*;
     use crate::oracle::Judgement;
+    use crate::pair::fixture::LANGUAGES;
     use serde_json::json;
 
     /// The ids of the gaps of one function, given the probes that were hit. Probe 0 is its entry.
@@ -196,7 +208,11 @@ mod tests {
             "mutants": [],
         });
         let coverage = CoverageMatrix::of_rows(&[(Judgement::Agreed, 1, probes_hit)]);
-        let gaps = gaps(&serde_json::from_value(inventory).unwrap(), &coverage);
+        let gaps = gaps(
+            &serde_json::from_value(inventory).unwrap(),
+            &coverage,
+            &LANGUAGES,
+        );
         gaps.iter().map(|gap| gap.id(None)).collect()
     }
 

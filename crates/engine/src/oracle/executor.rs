@@ -6,11 +6,11 @@
 //!
 //! 1. The worker compares the two encoded outcomes. Equal bytes agree, which settles nearly every
 //!    input without decoding anything.
-//! 2. [`Rules`] compares the outcomes whose bytes are unequal.
+//! 2. [`Oracle`] compares the outcomes whose bytes are unequal.
 //! 3. The worker is asked whether rounding or one of the manifest's deviations excuses a
 //!    difference, and whether `ensure` holds.
 
-use super::rules::{Agreement, Rules};
+use super::rules::{Agreement, Oracle};
 use super::trial::{Judgement, Results, Trial};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use rustc_hash::FxHashMap;
@@ -62,7 +62,7 @@ pub struct RunOptions {
 /// The differential executor. It owns the processes in which the sides run.
 pub struct PairExecutor {
     runner: Runner,
-    rules: Rules,
+    oracle: Oracle,
     limits: Limits,
     /// A bit for each argument that is compared after the call.
     watch: u64,
@@ -122,12 +122,12 @@ impl ClassCounts {
 
 impl PairExecutor {
     pub fn start(pair: &Pair, control: &Control) -> Result<Self> {
-        let rules = Rules::of(pair);
+        let oracle = Oracle::of(pair);
         Ok(Self {
             runner: Runner::start(pair, control)?,
-            shortcuts: rules.shortcuts(),
+            shortcuts: oracle.shortcuts(),
             facets: pair.is_all_dynamic(),
-            rules,
+            oracle,
             limits: pair.limits,
             watch: pair.watch,
             mutated_side: usize::from(pair.port.is_some()),
@@ -343,7 +343,7 @@ impl PairExecutor {
         port: &Outcome,
         is_broken: bool,
     ) -> Judgement {
-        match self.rules.judge(input, upstream, port) {
+        match self.oracle.judge(input, upstream, port) {
             // A function without a port has the mutants itself, so its mutant's hang is a catch.
             Agreement::Exhausted if is_broken && self.mutated_side == 0 => Judgement::Differ,
             Agreement::Exhausted => Judgement::Exhausted,
@@ -358,7 +358,7 @@ impl PairExecutor {
 
     /// Lets the worker settle later errors like these two, which agree, without sending them here.
     fn learn_shortcut(&mut self, upstream: &Outcome, port: &Outcome) {
-        if let Some(key) = self.rules.key_of_agreeing_errors([upstream, port]) {
+        if let Some(key) = self.oracle.key_of_agreeing_errors([upstream, port]) {
             self.shortcuts.add_error_pair(key);
         }
     }
@@ -372,7 +372,7 @@ impl PairExecutor {
         unsettled: &[usize],
         batch: &Batch,
     ) -> Result<()> {
-        let Some(tolerance) = self.rules.reals() else {
+        let Some(tolerance) = self.oracle.reals() else {
             return Ok(());
         };
         let mut asked = unsettled.to_vec();

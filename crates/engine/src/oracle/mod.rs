@@ -1,7 +1,7 @@
 //! The oracle, which says whether two outcomes agree, and the differential executor that asks it.
 //!
 //! [`PairExecutor`] runs inputs on both sides. Workers settle the common case, outcomes with equal
-//! bytes, on their own. Every other pair of outcomes comes to [`Rules`], which implements "When two
+//! bytes, on their own. Every other pair of outcomes comes to [`Oracle`], which implements "When two
 //! outcomes agree" in docs/values.md:
 //!
 //! - `rules` compares the kinds of outcome, and hands their parts on;
@@ -31,5 +31,5 @@ mod values;
 pub use diff_path::DiffPath;
 pub use errors::ErrorParts;
 pub use executor::{PairExecutor, RunOptions};
-pub use rules::{Agreement, Rules};
+pub use rules::{Agreement, Oracle};
 pub use trial::{Judgement, Results, Trial};

@@ -25,7 +25,7 @@ pub enum Agreement {
 
 /// The oracle of one pair: all that its languages, signatures and manifest say about agreement.
 #[derive(Clone)]
-pub struct Rules {
+pub struct Oracle {
     /// What the two languages alone decide. [`Self::exact`] adds what the signatures declare.
     base: Comparator<'static>,
     tolerance: Option<Tolerance>,
@@ -44,7 +44,7 @@ pub struct Rules {
     watches_arguments: bool,
 }
 
-impl Rules {
+impl Oracle {
     pub fn of(pair: &Pair) -> Self {
         let sides = [&pair.upstream, pair.port.as_ref().unwrap_or(&pair.upstream)];
         let languages = sides.map(|side| side.language);

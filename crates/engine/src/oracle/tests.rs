@@ -3,7 +3,7 @@
 //! A row is upstream's outcome, a sign and the port's outcome. The signs are `==` for the same,
 //! `~=` for within the tolerance, `!=` for a difference and `??` for no answer from upstream.
 
-use super::rules::{Agreement, Rules};
+use super::rules::{Agreement, Oracle};
 use crate::pair::fixture::{DYNAMIC, Source, TYPED, assemble, function, split_brackets, with};
 use serde_json::json;
 use std::sync::Arc;
@@ -72,17 +72,17 @@ fn side(language: &'static Language) -> Source {
     function(language, "xs: list[int]")
 }
 
-fn rules(sides: [Source; 2], settings: &str) -> Rules {
+fn oracle(sides: [Source; 2], settings: &str) -> Oracle {
     let (pair, _) = assemble(sides, settings).unwrap();
-    Rules::of(&pair)
+    Oracle::of(&pair)
 }
 
-fn across_languages(settings: &str) -> Rules {
-    rules([side(&DYNAMIC), side(&TYPED)], settings)
+fn across_languages(settings: &str) -> Oracle {
+    oracle([side(&DYNAMIC), side(&TYPED)], settings)
 }
 
-fn both_in(language: &'static Language, settings: &str) -> Rules {
-    rules([side(language), side(language)], settings)
+fn both_in(language: &'static Language, settings: &str) -> Oracle {
+    oracle([side(language), side(language)], settings)
 }
 
 fn input() -> Value {
@@ -90,13 +90,13 @@ fn input() -> Value {
 }
 
 #[track_caller]
-fn assert_rows(rules: &Rules, rows: &[&str]) {
-    assert_rows_of(outcome, rules, rows);
+fn assert_rows(oracle: &Oracle, rows: &[&str]) {
+    assert_rows_of(outcome, oracle, rows);
 }
 
 /// `read` makes an outcome of each half of a row.
 #[track_caller]
-fn assert_rows_of(read: impl Fn(&str) -> Outcome, rules: &Rules, rows: &[&str]) {
+fn assert_rows_of(read: impl Fn(&str) -> Outcome, oracle: &Oracle, rows: &[&str]) {
     let signs = [
         (" == ", Agreement::Same),
         (" ~= ", Agreement::WithinTolerance),
@@ -107,7 +107,7 @@ fn assert_rows_of(read: impl Fn(&str) -> Outcome, rules: &Rules, rows: &[&str]) 
         let (sign, expected) = signs.iter().find(|(sign, _)| row.contains(sign)).unwrap();
         let (upstream, port) = row.split_once(sign).unwrap();
         assert_eq!(
-            rules.judge(&input(), &read(upstream), &read(port)),
+            oracle.judge(&input(), &read(upstream), &read(port)),
             *expected,
             "{row}"
         );
@@ -125,10 +125,10 @@ fn kinds_of_outcome() {
         "?? ?? ?? ?? ?? ??",
         "?? ?? ?? ?? ?? ??",
     ];
-    let rules = both_in(&TYPED, "");
+    let oracle = both_in(&TYPED, "");
     for (upstream, signs) in kinds.iter().zip(table) {
         for (port, sign) in kinds.iter().zip(signs.split(' ')) {
-            assert_rows(&rules, &[&format!("{upstream} {sign} {port}")]);
+            assert_rows(&oracle, &[&format!("{upstream} {sign} {port}")]);
         }
     }
 }
@@ -137,7 +137,7 @@ fn kinds_of_outcome() {
 fn a_port_that_can_return_an_error_may_not_panic_in_its_place() {
     let port = with(side(&TYPED), json!({"fallible": true}));
     assert_rows(
-        &rules([side(&TYPED), port], ""),
+        &oracle([side(&TYPED), port], ""),
         &["error != panic", "panic == panic"],
     );
 }
@@ -155,7 +155,7 @@ fn an_overflow_check_is_a_panic_only_if_it_ships() {
     );
     let port = with(side(&TYPED), json!({"ships_overflow_checks": true}));
     assert_rows(
-        &rules([side(&TYPED), port], ""),
+        &oracle([side(&TYPED), port], ""),
         &[
             "panic == overflow",
             "error == overflow",
@@ -169,7 +169,7 @@ fn across_languages_an_error_whose_name_both_have_agrees_only_with_that_one() {
     let upstream = with(side(&DYNAMIC), json!({"errors": ["FrozenError", "Poor"]}));
     let port = with(side(&TYPED), json!({"errors": ["Frozen", "Other"]}));
     assert_rows(
-        &rules([upstream, port], ""),
+        &oracle([upstream, port], ""),
         &[
             "error FrozenError == error Frozen",
             "error FROZEN_EXCEPTION == error Frozen",
@@ -231,12 +231,12 @@ fn in_one_language_the_port_keeps_an_errors_name_and_fields() {
 
 #[test]
 fn a_listed_error_agrees_only_with_its_partners() {
-    let rules = both_in(
+    let oracle = both_in(
         &DYNAMIC,
         "compare.errors.KeyError = ['LookupError', 'IndexError']",
     );
     assert_rows(
-        &rules,
+        &oracle,
         &[
             "error KeyError == error IndexError",
             "error KeyError != error OSError",
@@ -245,7 +245,7 @@ fn a_listed_error_agrees_only_with_its_partners() {
             "error IndexError == error IndexError",
         ],
     );
-    assert!(!rules.shortcuts().equal_errors);
+    assert!(!oracle.shortcuts().equal_errors);
     assert_rows(
         &across_languages("compare.errors.A = 'B'"),
         &["error Other != error B"],
@@ -255,7 +255,7 @@ fn a_listed_error_agrees_only_with_its_partners() {
 #[test]
 fn an_accident_agrees_only_with_its_namesake_and_a_defect_with_nothing() {
     assert_rows(
-        &rules([side(&TYPED), side(&DYNAMIC)], ""),
+        &oracle([side(&TYPED), side(&DYNAMIC)], ""),
         &[
             "error Invalid == error TypeError",
             "error Invalid != accident TypeError",
@@ -268,23 +268,23 @@ fn an_accident_agrees_only_with_its_namesake_and_a_defect_with_nothing() {
 
 #[test]
 fn workers_may_settle_only_errors_whose_fields_cannot_matter() {
-    let rules = across_languages("");
-    let has_key = |rules: &Rules, upstream, port| {
-        rules
+    let oracle = across_languages("");
+    let has_key = |oracle: &Oracle, upstream, port| {
+        oracle
             .key_of_agreeing_errors([&outcome(upstream), &outcome(port)])
             .is_some()
     };
     // Here the argument must be compared too.
-    assert!(!has_key(&rules, "error A", "error B"));
+    assert!(!has_key(&oracle, "error A", "error B"));
 
     let sides = [function(&DYNAMIC, "x: int"), function(&TYPED, "x: int")];
-    let rules = self::rules(sides, "");
-    assert!(has_key(&rules, "error A[1]", "error B"));
-    assert!(!has_key(&rules, "error A[1]", "error B[1]"));
-    assert!(!has_key(&rules, "error A", "error B[Inner]"));
-    assert!(!has_key(&rules, "error A", "panic"));
+    let oracle = self::oracle(sides, "");
+    assert!(has_key(&oracle, "error A[1]", "error B"));
+    assert!(!has_key(&oracle, "error A[1]", "error B[1]"));
+    assert!(!has_key(&oracle, "error A", "error B[Inner]"));
+    assert!(!has_key(&oracle, "error A", "panic"));
     // The next such error may have a `kind`, and with it a name that the port's must match.
-    assert!(!has_key(&rules, "error A[class A[kind: null]]", "error B"));
+    assert!(!has_key(&oracle, "error A[class A[kind: null]]", "error B"));
 }
 
 #[test]
@@ -367,7 +367,7 @@ fn only_a_port_in_another_language_may_lack_a_computed_property() {
         json!({"derived_properties": [["P", "area"]]}),
     );
     assert_rows(
-        &rules([upstream.clone(), side(&TYPED)], ""),
+        &oracle([upstream.clone(), side(&TYPED)], ""),
         &[
             "class P[x: 2, area: 4] == class P[x: 2]",
             "class P[x: 2, area: 4] != class P[x: 2, area: 5]",
@@ -375,7 +375,7 @@ fn only_a_port_in_another_language_may_lack_a_computed_property() {
         ],
     );
     assert_rows(
-        &rules([upstream, side(&DYNAMIC)], ""),
+        &oracle([upstream, side(&DYNAMIC)], ""),
         &["class P[x: 2, area: 4] != class P[x: 2]"],
     );
 }
@@ -406,7 +406,7 @@ fn an_enum_member_that_is_a_number_or_a_text_compares_as_one() {
     let members = json!([{"name": "HIGH", "int": "2"}, {"name": "ON_HOLD", "text": "on-hold"}]);
     let upstream = with(side(&DYNAMIC), json!({"members": members}));
     assert_rows(
-        &rules([upstream, side(&TYPED)], ""),
+        &oracle([upstream, side(&TYPED)], ""),
         &[
             "HIGH == 2",
             "HIGH != 1",
@@ -423,14 +423,14 @@ fn variants_to_which_the_sources_give_other_values_differ() {
     let values = |low: &str| json!([{"name": "Low", "int": low}, {"name": "High", "int": "9"}]);
     let upstream = with(side(&DYNAMIC), json!({"enum_values": values("1")}));
     let port = with(side(&TYPED), json!({"enum_values": values("0")}));
-    let conflicting = rules([upstream.clone(), port], "");
+    let conflicting = oracle([upstream.clone(), port], "");
     assert_rows(&conflicting, &["Low != Low", "High == High"]);
     assert!(!conflicting.shortcuts().equal_values);
 
     // A value that the language numbered counts only where upstream's callers read it.
     for (language, row) in [(&DYNAMIC, "Low != Low"), (&TYPED, "Low == Low")] {
         let port = with(side(language), json!({"counted_enum_values": values("0")}));
-        assert_rows(&rules([upstream.clone(), port], ""), &[row]);
+        assert_rows(&oracle([upstream.clone(), port], ""), &[row]);
     }
 }
 
@@ -453,7 +453,7 @@ fn two_dynamic_sides_agree_only_in_what_their_callers_cannot_tell_apart() {
 #[test]
 fn a_commands_json_stands_for_what_json_lacks() {
     assert_rows(
-        &rules([side(&COMMAND), side(&TYPED)], ""),
+        &oracle([side(&COMMAND), side(&TYPED)], ""),
         &[
             "[2, 1] == set[1, 2]",
             r#""NaN" == NaN"#,
@@ -528,14 +528,18 @@ fn facets(label: &str, rule: FacetRule) -> impl Fn(&str) -> Outcome {
 
 #[test]
 fn a_facets_rule_says_which_side_may_lack_it() {
-    let rules = both_in(&DYNAMIC, "");
+    let oracle = both_in(&DYNAMIC, "");
     for (rule, rows) in [
         (FacetRule::Equal, ["a != none", "none != a"]),
         (FacetRule::Kept, ["a != none", "none == a"]),
         (FacetRule::Shared, ["a == none", "none == a"]),
     ] {
-        assert_rows_of(facets("len(returned)", rule), &rules, &rows);
-        assert_rows_of(facets("len(returned)", rule), &rules, &["a == a", "a != b"]);
+        assert_rows_of(facets("len(returned)", rule), &oracle, &rows);
+        assert_rows_of(
+            facets("len(returned)", rule),
+            &oracle,
+            &["a == a", "a != b"],
+        );
     }
 }
 
@@ -590,9 +594,9 @@ fn changed_arguments_must_agree() {
 
 #[test]
 fn a_difference_points_at_its_first_part() {
-    let rules = across_languages("");
+    let oracle = across_languages("");
     let locate = |upstream: Outcome, port: Outcome| {
-        let Some(found) = rules.first_difference(&input(), &upstream, &port) else {
+        let Some(found) = oracle.first_difference(&input(), &upstream, &port) else {
             return "the whole".to_owned();
         };
         let [a, b] =

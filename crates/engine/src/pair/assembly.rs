@@ -75,7 +75,7 @@ impl PairSpec {
             upstream: sides[0].clone(),
             port: sides.get(1).cloned(),
             projections,
-            surroundings: domain.wider,
+            wider_domains: domain.wider,
             enum_conflicts,
             changeable,
             watch,

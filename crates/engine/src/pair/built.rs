@@ -29,7 +29,7 @@ pub struct Pair {
     pub port: Option<Side>,
     /// How each side gets an input. Without a port, both are upstream's.
     pub projections: [Projection; 2],
-    pub surroundings: WiderDomains,
+    pub wider_domains: WiderDomains,
     pub enum_conflicts: Vec<EnumConflict>,
     /// For each side, a bit for each parameter that it can change where its caller sees it.
     pub changeable: [u64; 2],

@@ -40,7 +40,7 @@ pub static TYPED: Language = Language {
     quirks: Quirks::NONE,
     ..COMMAND
 };
-static LANGUAGES: Languages = Languages {
+pub static LANGUAGES: Languages = Languages {
     all: &[&DYNAMIC, &TYPED],
     scripting: &Described,
 };

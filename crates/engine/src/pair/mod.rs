@@ -37,7 +37,7 @@ pub use enum_values::EnumConflict;
 pub use functions::Unpaired;
 pub use inputs::Inputs;
 pub use projection::Projection;
-pub use recipe::{LoneMember, Recipe};
+pub use recipe::{Recipe, UnpairedMember};
 pub use runner::{Claim, Runner};
 pub use selection::{root_from, select};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};

@@ -36,11 +36,11 @@ pub struct Recipe {
 pub struct Selection {
     pub recipes: Vec<Recipe>,
     pub unpaired: Vec<Unpaired>,
-    pub lone_members: Vec<LoneMember>,
+    pub unpaired_members: Vec<UnpairedMember>,
 }
 
 /// A public function or class of upstream that no pair compares. `check` lists it beside the pairs.
-pub struct LoneMember {
+pub struct UnpairedMember {
     /// The name that its pair would have.
     pub name: String,
     pub family: String,
@@ -168,7 +168,7 @@ fn read_manifest(
         recipe.family = family.to_owned();
         recipe.family_size = family_size;
     }
-    for member in &mut selection.lone_members {
+    for member in &mut selection.unpaired_members {
         member.name = format!("{family}/{}", member.name);
         member.words = vec![word.to_owned()];
         member.family = family.to_owned();
@@ -248,7 +248,7 @@ fn recipes(
         selection.recipes.push(recipe);
     }
     for (name, gap) in pairing.left_out {
-        selection.lone_members.push(LoneMember {
+        selection.unpaired_members.push(UnpairedMember {
             family: name.clone(),
             upstream: sides[0].naming(&name),
             words: sides.iter().map(|side| side.file.clone()).collect(),

@@ -57,7 +57,7 @@ pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
         .recipes
         .retain(|recipe| seen.insert((recipe.manifest.clone(), recipe.name.clone())));
     selection
-        .lone_members
+        .unpaired_members
         .retain(|member| seen.insert((None, member.name.clone())));
     tracing::debug!(?words, pairs = selection.recipes.len(), "selected pairs");
     Ok(selection)
@@ -130,7 +130,7 @@ impl Finder<'_> {
             let found = self.read(&folder);
             selection.recipes.extend(found.recipes);
             selection.unpaired.extend(found.unpaired);
-            selection.lone_members.extend(found.lone_members);
+            selection.unpaired_members.extend(found.unpaired_members);
         }
         Ok(())
     }

@@ -124,7 +124,7 @@ pub fn met_features(trial: &Trial) -> Vec<Feature> {
 
 /// Whether some entry of the corpus meets the comparison at `site`.
 pub fn is_solved(corpus: &Corpus, site: Site) -> bool {
-    corpus.reaches(met_feature(site).place())
+    corpus.reaches(met_feature(site).edge())
 }
 
 /// A hash of the sites at which a trial compared equal numbers.

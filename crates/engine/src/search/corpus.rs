@@ -156,7 +156,7 @@ impl Corpus {
         let has_new_edge = entry
             .features
             .iter()
-            .any(|feature| !self.reaches(feature.place()));
+            .any(|feature| !self.reaches(feature.edge()));
         if self.size > MAX_SIZE && !has_new_edge {
             return None;
         }
@@ -167,7 +167,7 @@ impl Corpus {
             return None;
         }
         for feature in &entry.features {
-            let counts = self.edges.entry(feature.place()).or_default();
+            let counts = self.edges.entry(feature.edge()).or_default();
             counts.all += 1;
             counts.valid += u32::from(entry.class == EntryClass::Valid);
             counts.invalid += u32::from(entry.class == EntryClass::Invalid);
@@ -187,7 +187,7 @@ impl Corpus {
         let edges = entry
             .features
             .iter()
-            .filter_map(|feature| self.edges.get(&feature.place()));
+            .filter_map(|feature| self.edges.get(&feature.edge()));
         edges.map(|counts| counts.all).min().unwrap_or(1)
     }
 

@@ -17,8 +17,6 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use twinfuzz_side::{BlindSpot, Unmutated};
 
-const INCLUDE: &str = "include!";
-
 /// One macro or included file that holds logic.
 struct HiddenCode {
     /// As reports show it, such as `clamp!`.
@@ -111,7 +109,7 @@ impl HiddenLogic {
             if !code.is_published {
                 code.add_indirect_uses(&finder.wrappers, &finder.expansions);
             }
-            if code.name == INCLUDE {
+            if code.name == BlindSpot::INCLUDED_CODE {
                 code.add_importers(&input.sources, facts);
             }
         }
@@ -284,7 +282,11 @@ impl Visit<'_> for Finder<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.note_procedural_calls(call);
         if last_name(&call.path) == "include" {
-            self.note(INCLUDE.into(), call, self.module.iter().cloned().collect());
+            self.note(
+                BlindSpot::INCLUDED_CODE.into(),
+                call,
+                self.module.iter().cloned().collect(),
+            );
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Membership, the simplest member, and the order of simplicity.
 
 use super::{at_least, enumeration, int, int_between, list, member, option, record, text};
-use crate::{FloatRange, Length, Pattern, Shape, TextFormat, Ties, Value, distinct, same_words};
+use crate::{
+    FloatRange, Length, LinkTable, Pattern, Shape, TextFormat, Value, distinct, same_words,
+};
 
 #[test]
 fn bounds_are_included_and_a_pattern_must_match_the_whole_text() {
@@ -83,10 +85,10 @@ fn the_simplest_member_is_as_near_to_nothing_as_the_bounds_allow() {
 #[test]
 fn a_recursive_type_has_a_simplest_member_only_if_it_can_end() {
     let recursive = |build: fn(Shape) -> Shape| {
-        let mut ties = Ties::default();
-        ties.open((), "Tree");
-        let shape = build(ties.link(&()).unwrap());
-        assert!(ties.close((), &shape));
+        let mut links = LinkTable::default();
+        links.open((), "Tree");
+        let shape = build(links.link(&()).unwrap());
+        assert!(links.close((), &shape));
         shape
     };
     let tree = recursive(|tree| enumeration([("Node", Some(tree)), ("Leaf", None)]));

@@ -14,7 +14,7 @@ mod state;
 mod thresholds;
 
 use crate::gap::Gap;
-use crate::oracle::{Agreement, PairExecutor, Rules};
+use crate::oracle::{Agreement, Oracle, PairExecutor};
 use crate::pair::Pair;
 use crate::search::{Generator, Lead};
 use tracing::debug;
@@ -56,12 +56,12 @@ struct Sample {
 
 impl Sample {
     /// Each side was asked to watch different arguments here, so only the results are compared.
-    fn differs(&self, rules: &Rules) -> bool {
+    fn differs(&self, oracle: &Oracle) -> bool {
         let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome {
             arguments: Vec::new(),
             ..it.clone()
         });
-        rules.judge(&self.input, &upstream, &port) == Agreement::Differ
+        oracle.judge(&self.input, &upstream, &port) == Agreement::Differ
     }
 }
 
@@ -78,10 +78,10 @@ pub(super) fn find(
         return Ok(found);
     }
     let (samples, refused) = take_samples(pair, executor, known, fresh)?;
-    let rules = Rules::of(pair);
+    let oracle = Oracle::of(pair);
     let (differing, samples): (Vec<_>, Vec<_>) = samples
         .into_iter()
-        .partition(|sample| sample.differs(&rules));
+        .partition(|sample| sample.differs(&oracle));
     debug!(
         agreeing = samples.len(),
         differing = differing.len(),

@@ -26,7 +26,7 @@ pub(super) fn find(
     found: &mut Omissions,
 ) -> Result<()> {
     if pair.is_all_dynamic() {
-        let mut generator = Generator::within(&pair.surroundings.wanted, pair)?;
+        let mut generator = Generator::within(&pair.wider_domains.wanted, pair)?;
         candidates.extend(
             (0..fresh)
                 .map(|seed| generator.input(seed))

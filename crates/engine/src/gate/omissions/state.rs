@@ -6,7 +6,7 @@ use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
 use crate::gate::{PORT, UPSTREAM};
-use crate::oracle::Rules;
+use crate::oracle::Oracle;
 use crate::pair::Pair;
 use twinfuzz_side::Side;
 use twinfuzz_wire::call::Call;
@@ -17,7 +17,7 @@ pub(super) fn find(
     inspections: &Inspections,
     found: &mut Omissions,
 ) {
-    let rules = Rules::of(pair);
+    let oracle = Oracle::of(pair);
     for (side, inspections) in inspections.iter().enumerate() {
         let mut add_gaps = |sample: &Sample, effects: &[Effect]| {
             for effect in effects {
@@ -34,7 +34,7 @@ pub(super) fn find(
             }
             None => {
                 for sample in samples {
-                    add_gaps(sample, &changes(pair, &rules, side, sample));
+                    add_gaps(sample, &changes(pair, &oracle, side, sample));
                 }
             }
         }
@@ -42,10 +42,10 @@ pub(super) fn find(
 }
 
 /// The changes that the outcome of a side shows, where the side cannot inspect its calls.
-fn changes(pair: &Pair, rules: &Rules, side: usize, sample: &Sample) -> Vec<Effect> {
+fn changes(pair: &Pair, oracle: &Oracle, side: usize, sample: &Sample) -> Vec<Effect> {
     let arguments = sample.outcomes[side].arguments.iter();
     let changed =
-        arguments.filter(|(name, argument)| rules.is_changed(side, &sample.input, name, argument));
+        arguments.filter(|(name, argument)| oracle.is_changed(side, &sample.input, name, argument));
     let positions = changed.filter_map(|(name, _)| {
         pair.parameters()
             .iter()

@@ -165,7 +165,7 @@ fn parts_of<'a>(pair: &'a Pair, input: &'a Value) -> impl Iterator<Item = Part<'
 
 /// Whether upstream takes more at this part than the domain has.
 fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
-    let Some((wanted, _)) = parts::part(&pair.surroundings.wanted, input, &part.path) else {
+    let Some((wanted, _)) = parts::part(&pair.wider_domains.wanted, input, &part.path) else {
         return false;
     };
     match (
@@ -187,7 +187,7 @@ fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a 
         return None;
     };
     let all = &pair
-        .surroundings
+        .wider_domains
         .stand_ins
         .iter()
         .find(|known| known.enum_name == shape.name)?
@@ -344,7 +344,7 @@ fn compares_the_part(
     };
     let beyond = parts::replaced(input, path, number.clone());
     // Upstream's own type, or the manifest, may rule the number out too.
-    if !pair.surroundings.wanted.contains(&beyond) {
+    if !pair.wider_domains.wanted.contains(&beyond) {
         return Ok(false);
     }
     let meets = |comparisons: &[Comparison]| {

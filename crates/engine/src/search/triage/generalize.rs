@@ -394,7 +394,7 @@ impl Generalizer<'_> {
             let mut edges: Vec<u32> = entry
                 .features
                 .iter()
-                .map(|feature| feature.place())
+                .map(|feature| feature.edge())
                 .collect();
             edges.sort_unstable();
             runs.push(edges);

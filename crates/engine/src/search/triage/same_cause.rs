@@ -221,7 +221,7 @@ mod tests {
 
     #[test]
     fn a_run_needs_the_chars_and_the_edges_of_a_bucket() {
-        let needed_edges = vec![feature(2).place()];
+        let needed_edges = vec![feature(2).edge()];
         let tabs = bucket(
             texts(&["\t"]),
             Predicate {

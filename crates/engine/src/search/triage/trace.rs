@@ -106,7 +106,7 @@ pub fn edges(trial: &Trial) -> Vec<u32> {
         .features
         .iter()
         .copied()
-        .map(Feature::place)
+        .map(Feature::edge)
         .filter(is_in_code)
         .collect();
     edges.sort_unstable();

@@ -86,7 +86,8 @@ impl PythonCallee {
             recorder: Recorder::new(loaded.getattr("id_ranges")?),
             extension: library
                 .as_deref()
-                .map(Instrumented::open)
+                // SAFETY: the side's spec names only a library that the supervisor has built.
+                .map(|library| unsafe { Instrumented::open(library) })
                 .transpose()
                 .map_err(PyImportError::new_err)?,
             arguments: Vec::new(),

@@ -14,7 +14,9 @@ use super::side::TypedSide;
 use super::{ranges, wording};
 use crate::pair::correspondence;
 use std::sync::Arc;
-use twinfuzz_value::{BYTE, EnumShape, Length, Name, RecordType, Shape, Ties, Value, elements_of};
+use twinfuzz_value::{
+    BYTE, EnumShape, Length, LinkTable, Name, RecordType, Shape, Value, elements_of,
+};
 
 /// The shape that both accept. An `Err` says what does not match, and where.
 pub type MeetResult = Result<Shape, String>;
@@ -52,7 +54,7 @@ pub struct Intersection<'a> {
     untyped_side: Option<usize>,
     /// The pairs of types that are being met, by their identities. It ends the walk through
     /// recursive types.
-    ties: Ties<[usize; 2]>,
+    links: LinkTable<[usize; 2]>,
 }
 
 /// An address that is the same for every copy of a named type.
@@ -116,7 +118,7 @@ impl<'a> Intersection<'a> {
             notes: Vec::new(),
             stand_ins: Vec::new(),
             untyped_side: None,
-            ties: Ties::default(),
+            links: LinkTable::default(),
         }
     }
 
@@ -137,10 +139,10 @@ impl<'a> Intersection<'a> {
             (false, false) => (a, b, self.untyped_side),
         };
         let key = [identity(a), identity(b)];
-        if let Some(link) = self.ties.link(&key) {
+        if let Some(link) = self.links.link(&key) {
             return Ok(link);
         }
-        self.ties.open(
+        self.links.open(
             key,
             wording::type_name(a)
                 .or(wording::type_name(b))
@@ -149,7 +151,7 @@ impl<'a> Intersection<'a> {
         let outer = std::mem::replace(&mut self.untyped_side, untyped_side);
         let met = self.meet_resolved(path, a, b)?;
         self.untyped_side = outer;
-        if self.ties.close(key, &met) {
+        if self.links.close(key, &met) {
             Ok(met)
         } else {
             Err(self.mismatch(path, a, b))

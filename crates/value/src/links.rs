@@ -15,13 +15,13 @@ const LARGE: usize = 256;
 
 /// The types, each known by a `K`, for which a link must stand: those that are being built, and
 /// large ones.
-pub struct Ties<K> {
+pub struct LinkTable<K> {
     links: FxHashMap<K, Link>,
     /// How many types are being built.
     open: usize,
 }
 
-impl<K> Default for Ties<K> {
+impl<K> Default for LinkTable<K> {
     fn default() -> Self {
         Self {
             links: FxHashMap::default(),
@@ -30,7 +30,7 @@ impl<K> Default for Ties<K> {
     }
 }
 
-impl<K: Hash + Eq> Ties<K> {
+impl<K: Hash + Eq> LinkTable<K> {
     /// The link that must stand for the type, if there is one. Otherwise the caller builds it.
     pub fn link(&self, key: &K) -> Option<Shape> {
         self.links.get(key).cloned().map(Shape::Link)
