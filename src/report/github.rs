@@ -1,8 +1,9 @@
 //! Annotations and the job summary of GitHub Actions.
 
 use super::comparison::Comparison;
+use super::detail::Detail;
 use super::styled::{PLAIN, StyledText};
-use super::terminal::{Detail, errors, section};
+use super::terminal::{errors, section};
 use super::{cut, shell, summary, visible};
 use std::path::Path;
 use twinfuzz_engine::gate::{PairReport, Report, Verdict};

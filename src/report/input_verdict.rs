@@ -1,8 +1,8 @@
 //! The verdict on one input, as cargo-fuzz and the library show it.
 
 use super::comparison::Comparison;
+use super::detail::Detail;
 use super::styled::{PLAIN, StyledText};
-use super::terminal::Detail;
 use twinfuzz_engine::gate::{InputStatus, InputVerdict};
 
 pub fn input_verdict(pair: &str, verdict: &InputVerdict) -> String {

@@ -1,7 +1,8 @@
 //! The report as JUnit XML: one test case for each pair.
 
+use super::detail::Detail;
 use super::styled::{PLAIN, StyledText};
-use super::terminal::{Detail, section};
+use super::terminal::section;
 use super::{shell, summary, visible};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;

@@ -7,7 +7,8 @@ mod source;
 
 use super::advice::advice;
 use super::comparison::Comparison;
-use super::terminal::{Detail, errors};
+use super::detail::Detail;
+use super::terminal::errors;
 use super::text::grouped;
 use super::{replayed, shell, summary, visible};
 use minijinja::value::Serde;
