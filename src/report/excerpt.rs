@@ -34,6 +34,7 @@ impl serde_json::ser::Formatter for Spaced {
     }
 }
 
+/// A value as reports spell it: JSON on one line, with what would not show escaped.
 pub fn json(value: &Value) -> String {
     let mut bytes = Vec::new();
     value

@@ -1,5 +1,5 @@
 //! Explains each input or counterexample that `replay` was given: what became of it, and what that
-//! means for the user.
+//! means for the user. The terminal gets [`write()`], and the HTML page is made from [`explained`].
 
 use super::comparison::Comparison;
 use super::detail::Detail;
@@ -159,6 +159,7 @@ pub fn explained(pair: &PairReport, detail: Detail) -> Vec<(usize, Explained)> {
         .collect()
 }
 
+/// One line that counts all the replayed inputs by status, also those that are not explained.
 pub fn statuses(pair: &PairReport) -> Option<String> {
     tally(STATUSES.map(|(status, word)| {
         let entries = pair.replayed.iter().filter(|it| it.status == status);

@@ -3,6 +3,13 @@
 //! Any stage can find one. A stage that narrows the comparison returns a [`Partial`], so that its
 //! caller cannot have the result without taking what was left out. `gate::verdict` alone decides
 //! what a gap means for the verdict.
+//!
+//! # Adding a kind
+//!
+//! 1. Add it to [`GapKind`], and to the table in `docs/verdicts.md`.
+//! 2. Make its gaps with [`Gap::omission`] if they count only in `check`, else with [`Gap::new`].
+//! 3. If `mutate` does not look for it, add it to `NOT_OF_MUTATE` in `gate/run.rs`. Otherwise that
+//!    command would call its waivers stale.
 
 use serde::Serialize;
 use std::fmt;

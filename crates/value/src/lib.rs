@@ -1,9 +1,10 @@
-//! The data that every other crate passes around.
+//! The data that the supervisor's crates pass around. Workers know only its bytes.
 //!
 //! - A [`Value`] is an input or a result, in the same form for every language. An [`Outcome`] is
 //!   all that one call gave.
 //! - A [`Shape`] is a set of values: a type with its bounds. A [`Signature`] has one for each
-//!   parameter of a function.
+//!   parameter of a function, and is read from the JSON that a language writes (`description`).
+//!   `membership` tests whether a value is in a shape, and a [`Misfit`] says why one is not.
 //! - A value has two external forms: JSON for people and stored files (`json`, `documents`), and
 //!   bytes for the sides (`codec`).
 //! - The members of a shape are ordered by simplicity, and shrinking moves down that order

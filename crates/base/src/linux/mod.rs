@@ -1,6 +1,7 @@
 //! The supervisor's system calls: child processes, pipes, shared memory, locks and the sandbox.
 //!
 //! A port to another system replaces this module, and `twinfuzz_executor::linux` for the worker.
+//! Other modules use what every Unix has, such as `flock` and symbolic links, directly.
 
 #[cfg(not(target_os = "linux"))]
 compile_error!(

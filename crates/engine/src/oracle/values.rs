@@ -2,7 +2,8 @@
 //!
 //! Two languages rarely give one result the same form, so forms that mean the same agree: `1` and
 //! `1.0`, a record and a map with its fields, a unit variant and its name. "Values" in
-//! docs/values.md lists them.
+//! docs/values.md lists them. The methods for sequences, sets, maps and records are in
+//! `collections.rs`, and `rules.rs` makes the [`Comparator`] of a pair.
 
 use super::numbers;
 use super::unordered::Unordered;

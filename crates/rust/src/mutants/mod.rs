@@ -19,8 +19,12 @@
 //! 3. Hand it to [`walker::Walker::copies`], which plants a changed copy of the expression beside
 //!    the real one. `method_call` in `visit/expressions.rs` is a short example. Where copies will
 //!    not do, as they double the code at each level of nesting, call [`walker::Walker::site`] and
-//!    write the switch yourself, as `unary` in `visit/operators.rs` does.
-//! 4. Add a case to `tests.rs`, and a row to the table of operators in `docs/mutants.md`.
+//!    write the switch yourself, as `unary` in `visit/operators.rs` does. If the method calls
+//!    either already, add your mutation to those that it passes.
+//! 4. Add a case to `tests.rs`, and review its new snapshot. Those tests compile nothing, so add
+//!    one to `every_operator_is_planted` in the root's `tests/cli/mutants_rust.rs` too.
+//! 5. Add a row to the table of operators in `docs/mutants.md`. "Extending it" in
+//!    `docs/architecture.md` says what a new operator means for ids and waivers.
 //!
 //! # Mutants that do not compile
 //!

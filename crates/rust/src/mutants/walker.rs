@@ -370,7 +370,7 @@ impl Walker<'_> {
 
     /// Plants a site whose mutants are changed copies of the expression at `whole`: `a.min(b)`
     /// becomes `(if !on { a.min(b) } else { a.max(b) })`. `walk` rewrites the real expression,
-    /// which keeps its own text and so its types.
+    /// which keeps its own text and so its types. Each mutation's span must lie within `whole`.
     pub fn copies(
         &mut self,
         whole: Range<usize>,

@@ -66,11 +66,13 @@ pub struct Compiled {
     /// The user's files, with the target's first.
     pub sources: Vec<Source>,
     pub description: Description,
-    /// A driver for each of the request's functions.
+    /// A driver for each of the request's functions, in their order, even for one that has no
+    /// signature.
     pub drivers: Vec<Program>,
 }
 
-/// What a driver says of a file.
+/// What a driver says of a file, in JSON such as
+/// `{"functions": ["f", "g"], "signatures": [{"Ok": SIGNATURE}, {"Err": "why g has none"}]}`.
 #[derive(Deserialize)]
 pub struct Description {
     /// The names of its public functions.

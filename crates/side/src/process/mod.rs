@@ -11,6 +11,8 @@
 //! | answer | `{"returned":2}` | `returned i2` |
 //! | answer with feedback | `{"returned":2,"feedback":FEEDBACK}` | `returned i2`, a tab, `FEEDBACK` |
 //!
+//! `from_driver` in `answer.rs` lists a driver's other answers, such as errors and panics.
+//!
 //! `OPTIONS` is `{"mutant":3,"fuel":10000,"probe":true,"trace":false}`, with the meanings of
 //! [`Call`]. Only a server that greeted with `ready options` gets it, and only if one of the four
 //! is set. `FEEDBACK` is the object of [`Feedback`]. With these two and an inventory, a language in

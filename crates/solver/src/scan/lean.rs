@@ -1,5 +1,8 @@
 //! Finds Lean's answers: what `#eval` prints, and the failures of the tactics `bv_decide`, `grind`,
 //! `plausible` and `omega`.
+//!
+//! `Scanner::scan` tries each method here at the start of a line. One that returns true has taken
+//! its text, even if the answer is only a refusal.
 
 use super::Scanner;
 use crate::answer::{Content, Variable};
@@ -125,6 +128,7 @@ impl Scanner {
     }
 
     /// Reads a tuple or a lone argument from `#eval`, if one stands on the next lines by itself.
+    /// Much other output parses as one, so it counts only if the file has no other answer.
     pub(super) fn bare_value(&mut self, cursor: &mut Cursor<'_>) -> bool {
         let block = block_deeper_than(0, cursor.rest).trim_end();
         let mut inside = Cursor::new(block);

@@ -1,5 +1,5 @@
 //! Matches the parameters of two signatures, and tells what callers can do with upstream's and not
-//! with the port's.
+//! with the port's. It also tells which arguments a side can change, so that a run watches those.
 
 use super::exclusions::Excluded;
 use super::side::TypedSide;
@@ -74,7 +74,8 @@ pub(super) fn lost_ways_to_pass(upstream: &Parameter, port: &Parameter) -> Vec<E
     lost
 }
 
-/// Whether `shape` takes values of this kind, but not this one.
+/// Whether `shape` takes values of this kind, but not this one. It is asked of upstream's default,
+/// which the domain can lose to a narrower type of the port.
 pub(super) fn is_too_narrow_for(shape: &Shape, value: &Value) -> bool {
     match (shape.resolved(), value) {
         (Shape::Option(content), _) => is_too_narrow_for(content, value),

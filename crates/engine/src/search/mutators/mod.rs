@@ -1,20 +1,23 @@
 //! Havoc: changes an input at random with a few stacked mutators, and keeps it within its domain.
 //!
 //! Each mutation walks down from the input to one part, and draws a mutator for that part's type
-//! from its table in `strategies.rs`.
+//! from its table in `search/strategies.rs`.
 //!
 //! # Adding a mutator
 //!
 //! To add one that reverses a string:
 //!
 //! 1. Add the row `Reverse "reverse": 1,` to `StringMutator` in `strategies.rs`. The number is its
-//!    weight among the rows of that table.
+//!    weight among the rows of that table. Its place matters: the rows above `ReplaceSymbol` are
+//!    drawn for an empty string too, so put it below. The tables of lists and maps have such a line
+//!    as well.
 //! 2. The compiler now asks for an arm in `mutators/strings.rs`. Add
 //!    `StringMutator::Reverse => string.reverse(),`.
 //!
 //! That is all: the log counts its finds as `string.reverse`, `TWINFUZZ_DISABLE` switches it off by
 //! that name, and the tests below check that it changes something and stays within the domain.
 //! Draw random numbers only from `self.generator`, because an input is made again from its seed.
+//! A new row changes what each seed draws, so a test with a fixed seed may find other inputs.
 
 mod collections;
 mod numbers;

@@ -46,10 +46,12 @@ class DictionaryMiner:
     """Constructing one does the whole walk. `constants` and `patterns` are dicts only to keep their order."""
 
     def __init__(self, namespace: ImportNamespace, *starts: object) -> None:
+        # These are the side's rewritten modules, by name. The walk reads the code and classes of no others.
         self.units = {unit.module: namespace.rewritten(unit) for unit in namespace.all_units()}
         self.constants: dict[tuple[str, str], None] = {}
         self.patterns: dict[str, None] = {}
         self.originals = functools.cache(codes_by_key)
+        # Each object is held, so that its id cannot be given to another.
         self.seen: dict[int, object] = {}
         self.worklist = deque(starts)
         while self.worklist and len(self.seen) < MAX_OBJECTS:
@@ -61,7 +63,7 @@ class DictionaryMiner:
                     self.visit(value)
 
     def keep(self, value: Any) -> None:
-        """Adds a constant as a kind and a text, which `constant` in `src/frontend.rs` reads back."""
+        """Adds a constant as a kind and a text, which `constant` in `crates/python/src/frontend.rs` reads back."""
         cls = type(value)
         if cls is int and value.bit_length() <= MAX_LENGTH:
             entry = "int", str(value)

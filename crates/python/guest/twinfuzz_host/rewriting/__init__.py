@@ -22,9 +22,11 @@ To add a mutation operator:
 
 1. In `operators.py`, yield a `Mutation` from the `of_…` method for that kind of node, or add a method and call it from
    `of_expression` or `of_statement`. The rewriter adds the switch, the probe and the inventory's entry, and withdraws a
-   mutant that does not compile.
+   mutant that does not compile. Leave the given node as it is, since the real code is made from it too: build the
+   replacement with `copy_with` or `located`, which give it a position.
 2. Add a case to `crates/python/tests/rewriter.rs`, and review its new snapshot.
-3. Add the operator to the table in `docs/mutants.md`.
+3. Add the operator to the table in `docs/mutants.md`. "Extending it" in `docs/architecture.md` says what a new operator
+   means for ids and waivers.
 
 `units.py` is the way in. It runs a rewriter through `withdrawal.py`, and caches the result. The rewriters are three
 layers of one class: `expressions.py`, `statements.py` on top of it, and `data.py` on top of that.
