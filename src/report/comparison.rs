@@ -27,6 +27,8 @@ pub struct Comparison {
     /// The first difference, where it is hard to see in the whole values.
     place: Option<Zoom>,
     falsifies: bool,
+    /// Why two values that are printed alike differ.
+    explanation: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -72,6 +74,7 @@ impl Comparison {
             sides,
             place: None,
             falsifies: false,
+            explanation: None,
         }
     }
 
@@ -92,6 +95,7 @@ impl Comparison {
             None if wholes.contains(&None) || wholes[0] == wholes[1] => return,
             None => wholes,
         };
+        self.explanation = list_against_set(parts, place);
         let [whole_texts, part_texts] =
             [wholes, parts].map(|pair| pair.map(|value| value.map_or(String::new(), json)));
         let marks = match parts {
@@ -161,10 +165,27 @@ impl Comparison {
                 row(out, &format!("  {side} has"), part);
             }
         }
+        if let Some(explanation) = &self.explanation {
+            out.paragraph(explanation);
+        }
         if self.falsifies {
             out.paragraph("So `ensure` is false.");
         }
     }
+}
+
+/// JSON has no sets, so a report would show a list and a set alike.
+fn list_against_set(parts: [Option<&Value>; 2], place: Option<&DiffPath>) -> Option<String> {
+    let [with_list, with_set] = match parts {
+        [Some(Value::List(_)), Some(Value::Set(_))] => SIDES,
+        [Some(Value::Set(_)), Some(Value::List(_))] => [SIDES[1], SIDES[0]],
+        _ => return None,
+    };
+    let path = place.map_or("returned".into(), |place| visible(&place.path));
+    Some(format!(
+        "At {path}, {with_list} has a list and {with_set} a set, which has no order. If the order \
+         does not matter, name that path in the manifest's `[compare] unordered`."
+    ))
 }
 
 fn common_start(a: &str, b: &str) -> usize {

@@ -182,6 +182,8 @@ def numbered(n: int):
     if n > 9: raise ValueError(f"bad line {n + 1}")
 def reworded(n: int):
     if n > 9: raise ValueError(f"bad line {n + 1}")
+def refund(cents: int): return 10 + 40 * (cents < 0)
+def positive(count: int): return count + (count > 0)
 def abbreviated(n: int):
     if n > 9: raise _Unbalanced(n + 1)
 "#;
@@ -200,6 +202,8 @@ pub fn numbered(n: u8) -> Result<(), String> {
 pub fn reworded(n: u8) -> Result<(), String> {
     if n > 9 { Err(format!("bad item at index {n}")) } else { Ok(()) }
 }
+pub fn refund(cents: u8) -> u8 { 10 }
+pub fn positive(cents: u8) -> u16 { u16::from(cents) + u16::from(cents > 0) }
 pub fn abbreviated(n: u8) -> Result<(), Error> {
     if n > 9 { Err(Error::Unbalanced { pos: n }) } else { Ok(()) }
 }
@@ -210,6 +214,8 @@ pub fn abbreviated(n: u8) -> Result<(), Error> {
         "swapped": ["uncompared:errors:swapped"],
         "numbered": ["uncompared:errors:data"],
         "reworded": [],
+        "refund": ["narrowed:cents"],
+        "positive": [],
         "abbreviated": "differ",
     });
     assert_eq!(findings(upstream, "port.rs", port), expected);
@@ -219,6 +225,11 @@ pub fn abbreviated(n: u8) -> Result<(), Error> {
 fn a_rust_type_must_sort_default_and_check_as_upstreams_class_does() {
     let upstream = "
 from dataclasses import dataclass
+from enum import IntEnum
+
+class _Priority(IntEnum):
+    LOW = 1
+    URGENT = 3
 
 @dataclass(order=True)
 class _Version:
@@ -236,6 +247,7 @@ class _Stay:
         if self.nights == 0: raise ValueError('no night')
 
 def ordered(n: bool) -> _Version: return _Version(n, False)
+def ranked(n: bool) -> _Priority: return _Priority.URGENT if n else _Priority.LOW
 def defaulted(policy: _Policy): return policy.retry
 def unchecked(stay: _Stay): return stay.nights
 def checked(stay: _Stay): return stay.nights
@@ -243,6 +255,8 @@ def checked(stay: _Stay): return stay.nights
     let port = "
 #[derive(PartialEq, PartialOrd)]
 struct Version { minor: bool, major: bool }
+#[derive(PartialEq, PartialOrd)]
+enum Priority { Urgent, Low }
 #[derive(Default)]
 struct Policy { retry: bool }
 struct Stay { nights: u8 }
@@ -252,12 +266,14 @@ impl Booking {
 }
 
 pub fn ordered(n: bool) -> Version { Version { major: n, minor: false } }
+pub fn ranked(n: bool) -> Priority { if n { Priority::Urgent } else { Priority::Low } }
 pub fn defaulted(policy: Policy) -> bool { policy.retry }
 pub fn unchecked(stay: Stay) -> u8 { stay.nights }
 pub fn checked(stay: Booking) -> u8 { stay.nights }
 ";
     let expected = json!({
         "ordered": ["uncompared:_Version:order"],
+        "ranked": ["uncompared:_Priority:order"],
         "defaulted": ["uncompared:_Policy.retry="],
         "unchecked": ["uncompared:refusals"],
         "checked": [],
@@ -289,4 +305,19 @@ fn a_tuple_that_only_the_manifest_names_arrives_as_a_tuple() {
         report.column("differences", "input"),
         json!([{"items": {"tuple": []}}])
     );
+}
+
+#[test]
+fn a_list_against_a_set_is_explained_though_both_print_alike() {
+    let project = Project::new(&[
+        ("up.py", "def f(n: bool): return [n]"),
+        (
+            "port.rs",
+            "fn f(n: bool) -> std::collections::BTreeSet<bool> { [n].into() }",
+        ),
+    ]);
+    project
+        .run("fuzz up.py:f port.rs:f --runs 10")
+        .exits(1)
+        .says("At returned, upstream has a list and the port a set");
 }

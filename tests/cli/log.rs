@@ -149,3 +149,21 @@ fn on_a_terminal_an_event_never_shares_a_line_with_the_status() {
         assert!(event.is_match(shown), "{line:?}");
     }
 }
+
+#[test]
+fn the_log_says_why_a_mutant_is_unviable_even_from_a_cached_build_and_has_stderr() {
+    let port = "struct Cents(u16);
+        impl std::ops::Add for Cents {
+            type Output = u16;
+            fn add(self, other: Self) -> u16 { self.0 | other.0 }
+        }
+        pub fn f(n: u8) -> u16 { eprintln!(\"adding\"); Cents(n.into()) + Cents(n.into()) }";
+    let project = Project::new(&[("old.py", "def f(n: int): return n"), ("new.rs", port)]);
+    for _ in 0..2 {
+        project.run("check old.py:f new.rs:f --jobs 1 --runs 300");
+        let log = project.read(LOG);
+        assert_has_line(&log, &["unviable", "cannot subtract `Cents` from `Cents`"]);
+        assert_has_line(&log, &["worker", "adding"]);
+        assert_has_line(&log, &["timed one side alone", "port"]);
+    }
+}

@@ -89,6 +89,10 @@ impl Feature {
         self.0 & ((1 << KIND_SHIFT) - 1)
     }
 
+    pub fn is_from(self, source: CoverageSource) -> bool {
+        self.0 >> SOURCE_SHIFT & 0b11 == source as u32
+    }
+
     /// The number of the probe, if this is a hit of a probe in `source`.
     pub fn probe(self, source: CoverageSource) -> Option<u32> {
         let index = self.0 >> INDEX_SHIFT;

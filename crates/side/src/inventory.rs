@@ -122,6 +122,9 @@ pub struct Mutant {
     pub function: usize,
     /// What `Call::mutant` must be to switch it on; `None` if it does not compile.
     pub switch: Option<u32>,
+    /// Why it does not compile, if that is known. It is kept with the build, for later runs' logs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compiler_error: Option<String>,
     /// The probe that is hit, by the real code too, wherever the mutant would take effect.
     pub probe: u32,
     /// A short, stable word, such as `boundary` or `plus-one`.

@@ -86,7 +86,7 @@ fn add_mutants(campaign: &Campaign<'_>, results: &mut MutationResults) -> usize 
         let change = || describe_change(campaign.inventory(), mutant);
         match campaign.status(id, mutant) {
             MutantStatus::Unviable => {
-                debug!(change = %change(), "unviable: the side does not compile with it");
+                debug!(change = %change(), error = mutant.compiler_error, "unviable: the side does not compile with it");
                 results.counts.unviable += 1;
             }
             MutantStatus::Caught(input) => {

@@ -35,8 +35,8 @@ fn order_of_sorting(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<
         return None;
     }
     let message = format!(
-        "Both sides derive `<` for `{}` from the order of its definition, and the port has another \
-         order, so its values sort otherwise. Give it upstream's:\n  {}",
+        "Values of `{}` have `<` on both sides, and the port's definition makes them sort in \
+         another order. Give it upstream's:\n  {}",
         ours.name,
         ours.sorted_by.join(", ")
     );

@@ -57,6 +57,7 @@ use facts::Facts;
 use hidden::HiddenLogic;
 use input::Input;
 use marks::MarkedText;
+use std::collections::BTreeMap;
 use std::path::Path;
 use tracing::debug;
 use twinfuzz_side::{Instrumentation, Inventory, Mutant};
@@ -70,6 +71,8 @@ pub use marks::Mark;
 pub struct Rewriter {
     input: Input,
     withdrawn: Withdrawn,
+    /// The compiler's message for each thing that was withdrawn, by its description.
+    causes: BTreeMap<String, String>,
 }
 
 impl Rewriter {
@@ -91,6 +94,7 @@ impl Rewriter {
                 with_mutants,
             },
             withdrawn: Withdrawn::default(),
+            causes: BTreeMap::new(),
         }
     }
 
@@ -109,7 +113,15 @@ impl Rewriter {
             });
         }
         let inventory = walker.finish(self.input.surroundings.callers.as_deref());
-        Rewritten { texts, inventory }
+        let mut rewritten = Rewritten { texts, inventory };
+        for at in 0..rewritten.inventory.mutants.len() {
+            let mutant = &rewritten.inventory.mutants[at];
+            if mutant.switch.is_none() {
+                let cause = self.causes.get(&rewritten.describe_mutant(mutant));
+                rewritten.inventory.mutants[at].compiler_error = cause.cloned();
+            }
+        }
+        rewritten
     }
 
     /// Withdraws what seems to have caused `errors` in the build of `rewritten`, and returns
@@ -135,7 +147,7 @@ impl Rewriter {
         for step in &steps {
             match *step {
                 Step::Withdrew(mark, error) => {
-                    rewritten.log_withdrawal(mark, &error.message, "blame")
+                    self.note_withdrawal(rewritten.describe(mark), &error.message, "blame")
                 }
                 Step::Restored(mark) => {
                     let what = rewritten.describe(mark);
@@ -152,8 +164,14 @@ impl Rewriter {
     /// Withdraws a mark of `rewritten` that bisection found to cause the compiler's message
     /// `cause`.
     pub fn withdraw(&mut self, mark: Mark, rewritten: &Rewritten, cause: &str) {
-        rewritten.log_withdrawal(mark, cause, "bisection");
+        self.note_withdrawal(rewritten.describe(mark), cause, "bisection");
         self.withdrawn.marks.insert(mark);
+    }
+
+    fn note_withdrawal(&mut self, what: Vec<String>, cause: &str, found_by: &str) {
+        debug!(?what, cause, found_by, "withdrawn");
+        self.causes
+            .extend(what.into_iter().map(|it| (it, cause.to_owned())));
     }
 }
 
@@ -180,10 +198,6 @@ impl Rewritten {
             .filter_map(|mutant| mutant.switch)
             .map(Mark::Mutant)
             .collect()
-    }
-
-    fn log_withdrawal(&self, mark: Mark, cause: &str, found_by: &str) {
-        debug!(what = ?self.describe(mark), cause, found_by, "withdrawn");
     }
 
     /// Says what a mark stands for in terms of the user's source, with one entry for each mutant.

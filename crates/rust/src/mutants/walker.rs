@@ -355,6 +355,7 @@ impl Walker<'_> {
             self.inventory.mutants.push(Mutant {
                 function,
                 switch: is_built.then_some(switch),
+                compiler_error: None,
                 probe,
                 operator: mutation.operator.name().to_owned(),
                 span: mutation.span.clone(),

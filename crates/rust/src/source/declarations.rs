@@ -8,7 +8,9 @@ use quote::ToTokens;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use syn::ext::IdentExt;
-use syn::{Attribute, Expr, ImplItem, ImplItemFn, Item, ItemStruct, Lit, ReturnType, Stmt, UnOp};
+use syn::{
+    Attribute, Expr, ImplItem, ImplItemFn, Item, ItemEnum, ItemStruct, Lit, ReturnType, Stmt, UnOp,
+};
 use twinfuzz_value::TypeDeclaration;
 
 const INTEGERS: [&str; 12] = [
@@ -33,12 +35,9 @@ pub fn of(function: &FunctionDef<'_>, items: &[LocatedItem<'_>]) -> Vec<TypeDecl
                     declarations.push(of_struct(defined, items));
                 }
                 Item::Enum(defined) if defined.ident == name => {
-                    let variants = defined.variants.iter().map(|it| it.ident.to_string());
-                    // A derived `<` goes by the variants' numbers, which are compared as values.
-                    let is_numbered = defined.variants.iter().any(|it| it.discriminant.is_some());
                     let mut declaration = named(&name.to_string(), items);
-                    if derives(&defined.attrs, "PartialOrd") && !is_numbered {
-                        declaration.sorted_by = variants.collect();
+                    if derives(&defined.attrs, "PartialOrd") {
+                        declaration.sorted_by = variants_by_number(defined).unwrap_or_default();
                     }
                     declarations.push(declaration);
                 }
@@ -93,6 +92,21 @@ fn of_struct(defined: &ItemStruct, items: &[LocatedItem<'_>]) -> TypeDeclaration
         }
     }
     declaration
+}
+
+/// A derived `<` goes by the variants' numbers. There is no answer if one takes computing.
+fn variants_by_number(defined: &ItemEnum) -> Option<Vec<String>> {
+    let mut numbered = Vec::new();
+    let mut next = 0.0;
+    for variant in &defined.variants {
+        if let Some((_, written)) = &variant.discriminant {
+            next = literal(written)?.as_f64()?;
+        }
+        numbered.push((next, variant.ident.to_string()));
+        next += 1.0;
+    }
+    numbered.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Some(numbered.into_iter().map(|(_, name)| name).collect())
 }
 
 /// The functions of all the `impl` blocks of a type, those of traits too.

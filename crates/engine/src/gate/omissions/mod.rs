@@ -7,6 +7,7 @@
 
 mod errors;
 mod inspection;
+mod limits;
 mod messages;
 mod promises;
 mod refusals;
@@ -17,6 +18,7 @@ use crate::gap::Gap;
 use crate::oracle::{Agreement, Oracle, PairExecutor};
 use crate::pair::Pair;
 use crate::search::{Generator, Lead};
+use std::time::Instant;
 use tracing::debug;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::Observed;
@@ -27,6 +29,7 @@ use twinfuzz_wire::call::Call;
 const CHUNK: usize = 256;
 /// How many of the inputs that seem to differ are handed to the search.
 const MOST_LEADS: usize = 8;
+const TIMED_SAMPLES: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Omissions {
@@ -88,6 +91,7 @@ pub(super) fn find(
         refused = refused.len(),
         "took samples"
     );
+    log_time_of_each_side(executor, &samples)?;
     // Only the search can tell whether the manifest excuses a difference.
     let may_be_excused = !pair.deviations.is_empty() || pair.compare.over_reals;
     for Sample { input, .. } in differing.into_iter().take(MOST_LEADS) {
@@ -103,8 +107,31 @@ pub(super) fn find(
     state::find(pair, &samples, &inspections, &mut found);
     promises::find(&samples, &inspections, &mut found);
     thresholds::find(pair, executor, &samples, &mut found)?;
+    limits::find(pair, executor, &samples, upstream_source, &mut found)?;
     refusals::find(pair, executor, refused, fresh, &mut found)?;
     Ok(found)
+}
+
+/// Runs each side alone on a few samples, so that the log says which of them makes a run slow.
+fn log_time_of_each_side(executor: &mut PairExecutor, samples: &[Sample]) -> Result<()> {
+    let step = samples.len().div_ceil(TIMED_SAMPLES).max(1);
+    let inputs: Vec<_> = samples
+        .iter()
+        .step_by(step)
+        .map(|it| it.input.clone())
+        .collect();
+    for (index, side) in ["upstream", "port"].into_iter().enumerate() {
+        let started = Instant::now();
+        let calls = observe(
+            executor,
+            &inputs,
+            only(index, Call::default()),
+            AtHang::Stop,
+        )?
+        .len();
+        debug!(side, calls, elapsed = ?started.elapsed(), "timed one side alone");
+    }
+    Ok(())
 }
 
 /// Returns the samples, and the inputs that a constructor or validator refused. The samples come

@@ -31,7 +31,7 @@ const LEAST_SIGHTINGS: usize = 3;
 
 /// One comparison, with both operands as values.
 #[derive(Clone, PartialEq)]
-struct Comparison {
+pub(super) struct Comparison {
     site: u32,
     operands: [Value; 2],
     /// A compiler wrote it, and may have turned `x >= 1000` into `x > 999`.
@@ -149,7 +149,7 @@ pub(super) fn find(
 }
 
 /// The calls that run upstream alone, with its operand log on.
-fn logging_operands() -> [Option<Call>; 2] {
+pub(super) fn logging_operands() -> [Option<Call>; 2] {
     let call = Call {
         trace: true,
         ..Call::default()
@@ -157,14 +157,14 @@ fn logging_operands() -> [Option<Call>; 2] {
     only(UPSTREAM, call)
 }
 
-fn parts_of<'a>(pair: &'a Pair, input: &'a Value) -> impl Iterator<Item = Part<'a>> {
+pub(super) fn parts_of<'a>(pair: &'a Pair, input: &'a Value) -> impl Iterator<Item = Part<'a>> {
     parts::parts(&pair.domain, input)
         .into_iter()
         .take(MOST_PARTS)
 }
 
 /// Whether upstream takes more at this part than the domain has.
-fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
+pub(super) fn is_narrowed(pair: &Pair, input: &Value, part: &Part<'_>) -> bool {
     let Some((wanted, _)) = parts::part(&pair.wider_domains.wanted, input, &part.path) else {
         return false;
     };
@@ -197,7 +197,7 @@ fn stand_ins<'a>(pair: &'a Pair, part: &Part<'_>) -> Option<(&'a Value, Vec<&'a 
 }
 
 /// Reads an operand log.
-fn comparisons(log: &[u8]) -> Vec<Comparison> {
+pub(super) fn comparisons(log: &[u8]) -> Vec<Comparison> {
     let mut all = Vec::new();
     for (site, operands) in operands::entries(log) {
         let mut add = |operands, is_compiled| {
@@ -254,7 +254,7 @@ fn is_equal(a: &Value, b: &Value) -> bool {
 }
 
 /// What `subject` was compared with.
-fn partners<'a>(
+pub(super) fn partners<'a>(
     comparisons: &'a [Comparison],
     subject: &'a Value,
 ) -> impl Iterator<Item = (&'a Comparison, &'a Value)> {

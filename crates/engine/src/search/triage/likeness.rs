@@ -51,7 +51,14 @@ pub fn are_tied_alike(a: &Value, b: &Value) -> bool {
         && unequal.iter().all(|pair| *pair == unequal[0])
 }
 
-/// Whether both need the same unusual char, or a numeral as long.
+/// Whether two chars are one, or are in a class that code mostly gets wrong as a whole: the white
+/// space, or the digits, outside ASCII.
+fn are_of_one_class(a: char, b: char) -> bool {
+    let classes: [fn(char) -> bool; 2] = [char::is_whitespace, char::is_numeric];
+    a == b || (!a.is_ascii() && !b.is_ascii() && classes.iter().any(|has| has(a) && has(b)))
+}
+
+/// Whether both need an unusual char of one class, or a numeral as long.
 pub fn share_a_rarity(a: &Value, b: &Value) -> bool {
     let is_unusual = |c: char| !c.is_ascii() || (c.is_ascii_control() && !"\t\n\r".contains(c));
     let (a, b) = (texts(a), texts(b));
@@ -61,7 +68,8 @@ pub fn share_a_rarity(a: &Value, b: &Value) -> bool {
             .map(|run| run.trim_start_matches('0').len())
             .max()
     };
-    a.chars().any(|c| is_unusual(c) && b.contains(c))
+    a.chars()
+        .any(|c| is_unusual(c) && b.chars().any(|other| are_of_one_class(c, other)))
         || (longest(&a) >= Some(LONG_NUMERAL) && longest(&a) == longest(&b))
 }
 
@@ -120,4 +128,23 @@ fn texts(input: &Value) -> String {
     let mut all = String::new();
     parts::each_text(input, &mut |text| all.extend([text, "a"]));
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn white_space_and_digits_outside_ascii_are_one_rarity_each() {
+        for (a, b, expected) in [
+            ("0\u{85}", "\u{1680}0", true),
+            ("1.٣", "३", true),
+            ("0\u{85}", "٣", false),
+            ("0\u{85}", "0 ", false),
+            ("é", "ß", false),
+        ] {
+            let [ours, theirs] = [a, b].map(|text| Value::Text(text.into()));
+            assert_eq!(share_a_rarity(&ours, &theirs), expected, "{a:?}, {b:?}");
+        }
+    }
 }

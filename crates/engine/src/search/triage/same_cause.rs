@@ -61,7 +61,7 @@ pub enum Reason {
     Respelling,
     /// The minimal inputs take the same edges, and differ only in which number they have twice.
     SameTie,
-    /// The minimal inputs need the same unusual char, or equally long numerals.
+    /// The minimal inputs need unusual chars of one class, or equally long numerals.
     SameRarity,
     /// Its minimal input is the bucket's with filler around the texts.
     Padding,

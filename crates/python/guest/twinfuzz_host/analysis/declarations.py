@@ -24,7 +24,13 @@ def declarations(signature: Signature) -> list[dict[str, Any]]:
     result.read(signature.returned)
     found = []
     for cls in dict.fromkeys([*signature.shapes.classes, *result.classes]):
-        if not is_platform_class(cls) and not issubclass(cls, enum.Enum):
+        if is_platform_class(cls):
+            continue
+        if issubclass(cls, enum.Enum):
+            if issubclass(cls, int):
+                members = sorted(cls, key=lambda member: member.value)
+                found.append({"name": cls.__name__, "sorted_by": [member.name for member in members]})
+        else:
             # A compiled class, or a `TypedDict`, has no signature.
             with contextlib.suppress(TypeError, ValueError):
                 found.append(declaration_of(cls))

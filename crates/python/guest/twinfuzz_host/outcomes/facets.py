@@ -46,6 +46,10 @@ def type_facets(cls: type) -> list[Facet]:
     if "numpy.generic" in mro_names(cls):
         return []
     protocol = next((name for base, name in PROTOCOLS if issubclass(cls, base)), None)
+    if protocol == "enum":
+        # The members of an `IntEnum` or a `StrEnum` also are numbers or texts.
+        bases = [("base class", KEPT, base.__name__) for base in (int, str) if issubclass(cls, base)]
+        return [("type", EQUAL, protocol), *bases]
     if protocol or is_platform_class(cls):
         return [("type", EQUAL, protocol or cls.__name__)]
     facets: list[Facet] = [("type", EQUAL, "named tuple" if issubclass(cls, tuple) else "object")]
@@ -54,7 +58,7 @@ def type_facets(cls: type) -> list[Facet]:
         if cls.__hash__ is not None:
             facets.append(("hash", KEPT, "by value"))
     if any(getattr(cls, name) is not getattr(object, name) for name in ("__lt__", "__gt__")):
-        facets.append(("ordering", KEPT, "with <"))
+        facets.append(("ordering", KEPT, "can be sorted"))
     return facets
 
 

@@ -297,6 +297,7 @@ class ShapeReader:
             variants = [self.unit(literal_name(value), value) for value in literals]
             for member in others:
                 if is_enum(member.origin):
+                    self.classes.append(member.origin)
                     variants += [self.unit(value.name, value) for value in member.origin]
                 else:
                     variants.append(self.variant(member))
