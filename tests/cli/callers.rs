@@ -28,8 +28,9 @@ fn findings(upstream: &str, port_file: &str, port: &str) -> Value {
 const UPSTREAM: &str = "
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from typing import Optional, TypedDict
 
 @dataclass
 class _Task:
@@ -47,6 +48,13 @@ class _Rank:
 class _Pair:
     low: bool
     high: bool
+
+@dataclass
+class _Tag:
+    label: bool = field(compare=False)
+
+class _Options(TypedDict, total=False):
+    wait: Optional[bool]
 
 class _Level(Enum):
     LOW = 10
@@ -83,6 +91,8 @@ def in_place(tasks: list[_Task]):
 def swapped(a: _Task, b: _Task):
     a.done = not a.done
     b.done = not b.done
+def tagged(n: bool) -> _Tag: return _Tag(n)
+def null_key(options: _Options): return options.get('wait', True)
 def positional(pair: _Pair): return pair.low
 ";
 
@@ -126,6 +136,11 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
             "a.done, b.done = not a.done, not b.done",
         ),
         ("low: bool\n    high: bool", "high: bool\n    low: bool"),
+        (" = field(compare=False)", ""),
+        (
+            "options.get('wait', True)",
+            "options.get('wait') is not False",
+        ),
         ("import Enum", "import Enum, auto"),
     ] {
         assert!(port.contains(old), "{old}");
@@ -148,6 +163,8 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
         "hashed": "differ",
         "ordered": "differ",
         "valued": "differ",
+        "tagged": ["uncompared:_Tag:equality"],
+        "null_key": "differ",
         "printed": ["uncompared:forms:x"],
         "eager": ["uncompared:eager"],
         "in_place": ["uncompared:in-place:tasks"],
@@ -161,7 +178,7 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
 fn a_port_that_keeps_all_that_has_no_gap() {
     let found = findings(UPSTREAM, "port.py", UPSTREAM);
     let found = found.as_object().unwrap();
-    assert_eq!(found.len(), 21);
+    assert_eq!(found.len(), 23);
     for (name, gaps) in found {
         assert_eq!(*gaps, json!([]), "{name}");
     }

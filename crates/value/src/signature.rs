@@ -43,6 +43,8 @@ pub struct TypeDeclaration {
     pub name: String,
     /// Its fields or variants in the order that a derived `<` goes by. It is empty without one.
     pub sorted_by: Vec<String>,
+    /// The fields that a derived `==` leaves out. It is `None` if `==` is not derived.
+    pub ignored_by_equality: Option<Vec<String>>,
     /// The parameters that its constructor takes by position, where the language has such.
     pub positional: Vec<String>,
     /// The fields whose default is a plain number, text or boolean, with that value.

@@ -16,6 +16,7 @@ pub(super) fn gaps([upstream, port]: [&Signature; 2], runs_defaults: bool) -> Ve
             continue;
         };
         gaps.extend(order_of_sorting(ours, theirs));
+        gaps.extend(other_equality(ours, theirs));
         gaps.extend(order_of_arguments(ours, theirs));
         if !runs_defaults {
             gaps.extend(other_defaults(ours, theirs));
@@ -42,6 +43,30 @@ fn order_of_sorting(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<
     );
     let subject = format!("{}:order", ours.name);
     Some(Gap::omission(GapKind::Uncompared, subject, message))
+}
+
+fn other_equality(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Gap> {
+    let upstreams = ours.ignored_by_equality.as_ref()?;
+    let ports = theirs.ignored_by_equality.as_ref()?;
+    let only_in = |fields: &[String], others: &[String]| {
+        let is_shared = |field: &&String| others.iter().any(|other| same_name(field, other));
+        fields.iter().find(|field| !is_shared(field)).cloned()
+    };
+    let (side, field) = match (only_in(upstreams, ports), only_in(ports, upstreams)) {
+        (Some(field), _) => ("upstream", field),
+        (None, Some(field)) => ("the port", field),
+        (None, None) => return None,
+    };
+    let name = &ours.name;
+    let message = format!(
+        "Only in {side} does `==` of `{name}` leave `{field}` out, so other values are equal in the \
+         port. Let it compare the fields that upstream compares."
+    );
+    Some(Gap::omission(
+        GapKind::Uncompared,
+        format!("{name}:equality"),
+        message,
+    ))
 }
 
 fn order_of_arguments(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Gap> {

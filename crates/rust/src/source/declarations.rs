@@ -70,6 +70,9 @@ fn named(name: &str, items: &[LocatedItem<'_>]) -> TypeDeclaration {
 fn of_struct(defined: &ItemStruct, items: &[LocatedItem<'_>]) -> TypeDeclaration {
     let name = defined.ident.to_string();
     let mut declaration = named(&name, items);
+    if derives(&defined.attrs, "PartialEq") {
+        declaration.ignored_by_equality = Some(Vec::new());
+    }
     for field in &defined.fields {
         let Some(field_name) = field.ident.as_ref().map(|it| it.unraw().to_string()) else {
             continue;

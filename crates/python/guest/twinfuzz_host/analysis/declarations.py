@@ -40,12 +40,20 @@ def declarations(signature: Signature) -> list[dict[str, Any]]:
 def declaration_of(cls: type) -> dict[str, Any]:
     parameters = signature_of(cls).parameters.values()
     by_position = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    sorted_by = []
-    if dataclasses.is_dataclass(cls) and getattr(cls, "__dataclass_params__").order:  # noqa: B009
-        sorted_by = [field.name for field in dataclasses.fields(cls) if field.compare]
+    sorted_by: list[str] = []
+    ignored = None
+    if dataclasses.is_dataclass(cls):
+        options, fields = getattr(cls, "__dataclass_params__"), dataclasses.fields(cls)  # noqa: B009
+        if options.order:
+            sorted_by = [field.name for field in fields if field.compare]
+        # The `__eq__` that a dataclass is given comes from no file.
+        code = getattr(cls.__eq__, "__code__", None)
+        if options.eq and code and code.co_filename.startswith("<"):
+            ignored = [field.name for field in fields if not field.compare]
     return {
         "name": cls.__name__,
         "sorted_by": sorted_by,
+        "ignored_by_equality": ignored,
         "positional": [parameter.name for parameter in parameters if parameter.kind in by_position],
         "defaults": [(parameter.name, parameter.default) for parameter in parameters if is_plain(parameter.default)],
         "has_constructor": True,

@@ -15,9 +15,20 @@ from typing import Any, NamedTuple, Optional
 
 from ..introspection import GENERATED_CLASS_MARKS, HEAP_TYPE, mro_names
 from ..origins import INFRASTRUCTURE, ModuleOrigin, is_under, origin_of
-from .annotations import Hint, UnreadableType, bound_variables, environment_of, own_annotations, resolve, signature_of
+from .annotations import (
+    Hint,
+    NoneType,
+    UnreadableType,
+    alternatives,
+    bound_variables,
+    environment_of,
+    own_annotations,
+    resolve,
+    signature_of,
+)
 
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+PRESENT_NONE = object()
 
 
 class Field(NamedTuple):
@@ -25,6 +36,9 @@ class Field(NamedTuple):
     hint: Hint
     # The text of its default, if it has one.
     default: str | None = None
+    # Whether it can be missing, and can also be there and hold `None`. `None` then stands for missing, and the builder
+    # gets `PRESENT_NONE` for the other.
+    tells_none_from_missing: bool = False
 
 
 class Constructor(NamedTuple):
@@ -137,6 +151,10 @@ def bare_class(hint: Hint, attributes: dict[str, Hint]) -> Constructor:
     return Constructor(fields, by_keyword(build), any(not name.startswith("_") for name in attributes))
 
 
+def takes_none(hint: Hint) -> bool:
+    return any(member.annotation is NoneType for member in alternatives(hint))
+
+
 def typed_dict(cls: Any, attributes: dict[str, Hint]) -> Constructor:
     """Reads a `TypedDict`. A key that may be missing is an option, and `None` leaves it out."""
 
@@ -146,10 +164,15 @@ def typed_dict(cls: Any, attributes: dict[str, Hint]) -> Constructor:
 
     def field(name: str) -> Field:
         hint = resolve(attributes[name])
-        return Field(name, hint._replace(annotation=Optional[hint.annotation]) if name in optional else hint)
+        if name not in optional:
+            return Field(name, hint)
+        if takes_none(hint):
+            return Field(name, hint, tells_none_from_missing=True)
+        return Field(name, hint._replace(annotation=Optional[hint.annotation]))
 
     def build(**values: object) -> object:
-        return {name: value for name, value in values.items() if value is not None or name not in optional}
+        present = {name: value for name, value in values.items() if value is not None or name not in optional}
+        return {name: None if value is PRESENT_NONE else value for name, value in present.items()}
 
     optional = set(filter(is_optional, attributes))
     return Constructor(list(map(field, attributes)), by_keyword(build), True)

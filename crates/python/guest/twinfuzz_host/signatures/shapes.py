@@ -26,7 +26,7 @@ from .annotations import Hint, NoneType, UnreadableType, alternatives, resolve
 from .arrays import numpy_array, numpy_scalar
 from .constraints import Shape, constrained
 from .formats import first_of, format_of, shared_format
-from .records import constructor_of, direct_subclasses, is_platform_class, variant_classes
+from .records import PRESENT_NONE, Field, constructor_of, direct_subclasses, is_platform_class, variant_classes
 
 SCALARS: dict[Any, str] = {NoneType: "unit", bool: "bool", int: "int", float: "float", str: "text", bytes: "bytes"}
 Convert = typing.Optional[Callable[[Any], object]]
@@ -218,11 +218,18 @@ class ShapeReader:
             convert = functools.partial(cls, factory if isinstance(factory, type) and factory is not Any else None)
         return self.converted(ShapedType(shape, self.step("map", [key.step, value.step]), True), convert)
 
+    def field(self, field: Field) -> ShapedType:
+        found = self.read(field.hint)
+        if not field.tells_none_from_missing:
+            return found
+        present = self.converted(found, lambda value: PRESENT_NONE if value is None else value)
+        return ShapedType({"kind": "option", "item": found.shape}, self.step("option", [present.step]), found.mutable)
+
     def record(self, hint: Hint) -> ShapedType:
         constructor = constructor_of(hint)
         name = hint.origin.__name__
         was_validated, self.is_validated = self.is_validated, "pydantic.BaseModel" in mro_names(hint.origin)
-        read = [(field, self.read(field.hint)) for field in constructor.fields]
+        read = [(field, self.field(field)) for field in constructor.fields]
         self.is_validated = was_validated
         kept: dict[str, ShapedType] = {}
         for field, found in read:
