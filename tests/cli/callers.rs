@@ -26,7 +26,7 @@ fn findings(upstream: &str, port_file: &str, port: &str) -> Value {
 }
 
 const UPSTREAM: &str = "
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -52,6 +52,26 @@ class _Pair:
 @dataclass
 class _Tag:
     label: bool = field(compare=False)
+
+@dataclass
+class _Login:
+    pin: bool = field(repr=False)
+
+@dataclass
+class _Cell:
+    full: bool
+
+@dataclass
+class _Price:
+    cents: bool
+    currency = 'EUR'
+
+class _Busy(Exception):
+    status = 503
+
+class _State(Enum):
+    CANCELLED = 1
+    CANCELED = 1
 
 class _Options(TypedDict, total=False):
     wait: Optional[bool]
@@ -93,6 +113,14 @@ def swapped(a: _Task, b: _Task):
     b.done = not b.done
 def tagged(n: bool) -> _Tag: return _Tag(n)
 def null_key(options: _Options): return options.get('wait', True)
+def secret(n: bool): return _Login(n)
+def assigned(n: bool): return _Cell(n)
+def constant(n: bool): return _Price(n)
+def status(n: bool):
+    if n: raise _Busy
+def factory(n: bool): return defaultdict(list)
+def alias(state: _State): return state.name
+def none_default(codes: list[bool] = None): return len(codes or ())
 def positional(pair: _Pair): return pair.low
 ";
 
@@ -141,6 +169,16 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
             "options.get('wait', True)",
             "options.get('wait') is not False",
         ),
+        (" = field(repr=False)", ""),
+        (
+            "@dataclass\nclass _Cell",
+            "@dataclass(frozen=True)\nclass _Cell",
+        ),
+        ("'EUR'", "'USD'"),
+        ("status = 503", "status = 500"),
+        ("defaultdict(list)", "defaultdict()"),
+        ("    CANCELED = 1\n", ""),
+        ("list[bool] = None", "list[bool] = ()"),
         ("import Enum", "import Enum, auto"),
     ] {
         assert!(port.contains(old), "{old}");
@@ -165,6 +203,13 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
         "valued": "differ",
         "tagged": ["uncompared:_Tag:equality"],
         "null_key": "differ",
+        "secret": ["uncompared:_Login:repr"],
+        "assigned": ["uncompared:_Cell:assignable"],
+        "constant": ["uncompared:_Price.currency"],
+        "status": ["uncompared:_Busy.status"],
+        "factory": ["uncompared:default-factory"],
+        "alias": ["missing:_State.CANCELED"],
+        "none_default": ["missing:codes=None"],
         "printed": ["uncompared:forms:x"],
         "eager": ["uncompared:eager"],
         "in_place": ["uncompared:in-place:tasks"],
@@ -178,7 +223,7 @@ fn a_python_port_must_keep_what_upstreams_callers_rely_on() {
 fn a_port_that_keeps_all_that_has_no_gap() {
     let found = findings(UPSTREAM, "port.py", UPSTREAM);
     let found = found.as_object().unwrap();
-    assert_eq!(found.len(), 23);
+    assert_eq!(found.len(), 30);
     for (name, gaps) in found {
         assert_eq!(*gaps, json!([]), "{name}");
     }
@@ -337,4 +382,28 @@ fn a_list_against_a_set_is_explained_though_both_print_alike() {
         .run("fuzz up.py:f port.rs:f --runs 10")
         .exits(1)
         .says("At returned, upstream has a list and the port a set");
+}
+
+#[test]
+fn an_operator_that_no_function_applies_is_an_uncompared_method() {
+    let source = "
+from dataclasses import dataclass
+
+@dataclass(order=True)
+class Money:
+    paid: bool
+    def __add__(self, other): return Money(self.paid or other.paid)
+    def __neg__(self): return Money(not self.paid)
+
+def refund(paid: bool) -> Money: return -Money(paid)
+";
+    let project = Project::new(&[("up.py", source), ("port.py", source)]);
+    let run = project
+        .run("check up.py port.py --jobs 1 --runs 100")
+        .exits(3);
+    let text = run.says("`Money.__add__`").text();
+    assert!(
+        !text.contains("__neg__") && !text.contains("__lt__"),
+        "{text}"
+    );
 }

@@ -45,6 +45,8 @@ pub struct TypeDeclaration {
     pub sorted_by: Vec<String>,
     /// The fields that a derived `==` leaves out. It is `None` if `==` is not derived.
     pub ignored_by_equality: Option<Vec<String>>,
+    /// Where an enum's members can have several names: each name, and whether it is such an alias.
+    pub member_names: Vec<(String, bool)>,
     /// The parameters that its constructor takes by position, where the language has such.
     pub positional: Vec<String>,
     /// The fields whose default is a plain number, text or boolean, with that value.

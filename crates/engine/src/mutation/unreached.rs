@@ -178,7 +178,8 @@ impl EnteredFunction<'_> {
     fn gap(&self, id: String, line: usize, what: &str) -> Gap {
         let message = format!(
             "No input ran {what}. The port may lack what upstream does there. Add an input that \
-             reaches it to the corpus, or waive it if no input in the domain can."
+             reaches it to the corpus. If the port's types keep such inputs out, widen them. Waive it \
+             only if no caller can reach it."
         );
         let mut gap = Gap::about(GapKind::Unreached, Subject::Code(id), message);
         gap.group = self.group.clone();

@@ -17,6 +17,7 @@ pub(super) fn gaps([upstream, port]: [&Signature; 2], runs_defaults: bool) -> Ve
         };
         gaps.extend(order_of_sorting(ours, theirs));
         gaps.extend(other_equality(ours, theirs));
+        gaps.extend(lost_aliases(ours, theirs));
         gaps.extend(order_of_arguments(ours, theirs));
         if !runs_defaults {
             gaps.extend(other_defaults(ours, theirs));
@@ -67,6 +68,23 @@ fn other_equality(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Ga
         format!("{name}:equality"),
         message,
     ))
+}
+
+/// Inputs name each member once, so no input shows that a second name is gone.
+fn lost_aliases(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    let kept = &theirs.member_names;
+    for (alias, is_alias) in &ours.member_names {
+        if *is_alias && !kept.is_empty() && kept.iter().all(|(name, _)| name != alias) {
+            let member = format!("{}.{alias}", ours.name);
+            let message = format!(
+                "Upstream's callers may write `{member}`, another name for one of its members, and \
+                 the port's may not. Add it to the port:\n  {alias} = …"
+            );
+            gaps.push(Gap::omission(GapKind::Missing, member, message));
+        }
+    }
+    gaps
 }
 
 fn order_of_arguments(ours: &TypeDeclaration, theirs: &TypeDeclaration) -> Option<Gap> {

@@ -250,6 +250,11 @@ impl DomainBuilder<'_> {
             }
         }
         if is_omittable {
+            // A default of `None` lets callers pass that too, whatever the annotation says.
+            let port_takes_null = theirs.defaults_to_none || takes_null(&theirs.unvalidated);
+            if ours.defaults_to_none && !takes_null(accepted) && !port_takes_null {
+                intersection.exclude(name, Excluded::Null(offered.clone()));
+            }
             return Ok(Shape::Omittable(Box::new(shape)));
         }
         // A rule of the manifest says on purpose which values are tried.

@@ -27,14 +27,21 @@ def declarations(signature: Signature) -> list[dict[str, Any]]:
         if is_platform_class(cls):
             continue
         if issubclass(cls, enum.Enum):
-            if issubclass(cls, int):
-                members = sorted(cls, key=lambda member: member.value)
-                found.append({"name": cls.__name__, "sorted_by": [member.name for member in members]})
+            found.append(declaration_of_enum(cls))
         else:
             # A compiled class, or a `TypedDict`, has no signature.
             with contextlib.suppress(TypeError, ValueError):
                 found.append(declaration_of(cls))
     return found
+
+
+def declaration_of_enum(cls: type[enum.Enum]) -> dict[str, Any]:
+    in_order = sorted(cls, key=lambda member: member.value) if issubclass(cls, int) else []
+    return {
+        "name": cls.__name__,
+        "sorted_by": [member.name for member in in_order],
+        "member_names": [(name, member.name != name) for name, member in cls.__members__.items()],
+    }
 
 
 def declaration_of(cls: type) -> dict[str, Any]:

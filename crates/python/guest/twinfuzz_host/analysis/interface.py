@@ -25,6 +25,26 @@ from ..signatures.records import direct_subclasses, is_platform_class
 from ..signatures.shapes import underlying_value
 from ..syntax.nodes import last_name
 
+# The special methods that an operator calls, by the operator's node.
+OPERATOR_METHODS: dict[type, str] = {
+    ast.Add: "__add__",
+    ast.Sub: "__sub__",
+    ast.Mult: "__mul__",
+    ast.Div: "__truediv__",
+    ast.FloorDiv: "__floordiv__",
+    ast.Mod: "__mod__",
+    ast.BitAnd: "__and__",
+    ast.BitOr: "__or__",
+    ast.USub: "__neg__",
+    ast.Lt: "__lt__",
+    ast.Gt: "__lt__",
+    ast.In: "__contains__",
+    ast.NotIn: "__contains__",
+    ast.Subscript: "__getitem__",
+}
+# The built-in functions that apply an operator.
+OPERATORS_OF_BUILTINS = {"sum": "__add__", **dict.fromkeys(["sorted", "sort", "min", "max"], "__lt__")}
+
 
 def parse(source: str | bytes) -> ast.Module:
     """Parses source. Code that Python has imported may still be too deep for a syntax tree.
@@ -117,12 +137,19 @@ def public_classes(module: ModuleType, functions: list[str], namespace: ImportNa
             "is_error": issubclass(cls, BaseException),
             "is_used": name in used or any(base.__name__ in used for base in cls.__mro__[1:-1]),
             "methods": [
-                {"name": method, "is_used": method in used} for method in public_methods(cls) + public_properties(cls)
+                {"name": method, "is_used": method in used}
+                for method in public_methods(cls) + public_properties(cls) + written_operators(cls)
             ],
         }
         for name, cls in list(vars(module).items())
         if isinstance(cls, type) and is_offered(name, cls)
     ]
+
+
+def written_operators(cls: type) -> list[str]:
+    """Names the operator methods that the class's source has. Those that a dataclass is given come from no file."""
+    functions = {name: function_of(own_members(cls).get(name)) for name in OPERATOR_METHODS.values()}
+    return [name for name, function in functions.items() if function and function.__code__.co_filename[0] != "<"]
 
 
 def names_used_by(functions: list[str], trees: list[ast.Module]) -> set[str]:
@@ -142,12 +169,14 @@ def names_used_by(functions: list[str], trees: list[ast.Module]) -> set[str]:
 def definitions_in(body: list[ast.stmt]) -> Iterator[tuple[str, Iterable[ast.AST]]]:
     """Yields each name with the code that using it may run.
 
-    A class's named methods count only where they are named too.
+    A class's named methods count only where they are named too, and its operators where those are applied.
     """
     for node in body:
         if isinstance(node, ast.ClassDef):
             functions = [it for it in node.body if isinstance(it, (ast.FunctionDef, ast.AsyncFunctionDef))]
-            named: list[ast.stmt] = [function for function in functions if not function.name.endswith("__")]
+            named: list[ast.stmt] = [
+                it for it in functions if not it.name.endswith("__") or it.name in OPERATOR_METHODS.values()
+            ]
             yield node.name, [*node.bases, *(member for member in node.body if member not in named)]
             yield from definitions_in(named)
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
@@ -159,8 +188,12 @@ def definitions_in(body: list[ast.stmt]) -> Iterator[tuple[str, Iterable[ast.AST
 
 def names_mentioned(root: ast.AST) -> Iterator[str]:
     for node in ast.walk(root):
+        if type(node) in OPERATOR_METHODS:
+            yield OPERATOR_METHODS[type(node)]
         if isinstance(node, (ast.Name, ast.Attribute)):
-            yield last_name(node) or ""
+            name = last_name(node) or ""
+            yield name
+            yield OPERATORS_OF_BUILTINS.get(name, name)
             continue
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
         # A quoted annotation mentions names too.

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from ..signatures.forms import ArgumentForm
 from ..signatures.records import is_platform_class
 from .objects import content, fingerprint, objects_in
+from .traits import traits_of, traits_of_error
 
 CONTAINERS = (list, dict, set, bytearray, collections.deque)
 MAX_ITEMS = 10_000
@@ -101,7 +102,7 @@ class PromiseFinder:
             return promises_of_error(call_result.error, call_result.result)
         if isinstance(call_result.result, (abc.Awaitable, abc.AsyncIterator)):
             return {}
-        promises = {**self.sharing(call_result.result), **self.changes_in_place(), **bounds_of(call_result.result)}
+        promises = {**self.sharing(call_result.result), **self.changes_in_place(), **traits_of(call_result.result)}
         if is_quick and self.copied_arguments is not None:
             promises.update(self.renewal(self.copied_arguments, call_result.result))
             promises.update(self.other_forms(self.copied_arguments, call_result.result))
@@ -188,12 +189,8 @@ class PromiseFinder:
 def promises_of_error(error: Exception, yielded: object) -> Promises:
     bases = [base.__name__ for base in type(error).__mro__[1:] if issubclass(base, Exception)]
     return {
+        **traits_of_error(error),
         "error-bases": [f"raises an error that `except {name}` catches" for name in bases if not name.startswith("_")],
         "lazy": promise_if(bool(yielded), "yields items before it fails"),
         "eager": promise_if(yielded is None, "fails in the call itself, rather than when its result is iterated"),
     }
-
-
-def bounds_of(result: object) -> Promises:
-    deques = [part for part in objects_in(result) if isinstance(part, collections.deque)]
-    return {"maxlen": sorted({f"returns a deque whose `maxlen` is {deque.maxlen}" for deque in deques})}
