@@ -407,3 +407,23 @@ def refund(paid: bool) -> Money: return -Money(paid)
         "{text}"
     );
 }
+
+#[test]
+fn how_an_object_updates_its_private_state_is_its_own_affair() {
+    let with = |update: &str| {
+        format!(
+            "
+class _Log:
+    def __init__(self, on: bool): self.on, self._lines = on, []
+    def add(self): {update}
+    @property
+    def lines(self): return tuple(self._lines)
+
+def add(log: _Log): log.add()
+"
+        )
+    };
+    let port = with("self._lines = [*self._lines, 1]");
+    let found = findings(&with("self._lines.append(1)"), "port.py", &port);
+    assert_eq!(found, json!({"add": []}));
+}

@@ -17,7 +17,7 @@ SEQUENCES = (list, tuple, collections.deque)
 SCALARS = (int, float, complex, str, bytes, bytearray, enum.Enum, type(None))
 
 
-def parts_of(value: Any) -> list[Any]:
+def parts_of(value: Any, only_public: bool = False) -> list[Any]:
     """Gives the objects directly inside a value, in an order that is the same as long as it does not change."""
     if isinstance(value, SCALARS) or isinstance(value, (type, abc.Iterator)):
         return []
@@ -31,7 +31,8 @@ def parts_of(value: Any) -> list[Any]:
         return []
     # A cached property stores its value under its own name when it is first read.
     cached = public_properties(type(value))
-    return [part for name, part in attributes_of(value).items() if name not in cached]
+    attributes = [(name, part) for name, part in attributes_of(value).items() if name not in cached]
+    return [part for name, part in attributes if not (only_public and name.startswith("_"))]
 
 
 def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
@@ -55,7 +56,7 @@ def content(value: Any, depth: int = MAX_DEPTH) -> object:
     return [content(part, depth - 1) for part in parts_of(value)]
 
 
-def objects_in(root: object, with_repeats: bool = False) -> abc.Iterator[Any]:
+def objects_in(root: object, with_repeats: bool = False, only_public: bool = False) -> abc.Iterator[Any]:
     """Yields the value and all that is inside it: each once, or `with_repeats`, once for each holder."""
     seen: dict[int, object] = {}
     worklist = [root]
@@ -65,7 +66,7 @@ def objects_in(root: object, with_repeats: bool = False) -> abc.Iterator[Any]:
             continue
         if id(value) not in seen:
             seen[id(value)] = value
-            worklist += parts_of(value)
+            worklist += parts_of(value, only_public)
             yield value
         elif with_repeats:
             yield value

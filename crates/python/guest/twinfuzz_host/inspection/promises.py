@@ -83,13 +83,11 @@ class PromiseFinder:
         """`forms` has every parameter, in order."""
         self.function, self.forms = function, forms
         self.given = {**dict(zip(forms, arguments.positional)), **arguments.keywords}
-        # The objects that the arguments hold, each with its content before the call.
-        self.held = {
-            name: [
-                (part, fingerprint(part)) for part in objects_in(argument) if part is not argument and is_mutable(part)
-            ]
-            for name, argument in self.given.items()
-        }
+        # The objects in each argument that a caller can hold on to, each with its content before the call.
+        self.held: dict[str, list[tuple[object, object]]] = {}
+        for name, argument in self.given.items():
+            parts = (part for part in objects_in(argument, only_public=True) if part is not argument)
+            self.held[name] = [(part, fingerprint(part)) for part in parts if is_mutable(part)]
         try:
             self.copied_arguments: Arguments | None = copy.deepcopy(arguments)
         except Exception:
