@@ -6,12 +6,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Context, Result};
 
 const SPINNER_TICK: Duration = Duration::from_millis(100);
+const TIMER_TICK: Duration = Duration::from_secs(1);
 /// Wrappers such as `timeout` deliver one interrupt twice. Signals this close together count as
 /// one.
 const REPEATED_SIGNAL: Duration = Duration::from_millis(500);
@@ -40,15 +42,16 @@ impl Audience {
 /// each stage. Call it at most once.
 pub fn with_progress<T>(audience: Audience, work: impl FnOnce(&Control) -> T) -> Result<T> {
     let started = Instant::now();
-    let lines = Mutex::new(ProgressLines::default());
+    let is_logged = STATUS.is_hidden() && audience == Audience::Person;
+    let lines = Arc::new(Mutex::new(ProgressLines::default()));
+    let shared_lines = lines.clone();
     let observer = move |progress| {
-        if !STATUS.is_hidden() {
+        if is_logged {
+            print_line(&shared_lines, |lines| {
+                lines.line(progress, started.elapsed())
+            });
+        } else if !STATUS.is_hidden() {
             show_status(&progress);
-        } else if audience == Audience::Person {
-            let mut lines = lines.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Some(line) = lines.line(&progress, started.elapsed()) {
-                output::warn(&StyledText::of(&line));
-            }
         }
     };
     let control = Control {
@@ -56,9 +59,27 @@ pub fn with_progress<T>(audience: Audience, work: impl FnOnce(&Control) -> T) ->
         ..Control::default()
     };
     cancel_on_signal(control.cancelled.clone())?;
-    let result = work(&control);
+    let result = std::thread::scope(|scope| {
+        // The timer ends when the work does, which drops the sender.
+        let (_working, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while is_logged && ended.recv_timeout(TIMER_TICK) == Err(RecvTimeoutError::Timeout) {
+                print_line(&lines, |lines| lines.heartbeat(started.elapsed()));
+            }
+        });
+        work(&control)
+    });
     STATUS.finish_and_clear();
     Ok(result)
+}
+
+fn print_line(
+    lines: &Mutex<ProgressLines>,
+    next: impl FnOnce(&mut ProgressLines) -> Option<String>,
+) {
+    if let Some(line) = next(&mut lines.lock().unwrap_or_else(PoisonError::into_inner)) {
+        output::warn(&StyledText::of(&line));
+    }
 }
 
 /// Prints to stderr from any thread. The status line is erased first, and drawn again below.

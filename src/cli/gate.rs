@@ -15,7 +15,7 @@ use std::time::Duration;
 use tracing::debug;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::current_folder;
-use twinfuzz_engine::gate::{self, Command, InputSource, Report, Request, Shard};
+use twinfuzz_engine::gate::{self, Baselining, Command, InputSource, Report, Request, Shard};
 use twinfuzz_engine::pair;
 
 /// Standard input is held in memory, as every pair reads it.
@@ -52,6 +52,20 @@ pub struct Flags {
     /// Do part K of N of the work, with a seed of its own
     #[arg(long, value_name = "K/N", help_heading = "Search")]
     shard: Option<Shard>,
+
+    /// Compare each target with itself as it was at this git revision; with a file or nothing, the
+    /// functions that changed or call one that did
+    #[arg(long, value_name = "REV", help_heading = "History")]
+    against: Option<String>,
+    /// Count only the mutants and unreached lines in code that changed since this git revision
+    #[arg(long, value_name = "REV", help_heading = "History")]
+    since: Option<String>,
+    /// Leave aside the survivors and gaps in mutants/<pair>/baseline.toml
+    #[arg(long, help_heading = "History")]
+    baseline: bool,
+    /// Write today's survivors and gaps to that file, and store the inputs as --save does
+    #[arg(long, help_heading = "History")]
+    update_baseline: bool,
 
     /// The Python interpreter [default: the active or nearest venv, else python3]
     #[arg(long, value_name = "PATH")]
@@ -97,7 +111,15 @@ fn scale(text: &str) -> Result<BigInt, &'static str> {
 impl Flags {
     fn request(&self, command: Command, inputs: Vec<InputSource>, seed: u64) -> Request {
         let defaults = Request::new(command, self.pairs.clone());
+        let baselining = match (self.update_baseline, self.baseline) {
+            (true, _) => Baselining::Update,
+            (false, true) => Baselining::Apply,
+            (false, false) => Baselining::Ignore,
+        };
         Request {
+            against: self.against.clone(),
+            since: self.since.clone(),
+            baselining,
             inputs,
             time: self.time,
             runs: self.runs,
@@ -183,7 +205,7 @@ fn publish(report: &Report, flags: &Flags) -> Vec<Error> {
     if flags.json {
         results.push(output::json(report));
     } else {
-        results.push(output::print(&report::terminal(report, Detail::FULL)));
+        results.push(output::print(&report::terminal(report, Detail::TERMINAL)));
     }
     for (path, render) in flags.report_files() {
         results.push(render(report).and_then(|text| save(path, &text)));

@@ -12,10 +12,13 @@ use twinfuzz_engine::gate::{Recorded, Recording};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Two targets (FILE:FUNCTION), two files, or names or folders of pairs [default: every pair
-    /// under harnesses/]
+    /// One or two targets (FILE:FUNCTION) or files, or names or folders of pairs [default: every
+    /// pair under harnesses/]
     #[arg(value_hint = ValueHint::AnyPath)]
     pairs: Vec<String>,
+    /// Record for the pairs that `check --against REV` has
+    #[arg(long, value_name = "REV")]
+    against: Option<String>,
     /// The Python interpreter that reads upstream's signature [default: the active or nearest venv,
     /// else python3]
     #[arg(long, value_name = "PATH")]
@@ -27,7 +30,13 @@ pub struct Flags {
 
 pub fn run(flags: Flags) -> Result<u8> {
     let (recording, control) = console::with_progress(Audience::Person, |control| {
-        let recording = Recording::prepare(&flags.pairs, &LANGUAGES, flags.python, control);
+        let recording = Recording::prepare(
+            &flags.pairs,
+            flags.against.as_deref(),
+            &LANGUAGES,
+            flags.python,
+            control,
+        );
         (recording, control.clone())
     })?;
     let recording = recording?;

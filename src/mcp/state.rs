@@ -12,7 +12,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{self, Command, InputSource, PairReport, Report, Request, Verdict};
+use twinfuzz_engine::gate::{
+    self, Baselining, Command, InputSource, PairReport, Report, Request, Verdict,
+};
 use twinfuzz_lean::audit;
 
 const WARM_PAIRS: usize = 8;
@@ -34,6 +36,7 @@ struct WarmPair {
     name: String,
     /// How it was last asked for.
     pairs: Vec<String>,
+    against: Option<String>,
     python: Option<PathBuf>,
     /// Its source files, from the root.
     files: Vec<String>,
@@ -91,6 +94,7 @@ impl State {
         let warm = WarmPair {
             name: pair.name.clone(),
             pairs: request.pairs.clone(),
+            against: request.against.clone(),
             python: request.python.clone(),
             files: pair
                 .listings
@@ -115,9 +119,9 @@ impl State {
                 .any(|path| line::is_file(&root, path, &file))
         };
         let latest = self.warm.iter().find(has_file).or(self.warm.first());
-        let pairs = match latest {
-            _ if !pairs.is_empty() => pairs,
-            Some(warm) => warm.pairs.clone(),
+        let (pairs, against) = match latest {
+            _ if !pairs.is_empty() => (pairs, None),
+            Some(warm) => (warm.pairs.clone(), warm.against.clone()),
             None => {
                 let advice = "No pair is warm: call `check` first, or give `pairs`.";
                 return Err(Error::Usage(advice.into()));
@@ -126,6 +130,7 @@ impl State {
         let python = latest.and_then(|warm| warm.python.clone());
         let request = Request {
             python,
+            against,
             runs: Some(LINE_RUNS),
             fail_fast: true,
             ..Request::new(Command::Check, pairs)
@@ -174,6 +179,13 @@ fn search_request(command: Command, arguments: Search) -> Result<Request> {
         None => None,
     };
     Ok(Request {
+        against: arguments.against,
+        since: arguments.since,
+        baselining: if arguments.baseline {
+            Baselining::Apply
+        } else {
+            Baselining::Ignore
+        },
         time,
         runs: arguments.runs,
         seed: arguments.seed,
@@ -194,6 +206,7 @@ fn replay_request(arguments: Replay) -> Request {
     }
     inputs.extend(arguments.files.into_iter().map(InputSource::File));
     Request {
+        against: arguments.against,
         inputs,
         scale: arguments.scale.map(|scale| scale.get().into()),
         python: arguments.python,

@@ -78,6 +78,14 @@ pub struct Search {
     /// Two targets, as ["upstream.py:f", "port.rs:f"]; two files; or names of pairs. Empty: all under harnesses/.
     #[serde(default)]
     pub pairs: Vec<String>,
+    /// A git revision. Each target in `pairs` is then compared with itself as it was there, which checks a
+    /// refactoring. With files or nothing in `pairs`: the functions that changed, and their callers.
+    pub against: Option<String>,
+    /// A git revision. Only mutants and unreached lines in code that changed since then count.
+    pub since: Option<String>,
+    /// Leave aside the survivors and gaps in mutants/<pair>/baseline.toml.
+    #[serde(default)]
+    pub baseline: bool,
     /// Seconds for each searching stage; 10 by default.
     pub time: Option<f64>,
     /// End a search after this many inputs.
@@ -108,6 +116,8 @@ pub struct Replay {
     pub files: Vec<PathBuf>,
     /// The solver's model holds each number times this.
     pub scale: Option<std::num::NonZeroU64>,
+    /// As for `check`.
+    pub against: Option<String>,
     /// As for `check`.
     pub python: Option<PathBuf>,
 }

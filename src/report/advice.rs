@@ -2,7 +2,7 @@
 
 use super::excerpt::json;
 use twinfuzz_engine::gap::GapKind;
-use twinfuzz_engine::gate::{Difference, Ending, PairReport, Waiver};
+use twinfuzz_engine::gate::{Difference, Ending, PairReport, StaleWaiver};
 use twinfuzz_value::Value;
 
 /// Floats that are further apart than this share of their size are unlikely to differ only by
@@ -12,14 +12,19 @@ const ROUNDING_DISTANCE: f64 = 1e-6;
 const LEAST_TOLERANCE_EXPONENT: f64 = -9.0;
 /// An input is shown as an example of the format only if it is this short.
 const LONGEST_EXAMPLE: usize = 300;
-/// Of two ids that are at least this similar, one may be a typing error for the other.
-const TYPO_SIMILARITY: f64 = 0.8;
 
 /// Paragraphs, in which an indented line is code.
 pub fn advice(pair: &PairReport) -> Vec<String> {
-    [on_near_floats(pair), on_adding_inputs(pair)]
-        .into_iter()
-        .flatten()
+    let mut paragraphs = on_differences(pair);
+    paragraphs.extend(on_adding_inputs(pair));
+    paragraphs
+}
+
+pub fn on_differences(pair: &PairReport) -> Vec<String> {
+    pair.advice
+        .iter()
+        .cloned()
+        .chain(on_near_floats(pair))
         .collect()
 }
 
@@ -59,7 +64,7 @@ fn relative_distance(difference: &Difference) -> Option<f64> {
     Some((upstream - port).abs() / upstream.abs().max(port.abs()))
 }
 
-fn on_adding_inputs(pair: &PairReport) -> Option<String> {
+pub fn on_adding_inputs(pair: &PairReport) -> Option<String> {
     let lacks_inputs = pair
         .survivors
         .iter()
@@ -82,21 +87,12 @@ fn on_adding_inputs(pair: &PairReport) -> Option<String> {
     ))
 }
 
-pub fn on_stale_waiver(pair: &PairReport, waiver: &Waiver) -> String {
-    let ids = pair
-        .survivors
-        .iter()
-        .map(|survivor| &survivor.id)
-        .chain(pair.gaps.iter().map(|gap| &gap.id));
-    let likenesses = ids.map(|id| (strsim::normalized_levenshtein(id, &waiver.id), id));
-    let nearest = likenesses
-        .filter(|&(likeness, _)| likeness >= TYPO_SIMILARITY)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    let remedy = nearest.map_or("Remove".into(), |(_, id)| {
+pub fn on_stale_waiver(waiver: &StaleWaiver) -> String {
+    let remedy = waiver.probably.as_ref().map_or("Remove".into(), |id| {
         format!("If it is meant for {id:?}, correct it; else remove")
     });
     format!(
         "The waiver {:?} is stale: it matched nothing. {remedy} it from {}.",
-        waiver.id, pair.waivers_file
+        waiver.id, waiver.file
     )
 }

@@ -2,9 +2,11 @@
 
 use super::excerpt::{Excerpt, json, unshared};
 use super::styled::{PLAIN, StyledText, YELLOW};
-use super::text::{cut, grouped, visible};
+use super::text::{cut, distinct, grouped, visible};
 use serde::Serialize;
-use twinfuzz_engine::gate::{DiffPath, Difference, Ending, ShownOutcome, describe_failure};
+use twinfuzz_engine::gate::{
+    DiffPath, Difference, Ending, ShownOutcome, describe_failure, with_runs_counted,
+};
 use twinfuzz_value::{FailureKind, Value};
 
 const SIDES: [&str; 2] = ["upstream", "the port"];
@@ -70,7 +72,10 @@ impl Comparison {
         };
         let sides = SIDES.iter().zip(outcomes).map(side).collect();
         Self {
-            input: cut(&json(input), INPUT_ROOM_FACTOR * most),
+            input: cut(
+                &with_runs_counted(input).map_or_else(|| json(input), |it| distinct(&it)),
+                INPUT_ROOM_FACTOR * most,
+            ),
             sides,
             place: None,
             falsifies: false,

@@ -5,6 +5,8 @@
 pub struct Detail {
     /// The most entries of each list.
     pub items: usize,
+    /// The most groups of survivors, and the most gaps, of each module.
+    pub findings: usize,
     /// Where a value is cut.
     pub characters: usize,
 }
@@ -12,10 +14,16 @@ pub struct Detail {
 impl Detail {
     pub const FULL: Self = Self {
         items: usize::MAX,
+        findings: usize::MAX,
         characters: 200,
+    };
+    pub const TERMINAL: Self = Self {
+        findings: 10,
+        ..Self::FULL
     };
     pub const BRIEF: Self = Self {
         items: 5,
+        findings: 5,
         characters: 160,
     };
 

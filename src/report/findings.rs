@@ -5,8 +5,9 @@ use super::detail::Detail;
 use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::summary;
 use super::text::{count, cut};
+use std::collections::HashSet;
 use std::path::Path;
-use twinfuzz_engine::gate::{GapEntry, Library, PairReport, Survivor};
+use twinfuzz_engine::gate::{GapEntry, Group, GroupKind, Library, PairReport, Survivor};
 
 const MOST_DIFF_LINES: usize = 16;
 /// How many of a library's survivors and gaps are shown as examples.
@@ -22,27 +23,64 @@ pub fn differences(out: &mut StyledText, pair: &PairReport, detail: Detail) {
     left_out(out, total, detail.items, "more difference");
 }
 
-/// Lists the survivors in the user's own code. Advice is not repeated from one to the next.
-pub fn survivors(out: &mut StyledText, pair: &PairReport, detail: Detail) {
-    let own: Vec<&Survivor> = pair
-        .survivors
+/// The groups that are listed one by one, which a library's is not.
+fn own_groups(pair: &PairReport) -> impl Iterator<Item = &Group> {
+    pair.groups
         .iter()
-        .filter(|it| it.library_group().is_none())
-        .collect();
+        .filter(|group| group.kind != GroupKind::Library)
+}
+
+/// The gaps that are in no library, those about the interface first.
+fn own_gaps(pair: &PairReport) -> Vec<&GapEntry> {
+    let mut gaps: Vec<_> = pair.gaps.iter().filter(|gap| gap.group.is_none()).collect();
+    gaps.sort_by_key(|gap| (gap.waiver.is_some(), gap.kind));
+    gaps
+}
+
+/// The survivor that stands for a group.
+pub fn example<'a>(pair: &'a PairReport, group: &Group) -> &'a Survivor {
+    let mut survivors = pair.survivors.iter();
+    survivors
+        .find(|it| it.id == group.example)
+        .expect("a group is made of its pair's survivors")
+}
+
+/// Lists the first groups of survivors. Advice is not repeated from one to the next.
+pub fn survivors(out: &mut StyledText, pair: &PairReport, detail: Detail) {
+    let groups: Vec<_> = own_groups(pair).collect();
     let mut last_advice = "";
-    for (index, survivor) in own.iter().take(detail.items).enumerate() {
-        let heading = format!("survivor {} of {}: {}", index + 1, own.len(), survivor.why);
+    for (number, group) in (1..).zip(&groups).take(detail.findings) {
+        let example = example(pair, group);
+        let total = groups.len();
+        let heading = match group.survivors {
+            1 => format!("survivor {number} of {total}: {}", example.why),
+            size => format!(
+                "group {number} of {total}: {size} survivors {}",
+                group.kind.in_words()
+            ),
+        };
         out.end()
             .put(YELLOW.bold(), heading)
-            .put(CYAN, format!("  {}:{}", survivor.file, survivor.line))
-            .line(DIM, format!("  {}", survivor.id));
-        diff(out, &survivor.diff, detail);
-        if survivor.advice != last_advice {
-            out.paragraph(&survivor.advice);
-            last_advice = &survivor.advice;
+            .put(CYAN, format!("  {}:{}", example.file, example.line))
+            .line(DIM, format!("  {}", group.id));
+        diff(out, &example.diff, detail);
+        if group.advice != last_advice {
+            out.paragraph(&group.advice);
+            last_advice = &group.advice;
         }
     }
-    left_out(out, own.len(), detail.items, "more survivor");
+    let hidden = groups.get(detail.findings..).unwrap_or_default();
+    let survivors: usize = hidden.iter().map(|group| group.survivors).sum();
+    if survivors == hidden.len() {
+        left_out(out, survivors, 0, "more survivor");
+    } else {
+        let rest = format!(
+            "{} in {}",
+            count(survivors, "more survivor"),
+            count(hidden.len(), "group")
+        );
+        and_more(out, &rest);
+    }
 }
 
 fn diff(out: &mut StyledText, diff: &str, detail: Detail) {
@@ -60,10 +98,10 @@ fn diff(out: &mut StyledText, diff: &str, detail: Detail) {
     }
 }
 
-/// Lists the gaps that are in no library.
+/// Lists the first gaps that are in no library.
 pub fn gaps(out: &mut StyledText, pair: &PairReport, detail: Detail) {
-    let own: Vec<_> = pair.gaps.iter().filter(|gap| gap.group.is_none()).collect();
-    for (index, gap) in own.iter().take(detail.items).enumerate() {
+    let own = own_gaps(pair);
+    for (index, gap) in own.iter().take(detail.findings).enumerate() {
         let title = cut(gap_title(gap), detail.characters);
         out.end().put(
             YELLOW.bold(),
@@ -75,7 +113,7 @@ pub fn gaps(out: &mut StyledText, pair: &PairReport, detail: Detail) {
         out.end()
             .paragraph(&cut(&gap.message, detail.message_characters()));
     }
-    left_out(out, own.len(), detail.items, "more gap");
+    left_out(out, own.len(), detail.findings, "more gap");
 }
 
 /// Most ids are the kind and then the subject, as `opaque:upstream`, and tell two gaps of one kind
@@ -95,6 +133,7 @@ pub fn libraries(out: &mut StyledText, pair: &PairReport, detail: Detail) {
             name,
             group,
             scope_line,
+            naming_line,
         } = library;
         let survivors: Vec<_> = pair
             .survivors
@@ -131,14 +170,43 @@ pub fn libraries(out: &mut StyledText, pair: &PairReport, detail: Detail) {
         }
         out.paragraph(&format!(
             "If you rely on this library as it is, waive them together, or leave it out in the \
-             pair's manifest:\n  {scope_line}\nIf it is what you are checking, --json and --html \
-             list each."
+             pair's manifest:\n  {scope_line}\nIf it is what you are checking, name it there, and \
+             its findings are listed like your own:\n  {naming_line}"
         ));
     }
 }
 
+/// The waivers of the groups, gaps and libraries that are shown, as the text of one TOML file.
+pub fn waivers_to_paste(pair: &PairReport, root: &Path, detail: Detail) -> Option<String> {
+    let mut waivers: Vec<_> = own_groups(pair)
+        .take(detail.findings)
+        .map(|group| &group.waiver)
+        .collect();
+    let gaps = own_gaps(pair).into_iter().take(detail.findings);
+    waivers.extend(gaps.filter_map(|gap| gap.waiver.as_ref()));
+    let of_libraries = pair
+        .groups
+        .iter()
+        .filter(|group| group.kind == GroupKind::Library);
+    waivers.extend(of_libraries.map(|group| &group.waiver));
+    let in_libraries = pair.gaps.iter().filter(|gap| gap.group.is_some());
+    waivers.extend(in_libraries.filter_map(|gap| gap.waiver.as_ref()));
+    let mut seen = HashSet::new();
+    waivers.retain(|waiver| seen.insert(*waiver));
+    if waivers.is_empty() {
+        return None;
+    }
+    let start = if root.join(&pair.waivers_file).exists() {
+        ""
+    } else {
+        "format = 1\n"
+    };
+    let tables: String = waivers.into_iter().map(String::as_str).collect();
+    Some(format!("{start}{}", tables.trim_end()))
+}
+
 pub fn waivers(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Detail) {
-    let Some(waivers) = summary::waivers(pair, root, detail.items) else {
+    let Some(waivers) = waivers_to_paste(pair, root, detail) else {
         return;
     };
     out.end()
@@ -151,14 +219,13 @@ pub fn waivers(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Det
 /// Says how many of a list's `total` entries are not shown, if any.
 pub fn left_out(out: &mut StyledText, total: usize, shown: usize, noun: &str) {
     if total > shown {
-        out.end().line(
-            DIM,
-            format!(
-                "… and {}. The JSON report lists all.",
-                count(total - shown, noun)
-            ),
-        );
+        and_more(out, &count(total - shown, noun));
     }
+}
+
+fn and_more(out: &mut StyledText, rest: &str) {
+    out.end()
+        .line(DIM, format!("… and {rest}. --json and --html list all."));
 }
 
 #[cfg(test)]
@@ -182,7 +249,7 @@ mod tests {
                 gap("opaque", GapKind::Opaque, None),
                 gap("opaque:upstream", GapKind::Opaque, None),
                 gap("f:unreached:return1", GapKind::Unreached, Some(3)),
-                gap("flaky", GapKind::Flaky, None),
+                gap("no-mutants", GapKind::NoMutants, None),
             ],
             ..PairReport::default()
         };
@@ -191,24 +258,24 @@ mod tests {
             &mut out,
             &pair,
             Detail {
-                items: 3,
+                findings: 3,
                 ..Detail::FULL
             },
         );
         insta::assert_snapshot!(out.plain().trim(), @r"
-        gap 1 of 4: opaque
+        gap 1 of 4: unreached  old.py:3
           Do this:
             code()
 
-        gap 2 of 4: opaque:upstream
+        gap 2 of 4: opaque
           Do this:
             code()
 
-        gap 3 of 4: unreached  old.py:3
+        gap 3 of 4: opaque:upstream
           Do this:
             code()
 
-        … and 1 more gap. The JSON report lists all.
+        … and 1 more gap. --json and --html list all.
         ");
     }
 }

@@ -3,8 +3,8 @@
 use super::comparison::Comparison;
 use super::detail::Detail;
 use super::styled::{PLAIN, StyledText};
-use super::terminal::{errors, section};
-use super::{cut, shell, summary, visible};
+use super::terminal::{errors, section_of_module};
+use super::{cut, findings, module, shell, summary, visible};
 use std::path::Path;
 use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
@@ -58,11 +58,15 @@ pub fn annotations(report: &Report, workspace: &Path) -> String {
         }
     }
     for pair in &report.pairs {
-        for survivor in &pair.survivors {
-            let message = [&survivor.diff, &survivor.advice, &survivor.waiver]
+        for group in &pair.groups {
+            let survivor = findings::example(pair, group);
+            let message = [&survivor.diff, &group.advice, &group.waiver]
                 .map(|part| part.trim_end())
                 .join("\n\n");
-            let title = format!("{}: a survivor ({})", pair.name, survivor.why);
+            let title = match group.survivors {
+                1 => format!("{}: a survivor ({})", pair.name, survivor.why),
+                size => format!("{}: {size} survivors {}", pair.name, group.kind.in_words()),
+            };
             annotate(
                 &title,
                 Some((&survivor.file, survivor.line)),
@@ -131,8 +135,13 @@ pub fn job_summary(report: &Report) -> String {
         let verdict = pair.verdict.word();
         let reason = summary::reason(pair);
         page += &format!(
-            "| {} | **{verdict}** | {reason} | {} |\n",
+            "| {} | **{verdict}** | {} | {} |\n",
             code(&pair.name),
+            if pair.shares_findings_with.is_empty() {
+                reason
+            } else {
+                code(&reason)
+            },
             pair.seed
         );
     }
@@ -147,9 +156,12 @@ pub fn job_summary(report: &Report) -> String {
         .iter()
         .map(|it| StyledText::error(it))
         .collect();
-    for pair in &report.pairs {
-        if matches!(pair.verdict, Verdict::Differ | Verdict::Weak) {
-            blocks.push(findings(pair, &report.root));
+    for members in module::modules(report) {
+        if members
+            .iter()
+            .any(|it| matches!(it.verdict, Verdict::Differ | Verdict::Weak))
+        {
+            blocks.push(findings_of(members, &report.root));
         }
     }
     for block in blocks {
@@ -165,16 +177,19 @@ pub fn job_summary(report: &Report) -> String {
     page + "\n"
 }
 
-fn findings(pair: &PairReport, root: &Path) -> StyledText {
+fn findings_of(members: &[PairReport], root: &Path) -> StyledText {
     let mut out = StyledText::default();
     let detail = Detail {
         items: SUMMARY_ITEMS,
+        findings: SUMMARY_ITEMS,
         ..Detail::FULL
     };
-    section(&mut out, pair, root, detail);
-    if let Some(difference) = pair.differences.first() {
-        out.end()
-            .line(PLAIN, shell::replay_anywhere(pair, difference));
+    section_of_module(&mut out, members, root, detail);
+    for pair in members {
+        if let Some(difference) = pair.differences.first() {
+            out.end()
+                .line(PLAIN, shell::replay_anywhere(pair, difference));
+        }
     }
     out
 }

@@ -14,6 +14,7 @@ pub mod github;
 mod html;
 mod input_verdict;
 mod junit;
+mod module;
 mod progress;
 mod replayed;
 mod shell;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::time::Duration;
 use twinfuzz_base::control::Progress;
 
-/// How often a long stage shows that it is alive.
-const HEARTBEAT: Duration = Duration::from_secs(30);
+/// How long a pipe goes without a line.
+const HEARTBEAT: Duration = Duration::from_secs(20);
 
 pub fn describe(progress: &Progress) -> String {
     match *progress {
@@ -26,6 +26,7 @@ pub fn describe(progress: &Progress) -> String {
             )
         }
         Progress::Mutants { tried, total } => format!("trying mutants: {tried} of {total}"),
+        Progress::Explaining { done, total } => format!("explaining survivors: {done} of {total}"),
     }
 }
 
@@ -33,36 +34,45 @@ pub fn describe(progress: &Progress) -> String {
 #[derive(Default)]
 pub struct ProgressLines {
     prefix: String,
-    /// The stages of the current pair that have had their line.
+    /// The stages that have had their line, each with its pair's prefix.
     begun: HashSet<String>,
+    latest: Option<Progress>,
     last_line: Duration,
 }
 
 impl ProgressLines {
-    /// A line when a stage first begins, and then one for each `HEARTBEAT` of silence. `now` counts
-    /// from the start.
-    pub fn line(&mut self, progress: &Progress, now: Duration) -> Option<String> {
-        let stage = match progress {
+    /// A line if a stage of a pair first begins. `now` counts from the start.
+    pub fn line(&mut self, progress: Progress, now: Duration) -> Option<String> {
+        let stage = match &progress {
             Progress::Pair { name } => {
-                *self = Self {
-                    prefix: format!("{name}: "),
-                    ..Self::default()
-                };
+                self.prefix = format!("{name}: ");
+                self.latest = None;
                 return None;
             }
-            Progress::Step(step) => step,
-            Progress::Search { .. } => "searching for differences",
-            Progress::Mutants { .. } => "trying mutants",
+            Progress::Step(step) => Some(step.as_str()),
+            Progress::Search { .. } => Some("searching for differences"),
+            Progress::Mutants { .. } => Some("trying mutants"),
+            Progress::Explaining { .. } => None,
         };
-        let text = if self.begun.insert(stage.to_owned()) {
-            stage.to_owned()
-        } else if now >= self.last_line + HEARTBEAT {
-            describe(progress)
-        } else {
+        let stage = stage.map(|stage| format!("{}{stage}", self.prefix));
+        self.latest = Some(progress);
+        let stage = stage.filter(|stage| self.begun.insert(stage.clone()))?;
+        Some(self.stamped(&stage, now))
+    }
+
+    /// The latest news, if there has been no line for a while. A timer calls this, since a build or
+    /// a slow call tells nothing while it lasts.
+    pub fn heartbeat(&mut self, now: Duration) -> Option<String> {
+        if now < self.last_line + HEARTBEAT {
             return None;
-        };
+        }
+        let news = self.latest.as_ref().map_or("working".into(), describe);
+        Some(self.stamped(&format!("{}{news}", self.prefix), now))
+    }
+
+    fn stamped(&mut self, text: &str, now: Duration) -> String {
         self.last_line = now;
-        Some(format!("[{:>3} s] {}{text}", now.as_secs(), self.prefix))
+        format!("[{:>3} s] {text}", now.as_secs())
     }
 }
 
@@ -71,28 +81,31 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_log_has_each_stage_of_each_pair_once_and_a_heartbeat() {
-        let pair = |name: &str| Progress::Pair { name: name.into() };
-        let mutants = |tried| Progress::Mutants { tried, total: 9 };
+    fn a_log_has_each_stage_of_each_pair_once_and_a_heartbeat_in_silence() {
+        let pair = |name: &str| Some(Progress::Pair { name: name.into() });
+        let mutants = |tried| Some(Progress::Mutants { tried, total: 9 });
         let events = [
             (0, pair("a")),
             (1, mutants(0)),
-            (30, mutants(1)),
-            (31, mutants(2)),
-            (32, mutants(3)),
+            (2, mutants(2)),
+            (20, None),
+            (21, None),
+            (22, None),
+            (33, pair("b")),
+            (34, mutants(0)),
+            (35, pair("a")),
+            (36, mutants(3)),
         ];
-        let events = events
-            .into_iter()
-            .chain([(33, pair("b")), (34, mutants(0))]);
         let mut log = ProgressLines::default();
-        let lines: Vec<_> = events
-            .filter_map(|(at, event)| log.line(&event, Duration::from_secs(at)))
-            .collect();
+        let line = |(at, event): (u64, Option<Progress>)| match event {
+            Some(event) => log.line(event, Duration::from_secs(at)),
+            None => log.heartbeat(Duration::from_secs(at)),
+        };
         assert_eq!(
-            lines,
+            Vec::from_iter(events.into_iter().filter_map(line)),
             [
                 "[  1 s] a: trying mutants",
-                "[ 31 s] a: trying mutants: 2 of 9",
+                "[ 21 s] a: trying mutants: 2 of 9",
                 "[ 34 s] b: trying mutants"
             ]
         );

@@ -2,8 +2,6 @@
 
 use super::advice;
 use super::text::{count, grouped};
-use std::collections::HashSet;
-use std::path::Path;
 use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
 
 /// Beyond this many classes of outcome, the rarest are counted together.
@@ -37,6 +35,14 @@ pub fn facts(pair: &PairReport) -> Vec<(&'static str, Vec<String>)> {
         ("outcomes", Vec::from_iter(tally(outcomes(pair)))),
         ("deviates", deviations.collect()),
         ("mutants", Vec::from_iter(pair.mutants.map(mutants))),
+        ("waivers", wide_waivers(pair)),
+        (
+            "baseline",
+            Vec::from_iter(tally([(
+                pair.baselined as u64,
+                "left aside, not yet judged",
+            )])),
+        ),
     ];
     facts.retain(|(_, lines)| !lines.is_empty());
     facts
@@ -116,6 +122,13 @@ fn mutants(counts: MutantCounts) -> String {
     rest.map_or(caught.clone(), |rest| format!("{caught}, {rest}"))
 }
 
+/// How many mutants each waiver of a group or a whole function took.
+fn wide_waivers(pair: &PairReport) -> Vec<String> {
+    let wide = pair.waived.iter().filter(|waiver| waiver.is_wide);
+    wide.map(|it| format!("{} took {}", it.id, count(it.mutants, "mutant")))
+        .collect()
+}
+
 /// The reason for a pair's verdict, in a few words.
 pub fn reason(pair: &PairReport) -> String {
     let mut parts = nonzero_counts([
@@ -123,10 +136,19 @@ pub fn reason(pair: &PairReport) -> String {
         (pair.survivors.len(), "survivor"),
         (pair.gaps.len(), "gap"),
     ]);
+    if !pair.shares_findings_with.is_empty() {
+        parts.push(format!(
+            "shares findings with {}",
+            pair.shares_findings_with.join(" and ")
+        ));
+    }
     if pair.verdict == Verdict::Error && pair.executions > 0 {
         parts.push("could not finish".into());
     } else if pair.verdict == Verdict::Error {
         parts.push("could not run".into());
+    } else if parts.is_empty() && pair.executions == 0 && pair.mutants.is_none() {
+        parts.push("not compared".into());
+        parts.extend(tally([(pair.waived.len() as u64, "waived")]));
     } else if parts.is_empty() {
         parts.push(format!(
             "no difference in {}",
@@ -138,6 +160,7 @@ pub fn reason(pair: &PairReport) -> String {
         );
         parts.extend(tally([(pair.waived.len() as u64, "waived")]));
     }
+    parts.extend(tally([(pair.baselined as u64, "in the baseline")]));
     parts.join(", ")
 }
 
@@ -172,6 +195,15 @@ pub fn meaning(report: &Report) -> Option<String> {
                 "This is shard {shard} alone. The gate passes only if every shard does."
             ));
         }
+        (Verdict::Pass, ..) if report.baselined > 0 => {
+            return Some(format!(
+                "Nothing is new. The baseline left {} aside: judge those before you start a proof.",
+                count(report.baselined, "finding")
+            ));
+        }
+        (Verdict::Pass, Command::Check | Command::Mutate, _) if report.since.is_some() => {
+            "Mutants and lines counted only in code that changed. Without --since, it is the whole gate."
+        }
         (Verdict::Pass, Command::Check, _) => "A proof is worth attempting. Nothing is proved yet.",
         (Verdict::Pass, Command::Fuzz, _) => {
             "`twinfuzz check` also tests whether this search could have found one."
@@ -194,10 +226,7 @@ pub fn meaning(report: &Report) -> Option<String> {
 
 /// Things to tidy or to know that change no verdict.
 pub fn notes(pair: &PairReport) -> Vec<String> {
-    let waivers = pair
-        .stale_waivers
-        .iter()
-        .map(|waiver| advice::on_stale_waiver(pair, waiver));
+    let waivers = pair.stale_waivers.iter().map(advice::on_stale_waiver);
     let unused = pair
         .deviations
         .iter()
@@ -212,29 +241,4 @@ pub fn notes(pair: &PairReport) -> Vec<String> {
         .chain(deviations)
         .chain(pair.notes.iter().cloned())
         .collect()
-}
-
-/// The waivers of the first `most` survivors and gaps, as TOML. A library's group has one.
-pub fn waivers(pair: &PairReport, root: &Path, most: usize) -> Option<String> {
-    let mut seen = HashSet::new();
-    let survivors = pair.survivors.iter().map(|survivor| &survivor.waiver);
-    let mut waivers: Vec<_> = survivors
-        .filter(|waiver| seen.insert(*waiver))
-        .take(most)
-        .collect();
-    let gaps = pair.gaps.iter().filter_map(|gap| gap.waiver.as_ref());
-    waivers.extend(gaps.filter(|waiver| seen.insert(*waiver)).take(most));
-    if waivers.is_empty() {
-        return None;
-    }
-    let waivers: Vec<_> = waivers
-        .into_iter()
-        .map(|waiver| waiver.trim_end())
-        .collect();
-    let start = if root.join(&pair.waivers_file).exists() {
-        ""
-    } else {
-        "format = 1\n\n"
-    };
-    Some(format!("{start}{}", waivers.join("\n\n")))
 }

@@ -1,12 +1,12 @@
-//! The report as text: a section for each pair, a table if there are several, and the verdict.
+//! The report as text: a section for each module, a table if there are several pairs, and the
+//! verdict.
 //!
 //! The MCP server, JUnit and the GitHub summary show the same text, with more or less [`Detail`].
 
-use super::advice::advice;
 use super::detail::Detail;
 use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::text::cut;
-use super::{findings, replayed, shell, summary};
+use super::{advice, findings, module, replayed, shell, summary};
 use anstyle::Style;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,18 +19,16 @@ const MOST_NAME_WIDTH: usize = 60;
 /// The whole report but for the messages of [`errors`], which go to stderr.
 pub fn terminal(report: &Report, detail: Detail) -> StyledText {
     let mut out = StyledText::default();
-    let ran: Vec<_> = report.pairs.iter().filter(|pair| has_run(pair)).collect();
-    if ran.is_empty() && report.pairs.len() <= 1 && !report.interrupted {
+    if !report.pairs.iter().any(has_run) && report.pairs.len() <= 1 && !report.interrupted {
         return out;
     }
     let several = report.pairs.len() > 1;
     let hides_passes = several && detail.items < usize::MAX;
-    let shown: Vec<_> = ran
-        .into_iter()
-        .filter(|pair| !hides_passes || pair.verdict != Verdict::Pass)
-        .collect();
-    for pair in shown.iter().take(detail.items) {
-        section(out.end(), pair, &report.root, detail);
+    let is_shown =
+        |pair: &PairReport| has_run(pair) && !(hides_passes && pair.verdict == Verdict::Pass);
+    let shown = module::modules(report).filter(|members| members.iter().any(is_shown));
+    for members in shown.take(detail.items) {
+        section_of_module(out.end(), members, &report.root, detail);
     }
     if several || !report.unpaired.is_empty() {
         table(out.end(), report);
@@ -85,8 +83,42 @@ fn colour(verdict: Verdict) -> Style {
     }
 }
 
+/// A member that differs, or that was given inputs, has a part of its own. All else is said once.
+pub(super) fn section_of_module(
+    out: &mut StyledText,
+    members: &[PairReport],
+    root: &Path,
+    detail: Detail,
+) {
+    if let [pair] = members {
+        return section(out, pair, root, detail);
+    }
+    let has_evidence =
+        |pair: &&PairReport| !pair.differences.is_empty() || !pair.replayed.is_empty();
+    for member in members.iter().filter(has_evidence).take(detail.items) {
+        facts(out, member, detail);
+        evidence(out, member, detail);
+        out.end();
+    }
+    let whole = module::merged(members);
+    facts(out, &whole, detail);
+    weaknesses(
+        out,
+        &whole,
+        members.iter().find_map(advice::on_adding_inputs),
+        root,
+        detail,
+    );
+}
+
 /// All that is known of one pair.
 pub(super) fn section(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Detail) {
+    facts(out, pair, detail);
+    evidence(out, pair, detail);
+    weaknesses(out, pair, advice::on_adding_inputs(pair), root, detail);
+}
+
+fn facts(out: &mut StyledText, pair: &PairReport, detail: Detail) {
     out.line(BOLD, &pair.name);
     for (label, lines) in summary::facts(pair) {
         out.rows(
@@ -95,13 +127,30 @@ pub(super) fn section(out: &mut StyledText, pair: &PairReport, root: &Path, deta
             lines.iter().map(|line| cut(line, detail.fact_characters())),
         );
     }
+}
+
+/// The inputs that were given or that differ, with their outcomes.
+fn evidence(out: &mut StyledText, pair: &PairReport, detail: Detail) {
     out.rows(FACT_LABEL_WIDTH, "replayed", replayed::statuses(pair));
     replayed::write(out, pair, detail);
     findings::differences(out, pair, detail);
+    for paragraph in advice::on_differences(pair) {
+        out.end().paragraph(&paragraph);
+    }
+}
+
+/// The survivors and gaps with their waivers, and then the notes.
+fn weaknesses(
+    out: &mut StyledText,
+    pair: &PairReport,
+    advice: Option<String>,
+    root: &Path,
+    detail: Detail,
+) {
     findings::survivors(out, pair, detail);
     findings::gaps(out, pair, detail);
     findings::libraries(out, pair, detail);
-    for paragraph in advice(pair) {
+    if let Some(paragraph) = advice {
         out.end().paragraph(&paragraph);
     }
     findings::waivers(out, pair, root, detail);

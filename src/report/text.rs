@@ -13,9 +13,15 @@ pub fn visible(text: &str) -> String {
     escape(text, |c| format!(" {c}").escape_debug().count() > 2)
 }
 
-/// As `visible`, and with combining marks escaped too: two values that differ must look different.
+/// As `visible`, and with combining marks and look-alikes of ASCII escaped too: two values that
+/// differ must look different.
 pub fn distinct(text: &str) -> String {
-    escape(text, |c| c.escape_debug().len() > 1)
+    escape(text, |c| c.escape_debug().len() > 1 || looks_like_ascii(c))
+}
+
+/// Whether Unicode lists it as confusable with ASCII, as it does the Cyrillic `а` and the Kelvin sign.
+fn looks_like_ascii(c: char) -> bool {
+    unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).all(|c| c.is_ascii())
 }
 
 fn escape(text: &str, is_hidden: impl Fn(char) -> bool) -> String {
@@ -87,6 +93,7 @@ mod tests {
             visible("é\x1b\r\x7f\u{9b}\u{202e}\u{2066}日\n"),
             "é\\u001b\\u000d\\u007f\\u009b\\u202e\\u2066日\n"
         );
+        assert_eq!(distinct("\u{430}\u{212a}éж"), "\\u0430\\u212aéж");
         assert_eq!(visible("e\u{301}"), "e\u{301}");
         assert_eq!(
             distinct("e\u{301}\u{a0}\u{e0001}"),

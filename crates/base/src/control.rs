@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// What a run tells its front end while it works.
 #[derive(Clone, Debug)]
 pub enum Progress {
-    /// A pair is about to run.
+    /// The work that follows is for this pair. The members of a module take turns.
     Pair {
         name: String,
     },
@@ -21,6 +21,11 @@ pub enum Progress {
     },
     Mutants {
         tried: usize,
+        total: usize,
+    },
+    /// Finding out why each survivor survived.
+    Explaining {
+        done: usize,
         total: usize,
     },
 }

@@ -8,7 +8,7 @@
 //!
 //! 1. Add it to [`GapKind`], and to the table in `docs/verdicts.md`.
 //! 2. Make its gaps with [`Gap::omission`] if they count only in `check`, else with [`Gap::new`].
-//! 3. If `mutate` does not look for it, add it to `NOT_OF_MUTATE` in `gate/run.rs`. Otherwise that
+//! 3. If `mutate` does not look for it, add it to `NOT_OF_MUTATE` in `gate/stale.rs`. Otherwise that
 //!    command would call its waivers stale.
 
 use serde::Serialize;
@@ -93,6 +93,8 @@ pub struct Gap {
     pub location: Option<(String, usize)>,
     /// The id of the group that it is waived with, if it is in a published library.
     pub group: Option<String>,
+    /// The id of a waiver for all the gaps of its kind in its function, if there is one.
+    pub wider_id: Option<String>,
     /// It tells what a run left out, which only `check` promises not to do. Other commands print it
     /// as a note.
     pub is_omission: bool,
@@ -118,6 +120,7 @@ impl Gap {
             message,
             location: None,
             group: None,
+            wider_id: None,
             is_omission: false,
         }
     }

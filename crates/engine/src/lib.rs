@@ -9,8 +9,10 @@
 pub mod corpus;
 pub mod gap;
 pub mod gate;
+mod git;
 mod mutation;
 mod oracle;
 pub mod pair;
 mod search;
 mod timing;
+mod turns;

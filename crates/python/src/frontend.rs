@@ -15,9 +15,9 @@ use twinfuzz_rust::Extension;
 use twinfuzz_side::worker::{Hosted, Program};
 use twinfuzz_side::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Language,
-    Location, Members, Opaque, Quirks, Recorder, Scripting, Side, Target,
+    Location, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target,
 };
-use twinfuzz_value::{Shape, Signature, Value};
+use twinfuzz_value::{Json, Shape, Signature, Value};
 
 pub static PYTHON: Language = Language {
     name: "Python",
@@ -96,7 +96,12 @@ impl<'a> Importer<'a> {
             Location::Module(name) => (None, name.clone()),
             Location::Command(_) => return Err(Error::Bug("a command is no Python target".into())),
         };
-        let python = interpreter::find(context, &target.folder, file.as_deref())?;
+        // A venv is in the working tree alone.
+        let near = match &target.snapshot {
+            Some(snapshot) => file.as_deref().map(|file| snapshot.now(file)),
+            None => file.clone(),
+        };
+        let python = interpreter::find(context, &target.folder, near.as_deref())?;
         let mut extension = None;
         if target.extension_crate.is_some() {
             let for_python = BuildContext {
@@ -217,7 +222,9 @@ fn spec_of(
         let packages: Vec<_> = built.packages.iter().map(|path| path_text(path)).collect();
         json!({"module": built.module, "library": path_text(&built.library), "packages": packages})
     });
+    let snapshot = target.snapshot.as_ref();
     Ok(json!({
+        "snapshot": snapshot.map(|it| [path_text(&it.working_tree), path_text(&it.copy)]),
         "file": file.map(path_text),
         "module": module,
         "folder": path_text(&real_path(&target.folder)),
@@ -264,11 +271,28 @@ impl Frontend for Python {
     fn members(&self, target: &Target, context: &BuildContext) -> Result<Members> {
         Importer::plain(target, context)?.ask(json!({}))
     }
+
+    fn outlines(
+        &self,
+        files: &[(PathBuf, PathBuf)],
+        context: &BuildContext,
+    ) -> Result<Option<Vec<Outline>>> {
+        let paths = files
+            .iter()
+            .map(|(path, in_repository)| [path_text(path), path_text(in_repository)]);
+        let query = json!({"outlines": paths.collect::<Vec<_>>()});
+        let program = self.worker(context, &context.root)?;
+        query::ask(&program, &query, "the project's files", context).map(Some)
+    }
 }
 
 impl Scripting for Python {
     fn language(&self) -> &'static Language {
         &PYTHON
+    }
+
+    fn annotation_of(&self, values: &[&Json]) -> Option<String> {
+        crate::inference::annotation_of(values)
     }
 
     fn worker(&self, context: &BuildContext, folder: &Path) -> Result<Program> {

@@ -151,7 +151,8 @@ impl IdRanges {
             whole.files.push(source);
         }
         for mut function in part.functions {
-            function.name = format!("{}.{}", range.module, function.name);
+            function.prefix = format!("{}.", range.module);
+            function.name.insert_str(0, &function.prefix);
             function.file = file;
             function.probe += range.first;
             whole.functions.push(function);

@@ -15,6 +15,7 @@
 mod extension;
 mod frontend;
 mod guest;
+mod inference;
 mod interpreter;
 mod inventory;
 mod query;

@@ -80,9 +80,10 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>)
     }
     let errors = join(errors.into_iter().map(quoted));
     let enum_values = join(inputs.enum_values.into_iter().chain(outputs.enum_values));
+    let (major, minor, _) = char::UNICODE_VERSION;
     Region::leak(format!(
         r#"{{"parameters":[{parameters}],"types":{{{types}}},"fallible":{fallible},"errors":[{errors}],
-            "enum_values":[{enum_values}],"unsupported_result":{unsupported}}}"#
+            "unicode_version":[{major},{minor}],"enum_values":[{enum_values}],"unsupported_result":{unsupported}}}"#
     ))
 }
 

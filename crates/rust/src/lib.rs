@@ -24,7 +24,7 @@ pub mod toolchain;
 
 use builder::{Subject, pyo3};
 use paths::shown;
-use source::{members, tree};
+use source::{members, outline, tree};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,7 +32,7 @@ use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_side::worker::Hosted;
 use twinfuzz_side::{
     BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Members,
-    Quirks, Side, Target,
+    Outline, Quirks, Side, Target,
 };
 use twinfuzz_value::{Signature, Value};
 
@@ -56,6 +56,17 @@ impl Frontend for RustFrontend {
 
     fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
         build(request, context)
+    }
+
+    fn outlines(
+        &self,
+        files: &[(PathBuf, PathBuf)],
+        _: &BuildContext,
+    ) -> Result<Option<Vec<Outline>>> {
+        let outlines = files
+            .iter()
+            .map(|(path, in_repository)| outline::of(path, in_repository));
+        Ok(Some(outlines.collect()))
     }
 }
 

@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub files: Vec<SourceFile>,
     pub functions: Vec<ProbedFunction>,
@@ -30,7 +30,7 @@ impl Inventory {
 }
 
 /// Code in scope that takes neither probes nor mutants.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Opaque {
     /// The file that holds it, as reports show it. Only a patch of that file stands in for its
     /// mutants.
@@ -40,7 +40,7 @@ pub struct Opaque {
 }
 
 /// Logic that a function uses and that has no mutants.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlindSpot {
     pub function: usize,
     pub kind: Unmutated,
@@ -75,7 +75,7 @@ pub enum Unmutated {
     Unprobed,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     /// As reports show it: from the root for the user's files, else as `semver-1.0.28/src/parse.rs`
     /// or `shlex.py`.
@@ -88,21 +88,33 @@ pub struct SourceFile {
     pub library: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProbedFunction {
     /// A name that is unique in the side. Ids are made from it, so it has the function's type,
     /// class and module, but no path or version.
     pub name: String,
+    /// The start of `name` that only repeats the name of its file, such as `shop.price.`.
+    #[serde(default)]
+    pub prefix: String,
     pub file: usize,
     /// The probe that is hit on entry.
     pub probe: u32,
     /// It stands for the initialiser of a constant.
     #[serde(default)]
     pub is_table: bool,
+    #[serde(default)]
+    pub is_public_method: bool,
+}
+
+impl ProbedFunction {
+    /// What a reader of its file calls it.
+    pub fn local_name(&self) -> &str {
+        self.name.strip_prefix(&self.prefix).unwrap_or(&self.name)
+    }
 }
 
 /// Statements that run together, or a part of an expression that can be skipped.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub function: usize,
     pub probe: u32,
@@ -117,7 +129,7 @@ pub struct Block {
 
 /// One small change to the code. All of a side's mutants are in one build, each behind a switch
 /// (mutant schemata).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mutant {
     pub function: usize,
     /// What `Call::mutant` must be to switch it on; `None` if it does not compile.
@@ -132,6 +144,9 @@ pub struct Mutant {
     /// The bytes of the file that it replaces.
     pub span: Range<usize>,
     pub replacement: String,
+    /// The bytes of the branch that can no longer be taken, if it forces a condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skips: Option<Range<usize>>,
     /// The tokens of the expression or statement around the change, whatever their spacing: ids are
     /// made from them.
     pub context: String,

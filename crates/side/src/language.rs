@@ -6,7 +6,9 @@
 
 use crate::inventory::Inventory;
 use crate::members::Members;
+use crate::outline::Outline;
 use crate::process::Server;
+use crate::snapshot::Snapshot;
 use crate::syntax::Syntax;
 use crate::worker::{Hosted, Program};
 use std::collections::BTreeMap;
@@ -17,7 +19,7 @@ use std::sync::Arc;
 use twinfuzz_base::cache::Cache;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::Result;
-use twinfuzz_value::{Shape, Signature, Value};
+use twinfuzz_value::{Json, Shape, Signature, Value};
 
 pub struct Language {
     /// What messages call it. Two languages are equal if their names are.
@@ -38,6 +40,16 @@ pub trait Frontend: Sync {
     /// Builds the requested functions. The outer error is the whole build's, and an inner one is
     /// one function's.
     fn build(&self, request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>>;
+
+    /// Gives the outline of each of `files`, or `None` if this language has no outlines. Each path
+    /// comes with its path in the repository, which tells tests from other code.
+    fn outlines(
+        &self,
+        _files: &[(PathBuf, PathBuf)],
+        _context: &BuildContext,
+    ) -> Result<Option<Vec<Outline>>> {
+        Ok(None)
+    }
 }
 
 /// The ways in which a language differs from a statically typed one without default arguments.
@@ -112,6 +124,9 @@ pub struct Target {
     pub inside: Option<PathBuf>,
     /// The crate that an extension module is built from.
     pub extension_crate: Option<PathBuf>,
+    /// The revision that the code is taken from. The paths of files are then in its copy, while
+    /// `folder` stays in the working tree.
+    pub snapshot: Option<Snapshot>,
 }
 
 /// What every build needs to know.
@@ -215,6 +230,9 @@ pub trait Scripting: Sync {
         folder: &Path,
         scope: Option<&Target>,
     ) -> Result<Shape>;
+
+    /// An annotation that all of `values` fit, or `None` if they do not show enough of a type.
+    fn annotation_of(&self, values: &[&Json]) -> Option<String>;
 
     fn recorder(&self, context: &BuildContext) -> Result<Box<dyn Recorder>>;
 }

@@ -11,7 +11,9 @@ mod language;
 mod log;
 mod members;
 pub mod mirror;
+mod outline;
 pub mod process;
+mod snapshot;
 pub mod syntax;
 pub mod worker;
 
@@ -24,3 +26,5 @@ pub use language::{
     Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
 pub use members::{Class, Members, Method};
+pub use outline::{Definition, DefinitionKind, Outline};
+pub use snapshot::Snapshot;

@@ -42,6 +42,7 @@ struct DescribedSignature {
     derived_properties: Vec<(String, String)>,
     #[serde(default)]
     declarations: Vec<TypeDeclaration>,
+    unicode_version: Option<(u8, u8)>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, DescribedType>,
@@ -193,6 +194,7 @@ impl Signature {
             errors: described.errors,
             members,
             declarations: described.declarations.clone(),
+            unicode_version: described.unicode_version,
             enum_values: values_of(&described.enum_values)?,
             counted_enum_values: values_of(&described.counted_enum_values)?,
             field_defaults: field_defaults.collect(),

@@ -34,6 +34,8 @@ pub struct Signature {
     pub derived_properties: Vec<ClassMember>,
     /// The user's own types that its parameters and its result lead to.
     pub declarations: Vec<TypeDeclaration>,
+    /// The major and minor version of Unicode in its language's standard library.
+    pub unicode_version: Option<(u8, u8)>,
 }
 
 /// What the definition of a record or an enum tells its users, and no call shows.

@@ -10,12 +10,12 @@ use super::comparison::Comparison;
 use super::detail::Detail;
 use super::terminal::errors;
 use super::text::grouped;
-use super::{replayed, shell, summary, visible};
+use super::{findings, replayed, shell, summary, visible};
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use std::collections::HashSet;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{PairReport, Report};
+use twinfuzz_engine::gate::{Group, PairReport, Report};
 
 const DETAIL: Detail = Detail {
     characters: 3000,
@@ -85,15 +85,28 @@ fn section<'a>(
         statuses => replayed::statuses(pair),
         replayed => Serde(replayed::explained(pair, DETAIL)),
         differences => differences.collect::<Vec<_>>(),
-        survivors => Serde(&pair.survivors),
+        groups => Vec::from_iter(pair.groups.iter().map(|it| group(pair, it))),
         gaps => Serde(&pair.gaps),
         advice => advice(pair),
-        waivers => summary::waivers(pair, &report.root, DETAIL.items),
+        waivers => findings::waivers_to_paste(pair, &report.root, DETAIL),
         waivers_file => pair.waivers_file.as_str(),
         waived => Serde(&pair.waived),
         notes => summary::notes(pair),
         outcomes => outcomes.collect::<Vec<_>>(),
         plot => Serde(plot::Plot::of(&pair.timeline, pair.seconds)),
         sources => Serde(sources),
+    }
+}
+
+/// A group with its survivors, each with its number in the pair's list. The example comes first.
+fn group(pair: &PairReport, group: &Group) -> Value {
+    let numbered = (1usize..).zip(&pair.survivors);
+    let mut survivors: Vec<_> = numbered.filter(|(_, it)| it.group == group.id).collect();
+    survivors.sort_by_key(|(_, survivor)| survivor.id != group.example);
+    context! {
+        what => group.kind.in_words(),
+        advice => group.advice.as_str(),
+        waiver => group.waiver.as_str(),
+        survivors => Serde(survivors),
     }
 }

@@ -14,12 +14,13 @@ const DAY: Duration = Duration::from_secs(86_400);
 const KEPT_DAYS: u32 = 30;
 /// The file whose time is that of the last pruning.
 const STAMP: &str = "pruned";
-/// The folders in which languages keep builds. The cache may hold other things too, so pruning
+/// The folders that hold builds and copies of revisions. The cache may hold other things too, so pruning
 /// looks nowhere else.
-const SHELVES: [&str; 7] = [
+const SHELVES: [&str; 8] = [
     "fsharp",
     "lean",
     "python",
+    "revisions",
     "rust/shadows",
     "rust/sides",
     "rust/support",

@@ -8,4 +8,4 @@ mod saving;
 mod stored;
 
 pub use folder::Corpus;
-pub use saving::write_inputs;
+pub use saving::{write_inputs, write_whole};

@@ -54,11 +54,16 @@ pub fn write_inputs<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a Value>
         .into_iter()
         .map(|input| input.to_json() + "\n")
         .collect();
+    write_whole(path, &text)
+}
+
+/// Replaces the file at `path` with `text`.
+pub fn write_whole(path: &Path, text: &str) -> Result<()> {
     let folder = path
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
-    let written = LockedFolder::create(folder).and_then(|folder| folder.write(path, &text));
+    let written = LockedFolder::create(folder).and_then(|folder| folder.write(path, text));
     written.context(|| format!("cannot write {}", path.display()))
 }
 

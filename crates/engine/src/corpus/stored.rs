@@ -5,9 +5,8 @@
 
 use super::folder::Corpus;
 use crate::gap::{Gap, GapKind, Partial};
-use crate::pair::WiderDomains;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_value::{Documents, Json, Misfit, MisfitKind, Shape, Value, decoded};
 
@@ -18,7 +17,8 @@ const CHUNK_ELEMENTS: usize = 1 << 18;
 pub struct StoredInputs<'a> {
     corpus: &'a Corpus,
     domain: &'a Shape,
-    wider: Option<&'a WiderDomains>,
+    /// What upstream accepts, and what of that the manifest wants tried.
+    wider: Option<[&'a Shape; 2]>,
     files: std::vec::IntoIter<PathBuf>,
     open: Option<Documents<'static>>,
     misfits: Misfits,
@@ -42,6 +42,26 @@ struct Unusable {
 }
 
 impl Corpus {
+    /// The first `most` stored inputs as they are written, for when there is no domain yet.
+    pub fn documents(&self, most: usize) -> Result<Vec<Json>> {
+        let mut all = Vec::new();
+        for path in self.input_files()? {
+            let mut documents = self.open(&path)?;
+            while all.len() < most
+                && let Some((_, json)) = documents.read()?
+            {
+                all.push(json);
+            }
+        }
+        Ok(all)
+    }
+
+    fn open(&self, path: &Path) -> Result<Documents<'static>> {
+        let name = self.name_of(path);
+        let file = File::open(path).context(|| format!("cannot read {name}"))?;
+        Ok(Documents::new(&name, decoded(file)))
+    }
+
     pub fn inputs<'a>(&'a self, domain: &'a Shape) -> Result<StoredInputs<'a>> {
         let files = self.input_files()?;
         let folder = self.folder.display();
@@ -61,9 +81,9 @@ impl Corpus {
 impl<'a> StoredInputs<'a> {
     /// Lets it tell an input that the manifest rules out from one that no longer fits the
     /// signatures.
-    pub fn within(self, wider: &'a WiderDomains) -> Self {
+    pub fn within(self, upstream_accepts: &'a Shape, wanted: &'a Shape) -> Self {
         Self {
-            wider: Some(wider),
+            wider: Some([upstream_accepts, wanted]),
             ..self
         }
     }
@@ -118,9 +138,7 @@ impl<'a> StoredInputs<'a> {
                 let Some(path) = self.files.next() else {
                     return Ok(None);
                 };
-                let name = self.corpus.name_of(&path);
-                let file = File::open(&path).context(|| format!("cannot read {name}"))?;
-                self.open = Some(Documents::new(&name, decoded(file)));
+                self.open = Some(self.corpus.open(&path)?);
             }
         }
     }
@@ -128,11 +146,11 @@ impl<'a> StoredInputs<'a> {
     fn pass_over(&mut self, json: &Json, input: Unusable) {
         self.misfits.count += 1;
         tracing::trace!(input.file, input.line, %input.misfit, "passed over a stored input");
-        let is_ruled_out = self.wider.is_some_and(|wider| {
-            let wanted = wider.wanted.read_json(json);
+        let is_ruled_out = self.wider.is_some_and(|[upstream_accepts, wanted]| {
+            let wanted = wanted.read_json(json);
             let is_out_of_bounds =
                 wanted.is_err_and(|misfit| misfit.kind == MisfitKind::OutOfDomain);
-            is_out_of_bounds && wider.upstream_accepts.read_json(json).is_ok()
+            is_out_of_bounds && upstream_accepts.read_json(json).is_ok()
         });
         if is_ruled_out {
             let Unusable {

@@ -1,6 +1,7 @@
 //! What the stages of one pair found, before anything is made of it. `verdict.rs` turns it into the
 //! report.
 
+use super::diagnosis::Diagnosis;
 use super::{Difference, Listing, Replayed, Scope, Stored};
 use crate::gap::Gap;
 use crate::mutation::MutationResults;
@@ -21,6 +22,7 @@ pub(super) struct Facts {
     /// The search's differences, as the report shows them.
     pub differences: Vec<Difference>,
     pub differences_file: Option<String>,
+    pub diagnosis: Diagnosis,
     pub mutation: Option<MutationResults>,
     /// The gaps that the stages found. The verdict derives more from `search` and `mutation`.
     pub gaps: Vec<Gap>,
@@ -34,7 +36,8 @@ pub(super) struct Facts {
 #[derive(Default)]
 pub(super) struct Identity {
     pub name: String,
-    /// The function's name, if it is one of a manifest's `functions`.
+    pub module: String,
+    /// The function's name, if it is a member of a module.
     pub function: Option<String>,
     /// Whether other functions share its waivers.
     pub has_siblings: bool,

@@ -3,7 +3,7 @@
 //! `verdict` decides when each applies.
 
 use super::facts::Identity;
-use super::{InputStatus, Replayed};
+use super::{InputStatus, Replayed, with_runs_counted};
 use crate::gap::{Gap, GapKind};
 use crate::search::{Findings, Incident};
 use twinfuzz_value::{FailureCause, FailureKind, Value};
@@ -17,7 +17,7 @@ const MOST_UNUSABLE: usize = 20;
 
 /// An input, cut short for a message.
 pub(super) fn brief(input: &Value) -> String {
-    let mut json = input.to_json();
+    let mut json = with_runs_counted(input).unwrap_or_else(|| input.to_json());
     if let Some((end, _)) = json.char_indices().nth(BRIEF_CHARACTERS) {
         json.replace_range(end.., "…");
     }
@@ -96,8 +96,8 @@ pub(super) fn flaky(input: &Value) -> Gap {
     Gap::new(GapKind::Flaky, "", message)
 }
 
-/// Upstream gave no answer on some inputs.
-pub(super) fn exhausted(incident: &Incident) -> Gap {
+/// Upstream gave no answer on some inputs. `bounds` are the lines of a manifest that keep them out.
+pub(super) fn exhausted(incident: &Incident, bounds: Option<&str>) -> Gap {
     let Incident {
         input,
         failure,
@@ -124,11 +124,14 @@ pub(super) fn exhausted(incident: &Incident) -> Gap {
     } else {
         format!(" ({})", details.join(": "))
     };
-    let message = format!(
+    let mut message = format!(
         "Upstream {what}{details} on {}{others}, so there is nothing to compare with. Keep such \
          inputs out with [inputs] or `assume`{remedy}.",
         brief(input)
     );
+    if let Some(bounds) = bounds {
+        message += &format!(" Within these bounds, such inputs got a quick answer:\n{bounds}");
+    }
     Gap::new(GapKind::Exhausted, failure.kind.word(), message)
 }
 

@@ -64,10 +64,11 @@ impl<'a> KnownInputs<'a> {
     }
 
     fn replay_corpus(&self, search: &mut Search<'_>, facts: &mut Facts) -> Result<()> {
+        let wider = &self.pair.wider_domains;
         let mut stored = self
             .corpus
             .inputs(&self.pair.domain)?
-            .within(&self.pair.wider_domains);
+            .within(&wider.upstream_accepts, &wider.wanted);
         while !search.has_failed_fast()
             && let Some(chunk) = stored.next_chunk()?
         {

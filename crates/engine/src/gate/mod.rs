@@ -1,7 +1,8 @@
 //! Runs the stages of a command for each pair, and gives the verdict.
 //!
-//! A front end fills in a [`Request`] and calls [`run`], which selects the pairs and builds each.
-//! `stages` then takes a pair through these, as far as the command asks:
+//! A front end fills in a [`Request`] and calls [`run`], which selects the pairs. Those of one
+//! manifest or of two files are the members of a `module`, and go through these `stages` together,
+//! as far as the command asks:
 //!
 //! | stage | module | asks |
 //! |---|---|---|
@@ -10,27 +11,35 @@
 //! | survey | `omissions` | Does upstream do something that the comparison cannot see? |
 //! | mutation | `crate::mutation` | Would a broken port have been caught? |
 //!
-//! Stages only add to the pair's `facts`. The pure function in `verdict` turns those into its
-//! [`PairReport`]. [`Session`] and [`Recording`] are two other ways in, which give no verdict.
+//! Stages only add to each pair's `facts`. The pure function in `verdict` turns those into the
+//! [`PairReport`]s. [`Session`] and [`Recording`] are two other ways in, which give no verdict.
 
+mod baseline;
+mod diagnosis;
 mod difference_file;
 mod evidence;
 mod facts;
 mod gaps;
 mod known_inputs;
+mod module;
 mod omissions;
 mod record;
 mod replay;
 mod report;
 mod request;
 mod run;
+mod runs;
 mod session;
 mod shards;
 mod stages;
+mod stale;
+mod time_pool;
 mod verdict;
 
-pub use crate::mutation::waivers::Waiver;
-pub use crate::mutation::{Library, Listing, MutantCounts, PORT, Survivor, UPSTREAM};
+pub use crate::mutation::waivers::UsedWaiver;
+pub use crate::mutation::{
+    Group, GroupKind, Library, Listing, MutantCounts, PORT, Survivor, UPSTREAM,
+};
 pub use crate::oracle::DiffPath;
 pub use crate::pair::Unpaired;
 pub use evidence::{Difference, Ending, InputStatus, Replayed, ShownOutcome, describe_failure};
@@ -38,6 +47,8 @@ pub use record::{Recorded, Recording};
 pub use report::{
     CoveragePoint, DeviationHits, GapEntry, PairReport, Report, Scope, Stored, Verdict,
 };
-pub use request::{Command, InputSource, Request, Shard};
+pub use request::{Baselining, Command, InputSource, Request, Shard};
 pub use run::{build_context, run};
+pub use runs::with_runs_counted;
 pub use session::{InputVerdict, SearchEvent, Session};
+pub use stale::StaleWaiver;

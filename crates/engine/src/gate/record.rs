@@ -3,7 +3,7 @@
 //! The language's `Recorder` makes each process of the command append its calls to a file, one a
 //! line. Afterwards those that fit the pair's domain go into its corpus.
 
-use super::build_context;
+use super::{UPSTREAM, build_context};
 use crate::corpus::Corpus;
 use crate::pair::{self, Pair};
 use std::collections::BTreeSet;
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_side::{Languages, Recorder};
+use twinfuzz_side::{Languages, Recorder, Side};
 use twinfuzz_value::{Json, Shape, Value};
 
 pub struct Recording {
@@ -37,19 +37,23 @@ pub struct Recorded {
 impl Recording {
     pub fn prepare(
         words: &[String],
+        against: Option<&str>,
         languages: &'static Languages,
         python: Option<PathBuf>,
         control: &Control,
     ) -> Result<Self> {
         let context = build_context(languages, python, control)?;
-        let recipes = pair::select(words, &context)?.recipes;
+        let selection = match against {
+            Some(revision) => pair::select_against(revision, words, &context)?,
+            None => pair::select_for_recording(words, &context)?,
+        };
         let mut recorder = languages.scripting.recorder(&context)?;
         let mut pairs = Vec::new();
         let mut refused = Vec::new();
-        for recipe in recipes {
+        for recipe in selection.recipes {
             let watched = recipe
-                .build(&context)
-                .and_then(|pair| Ok((recorder.watch(&pair.upstream, &context)?, pair)));
+                .build_for_recording(&context)
+                .and_then(|pair| Ok((recorder.watch(called_side(&pair), &context)?, pair)));
             match watched {
                 Ok((calls, pair)) => pairs.push((pair, calls)),
                 Err(error) if error.is_users() => refused.push((recipe.name, error)),
@@ -98,6 +102,18 @@ impl Recording {
             })
         };
         self.pairs.iter().map(store).collect()
+    }
+}
+
+/// A command runs the working tree's code, which is the port if upstream is a past revision.
+fn called_side(pair: &Pair) -> &Side {
+    match &pair.port {
+        Some(port)
+            if pair.snapshot(UPSTREAM).is_some() && port.language == pair.upstream.language =>
+        {
+            port
+        }
+        _ => &pair.upstream,
     }
 }
 

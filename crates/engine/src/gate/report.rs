@@ -4,8 +4,8 @@
 //! change. The fields that serde skips serve the terminal, the HTML page and the MCP server.
 
 use super::{
-    Command, Difference, Library, Listing, MutantCounts, Replayed, Shard, Survivor, Unpaired,
-    Waiver,
+    Command, Difference, Group, Library, Listing, MutantCounts, Replayed, Shard, StaleWaiver,
+    Survivor, Unpaired, UsedWaiver,
 };
 use crate::gap::GapKind;
 use serde::Serialize;
@@ -48,6 +48,11 @@ pub struct Report {
     /// The verdict covers only this part of the work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// Only the mutants and lines in code that changed since this revision counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// How many survivors and gaps the baselines left aside.
+    pub baselined: usize,
     pub pairs: Vec<PairReport>,
     /// Functions that were not compared, as only one of two files has them.
     pub unpaired: Vec<Unpaired>,
@@ -59,6 +64,8 @@ pub struct Report {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct PairReport {
     pub name: String,
+    /// The pairs of one module share their mutants, lines, waivers and baseline.
+    pub module: String,
     pub verdict: Verdict,
     /// Why the pair could not run, or not to the end. What it found until then is still listed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,8 +92,18 @@ pub struct PairReport {
     pub out_of_domain: u64,
     pub rounding: u64,
     pub differences: Vec<Difference>,
+    /// Paragraphs on the causes of the differences, in which an indented line is code.
+    pub advice: Vec<String>,
     pub survivors: Vec<Survivor>,
+    /// The groups of `survivors`, the most telling first.
+    pub groups: Vec<Group>,
     pub gaps: Vec<GapEntry>,
+    /// The members that list survivors or gaps in code that this one runs too.
+    pub shares_findings_with: Vec<String>,
+    /// How many survivors and gaps the baseline left aside, and their ids.
+    pub baselined: usize,
+    #[serde(skip)]
+    pub baselined_ids: Vec<String>,
     pub deviations: Vec<DeviationHits>,
     /// `None` if the mutation stage did not run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,9 +111,9 @@ pub struct PairReport {
     pub replayed: Vec<Replayed>,
     pub stored: Stored,
     /// Survivors and gaps that a waiver took off their lists.
-    pub waived: Vec<Waiver>,
+    pub waived: Vec<UsedWaiver>,
     /// Waivers that matched nothing, in a run that could have matched them.
-    pub stale_waivers: Vec<Waiver>,
+    pub stale_waivers: Vec<StaleWaiver>,
     /// Where waivers are to be pasted. A new file starts with `format = 1`.
     pub waivers_file: String,
     /// Things to know that change no verdict, each a sentence or two.

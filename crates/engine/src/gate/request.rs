@@ -1,5 +1,6 @@
 //! What a front end asks of the gate.
 
+use crate::search::Settings;
 use num_bigint::BigInt;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -10,8 +11,6 @@ use std::time::Duration;
 
 const DEFAULT_OUT_FOLDER: &str = "twinfuzz.out";
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
-/// About thirty years, which stands for no limit and which a clock can still add.
-const LONGEST_TIME: Duration = Duration::from_secs(1_000_000_000);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,15 +21,40 @@ pub enum Command {
     Mutate,
 }
 
+impl Command {
+    pub(super) fn searches(self) -> bool {
+        matches!(self, Self::Check | Self::Fuzz)
+    }
+
+    pub(super) fn mutates(self) -> bool {
+        matches!(self, Self::Check | Self::Mutate)
+    }
+}
+
+/// What a run does with each module's baseline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Baselining {
+    Ignore,
+    /// The survivors and gaps that it has are left aside.
+    Apply,
+    /// It is written first, and then applied.
+    Update,
+}
+
 /// The command line and the MCP server both turn their arguments into this.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub command: Command,
     /// The words of `PAIRS`. Paths in a request start at the current folder.
     pub pairs: Vec<String>,
+    /// The revision that each upstream is taken from. `pairs` then name only the ports.
+    pub against: Option<String>,
+    /// Only the mutants and lines in code that changed since this revision count.
+    pub since: Option<String>,
+    pub baselining: Baselining,
     /// What `--input` gave. Every pair replays all of it, in place of its stored inputs.
     pub inputs: Vec<InputSource>,
-    /// The time for each searching stage of each pair.
+    /// The time for each searching stage of each pair. The members of a module pool theirs.
     pub time: Option<Duration>,
     pub runs: Option<u64>,
     /// Chosen at random if not given.
@@ -54,6 +78,9 @@ impl Request {
         Self {
             command,
             pairs,
+            against: None,
+            since: None,
+            baselining: Baselining::Ignore,
             inputs: Vec::new(),
             time: None,
             runs: None,
@@ -74,9 +101,14 @@ impl Request {
     pub fn time_limit(&self) -> Duration {
         match (self.time, self.runs) {
             (Some(time), _) => time,
-            (None, Some(_)) => LONGEST_TIME,
+            (None, Some(_)) => Settings::NO_TIME_LIMIT,
             (None, None) => DEFAULT_TIME,
         }
+    }
+
+    /// A baseline holds only while later runs catch the same mutants, so updating it saves too.
+    pub(super) fn saves(&self) -> bool {
+        self.save || self.baselining == Baselining::Update
     }
 
     /// The folder for findings and the debug log, in the project at `root`.
@@ -89,7 +121,7 @@ impl Request {
 
     /// `None` if `seconds` is negative, not a number, or too long for a clock to add.
     pub fn time_of(seconds: f64) -> Option<Duration> {
-        if !(0.0..=LONGEST_TIME.as_secs_f64()).contains(&seconds) {
+        if !(0.0..=Settings::NO_TIME_LIMIT.as_secs_f64()).contains(&seconds) {
             return None;
         }
         Some(Duration::from_secs_f64(seconds))

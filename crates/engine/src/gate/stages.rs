@@ -1,4 +1,4 @@
-//! Takes one pair through its stages: replay, search, the survey of omissions, and mutation.
+//! The stages of one pair: replay, search, the survey of omissions, and what mutation found.
 //!
 //! Stages only gather [`Facts`]. One [`Search`] lasts through all of them. Whatever input looks
 //! wrong in a later stage goes back to it as a lead, so every difference is confirmed, shrunk and
@@ -8,15 +8,16 @@ use super::difference_file::DifferenceFile;
 use super::evidence::Presenter;
 use super::facts::{Description, Facts};
 use super::known_inputs::KnownInputs;
-use super::{Command, Listing, Request, Scope, Shard, UPSTREAM, gaps, omissions};
+use super::{Command, Listing, Request, Scope, UPSTREAM, diagnosis, gaps, omissions};
 use crate::corpus::Corpus;
-use crate::mutation::waivers::Waivers;
-use crate::mutation::{self, MutationJob};
+use crate::mutation::MutationResults;
 use crate::pair::Pair;
-use crate::search::{Findings, Search, Settings};
+use crate::search::{Findings, Search, Settings, Standing};
 use crate::timing::timed;
+use crate::turns::attempt;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 use tracing::{debug, debug_span};
 use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::Result;
@@ -29,51 +30,98 @@ const MOST_SURVEYED_INPUTS: u64 = 500;
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
-    pub request: &'a Request,
-    pub context: &'a BuildContext,
-    pub waivers: &'a Waivers,
-    /// This shard's part of the mutants.
-    pub part: Shard,
-    pub facts: &'a mut Facts,
+    request: &'a Request,
+    context: &'a BuildContext,
+    facts: &'a mut Facts,
+    /// Whether its workers end after each turn.
+    takes_turns: bool,
+    search: Option<Search<'a>>,
+    /// It is set once the search is over, if the sides agree.
+    inputs: Option<AgreeingInputs>,
 }
 
-impl Stages<'_> {
-    pub fn run(mut self) -> Result<()> {
-        self.facts.description = describe(self.pair, &self.context.root);
-        self.facts.notes.extend_from_slice(&self.pair.notes);
-        let Description { domain, scope, .. } = &self.facts.description;
-        debug!(?domain, ?scope, "built the pair");
-        let control = &self.context.control;
-        let mut file = self.difference_file();
-        let settings = self.settings();
-        let mut search = timed(debug_span!("start"), || {
-            Search::new(self.pair, settings, control, move |found| {
-                file.add(&found.input)
-            })
-        })?;
-        let stages_ended = self.run_stages(&mut search);
+/// The inputs that the stages after the search start from.
+pub(super) struct AgreeingInputs {
+    pub stored: Vec<Value>,
+    /// Those that only this run has.
+    pub found: Vec<Value>,
+}
 
-        // What was found is kept even if a stage failed.
-        self.add_findings(search.finish());
-        self.note_edited_sources();
-        let saving_ended = self.save();
-        stages_ended?;
-        control.check()?;
-        saving_ended
+impl<'a> Stages<'a> {
+    pub fn new(
+        pair: &'a Pair,
+        request: &'a Request,
+        context: &'a BuildContext,
+        facts: &'a mut Facts,
+        takes_turns: bool,
+    ) -> Self {
+        facts.description = describe(pair, &context.root);
+        facts.notes.extend_from_slice(&pair.notes);
+        Self {
+            pair,
+            request,
+            context,
+            facts,
+            takes_turns,
+            search: None,
+            inputs: None,
+        }
     }
 
-    fn run_stages(&mut self, search: &mut Search<'_>) -> Result<()> {
-        let command = self.request.command;
-        let searches = matches!(command, Command::Check | Command::Fuzz);
-        let surveys = command != Command::Mutate;
-        let mutates = matches!(command, Command::Check | Command::Mutate);
-
-        let known = KnownInputs::new(self.pair, self.request, self.context);
-        timed(debug_span!("replay"), || known.replay(search, self.facts))?;
-        if searches {
-            timed(debug_span!("search"), || search.explore())?;
+    /// Does some of the pair's work, unless an earlier turn has failed.
+    pub fn turn(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
+        if self.facts.stopped_by.is_some() {
+            return;
         }
-        self.context.control.check()?;
+        let (pair, context) = (self.pair, self.context);
+        self.facts.stopped_by = attempt(&pair.name, &context.control, || work(self)).err();
+        if self.takes_turns
+            && let Some(search) = &mut self.search
+        {
+            search.suspend();
+        }
+    }
+
+    /// Starts the search, and gives it the known inputs. This is the first turn.
+    pub fn replay(&mut self) -> Result<()> {
+        let Description { domain, scope, .. } = &self.facts.description;
+        debug!(?domain, ?scope, "built the pair");
+        let mut file = self.difference_file();
+        let search = timed(debug_span!("start"), || {
+            Search::new(
+                self.pair,
+                self.settings(),
+                &self.context.control,
+                move |found| file.add(&found.input),
+            )
+        })?;
+        let search = self.search.insert(search);
+        let known = KnownInputs::new(self.pair, self.request, self.context);
+        timed(debug_span!("replay"), || known.replay(search, self.facts))
+    }
+
+    pub fn search_for(&mut self, time: Duration) -> Result<()> {
+        timed(debug_span!("search"), || {
+            started(&mut self.search).explore_for(time)
+        })
+    }
+
+    /// `None` if more time would be of no use to its search.
+    pub fn standing(&self) -> Option<Standing> {
+        let search = self
+            .search
+            .as_ref()
+            .filter(|_| self.facts.stopped_by.is_none());
+        search?.standing()
+    }
+
+    pub fn time_searched(&self) -> Duration {
+        self.search.as_ref().map_or(Duration::ZERO, Search::elapsed)
+    }
+
+    /// Gathers the inputs for the later stages, and looks for what the comparison cannot see.
+    pub fn survey(&mut self) -> Result<()> {
+        let search = started(&mut self.search);
         if search.has_differences() || !self.request.inputs.is_empty() {
             debug!(
                 has_differences = search.has_differences(),
@@ -81,40 +129,27 @@ impl Stages<'_> {
             );
             return Ok(());
         }
-        let mut found = known.warm();
-        found.extend(search.corpus());
-        let stored = if mutates {
-            known.load_stored(self.facts)?
-        } else {
-            Vec::new()
+        let known = KnownInputs::new(self.pair, self.request, self.context);
+        let mut inputs = AgreeingInputs {
+            stored: Vec::new(),
+            found: known.warm(),
         };
-        if surveys {
-            let inputs = [&stored[..], &found].concat();
-            timed(debug_span!("survey"), || self.survey(search, &inputs))?;
+        inputs.found.extend(search.corpus());
+        if self.request.command.mutates() {
+            inputs.stored = known.load_stored(self.facts)?;
         }
-        if mutates && !search.has_differences() {
-            timed(debug_span!("mutation"), || {
-                self.mutate(search, &stored, &found)
-            })?;
+        if self.request.command != Command::Mutate {
+            let known = [&inputs.stored[..], &inputs.found].concat();
+            timed(debug_span!("survey"), || self.find_omissions(&known))?;
+        }
+        if !started(&mut self.search).has_differences() {
+            self.inputs = Some(inputs);
         }
         Ok(())
     }
 
-    fn difference_file(&self) -> DifferenceFile {
-        DifferenceFile::new(self.request, &self.context.root, &self.pair.name)
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            seed: self.facts.identity.seed,
-            runs: self.request.runs,
-            time: self.request.time_limit(),
-            jobs: self.request.jobs,
-            fail_fast: self.request.fail_fast,
-        }
-    }
-
-    fn survey(&mut self, search: &mut Search<'_>, known: &[Value]) -> Result<()> {
+    fn find_omissions(&mut self, known: &[Value]) -> Result<()> {
+        let search = started(&mut self.search);
         let listings = self.facts.description.listings.iter();
         let upstream_texts: Vec<_> = listings
             .filter(|listing| listing.side == UPSTREAM)
@@ -128,26 +163,61 @@ impl Stages<'_> {
         search.triage(&found.leads)
     }
 
-    fn mutate(&mut self, search: &mut Search<'_>, stored: &[Value], found: &[Value]) -> Result<()> {
-        let Shard { index, count } = self.part;
-        let mut results = mutation::run(&MutationJob {
-            pair: self.pair,
-            context: self.context,
-            stored,
-            found,
-            settings: &self.settings(),
-            shard: (index, count),
-            is_check: self.request.command == Command::Check,
-            waivers: self.waivers,
-        })?;
-        if count > 1 {
-            results.notes.push(format!(
-                "This shard tried part {index} of {count} of the mutants."
-            ));
-        }
+    /// `None` if the pair has no mutation stage, as it differs or has failed.
+    pub fn take_inputs_for_mutants(&mut self) -> Option<AgreeingInputs> {
+        self.inputs
+            .take()
+            .filter(|_| self.facts.stopped_by.is_none())
+    }
+
+    pub fn add_mutation(&mut self, results: Result<MutationResults>) {
+        let mut results = match results {
+            Ok(results) => results,
+            Err(error) => {
+                self.facts.stopped_by = Some(error);
+                return;
+            }
+        };
         self.facts.worth_storing.append(&mut results.worth_storing);
-        let results = self.facts.mutation.insert(results);
-        search.triage(&results.leads)
+        let leads = std::mem::take(&mut results.leads);
+        self.facts.mutation = Some(results);
+        self.turn(|it| started(&mut it.search).triage(&leads));
+    }
+
+    /// Keeps what was found, even if a stage failed.
+    pub fn finish(mut self) {
+        let Some(search) = self.search.take() else {
+            return;
+        };
+        let span = debug_span!("pair", name = %self.pair.name);
+        let findings = span.in_scope(|| search.finish());
+        if self.request.command.searches() {
+            self.turn(|it| {
+                let diagnose = || diagnosis::diagnose(it.pair, &findings, &it.context.control);
+                it.facts.diagnosis = timed(debug_span!("diagnosis"), diagnose)?;
+                Ok(())
+            });
+        }
+        let _span = span.entered();
+        self.add_findings(findings);
+        self.note_edited_sources();
+        if let Err(error) = self.save() {
+            self.facts.stopped_by.get_or_insert(error);
+        }
+    }
+
+    fn difference_file(&self) -> DifferenceFile {
+        DifferenceFile::new(self.request, &self.context.root, &self.pair.name)
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            seed: self.facts.identity.seed,
+            runs: self.request.runs,
+            time: self.request.time_limit(),
+            jobs: self.request.jobs,
+            fail_fast: self.request.fail_fast,
+        }
     }
 
     fn add_findings(&mut self, mut findings: Findings) {
@@ -187,7 +257,7 @@ impl Stages<'_> {
     fn note_edited_sources(&mut self) {
         let mut edited = Vec::new();
         for (path, hash) in &self.facts.description.sources {
-            let now = std::fs::read(self.context.root.join(path));
+            let now = std::fs::read(self.pair.path_of_source(path, &self.context.root));
             if !now.is_ok_and(|bytes| sha256(&bytes) == *hash) {
                 edited.push(path.as_str());
             }
@@ -199,7 +269,7 @@ impl Stages<'_> {
 
     /// Writes the corpus, if `--save` asks for that, and the final list of differences.
     fn save(&mut self) -> Result<()> {
-        if self.request.save {
+        if self.request.saves() {
             let corpus = Corpus::of(&self.context.root, &self.pair.name);
             let saved = corpus.save(&self.pair.domain, &self.facts.worth_storing)?;
             self.facts.stored.saved = saved as u64;
@@ -212,11 +282,17 @@ impl Stages<'_> {
     }
 }
 
+fn started<'s, 'a>(search: &'s mut Option<Search<'a>>) -> &'s mut Search<'a> {
+    search
+        .as_mut()
+        .expect("no turn follows a first one that failed")
+}
+
 fn describe(pair: &Pair, root: &Path) -> Description {
     let mut listings = Vec::new();
     for (index, side) in pair.sides().enumerate() {
         for path in side.sources.keys() {
-            if let Ok(text) = std::fs::read_to_string(root.join(path)) {
+            if let Ok(text) = std::fs::read_to_string(pair.path_of_source(path, root)) {
                 listings.push(Listing {
                     side: index,
                     path: path.clone(),

@@ -1,67 +1,76 @@
-//! Turns the facts about one pair into its report and its verdict.
+//! Turns the facts about the members of one module into their reports and verdicts.
 //!
 //! It is a pure function: it runs nothing and reads no file. Every rule about what counts, what is
-//! only a note, and what a waiver takes away is here.
+//! only a note, and what a waiver or the baseline takes away is here.
 
-use super::facts::{Facts, Identity};
-use super::{
-    Command, CoveragePoint, DeviationHits, GapEntry, InputStatus, PairReport, Survivor, Verdict,
-    gaps,
-};
-use crate::gap::{Gap, GapKind};
+mod listing;
+
+use super::facts::Facts;
+use super::{Command, CoveragePoint, DeviationHits, Group, InputStatus, PairReport, Verdict, gaps};
+use crate::gap::Gap;
 use crate::mutation::MutationResults;
-use crate::mutation::waivers::{self, Waivers};
+use crate::mutation::waivers::Waivers;
 use crate::search::Findings;
+use listing::{Lister, MemberFindings};
 use std::collections::BTreeSet;
 use twinfuzz_base::error::Error;
 use twinfuzz_value::same_name;
 
-/// What the user asked for and has accepted.
+/// What the user asked for.
 #[derive(Clone, Copy)]
 pub(super) struct Policy<'a> {
     pub command: Command,
     /// Whether `--input` took the place of the stored inputs.
     pub has_given_inputs: bool,
-    pub waivers: &'a Waivers,
+    pub left_aside: LeftAside<'a>,
 }
 
-pub(super) fn judge(mut facts: Facts, policy: Policy<'_>) -> PairReport {
-    let gaps = all_gaps(&facts, policy);
-    let mut notes = std::mem::take(&mut facts.notes);
-    notes.extend(unmet_errors(&facts, policy.command));
-    // Mutation testing asks whether agreement can be trusted, which is moot once the sides differ.
-    let mutation = if facts.differences.is_empty() {
-        facts.mutation.take()
-    } else {
-        None
-    };
-    let mut report = figures(&mut facts, policy.command, mutation.as_ref());
+/// The survivors and gaps that count as being in the baseline.
+#[derive(Clone, Copy)]
+pub(super) enum LeftAside<'a> {
+    Listed(&'a BTreeSet<String>),
+    /// All that a baseline can hold, as it is being written.
+    All,
+}
 
-    let mut matched = BTreeSet::new();
-    if let Some(mutation) = mutation {
-        report.mutants = Some(mutation.counts);
-        report.survivors = unwaived_survivors(mutation.survivors, policy.waivers, &mut matched);
-        report.listings = mutation.listings;
-        report.libraries = mutation.libraries;
-        notes.extend(mutation.notes);
-    }
-    for gap in gaps {
-        let ids = waiving_ids(&gap, &facts.identity);
-        if let Some(id) = ids.into_iter().find(|id| policy.waivers.covers(id)) {
-            matched.insert(id);
-        } else if gap.is_omission && policy.command != Command::Check {
-            notes.push(gap.message);
-        } else {
-            notes.extend(note_on_bare_waiver(&gap, &facts.identity, policy.waivers));
-            report.gaps.push(entry(gap, &facts.identity));
+/// Gives a report for each member, which comes with the waivers that it has.
+pub(super) fn judge(members: Vec<(Facts, Waivers)>, policy: Policy<'_>) -> Vec<PairReport> {
+    let mut reports = Vec::new();
+    let mut findings = Vec::new();
+    for (mut facts, waivers) in members {
+        let gaps = all_gaps(&facts, policy);
+        let mut notes = std::mem::take(&mut facts.notes);
+        notes.extend(unmet_errors(&facts, policy.command));
+        // Mutation testing asks whether agreement can be trusted, which is moot once the sides differ.
+        let mutation = facts
+            .mutation
+            .take()
+            .filter(|_| facts.differences.is_empty());
+        let mut report = figures(&mut facts, policy.command, mutation.as_ref());
+        let mut survivors = Vec::new();
+        if let Some(mutation) = mutation {
+            report.mutants = Some(mutation.counts);
+            report.listings = mutation.listings;
+            report.libraries = mutation.libraries;
+            notes.extend(mutation.notes);
+            survivors = mutation.survivors;
         }
+        report.notes = notes;
+        reports.push(report);
+        findings.push(MemberFindings {
+            identity: facts.identity,
+            waivers,
+            survivors,
+            gaps,
+        });
     }
-    // The gaps in libraries come last, each library's together.
-    report.gaps.sort_by_key(|gap| gap.group.clone());
-    report.waived = policy.waivers.among(matched);
-    report.notes = notes;
-    report.verdict = verdict(&report);
-    report
+    let mut lister = Lister::new(&findings, policy);
+    for (report, findings) in reports.iter_mut().zip(findings) {
+        lister.list(findings, report);
+        report.groups = Group::all_of(&report.survivors);
+        report.verdict = verdict(report);
+    }
+    reports
 }
 
 fn verdict(report: &PairReport) -> Verdict {
@@ -69,7 +78,10 @@ fn verdict(report: &PairReport) -> Verdict {
         Verdict::Error
     } else if !report.differences.is_empty() {
         Verdict::Differ
-    } else if report.survivors.is_empty() && report.gaps.is_empty() {
+    } else if report.survivors.is_empty()
+        && report.gaps.is_empty()
+        && report.shares_findings_with.is_empty()
+    {
         Verdict::Pass
     } else {
         Verdict::Weak
@@ -81,7 +93,10 @@ fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
     let mut all = facts.gaps.clone();
     if let Some(search) = &facts.search {
         all.extend(search.flaky.iter().map(gaps::flaky));
-        all.extend(search.exhausted.iter().map(gaps::exhausted));
+        for (at, incident) in search.exhausted.iter().enumerate() {
+            let bounds = facts.diagnosis.bounds.get(at).and_then(Option::as_deref);
+            all.push(gaps::exhausted(incident, bounds));
+        }
         // A search that ended early, or at a difference, was not meant to compare much.
         if facts.differences.is_empty() && facts.stopped_by.is_none() {
             all.extend(vacuous(facts, search, policy));
@@ -131,8 +146,7 @@ fn unmet_errors(facts: &Facts, command: Command) -> Vec<String> {
     let Some(search) = &facts.search else {
         return Vec::new();
     };
-    let has_searched =
-        matches!(command, Command::Check | Command::Fuzz) && !search.outcomes.is_empty();
+    let has_searched = command.searches() && !search.outcomes.is_empty();
     if !has_searched || !facts.differences.is_empty() {
         return Vec::new();
     }
@@ -180,6 +194,7 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&MutationResult
         .filter(|error| !matches!(error, Error::Interrupted));
     PairReport {
         name: identity.name.clone(),
+        module: identity.module.clone(),
         message: error.map(Error::to_string),
         bug: matches!(error, Some(Error::Bug(_))),
         upstream: identity.upstream.clone(),
@@ -206,72 +221,10 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&MutationResult
         replayed,
         stored: facts.stored.clone(),
         differences: std::mem::take(&mut facts.differences),
+        advice: std::mem::take(&mut facts.diagnosis.advice),
         differences_file: facts.differences_file.take(),
         worth_storing: std::mem::take(&mut facts.worth_storing),
         ..PairReport::default()
-    }
-}
-
-/// Returns the survivors that no waiver covers, and adds the waivers that were used to `matched`.
-fn unwaived_survivors(
-    mut survivors: Vec<Survivor>,
-    waivers: &Waivers,
-    matched: &mut BTreeSet<String>,
-) -> Vec<Survivor> {
-    survivors.retain(|survivor| {
-        let waiving = [&survivor.id, &survivor.group]
-            .into_iter()
-            .find(|id| waivers.covers(id));
-        matched.extend(waiving.cloned());
-        waiving.is_none()
-    });
-    survivors
-}
-
-/// No reason can make a run that did not finish a pass.
-fn is_waivable(gap: &Gap) -> bool {
-    gap.kind != GapKind::Unfinished
-}
-
-/// The ids of the waivers that would hold for a gap.
-fn waiving_ids(gap: &Gap, identity: &Identity) -> Vec<String> {
-    if !is_waivable(gap) {
-        return Vec::new();
-    }
-    let mut ids = vec![gap.id(identity.function.as_deref())];
-    ids.extend(gap.group.clone());
-    if !identity.has_siblings {
-        ids.extend(gap.bare_ids());
-    }
-    ids
-}
-
-/// Explains why a waiver that names no function does not hold: a reason that was written for one
-/// function says nothing of the others in its manifest.
-fn note_on_bare_waiver(gap: &Gap, identity: &Identity, waivers: &Waivers) -> Option<String> {
-    if !is_waivable(gap) {
-        return None;
-    }
-    let bare = gap.bare_ids().into_iter().find(|id| waivers.covers(id))?;
-    Some(format!(
-        "The waiver {bare:?} names no function, and this manifest has several. If its reason \
-         holds for this one, put {:?} in its place.",
-        gap.id(identity.function.as_deref())
-    ))
-}
-
-fn entry(gap: Gap, identity: &Identity) -> GapEntry {
-    let id = gap.id(identity.function.as_deref());
-    let waiver = is_waivable(&gap).then(|| waivers::to_paste(gap.group.as_ref().unwrap_or(&id)));
-    let (file, line) = gap.location.unzip();
-    GapEntry {
-        id,
-        kind: gap.kind,
-        message: gap.message,
-        file,
-        line,
-        group: gap.group,
-        waiver,
     }
 }
 

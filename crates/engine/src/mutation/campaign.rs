@@ -2,18 +2,25 @@
 //! each mutant on them.
 //!
 //! [`Campaign::learn`] is the only way in for new inputs, and the only place where a mutant becomes
-//! caught. So whatever a search finds is confirmed by the same rules as a stored input.
+//! caught. So whatever a search finds is confirmed by the same rules as a stored input. Each catch
+//! goes into the module's [`Table`], and no other member then tries that mutant.
 
+use super::changes::Changes;
 use super::coverage::{CoverageMatrix, InputId};
+use super::groups::{self, Excuse};
 use super::queue::{MutantQueue, QueuedMutant};
 use super::runner::{Attempt, MutantRunner};
 use super::survivors::SurvivalReason;
+use super::table::{Catalog, Entry, Table};
 use super::waivers::Waivers;
 use super::{PORT, UPSTREAM, ids, libraries};
 use crate::oracle::{Judgement, PairExecutor};
 use crate::pair::Pair;
 use crate::search::{Generator, Lead, Settings};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashSet;
+use std::cell::{Ref, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
@@ -40,19 +47,29 @@ pub struct MutationJob<'a> {
     pub stored: &'a [Value],
     /// The inputs that only this run has, such as the corpus of its search.
     pub found: &'a [Value],
-    pub settings: &'a Settings,
+    pub settings: Settings,
     /// Part K of N, counted from 1; `(1, 1)` is the whole.
     pub shard: (usize, usize),
     /// Whether a search has just run and `unreached` gaps are wanted, as they are for `check`.
     pub is_check: bool,
     /// A waived mutant is still tried on known inputs, but gets no directed search.
     pub waivers: &'a Waivers,
+    /// The ids in the baseline, which get no directed search either.
+    pub baseline: &'a BTreeSet<String>,
+    /// With `--since`, only the mutants and lines in this code count.
+    pub changes: Option<&'a Changes>,
 }
 
 impl MutationJob<'_> {
     /// `--runs 0` allows only the inputs that are known already.
     pub(super) fn may_search(&self) -> bool {
         self.settings.runs != Some(0)
+    }
+
+    /// Whether a waiver or the baseline has one of `ids`.
+    pub(super) fn accepts<'i>(&self, ids: impl IntoIterator<Item = &'i String>) -> bool {
+        let is_accepted = |id: &String| self.waivers.covers(id) || self.baseline.contains(id);
+        ids.into_iter().any(is_accepted)
     }
 }
 
@@ -61,7 +78,9 @@ pub enum MutantStatus {
     /// It does not compile.
     Unviable,
     Caught(InputId),
-    /// Time ran out before it met all the inputs that reach it.
+    /// Another member of the module caught it.
+    CaughtElsewhere,
+    /// The run ended before it met all the inputs that reach it.
     Untried,
     Survived,
 }
@@ -71,7 +90,7 @@ pub enum MutantStatus {
 pub struct MutantHistory {
     pub caught_by: Option<InputId>,
     /// An input on which a tolerance or deviation hid the change.
-    pub excused_on: Option<InputId>,
+    pub excused_on: Option<(InputId, Judgement)>,
     /// It has been tried on the inputs before this one.
     pub tried_until: InputId,
     pub cut_short: bool,
@@ -91,7 +110,7 @@ impl MutantHistory {
 
     /// The input that a later run needs in order to reach the same result.
     pub fn deciding_input(&self) -> Option<InputId> {
-        self.caught_by.or(self.excused_on)
+        self.caught_by.or(self.excused_on.map(|(input, _)| input))
     }
 }
 
@@ -102,22 +121,23 @@ pub struct Campaign<'a> {
     mutated_side: usize,
     runner: MutantRunner,
     coverage: CoverageMatrix,
-    /// The mutated side's inventory, and the id of each of its mutants.
-    inventory: Inventory,
-    ids: Vec<String>,
+    table: &'a RefCell<Table>,
+    catalog: Rc<Catalog>,
+    /// The indices of the mutants that this pair is to try.
+    selected: Vec<usize>,
     /// By the mutant's id.
     histories: BTreeMap<String, MutantHistory>,
-    /// The matrix starts with this many inputs that every shard has.
-    common_inputs: usize,
     trying_time_left: Duration,
     /// Inputs on which the real code looked wrong.
     leads: Vec<Lead>,
+    /// What searches found just before an interruption, which is unconfirmed but worth storing.
+    unconfirmed: Vec<Value>,
 }
 
 /// The steps that change what is known.
 impl<'a> Campaign<'a> {
     /// Builds the pair with its mutants and starts its workers.
-    pub fn start(job: &'a MutationJob<'a>) -> Result<Self> {
+    pub fn start(job: &'a MutationJob<'a>, table: &'a RefCell<Table>) -> Result<Self> {
         let control = &job.context.control;
         let mutated_side = if job.pair.port.is_some() {
             PORT
@@ -138,17 +158,18 @@ impl<'a> Campaign<'a> {
             runner: MutantRunner::start(&pair, control)?,
             pair,
             coverage: CoverageMatrix::default(),
-            inventory: Inventory::default(),
-            ids: Vec::new(),
+            table,
+            catalog: Rc::default(),
+            selected: Vec::new(),
             histories: BTreeMap::new(),
-            common_inputs: 0,
             trying_time_left: trying_time.max(LEAST_TRYING_TIME),
             leads: Vec::new(),
+            unconfirmed: Vec::new(),
         })
     }
 
-    /// Tries the mutants on the job's inputs. Those that all shards have go into the matrix first.
-    pub fn try_known_inputs(&mut self) -> Result<()> {
+    /// Runs the real code on the job's inputs. Those that all shards have go into the matrix first.
+    pub fn measure_known_inputs(&mut self) -> Result<()> {
         let job = self.job;
         self.measure(job.stored)?;
         let (_, shards) = job.shard;
@@ -159,18 +180,118 @@ impl<'a> Campaign<'a> {
                 .collect();
             self.measure(&generated)?;
         }
-        self.common_inputs = self.coverage.len();
-        self.learn(job.found)
+        let common_inputs = self.coverage.len();
+        self.measure(job.found)?;
+        self.list_mutants()?;
+        let inventory = self.inventory();
+        for function in 0..inventory.functions.len() {
+            if self
+                .entering(function)
+                .first()
+                .is_some_and(|&first| first < common_inputs)
+            {
+                self.table
+                    .borrow_mut()
+                    .add_commonly_entered(inventory, function);
+            }
+        }
+        self.share_reached()
     }
 
     /// Runs the real code on `inputs`, then each uncaught mutant on the inputs that it has not met.
     pub fn learn(&mut self, inputs: &[Value]) -> Result<()> {
+        self.unconfirmed = inputs.to_vec();
+        let known = self.coverage.len();
         self.measure(inputs)?;
-        // A side that instruments code as it loads it may list more mutants than before.
+        if self.coverage.len() > known {
+            self.list_mutants()?;
+            self.share_reached()?;
+        }
+        self.select_mutants()?;
+        self.try_uncaught_mutants()?;
+        self.unconfirmed.clear();
+        Ok(())
+    }
+
+    /// A side that instruments code as it loads it may list more mutants after each new input.
+    fn list_mutants(&mut self) -> Result<()> {
         let mutated = self.pair.port.as_ref().unwrap_or(&self.pair.upstream);
-        self.inventory = (mutated.inventory)()?;
-        self.ids = ids::of_mutants(&self.inventory);
-        self.try_uncaught_mutants()
+        let inventory = (mutated.inventory)()?;
+        self.selected.clear();
+        self.catalog = self.table.borrow_mut().catalog_of(inventory);
+        Ok(())
+    }
+
+    /// Tells the table which code this pair's inputs have reached.
+    fn share_reached(&self) -> Result<()> {
+        let share = |side, inventory: &Inventory| {
+            let is_hit = |probe| self.coverage.is_reached(side, probe);
+            self.table.borrow_mut().add_reached(side, inventory, is_hit);
+        };
+        share(self.mutated_side, self.inventory());
+        if let Some(upstream) = self.upstream_inventory()? {
+            share(UPSTREAM, &upstream);
+        }
+        Ok(())
+    }
+
+    /// Selects this shard's mutants in the functions that some input entered.
+    ///
+    /// Shards split the mutants of the functions that all of them enter. A function that only this
+    /// shard's search led to may be unknown to the others, so all its mutants are tried here.
+    fn select_mutants(&mut self) -> Result<()> {
+        let Catalog { inventory, ids } = &*self.catalog;
+        let changed = match self.job.changes {
+            Some(changes) => Some(changes.in_side(&self.pair, self.mutated_side, inventory)?),
+            None => None,
+        };
+        let table = self.table.borrow();
+        let is_in_shard = |id: &str, mutant: &Mutant| {
+            ids::is_in_shard(id, self.job.shard)
+                || !table.is_commonly_entered(inventory, mutant.function)
+        };
+        let is_selected = |&index: &usize| {
+            let (id, mutant) = (&ids[index], &inventory.mutants[index]);
+            if !self.is_entered(mutant.function) {
+                return false;
+            }
+            let counts = changed
+                .as_ref()
+                .is_none_or(|changed| changed.has_mutant(mutant));
+            // A group's waiver holds only while its first mutant survives, which each run must see.
+            (counts && is_in_shard(id, mutant)) || self.job.waivers.covers(&groups::id_of(id))
+        };
+        self.selected = (0..ids.len()).filter(is_selected).collect();
+        Ok(())
+    }
+
+    /// Ends its workers until they are needed again.
+    pub fn suspend(&mut self) {
+        self.runner.executor().suspend();
+    }
+
+    /// Tells the table what this pair saw of the mutants that it did not catch.
+    pub fn finish(&mut self) -> Result<()> {
+        self.suspend();
+        self.select_mutants()?;
+        for (id, mutant) in self.mutants() {
+            let history = self.history(id);
+            let is_untried = history.cut_short || self.to_queue(id, mutant).is_some();
+            let reason = self.survival_reason(id, mutant);
+            let mut table = self.table.borrow_mut();
+            let entry = table.entry_mut(self.inventory(), id, mutant);
+            entry.is_untried |= is_untried;
+            entry.reason = entry.reason.max(Some(reason));
+            entry
+                .counted_by
+                .get_or_insert_with(|| self.pair.name.clone());
+            if entry.excuse.is_none() {
+                entry.excuse = history
+                    .excused_on
+                    .map(|(_, how)| Excuse::of(how, &self.pair));
+            }
+        }
+        Ok(())
     }
 
     fn measure(&mut self, inputs: &[Value]) -> Result<()> {
@@ -180,11 +301,18 @@ impl<'a> Campaign<'a> {
     }
 
     fn try_uncaught_mutants(&mut self) -> Result<()> {
-        let (ids, mutants): (Vec<_>, Vec<_>) = self
-            .mutants()
-            .filter_map(|(id, mutant)| Some((id.clone(), self.to_queue(id, mutant)?)))
-            .unzip();
-        let new_mutants = ids.iter().filter(|id| !self.histories.contains_key(*id));
+        let catalog = self.catalog.clone();
+        let Catalog { inventory, ids } = &*catalog;
+        let queued = |&index: &usize| {
+            Some((
+                index,
+                self.to_queue(&ids[index], &inventory.mutants[index])?,
+            ))
+        };
+        let (indices, mutants): (Vec<_>, Vec<_>) = self.selected.iter().filter_map(queued).unzip();
+        let new_mutants = mutants
+            .iter()
+            .filter(|it| !self.histories.contains_key(&it.id));
         let extra_time = TRYING_TIME_PER_MUTANT * new_mutants.count() as u32;
         self.trying_time_left = self.trying_time_left.saturating_add(extra_time);
 
@@ -202,21 +330,26 @@ impl<'a> Campaign<'a> {
             mutants,
         };
         let attempts = queue.run(&mut self.runner, self.job.settings.jobs)?;
-        for (id, attempt) in ids.into_iter().zip(attempts) {
-            self.histories
-                .entry(id)
-                .or_default()
-                .add(attempt, self.coverage.len());
+        for (index, attempt) in indices.into_iter().zip(attempts) {
+            let id = &ids[index];
+            let history = self.histories.entry(id.clone()).or_default();
+            history.add(attempt, self.coverage.len());
+            if attempt.caught_by.is_some() {
+                let mut table = self.table.borrow_mut();
+                table
+                    .entry_mut(inventory, id, &inventory.mutants[index])
+                    .is_caught = true;
+            }
         }
         self.trying_time_left = self.trying_time_left.saturating_sub(started.elapsed());
-        Ok(())
+        self.job.context.control.check()
     }
 
     /// `None` if the mutant is unviable or caught, or has met every input that could catch it.
     fn to_queue(&self, id: &str, mutant: &Mutant) -> Option<QueuedMutant> {
         let switch = mutant.switch?;
         let history = self.history(id);
-        if history.caught_by.is_some() {
+        if self.entry(id, mutant).is_caught {
             return None;
         }
         let unmet = self
@@ -256,10 +389,11 @@ impl<'a> Campaign<'a> {
     /// may be inside a deviation, or be to which error the port gives.
     pub fn explain_survivors(&mut self) -> Result<()> {
         let mut unexplained = Vec::new();
-        for (id, mutant) in self.unwaived_mutants() {
+        for (id, mutant) in self.mutants() {
             if let Some(switch) = mutant.switch
                 && self.status(id, mutant) == MutantStatus::Survived
                 && self.history(id).excused_on.is_none()
+                && !self.job.accepts(&self.own_waiver_ids(id, mutant))
             {
                 let deviating = self.explaining_inputs(mutant, |judgement| {
                     matches!(judgement, Judgement::Deviation(_) | Judgement::Rounding)
@@ -269,7 +403,10 @@ impl<'a> Campaign<'a> {
                 unexplained.push((id.clone(), switch, deviating, failing));
             }
         }
-        for (id, switch, deviating, failing) in unexplained {
+        let total = unexplained.len();
+        for (done, (id, switch, deviating, failing)) in unexplained.into_iter().enumerate() {
+            let step = Progress::Explaining { done, total };
+            self.job.context.control.report(step);
             let history = self.histories.entry(id).or_default();
             if !deviating.is_empty() {
                 history.excused_on =
@@ -312,7 +449,24 @@ impl<'a> Campaign<'a> {
 
     /// The mutated side's inventory.
     pub fn inventory(&self) -> &Inventory {
-        &self.inventory
+        &self.catalog.inventory
+    }
+
+    pub fn table(&self) -> Ref<'a, Table> {
+        self.table.borrow()
+    }
+
+    /// The probes of a side's blocks that this pair or another member has reached.
+    pub fn reached_probes(&self, side: usize, inventory: &Inventory) -> FxHashSet<u32> {
+        self.table().reached_probes(side, inventory)
+    }
+
+    pub fn has_tried_mutants(&self) -> bool {
+        !self.histories.is_empty()
+    }
+
+    pub fn unconfirmed_inputs(&self) -> &[Value] {
+        &self.unconfirmed
     }
 
     /// Upstream's inventory, if the job asks which of its code was reached.
@@ -331,43 +485,41 @@ impl<'a> Campaign<'a> {
         &self.leads
     }
 
-    /// This shard's mutants in the functions that some input entered, viable or not, with their
-    /// ids.
-    ///
-    /// Shards split the mutants of the functions that all of them enter. A function that only this
-    /// shard's search led to may be unknown to the others, so all its mutants are tried here.
+    /// The mutants that this pair is to try, viable or not, with their ids.
     pub fn mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        let all = self.ids.iter().zip(&self.inventory.mutants);
-        all.filter(
-            |(id, mutant)| match self.entering(mutant.function).first() {
-                Some(&first) => first >= self.common_inputs || ids::is_in_shard(id, self.job.shard),
-                None => false,
-            },
-        )
+        let Catalog { inventory, ids } = &*self.catalog;
+        self.selected
+            .iter()
+            .map(|&index| (&ids[index], &inventory.mutants[index]))
     }
 
-    pub fn unwaived_mutants(&self) -> impl Iterator<Item = (&String, &Mutant)> {
-        self.mutants().filter(|(id, mutant)| {
-            !self.is_waived(id, mutant) && !self.is_waived_table(mutant.function)
-        })
-    }
-
-    pub fn is_waived(&self, id: &str, mutant: &Mutant) -> bool {
-        self.job
-            .waivers
-            .covers_in(id, self.library_group(mutant).as_deref())
+    /// The ids of the waivers that hold for a mutant whatever becomes of the others: its own, its
+    /// function's and its library's.
+    pub fn own_waiver_ids(&self, id: &str, mutant: &Mutant) -> Vec<String> {
+        let function = &self.inventory().functions[mutant.function];
+        let mut ids = vec![id.to_owned()];
+        ids.extend([&*function.name, function.local_name()].map(ids::of_whole_function));
+        ids.extend(libraries::group_of(
+            self.inventory(),
+            self.mutated_side,
+            function.file,
+        ));
+        ids
     }
 
     /// Whether the function stands for a table whose `opaque` gap is waived.
     pub fn is_waived_table(&self, function: usize) -> bool {
-        let function = &self.inventory.functions[function];
+        let function = &self.inventory().functions[function];
         function.is_table && self.job.waivers.covers(&ids::of_opaque(&function.name))
     }
 
-    /// The id of its library's group, if the mutant is in a published library.
+    /// The id of its library's group, if the mutant is in a library that the port only relies on.
     pub fn library_group(&self, mutant: &Mutant) -> Option<String> {
-        let file = self.inventory.functions[mutant.function].file;
-        libraries::group_of(&self.inventory, self.mutated_side, file)
+        if self.pair.names_scope(self.mutated_side) {
+            return None;
+        }
+        let file = self.inventory().functions[mutant.function].file;
+        libraries::group_of(self.inventory(), self.mutated_side, file)
     }
 
     /// The inputs that hit a probe of the mutated side.
@@ -377,7 +529,7 @@ impl<'a> Campaign<'a> {
 
     /// The inputs that enter a function of the mutated side.
     pub fn entering(&self, function: usize) -> &[InputId] {
-        self.reaching(self.inventory.functions[function].probe)
+        self.reaching(self.inventory().functions[function].probe)
     }
 
     pub fn is_entered(&self, function: usize) -> bool {
@@ -390,7 +542,7 @@ impl<'a> Campaign<'a> {
     /// fills a lazy table, affects all later inputs although they do not run it.
     pub fn required_probe(&self, mutant: &Mutant) -> Option<u32> {
         let runs_once = |probe| self.coverage.runs_once(self.mutated_side, probe);
-        let function = &self.inventory.functions[mutant.function];
+        let function = &self.inventory().functions[mutant.function];
         if !runs_once(mutant.probe) {
             Some(mutant.probe)
         } else if function.is_table && !runs_once(function.probe) {
@@ -417,20 +569,33 @@ impl<'a> Campaign<'a> {
         self.histories.values()
     }
 
+    /// What the module's table has on a mutant.
+    pub fn entry(&self, id: &str, mutant: &Mutant) -> Entry {
+        let table = self.table();
+        table
+            .entry(self.inventory(), id, mutant)
+            .cloned()
+            .unwrap_or_default()
+    }
+
     pub fn status(&self, id: &str, mutant: &Mutant) -> MutantStatus {
         let history = self.history(id);
+        let entry = self.entry(id, mutant);
         if mutant.switch.is_none() {
             MutantStatus::Unviable
         } else if let Some(input) = history.caught_by {
             MutantStatus::Caught(input)
-        } else if history.cut_short {
+        } else if entry.is_caught {
+            MutantStatus::CaughtElsewhere
+        } else if history.cut_short || entry.is_untried {
             MutantStatus::Untried
         } else {
             MutantStatus::Survived
         }
     }
 
-    pub fn survival_reason(&self, id: &str, mutant: &Mutant) -> SurvivalReason {
+    /// Why a mutant survived this pair's inputs.
+    fn survival_reason(&self, id: &str, mutant: &Mutant) -> SurvivalReason {
         let history = self.history(id);
         let on_known_inputs = if self.reaching(mutant.probe).is_empty() {
             SurvivalReason::NotReached

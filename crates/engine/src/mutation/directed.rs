@@ -4,12 +4,14 @@
 //! each. An undirected one looks for new coverage. Neither decides anything: what they find goes to
 //! [`Campaign::learn`] like any other input.
 
-use super::campaign::Campaign;
+use super::campaign::{Campaign, MutantStatus};
+use super::groups::Regions;
 use super::survivors::SurvivalReason;
 use super::{PORT, SearchEffort, unreached};
 use crate::gap::Gap;
 use crate::pair::Pair;
 use crate::search::{self, HuntTarget, Lead, Search, Settings, fuel_for};
+use rustc_hash::FxHashMap;
 use std::time::{Duration, Instant};
 use tracing::debug;
 use twinfuzz_base::control::Progress;
@@ -29,6 +31,9 @@ const LEAST_TIME_DIVISOR: u32 = 8;
 /// The parts of `--time` for the undirected search of `mutate`, and at most for that of `check`.
 const FIRST_EXPLORATION_DIVISOR: u32 = 4;
 const LAST_EXPLORATION_DIVISOR: u32 = 2;
+/// A member of a module gets between these multiples of `--time`, as far as the pool allows.
+const LEAST_SHARE: f64 = 0.25;
+const MOST_SHARE: f64 = 3.0;
 /// A target starts from a spread of the older inputs near it, and from the newest.
 const OLDER_SEEDS: usize = 64;
 const NEWEST_SEEDS: usize = 16;
@@ -45,26 +50,67 @@ enum Owner {
 
 struct Searches<'c, 'a> {
     campaign: &'c mut Campaign<'a>,
+    /// The pair's share of the module's time, and what is left of that.
+    time: Duration,
     time_left: Duration,
     effort: SearchEffort,
 }
 
-/// Returns what the undirected searches did, as only they ran the real port.
-pub fn search_for_inputs(campaign: &mut Campaign<'_>) -> Result<SearchEffort> {
+/// `check` has just searched. `mutate` may have only a few stored inputs, or none, and searches
+/// here. It returns what that search did.
+pub fn search_if_inputs_lack(campaign: &mut Campaign<'_>) -> Result<SearchEffort> {
     let job = campaign.job();
-    if !job.may_search() {
+    let lacks_inputs = campaign.coverage().is_empty() || !wanted(campaign).is_empty();
+    let mut searches = Searches::new(campaign, job.settings.time);
+    if !job.is_check && job.may_search() && lacks_inputs {
+        searches.explore(job.settings.time / FIRST_EXPLORATION_DIVISOR)?;
+    }
+    Ok(searches.effort)
+}
+
+/// Pools `--time` of each member, and shares it out by the mutants that each has left to catch. A
+/// mutant that three members enter counts as a third for each.
+pub fn share_time(members: &[Option<&Campaign<'_>>]) -> Vec<Duration> {
+    let targets: Vec<_> = members
+        .iter()
+        .map(|it| it.map(wanted).unwrap_or_default())
+        .collect();
+    let mut seekers = FxHashMap::<&String, f64>::default();
+    for (id, _) in targets.iter().flatten() {
+        *seekers.entry(id).or_default() += 1.0;
+    }
+    let count = members.iter().flatten().count() as f64;
+    let mut needs = Vec::new();
+    for own in &targets {
+        let need: f64 = own.iter().map(|(id, _)| 1.0 / seekers[id]).sum();
+        needs.push(need.clamp(LEAST_SHARE.max(1.0 / count.max(1.0)), MOST_SHARE));
+    }
+    let scale = (count / needs.iter().sum::<f64>()).min(1.0);
+    let time_of = |(member, need): (&Option<&Campaign<'_>>, f64)| {
+        member.map_or(Duration::ZERO, |it| {
+            it.job().settings.time.mul_f64(need * scale)
+        })
+    };
+    members.iter().zip(needs).map(time_of).collect()
+}
+
+/// The mutants that are worth a search: those that survive so far, and that nobody has accepted.
+fn wanted<'c>(campaign: &'c Campaign<'_>) -> Vec<(&'c String, &'c Mutant)> {
+    let regions = Regions::of(campaign);
+    let is_wanted = |&(id, mutant): &(&String, &Mutant)| {
+        campaign.status(id, mutant) == MutantStatus::Survived
+            && !campaign.is_waived_table(mutant.function)
+            && !campaign.job().accepts(&regions.waiver_ids(id, mutant))
+    };
+    campaign.mutants().filter(is_wanted).collect()
+}
+
+/// Returns what the undirected searches did, as only they ran the real port.
+pub fn search_for_inputs(campaign: &mut Campaign<'_>, time: Duration) -> Result<SearchEffort> {
+    if !campaign.job().may_search() {
         return Ok(SearchEffort::default());
     }
-    let time = job.settings.time;
-    let mut searches = Searches {
-        campaign,
-        time_left: time,
-        effort: SearchEffort::default(),
-    };
-    // `check` has just searched. `mutate` may have only a few stored inputs, or none.
-    if !job.is_check && searches.lacks_inputs() {
-        searches.explore(time / FIRST_EXPLORATION_DIVISOR)?;
-    }
+    let mut searches = Searches::new(campaign, time);
     searches.search_for_all_targets()?;
     if searches.has_unreached_code()? {
         let least = time / LEAST_TIME_DIVISOR;
@@ -97,33 +143,35 @@ pub fn search_patched(
     };
     let settings = Settings {
         time,
-        ..*job.settings
+        ..job.settings
     };
     let mut results = search::hunt(patched, &[target], &settings, &job.context.control)?;
     Ok(results.pop().and_then(|result| result.caught_by))
 }
 
-impl Searches<'_, '_> {
-    fn lacks_inputs(&self) -> bool {
-        let has_targets = |owner| !self.targets(owner, false).is_empty();
-        self.campaign.coverage().is_empty()
-            || has_targets(Owner::User)
-            || has_targets(Owner::Library)
+impl<'c, 'a> Searches<'c, 'a> {
+    fn new(campaign: &'c mut Campaign<'a>, time: Duration) -> Self {
+        Self {
+            campaign,
+            time,
+            time_left: time,
+            effort: SearchEffort::default(),
+        }
     }
 
-    /// Whether upstream has unreached code that no waiver covers.
+    /// Whether upstream has unreached code that nobody has accepted.
     fn has_unreached_code(&self) -> Result<bool> {
         let Some(upstream) = self.campaign.upstream_inventory()? else {
             return Ok(false);
         };
-        let waivers = self.campaign.job().waivers;
-        let is_waived = |gap: &Gap| waivers.covers_in(&gap.id(None), gap.group.as_deref());
-        let languages = self.campaign.job().context.languages;
-        Ok(
-            !unreached::gaps(&upstream, self.campaign.coverage(), languages)
-                .iter()
-                .all(is_waived),
-        )
+        let is_accepted = |gap: &Gap| {
+            let id = gap.id(None);
+            let ids = [&id].into_iter().chain(&gap.wider_id).chain(&gap.group);
+            self.campaign.job().accepts(ids)
+        };
+        Ok(!unreached::gaps(self.campaign, &upstream)?
+            .iter()
+            .all(is_accepted))
     }
 
     /// The user's own mutants come first, and those of libraries get the time that is left.
@@ -155,9 +203,9 @@ impl Searches<'_, '_> {
                 self.time_left
             };
             let settings = Settings {
-                time: time.max(job.settings.time / LEAST_TIME_DIVISOR),
+                time: time.max(self.time / LEAST_TIME_DIVISOR),
                 seed: job.settings.seed.wrapping_add(round * ROUND_SEED_OFFSET),
-                ..*job.settings
+                ..job.settings
             };
             let started = Instant::now();
             let results = search::hunt(self.campaign.pair(), &targets, &settings, control)?;
@@ -167,7 +215,7 @@ impl Searches<'_, '_> {
 
             let mut found = Vec::new();
             for (id, result) in ids.into_iter().zip(results) {
-                let seen = if result.excused {
+                let seen = if result.excused_on.is_some() {
                     SurvivalReason::Excused
                 } else if result.reached {
                     SurvivalReason::SameOutcome
@@ -175,7 +223,7 @@ impl Searches<'_, '_> {
                     SurvivalReason::NotReached
                 };
                 self.campaign.note_search(id, seen);
-                found.extend(result.caught_by);
+                found.extend(result.caught_by.or(result.excused_on));
                 // Without a port, the upstream that gave no answer was a mutant, which is no lead.
                 if self.campaign.mutated_side() == PORT {
                     self.campaign.add_leads(result.leads);
@@ -201,13 +249,10 @@ impl Searches<'_, '_> {
         let coverage = campaign.coverage();
         let fuel = fuel_for(coverage.most_fuel(0..coverage.len()));
         let mut targets = Vec::new();
-        for (id, mutant) in campaign.unwaived_mutants() {
-            let history = campaign.history(id);
-            let is_uncaught = history.caught_by.is_none() && !history.cut_short;
+        for (id, mutant) in wanted(campaign) {
             if let Some(switch) = mutant.switch
                 && campaign.library_group(mutant).is_some() == (owner == Owner::Library)
-                && is_uncaught
-                && (search_again || history.searched.is_none())
+                && (search_again || campaign.history(id).searched.is_none())
             {
                 let target = HuntTarget {
                     switch,
@@ -245,14 +290,14 @@ impl Searches<'_, '_> {
         let settings = Settings {
             seed: job.settings.seed.wrapping_add(EXPLORATION_SEED_OFFSET),
             time,
-            ..*job.settings
+            ..job.settings
         };
         let mut search = Search::new(self.campaign.pair(), settings, &job.context.control, |_| {
             Ok(())
         })?;
         search.follow_probes();
         search.absorb(&self.campaign.coverage().agreeing_values())?;
-        search.explore()?;
+        let explored = search.explore();
         let findings = search.finish();
         let elapsed = started.elapsed();
         self.time_left = self.time_left.saturating_sub(elapsed);
@@ -263,17 +308,17 @@ impl Searches<'_, '_> {
             "searched for new coverage"
         );
 
-        self.effort.executions += findings.executions;
-        self.effort.seconds += findings.seconds;
-        for (class, count) in findings.outcomes {
-            *self.effort.outcomes.entry(class).or_default() += count;
-        }
+        self.effort.add(SearchEffort {
+            executions: findings.executions,
+            seconds: findings.seconds,
+            outcomes: findings.outcomes,
+        });
         let unanswered = findings.exhausted.into_iter();
         self.campaign
             .add_leads(unanswered.map(|it| Lead::UpstreamCutOff(it.input, it.failure.kind)));
         self.campaign.add_leads(findings.flaky.map(Lead::Differed));
         let differing = findings.differences.into_iter().map(|it| it.input);
         let inputs: Vec<_> = differing.chain(findings.corpus).collect();
-        self.campaign.learn(&inputs)
+        self.campaign.learn(&inputs).and(explored)
     }
 }

@@ -115,7 +115,8 @@ pub fn of_mutated_side(campaign: &Campaign<'_>, patches: &[&Patch], untried: usi
         gaps.push(Gap::new(GapKind::NoMutants, "", message));
     }
     gaps.extend(blind_spots(campaign, patches, &advice));
-    if untried > 0 {
+    // An interruption has a gap of its own.
+    if untried > 0 && !campaign.job().context.control.is_cancelled() {
         let message = format!(
             "Time ran out with {untried} of the mutants not tried on all their inputs. Raise \
              --time or --jobs, or split the work with --shard."
@@ -319,8 +320,14 @@ pub fn fold_tables(campaign: &Campaign<'_>, survivors: &mut Vec<Survivor>) -> Ve
         if !table.is_table {
             continue;
         }
+        let path = &campaign.inventory().files[table.file].path;
+        let is_waived = |it: &Survivor| {
+            it.waiver_ids
+                .iter()
+                .any(|id| campaign.job().waivers.covers(id))
+        };
         let is_foldable =
-            |it: &Survivor| it.function == table.name && !it.is_waived_by(campaign.job().waivers);
+            |it: &Survivor| it.function == table.local_name() && it.file == *path && !is_waived(it);
         let count = survivors.iter().filter(|it| is_foldable(it)).count();
         let size = mutants.len();
         let are_too_many = size >= MANY_MUTANTS && count > MOST_TABLE_SURVIVORS;

@@ -59,6 +59,18 @@ pub fn of_opaque(name: &str) -> String {
     format!("opaque:{name}")
 }
 
+/// The id of the waiver for all the mutants of a function.
+pub fn of_whole_function(function: &str) -> String {
+    format!("{function}:*")
+}
+
+/// The id of the group of mutants that the deviation with this reason hides.
+pub fn of_deviation(reason: &str) -> String {
+    let words = reason.split(|c: char| !c.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    format!("deviation:{}", shorten(words.join("-").to_lowercase()))
+}
+
 pub fn of_code(function: &str, kind: &str, code: &str) -> String {
     let code = shorten(squeeze(code));
     if code.is_empty() {
@@ -95,6 +107,9 @@ fn name(inventory: &Inventory, mutant: &Mutant) -> String {
 
 /// Whether part `index` of `count` tries `id`. This must not depend on what a shard's search found.
 pub fn is_in_shard(id: &str, (index, count): (usize, usize)) -> bool {
+    if count == 1 {
+        return true;
+    }
     let hash = usize::from_str_radix(&sha256(id.as_bytes())[..SHARD_HASH_DIGITS], 16);
     hash.is_ok_and(|hash| hash % count + 1 == index)
 }

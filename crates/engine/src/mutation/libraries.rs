@@ -1,7 +1,8 @@
 //! The published libraries in a side's scope.
 //!
 //! Nobody can judge the survivors of someone else's library one by one. So all the findings in one
-//! library form a group, which one waiver settles.
+//! library form a group, which one waiver settles. A library that the manifest's `scope` names is
+//! what the user is checking: its findings are listed like their own, and that waiver still holds.
 
 use super::{Library, UPSTREAM};
 use crate::pair::Pair;
@@ -24,28 +25,28 @@ fn group_id(side: usize, library: &str) -> String {
     }
 }
 
+/// The libraries whose findings are listed as one group each.
 pub fn of_side(pair: &Pair, side: usize, inventory: &Inventory) -> Vec<Library> {
+    if pair.names_scope(side) {
+        return Vec::new();
+    }
     let names: BTreeSet<&str> = inventory
         .files
         .iter()
         .filter_map(|file| file.library.as_deref())
         .collect();
-    let library = |&name: &&str| {
-        let others: Vec<&str> = names
-            .iter()
-            .copied()
-            .filter(|other| *other != name)
-            .collect();
+    let scope_line = |scope: &[&str]| {
         let key = ["upstream", "port"][side];
-        let scope_line = format!(
-            "{key} = {{ target = {:?}, scope = {others:?} }}",
+        format!(
+            "{key} = {{ target = {:?}, scope = {scope:?} }}",
             pair.target_of(side)
-        );
-        Library {
-            name: name.to_owned(),
-            group: group_id(side, name),
-            scope_line,
-        }
+        )
     };
-    names.iter().map(library).collect()
+    let library = |name: &str| Library {
+        name: name.to_owned(),
+        group: group_id(side, name),
+        scope_line: scope_line(&[]),
+        naming_line: scope_line(&[name]),
+    };
+    names.into_iter().map(library).collect()
 }

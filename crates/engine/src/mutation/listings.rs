@@ -4,10 +4,12 @@
 
 use super::campaign::{Campaign, MutantStatus};
 use super::coverage::CoverageMatrix;
+use super::groups::Regions;
 use super::source_text::line_at;
 use super::survivors::abridged;
 use super::unreached::entered_blocks;
 use super::{Line, LineMutant, Listing};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use twinfuzz_side::Inventory;
@@ -19,7 +21,8 @@ type Annotations = BTreeMap<usize, BTreeMap<usize, Line>>;
 
 /// The files of `side` in which some function was entered.
 pub fn of_side(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> Vec<Listing> {
-    let mut files = with_coverage(campaign.coverage(), side, inventory);
+    let reached = campaign.reached_probes(side, inventory);
+    let mut files = with_coverage(campaign.coverage(), &reached, side, inventory);
     if side == campaign.mutated_side() {
         add_mutants(campaign, &mut files);
     }
@@ -32,10 +35,19 @@ pub fn of_side(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> V
     files.into_iter().map(listing).collect()
 }
 
-fn with_coverage(coverage: &CoverageMatrix, side: usize, inventory: &Inventory) -> Annotations {
+/// `reached` has the probes that any member of the module hit.
+fn with_coverage(
+    coverage: &CoverageMatrix,
+    reached: &FxHashSet<u32>,
+    side: usize,
+    inventory: &Inventory,
+) -> Annotations {
     let by_function = entered_blocks(inventory, coverage, side);
     let mut blocks: Vec<_> = by_function.into_values().flatten().collect();
     blocks.retain(|block| block.operand.is_none());
+    // A line that only other members reach is theirs to show.
+    blocks
+        .retain(|block| coverage.is_reached(side, block.probe) || !reached.contains(&block.probe));
     // A line belongs to its innermost block, so that block must be the last to write it.
     blocks.sort_by_key(|block| {
         let reached_by = coverage.reaching(side, block.probe).len();
@@ -65,14 +77,20 @@ fn with_coverage(coverage: &CoverageMatrix, side: usize, inventory: &Inventory) 
 
 fn add_mutants(campaign: &Campaign<'_>, files: &mut Annotations) {
     let inventory = campaign.inventory();
+    let regions = Regions::of(campaign);
+    let is_waived = |id, mutant| {
+        let ids = regions.waiver_ids(id, mutant);
+        ids.iter().any(|id| campaign.job().waivers.covers(id))
+    };
     for (id, mutant) in campaign.mutants() {
         let file = inventory.functions[mutant.function].file;
         let text = &inventory.files[file].text;
         let (status, caught_by) = match campaign.status(id, mutant) {
             MutantStatus::Unviable => ("unviable", None),
             MutantStatus::Caught(input) => ("caught", Some(input)),
+            MutantStatus::CaughtElsewhere => ("caught", None),
             MutantStatus::Untried => ("untried", None),
-            MutantStatus::Survived if campaign.is_waived(id, mutant) => ("waived", None),
+            MutantStatus::Survived if is_waived(id, mutant) => ("waived", None),
             MutantStatus::Survived => ("survived", None),
         };
         let lines = files.entry(file).or_default();

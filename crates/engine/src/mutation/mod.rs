@@ -8,19 +8,24 @@
 //!    differs from upstream on an input where the real port agrees.
 //! 3. A [`directed`] search looks for inputs that catch the rest. They go through steps 1 and 2.
 //! 4. The user's own broken ports, the [`patches`], are built and tried in the same way.
-//! 5. The [`summary`] lists the *survivors*, and the gaps for code that was not reached or mutated.
+//! 5. The [`summary`] lists the *survivors* in [`groups`], and the gaps for code that was not
+//!    reached or mutated.
 //!
-//! A [`Campaign`] holds what the steps have learnt. Without a port, upstream has the mutants, and
-//! one that falsifies `ensure` is caught.
+//! A [`Campaign`] holds what the steps have learnt of one pair. The members of a module take each
+//! step in turn, and share one [`table`]: what one of them catches or reaches is settled for all.
+//! Without a port, upstream has the mutants, and one that falsifies `ensure` is caught.
 
 mod campaign;
+mod changes;
 mod coverage;
 mod defaults;
 mod directed;
 mod gaps;
+mod groups;
 mod ids;
 mod libraries;
 mod listings;
+mod methods;
 mod patches;
 mod patching;
 mod queue;
@@ -29,30 +34,161 @@ mod runner;
 mod source_text;
 mod summary;
 mod survivors;
+mod table;
 mod unreached;
 pub mod waivers;
 
 use crate::timing::timed;
+use crate::turns::{MOST_RUNNING_MEMBERS, attempt};
 use campaign::Campaign;
-use tracing::debug_span;
-use twinfuzz_base::error::Result;
+use patches::Patch;
+use patching::PatchResults;
+use std::cell::RefCell;
+use table::Table;
+use tracing::{Span, debug_span};
+use twinfuzz_base::error::{Error, Result};
 
 pub use campaign::MutationJob;
+pub use changes::Changes;
+pub use groups::{Group, GroupKind};
 pub use results::{
     Library, Line, LineMutant, Listing, MutantCounts, MutationResults, PORT, SearchEffort,
     Survivor, UPSTREAM,
 };
 
-pub fn run(job: &MutationJob<'_>) -> Result<MutationResults> {
-    let patches = patches::load(&job.context.root, job.pair)?;
-    let mut campaign = timed(debug_span!("build"), || Campaign::start(job))?;
-    timed(debug_span!("known_inputs"), || campaign.try_known_inputs())?;
-    let effort = timed(debug_span!("directed_search"), || {
-        directed::search_for_inputs(&mut campaign)
-    })?;
-    let patch_results = timed(debug_span!("patches"), || {
-        patching::try_patches(&mut campaign, &patches)
-    })?;
-    timed(debug_span!("explain"), || campaign.explain_survivors())?;
-    summary::summarize(&campaign, &patches, patch_results, effort)
+/// One member of the module, on its way through the steps.
+struct Member<'a> {
+    job: &'a MutationJob<'a>,
+    campaign: Option<Campaign<'a>>,
+    patches: Vec<Patch>,
+    patch_results: PatchResults,
+    effort: SearchEffort,
+    /// What ended its steps early.
+    stopped_by: Option<Error>,
+    /// Whether its workers end after each step, so that a large module does not fill the memory.
+    takes_turns: bool,
+}
+
+/// Gives the results for each of `jobs`, which are the members of one module. An error of one stops
+/// no other. After an interruption, the results are those so far.
+pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
+    let table = RefCell::new(Table::default());
+    let takes_turns = jobs.len() > MOST_RUNNING_MEMBERS;
+    let mut members: Vec<_> = jobs
+        .iter()
+        .map(|job| Member::start(job, &table, takes_turns))
+        .collect();
+    for member in &mut members {
+        member.step(
+            || debug_span!("known_inputs"),
+            |it| it.campaign().learn(&[]),
+        );
+    }
+    for member in &mut members {
+        member.step(
+            || debug_span!("first_search"),
+            |it| {
+                it.effort = directed::search_if_inputs_lack(it.campaign())?;
+                Ok(())
+            },
+        );
+    }
+    let campaigns: Vec<_> = members.iter().map(|it| it.campaign.as_ref()).collect();
+    let times = directed::share_time(&campaigns);
+    for (member, time) in members.iter_mut().zip(times) {
+        member.step(
+            || debug_span!("directed_search"),
+            |it| {
+                let effort = directed::search_for_inputs(it.campaign(), time)?;
+                it.effort.add(effort);
+                Ok(())
+            },
+        );
+    }
+    for member in &mut members {
+        member.step(|| debug_span!("patches"), Member::try_patches);
+        member.step(
+            || debug_span!("explain"),
+            |it| it.campaign().explain_survivors(),
+        );
+    }
+    for member in &mut members {
+        member.finish();
+    }
+    members.into_iter().map(Member::summarize).collect()
+}
+
+impl<'a> Member<'a> {
+    /// Builds the pair with its mutants, and runs the real code on the known inputs.
+    fn start(job: &'a MutationJob<'a>, table: &'a RefCell<Table>, takes_turns: bool) -> Self {
+        let mut member = Self {
+            job,
+            campaign: None,
+            patches: Vec::new(),
+            patch_results: PatchResults::default(),
+            effort: SearchEffort::default(),
+            stopped_by: None,
+            takes_turns,
+        };
+        member.step(
+            || debug_span!("build"),
+            |it| {
+                it.patches = patches::load(&job.context.root, job.pair)?;
+                let campaign = it.campaign.insert(Campaign::start(job, table)?);
+                campaign.measure_known_inputs()
+            },
+        );
+        member
+    }
+
+    fn step(&mut self, span: fn() -> Span, work: impl FnOnce(&mut Self) -> Result<()>) {
+        if self.stopped_by.is_some() {
+            return;
+        }
+        let job = self.job;
+        let ended = attempt(&job.pair.name, &job.context.control, || {
+            let _span = debug_span!("mutation").entered();
+            timed(span(), || work(self))
+        });
+        self.stopped_by = ended.err();
+        if self.takes_turns
+            && let Some(campaign) = &mut self.campaign
+        {
+            campaign.suspend();
+        }
+    }
+
+    fn campaign(&mut self) -> &mut Campaign<'a> {
+        self.campaign
+            .as_mut()
+            .expect("only the first step runs without a campaign")
+    }
+
+    fn try_patches(&mut self) -> Result<()> {
+        let patches = std::mem::take(&mut self.patches);
+        let results = patching::try_patches(self.campaign(), &patches);
+        self.patches = patches;
+        self.patch_results = results?;
+        Ok(())
+    }
+
+    /// Adds its last findings to the table, from which all the members are then summarized.
+    fn finish(&mut self) {
+        if let Some(campaign) = &mut self.campaign
+            && let Err(error) = campaign.finish()
+        {
+            self.stopped_by.get_or_insert(error);
+        }
+    }
+
+    fn summarize(self) -> Result<MutationResults> {
+        let campaign = match (&self.campaign, self.stopped_by) {
+            (Some(campaign), None) => campaign,
+            (Some(campaign), Some(Error::Interrupted)) if campaign.has_tried_mutants() => campaign,
+            (_, error) => return Err(error.unwrap_or(Error::Interrupted)),
+        };
+        let _pair = debug_span!("pair", name = %self.job.pair.name).entered();
+        let _span = debug_span!("mutation").entered();
+        summary::summarize(campaign, &self.patches, self.patch_results, self.effort)
+    }
 }

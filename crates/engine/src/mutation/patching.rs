@@ -8,7 +8,7 @@ use super::coverage::{CoverageMatrix, InputId};
 use super::patches::Patch;
 use super::runner::port_outcome;
 use super::survivors::{SurvivalReason, abridged};
-use super::{Survivor, directed, ids, waivers};
+use super::{Survivor, directed, ids};
 use crate::oracle::{PairExecutor, RunOptions};
 use crate::pair::Pair;
 use tracing::debug;
@@ -36,7 +36,7 @@ pub fn try_patches(campaign: &mut Campaign<'_>, patches: &[Patch]) -> Result<Pat
     let mut histories = vec![None; patches.len()];
     let mut targets = Vec::new();
     for (patch, history) in patches.iter().zip(&mut histories) {
-        if !ids::is_in_shard(&patch.id, job.shard) {
+        if !ids::is_in_shard(&patch.id, job.shard) || !is_in_changed_file(campaign, patch)? {
             continue;
         }
         if !applies(campaign, patch) {
@@ -55,7 +55,7 @@ pub fn try_patches(campaign: &mut Campaign<'_>, patches: &[Patch]) -> Result<Pat
         let patched = blame(patch, built)?;
         let history = history.insert(MutantHistory::default());
         try_patch(campaign, patch, &patched, history)?;
-        if history.caught_by.is_none() && !job.waivers.covers(&patch.id) {
+        if history.caught_by.is_none() && !job.accepts([&patch.id]) {
             targets.push((patch, patched, history));
         }
     }
@@ -78,6 +78,19 @@ pub fn try_patches(campaign: &mut Campaign<'_>, patches: &[Patch]) -> Result<Pat
         }
     }
     Ok(results)
+}
+
+/// With `--since`, a patch counts only if it breaks a file that has changed.
+fn is_in_changed_file(campaign: &Campaign<'_>, patch: &Patch) -> Result<bool> {
+    let Some(changes) = campaign.job().changes else {
+        return Ok(true);
+    };
+    for file in patch.overlay.keys() {
+        if changes.has_file(file)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A patch that a manifest's functions share does not apply to one that enters none of the
@@ -159,13 +172,12 @@ fn survivor(campaign: &Campaign<'_>, patch: &Patch, history: &MutantHistory) -> 
         abridged(&lines.join("\n")).trim().to_owned()
     };
     let function = match patch.changed_blocks(inventory).flatten().next() {
-        Some(block) => inventory.functions[block.function].name.clone(),
+        Some(block) => inventory.functions[block.function].local_name().to_owned(),
         None => String::new(),
     };
     let (file, line) = patch.changed_lines.first().cloned().unwrap_or_default();
     Survivor {
         id: patch.id.clone(),
-        group: patch.id.clone(),
         file,
         line,
         function,
@@ -174,7 +186,8 @@ fn survivor(campaign: &Campaign<'_>, patch: &Patch, history: &MutantHistory) -> 
         why: reason.word(),
         advice: reason.advice(campaign.job().may_search()),
         diff: patch.diff.join("\n"),
-        waiver: waivers::to_paste(&patch.id),
+        waiver_ids: vec![patch.id.clone()],
+        ..Survivor::default()
     }
 }
 

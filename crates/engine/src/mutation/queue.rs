@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use tracing::{Span, debug};
 use twinfuzz_base::control::{Control, Progress};
-use twinfuzz_base::error::Result;
+use twinfuzz_base::error::{Error, Result};
 use twinfuzz_base::parallel;
 
 /// Fewer mutants than this do not repay starting another runner.
@@ -35,9 +35,11 @@ pub struct MutantQueue<'a> {
 
 impl MutantQueue<'_> {
     /// Returns one attempt for each mutant, in order. Up to `jobs - 1` more runners help `runner`.
+    ///
+    /// An interruption is no error here: it cuts the attempts that are left short.
     pub fn run(&self, runner: &mut MutantRunner, jobs: usize) -> Result<Vec<Attempt>> {
         if self.mutants.is_empty() {
-            return self.control.check().map(|()| Vec::new());
+            return Ok(Vec::new());
         }
         let started = Instant::now();
         let next = AtomicUsize::new(0);
@@ -50,7 +52,10 @@ impl MutantQueue<'_> {
             let _entered = span.enter();
             match runner {
                 Some(runner) => self.drain(runner, &next),
-                None => self.drain(&mut MutantRunner::start(self.pair, self.control)?, &next),
+                None => match MutantRunner::start(self.pair, self.control) {
+                    Err(Error::Interrupted) => Ok(Vec::new()),
+                    started => self.drain(&mut started?, &next),
+                },
             }
         })?;
         let mut done = by_runner.concat();
@@ -75,7 +80,6 @@ impl MutantQueue<'_> {
     ) -> Result<Vec<(usize, Attempt)>> {
         let mut done = Vec::new();
         loop {
-            self.control.check()?;
             let position = next.fetch_add(1, Ordering::Relaxed);
             let Some(mutant) = self.mutants.get(position) else {
                 return Ok(done);
@@ -90,14 +94,18 @@ impl MutantQueue<'_> {
 
     fn try_one(&self, runner: &mut MutantRunner, mutant: &QueuedMutant) -> Result<Attempt> {
         let started = Instant::now();
-        if self.deadline.is_some_and(|deadline| started > deadline) {
-            return Ok(Attempt {
-                cut_short: true,
-                ..Attempt::default()
-            });
+        let cut_short = Attempt {
+            cut_short: true,
+            ..Attempt::default()
+        };
+        if self.control.is_cancelled() || self.deadline.is_some_and(|deadline| started > deadline) {
+            return Ok(cut_short);
         }
         let attempt =
-            runner.try_mutant(mutant.switch, self.coverage, &mutant.inputs, self.deadline)?;
+            match runner.try_mutant(mutant.switch, self.coverage, &mutant.inputs, self.deadline) {
+                Err(Error::Interrupted) => return Ok(cut_short),
+                ended => ended?,
+            };
         let elapsed = started.elapsed();
         if elapsed >= SLOW_MUTANT {
             debug!(id = %mutant.id, inputs = mutant.inputs.len(), ?elapsed, "a mutant was slow");

@@ -1,6 +1,6 @@
 //! What mutation testing returns. Survivors and counts go into the JSON report as they are.
 
-use super::waivers::Waivers;
+use super::groups::Cause;
 use crate::gap::Gap;
 use crate::search::Lead;
 use serde::Serialize;
@@ -17,6 +17,8 @@ pub struct MutationResults {
     pub survivors: Vec<Survivor>,
     /// The `unreached`, `opaque`, `no-mutants` and `unfinished` gaps, waived or not.
     pub gaps: Vec<Gap>,
+    /// The mutants that this pair caught, and the unviable ones that it was the first to meet. The
+    /// verdict adds the survivors.
     pub counts: MutantCounts,
     /// A few inputs that reach all the code that was reached and catch all the mutants that were
     /// caught.
@@ -38,6 +40,8 @@ pub struct Library {
     pub group: String,
     /// The line of a manifest that leaves it out.
     pub scope_line: String,
+    /// The line that has its findings listed like the user's own.
+    pub naming_line: String,
 }
 
 /// What the searches that mutation testing made with the real port did.
@@ -49,11 +53,21 @@ pub struct SearchEffort {
     pub outcomes: BTreeMap<String, u64>,
 }
 
+impl SearchEffort {
+    pub(super) fn add(&mut self, other: Self) {
+        self.executions += other.executions;
+        self.seconds += other.seconds;
+        for (class, count) in other.outcomes {
+            *self.outcomes.entry(class).or_default() += count;
+        }
+    }
+}
+
 /// A mutant or patch that no input caught.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Survivor {
     pub id: String,
-    /// The id of the survivors that one waiver settles together: its library's, else its own.
+    /// The id of the survivors that one waiver settles together. It is its own if it is alone.
     pub group: String,
     pub file: String,
     pub line: usize,
@@ -68,17 +82,12 @@ pub struct Survivor {
     pub diff: String,
     /// A `[[waiver]]` table to paste.
     pub waiver: String,
-}
-
-impl Survivor {
-    /// The id of its library's group, or `None` if it is in the user's own code.
-    pub fn library_group(&self) -> Option<&str> {
-        (self.group != self.id).then_some(&self.group)
-    }
-
-    pub(super) fn is_waived_by(&self, waivers: &Waivers) -> bool {
-        waivers.covers_in(&self.id, self.library_group())
-    }
+    /// What it has in common with the rest of its group.
+    #[serde(skip)]
+    pub cause: Cause,
+    /// The ids of all the waivers that hold for it, the narrowest first.
+    #[serde(skip)]
+    pub waiver_ids: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]

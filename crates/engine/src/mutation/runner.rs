@@ -28,9 +28,9 @@ const UNLIMITED_FUEL: u64 = 0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attempt {
     pub caught_by: Option<InputId>,
-    /// An input on which a tolerance or deviation hid the change.
-    pub excused_on: Option<InputId>,
-    /// Time ran out before all the inputs were tried.
+    /// An input on which a tolerance or deviation hid the change, and the judgement that says which.
+    pub excused_on: Option<(InputId, Judgement)>,
+    /// The run ended before all the inputs were tried.
     pub cut_short: bool,
 }
 
@@ -183,7 +183,7 @@ impl MutantRunner {
         switch: u32,
         coverage: &CoverageMatrix,
         inputs: &[InputId],
-    ) -> Result<Option<InputId>> {
+    ) -> Result<Option<(InputId, Judgement)>> {
         let options = mutant_options(switch, coverage, inputs);
         let returned = |outcome: &Outcome| outcome.result.clone().ok();
         self.executor.reset()?;
@@ -192,7 +192,7 @@ impl MutantRunner {
             if port_outcome(&trial).map(returned)
                 != coverage[input].tolerated.as_ref().map(returned)
             {
-                return Ok(Some(input));
+                return Ok(Some((input, coverage[input].judgement)));
             }
         }
         Ok(None)
@@ -254,7 +254,7 @@ fn first_excused(
     trials: &[Trial],
     batch: &[InputId],
     coverage: &CoverageMatrix,
-) -> Option<InputId> {
+) -> Option<(InputId, Judgement)> {
     let is_excused = |trial: &&Trial| match trial.judgement {
         Judgement::Deviation(_) | Judgement::Rounding => true,
         Judgement::Tolerated => {
@@ -265,5 +265,5 @@ fn first_excused(
     trials
         .iter()
         .find(is_excused)
-        .map(|trial| batch[trial.index])
+        .map(|trial| (batch[trial.index], trial.judgement))
 }

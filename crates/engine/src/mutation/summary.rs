@@ -1,12 +1,14 @@
 //! Turns a finished campaign into its results, and logs what became of each mutant.
 
 use super::campaign::{Campaign, MutantStatus};
+use super::groups::{self, Cause, GroupKind, Regions};
 use super::patches::Patch;
 use super::patching::{self, PatchResults};
 use super::source_text::line_at;
+use super::survivors::SurvivalReason;
 use super::{
-    MutationResults, PORT, SearchEffort, UPSTREAM, defaults, gaps, libraries, listings, survivors,
-    unreached,
+    MutationResults, PORT, SearchEffort, Survivor, UPSTREAM, defaults, gaps, libraries, listings,
+    methods, survivors, unreached,
 };
 use crate::search::Lead;
 use std::collections::HashMap;
@@ -38,22 +40,12 @@ pub fn summarize(
     results.counts.caught = patch_results.caught;
     let untried = add_mutants(campaign, &mut results);
     let table_gaps = gaps::fold_tables(campaign, &mut results.survivors);
+    groups::assign(&mut results.survivors);
     // The user's own come first, and then each library's together.
     results.survivors.sort_by_key(|it| {
-        (
-            it.library_group().map(str::to_owned),
-            it.file.clone(),
-            it.line,
-        )
+        let library = (it.cause.kind == GroupKind::Library).then(|| it.group.clone());
+        (library, it.file.clone(), it.line)
     });
-
-    let waivers = campaign.job().waivers;
-    let waived = results
-        .survivors
-        .iter()
-        .filter(|it| it.is_waived_by(waivers));
-    results.counts.waived = waived.count();
-    results.counts.total = results.counts.caught + results.survivors.len();
 
     let applying: Vec<_> = patches
         .iter()
@@ -62,7 +54,15 @@ pub fn summarize(
     results.gaps = gaps::of_mutated_side(campaign, &applying, untried);
     results.gaps.extend(table_gaps);
     if let Some(upstream) = campaign.upstream_inventory()? {
-        add_upstream(campaign, &upstream, &mut results);
+        add_upstream(campaign, &upstream, &mut results)?;
+        results
+            .notes
+            .extend(methods::note(campaign, UPSTREAM, &upstream));
+        if side == PORT {
+            results
+                .notes
+                .extend(methods::note(campaign, PORT, inventory));
+        }
     }
     results
         .listings
@@ -71,52 +71,45 @@ pub fn summarize(
     let deciding = campaign.histories().filter_map(|it| it.deciding_input());
     let deciding = deciding.chain(patch_results.deciding_inputs);
     results.worth_storing = campaign.coverage().minimized(deciding.collect());
+    results
+        .worth_storing
+        .extend_from_slice(campaign.unconfirmed_inputs());
     log_counts(campaign, &results, untried);
     Ok(results)
 }
 
 /// Counts the mutants and lists the survivors. Returns how many unwaived ones are untried.
 fn add_mutants(campaign: &Campaign<'_>, results: &mut MutationResults) -> usize {
-    let histories = campaign.histories();
-    let mut untried = histories
-        .filter(|it| it.cut_short && it.caught_by.is_none())
-        .count();
+    let regions = Regions::of(campaign);
+    let mut untried = 0;
     for (id, mutant) in campaign.mutants() {
         let _span = debug_span!("mutant", %id).entered();
         let change = || describe_change(campaign.inventory(), mutant);
         match campaign.status(id, mutant) {
             MutantStatus::Unviable => {
                 debug!(change = %change(), error = mutant.compiler_error, "unviable: the side does not compile with it");
-                results.counts.unviable += 1;
+                let counted_by = campaign.entry(id, mutant).counted_by;
+                results.counts.unviable +=
+                    usize::from(counted_by.as_ref() == Some(&campaign.pair().name));
             }
             MutantStatus::Caught(input) => {
                 debug!(change = %change(), input = %campaign.coverage().brief(input), "caught");
                 results.counts.caught += 1;
             }
+            MutantStatus::CaughtElsewhere => debug!(change = %change(), "caught by another member"),
             MutantStatus::Untried => {
-                debug!(change = %change(), "untried: time ran out");
-                untried -= usize::from(campaign.is_waived(id, mutant));
+                debug!(change = %change(), "untried: the run ended first");
+                untried += usize::from(!campaign.job().accepts(&regions.waiver_ids(id, mutant)));
             }
             MutantStatus::Survived => {
-                let reason = campaign.survival_reason(id, mutant);
+                let survivor = survivor(campaign, &regions, id, mutant);
                 debug!(
                     change = %change(),
-                    ?reason,
+                    why = survivor.why,
                     reached_by = campaign.reaching(mutant.probe).len(),
                     searched = campaign.history(id).searched.is_some(),
-                    waived = campaign.is_waived(id, mutant),
+                    accepted = campaign.job().accepts(&survivor.waiver_ids),
                     "survived"
-                );
-                let group = campaign.library_group(mutant);
-                let group = group.as_ref().unwrap_or(id);
-                let may_search = campaign.job().may_search();
-                let survivor = survivors::of_mutant(
-                    campaign.inventory(),
-                    id,
-                    group,
-                    mutant,
-                    reason,
-                    may_search,
                 );
                 results.survivors.push(survivor);
             }
@@ -125,14 +118,36 @@ fn add_mutants(campaign: &Campaign<'_>, results: &mut MutationResults) -> usize 
     untried
 }
 
+fn survivor(campaign: &Campaign<'_>, regions: &Regions<'_>, id: &str, mutant: &Mutant) -> Survivor {
+    let reason = campaign
+        .entry(id, mutant)
+        .reason
+        .unwrap_or(SurvivalReason::NotReached);
+    let may_search = campaign.job().may_search();
+    let mut survivor = survivors::of_mutant(campaign.inventory(), id, mutant, reason, may_search);
+    survivor.waiver_ids = regions.waiver_ids(id, mutant);
+    survivor
+        .waiver_ids
+        .extend(regions.excuse(id, mutant).map(|cause| cause.id));
+    survivor.cause = match campaign.library_group(mutant) {
+        Some(id) => Cause {
+            id,
+            kind: GroupKind::Library,
+            advice: "If you rely on this library as it is, waive the group.".into(),
+        },
+        None => regions.cause(id, mutant).unwrap_or_default(),
+    };
+    survivor
+}
+
 /// Adds what upstream's probes show.
-fn add_upstream(campaign: &Campaign<'_>, upstream: &Inventory, results: &mut MutationResults) {
+fn add_upstream(
+    campaign: &Campaign<'_>,
+    upstream: &Inventory,
+    results: &mut MutationResults,
+) -> Result<()> {
     let pair = campaign.pair();
-    results.gaps.extend(unreached::gaps(
-        upstream,
-        campaign.coverage(),
-        campaign.job().context.languages,
-    ));
+    results.gaps.extend(unreached::gaps(campaign, upstream)?);
     results
         .gaps
         .extend(defaults::gaps(pair, campaign.coverage()));
@@ -148,6 +163,7 @@ fn add_upstream(campaign: &Campaign<'_>, upstream: &Inventory, results: &mut Mut
             .listings
             .extend(listings::of_side(campaign, UPSTREAM, upstream));
     }
+    Ok(())
 }
 
 /// For the log, as ``port.rs:3 `>` to `>=` ``.
@@ -171,7 +187,6 @@ fn log_counts(campaign: &Campaign<'_>, results: &MutationResults, untried: usize
     debug!(
         caught = results.counts.caught,
         survived = results.survivors.len(),
-        waived = results.counts.waived,
         unviable = results.counts.unviable,
         untried,
         in_functions_not_entered = mutants

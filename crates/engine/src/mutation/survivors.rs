@@ -1,7 +1,7 @@
 //! How a survivor is shown: a small diff, why it lived, and what to do next.
 
+use super::Survivor;
 use super::source_text::line_at;
-use super::{Survivor, waivers};
 use twinfuzz_side::{Inventory, Mutant};
 
 /// Code in a survivor's diff is cut after this many lines.
@@ -84,7 +84,6 @@ pub fn abridged(code: &str) -> String {
 pub fn of_mutant(
     inventory: &Inventory,
     id: &str,
-    group: &str,
     mutant: &Mutant,
     reason: SurvivalReason,
     may_search: bool,
@@ -109,15 +108,14 @@ pub fn of_mutant(
     ));
     Survivor {
         id: id.to_owned(),
-        group: group.to_owned(),
         file: file.path.clone(),
         line: line_at(&file.text, mutant.span.start),
-        function: function.name.clone(),
+        function: function.local_name().to_owned(),
         original: abridged(original),
         replacement: abridged(&mutant.replacement),
         why: reason.word(),
         advice: reason.advice(may_search),
         diff: diff.join("\n"),
-        waiver: waivers::to_paste(group),
+        ..Survivor::default()
     }
 }

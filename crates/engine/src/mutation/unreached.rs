@@ -3,14 +3,63 @@
 //! Mutants test only the code that the port has. A rule that the port lacks altogether shows as
 //! code of upstream that never ran.
 
+use super::campaign::Campaign;
 use super::coverage::CoverageMatrix;
 use super::{UPSTREAM, ids, libraries, source_text};
 use crate::gap::{Gap, GapKind, Subject};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use twinfuzz_base::error::Result;
 use twinfuzz_side::syntax::Syntax;
-use twinfuzz_side::{Block, COMMAND, Inventory, Languages, SourceFile};
+use twinfuzz_side::{Block, COMMAND, Inventory, Languages};
+
+/// Adjacent blocks, or one part of an expression, that never ran.
+pub struct Unreached {
+    pub id: String,
+    pub function: usize,
+    pub first_line: usize,
+    pub last_line: usize,
+    /// The bytes of the file, if it is a part of an expression.
+    operand: Option<Range<usize>>,
+    /// Its first line.
+    code: String,
+}
+
+impl Unreached {
+    /// Whether it holds the code at `span`, which starts on `line`.
+    pub fn holds(&self, span: &Range<usize>, line: usize) -> bool {
+        match &self.operand {
+            Some(operand) => operand.start <= span.start && span.end <= operand.end,
+            None => (self.first_line..=self.last_line).contains(&line),
+        }
+    }
+
+    /// Whether a branch with these lines and bytes starts with it, and so was never taken.
+    pub fn starts_branch(&self, lines: &Range<usize>, branch: Option<&Range<usize>>) -> bool {
+        match (&self.operand, branch) {
+            (_, None) => false,
+            (Some(operand), Some(branch)) => operand == branch,
+            // A branch's first line may hold only its opening brace.
+            (None, Some(_)) => {
+                self.first_line <= lines.end.min(lines.start + 1) && lines.start <= self.last_line
+            }
+        }
+    }
+
+    pub fn lines_in_words(&self) -> String {
+        lines_in_words(self.first_line, self.last_line)
+    }
+}
+
+pub fn lines_in_words(first: usize, last: usize) -> String {
+    if first == last {
+        format!("line {first}")
+    } else {
+        format!("lines {first} to {last}")
+    }
+}
 
 /// The blocks of each function that was entered, by the function's index.
 pub fn entered_blocks<'a>(
@@ -27,33 +76,86 @@ pub fn entered_blocks<'a>(
     blocks
 }
 
-pub fn gaps(upstream: &Inventory, coverage: &CoverageMatrix, languages: &Languages) -> Vec<Gap> {
-    let lines: Vec<Vec<&str>> = upstream
+/// The code that no member of the module ran, in the functions that this pair entered.
+pub fn of_side(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> Vec<Unreached> {
+    let blocks = entered_blocks(inventory, campaign.coverage(), side);
+    let reached = campaign.reached_probes(side, inventory);
+    among(
+        blocks,
+        inventory,
+        &reached,
+        campaign.job().context.languages,
+    )
+}
+
+fn among(
+    blocks: BTreeMap<usize, Vec<&Block>>,
+    inventory: &Inventory,
+    reached: &FxHashSet<u32>,
+    languages: &Languages,
+) -> Vec<Unreached> {
+    let lines: Vec<Vec<&str>> = inventory
         .files
         .iter()
         .map(|file| file.text.lines().collect())
         .collect();
-    let mut gaps = Vec::new();
-    for (function, blocks) in entered_blocks(upstream, coverage, UPSTREAM) {
-        let function = &upstream.functions[function];
-        let file = &upstream.files[function.file];
+    let mut all = Vec::new();
+    for (index, blocks) in blocks {
+        let function = &inventory.functions[index];
+        let file = &inventory.files[function.file];
         let entered = EnteredFunction {
+            index,
             name: &function.name,
-            file,
+            text: &file.text,
             // One side can have files in two languages, as an extension module does.
             syntax: languages.of_file(&file.path).unwrap_or(&COMMAND).syntax,
             lines: &lines[function.file],
-            group: libraries::group_of(upstream, UPSTREAM, function.file),
-            coverage,
+            reached,
         };
         let (operands, statements) = blocks
             .into_iter()
             .partition(|block| block.operand.is_some());
         let stretches = entered.unreached_stretches(statements);
-        gaps.extend(stretches.iter().map(|stretch| entered.stretch_gap(stretch)));
-        gaps.extend(entered.operand_gaps(operands, &stretches));
+        all.extend(stretches.iter().map(|stretch| entered.of_stretch(stretch)));
+        all.extend(entered.unreached_operands(operands, &stretches));
     }
-    gaps
+    all
+}
+
+/// One gap for each piece of upstream that never ran. With `--since`, it must have changed too.
+pub fn gaps(campaign: &Campaign<'_>, upstream: &Inventory) -> Result<Vec<Gap>> {
+    let mut all = of_side(campaign, UPSTREAM, upstream);
+    if let Some(changes) = campaign.job().changes {
+        let changed = changes.in_side(campaign.pair(), UPSTREAM, upstream)?;
+        all.retain(|code| changed.leads_to_lines(code.function, code.first_line, code.last_line));
+    }
+    Ok(all.into_iter().map(|code| gap(code, upstream)).collect())
+}
+
+fn gap(unreached: Unreached, upstream: &Inventory) -> Gap {
+    let function = &upstream.functions[unreached.function];
+    let path = &upstream.files[function.file].path;
+    let name = &function.name;
+    let lines = unreached.lines_in_words();
+    let Unreached {
+        id,
+        first_line,
+        code,
+        ..
+    } = unreached;
+    let what = match unreached.operand {
+        Some(_) => format!("`{code}` on line {first_line} of {path}, in `{name}`"),
+        None => format!("{lines} of {path}, in `{name}`: `{code}`"),
+    };
+    let message = format!(
+        "No input ran {what}. The port may lack what upstream does there. Add an input that \
+         reaches it to the corpus. If the port's types keep such inputs out, widen them. Waive it \
+         only if no caller can reach it."
+    );
+    let mut gap = Gap::about(GapKind::Unreached, Subject::Code(id), message);
+    gap.group = libraries::group_of(upstream, UPSTREAM, function.file);
+    gap.wider_id = Some(ids::of_whole_function(&format!("{name}:unreached")));
+    gap.at(path, first_line)
 }
 
 /// Adjacent blocks that never ran, which are reported as one gap.
@@ -66,18 +168,18 @@ struct Stretch {
 }
 
 struct EnteredFunction<'a> {
+    index: usize,
     name: &'a str,
-    file: &'a SourceFile,
-    syntax: &'a Syntax,
-    /// The lines of `file`.
+    /// The text of its file, and the lines of that.
+    text: &'a str,
     lines: &'a [&'a str],
-    group: Option<String>,
-    coverage: &'a CoverageMatrix,
+    syntax: &'a Syntax,
+    reached: &'a FxHashSet<u32>,
 }
 
 impl EnteredFunction<'_> {
     fn has_run(&self, block: &Block) -> bool {
-        self.coverage.is_reached(UPSTREAM, block.probe)
+        self.reached.contains(&block.probe)
     }
 
     fn code(&self, line: usize) -> &str {
@@ -121,40 +223,35 @@ impl EnteredFunction<'_> {
         stretches
     }
 
-    fn stretch_gap(&self, stretch: &Stretch) -> Gap {
+    fn of_stretch(&self, stretch: &Stretch) -> Unreached {
         // The id counts the blocks, so that a waiver does not spread to code beside it that later
         // stops being reached.
         let id = match stretch.later_blocks {
             0 => stretch.id.clone(),
             later => format!("{}+{later}", stretch.id),
         };
-        let first = stretch.first_line;
-        let lines = if first == stretch.last_line {
-            format!("line {first}")
-        } else {
-            format!("lines {first} to {}", stretch.last_line)
-        };
-        let what = format!(
-            "{lines} of {}, in `{}`: `{}`",
-            self.file.path,
-            self.name,
-            self.code(first)
-        );
-        self.gap(id, first, &what)
+        Unreached {
+            id,
+            function: self.index,
+            first_line: stretch.first_line,
+            last_line: stretch.last_line,
+            operand: None,
+            code: self.code(stretch.first_line).to_owned(),
+        }
     }
 
-    /// One gap for each operand that never ran, unless it is inside code that already has one.
-    fn operand_gaps(&self, blocks: Vec<&Block>, stretches: &[Stretch]) -> Vec<Gap> {
+    /// Each operand that never ran, unless it is inside other code that never ran.
+    fn unreached_operands(&self, blocks: Vec<&Block>, stretches: &[Stretch]) -> Vec<Unreached> {
         let mut operands: Vec<_> = blocks
             .into_iter()
             .filter_map(|block| Some((block.operand.clone()?, block)))
             .collect();
         operands.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
-        let text = |span: &Range<usize>| self.file.text.get(span.clone()).unwrap_or_default();
+        let text = |span: &Range<usize>| self.text.get(span.clone()).unwrap_or_default();
         let names = operands
             .iter()
             .map(|(span, _)| ids::of_code(self.name, "unreached:operand", text(span)));
-        let mut gaps = Vec::new();
+        let mut all = Vec::new();
         let mut reported_until = 0;
         for (id, (span, block)) in ids::numbered(names).into_iter().zip(&operands) {
             let line = block.first_line;
@@ -165,25 +262,16 @@ impl EnteredFunction<'_> {
                 continue;
             }
             reported_until = span.end;
-            let code = text(span).lines().next().unwrap_or_default();
-            let what = format!(
-                "`{code}` on line {line} of {}, in `{}`",
-                self.file.path, self.name
-            );
-            gaps.push(self.gap(id, line, &what));
+            all.push(Unreached {
+                id,
+                function: self.index,
+                first_line: line,
+                last_line: block.last_line,
+                operand: Some(span.clone()),
+                code: text(span).lines().next().unwrap_or_default().to_owned(),
+            });
         }
-        gaps
-    }
-
-    fn gap(&self, id: String, line: usize, what: &str) -> Gap {
-        let message = format!(
-            "No input ran {what}. The port may lack what upstream does there. Add an input that \
-             reaches it to the corpus. If the port's types keep such inputs out, widen them. Waive it \
-             only if no caller can reach it."
-        );
-        let mut gap = Gap::about(GapKind::Unreached, Subject::Code(id), message);
-        gap.group = self.group.clone();
-        gap.at(&self.file.path, line)
+        all
     }
 }
 
@@ -209,12 +297,11 @@ mod tests {
             "mutants": [],
         });
         let coverage = CoverageMatrix::of_rows(&[(Judgement::Agreed, 1, probes_hit)]);
-        let gaps = gaps(
-            &serde_json::from_value(inventory).unwrap(),
-            &coverage,
-            &LANGUAGES,
-        );
-        gaps.iter().map(|gap| gap.id(None)).collect()
+        let inventory = serde_json::from_value(inventory).unwrap();
+        let blocks = entered_blocks(&inventory, &coverage, UPSTREAM);
+        let reached = probes_hit.iter().copied().collect();
+        let all = among(blocks, &inventory, &reached, &LANGUAGES);
+        all.into_iter().map(|code| code.id).collect()
     }
 
     #[test]

@@ -172,6 +172,11 @@ impl PairExecutor {
         self.runner.reset()
     }
 
+    /// As [`Self::reset`], and it frees the memory of its processes until the next run.
+    pub fn suspend(&mut self) {
+        self.runner.suspend();
+    }
+
     /// How often upstream ended in each class of outcome since the last call of this.
     pub fn take_classes(&mut self) -> BTreeMap<String, u64> {
         self.classes.take()

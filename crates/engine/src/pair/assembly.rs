@@ -10,6 +10,7 @@ use super::enum_values;
 use super::manifest::Section;
 use super::projection::Projection;
 use super::settings::Segment;
+use super::untyped::Untyped;
 use crate::gap::Partial;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,12 +20,14 @@ use twinfuzz_value::{Shape, same_name};
 use twinfuzz_wire::call::Call;
 
 /// All that the user said of one pair.
+#[derive(Clone)]
 pub(super) struct PairSpec {
     /// Upstream's, then the port's if there is one.
     pub builders: Vec<Arc<SideBuilder>>,
     /// Which of the builders' functions this pair is.
     pub function: usize,
     pub section: Section,
+    pub untyped: Untyped,
 }
 
 impl PairSpec {
@@ -142,6 +145,7 @@ impl PairSpec {
             finite: self.section.compare.over_reals,
             is_read: &|name| self.section.expressions_mention(name),
             shape_of: &|annotation| scripting.shape_of(annotation, context, self.folder(), scope),
+            type_of_untyped: &|name, declared| self.untyped.type_of(name, declared, scripting),
         };
         builder.build()
     }

@@ -1,5 +1,6 @@
 //! Builds one side of a pair through its language's front end, and remembers the builds.
 
+use super::past;
 use super::target::TargetSpec;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -68,7 +69,10 @@ impl SideBuilder {
             instrumentation,
             overlay,
         };
-        let build = request.target.language.frontend.build(&request, context);
+        let build = match &request.target.snapshot {
+            Some(snapshot) => past::build(&request, snapshot, context),
+            None => request.target.language.frontend.build(&request, context),
+        };
         tracing::debug!(
             file = self.spec.file,
             ?instrumentation,

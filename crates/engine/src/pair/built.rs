@@ -8,11 +8,11 @@ use super::enum_values::EnumConflict;
 use super::projection::Projection;
 use super::settings::{Compare, Deviation, SolverSettings};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::{Launch, Limits, Program};
-use twinfuzz_side::{BuildContext, Execution, Instrumentation, Side};
+use twinfuzz_side::{BuildContext, Execution, Instrumentation, Side, Snapshot};
 use twinfuzz_value::Shape;
 
 #[derive(Clone)]
@@ -59,6 +59,23 @@ impl Pair {
             return builder.spec.file.clone();
         }
         builder.spec.naming(&builder.functions[self.function])
+    }
+
+    /// Whether the manifest names the libraries in a side's scope, which makes them what is checked.
+    pub fn names_scope(&self, side: usize) -> bool {
+        self.builders[side].spec.target.scope.is_some()
+    }
+
+    /// The revision that a side is taken from, unless it is the working tree's.
+    pub fn snapshot(&self, side: usize) -> Option<&Snapshot> {
+        self.builders.get(side)?.spec.target.snapshot.as_ref()
+    }
+
+    /// Where the file is that reports show as `shown`, in the project at `root`.
+    pub fn path_of_source(&self, shown: &str, root: &Path) -> PathBuf {
+        let mut snapshots = (0..self.builders.len()).filter_map(|side| self.snapshot(side));
+        let past = snapshots.find_map(|it| Some(it.root(root).join(it.unshown(shown)?)));
+        past.unwrap_or_else(|| root.join(shown))
     }
 
     /// Upstream, then the port if there is one.

@@ -219,6 +219,10 @@ impl Frontend for Described {
 }
 
 impl Scripting for Described {
+    fn annotation_of(&self, _: &[&twinfuzz_value::Json]) -> Option<String> {
+        None
+    }
+
     fn language(&self) -> &'static Language {
         &DYNAMIC
     }

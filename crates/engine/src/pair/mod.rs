@@ -9,6 +9,7 @@
 //! 3. The [`Pair`] has a [`Projection`] for each side, which writes an input of the domain in that
 //!    side's own types. A [`Runner`] sends those bytes to the sides.
 
+mod against;
 mod assembly;
 mod builder;
 mod built;
@@ -21,6 +22,7 @@ pub(crate) mod fixture;
 mod functions;
 mod inputs;
 mod manifest;
+mod past;
 mod projection;
 mod recipe;
 mod runner;
@@ -29,7 +31,9 @@ mod settings;
 mod target;
 #[cfg(test)]
 mod tests;
+mod untyped;
 
+pub use against::select_against;
 pub use built::Pair;
 pub use correspondence::{BuiltinType, pair_fields};
 pub use domain::WiderDomains;
@@ -37,8 +41,8 @@ pub use enum_values::EnumConflict;
 pub use functions::Unpaired;
 pub use inputs::Inputs;
 pub use projection::Projection;
-pub use recipe::{Recipe, UnpairedMember};
+pub use recipe::{Recipe, Selection, UnpairedMember};
 pub use runner::{Claim, Runner};
-pub use selection::{root_from, select};
+pub use selection::{root_from, select, select_for_recording};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
 pub use target::TargetSpec;

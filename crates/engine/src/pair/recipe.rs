@@ -10,6 +10,8 @@ use super::correspondence::pair_fields;
 use super::functions::{FunctionPairing, Unpaired};
 use super::manifest::{Manifest, Section};
 use super::target::TargetSpec;
+use super::untyped::Untyped;
+use crate::corpus::Corpus;
 use crate::gap::{Gap, Partial};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,8 +23,11 @@ pub struct Recipe {
     pub name: String,
     /// The name without `/function`.
     pub family: String,
-    /// How many pairs the family has.
-    pub family_size: usize,
+    /// The folder in `mutants/` that it shares with the other members of its module. For a manifest
+    /// that is the family.
+    pub module: String,
+    /// How many pairs the module has, selected or not.
+    pub module_size: usize,
     /// The sides as the user wrote them. It is empty if the manifest could not be read.
     pub targets: Vec<String>,
     /// The words that select this pair alone.
@@ -44,18 +49,55 @@ pub struct UnpairedMember {
     /// The name that its pair would have.
     pub name: String,
     pub family: String,
+    pub module: String,
     pub upstream: String,
     /// The words that select it, with the pairs of its file.
     pub words: Vec<String>,
     pub gap: Gap,
 }
 
+impl UnpairedMember {
+    pub fn function(&self) -> Option<&str> {
+        member_name(&self.name, &self.family, &self.module).or(Some(&self.name))
+    }
+}
+
+/// A manifest's members have its name in front. Those of two files are families of their own.
+fn member_name<'a>(name: &'a str, family: &str, module: &str) -> Option<&'a str> {
+    match name.strip_prefix(family)?.strip_prefix('/') {
+        None if module != family => Some(name),
+        function => function,
+    }
+}
+
+impl Selection {
+    pub(super) fn append(&mut self, mut other: Self) {
+        self.recipes.append(&mut other.recipes);
+        self.unpaired.append(&mut other.unpaired);
+        self.unpaired_members.append(&mut other.unpaired_members);
+    }
+
+    /// Makes all that it has the members of one module.
+    pub(super) fn into_module(mut self, module: &str) -> Self {
+        let size = self.recipes.len();
+        for recipe in &mut self.recipes {
+            recipe.module = module.to_owned();
+            recipe.module_size = size;
+        }
+        for member in &mut self.unpaired_members {
+            member.module = module.to_owned();
+        }
+        self
+    }
+}
+
 impl Recipe {
-    fn new(name: &str, words: Vec<String>, spec: Result<PairSpec>) -> Self {
+    pub(super) fn new(name: &str, words: Vec<String>, spec: Result<PairSpec>) -> Self {
         Self {
             name: name.into(),
             family: name.into(),
-            family_size: 1,
+            module: name.into(),
+            module_size: 1,
             targets: Vec::new(),
             words,
             manifest: None,
@@ -63,7 +105,7 @@ impl Recipe {
         }
     }
 
-    fn alone(self) -> Selection {
+    pub(super) fn alone(self) -> Selection {
         Selection {
             recipes: vec![self],
             ..Selection::default()
@@ -72,7 +114,23 @@ impl Recipe {
 
     /// Builds the pair, and gives it with the gaps for what its signatures leave uncompared.
     pub fn assemble(&self, context: &BuildContext) -> Result<Partial<Pair>> {
-        self.spec()?.assemble(&self.name, &self.family, context)
+        let corpus = Corpus::of(&context.root, &self.name);
+        self.assemble_with(Untyped::AsStored(corpus), context)
+    }
+
+    /// Builds the pair for `record`, which takes any value for a parameter that has no type.
+    pub fn build_for_recording(&self, context: &BuildContext) -> Result<Pair> {
+        Ok(self
+            .assemble_with(Untyped::Anything, context)?
+            .take(&mut Vec::new()))
+    }
+
+    fn assemble_with(&self, untyped: Untyped, context: &BuildContext) -> Result<Partial<Pair>> {
+        let spec = PairSpec {
+            untyped,
+            ..self.spec()?.clone()
+        };
+        spec.assemble(&self.name, &self.family, context)
     }
 
     /// Builds the pair and drops its gaps, for commands that give no verdict.
@@ -80,9 +138,9 @@ impl Recipe {
         Ok(self.assemble(context)?.take(&mut Vec::new()))
     }
 
-    /// The function's name, if it is one of a manifest's `functions`.
+    /// The function's name, if it is a member of a module.
     pub fn function(&self) -> Option<&str> {
-        self.name.strip_prefix(&self.family)?.strip_prefix('/')
+        member_name(&self.name, &self.family, &self.module)
     }
 
     /// Builds each side, without matching their signatures.
@@ -116,16 +174,22 @@ pub(super) fn of_targets(words: [&str; 2], folder: &Path, context: &BuildContext
 fn read_targets(words: [&str; 2], folder: &Path, context: &BuildContext) -> Result<Selection> {
     let parse = |word| TargetSpec::parse(word, folder, context.languages).map_err(Error::Usage);
     let sides = [parse(words[0])?, parse(words[1])?];
-    let pairing = match sides.iter().find_map(|side| side.function.as_ref()) {
-        Some(named) => {
-            let names = sides
-                .iter()
-                .map(|side| side.function.as_ref().unwrap_or(named).clone());
-            FunctionPairing::of_one(names)
-        }
-        None => FunctionPairing::of_all(&sides, context)?,
+    of_sides(&sides, context)
+}
+
+pub(super) fn of_sides(sides: &[TargetSpec; 2], context: &BuildContext) -> Result<Selection> {
+    let Some(named) = sides.iter().find_map(|side| side.function.as_ref()) else {
+        let pairing = FunctionPairing::of_all(sides, context)?;
+        return Ok(
+            recipes(pairing, sides, |_| Section::default()).into_module(&sides[0].module_name())
+        );
     };
-    Ok(recipes(pairing, &sides, |_| Section::default()))
+    let names = sides
+        .iter()
+        .map(|side| side.function.as_ref().unwrap_or(named).clone());
+    Ok(recipes(FunctionPairing::of_one(names), sides, |_| {
+        Section::default()
+    }))
 }
 
 /// The recipes of a manifest, of which there is at least one. `word` is what selects the manifest
@@ -153,11 +217,10 @@ fn read_manifest(
     context: &BuildContext,
 ) -> Result<Selection> {
     let shown = path.strip_prefix(&context.root).unwrap_or(path);
-    let manifest = Manifest::read(path, &shown.display().to_string(), context.languages)?;
+    let manifest = Manifest::read(path, &shown.display().to_string(), context)?;
     let mut selection = expand(&manifest, context)?;
 
     // So far all are named after their functions. They take the manifest's name in front.
-    let family_size = selection.recipes.len();
     for recipe in &mut selection.recipes {
         let suffix = match manifest.functions {
             Some(_) => format!("/{}", recipe.name),
@@ -166,14 +229,13 @@ fn read_manifest(
         recipe.name = format!("{family}{suffix}");
         recipe.words = vec![format!("{word}{suffix}")];
         recipe.family = family.to_owned();
-        recipe.family_size = family_size;
     }
     for member in &mut selection.unpaired_members {
         member.name = format!("{family}/{}", member.name);
         member.words = vec![word.to_owned()];
         member.family = family.to_owned();
     }
-    Ok(selection)
+    Ok(selection.into_module(family))
 }
 
 /// Makes a recipe for each function of the manifest, with its own `[function.NAME]` if it has one.
@@ -212,7 +274,7 @@ fn expand(manifest: &Manifest, context: &BuildContext) -> Result<Selection> {
 
 /// Makes a recipe for each function, which is named after upstream's and selected by its two
 /// targets. `section` gives the settings of the function of an index.
-fn recipes(
+pub(super) fn recipes(
     pairing: FunctionPairing,
     sides: &[TargetSpec],
     section: impl Fn(usize) -> Section,
@@ -242,15 +304,22 @@ fn recipes(
             builders: builders.clone(),
             function,
             section: section(function),
+            untyped: Untyped::Anything,
         };
-        let mut recipe = Recipe::new(name, targets.clone(), Ok(spec));
-        recipe.targets = targets;
+        let shown = sides
+            .iter()
+            .zip(&targets)
+            .map(|(side, target)| side.shown(target));
+        let shown = shown.collect();
+        let mut recipe = Recipe::new(name, targets, Ok(spec));
+        recipe.targets = shown;
         selection.recipes.push(recipe);
     }
     for (name, gap) in pairing.left_out {
         selection.unpaired_members.push(UnpairedMember {
             family: name.clone(),
-            upstream: sides[0].naming(&name),
+            module: name.clone(),
+            upstream: sides[0].shown(&sides[0].naming(&name)),
             words: sides.iter().map(|side| side.file.clone()).collect(),
             name,
             gap,

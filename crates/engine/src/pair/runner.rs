@@ -106,6 +106,16 @@ impl Runner {
         self.worker.as_mut().map_or(Ok(()), Worker::reset)
     }
 
+    /// Ends all its processes until they are needed again.
+    pub fn suspend(&mut self) {
+        for side in &mut self.processes {
+            side.process.suspend();
+        }
+        if let Some(worker) = &mut self.worker {
+            worker.suspend();
+        }
+    }
+
     /// Runs the inputs from `first` on. The observations count them from there.
     pub fn run(
         &mut self,

@@ -41,7 +41,8 @@ pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
         _ if words.iter().any(names_code) => {
             let count = words.len();
             return Err(Error::Usage(format!(
-                "give two targets, as `upstream.py:f port.rs:f`, not {count}"
+                "give two targets, as `upstream.py:f port.rs:f`, not {count}. To compare code with \
+                 its own past, add `--against REV`"
             )));
         }
         [] => finder.add_all(&finder.harnesses, &mut selection)?,
@@ -61,6 +62,19 @@ pub fn select(words: &[String], context: &BuildContext) -> Result<Selection> {
         .retain(|member| seen.insert((None, member.name.clone())));
     tracing::debug!(?words, pairs = selection.recipes.len(), "selected pairs");
     Ok(selection)
+}
+
+/// As [`select`], for `record`. It needs no port, so it also takes one target alone.
+pub fn select_for_recording(words: &[String], context: &BuildContext) -> Result<Selection> {
+    match words {
+        [word]
+            if is_target(word, context.languages)
+                && !context.root.join(HARNESSES).join(word).is_dir() =>
+        {
+            select(&[word.clone(), word.clone()], context)
+        }
+        _ => select(words, context),
+    }
 }
 
 /// Looks for manifests, first in `harnesses/` and then in the current folder.
@@ -127,10 +141,7 @@ impl Finder<'_> {
             )));
         }
         for folder in folders {
-            let found = self.read(&folder);
-            selection.recipes.extend(found.recipes);
-            selection.unpaired.extend(found.unpaired);
-            selection.unpaired_members.extend(found.unpaired_members);
+            selection.append(self.read(&folder));
         }
         Ok(())
     }

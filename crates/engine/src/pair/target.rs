@@ -3,10 +3,14 @@
 //! The file's extension gives the language. A target without one is a module of the scripting
 //! language.
 
+use crate::git::Repository;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use twinfuzz_base::error::suggestion;
-use twinfuzz_side::{COMMAND, Language, Languages, Location, Target};
+use twinfuzz_side::{BuildContext, COMMAND, Language, Languages, Location, Snapshot, Target};
+
+/// Every package or crate has files and folders with these names.
+const NAMELESS: [&str; 4] = ["__init__", "lib", "mod", "src"];
 
 /// A side as the user named it.
 #[derive(Clone, Debug)]
@@ -91,12 +95,62 @@ fn existing(folder: &Path, relative: &str) -> Result<PathBuf, String> {
     })
 }
 
+/// The absolute path of `relative`, which starts at `folder` and may be gone. Links are followed as
+/// far as it still exists.
+fn former_place(folder: &Path, relative: &str) -> PathBuf {
+    let mut place = PathBuf::new();
+    for part in folder.join(relative).components() {
+        match part {
+            Component::ParentDir => drop(place.pop()),
+            _ => place.push(part),
+        }
+        place = place.canonicalize().unwrap_or(place);
+    }
+    place
+}
+
+/// As [`existing`], but in the copy of a revision if there is one.
+fn locate(folder: &Path, relative: &str, snapshot: Option<&Snapshot>) -> Result<PathBuf, String> {
+    let Some(snapshot) = snapshot else {
+        return existing(folder, relative);
+    };
+    let path = snapshot.then(&former_place(folder, relative));
+    path.and_then(|path| path.canonicalize().ok())
+        .ok_or_else(|| {
+            format!(
+                "{relative} does not exist in the revision `{}`",
+                snapshot.revision
+            )
+        })
+}
+
+/// Copies `revision` of the repository that holds the target `text`.
+pub(super) fn snapshot_for(
+    text: &str,
+    revision: &str,
+    folder: &Path,
+    context: &BuildContext,
+) -> twinfuzz_base::error::Result<Snapshot> {
+    let file = split_at_extension(text, context.languages).map_or("", |(_, file, _)| file);
+    Repository::around(&former_place(folder, file), &context.control)?.snapshot(revision, context)
+}
+
 impl TargetSpec {
     /// Reads a target whose path starts at `folder`. An `Err` says what to do.
     pub fn parse(text: &str, folder: &Path, languages: &Languages) -> Result<Self, String> {
+        Self::parse_in(None, text, folder, languages)
+    }
+
+    /// As [`Self::parse`], with the files of `snapshot` in place of the working tree's.
+    pub(super) fn parse_in(
+        snapshot: Option<Snapshot>,
+        text: &str,
+        folder: &Path,
+        languages: &Languages,
+    ) -> Result<Self, String> {
         let (language, location, file, function) = match split_at_extension(text, languages) {
             Some((language, file, function)) => {
-                let path = existing(folder, file)?;
+                let path = locate(folder, file, snapshot.as_ref())?;
                 if !path.is_file() {
                     return Err(format!("{file} is a folder: name a file"));
                 }
@@ -120,13 +174,9 @@ impl TargetSpec {
             return Err(format!("`{text}` names no function: write {file}:FUNCTION"));
         }
         let function = function.map(str::to_owned);
-        Ok(Self::new(
-            language,
-            location,
-            folder,
-            file.to_owned(),
-            function,
-        ))
+        let mut spec = Self::new(language, location, folder, file.to_owned(), function);
+        spec.target.snapshot = snapshot;
+        Ok(spec)
     }
 
     /// A command is one function, whose name is empty.
@@ -156,12 +206,17 @@ impl TargetSpec {
             scope: None,
             inside: None,
             extension_crate: None,
+            snapshot: None,
         };
         Self {
             target,
             file,
             function,
         }
+    }
+
+    fn locate(&self, relative: &str) -> Result<PathBuf, String> {
+        locate(&self.target.folder, relative, self.target.snapshot.as_ref())
     }
 
     pub(super) fn set_inside(&mut self, file: &str) -> Result<(), String> {
@@ -171,7 +226,7 @@ impl TargetSpec {
                            child module of";
             return Err(problem.into());
         }
-        self.target.inside = Some(existing(&self.target.folder, file)?);
+        self.target.inside = Some(self.locate(file)?);
         Ok(())
     }
 
@@ -182,10 +237,31 @@ impl TargetSpec {
             return Err(problem.into());
         }
         let manifest = Path::new(folder.trim_end_matches("Cargo.toml")).join("Cargo.toml");
-        self.target.extension_crate = existing(&self.target.folder, &manifest.to_string_lossy())?
+        self.target.extension_crate = self
+            .locate(&manifest.to_string_lossy())?
             .parent()
             .map(Path::to_owned);
         Ok(())
+    }
+
+    /// What the module of all this file's members is called: after the file, or after the package or
+    /// crate whose top it is.
+    pub(super) fn module_name(&self) -> String {
+        let Location::File(path) = &self.target.location else {
+            return self.file.clone();
+        };
+        let path = path.with_extension("");
+        let mut names = path.iter().rev().map(|name| name.to_string_lossy());
+        let name = names.find(|name| !NAMELESS.contains(&&**name));
+        name.unwrap_or_default().into_owned()
+    }
+
+    /// How reports show `target`, which names this file.
+    pub(super) fn shown(&self, target: &str) -> String {
+        match &self.target.snapshot {
+            Some(snapshot) => snapshot.shown(target),
+            None => target.to_owned(),
+        }
     }
 
     /// The target that names `function` of this file on the command line.

@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 use twinfuzz_base::control::Control;
-use twinfuzz_base::error::Result;
+use twinfuzz_base::error::{Error, Result};
 use twinfuzz_base::parallel::each;
 use twinfuzz_executor::coverage::CoverageSource;
 use twinfuzz_value::Value;
@@ -55,13 +55,14 @@ pub struct Hunted {
     /// An input on which the mutant differs from upstream. The real port may differ on it too.
     pub caught_by: Option<Value>,
     pub reached: bool,
-    /// A tolerance or deviation hid a change that the mutant made.
-    pub excused: bool,
+    /// An input on which a tolerance or deviation hid a change that the mutant made.
+    pub excused_on: Option<Value>,
     /// Inputs on which upstream gave no answer.
     pub leads: Vec<Lead>,
 }
 
-/// Searches for all of `targets` until each is caught, or the time or the runs are used up.
+/// Searches for all of `targets` until each is caught, or the time or the runs are used up. An
+/// interruption ends it early, and is no error.
 pub fn hunt(
     pair: &Pair,
     targets: &[HuntTarget],
@@ -146,7 +147,14 @@ impl<'a> Queue<'a> {
             if search.turns >= EXHAUSTIVE_TURN {
                 search.fuzzer.enumerate(self.small_domain.clone());
             }
-            search.take_turn(executor)?;
+            match search.take_turn(executor) {
+                // What the other searches have found is still worth having.
+                Err(Error::Interrupted) => {
+                    ended.push(search.end());
+                    break;
+                }
+                turn => turn?,
+            }
             runs_left -= (share - search.fuzzer.state.runs_left()).max(1);
             if search.outcome.caught_by.is_some() || search.fuzzer.has_enumerated_all() {
                 ended.push(search.end());
@@ -225,8 +233,8 @@ impl<'a> DirectedSearch<'a> {
         self.outcome.reached |=
             self.has_entry(EntryClass::Infected) || self.has_entry(EntryClass::Valid);
         let excused = std::mem::take(&mut self.fuzzer.state.pending().excused);
-        if !self.outcome.excused && !excused.is_empty() && self.target.switch != 0 {
-            self.outcome.excused = self.changes_outcomes(executor, &excused)?;
+        if self.outcome.excused_on.is_none() && !excused.is_empty() && self.target.switch != 0 {
+            self.outcome.excused_on = self.first_changed(executor, &excused)?;
         }
         Ok(())
     }
@@ -240,8 +248,12 @@ impl<'a> DirectedSearch<'a> {
             .any(|entry| entry.class == class)
     }
 
-    /// Whether the mutant's outcome differs from the real code's on one of `inputs`.
-    fn changes_outcomes(&mut self, executor: &mut PairExecutor, inputs: &[Value]) -> Result<bool> {
+    /// The first of `inputs` on which the mutant's outcome differs from the real code's.
+    fn first_changed(
+        &mut self,
+        executor: &mut PairExecutor,
+        inputs: &[Value],
+    ) -> Result<Option<Value>> {
         let mutated = RunOptions {
             report_all: true,
             stop_at_difference: false,
@@ -255,10 +267,9 @@ impl<'a> DirectedSearch<'a> {
         let broken = executor.run(inputs, &mutated)?.trials;
         executor.reset()?;
         let real = executor.run(inputs, &unmutated)?.trials;
-        Ok(real
-            .iter()
-            .zip(&broken)
-            .any(|(real, broken)| real.outcomes != broken.outcomes))
+        let mut trials = real.iter().zip(&broken);
+        let changed = trials.find(|(real, broken)| real.outcomes != broken.outcomes);
+        Ok(changed.map(|(real, _)| inputs[real.index].clone()))
     }
 
     /// Looks into what the fuzzer has pending.

@@ -15,6 +15,18 @@ pub struct Settings {
     pub fail_fast: bool,
 }
 
+impl Settings {
+    /// About thirty years, which stands for no limit and which a clock can still add.
+    pub const NO_TIME_LIMIT: Duration = Duration::from_secs(1_000_000_000);
+}
+
+/// How far a search has come, by which the members of a module share their time.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    /// Its coverage grew in the later half of its time so far.
+    pub is_growing: bool,
+}
+
 /// An input on which the sides differ, shrunk and confirmed.
 #[derive(Clone, Debug)]
 pub struct Difference {

@@ -15,6 +15,7 @@
 //! whole search of one job.
 
 mod batch;
+pub mod bounds;
 mod comparisons;
 mod corpus;
 mod directed;
@@ -39,7 +40,7 @@ mod testing;
 mod triage;
 
 pub use directed::{HuntTarget, fuel_for, hunt};
-pub use findings::{Difference, Findings, Incident, Lead, Settings};
+pub use findings::{Difference, Findings, Incident, Lead, Settings, Standing};
 pub use generate::Generator;
 pub use session::Search;
 pub use shrink::shrink;

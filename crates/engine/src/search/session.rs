@@ -6,7 +6,7 @@
 use super::comparisons::GOLDEN_RATIO;
 use super::corpus::{Corpus, EntryClass};
 use super::enumerate::every_input;
-use super::findings::{Difference, Findings, Incident, Lead, Settings};
+use super::findings::{Difference, Findings, Incident, Lead, Settings, Standing};
 use super::fuzzer::Fuzzer;
 use super::generate::Generator;
 use super::long_inputs::try_long_inputs;
@@ -118,8 +118,9 @@ pub struct Search<'a> {
     follows_probes: bool,
     rounds: u64,
     runs_left: u64,
-    /// The time spent on fuzzing, without that of triage.
+    /// The time spent on fuzzing, without that of triage, and the time at which it ends.
     elapsed: Duration,
+    time_limit: Duration,
     /// Whether long inputs are yet to be tried.
     awaits_long_inputs: bool,
     exhausted: Vec<Incident>,
@@ -152,7 +153,7 @@ impl<'a> Search<'a> {
             pair,
             settings,
             control: control.clone(),
-            triage: Triage::new(pair, generator.clone(), !settings.fail_fast, control),
+            triage: Triage::new(pair, generator.clone(), &settings, control),
             generator,
             jobs: vec![job],
             on_difference: Box::new(on_difference),
@@ -162,6 +163,7 @@ impl<'a> Search<'a> {
             rounds: 0,
             runs_left: settings.runs.unwrap_or(u64::MAX),
             elapsed: Duration::ZERO,
+            time_limit: settings.time,
             exhausted: Vec::new(),
             slow_calls: 0,
             confirmed: 0,
@@ -294,6 +296,35 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Searches for `time` more, whatever `--time` is, or until the runs are used up.
+    pub fn explore_for(&mut self, time: Duration) -> Result<()> {
+        self.time_limit = self.elapsed + time;
+        self.explore()
+    }
+
+    /// How far it has come. `None` if no more time would be of any use to it.
+    pub fn standing(&self) -> Option<Standing> {
+        if self.runs_left == 0 || self.has_failed_fast() || self.is_exhaustive() {
+            return None;
+        }
+        let (last_growth, _) = self.timeline.last().copied().unwrap_or_default();
+        Some(Standing {
+            is_growing: last_growth > self.elapsed.as_secs_f64() / 2.0,
+        })
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Ends its workers until they are needed again.
+    pub fn suspend(&mut self) {
+        for job in &mut self.jobs {
+            job.executor.suspend();
+        }
+        self.triage.suspend();
+    }
+
     /// Searches for one round, and returns the inputs that reached something new without differing.
     /// Returns `None` once the search is over.
     pub fn step(&mut self) -> Result<Option<Vec<Value>>> {
@@ -315,7 +346,7 @@ impl<'a> Search<'a> {
 
     fn is_over(&self) -> bool {
         self.runs_left == 0
-            || self.elapsed >= self.settings.time
+            || self.elapsed >= self.time_limit
             || self.has_failed_fast()
             || self.is_exhaustive()
     }
@@ -416,7 +447,7 @@ impl<'a> Search<'a> {
             runs -= share;
             fuzzer.state.set_runs_left(share);
             let options = fuzzer.state.options();
-            options.deadline = start.checked_add(self.settings.time - self.elapsed);
+            options.deadline = start.checked_add(self.time_limit - self.elapsed);
             options.probe = self.follows_probes;
             options.stop_at_difference = self.settings.fail_fast;
             options.time_limit = self.triage.time_limit();

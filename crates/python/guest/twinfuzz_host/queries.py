@@ -12,6 +12,7 @@ from .analysis.declarations import declarations
 from .analysis.dictionary import DictionaryMiner
 from .analysis.interface import Interface, public_classes
 from .analysis.opacity import OpaqueCodeFinder
+from .analysis.outline import outline
 from .errors import SetupError, display_path, printable
 from .importing.id_ranges import IdRanges
 from .importing.target import Target, TargetFunction
@@ -164,6 +165,8 @@ def describe_for_recording(opened: dict[str, str]) -> dict[str, Any]:
 def reply_to(query: dict[str, Any]) -> object:
     if "functions" in query:
         return describe(query["side"], query["functions"])
+    if "outlines" in query:
+        return [outline(path, in_repository) for path, in_repository in query["outlines"]]
     if "record" in query:
         return describe_for_recording(json.loads(query["record"]))
     if "type" in query:

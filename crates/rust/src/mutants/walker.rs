@@ -17,7 +17,7 @@ use super::facts::{Facts, Treatment};
 use super::hidden::HiddenLogic;
 use super::input::{FileInScope, Input};
 use super::marks::Mark;
-use super::operator::Mutation;
+use super::operator::{Mutation, Operator};
 use super::site::{Site, Wrapping};
 use super::syntax::one_line;
 use super::unprobed::UnprobedFunctions;
@@ -360,6 +360,7 @@ impl Walker<'_> {
                 operator: mutation.operator.name().to_owned(),
                 span: mutation.span.clone(),
                 replacement: mutation.replacement.clone(),
+                skips: None,
                 context,
             });
             if is_built {
@@ -429,11 +430,36 @@ impl Walker<'_> {
         }
         self.inventory.functions.push(ProbedFunction {
             name,
+            prefix: String::new(),
             file,
             probe,
             is_table: false,
+            is_public_method: false,
         });
         self.inventory.functions.len() - 1
+    }
+
+    pub fn mark_as_public_method(&mut self, function: usize) {
+        self.inventory.functions[function].is_public_method = true;
+    }
+
+    /// Tells the latest mutant that forces `condition` in this way which branch it `skips`.
+    pub fn list_skipped(
+        &mut self,
+        forcing: Operator,
+        condition: Range<usize>,
+        skips: Range<usize>,
+    ) {
+        let function = self.position.function;
+        let latest_first = self.inventory.mutants.iter_mut().rev();
+        let mut in_condition = latest_first
+            .filter(|mutant| mutant.function == function)
+            .take_while(|mutant| mutant.span.start >= condition.start);
+        if let Some(mutant) = in_condition
+            .find(|mutant| mutant.span == condition && mutant.operator == forcing.name())
+        {
+            mutant.skips = Some(skips);
+        }
     }
 
     /// Lists the constant or static that the walk is inside as a function, and returns its index.

@@ -10,6 +10,7 @@ pub mod function;
 pub mod members;
 pub mod mining;
 pub mod names;
+pub mod outline;
 pub mod project;
 mod trait_methods;
 pub mod tree;

@@ -116,6 +116,11 @@ impl Process {
         self.wants_reset = true;
     }
 
+    /// Ends the process, to free its memory. The next run starts a new one.
+    pub fn suspend(&mut self) {
+        self.session = None;
+    }
+
     /// Gives an answer for each input, or fewer if `stop` says so. A crash or a hang is an outcome.
     /// Here a crash costs about as much as a hang, so `stop.at_hang` stops at both.
     ///

@@ -54,7 +54,8 @@ impl Items {
 /// Runs the hosted sides of a pair, and starts their process again whenever that is needed.
 pub struct Worker {
     launch: Launch,
-    server: ForkServer,
+    /// `None` while it is suspended.
+    server: Option<ForkServer>,
     /// The names of the parameters, for the arguments that outcomes carry.
     parameters: Vec<String>,
     log: WorkerLog,
@@ -67,7 +68,7 @@ impl Worker {
     pub fn start(launch: Launch, parameters: Vec<String>, control: &Control) -> Result<Self> {
         let log = WorkerLog::new();
         Ok(Self {
-            server: ForkServer::start(&launch, &log, control)?,
+            server: Some(ForkServer::start(&launch, &log, control)?),
             launch,
             parameters,
             log,
@@ -80,9 +81,23 @@ impl Worker {
     pub fn reset(&mut self) -> Result<()> {
         if self.is_used {
             self.is_used = false;
-            self.server.kill_child()?;
+            self.server()?.kill_child()?;
         }
         Ok(())
+    }
+
+    /// Ends its processes, to free their memory. The next request starts new ones.
+    pub fn suspend(&mut self) {
+        self.server = None;
+        self.is_used = false;
+    }
+
+    fn server(&mut self) -> Result<&mut ForkServer> {
+        let server = match self.server.take() {
+            Some(server) => server,
+            None => ForkServer::start(&self.launch, &self.log, &self.control)?,
+        };
+        Ok(self.server.insert(server))
     }
 
     /// Runs every input, unless `stop` or the batch says to end sooner. A crash or a hang is an
@@ -164,15 +179,15 @@ impl Worker {
         let mut head = vec![request::RUN];
         batch.write(&mut head);
         let crash = self.exchange(&[&head, inputs], limits, deadline)?;
-        let channel = &self.server.channel;
-        let first = all.summaries.len();
-        let done = channel.position().done;
-        all.summaries.extend(channel.summaries(done).map(Summary));
-        all.work += channel.work();
         let watched = batch.calls.map(|call| {
             let watched = Call::watched(call.watch, &self.parameters);
             watched.map(|(_, name)| name.clone()).collect()
         });
+        let channel = &self.server()?.channel;
+        let first = all.summaries.len();
+        let done = channel.position().done;
+        all.summaries.extend(channel.summaries(done).map(Summary));
+        all.work += channel.work();
         let answer = channel.answer();
         let mut reader = Reader::new(&answer);
         // A worker that was killed may have written a detail and not yet counted its input as done.
@@ -197,7 +212,7 @@ impl Worker {
         while answers.len() < items.count() {
             let part = items.part(answers.len(), MAX_BATCH);
             let crash = self.exchange(&[head, part], limits, None)?;
-            let answer = self.server.channel.answer();
+            let answer = self.server()?.channel.answer();
             let mut reader = Reader::new(&answer);
             while let Some(number) = reader.u32() {
                 if number == RAISED {
@@ -223,9 +238,9 @@ impl Worker {
         limits: Limits,
         deadline: Option<Instant>,
     ) -> Result<Option<Crash>> {
-        if !self.server.wait_until_ready()? {
+        if !self.server()?.wait_until_ready()? {
             self.restart("its host has ended, as one with threads does on each crash or reset")?;
-            if !self.server.wait_until_ready()? {
+            if !self.server()?.wait_until_ready()? {
                 return Err(Error::Load(
                     "the worker ended just after loading the code".into(),
                 ));
@@ -233,7 +248,7 @@ impl Worker {
         }
         let was_fresh = !self.is_used;
         self.is_used = true;
-        let Some(crash) = self.server.exchange(request, limits, deadline)? else {
+        let Some(crash) = self.server()?.exchange(request, limits, deadline)? else {
             return Ok(None);
         };
         self.is_used = false;
@@ -244,7 +259,8 @@ impl Worker {
                 failure.message
             )));
         }
-        let never_began = *culprit == Running::Nobody && self.server.channel.position().done == 0;
+        let never_began =
+            *culprit == Running::Nobody && self.server()?.channel.position().done == 0;
         if never_began {
             if was_fresh && failure.kind == FailureKind::Crash {
                 return Err(Error::Load(format!(
@@ -256,14 +272,14 @@ impl Worker {
             // turn.
             self.restart("it died before it read a request")?;
             // The new channel holds the answer to the set-up, which is none to this request.
-            self.server.channel.write_request(&[]);
+            self.server()?.channel.write_request(&[]);
         }
         Ok(Some(crash))
     }
 
     fn restart(&mut self, reason: &str) -> Result<()> {
         debug!(worker = self.log.id(), reason, "restarting a worker");
-        self.server = ForkServer::start(&self.launch, &self.log, &self.control)?;
+        self.server = Some(ForkServer::start(&self.launch, &self.log, &self.control)?);
         Ok(())
     }
 }

@@ -294,6 +294,11 @@ fn variant_by_value<'a>(shape: &'a EnumShape, json: &Json) -> Option<&'a Variant
 
 /// The only variant whose payload `json` looks like.
 fn variant_by_payload<'a>(shape: &'a EnumShape, json: &Json) -> Option<&'a VariantShape> {
+    // Where some variants are bare names, a text could be a misspelt or removed one.
+    let has_bare_names = shape.variants.iter().any(|it| it.payload.is_none());
+    if has_bare_names && matches!(json, Json::Text(text) if !is_special_float(text)) {
+        return None;
+    }
     let suits = |payload| looks_like(payload, json);
     let mut suitable = shape
         .variants
@@ -323,9 +328,10 @@ fn looks_like(shape: &Shape, json: &Json) -> bool {
                     .iter()
                     .all(|(key, _)| position_of(key, fields.clone()).is_some())
         }
+        (Shape::Text(_), Json::Text(text)) => !is_special_float(text),
         (Shape::Bool, Json::Bool(_))
+        | (Shape::Map(..), Json::Object(_))
         | (Shape::List(..) | Shape::Set(..) | Shape::Tuple(_), Json::List(_)) => true,
-        // Text is left out: it could be a misspelt or removed variant.
         _ => false,
     }
 }

@@ -1,8 +1,9 @@
 //! The verdict for each kind of fact, command and waiver.
 
 use super::*;
-use crate::gap::Subject;
-use crate::gate::{Difference, Ending, ShownOutcome};
+use crate::gap::{GapKind, Subject};
+use crate::gate::facts::Identity;
+use crate::gate::{Difference, Ending, ShownOutcome, Survivor};
 use twinfuzz_value::Value;
 
 const COMMANDS: [Command; 4] = [
@@ -68,6 +69,7 @@ fn differing(facts: Facts) -> Facts {
 fn of_function(function: &str, has_siblings: bool, facts: Facts) -> Facts {
     Facts {
         identity: Identity {
+            name: function.into(),
             function: Some(function.into()),
             has_siblings,
             ..Identity::default()
@@ -76,20 +78,29 @@ fn of_function(function: &str, has_siblings: bool, facts: Facts) -> Facts {
     }
 }
 
-fn judged(facts: Facts, command: Command, waived: &[&str]) -> PairReport {
-    let tables: String = waived
+fn waivers_of(ids: &[&str]) -> Waivers {
+    let tables: String = ids
         .iter()
         .map(|id| format!("[[waiver]]\nid = {id:?}\nreason = \"Safe.\"\n"))
         .collect();
-    let waivers = Waivers::parse(&format!("format = 1\n{tables}")).unwrap();
+    Waivers::parse(&format!("format = 1\n{tables}")).unwrap()
+}
+
+fn policy(command: Command, left_aside: LeftAside<'_>) -> Policy<'_> {
+    Policy {
+        command,
+        has_given_inputs: false,
+        left_aside,
+    }
+}
+
+fn judged(facts: Facts, command: Command, waived: &[&str]) -> PairReport {
+    let baseline = BTreeSet::new();
     judge(
-        facts,
-        Policy {
-            command,
-            has_given_inputs: false,
-            waivers: &waivers,
-        },
+        vec![(facts, waivers_of(waived))],
+        policy(command, LeftAside::Listed(&baseline)),
     )
+    .remove(0)
 }
 
 fn omission() -> Gap {
@@ -277,4 +288,66 @@ fn a_replay_outside_the_domain_names_the_manifests_limits_only_if_there_is_a_man
         assert!(advice.contains("type"), "{advice}");
         assert_eq!(advice.contains("[inputs]"), has_manifest, "{advice}");
     }
+}
+
+#[test]
+fn a_survivor_that_two_members_meet_is_listed_once_and_neither_passes_until_one_waives_it() {
+    let module = |waived: &[&str]| {
+        let member = |name, waived| {
+            (
+                of_function(name, true, with_survivor("a", "a")),
+                waivers_of(waived),
+            )
+        };
+        let members = vec![member("f", &[]), member("g", waived)];
+        judge(
+            members,
+            policy(Command::Check, LeftAside::Listed(&BTreeSet::new())),
+        )
+    };
+    let row = |it: &PairReport| (it.verdict, it.survivors.len(), it.mutants.unwrap().total);
+    let reports = module(&[]);
+    assert_eq!(
+        Vec::from_iter(reports.iter().map(row)),
+        [(Verdict::Weak, 1, 1), (Verdict::Weak, 0, 0)]
+    );
+    assert_eq!(reports[1].shares_findings_with, ["f"]);
+    let reports = module(&["a"]);
+    assert_eq!(
+        Vec::from_iter(reports.iter().map(row)),
+        [(Verdict::Pass, 0, 1), (Verdict::Pass, 0, 0)]
+    );
+}
+
+#[test]
+fn a_baseline_holds_survivors_and_gaps_but_never_a_difference_or_a_run_that_says_nothing() {
+    let table = [
+        (with_survivor("a", "group:a"), Verdict::Pass, 1),
+        (with_gap(omission()), Verdict::Pass, 1),
+        (differing(clean()), Verdict::Differ, 0),
+        (
+            with_gap(Gap::new(GapKind::Vacuous, "", "")),
+            Verdict::Weak,
+            0,
+        ),
+        (with_gap(gaps::interrupted()), Verdict::Weak, 0),
+    ];
+    for (facts, verdict, baselined) in table {
+        let report = &judge(
+            vec![(facts, Waivers::default())],
+            policy(Command::Check, LeftAside::All),
+        )[0];
+        assert_eq!((report.verdict, report.baselined), (verdict, baselined));
+    }
+}
+
+#[test]
+fn a_new_survivor_in_a_baselined_group_counts() {
+    let baseline = BTreeSet::from(["a".to_owned(), "group:a".to_owned()]);
+    let members = vec![(with_survivor("b", "group:a"), Waivers::default())];
+    let reports = judge(
+        members,
+        policy(Command::Check, LeftAside::Listed(&baseline)),
+    );
+    assert_eq!(reports[0].verdict, Verdict::Weak);
 }

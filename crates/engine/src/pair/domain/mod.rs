@@ -3,7 +3,8 @@
 //!
 //! 1. `parameters` pairs the parameters by position.
 //! 2. `intersection` finds the values that both types of each parameter accept.
-//! 3. `narrowing` applies the rules of the manifest's `[inputs]`.
+//! 3. `inferred` gives a parameter that has no type that of its stored values.
+//! 4. `narrowing` applies the rules of the manifest's `[inputs]`.
 //!
 //! Whatever upstream accepts and step 2 leaves out is an `Exclusion`, which becomes a gap, so that
 //! a port cannot pass by taking less. Where the signatures do not match at all, `glue` writes the
@@ -11,6 +12,7 @@
 
 mod exclusions;
 pub mod glue;
+mod inferred;
 mod intersection;
 mod narrowing;
 pub mod parameters;
@@ -26,6 +28,7 @@ pub use side::{PORT, TypedSide, UPSTREAM};
 use crate::gap::{Gap, Partial};
 use crate::pair::manifest::InputRule;
 use crate::pair::settings::Segment;
+use crate::pair::untyped::FoundType;
 use exclusions::{Excluded, Exclusion};
 use intersection::{Intersection, MeetResult, StandIns};
 use std::sync::Arc;
@@ -65,6 +68,8 @@ pub(super) struct DomainBuilder<'a> {
     pub is_read: &'a dyn Fn(&str) -> bool,
     /// Gives the shape of a `type` in `[inputs]`.
     pub shape_of: &'a dyn Fn(&str) -> Result<Shape>,
+    /// Finds the type of a parameter for which none is stated.
+    pub type_of_untyped: &'a dyn Fn(&str, Option<&Parameter>) -> Result<FoundType>,
 }
 
 impl DomainBuilder<'_> {
@@ -74,7 +79,8 @@ impl DomainBuilder<'_> {
         let mut shape = self.of_signatures(&mut both)?;
         let mut widened = self.intersection(&may_omit);
         widened.keeps_first_ranges = true;
-        let upstream_accepts = self.of_signatures(&mut widened)?;
+        let mut upstream_accepts = self.of_signatures(&mut widened)?;
+        let inferred = self.infer_types([&mut shape, &mut upstream_accepts])?;
         let mut wanted = upstream_accepts.clone();
 
         // A rule for all the functions of a manifest may be for another one's parameter.
@@ -89,15 +95,18 @@ impl DomainBuilder<'_> {
             self.apply(rule, given_type.as_ref(), &mut shape, &mut both.exclusions)?;
             self.apply(rule, given_type.as_ref(), &mut wanted, &mut Vec::new())?;
         }
-        self.check_usable(&shape)?;
+        if !inferred.is_open {
+            self.check_usable(&shape)?;
+        }
 
-        let gaps = self.gaps(&both.exclusions);
+        let mut gaps = self.gaps(&both.exclusions);
+        gaps.extend(inferred.gaps);
         let wider = WiderDomains {
             upstream_accepts,
             wanted,
             stand_ins: both.stand_ins,
         };
-        let notes = both.notes;
+        let notes = [both.notes, inferred.notes].concat();
         Ok(Partial::new(
             Domain {
                 shape,
@@ -136,8 +145,8 @@ impl DomainBuilder<'_> {
             let quoted = |side: &TypedSide<'_>| format!("`{}`", side.signature.text);
             let signatures = Vec::from_iter(self.sides.iter().map(quoted)).join(" or ");
             return Err(Error::Signature(format!(
-                "no side states the type of `{path}`. Annotate it in {signatures}, or add to the \
-                 pair's manifest:\n\n    [inputs]\n    {path:?} = {{ type = \"int\" }}"
+                "no side states the type of `{path}`. Annotate it in {signatures}, store calls \
+                 that show it with `twinfuzz record`, or add to the pair's manifest:\n\n    [inputs]\n    {path:?} = {{ type = \"int\" }}"
             )));
         }
         if narrowing::least_size(domain) > MAX_BYTES {

@@ -12,11 +12,11 @@ pub use document::ManifestLine;
 pub use inputs::{Bound, InputRule};
 pub use section::Section;
 
-use super::target::TargetSpec;
+use super::target::{TargetSpec, snapshot_for};
 use document::{Document, Node};
 use std::path::Path;
 use twinfuzz_base::error::{Context, Result};
-use twinfuzz_side::Languages;
+use twinfuzz_side::BuildContext;
 
 /// The one version of the format that there is.
 const FORMAT: usize = 1;
@@ -41,7 +41,7 @@ pub struct FunctionTable {
 
 impl Manifest {
     /// `shown` is what messages call the file.
-    pub fn read(path: &Path, shown: &str, languages: &Languages) -> Result<Self> {
+    pub fn read(path: &Path, shown: &str, context: &BuildContext) -> Result<Self> {
         let text = std::fs::read_to_string(path)
             .context(|| format!("cannot read {shown} as UTF-8 text"))?;
         let document = Document {
@@ -49,14 +49,10 @@ impl Manifest {
             text: text.trim_start_matches('\u{feff}'),
         };
         let value = document.parse()?;
-        Self::of(
-            document.top(&value),
-            path.parent().unwrap_or(path),
-            languages,
-        )
+        Self::of(document.top(&value), path.parent().unwrap_or(path), context)
     }
 
-    fn of(top: Node<'_>, folder: &Path, languages: &Languages) -> Result<Self> {
+    fn of(top: Node<'_>, folder: &Path, context: &BuildContext) -> Result<Self> {
         // A newer format may have keys that this one lacks, so it is checked first.
         let format = top
             .entries()?
@@ -102,7 +98,7 @@ impl Manifest {
                 "`port` is missing: add `port = \"FILE:FUNCTION\"`, or an `ensure` to check",
             ));
         }
-        let side = |node| read_side(node, folder, functions.is_some(), languages);
+        let side = |node| read_side(node, folder, functions.is_some(), context);
         Ok(Self {
             upstream: side(upstream)?,
             port: port.map(side).transpose()?,
@@ -151,7 +147,7 @@ fn read_side(
     node: Node<'_>,
     folder: &Path,
     lists_functions: bool,
-    languages: &Languages,
+    context: &BuildContext,
 ) -> Result<TargetSpec> {
     if node.value.is_array() {
         return Err(node.expected(
@@ -159,19 +155,20 @@ fn read_side(
         ));
     }
     if !node.value.is_table() {
-        return read_target(node, folder, lists_functions, languages);
+        return read_target(node, None, folder, lists_functions, context);
     }
-    let [target, command, scope, inside, extension] =
-        node.fields(["target", "command", "scope", "inside", "crate"])?;
-    let has_options = scope.is_some() || inside.is_some() || extension.is_some();
+    let [target, command, options @ ..] =
+        node.fields(["target", "command", "rev", "scope", "inside", "crate"])?;
+    let [revision, scope, inside, extension] = options;
+    let has_options = options.iter().any(Option::is_some);
     let mut spec = match (target, command) {
-        (Some(target), None) => read_target(target, folder, lists_functions, languages)?,
+        (Some(target), None) => read_target(target, revision, folder, lists_functions, context)?,
         (None, Some(command)) if !has_options => {
             return read_command(command, folder, lists_functions);
         }
         _ => {
             return Err(node.expected(
-                "either a `target`, with any of `scope`, `inside` and `crate`, or a `command`",
+                "either a `target`, with any of `rev`, `scope`, `inside` and `crate`, or a `command`",
             ));
         }
     };
@@ -189,11 +186,20 @@ fn read_side(
 
 fn read_target(
     node: Node<'_>,
+    revision: Option<Node<'_>>,
     folder: &Path,
     lists_functions: bool,
-    languages: &Languages,
+    context: &BuildContext,
 ) -> Result<TargetSpec> {
-    let spec = TargetSpec::parse(&node.words()?, folder, languages)
+    let text = node.words()?;
+    let mut snapshot = None;
+    if let Some(revision) = revision {
+        snapshot = match snapshot_for(&text, &revision.words()?, folder, context) {
+            Err(problem) if problem.is_users() => return Err(revision.error(problem)),
+            copied => Some(copied?),
+        };
+    }
+    let spec = TargetSpec::parse_in(snapshot, &text, folder, context.languages)
         .map_err(|problem| node.error(problem))?;
     let file = &spec.file;
     if spec.function.is_none() && !lists_functions {

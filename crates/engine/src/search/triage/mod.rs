@@ -10,6 +10,7 @@
 //!    `generalize` learns the predicate by which later differences are recognized.
 
 mod buckets;
+mod budget;
 mod candidates;
 mod effect;
 mod experiments;
@@ -24,11 +25,12 @@ pub use buckets::Buckets;
 pub use candidates::{Candidate, CandidateQueue};
 
 use super::corpus::Corpus;
-use super::findings::Difference;
+use super::findings::{Difference, Settings};
 use super::generate::Generator;
 use super::shrink::shrink;
 use crate::oracle::{Judgement, PairExecutor, RunOptions};
 use crate::pair::Pair;
+use budget::Budget;
 use effect::Effect;
 use generalize::Generalizer;
 use predicate::Predicate;
@@ -40,13 +42,9 @@ use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_value::Value;
 
-// Once there is a bucket, triage ends at any of these three limits.
+// Once there is a bucket, triage ends at either of these limits, or when its time is used up.
 const MAX_BUCKETS: usize = 24;
 const MAX_SHRINKS: usize = 400;
-const TOTAL_TIME: Duration = Duration::from_secs(45);
-// The time for shrinking one input, and for learning one predicate. Only slow code uses it up.
-const SHRINK_TIME: Duration = Duration::from_secs(15);
-const GENERALIZE_TIME: Duration = Duration::from_secs(5);
 /// Shrinking may slide to a simpler cause that is not known yet. Once that has a bucket it cannot,
 /// so one candidate is shrunk up to this many times.
 const SHRINKS_PER_CANDIDATE: usize = 4;
@@ -81,6 +79,7 @@ pub struct Triage<'a> {
     executor: OwnExecutor<'a>,
     /// Whether to learn predicates, which only a search that goes on after a difference needs.
     is_thorough: bool,
+    budget: Budget,
     /// The fuzzers hold copies, so it is copied on write.
     buckets: Arc<Buckets>,
     flaky: Option<Value>,
@@ -93,7 +92,12 @@ pub struct Triage<'a> {
 }
 
 impl<'a> Triage<'a> {
-    pub fn new(pair: &'a Pair, generator: Generator, is_thorough: bool, control: &Control) -> Self {
+    pub fn new(
+        pair: &'a Pair,
+        generator: Generator,
+        settings: &Settings,
+        control: &Control,
+    ) -> Self {
         Self {
             pair,
             control: control.clone(),
@@ -103,13 +107,21 @@ impl<'a> Triage<'a> {
                 control: control.clone(),
                 started: None,
             },
-            is_thorough,
+            is_thorough: !settings.fail_fast,
+            budget: Budget::of(settings.time),
             buckets: Arc::default(),
             flaky: None,
             has_confirmed_hang: false,
             shrinks: 0,
             shrink_time: Duration::ZERO,
             total_time: Duration::ZERO,
+        }
+    }
+
+    /// Ends its worker until it is needed again.
+    pub fn suspend(&mut self) {
+        if let Some(executor) = &mut self.executor.started {
+            executor.suspend();
         }
     }
 
@@ -186,7 +198,7 @@ impl<'a> Triage<'a> {
             self.total_time += start.elapsed();
             let is_spent = self.buckets.len() >= MAX_BUCKETS
                 || self.shrinks >= MAX_SHRINKS
-                || self.total_time > TOTAL_TIME;
+                || self.total_time > self.budget.total;
             if is_spent && !self.buckets.is_empty() {
                 Arc::make_mut(&mut self.buckets).is_closed = true;
             }
@@ -260,7 +272,7 @@ impl<'a> Triage<'a> {
             self.buckets.explaining(&start.input, &start.trial)
         };
         let began = Instant::now();
-        let deadline = began + SHRINK_TIME;
+        let deadline = began + self.budget.shrinking;
         let mut shrinking = Shrinking {
             buckets: &self.buckets,
             executor,
@@ -429,7 +441,7 @@ impl<'a> Triage<'a> {
         let mut predicate = Predicate::new(trace);
         // Each repetition of a crash or a hang costs a worker, so each kind counts as one cause.
         if self.is_thorough && !minimal.trial.was_cut_off() {
-            options.deadline = Some(Instant::now() + GENERALIZE_TIME);
+            options.deadline = Some(Instant::now() + self.budget.generalizing);
             let generator = &mut self.generator;
             let buckets = &self.buckets;
             predicate = Generalizer {

@@ -41,6 +41,15 @@ class BuiltExtension:
         return None if is_package else spec_from_file_location(name, library, loader=ExtensionFileLoader(name, library))
 
 
+class PastRevision:
+    """A finder for the modules of a side that is taken from a past revision."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        snapshot = ImportNamespace.active and ImportNamespace.active.snapshot
+        return snapshot.find_spec(name, path, PastRevision) if snapshot else None
+
+
 def install(at_start: set[str]) -> None:
     """Hooks the loader rather than the finders, to catch modules that are loaded by their path as well.
 
@@ -69,4 +78,4 @@ def install(at_start: set[str]) -> None:
     IMPORT_CALL_WATCHER.keep = keep
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
-    sys.meta_path.insert(0, BuiltExtension)
+    sys.meta_path[:0] = [BuiltExtension, PastRevision]

@@ -20,6 +20,7 @@ from ..isolation.sharing import AT_START, is_always_shared, is_pure_library, is_
 from ..origins import COMPILED, ModuleOrigin, Scope, is_under, location_of, origin_of, package_of
 from ..rewriting.units import Rewritten, Unit, unit_of
 from ..runtime.recompute import RECOMPUTER
+from .snapshot import Snapshot
 
 NAMESPACES: list[ImportNamespace] = []
 
@@ -46,6 +47,10 @@ class ImportNamespace:
         self.extension: dict[str, Any] | None = spec["extension"]
         ImportNamespace.leave()
         self.path = [*roots, *sys.path, *fallbacks]
+        self.snapshot = Snapshot(*spec["snapshot"]) if spec.get("snapshot") else None
+        if self.snapshot:
+            self.path = self.snapshot.search_path(self.path)
+            roots = list(filter(os.path.isdir, map(self.snapshot.then, roots)))
         self.provided = {name for root in roots for name in names_in(root)} - AT_START - set(sys.builtin_module_names)
         if self.extension:
             self.provided.add(self.extension["module"])

@@ -115,7 +115,9 @@ class Rewriter(ExpressionRewriter):
             self.namesakes[name] += 1
             if self.namesakes[name] > 1:
                 name += f"#{self.namesakes[name]}"
+            is_method = self.function == NO_FUNCTION and not is_lambda and len(self.names) > 1
             self.function = self.list_function(name, self.counter(node, "entry"))
+            self.functions[-1]["is_public_method"] = is_method and not self.names[-1].startswith("_")
         if self.operators:
             self.note_bindings(node)
         yield self.mode_for(node, Mode.MUTABLE if self.operators and self.is_observed() else Mode.TRACED)

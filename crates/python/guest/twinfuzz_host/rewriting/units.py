@@ -22,8 +22,9 @@ from ..errors import GUEST_FOLDER, printable
 from ..isolation.settings import settings_changed_by
 from ..runtime.recompute import RECOMPUTER
 from ..syntax import survey
+from ..syntax.source import Source, Span
+from .branches import skipped_branches
 from ..syntax.nodes import copy_with
-from ..syntax.source import Source
 from ..timings import timed
 from . import sites
 from .data import DataRewriter
@@ -89,10 +90,10 @@ def rewrite(tree: ast.Module, text: str, original: CodeType, with_mutants: bool)
         settings=tuple(settings_changed_by(tree)),
         withdrawals=tuple(withdrawals_of(result, text)),
     )
-    return rewritten, inventory_of(result)
+    return rewritten, inventory_of(result, skipped_branches(tree, Source(text)) if with_mutants else {})
 
 
-def inventory_of(result: Compiled) -> dict[str, Any]:
+def inventory_of(result: Compiled, branches: dict[tuple[str, Span], Span]) -> dict[str, Any]:
     rewriter = result.rewriter
     # Many mutants share a context, and unparsing a large one is slow.
     contexts: dict[int, str] = {}
@@ -104,6 +105,8 @@ def inventory_of(result: Compiled) -> dict[str, Any]:
         probe = len(rewriter.counters) + index
         switch = None if index in result.unviable else probe
         mutants.append({**mutant, "context": contexts[id(around)], "probe": probe, "switch": switch})
+        if skipped := branches.get((mutant["operator"], (mutant["span"]["start"], mutant["span"]["end"]))):
+            mutants[-1]["skips"] = {"start": skipped[0], "end": skipped[1]}
     return {
         "functions": rewriter.functions,
         "blocks": [*rewriter.blocks.values(), *rewriter.operands.values()],

@@ -6,6 +6,7 @@ import collections
 import inspect
 import json
 import typing
+import unicodedata
 from typing import Any, NamedTuple
 
 from ..errors import SetupError
@@ -99,6 +100,7 @@ class Signature:
             "types": self.shapes.named,
             "field_defaults": self.shapes.field_defaults,
             "untried": self.shapes.untried,
+            "unicode_version": [int(number) for number in unicodedata.unidata_version.split(".")[:2]],
         }
 
     def add_parameter(self, parameter: inspect.Parameter, hint: Hint, is_receiver: bool) -> dict[str, Any]:

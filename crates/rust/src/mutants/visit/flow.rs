@@ -225,6 +225,14 @@ impl Walker<'_> {
             self.replace(head, format!("{{ {}match ", arm.mark.opening()));
         }
         self.condition(&choice.cond);
+        self.list_skipped(
+            Operator::ForceFalse,
+            range(&choice.cond),
+            range(&choice.then_branch),
+        );
+        if let Some((_, otherwise)) = &choice.else_branch {
+            self.list_skipped(Operator::ForceTrue, range(&choice.cond), range(otherwise));
+        }
         if let Some(arm) = &arm {
             self.insert(range(&choice.cond).end, format!(" {{ {} =>", arm.code));
         }
@@ -278,6 +286,11 @@ impl Walker<'_> {
         let site = self.unmatched(&repeat.cond);
         let tests = self.holes_in_place(&repeat.cond);
         self.condition(&repeat.cond);
+        self.list_skipped(
+            Operator::ForceFalse,
+            range(&repeat.cond),
+            range(&repeat.body),
+        );
         let start = range(&repeat.body).start + 1;
         if let Some(tests) = tests {
             self.insert(start, format!("if !({tests}) {{ break; }} "));

@@ -30,6 +30,7 @@ struct FunctionItem<'t> {
     role: Role,
     /// A trait's method may run without being named, as by an operator.
     is_of_trait: bool,
+    is_public_method: bool,
 }
 
 impl Walker<'_> {
@@ -54,6 +55,7 @@ impl Walker<'_> {
                 whole: range(function),
                 role: Role::Logic,
                 is_of_trait: false,
+                is_public_method: false,
             }),
             Item::Const(constant) => self.initialiser(&constant.ident),
             Item::Static(constant) => self.initialiser(&constant.ident),
@@ -91,6 +93,7 @@ impl Walker<'_> {
                     whole: range(item),
                     role: Role::Logic,
                     is_of_trait: true,
+                    is_public_method: false,
                 });
             } else if let TraitItem::Const(constant) = item {
                 self.initialiser(&constant.ident);
@@ -124,6 +127,7 @@ impl Walker<'_> {
                         role
                     },
                     is_of_trait: block.trait_.is_some(),
+                    is_public_method: matches!(method.vis, syn::Visibility::Public(_)),
                 }),
                 ImplItem::Const(constant) => self.initialiser(&constant.ident),
                 _ => {}
@@ -148,6 +152,9 @@ impl Walker<'_> {
         } = item;
         let probe = self.new_probe();
         let function = self.list_function(self.qualified_name(), self.file(), probe);
+        if item.is_public_method {
+            self.mark_as_public_method(function);
+        }
         self.note_if_unprobed(function, (!item.is_of_trait).then_some(&signature.ident));
         if role == Role::Logic {
             self.list_hidden_logic(function, range(body));

@@ -209,6 +209,9 @@ impl Walker<'_> {
             tests.push(site.flow_mark().around(&format!("!{}", site.infects())));
         }
         let added_guard = self.guarded(pattern, guard, taken, tests);
+        if let Some(guard) = guard {
+            self.list_skipped(Operator::ForceFalse, range(guard), range(arm));
+        }
         // A last `_ => {}` is only there for the compiler.
         if let Expr::Block(body) = &*arm.body
             && !matches!(arm.pat, Pat::Wild(_))
