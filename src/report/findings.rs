@@ -101,6 +101,7 @@ fn diff(out: &mut StyledText, diff: &str, detail: Detail) {
 /// Lists the first gaps that are in no library.
 pub fn gaps(out: &mut StyledText, pair: &PairReport, detail: Detail) {
     let own = own_gaps(pair);
+    let mut last_message = "";
     for (index, gap) in own.iter().take(detail.findings).enumerate() {
         let title = cut(gap_title(gap), detail.characters);
         out.end().put(
@@ -110,10 +111,19 @@ pub fn gaps(out: &mut StyledText, pair: &PairReport, detail: Detail) {
         if let (Some(file), Some(line)) = (&gap.file, gap.line) {
             out.put(CYAN, format!("  {file}:{line}"));
         }
+        let message = without_repeated_advice(&gap.message, last_message);
         out.end()
-            .paragraph(&cut(&gap.message, detail.message_characters()));
+            .paragraph(&cut(message, detail.message_characters()));
+        last_message = &gap.message;
     }
     left_out(out, own.len(), detail.findings, "more gap");
+}
+
+/// `message` without the sentences at its end that `previous` ends with too.
+fn without_repeated_advice<'a>(message: &'a str, previous: &str) -> &'a str {
+    let mut ends = message.match_indices(". ").map(|(at, _)| at + 1);
+    let end = ends.find(|&end| previous.ends_with(&message[end..]));
+    &message[..end.unwrap_or(message.len())]
 }
 
 /// Most ids are the kind and then the subject, as `opaque:upstream`, and tell two gaps of one kind

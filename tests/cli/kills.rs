@@ -184,3 +184,26 @@ fn a_cache_outlives_a_killed_build_and_serves_two_runs_at_once() {
         );
     }
 }
+
+#[test]
+fn an_interrupted_mutation_stage_reports_and_saves_what_it_has_settled() {
+    let code = "def f(a: int, b: int) -> int:\n    return b + 1 if a < b else a + 1\n";
+    let project = Project::new(&[("old.py", code), ("new.py", code)]);
+    let child = start(
+        &project,
+        "mutate old.py:f new.py:f --time 4 --seed 1 --jobs 1 --runs 1000000000 --save",
+    );
+    let log = project.path("twinfuzz.out/debug.log");
+    wait_until(|| {
+        std::fs::read_to_string(&log)
+            .is_ok_and(|log| log.contains("first_search: twinfuzz_engine::timing: finished"))
+    });
+    signal(&child, Signal::INT);
+    let report = end(child).report().exits(130);
+    assert!(report.pair()["mutants"]["caught"].as_u64().unwrap() >= 5);
+    assert!(report.pair()["stored"]["saved"].as_u64().unwrap() > 0);
+    assert_eq!(
+        report.column("gaps", "id"),
+        json!(["unfinished:interrupted"])
+    );
+}

@@ -27,7 +27,13 @@ fn the_log_times_each_stage_and_says_what_became_of_each_mutant() {
     assert_eq!(report.run.stderr, "");
 
     let log = project.read(LOG);
-    for stage in ["build", "replay", "search", "survey", "mutation"] {
+    for stage in [
+        "build",
+        "replay",
+        "search",
+        "survey",
+        "mutation:known_inputs",
+    ] {
         assert_has_line(
             &log,
             &[&format!("s DEBUG pair{{name=f}}:{stage}: "), "elapsed="],
@@ -38,7 +44,7 @@ fn the_log_times_each_stage_and_says_what_became_of_each_mutant() {
         &[
             "mutant{id=new.f:boundary:n>0}",
             "survived",
-            "reason=SameOutcome",
+            "why=\"same-outcome\"",
         ],
     );
     let caught = log

@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one target, so that they link once.
 
+mod advice;
 mod audit;
 mod audit_trust;
 mod cache;
@@ -10,6 +11,7 @@ mod command;
 mod counterexamples;
 mod domain;
 mod fsharp;
+mod history;
 mod html;
 mod input_files;
 mod keeping;
@@ -21,6 +23,7 @@ mod manifest;
 mod manual;
 mod mcp;
 mod misbehaving;
+mod modules;
 mod mutants;
 mod mutants_rust;
 mod mutants_tables;

@@ -93,8 +93,8 @@ pub struct Gap {
     pub location: Option<(String, usize)>,
     /// The id of the group that it is waived with, if it is in a published library.
     pub group: Option<String>,
-    /// The id of a waiver for all the gaps of its kind in its function, if there is one.
-    pub wider_id: Option<String>,
+    /// The ids of the waivers for all the gaps of its kind in its function, class or module.
+    pub wider_ids: Vec<String>,
     /// It tells what a run left out, which only `check` promises not to do. Other commands print it
     /// as a note.
     pub is_omission: bool,
@@ -120,7 +120,7 @@ impl Gap {
             message,
             location: None,
             group: None,
-            wider_id: None,
+            wider_ids: Vec::new(),
             is_omission: false,
         }
     }

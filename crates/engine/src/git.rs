@@ -160,12 +160,16 @@ impl Repository {
         let commit = self.commit(revision)?;
         let mut trees = BTreeMap::new();
         self.add_trees(commit, PathBuf::new(), &mut trees)?;
-        let parts = trees
-            .iter()
-            .flat_map(|(path, (_, commit))| [path.as_os_str(), commit.as_ref()]);
-        let name = format!("revisions/{}", cache::key(parts.map(OsStr::as_bytes)));
         // The copy's folder keeps its name, which may be that of a package.
         let folder = Path::new("files").join(self.top.file_name().unwrap_or_default());
+        let mut parts = vec![folder.as_os_str()];
+        for (path, (_, commit)) in &trees {
+            parts.extend([path.as_os_str(), commit.as_ref()]);
+        }
+        let name = format!(
+            "revisions/{}",
+            cache::key(parts.into_iter().map(OsStr::as_bytes))
+        );
         let entry = context.cache.entry(&name, &self.control, |entry| {
             self.control
                 .report(Progress::Step(format!("copying {revision}")));

@@ -57,6 +57,7 @@ struct DescribedParameter {
     #[serde(default)]
     defaults_to_none: bool,
     default: Option<DescribedVariant>,
+    default_json: Option<String>,
     #[serde(default)]
     by_name: bool,
     #[serde(default)]
@@ -171,6 +172,7 @@ impl Signature {
                 has_default: parameter.has_default,
                 defaults_to_none: parameter.defaults_to_none,
                 default,
+                default_json: parameter.default_json,
                 by_name: parameter.by_name,
                 only_by_name: parameter.only_by_name,
                 mutable: parameter.mutable,

@@ -69,6 +69,8 @@ pub struct Parameter {
     pub defaults_to_none: bool,
     /// The default, if it is a text or an integer.
     pub default: Option<Value>,
+    /// The JSON of the default, if it is a plain scalar. It shows a type where none is stated.
+    pub default_json: Option<String>,
     /// Whether callers may pass it by its name.
     pub by_name: bool,
     /// Whether callers must pass it by its name.

@@ -173,6 +173,23 @@ impl Report {
         &self.json["pairs"][0]
     }
 
+    /// One field of each pair, as an array.
+    pub fn of_pairs(&self, field: &str) -> Value {
+        let pairs = self.json["pairs"].as_array().unwrap();
+        pairs.iter().map(|pair| pair[field].clone()).collect()
+    }
+
+    /// As [`Self::column`], for all the pairs.
+    pub fn whole_column(&self, list: &str, field: &str) -> Vec<Value> {
+        let lists = self.of_pairs(list);
+        let items = lists
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|it| it.as_array().unwrap());
+        items.map(|item| item[field].clone()).collect()
+    }
+
     /// One field of each item in a list of the first pair, as an array: `column("gaps", "kind") == json!(["flaky"])`.
     #[track_caller]
     pub fn column(&self, list: &str, field: &str) -> Value {

@@ -18,7 +18,7 @@ use crate::oracle::{Judgement, PairExecutor};
 use crate::pair::Pair;
 use crate::search::{Generator, Lead, Settings};
 use rustc_hash::FxHashSet;
-use std::cell::{Ref, RefCell};
+use std::cell::{Ref, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -456,6 +456,10 @@ impl<'a> Campaign<'a> {
         self.table.borrow()
     }
 
+    pub fn table_mut(&self) -> RefMut<'a, Table> {
+        self.table.borrow_mut()
+    }
+
     /// The probes of a side's blocks that this pair or another member has reached.
     pub fn reached_probes(&self, side: usize, inventory: &Inventory) -> FxHashSet<u32> {
         self.table().reached_probes(side, inventory)
@@ -498,7 +502,7 @@ impl<'a> Campaign<'a> {
     pub fn own_waiver_ids(&self, id: &str, mutant: &Mutant) -> Vec<String> {
         let function = &self.inventory().functions[mutant.function];
         let mut ids = vec![id.to_owned()];
-        ids.extend([&*function.name, function.local_name()].map(ids::of_whole_function));
+        ids.extend(ids::of_all_in(function, ""));
         ids.extend(libraries::group_of(
             self.inventory(),
             self.mutated_side,

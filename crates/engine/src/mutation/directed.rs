@@ -166,7 +166,7 @@ impl<'c, 'a> Searches<'c, 'a> {
         };
         let is_accepted = |gap: &Gap| {
             let id = gap.id(None);
-            let ids = [&id].into_iter().chain(&gap.wider_id).chain(&gap.group);
+            let ids = [&id].into_iter().chain(&gap.wider_ids).chain(&gap.group);
             self.campaign.job().accepts(ids)
         };
         Ok(!unreached::gaps(self.campaign, &upstream)?

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use twinfuzz_base::digest::sha256;
-use twinfuzz_side::{Inventory, Mutant};
+use twinfuzz_side::{Inventory, Mutant, ProbedFunction};
 
 /// Longer code is cut, and ends in `~` and some digits of a hash of the whole.
 const LONGEST_CODE: usize = 56;
@@ -59,9 +59,17 @@ pub fn of_opaque(name: &str) -> String {
     format!("opaque:{name}")
 }
 
-/// The id of the waiver for all the mutants of a function.
-pub fn of_whole_function(function: &str) -> String {
-    format!("{function}:*")
+/// The ids of the waivers for all the findings in a function, and then for those in each class or
+/// module around it, as `Cart::total:*` and `Cart:*`. `kind` comes before the star.
+pub fn of_all_in(function: &ProbedFunction, kind: &str) -> Vec<String> {
+    let mut ids = Vec::new();
+    for name in [function.local_name(), &function.name] {
+        let places = std::iter::successors(Some(name), |name| {
+            Some(name.rsplit_once(['.', ':'])?.0.trim_end_matches(':'))
+        });
+        ids.extend(places.map(|place| format!("{place}{kind}:*")));
+    }
+    ids
 }
 
 /// The id of the group of mutants that the deviation with this reason hides.

@@ -19,12 +19,14 @@ pub fn note(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> Opti
             driven.extend(class_of(function));
         }
     }
-    let table = campaign.table();
+    let mut table = campaign.table_mut();
     let mut names = Vec::new();
     for (index, function) in inventory.functions.iter().enumerate() {
+        // A second definition of a name, such as an overload, is no method of its own.
         if function.is_public_method
+            && !function.name.contains('#')
             && class_of(function).is_some_and(|class| driven.contains(class))
-            && !table.is_entered(side, inventory, index)
+            && table.is_newly_missed(side, inventory, index)
         {
             names.push(format!("`{}`", function.local_name()));
         }

@@ -42,6 +42,8 @@ pub struct Table {
     reached_blocks: [FxHashSet<BlockName>; 2],
     /// For each side, the file and name of each function that was entered.
     entered: [FxHashSet<(String, String)>; 2],
+    /// Likewise, the functions that a note has named as never entered.
+    missed: [FxHashSet<(String, String)>; 2],
     /// The mutated side's functions that every shard enters.
     commonly_entered: FxHashSet<(String, String)>,
     catalogs: Vec<Rc<Catalog>>,
@@ -99,8 +101,10 @@ impl Table {
         reached.map(|(_, block)| block.probe).collect()
     }
 
-    pub fn is_entered(&self, side: usize, inventory: &Inventory, function: usize) -> bool {
-        self.entered[side].contains(&function_name(inventory, function))
+    /// Whether no member entered a function. It is true only once, so that one member tells of it.
+    pub fn is_newly_missed(&mut self, side: usize, inventory: &Inventory, function: usize) -> bool {
+        let name = function_name(inventory, function);
+        !self.entered[side].contains(&name) && self.missed[side].insert(name)
     }
 
     pub fn add_commonly_entered(&mut self, inventory: &Inventory, function: usize) {

@@ -154,7 +154,7 @@ fn gap(unreached: Unreached, upstream: &Inventory) -> Gap {
     );
     let mut gap = Gap::about(GapKind::Unreached, Subject::Code(id), message);
     gap.group = libraries::group_of(upstream, UPSTREAM, function.file);
-    gap.wider_id = Some(ids::of_whole_function(&format!("{name}:unreached")));
+    gap.wider_ids = ids::of_all_in(function, ":unreached");
     gap.at(path, first_line)
 }
 

@@ -40,10 +40,7 @@ impl Untyped {
         if inputs.is_empty() {
             return Ok(FoundType::Unknown);
         }
-        let default = declared.and_then(|parameter| match &parameter.default {
-            _ if parameter.defaults_to_none => Some(Json::Null),
-            default => Json::parse(&default.as_ref()?.to_json()).ok(),
-        });
+        let default = declared.and_then(|it| Json::parse(it.default_json.as_ref()?).ok());
         let given = inputs.iter().filter_map(|input| argument(input, name));
         let values: Vec<_> = given.chain(&default).collect();
         Ok(match scripting.annotation_of(&values) {

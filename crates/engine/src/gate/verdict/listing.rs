@@ -195,7 +195,7 @@ impl MemberFindings {
             return None;
         }
         let mut ids = vec![self.id_of(gap)];
-        ids.extend(gap.wider_id.iter().chain(&gap.group).cloned());
+        ids.extend(gap.wider_ids.iter().chain(&gap.group).cloned());
         let means_this = |id: &String| !self.identity.has_siblings || self.waivers.is_own(id);
         ids.extend(gap.bare_ids().into_iter().filter(means_this));
         ids.into_iter().find(|id| self.waivers.covers(id))

@@ -16,6 +16,8 @@ from .forms import ArgumentForm, forms_of
 from .records import VARIADIC, variadics_of
 from .shapes import ShapeReader, underlying_value
 
+JSON_SCALARS = (type(None), bool, int, float, str)
+
 
 class CallParameter(NamedTuple):
     """How to build and pass one argument. It is `Parameter` in `native/src/callee.rs`."""
@@ -119,6 +121,7 @@ class Signature:
             "has_default": has_default,
             "defaults_to_none": parameter.default is None,
             "default": {"name": parameter.name, **underlying_value(parameter.default)},
+            "default_json": json.dumps(parameter.default) if type(parameter.default) in JSON_SCALARS else None,
             "by_name": not is_receiver and not only_by_position,
             "only_by_name": only_by_name,
         }
