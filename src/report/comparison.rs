@@ -10,6 +10,8 @@ use twinfuzz_value::{FailureKind, Value};
 const SIDES: [&str; 2] = ["upstream", "the port"];
 /// The reader needs the whole input to repeat a call, so it gets this many times an outcome's room.
 const INPUT_ROOM_FACTOR: usize = 4;
+/// A sequence is shown with one line for this many characters of an outcome's room.
+const CHARACTERS_PER_LINE_OF_CODE: usize = 4;
 /// In values of up to this many bytes, a difference can be seen without a zoom.
 const SHORT_VALUE: usize = 24;
 /// From this length on, the zoom says how long the equal start of two texts is.
@@ -22,6 +24,8 @@ const LABEL_MARGINS: usize = 4;
 #[derive(Serialize)]
 pub struct Comparison {
     input: String,
+    /// The input as lines of code, if it is a sequence of calls.
+    code: Vec<String>,
     /// What upstream did, then the port.
     sides: Vec<Vec<Statement>>,
     /// The first difference, where it is hard to see in the whole values.
@@ -71,6 +75,9 @@ impl Comparison {
         let sides = SIDES.iter().zip(outcomes).map(side).collect();
         Self {
             input: cut(&json(input), INPUT_ROOM_FACTOR * most),
+            code: outcomes
+                .first()
+                .map_or(Vec::new(), |it| abridged(&it.code, most)),
             sides,
             place: None,
             falsifies: false,
@@ -155,7 +162,11 @@ impl Comparison {
                 .put(YELLOW.bold().underline(), &excerpt.marked)
                 .line(PLAIN, &excerpt.after);
         };
-        out.rows(width, "given this input", [&self.input]);
+        if self.code.is_empty() {
+            out.rows(width, "given this input", [&self.input]);
+        } else {
+            out.rows(width, "at the end of", &self.code);
+        }
         for statement in self.sides.iter().flatten() {
             row(out, &statement.label, &statement.excerpt);
         }
@@ -172,6 +183,18 @@ impl Comparison {
             out.paragraph("So `ensure` is false.");
         }
     }
+}
+
+/// Cuts each line as an input is cut, and leaves out the middle of very many.
+fn abridged(code: &[String], most: usize) -> Vec<String> {
+    let line = |line: &String| cut(&visible(line), INPUT_ROOM_FACTOR * most);
+    let mut lines: Vec<_> = code.iter().map(line).collect();
+    let kept = most / CHARACTERS_PER_LINE_OF_CODE / 2;
+    if lines.len() > 2 * kept + 1 {
+        let note = format!("… {} more lines", grouped(lines.len() - 2 * kept));
+        lines.splice(kept..lines.len() - kept, [note]);
+    }
+    lines
 }
 
 /// JSON has no sets, so a report would show a list and a set alike.

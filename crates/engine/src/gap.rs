@@ -122,6 +122,15 @@ impl Gap {
         }
     }
 
+    /// The same gap, as that of one method of a class.
+    pub fn within(mut self, method: &str) -> Self {
+        if let Subject::OfPair(subject) = &mut self.subject {
+            *subject = format!("{method}.{subject}");
+        }
+        self.message = format!("In `{method}`: {}", self.message);
+        self
+    }
+
     pub fn at(self, file: &str, line: usize) -> Self {
         Self {
             location: Some((file.to_owned(), line)),

@@ -12,6 +12,8 @@ use crate::outcomes::{class, class_pair, compare};
 use crate::protocol::{
     Batch, Case, Detail, MALFORMED, RAISED, Status, Summary, read_inputs, request,
 };
+use crate::sequences;
+use twinfuzz_wire::sequence::{self, MESSAGE_END};
 use twinfuzz_wire::{Ending, Put, Reader};
 
 /// A failure's message is cut to this length.
@@ -28,6 +30,8 @@ pub(crate) struct Executor {
     expression_operands: Vec<u8>,
     /// The part of the answer that is being written.
     scratch: Vec<u8>,
+    /// The buffer of `sequences::add_features`.
+    step_counts: Vec<(u32, u8)>,
 }
 
 impl Executor {
@@ -52,6 +56,7 @@ impl Executor {
             outcomes: [Vec::new(), Vec::new()],
             expression_operands: Vec::new(),
             scratch: Vec::new(),
+            step_counts: Vec::new(),
         }
     }
 
@@ -110,7 +115,11 @@ impl Executor {
                 return Ok(Status::Rejected);
             }
         }
-        let status = compare(&self.outcomes, &batch.shortcuts);
+        let outcomes = self.outcomes.each_ref().map(Vec::as_slice);
+        if Ending::of(outcomes[0]) == Some(Ending::Sequence) {
+            return Ok(sequences::compare_steps(outcomes, &batch.shortcuts));
+        }
+        let status = compare(outcomes, &batch.shortcuts);
         // Where the outcomes are unequal, the supervisor asks about `ensure` after the oracle.
         let wants_ensure = batch.ensure
             && status != Status::Unequal
@@ -140,6 +149,7 @@ impl Executor {
         callee.call(input, &batch.calls[side], outcome);
         self.coverage.origin = CoverageSource::SIDES[side];
         callee.drain(&mut self.coverage);
+        sequences::lift_refusal(outcome, side == 0);
         match Ending::of(outcome) {
             Some(Ending::Unbuildable) => return Ok(false),
             // Upstream's validators define the domain, whereas the port's refusal is an outcome.
@@ -149,7 +159,7 @@ impl Executor {
                 outcome.put_ending(Ending::Crash);
                 outcome.put_blob(b"");
             }
-            Some(Ending::Unsupported) => return Err(callee.message()),
+            Some(Ending::Unsupported) => return Err(last_part(&callee.message()).to_owned()),
             _ => {}
         }
         Ok(true)
@@ -196,8 +206,12 @@ impl Executor {
     /// reported. Gives upstream's class.
     #[inline]
     fn add_outcome_features(&mut self) -> u32 {
-        let classes = [class(&self.outcomes[0]), class(&self.outcomes[1])];
+        let outcomes = self.outcomes.each_ref().map(Vec::as_slice);
         self.coverage.origin = CoverageSource::Outcome;
+        if Ending::of(outcomes[0]) == Some(Ending::Sequence) {
+            return sequences::add_features(outcomes, &mut self.step_counts, &mut self.coverage);
+        }
+        let classes = outcomes.map(class);
         self.coverage.hit(Counter::Edge, classes[0], 1);
         self.coverage.hit(Counter::Probe, class_pair(classes), 1);
         classes[0]
@@ -209,7 +223,14 @@ impl Executor {
             let ending = Ending::of(&self.outcomes[side]);
             let has_failed = ending.is_some_and(|ending| ending != Ending::Returned);
             match &mut self.sides[side] {
-                Some(callee) if has_failed => callee.message().chars().take(MAX_MESSAGE).collect(),
+                Some(callee) if ending == Some(Ending::Sequence) => {
+                    let mut message = String::new();
+                    for part in callee.message().split_terminator(MESSAGE_END) {
+                        sequence::put_message(&shortened(part), &mut message);
+                    }
+                    message
+                }
+                Some(callee) if has_failed => shortened(last_part(&callee.message())),
                 _ => String::new(),
             }
         })
@@ -312,6 +333,18 @@ impl Executor {
             channel.set_done(index + 1);
         }
         Ok(())
+    }
+}
+
+fn shortened(message: &str) -> String {
+    message.chars().take(MAX_MESSAGE).collect()
+}
+
+/// The message of a function, or that of the last step of a sequence that failed.
+fn last_part(message: &str) -> &str {
+    match message.strip_suffix(MESSAGE_END) {
+        Some(parts) => parts.rsplit(MESSAGE_END).next().unwrap_or(parts),
+        None => message,
     }
 }
 

@@ -17,6 +17,7 @@ pub mod linux;
 pub mod native;
 mod outcomes;
 pub mod protocol;
+mod sequences;
 
 /// This crate's source files, for the guests that are compiled with it on the user's machine.
 #[cfg(feature = "source")]

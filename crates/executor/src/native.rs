@@ -10,7 +10,7 @@ use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::error::Error;
 use std::path::Path;
 use twinfuzz_wire::call::Call;
-use twinfuzz_wire::{Ending, Put};
+use twinfuzz_wire::{Ending, Put, sequence};
 
 /// Bytes that the library owns.
 #[derive(Clone, Copy)]
@@ -56,6 +56,11 @@ fn text_of(getter: Getter) -> String {
 /// What the symbols of one function end with: its name, in characters that every linker takes.
 pub fn symbol_suffix(function: &str) -> String {
     function.bytes().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The name under which a library exports the member of a type that has this index.
+pub fn member_name(class: &str, index: usize) -> String {
+    format!("{class}#{index}")
 }
 
 /// A library that stays loaded until the process ends.
@@ -179,12 +184,32 @@ impl Instrumented {
     }
 }
 
-/// One function of a library.
+/// The code of one member of a type. Only its library calls it.
+type MemberCode = *const ();
+
+/// One function or type of a library.
 struct Function {
     instrumented: Instrumented,
     describe: Getter,
-    call: unsafe extern "C" fn(*const u8, usize, &Call) -> Region,
+    /// It is `None` for a member of a type, which is only described.
+    call: Option<unsafe extern "C" fn(*const u8, usize, &Call) -> Region>,
+    run_sequence: unsafe extern "C" fn(*const u8, usize, &Call, *const MemberCode, usize) -> Region,
+    /// A type's members. One that the compiler refused is null.
+    members: Vec<MemberCode>,
     message: Getter,
+}
+
+fn members_of(library: &Loaded, class: &str) -> Vec<MemberCode> {
+    let count = format!("members_{}", symbol_suffix(class));
+    // SAFETY: the Rust guest exports that symbol with this type, as it does the next.
+    let count = unsafe { library.function::<extern "C" fn() -> usize>(&count) };
+    let member = |index| {
+        let name = format!("member_{}", symbol_suffix(&member_name(class, index)));
+        // SAFETY: as above.
+        let getter = unsafe { library.function::<extern "C" fn() -> MemberCode>(&name) };
+        getter.map_or(std::ptr::null(), |getter| getter())
+    };
+    (0..count.map_or(0, |count| count())).map(member).collect()
 }
 
 /// Loads a function. Gives `None` if the library lacks it, as when a `cfg` has switched its module
@@ -209,7 +234,9 @@ pub(crate) unsafe fn open(
         Function {
             instrumented,
             describe,
-            call: library.function(&format!("call_{suffix}"))?,
+            call: library.function(&format!("call_{suffix}")).ok(),
+            run_sequence: library.function("sequence")?,
+            members: members_of(&library, function),
             message: library.function("message")?,
         }
     };
@@ -228,8 +255,15 @@ impl Callee for Function {
     #[inline]
     fn call(&mut self, input: &[u8], call: &Call, outcome: &mut Vec<u8>) {
         self.instrumented.begin(call);
-        // SAFETY: the pointer and the length are those of a slice that outlives the call.
-        let answer = unsafe { (self.call)(input.as_ptr(), input.len(), call) };
+        let (start, length, members) = (input.as_ptr(), input.len(), &self.members);
+        // SAFETY: each pointer and its length are those of a slice that outlives the call, and the
+        // members are this library's.
+        let answer = unsafe {
+            match self.call {
+                Some(function) if sequence::steps(input).is_none() => function(start, length, call),
+                _ => (self.run_sequence)(start, length, call, members.as_ptr(), members.len()),
+            }
+        };
         if self.instrumented.out_of_fuel() {
             outcome.put_ending(Ending::Timeout);
         } else {

@@ -14,7 +14,7 @@ const FIBONACCI: u32 = 0x9e37_79b1;
 /// Compares upstream's outcome with the port's. If the port did not run, upstream agrees with
 /// itself.
 #[inline]
-pub(crate) fn compare([upstream, port]: &[Vec<u8>; 2], shortcuts: &Shortcuts) -> Status {
+pub(crate) fn compare([upstream, port]: [&[u8]; 2], shortcuts: &Shortcuts) -> Status {
     let is_alone = port.is_empty();
     let equal = is_alone || upstream == port;
     match Ending::of(upstream) {
@@ -82,6 +82,10 @@ mod tests {
         outcome.put_blob(name.as_bytes());
         outcome.put_i64(field);
         outcome
+    }
+
+    fn compare([upstream, port]: &[Vec<u8>; 2], shortcuts: &Shortcuts) -> Status {
+        super::compare([upstream, port], shortcuts)
     }
 
     const TRUSTING: Shortcuts = Shortcuts {

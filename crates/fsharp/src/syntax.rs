@@ -24,6 +24,7 @@ pub static SYNTAX: Syntax = Syntax {
     declarations: None,
     mutable_parameter: None,
     import: None,
+    script: None,
 };
 
 fn glue(glue: &Glue<'_>) -> String {

@@ -6,7 +6,7 @@
 use twinfuzz_base::error::Result;
 use twinfuzz_rust::Extension;
 use twinfuzz_side::Side;
-use twinfuzz_value::Shape;
+use twinfuzz_value::{MemberKind, Shape, Signature};
 
 /// Gives the first id that is left for the Python code. Id 0 means "no mutant", so it is never
 /// used.
@@ -25,17 +25,39 @@ pub fn first_free_id(extension: Option<&Extension>) -> Result<u32> {
 }
 
 /// Adds the extension's sources and dictionary to a side. If the target is itself the extension's
-/// function `compiled_name`, its parameters get their Rust types, since Python knows none.
+/// function or class `compiled_name`, its parameters get their Rust types, since Python knows none.
 pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>) {
     side.sources.extend(extension.sources.clone());
     side.scope.extend(extension.scope.iter().cloned());
     side.constants.extend(extension.constants.iter().cloned());
     side.patterns.extend(extension.patterns.iter().cloned());
     side.ships_overflow_checks = extension.ships_overflow_checks;
-    let in_rust = compiled_name.and_then(|name| extension.signatures.get(name));
-    let Some((signature, in_rust)) = side.signature.as_mut().zip(in_rust) else {
+    let Some((signature, name)) = side.signature.as_mut().zip(compiled_name) else {
         return;
     };
+    if let Some(in_rust) = extension.signatures.get(name) {
+        add_types(signature, in_rust);
+    }
+    for member in signature.class.iter_mut().flat_map(|it| &mut it.members) {
+        let in_rust = match member.kind {
+            MemberKind::Constructor => extension.signatures.get(name),
+            _ => extension.signatures.get(&format!("{name}.{}", member.name)),
+        };
+        let (Ok(signature), Some(in_rust)) = (&mut member.signature, in_rust) else {
+            continue;
+        };
+        // Python has its own names for the parameters of an operator.
+        if member.kind == MemberKind::Operator {
+            let typed = in_rust.parameters.iter().skip(1);
+            for (parameter, typed) in signature.parameters.iter_mut().zip(typed) {
+                parameter.name.clone_from(&typed.name);
+            }
+        }
+        add_types(signature, in_rust);
+    }
+}
+
+fn add_types(signature: &mut Signature, in_rust: &Signature) {
     signature.text.clone_from(&in_rust.text);
     signature.fallible = in_rust.fallible;
     for parameter in &mut signature.parameters {
@@ -45,6 +67,7 @@ pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>
         {
             // pyo3 copies a typed argument, so only an untyped one can be changed by the call.
             parameter.mutable = matches!(typed.shape, Shape::Any);
+            parameter.takes_object |= typed.takes_object;
             parameter.shape = typed.shape.clone();
             parameter.unvalidated = typed.shape.clone();
         }

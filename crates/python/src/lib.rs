@@ -19,6 +19,7 @@ mod interpreter;
 mod inventory;
 mod query;
 mod recording;
+mod script;
 mod syntax;
 
 pub use frontend::{PYTHON, Python};

@@ -24,6 +24,7 @@ pub static SYNTAX: Syntax = Syntax {
     declarations: Some(|signature| declarations(signature, true)),
     mutable_parameter: None,
     import: Some(|module, name| format!("from {module} import {name}")),
+    script: Some(&crate::script::SCRIPT),
 };
 
 /// Writes a function that calls one of the user's. An argument that twinfuzz cannot supply is

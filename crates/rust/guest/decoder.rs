@@ -53,6 +53,20 @@ impl Decoder {
         self.reader = Reader::new(unsafe { &*std::ptr::from_ref(self.input.as_slice()) });
     }
 
+    /// Starts on the arguments of one step of a sequence.
+    ///
+    /// # Safety
+    /// `arguments` stays as it is for as long as what is decoded from it is used.
+    pub(crate) unsafe fn read_from(&mut self, arguments: &[u8]) {
+        // SAFETY: the caller vouches for that.
+        self.reader = Reader::new(unsafe { &*std::ptr::from_ref(arguments) });
+    }
+
+    /// Passes over the mark of an argument that is an object.
+    pub(crate) fn skip_object(&mut self) {
+        self.reader.byte();
+    }
+
     /// Drops what the arguments borrowed, and returns whether there was anything.
     ///
     /// # Safety

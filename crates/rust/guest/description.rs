@@ -51,7 +51,7 @@ pub enum Layout {
 }
 
 /// The JSON of `value::description`, less what only the source tells, and with
-/// `unsupported_result`.
+/// `returns_object` and `unsupported_result`.
 pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>) -> Region {
     let mut inputs = Writer {
         for_input: true,
@@ -72,6 +72,7 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>)
     let unsupported = outputs
         .unsupported
         .map_or("null".to_owned(), |name| quoted(&readable(name)));
+    let returns_object = outputs.has_object;
     let fallible = error.is_some();
     let mut errors = BTreeSet::new();
     if let Some(error) = &error {
@@ -82,7 +83,7 @@ pub fn signature(parameters: &[(Type, bool)], result: Type, error: Option<Type>)
     let enum_values = join(inputs.enum_values.into_iter().chain(outputs.enum_values));
     Region::leak(format!(
         r#"{{"parameters":[{parameters}],"types":{{{types}}},"fallible":{fallible},"errors":[{errors}],
-            "enum_values":[{enum_values}],"unsupported_result":{unsupported}}}"#
+            "enum_values":[{enum_values}],"returns_object":{returns_object},"unsupported_result":{unsupported}}}"#
     ))
 }
 
@@ -112,6 +113,8 @@ struct Writer {
     for_input: bool,
     defined: BTreeMap<&'static str, String>,
     unsupported: Option<&'static str>,
+    /// Whether it met the marker of a method's result that is another object.
+    has_object: bool,
     /// Each variant without fields, with its number if the source gives it one.
     enum_values: Vec<String>,
 }
@@ -124,7 +127,10 @@ impl Writer {
             })
         };
         match *described {
-            Type::Plain(json) => json.to_owned(),
+            Type::Plain(json) => {
+                self.has_object |= json == crate::sequence::OBJECT;
+                json.to_owned()
+            }
             Type::Int(min, max) => format!(r#"{{"kind":"int","min":"{min}","max":"{max}"}}"#),
             Type::Formatted(format) => format!(r#"{{"kind":"text","format":"{format}"}}"#),
             Type::Bytes(length) => format!(r#"{{"kind":"bytes"{}}}"#, exactly(length)),

@@ -3,9 +3,11 @@
 use crate::call::Call;
 use crate::data::Loan;
 use crate::memory::Solitary;
+use crate::sequence::Objects;
 use crate::unwinding::{Abandoned, PANIC, abandon};
 use crate::wire::{Ending, MAX_BYTES};
 use crate::{Data, Decoder, Encoder, Region, hooks, probes};
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::PoisonError;
 
@@ -13,7 +15,7 @@ use std::sync::PoisonError;
 const FEW_EDGES: usize = 2048;
 
 pub struct Exchange {
-    input: Decoder,
+    pub(crate) input: Decoder,
     pub(crate) output: Encoder,
     call: Call,
     /// The bit of `Call::watch` for the next argument.
@@ -24,9 +26,10 @@ pub struct Exchange {
     explain: Option<Box<dyn Fn() -> String>>,
     /// Whether counters were hit by dropping what the last call left.
     stale: bool,
+    pub(crate) objects: Objects,
 }
 
-static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
+pub(crate) static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     input: Decoder::new(),
     output: Encoder::new(),
     call: Call {
@@ -43,6 +46,7 @@ static EXCHANGE: Solitary<Exchange> = Solitary::new(Exchange {
     message: String::new(),
     explain: None,
     stale: false,
+    objects: Objects::new(),
 });
 
 /// Runs `body`, which takes its arguments from the exchange and gives it the result.
@@ -72,12 +76,7 @@ pub unsafe fn answer(
         unsafe { exchange.finish() };
     }));
     if let Err(payload) = ended {
-        exchange.leave();
-        exchange.unwound(
-            payload
-                .downcast_ref::<Abandoned>()
-                .map_or(Ending::Panic, |abandoned| abandoned.0),
-        );
+        exchange.unwound(&*payload);
     }
     Region::of(exchange.output.bytes.as_slice())
 }
@@ -100,7 +99,7 @@ pub(crate) unsafe fn message() -> *const [u8] {
 impl Exchange {
     /// # Safety
     /// The arguments of the last call are out of use, except by its error.
-    unsafe fn start(&mut self, input: &[u8], call: &Call) {
+    pub(crate) unsafe fn start(&mut self, input: &[u8], call: &Call) {
         // Decoding is not the user's code, though it may call a key's `Ord` or `Hash`.
         self.leave();
         self.loans.clear();
@@ -127,7 +126,7 @@ impl Exchange {
 
     /// Whether the next argument is to be encoded again after the call.
     #[inline(never)]
-    fn is_watched(&mut self) -> bool {
+    pub(crate) fn is_watched(&mut self) -> bool {
         let watched = self.call.watch & self.argument != 0;
         self.argument <<= 1;
         watched
@@ -142,6 +141,42 @@ impl Exchange {
         }
         probes::begin(self.call.mutant, self.call.fuel, self.call.probe);
         hooks::trace(self.call.trace);
+    }
+
+    /// As [`Self::enter`], for a step of a sequence.
+    #[inline(never)]
+    pub fn resume(&mut self) {
+        probes::resume(self.call.mutant, self.call.fuel, self.call.probe);
+        hooks::trace(self.call.trace);
+    }
+
+    /// Runs one step of a sequence, and gives its message. Its outcome is left in `output`.
+    ///
+    /// # Safety
+    /// `arguments` stays as it is until the sequence has ended.
+    pub(crate) unsafe fn run_step(
+        &mut self,
+        body: fn(&mut Self),
+        arguments: &[u8],
+        watch: u64,
+    ) -> String {
+        // SAFETY: the caller vouches for the bytes.
+        unsafe { self.input.read_from(arguments) };
+        self.call.watch = watch;
+        self.argument = 1;
+        let ended = catch_unwind(AssertUnwindSafe(|| {
+            body(self);
+            self.encode_loans();
+        }));
+        self.loans.clear();
+        if let Err(payload) = ended {
+            self.unwound(&*payload);
+        }
+        // The error may borrow from an object, which the next step changes.
+        if let Some(explain) = self.explain.take() {
+            self.message = catch_unwind(AssertUnwindSafe(explain)).unwrap_or_default();
+        }
+        std::mem::take(&mut self.message)
     }
 
     /// Stops them, as the user's code has ended.
@@ -165,15 +200,19 @@ impl Exchange {
         });
     }
 
-    /// # Safety
-    /// The arguments of this call are out of use, except by its error.
-    unsafe fn finish(&mut self) {
+    fn encode_loans(&mut self) {
         for encode in &self.loans {
             encode(&mut self.output);
         }
         if self.output.bytes.len() > MAX_BYTES {
             abandon(Ending::TooLarge);
         }
+    }
+
+    /// # Safety
+    /// The arguments of this call are out of use, except by its error.
+    pub(crate) unsafe fn finish(&mut self) {
+        self.encode_loans();
         if self.explain.is_none() {
             // SAFETY: there is no error that could still borrow from the arguments.
             unsafe { self.input.release() };
@@ -181,11 +220,16 @@ impl Exchange {
     }
 
     #[cold]
-    fn unwound(&mut self, ending: Ending) {
+    fn unwound(&mut self, payload: &(dyn Any + Send)) {
+        self.leave();
+        let ending = payload
+            .downcast_ref::<Abandoned>()
+            .map_or(Ending::Panic, |abandoned| abandoned.0);
         self.output.restart(ending);
         self.explain = None;
-        self.message.clear();
+        let told = std::mem::take(&mut self.message);
         match ending {
+            Ending::Unsupported => self.message = told,
             Ending::Panic => {
                 std::mem::swap(
                     &mut self.message,

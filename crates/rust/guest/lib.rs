@@ -2,6 +2,7 @@
 //! user's code.
 //!
 //! - `exports` has the symbols that the worker calls, and `exchange` runs one call.
+//!   [`sequence`] runs calls on objects of a type.
 //! - [`Data`] says how a type is described, decoded and encoded. `macros` implements it for the
 //!   user's types, and [`slots`] copes with types that lack it.
 //! - `hooks` receives edge coverage and compared operands from LLVM's instrumentation.
@@ -30,6 +31,7 @@ mod memory;
 mod pointers;
 pub mod probes;
 mod scalars;
+pub mod sequence;
 pub mod slots;
 mod standard;
 mod unwinding;

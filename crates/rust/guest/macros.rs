@@ -61,6 +61,76 @@ macro_rules! export {
     };
 }
 
+/// Exports how many members a type has.
+#[macro_export]
+macro_rules! export_type {
+    ($symbol:literal $count:literal) => {
+        const _: () = {
+            #[unsafe(export_name = $symbol)]
+            extern "C" fn twinfuzz_members() -> $crate::std::primitive::usize {
+                $count
+            }
+        };
+    };
+}
+
+/// Exports a member of the type `$owner`, as `export!` does a function. `$source` takes an argument
+/// from `$exchange`, and `$described` are the types of those that are not the receiver.
+#[macro_export]
+macro_rules! export_member {
+    (
+        $describe:literal $member:literal [$owner:ty] [$($function:tt)*] [$($result:tt)*] [$($described:ty),*]
+        $exchange:ident $($argument:ident: $type:ty = $source:expr),*
+    ) => {
+        const _: () = {
+            use $crate::sequence::{Returned as TwinfuzzReturned, methods::*};
+            use $crate::slots::methods::*;
+
+            #[unsafe(export_name = $describe)]
+            extern "C" fn twinfuzz_describe() -> $crate::Region {
+                let result = $crate::slots::Slot::of_result(|never| {
+                    // SAFETY: the closure is never called.
+                    let result $($result)* = unsafe { $($function)*($($crate::slots::conjure::<$type>(never)),*) };
+                    $crate::slot!(of result).twinfuzz_settle(result)
+                });
+                let (value, error) = (&&result).twinfuzz_parts();
+                let value = $crate::slots::Slot::of_result(|never| {
+                    let value = value.conjure(never);
+                    (&&TwinfuzzReturned::<$owner, _>::of(&value)).twinfuzz_adopt(value, $crate::slots::conjure(never))
+                });
+                let parameters = &[$($crate::slot!($described).twinfuzz_describe()),*];
+                let error = error.map(|error| (&&error).twinfuzz_describe().0);
+                $crate::signature(parameters, (&&&&value).twinfuzz_describe_result(), error)
+            }
+
+            fn twinfuzz_body($exchange: &mut $crate::Exchange) {
+                // SAFETY: the engine uses no object again that a member takes over, and each other
+                // is given to the member once.
+                $(let $argument: $type = unsafe { $source };)*
+                $exchange.resume();
+                // SAFETY: naming a type as a target vouches for its unsafe methods.
+                let result $($result)* = unsafe { $($function)*($($argument),*) };
+                let result = $crate::slot!(of result).twinfuzz_settle(result);
+                match $crate::slot!(of result).twinfuzz_split(result) {
+                    $crate::std::result::Result::Ok(value) => {
+                        let value = (&&TwinfuzzReturned::<$owner, _>::of(&value)).twinfuzz_adopt(value, $exchange);
+                        $crate::slot!(of value).twinfuzz_return(value, $exchange)
+                    }
+                    $crate::std::result::Result::Err(error) => {
+                        $exchange.fail(&|output| $crate::slot!(of error).twinfuzz_encode(&error, output));
+                        $crate::slot!(of error).twinfuzz_explain(error, $exchange);
+                    }
+                }
+            }
+
+            #[unsafe(export_name = $member)]
+            extern "C" fn twinfuzz_member() -> *const () {
+                twinfuzz_body as fn(&mut $crate::Exchange) as *const ()
+            }
+        };
+    };
+}
+
 /// Implements `Data` for a struct or enum. Markers are fields of `PhantomData`, which no other side
 /// has.
 #[macro_export]

@@ -27,11 +27,16 @@ static STOPPED: AtomicBool = AtomicBool::new(false);
 /// Starts a call, with the fields of its `Call`.
 pub fn begin(mutant: u32, fuel: u64, probe: bool) {
     drain(|_, _| {});
+    resume(mutant, fuel, probe);
+    SPENT.store(0, Relaxed);
+    STOPPED.store(false, Relaxed);
+}
+
+/// Goes on after [`end`] with the next step of a sequence, which adds to the hits and the fuel.
+pub(crate) fn resume(mutant: u32, fuel: u64, probe: bool) {
     MUTANT.store(mutant, Relaxed);
     RECORDING.store(probe, Relaxed);
     FUEL.store(if fuel == 0 { u64::MAX } else { fuel }, Relaxed);
-    SPENT.store(0, Relaxed);
-    STOPPED.store(false, Relaxed);
 }
 
 /// Ends a call: code that runs later, such as the `Display` of its error, is real, unlimited and

@@ -33,6 +33,11 @@ impl<T> Slot<T> {
         Self::NEW
     }
 
+    /// A value of its type, for a call that is never made.
+    pub fn conjure(&self, never: Infallible) -> T {
+        conjure(never)
+    }
+
     /// For the result of a call that is never made.
     pub fn of_result(_: impl FnOnce(Infallible) -> T) -> Self {
         Self::NEW

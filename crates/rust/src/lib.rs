@@ -18,6 +18,7 @@ mod builder;
 mod harness;
 mod mutants;
 mod paths;
+mod script;
 mod source;
 mod syntax;
 pub mod toolchain;

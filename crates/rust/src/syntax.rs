@@ -31,6 +31,7 @@ pub static SYNTAX: Syntax = Syntax {
         }
     }),
     import: None,
+    script: Some(&crate::script::SCRIPT),
 };
 
 fn glue(glue: &Glue<'_>) -> String {

@@ -54,6 +54,7 @@ static JSON: Syntax = Syntax {
     declarations: None,
     mutable_parameter: None,
     import: None,
+    script: None,
 };
 
 struct CommandFrontend;

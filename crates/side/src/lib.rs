@@ -12,6 +12,7 @@ mod log;
 mod members;
 pub mod mirror;
 pub mod process;
+pub mod script;
 pub mod syntax;
 pub mod worker;
 

@@ -1,6 +1,7 @@
 //! How a language spells the code that reports suggest: types, and glue that calls one of the
 //! user's functions.
 
+use crate::script::ScriptSyntax;
 use twinfuzz_value::IntRange;
 
 pub struct Syntax {
@@ -21,6 +22,8 @@ pub struct Syntax {
     /// Imports a name (the second argument) from a module, where a target can be a module without a
     /// file.
     pub import: Option<fn(&str, &str) -> String>,
+    /// Spells calls on objects, where a target can be a class.
+    pub script: Option<&'static ScriptSyntax>,
 }
 
 /// The plainest type for each shape. Each `$` stands for an inner type.

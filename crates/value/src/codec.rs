@@ -8,7 +8,7 @@ use crate::{
 };
 use num_bigint::{BigInt, Sign};
 use std::sync::Arc;
-use twinfuzz_wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token};
+use twinfuzz_wire::{Ending, MAX_DEPTH, Put, Reader, Tag, Token, sequence};
 
 impl Value {
     /// Appends the value in the form that describes itself, with the names of its fields and
@@ -152,6 +152,9 @@ impl Outcome {
     /// outcome.
     pub fn decode(bytes: &[u8], message: &str, watched: &[String]) -> Option<Outcome> {
         let ending = Ending::of(bytes)?;
+        if ending == Ending::Sequence {
+            return Self::decode_sequence(bytes, message);
+        }
         let mut reader = Reader::new(&bytes[1..]);
         let mut outcome = Outcome::of(match ending {
             Ending::Returned => Ok(Value::decode(&mut reader)?),
@@ -173,7 +176,28 @@ impl Outcome {
         Some(outcome)
     }
 
-    /// Writes all but the message and the facets.
+    /// Gives the last step's outcome, which holds the others. Their arguments have no names yet, as
+    /// only the input tells those.
+    fn decode_sequence(bytes: &[u8], message: &str) -> Option<Outcome> {
+        let mut messages = message.split(sequence::MESSAGE_END);
+        let mut steps = Vec::new();
+        for step in sequence::outcomes(bytes) {
+            let message = match Ending::of(step.outcome)? {
+                Ending::Sequence => return None,
+                Ending::Returned => "",
+                _ => messages.next().unwrap_or_default(),
+            };
+            let watched = vec![String::new(); step.watched.into()];
+            steps.push(Self::decode(step.outcome, message, &watched)?);
+        }
+        let last = steps.pop()?;
+        Some(Outcome {
+            earlier: steps,
+            ..last
+        })
+    }
+
+    /// Writes all but the message, the facets and the earlier steps.
     pub fn encode(&self, out: &mut Vec<u8>) {
         match &self.result {
             Ok(value) => {

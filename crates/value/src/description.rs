@@ -11,8 +11,9 @@
 //! written out where they are used, and a recursive one is closed with a link.
 
 use crate::{
-    ClassMember, EnumShape, FloatRange, IntRange, Length, LinkTable, Parameter, Pattern,
-    RecordType, Shape, Signature, TextFormat, TextRule, TypeDeclaration, Value, VariantShape,
+    ClassMember, ClassSignature, EnumShape, FloatRange, IntRange, Length, LinkTable, Parameter,
+    Pattern, RecordType, Shape, Signature, TextFormat, TextRule, TypeDeclaration, Value,
+    VariantShape,
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -42,6 +43,7 @@ struct DescribedSignature {
     derived_properties: Vec<(String, String)>,
     #[serde(default)]
     declarations: Vec<TypeDeclaration>,
+    class: Option<ClassSignature>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, DescribedType>,
@@ -64,6 +66,8 @@ struct DescribedParameter {
     mutable: bool,
     #[serde(default)]
     consumed: bool,
+    #[serde(default)]
+    takes_object: bool,
 }
 
 /// A type. Its integers are decimal text, as JSON numbers may not hold them.
@@ -174,6 +178,7 @@ impl Signature {
                 only_by_name: parameter.only_by_name,
                 mutable: parameter.mutable,
                 consumed: parameter.consumed,
+                takes_object: parameter.takes_object,
             });
         }
         let mut members: Vec<_> = values_of(&described.members)?
@@ -193,6 +198,7 @@ impl Signature {
             errors: described.errors,
             members,
             declarations: described.declarations.clone(),
+            class: described.class,
             enum_values: values_of(&described.enum_values)?,
             counted_enum_values: values_of(&described.counted_enum_values)?,
             field_defaults: field_defaults.collect(),

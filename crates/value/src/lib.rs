@@ -5,11 +5,14 @@
 //! - A [`Shape`] is a set of values: a type with its bounds. A [`Signature`] has one for each
 //!   parameter of a function, and is read from the JSON that a language writes (`description`).
 //!   `membership` tests whether a value is in a shape, and a [`Misfit`] says why one is not.
+//! - A [`ClassSignature`] has a signature for each member of a class, whose inputs are a
+//!   [`sequence`] of calls.
 //! - A value has two external forms: JSON for people and stored files (`json`, `documents`), and
 //!   bytes for the sides (`codec`).
 //! - The members of a shape are ordered by simplicity, and shrinking moves down that order
 //!   (`simplicity`, `simplest`).
 
+mod class;
 mod codec;
 mod data;
 mod description;
@@ -20,6 +23,7 @@ mod links;
 mod membership;
 mod misfit;
 mod outcome;
+pub mod sequence;
 mod shape;
 mod signature;
 mod simplest;
@@ -27,6 +31,7 @@ mod simplicity;
 #[cfg(test)]
 mod tests;
 
+pub use class::{ClassSignature, Member, MemberKind};
 pub use data::{Name, Record, RecordType, Value, same_name, same_words};
 pub use documents::{Documents, decoded, has_json_extension};
 pub use format::TextFormat;

@@ -11,6 +11,8 @@ pub struct Outcome {
     pub arguments: Vec<(String, Value)>,
     /// It is empty unless both sides are in a dynamic language.
     pub facets: Vec<Facet>,
+    /// If the call is a step of a sequence, the outcomes of the steps before it.
+    pub earlier: Vec<Outcome>,
 }
 
 /// Something that a caller in the same language sees of a result, and that its value does not show.
@@ -111,7 +113,39 @@ impl Outcome {
             result,
             arguments: Vec::new(),
             facets: Vec::new(),
+            earlier: Vec::new(),
         }
+    }
+
+    /// The outcome of each step of its sequence, with itself last.
+    pub fn steps(&self) -> impl Iterator<Item = &Self> {
+        self.earlier.iter().chain([self])
+    }
+
+    /// The outcome of the step of this index, alone.
+    pub fn of_step(&self, step: usize) -> Self {
+        let step = self.earlier.get(step).unwrap_or(self);
+        Self {
+            result: step.result.clone(),
+            arguments: step.arguments.clone(),
+            facets: step.facets.clone(),
+            earlier: Vec::new(),
+        }
+    }
+
+    /// Makes it the outcome of the step of this index, and forgets the later ones.
+    pub fn end_at(&mut self, step: usize) {
+        if step < self.earlier.len() {
+            let mut earlier = std::mem::take(&mut self.earlier);
+            earlier.truncate(step + 1);
+            *self = earlier.swap_remove(step);
+            self.earlier = earlier;
+        }
+    }
+
+    /// Whether it is of a step that did not run, as an object that it needs does not exist.
+    pub fn is_skipped(&self) -> bool {
+        matches!(self.result, Ok(Value::Absent))
     }
 
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {

@@ -3,7 +3,7 @@
 //! Every language reports this as the JSON that `description` reads. The engine makes a pair's
 //! domain and its oracle from two of these.
 
-use crate::{Shape, Value};
+use crate::{ClassSignature, Shape, Value};
 
 #[derive(Clone, Debug)]
 pub struct Signature {
@@ -34,6 +34,8 @@ pub struct Signature {
     pub derived_properties: Vec<ClassMember>,
     /// The user's own types that its parameters and its result lead to.
     pub declarations: Vec<TypeDeclaration>,
+    /// If the target is a class, what its objects offer. The rest is then its constructor's.
+    pub class: Option<ClassSignature>,
 }
 
 /// What the definition of a record or an enum tells its users, and no call shows.
@@ -75,6 +77,8 @@ pub struct Parameter {
     pub mutable: bool,
     /// Whether the call takes it over, so that the caller never sees it again.
     pub consumed: bool,
+    /// Whether it is a method's, and takes an object of the method's own class.
+    pub takes_object: bool,
 }
 
 /// A field, property or other named part of a class.

@@ -81,10 +81,12 @@ impl Value {
 }
 
 impl Shape {
-    /// Orders two members: `Less` means that `a` is simpler.
+    /// Orders two members: `Less` means that `a` is simpler. Of two sequences, that is the one with
+    /// fewer calls.
     pub fn by_simplicity(&self, a: &Value, b: &Value) -> Ordering {
-        a.size()
-            .cmp(&b.size())
+        let calls = |value: &Value| value.as_sequence().map(|(_, calls)| calls.len());
+        (calls(a), a.size())
+            .cmp(&(calls(b), b.size()))
             .then_with(|| self.part_by_part(a, b))
     }
 

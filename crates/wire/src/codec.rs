@@ -56,10 +56,13 @@ pub enum Tag {
     Tuple,
     /// Inputs only: the index of a variant, then its payload if it has one.
     Choice,
+    /// Inputs only: it starts a [`sequence`](crate::sequence), and within one it stands for an
+    /// argument that earlier steps have built.
+    Object,
 }
 
 /// Every tag, at the index of its byte.
-const TAGS: [Tag; 19] = {
+const TAGS: [Tag; 20] = {
     use Tag::*;
     [
         Null,
@@ -81,6 +84,7 @@ const TAGS: [Tag; 19] = {
         Absent,
         Tuple,
         Choice,
+        Object,
     ]
 };
 
@@ -117,6 +121,8 @@ pub enum Ending {
     Unbuildable,
     /// No outcome: the result is of a type that cannot be compared.
     Unsupported,
+    /// The outcomes of the steps of a [`sequence`](crate::sequence) follow.
+    Sequence,
 }
 
 impl Ending {
@@ -124,7 +130,7 @@ impl Ending {
     #[inline]
     pub fn of(outcome: &[u8]) -> Option<Self> {
         use Ending::*;
-        const ALL: [Ending; 13] = [
+        const ALL: [Ending; 14] = [
             Returned,
             Error,
             Defect,
@@ -138,6 +144,7 @@ impl Ending {
             TooLarge,
             Unbuildable,
             Unsupported,
+            Sequence,
         ];
         ALL.get(usize::from(*outcome.first()?)).copied()
     }
@@ -372,6 +379,7 @@ impl<'a> Reader<'a> {
             Tag::Absent => Token::Absent,
             Tag::Tuple => Token::Tuple(self.count()?),
             Tag::Choice => Token::Choice(self.u32()? as usize),
+            Tag::Object => return None,
         })
     }
 }

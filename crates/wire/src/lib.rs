@@ -6,6 +6,7 @@
 pub mod call;
 mod codec;
 pub mod operands;
+pub mod sequence;
 
 pub use codec::*;
 

@@ -3,6 +3,7 @@
 use super::{PORT, UPSTREAM};
 use crate::oracle::{DiffPath, Oracle};
 use crate::pair::Pair;
+use crate::pair::object::Object;
 use crate::search;
 use serde::Serialize;
 use std::sync::Arc;
@@ -22,6 +23,10 @@ pub struct Difference {
     /// Set if the outcomes first differ somewhere inside their values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_difference: Option<DiffPath>,
+    /// For two classes, the input as lines of upstream's language. The outcomes are those of the
+    /// last line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<String>,
 }
 
 /// How a call ended, and what it did to its arguments.
@@ -32,6 +37,9 @@ pub struct ShownOutcome {
     /// A `Record` of the arguments that the call changed, as it left them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<Value>,
+    /// In upstream's outcome of a sequence, the lines of code that end in the call that it is of.
+    #[serde(skip)]
+    pub code: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -100,6 +108,7 @@ pub enum InputStatus {
 pub(super) struct Presenter {
     oracle: Oracle,
     has_port: bool,
+    object: Option<Arc<Object>>,
 }
 
 impl Presenter {
@@ -107,13 +116,19 @@ impl Presenter {
         Self {
             oracle: Oracle::of(pair),
             has_port: pair.port.is_some(),
+            object: pair.object.clone(),
         }
     }
 
     pub fn difference(&self, found: &search::Difference) -> Difference {
         let (upstream, port) = self.outcomes(&found.input, &found.outcomes);
+        let input = match &self.object {
+            Some(object) => object.input_up_to(&found.input, found.outcomes.each_ref()),
+            None => found.input.clone(),
+        };
         Difference {
-            input: found.input.clone(),
+            input,
+            code: upstream.code.clone(),
             upstream,
             port,
             ensure: found.falsified.then_some(false),
@@ -126,7 +141,8 @@ impl Presenter {
         input: &Value,
         [upstream, port]: &[Outcome; 2],
     ) -> Option<DiffPath> {
-        self.oracle.first_difference(input, upstream, port)
+        let (oracle, arguments) = self.oracle.of_call(input, [upstream, port]);
+        oracle.first_difference(arguments, upstream, port)
     }
 
     /// Upstream's outcome, and the port's if there is a port.
@@ -135,11 +151,16 @@ impl Presenter {
         input: &Value,
         outcomes: &[Outcome; 2],
     ) -> (ShownOutcome, Option<ShownOutcome>) {
-        let shown = |side: usize| self.outcome(side, input, &outcomes[side]);
-        (shown(UPSTREAM), self.has_port.then(|| shown(PORT)))
+        let (oracle, arguments) = self.oracle.of_call(input, outcomes.each_ref());
+        let shown = |side: usize| Self::outcome(oracle, side, arguments, &outcomes[side]);
+        let mut upstream = shown(UPSTREAM);
+        if let Some(object) = &self.object {
+            upstream.code = object.script(input, outcomes.each_ref());
+        }
+        (upstream, self.has_port.then(|| shown(PORT)))
     }
 
-    fn outcome(&self, side: usize, input: &Value, outcome: &Outcome) -> ShownOutcome {
+    fn outcome(oracle: &Oracle, side: usize, input: &Value, outcome: &Outcome) -> ShownOutcome {
         let ending = match outcome.result.clone() {
             Ok(value) => Ending::Returned(value),
             Err(failure) => Ending::Failed {
@@ -152,7 +173,7 @@ impl Presenter {
         let (fields, values): (Vec<_>, Vec<_>) = outcome
             .arguments
             .iter()
-            .filter(|(name, argument)| self.oracle.is_changed(side, input, name, argument))
+            .filter(|(name, argument)| oracle.is_changed(side, input, name, argument))
             .cloned()
             .unzip();
         let mut changed = None;
@@ -163,7 +184,11 @@ impl Presenter {
             });
             changed = Some(Value::Record(Record { of, values }));
         }
-        ShownOutcome { ending, changed }
+        ShownOutcome {
+            ending,
+            changed,
+            code: Vec::new(),
+        }
     }
 }
 

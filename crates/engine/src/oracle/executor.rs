@@ -11,6 +11,7 @@
 //!    difference, and whether `ensure` holds.
 
 use super::rules::{Agreement, Oracle};
+use super::sequences::{self, SequenceOracle};
 use super::trial::{Judgement, Results, Trial};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use rustc_hash::FxHashMap;
@@ -19,7 +20,7 @@ use std::time::{Duration, Instant};
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_executor::protocol::{Batch, Shortcuts, Status, Summary};
-use twinfuzz_side::worker::{Limits, Observed, Stop};
+use twinfuzz_side::worker::{Limits, Observations, Observed, Stop};
 use twinfuzz_value::{FailureKind, Outcome, Value};
 use twinfuzz_wire::call::Call;
 
@@ -201,9 +202,34 @@ impl PairExecutor {
             at_hang: true,
         };
         Ok(self
-            .runner
-            .run(&mut inputs, 0, &batch, self.limits, stop)?
+            .run_named(&mut inputs, 0, &batch, self.limits, stop)?
             .details)
+    }
+
+    /// Has the runner run inputs, and names the arguments in the outcomes of sequences.
+    fn run_named(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        first: usize,
+        batch: &Batch,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<Observations> {
+        let mut seen = self.runner.run(inputs, first, batch, limits, stop)?;
+        let Some(SequenceOracle { object, .. }) = &self.oracle.sequences else {
+            return Ok(seen);
+        };
+        for observed in &mut seen.details {
+            for (side, outcome) in observed.outcomes.iter_mut().enumerate() {
+                if let Some(outcome) = outcome
+                    && outcome.steps().any(|step| !step.arguments.is_empty())
+                {
+                    let steps = object.steps(inputs.at(first + observed.index));
+                    object.name_arguments(&steps, side, &batch.calls[side], outcome);
+                }
+            }
+        }
+        Ok(seen)
     }
 
     /// Runs one input, and gives its trial whatever it shows.
@@ -262,15 +288,16 @@ impl PairExecutor {
         let mut calls = [call; 2];
         calls[self.mutated_side].mutant = options.mutant;
         calls[self.mutated_side].fuel = options.fuel;
+        // The worker does not evaluate `ensure` on a broken port or on a sequence, so every input
+        // must come back for it.
+        let asks_later = is_broken || self.oracle.sequences.is_some();
         Batch {
             calls,
             skip: [false; 2],
-            // The worker does not evaluate `ensure` on a broken port, so every input must come back
-            // for it.
-            report_all: options.report_all || (self.has_ensure && is_broken),
+            report_all: options.report_all || (self.has_ensure && asks_later),
             shortcuts: self.shortcuts,
             is_broken,
-            ensure: self.has_ensure && !is_broken,
+            ensure: self.has_ensure && !asks_later,
             stop_at_unequal,
         }
     }
@@ -293,7 +320,7 @@ impl PairExecutor {
             at_hang: options.stop_at_hang,
         };
         let first = results.judgements.len();
-        let seen = self.runner.run(inputs, first, &batch, limits, stop)?;
+        let seen = self.run_named(inputs, first, &batch, limits, stop)?;
         results.work += seen.work;
         let statuses = seen.summaries.iter().map(|summary| summary.status());
         results
@@ -307,16 +334,14 @@ impl PairExecutor {
             let summary = seen.summaries[observed.index];
             let index = first + observed.index;
             let mut trial = Trial::of(observed, index, results.judgements[index]);
-            if let Some([upstream, port]) = &trial.outcomes {
+            if let Some(outcomes) = &mut trial.outcomes {
                 let is_unequal = summary.status() == Status::Unequal;
                 if is_unequal {
-                    trial.judgement = self.judge(inputs.at(index), upstream, port, batch.is_broken);
-                    if trial.judgement == Judgement::BothFailed {
-                        self.learn_shortcut(upstream, port);
-                    }
-                    self.classes.count_outcome(upstream);
+                    trial.judgement = self.judge(inputs.at(index), outcomes, batch.is_broken)?;
+                    self.classes.count_outcome(&outcomes[0]);
                 } else {
-                    self.classes.learn_name(summary.class(), upstream);
+                    sequences::end_within(outcomes, usize::MAX);
+                    self.classes.learn_name(summary.class(), &outcomes[0]);
                 }
                 if (is_unequal || !batch.ensure) && trial.judgement != Judgement::Exhausted {
                     unsettled.push(trials.len());
@@ -337,23 +362,99 @@ impl PairExecutor {
     }
 
     fn judge(
-        &self,
+        &mut self,
         input: &Value,
-        upstream: &Outcome,
-        port: &Outcome,
+        outcomes: &mut [Outcome; 2],
         is_broken: bool,
-    ) -> Judgement {
-        match self.oracle.judge(input, upstream, port) {
+    ) -> Result<Judgement> {
+        let sequences = self.oracle.sequences.as_ref();
+        if let Some(agreements) = sequences.and_then(|it| it.agreements(input, outcomes.each_ref()))
+        {
+            return self.judge_steps(input, outcomes, &agreements, is_broken);
+        }
+        let [upstream, port] = &*outcomes;
+        Ok(match self.oracle.judge(input, upstream, port) {
             // A function without a port has the mutants itself, so its mutant's hang is a catch.
             Agreement::Exhausted if is_broken && self.mutated_side == 0 => Judgement::Differ,
             Agreement::Exhausted => Judgement::Exhausted,
             Agreement::Differ => Judgement::Differ,
             Agreement::Same | Agreement::WithinTolerance if upstream.result.is_err() => {
+                self.learn_shortcut(upstream, port);
                 Judgement::BothFailed
             }
             Agreement::Same => Judgement::Agreed,
             Agreement::WithinTolerance => Judgement::Tolerated,
+        })
+    }
+
+    /// Judges a sequence, and cuts its outcomes off at the step that decides. A deviation excuses
+    /// one call at a time, so it hides no difference in a later one.
+    fn judge_steps(
+        &mut self,
+        input: &Value,
+        outcomes: &mut [Outcome; 2],
+        agreements: &[Agreement],
+        is_broken: bool,
+    ) -> Result<Judgement> {
+        let mut differing = Vec::new();
+        let steps = outcomes[0].steps().zip(outcomes[1].steps());
+        for (index, (agreement, (upstream, port))) in agreements.iter().zip(steps).enumerate() {
+            match agreement {
+                Agreement::Differ => differing.push(index),
+                Agreement::Exhausted => {}
+                _ => self.learn_shortcut(upstream, port),
+            }
         }
+        let deviations = self.deviations_at(input, outcomes, &differing, is_broken)?;
+        let unexcused = differing.get(deviations.len());
+        let is_exhausted = agreements.last() == Some(&Agreement::Exhausted);
+        let (last, judgement) = match (unexcused, differing.last().zip(deviations.last())) {
+            (Some(&step), _) => (step, Judgement::Differ),
+            _ if is_exhausted => (agreements.len() - 1, Judgement::Exhausted),
+            (None, Some((&step, &deviation))) => (step, Judgement::Deviation(deviation)),
+            (None, None) => {
+                sequences::end_within(outcomes, agreements.len());
+                return Ok(match sequences::overall(agreements) {
+                    _ if sequences::only_failed(&outcomes[0]) => Judgement::BothFailed,
+                    Agreement::WithinTolerance => Judgement::Tolerated,
+                    _ => Judgement::Agreed,
+                });
+            }
+        };
+        outcomes.iter_mut().for_each(|outcome| outcome.end_at(last));
+        Ok(judgement)
+    }
+
+    /// The deviation that holds at each of the `differing` steps, up to one at which none does.
+    fn deviations_at(
+        &mut self,
+        input: &Value,
+        outcomes: &[Outcome; 2],
+        differing: &[usize],
+        is_broken: bool,
+    ) -> Result<Vec<usize>> {
+        let Some(SequenceOracle { object, .. }) = &self.oracle.sequences else {
+            return Ok(Vec::new());
+        };
+        if !self.has_deviations || differing.is_empty() {
+            return Ok(Vec::new());
+        }
+        let steps = object.steps(input);
+        let case = |&index: &usize| {
+            let of_step = outcomes.each_ref().map(|outcome| outcome.of_step(index));
+            (input.with_first_calls(steps[index].calls), of_step)
+        };
+        let cases: Vec<_> = differing.iter().map(case).collect();
+        let cases = cases.iter().map(|(input, outcomes)| (input, outcomes));
+        let limits = self.question_limits();
+        let mut deviations = Vec::new();
+        for answer in self.runner.evaluate(Claim::Deviation, cases, limits)? {
+            match deviation_in(answer, is_broken)? {
+                Some(deviation) => deviations.push(deviation),
+                None => break,
+            }
+        }
+        Ok(deviations)
     }
 
     /// Lets the worker settle later errors like these two, which agree, without sending them here.
@@ -377,7 +478,7 @@ impl PairExecutor {
         };
         let mut asked = unsettled.to_vec();
         asked.retain(|&at| trials[at].judgement == Judgement::Differ && !trials[at].was_cut_off());
-        let given = inputs_of(inputs, trials, &asked);
+        let given = self.inputs_of(inputs, trials, &asked);
         let limits = self.question_limits();
         let ties = self.runner.rounded_ties(&given, batch, tolerance, limits)?;
         for (at, is_tie) in asked.into_iter().zip(ties) {
@@ -402,13 +503,8 @@ impl PairExecutor {
         asked.retain(|&at| trials[at].judgement == Judgement::Differ);
         let answers = self.evaluate(Claim::Deviation, inputs, trials, &asked)?;
         for (at, answer) in asked.into_iter().zip(answers) {
-            match answer {
-                // The answer counts deviations from 1, and is 0 if none holds.
-                Ok(number @ 1..) => {
-                    trials[at].judgement = Judgement::Deviation(number as usize - 1)
-                }
-                Err(message) if !batch.is_broken => return Err(Error::Load(message)),
-                _ => {}
+            if let Some(deviation) = deviation_in(answer, batch.is_broken)? {
+                trials[at].judgement = Judgement::Deviation(deviation);
             }
         }
         Ok(())
@@ -449,7 +545,7 @@ impl PairExecutor {
         trials: &[Trial],
         asked: &[usize],
     ) -> Result<Vec<Result<u32, String>>> {
-        let given = inputs_of(inputs, trials, asked);
+        let given = self.inputs_of(inputs, trials, asked);
         let cases = asked
             .iter()
             .zip(&given)
@@ -463,12 +559,27 @@ impl PairExecutor {
             ..self.limits
         }
     }
+
+    /// The inputs of the trials at `asked`. A sequence ends at the call that its outcomes are of.
+    fn inputs_of(&self, inputs: &mut dyn Inputs, trials: &[Trial], asked: &[usize]) -> Vec<Value> {
+        let input_of = |&at: &usize| {
+            let input = inputs.at(trials[at].index);
+            match (&self.oracle.sequences, &trials[at].outcomes) {
+                (Some(it), Some(outcomes)) => it.object.input_up_to(input, outcomes.each_ref()),
+                _ => input.clone(),
+            }
+        };
+        asked.iter().map(input_of).collect()
+    }
 }
 
-/// The inputs of the trials at `asked`.
-fn inputs_of(inputs: &mut dyn Inputs, trials: &[Trial], asked: &[usize]) -> Vec<Value> {
-    asked
-        .iter()
-        .map(|&at| inputs.at(trials[at].index).clone())
-        .collect()
+/// Reads the answer to [`Claim::Deviation`]. On a broken port, an expression that raises does not
+/// apply.
+fn deviation_in(answer: Result<u32, String>, is_broken: bool) -> Result<Option<usize>> {
+    match answer {
+        // The answer counts deviations from 1, and is 0 if none holds.
+        Ok(number) => Ok((number as usize).checked_sub(1)),
+        Err(_) if is_broken => Ok(None),
+        Err(message) => Err(Error::Load(message)),
+    }
 }

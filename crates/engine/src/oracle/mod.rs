@@ -8,6 +8,7 @@
 //! - `errors` compares two errors, by name and by fields;
 //! - `values` compares two values by content, with `numbers` and `collections`;
 //! - `facets` compares what callers in one dynamic language see beyond the content;
+//! - `sequences` applies all that to each call on two objects;
 //! - `diff_path` says where two values first differ, for reports.
 //!
 //! Throughout, an array of two holds upstream's item and then the port's.
@@ -22,6 +23,7 @@ mod numbers;
 #[cfg(test)]
 mod properties;
 mod rules;
+mod sequences;
 #[cfg(test)]
 mod tests;
 mod trial;

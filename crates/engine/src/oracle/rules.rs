@@ -6,6 +6,7 @@
 use super::diff_path::{self, DiffPath};
 use super::errors::ErrorRules;
 use super::facets;
+use super::sequences::{self, SequenceOracle};
 use super::unordered::Unordered;
 use super::values::Comparator;
 use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
@@ -42,6 +43,8 @@ pub struct Oracle {
     projections: [Projection; 2],
     parameters: Vec<String>,
     watches_arguments: bool,
+    /// It is set if the sides are classes.
+    pub(super) sequences: Option<SequenceOracle>,
 }
 
 impl Oracle {
@@ -71,6 +74,7 @@ impl Oracle {
         }
         let declared_errors =
             signatures.map(|it| it.map(|it| it.errors.clone()).unwrap_or_default());
+        let mut methods = pair.object.iter().flat_map(|object| &object.methods);
         Self {
             base,
             tolerance: has_tolerance.then_some(compare.floats),
@@ -85,8 +89,24 @@ impl Oracle {
             unordered: Unordered::of(&compare.unordered),
             projections: pair.projections.clone(),
             parameters: pair.parameters().to_vec(),
-            watches_arguments: pair.watch != 0,
+            watches_arguments: pair.watch != 0 || methods.any(|it| it.pair.watch != 0),
+            sequences: pair.object.as_ref().map(SequenceOracle::of),
         }
+    }
+
+    /// The oracle of the call that the outcomes are of, with that call's arguments. For two
+    /// functions, those are itself and `input`.
+    pub fn of_call<'a>(
+        &'a self,
+        input: &'a Value,
+        outcomes: [&Outcome; 2],
+    ) -> (&'a Self, &'a Value) {
+        if let Some(sequences) = &self.sequences
+            && let Some(step) = sequences.object.last_step(input, outcomes)
+        {
+            return (sequences.of_step(&step), step.arguments);
+        }
+        (self, input)
     }
 
     fn exact(&self) -> Comparator<'_> {
@@ -144,6 +164,11 @@ impl Oracle {
     }
 
     pub fn judge(&self, input: &Value, upstream: &Outcome, port: &Outcome) -> Agreement {
+        if let Some(sequences) = &self.sequences
+            && let Some(agreements) = sequences.agreements(input, [upstream, port])
+        {
+            return sequences::overall(&agreements);
+        }
         if upstream
             .failure_kind()
             .is_some_and(FailureKind::is_exhaustion)

@@ -5,9 +5,10 @@
 use super::builder::SideBuilder;
 use super::built::Pair;
 use super::declarations;
-use super::domain::{Domain, DomainBuilder, PORT, TypedSide, UPSTREAM, glue, parameters, wording};
+use super::domain::{Domain, DomainBuilder, PORT, TypedSide, UPSTREAM, glue, parameters};
 use super::enum_values;
 use super::manifest::Section;
+use super::object;
 use super::projection::Projection;
 use super::settings::Segment;
 use crate::gap::Partial;
@@ -34,22 +35,69 @@ impl PairSpec {
         family: &str,
         context: &BuildContext,
     ) -> Result<Partial<Pair>> {
-        let section = &self.section;
         self.check_before_building(name, context)?;
         let sides = self.build_sides(context)?;
         self.check_common_rules(context)?;
 
         let mut gaps = Vec::new();
-        let typed = self.typed_sides(&sides);
-        let domain = self.domain(&typed, context)?.take(&mut gaps);
+        let mut pair = match object::classes_of(&sides) {
+            Some(classes) => object::assemble(self, &sides, classes, context)?.take(&mut gaps),
+            None => self.of_functions(&sides, context)?.take(&mut gaps),
+        };
+        pair.name = name.to_owned();
+        pair.family = family.to_owned();
+        tracing::debug!(
+            pair = name,
+            domain = ?pair.domain_in_words(),
+            watched_arguments = pair.watch.count_ones(),
+            gaps = gaps.len(),
+            "matched the signatures"
+        );
+        if pair.has_expressions() && self.scripted_target(context).is_none() {
+            let scripting = context.languages.scripting;
+            pair.expression_host = Some(scripting.worker(context, self.folder())?);
+        }
+        Ok(Partial::new(pair, gaps))
+    }
+
+    /// Whether its manifest or its two files have other members too.
+    pub fn has_siblings(&self) -> bool {
+        self.builders[0].functions.len() != 1
+    }
+
+    /// A class that is compared with a function stands for its constructor.
+    fn of_functions(&self, sides: &[Side], context: &BuildContext) -> Result<Partial<Pair>> {
+        let signatures = sides.iter().filter_map(|side| side.signature.as_ref());
+        let mut classes = signatures.filter_map(|signature| signature.class.as_ref());
+        if let Some(problem) = classes.find_map(|class| class.unusable_result.clone()) {
+            return Err(Error::Signature(problem));
+        }
+        if self.section.methods.iter().any(|rule| !rule.is_common) {
+            object::check_names(&self.section, &[])?;
+        }
+        let mut gaps = Vec::new();
+        let pair = self.join(sides, &self.section, context)?.take(&mut gaps);
+        gaps.extend(declarations::of_pair(&pair));
+        self.check_unordered(&pair.domain, pair.watch)?;
+        Ok(Partial::new(pair, gaps))
+    }
+
+    /// Matches the signatures of two functions, or of two methods. The pair has no name yet.
+    pub fn join(
+        &self,
+        sides: &[Side],
+        section: &Section,
+        context: &BuildContext,
+    ) -> Result<Partial<Pair>> {
+        let mut gaps = Vec::new();
+        let typed = self.typed_sides(sides);
+        let domain = self.domain(&typed, section, context)?.take(&mut gaps);
         let mut enum_conflicts = Vec::new();
         if let [upstream, port] = typed.as_slice() {
             let signatures = [upstream.signature, port.signature];
             let is_one_language = upstream.language == port.language;
             enum_conflicts =
                 enum_values::conflicts(signatures, is_one_language, &domain.shape).take(&mut gaps);
-            let runs_defaults = typed.iter().all(|side| side.language.quirks.has_defaults);
-            gaps.extend(declarations::gaps(signatures, runs_defaults));
         }
         let project = |side| projection(&domain.shape, side, &typed);
         let projections = [project(&sides[0])?, project(&sides[sides.len() - 1])?];
@@ -59,18 +107,9 @@ impl PairSpec {
                 .map_or(0, |side| changeable(&domain.shape, side))
         });
         let watch = changeable[0] & changeable[1];
-        self.check_unordered(&domain.shape, watch)?;
-        tracing::debug!(
-            pair = name,
-            domain = ?wording::fields(&domain.shape),
-            watched_arguments = watch.count_ones(),
-            gaps = gaps.len(),
-            "matched the signatures"
-        );
-
-        let mut pair = Pair {
-            name: name.to_owned(),
-            family: family.to_owned(),
+        let pair = Pair {
+            name: String::new(),
+            family: String::new(),
             domain: domain.shape,
             upstream: sides[0].clone(),
             port: sides.get(1).cloned(),
@@ -89,11 +128,8 @@ impl PairSpec {
             expression_host: None,
             builders: self.builders.clone(),
             function: self.function,
+            object: None,
         };
-        if pair.has_expressions() && self.scripted_target(context).is_none() {
-            let scripting = context.languages.scripting;
-            pair.expression_host = Some(scripting.worker(context, self.folder())?);
-        }
         Ok(Partial::new(pair, gaps))
     }
 
@@ -133,14 +169,19 @@ impl PairSpec {
         typed
     }
 
-    fn domain(&self, sides: &[TypedSide<'_>], context: &BuildContext) -> Result<Partial<Domain>> {
+    fn domain(
+        &self,
+        sides: &[TypedSide<'_>],
+        section: &Section,
+        context: &BuildContext,
+    ) -> Result<Partial<Domain>> {
         let scripting = context.languages.scripting;
         let scope = self.scripted_target(context);
         let builder = DomainBuilder {
             sides,
-            rules: &self.section.inputs,
-            finite: self.section.compare.over_reals,
-            is_read: &|name| self.section.expressions_mention(name),
+            rules: &section.inputs,
+            finite: section.compare.over_reals,
+            is_read: &|name| section.expressions_mention(name),
             shape_of: &|annotation| scripting.shape_of(annotation, context, self.folder(), scope),
         };
         builder.build()
@@ -168,11 +209,13 @@ impl PairSpec {
     fn check_common_rules(&self, context: &BuildContext) -> Result<()> {
         let rules = self.section.inputs.iter().filter(|rule| rule.is_common);
         let rules: Vec<_> = rules.collect();
-        if rules.is_empty() {
+        let has_methods = self.section.methods.iter().any(|rule| rule.is_common);
+        if rules.is_empty() && !has_methods {
             return Ok(());
         }
         let upstream = &self.builders[0];
         let mut names = Vec::new();
+        let mut classes = Vec::new();
         for function in 0..upstream.functions.len() {
             // The rule may be for a function that cannot be built, which has an error of its own.
             let Ok(side) = upstream.side(context, Instrumentation::Plain, function) else {
@@ -180,8 +223,11 @@ impl PairSpec {
             };
             if let Some(signature) = side.signature {
                 names.extend(signature.parameters.into_iter().map(|it| it.name));
+                classes.extend(signature.class);
             }
         }
+        names.extend(classes.iter().flat_map(object::path_starts));
+        object::check_names(&self.section, &Vec::from_iter(&classes))?;
         names.sort();
         names.dedup();
         for rule in rules {
@@ -196,7 +242,7 @@ impl PairSpec {
     /// An `unordered` path into `changed` must name an argument that is compared.
     fn check_unordered(&self, domain: &Shape, watch: u64) -> Result<()> {
         // With several functions, the path may be meant for another.
-        if self.builders[0].functions.len() != 1 {
+        if self.has_siblings() {
             return Ok(());
         }
         let watched: Vec<_> = Call::watched(watch, parameters::names(domain))
@@ -204,6 +250,10 @@ impl PairSpec {
             .collect();
         let paths = &self.section.compare.unordered;
         for (path, line) in paths.iter().zip(&self.section.unordered_lines) {
+            if !Segment::is_in_outcome(path) {
+                let problem = "only a path for two classes can start with the name of a method";
+                return Err(line.error(problem));
+            }
             if let [Segment::Name(start), Segment::Name(name), ..] = path.as_slice()
                 && start == "changed"
                 && !watched.iter().any(|known| same_name(known, name))

@@ -5,6 +5,7 @@
 use super::builder::SideBuilder;
 use super::domain::{WiderDomains, parameters, wording};
 use super::enum_values::EnumConflict;
+use super::object::Object;
 use super::projection::Projection;
 use super::settings::{Compare, Deviation, SolverSettings};
 use std::collections::BTreeMap;
@@ -43,6 +44,9 @@ pub struct Pair {
     pub solver: SolverSettings,
     /// Where the domain leaves out something that only the port accepts.
     pub notes: Vec<String>,
+    /// The methods, if the sides are classes. `watch` is then 0 and `changeable` only says whether
+    /// a side can change any argument, as each method has its own.
+    pub object: Option<Arc<Object>>,
     /// The interpreter for expressions, where no side brings one.
     pub(super) expression_host: Option<Program>,
     pub(super) builders: Vec<Arc<SideBuilder>>,
@@ -80,16 +84,17 @@ impl Pair {
         self.assume.is_some() || self.ensure.is_some() || !self.deviations.is_empty()
     }
 
-    /// The domain in words: a line for each parameter, then the `assume`.
+    /// The domain in words: a line for each parameter or method, then the `assume`.
     pub fn domain_in_words(&self) -> Vec<String> {
         let assume = self
             .assume
             .iter()
             .map(|assume| format!("assume {}", assume.replace("\n)", ")")));
-        wording::fields(&self.domain)
-            .into_iter()
-            .chain(assume)
-            .collect()
+        let parameters = match &self.object {
+            Some(object) => object.in_words(),
+            None => wording::fields(&self.domain),
+        };
+        parameters.into_iter().chain(assume).collect()
     }
 
     /// What a worker must load to run this pair.

@@ -3,12 +3,23 @@
 //! A port can return the right variant every time, while its `derive(Ord)` sorts the variants
 //! otherwise. Types match by name.
 
+use super::Pair;
 use crate::gap::{Gap, GapKind};
 use serde_json::Value;
 use twinfuzz_value::{Signature, TypeDeclaration, same_name};
 
+/// There are none unless both sides have a signature.
+pub(super) fn of_pair(pair: &Pair) -> Vec<Gap> {
+    let port = pair.port.as_ref().and_then(|port| port.signature.as_ref());
+    let (Some(upstream), Some(port)) = (&pair.upstream.signature, port) else {
+        return Vec::new();
+    };
+    let runs_defaults = pair.sides().all(|side| side.language.quirks.has_defaults);
+    gaps([upstream, port], runs_defaults)
+}
+
 /// With `runs_defaults`, inputs leave out the fields that have defaults, which compares those.
-pub(super) fn gaps([upstream, port]: [&Signature; 2], runs_defaults: bool) -> Vec<Gap> {
+fn gaps([upstream, port]: [&Signature; 2], runs_defaults: bool) -> Vec<Gap> {
     let mut gaps = Vec::new();
     for ours in &upstream.declarations {
         let mut namesakes = port.declarations.iter();

@@ -21,6 +21,7 @@ pub(crate) mod fixture;
 mod functions;
 mod inputs;
 mod manifest;
+pub mod object;
 mod projection;
 mod recipe;
 mod runner;

@@ -10,7 +10,8 @@ pub struct Compare {
     pub over_reals: bool,
     /// Each of upstream's errors with the port's errors that it agrees with.
     pub errors: Vec<(String, Vec<String>)>,
-    /// Paths to lists whose order does not count. Each starts with `returned` or `changed`.
+    /// Paths to lists whose order does not count. Each starts with `returned` or `changed`,
+    /// which for two classes may follow the name of a method.
     pub unordered: Vec<Vec<Segment>>,
 }
 
@@ -35,6 +36,15 @@ pub enum Segment {
 }
 
 impl Segment {
+    /// Whether a path leads into the outcome of a call.
+    pub fn is_in_outcome(path: &[Self]) -> bool {
+        match path {
+            [Self::Name(start), ..] if start == "returned" => true,
+            [Self::Name(start), Self::Name(_), ..] => start == "changed",
+            _ => false,
+        }
+    }
+
     /// Parses a whole path. It is `None` if `text` is no path.
     pub fn path(text: &str) -> Option<Vec<Self>> {
         let mut path = Vec::new();

@@ -121,7 +121,11 @@ pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
             _ => "[]".into(),
         };
     }
-    label.trim_start_matches('.').to_owned()
+    let label = label.trim_start_matches('.');
+    // A manifest names the parameter of a method without the list that its calls are in.
+    let in_call = label.strip_prefix("calls[].");
+    let in_call = in_call.filter(|_| domain.as_sequence().is_some());
+    in_call.unwrap_or(label).to_owned()
 }
 
 /// Puts `new` at `path`, if `input` has such a part.

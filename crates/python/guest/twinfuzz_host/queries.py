@@ -21,6 +21,7 @@ from .reachability import Reachability
 from .recording import Converter, identity
 from .rewriting.units import cache_stem, write_atomically
 from .signatures.annotations import Hint, TypeEnvironment
+from .signatures.classes import signatures_of, stored
 from .signatures.shapes import ShapeReader, underlying_value
 from .signatures.signature import Signature
 from .timings import TIMINGS, timed
@@ -32,8 +33,15 @@ MAX_BUG_FRAMES = 10
 
 
 def classes_around(found: TargetFunction, signature: Signature) -> list[object]:
-    """Gives the class that defines a function, and the classes of its arguments."""
-    return [found.owner, *signature.shapes.classes]
+    """Gives the class that defines a function, and the classes of its arguments.
+
+    For a class it also gives the members, and the classes of their arguments.
+    """
+    around: list[object] = [found.owner, *signature.shapes.classes]
+    for member in signatures_of(found):
+        if member.signature and member.member.function is not stored:
+            around += [member.member.function, *member.signature.shapes.classes]
+    return around
 
 
 def find_direct_libraries(target: Target, functions: list[str]) -> None:
@@ -58,17 +66,26 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
         signature = Signature(found, name, target.manifest_types.get(name))
     except SetupError as error:
         return {"Err": printable(str(error))}
-    dictionary = DictionaryMiner(target.namespace, found.function, found.owner)
+    members = signatures_of(found)
+    functions = [member.member.function for member in members]
+    dictionary = DictionaryMiner(target.namespace, found.function, found.owner, *functions)
     opaque = OpaqueCodeFinder(target.namespace, found.function, classes_around(found, signature)).find()
-    interface = Interface(target.namespace, signature.defining)
-    declared = {
+    interface = Interface(target.namespace, found.function if members else signature.defining)
+    of_module = {
         "members": [{"name": name, **underlying_value(value)} for name, value in valued_members(found.function)],
         "errors": interface.errors(),
         "enum_values": list(interface.enum_values()),
         "counted_enum_values": list(interface.counted_enum_values()),
-        "declarations": declarations(signature),
         "derived_properties": list(interface.derived_properties()),
     }
+
+    def declared_for(signature: Signature) -> dict[str, Any]:
+        return {**of_module, "declarations": declarations(signature)}
+
+    declared = declared_for(signature)
+    if members:
+        described = [member.describe(declared_for) for member in members]
+        declared["class"] = {"name": found.function.__qualname__, "members": described}
     is_compiled = not hasattr(found.function, "__code__")
     return {
         "Ok": {

@@ -12,17 +12,30 @@ from .errors import message_of
 from .importing.id_ranges import IdRanges
 from .importing.namespace import ImportNamespace
 from .importing.target import Target
-from .inspection.findings import inspect_call
+from .inspection.findings import SideEffectFinder, inspect_call
 from .inspection.promises import Arguments
 from .outcomes import failures, results
 from .predicates import Expressions
 from .runtime import rounding
+from .signatures.classes import MemberSignature, signatures_of
 from .signatures.signature import Signature
 
 
-class LoadedFunction:
-    """Imports one function of one side. `native/src/callee.rs` reads these attributes by name."""
+class LoadedMember:
+    """One member of a class. `native/src/callee/` reads these attributes by name."""
 
+    def __init__(self, found: MemberSignature) -> None:
+        signature = found.signature
+        self.bind = found.member.bind
+        self.parameters = signature.parameters if signature else []
+        self.steps = signature.shapes.steps if signature else []
+        self.layout_of = results.LayoutChooser(found.member.function).layout_of
+
+
+class LoadedFunction:
+    """Imports one function or class of one side. `native/src/callee/` reads these attributes by name."""
+
+    watch_effects = SideEffectFinder
     ending_of = staticmethod(failures.ending_of)
     examine = staticmethod(failures.examine)
     explain = staticmethod(message_of)
@@ -32,10 +45,13 @@ class LoadedFunction:
         target = Target(spec)
         found = target.find(name)
         signature = Signature(found, name, target.manifest_types.get(name))
-        if inspect.iscoroutinefunction(signature.written) or inspect.isasyncgenfunction(signature.written):
+        members = signatures_of(found)
+        written = [signature.written, *(member.signature.written for member in members if member.signature)]
+        if any(inspect.iscoroutinefunction(it) or inspect.isasyncgenfunction(it) for it in written):
             target.preload("asyncio")
         target.complete([found.function])
         self.function = found.function
+        self.members = [LoadedMember(member) for member in members]
         self.parameters, self.steps = signature.parameters, signature.shapes.steps
         self.forms = {parameter.name: forms for parameter, forms in zip(signature.given, signature.forms)}
         self.description = json.dumps(signature.description)

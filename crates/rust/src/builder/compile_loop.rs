@@ -13,7 +13,7 @@ use super::bisect::first_cure;
 use super::compiler::{Attempt, Built, ChangedFiles, Compiler};
 use super::scope::ProbedFile;
 use super::tools::Tools;
-use crate::harness::additions::{self, Addition, Purpose};
+use crate::harness::additions::{self, Addition, Exported, Purpose};
 use crate::mutants::{ErrorKey, Mark, Rewriter, Rewritten, planted_near};
 use crate::paths::normalized;
 use crate::source::project::Crate;
@@ -36,7 +36,7 @@ pub struct Compiled {
     pub inventory: Inventory,
     /// The compiler's message for each of the request's functions that cannot be called, by the
     /// function's index.
-    pub refused: BTreeMap<usize, String>,
+    pub refused: BTreeMap<Exported, String>,
 }
 
 /// Something of ours that a build can do without.
@@ -196,7 +196,7 @@ impl CompileLoop<'_> {
         &mut self,
         at: usize,
         message: &str,
-        refused: &mut BTreeMap<usize, String>,
+        refused: &mut BTreeMap<Exported, String>,
     ) {
         let addition = self.additions.remove(at);
         debug!(file = %addition.file.display(), cause = message, "withdrew part of the harness");

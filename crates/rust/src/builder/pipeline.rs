@@ -17,12 +17,13 @@ use super::subject::Subject;
 use super::support::Support;
 use super::tools::Tools;
 use super::workspace::Workspace;
-use crate::harness::additions::{Addition, Purpose};
-use crate::harness::{export, signature, types};
+use crate::harness::additions::{Addition, Exported, Purpose};
+use crate::harness::signature::Library;
+use crate::harness::target::TargetDef;
+use crate::harness::types;
 use crate::mutants::{Rewriter, Surroundings};
 use crate::paths::{normalized, shown};
 use crate::source::cfg;
-use crate::source::function::{self, FunctionDef};
 use crate::source::mining::Miner;
 use crate::source::project::{Crate, Member, OwningCrate};
 use crate::source::tree::{self, File};
@@ -180,7 +181,7 @@ struct Build<'a> {
 }
 
 /// The definition of each of the request's functions. An `Err` is a message for the user.
-type Found<'a> = Vec<Result<FunctionDef<'a>, String>>;
+type Found<'a> = Vec<Result<TargetDef<'a>, String>>;
 
 impl<'a> Build<'a> {
     fn run(&self) -> Result<(ArtifactMetadata, Inventory)> {
@@ -215,9 +216,11 @@ impl<'a> Build<'a> {
             mut inventory,
             refused,
         } = compiled;
-        for (at, error) in refused {
-            if let Ok(function) = &found[at] {
-                found[at] = Err(signature::cannot_call(function, &error));
+        for (Exported { target, member }, error) in refused {
+            if let Ok(defined) = &mut found[target]
+                && let Err(message) = defined.refuse(member, &error)
+            {
+                found[target] = Err(message);
             }
         }
         if is_probed {
@@ -298,7 +301,7 @@ impl<'a> Build<'a> {
     fn compile(&self, probed: &[ProbedFile<'_>]) -> Result<(Found<'a>, Compiled)> {
         let Plan { request, tools, .. } = *self.plan;
         let crates = self.crates;
-        let (_, guessed) = self.harness()?;
+        let (targets, guessed) = self.harness()?;
         // A `..` from a folder that is only a link would lead to the user's files, past the
         // rewritten ones.
         let own_files = crates[0].files(&request.overlay).iter();
@@ -307,8 +310,11 @@ impl<'a> Build<'a> {
         }
         tools.mirror.materialize_parents(&crates[0].root)?;
         let sources = probed.iter().map(|it| it.source.clone()).collect();
-        let mut rewriter =
-            Rewriter::new(sources, self.surroundings(probed), request.instrumentation);
+        let mut rewriter = Rewriter::new(
+            sources,
+            self.surroundings(probed, &targets),
+            request.instrumentation,
+        );
         // The compiler holds the lock on its target folder, so it must live until the library has
         // been copied from there.
         let mut compiler = self.compiler()?;
@@ -339,7 +345,7 @@ impl<'a> Build<'a> {
         Ok((found, compiled))
     }
 
-    fn surroundings(&self, probed: &[ProbedFile<'_>]) -> Surroundings {
+    fn surroundings(&self, probed: &[ProbedFile<'_>], targets: &Found<'_>) -> Surroundings {
         let Plan {
             request,
             subject,
@@ -358,7 +364,9 @@ impl<'a> Build<'a> {
             let files = own.flat_map(|krate| krate.files(&request.overlay));
             let unprobed = files.filter(|file| probed.iter().all(|it| it.file.path != file.path));
             let callers = unprobed.map(|file| &file.text).chain(&request.functions);
-            surroundings.callers = Some(callers.cloned().collect());
+            let exported = targets.iter().flatten().flat_map(TargetDef::functions);
+            let exported = exported.map(|function| function.signature.ident.to_string());
+            surroundings.callers = Some(callers.cloned().chain(exported).collect());
         }
         surroundings
     }
@@ -384,18 +392,14 @@ impl<'a> Build<'a> {
         }
         let mut additions = self.plan.wiring.clone();
         for (at, entry) in found.iter_mut().enumerate() {
-            let Ok(function) = &*entry else { continue };
-            match export::call(function, &request.functions[at]) {
-                Ok(call) => additions.push(Addition::beside(
-                    0,
-                    &function.located,
-                    call,
-                    Purpose::Export(at),
-                )),
-                Err(generic) => *entry = Err(signature::no_stand_in(function, &generic)),
+            let Ok(defined) = entry else { continue };
+            match defined.additions(&request.functions[at], at) {
+                Ok(exports) => additions.extend(exports),
+                Err(message) => *entry = Err(message),
             }
         }
-        let exported: Vec<_> = found.iter().flatten().collect();
+        let exported = found.iter().flatten().flat_map(TargetDef::functions);
+        let exported: Vec<_> = exported.collect();
         additions.extend(types::additions(&exported, self.crates, &request.overlay));
         Ok((found, additions))
     }
@@ -447,21 +451,21 @@ impl<'a> Build<'a> {
             .flat_map(|krate| krate.files(&request.overlay))
             .flat_map(|file| file.items())
             .collect();
+        let library = Library {
+            path: &self.plan.library,
+            items: &items,
+            control: &tools.context.control,
+        };
         let mut all = BTreeMap::new();
-        for (name, function) in request.functions.iter().zip(found) {
-            let metadata = match function {
-                Ok(function) => {
-                    let signature = signature::describe(
-                        &function,
-                        name,
-                        &items,
-                        &self.plan.library,
-                        &tools.context.control,
-                    )?;
-                    signature.map(|signature| FunctionMetadata {
-                        signature,
-                        dictionary: miner.around(&function),
-                    })
+        for (name, defined) in request.functions.iter().zip(found) {
+            let metadata = match defined {
+                Ok(defined) => {
+                    defined
+                        .describe(name, &library)?
+                        .map(|signature| FunctionMetadata {
+                            signature,
+                            dictionary: miner.around(&defined.functions()),
+                        })
                 }
                 Err(message) => Err(message),
             };
@@ -531,7 +535,7 @@ fn find_functions<'a>(
     let find = |name: &String| {
         let file = file_at(files, path)?;
         file.check_parsed(shown)?;
-        function::find(name, file, files, &holds, shown)
+        TargetDef::find(name, file, files, &holds, shown)
     };
     request.functions.iter().map(find).collect()
 }
@@ -557,7 +561,7 @@ fn settings(owning: &OwningCrate, subject: &Subject, request: &BuildRequest) -> 
     for condition in found
         .iter()
         .flatten()
-        .flat_map(|function| function.conditions())
+        .flat_map(|defined| defined.function().conditions())
     {
         cfg::satisfy(&condition, &mut features);
     }

@@ -8,11 +8,12 @@ use crate::paths::normalized;
 use crate::source::cfg;
 use crate::source::function::{self, FunctionDef};
 use crate::source::mining::Miner;
-use crate::source::names::{last_name, type_name};
+use crate::source::names::{last_name, type_name, words};
 use crate::source::project::Crate;
 use crate::source::tree::Overlay;
 use num_bigint::BigInt;
 use proc_macro2::TokenTree;
+use quote::ToTokens;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -113,8 +114,8 @@ pub fn module_name(own: &Crate, overlay: &Overlay) -> String {
         .clone()
 }
 
-/// Describes the functions that Python can call, by their names there: `function` or
-/// `Class.method`.
+/// Describes the functions that Python can call, by their names there: `function`,
+/// `Class.method`, or `Class` for a constructor.
 pub fn functions(
     own: &Crate,
     overlay: &Overlay,
@@ -140,7 +141,7 @@ pub fn functions(
         if let Some(name) = exposed_name(&function) {
             let metadata = FunctionMetadata {
                 signature: signature(&function, &aliases),
-                dictionary: miner.around(&function),
+                dictionary: miner.around(&[&function]),
             };
             exposed.insert(name, Ok(metadata));
         }
@@ -154,6 +155,9 @@ fn exposed_name(function: &FunctionDef<'_>) -> Option<String> {
     match function.owner {
         None if has(function.attributes, "pyfunction") || has(function.attributes, "pyfn") => {
             Some(name)
+        }
+        Some(owner) if has(&owner.attrs, "pymethods") && has(function.attributes, "new") => {
+            type_name(&owner.self_ty)
         }
         Some(owner) if has(&owner.attrs, "pymethods") => {
             Some(format!("{}.{name}", type_name(&owner.self_ty)?))
@@ -217,7 +221,12 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
             FnArg::Typed(typed) => shape(&typed.ty, aliases, 0),
             FnArg::Receiver(_) => json!({"kind": "any"}),
         };
-        Some(json!({"name": name, "shape": shape, "has_default": follows(&name, "=")}))
+        let mut parameter =
+            json!({"name": name, "shape": shape, "has_default": follows(&name, "=")});
+        if matches!(input, FnArg::Typed(typed) if is_own_class(&typed.ty, function)) {
+            parameter["takes_object"] = true.into();
+        }
+        Some(parameter)
     });
     let fallible = match &function.signature.output {
         ReturnType::Type(_, result) => type_name(result).is_some_and(|it| it.ends_with("Result")),
@@ -225,6 +234,21 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
     };
     let parameters: Vec<_> = parameters.collect();
     json!({"text": function.text(), "parameters": parameters, "fallible": fallible}).to_string()
+}
+
+/// Whether a type is the class of a method, bare or behind one of pyo3's pointers.
+fn is_own_class(written: &Type, method: &FunctionDef<'_>) -> bool {
+    const POINTERS: [&str; 5] = ["PyRef", "PyRefMut", "Bound", "Py", "Borrowed"];
+    let Some(class) = method.owner_name() else {
+        return false;
+    };
+    let is_own = |word: &syn::Ident| word == "Self" || *word == class;
+    match type_name(written) {
+        Some(name) if POINTERS.contains(&name.as_str()) => {
+            words(written.to_token_stream()).last().is_some_and(is_own)
+        }
+        name => name.is_some_and(|name| name == "Self" || name == class),
+    }
 }
 
 fn declared_flag(function: &FunctionDef<'_>, flag: &str) -> bool {

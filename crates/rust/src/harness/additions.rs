@@ -16,8 +16,16 @@ pub enum Purpose {
     Wiring,
     /// It implements `Data` for a type, which is unsupported without it.
     Type,
-    /// It exports the request's function with this index, which cannot be run without it.
-    Export(usize),
+    /// It exports a function, which cannot be run without it.
+    Export(Exported),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exported {
+    /// The index among the request's functions.
+    pub target: usize,
+    /// If that is a type, and one of its members is meant, the member's index.
+    pub member: Option<usize>,
 }
 
 /// One item that is added to a file.

@@ -49,81 +49,94 @@ pub fn parameter_names(function: &FunctionDef<'_>) -> Vec<String> {
 /// names a type that nothing can stand in for.
 pub fn call(function: &FunctionDef<'_>, wanted: &str) -> Result<TokenStream, String> {
     let generics = Generics::of(function);
-    let types = function.signature.inputs.iter().map(|input| match input {
-        FnArg::Typed(typed) => typed.ty.to_token_stream(),
-        FnArg::Receiver(receiver) => match &receiver.kind {
-            ReceiverKind::Reference(_, _, mutability) => quote!(&#mutability Self),
-            ReceiverKind::Typed(_, written) => written.to_token_stream(),
-            _ => quote!(Self),
-        },
-    });
-    let types = types
-        .map(|written| generics.concrete(written, 0))
-        .collect::<Result<Vec<_>, _>>()?;
-    let name = &function.signature.ident;
-    let path = if function.implements_display() && name == "to_string" {
-        let owner = generics.concrete(quote!(Self), 0)?;
-        quote!(<#owner as ::twinfuzz_support::std::string::ToString>::)
-    } else if function.owner.is_some() {
-        generics.concrete(quote!(Self::), 0)?
-    } else {
-        quote!(self::)
-    };
-    // Nothing else would settle the type of a result that never comes.
-    let annotation = match &function.signature.output {
-        ReturnType::Type(_, result) if matches!(**result, Type::Never(_)) => quote!(: ()),
-        _ => TokenStream::new(),
-    };
+    call_by(function, &generics.path_of(function)?, wanted)
+}
+
+/// As [`call`], for a function that is called by the expression `callee`.
+pub(super) fn call_by(
+    function: &FunctionDef<'_>,
+    callee: &TokenStream,
+    wanted: &str,
+) -> Result<TokenStream, String> {
+    let types = Generics::of(function).parameter_types(function)?;
+    let annotation = result_annotation(function);
     let arguments = (0..types.len()).map(|at| format_ident!("twinfuzz_{at}"));
     let [describe, call] =
         ["describe", "call"].map(|role| format!("twinfuzz_{role}_{}", symbol_suffix(wanted)));
     Ok(quote!(::twinfuzz_support::export! {
-        #describe #call [#path #name] [#annotation] #(#arguments: #types),*
+        #describe #call [#callee] [#annotation] #(#arguments: #types),*
     }))
 }
 
+/// Nothing else would settle the type of a result that never comes.
+pub(super) fn result_annotation(function: &FunctionDef<'_>) -> TokenStream {
+    match &function.signature.output {
+        ReturnType::Type(_, result) if matches!(**result, Type::Never(_)) => quote!(: ()),
+        _ => TokenStream::new(),
+    }
+}
+
 /// The type parameters of a function and of its `impl`, with their bounds.
-struct Generics<'a> {
+pub(super) struct Generics<'a> {
     owner: Option<&'a syn::ItemImpl>,
     bounds: BTreeMap<String, Vec<&'a TypeParamBound>>,
 }
 
 impl<'a> Generics<'a> {
-    fn of(function: &FunctionDef<'a>) -> Self {
-        let mut bounds = BTreeMap::<_, Vec<_>>::new();
-        for generics in function
-            .owner
-            .map(|owner| &owner.generics)
+    pub fn of(function: &FunctionDef<'a>) -> Self {
+        let of_owner = function.owner.map(|owner| &owner.generics);
+        let all: Vec<_> = of_owner
             .into_iter()
             .chain([&function.signature.generics])
-        {
-            bounds.extend(
-                generics
-                    .type_params()
-                    .map(|it| (it.ident.to_string(), it.bounds.iter().collect())),
-            );
-            for predicate in generics
-                .where_clause
-                .iter()
-                .flat_map(|clause| &clause.predicates)
-            {
-                if let WherePredicate::Type(predicate) = predicate
-                    && let Some(known) =
-                        bounds.get_mut(&predicate.bounded_ty.to_token_stream().to_string())
-                {
-                    known.extend(&predicate.bounds);
-                }
-            }
-        }
+            .collect();
         Self {
             owner: function.owner,
-            bounds,
+            bounds: bounds_of(&all),
+        }
+    }
+
+    /// The types of all parameters, the receiver among them.
+    pub fn parameter_types(&self, function: &FunctionDef<'_>) -> Result<Vec<TokenStream>, String> {
+        let types = function.signature.inputs.iter().map(|input| match input {
+            FnArg::Typed(typed) => typed.ty.to_token_stream(),
+            FnArg::Receiver(receiver) => match &receiver.kind {
+                ReceiverKind::Reference(_, _, mutability) => quote!(&#mutability Self),
+                ReceiverKind::Typed(_, written) => written.to_token_stream(),
+                _ => quote!(Self),
+            },
+        });
+        types.map(|written| self.concrete(written, 0)).collect()
+    }
+
+    /// The path by which the function is called from its own module.
+    pub fn path_of(&self, function: &FunctionDef<'_>) -> Result<TokenStream, String> {
+        let name = &function.signature.ident;
+        let path = if function.implements_display() && name == "to_string" {
+            let owner = self.concrete(quote!(Self), 0)?;
+            quote!(<#owner as ::twinfuzz_support::std::string::ToString>::)
+        } else if function.owner.is_some() {
+            self.concrete(quote!(Self::), 0)?
+        } else {
+            quote!(self::)
+        };
+        Ok(quote!(#path #name))
+    }
+
+    /// Gives each type parameter of the `impl` the bounds that its namesake has in `other` too, so
+    /// that all blocks of a type choose the same stand-in for it.
+    pub fn unite(&mut self, other: &'a syn::ItemImpl) {
+        let own = self.owner.iter().flat_map(|it| it.generics.type_params());
+        let own: Vec<_> = own.map(|it| it.ident.to_string()).collect();
+        for (name, bounds) in bounds_of(&[&other.generics]) {
+            if own.contains(&name) {
+                self.bounds.entry(name).or_default().splice(..0, bounds);
+            }
         }
     }
 
     /// Rewrites a type so that it can be written outside the function: with no `Self`, type
     /// parameter, `impl` or named lifetime.
-    fn concrete(&self, written: TokenStream, depth: usize) -> Result<TokenStream, String> {
+    pub fn concrete(&self, written: TokenStream, depth: usize) -> Result<TokenStream, String> {
         if depth > MAX_DEPTH {
             return Err(written.to_string());
         }
@@ -203,6 +216,30 @@ impl<'a> Generics<'a> {
         };
         self.concrete(chosen.ok_or_else(unmet)?, depth + 1)
     }
+}
+
+fn bounds_of<'a>(all: &[&'a syn::Generics]) -> BTreeMap<String, Vec<&'a TypeParamBound>> {
+    let mut bounds = BTreeMap::<_, Vec<_>>::new();
+    for generics in all {
+        bounds.extend(
+            generics
+                .type_params()
+                .map(|it| (it.ident.to_string(), it.bounds.iter().collect())),
+        );
+        for predicate in generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            if let WherePredicate::Type(predicate) = predicate
+                && let Some(known) =
+                    bounds.get_mut(&predicate.bounded_ty.to_token_stream().to_string())
+            {
+                known.extend(&predicate.bounds);
+            }
+        }
+    }
+    bounds
 }
 
 /// Returns a type that implements a well-known trait.

@@ -15,7 +15,9 @@
 //! built, `signature` asks it what each function takes, since only the compiler knows the types.
 
 pub mod additions;
+mod class;
 mod derive;
 pub mod export;
 pub mod signature;
+pub mod target;
 pub mod types;

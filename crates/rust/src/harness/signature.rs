@@ -12,51 +12,81 @@ use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_side::worker::{self, Hosted, Launch};
 
-/// Loads the library in a worker, and returns the JSON that `Signature::from_description` reads.
-/// The inner `Err` is a message for the user about this one function. `items` are those of the
-/// user's own crates.
-pub fn describe(
-    function: &FunctionDef<'_>,
-    name: &str,
-    items: &[LocatedItem<'_>],
-    library: &Path,
-    control: &Control,
-) -> Result<Result<String, String>> {
-    let side = Hosted::Native {
-        library: library.to_owned(),
-        function: name.to_owned(),
-    };
-    let launch = Launch {
-        sides: [Some(side), None],
-        ..Launch::default()
-    };
-    let [described, _] = match worker::describe(&launch, control) {
-        Err(Error::NotInBuild { .. }) => {
-            return Ok(Err(format!(
-                "`{}` is not in the build: a `cfg` switches its module off",
-                function.text()
-            )));
-        }
-        described => described?,
-    };
-    let mut described: Value = serde_json::from_str(&described.unwrap_or_default())
-        .map_err(|error| Error::Bug(format!("the description of {name} is no JSON: {error}")))?;
-    if let Some(unsupported) = described["unsupported_result"].as_str() {
-        let fallible = described["fallible"].as_bool() == Some(true);
-        return Ok(Err(unsupported_result(function, unsupported, fallible)));
+/// A built side, which can be asked about its functions.
+pub struct Library<'a> {
+    pub path: &'a Path,
+    /// Those of the user's own crates.
+    pub items: &'a [LocatedItem<'a>],
+    pub control: &'a Control,
+}
+
+impl Library<'_> {
+    /// Returns the JSON that `Signature::from_description` reads. The inner `Err` is a message for
+    /// the user about this one function.
+    pub fn describe(
+        &self,
+        function: &FunctionDef<'_>,
+        name: &str,
+    ) -> Result<Result<String, String>> {
+        Ok(self.ask(function, name)?.and_then(|mut described| {
+            if let Some(problem) = problem_with_result(function, &described) {
+                return Err(problem);
+            }
+            name_parameters(function, &mut described);
+            Ok(described.to_string())
+        }))
     }
-    described["declarations"] = serde_json::json!(declarations::of(function, items));
-    described["text"] = function.text().into();
+
+    /// Loads the library in a worker, and returns what it says of the function exported as `name`.
+    pub(super) fn ask(
+        &self,
+        function: &FunctionDef<'_>,
+        name: &str,
+    ) -> Result<Result<Value, String>> {
+        let side = Hosted::Native {
+            library: self.path.to_owned(),
+            function: name.to_owned(),
+        };
+        let launch = Launch {
+            sides: [Some(side), None],
+            ..Launch::default()
+        };
+        let [described, _] = match worker::describe(&launch, self.control) {
+            Err(Error::NotInBuild { .. }) => {
+                return Ok(Err(format!(
+                    "`{}` is not in the build: a `cfg` switches its module off",
+                    function.text()
+                )));
+            }
+            described => described?,
+        };
+        let mut described: Value =
+            serde_json::from_str(&described.unwrap_or_default()).map_err(|error| {
+                Error::Bug(format!("the description of {name} is no JSON: {error}"))
+            })?;
+        described["declarations"] = serde_json::json!(declarations::of(function, self.items));
+        described["text"] = function.text().into();
+        Ok(Ok(described))
+    }
+}
+
+pub(super) fn name_parameters(function: &FunctionDef<'_>, described: &mut Value) {
     for (at, name) in parameter_names(function).into_iter().enumerate() {
         described["parameters"][at]["name"] = name.into();
         described["parameters"][at]["consumed"] =
             is_consumed(&function.signature.inputs[at]).into();
     }
-    Ok(Ok(described.to_string()))
+}
+
+/// The message for a result that cannot be compared.
+pub(super) fn problem_with_result(function: &FunctionDef<'_>, described: &Value) -> Option<String> {
+    let unsupported = described["unsupported_result"].as_str()?;
+    let fallible = described["fallible"].as_bool() == Some(true);
+    Some(unsupported_result(function, unsupported, fallible))
 }
 
 /// Whether the function takes the argument by value, so that its caller never sees it again.
-fn is_consumed(input: &syn::FnArg) -> bool {
+pub(super) fn is_consumed(input: &syn::FnArg) -> bool {
     match input {
         syn::FnArg::Typed(typed) => !matches!(*typed.ty, syn::Type::Reference(_)),
         syn::FnArg::Receiver(receiver) => {

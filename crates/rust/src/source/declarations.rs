@@ -132,7 +132,7 @@ fn associated_functions<'a>(
     functions.into_iter()
 }
 
-fn derives(attributes: &[Attribute], name: &str) -> bool {
+pub fn derives(attributes: &[Attribute], name: &str) -> bool {
     attributes
         .iter()
         .filter(|attribute| attribute.path().is_ident("derive"))

@@ -4,6 +4,7 @@
 use super::cfg;
 use super::names::{brings, last_name, type_name};
 use super::tree::{File, LocatedItem};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Visibility};
@@ -33,11 +34,9 @@ impl FunctionDef<'_> {
 
     /// Returns its signature as the user wrote it, on one line.
     pub fn text(&self) -> String {
-        let text = self
-            .signature
-            .span()
-            .source_text()
-            .unwrap_or_else(|| format!("fn {}", self.signature.ident));
+        let text = self.signature.span().source_text();
+        let text = text.filter(|text| text.contains("fn"));
+        let text = text.unwrap_or_else(|| self.signature.to_token_stream().to_string());
         let words: Vec<_> = text
             .lines()
             .flat_map(|line| line.split("//").take(1))
@@ -180,6 +179,15 @@ struct Rank {
     is_inherent: bool,
 }
 
+/// Splits a path as the user wrote it.
+pub fn parts_of(wanted: &str) -> Vec<String> {
+    wanted
+        .split([':', '.'])
+        .filter(|part| !part.is_empty() && *part != "crate")
+        .map(|part| part.trim_start_matches("r#").to_owned())
+        .collect()
+}
+
 /// Seeks `wanted` in `file` and in the modules below it. `holds` decides a `cfg` condition. An
 /// `Err` is a message for the user, in which `shown` names the file.
 pub fn find<'a>(
@@ -189,11 +197,7 @@ pub fn find<'a>(
     holds: impl Fn(&Meta) -> bool,
     shown: &str,
 ) -> Result<FunctionDef<'a>, String> {
-    let parts: Vec<_> = wanted
-        .split([':', '.'])
-        .filter(|part| !part.is_empty() && *part != "crate")
-        .map(|part| part.trim_start_matches("r#").to_owned())
-        .collect();
+    let parts = parts_of(wanted);
     let below = files
         .iter()
         .filter(|other| other.path != file.path && other.module.starts_with(&file.module));

@@ -90,12 +90,13 @@ impl<'a> Miner<'a> {
         }
     }
 
-    /// Returns the dictionary of a function in the first crate.
-    pub fn around(&self, function: &FunctionDef<'_>) -> Dictionary {
+    /// Returns the dictionary of some functions in the first crate.
+    pub fn around(&self, functions: &[&FunctionDef<'_>]) -> Dictionary {
         let mut dictionary = Dictionary::default();
         let mut known = BTreeSet::new();
         let mut visited = BTreeSet::new();
-        let mut pending = VecDeque::from([(0, function.body.to_token_stream())]);
+        let mut pending =
+            VecDeque::from_iter(functions.iter().map(|it| (0, it.body.to_token_stream())));
         while dictionary.constants.len() < MAX_CONSTANTS
             && let Some((from, tokens)) = pending.pop_front()
         {
@@ -284,7 +285,7 @@ mod tests {
         }];
         let overlay = Overlay::new();
         let functions = function::all(&crates[0].files(&overlay)[0]);
-        Miner::new(&crates, &overlay).around(&functions[0])
+        Miner::new(&crates, &overlay).around(&[&functions[0]])
     }
 
     fn int(number: i64) -> Constant {

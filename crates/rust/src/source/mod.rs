@@ -5,6 +5,7 @@
 //! and each module says to which side it errs.
 
 pub mod cfg;
+pub mod class;
 pub mod declarations;
 pub mod function;
 pub mod members;

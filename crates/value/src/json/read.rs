@@ -7,7 +7,7 @@ use super::{Json, integer};
 use crate::membership::distinct;
 use crate::{
     EnumShape, FloatRange, Length, Misfit, Record, RecordType, Shape, TextFormat, Value,
-    VariantShape, same_name,
+    VariantShape, same_name, sequence,
 };
 use std::sync::Arc;
 
@@ -70,6 +70,9 @@ impl Shape {
                     of: of.clone(),
                     values,
                 }));
+            }
+            (Shape::Record(of, shapes), Json::Object(entries)) if of.is_sequence() => {
+                return record(of, shapes, &sequence::in_full(&shapes[0], entries));
             }
             (Shape::Record(of, shapes), Json::Object(entries)) => {
                 return record(of, shapes, entries);

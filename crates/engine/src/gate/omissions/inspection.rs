@@ -7,7 +7,7 @@ use super::{AtHang, Sample, observe, only};
 use crate::oracle::PairExecutor;
 use crate::pair::Pair;
 use twinfuzz_base::error::Result;
-use twinfuzz_value::Value;
+use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::call::Call;
 
 /// What one side says of one call.
@@ -49,18 +49,22 @@ pub(super) fn of(
         }
         let mut of_side = Vec::new();
         for (_, observed) in observe(executor, &inputs, only(at, call), AtHang::Stop)? {
-            let answer = observed.outcomes[at].as_ref().map(|it| &it.result);
-            of_side.push(match answer {
-                Some(Ok(Value::List(parts))) if parts.len() == 2 => Inspection {
-                    effects: parts[0].children().filter_map(read_effect).collect(),
-                    promises: parts[1].children().filter_map(read_topic).collect(),
-                },
-                _ => Inspection::default(),
-            });
+            of_side.push(observed.outcomes[at].as_ref().map(read).unwrap_or_default());
         }
         inspections[at] = Some(of_side);
     }
     Ok(inspections)
+}
+
+/// Reads the answer to `Call::inspect`.
+pub(super) fn read(answer: &Outcome) -> Inspection {
+    match &answer.result {
+        Ok(Value::List(parts)) if parts.len() == 2 => Inspection {
+            effects: parts[0].children().filter_map(read_effect).collect(),
+            promises: parts[1].children().filter_map(read_topic).collect(),
+        },
+        _ => Inspection::default(),
+    }
 }
 
 fn read_effect(finding: &Value) -> Option<Effect> {

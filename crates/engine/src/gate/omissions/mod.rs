@@ -9,6 +9,7 @@ mod errors;
 mod inspection;
 mod limits;
 mod messages;
+mod objects;
 mod promises;
 mod refusals;
 mod state;
@@ -60,9 +61,13 @@ struct Sample {
 impl Sample {
     /// Each side was asked to watch different arguments here, so only the results are compared.
     fn differs(&self, oracle: &Oracle) -> bool {
-        let [upstream, port] = self.outcomes.each_ref().map(|it| Outcome {
-            arguments: Vec::new(),
-            ..it.clone()
+        let [upstream, port] = self.outcomes.clone().map(|mut outcome| {
+            outcome.arguments.clear();
+            outcome
+                .earlier
+                .iter_mut()
+                .for_each(|it| it.arguments.clear());
+            outcome
         });
         oracle.judge(&self.input, &upstream, &port) == Agreement::Differ
     }
@@ -101,11 +106,22 @@ pub(super) fn find(
             Lead::Differed(input)
         });
     }
-    errors::find(pair, &samples, upstream_source, &mut found);
-    messages::find(&samples, upstream_source, &mut found);
-    let inspections = inspection::of(pair, executor, &samples)?;
-    state::find(pair, &samples, &inspections, &mut found);
-    promises::find(&samples, &inspections, &mut found);
+    if let Some(object) = &pair.object {
+        objects::find(
+            pair,
+            object,
+            executor,
+            &samples,
+            upstream_source,
+            &mut found,
+        )?;
+    } else {
+        errors::find(pair, &samples, upstream_source, &mut found);
+        messages::find(&samples, upstream_source, &mut found);
+        let inspections = inspection::of(pair, executor, &samples)?;
+        state::find(pair, &samples, &inspections, &mut found);
+        promises::find(&samples, &inspections, &mut found);
+    }
     thresholds::find(pair, executor, &samples, &mut found)?;
     limits::find(pair, executor, &samples, upstream_source, &mut found)?;
     refusals::find(pair, executor, refused, fresh, &mut found)?;

@@ -9,6 +9,7 @@ use crate::gate::{PORT, UPSTREAM};
 use crate::oracle::Oracle;
 use crate::pair::Pair;
 use twinfuzz_side::Side;
+use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::call::Call;
 
 pub(super) fn find(
@@ -34,7 +35,11 @@ pub(super) fn find(
             }
             None => {
                 for sample in samples {
-                    add_gaps(sample, &changes(pair, &oracle, side, sample));
+                    let outcome = &sample.outcomes[side];
+                    add_gaps(
+                        sample,
+                        &changes(pair, &oracle, side, &sample.input, outcome),
+                    );
                 }
             }
         }
@@ -42,10 +47,16 @@ pub(super) fn find(
 }
 
 /// The changes that the outcome of a side shows, where the side cannot inspect its calls.
-fn changes(pair: &Pair, oracle: &Oracle, side: usize, sample: &Sample) -> Vec<Effect> {
-    let arguments = sample.outcomes[side].arguments.iter();
+pub(super) fn changes(
+    pair: &Pair,
+    oracle: &Oracle,
+    side: usize,
+    input: &Value,
+    outcome: &Outcome,
+) -> Vec<Effect> {
+    let arguments = outcome.arguments.iter();
     let changed =
-        arguments.filter(|(name, argument)| oracle.is_changed(side, &sample.input, name, argument));
+        arguments.filter(|(name, argument)| oracle.is_changed(side, input, name, argument));
     let positions = changed.filter_map(|(name, _)| {
         pair.parameters()
             .iter()
@@ -60,7 +71,7 @@ fn changes(pair: &Pair, oracle: &Oracle, side: usize, sample: &Sample) -> Vec<Ef
 }
 
 /// `None` if the run compared the effect, or if no caller could see it.
-fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<Gap> {
+pub(super) fn gap_of(pair: &Pair, side: usize, effect: &Effect, sample: &Sample) -> Option<Gap> {
     let (subject, message) = match effect {
         Effect::Changed {
             parameter,

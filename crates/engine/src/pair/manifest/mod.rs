@@ -10,7 +10,7 @@ mod section;
 
 pub use document::ManifestLine;
 pub use inputs::{Bound, InputRule};
-pub use section::Section;
+pub use section::{MethodRule, Section};
 
 use super::target::TargetSpec;
 use document::{Document, Node};
@@ -78,9 +78,13 @@ impl Manifest {
             "limits",
             "solver",
             "deviation",
+            "methods",
         ])?;
         let mut common = Section::default().with(section)?;
         for rule in &mut common.inputs {
+            rule.is_common = functions.is_some();
+        }
+        for rule in &mut common.methods {
             rule.is_common = functions.is_some();
         }
         let per_function = match function {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::Limits;
 
-pub(super) const KEYS: [&str; 7] = [
+pub(super) const KEYS: [&str; 8] = [
     "assume",
     "ensure",
     "inputs",
@@ -17,6 +17,7 @@ pub(super) const KEYS: [&str; 7] = [
     "limits",
     "solver",
     "deviation",
+    "methods",
 ];
 /// The bounds of `[limits] seconds`.
 const SHORTEST_CALL: f64 = 0.001;
@@ -37,6 +38,19 @@ pub struct Section {
     pub limits: Limits,
     pub solver: SolverSettings,
     pub deviations: Vec<Deviation>,
+    pub methods: Vec<MethodRule>,
+}
+
+/// One line of `[methods]`.
+#[derive(Clone)]
+pub struct MethodRule {
+    pub line: ManifestLine,
+    /// Upstream's name for the method.
+    pub name: String,
+    /// The port's name for it, or `None` if it is left out.
+    pub partner: Option<String>,
+    /// Whether it is for every class of the manifest that has such a method.
+    pub is_common: bool,
 }
 
 impl Section {
@@ -53,7 +67,16 @@ impl Section {
     /// Adds the values of [`KEYS`]. Expressions and lists add to those that are there, and single
     /// values replace theirs.
     pub(super) fn with(mut self, nodes: [Option<Node<'_>>; KEYS.len()]) -> Result<Self> {
-        let [assume, ensure, inputs, compare, limits, solver, deviations] = nodes;
+        let [
+            assume,
+            ensure,
+            inputs,
+            compare,
+            limits,
+            solver,
+            deviations,
+            methods,
+        ] = nodes;
         for (expression, node) in [(&mut self.assume, assume), (&mut self.ensure, ensure)] {
             let Some(node) = node else { continue };
             let added = node.words()?;
@@ -75,6 +98,9 @@ impl Section {
         if let Some(node) = solver {
             self.read_solver(node)?;
         }
+        if let Some(node) = methods {
+            self.read_methods(node)?;
+        }
         for node in deviations.map(Node::items).unwrap_or_default() {
             let [Some(reason), Some(when)] = node.fields(["reason", "when"])? else {
                 return Err(node.error("a [[deviation]] needs a `reason` and a `when`"));
@@ -85,6 +111,24 @@ impl Section {
             });
         }
         Ok(self)
+    }
+
+    fn read_methods(&mut self, node: Node<'_>) -> Result<()> {
+        for entry in node.entries()? {
+            let partner = match entry.value.as_bool() {
+                Some(false) => None,
+                _ if entry.value.is_str() => Some(entry.words()?),
+                _ => return Err(entry.expected("the port's name for the method, or false")),
+            };
+            self.methods.retain(|earlier| earlier.name != entry.key);
+            self.methods.push(MethodRule {
+                line: entry.line(),
+                name: entry.key.to_owned(),
+                partner,
+                is_common: false,
+            });
+        }
+        Ok(())
     }
 
     fn read_compare(&mut self, node: Node<'_>) -> Result<()> {
@@ -141,12 +185,8 @@ impl Section {
         for item in node.items() {
             let text = item.words()?;
             let path = Segment::path(&text).unwrap_or_default();
-            let is_in_outcome = match path.as_slice() {
-                [Segment::Name(start), ..] if start == "returned" => true,
-                [Segment::Name(start), Segment::Name(_), ..] => start == "changed",
-                _ => false,
-            };
-            if !is_in_outcome {
+            let after_method = path.get(1..).unwrap_or_default();
+            if !Segment::is_in_outcome(&path) && !Segment::is_in_outcome(after_method) {
                 return Err(item.error(format!(
                     "`{text}` is no path such as `returned`, `returned[].tags` or \
                      `changed.PARAMETER`"

@@ -91,6 +91,10 @@ impl Planner {
                 pieces.push(fixed(|out| out.put_blob(parameter.name.as_bytes())));
             }
             pieces.push(match given.get(index) {
+                Some(_) if parameter.takes_object => fixed(|out| {
+                    let is_named = layout == Layout::Named;
+                    out.put_tag(if is_named { Tag::Null } else { Tag::Object });
+                }),
                 // A side without defaults takes `None` for an argument that is left out.
                 Some(Shape::Omittable(shape)) if !parameter.has_default => {
                     let step = Step::NullIfAbsent(planner.step(shape, &parameter.shape)?);
@@ -147,14 +151,19 @@ impl Planner {
             Shape::Map(entry, _) => self.entries(entry, [&ANY, &ANY], false)?,
             Shape::Tuple(parts) => self.sequence(Tag::Tuple, parts, std::iter::repeat(&ANY))?,
             Shape::Record(of, parts) => {
-                let mut pieces = vec![record_header(&of.name, parts.len())];
-                for (index, (name, part)) in of.fields.iter().zip(parts).enumerate() {
-                    pieces.push(fixed(|out| out.put_blob(name.as_bytes())));
-                    pieces.push(Piece::Part {
-                        index,
-                        step: self.step(part, &ANY)?,
-                    });
+                let mut count = parts.len();
+                let mut pieces = Vec::new();
+                // An expression may write `input.capacity` for `input.new.capacity`. These come
+                // first, so that a parameter named like a field of the sequence gives way.
+                if let Some((Shape::Record(new, arguments), _)) = from.as_sequence() {
+                    count += arguments.len();
+                    let fields = self.named_fields(new, arguments)?;
+                    self.steps.push(Step::Pieces(fields));
+                    let step = self.steps.len() - 1;
+                    pieces.push(Piece::Part { index: 0, step });
                 }
+                pieces.insert(0, record_header(&of.name, count));
+                pieces.extend(self.named_fields(of, parts)?);
                 Step::Pieces(pieces)
             }
             Shape::Enum(shape) => {
@@ -166,6 +175,17 @@ impl Planner {
             }
             _ => Step::AsItIs,
         })
+    }
+
+    /// Writes each field after its name, so that it describes itself.
+    fn named_fields(&mut self, of: &RecordType, parts: &[Shape]) -> Option<Vec<Piece>> {
+        let mut pieces = Vec::new();
+        for (index, (name, part)) in of.fields.iter().zip(parts).enumerate() {
+            pieces.push(fixed(|out| out.put_blob(name.as_bytes())));
+            let step = self.step(part, &ANY)?;
+            pieces.push(Piece::Part { index, step });
+        }
+        Some(pieces)
     }
 
     fn describe_variant(&mut self, variant: &VariantShape) -> Option<Vec<Piece>> {

@@ -167,11 +167,7 @@ mod tests {
     }
 
     fn outcomes() -> [Outcome; 2] {
-        [0, 1].map(|number| Outcome {
-            result: Ok(Value::Int(number)),
-            arguments: Vec::new(),
-            facets: Vec::new(),
-        })
+        [0, 1].map(|number| Outcome::of(Ok(Value::Int(number))))
     }
 
     /// The trace of two unequal values.

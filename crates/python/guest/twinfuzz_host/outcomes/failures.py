@@ -1,4 +1,4 @@
-"""Tells `native/src/callee.rs` which ending an exception stands for, and which fields it has."""
+"""Tells `native/src/callee/` which ending an exception stands for, and which fields it has."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from .shapes import ShapeReader, underlying_value
 
 
 class CallParameter(NamedTuple):
-    """How to build and pass one argument. It is `Parameter` in `native/src/callee.rs`."""
+    """How to build and pass one argument. It is `Parameter` in `native/src/callee/`."""
 
     name: str
     step: int

@@ -1,17 +1,21 @@
-//! Calls one Python function on each input that the executor hands over.
+//! Calls one Python function, or the members of one class, on each input that the executor hands
+//! over.
 //!
 //! A call activates the side's import namespace, builds the arguments, runs the function under the
 //! [`Recorder`], and writes its result or its exception as an outcome.
 
-use crate::api::{self, GilProtected, Object};
+mod routine;
+mod sequence;
+
+use crate::api::{GilProtected, Object};
 use crate::call_state::call_state;
-use crate::decode::{self, BuildPlan};
-use crate::encode::{Encoder, TooLarge};
+use crate::encode::TooLarge;
 use crate::recorder::Recorder;
 use crate::type_cache::TypeCache;
 use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyString, PyTuple};
+use routine::{Routine, Unbuilt};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -19,7 +23,8 @@ use twinfuzz_executor::callee::Callee;
 use twinfuzz_executor::coverage::Coverage;
 use twinfuzz_executor::native::Instrumented;
 use twinfuzz_wire::call::Call;
-use twinfuzz_wire::{Ending, Put, Reader, Tag};
+use twinfuzz_wire::sequence::{put_message, steps};
+use twinfuzz_wire::{Ending, Put, Tag};
 
 /// An extension module's edges are numbered clear of the Python code's.
 const FIRST_NATIVE_EDGE: u32 = 1 << 20;
@@ -28,13 +33,8 @@ const FIRST_NATIVE_EDGE: u32 = 1 << 20;
 // SAFETY: it holds only a number.
 static ACTIVE: GilProtected<Cell<usize>> = unsafe { GilProtected::new(Cell::new(0)) };
 
-/// `CallParameter` in `signatures/signature.py` explains the fields.
-struct Parameter {
-    name: Object,
-    step: usize,
-    keyword_only: bool,
-    filler: Option<Object>,
-}
+/// The index of the routine that calls the target as a function.
+const FUNCTION: usize = 0;
 
 /// What `ending_of` in `outcomes/failures.py` says of a class of exceptions.
 struct ExceptionClass {
@@ -48,40 +48,33 @@ pub struct PythonCallee {
     /// A `LoadedFunction` of `twinfuzz_host/worker.py`.
     loaded: Object,
     function: Object,
-    parameters: Vec<Parameter>,
-    plan: BuildPlan,
-    encoder: Encoder,
+    /// The function's, and for a class then that of each member.
+    routines: Vec<Routine>,
+    /// For each member, what gives its function for a receiver.
+    binders: Vec<Object>,
     endings: TypeCache<ExceptionClass>,
     recorder: Recorder,
     /// The side's pyo3 module, which has coverage and mutants of its own.
     extension: Option<Instrumented>,
-    /// The arguments of the last call. `None` leaves a parameter to its default.
-    arguments: Vec<Option<Object>>,
-    /// The exception of the last call, kept until its message is asked for.
-    failure: Option<PyErr>,
+    /// The exceptions of the last input, kept until their messages are asked for. Only a sequence
+    /// has several.
+    failures: Vec<PyErr>,
+    ran_sequence: bool,
     /// Whether the last call had a mutant on.
     ran_mutant: bool,
 }
 
 impl PythonCallee {
     pub fn new(loaded: &Object) -> PyResult<Self> {
-        let parameters: Vec<(Object, usize, bool, Option<Object>)> =
-            loaded.getattr("parameters")?.extract()?;
+        let members: Vec<Object> = loaded.getattr("members")?.extract()?;
+        let routines = [loaded].into_iter().chain(&members).map(Routine::new);
+        let binders = members.iter().map(|member| member.getattr("bind"));
         let library: Option<PathBuf> = loaded.getattr("extension")?.extract()?;
         Ok(Self {
             loaded: loaded.clone(),
             function: loaded.getattr("function")?,
-            parameters: parameters
-                .into_iter()
-                .map(|(name, step, keyword_only, filler)| Parameter {
-                    name,
-                    step,
-                    keyword_only,
-                    filler,
-                })
-                .collect(),
-            plan: BuildPlan::new(&loaded.getattr("steps")?)?,
-            encoder: Encoder::new(loaded.getattr("layout_of")?),
+            routines: routines.collect::<PyResult<_>>()?,
+            binders: binders.collect::<PyResult<_>>()?,
             endings: TypeCache::new(loaded.getattr("ending_of")?),
             recorder: Recorder::new(loaded.getattr("id_ranges")?),
             extension: library
@@ -90,14 +83,14 @@ impl PythonCallee {
                 .map(|library| unsafe { Instrumented::open(library) })
                 .transpose()
                 .map_err(PyImportError::new_err)?,
-            arguments: Vec::new(),
-            failure: None,
+            failures: Vec::new(),
+            ran_sequence: false,
             ran_mutant: false,
         })
     }
 
     #[inline]
-    fn build_arguments(&mut self, input: &[u8], call: &Call) -> PyResult<()> {
+    fn activate(&mut self, call: &Call) -> PyResult<()> {
         let py = self.loaded.py();
         let address = self.loaded.as_ptr() as usize;
         if ACTIVE.get(py).replace(address) != address {
@@ -110,51 +103,7 @@ impl PythonCallee {
             self.loaded
                 .call_method0(pyo3::intern!(py, "clear_caches"))?;
         }
-        self.recorder.prepare(call);
-        let mut reader = Reader::new(input);
-        for parameter in &self.parameters {
-            self.arguments.push(if reader.peek() == Some(Tag::Absent) {
-                reader.byte();
-                None
-            } else {
-                Some(self.plan.build(parameter.step, &mut reader)?)
-            });
-        }
         Ok(())
-    }
-
-    #[inline]
-    fn invoke(&self) -> PyResult<Object> {
-        let py = self.function.py();
-        let mut given = self.parameters.iter().zip(&self.arguments);
-        if given.all(|(parameter, argument)| argument.is_some() && !parameter.keyword_only) {
-            let argument =
-                |at: usize| Ok(self.arguments[at].clone().unwrap_or_else(|| api::none(py)));
-            let arguments = decode::tuple(py, self.arguments.len(), argument)?;
-            return self.function.call1(arguments);
-        }
-        let (positional, keywords) = self.split_arguments()?;
-        self.function
-            .call(PyTuple::new(py, positional)?, Some(&keywords))
-    }
-
-    /// The arguments to pass by position, and those to pass by name. All that follow one that is
-    /// left out go by name.
-    fn split_arguments(&self) -> PyResult<(Vec<Object>, Bound<'static, PyDict>)> {
-        let mut positional = Vec::new();
-        let keywords = PyDict::new(self.loaded.py());
-        let mut by_name = false;
-        for (parameter, argument) in self.parameters.iter().zip(&self.arguments) {
-            match (argument, &parameter.filler) {
-                (Some(value), _) if by_name || parameter.keyword_only => {
-                    keywords.set_item(&parameter.name, value)?
-                }
-                (Some(value), _) => positional.push(value.clone()),
-                (None, Some(filler)) => positional.push(filler.get_item(0)?),
-                (None, None) => by_name = true,
-            }
-        }
-        Ok((positional, keywords))
     }
 
     /// Writes the outcome, or gives the exception that stands for it.
@@ -163,40 +112,20 @@ impl PythonCallee {
         if call.inspect {
             return self.inspect(call, outcome);
         }
-        let result = self.invoke()?;
-        outcome.put_ending(Ending::Returned);
-        if !call.facets {
-            self.encoder.encode(&result, outcome)?;
-            return self.put_watched(call.watch, outcome);
-        }
-        let facets = self.encoder.encode_with_facets(&result, outcome)?;
-        self.put_watched(call.watch, outcome)?;
-        facets.write(outcome);
-        Ok(())
+        let routine = &mut self.routines[FUNCTION];
+        let result = routine.invoke(&self.function)?;
+        routine.put_result(&result, call, outcome)
     }
 
     /// Writes the findings of `inspection/findings.py` in place of the result.
     #[cold]
     fn inspect(&mut self, call: &Call, outcome: &mut Vec<u8>) -> PyResult<()> {
-        let (positional, keywords) = self.split_arguments()?;
-        let arguments = (positional, keywords, &self.arguments, call.facets);
+        let routine = &mut self.routines[FUNCTION];
+        let (positional, keywords) = routine.split_arguments(self.loaded.py())?;
+        let arguments = (positional, keywords, &routine.arguments, call.facets);
         let inspection = self.loaded.call_method1("inspect", arguments)?;
         outcome.put_ending(Ending::Returned);
-        self.encoder.encode(&inspection, outcome)
-    }
-
-    /// Writes, as they are after the call, the arguments whose bits are set in `watch`.
-    #[inline]
-    fn put_watched(&mut self, watch: u64, outcome: &mut Vec<u8>) -> PyResult<()> {
-        if watch == 0 {
-            return Ok(());
-        }
-        for (_, argument) in Call::watched(watch, &self.arguments) {
-            let none = api::none(self.loaded.py());
-            self.encoder
-                .encode(argument.as_ref().unwrap_or(&none), outcome)?;
-        }
-        Ok(())
+        routine.encoder.encode(&inspection, outcome)
     }
 
     /// Tells how an exception ends the call, and the fields that it has.
@@ -241,9 +170,16 @@ impl PythonCallee {
     }
 
     /// Writes the outcome of an exception, in place of what has been written since `start`.
-    fn fail(&mut self, error: PyErr, watch: u64, start: usize, outcome: &mut Vec<u8>) {
+    fn fail(
+        &mut self,
+        error: PyErr,
+        routine: usize,
+        watch: u64,
+        start: usize,
+        outcome: &mut Vec<u8>,
+    ) {
         let classified = self.classify(&error);
-        self.failure = Some(error);
+        self.failures.push(error);
         outcome.truncate(start);
         let Ok((ending, class, fields)) = classified else {
             outcome.put_ending(Ending::Crash);
@@ -256,23 +192,27 @@ impl PythonCallee {
         if ending.is_error() {
             let before_fields = outcome.len();
             let has_fields = match fields {
-                Some(fields) => self.encoder.encode(&fields, outcome).is_ok(),
+                Some(fields) => self.routines[routine]
+                    .encoder
+                    .encode(&fields, outcome)
+                    .is_ok(),
                 None => false,
             };
             if !has_fields {
                 outcome.truncate(before_fields);
                 outcome.put_tag(Tag::Null);
             }
-            if let Err(error) = self.put_watched(watch, outcome) {
-                self.fail(error, 0, start, outcome);
+            if let Err(error) = self.routines[routine].put_watched(watch, outcome) {
+                self.failures.pop();
+                self.fail(error, routine, 0, start, outcome);
             }
         }
     }
 
     /// Writes the outcome of an input whose arguments could not be built.
     #[cold]
-    fn refuse(&mut self, error: PyErr, outcome: &mut Vec<u8>) {
-        if self.plan.refused.take() {
+    fn refuse(&mut self, Unbuilt { error, is_refusal }: Unbuilt, outcome: &mut Vec<u8>) {
+        if is_refusal {
             let name = error
                 .get_type(self.loaded.py())
                 .name()
@@ -284,26 +224,42 @@ impl PythonCallee {
         } else {
             outcome.put_ending(Ending::Unbuildable);
         }
-        self.failure = Some(error);
+        self.failures.push(error);
     }
 
     /// Makes one whole call, and writes its outcome whatever happens.
     #[inline]
     fn attempt(&mut self, input: &[u8], call: &Call, track_rounding: bool, outcome: &mut Vec<u8>) {
         let start = outcome.len();
-        self.failure = None;
-        self.arguments.clear();
+        self.failures.clear();
+        self.routines[FUNCTION].arguments.clear();
         if let Some(extension) = &mut self.extension {
             extension.begin(call);
         }
-        let built = self.build_arguments(input, call);
+        let activated = self.activate(call);
+        self.recorder.prepare(call);
+        let built = match (activated, steps(input)) {
+            (Err(error), _) => Err(Unbuilt {
+                error,
+                is_refusal: false,
+            }),
+            (Ok(()), Some(steps)) => Ok(Some(self.prepare_steps(steps))),
+            (Ok(()), None) => self.routines[FUNCTION]
+                .build_arguments(input)
+                .map(|()| None),
+        };
+        self.ran_sequence = matches!(built, Ok(Some(_)));
         self.recorder.enter(call);
         let state = call_state(self.loaded.py());
         state.track_rounding.set(track_rounding);
-        if let Err(error) = built {
-            self.refuse(error, outcome);
-        } else if let Err(error) = self.run(call, outcome) {
-            self.fail(error, call.watch, start, outcome);
+        match built {
+            Err(unbuilt) => self.refuse(unbuilt, outcome),
+            Ok(Some(steps)) => self.run_steps(steps, call, outcome),
+            Ok(None) => {
+                if let Err(error) = self.run(call, outcome) {
+                    self.fail(error, FUNCTION, call.watch, start, outcome);
+                }
+            }
         }
         state.track_rounding.set(false);
         self.recorder.leave();
@@ -339,15 +295,18 @@ impl Callee for PythonCallee {
     }
 
     fn message(&mut self) -> String {
-        let explain = |error: &PyErr| {
-            self.loaded
-                .call_method1("explain", (error.value(self.loaded.py()),))?
-                .extract()
-        };
-        self.failure
-            .as_ref()
-            .and_then(|error| explain(error).ok())
-            .unwrap_or_default()
+        let mut messages = self.failures.iter().map(|error| {
+            let exception = error.value(self.loaded.py());
+            let explained = self.loaded.call_method1("explain", (exception,));
+            let text: PyResult<String> = explained.and_then(|text| text.extract());
+            text.unwrap_or_default()
+        });
+        if !self.ran_sequence {
+            return messages.next().unwrap_or_default();
+        }
+        let mut all = String::new();
+        messages.for_each(|message| put_message(&message, &mut all));
+        all
     }
 
     fn drain(&mut self, coverage: &mut Coverage) {
