@@ -24,4 +24,4 @@ pub use language::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Language, Languages,
     Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
-pub use members::{Class, Members, Method};
+pub use members::{Behaviour, Class, Members, Method};

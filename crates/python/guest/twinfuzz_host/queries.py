@@ -10,6 +10,7 @@ from typing import Any
 
 from .analysis.declarations import declarations
 from .analysis.dictionary import DictionaryMiner
+from .analysis.exports import exports
 from .analysis.interface import Interface, public_classes
 from .analysis.opacity import OpaqueCodeFinder
 from .errors import SetupError, display_path, printable
@@ -138,8 +139,9 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
 
 def describe_members(target: Target) -> dict[str, Any]:
     """Lists the public functions and classes of a module."""
-    functions = target.functions()
-    return {"functions": functions, "classes": public_classes(target.module, functions, target.namespace)}
+    offered = exports(target.module)
+    functions = [name for name, value in offered.items() if not isinstance(value, type)]
+    return {"functions": functions, "classes": public_classes(target.module, offered, target.namespace)}
 
 
 def describe_type(spec: dict[str, Any] | None, text: str) -> str:

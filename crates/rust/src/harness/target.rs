@@ -4,6 +4,7 @@ use super::additions::{Addition, Exported, Purpose};
 use super::signature::{self, Library};
 use super::{class, export};
 use crate::source::class::{self as classes, ClassDef, MemberDef};
+use crate::source::exports;
 use crate::source::function::{self, FunctionDef};
 use crate::source::tree::File;
 use std::collections::BTreeMap;
@@ -29,11 +30,28 @@ impl<'a> TargetDef<'a> {
         holds: impl Fn(&Meta) -> bool,
         shown: &str,
     ) -> Result<Self, String> {
-        let no_function = match function::find(wanted, file, files, &holds, shown) {
+        let exported = exports::definition_of(&function::parts_of(wanted), file, files);
+        if let Some(path) = exported.map(|path| path.join("::"))
+            && let Ok(found) = Self::defined_as(&path, file, files, &holds, shown)
+        {
+            return Ok(found);
+        }
+        Self::defined_as(wanted, file, files, &holds, shown)
+    }
+
+    /// As `find`, without regard to the names that `pub use` gives.
+    fn defined_as(
+        wanted: &str,
+        file: &'a File,
+        files: &'a [File],
+        holds: &dyn Fn(&Meta) -> bool,
+        shown: &str,
+    ) -> Result<Self, String> {
+        let no_function = match function::find(wanted, file, files, holds, shown) {
             Ok(function) => return Ok(Self::Function(function)),
             Err(message) => message,
         };
-        let class = classes::find(wanted, file, files, &holds).ok_or(no_function)?;
+        let class = classes::find(wanted, file, files, holds).ok_or(no_function)?;
         let Some(maker) = class.maker().cloned() else {
             return Err(format!(
                 "`{wanted}` in {shown} has no constructor: give it `new`, `Default` or `FromStr`"

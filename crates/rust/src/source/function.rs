@@ -2,12 +2,12 @@
 //! `parse`, `Version.parse` or `ops::Add::add`.
 
 use super::cfg;
-use super::names::{brings, last_name, type_name};
+use super::names::{last_name, type_name};
 use super::tree::{File, LocatedItem};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Visibility};
+use syn::{ImplItem, Item, ItemImpl, Meta, Signature};
 use twinfuzz_base::error::suggestion;
 
 /// The definition of a free function or a method.
@@ -124,47 +124,6 @@ pub fn all(file: &File) -> Vec<FunctionDef<'_>> {
     }
     found.retain(|function| function.conditions().iter().all(cfg::possible));
     found
-}
-
-/// The file's top-level functions that are visible outside it and those that it re-exports from
-/// `below`, or all but `main` if there are none.
-pub fn public(file: &File, below: &[File]) -> Vec<String> {
-    let is_public = |it: &FunctionDef<'_>| match it.located.item {
-        Item::Fn(free) => free.vis != Visibility::Inherited,
-        _ => false,
-    };
-    let free = [file].into_iter().chain(below).flat_map(all);
-    let free = free.filter(|it| it.owner.is_none() && it.signature.ident != "main");
-    let (mut functions, nested): (Vec<_>, Vec<_>) =
-        free.partition(|it| it.located.module() == file.module);
-    let uses = file
-        .items()
-        .into_iter()
-        .filter_map(|located| match located.item {
-            Item::Use(it) if located.inline.is_empty() && it.vis != Visibility::Inherited => {
-                Some(&it.tree)
-            }
-            _ => None,
-        });
-    let uses: Vec<_> = uses.collect();
-    let is_exported = |it: &FunctionDef<'_>| {
-        uses.iter()
-            .any(|tree| brings(tree, &it.names()[0][file.module.len()..]))
-    };
-    functions.extend(
-        nested
-            .into_iter()
-            .filter(|it| is_public(it) && is_exported(it)),
-    );
-    if functions.iter().any(is_public) {
-        functions.retain(is_public);
-    }
-    let mut names: Vec<_> = functions
-        .iter()
-        .map(|function| function.signature.ident.unraw().to_string())
-        .collect();
-    names.dedup();
-    names
 }
 
 /// How well a function fits the name that was asked for. Earlier fields weigh more.
@@ -298,18 +257,5 @@ mod tests {
         assert!(found("sise").unwrap_err().ends_with("did you mean `size`?"));
         let message = found("only").unwrap_err();
         assert!(message.contains("`A::only` on line 2, `B::only` on line 4"));
-    }
-
-    #[test]
-    fn a_file_offers_its_public_and_re_exported_functions_or_else_all_but_main() {
-        let offered = |root| {
-            let files = read_texts(&[("lib.rs", root), ("m.rs", "pub fn c() {} pub fn d() {}")]);
-            public(&files[0], &files[1..])
-        };
-        assert_eq!(
-            offered("mod m; pub use m::c; pub fn a() {} fn b() {}"),
-            ["a", "c"]
-        );
-        assert_eq!(offered("fn a() {} fn main() {}"), ["a"]);
     }
 }

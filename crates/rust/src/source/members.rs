@@ -1,84 +1,129 @@
 //! Lists a file's public functions and types, and tells which methods those functions use.
 //!
-//! When two whole files are compared, only their functions are paired. The engine reports a public
-//! method that none of them uses as the gap `uncompared`.
+//! A type with a constructor is compared over sequences of calls. Of any other, the engine reports
+//! a public method that no function uses as the gap `uncompared`.
 
+use super::exports::{self, Export};
 use super::function::{self, FunctionDef};
-use super::names::{brings, type_name, words};
-use super::trait_methods;
+use super::names::{last_name, type_name, words};
 use super::tree::{File, LocatedItem};
+use super::{cfg, class, trait_methods};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
+use syn::ext::IdentExt;
 use syn::{ImplItem, Item, Visibility};
-use twinfuzz_side::{Class, Members, Method};
+use twinfuzz_side::{Behaviour, Class, Members, Method};
+use twinfuzz_value::MemberKind;
 
 /// Lists the members of the first of `files`. The others are its modules.
 pub fn of(files: &[File]) -> Members {
-    let functions = function::public(&files[0], &files[1..]);
     let items: Vec<LocatedItem<'_>> = files.iter().flat_map(File::items).collect();
     let definitions: Vec<_> = files.iter().flat_map(function::all).collect();
-    let used = names_used_by(&functions, &definitions, &items);
-    let mut members = Members {
-        functions,
-        ..Members::default()
-    };
-    for located in &items {
-        let (name, visibility) = match located.item {
-            Item::Struct(defined) => (&defined.ident, &defined.vis),
-            Item::Enum(defined) => {
-                members.variants.extend(
-                    defined
-                        .variants
-                        .iter()
-                        .map(|variant| variant.ident.to_string()),
-                );
-                (&defined.ident, &defined.vis)
-            }
-            _ => continue,
+    let exports = exports::of(&files[0], files).into_iter();
+    let (mut functions, types): (Vec<_>, Vec<_>) = exports.partition(is_function);
+    functions.retain(|it| it.name() != "main");
+    let mut private_functions = Vec::new();
+    if functions.is_empty() {
+        let has_methods = |export: &Export<'_>| {
+            let name = export.defined_at().and_then(|mut path| path.pop());
+            name.is_some_and(|name| public_methods(&name, &items).next().is_some())
         };
-        let name = name.to_string();
-        if *visibility != Visibility::Inherited && is_offered(&files[0], located, &name) {
-            let methods = public_methods(&name, &items).map(|name| Method {
-                is_used: used.contains(&name),
-                name,
-            });
-            let mut methods: Vec<_> = methods.collect();
-            let code = trait_methods::Code {
-                items: &items,
-                functions: &definitions,
-                compared: &members.functions,
-                used: &used,
-            };
-            for method in trait_methods::of(&name, &code) {
-                // A pair that lists this name would call the inherent method.
-                if methods.iter().all(|it| it.name != method.name) {
-                    methods.push(method);
-                }
-            }
-            members.classes.push(Class {
-                is_error: false,
-                is_used: used.contains(&name),
-                methods,
-                name,
-            });
+        if types.iter().any(has_methods) {
+            private_functions = own_functions(&files[0]);
+        } else {
+            functions = own_functions(&files[0]);
         }
     }
-    members
+    let own_names = functions.iter().filter_map(|it| it.defined_at()?.pop());
+    let own_names: Vec<String> = own_names.collect();
+    let code = trait_methods::Code {
+        items: &items,
+        functions: &definitions,
+        compared: &own_names,
+        used: &names_used_by(&own_names, &definitions, &items),
+    };
+    let enums = items.iter().filter_map(|located| match located.item {
+        Item::Enum(defined) => Some(&defined.variants),
+        _ => None,
+    });
+    let classes = types.iter().filter_map(|it| describe(it, &code, files));
+    Members {
+        functions: functions.iter().map(Export::name).collect(),
+        private_functions: private_functions.iter().map(Export::name).collect(),
+        classes: classes.collect(),
+        variants: enums.flatten().map(|it| it.ident.to_string()).collect(),
+    }
 }
 
-/// Whether the item is at the top of `root`, or re-exported there.
-fn is_offered(root: &File, located: &LocatedItem<'_>, name: &str) -> bool {
-    let mut path = located.module().split_off(root.module.len());
-    path.push(name.to_owned());
-    let re_exports = |other: &LocatedItem<'_>| match other.item {
-        Item::Use(used) => {
-            other.inline.is_empty()
-                && used.vis != Visibility::Inherited
-                && brings(&used.tree, &path)
+fn is_function(export: &Export<'_>) -> bool {
+    match &export.definition {
+        Some(located) => matches!(located.item, Item::Fn(_)),
+        // Of an item of another crate, only the name is known.
+        None => export.path[export.path.len() - 1].starts_with(char::is_lowercase),
+    }
+}
+
+/// All the file's top-level functions but `main`, which stand in where none is public.
+fn own_functions(file: &File) -> Vec<Export<'_>> {
+    let mut functions = function::all(file);
+    functions.retain(|it| it.owner.is_none() && it.located.inline.is_empty());
+    functions.retain(|it| it.signature.ident != "main");
+    functions.dedup_by_key(|it| &it.signature.ident);
+    let exports = functions.into_iter().map(|function| Export {
+        path: vec![function.signature.ident.unraw().to_string()],
+        definition: Some(function.located),
+    });
+    exports.collect()
+}
+
+/// It is `None` for a type of another crate.
+fn describe(export: &Export<'_>, code: &trait_methods::Code<'_>, files: &[File]) -> Option<Class> {
+    let located = export.definition.as_ref()?;
+    let class = class::of(located, files, &cfg::possible)?;
+    let methods = public_methods(&class.name, code.items).map(|name| Method {
+        is_used: code.used.contains(&name),
+        name,
+    });
+    let mut methods: Vec<_> = methods.collect();
+    for method in trait_methods::of(&class.name, code) {
+        // A pair that lists this name would call the inherent method.
+        if methods.iter().all(|it| it.name != method.name) {
+            methods.push(method);
+        }
+    }
+    let written = class.members.iter();
+    let written = written.filter(|it| !it.is_implied && it.kind != MemberKind::Attribute);
+    let written: Vec<_> = written.collect();
+    // The `Default` of an enum is only one of its variants.
+    let has_constructor = match located.item {
+        Item::Enum(_) => written.iter().any(|member| member.constructs),
+        _ => class.members.iter().any(|member| member.constructs),
+    };
+    Some(Class {
+        name: export.name(),
+        is_error: false,
+        is_used: code.used.contains(&class.name),
+        can_construct: has_constructor && !implements_error(&class.name, code.items),
+        behaviour: if written.iter().any(|member| !member.constructs) {
+            Behaviour::Methods
+        } else if written.is_empty() {
+            Behaviour::None
+        } else {
+            Behaviour::Constructor
+        },
+        methods,
+    })
+}
+
+fn implements_error(owner: &str, items: &[LocatedItem<'_>]) -> bool {
+    items.iter().any(|located| match located.item {
+        Item::Impl(block) => {
+            let implemented = block.trait_.as_ref().and_then(|(path, _)| last_name(path));
+            implemented.is_some_and(|name| name == "Error")
+                && type_name(&block.self_ty).is_some_and(|name| name == owner)
         }
         _ => false,
-    };
-    path.len() == 1 || root.items().iter().any(re_exports)
+    })
 }
 
 fn public_methods(owner: &str, items: &[LocatedItem<'_>]) -> impl Iterator<Item = String> {
@@ -171,6 +216,14 @@ mod tests {
                 assert_eq!(found, [(name.to_owned(), is_used)], "{function}");
             }
         }
+    }
+
+    #[test]
+    fn a_file_with_nothing_public_to_call_offers_all_its_functions_but_main() {
+        let offered = |code| super::of(&read_texts(&[("lib.rs", code)])).functions;
+        assert_eq!(offered("pub fn a() {} fn b() {}"), ["a"]);
+        assert_eq!(offered("pub struct T; fn a() {} fn main() {}"), ["a"]);
+        assert!(offered("pub struct T; impl T { pub fn m() {} } fn a() {}").is_empty());
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! Picks names out of syntax.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
+use syn::Type;
 use syn::ext::IdentExt;
-use syn::{Type, UseTree};
 
 pub fn last_name(path: &syn::Path) -> Option<String> {
     Some(path.segments.last()?.ident.unraw().to_string())
@@ -14,23 +14,6 @@ pub fn type_name(named: &Type) -> Option<String> {
         Type::Path(named) => last_name(&named.path),
         Type::Reference(reference) => type_name(&reference.elem),
         _ => None,
-    }
-}
-
-/// Whether a `use` brings in the item at `path` under its own name.
-pub fn brings(tree: &UseTree, path: &[String]) -> bool {
-    match (tree, path) {
-        (UseTree::Path(step), _) if step.ident == "self" || step.ident == "crate" => {
-            brings(&step.tree, path)
-        }
-        (UseTree::Path(step), [first, rest @ ..]) => {
-            step.ident.unraw() == first && brings(&step.tree, rest)
-        }
-        (UseTree::Group(group), _) => group.items.iter().any(|tree| brings(tree, path)),
-        // The module that it names may re-export it in turn.
-        (UseTree::Name(name), [.., last]) => name.ident.unraw() == last,
-        (UseTree::Glob(_), [_]) => true,
-        _ => false,
     }
 }
 

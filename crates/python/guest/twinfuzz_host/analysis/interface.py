@@ -20,6 +20,7 @@ from ..importing.namespace import ImportNamespace
 from ..introspection import is_private
 from ..origins import package_of
 from ..signatures.annotations import environment_of
+from ..signatures.classes import is_written, members_of
 from ..signatures.members import function_of, names_read_by, own_members, public_methods, public_properties
 from ..signatures.records import direct_subclasses, is_platform_class
 from ..signatures.shapes import underlying_value
@@ -116,34 +117,46 @@ def written_members(cls: type) -> set[str]:
     return {target.id for node in assignments for target in node.targets if isinstance(target, ast.Name)}
 
 
-def public_classes(module: ModuleType, functions: list[str], namespace: ImportNamespace) -> list[dict[str, Any]]:
-    """Describes the classes that a module offers, as `twinfuzz_side::Class` reads them."""
-    exported = getattr(module, "__all__", None)
+def public_classes(module: ModuleType, offered: dict[str, Any], namespace: ImportNamespace) -> list[dict[str, Any]]:
+    """Describes the classes among what a module offers, as `twinfuzz_side::Class` reads them."""
     package = package_of(module.__name__)
     units = [
         unit for unit in namespace.all_units() if package_of(unit.module) == package or unit.module in namespace.units
     ]
-    used = names_used_by(functions, [parse(unit.source) for unit in units])
-
-    def is_offered(name: str, cls: type) -> bool:
-        if exported is not None:
-            return name in exported
-        is_inside = cls.__module__ == module.__name__ or cls.__module__.startswith(f"{module.__name__}.")
-        return is_inside and not name.startswith("_")
-
+    functions = {name: value for name, value in offered.items() if not isinstance(value, type)}
+    starts = [name.rpartition(".")[2] for name in functions]
+    starts += [getattr(function, "__name__", "") for function in functions.values()]
+    used = names_used_by(starts, [parse(unit.source) for unit in units])
     return [
         {
             "name": name,
             "is_error": issubclass(cls, BaseException),
-            "is_used": name in used or any(base.__name__ in used for base in cls.__mro__[1:-1]),
+            "is_used": name in used or any(base.__name__ in used for base in cls.__mro__[:-1]),
+            "can_construct": can_construct(cls),
+            "behaviour": behaviour_of(cls),
             "methods": [
                 {"name": method, "is_used": method in used}
                 for method in public_methods(cls) + public_properties(cls) + written_operators(cls)
             ],
         }
-        for name, cls in list(vars(module).items())
-        if isinstance(cls, type) and is_offered(name, cls)
+        for name, cls in offered.items()
+        if isinstance(cls, type)
     ]
+
+
+def can_construct(cls: type) -> bool:
+    """Whether calling the class is how callers make its objects."""
+    is_interface = inspect.isabstract(cls) or getattr(cls, "_is_protocol", False)
+    return not is_interface and not issubclass(cls, (enum.Enum, BaseException))
+
+
+def behaviour_of(cls: type) -> str:
+    """Gives a `twinfuzz_side::Behaviour`, as serde reads it."""
+    written = [it for it in members_of(cls) if not it.is_implied and it.inherited_from is None]
+    if any(member.kind not in ("constructor", "attribute") for member in written):
+        return "methods"
+    constructors = (own_members(cls).get(name) for name in ("__init__", "__new__", "__post_init__"))
+    return "constructor" if any(map(is_written, constructors)) else "none"
 
 
 def written_operators(cls: type) -> list[str]:

@@ -209,23 +209,6 @@ class Target:
             if spec and spec.has_location and spec.origin and origin_of(spec.origin) is not ModuleOrigin.USER:
                 importlib.import_module(name)
 
-    def functions(self) -> list[str]:
-        """Lists the public functions that the module defines or exports."""
-        exported = getattr(self.module, "__all__", ())
-        is_package = hasattr(self.module, "__path__")
-
-        def is_offered(name: str, value: Any) -> bool:
-            if name.startswith("_") or not callable(value) or not inspect.isroutine(inspect.unwrap(value)):
-                return False
-            home = getattr(value, "__module__", None) or self.module.__name__
-            is_compiled = not (location_of(self.module) or "").endswith(".py")
-            inside = home == self.module.__name__ or (is_package and home.startswith(self.module.__name__ + "."))
-            return (
-                name in exported or inside or is_compiled or isinstance(wrapped_in_closure(value, name), FunctionType)
-            )
-
-        return [name for name, value in list(vars(self.module).items()) if is_offered(name, value)]
-
     def find(self, qualified: str) -> TargetFunction:
         """Finds a function, method, property or constructor by a name such as `Plan.allows`."""
         *outer, last = qualified.replace("::", ".").split(".")
@@ -253,7 +236,7 @@ class Target:
         return TargetFunction(function, receiver, owner)
 
     def member(self, holder: Any, name: str) -> Any:
-        found = getattr(holder, name, UNSET)
+        found = member_or_submodule(holder, name)
         if found is not UNSET:
             return found
         names = [key for key, value in vars(holder).items() if callable(value) and not key.startswith("__")]
@@ -268,6 +251,18 @@ class Target:
         advice = f"Did you mean `{methods[0]}`?" if methods else suggestion(name, names)
         self.namespace.activate()
         raise SetupError(f"{self.label} has no function `{name}`. {advice}")
+
+
+def member_or_submodule(holder: Any, name: str) -> Any:
+    """Gives an attribute, or `UNSET`. As with `import *`, a submodule that `__all__` lists is imported first."""
+    found = getattr(holder, name, UNSET)
+    if found is not UNSET or not hasattr(holder, "__path__") or name not in getattr(holder, "__all__", ()):
+        return found
+    submodule = f"{holder.__name__}.{name}"
+    try:
+        return importlib.import_module(submodule) if importlib.util.find_spec(submodule) else UNSET
+    except Exception as error:
+        raise SetupError(f"cannot import {submodule}, which `__all__` lists: {error}") from None
 
 
 def wrapped_in_closure(function: Any, name: str, depth: int = MAX_DECORATORS) -> Any:

@@ -68,8 +68,8 @@ def stored() -> object:
 
 def is_written(function: Any) -> bool:
     """Whether a special method is in the class's source, and not made by `dataclass`, `total_ordering` or pyo3."""
-    code = getattr(function_of(function), "__code__", None)
-    return code is not None and code.co_filename[0] != "<" and function.__module__ != "functools"
+    written = function_of(function)
+    return written is not None and written.__code__.co_filename[0] != "<" and written.__module__ != "functools"
 
 
 def special_member(cls: type, name: str, value: Any) -> Iterator[Member]:
@@ -90,7 +90,7 @@ def named_member(cls: type, name: str, value: Any) -> Iterator[Member]:
         yield Member(name, "property", read, unbound(getter) if getter else stored)
         if setter := getattr(value, "fset", None):
             yield Member(f"set_{name}", "setter", applying(setattr, name), unbound(setter))
-    elif isinstance(value, MemberDescriptorType):
+    elif isinstance(value, MemberDescriptorType) or name in getattr(cls, "_fields", ()):
         yield Member(name, "attribute", read, stored)
     elif isinstance(value, type) or not hasattr(value, "__get__"):
         return
