@@ -8,6 +8,9 @@ use crate::protocol::{Shortcuts, Status};
 use twinfuzz_wire::Ending;
 use twinfuzz_wire::sequence::{self, SKIPPED};
 
+/// The work of one step beside its branches, in the units of `Coverage::work`.
+const STEP_WORK: u64 = 12;
+
 /// Compares the sequences step by step. Two that agree count as a failure if one of their steps
 /// failed and no call after the construction gave a value.
 pub(crate) fn compare_steps([upstream, port]: [&[u8]; 2], shortcuts: &Shortcuts) -> Status {
@@ -66,6 +69,7 @@ pub(crate) fn add_features(
         if ours.outcome == SKIPPED {
             continue;
         }
+        coverage.work += STEP_WORK;
         last_class = class(ours.outcome);
         let key = class_pair([class_pair([last_class, their_class]), ours.member]);
         match counts.iter_mut().find(|(known, _)| *known == key) {

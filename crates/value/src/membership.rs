@@ -152,8 +152,9 @@ impl Shape {
                     && distinct(pairs.iter().map(|(key, _)| key))
             }
             (Shape::Tuple(shapes), Value::List(items)) => each(shapes, items),
-            (Shape::Record(_, shapes), Value::Record(Record { values, .. })) => {
-                each(shapes, values)
+            (Shape::Record(own, shapes), Value::Record(Record { of, values })) => {
+                // A record of another type would be written with that one's names.
+                (std::ptr::eq(&**own, &**of) || own.fields == of.fields) && each(shapes, values)
             }
             (Shape::Enum(shape), Value::Variant(name, payload)) => {
                 shape

@@ -100,6 +100,7 @@ impl Batch {
             let sources = SpliceSources {
                 parent: &self.sources[parent].input,
                 other: &self.sources[other].input,
+                results: &self.sources[parent].results,
             };
             havoc(generator, domain, sources, &mut self.latest)
         } else {

@@ -64,6 +64,8 @@ pub struct Entry {
     pub features: Vec<Feature>,
     /// The effort of one run.
     pub cost: u64,
+    /// If it is a sequence, parts of what its calls returned, which later calls may take.
+    pub results: Vec<Value>,
 }
 
 /// How many entries reach an edge.
@@ -172,7 +174,8 @@ impl Corpus {
             counts.valid += u32::from(entry.class == EntryClass::Valid);
             counts.invalid += u32::from(entry.class == EntryClass::Invalid);
         }
-        self.size += entry.input.size() + entry.features.len() / FEATURES_PER_ELEMENT;
+        self.size +=
+            entry.input.size() + entry.results.len() + entry.features.len() / FEATURES_PER_ELEMENT;
         self.priorities.push(Priority {
             score: self.score(&entry),
             picks: 0,

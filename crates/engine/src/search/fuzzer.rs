@@ -25,6 +25,9 @@ const RUNS_PER_BATCH_GROWTH: usize = 4;
 const EARLY_FRESH_ODDS: usize = 3;
 const FRESH_ODDS: usize = 24;
 const EARLY_RUNS: u64 = 2000;
+/// The odds of that in `Stage::LongSequences`. Coverage does not tell one state from another, so
+/// walks that it does not guide find much.
+const WALK_ODDS: usize = 2;
 
 /// A small domain is run in small batches for this many runs, so that an early difference is soon
 /// looked into, and then in large ones.
@@ -77,7 +80,7 @@ impl Fuzzer {
         let (stage, share) = self.next_stage();
         let before = self.state.effort();
         self.state.in_stage(stage, |state| match stage {
-            Stage::Havoc | Stage::LongHavoc => havoc(state, executor, stage),
+            Stage::Havoc | Stage::LongHavoc | Stage::LongSequences => havoc(state, executor, stage),
             Stage::Cmplog => self.solver.cmplog(state, executor),
             Stage::Repair => self.solver.repair(state, executor),
             Stage::BranchDistance => self.solver.branch_distance(state, executor),
@@ -98,10 +101,12 @@ impl Fuzzer {
     /// The stage whose turn it is, and its share.
     fn next_stage(&mut self) -> (Stage, usize) {
         let generator = self.state.generator();
+        let has_sequences = generator.domain.as_sequence().is_some();
         // Havoc keeps its turns even when it is switched off, as the others need inputs to start
         // from.
         let takes_turns = |&(stage, share): &(Stage, usize)| {
-            share > 0 && (stage == Stage::Havoc || generator.is_enabled(stage))
+            let applies = has_sequences || stage != Stage::LongSequences;
+            share > 0 && applies && (stage == Stage::Havoc || generator.is_enabled(stage))
         };
         let stages = Stage::ROWS.iter().copied().filter(takes_turns);
         match stages.min_by_key(|&(stage, _)| self.clocks[stage as usize]) {
@@ -141,7 +146,7 @@ fn havoc(state: &mut FuzzerState, executor: &mut PairExecutor, stage: Stage) -> 
         state.run(executor, &[simplest])?;
     }
     let runs = state.tally().executions;
-    let count = if stage == Stage::LongHavoc {
+    let count = if stage != Stage::Havoc {
         SMALLEST_BATCH
     } else {
         LARGEST_BATCH.min(SMALLEST_BATCH + runs as usize / RUNS_PER_BATCH_GROWTH)
@@ -150,6 +155,8 @@ fn havoc(state: &mut FuzzerState, executor: &mut PairExecutor, stage: Stage) -> 
         1
     } else if !state.generator().is_enabled(ValueMutator::Generate) {
         usize::MAX
+    } else if stage == Stage::LongSequences {
+        WALK_ODDS
     } else if runs < EARLY_RUNS {
         EARLY_FRESH_ODDS
     } else {

@@ -5,6 +5,7 @@
 //! while its calls stay quick, so that slow code costs little. Nothing is kept of them but
 //! differences.
 
+use super::calls::{CALLS_FIELD, SequenceShape, arguments, method_of, with_calls};
 use super::generate::Generator;
 use super::parts::{self, Path};
 use super::state::FuzzerState;
@@ -25,15 +26,26 @@ const QUICK: u32 = 40;
 const SEEDS: usize = 4;
 /// Deeper than this, a sequence is only a part of a long one.
 const DEEPEST: usize = 2;
-/// With more in all, an input could pass the limit of the wire.
+/// A sequence of more calls than this is not filled.
+const SHORT_SEED: usize = 40;
+/// With more in all, an input takes too long to make.
 const MOST_ELEMENTS: usize = 400_000;
 
 /// An input, and the sequences in it that are made long together.
 struct Stretch {
     seed: Value,
     paths: Vec<Path>,
-    /// Whether new elements are made, rather than the old ones repeated.
-    is_fresh: bool,
+    filling: Filling,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Filling {
+    /// The old elements are repeated.
+    Repeated,
+    /// New elements are made.
+    Fresh,
+    /// The call of this index is repeated with arguments that count up, and then all calls follow.
+    Counted(usize),
 }
 
 /// Stops at the first difference or hang. After `budget`, only the first step goes on.
@@ -84,10 +96,10 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
             .chain(&state.tally().witnesses),
     );
     rng.shuffle(&mut seeds);
+    let mut stretches = fillings(&seeds);
     let seeds = seeds
         .into_iter()
         .map(|seed| (seed, outermost_sequences(&domain, seed)));
-    let mut stretches = Vec::new();
     for (number, (seed, paths)) in seeds
         .filter(|(_, paths)| !paths.is_empty())
         .take(SEEDS)
@@ -100,11 +112,38 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
         stretches.extend(choices.into_iter().map(|paths| Stretch {
             seed: seed.clone(),
             paths,
-            is_fresh: number % 2 == 1,
+            filling: [Filling::Repeated, Filling::Fresh][number % 2],
         }));
     }
     *state.rng() = rng;
     stretches
+}
+
+/// For two classes, a stretch for each of a few methods that take arguments. They come from the
+/// short sequence that calls the most methods, as those calls then show the full object.
+fn fillings(seeds: &[&Value]) -> Vec<Stretch> {
+    let calls_of = |seed: &Value| seed.as_sequence().map_or(0, |(_, calls)| calls.len());
+    let first_calls = |seed: &Value| {
+        let calls = seed.as_sequence().map_or(&[][..], |(_, calls)| calls);
+        let mut seen = FxHashSet::default();
+        Vec::from_iter((0..calls.len()).filter(|&at| seen.insert(method_of(&calls[at]))))
+    };
+    let short = seeds.iter().filter(|seed| calls_of(seed) <= SHORT_SEED);
+    let Some(&seed) = short.max_by_key(|seed| first_calls(seed).len()) else {
+        return Vec::new();
+    };
+    let takes_arguments = |&at: &usize| {
+        let call = seed.as_sequence().map(|(_, calls)| &calls[at]);
+        call.and_then(arguments)
+            .is_some_and(|it| !it.values.is_empty())
+    };
+    let filling = first_calls(seed).into_iter().filter(takes_arguments);
+    let stretches = filling.take(SEEDS).map(|at| Stretch {
+        seed: seed.clone(),
+        paths: vec![vec![CALLS_FIELD]],
+        filling: Filling::Counted(at),
+    });
+    stretches.collect()
 }
 
 /// The paths of the sequences in `input` that are not empty, and not inside another such.
@@ -127,10 +166,18 @@ impl Stretch {
         let domain = generator.domain.clone();
         let mut input = self.seed.clone();
         for path in &self.paths {
+            if let Filling::Counted(at) = self.filling {
+                let shape = SequenceShape::of(&domain)?;
+                let (_, calls) = self.seed.as_sequence()?;
+                let counted = (1..length).map(|steps| shape.counted_on(&calls[at], !0, steps));
+                let all = calls[..at].iter().cloned().chain(counted);
+                input = with_calls(&input, all.chain(calls.iter().cloned()).collect());
+                continue;
+            }
             let (shape, value) = parts::part(&domain, &self.seed, path)?;
             let mut new = |shape: &Shape| generator.small_member(shape);
             let long = match (parts::bare(shape, value), value) {
-                (Shape::List(item, _), _) if self.is_fresh => {
+                (Shape::List(item, _), _) if self.filling == Filling::Fresh => {
                     Value::List((0..length).filter_map(|_| new(item)).collect())
                 }
                 (Shape::Set(item, _), _) => Value::Set(distinct(length, || new(item))),
@@ -150,7 +197,8 @@ impl Stretch {
             };
             parts::replace(&mut input, path, long);
         }
-        (input.size() <= MOST_ELEMENTS && domain.contains(&input)).then_some(input)
+        let fits = input.size() <= MOST_ELEMENTS && parts::fit_in_an_input(&input, 1.0);
+        (fits && domain.contains(&input)).then_some(input)
     }
 }
 

@@ -8,6 +8,8 @@
 //!   and keeps those with new coverage in the `corpus`.
 //! - Inputs come from `generate` (from scratch), `mutators` (havoc), `solve` (from compared
 //!   operands), `long_inputs` and `enumerate` (all of a small domain).
+//! - Each of `generate`, `mutators` and `shrink` has a module for sequences of calls, and `calls`
+//!   has what those share.
 //! - `strategies` lists every stage, mutator and solving strategy with its name and weight.
 //! - `triage` confirms differences, has `shrink` minimize them, and sorts them into buckets.
 //!
@@ -15,6 +17,7 @@
 //! whole search of one job.
 
 mod batch;
+mod calls;
 mod comparisons;
 mod corpus;
 mod directed;

@@ -128,6 +128,23 @@ pub fn label(domain: &Shape, input: &Value, path: &[usize]) -> String {
     in_call.unwrap_or(label).to_owned()
 }
 
+/// Whether `copies` of `value` surely fit in one input. A part takes at most about 32 bytes on the
+/// wire, beside its text.
+pub fn fit_in_an_input(value: &Value, copies: f64) -> bool {
+    fn bytes(value: &Value) -> usize {
+        const OF_A_NUMBER: usize = 10;
+        const OF_ANY_PART: usize = 32;
+        match value {
+            Value::Int(number) if i64::try_from(*number).is_ok() => OF_A_NUMBER,
+            Value::Float(_) | Value::Bool(_) | Value::Null => OF_A_NUMBER,
+            Value::Text(text) => OF_A_NUMBER + text.len(),
+            Value::Bytes(string) => OF_A_NUMBER + string.len(),
+            _ => OF_ANY_PART + value.children().map(bytes).sum::<usize>(),
+        }
+    }
+    bytes(value) as f64 * copies <= twinfuzz_wire::MAX_BYTES as f64
+}
+
 /// Puts `new` at `path`, if `input` has such a part.
 pub fn replace(input: &mut Value, path: &[usize], new: Value) {
     if let Some(part) = path

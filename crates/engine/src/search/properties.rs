@@ -65,7 +65,7 @@ proptest! {
         for _ in 0..60 {
             prop_assert!(domain.contains(&input), "{input:?}");
             let parent = input.clone();
-            havoc(&mut generator, &domain, SpliceSources { parent: &parent, other: &other }, &mut input);
+            havoc(&mut generator, &domain, SpliceSources::new(&parent, &other), &mut input);
         }
     }
 

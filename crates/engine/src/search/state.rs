@@ -8,7 +8,7 @@ use super::batch::{Batch, BatchPlan};
 use super::comparisons::{Closest, met_features};
 use super::corpus::{Corpus, Entry, EntryClass};
 use super::generate::Generator;
-use super::mutators::{SpliceSources, havoc};
+use super::mutators::{SpliceSources, havoc, reusable_results};
 use super::strategies::{Counts, Stage, StrategySet};
 use super::tally::Tally;
 use super::triage::{Buckets, Candidate, CandidateQueue};
@@ -241,7 +241,7 @@ impl FuzzerState {
         stage: Stage,
         turn: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        self.generator.allows_long = stage == Stage::LongHavoc;
+        self.generator.allows_long = matches!(stage, Stage::LongHavoc | Stage::LongSequences);
         self.generator.caution = self.caution.level_at(self.effort);
         self.stage = StrategySet::of(stage);
         let result = turn(self);
@@ -283,7 +283,7 @@ impl FuzzerState {
                 Some(entry) if entry.input.size() <= largest => &entry.input,
                 _ => parent,
             };
-            let sources = SpliceSources { parent, other };
+            let sources = SpliceSources::new(parent, other);
             let mut child = Value::Null;
             let origin = havoc(&mut self.generator, &self.domain, sources, &mut child);
             children.push(child, origin);
@@ -470,10 +470,12 @@ impl FuzzerState {
             let origin = self.stage | origin_at(trial.index);
             self.add_to_pending(&input, trial, origin);
             if is_kept {
+                let upstream = trial.outcomes.as_ref().map(|[upstream, _]| upstream);
                 let entry = Entry {
                     class,
                     features: [&trial.features[..], &met].concat(),
                     cost: cost(&input, trial),
+                    results: upstream.map(reusable_results).unwrap_or_default(),
                     input: input.into_owned(),
                 };
                 if let Some(index) = self.corpus.add(Arc::new(entry)) {

@@ -43,6 +43,8 @@ strategies! {
         Havoc "havoc": 30,
         /// Havoc that may make long texts and lists, each of which costs a hundred short ones.
         LongHavoc "long-havoc": 4,
+        /// For two classes: long havoc, half of whose inputs are new random walks.
+        LongSequences "long-sequences": 20,
         /// Tries everything that the comparisons of a new entry suggest (input-to-state).
         Cmplog "cmplog": 15,
         /// Mutates an input, and then repairs the checks that the mutation broke.
@@ -163,6 +165,34 @@ strategies! {
         /// Appends a shifted copy of some elements: the same history again, later.
         RepeatShifted "repeat-shifted": 1,
         MutateElement "mutate-element": 7,
+    }
+
+    /// For a construction with its calls. A new call takes most of its arguments from earlier ones.
+    /// A row that does not apply gives way to `Insert`, and then to `MutateConstruction`.
+    SequenceMutator "calls" {
+        Insert "insert": 8,
+        /// Calls another method in place of one, with the same arguments where they fit.
+        SwitchMethod "switch-method": 2,
+        MutateArguments "mutate-arguments": 9,
+        MutateConstruction "mutate-construction": 3,
+        /// Gives a call an argument of another.
+        ReuseArgument "reuse-argument": 2,
+        /// Inserts a call that takes what one returned, such as a handle.
+        ReuseResult "reuse-result": 3,
+        Delete "delete": 2,
+        Move "move": 1,
+        /// Repeats a run of calls, often up to a capacity.
+        Repeat "repeat": 3,
+        /// The same with arguments that count up, so that each call brings another key.
+        Fill "fill": 3,
+        /// Appends a call of one method for each earlier call, with that one's arguments.
+        ReadBack "read-back": 1,
+        /// Inserts a call of every method, to show the state.
+        CallEach "call-each": 2,
+        /// Inserts a run of calls from a splice source.
+        Splice "splice": 2,
+        /// Inserts a call whose other object is built as the receiver was, or nearly so.
+        Mirror "mirror": 2,
     }
 
     /// The rows above `Delete` work on an empty map.

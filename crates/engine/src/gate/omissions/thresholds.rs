@@ -371,6 +371,12 @@ fn is_constant(
     let Some((_, subject)) = parts::part(&pair.domain, input, path) else {
         return Ok(false);
     };
+    // A number that the source lacks may be another part, or come from one that is not looked at.
+    let all = parts::parts(&pair.domain, input);
+    let may_be_given = all.len() > MOST_PARTS || all.iter().any(|it| is_equal(it.value, logged));
+    if may_be_given && candidate.written.is_none() {
+        return Ok(false);
+    }
     for other in parts_of(pair, input).filter(|other| other.path != *path) {
         let neighbours = match *other.value {
             Value::Int(number) => {

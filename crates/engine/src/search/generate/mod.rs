@@ -7,6 +7,7 @@ mod alphabet;
 mod dictionary;
 mod grammar;
 mod numbers;
+mod sequences;
 mod strings;
 
 pub use alphabet::Alphabet;
@@ -215,6 +216,7 @@ impl Generator {
                 Value::Map(pairs.collect::<Option<_>>()?)
             }
             Shape::Tuple(shapes) => Value::List(self.fields(shapes, depth)?),
+            Shape::Record(of, _) if of.is_sequence() => self.sequence(shape, depth)?,
             Shape::Record(of, shapes) => Value::Record(Record {
                 of: of.clone(),
                 values: self.fields(shapes, depth)?,

@@ -21,7 +21,10 @@
 
 mod collections;
 mod numbers;
+mod sequences;
 mod strings;
+
+pub use sequences::reusable_results;
 
 use super::generate::{Generator, MAX_DEPTH};
 use super::parts::{self, child, child_count, child_mut};
@@ -47,6 +50,18 @@ pub struct SpliceSources<'a> {
     /// The input that is mutated, as it was.
     pub parent: &'a Value,
     pub other: &'a Value,
+    /// If the parent is a sequence, parts of what its calls returned.
+    pub results: &'a [Value],
+}
+
+impl<'a> SpliceSources<'a> {
+    pub fn new(parent: &'a Value, other: &'a Value) -> Self {
+        Self {
+            parent,
+            other,
+            results: &[],
+        }
+    }
 }
 
 /// Makes `child` a mutated copy of `sources.parent`, and returns the mutators that it used.
@@ -187,6 +202,9 @@ impl<'a> Havoc<'a> {
             (Shape::Map(entry, length), Value::Map(pairs)) => {
                 self.mutate_map(entry, *length, pairs, depth + 1)
             }
+            (shape @ Shape::Record(of, _), _) if of.is_sequence() => {
+                self.mutate_sequence(shape, value, depth)
+            }
             (Shape::Tuple(shapes) | Shape::Record(_, shapes), _) if !shapes.is_empty() => {
                 self.mutate_field(shapes, value, depth + 1)
             }
@@ -324,10 +342,7 @@ mod tests {
         for seed in 0..300 {
             let [parent, other] = [generator.input(seed), generator.fresh()];
             for _ in 0..100 {
-                let sources = SpliceSources {
-                    parent: &parent,
-                    other: &other,
-                };
+                let sources = SpliceSources::new(&parent, &other);
                 let mut used = havoc(&mut generator, &domain, sources, &mut child).names();
                 assert!(domain.contains(&child), "{used:?} made {child:?}");
                 // A change proves something only of a mutator that acted alone, or that only
@@ -352,10 +367,7 @@ mod tests {
         let mut child = Value::Null;
         for seed in 0..500 {
             let parent = generator.input(seed);
-            let sources = SpliceSources {
-                parent: &parent,
-                other: &parent,
-            };
+            let sources = SpliceSources::new(&parent, &parent);
             let used = havoc(&mut generator, &domain, sources, &mut child);
             assert_eq!((used, &child), (StrategySet::EMPTY, &parent));
         }
@@ -367,10 +379,7 @@ mod tests {
         let mut generator = generator(&domain);
         generator.disabled = StrategySet::parse("int.regenerate").unwrap();
         let parent = generator.input(1);
-        let sources = SpliceSources {
-            parent: &parent,
-            other: &parent,
-        };
+        let sources = SpliceSources::new(&parent, &parent);
         for _ in 0..200 {
             let used = havoc(&mut generator, &domain, sources, &mut Value::Null).names();
             assert!(

@@ -6,8 +6,9 @@
 //! 1. `shorten` drops elements, from `[700, 9, 800]` to `[700, 800]`.
 //! 2. `simplify` lowers each part alone, to `[201, 800]`.
 //! 3. Once those are stuck, `equal_parts` and `pairs_of_parts` change several at once, to
-//!    `[0, 1001]`.
+//!    `[0, 1001]`. `fewer_calls` does the same for a sequence of calls.
 
+mod sequences;
 mod simpler;
 
 use super::parts::{self, Path};
@@ -54,6 +55,7 @@ pub fn shrink(
         shrinker.each_part(Shrinker::shorten)?;
         shrinker.each_part(Shrinker::simplify)?;
         if shrinker.best == before {
+            shrinker.fewer_calls()?;
             shrinker.equal_parts()?;
             shrinker.pairs_of_parts()?;
         }
@@ -210,6 +212,19 @@ impl Shrinker<'_> {
             }
         }
         Ok(())
+    }
+
+    /// If the input is a sequence, drops calls and repairs those that depend on them.
+    fn fewer_calls(&mut self) -> Result<()> {
+        loop {
+            let best = self.best.clone();
+            let Some(reducer) = sequences::Reducer::of(self.domain, &best) else {
+                return Ok(());
+            };
+            if !self.attempt(reducer.proposals())? {
+                return Ok(());
+            }
+        }
     }
 
     /// Changes equal parts together, and every occurrence of a char, since they may have to stay

@@ -348,7 +348,7 @@ impl Generalizer<'_> {
             havoc(
                 self.generator,
                 domain,
-                SpliceSources { parent, other },
+                SpliceSources::new(parent, other),
                 &mut child,
             );
             variations.push(parts::with_texts(&child, &made_plain));

@@ -9,6 +9,7 @@ mod computed;
 mod numbers;
 mod strings;
 
+use crate::search::calls::{CALLS_FIELD, MOST_CALLS, MOST_OPERAND_CALLS};
 use crate::search::generate::Generator;
 use crate::search::parts::{self, Part};
 use crate::search::state::Proposals;
@@ -131,6 +132,21 @@ impl<'a> Replacer<'a> {
         proposals
     }
 
+    /// How long the part at `path` may be made. Only a list of calls has a limit of its own.
+    fn most_elements(&self, path: &[usize]) -> usize {
+        let Some((&CALLS_FIELD, outer)) = path.split_last() else {
+            return usize::MAX;
+        };
+        let holder = outer
+            .iter()
+            .try_fold(self.input, |value, &at| parts::child(value, at));
+        match holder.and_then(Value::as_sequence) {
+            Some(_) if outer.is_empty() => MOST_CALLS,
+            Some(_) => MOST_OPERAND_CALLS,
+            None => usize::MAX,
+        }
+    }
+
     /// The edited input, if it is another member of the domain.
     fn apply(&self, part: usize, edit: Edit) -> Option<Value> {
         let Part { path, value, .. } = &self.parts[part];
@@ -142,7 +158,14 @@ impl<'a> Replacer<'a> {
                 length,
                 wanted,
                 pivot,
-            } => with(parts::resized(value, length, wanted, pivot)),
+            } => {
+                // Mutators may yet double the part.
+                let copies = 2.0 * wanted as f64 / length.max(1) as f64;
+                if !parts::fit_in_an_input(value, copies) || wanted > self.most_elements(path) {
+                    return None;
+                }
+                with(parts::resized(value, length, wanted, pivot))
+            }
             Edit::ReplaceEverywhere { from, to } => {
                 let from = String::from_utf8(from).ok()?;
                 let to = String::from_utf8(to).ok()?;
