@@ -5,13 +5,15 @@
 use super::facts::Identity;
 use super::{InputStatus, Replayed};
 use crate::gap::{Gap, GapKind};
-use crate::search::{Findings, Incident};
+use crate::search::{Findings, History, Incident};
 use twinfuzz_value::{FailureCause, FailureKind, Value};
 
 /// How many distinct inputs must give agreeing values, unless the whole domain was tried.
 const ENOUGH_VALUES: usize = 20;
 /// An input in a message is cut after this many characters.
 const BRIEF_CHARACTERS: usize = 300;
+/// Of a long history, this many lines are shown at each end.
+const HISTORY_LINES: usize = 10;
 /// The unusable entries of one file get at most this many gaps. The last stands for the rest too.
 const MOST_UNUSABLE: usize = 20;
 
@@ -86,12 +88,43 @@ pub(super) fn vacuous_replay(pair: &Identity, read: u64, were_given: bool) -> Ga
     )
 }
 
-pub(super) fn flaky(input: &Value) -> Gap {
+pub(super) fn flaky(input: &Value, history: Option<&History>) -> Gap {
+    if let Some(history) = history {
+        return hidden_state(history);
+    }
     let message = format!(
         "The sides differed on {}, but not again in new processes. A side is random, or reads the \
          clock, or keeps state between calls. Write glue that seeds or resets it, or that takes \
          such things as parameters.",
         brief(input)
+    );
+    Gap::new(GapKind::Flaky, "", message)
+}
+
+/// A side keeps state, and `history` shows it.
+fn hidden_state(History { inputs, outcomes }: &History) -> Gap {
+    let mut lines = Vec::new();
+    for run in inputs.chunk_by(PartialEq::eq) {
+        lines.push(match run.len() {
+            1 => brief(&run[0]),
+            count => format!("{} ({count} times)", brief(&run[0])),
+        });
+    }
+    if lines.len() > 2 * HISTORY_LINES + 1 {
+        let note = format!("… {} more lines", lines.len() - 2 * HISTORY_LINES);
+        lines.splice(HISTORY_LINES..lines.len() - HISTORY_LINES, [note]);
+    }
+    let [upstream, port] = outcomes.each_ref().map(|outcome| match &outcome.result {
+        Ok(value) => format!("returns {}", brief(value)),
+        Err(_) => format!("fails with `{}`", outcome.class()),
+    });
+    let message = format!(
+        "A side keeps state between calls. In a new process, the sides differ on the last of \
+         these {} inputs, and agree on it alone:\n  {}\nThere upstream {upstream}, and the port \
+         {port}. Look for a cache with an incomplete key, or a variable that outlives a call. If \
+         the state is intended, write glue that resets it, or compare classes that hold it.",
+        inputs.len(),
+        lines.join("\n  ")
     );
     Gap::new(GapKind::Flaky, "", message)
 }

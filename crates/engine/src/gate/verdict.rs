@@ -80,7 +80,8 @@ fn verdict(report: &PairReport) -> Verdict {
 fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
     let mut all = facts.gaps.clone();
     if let Some(search) = &facts.search {
-        all.extend(search.flaky.iter().map(gaps::flaky));
+        let history = search.history.as_ref();
+        all.extend(search.flaky.iter().map(|it| gaps::flaky(it, history)));
         all.extend(search.exhausted.iter().map(gaps::exhausted));
         // A search that ended early, or at a difference, was not meant to compare much.
         if facts.differences.is_empty() && facts.stopped_by.is_none() {

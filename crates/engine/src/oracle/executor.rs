@@ -354,8 +354,15 @@ impl PairExecutor {
         self.excuse_rounding(inputs, &mut trials, &unsettled, &batch)?;
         self.excuse_deviations(inputs, &mut trials, &unsettled, &batch)?;
         self.check_ensure(inputs, &mut trials, &unsettled, &batch)?;
-        for trial in &trials {
+        for trial in &mut trials {
             results.judgements[trial.index] = trial.judgement;
+            if let (Some(it), Some(outcomes)) = (&self.oracle.sequences, &trial.outcomes)
+                && trial.judgement.is_difference()
+            {
+                let input = inputs.at(trial.index);
+                let last = it.object.last_step(input, outcomes.each_ref());
+                trial.calls = last.map(|step| step.calls);
+            }
         }
         results.trials.append(&mut trials);
         Ok(())

@@ -69,6 +69,8 @@ pub struct Trial {
     /// What the run cost, in a unit that does not depend on the clock.
     pub work: u64,
     pub fuel_spent: u64,
+    /// If a sequence differs, how many of its calls it takes to come to the one that does.
+    pub calls: Option<usize>,
 }
 
 impl Trial {
@@ -88,6 +90,7 @@ impl Trial {
             operands: observed.operands,
             work: observed.work,
             fuel_spent: observed.fuel_spent,
+            calls: None,
         }
     }
 

@@ -25,6 +25,15 @@ pub struct Difference {
     pub falsified: bool,
 }
 
+/// Inputs that run one after another in new processes, and of which only the last differs. Alone,
+/// that one agrees.
+#[derive(Clone, Debug)]
+pub struct History {
+    pub inputs: Vec<Value>,
+    /// Those of the last input.
+    pub outcomes: [Outcome; 2],
+}
+
 /// The first input on which upstream gave no answer in one way, and how often it did so.
 #[derive(Clone, Debug)]
 pub struct Incident {
@@ -83,6 +92,8 @@ pub struct Findings {
     pub differences: Vec<Difference>,
     /// The first input on which the sides differed, and then did not.
     pub flaky: Option<Value>,
+    /// The shortest history that was found, if earlier calls are why an input is `flaky`.
+    pub history: Option<History>,
     /// One for each kind of failure, so that a waiver of one kind hides no other.
     pub exhausted: Vec<Incident>,
     /// On how many different inputs the sides agreed on a value, counted up to 20.

@@ -42,7 +42,7 @@ mod testing;
 mod triage;
 
 pub use directed::{HuntTarget, fuel_for, hunt};
-pub use findings::{Difference, Findings, Incident, Lead, Settings};
+pub use findings::{Difference, Findings, History, Incident, Lead, Settings};
 pub use generate::Generator;
 pub use session::Search;
 pub use shrink::shrink;

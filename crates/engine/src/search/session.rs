@@ -211,7 +211,12 @@ impl<'a> Search<'a> {
         {
             self.triage.note_flaky(lead.input());
         }
-        Ok(())
+        self.explain_flaky(&[])
+    }
+
+    fn explain_flaky(&mut self, earlier: &[Value]) -> Result<()> {
+        let corpus = self.jobs[0].fuzzer.state.corpus();
+        self.triage.explain_flaky(corpus, earlier)
     }
 
     fn knows_exhaustion(&self, kind: FailureKind) -> bool {
@@ -247,6 +252,7 @@ impl<'a> Search<'a> {
                 });
             }
         }
+        self.explain_flaky(inputs)?;
         Ok(all)
     }
 
@@ -283,6 +289,7 @@ impl<'a> Search<'a> {
             }
         }
         self.review()?;
+        self.explain_flaky(inputs)?;
         Ok(results)
     }
 
@@ -393,6 +400,7 @@ impl<'a> Search<'a> {
             self.try_long_inputs()?;
         }
         self.review()?;
+        self.explain_flaky(&[])?;
         self.report_progress();
         Ok(())
     }
@@ -607,6 +615,7 @@ impl<'a> Search<'a> {
             agreeing_values: self.agreeing_values(),
             differences: self.triage.buckets().differences(&self.pair.domain),
             flaky: self.triage.take_flaky(),
+            history: self.triage.take_history(),
             exhausted: std::mem::take(&mut self.exhausted),
             deviation_hits: vec![0; self.pair.deviations.len()],
             timeline: std::mem::take(&mut self.timeline),

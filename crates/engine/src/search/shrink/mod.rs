@@ -6,13 +6,14 @@
 //! 1. `shorten` drops elements, from `[700, 9, 800]` to `[700, 800]`.
 //! 2. `simplify` lowers each part alone, to `[201, 800]`.
 //! 3. Once those are stuck, `equal_parts` and `pairs_of_parts` change several at once, to
-//!    `[0, 1001]`. `fewer_calls` does the same for a sequence of calls.
+//!    `[0, 1001]`. `reduce_sequence` does the same for a sequence of calls.
 
 mod sequences;
 mod simpler;
 
 use super::parts::{self, Path};
 use rustc_hash::FxHashSet;
+use sequences::{Proposals, Reducer};
 use std::hash::BuildHasher;
 use std::time::Instant;
 use twinfuzz_base::error::Result;
@@ -53,9 +54,14 @@ pub fn shrink(
     while shrinker.may_go_on() {
         let before = shrinker.best.clone();
         shrinker.each_part(Shrinker::shorten)?;
+        if domain.as_sequence().is_some() {
+            // Arguments are tied to each other, so each alone would only creep down.
+            shrinker.reduce_sequence(|it| it.renumberings())?;
+            shrinker.equal_parts()?;
+        }
         shrinker.each_part(Shrinker::simplify)?;
         if shrinker.best == before {
-            shrinker.fewer_calls()?;
+            shrinker.reduce_sequence(|it| it.with_fewer_calls())?;
             shrinker.equal_parts()?;
             shrinker.pairs_of_parts()?;
         }
@@ -214,14 +220,17 @@ impl Shrinker<'_> {
         Ok(())
     }
 
-    /// If the input is a sequence, drops calls and repairs those that depend on them.
-    fn fewer_calls(&mut self) -> Result<()> {
+    /// If the input is a sequence, moves on as long as one of what `pass` proposes will do.
+    fn reduce_sequence(
+        &mut self,
+        pass: for<'a> fn(&'a Reducer<'a>) -> Proposals<'a>,
+    ) -> Result<()> {
         loop {
             let best = self.best.clone();
-            let Some(reducer) = sequences::Reducer::of(self.domain, &best) else {
+            let Some(reducer) = Reducer::of(self.domain, &best) else {
                 return Ok(());
             };
-            if !self.attempt(reducer.proposals())? {
+            if !self.attempt(pass(&reducer))? {
                 return Ok(());
             }
         }

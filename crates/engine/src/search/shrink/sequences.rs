@@ -4,7 +4,8 @@
 //! says, and an id counts the calls before it. So each proposal drops calls and repairs the rest.
 
 use crate::search::calls::{self, SequenceShape, arguments, arguments_mut, method_of, with_calls};
-use crate::search::parts::{self, child_count, child_mut};
+use crate::search::parts::{self, Path, child_count, child_mut};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use twinfuzz_value::{Record, Shape, Value};
 
@@ -13,20 +14,33 @@ use twinfuzz_value::{Record, Shape, Value};
 const SHORT_SEQUENCE: usize = 16;
 /// This many different arguments of a sequence are tried in place of each other.
 const MOST_VALUES: usize = 8;
+/// Each gives the new value of a number, from all the numbers of its group in ascending order.
+const RENUMBERINGS: [fn(i128, &[i128]) -> i128; 7] = [
+    |_, _| 0,
+    |_, _| 1,
+    |number, all| all.partition_point(|&other| other < number) as i128,
+    |number, all| all.partition_point(|&other| other <= number) as i128,
+    |number, all| number.saturating_sub(all[0]),
+    |number, _| number / 256 + (number % 256).signum(),
+    |number, _| number / 2 + number % 2,
+];
 
+/// Some of its proposals may be outside the domain, or no simpler.
 pub struct Reducer<'a> {
+    domain: &'a Shape,
     shape: SequenceShape<'a>,
     input: &'a Value,
     new: &'a Value,
     calls: &'a [Value],
 }
 
-type Proposals<'a> = Box<dyn Iterator<Item = Value> + 'a>;
+pub type Proposals<'a> = Box<dyn Iterator<Item = Value> + 'a>;
 
 impl<'a> Reducer<'a> {
     pub fn of(domain: &'a Shape, input: &'a Value) -> Option<Self> {
         let (new, calls) = input.as_sequence()?;
         Some(Self {
+            domain,
             shape: SequenceShape::of(domain)?,
             input,
             new,
@@ -34,8 +48,36 @@ impl<'a> Reducer<'a> {
         })
     }
 
-    /// Some may be outside the domain, or no simpler.
-    pub fn proposals(&self) -> Proposals<'_> {
+    /// Lowers many integers at once, and keeps their order: all of them, and then those of each
+    /// parameter.
+    pub fn renumberings(&self) -> Proposals<'_> {
+        let mut groups = BTreeMap::<String, Vec<(Path, i128)>>::new();
+        for part in parts::parts(self.domain, self.input) {
+            if let Value::Int(number) = *part.value {
+                let label = parts::label(self.domain, self.input, &part.path);
+                let name = label.rsplit('.').next().unwrap_or_default();
+                for group in ["", name] {
+                    let members = groups.entry(group.to_owned()).or_default();
+                    members.push((part.path.clone(), number));
+                }
+            }
+        }
+        Box::new(groups.into_values().flat_map(move |members| {
+            let mut sorted = Vec::from_iter(members.iter().map(|&(_, number)| number));
+            sorted.sort_unstable();
+            sorted.dedup();
+            RENUMBERINGS.into_iter().map(move |renumber| {
+                let mut proposal = self.input.clone();
+                for (path, number) in &members {
+                    let new = Value::Int(renumber(*number, &sorted));
+                    parts::replace(&mut proposal, path, new);
+                }
+                proposal
+            })
+        }))
+    }
+
+    pub fn with_fewer_calls(&self) -> Proposals<'_> {
         let of_any_length = self.with_lower_capacity().chain(self.with_merged_calls(1));
         if self.calls.len() > SHORT_SEQUENCE {
             return Box::new(of_any_length);
@@ -281,6 +323,17 @@ mod tests {
         };
         let least = sequence_of(0, json!([put(0, "abcd")]));
         assert_eq!(shrunk(sequence_of(0, start), spells_it), least);
+    }
+
+    #[test]
+    fn numbers_that_must_keep_their_order_fall_together() {
+        let start = sequence_of(0, (9001..9007).map(|key| put(key, "")).collect());
+        let are_consecutive = |_, calls: &[Json]| {
+            let keys = Vec::from_iter(calls.iter().filter_map(|it| it["put"]["key"].as_u64()));
+            keys.len() == 6 && keys.windows(2).all(|pair| pair[0] + 1 == pair[1])
+        };
+        let least = sequence_of(0, (0..6).map(|key| put(key, "")).collect());
+        assert_eq!(shrunk(start, are_consecutive), least);
     }
 
     #[test]

@@ -3,16 +3,21 @@
 use super::candidates::sampling_key;
 use super::predicate::{NeededPart, Predicate};
 use super::same_cause::{Bucket, Evidence, Reason, same_cause};
-use super::trace::Trace;
+use super::sequences::CallPattern;
+use super::trace::{Trace, edges};
 use crate::oracle::Trial;
 use crate::search::comparisons::hash_boundaries;
 use crate::search::corpus::Corpus;
 use crate::search::findings::Difference;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 use twinfuzz_value::{Shape, Value};
 
 /// At most this many explained differences are put to the test.
 const MAX_SPOT_CHECKS: usize = 2000;
+/// The test of a sequence is to shrink it, so fewer get it, and only short ones.
+const MAX_SEQUENCE_CHECKS: usize = 48;
+const LONGEST_CHECKED_SEQUENCE: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Buckets {
@@ -75,6 +80,14 @@ impl Buckets {
     /// Whether an experiment could show that the buckets only seem to explain this difference, and
     /// none has been made on one like it.
     fn needs_spot_check(&self, input: &Value, trial: &Trial) -> bool {
+        if let Some((_, calls)) = input.as_sequence() {
+            return self.spot_checked.len() < MAX_SEQUENCE_CHECKS
+                && calls.len() <= LONGEST_CHECKED_SEQUENCE
+                && !trial.was_cut_off()
+                && !self
+                    .spot_checked
+                    .contains(&self.spot_check_key(input, trial));
+        }
         self.spot_checked.len() < MAX_SPOT_CHECKS
             && !self
                 .spot_checked
@@ -87,6 +100,12 @@ impl Buckets {
     }
 
     fn spot_check_key(&self, input: &Value, trial: &Trial) -> SpotCheckKey {
+        if let Some(pattern) = CallPattern::of(input, trial.calls) {
+            return SpotCheckKey {
+                path: FxBuildHasher.hash_one((pattern, edges(trial))),
+                admitted_by: 0,
+            };
+        }
         let admitting = self
             .list
             .iter()

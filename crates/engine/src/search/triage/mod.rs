@@ -8,31 +8,38 @@
 //! 3. `same_cause` says whether the minimal input belongs to a known bucket after all.
 //! 4. If it is new, or simpler than its bucket's input, it is confirmed in new processes, and
 //!    `generalize` learns the predicate by which later differences are recognized.
+//!
+//! A sequence of calls is first shrunk freely, as a long one holds every cause, and `sequences`
+//! stands in for the experiments. `history` explains a difference that does not repeat.
 
 mod buckets;
 mod candidates;
 mod effect;
 mod experiments;
 mod generalize;
+mod history;
 mod likeness;
 mod paring;
 mod predicate;
 mod same_cause;
+mod sequences;
 mod trace;
 
 pub use buckets::Buckets;
 pub use candidates::{Candidate, CandidateQueue};
 
 use super::corpus::Corpus;
-use super::findings::Difference;
+use super::findings::{Difference, History};
 use super::generate::Generator;
 use super::shrink::shrink;
-use crate::oracle::{Judgement, PairExecutor, RunOptions};
+use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::pair::Pair;
 use effect::Effect;
 use generalize::Generalizer;
+use history::Historian;
 use predicate::Predicate;
 use same_cause::{Bucket, Evidence};
+use sequences::CallPattern;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use trace::{DifferenceKind, Trace};
@@ -84,6 +91,8 @@ pub struct Triage<'a> {
     /// The fuzzers hold copies, so it is copied on write.
     buckets: Arc<Buckets>,
     flaky: Option<Value>,
+    /// Once it has been sought, what explains `flaky`.
+    history: Option<Option<History>>,
     /// Whether a side has been seen to hang at the full time limit.
     has_confirmed_hang: bool,
     shrinks: usize,
@@ -106,6 +115,7 @@ impl<'a> Triage<'a> {
             is_thorough,
             buckets: Arc::default(),
             flaky: None,
+            history: None,
             has_confirmed_hang: false,
             shrinks: 0,
             shrink_time: Duration::ZERO,
@@ -130,6 +140,32 @@ impl<'a> Triage<'a> {
 
     pub fn take_flaky(&mut self) -> Option<Value> {
         self.flaky.take()
+    }
+
+    /// Once there is a flaky input, seeks the earlier calls that make it differ. `earlier` are
+    /// inputs that are known to have run with it.
+    pub fn explain_flaky(&mut self, corpus: &Corpus, earlier: &[Value]) -> Result<()> {
+        let (Some(suspect), None) = (&self.flaky, &self.history) else {
+            return Ok(());
+        };
+        self.control
+            .report(Progress::Step("seeking hidden state".into()));
+        let historian = Historian {
+            pair: self.pair,
+            control: &self.control,
+            executor: self.executor.fresh()?,
+            generator: self.generator.clone(),
+            corpus,
+        };
+        let history = historian.find(suspect, earlier)?;
+        let calls = history.as_ref().map(|it| it.inputs.len());
+        tracing::debug!(calls, "sought the history of a flaky input");
+        self.history = Some(history);
+        Ok(())
+    }
+
+    pub fn take_history(&mut self) -> Option<History> {
+        self.history.take().flatten()
     }
 
     pub fn note_confirmed_hang(&mut self) {
@@ -167,7 +203,8 @@ impl<'a> Triage<'a> {
     /// one known for its cause.
     pub fn examine(&mut self, candidate: &Candidate, corpus: &Corpus) -> Result<Vec<Difference>> {
         let mut found = Vec::new();
-        let rounds = if self.is_thorough {
+        let is_sequence = self.pair.object.is_some();
+        let rounds = if self.is_thorough && !is_sequence {
             SHRINKS_PER_CANDIDATE
         } else {
             1
@@ -177,11 +214,15 @@ impl<'a> Triage<'a> {
                 break;
             };
             let start = Instant::now();
-            let Some(shrunk) = self.shrink(&candidate)? else {
+            let Some(shrunk) = self.shrink(&candidate, is_sequence)? else {
                 break;
             };
             self.shrink_time += start.elapsed();
-            let filing = self.file(&candidate, &shrunk, corpus)?;
+            let filing = if is_sequence {
+                self.file_sequence(&candidate, &shrunk)?
+            } else {
+                self.file(&candidate, &shrunk, corpus)?
+            };
             self.shrinks += 1;
             self.total_time += start.elapsed();
             let is_spent = self.buckets.len() >= MAX_BUCKETS
@@ -207,7 +248,10 @@ impl<'a> Triage<'a> {
             return Ok(None);
         }
         Arc::make_mut(&mut self.buckets).note_spot_check(input, trial);
-        if self.buckets.is_news(&self.pair.domain, input, trial) || self.is_distinct(candidate)? {
+        if self.pair.object.is_some()
+            || self.buckets.is_news(&self.pair.domain, input, trial)
+            || self.is_distinct(candidate)?
+        {
             return Ok(Some(candidate.clone()));
         }
         let options = self.options();
@@ -227,8 +271,13 @@ impl<'a> Triage<'a> {
         }
     }
 
-    /// Returns `None` if the candidate does not differ from a fresh state.
-    fn shrink(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
+    /// Returns `None` if the candidate does not differ from a fresh state. With `keeps_last_method`,
+    /// a sequence may enter any bucket, but must go on differing in a call of the same method.
+    fn shrink(
+        &mut self,
+        candidate: &Candidate,
+        keeps_last_method: bool,
+    ) -> Result<Option<Candidate>> {
         let mut options = RunOptions {
             stop_at_difference: true,
             ..self.options()
@@ -259,6 +308,18 @@ impl<'a> Triage<'a> {
         } else {
             self.buckets.explaining(&start.input, &start.trial)
         };
+        let pattern = CallPattern::of(&start.input, start.trial.calls);
+        if let Some(calls) = start.trial.calls {
+            let cut = start.input.with_first_calls(calls);
+            // The manifest may ask for more calls.
+            if self.pair.domain.contains(&cut) {
+                let trial = executor.try_one(&cut, &RunOptions::default())?;
+                if kind.is_kind_of(&trial) {
+                    start = Candidate { input: cut, trial };
+                }
+            }
+        }
+        let first = start.input.clone();
         let began = Instant::now();
         let deadline = began + SHRINK_TIME;
         let mut shrinking = Shrinking {
@@ -269,15 +330,11 @@ impl<'a> Triage<'a> {
             kind,
             is_distinct,
             own_bucket,
+            last_method: pattern.filter(|_| keeps_last_method).map(|it| it.last),
             best: start,
         };
         let mut test = |inputs: &[Value]| shrinking.first_that_shows(inputs);
-        shrink(
-            &self.pair.domain,
-            candidate.input.clone(),
-            Some(deadline),
-            &mut test,
-        )?;
+        shrink(&self.pair.domain, first, Some(deadline), &mut test)?;
         tracing::debug!(
             from_size = candidate.input.size(),
             to_size = shrinking.best.input.size(),
@@ -318,20 +375,42 @@ impl<'a> Triage<'a> {
             }
             return Ok(Filing::Known);
         }
-        let mut confirmed = self.confirm(&minimal)?;
+        let Some(confirmed) = self.confirm_either(&minimal, original, known)? else {
+            return Ok(Filing::Unconfirmed);
+        };
+        let predicates = vec![self.generalize(&confirmed, corpus)?];
+        self.add_bucket(&confirmed, predicates, is_distinct, known)
+    }
+
+    /// Confirms `minimal`, or else, if its cause is not `known`, the input that it was shrunk from.
+    fn confirm_either(
+        &mut self,
+        minimal: &Candidate,
+        original: &Candidate,
+        known: Option<usize>,
+    ) -> Result<Option<Candidate>> {
+        let mut confirmed = self.confirm(minimal)?;
         // A short time limit, or state that built up, may have misled the shrinking.
         if confirmed.is_none() && known.is_none() && minimal.input != original.input {
             confirmed = self.confirm(original)?;
         }
-        let Some(confirmed) = confirmed else {
-            return Ok(Filing::Unconfirmed);
-        };
-        self.has_confirmed_hang |= confirmed.trial.hung();
-        let difference = difference_of(&confirmed)?;
+        self.has_confirmed_hang |= confirmed.as_ref().is_some_and(|it| it.trial.hung());
+        Ok(confirmed)
+    }
+
+    /// Gives a difference a bucket, which takes the place of the `known` one of its cause.
+    fn add_bucket(
+        &mut self,
+        confirmed: &Candidate,
+        predicates: Vec<Predicate>,
+        is_distinct: bool,
+        known: Option<usize>,
+    ) -> Result<Filing> {
+        let difference = difference_of(confirmed)?;
         let mut bucket = Bucket {
             difference: difference.clone(),
             effect: Effect::of(&confirmed.trial),
-            predicates: vec![self.generalize(&confirmed, corpus)?],
+            predicates,
             is_distinct,
         };
         let list = &mut Arc::make_mut(&mut self.buckets).list;
@@ -343,6 +422,50 @@ impl<'a> Triage<'a> {
         list.push(bucket);
         tracing::debug!(is_new_cause = known.is_none(), "confirmed a difference");
         Ok(Filing::New(Box::new(difference)))
+    }
+
+    /// Does what `file` does, for a sequence that was shrunk with its last method kept.
+    fn file_sequence(&mut self, original: &Candidate, shrunk: &Candidate) -> Result<Filing> {
+        let first_predicate = predicate_of_calls(shrunk)?;
+        let mut known = self.bucket_of_calls(shrunk)?;
+        let mut minimal = shrunk.clone();
+        if known.is_none_or(|at| {
+            self.buckets
+                .is_simpler(&self.pair.domain, &shrunk.input, at)
+        }) {
+            // Another method may show it sooner.
+            minimal = self.shrink(shrunk, false)?.unwrap_or(minimal);
+            known = known.or(self.bucket_of_calls(&minimal)?);
+        }
+        if let Some(at) = known
+            && !self
+                .buckets
+                .is_simpler(&self.pair.domain, &minimal.input, at)
+        {
+            if self
+                .buckets
+                .explaining(&shrunk.input, &shrunk.trial)
+                .is_none()
+            {
+                let bucket = &mut Arc::make_mut(&mut self.buckets).list[at];
+                bucket.predicates.push(first_predicate);
+            }
+            return Ok(Filing::Known);
+        }
+        let Some(confirmed) = self.confirm_either(&minimal, original, known)? else {
+            return Ok(Filing::Unconfirmed);
+        };
+        let predicates = vec![predicate_of_calls(&confirmed)?, first_predicate];
+        self.add_bucket(&confirmed, predicates, false, known)
+    }
+
+    fn bucket_of_calls(&self, minimal: &Candidate) -> Result<Option<usize>> {
+        let found = self.buckets.find(Evidence::Minimal {
+            input: &minimal.input,
+            predicate: &predicate_of_calls(minimal)?,
+            is_distinct: false,
+        });
+        Ok(found.map(|(bucket, _)| bucket))
     }
 
     /// Pares `shrunk`, unless that would hand it to a bucket that is plainly something else.
@@ -422,8 +545,7 @@ impl<'a> Triage<'a> {
     }
 
     fn generalize(&mut self, minimal: &Candidate, corpus: &Corpus) -> Result<Predicate> {
-        let trace = Trace::of(&minimal.trial)
-            .ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
+        let trace = trace_of(minimal)?;
         let mut options = self.options();
         let executor = self.executor.fresh()?;
         let mut predicate = Predicate::new(trace);
@@ -456,6 +578,17 @@ enum Filing {
     Unconfirmed,
 }
 
+fn trace_of(minimal: &Candidate) -> Result<Trace> {
+    Trace::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))
+}
+
+fn predicate_of_calls(minimal: &Candidate) -> Result<Predicate> {
+    Ok(Predicate {
+        calls: CallPattern::of(&minimal.input, minimal.trial.calls),
+        ..Predicate::new(trace_of(minimal)?)
+    })
+}
+
 fn difference_of(Candidate { input, trial }: &Candidate) -> Result<Difference> {
     let outcomes = trial
         .outcomes
@@ -479,10 +612,25 @@ struct Shrinking<'a> {
     /// Whether the difference has been shown to have none of the causes whose predicates it meets.
     is_distinct: bool,
     own_bucket: Option<usize>,
+    /// If it is set, buckets do not matter, and a sequence's `CallPattern::last` must be this.
+    last_method: Option<Option<String>>,
     best: Candidate,
 }
 
 impl Shrinking<'_> {
+    fn keeps_the_cause(&mut self, input: &Value, trial: &Trial) -> Result<bool> {
+        if let Some(wanted) = &self.last_method {
+            let pattern = CallPattern::of(input, trial.calls);
+            return Ok(pattern.is_some_and(|it| it.last == *wanted));
+        }
+        let bucket = self.buckets.explaining(input, trial);
+        if bucket.is_none() || bucket == self.own_bucket {
+            return Ok(true);
+        }
+        Ok(self.is_distinct
+            && experiments::is_distinct(self.buckets, input, trial, self.executor, &self.options)?)
+    }
+
     fn first_that_shows(&mut self, inputs: &[Value]) -> Result<Option<usize>> {
         let mut first = 0;
         while first < inputs.len() && Instant::now() < self.deadline {
@@ -493,18 +641,7 @@ impl Shrinking<'_> {
                 }
                 let at = first + trial.index;
                 let input = &inputs[at];
-                let bucket = self.buckets.explaining(input, &trial);
-                if bucket.is_none()
-                    || bucket == self.own_bucket
-                    || (self.is_distinct
-                        && experiments::is_distinct(
-                            self.buckets,
-                            input,
-                            &trial,
-                            self.executor,
-                            &self.options,
-                        )?)
-                {
+                if self.keeps_the_cause(input, &trial)? {
                     self.best = Candidate {
                         input: input.clone(),
                         trial,

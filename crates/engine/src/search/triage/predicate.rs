@@ -4,6 +4,7 @@
 //! predicate might say that some text holds a tab, that `width` is free, and that both sides return
 //! a value. `generalize` learns such facts by experiment.
 
+use super::sequences::CallPattern;
 use super::trace::{ALL_FIELDS, Trace};
 use crate::search::corpus::Corpus;
 use crate::search::parts::{self, Path};
@@ -99,6 +100,8 @@ pub struct Predicate {
     pub least_length: usize,
     pub needed: Vec<NeededPart>,
     pub free: Vec<FreePart>,
+    /// For a sequence of calls, this stands in for all the needs above.
+    pub calls: Option<CallPattern>,
 }
 
 impl Predicate {
@@ -115,6 +118,7 @@ impl Predicate {
             least_length: 0,
             needed: Vec::new(),
             free: Vec::new(),
+            calls: None,
         }
     }
 
@@ -143,6 +147,10 @@ impl Predicate {
 
     /// Whether a difference with this input and trace meets the predicate.
     pub fn holds(&self, input: &Value, trace: &Trace) -> bool {
+        if let Some(needed) = &self.calls {
+            return trace.kind == self.trace.kind
+                && CallPattern::of(input, trace.calls).is_some_and(|own| needed.is_within(&own));
+        }
         if trace.kind != self.trace.kind {
             // A char that one side misreads may as well turn a value into an error.
             return self.has_special_chars

@@ -9,6 +9,7 @@
 use super::effect::Effect;
 use super::likeness;
 use super::predicate::Predicate;
+use super::sequences::differ_only_in_the_last_call;
 use super::trace::Trace;
 use crate::search::findings::Difference;
 use twinfuzz_value::Value;
@@ -67,6 +68,11 @@ pub enum Reason {
     Padding,
     /// The minimal inputs take the same edges, spoil the same field and need the same parameters.
     SameTrace,
+    /// The minimal sequences call the same methods and end alike, and one takes all the edges of
+    /// the other.
+    SameCalls,
+    /// The minimal sequences differ only in their last call.
+    SameState,
 }
 
 /// Why the difference has the cause of `bucket`, or `None` if it seems to have another.
@@ -80,6 +86,12 @@ pub fn same_cause(bucket: &Bucket, evidence: Evidence<'_>) -> Option<Reason> {
     };
     match evidence {
         Evidence::Run { input, trace } => by_predicate(input, trace),
+        Evidence::Minimal {
+            input, predicate, ..
+        } if predicate.calls.is_some() => by_calls(bucket, input, predicate),
+        Evidence::Filed(other) if other.predicate().calls.is_some() => {
+            by_calls(bucket, &other.difference.input, other.predicate())
+        }
         Evidence::Minimal {
             input,
             predicate,
@@ -102,6 +114,20 @@ pub fn same_cause(bucket: &Bucket, evidence: Evidence<'_>) -> Option<Reason> {
             }
         }
     }
+}
+
+/// Compares two minimal sequences.
+fn by_calls(bucket: &Bucket, input: &Value, own: &Predicate) -> Option<Reason> {
+    let covers = |a: &Trace, b: &Trace| b.edges.iter().all(|&edge| a.reaches(edge));
+    let is_alike = |known: &Predicate| {
+        known.calls == own.calls
+            && known.trace.kind == own.trace.kind
+            && (covers(&known.trace, &own.trace) || covers(&own.trace, &known.trace))
+    };
+    if bucket.predicates.iter().any(is_alike) {
+        return Some(Reason::SameCalls);
+    }
+    differ_only_in_the_last_call(input, &bucket.difference.input).then_some(Reason::SameState)
 }
 
 /// Compares two minimal inputs by what they are made of.
@@ -181,6 +207,7 @@ mod tests {
             operands: Default::default(),
             work: 0,
             fuel_spent: 0,
+            calls: None,
         };
         Trace::of(&trial).unwrap()
     }

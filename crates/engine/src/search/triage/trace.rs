@@ -15,6 +15,8 @@ pub struct Trace {
     pub edges: Vec<u32>,
     /// A bit for each field of the results that is unequal.
     pub unequal_fields: u64,
+    /// As `Trial::calls`.
+    pub calls: Option<usize>,
 }
 
 impl Trace {
@@ -24,6 +26,7 @@ impl Trace {
             kind: DifferenceKind::of(trial)?,
             edges: edges(trial),
             unequal_fields: unequal_fields(trial),
+            calls: trial.calls,
         })
     }
 
