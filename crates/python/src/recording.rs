@@ -38,7 +38,7 @@ impl CallRecorder {
 }
 
 impl Recorder for CallRecorder {
-    fn watch(&mut self, side: &Side, context: &BuildContext) -> Result<PathBuf> {
+    fn watch(&mut self, side: &Side, as_object: bool, context: &BuildContext) -> Result<PathBuf> {
         let Execution::Hosted {
             side: Hosted::Interpreted { spec },
             host: Some(host),
@@ -48,8 +48,8 @@ impl Recorder for CallRecorder {
                 "only calls to a Python upstream can be recorded".into(),
             ));
         };
-        let mut function: serde_json::Value =
-            query::ask(host, &json!({"record": spec}), "upstream", context)?;
+        let question = json!({"record": spec, "as_object": as_object});
+        let mut function: serde_json::Value = query::ask(host, &question, "upstream", context)?;
         let calls = self.folder.path().join(self.functions.len().to_string());
         fs::create_dir(&calls).context(cannot_write)?;
         function["folder"] = calls.to_string_lossy().into();

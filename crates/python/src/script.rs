@@ -83,6 +83,7 @@ fn expression(statement: &Statement<'_>) -> String {
     let (name, arguments) = (&member.name, arguments.join(", "));
     match member.kind {
         MemberKind::Constructor => format!("{class}({arguments})"),
+        MemberKind::Static if role == Some("default") => format!("{class}()"),
         MemberKind::Static => format!("{class}.{name}({arguments})"),
         MemberKind::Method | MemberKind::Operator => format!("{receiver}.{name}({arguments})"),
         MemberKind::Property | MemberKind::Attribute => format!("{receiver}.{name}"),

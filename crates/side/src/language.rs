@@ -222,8 +222,8 @@ pub trait Scripting: Sync {
 /// Makes a command, such as a test suite, write down its calls to some functions.
 pub trait Recorder {
     /// Adds a function, and gives the folder in which each process will leave a file of the calls
-    /// to it.
-    fn watch(&mut self, side: &Side, context: &BuildContext) -> Result<PathBuf>;
+    /// to it. With `as_object`, the side is a class and the calls are those on its objects.
+    fn watch(&mut self, side: &Side, as_object: bool, context: &BuildContext) -> Result<PathBuf>;
 
     /// Switches the recording on for the command and for the processes that it starts.
     fn attach(&self, command: &mut Command) -> Result<()>;

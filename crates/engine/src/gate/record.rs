@@ -47,9 +47,10 @@ impl Recording {
         let mut pairs = Vec::new();
         let mut refused = Vec::new();
         for recipe in recipes {
-            let watched = recipe
-                .build(&context)
-                .and_then(|pair| Ok((recorder.watch(&pair.upstream, &context)?, pair)));
+            let watched = recipe.build(&context).and_then(|pair| {
+                let as_object = pair.object.is_some();
+                Ok((recorder.watch(&pair.upstream, as_object, &context)?, pair))
+            });
             match watched {
                 Ok((calls, pair)) => pairs.push((pair, calls)),
                 Err(error) if error.is_users() => refused.push((recipe.name, error)),
@@ -81,14 +82,12 @@ impl Recording {
     pub fn store(&self) -> Result<Vec<Recorded>> {
         let store = |(pair, folder): &(Pair, PathBuf)| {
             let calls = lines_in(folder).context(|| "cannot read the recorded calls")?;
-            let mut inputs = Vec::new();
-            let mut misfits = Vec::new();
-            for call in &calls {
-                match input_of(call, &pair.domain) {
-                    Ok(input) => inputs.push(input),
-                    Err(misfit) => misfits.push(misfit),
-                }
-            }
+            let calls = match &pair.object {
+                Some(object) => object.recorded(&calls, &pair.domain),
+                None => Vec::from_iter(calls.iter().map(|call| input_of(call, &pair.domain))),
+            };
+            let inputs = Vec::from_iter(calls.iter().flatten().cloned());
+            let misfits = Vec::from_iter(calls.iter().filter_map(|call| call.clone().err()));
             let stored = Corpus::of(&self.root, &pair.name).save(&pair.domain, &inputs)?;
             Ok(Recorded {
                 pair: pair.name.clone(),
@@ -109,30 +108,10 @@ fn lines_in(folder: &Path) -> std::io::Result<BTreeSet<String>> {
     Ok(lines)
 }
 
-/// A recorded call is a list of two objects: the arguments that were given, and those that took
-/// their defaults. A default goes into the input only where the domain requires that parameter.
 fn input_of(call: &str, domain: &Shape) -> Result<Value, String> {
     let call = Json::parse(call).map_err(|error| error.to_string())?;
-    let groups = if let Json::List(groups) = &call {
-        groups.as_slice()
-    } else {
-        &[]
-    };
-    let ([Json::Object(given), Json::Object(defaults)], Shape::Record(of, shapes)) =
-        (groups, domain)
-    else {
-        return Err("an argument is an iterator, or has no JSON form".into());
-    };
-    let is_required = |name: &String| {
-        of.fields
-            .iter()
-            .zip(shapes)
-            .any(|(field, shape)| field == name && !matches!(shape, Shape::Omittable(_)))
-    };
-    let arguments = given
-        .iter()
-        .chain(defaults.iter().filter(|(name, _)| is_required(name)));
+    let arguments = Json::Object(pair::recorded_arguments(&call, domain)?);
     domain
-        .read_json(&Json::Object(arguments.cloned().collect()))
+        .read_json(&arguments)
         .map_err(|misfit| misfit.to_string())
 }

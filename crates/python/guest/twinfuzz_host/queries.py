@@ -161,16 +161,30 @@ def describe_type(spec: dict[str, Any] | None, text: str) -> str:
     return json.dumps({"text": text, "parameters": [{"name": "value", "shape": shape}], "types": shapes.named})
 
 
-def describe_for_recording(opened: dict[str, str]) -> dict[str, Any]:
-    """Gives what `recording.py` needs to recognise a function's calls and to convert its arguments."""
+def describe_for_recording(opened: dict[str, str], as_object: bool) -> dict[str, Any]:
+    """Gives what `recording.py` needs to recognise the calls of a function, or of the members of a class."""
     with open(opened["side"], "rb") as file:
         found = Target(json.load(file)).find(opened["function"])
-    signature = Signature(found, opened["function"])
-    code = getattr(signature.defining, "__code__", None)
-    if code is None:
+    described = describe_calls(Signature(found, opened["function"]))
+    if described is None:
         raise SetupError(
             f"`{opened['function']}` is compiled, so its calls cannot be recorded: name Python glue that calls it"
         )
+    if not as_object:
+        return described
+    members = []
+    for member in signatures_of(found):
+        if member.signature and member.member.function is not stored and member.member.kind != "static":
+            calls = describe_calls(member.signature)
+            members += [{**calls, "member": member.member.name}] if calls else []
+    return {"class": found.function.__qualname__, "members": members}
+
+
+def describe_calls(signature: Signature) -> dict[str, Any] | None:
+    """Says where a function's code is, and how to convert its arguments. It gives `None` for compiled code."""
+    code = getattr(signature.defining, "__code__", None)
+    if code is None:
+        return None
     converter = Converter(signature.shapes.named)
     parameters = [
         {**described, "local": given.name, "default": converter.text(given.default, described["shape"])}
@@ -184,7 +198,7 @@ def reply_to(query: dict[str, Any]) -> object:
     if "functions" in query:
         return describe(query["side"], query["functions"])
     if "record" in query:
-        return describe_for_recording(json.loads(query["record"]))
+        return describe_for_recording(json.loads(query["record"]), query["as_object"])
     if "type" in query:
         return describe_type(query["side"], query["type"])
     return describe_members(Target(query["side"]))

@@ -10,6 +10,7 @@ import contextlib
 import enum
 import functools
 import hashlib
+import itertools
 import json
 import math
 import os
@@ -25,6 +26,8 @@ from .signatures.formats import format_of
 
 ANY: Shape = {"kind": "any"}
 MAX_DEPTH = 128
+# Of one object, only this many calls are written down.
+MAX_STEPS = 1000
 
 
 class Unrecordable(Exception):
@@ -133,29 +136,88 @@ def line_for(function: dict[str, Any], values: abc.Mapping[str, object]) -> str:
     return "[{" + ", ".join(given) + "}, {" + ", ".join(defaulted) + "}]\n"
 
 
-def write_down(function: dict[str, Any], frame: FrameType, seen: set[int]) -> None:
-    """Appends a call to this process's file, unless it is there already."""
-    line = line_for(function, frame.f_locals)
-    if hash(line) not in seen:
-        seen.add(hash(line))
-        with open(os.path.join(function["folder"], f"{os.getpid()}.jsonl"), "a") as file:
-            file.write(line)
+def append(folder: str, line: str) -> None:
+    with open(os.path.join(folder, f"{os.getpid()}.jsonl"), "a") as file:
+        file.write(line)
+
+
+def is_start_of(function: dict[str, Any], frame: FrameType) -> bool:
+    """Whether a frame has just entered the function. A generator is entered again when it resumes, at a later line."""
+    code = frame.f_code
+    place = code.co_name, code.co_firstlineno, frame.f_lineno, identity(code.co_filename)
+    return place == (function["name"], function["line"], function["line"], function["file"])
+
+
+class FunctionWatcher:
+    """Writes down each distinct call of a function."""
+
+    def __init__(self, function: dict[str, Any]) -> None:
+        self.function = function
+        self.names = {function["name"]}
+        self.seen: set[int] = set()
+
+    def enter(self, frame: FrameType) -> None:
+        if is_start_of(self.function, frame):
+            line = line_for(self.function, frame.f_locals)
+            if hash(line) not in self.seen:
+                self.seen.add(hash(line))
+                append(self.function["folder"], line)
+
+
+class ClassWatcher:
+    """Writes down each call on an object of a class, as `pair/object/recording.rs` in the engine reads it."""
+
+    def __init__(self, described: dict[str, Any]) -> None:
+        self.described = described
+        self.names = {member["name"] for member in described["members"]}
+        # By an object's `id`, its name and the number of its steps so far. A new object takes over a dead one's `id`.
+        self.objects: dict[int, tuple[str, int]] = {}
+        self.numbers = itertools.count()
+
+    def receiver_of(self, frame: FrameType) -> object:
+        code = frame.f_code
+        return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+
+    def is_inner_call(self, frame: FrameType, receiver: object) -> bool:
+        """Whether a member of the same object is under way. Calling that one again repeats this call too."""
+        caller = frame.f_back
+        while caller and not (caller.f_code.co_name in self.names and self.receiver_of(caller) is receiver):
+            caller = caller.f_back
+        return caller is not None
+
+    def enter(self, frame: FrameType) -> None:
+        member = next((it for it in self.described["members"] if is_start_of(it, frame)), None)
+        receiver = self.receiver_of(frame) if member else None
+        if not member or type(receiver).__qualname__ != self.described["class"] or self.is_inner_call(frame, receiver):
+            return
+        if member["member"] == "__init__":
+            self.objects[id(receiver)] = f"{os.getpid()}.{next(self.numbers)}", 0
+        # An object that was copied or unpickled has no known construction.
+        name, step = self.objects.get(id(receiver), ("", MAX_STEPS))
+        if step >= MAX_STEPS:
+            return
+        values = frame.f_locals
+        operands = {
+            parameter["name"]: self.objects.get(id(value))
+            for parameter in member["parameters"]
+            if type(value := values.get(parameter["local"])) is type(receiver)
+        }
+        plain = {**member, "parameters": [it for it in member["parameters"] if it["name"] not in operands]}
+        head = json.dumps({"object": name, "step": step, "member": member["member"], "operands": operands})
+        append(self.described["folder"], f'{head[:-1]}, "arguments": {line_for(plain, values).rstrip()}}}\n')
+        self.objects[id(receiver)] = name, step + 1
 
 
 def start() -> None:
-    """Watches this thread and all later ones for calls of the functions that `src/recording.rs` has listed."""
+    """Watches this thread and all later ones for calls of what `src/recording.rs` has listed."""
     with open(os.environ["TWINFUZZ_RECORD"], "rb") as file:
-        functions = [(function, set[int]()) for function in json.load(file)]
-    names = {function["name"] for function, _ in functions}
+        watchers = [ClassWatcher(it) if "class" in it else FunctionWatcher(it) for it in json.load(file)]
+    names = {name for watcher in watchers for name in watcher.names}
 
     def watch(frame: FrameType, event: str, _: object) -> None:
         if event == "call" and frame.f_code.co_name in names:
-            code = frame.f_code
-            # A generator is also entered each time that it resumes, at a later line.
-            place = code.co_name, code.co_firstlineno, frame.f_lineno, identity(code.co_filename)
-            for function, seen in functions:
-                if place == (function["name"], function["line"], function["line"], function["file"]):
-                    write_down(function, frame, seen)
+            for watcher in watchers:
+                watcher.enter(frame)
 
     threading.setprofile(watch)
     sys.setprofile(watch)

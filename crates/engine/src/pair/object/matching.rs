@@ -31,6 +31,8 @@ const TESTS: [fn(&Member, &Member) -> bool; 4] = [
 /// By this test, a member of the port may serve two of upstream's, as `contains` serves both
 /// `contains` and `__contains__`.
 const BY_ROLE: usize = 1;
+/// The role of a constructor that is called with no arguments.
+const DEFAULT: &str = "default";
 
 fn is_operator(member: &Member) -> bool {
     member.kind == MemberKind::Operator
@@ -127,6 +129,12 @@ impl Matcher<'_> {
         let [ours, theirs] = self.classes.map(|class| &class.members);
         let mut names = call_names(self.classes[0]);
         names[constructor] = None;
+        for (name, member) in names.iter_mut().zip(ours) {
+            // Two constructors of one language are called without their defaults anyway.
+            if self.is_one_language && member.role.as_deref() == Some(DEFAULT) {
+                *name = None;
+            }
+        }
         let mut partners = vec![None; ours.len()];
         let mut left_out = Vec::new();
         for rule in self.rules.iter().filter(|rule| rule.name != NEW) {

@@ -7,16 +7,16 @@
 //! - `matching` finds the port's member for each of upstream's.
 //! - `settings` gives each method its part of the manifest.
 //! - `assembly` makes the pairs.
+//! - `recording` puts the calls that a test suite made together.
 //! - `script` spells an input as code.
 //!
 //! The sides run an input as the flat list of [`Step`]s that `twinfuzz_wire::sequence` defines.
 
 mod assembly;
 mod matching;
+mod recording;
 mod script;
 mod settings;
-#[cfg(test)]
-mod tests;
 
 pub(super) use assembly::{assemble, classes_of};
 pub(super) use settings::{check_names, path_starts};

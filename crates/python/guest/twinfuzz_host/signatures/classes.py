@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from ..errors import SetupError, printable
 from ..importing.target import TargetFunction
-from .annotations import Hint, NoneType, UnreadableType, alternatives, environment_of
+from .annotations import Hint, NoneType, UnreadableType, alternatives, environment_of, signature_of
 from .members import PROPERTIES, function_of
 from .records import declared, is_platform_class
 from .signature import Signature
@@ -145,7 +145,19 @@ def members_of(cls: type) -> list[Member]:
         is_users = not any(name in vars(base).get("__annotations__", ()) for base in cls.__mro__ if base not in own_bases)
         if not name.startswith("_") and name not in taken and is_users:
             members.append(Member(name, "attribute", applying(getattr, name), stored))
+    if "default" not in seen and has_only_defaults(cls):
+        # It stands for `Class()`, for which Rust has `Default` beside a `new` that takes every argument.
+        members.append(Member("default", "static", lambda _: cls, stored, "default", is_implied=True))
     return members
+
+
+def has_only_defaults(cls: type) -> bool:
+    """Whether the constructor has parameters, and a default for each."""
+    try:
+        parameters = signature_of(cls).parameters.values()
+    except (TypeError, ValueError):
+        return False
+    return bool(parameters) and all(parameter.default is not parameter.empty for parameter in parameters)
 
 
 def classes_in(hint: Hint) -> list[Any]:
