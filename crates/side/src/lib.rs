@@ -11,8 +11,10 @@ mod language;
 mod log;
 mod members;
 pub mod mirror;
+mod outline;
 pub mod process;
 pub mod script;
+mod snapshot;
 pub mod syntax;
 pub mod worker;
 
@@ -25,3 +27,5 @@ pub use language::{
     Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
 pub use members::{Behaviour, Class, Members, Method};
+pub use outline::{Definition, DefinitionKind, Outline};
+pub use snapshot::Snapshot;

@@ -44,6 +44,7 @@ struct DescribedSignature {
     #[serde(default)]
     declarations: Vec<TypeDeclaration>,
     class: Option<ClassSignature>,
+    unicode_version: Option<(u8, u8)>,
     /// What `{"kind": "named"}` refers to.
     #[serde(default)]
     types: BTreeMap<String, DescribedType>,
@@ -199,6 +200,7 @@ impl Signature {
             members,
             declarations: described.declarations.clone(),
             class: described.class,
+            unicode_version: described.unicode_version,
             enum_values: values_of(&described.enum_values)?,
             counted_enum_values: values_of(&described.counted_enum_values)?,
             field_defaults: field_defaults.collect(),

@@ -36,6 +36,8 @@ pub struct Signature {
     pub declarations: Vec<TypeDeclaration>,
     /// If the target is a class, what its objects offer. The rest is then its constructor's.
     pub class: Option<ClassSignature>,
+    /// The major and minor version of Unicode in its language's standard library.
+    pub unicode_version: Option<(u8, u8)>,
 }
 
 /// What the definition of a record or an enum tells its users, and no call shows.

@@ -9,6 +9,7 @@
 //! 3. The [`Pair`] has a [`Projection`] for each side, which writes an input of the domain in that
 //!    side's own types. A [`Runner`] sends those bytes to the sides.
 
+mod against;
 mod assembly;
 mod builder;
 mod built;
@@ -22,6 +23,7 @@ mod functions;
 mod inputs;
 mod manifest;
 pub mod object;
+mod past;
 mod projection;
 mod recipe;
 mod recorded;
@@ -31,7 +33,9 @@ mod settings;
 mod target;
 #[cfg(test)]
 mod tests;
+mod untyped;
 
+pub use against::select_against;
 pub use built::Pair;
 pub use correspondence::{BuiltinType, pair_fields};
 pub use domain::WiderDomains;
@@ -39,9 +43,9 @@ pub use enum_values::EnumConflict;
 pub use functions::Unpaired;
 pub use inputs::Inputs;
 pub use projection::Projection;
-pub use recipe::{Recipe, UnpairedMember};
+pub use recipe::{Recipe, Selection, UnpairedMember};
 pub use recorded::recorded_arguments;
 pub use runner::{Claim, Runner};
-pub use selection::{root_from, select};
+pub use selection::{root_from, select, select_for_recording};
 pub use settings::{Compare, Deviation, Segment, SolverSettings, Tolerance};
 pub use target::TargetSpec;

@@ -17,6 +17,7 @@
 //! whole search of one job.
 
 mod batch;
+pub mod bounds;
 mod calls;
 mod comparisons;
 mod corpus;
@@ -42,7 +43,7 @@ mod testing;
 mod triage;
 
 pub use directed::{HuntTarget, fuel_for, hunt};
-pub use findings::{Difference, Findings, History, Incident, Lead, Settings};
+pub use findings::{Difference, Findings, History, Incident, Lead, Settings, Standing};
 pub use generate::Generator;
 pub use session::Search;
 pub use shrink::shrink;

@@ -13,6 +13,7 @@ from .analysis.dictionary import DictionaryMiner
 from .analysis.exports import exports
 from .analysis.interface import Interface, public_classes
 from .analysis.opacity import OpaqueCodeFinder
+from .analysis.outline import outline
 from .errors import SetupError, display_path, printable
 from .importing.id_ranges import IdRanges
 from .importing.target import Target, TargetFunction
@@ -197,6 +198,8 @@ def describe_calls(signature: Signature) -> dict[str, Any] | None:
 def reply_to(query: dict[str, Any]) -> object:
     if "functions" in query:
         return describe(query["side"], query["functions"])
+    if "outlines" in query:
+        return [outline(path, in_repository) for path, in_repository in query["outlines"]]
     if "record" in query:
         return describe_for_recording(json.loads(query["record"]), query["as_object"])
     if "type" in query:
