@@ -41,15 +41,19 @@ pub fn merge(side: &mut Side, extension: &Extension, compiled_name: Option<&str>
     for member in signature.class.iter_mut().flat_map(|it| &mut it.members) {
         let in_rust = match member.kind {
             MemberKind::Constructor => extension.signatures.get(name),
+            MemberKind::Setter => {
+                let attribute = member.name.strip_prefix("set_").unwrap_or(&member.name);
+                extension.signatures.get(&format!("{name}.{attribute}="))
+            }
             _ => extension.signatures.get(&format!("{name}.{}", member.name)),
         };
         let (Ok(signature), Some(in_rust)) = (&mut member.signature, in_rust) else {
             continue;
         };
-        // Python has its own names for the parameters of an operator.
-        if member.kind == MemberKind::Operator {
-            let typed = in_rust.parameters.iter().skip(1);
-            for (parameter, typed) in signature.parameters.iter_mut().zip(typed) {
+        // Python has its own names for these parameters, which follow any receiver.
+        if matches!(member.kind, MemberKind::Operator | MemberKind::Setter) {
+            let typed = in_rust.parameters.iter().rev();
+            for (parameter, typed) in signature.parameters.iter_mut().rev().zip(typed) {
                 parameter.name.clone_from(&typed.name);
             }
         }

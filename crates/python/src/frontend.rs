@@ -220,7 +220,16 @@ fn spec_of(
         .collect();
     let built = extension.map(|built| {
         let packages: Vec<_> = built.packages.iter().map(|path| path_text(path)).collect();
-        json!({"module": built.module, "library": path_text(&built.library), "packages": packages})
+        let setters = built
+            .signatures
+            .keys()
+            .filter_map(|it| it.strip_suffix('='));
+        json!({
+            "module": built.module,
+            "library": path_text(&built.library),
+            "packages": packages,
+            "setters": Vec::from_iter(setters),
+        })
     });
     let snapshot = target.snapshot.as_ref();
     Ok(json!({

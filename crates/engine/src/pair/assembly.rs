@@ -79,22 +79,28 @@ impl PairSpec {
             object::check_names(&self.section, &[])?;
         }
         let mut gaps = Vec::new();
-        let pair = self.join(sides, &self.section, context)?.take(&mut gaps);
+        let pair = self
+            .join(sides, &self.section, None, context)?
+            .take(&mut gaps);
         gaps.extend(declarations::of_pair(&pair));
         self.check_unordered(&pair.domain, pair.watch)?;
         Ok(Partial::new(pair, gaps))
     }
 
-    /// Matches the signatures of two functions, or of two methods. The pair has no name yet.
+    /// Matches the signatures of two functions, or of two methods that inputs call `method`.
+    /// The pair has no name yet.
     pub fn join(
         &self,
         sides: &[Side],
         section: &Section,
+        method: Option<&str>,
         context: &BuildContext,
     ) -> Result<Partial<Pair>> {
         let mut gaps = Vec::new();
         let typed = self.typed_sides(sides);
-        let domain = self.domain(&typed, section, context)?.take(&mut gaps);
+        let domain = self
+            .domain(&typed, section, method, context)?
+            .take(&mut gaps);
         let mut enum_conflicts = Vec::new();
         if let [upstream, port] = typed.as_slice() {
             let signatures = [upstream.signature, port.signature];
@@ -176,6 +182,7 @@ impl PairSpec {
         &self,
         sides: &[TypedSide<'_>],
         section: &Section,
+        method: Option<&str>,
         context: &BuildContext,
     ) -> Result<Partial<Domain>> {
         let scripting = context.languages.scripting;
@@ -186,7 +193,9 @@ impl PairSpec {
             finite: section.compare.over_reals,
             is_read: &|name| section.expressions_mention(name),
             shape_of: &|annotation| scripting.shape_of(annotation, context, self.folder(), scope),
-            type_of_untyped: &|name, declared| self.untyped.type_of(name, declared, scripting),
+            type_of_untyped: &|name, declared| {
+                self.untyped.type_of(method, name, declared, scripting)
+            },
         };
         builder.build()
     }

@@ -3,6 +3,7 @@
 use crate::corpus::Corpus;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::Scripting;
+use twinfuzz_value::sequence::{CALLS, NEW};
 use twinfuzz_value::{Json, Parameter, same_name};
 
 /// More inputs than this would hardly show another type.
@@ -26,9 +27,11 @@ pub(super) enum FoundType {
 }
 
 impl Untyped {
-    /// `declared` is upstream's parameter, whose default counts as one of its values.
+    /// `declared` is upstream's parameter, whose default counts as one of its values. `method`
+    /// is what inputs call the method that has it, in a pair of two classes.
     pub fn type_of(
         &self,
+        method: Option<&str>,
         name: &str,
         declared: Option<&Parameter>,
         scripting: &dyn Scripting,
@@ -44,7 +47,8 @@ impl Untyped {
             _ if parameter.defaults_to_none => Some(Json::Null),
             default => Json::parse(&default.as_ref()?.to_json()).ok(),
         });
-        let given = inputs.iter().filter_map(|input| argument(input, name));
+        let calls = inputs.iter().flat_map(|input| calls_of(input, method));
+        let given = calls.filter_map(|call| argument(call, name));
         let values: Vec<_> = given.chain(&default).collect();
         Ok(match scripting.annotation_of(&values) {
             Some(annotation) if values.iter().all(|value| **value == Json::Null) => {
@@ -53,6 +57,18 @@ impl Untyped {
             Some(annotation) => FoundType::Annotation(annotation),
             None => FoundType::Unknown,
         })
+    }
+}
+
+/// The arguments of each call of `method` in a sequence. A function's input is its one call.
+fn calls_of<'a>(input: &'a Json, method: Option<&str>) -> Vec<&'a Json> {
+    match (method, argument(input, CALLS)) {
+        (None, _) => vec![input],
+        (Some(NEW), _) => vec![argument(input, NEW).unwrap_or(input)],
+        (Some(method), Some(Json::List(calls))) => {
+            Vec::from_iter(calls.iter().filter_map(|call| argument(call, method)))
+        }
+        (Some(_), _) => Vec::new(),
     }
 }
 

@@ -23,7 +23,7 @@ from .reachability import Reachability
 from .recording import Converter, identity
 from .rewriting.units import cache_stem, write_atomically
 from .signatures.annotations import Hint, TypeEnvironment
-from .signatures.classes import signatures_of, stored
+from .signatures.classes import signatures_of, store, stored
 from .signatures.shapes import ShapeReader, underlying_value
 from .signatures.signature import Signature
 from .timings import TIMINGS, timed
@@ -41,7 +41,7 @@ def classes_around(found: TargetFunction, signature: Signature) -> list[object]:
     """
     around: list[object] = [found.owner, *signature.shapes.classes]
     for member in signatures_of(found):
-        if member.signature and member.member.function is not stored:
+        if member.signature and member.member.function not in (stored, store):
             around += [member.member.function, *member.signature.shapes.classes]
     return around
 

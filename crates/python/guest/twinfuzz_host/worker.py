@@ -26,6 +26,7 @@ class LoadedMember:
 
     def __init__(self, found: MemberSignature) -> None:
         signature = found.signature
+        self.name = found.member.name
         self.bind = found.member.bind
         self.parameters = signature.parameters if signature else []
         self.steps = signature.shapes.steps if signature else []
@@ -65,6 +66,15 @@ class LoadedFunction:
         self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
     ) -> object:
         return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
+
+    def blame(self, member: int, error: BaseException) -> None:
+        """Rewords the error for a result that cannot be compared, as that of one member of the class."""
+        name = self.members[member].name
+        problem = message_of(error).partition(". ")[0].removeprefix("the function ")
+        error.args = (
+            f"`{name}` {problem}. Let it return a value, or leave it out in the pair's manifest:\n\n"
+            f"    [methods]\n    {name.strip('_')} = false",
+        )
 
     def clear_caches(self) -> None:
         for cache in self.caches:

@@ -115,7 +115,7 @@ pub fn module_name(own: &Crate, overlay: &Overlay) -> String {
 }
 
 /// Describes the functions that Python can call, by their names there: `function`,
-/// `Class.method`, or `Class` for a constructor.
+/// `Class.method`, `Class` for a constructor, or `Class.attribute=` for a setter.
 pub fn functions(
     own: &Crate,
     overlay: &Overlay,
@@ -137,8 +137,24 @@ pub fn functions(
             .all(|it| cfg::holds(it, &own.options.borrow()))
     };
     let mut exposed = BTreeMap::new();
+    let mut class_names = BTreeMap::new();
+    for located in files.iter().flat_map(|file| file.items()) {
+        let (own, attributes) = match located.item {
+            Item::Struct(defined) => (&defined.ident, &defined.attrs),
+            Item::Enum(defined) => (&defined.ident, &defined.attrs),
+            _ => continue,
+        };
+        if !has(attributes, "pyclass") {
+            continue;
+        }
+        let class = python_name(attributes, own);
+        if let Item::Struct(defined) = located.item {
+            exposed.extend(field_setters(&class, defined, &aliases));
+        }
+        class_names.insert(own.to_string(), class);
+    }
     for function in files.iter().flat_map(function::all).filter(is_built) {
-        if let Some(name) = exposed_name(&function) {
+        if let Some(name) = exposed_name(&function, &class_names) {
             let metadata = FunctionMetadata {
                 signature: signature(&function, &aliases),
                 dictionary: miner.around(&[&function]),
@@ -149,21 +165,53 @@ pub fn functions(
     exposed
 }
 
-/// Returns the name by which Python calls a function, if it can.
-fn exposed_name(function: &FunctionDef<'_>) -> Option<String> {
-    let name = python_name(function.attributes, &function.signature.ident);
-    match function.owner {
-        None if has(function.attributes, "pyfunction") || has(function.attributes, "pyfn") => {
-            Some(name)
-        }
-        Some(owner) if has(&owner.attrs, "pymethods") && has(function.attributes, "new") => {
-            type_name(&owner.self_ty)
-        }
-        Some(owner) if has(&owner.attrs, "pymethods") => {
-            Some(format!("{}.{name}", type_name(&owner.self_ty)?))
-        }
-        _ => None,
+/// Returns the name by which Python calls a function, if it can. `class_names` has Python's name
+/// for each class.
+fn exposed_name(
+    function: &FunctionDef<'_>,
+    class_names: &BTreeMap<String, String>,
+) -> Option<String> {
+    let attributes = function.attributes;
+    let name = python_name(attributes, &function.signature.ident);
+    let Some(owner) = function.owner else {
+        return (has(attributes, "pyfunction") || has(attributes, "pyfn")).then_some(name);
+    };
+    let own = type_name(&owner.self_ty).filter(|_| has(&owner.attrs, "pymethods"))?;
+    let class = class_names.get(&own).unwrap_or(&own);
+    if has(attributes, "new") {
+        return Some(class.clone());
     }
+    let Some(setter) = cfg::expand_cfg_attr(attributes).find(|it| it.path().is_ident("setter"))
+    else {
+        return Some(format!("{class}.{name}"));
+    };
+    let given = setter.require_list().map(|list| list.tokens.to_string());
+    let attribute = given.unwrap_or_else(|_| name.strip_prefix("set_").unwrap_or(&name).into());
+    Some(format!("{class}.{}=", attribute.trim_matches('"')))
+}
+
+/// Describes the setters that pyo3 writes for fields.
+fn field_setters(
+    class: &str,
+    defined: &syn::ItemStruct,
+    aliases: &BTreeMap<String, &Type>,
+) -> Vec<(String, Result<FunctionMetadata, String>)> {
+    let sets_all = has_flag(&defined.attrs, "set_all");
+    let mut setters = Vec::new();
+    for field in &defined.fields {
+        if let Some(own) = &field.ident
+            && (sets_all || has_flag(&field.attrs, "set"))
+        {
+            let name = format!("{class}.{}=", python_name(&field.attrs, own));
+            let value = json!({"name": "value", "shape": shape(&field.ty, aliases, 0)});
+            let metadata = FunctionMetadata {
+                signature: json!({"text": name, "parameters": [value]}).to_string(),
+                dictionary: Default::default(),
+            };
+            setters.push((name, Ok(metadata)));
+        }
+    }
+    setters
 }
 
 fn has(attributes: &[Attribute], name: &str) -> bool {
@@ -203,7 +251,7 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
     let follows =
         |first: &str, second: &str| declared.windows(2).any(|pair| pair == [first, second]);
     let implicit = usize::from(
-        has(function.attributes, "classmethod") || declared_flag(function, "pass_module"),
+        has(function.attributes, "classmethod") || has_flag(function.attributes, "pass_module"),
     );
     let inputs = function
         .signature
@@ -251,8 +299,8 @@ fn is_own_class(written: &Type, method: &FunctionDef<'_>) -> bool {
     }
 }
 
-fn declared_flag(function: &FunctionDef<'_>, flag: &str) -> bool {
-    cfg::expand_cfg_attr(function.attributes).any(|meta| {
+fn has_flag(attributes: &[Attribute], flag: &str) -> bool {
+    cfg::expand_cfg_attr(attributes).any(|meta| {
         cfg::arguments(&meta)
             .iter()
             .any(|it| it.path().is_ident(flag))

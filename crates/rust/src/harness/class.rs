@@ -50,6 +50,7 @@ fn passing(class: &ClassDef<'_>, member: &MemberDef<'_>, input: &FnArg) -> Optio
 
 fn generics_of<'a>(class: &ClassDef<'a>, member: &MemberDef<'a>) -> Generics<'a> {
     let mut generics = Generics::of(&member.function);
+    generics.choose(&class.arguments);
     for other in &class.members {
         if let Some(block) = other.function.owner.filter(|it| it.trait_.is_none()) {
             generics.unite(block);
@@ -101,8 +102,9 @@ pub fn export(
     maker: &MemberDef<'_>,
     wanted: &str,
 ) -> Result<TokenStream, String> {
-    let callee = callee(class, maker, &Generics::of(&maker.function))?;
-    let function = call_by(&maker.function, &callee, wanted)?;
+    let generics = generics_of(class, maker);
+    let callee = callee(class, maker, &generics)?;
+    let function = call_by(&maker.function, &generics, &callee, wanted)?;
     let symbol = format!("twinfuzz_members_{}", symbol_suffix(wanted));
     let count = Literal::usize_unsuffixed(class.members.len());
     Ok(quote!(#function ::twinfuzz_support::export_type! { #symbol #count }))

@@ -3,6 +3,7 @@
 //! A generic function is exported for one choice of types, the plainest that meet its bounds:
 //! `T: Ord` becomes `i64`, and `impl AsRef<str>` becomes `&str`.
 
+use crate::source::class::generic_arguments;
 use crate::source::function::FunctionDef;
 use crate::source::names::last_name;
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -49,16 +50,17 @@ pub fn parameter_names(function: &FunctionDef<'_>) -> Vec<String> {
 /// names a type that nothing can stand in for.
 pub fn call(function: &FunctionDef<'_>, wanted: &str) -> Result<TokenStream, String> {
     let generics = Generics::of(function);
-    call_by(function, &generics.path_of(function)?, wanted)
+    call_by(function, &generics, &generics.path_of(function)?, wanted)
 }
 
 /// As [`call`], for a function that is called by the expression `callee`.
 pub(super) fn call_by(
     function: &FunctionDef<'_>,
+    generics: &Generics<'_>,
     callee: &TokenStream,
     wanted: &str,
 ) -> Result<TokenStream, String> {
-    let types = Generics::of(function).parameter_types(function)?;
+    let types = generics.parameter_types(function)?;
     let annotation = result_annotation(function);
     let arguments = (0..types.len()).map(|at| format_ident!("twinfuzz_{at}"));
     let [describe, call] =
@@ -80,6 +82,8 @@ pub(super) fn result_annotation(function: &FunctionDef<'_>) -> TokenStream {
 pub(super) struct Generics<'a> {
     owner: Option<&'a syn::ItemImpl>,
     bounds: BTreeMap<String, Vec<&'a TypeParamBound>>,
+    /// The parameters that need no stand-in, as the user has said what they are.
+    chosen: BTreeMap<String, TokenStream>,
 }
 
 impl<'a> Generics<'a> {
@@ -92,6 +96,22 @@ impl<'a> Generics<'a> {
         Self {
             owner: function.owner,
             bounds: bounds_of(&all),
+            chosen: BTreeMap::new(),
+        }
+    }
+
+    /// Gives the parameters of the `impl` the `arguments` that its type has in their places.
+    pub fn choose(&mut self, arguments: &[Option<TokenStream>]) {
+        let Some(owner) = self.owner else { return };
+        let types = owner.generics.type_params().map(|it| &it.ident);
+        let constants = owner.generics.const_params().map(|it| &it.ident);
+        let parameters = Vec::from_iter(types.chain(constants).map(ToString::to_string));
+        for (written, argument) in generic_arguments(&owner.self_ty).iter().zip(arguments) {
+            if let Some(argument) = argument
+                && parameters.contains(&written.to_string())
+            {
+                self.chosen.insert(written.to_string(), argument.clone());
+            }
         }
     }
 
@@ -185,6 +205,9 @@ impl<'a> Generics<'a> {
                     quote!(#own)
                 };
                 self.concrete(written, depth + 1)
+            }
+            (TokenTree::Ident(word), _) if self.chosen.contains_key(&word.to_string()) => {
+                self.concrete(self.chosen[&word.to_string()].clone(), depth + 1)
             }
             (TokenTree::Ident(word), _) if self.bounds.contains_key(&word.to_string()) => {
                 self.stand_in(&self.bounds[&word.to_string()], depth)

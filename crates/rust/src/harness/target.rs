@@ -90,7 +90,12 @@ impl<'a> TargetDef<'a> {
             Self::Function(function) => export::call(function, wanted),
             Self::Class { class, maker, .. } => class::export(class, maker, wanted),
         };
-        let item = item.map_err(|generic| signature::no_stand_in(self.function(), &generic))?;
+        let item = item.map_err(|generic| match &*self {
+            Self::Class { class, .. } if class.arguments.iter().any(Option::is_none) => {
+                needs_alias(&class.name, &format!("nothing stands in for `{generic}`"))
+            }
+            _ => signature::no_stand_in(self.function(), &generic),
+        })?;
         let mut additions = vec![beside(self.function(), item, None)];
         if let Self::Class { class, refused, .. } = self {
             for (index, MemberDef { function, .. }) in class.members.iter().enumerate() {
@@ -109,7 +114,12 @@ impl<'a> TargetDef<'a> {
     /// nothing can be run without that one.
     pub fn refuse(&mut self, member: Option<usize>, error: &str) -> Result<(), String> {
         let (Self::Class { class, refused, .. }, Some(index)) = (&mut *self, member) else {
-            return Err(signature::cannot_call(self.function(), error));
+            return Err(match self {
+                Self::Class { class, .. } if class.arguments.iter().any(Option::is_none) => {
+                    needs_alias(&class.name, error)
+                }
+                _ => signature::cannot_call(self.function(), error),
+            });
         };
         let message = signature::cannot_call(&class.members[index].function, error);
         refused.insert(index, message);
@@ -127,4 +137,12 @@ impl<'a> TargetDef<'a> {
             } => class::describe(class, maker, wanted, refused, library),
         }
     }
+}
+
+/// The message for a generic type for which no stand-ins would do.
+fn needs_alias(class: &str, problem: &str) -> String {
+    format!(
+        "`{class}` is generic, and cannot be made as it is ({problem}). Choose its arguments in an \
+         alias beside it, and name that as the target:\n\n    pub type Plain{class} = {class}<…>;"
+    )
 }

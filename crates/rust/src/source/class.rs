@@ -53,6 +53,8 @@ pub struct ClassDef<'a> {
     pub members: Vec<MemberDef<'a>>,
     /// Whether a method that takes `self` leaves the caller a copy.
     pub is_copy: bool,
+    /// For each type or const parameter, what an alias or its default says that it is.
+    pub arguments: Vec<Option<proc_macro2::TokenStream>>,
 }
 
 #[derive(Clone)]
@@ -97,6 +99,65 @@ fn definition<'a>(located: &LocatedItem<'a>) -> Option<(&'a syn::Ident, &'a [syn
     }
 }
 
+/// The name of a struct, an enum or a type alias.
+fn name_of(located: &LocatedItem<'_>) -> Option<String> {
+    let name = match located.item {
+        Item::Type(alias) => &alias.ident,
+        _ => definition(located)?.0,
+    };
+    Some(name.unraw().to_string())
+}
+
+/// The generic arguments of a type, without its lifetimes.
+pub fn generic_arguments(written: &syn::Type) -> Vec<proc_macro2::TokenStream> {
+    let last = match written {
+        syn::Type::Reference(reference) => return generic_arguments(&reference.elem),
+        syn::Type::Path(named) => named.path.segments.last(),
+        _ => None,
+    };
+    let Some(syn::PathArguments::AngleBracketed(given)) = last.map(|it| &it.arguments) else {
+        return Vec::new();
+    };
+    let given = given.args.iter();
+    let given = given.filter(|it| !matches!(it, syn::GenericArgument::Lifetime(_)));
+    given.map(ToTokens::to_token_stream).collect()
+}
+
+/// The default of each type or const parameter of a struct or enum.
+fn defaults(item: &Item) -> Vec<Option<proc_macro2::TokenStream>> {
+    let generics = match item {
+        Item::Struct(defined) => &defined.generics,
+        Item::Enum(defined) => &defined.generics,
+        _ => return Vec::new(),
+    };
+    let default = |parameter: &syn::GenericParam| match parameter {
+        syn::GenericParam::Type(it) => Some(it.default.as_ref().map(|(_, it)| quote!(#it))),
+        syn::GenericParam::Const(it) => Some(it.default.as_ref().map(|(_, it)| quote!(#it))),
+        syn::GenericParam::Lifetime(_) => None,
+    };
+    generics.params.iter().filter_map(default).collect()
+}
+
+/// The generic type of the crate that an alias chooses the arguments of.
+fn aliased<'a>(
+    alias: &syn::ItemType,
+    files: &'a [File],
+    holds: &dyn Fn(&Meta) -> bool,
+) -> Option<ClassDef<'a>> {
+    let given = generic_arguments(&alias.ty);
+    if given.is_empty() || alias.generics.type_params().next().is_some() {
+        return None;
+    }
+    let name = type_name(&alias.ty)?;
+    let mut items = files.iter().flat_map(File::items);
+    let defined = items.find(|it| definition(it).is_some_and(|(it, _)| it.unraw() == name))?;
+    let mut class = of(&defined, files, holds)?;
+    for (argument, given) in class.arguments.iter_mut().zip(given) {
+        *argument = Some(given);
+    }
+    Some(class)
+}
+
 /// Seeks the type `wanted` in `file` and in the modules below it. `holds` decides a `cfg` condition.
 pub fn find<'a>(
     wanted: &str,
@@ -107,8 +168,8 @@ pub fn find<'a>(
     let parts = function::parts_of(wanted);
     let is_wanted = |located: &LocatedItem<'_>| {
         let mut path = located.module();
-        path.extend(definition(located).map(|(name, _)| name.unraw().to_string()));
-        definition(located).is_some()
+        path.extend(name_of(located));
+        name_of(located).is_some()
             && path.starts_with(&file.module)
             && path.ends_with(&parts)
             && located.conditions().iter().all(holds)
@@ -118,12 +179,15 @@ pub fn find<'a>(
     of(&nearest, files, holds)
 }
 
-/// Lists the members of a struct or enum, from the `impl` blocks in all of `files`.
+/// Lists the members of a struct, an enum or an alias of one, from the `impl` blocks in all of `files`.
 pub fn of<'a>(
     located: &LocatedItem<'a>,
     files: &'a [File],
     holds: &dyn Fn(&Meta) -> bool,
 ) -> Option<ClassDef<'a>> {
+    if let Item::Type(alias) = located.item {
+        return aliased(alias, files, holds);
+    }
     let (name, attributes) = definition(located)?;
     let name = name.unraw().to_string();
     let items: Vec<_> = files.iter().flat_map(File::items).collect();
@@ -156,6 +220,7 @@ pub fn of<'a>(
         name,
         members: lister.finish(),
         is_copy: derives(attributes, "Copy"),
+        arguments: defaults(located.item),
     })
 }
 

@@ -15,7 +15,7 @@ const STANDARD_CRATES: [&str; 3] = ["std", "core", "alloc"];
 pub struct Export<'a> {
     /// Its path from the file, as callers write it.
     pub path: Vec<String>,
-    /// A function, a struct, an enum or a module. It is `None` for an item of another crate.
+    /// A function, a type or a module. It is `None` for an item of another crate.
     pub definition: Option<LocatedItem<'a>>,
 }
 
@@ -85,6 +85,7 @@ fn declaration(item: &Item) -> Option<(&Ident, &Visibility, &[Attribute])> {
         Item::Fn(it) => Some((&it.sig.ident, &it.vis, &it.attrs)),
         Item::Struct(it) => Some((&it.ident, &it.vis, &it.attrs)),
         Item::Enum(it) => Some((&it.ident, &it.vis, &it.attrs)),
+        Item::Type(it) => Some((&it.ident, &it.vis, &it.attrs)),
         Item::Mod(it) => Some((&it.ident, &it.vis, &it.attrs)),
         _ => None,
     }

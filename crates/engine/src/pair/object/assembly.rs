@@ -201,7 +201,9 @@ impl<'a> Joiner<'a> {
             side.signature = Some(signature);
         }
         let section = settings.of_member(found.indices[0]);
-        let pair = self.spec.join(&sides, &section, self.context)?;
+        let pair = self
+            .spec
+            .join(&sides, &section, Some(&found.name), self.context)?;
         let is_consumed = members.iter().any(|member| member.consumes_receiver);
         let gives_another = members.iter().any(|member| member.returns_object);
         let method = Method {

@@ -13,11 +13,12 @@ import inspect
 import os
 import re
 import sys
+from collections.abc import Sequence
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..errors import SetupError, display_path, suggestion, users_traceback
-from ..introspection import UNSET
+from ..introspection import HEAP_TYPE, UNSET
 from ..isolation.sharing import AT_START
 from ..origins import ModuleOrigin, location_of, origin_of, package_of
 from ..timings import timed
@@ -34,6 +35,8 @@ class TargetFunction(NamedTuple):
     receiver: type | None
     # The class that it is defined in.
     owner: type | None
+    # The attributes of the side's extension module that can be set, as `Class.name`. Python cannot tell.
+    setters: Sequence[str] = ()
 
 
 def package_root(path: str) -> str:
@@ -77,6 +80,7 @@ class Target:
         self.own_files: dict[str, str] = spec.get("files", {})
         # The `type`s that the manifest gives to parameters: by function, then by parameter.
         self.manifest_types: dict[str, dict[str, str]] = spec["manifest_types"]
+        self.setters: list[str] = spec["extension"]["setters"] if spec["extension"] else []
         fallbacks = [spec["folder"], self.root, os.path.join(self.root, "src")]
         if self.path:
             self.label = display_path(self.path, self.root)
@@ -173,7 +177,9 @@ class Target:
         # A library often defines a function in another module than the one that it is known by.
         for function in functions:
             written = inspect.unwrap(getattr(function, "__func__", function))
-            if isinstance(written, (FunctionType, type)) and written.__module__:
+            # A class of pyo3's claims to be in `builtins`.
+            is_homeless = isinstance(written, type) and written.__flags__ & HEAP_TYPE and written.__module__ == "builtins"
+            if isinstance(written, (FunctionType, type)) and written.__module__ and not is_homeless:
                 scope.add_holder(written.__module__)
         is_installed = origin_of(location_of(self.module) or os.sep) is ModuleOrigin.LIBRARY
         scope.add_holder(package_of(self.module.__name__) if is_installed else self.module.__name__)
@@ -233,7 +239,7 @@ class Target:
             raise SetupError(
                 f"`{qualified}` in {self.label} is not a function but a value of type {type(function).__name__}"
             )
-        return TargetFunction(function, receiver, owner)
+        return TargetFunction(function, receiver, owner, self.setters)
 
     def member(self, holder: Any, name: str) -> Any:
         found = member_or_submodule(holder, name)

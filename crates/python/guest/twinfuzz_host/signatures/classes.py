@@ -9,7 +9,7 @@ import inspect
 import json
 import operator
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any, NamedTuple
 
@@ -66,6 +66,10 @@ def stored() -> object:
     return None
 
 
+def store(value: Any) -> None:
+    """Stands for the setter of a compiled class, which has no signature."""
+
+
 def is_written(function: Any) -> bool:
     """Whether a special method is in the class's source, and not made by `dataclass`, `total_ordering` or pyo3."""
     written = function_of(function)
@@ -82,7 +86,7 @@ def special_member(cls: type, name: str, value: Any) -> Iterator[Member]:
         yield Member(name, kind, bind, unbound(value), role, role in COMPARISONS and not is_written(value))
 
 
-def named_member(cls: type, name: str, value: Any) -> Iterator[Member]:
+def named_member(cls: type, name: str, value: Any, setters: Sequence[str]) -> Iterator[Member]:
     """Yields a method, or a property and its setter. Constants and inner classes are no members."""
     read = applying(getattr, name)
     if isinstance(value, PROPERTIES):
@@ -96,6 +100,8 @@ def named_member(cls: type, name: str, value: Any) -> Iterator[Member]:
         return
     elif isinstance(value, GetSetDescriptorType) or not callable(function := getattr(cls, name, None)):
         yield Member(name, "property", read, stored)
+        if f"{cls.__name__}.{name}" in setters:
+            yield Member(f"set_{name}", "setter", applying(setattr, name), store)
     elif isinstance(value, staticmethod) or inspect.ismethod(function) or inspect.isbuiltin(function):
         yield Member(name, "static", operator.attrgetter(name), function)
     else:
@@ -120,7 +126,7 @@ def assigned_attributes(cls: type) -> list[str]:
     return names
 
 
-def members_of(cls: type) -> list[Member]:
+def members_of(cls: type, setters: Sequence[str] = ()) -> list[Member]:
     """Lists the constructor, and then all that is public."""
     members = [Member("__init__", "constructor", lambda _: cls, cls)]
     own_bases = [base for base in cls.__mro__ if not is_platform_class(base)]
@@ -130,14 +136,16 @@ def members_of(cls: type) -> list[Member]:
         is_standard = base not in own_bases
         if is_standard and (is_record or base.__module__ not in CONTAINER_MODULES):
             continue
-        for name, value in vars(base).items():
+        # Steps name members by index, and pyo3 gives its attributes another order in each process.
+        in_order = sorted(vars(base).items(), key=lambda it: it[0] if isinstance(it[1], GetSetDescriptorType) else "")
+        for name, value in in_order:
             if name in seen:
                 continue
             seen.add(name)
             if name.startswith("__") and name.endswith("__"):
                 found = list(special_member(cls, name, value))
             else:
-                found = [] if name.startswith("_") else list(named_member(cls, name, value))
+                found = [] if name.startswith("_") else list(named_member(cls, name, value, setters))
             members += (it._replace(inherited_from=base.__name__) if is_standard else it for it in found)
     fields = [name for name, hint in declared(cls, {}).items() if "InitVar" not in str(hint.annotation)]
     taken = {member.name for member in members}
@@ -216,4 +224,4 @@ def signatures_of(found: TargetFunction) -> list[MemberSignature]:
     cls = found.function
     if not isinstance(cls, type) or found.owner is cls:
         return []
-    return [MemberSignature(cls, member) for member in members_of(cls)]
+    return [MemberSignature(cls, member) for member in members_of(cls, found.setters)]

@@ -54,8 +54,20 @@ impl PythonCallee {
             stack.finish(&step, result);
             step.put_outcome(call, &outcome, out);
             if !sequence::goes_on_after(&outcome) {
+                if Ending::of(&outcome) == Some(Ending::Unsupported) {
+                    self.blame(&step);
+                }
                 break;
             }
+        }
+    }
+
+    /// Has the last failure say which member gave a result that cannot be compared.
+    #[cold]
+    fn blame(&self, step: &Step) {
+        if let Some(error) = self.failures.last() {
+            let arguments = (step.member, error.value(self.loaded.py()));
+            self.loaded.call_method1("blame", arguments).ok();
         }
     }
 
