@@ -1,19 +1,22 @@
 //! How reports spell a sequence of calls in Python.
 
 use std::fmt::Write;
-use twinfuzz_side::script::{ScriptSyntax, Statement, spelt_parts};
+use std::ops::Range;
+use twinfuzz_side::script::{COUNTER, ScriptSyntax, Statement, spelt_parts};
 use twinfuzz_value::{EnumShape, MemberKind, Shape, TextFormat, Value};
 
 pub static SCRIPT: ScriptSyntax = ScriptSyntax {
     argument: |parameter, value| literal(&parameter.shape, value),
     statement,
-    repeat: |count, body| {
-        format!(
-            "for _ in range({count}):\n    {}",
-            body.replace('\n', "\n    ")
-        )
+    repeat: |count, body| block(&format!("for _ in range({count})"), body),
+    count: |Range { start, end }, body| {
+        block(&format!("for {COUNTER} in range({start}, {end})"), body)
     },
 };
+
+fn block(head: &str, body: &str) -> String {
+    format!("{head}:\n    {}", body.replace('\n', "\n    "))
+}
 
 /// What callers write for a role. `@` is the receiver, and each `$` an argument.
 const OPERATORS: [(&str, &str); 18] = [

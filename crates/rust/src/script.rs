@@ -3,13 +3,14 @@
 //! A shape does not tell `Vec` from `VecDeque`, nor a newtype from its content, so such an argument
 //! may need a conversion by hand.
 
-use twinfuzz_side::script::{ScriptSyntax, Statement, spelt_parts};
+use twinfuzz_side::script::{COUNTER, ScriptSyntax, Statement, spelt_parts};
 use twinfuzz_value::{MemberKind, Parameter, Shape, Value};
 
 pub static SCRIPT: ScriptSyntax = ScriptSyntax {
     argument,
     statement,
     repeat: |count, body| format!("for _ in 0..{count} {{ {body} }}"),
+    count: |range, body| format!("for {COUNTER} in {range:?} {{ {body} }}"),
 };
 
 fn borrow(parameter: &Parameter) -> &'static str {

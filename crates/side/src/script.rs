@@ -1,6 +1,10 @@
 //! How a language spells a sequence of calls, so that a report can show it as code for a test.
 
+use std::ops::Range;
 use twinfuzz_value::{Failure, Member, Parameter, Shape, Value};
+
+/// The variable of a loop that counts.
+pub const COUNTER: &str = "n";
 
 pub struct ScriptSyntax {
     /// Spells an argument, which is in the side's own names.
@@ -9,6 +13,8 @@ pub struct ScriptSyntax {
     pub statement: fn(&Statement<'_>) -> String,
     /// Spells a loop that runs a statement this many times.
     pub repeat: fn(usize, &str) -> String,
+    /// Spells a loop that runs a statement with [`COUNTER`] at each number of a range.
+    pub count: fn(Range<i128>, &str) -> String,
 }
 
 /// One use of a member.

@@ -66,6 +66,16 @@ fn first_difference<'a>(shapes: impl Iterator<Item = &'a Shape>, a: &Value, b: &
         .unwrap_or(Ordering::Equal)
 }
 
+/// How many calls a sequence has, with those that build their arguments. Any other value has none.
+fn calls_in(value: &Value) -> usize {
+    let calls = value.as_sequence().map_or(&[][..], |(_, calls)| calls);
+    let arguments = calls
+        .iter()
+        .flat_map(Value::children)
+        .flat_map(Value::children);
+    calls.len() + arguments.map(calls_in).sum::<usize>()
+}
+
 impl Value {
     /// How many elements it holds at every depth, chars and bytes included.
     pub fn size(&self) -> usize {
@@ -84,9 +94,8 @@ impl Shape {
     /// Orders two members: `Less` means that `a` is simpler. Of two sequences, that is the one with
     /// fewer calls.
     pub fn by_simplicity(&self, a: &Value, b: &Value) -> Ordering {
-        let calls = |value: &Value| value.as_sequence().map(|(_, calls)| calls.len());
-        (calls(a), a.size())
-            .cmp(&(calls(b), b.size()))
+        (calls_in(a), a.size())
+            .cmp(&(calls_in(b), b.size()))
             .then_with(|| self.part_by_part(a, b))
     }
 

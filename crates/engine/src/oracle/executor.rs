@@ -12,7 +12,7 @@
 
 use super::rules::{Agreement, Oracle};
 use super::sequences::{self, SequenceOracle};
-use super::trial::{Judgement, Results, Trial};
+use super::trial::{DifferingCall, Judgement, Results, Trial};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -366,7 +366,10 @@ impl PairExecutor {
             {
                 let input = inputs.at(trial.index);
                 let last = it.object.last_step(input, outcomes.each_ref());
-                trial.calls = last.map(|step| step.calls);
+                trial.differing_call = last.map(|step| DifferingCall {
+                    count: step.calls,
+                    method: it.object.methods[step.method].name.clone(),
+                });
             }
         }
         results.trials.append(&mut trials);

@@ -34,4 +34,4 @@ pub use diff_path::DiffPath;
 pub use errors::ErrorParts;
 pub use executor::{PairExecutor, RunOptions};
 pub use rules::{Agreement, Oracle};
-pub use trial::{Judgement, Results, Trial};
+pub use trial::{DifferingCall, Judgement, Results, Trial};

@@ -4,7 +4,7 @@
 use twinfuzz_executor::coverage::Feature;
 use twinfuzz_executor::protocol::Status;
 use twinfuzz_side::worker::Observed;
-use twinfuzz_value::{Failure, FailureKind, Outcome};
+use twinfuzz_value::{Failure, FailureKind, Name, Outcome};
 
 /// What one input showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,8 +69,16 @@ pub struct Trial {
     /// What the run cost, in a unit that does not depend on the clock.
     pub work: u64,
     pub fuel_spent: u64,
-    /// If a sequence differs, how many of its calls it takes to come to the one that does.
-    pub calls: Option<usize>,
+    /// It is set if a sequence differs, unless a crash or a hang leaves the call unknown.
+    pub differing_call: Option<DifferingCall>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DifferingCall {
+    /// How many of the input's calls it takes to come to it.
+    pub count: usize,
+    /// It may be the constructor, or a method that builds an argument of the last of those calls.
+    pub method: Name,
 }
 
 impl Trial {
@@ -90,7 +98,7 @@ impl Trial {
             operands: observed.operands,
             work: observed.work,
             fuel_spent: observed.fuel_spent,
-            calls: None,
+            differing_call: None,
         }
     }
 

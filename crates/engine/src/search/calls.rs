@@ -77,6 +77,12 @@ pub fn arguments_mut(call: &mut Value) -> Option<&mut Record> {
     }
 }
 
+/// The other objects among the arguments of `call`.
+pub fn operands(call: &Value) -> impl Iterator<Item = &Value> {
+    let given = arguments(call).into_iter().flat_map(|it| &it.values);
+    given.filter(|value| value.as_sequence().is_some())
+}
+
 pub fn method_of(call: &Value) -> &str {
     match call {
         Value::Variant(name, _) => name,

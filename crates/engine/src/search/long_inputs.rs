@@ -44,8 +44,8 @@ enum Filling {
     Repeated,
     /// New elements are made.
     Fresh,
-    /// The call of this index is repeated with arguments that count up, and then all calls follow.
-    Counted(usize),
+    /// The call at this index is repeated with arguments that count up, and then all calls follow.
+    Counted { at: usize, is_reversed: bool },
 }
 
 /// Stops at the first difference or hang. After `budget`, only the first step goes on.
@@ -62,6 +62,8 @@ pub fn try_long_inputs(
     let mut stretches = choose_stretches(state);
     for (step, (length, count)) in STEPS.into_iter().enumerate() {
         let mut quick = Vec::new();
+        let is_counted = |it: &&Stretch| matches!(it.filling, Filling::Counted { .. });
+        let count = count + stretches.iter().filter(is_counted).count();
         for stretch in stretches.into_iter().take(count) {
             if state.runs_left() == 0 || (step > 0 && started.elapsed() > budget) {
                 return Ok(());
@@ -119,31 +121,36 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
     stretches
 }
 
-/// For two classes, a stretch for each of a few methods that take arguments. They come from the
-/// short sequence that calls the most methods, as those calls then show the full object.
+/// For two classes, stretches that repeat each of a few methods. They come from the short sequence
+/// that calls the most methods, whose calls then show the full object. One of those may empty it,
+/// so they come in either order.
 fn fillings(seeds: &[&Value]) -> Vec<Stretch> {
-    let calls_of = |seed: &Value| seed.as_sequence().map_or(0, |(_, calls)| calls.len());
+    fn calls_of(seed: &Value) -> &[Value] {
+        seed.as_sequence().map_or(&[], |(_, calls)| calls)
+    }
     let first_calls = |seed: &Value| {
-        let calls = seed.as_sequence().map_or(&[][..], |(_, calls)| calls);
+        let calls = calls_of(seed);
         let mut seen = FxHashSet::default();
         Vec::from_iter((0..calls.len()).filter(|&at| seen.insert(method_of(&calls[at]))))
     };
-    let short = seeds.iter().filter(|seed| calls_of(seed) <= SHORT_SEED);
+    let short = seeds.iter().filter(|it| calls_of(it).len() <= SHORT_SEED);
     let Some(&seed) = short.max_by_key(|seed| first_calls(seed).len()) else {
         return Vec::new();
     };
-    let takes_arguments = |&at: &usize| {
-        let call = seed.as_sequence().map(|(_, calls)| &calls[at]);
-        call.and_then(arguments)
-            .is_some_and(|it| !it.values.is_empty())
-    };
-    let filling = first_calls(seed).into_iter().filter(takes_arguments);
-    let stretches = filling.take(SEEDS).map(|at| Stretch {
-        seed: seed.clone(),
-        paths: vec![vec![CALLS_FIELD]],
-        filling: Filling::Counted(at),
-    });
-    stretches.collect()
+    let mut repeated = first_calls(seed);
+    // Methods that take arguments are the likeliest to add something.
+    repeated
+        .sort_by_key(|&at| arguments(&calls_of(seed)[at]).is_none_or(|it| it.values.is_empty()));
+    repeated.truncate(SEEDS);
+    let mut stretches = Vec::new();
+    for is_reversed in [false, true] {
+        stretches.extend(repeated.iter().map(|&at| Stretch {
+            seed: seed.clone(),
+            paths: vec![vec![CALLS_FIELD]],
+            filling: Filling::Counted { at, is_reversed },
+        }));
+    }
+    stretches
 }
 
 /// The paths of the sequences in `input` that are not empty, and not inside another such.
@@ -166,12 +173,16 @@ impl Stretch {
         let domain = generator.domain.clone();
         let mut input = self.seed.clone();
         for path in &self.paths {
-            if let Filling::Counted(at) = self.filling {
+            if let Filling::Counted { at, is_reversed } = self.filling {
                 let shape = SequenceShape::of(&domain)?;
                 let (_, calls) = self.seed.as_sequence()?;
                 let counted = (1..length).map(|steps| shape.counted_on(&calls[at], !0, steps));
                 let all = calls[..at].iter().cloned().chain(counted);
-                input = with_calls(&input, all.chain(calls.iter().cloned()).collect());
+                let mut ending = calls.to_vec();
+                if is_reversed {
+                    ending.reverse();
+                }
+                input = with_calls(&input, all.chain(ending).collect());
                 continue;
             }
             let (shape, value) = parts::part(&domain, &self.seed, path)?;

@@ -13,7 +13,7 @@ from .importing.id_ranges import IdRanges
 from .importing.namespace import ImportNamespace
 from .importing.target import Target
 from .inspection.findings import SideEffectFinder, inspect_call
-from .inspection.promises import Arguments
+from .inspection.promises import Arguments, CallResult, promises_of_member
 from .outcomes import failures, results
 from .predicates import Expressions
 from .runtime import rounding
@@ -66,6 +66,11 @@ class LoadedFunction:
         self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
     ) -> object:
         return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
+
+    @staticmethod
+    def promises(holder: object, arguments: list[object], result: object, error: BaseException | None) -> object:
+        ordinary = error if isinstance(error, Exception) else None
+        return list(promises_of_member(holder, arguments, CallResult(result, ordinary)).items())
 
     def blame(self, member: int, error: BaseException) -> None:
         """Rewords the error for a result that cannot be compared, as that of one member of the class."""

@@ -3,8 +3,8 @@
 //!
 //! A method that never ran has no mutants and no `unreached` lines, so only this gap tells of it.
 
-use super::inspection::{self, Effect};
-use super::{AtHang, Omissions, Sample, errors, messages, observe, only, state};
+use super::inspection::{self, Inspection};
+use super::{AtHang, Omissions, Sample, errors, messages, observe, only, promises, state};
 use crate::gap::{Gap, GapKind};
 use crate::gate::{PORT, UPSTREAM};
 use crate::oracle::{Oracle, PairExecutor};
@@ -51,7 +51,7 @@ pub(super) fn find(
         .iter()
         .map(|it| Oracle::of(&it.pair))
         .collect();
-    let mut inspect = |side| effects(pair, executor, samples, side);
+    let mut inspect = |side| inspections(pair, executor, samples, side);
     let inspected = [inspect(UPSTREAM)?, inspect(PORT)?];
     for (number, sample) in samples.iter().enumerate() {
         let outcomes = sample.outcomes[0].steps().zip(sample.outcomes[1].steps());
@@ -66,10 +66,17 @@ pub(super) fn find(
             if upstream.result.is_err() && calls.failed.len() < MOST_FAILURES {
                 calls.failed.push(sample.of_step(index, step));
             }
+            let inspection = |side: usize| inspected[side].as_ref()?.get(number)?.get(index);
+            if let Some((ours, theirs)) = inspection(UPSTREAM).zip(inspection(PORT))
+                && ours.promises != theirs.promises
+            {
+                let input = sample.input.with_first_calls(step.calls);
+                promises::compare(&input, [ours, theirs], &mut calls.found);
+            }
             for (side, outcome) in [upstream, port].into_iter().enumerate() {
                 let shown;
                 let effects = match &inspected[side] {
-                    Some(all) => all.get(number).and_then(|steps| steps.get(index)),
+                    Some(_) => inspection(side).map(|it| &it.effects),
                     None => {
                         let oracle = &oracles[step.method];
                         shown = state::changes(method, oracle, side, step.arguments, outcome);
@@ -109,13 +116,13 @@ pub(super) fn find(
     Ok(())
 }
 
-/// The effects of each step of each sample, if the side can inspect its calls.
-fn effects(
+/// The inspection of each step of each sample, if the side can inspect its calls.
+fn inspections(
     pair: &Pair,
     executor: &mut PairExecutor,
     samples: &[Sample],
     side: usize,
-) -> Result<Option<Vec<Vec<Vec<Effect>>>>> {
+) -> Result<Option<Vec<Vec<Inspection>>>> {
     if !pair
         .sides()
         .nth(side)
@@ -131,7 +138,7 @@ fn effects(
     let mut all = Vec::new();
     for (_, observed) in observe(executor, &inputs, only(side, call), AtHang::Stop)? {
         let steps = observed.outcomes[side].iter().flat_map(|it| it.steps());
-        all.push(steps.map(|it| inspection::read(it).effects).collect());
+        all.push(steps.map(inspection::read).collect());
     }
     Ok(Some(all))
 }

@@ -3,31 +3,37 @@
 //! Two results can be equal while only upstream's is a copy that the caller may change, or while
 //! only upstream also takes a tuple. Each side lists such promises by topic, for each sample.
 
-use super::inspection::Inspections;
+use super::inspection::{Inspection, Inspections};
 use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
+use twinfuzz_value::Value;
 
 pub(super) fn find(samples: &[Sample], inspections: &Inspections, found: &mut Omissions) {
     let [Some(upstream), Some(port)] = inspections else {
         return;
     };
     for (sample, (upstream, port)) in samples.iter().zip(upstream.iter().zip(port)) {
-        for (topic, promised) in &upstream.promises {
-            // A side that could not tell leaves the topic out.
-            let Some((_, kept)) = port.promises.iter().find(|(other, _)| other == topic) else {
-                continue;
-            };
-            if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {
-                let message = format!(
-                    "On {}, only upstream {}. No outcome shows that, but callers can tell, so \
-                     let the port do the same.",
-                    brief(&sample.input),
-                    shown(broken)
-                );
-                let gap = Gap::omission(GapKind::Uncompared, shown(topic), message);
-                found.add(gap, &[&sample.input]);
-            }
+        compare(&sample.input, [upstream, port], found);
+    }
+}
+
+/// Adds a gap for each topic on which only upstream promises something about a call on `input`.
+pub(super) fn compare(input: &Value, [upstream, port]: [&Inspection; 2], found: &mut Omissions) {
+    for (topic, promised) in &upstream.promises {
+        // A side that could not tell leaves the topic out.
+        let Some((_, kept)) = port.promises.iter().find(|(other, _)| other == topic) else {
+            continue;
+        };
+        if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {
+            let message = format!(
+                "On {}, only upstream {}. No outcome shows that, but callers can tell, so let \
+                 the port do the same.",
+                brief(input),
+                shown(broken)
+            );
+            let gap = Gap::omission(GapKind::Uncompared, shown(topic), message);
+            found.add(gap, &[input]);
         }
     }
 }

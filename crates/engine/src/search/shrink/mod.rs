@@ -53,6 +53,8 @@ pub fn shrink(
     };
     while shrinker.may_go_on() {
         let before = shrinker.best.clone();
+        // It comes first too, as dropping calls can use up the time for a very long sequence.
+        shrinker.reduce_sequence(|it| it.renumberings())?;
         shrinker.each_part(Shrinker::shorten)?;
         if domain.as_sequence().is_some() {
             // Arguments are tied to each other, so each alone would only creep down.

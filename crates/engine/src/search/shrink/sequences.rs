@@ -78,7 +78,10 @@ impl<'a> Reducer<'a> {
     }
 
     pub fn with_fewer_calls(&self) -> Proposals<'_> {
-        let of_any_length = self.with_lower_capacity().chain(self.with_merged_calls(1));
+        let of_any_length = self
+            .without_an_operand()
+            .chain(self.with_lower_capacity())
+            .chain(self.with_merged_calls(1));
         if self.calls.len() > SHORT_SEQUENCE {
             return Box::new(of_any_length);
         }
@@ -99,6 +102,19 @@ impl<'a> Reducer<'a> {
     fn index_pairs(&self, reach: usize) -> impl Iterator<Item = (usize, usize)> {
         let count = self.calls.len();
         (0..count).flat_map(move |a| (a + 1..count.min(a + reach + 1)).map(move |b| (a, b)))
+    }
+
+    /// Takes another object for the whole input, or makes its calls on the receiver in place of the
+    /// call that takes it.
+    fn without_an_operand(&self) -> impl Iterator<Item = Value> {
+        let numbered = self.calls.iter().enumerate();
+        let operands =
+            numbered.flat_map(|(at, call)| calls::operands(call).map(move |it| (at, it)));
+        operands.flat_map(|(at, operand)| {
+            let own = operand.as_sequence().map_or(&[][..], |(_, calls)| calls);
+            let inlined = [&self.calls[..at], own, &self.calls[at + 1..]].concat();
+            [operand.clone(), with_calls(self.input, inlined)]
+        })
     }
 
     /// Lowers a number of the construction, and drops as many calls in a row.
@@ -334,6 +350,18 @@ mod tests {
         };
         let least = sequence_of(0, (0..6).map(|key| put(key, "")).collect());
         assert_eq!(shrunk(start, are_consecutive), least);
+    }
+
+    #[test]
+    fn what_shows_in_another_object_needs_no_other_object() {
+        let other = json!({"new": {"capacity": 3}, "calls": [put(5, "x"), {"len": {}}]});
+        let start = sequence_of(0, json!([{"merge": {"other": other}}]));
+        let has_both = |_, calls: &[Json]| {
+            let text = json!(calls).to_string();
+            text.contains("put") && text.contains("len")
+        };
+        let least = sequence_of(0, json!([put(0, ""), {"len": {}}]));
+        assert_eq!(shrunk(start, has_both), least);
     }
 
     #[test]

@@ -100,7 +100,7 @@ impl Buckets {
     }
 
     fn spot_check_key(&self, input: &Value, trial: &Trial) -> SpotCheckKey {
-        if let Some(pattern) = CallPattern::of(input, trial.calls) {
+        if let Some(pattern) = CallPattern::of(input, trial.differing_call.as_ref()) {
             return SpotCheckKey {
                 path: FxBuildHasher.hash_one((pattern, edges(trial))),
                 admitted_by: 0,

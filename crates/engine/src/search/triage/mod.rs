@@ -47,7 +47,7 @@ use std::time::{Duration, Instant};
 use trace::{DifferenceKind, Trace};
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_value::Value;
+use twinfuzz_value::{Name, Value};
 
 // Once there is a bucket, triage ends at either of these limits, or when its time is used up.
 const MAX_BUCKETS: usize = 24;
@@ -320,9 +320,9 @@ impl<'a> Triage<'a> {
         } else {
             self.buckets.explaining(&start.input, &start.trial)
         };
-        let pattern = CallPattern::of(&start.input, start.trial.calls);
-        if let Some(calls) = start.trial.calls {
-            let cut = start.input.with_first_calls(calls);
+        let pattern = CallPattern::of(&start.input, start.trial.differing_call.as_ref());
+        if let Some(call) = &start.trial.differing_call {
+            let cut = start.input.with_first_calls(call.count);
             // The manifest may ask for more calls.
             if self.pair.domain.contains(&cut) {
                 let trial = executor.try_one(&cut, &RunOptions::default())?;
@@ -596,7 +596,7 @@ fn trace_of(minimal: &Candidate) -> Result<Trace> {
 
 fn predicate_of_calls(minimal: &Candidate) -> Result<Predicate> {
     Ok(Predicate {
-        calls: CallPattern::of(&minimal.input, minimal.trial.calls),
+        calls: CallPattern::of(&minimal.input, minimal.trial.differing_call.as_ref()),
         ..Predicate::new(trace_of(minimal)?)
     })
 }
@@ -625,14 +625,14 @@ struct Shrinking<'a> {
     is_distinct: bool,
     own_bucket: Option<usize>,
     /// If it is set, buckets do not matter, and a sequence's `CallPattern::last` must be this.
-    last_method: Option<Option<String>>,
+    last_method: Option<Option<Name>>,
     best: Candidate,
 }
 
 impl Shrinking<'_> {
     fn keeps_the_cause(&mut self, input: &Value, trial: &Trial) -> Result<bool> {
         if let Some(wanted) = &self.last_method {
-            let pattern = CallPattern::of(input, trial.calls);
+            let pattern = CallPattern::of(input, trial.differing_call.as_ref());
             return Ok(pattern.is_some_and(|it| it.last == *wanted));
         }
         let bucket = self.buckets.explaining(input, trial);

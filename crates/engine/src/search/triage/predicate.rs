@@ -149,7 +149,8 @@ impl Predicate {
     pub fn holds(&self, input: &Value, trace: &Trace) -> bool {
         if let Some(needed) = &self.calls {
             return trace.kind == self.trace.kind
-                && CallPattern::of(input, trace.calls).is_some_and(|own| needed.is_within(&own));
+                && CallPattern::of(input, trace.differing_call.as_ref())
+                    .is_some_and(|own| needed.is_within(&own));
         }
         if trace.kind != self.trace.kind {
             // A char that one side misreads may as well turn a value into an error.

@@ -207,7 +207,7 @@ mod tests {
             operands: Default::default(),
             work: 0,
             fuel_spent: 0,
-            calls: None,
+            differing_call: None,
         };
         Trace::of(&trial).unwrap()
     }

@@ -3,9 +3,10 @@
 //! The arguments of a sequence depend on each other, so experiments on one at a time, as for a
 //! function, say little. What tells a cause is which methods it needs, and which one shows it.
 
-use crate::search::calls::method_of;
+use crate::oracle::DifferingCall;
+use crate::search::calls::operands;
 use std::collections::BTreeSet;
-use twinfuzz_value::Value;
+use twinfuzz_value::{Name, Value};
 
 /// Two sequences that are equal in this many calls, and differ in the last, show one wrong state.
 const TELLING_PREFIX: usize = 2;
@@ -13,22 +14,30 @@ const TELLING_PREFIX: usize = 2;
 /// The methods of a sequence, up to the call that differs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CallPattern {
-    methods: BTreeSet<String>,
-    /// The method of that call. It is empty for the construction, and `None` where a crash or a
-    /// hang leaves it unknown.
-    pub last: Option<String>,
+    /// Those that build its arguments count too.
+    methods: BTreeSet<Name>,
+    /// The method of that call. It is `None` where a crash or a hang leaves it unknown.
+    pub last: Option<Name>,
 }
 
 impl CallPattern {
-    /// `calls` is `Trial::calls`. It gives `None` if the input is no sequence.
-    pub fn of(input: &Value, calls: Option<usize>) -> Option<Self> {
+    /// It gives `None` if the input is no sequence.
+    pub fn of(input: &Value, differing: Option<&DifferingCall>) -> Option<Self> {
         let (_, all) = input.as_sequence()?;
-        let made = &all[..calls.unwrap_or(all.len()).min(all.len())];
-        let methods: BTreeSet<&str> = made.iter().map(method_of).collect();
-        Some(Self {
-            methods: methods.into_iter().map(str::to_owned).collect(),
-            last: calls.map(|_| made.last().map_or("", method_of).to_owned()),
-        })
+        let count = differing.map_or(all.len(), |call| call.count);
+        let mut methods = BTreeSet::new();
+        for call in all.iter().take(count) {
+            let of_operands = operands(call).filter_map(Value::as_sequence);
+            for call in of_operands.flat_map(|(_, calls)| calls).chain([call]) {
+                if let Value::Variant(name, _) = call
+                    && !methods.contains(name)
+                {
+                    methods.insert(name.clone());
+                }
+            }
+        }
+        let last = differing.map(|call| call.method.clone());
+        Some(Self { methods, last })
     }
 
     /// Whether a sequence of the pattern `other` could shrink to one of this.
@@ -60,9 +69,14 @@ mod tests {
             json!({"get": {"key": 0}}),
             json!({"len": {}}),
         ];
-        let minimal = CallPattern::of(&sequence_of(1, json!([put, get])), Some(2)).unwrap();
+        let pattern = |input: &Value, count, method: &str| {
+            let method = method.into();
+            CallPattern::of(input, Some(&DifferingCall { count, method })).unwrap()
+        };
+        let minimal = pattern(&sequence_of(1, json!([put, get])), 2, "get");
         let long = sequence_of(1, json!([get, len, put, get, len]));
-        let is_within = |calls| minimal.is_within(&CallPattern::of(&long, Some(calls)).unwrap());
-        assert_eq!([1, 3, 4, 5].map(is_within), [false, false, true, false]);
+        let ends = [(1, "get"), (3, "put"), (4, "get"), (5, "len")];
+        let is_within = |(count, method)| minimal.is_within(&pattern(&long, count, method));
+        assert_eq!(ends.map(is_within), [false, false, true, false]);
     }
 }

@@ -1,7 +1,7 @@
 //! The trace of a difference: how the two sides ended, which edges they took, and which fields of
 //! their results are unequal.
 
-use crate::oracle::{Judgement, Trial};
+use crate::oracle::{DifferingCall, Judgement, Trial};
 use twinfuzz_executor::coverage::{CoverageSource, Feature};
 use twinfuzz_value::{FailureKind, Outcome, Value};
 
@@ -15,8 +15,7 @@ pub struct Trace {
     pub edges: Vec<u32>,
     /// A bit for each field of the results that is unequal.
     pub unequal_fields: u64,
-    /// As `Trial::calls`.
-    pub calls: Option<usize>,
+    pub differing_call: Option<DifferingCall>,
 }
 
 impl Trace {
@@ -26,7 +25,7 @@ impl Trace {
             kind: DifferenceKind::of(trial)?,
             edges: edges(trial),
             unequal_fields: unequal_fields(trial),
-            calls: trial.calls,
+            differing_call: trial.differing_call.clone(),
         })
     }
 

@@ -184,6 +184,25 @@ class PromiseFinder:
         return promises
 
 
+def promises_of_member(holder: object, arguments: list[object], call_result: CallResult) -> Promises:
+    """Gives the promises of a call on the object `holder`, or of the call that made it. The call is not repeated."""
+    result, error = call_result
+    if error is not None:
+        return promises_of_error(error, None)
+    promises = traits_of(result) if result is not None else {}
+    returned = mutable_ids(result)
+    given = [mutable_ids(argument) if argument is not holder else set() for argument in arguments]
+    state = mutable_ids(holder) if returned or any(given) else set()
+    if returned:
+        clause = "keeps the result apart from the object's state, so that a change to one leaves the other alone"
+        promises["copy"] = promise_if(not returned & state, clause)
+    for number, own in enumerate(given, 1):
+        if own:
+            clause = f"keeps the object apart from argument {number}, so that a change to one leaves the other alone"
+            promises[f"copy:{number}"] = promise_if(not own & state, clause)
+    return promises
+
+
 def promises_of_error(error: Exception, yielded: object) -> Promises:
     bases = [base.__name__ for base in type(error).__mro__[1:] if issubclass(base, Exception)]
     return {

@@ -35,6 +35,9 @@ class Fields(dict[str, Any]):
         try:
             return dict.__getattribute__(self, name)
         except AttributeError:
+            # In a sequence of calls, `input.size` is short for `input.new.size`.
+            if list(self) == ["new", "calls"] and isinstance(self["new"], Fields) and name in self["new"]:
+                return self["new"][name]
             raise AttributeError(f"there is no field `{name}`, only: {', '.join(self)}") from None
 
     def __setattr__(self, name: str, value: Any) -> None:

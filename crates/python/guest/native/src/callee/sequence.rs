@@ -88,7 +88,7 @@ impl PythonCallee {
         let routine = &mut self.routines[routine_of(step)];
         routine.fill_in(operands);
         if call.inspect {
-            return self.inspect_step(step, &function, call, outcome);
+            return self.inspect_step(step, &receiver.clone(), &function, call, outcome);
         }
         let result = routine.invoke(&function)?;
         if !result.is_instance(&self.function)? {
@@ -100,12 +100,12 @@ impl PythonCallee {
         Ok(Some(result))
     }
 
-    /// Writes the step's side effects in place of its result. It has no promises, as finding those
-    /// would repeat the call.
+    /// Writes the step's side effects and promises in place of its result.
     #[cold]
     fn inspect_step(
         &mut self,
         step: &Step,
+        receiver: &Object,
         function: &Object,
         call: &Call,
         outcome: &mut Vec<u8>,
@@ -115,18 +115,28 @@ impl PythonCallee {
         let arguments = (&routine.arguments, call.facets);
         let finder = self.loaded.call_method1("watch_effects", arguments)?;
         // A call that fails may have changed its arguments too.
-        let mut result = routine.invoke(function).unwrap_or_else(|_| api::none(py));
+        let (mut result, error) = match routine.invoke(function) {
+            Ok(result) => (result, None),
+            Err(error) => (api::none(py), Some(error.into_value(py))),
+        };
         let mut object = None;
         if result.is_instance(&self.function)? {
             object = Some(std::mem::replace(&mut result, api::none(py)));
         }
         // A generator does its work only while it is read.
         routine.encoder.encode(&result, &mut Vec::new()).ok();
-        let findings = finder.call_method1("findings", (result,))?;
+        let findings = finder.call_method1("findings", (&result,))?;
         outcome.put_ending(Ending::Returned);
         outcome.put_counted(Tag::List, 2);
         routine.encoder.encode(&findings, outcome)?;
-        outcome.put_counted(Tag::List, 0);
+        if call.facets {
+            let holder = object.as_ref().unwrap_or(receiver);
+            let call = (holder, &routine.arguments, result, error);
+            let promises = self.loaded.call_method1("promises", call)?;
+            routine.encoder.encode(&promises, outcome)?;
+        } else {
+            outcome.put_counted(Tag::List, 0);
+        }
         routine.put_watched(call.watch, outcome)?;
         Ok(object)
     }
