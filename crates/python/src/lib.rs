@@ -20,6 +20,7 @@ mod interpreter;
 mod inventory;
 mod query;
 mod recording;
+mod script;
 mod syntax;
 
 pub use frontend::{PYTHON, Python};

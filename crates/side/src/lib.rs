@@ -13,6 +13,7 @@ mod members;
 pub mod mirror;
 mod outline;
 pub mod process;
+pub mod script;
 mod snapshot;
 pub mod syntax;
 pub mod worker;
@@ -25,6 +26,6 @@ pub use language::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Language, Languages,
     Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
-pub use members::{Class, Members, Method};
+pub use members::{Behaviour, Class, Members, Method};
 pub use outline::{Definition, DefinitionKind, Outline};
 pub use snapshot::Snapshot;

@@ -92,7 +92,8 @@ fn verdict(report: &PairReport) -> Verdict {
 fn all_gaps(facts: &Facts, policy: Policy<'_>) -> Vec<Gap> {
     let mut all = facts.gaps.clone();
     if let Some(search) = &facts.search {
-        all.extend(search.flaky.iter().map(gaps::flaky));
+        let history = search.history.as_ref();
+        all.extend(search.flaky.iter().map(|it| gaps::flaky(it, history)));
         for (at, incident) in search.exhausted.iter().enumerate() {
             let bounds = facts.diagnosis.bounds.get(at).and_then(Option::as_deref);
             all.push(gaps::exhausted(incident, bounds));

@@ -8,6 +8,8 @@
 //!   and keeps those with new coverage in the `corpus`.
 //! - Inputs come from `generate` (from scratch), `mutators` (havoc), `solve` (from compared
 //!   operands), `long_inputs` and `enumerate` (all of a small domain).
+//! - Each of `generate`, `mutators` and `shrink` has a module for sequences of calls, and `calls`
+//!   has what those share.
 //! - `strategies` lists every stage, mutator and solving strategy with its name and weight.
 //! - `triage` confirms differences, has `shrink` minimize them, and sorts them into buckets.
 //!
@@ -16,6 +18,7 @@
 
 mod batch;
 pub mod bounds;
+mod calls;
 mod comparisons;
 mod corpus;
 mod directed;
@@ -40,7 +43,7 @@ mod testing;
 mod triage;
 
 pub use directed::{HuntTarget, fuel_for, hunt};
-pub use findings::{Difference, Findings, Incident, Lead, Settings, Standing};
+pub use findings::{Difference, Findings, History, Incident, Lead, Settings, Standing};
 pub use generate::Generator;
 pub use session::Search;
 pub use shrink::shrink;

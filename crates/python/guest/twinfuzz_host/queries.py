@@ -10,6 +10,7 @@ from typing import Any
 
 from .analysis.declarations import declarations
 from .analysis.dictionary import DictionaryMiner
+from .analysis.exports import exports
 from .analysis.interface import Interface, public_classes
 from .analysis.opacity import OpaqueCodeFinder
 from .analysis.outline import outline
@@ -22,6 +23,7 @@ from .reachability import Reachability
 from .recording import Converter, identity
 from .rewriting.units import cache_stem, write_atomically
 from .signatures.annotations import Hint, TypeEnvironment
+from .signatures.classes import signatures_of, store, stored
 from .signatures.shapes import ShapeReader, underlying_value
 from .signatures.signature import Signature
 from .timings import TIMINGS, timed
@@ -33,8 +35,15 @@ MAX_BUG_FRAMES = 10
 
 
 def classes_around(found: TargetFunction, signature: Signature) -> list[object]:
-    """Gives the class that defines a function, and the classes of its arguments."""
-    return [found.owner, *signature.shapes.classes]
+    """Gives the class that defines a function, and the classes of its arguments.
+
+    For a class it also gives the members, and the classes of their arguments.
+    """
+    around: list[object] = [found.owner, *signature.shapes.classes]
+    for member in signatures_of(found):
+        if member.signature and member.member.function not in (stored, store):
+            around += [member.member.function, *member.signature.shapes.classes]
+    return around
 
 
 def find_direct_libraries(target: Target, functions: list[str]) -> None:
@@ -59,17 +68,26 @@ def describe_function(target: Target, name: str) -> dict[str, Any]:
         signature = Signature(found, name, target.manifest_types.get(name))
     except SetupError as error:
         return {"Err": printable(str(error))}
-    dictionary = DictionaryMiner(target.namespace, found.function, found.owner)
+    members = signatures_of(found)
+    functions = [member.member.function for member in members]
+    dictionary = DictionaryMiner(target.namespace, found.function, found.owner, *functions)
     opaque = OpaqueCodeFinder(target.namespace, found.function, classes_around(found, signature)).find()
-    interface = Interface(target.namespace, signature.defining)
-    declared = {
+    interface = Interface(target.namespace, found.function if members else signature.defining)
+    of_module = {
         "members": [{"name": name, **underlying_value(value)} for name, value in valued_members(found.function)],
         "errors": interface.errors(),
         "enum_values": list(interface.enum_values()),
         "counted_enum_values": list(interface.counted_enum_values()),
-        "declarations": declarations(signature),
         "derived_properties": list(interface.derived_properties()),
     }
+
+    def declared_for(signature: Signature) -> dict[str, Any]:
+        return {**of_module, "declarations": declarations(signature)}
+
+    declared = declared_for(signature)
+    if members:
+        described = [member.describe(declared_for) for member in members]
+        declared["class"] = {"name": found.function.__qualname__, "members": described}
     is_compiled = not hasattr(found.function, "__code__")
     return {
         "Ok": {
@@ -122,8 +140,9 @@ def describe(spec: dict[str, Any], functions: list[str]) -> dict[str, Any]:
 
 def describe_members(target: Target) -> dict[str, Any]:
     """Lists the public functions and classes of a module."""
-    functions = target.functions()
-    return {"functions": functions, "classes": public_classes(target.module, functions, target.namespace)}
+    offered = exports(target.module)
+    functions = [name for name, value in offered.items() if not isinstance(value, type)]
+    return {"functions": functions, "classes": public_classes(target.module, offered, target.namespace)}
 
 
 def describe_type(spec: dict[str, Any] | None, text: str) -> str:
@@ -143,16 +162,30 @@ def describe_type(spec: dict[str, Any] | None, text: str) -> str:
     return json.dumps({"text": text, "parameters": [{"name": "value", "shape": shape}], "types": shapes.named})
 
 
-def describe_for_recording(opened: dict[str, str]) -> dict[str, Any]:
-    """Gives what `recording.py` needs to recognise a function's calls and to convert its arguments."""
+def describe_for_recording(opened: dict[str, str], as_object: bool) -> dict[str, Any]:
+    """Gives what `recording.py` needs to recognise the calls of a function, or of the members of a class."""
     with open(opened["side"], "rb") as file:
         found = Target(json.load(file)).find(opened["function"])
-    signature = Signature(found, opened["function"])
-    code = getattr(signature.defining, "__code__", None)
-    if code is None:
+    described = describe_calls(Signature(found, opened["function"]))
+    if described is None:
         raise SetupError(
             f"`{opened['function']}` is compiled, so its calls cannot be recorded: name Python glue that calls it"
         )
+    if not as_object:
+        return described
+    members = []
+    for member in signatures_of(found):
+        if member.signature and member.member.function is not stored and member.member.kind != "static":
+            calls = describe_calls(member.signature)
+            members += [{**calls, "member": member.member.name}] if calls else []
+    return {"class": found.function.__qualname__, "members": members}
+
+
+def describe_calls(signature: Signature) -> dict[str, Any] | None:
+    """Says where a function's code is, and how to convert its arguments. It gives `None` for compiled code."""
+    code = getattr(signature.defining, "__code__", None)
+    if code is None:
+        return None
     converter = Converter(signature.shapes.named)
     parameters = [
         {**described, "local": given.name, "default": converter.text(given.default, described["shape"])}
@@ -168,7 +201,7 @@ def reply_to(query: dict[str, Any]) -> object:
     if "outlines" in query:
         return [outline(path, in_repository) for path, in_repository in query["outlines"]]
     if "record" in query:
-        return describe_for_recording(json.loads(query["record"]))
+        return describe_for_recording(json.loads(query["record"]), query["as_object"])
     if "type" in query:
         return describe_type(query["side"], query["type"])
     return describe_members(Target(query["side"]))

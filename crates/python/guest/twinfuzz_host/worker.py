@@ -12,17 +12,31 @@ from .errors import message_of
 from .importing.id_ranges import IdRanges
 from .importing.namespace import ImportNamespace
 from .importing.target import Target
-from .inspection.findings import inspect_call
-from .inspection.promises import Arguments
+from .inspection.findings import SideEffectFinder, inspect_call
+from .inspection.promises import Arguments, CallResult, promises_of_member
 from .outcomes import failures, results
 from .predicates import Expressions
 from .runtime import rounding
+from .signatures.classes import MemberSignature, signatures_of
 from .signatures.signature import Signature
 
 
-class LoadedFunction:
-    """Imports one function of one side. `native/src/callee.rs` reads these attributes by name."""
+class LoadedMember:
+    """One member of a class. `native/src/callee/` reads these attributes by name."""
 
+    def __init__(self, found: MemberSignature) -> None:
+        signature = found.signature
+        self.name = found.member.name
+        self.bind = found.member.bind
+        self.parameters = signature.parameters if signature else []
+        self.steps = signature.shapes.steps if signature else []
+        self.layout_of = results.LayoutChooser(found.member.function).layout_of
+
+
+class LoadedFunction:
+    """Imports one function or class of one side. `native/src/callee/` reads these attributes by name."""
+
+    watch_effects = SideEffectFinder
     ending_of = staticmethod(failures.ending_of)
     examine = staticmethod(failures.examine)
     explain = staticmethod(message_of)
@@ -32,10 +46,13 @@ class LoadedFunction:
         target = Target(spec)
         found = target.find(name)
         signature = Signature(found, name, target.manifest_types.get(name))
-        if inspect.iscoroutinefunction(signature.written) or inspect.isasyncgenfunction(signature.written):
+        members = signatures_of(found)
+        written = [signature.written, *(member.signature.written for member in members if member.signature)]
+        if any(inspect.iscoroutinefunction(it) or inspect.isasyncgenfunction(it) for it in written):
             target.preload("asyncio")
         target.complete([found.function])
         self.function = found.function
+        self.members = [LoadedMember(member) for member in members]
         self.parameters, self.steps = signature.parameters, signature.shapes.steps
         self.forms = {parameter.name: forms for parameter, forms in zip(signature.given, signature.forms)}
         self.description = json.dumps(signature.description)
@@ -49,6 +66,20 @@ class LoadedFunction:
         self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
     ) -> object:
         return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
+
+    @staticmethod
+    def promises(holder: object, arguments: list[object], result: object, error: BaseException | None) -> object:
+        ordinary = error if isinstance(error, Exception) else None
+        return list(promises_of_member(holder, arguments, CallResult(result, ordinary)).items())
+
+    def blame(self, member: int, error: BaseException) -> None:
+        """Rewords the error for a result that cannot be compared, as that of one member of the class."""
+        name = self.members[member].name
+        problem = message_of(error).partition(". ")[0].removeprefix("the function ")
+        error.args = (
+            f"`{name}` {problem}. Let it return a value, or leave it out in the pair's manifest:\n\n"
+            f"    [methods]\n    {name.strip('_')} = false",
+        )
 
     def clear_caches(self) -> None:
         for cache in self.caches:

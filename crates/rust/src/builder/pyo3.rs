@@ -8,11 +8,12 @@ use crate::paths::normalized;
 use crate::source::cfg;
 use crate::source::function::{self, FunctionDef};
 use crate::source::mining::Miner;
-use crate::source::names::{last_name, type_name};
+use crate::source::names::{last_name, type_name, words};
 use crate::source::project::Crate;
 use crate::source::tree::Overlay;
 use num_bigint::BigInt;
 use proc_macro2::TokenTree;
+use quote::ToTokens;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -113,8 +114,8 @@ pub fn module_name(own: &Crate, overlay: &Overlay) -> String {
         .clone()
 }
 
-/// Describes the functions that Python can call, by their names there: `function` or
-/// `Class.method`.
+/// Describes the functions that Python can call, by their names there: `function`,
+/// `Class.method`, `Class` for a constructor, or `Class.attribute=` for a setter.
 pub fn functions(
     own: &Crate,
     overlay: &Overlay,
@@ -136,11 +137,27 @@ pub fn functions(
             .all(|it| cfg::holds(it, &own.options.borrow()))
     };
     let mut exposed = BTreeMap::new();
+    let mut class_names = BTreeMap::new();
+    for located in files.iter().flat_map(|file| file.items()) {
+        let (own, attributes) = match located.item {
+            Item::Struct(defined) => (&defined.ident, &defined.attrs),
+            Item::Enum(defined) => (&defined.ident, &defined.attrs),
+            _ => continue,
+        };
+        if !has(attributes, "pyclass") {
+            continue;
+        }
+        let class = python_name(attributes, own);
+        if let Item::Struct(defined) = located.item {
+            exposed.extend(field_setters(&class, defined, &aliases));
+        }
+        class_names.insert(own.to_string(), class);
+    }
     for function in files.iter().flat_map(function::all).filter(is_built) {
-        if let Some(name) = exposed_name(&function) {
+        if let Some(name) = exposed_name(&function, &class_names) {
             let metadata = FunctionMetadata {
                 signature: signature(&function, &aliases),
-                dictionary: miner.around(&function),
+                dictionary: miner.around(&[&function]),
             };
             exposed.insert(name, Ok(metadata));
         }
@@ -148,18 +165,53 @@ pub fn functions(
     exposed
 }
 
-/// Returns the name by which Python calls a function, if it can.
-fn exposed_name(function: &FunctionDef<'_>) -> Option<String> {
-    let name = python_name(function.attributes, &function.signature.ident);
-    match function.owner {
-        None if has(function.attributes, "pyfunction") || has(function.attributes, "pyfn") => {
-            Some(name)
-        }
-        Some(owner) if has(&owner.attrs, "pymethods") => {
-            Some(format!("{}.{name}", type_name(&owner.self_ty)?))
-        }
-        _ => None,
+/// Returns the name by which Python calls a function, if it can. `class_names` has Python's name
+/// for each class.
+fn exposed_name(
+    function: &FunctionDef<'_>,
+    class_names: &BTreeMap<String, String>,
+) -> Option<String> {
+    let attributes = function.attributes;
+    let name = python_name(attributes, &function.signature.ident);
+    let Some(owner) = function.owner else {
+        return (has(attributes, "pyfunction") || has(attributes, "pyfn")).then_some(name);
+    };
+    let own = type_name(&owner.self_ty).filter(|_| has(&owner.attrs, "pymethods"))?;
+    let class = class_names.get(&own).unwrap_or(&own);
+    if has(attributes, "new") {
+        return Some(class.clone());
     }
+    let Some(setter) = cfg::expand_cfg_attr(attributes).find(|it| it.path().is_ident("setter"))
+    else {
+        return Some(format!("{class}.{name}"));
+    };
+    let given = setter.require_list().map(|list| list.tokens.to_string());
+    let attribute = given.unwrap_or_else(|_| name.strip_prefix("set_").unwrap_or(&name).into());
+    Some(format!("{class}.{}=", attribute.trim_matches('"')))
+}
+
+/// Describes the setters that pyo3 writes for fields.
+fn field_setters(
+    class: &str,
+    defined: &syn::ItemStruct,
+    aliases: &BTreeMap<String, &Type>,
+) -> Vec<(String, Result<FunctionMetadata, String>)> {
+    let sets_all = has_flag(&defined.attrs, "set_all");
+    let mut setters = Vec::new();
+    for field in &defined.fields {
+        if let Some(own) = &field.ident
+            && (sets_all || has_flag(&field.attrs, "set"))
+        {
+            let name = format!("{class}.{}=", python_name(&field.attrs, own));
+            let value = json!({"name": "value", "shape": shape(&field.ty, aliases, 0)});
+            let metadata = FunctionMetadata {
+                signature: json!({"text": name, "parameters": [value]}).to_string(),
+                dictionary: Default::default(),
+            };
+            setters.push((name, Ok(metadata)));
+        }
+    }
+    setters
 }
 
 fn has(attributes: &[Attribute], name: &str) -> bool {
@@ -199,7 +251,7 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
     let follows =
         |first: &str, second: &str| declared.windows(2).any(|pair| pair == [first, second]);
     let implicit = usize::from(
-        has(function.attributes, "classmethod") || declared_flag(function, "pass_module"),
+        has(function.attributes, "classmethod") || has_flag(function.attributes, "pass_module"),
     );
     let inputs = function
         .signature
@@ -217,7 +269,12 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
             FnArg::Typed(typed) => shape(&typed.ty, aliases, 0),
             FnArg::Receiver(_) => json!({"kind": "any"}),
         };
-        Some(json!({"name": name, "shape": shape, "has_default": follows(&name, "=")}))
+        let mut parameter =
+            json!({"name": name, "shape": shape, "has_default": follows(&name, "=")});
+        if matches!(input, FnArg::Typed(typed) if is_own_class(&typed.ty, function)) {
+            parameter["takes_object"] = true.into();
+        }
+        Some(parameter)
     });
     let fallible = match &function.signature.output {
         ReturnType::Type(_, result) => type_name(result).is_some_and(|it| it.ends_with("Result")),
@@ -227,8 +284,23 @@ fn signature(function: &FunctionDef<'_>, aliases: &BTreeMap<String, &Type>) -> S
     json!({"text": function.text(), "parameters": parameters, "fallible": fallible}).to_string()
 }
 
-fn declared_flag(function: &FunctionDef<'_>, flag: &str) -> bool {
-    cfg::expand_cfg_attr(function.attributes).any(|meta| {
+/// Whether a type is the class of a method, bare or behind one of pyo3's pointers.
+fn is_own_class(written: &Type, method: &FunctionDef<'_>) -> bool {
+    const POINTERS: [&str; 5] = ["PyRef", "PyRefMut", "Bound", "Py", "Borrowed"];
+    let Some(class) = method.owner_name() else {
+        return false;
+    };
+    let is_own = |word: &syn::Ident| word == "Self" || *word == class;
+    match type_name(written) {
+        Some(name) if POINTERS.contains(&name.as_str()) => {
+            words(written.to_token_stream()).last().is_some_and(is_own)
+        }
+        name => name.is_some_and(|name| name == "Self" || name == class),
+    }
+}
+
+fn has_flag(attributes: &[Attribute], flag: &str) -> bool {
+    cfg::expand_cfg_attr(attributes).any(|meta| {
         cfg::arguments(&meta)
             .iter()
             .any(|it| it.path().is_ident(flag))

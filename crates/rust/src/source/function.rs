@@ -2,11 +2,12 @@
 //! `parse`, `Version.parse` or `ops::Add::add`.
 
 use super::cfg;
-use super::names::{brings, last_name, type_name};
+use super::names::{last_name, type_name};
 use super::tree::{File, LocatedItem};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{ImplItem, Item, ItemImpl, Meta, Signature, Visibility};
+use syn::{ImplItem, Item, ItemImpl, Meta, Signature};
 use twinfuzz_base::error::suggestion;
 
 /// The definition of a free function or a method.
@@ -33,11 +34,9 @@ impl FunctionDef<'_> {
 
     /// Returns its signature as the user wrote it, on one line.
     pub fn text(&self) -> String {
-        let text = self
-            .signature
-            .span()
-            .source_text()
-            .unwrap_or_else(|| format!("fn {}", self.signature.ident));
+        let text = self.signature.span().source_text();
+        let text = text.filter(|text| text.contains("fn"));
+        let text = text.unwrap_or_else(|| self.signature.to_token_stream().to_string());
         let words: Vec<_> = text
             .lines()
             .flat_map(|line| line.split("//").take(1))
@@ -127,47 +126,6 @@ pub fn all(file: &File) -> Vec<FunctionDef<'_>> {
     found
 }
 
-/// The file's top-level functions that are visible outside it and those that it re-exports from
-/// `below`, or all but `main` if there are none.
-pub fn public(file: &File, below: &[File]) -> Vec<String> {
-    let is_public = |it: &FunctionDef<'_>| match it.located.item {
-        Item::Fn(free) => free.vis != Visibility::Inherited,
-        _ => false,
-    };
-    let free = [file].into_iter().chain(below).flat_map(all);
-    let free = free.filter(|it| it.owner.is_none() && it.signature.ident != "main");
-    let (mut functions, nested): (Vec<_>, Vec<_>) =
-        free.partition(|it| it.located.module() == file.module);
-    let uses = file
-        .items()
-        .into_iter()
-        .filter_map(|located| match located.item {
-            Item::Use(it) if located.inline.is_empty() && it.vis != Visibility::Inherited => {
-                Some(&it.tree)
-            }
-            _ => None,
-        });
-    let uses: Vec<_> = uses.collect();
-    let is_exported = |it: &FunctionDef<'_>| {
-        uses.iter()
-            .any(|tree| brings(tree, &it.names()[0][file.module.len()..]))
-    };
-    functions.extend(
-        nested
-            .into_iter()
-            .filter(|it| is_public(it) && is_exported(it)),
-    );
-    if functions.iter().any(is_public) {
-        functions.retain(is_public);
-    }
-    let mut names: Vec<_> = functions
-        .iter()
-        .map(|function| function.signature.ident.unraw().to_string())
-        .collect();
-    names.dedup();
-    names
-}
-
 /// How well a function fits the name that was asked for. Earlier fields weigh more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
@@ -180,6 +138,15 @@ struct Rank {
     is_inherent: bool,
 }
 
+/// Splits a path as the user wrote it.
+pub fn parts_of(wanted: &str) -> Vec<String> {
+    wanted
+        .split([':', '.'])
+        .filter(|part| !part.is_empty() && *part != "crate")
+        .map(|part| part.trim_start_matches("r#").to_owned())
+        .collect()
+}
+
 /// Seeks `wanted` in `file` and in the modules below it. `holds` decides a `cfg` condition. An
 /// `Err` is a message for the user, in which `shown` names the file.
 pub fn find<'a>(
@@ -189,11 +156,7 @@ pub fn find<'a>(
     holds: impl Fn(&Meta) -> bool,
     shown: &str,
 ) -> Result<FunctionDef<'a>, String> {
-    let parts: Vec<_> = wanted
-        .split([':', '.'])
-        .filter(|part| !part.is_empty() && *part != "crate")
-        .map(|part| part.trim_start_matches("r#").to_owned())
-        .collect();
+    let parts = parts_of(wanted);
     let below = files
         .iter()
         .filter(|other| other.path != file.path && other.module.starts_with(&file.module));
@@ -294,18 +257,5 @@ mod tests {
         assert!(found("sise").unwrap_err().ends_with("did you mean `size`?"));
         let message = found("only").unwrap_err();
         assert!(message.contains("`A::only` on line 2, `B::only` on line 4"));
-    }
-
-    #[test]
-    fn a_file_offers_its_public_and_re_exported_functions_or_else_all_but_main() {
-        let offered = |root| {
-            let files = read_texts(&[("lib.rs", root), ("m.rs", "pub fn c() {} pub fn d() {}")]);
-            public(&files[0], &files[1..])
-        };
-        assert_eq!(
-            offered("mod m; pub use m::c; pub fn a() {} fn b() {}"),
-            ["a", "c"]
-        );
-        assert_eq!(offered("fn a() {} fn main() {}"), ["a"]);
     }
 }

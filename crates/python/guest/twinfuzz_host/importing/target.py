@@ -13,11 +13,12 @@ import inspect
 import os
 import re
 import sys
+from collections.abc import Sequence
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..errors import SetupError, display_path, suggestion, users_traceback
-from ..introspection import UNSET
+from ..introspection import HEAP_TYPE, UNSET
 from ..isolation.sharing import AT_START
 from ..origins import ModuleOrigin, location_of, origin_of, package_of
 from ..timings import timed
@@ -34,6 +35,8 @@ class TargetFunction(NamedTuple):
     receiver: type | None
     # The class that it is defined in.
     owner: type | None
+    # The attributes of the side's extension module that can be set, as `Class.name`. Python cannot tell.
+    setters: Sequence[str] = ()
 
 
 def package_root(path: str) -> str:
@@ -77,6 +80,7 @@ class Target:
         self.own_files: dict[str, str] = spec.get("files", {})
         # The `type`s that the manifest gives to parameters: by function, then by parameter.
         self.manifest_types: dict[str, dict[str, str]] = spec["manifest_types"]
+        self.setters: list[str] = spec["extension"]["setters"] if spec["extension"] else []
         fallbacks = [spec["folder"], self.root, os.path.join(self.root, "src")]
         if self.path:
             self.label = display_path(self.path, self.root)
@@ -173,7 +177,9 @@ class Target:
         # A library often defines a function in another module than the one that it is known by.
         for function in functions:
             written = inspect.unwrap(getattr(function, "__func__", function))
-            if isinstance(written, (FunctionType, type)) and written.__module__:
+            # A class of pyo3's claims to be in `builtins`.
+            is_homeless = isinstance(written, type) and written.__flags__ & HEAP_TYPE and written.__module__ == "builtins"
+            if isinstance(written, (FunctionType, type)) and written.__module__ and not is_homeless:
                 scope.add_holder(written.__module__)
         is_installed = origin_of(location_of(self.module) or os.sep) is ModuleOrigin.LIBRARY
         scope.add_holder(package_of(self.module.__name__) if is_installed else self.module.__name__)
@@ -209,23 +215,6 @@ class Target:
             if spec and spec.has_location and spec.origin and origin_of(spec.origin) is not ModuleOrigin.USER:
                 importlib.import_module(name)
 
-    def functions(self) -> list[str]:
-        """Lists the public functions that the module defines or exports."""
-        exported = getattr(self.module, "__all__", ())
-        is_package = hasattr(self.module, "__path__")
-
-        def is_offered(name: str, value: Any) -> bool:
-            if name.startswith("_") or not callable(value) or not inspect.isroutine(inspect.unwrap(value)):
-                return False
-            home = getattr(value, "__module__", None) or self.module.__name__
-            is_compiled = not (location_of(self.module) or "").endswith(".py")
-            inside = home == self.module.__name__ or (is_package and home.startswith(self.module.__name__ + "."))
-            return (
-                name in exported or inside or is_compiled or isinstance(wrapped_in_closure(value, name), FunctionType)
-            )
-
-        return [name for name, value in list(vars(self.module).items()) if is_offered(name, value)]
-
     def find(self, qualified: str) -> TargetFunction:
         """Finds a function, method, property or constructor by a name such as `Plan.allows`."""
         *outer, last = qualified.replace("::", ".").split(".")
@@ -250,10 +239,10 @@ class Target:
             raise SetupError(
                 f"`{qualified}` in {self.label} is not a function but a value of type {type(function).__name__}"
             )
-        return TargetFunction(function, receiver, owner)
+        return TargetFunction(function, receiver, owner, self.setters)
 
     def member(self, holder: Any, name: str) -> Any:
-        found = getattr(holder, name, UNSET)
+        found = member_or_submodule(holder, name)
         if found is not UNSET:
             return found
         names = [key for key, value in vars(holder).items() if callable(value) and not key.startswith("__")]
@@ -268,6 +257,18 @@ class Target:
         advice = f"Did you mean `{methods[0]}`?" if methods else suggestion(name, names)
         self.namespace.activate()
         raise SetupError(f"{self.label} has no function `{name}`. {advice}")
+
+
+def member_or_submodule(holder: Any, name: str) -> Any:
+    """Gives an attribute, or `UNSET`. As with `import *`, a submodule that `__all__` lists is imported first."""
+    found = getattr(holder, name, UNSET)
+    if found is not UNSET or not hasattr(holder, "__path__") or name not in getattr(holder, "__all__", ()):
+        return found
+    submodule = f"{holder.__name__}.{name}"
+    try:
+        return importlib.import_module(submodule) if importlib.util.find_spec(submodule) else UNSET
+    except Exception as error:
+        raise SetupError(f"cannot import {submodule}, which `__all__` lists: {error}") from None
 
 
 def wrapped_in_closure(function: Any, name: str, depth: int = MAX_DECORATORS) -> Any:

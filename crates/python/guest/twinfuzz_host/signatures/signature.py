@@ -20,7 +20,7 @@ JSON_SCALARS = (type(None), bool, int, float, str)
 
 
 class CallParameter(NamedTuple):
-    """How to build and pass one argument. It is `Parameter` in `native/src/callee.rs`."""
+    """How to build and pass one argument. It is `Parameter` in `native/src/callee/`."""
 
     name: str
     step: int
