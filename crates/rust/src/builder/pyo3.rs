@@ -394,7 +394,7 @@ mod tests {
             fn f(py: Python<'_>, a: Vec<i8>, b: Option<&[u8]>, rest: T) -> PyResult<u8> {}"#;
         let files = read_texts(&[("lib.rs", code)]);
         let function = &function::all(&files[0])[0];
-        assert_eq!(exposed_name(function).unwrap(), "g");
+        assert_eq!(exposed_name(function, &BTreeMap::new()).unwrap(), "g");
         let found: Value = serde_json::from_str(&signature(function, &BTreeMap::new())).unwrap();
         let list = json!({"kind": "list", "item": {"kind": "int", "min": "-128", "max": "127"}});
         let option = json!({"kind": "option", "item": {"kind": "bytes"}});

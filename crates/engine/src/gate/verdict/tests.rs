@@ -52,9 +52,11 @@ fn differing(facts: Facts) -> Facts {
     let upstream = ShownOutcome {
         ending: Ending::Returned(Value::Null),
         changed: None,
+        code: Vec::new(),
     };
     let difference = Difference {
         input: Value::Null,
+        code: Vec::new(),
         upstream,
         port: None,
         ensure: None,

@@ -178,7 +178,9 @@ class Target:
         for function in functions:
             written = inspect.unwrap(getattr(function, "__func__", function))
             # A class of pyo3's claims to be in `builtins`.
-            is_homeless = isinstance(written, type) and written.__flags__ & HEAP_TYPE and written.__module__ == "builtins"
+            is_homeless = (
+                isinstance(written, type) and written.__flags__ & HEAP_TYPE and written.__module__ == "builtins"
+            )
             if isinstance(written, (FunctionType, type)) and written.__module__ and not is_homeless:
                 scope.add_holder(written.__module__)
         is_installed = origin_of(location_of(self.module) or os.sep) is ModuleOrigin.LIBRARY

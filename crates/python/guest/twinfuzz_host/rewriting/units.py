@@ -22,11 +22,11 @@ from ..errors import GUEST_FOLDER, printable
 from ..isolation.settings import settings_changed_by
 from ..runtime.recompute import RECOMPUTER
 from ..syntax import survey
-from ..syntax.source import Source, Span
-from .branches import skipped_branches
 from ..syntax.nodes import copy_with
+from ..syntax.source import Source, Span
 from ..timings import timed
 from . import sites
+from .branches import skipped_branches
 from .data import DataRewriter
 from .statements import Rewriter
 from .withdrawal import Compiled, compile_rewritten, describe_error

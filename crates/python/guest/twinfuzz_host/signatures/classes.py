@@ -21,7 +21,21 @@ from .records import declared, is_platform_class
 from .signature import Signature
 
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
+ARITHMETIC = (
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "or",
+    "xor",
+)
 # For each role, what callers write to use the special method of that name.
 OPERATORS: dict[str, Callable[..., object]] = {
     **{role: getattr(operator, f"__{role}__") for role in COMPARISONS + ARITHMETIC},
@@ -120,9 +134,10 @@ def assigned_attributes(cls: type) -> list[str]:
             if isinstance(vars(cls).get(method.name), (staticmethod, classmethod)):
                 continue
             for node in ast.walk(method):
-                is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-                if is_stored and getattr(node.value, "id", None) in receivers:  # type: ignore[attr-defined]
-                    names.append(node.attr)  # type: ignore[attr-defined]
+                if not isinstance(node, ast.Attribute) or not isinstance(node.ctx, ast.Store):
+                    continue
+                if isinstance(node.value, ast.Name) and node.value.id in receivers:
+                    names.append(node.attr)
     return names
 
 
@@ -150,7 +165,9 @@ def members_of(cls: type, setters: Sequence[str] = ()) -> list[Member]:
     fields = [name for name, hint in declared(cls, {}).items() if "InitVar" not in str(hint.annotation)]
     taken = {member.name for member in members}
     for name in dict.fromkeys([*fields, *(name for base in own_bases for name in assigned_attributes(base))]):
-        is_users = not any(name in vars(base).get("__annotations__", ()) for base in cls.__mro__ if base not in own_bases)
+        is_users = not any(
+            name in vars(base).get("__annotations__", ()) for base in cls.__mro__ if base not in own_bases
+        )
         if not name.startswith("_") and name not in taken and is_users:
             members.append(Member(name, "attribute", applying(getattr, name), stored))
     if "default" not in seen and has_only_defaults(cls):
