@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from running import PAIRS, copy_of, search, twinfuzz
+from running import PAIRS, REPOSITORY, copy_of, search, twinfuzz
 
 FARE = ("fare.py:fare", "fare.rs:fare")
 
@@ -102,3 +102,13 @@ def mutants(scratch: Path) -> Iterator[str]:
     each = run.wall_seconds / total
     share = f"1/{seconds / count / each:.0f} of that"
     yield f"twinfuzz: {total} mutants in {run.wall_seconds:.1f} s, {1000 * each:.0f} ms each, {share}"
+
+
+def library(scratch: Path) -> Iterator[str]:
+    """Times a full check of packaging against pep440_rs, after one that warms the builds."""
+    flags = ("--jobs", 1, "--python", REPOSITORY / ".tools/venv/bin/python", "--out", scratch)
+    twinfuzz(REPOSITORY, "check", "pep440", "--runs", 0, *flags)
+    run = twinfuzz(REPOSITORY, "check", "pep440", "--seed", 1, *flags)
+    total = sum(pair["mutants"]["total"] for pair in run.pairs)
+    verdicts = ", ".join(pair["verdict"] for pair in run.pairs)
+    yield f"pep440 ({verdicts}): {total:,} mutants, {run.wall_seconds:.0f} s"

@@ -17,10 +17,14 @@ BINARY = REPOSITORY / "target/release/twinfuzz"
 
 @dataclass
 class Run:
-    pair: dict[str, Any]
+    pairs: list[dict[str, Any]]
     wall_seconds: float
     cpu_seconds: float  # workers included
     peak_mb: float  # of the supervisor alone
+
+    @property
+    def pair(self) -> dict[str, Any]:
+        return self.pairs[0]
 
     @property
     def per_cpu_second(self) -> float:
@@ -50,10 +54,11 @@ def twinfuzz(folder: Path, *arguments: object) -> Run:
                 peak = max(peak, peak_mb(process.pid))
                 time.sleep(0.02)
         report.seek(0)
-        pair = json.load(report)["pairs"][0]
-    if pair["verdict"] == "error":
-        raise SystemExit(pair["message"])
-    return Run(pair, time.monotonic() - start, children_cpu() - cpu, peak)
+        pairs = json.load(report)["pairs"]
+    for pair in pairs:
+        if pair["verdict"] == "error":
+            raise SystemExit(pair["message"])
+    return Run(pairs, time.monotonic() - start, children_cpu() - cpu, peak)
 
 
 def search(folder: Path, upstream: str, port: str, seconds: float, *flags: object, jobs: int = 1, seed: int = 1) -> Run:

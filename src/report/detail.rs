@@ -18,7 +18,7 @@ impl Detail {
         characters: 200,
     };
     pub const TERMINAL: Self = Self {
-        findings: 10,
+        findings: 8,
         ..Self::FULL
     };
     pub const BRIEF: Self = Self {

@@ -65,7 +65,7 @@ pub fn survivors(out: &mut StyledText, pair: &PairReport, detail: Detail) {
             .line(DIM, format!("  {}", group.id));
         diff(out, &example.diff, detail);
         if group.advice != last_advice {
-            out.paragraph(&group.advice);
+            out.paragraph(without_repeated_advice(&group.advice, last_advice));
             last_advice = &group.advice;
         }
     }

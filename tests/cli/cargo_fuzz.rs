@@ -1,6 +1,6 @@
 //! `init`, and what it writes under the real cargo-fuzz.
 
-use crate::support::{Project, repository, tool};
+use crate::support::{Project, python_with, repository, tool};
 use serde_json::json;
 use std::fs;
 
@@ -111,6 +111,9 @@ fn init_on_two_files_gives_each_function_a_target_and_says_what_a_pair_still_lac
 
 #[test]
 fn every_pair_of_this_repository_has_its_target() {
+    let Some(python) = python_with(&["packaging"]) else {
+        return;
+    };
     let project = Project::new(&[]);
     for part in [
         "harnesses",
@@ -121,9 +124,9 @@ fn every_pair_of_this_repository_has_its_target() {
         project.copy_from_repository(part);
     }
     for pair in fs::read_dir(repository().join("harnesses")).unwrap() {
-        let run = project
-            .run(&format!("init {}", pair.unwrap().file_name().display()))
-            .exits(0);
+        let name = pair.unwrap().file_name();
+        let command = format!("init {} --python {}", name.display(), python.display());
+        let run = project.run(&command).exits(0);
         assert!(
             !run.stdout.contains("wrote") && !run.stdout.contains("extended"),
             "{}",

@@ -14,9 +14,11 @@ pub fn note(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> Opti
         inventory.files[function.file].library.is_none() || campaign.pair().names_scope(side)
     };
     let mut driven = BTreeSet::new();
+    let mut entered = BTreeSet::new();
     for function in inventory.functions.iter().filter(|it| is_checked(it)) {
         if campaign.coverage().is_reached(side, function.probe) {
             driven.extend(class_of(function));
+            entered.extend(function.name.split('#').next());
         }
     }
     let mut table = campaign.table_mut();
@@ -25,6 +27,7 @@ pub fn note(campaign: &Campaign<'_>, side: usize, inventory: &Inventory) -> Opti
         // A second definition of a name, such as an overload, is no method of its own.
         if function.is_public_method
             && !function.name.contains('#')
+            && !entered.contains(function.name.as_str())
             && class_of(function).is_some_and(|class| driven.contains(class))
             && table.is_newly_missed(side, inventory, index)
         {
