@@ -24,6 +24,9 @@ use twinfuzz_side::worker::{Limits, Observations, Observed, Stop};
 use twinfuzz_value::{FailureKind, Outcome, Value};
 use twinfuzz_wire::call::Call;
 
+/// An `ensure` that reads `input` gets a copy of the sequence for each call, which takes quadratic
+/// time. So it is evaluated for this many calls, and for the last.
+const MOST_CLAIMED_CALLS: usize = 100;
 /// How many runs in new processes must show a difference before it is confirmed.
 const CONFIRMING_RUNS: usize = 3;
 /// A confirming run has this many times the pair's time limit, so that a busy machine makes no
@@ -73,6 +76,7 @@ pub struct PairExecutor {
     mutated_side: usize,
     shortcuts: Shortcuts,
     has_ensure: bool,
+    ensure_reads_input: bool,
     has_deviations: bool,
     classes: ClassCounts,
 }
@@ -133,6 +137,7 @@ impl PairExecutor {
             watch: pair.watch,
             mutated_side: usize::from(pair.port.is_some()),
             has_ensure: pair.ensure.is_some(),
+            ensure_reads_input: pair.ensure.as_ref().is_some_and(|it| it.contains("input")),
             has_deviations: !pair.deviations.is_empty(),
             classes: ClassCounts::default(),
         })
@@ -341,14 +346,22 @@ impl PairExecutor {
             let mut trial = Trial::of(observed, index, results.judgements[index]);
             if let Some(outcomes) = &mut trial.outcomes {
                 let is_unequal = summary.status() == Status::Unequal;
-                if is_unequal {
+                if let Some(step) = self.falsified_step(inputs, index, outcomes, &batch)? {
+                    outcomes.iter_mut().for_each(|outcome| outcome.end_at(step));
+                    trial.judgement = Judgement::Falsified;
+                    if is_unequal {
+                        self.classes.count_outcome(&outcomes[0]);
+                    }
+                } else if is_unequal {
                     trial.judgement = self.judge(inputs.at(index), outcomes, batch.is_broken)?;
                     self.classes.count_outcome(&outcomes[0]);
                 } else {
                     sequences::end_within(outcomes, usize::MAX);
                     self.classes.learn_name(summary.class(), &outcomes[0]);
                 }
-                if (is_unequal || !batch.ensure) && trial.judgement != Judgement::Exhausted {
+                let is_final =
+                    matches!(trial.judgement, Judgement::Exhausted | Judgement::Falsified);
+                if (is_unequal || !batch.ensure) && !is_final {
                     unsettled.push(trials.len());
                 }
             }
@@ -438,6 +451,52 @@ impl PairExecutor {
         };
         outcomes.iter_mut().for_each(|outcome| outcome.end_at(last));
         Ok(judgement)
+    }
+
+    /// The first step of a sequence at which `ensure` is false. Each call counts as the end of a
+    /// shorter sequence.
+    fn falsified_step(
+        &mut self,
+        inputs: &mut dyn Inputs,
+        index: usize,
+        outcomes: &[Outcome; 2],
+        batch: &Batch,
+    ) -> Result<Option<usize>> {
+        let Some(oracle) = self.oracle.sequences.as_ref().filter(|_| self.has_ensure) else {
+            return Ok(None);
+        };
+        let input = inputs.at(index);
+        let steps = oracle.object.steps(input);
+        let agreements = oracle.agreements(input, outcomes.each_ref());
+        let (mut asked, mut cases) = (Vec::new(), Vec::new());
+        for (at, agreement) in agreements.into_iter().flatten().enumerate() {
+            let calls = steps[at].calls;
+            let may_be_rounding = agreement == Agreement::Differ && self.oracle.reals().is_some();
+            let is_too_long = self.ensure_reads_input && calls > MOST_CLAIMED_CALLS;
+            if agreement == Agreement::Exhausted || may_be_rounding || is_too_long {
+                break;
+            }
+            let ends_call = steps.get(at + 1).is_none_or(|next| next.calls != calls);
+            let of_step = outcomes.each_ref().map(|outcome| outcome.of_step(at));
+            if ends_call && !of_step[0].is_skipped() {
+                let shown = if self.ensure_reads_input { calls } else { 0 };
+                asked.push((at, agreement));
+                cases.push((input.with_first_calls(shown), of_step));
+            }
+        }
+        let cases = cases.iter().map(|(input, outcomes)| (input, outcomes));
+        let limits = self.question_limits();
+        let answers = self.runner.evaluate(Claim::Ensure, cases, limits)?;
+        for ((at, agreement), answer) in asked.into_iter().zip(answers) {
+            match answer {
+                Ok(0) => return Ok(Some(at)),
+                Err(message) if !batch.is_broken && agreement != Agreement::Differ => {
+                    return Err(Error::Load(message));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     /// The deviation that holds at each of the `differing` steps, up to one at which none does.
