@@ -13,7 +13,7 @@ mod simpler;
 
 use super::parts::{self, Path};
 use rustc_hash::FxHashSet;
-use sequences::{Proposals, Reducer};
+use sequences::{Proposals, Reducer, negatives_in_long};
 use std::hash::BuildHasher;
 use std::time::Instant;
 use twinfuzz_base::error::Result;
@@ -95,11 +95,13 @@ impl Shrinker<'_> {
     fn attempt(&mut self, proposals: impl IntoIterator<Item = Value>) -> Result<bool> {
         let mut proposals = proposals.into_iter().peekable();
         let hash = |proposal: &Value| rustc_hash::FxBuildHasher.hash_one(proposal);
+        let negatives = negatives_in_long(&self.best);
         while proposals.peek().is_some() && self.may_go_on() {
             let worthy = |it: &Value| {
                 !self.tried.contains(&hash(it))
                     && self.domain.contains(it)
                     && self.domain.by_simplicity(it, &self.best).is_lt()
+                    && negatives_in_long(it) <= negatives
             };
             let mut batch: Vec<Value> =
                 proposals.by_ref().filter(worthy).take(BATCH_SIZE).collect();

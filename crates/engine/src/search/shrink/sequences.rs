@@ -88,6 +88,7 @@ impl<'a> Reducer<'a> {
         let all = of_any_length
             .chain(self.without_two_calls())
             .chain(self.with_merged_calls(SHORT_SEQUENCE))
+            .chain(self.with_a_call_in_the_construction())
             .chain(self.with_values_renamed())
             .chain(self.with_another_method())
             .chain(self.with_one_call_moved());
@@ -169,6 +170,21 @@ impl<'a> Reducer<'a> {
             calls.remove(dropped);
             with_calls(self.input, calls)
         })
+    }
+
+    /// Lets the construction do the work of a call, by adding an argument of that to one of its own.
+    fn with_a_call_in_the_construction(&self) -> impl Iterator<Item = Value> {
+        let mut proposals = Vec::new();
+        for (at, call) in self.calls.iter().enumerate() {
+            for argument in arguments(call).iter().flat_map(|it| &it.values) {
+                let sums = self.new.children().map(|own| sum(own, argument));
+                for (field, sum) in sums.enumerate() {
+                    let shorter = || with_calls(self.input, self.without(at..at + 1));
+                    proposals.extend(sum.map(|sum| parts::replaced(&shorter(), &[0, field], sum)));
+                }
+            }
+        }
+        proposals.into_iter()
     }
 
     /// The different numbers and strings among the arguments of the calls.
@@ -270,6 +286,21 @@ impl<'a> Reducer<'a> {
                 [earlier, later].map(|calls| with_calls(self.input, calls))
             })
     }
+}
+
+/// How many negative numbers the calls of a long sequence have. The simplest keys are 0, 1, -1, 2
+/// and so on, but only those that count up are shown as a loop, so this must not grow.
+pub fn negatives_in_long(input: &Value) -> Option<usize> {
+    let (_, all) = input.as_sequence()?;
+    (all.len() > SHORT_SEQUENCE).then(|| {
+        let mut count = 0;
+        for call in all {
+            calls::each_part(call, &mut |part| {
+                count += usize::from(matches!(part, Value::Int(..0)));
+            });
+        }
+        count
+    })
 }
 
 /// Adds two numbers, or joins two strings or lists.
