@@ -68,9 +68,11 @@ class LoadedFunction:
         return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
 
     @staticmethod
-    def promises(holder: object, arguments: list[object], result: object, error: BaseException | None) -> object:
+    def promises(
+        receiver: object, made: object, arguments: list[object], result: object, error: BaseException | None
+    ) -> object:
         ordinary = error if isinstance(error, Exception) else None
-        return list(promises_of_member(holder, arguments, CallResult(result, ordinary)).items())
+        return list(promises_of_member(receiver, made, arguments, CallResult(result, ordinary)).items())
 
     def blame(self, member: int, error: BaseException) -> None:
         """Rewords the error for a result that cannot be compared, as that of one member of the class."""

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from ..signatures.forms import ArgumentForm
 from ..signatures.records import is_platform_class
 from .objects import content, fingerprint, objects_in
-from .traits import traits_of, traits_of_error
+from .traits import traits_of, traits_of_error, traits_of_object
 
 CONTAINERS = (list, dict, set, bytearray, collections.deque)
 MAX_ITEMS = 10_000
@@ -184,12 +184,16 @@ class PromiseFinder:
         return promises
 
 
-def promises_of_member(holder: object, arguments: list[object], call_result: CallResult) -> Promises:
-    """Gives the promises of a call on the object `holder`, or of the call that made it. The call is not repeated."""
+def promises_of_member(receiver: object, made: object, arguments: list[object], call_result: CallResult) -> Promises:
+    """Gives the promises of one call on an object, or on its class for a construction. The call is not repeated.
+
+    `made` is the object of the class that the call returned, if any. The result is then `None`.
+    """
     result, error = call_result
     if error is not None:
         return promises_of_error(error, None)
-    promises = traits_of(result) if result is not None else {}
+    holder = receiver if made is None else made
+    promises = traits_of(result) if made is None else promises_of_made(receiver, made)
     returned = mutable_ids(result)
     given = [mutable_ids(argument) if argument is not holder else set() for argument in arguments]
     state = mutable_ids(holder) if returned or any(given) else set()
@@ -201,6 +205,20 @@ def promises_of_member(holder: object, arguments: list[object], call_result: Cal
             clause = f"keeps the object apart from argument {number}, so that a change to one leaves the other alone"
             promises[f"copy:{number}"] = promise_if(not own & state, clause)
     return promises
+
+
+def promises_of_made(receiver: object, made: object) -> Promises:
+    """A sequence goes on with only one of the two objects, so no later call shows what they share."""
+    if isinstance(receiver, type):
+        hash_function = type(made).__hash__
+        hashing = promise_if(hash_function is not None, "gives an object that can be hashed")
+        hashing += promise_if(hash_function not in (None, object.__hash__), "gives an object that hashes by value")
+        return {**dict(traits_of_object(made)), "hash": hashing}
+    clause = "keeps the object that it returns apart from the receiver, so that a change to one leaves the other alone"
+    return {
+        "copy": promise_if(not mutable_ids(made) & mutable_ids(receiver), clause),
+        "identity": promise_if(made is receiver and is_mutable(made), "returns the receiver itself"),
+    }
 
 
 def promises_of_error(error: Exception, yielded: object) -> Promises:

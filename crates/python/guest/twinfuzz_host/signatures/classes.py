@@ -48,7 +48,11 @@ OPERATORS: dict[str, Callable[..., object]] = {
     "next": lambda value: next(value, None),
 }
 # These special methods are called as they are.
-OTHER_ROLES = {"call", "copy", "enter", "exit", "format", "index", "round", *(f"r{role}" for role in ARITHMETIC)}
+OTHER_ROLES = {
+    *("call", "copy", "enter", "exit", "format", "fspath", "getattr"),
+    *("ceil", "complex", "divmod", "floor", "index", "rdivmod", "round", "trunc"),
+    *(f"r{role}" for role in ARITHMETIC),
+}
 # The standard classes whose methods a subclass means to offer are in these modules.
 CONTAINER_MODULES = ("builtins", "collections", "collections.abc")
 

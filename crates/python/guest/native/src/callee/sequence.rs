@@ -130,8 +130,7 @@ impl PythonCallee {
         outcome.put_counted(Tag::List, 2);
         routine.encoder.encode(&findings, outcome)?;
         if call.facets {
-            let holder = object.as_ref().unwrap_or(receiver);
-            let call = (holder, &routine.arguments, result, error);
+            let call = (receiver, &object, &routine.arguments, result, error);
             let promises = self.loaded.call_method1("promises", call)?;
             routine.encoder.encode(&promises, outcome)?;
         } else {
