@@ -28,6 +28,7 @@ mod mutants;
 mod mutants_rust;
 mod mutants_tables;
 mod mutants_waivers;
+mod objects;
 mod oracle;
 mod python_314;
 mod python_gaps;
