@@ -392,6 +392,17 @@ fn a_method_that_the_port_lacks_is_missing_until_the_manifest_maps_it_or_leaves_
 }
 
 #[test]
+fn constructors_that_do_not_match_are_bridged_by_the_manifest_and_not_by_glue() {
+    let port = edited(TALLY, "start: int):", "start: int, step: int):")
+        + "    @classmethod\n    def at(cls, start: int) -> 'Tally': return cls(start, 1)\n";
+    let project = classes("Tally", TALLY, &port, "");
+    let run = project.run("fuzz p --runs 1").exits(2).says("[methods]");
+    assert!(!run.text().contains("glue"), "{}", run.text());
+    configure(&project, "Tally", "[methods]\nnew = 'at'");
+    bounded(&project, "fuzz p").exits(0);
+}
+
+#[test]
 fn a_method_that_cannot_be_called_or_never_was_keeps_the_pair_from_passing() {
     let code = format!("{TALLY}\n    def scale(self, by): self._total *= by\n");
     let project = classes("Tally", &code, &code, "");
@@ -424,8 +435,11 @@ class Bag:
 ";
     let port = [
         ("LIMIT = 5", "LIMIT = 6"),
-        ("def __hash__(self): return 0", "__hash__ = None"),
-        ("__getattr__", "_getattr"),
+        (
+            "def __hash__(self): return 0",
+            "def __eq__(self, other): return True",
+        ),
+        ("__getattr__(self, name: str)", "__len__(self)"),
         ("list(self._items)", "self._items"),
         ("return self\n", "return Bag()\n"),
         ("_items[:]", "_items"),
@@ -443,9 +457,11 @@ class Bag:
         "missing:getattr",
         "uncompared:Bag.LIMIT",
         "uncompared:copy.copy",
+        "uncompared:equality",
         "uncompared:hash",
         "uncompared:items.copy",
         "uncompared:touch.identity",
+        "uncompared:truth",
     ];
     assert_eq!(gaps, expected);
 }

@@ -160,7 +160,7 @@ impl<'a> Joiner<'a> {
                     };
                     paired.push((settings, method, gaps));
                 }
-                Err(error) => _ = first_error.get_or_insert(error),
+                Err(error) => _ = first_error.get_or_insert(without_glue(error)),
             }
         }
         let best = paired.into_iter().min_by_key(|(.., gaps)| gaps.len());
@@ -262,6 +262,21 @@ impl<'a> Joiner<'a> {
         }
         Ok(Partial::new(operands, gaps))
     }
+}
+
+/// Changes the advice for two constructors that do not match. A function of glue as a target would
+/// leave all the methods out.
+fn without_glue(error: Error) -> Error {
+    let Error::Signature(message) = &error else {
+        return error;
+    };
+    let Some((problem, _)) = message.split_once("Add this glue") else {
+        return error;
+    };
+    Error::Signature(format!(
+        "{problem}Give the port's type a function that makes one from upstream's parameters, and \
+         name that in the pair's manifest:\n\n    [methods]\n    new = \"…\""
+    ))
 }
 
 /// The gap for a method that both have. `problem` goes on with advice for a function, which is left

@@ -210,14 +210,23 @@ def promises_of_member(receiver: object, made: object, arguments: list[object], 
 def promises_of_made(receiver: object, made: object) -> Promises:
     """A sequence goes on with only one of the two objects, so no later call shows what they share."""
     if isinstance(receiver, type):
-        hash_function = type(made).__hash__
-        hashing = promise_if(hash_function is not None, "gives an object that can be hashed")
-        hashing += promise_if(hash_function not in (None, object.__hash__), "gives an object that hashes by value")
-        return {**dict(traits_of_object(made)), "hash": hashing}
+        return {**dict(traits_of_object(made)), **promises_of_class(type(made))}
     clause = "keeps the object that it returns apart from the receiver, so that a change to one leaves the other alone"
     return {
         "copy": promise_if(not mutable_ids(made) & mutable_ids(receiver), clause),
         "identity": promise_if(made is receiver and is_mutable(made), "returns the receiver itself"),
+    }
+
+
+def promises_of_class(cls: Any) -> Promises:
+    """Gives what no call compares: hashing, and the defaults that a special method of the port alone would replace."""
+    hashing = promise_if(cls.__hash__ is not None, "gives an object that can be hashed")
+    hashing += promise_if(cls.__hash__ not in (None, object.__hash__), "gives an object that hashes by value")
+    can_be_false = hasattr(cls, "__bool__") or hasattr(cls, "__len__")
+    return {
+        "hash": hashing,
+        "truth": promise_if(not can_be_false, "gives an object that is always true, having no `__len__` or `__bool__`"),
+        "equality": promise_if(cls.__eq__ is object.__eq__, "gives an object that is equal only to itself"),
     }
 
 
