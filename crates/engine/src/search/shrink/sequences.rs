@@ -12,6 +12,8 @@ use twinfuzz_value::{Record, Shape, Value};
 /// The passes that try every two calls, or every call with every value, leave a longer sequence
 /// alone.
 const SHORT_SEQUENCE: usize = 16;
+/// In a longer sequence, this many runs of calls of one method are tried in twos.
+const MOST_RUNS: usize = 24;
 /// This many different arguments of a sequence are tried in place of each other.
 const MOST_VALUES: usize = 8;
 /// Each gives the new value of a number, from all the numbers of its group in ascending order.
@@ -83,7 +85,7 @@ impl<'a> Reducer<'a> {
             .chain(self.with_lower_capacity())
             .chain(self.with_merged_calls(1));
         if self.calls.len() > SHORT_SEQUENCE {
-            return Box::new(of_any_length);
+            return Box::new(of_any_length.chain(self.with_two_runs_shortened()));
         }
         let all = of_any_length
             .chain(self.without_two_calls())
@@ -141,11 +143,25 @@ impl<'a> Reducer<'a> {
     }
 
     fn without_two_calls(&self) -> impl Iterator<Item = Value> {
-        self.index_pairs(SHORT_SEQUENCE).map(|(first, second)| {
-            let mut calls = self.without(second..second + 1);
-            calls.remove(first);
-            with_calls(self.input, calls)
+        let pairs = self.index_pairs(SHORT_SEQUENCE);
+        pairs.map(|(first, second)| self.without_both(first, second))
+    }
+
+    /// Drops the first calls of two runs, as a pop and its push may be far apart.
+    fn with_two_runs_shortened(&self) -> impl Iterator<Item = Value> {
+        let starts_run =
+            |&at: &usize| at == 0 || method_of(&self.calls[at - 1]) != method_of(&self.calls[at]);
+        let starts = (0..self.calls.len()).filter(starts_run).take(MOST_RUNS);
+        starts.clone().flat_map(move |first| {
+            let later = starts.clone().filter(move |&second| second > first);
+            later.map(move |second| self.without_both(first, second))
         })
+    }
+
+    fn without_both(&self, first: usize, second: usize) -> Value {
+        let mut calls = self.without(second..second + 1);
+        calls.remove(first);
+        with_calls(self.input, calls)
     }
 
     /// Lets one call do the work of two of the same method: one of its arguments is their sum.
