@@ -1,13 +1,13 @@
 """Runs one Hypothesis state machine for `objects.py`, in the folder of its case: `machines.py NAME SECONDS SEED`.
 
-It prints the CPU seconds until the first failure and until that is shrunk, or `{}` if there was none in time. Integers
-have the bounds of the Rust types, and keys come from a bundle, so that calls meet on them.
+It prints the CPU seconds until the first failure, or nothing if there was none in time. It does not shrink, which can
+take minutes. Integers have the bounds of the Rust types, and keys come from a bundle, so that calls meet on them.
 """
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
-import json
 import runpy
 import sys
 import time
@@ -22,14 +22,13 @@ UPSTREAM = runpy.run_path(f"{NAME}.py")
 PORT = ctypes.CDLL("./libbinding.so")
 U16, U32, I32 = st.integers(0, 2**16 - 1), st.integers(0, 2**32 - 1), st.integers(-(2**31), 2**31 - 1)
 START = time.process_time()
-times: dict[str, float] = {}
 
 
 class Pair(RuleBasedStateMachine):
     """Upstream's object and the port's."""
 
     def construct(self, name: str, *arguments: int) -> None:
-        if not times and time.process_time() - START > SECONDS:
+        if time.process_time() - START > SECONDS:
             raise KeyboardInterrupt
         self.upstream = UPSTREAM[name](*arguments)
         PORT.new.restype = ctypes.c_void_p
@@ -43,8 +42,8 @@ class Pair(RuleBasedStateMachine):
 
     def compare(self, expected: object, name: str, *arguments: object) -> None:
         if self.port(name, *arguments) != expected:
-            times.setdefault("first", time.process_time() - START)
-            raise AssertionError(name)
+            print(time.process_time() - START)
+            raise KeyboardInterrupt
 
 
 class Cache(Pair):
@@ -127,13 +126,8 @@ options = settings(
     stateful_step_count=steps,
     database=None,
     deadline=None,
-    report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )
-try:
+# Hypothesis lets this exception through, so it ends the run.
+with contextlib.suppress(KeyboardInterrupt):
     run_state_machine_as_test(seed(SEED)(machine), settings=options)
-except AssertionError:
-    times["shrunk"] = time.process_time() - START
-except KeyboardInterrupt:
-    pass
-print(json.dumps(times))

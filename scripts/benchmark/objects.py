@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import statistics
@@ -10,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import tomllib
 from running import PAIRS, REPOSITORY, copy_of, twinfuzz
@@ -71,10 +69,9 @@ def with_hypothesis(folder: Path, name: str) -> str:
     build = "rustc --edition 2021 -O -C overflow-checks -A warnings --crate-type cdylib binding.rs"
     subprocess.run(build.split(), cwd=folder, check=True)
     command = [str(REPOSITORY / ".tools/venv/bin/python"), "-B", str(here / "machines.py"), name, str(SECONDS)]
-    runs: list[dict[str, Any]] = [json.loads(subprocess.check_output([*command, str(it)], cwd=folder)) for it in SEEDS]
-    found = [run for run in runs if run]
-    first, shrunk = (listed([run[key] for run in found]) for key in ("first", "shrunk"))
-    return f"{len(found)} of {len(runs)} found, after {first}; shrunk after {shrunk}"
+    outputs = [subprocess.check_output([*command, str(seed)], cwd=folder) for seed in SEEDS]
+    found = [float(output) for output in outputs if output]
+    return f"{len(found)} of {len(outputs)} found, after {listed(found)}"
 
 
 def listed(seconds: list[float]) -> str:
