@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from ..signatures.forms import ArgumentForm
 from ..signatures.records import is_platform_class
 from .objects import content, fingerprint, objects_in
-from .traits import traits_of, traits_of_error
+from .traits import traits_of, traits_of_error, traits_of_object
 
 CONTAINERS = (list, dict, set, bytearray, collections.deque)
 MAX_ITEMS = 10_000
@@ -184,12 +184,16 @@ class PromiseFinder:
         return promises
 
 
-def promises_of_member(holder: object, arguments: list[object], call_result: CallResult) -> Promises:
-    """Gives the promises of a call on the object `holder`, or of the call that made it. The call is not repeated."""
+def promises_of_member(receiver: object, made: object, arguments: list[object], call_result: CallResult) -> Promises:
+    """Gives the promises of one call on an object, or on its class for a construction. The call is not repeated.
+
+    `made` is the object of the class that the call returned, if any. The result is then `None`.
+    """
     result, error = call_result
     if error is not None:
         return promises_of_error(error, None)
-    promises = traits_of(result) if result is not None else {}
+    holder = receiver if made is None else made
+    promises = traits_of(result) if made is None else promises_of_made(receiver, made)
     returned = mutable_ids(result)
     given = [mutable_ids(argument) if argument is not holder else set() for argument in arguments]
     state = mutable_ids(holder) if returned or any(given) else set()
@@ -201,6 +205,29 @@ def promises_of_member(holder: object, arguments: list[object], call_result: Cal
             clause = f"keeps the object apart from argument {number}, so that a change to one leaves the other alone"
             promises[f"copy:{number}"] = promise_if(not own & state, clause)
     return promises
+
+
+def promises_of_made(receiver: object, made: object) -> Promises:
+    """A sequence goes on with only one of the two objects, so no later call shows what they share."""
+    if isinstance(receiver, type):
+        return {**dict(traits_of_object(made)), **promises_of_class(type(made))}
+    clause = "keeps the object that it returns apart from the receiver, so that a change to one leaves the other alone"
+    return {
+        "copy": promise_if(not mutable_ids(made) & mutable_ids(receiver), clause),
+        "identity": promise_if(made is receiver and is_mutable(made), "returns the receiver itself"),
+    }
+
+
+def promises_of_class(cls: Any) -> Promises:
+    """Gives what no call compares: hashing, and the defaults that a special method of the port alone would replace."""
+    hashing = promise_if(cls.__hash__ is not None, "gives an object that can be hashed")
+    hashing += promise_if(cls.__hash__ not in (None, object.__hash__), "gives an object that hashes by value")
+    can_be_false = hasattr(cls, "__bool__") or hasattr(cls, "__len__")
+    return {
+        "hash": hashing,
+        "truth": promise_if(not can_be_false, "gives an object that is always true, having no `__len__` or `__bool__`"),
+        "equality": promise_if(cls.__eq__ is object.__eq__, "gives an object that is equal only to itself"),
+    }
 
 
 def promises_of_error(error: Exception, yielded: object) -> Promises:
