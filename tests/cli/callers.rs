@@ -4,7 +4,8 @@
 use crate::support::Project;
 use serde_json::{Value, json};
 
-/// For each function of two files, its verdict if it differs, else the ids of its gaps.
+/// For each function of two files, its verdict if it differs, else the ids of its gaps, without
+/// the function's name that follows their kind.
 fn findings(upstream: &str, port_file: &str, port: &str) -> Value {
     let project = Project::new(&[("up.py", upstream), (port_file, port)]);
     let report = project.report(&format!(
@@ -18,7 +19,9 @@ fn findings(upstream: &str, port_file: &str, port: &str) -> Value {
             "error" => pair["message"].clone(),
             _ => {
                 let gaps = pair["gaps"].as_array().unwrap();
-                gaps.iter().map(|gap| gap["id"].clone()).collect()
+                let ids = gaps.iter().map(|gap| gap["id"].as_str().unwrap());
+                ids.map(|id| id.replacen(&format!(":{name}"), "", 1))
+                    .collect()
             }
         };
     }
@@ -385,7 +388,7 @@ fn a_list_against_a_set_is_explained_though_both_print_alike() {
 }
 
 #[test]
-fn an_operator_that_no_function_applies_is_an_uncompared_method() {
+fn an_operator_without_types_is_the_one_uncompared_method_of_its_class() {
     let source = "
 from dataclasses import dataclass
 
@@ -401,11 +404,8 @@ def refund(paid: bool) -> Money: return -Money(paid)
     let run = project
         .run("check up.py port.py --jobs 1 --runs 100")
         .exits(3);
-    let text = run.says("`Money.__add__`").text();
-    assert!(
-        !text.contains("__neg__") && !text.contains("__lt__"),
-        "{text}"
-    );
+    run.says("gap 1 of 1: uncompared:Money:add")
+        .says("no side states the type of `other`");
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn on_github(project: &Project, flags: &str) -> Run {
 #[test]
 fn github_gets_annotations_on_the_lines_of_survivors_and_no_command_from_users_text() {
     let run = on_github(&project(), "")
-        .says("::error file=harnesses/c%2Cweak/new.py,line=2,title=c%2Cweak%3A a survivor");
+        .says("::error file=harnesses/c%2Cweak/new.py,line=2,title=c%2Cweak%3A 7 survivors");
     for line in run.text().lines().map(str::trim_start) {
         let is_ours = line.starts_with("::error file=") || line.starts_with("::error title=");
         assert!(
@@ -110,7 +110,7 @@ fn differences_and_errors_of_all_pairs_are_annotated_before_any_survivor() {
         "b-differ%3A a difference",
         "e-differ%3A a difference",
         "could not run",
-        "a survivor",
+        "survivor",
     ];
     for (index, title) in expected.iter().enumerate() {
         assert!(annotations[index].contains(title), "{annotations:#?}");

@@ -144,7 +144,7 @@ fn a_function_waiver_and_a_members_own_file_hold_for_the_module() {
 }
 
 #[test]
-fn the_terminal_counts_the_groups_past_ten_and_json_has_them_all() {
+fn the_terminal_counts_the_groups_past_eight_and_json_has_them_all() {
     let function = |n| format!("def f{n}(a: int) -> int:\n    return a if a > {n} else {n}\n");
     let code: String = (10..17).map(function).collect();
     let project = Project::new(&[("old.py", &code), ("new.py", &code)]);
@@ -152,11 +152,11 @@ fn the_terminal_counts_the_groups_past_ten_and_json_has_them_all() {
         .report(&check(""))
         .whole_column("groups", "id")
         .len();
-    assert!(groups > 10);
+    assert!(groups > 8);
     let run = project
         .run(&check(""))
-        .says(&format!("… and {} more survivors", groups - 10));
-    assert_eq!(run.stdout.matches("[[waiver]]").count(), 10);
+        .says(&format!("… and {} more survivors", groups - 8));
+    assert_eq!(run.stdout.matches("[[waiver]]").count(), 8);
 }
 
 #[test]
@@ -209,8 +209,12 @@ fn a_baseline_that_cannot_be_read_is_an_error_and_is_kept() {
 #[test]
 fn a_method_that_no_input_enters_is_named() {
     let code = "
+from typing import overload
+
 class Tally:
     n = 0
+    @overload
+    def add(self, k: int): ...
     def add(self, k): self.n += k
     def reset(self): self.n = 0
 
@@ -220,7 +224,8 @@ def run(k: int) -> int:
     return tally.n
 ";
     let project = Project::new(&[("old.py", code), ("new.py", code)]);
-    project
+    let run = project
         .run(&format!("check old.py:run new.py:run {BOUNDED}"))
-        .says("`Tally.reset`");
+        .says("`Tally.reset`.");
+    assert!(!run.stdout.contains("`Tally.add`"), "{}", run.stdout);
 }

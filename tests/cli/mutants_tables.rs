@@ -65,8 +65,8 @@ fn each_unread_entry_of_python_data_survives_and_each_read_one_is_caught() {
     let project = Project::new(&[("up.py", PYTHON), ("port.py", PYTHON), rates, BOTH]);
     let report = project.report("mutate up.py:f port.py:f --runs 0").exits(3);
     assert_eq!(report.pair()["gaps"], json!([]));
-    let holders = "rates.imported rates.LIMITS port.COMPUTED port.NAMED port.FILLED port.BANDS port.Plan.low \
-                   port.Plan.ALL port.build port.scaled(steps) port.METER port.pick port.halves port.__PRIVATE";
+    let holders = "imported LIMITS COMPUTED NAMED FILLED BANDS Plan.low Plan.ALL build \
+                   scaled(steps) METER pick halves __PRIVATE";
     assert_eq!(surviving(&report, &["77"]), names(holders));
     assert_eq!(
         surviving(

@@ -47,7 +47,8 @@ fn pasted_waivers_pass_outlive_edits_and_go_stale() {
         ),
     );
     let waived = project.report(&format!("check p {QUICK}")).exits(0);
-    assert_eq!(waived.pair()["mutants"]["waived"], tables.len());
+    let survivors = strings(&weak.column("survivors", "id"));
+    assert_eq!(waived.pair()["mutants"]["waived"], survivors.len());
     assert_eq!(waived.column("stale_waivers", "id"), json!([]));
 
     project.write(
@@ -55,7 +56,8 @@ fn pasted_waivers_pass_outlive_edits_and_go_stale() {
         price("").read("harnesses/p/pair.toml"),
     );
     let stale = project.report(&format!("check p {QUICK}")).exits(0);
-    assert!(strings(&stale.column("stale_waivers", "id")).contains("price:plus-one:5"));
+    let groups = strings(&weak.column("survivors", "group"));
+    assert!(strings(&stale.column("stale_waivers", "id")).is_superset(&groups));
 }
 
 #[test]

@@ -269,7 +269,7 @@ fn compared_strings_and_numbers_guide_the_search() {
 }
 
 #[test]
-fn a_hand_written_display_is_a_gap_until_the_manifest_lists_it() {
+fn a_hand_written_display_is_compared_with_its_type_or_by_its_name() {
     let code = |cents: &str| {
         format!(
             "pub struct Money {{ pub cents: u8 }}
@@ -290,8 +290,8 @@ fn a_hand_written_display_is_a_gap_until_the_manifest_lists_it() {
     ]);
     project
         .run("check harnesses/p/up.rs harnesses/p/port.rs --runs 2000 --seed 1")
-        .exits(3)
-        .says(r#"functions = ["*", "Money.to_string"]"#);
+        .exits(1)
+        .says("money.to_string();");
     project
         .run("fuzz p --runs 2000 --seed 1")
         .exits(1)

@@ -209,14 +209,14 @@ fn an_input_written_as_the_report_advises_catches_a_survivor_even_from_a_subfold
     let run = check()
         .exits(3)
         .says(&format!("\nproject {}\n", root.display()))
-        .says("not-reached");
+        .says("in code that never ran");
     let advice =
         regex::Regex::new(r#"(corpora/\S+),\s+in\s+this\s+form:\n +(\{"n": )\d+\}"#).unwrap();
     let advice = advice
         .captures(&run.stdout)
         .unwrap_or_else(|| panic!("{}", run.stdout));
     project.write(&advice[1], format!("{}1234}}\n", &advice[2]));
-    assert!(!check().stdout.contains("not-reached"));
+    assert!(!check().stdout.contains("never ran"));
 }
 
 #[test]
