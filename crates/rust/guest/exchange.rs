@@ -3,7 +3,7 @@
 use crate::call::Call;
 use crate::data::Loan;
 use crate::memory::Solitary;
-use crate::sequence::Objects;
+use crate::objects::Objects;
 use crate::unwinding::{Abandoned, PANIC, abandon};
 use crate::wire::{Ending, MAX_BYTES};
 use crate::{Data, Decoder, Encoder, Region, hooks, probes};

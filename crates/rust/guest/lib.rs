@@ -28,6 +28,7 @@ mod exports;
 mod hooks;
 mod macros;
 mod memory;
+mod objects;
 mod pointers;
 pub mod probes;
 mod scalars;

@@ -6,6 +6,7 @@
 
 use crate::call::Call;
 use crate::exchange::EXCHANGE;
+use crate::objects::{Object, drop_boxed};
 use crate::unwinding::abandon;
 use crate::wire::sequence::{self, OWN_OBJECT, SKIPPED, Stack};
 use crate::wire::{Ending, Put, Tag};
@@ -21,50 +22,6 @@ pub mod methods {
 
 /// How a description says that a result is another object.
 pub(crate) const OBJECT: &str = r#"{"kind":"object"}"#;
-
-struct Object {
-    /// It is null once a call has taken the object over.
-    pointer: *mut (),
-    type_name: &'static str,
-    drop: unsafe fn(*mut ()),
-}
-
-/// The objects of the sequence that is running, which are known by their indices.
-pub(crate) struct Objects {
-    all: Vec<Object>,
-    /// The receiver and the operands of the step that is running.
-    given: Vec<usize>,
-    /// What that step returned.
-    result: Option<usize>,
-}
-
-impl Objects {
-    pub(crate) const fn new() -> Self {
-        Self {
-            all: Vec::new(),
-            given: Vec::new(),
-            result: None,
-        }
-    }
-
-    /// Drops them, the newest first.
-    fn clear(&mut self) {
-        while let Some(Object { pointer, drop, .. }) = self.all.pop() {
-            if !pointer.is_null() {
-                // SAFETY: the pointer is a box of the type that `drop` is for, and nothing that
-                // borrows from it is left.
-                catch_unwind(|| unsafe { drop(pointer) }).ok();
-            }
-        }
-    }
-}
-
-/// # Safety
-/// `pointer` came from a `Box<T>`, and is not used again.
-unsafe fn drop_boxed<T>(pointer: *mut ()) {
-    // SAFETY: the caller vouches for it.
-    drop(unsafe { Box::from_raw(pointer.cast::<T>()) });
-}
 
 impl Exchange {
     /// The receiver, or else the operand of this number, which is the next argument.

@@ -7,10 +7,9 @@
 
 use super::changes::Changes;
 use super::coverage::{CoverageMatrix, InputId};
-use super::groups::{self, Excuse};
 use super::queue::{MutantQueue, QueuedMutant};
 use super::runner::{Attempt, MutantRunner};
-use super::survivors::SurvivalReason;
+use super::survivors::{Excuse, SurvivalReason};
 use super::table::{Catalog, Entry, Table};
 use super::waivers::Waivers;
 use super::{PORT, UPSTREAM, ids, libraries};
@@ -259,7 +258,7 @@ impl<'a> Campaign<'a> {
                 .as_ref()
                 .is_none_or(|changed| changed.has_mutant(mutant));
             // A group's waiver holds only while its first mutant survives, which each run must see.
-            (counts && is_in_shard(id, mutant)) || self.job.waivers.covers(&groups::id_of(id))
+            (counts && is_in_shard(id, mutant)) || self.job.waivers.covers(&ids::of_group(id))
         };
         self.selected = (0..ids.len()).filter(is_selected).collect();
         Ok(())

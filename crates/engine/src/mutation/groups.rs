@@ -10,11 +10,9 @@
 
 use super::campaign::{Campaign, MutantStatus};
 use super::source_text::line_at;
-use super::survivors::SurvivalReason;
+use super::survivors::{Excuse, SurvivalReason};
 use super::unreached::{self, Unreached};
 use super::{Survivor, ids, waivers};
-use crate::oracle::Judgement;
-use crate::pair::Pair;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -66,23 +64,6 @@ impl GroupKind {
     }
 }
 
-/// What hid a mutant's change.
-#[derive(Clone, Debug)]
-pub enum Excuse {
-    /// It has the deviation's reason.
-    Deviation(String),
-    Tolerance,
-}
-
-impl Excuse {
-    pub fn of(judgement: Judgement, pair: &Pair) -> Self {
-        match judgement {
-            Judgement::Deviation(index) => Self::Deviation(pair.deviations[index].reason.clone()),
-            _ => Self::Tolerance,
-        }
-    }
-}
-
 /// Why some survivors belong together.
 #[derive(Clone, Debug, Default)]
 pub struct Cause {
@@ -125,7 +106,7 @@ impl Group {
             }
             let group = &mut groups[position];
             group.survivors += 1;
-            if group.id == id_of(&survivor.id) {
+            if group.id == ids::of_group(&survivor.id) {
                 group.example.clone_from(&survivor.id);
             }
         }
@@ -137,11 +118,6 @@ impl Group {
     pub fn rank(&self) -> (GroupKind, Reverse<usize>) {
         (self.kind, Reverse(self.survivors))
     }
-}
-
-/// The id of the group that a mutant leads, or that is in a piece of unreached code.
-pub fn id_of(leader: &str) -> String {
-    format!("group:{leader}")
 }
 
 /// A survivor that takes away a piece of code.
@@ -220,8 +196,12 @@ impl<'c> Regions<'c> {
     /// The ids of all the waivers that hold for a mutant because of where it is.
     pub fn waiver_ids(&self, id: &str, mutant: &Mutant) -> Vec<String> {
         let mut ids = self.campaign.own_waiver_ids(id, mutant);
-        let leaders = self.leaders_of(mutant).map(|leader| id_of(leader.id));
-        let dead = self.dead_code_around(mutant).map(|code| id_of(&code.id));
+        let leaders = self
+            .leaders_of(mutant)
+            .map(|leader| ids::of_group(leader.id));
+        let dead = self
+            .dead_code_around(mutant)
+            .map(|code| ids::of_group(&code.id));
         // The narrowest waiver comes first, so that it is the one that counts as used.
         ids.splice(1..1, leaders.chain(dead));
         ids
@@ -232,7 +212,7 @@ impl<'c> Regions<'c> {
         let of_leader = self.leaders_of(mutant).next().map(|it| self.cause_of(it));
         let of_dead_code = || {
             let code = self.dead_code_around(mutant).next()?;
-            Some(dead_code(id_of(&code.id), &code.lines_in_words()))
+            Some(dead_code(ids::of_group(&code.id), &code.lines_in_words()))
         };
         of_leader
             .or_else(of_dead_code)
@@ -244,7 +224,7 @@ impl<'c> Regions<'c> {
         // If the manifest hides that the code is gone, it hides the lesser changes in it too.
         if let Some(excuse) = self.excuse(id, mutant) {
             return Cause {
-                id: id_of(id),
+                id: ids::of_group(id),
                 ..excuse
             };
         }
@@ -254,7 +234,7 @@ impl<'c> Regions<'c> {
         let is_unreached =
             self.campaign.entry(id, mutant).reason == Some(SurvivalReason::NotReached);
         if is_unreached || dead.any(|code| code.starts_branch(&lines, mutant.skips.as_ref())) {
-            return dead_code(id_of(id), &place);
+            return dead_code(ids::of_group(id), &place);
         }
         let what = match (mutant.operator.as_str(), &mutant.skips) {
             ("body", _) => {
@@ -265,7 +245,7 @@ impl<'c> Regions<'c> {
             _ => place,
         };
         Cause {
-            id: id_of(id),
+            id: ids::of_group(id),
             kind: GroupKind::NoEffect,
             advice: format!(
                 "No outcome changes without {what}. Add an input that needs that code to the \

@@ -72,6 +72,11 @@ pub fn of_all_in(function: &ProbedFunction, kind: &str) -> Vec<String> {
     ids
 }
 
+/// The id of the group that a mutant leads, or that is in a piece of unreached code.
+pub fn of_group(leader: &str) -> String {
+    format!("group:{leader}")
+}
+
 /// The id of the group of mutants that the deviation with this reason hides.
 pub fn of_deviation(reason: &str) -> String {
     let words = reason.split(|c: char| !c.is_alphanumeric());

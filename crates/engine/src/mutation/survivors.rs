@@ -2,10 +2,29 @@
 
 use super::Survivor;
 use super::source_text::line_at;
+use crate::oracle::Judgement;
+use crate::pair::Pair;
 use twinfuzz_side::{Inventory, Mutant};
 
 /// Code in a survivor's diff is cut after this many lines.
 const MOST_LINES: usize = 6;
+
+/// What hid a mutant's change.
+#[derive(Clone, Debug)]
+pub enum Excuse {
+    /// It has the deviation's reason.
+    Deviation(String),
+    Tolerance,
+}
+
+impl Excuse {
+    pub fn of(judgement: Judgement, pair: &Pair) -> Self {
+        match judgement {
+            Judgement::Deviation(index) => Self::Deviation(pair.deviations[index].reason.clone()),
+            _ => Self::Tolerance,
+        }
+    }
+}
 
 /// Why a mutant survived. A later reason says more, so of two observations the greater is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,9 +4,8 @@
 //! Members may come from several builds, which number their probes differently, so everything here
 //! is known by its file and its name.
 
-use super::groups::Excuse;
 use super::ids;
-use super::survivors::SurvivalReason;
+use super::survivors::{Excuse, SurvivalReason};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::rc::Rc;

@@ -10,8 +10,9 @@
 //! 3. The worker is asked whether rounding or one of the manifest's deviations excuses a
 //!    difference, and whether `ensure` holds.
 
-use super::rules::{Agreement, Oracle};
-use super::sequences::{self, SequenceOracle};
+use super::agreement::Agreement;
+use super::rules::{Oracle, SequenceOracle};
+use super::sequences;
 use super::trial::{DifferingCall, Judgement, Results, Trial};
 use crate::pair::{Claim, Inputs, Pair, Runner};
 use rustc_hash::FxHashMap;

@@ -13,6 +13,7 @@
 //!
 //! Throughout, an array of two holds upstream's item and then the port's.
 
+mod agreement;
 mod assignment;
 mod collections;
 mod diff_path;
@@ -30,8 +31,9 @@ mod trial;
 mod unordered;
 mod values;
 
+pub use agreement::Agreement;
 pub use diff_path::DiffPath;
 pub use errors::ErrorParts;
 pub use executor::{PairExecutor, RunOptions};
-pub use rules::{Agreement, Oracle};
+pub use rules::Oracle;
 pub use trial::{DifferingCall, Judgement, Results, Trial};

@@ -3,26 +3,19 @@
 //!
 //! Two outcomes agree if their results, their facets and the arguments that they changed all do.
 
+use super::agreement::Agreement;
 use super::diff_path::{self, DiffPath};
 use super::errors::ErrorRules;
 use super::facets;
-use super::sequences::{self, SequenceOracle};
+use super::sequences;
 use super::unordered::Unordered;
 use super::values::Comparator;
+use crate::pair::object::{Object, Step};
 use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
+use std::sync::Arc;
 use twinfuzz_executor::protocol::Shortcuts;
 use twinfuzz_side::Execution;
 use twinfuzz_value::{ClassMember, Failure, FailureCause, FailureKind, Outcome, Value};
-
-/// What the rules say of two outcomes, before the manifest's expressions have their say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Agreement {
-    Same,
-    WithinTolerance,
-    /// Upstream gave no answer, so there is nothing to compare with.
-    Exhausted,
-    Differ,
-}
 
 /// The oracle of one pair: all that its languages, signatures and manifest say about agreement.
 #[derive(Clone)]
@@ -45,6 +38,35 @@ pub struct Oracle {
     watches_arguments: bool,
     /// It is set if the sides are classes.
     pub(super) sequences: Option<SequenceOracle>,
+}
+
+/// The oracles of two classes.
+#[derive(Clone)]
+pub(super) struct SequenceOracle {
+    pub object: Arc<Object>,
+    /// One for each of the object's methods.
+    methods: Vec<Oracle>,
+}
+
+impl SequenceOracle {
+    fn of(object: &Arc<Object>) -> Self {
+        let methods = object.methods.iter().map(|it| Oracle::of(&it.pair));
+        Self {
+            object: object.clone(),
+            methods: methods.collect(),
+        }
+    }
+
+    pub fn of_step(&self, step: &Step<'_>) -> &Oracle {
+        &self.methods[step.method]
+    }
+
+    /// Judges each step by the oracle of its method.
+    pub fn agreements(&self, input: &Value, outcomes: [&Outcome; 2]) -> Option<Vec<Agreement>> {
+        sequences::agreements(&self.object, input, outcomes, |step, upstream, port| {
+            self.of_step(step).judge(step.arguments, upstream, port)
+        })
+    }
 }
 
 impl Oracle {

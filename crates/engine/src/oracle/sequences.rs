@@ -3,55 +3,33 @@
 //! Each step is judged by the oracle of its method. The outcomes are then cut off at the step that
 //! decides, so that triage, expressions and reports see that call's, as they see a function's.
 
-use super::rules::{Agreement, Oracle};
+use super::agreement::Agreement;
 use crate::pair::object::{Object, Step, is_of_no_step};
-use std::sync::Arc;
 use twinfuzz_value::{FailureKind, Outcome, Value};
 
-#[derive(Clone)]
-pub(super) struct SequenceOracle {
-    pub object: Arc<Object>,
-    /// One for each of the object's methods.
-    methods: Vec<Oracle>,
-}
-
-impl SequenceOracle {
-    pub fn of(object: &Arc<Object>) -> Self {
-        let methods = object.methods.iter().map(|it| Oracle::of(&it.pair));
-        Self {
-            object: object.clone(),
-            methods: methods.collect(),
+/// The agreement of each step that both sides ran, as long as their objects can be taken to be
+/// alike: up to one on which only one side failed, or upstream gave no answer.
+///
+/// It is `None` if a side's process ended or hung.
+pub(super) fn agreements(
+    object: &Object,
+    input: &Value,
+    [upstream, port]: [&Outcome; 2],
+    judge: impl Fn(&Step<'_>, &Outcome, &Outcome) -> Agreement,
+) -> Option<Vec<Agreement>> {
+    if is_of_no_step(upstream) || is_of_no_step(port) {
+        return None;
+    }
+    let mut agreements = Vec::new();
+    let outcomes = upstream.steps().zip(port.steps());
+    for (step, (ours, theirs)) in object.steps(input).iter().zip(outcomes) {
+        agreements.push(judge(step, ours, theirs));
+        let ending = ours.failure_kind();
+        if ending != theirs.failure_kind() || ending.is_some_and(|it| it != FailureKind::Error) {
+            break;
         }
     }
-
-    pub fn of_step(&self, step: &Step<'_>) -> &Oracle {
-        &self.methods[step.method]
-    }
-
-    /// The agreement of each step that both sides ran, as long as their objects can be taken to be
-    /// alike: up to one on which only one side failed, or upstream gave no answer.
-    ///
-    /// It is `None` if a side's process ended or hung.
-    pub fn agreements(
-        &self,
-        input: &Value,
-        [upstream, port]: [&Outcome; 2],
-    ) -> Option<Vec<Agreement>> {
-        if is_of_no_step(upstream) || is_of_no_step(port) {
-            return None;
-        }
-        let mut agreements = Vec::new();
-        let outcomes = upstream.steps().zip(port.steps());
-        for (step, (ours, theirs)) in self.object.steps(input).iter().zip(outcomes) {
-            agreements.push(self.of_step(step).judge(step.arguments, ours, theirs));
-            let ending = ours.failure_kind();
-            if ending != theirs.failure_kind() || ending.is_some_and(|it| it != FailureKind::Error)
-            {
-                break;
-            }
-        }
-        Some(agreements)
-    }
+    Some(agreements)
 }
 
 /// The agreement of a whole sequence. A difference counts even if upstream later gave no answer.

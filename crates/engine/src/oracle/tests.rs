@@ -3,7 +3,8 @@
 //! A row is upstream's outcome, a sign and the port's outcome. The signs are `==` for the same,
 //! `~=` for within the tolerance, `!=` for a difference and `??` for no answer from upstream.
 
-use super::rules::{Agreement, Oracle};
+use super::agreement::Agreement;
+use super::rules::Oracle;
 use crate::pair::fixture::{DYNAMIC, Source, TYPED, assemble, function, split_brackets, with};
 use serde_json::json;
 use std::sync::Arc;
