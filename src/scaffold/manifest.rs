@@ -119,14 +119,11 @@ fn chosen_name(
     function: Option<&str>,
     upstream: &TargetSpec,
 ) -> Result<String> {
-    let stem = Path::new(&upstream.file)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
+    let module = upstream.module_name();
     let name = match given {
         Some(name) => name.to_owned(),
         None => function
-            .unwrap_or(&stem)
+            .unwrap_or(&module)
             .replace("::", "_")
             .replace(['.', ' '], "_"),
     };

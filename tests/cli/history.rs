@@ -216,3 +216,141 @@ def describe(rows, unit, scale=1.5, extra=None):
     project.write("stock.py", code.replace("count > 0", "0 < count != 77"));
     project.run(&check).exits(1);
 }
+
+/// The verdict of each pair that `--against` chooses, once `edit` has run in the shell.
+fn verdicts_after(files: &[(&str, &str)], edit: &str) -> String {
+    let project = committed(files);
+    project.shell(edit).exits(0);
+    let report = project.report("fuzz --against main --runs 300 --seed 1 --jobs 1");
+    let pairs = report.json["pairs"].as_array().unwrap().iter();
+    let verdicts = pairs.map(|pair| format!("{} {}", pair["name"], pair["verdict"]));
+    Vec::from_iter(verdicts).join(", ").replace('"', "")
+}
+
+#[test]
+fn a_python_change_that_no_call_names_still_reaches_its_function() {
+    let price = "
+from . import extra
+from .rates import RATES, RULES
+
+def shipping(abroad: bool) -> int:
+    return RATES.get('FR' if abroad else 'DE', 0)
+
+def ruled(n: bool) -> int:
+    return sum(rule(n) for rule in RULES)
+
+def lazy(n: bool) -> int:
+    from .setup import bump
+    return bump(n)
+
+def _times(k):
+    def times(n: bool) -> int:
+        return k * n
+    return times
+
+triple = _times(3)
+table = dict(a=1)
+";
+    let rates = "RATES = {}\nRULES = []\ndef _rule(f):\n    RULES.append(f)\n";
+    let extra = "
+from .rates import RATES
+RATES['FR'] = 9
+";
+    let rules = "from .rates import _rule\n@_rule\ndef _double(n):\n    return 2 * n\n";
+    let exports = "from . import rules\nfrom .price import shipping as cost\nfrom .more import *\n";
+    let files = [
+        ("shop/__init__.py", exports),
+        ("shop/price.py", price),
+        ("shop/rates.py", rates),
+        ("shop/extra.py", extra),
+        ("shop/rules.py", rules),
+        ("shop/more.py", "def one() -> int:\n    return 1\n"),
+        ("shop/setup.py", "def bump(n):\n    return n + 1\n"),
+        (
+            "test_shop.py",
+            "import shop\ndef test(): shop.RATES.clear()\n",
+        ),
+    ];
+    for (edit, expected) in [
+        ("sed -i '/import extra/d' shop/price.py", "shipping differ"),
+        ("sed -i 's/2 \\*/3 */' shop/rules.py", "ruled differ"),
+        ("git mv shop/setup.py shop/later.py", "lazy differ"),
+        ("sed -i 's/+ 1/+ 2/' shop/setup.py", "lazy differ"),
+        (
+            "sed -i 's/(3)/(4)/; s/a=1/a=2/' shop/price.py",
+            "triple differ",
+        ),
+        ("sed -i '/as cost/d' shop/__init__.py", "cost weak"),
+        ("sed -i '/more/d' shop/__init__.py", "one weak"),
+        ("sed -i 's/clear/pop/' test_shop.py", ""),
+    ] {
+        assert_eq!(verdicts_after(&files, edit), expected, "{edit}");
+    }
+}
+
+#[test]
+fn a_rust_change_that_no_call_names_still_reaches_its_function() {
+    let manifest = "[package]\nname = 'fees'\nversion = '0.1.0'\nedition = '2021'\n\
+                    [features]\ndefault = ['eu']\neu = []\n";
+    let lib = r#"
+mod util { pub fn lo(n: u8) -> u8 { n.min(9) } pub fn hi(n: u8) -> u8 { n.max(9) } }
+pub use util::lo as clamp;
+const UNIT: &str = "kg";
+pub fn unit(n: u8) -> String { format!("{n} {UNIT}") }
+pub fn region() -> bool { cfg!(feature = "eu") }
+"#;
+    let files = [("Cargo.toml", manifest), ("src/lib.rs", lib)];
+    let edit = "sed -i 's/kg/g/; s/lo as/hi as/' src/lib.rs";
+    assert_eq!(verdicts_after(&files, edit), "unit differ, clamp differ");
+    let verdicts = verdicts_after(&files, r#"sed -i "s/\['eu'\]/[]/" Cargo.toml"#);
+    assert!(verdicts.contains("region differ"), "{verdicts}");
+}
+
+#[test]
+fn a_function_that_twinfuzz_chose_cannot_change_the_users_files() {
+    let code = "
+from pathlib import Path
+
+def publish(n: int) -> int:
+    Path('draft.txt').replace('final.txt')
+    return n + 1
+";
+    let project = committed(&[("drafts.py", code), ("draft.txt", "draft")]);
+    project.write("drafts.py", code.replace("n + 1", "1 + n"));
+    project.write("final.txt", "work");
+    project
+        .run(&format!("check --against main {BOUNDED}"))
+        .exits(3)
+        .says("PermissionError");
+    assert_eq!(
+        project.read("draft.txt") + &project.read("final.txt"),
+        "draftwork"
+    );
+}
+
+#[test]
+fn since_follows_a_constant_into_another_file_from_any_folder() {
+    let code = "
+from limits import LIMIT
+
+def fee(n: int) -> int:
+    return n if n > LIMIT else 7
+
+def floor(n: int) -> int:
+    return n if n > 3 else 3
+";
+    let project = committed(&[
+        (
+            "up.py",
+            &code.replace("from limits import LIMIT", "LIMIT = 7"),
+        ),
+        ("port.py", code),
+        ("limits.py", "LIMIT = 6\n"),
+        ("sub/empty", ""),
+    ]);
+    project.write("limits.py", "LIMIT = 7\n");
+    let command =
+        format!("cd sub; twinfuzz check ../up.py ../port.py --since main {BOUNDED} --json");
+    let report = project.shell(&command).report().exits(3);
+    assert_eq!(report.of_pairs("verdict"), json!(["weak", "pass"]));
+}

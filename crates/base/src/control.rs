@@ -1,6 +1,7 @@
-//! How a front end watches long work and stops it.
+//! How a front end watches long work, confines it and stops it.
 
 use crate::error::{Error, Result};
+use crate::linux::Sandbox;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -35,6 +36,8 @@ pub enum Progress {
 pub struct Control {
     pub cancelled: Arc<AtomicBool>,
     pub observer: Arc<dyn Fn(Progress) + Send + Sync>,
+    /// If it is set, each process that runs the user's code starts in it.
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Default for Control {
@@ -42,6 +45,7 @@ impl Default for Control {
         Self {
             cancelled: Arc::default(),
             observer: Arc::new(|_| {}),
+            sandbox: None,
         }
     }
 }

@@ -45,7 +45,7 @@ impl Runner {
 
     pub fn run(&self, mut command: Command) -> Result<Output> {
         if let Some(folder) = &self.sandbox {
-            confine(&mut command, folder)?;
+            confine(&mut command, folder, &[])?;
         }
         let limit = self
             .deadline

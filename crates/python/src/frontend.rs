@@ -300,6 +300,10 @@ impl Scripting for Python {
         &PYTHON
     }
 
+    fn cache_folder(&self, context: &BuildContext) -> PathBuf {
+        context.cache.folder.join("python")
+    }
+
     fn annotation_of(&self, values: &[&Json]) -> Option<String> {
         crate::inference::annotation_of(values)
     }

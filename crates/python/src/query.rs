@@ -48,9 +48,14 @@ pub fn ask<T: DeserializeOwned>(
     context: &BuildContext,
 ) -> Result<T> {
     let writing = || "cannot write a temporary file";
-    let file = tempfile::NamedTempFile::new().context(writing)?;
-    fs::write(&file, query.to_string()).context(writing)?;
     let mut command = program.command();
+    let mut folder = std::env::temp_dir();
+    if let Some(sandbox) = &context.control.sandbox {
+        sandbox.confine(&mut command)?;
+        folder = sandbox.scratch().to_owned();
+    }
+    let file = tempfile::NamedTempFile::new_in(folder).context(writing)?;
+    fs::write(&file, query.to_string()).context(writing)?;
     command.arg(file.path());
     let missing = format!(
         "there is no Python interpreter at {}",

@@ -234,6 +234,9 @@ pub trait Scripting: Sync {
     /// An annotation that all of `values` fit, or `None` if they do not show enough of a type.
     fn annotation_of(&self, values: &[&Json]) -> Option<String>;
 
+    /// The part of the cache that its workers write to.
+    fn cache_folder(&self, context: &BuildContext) -> PathBuf;
+
     fn recorder(&self, context: &BuildContext) -> Result<Box<dyn Recorder>>;
 }
 

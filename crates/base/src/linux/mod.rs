@@ -18,5 +18,5 @@ mod spawn;
 pub use files::{shared_memory, try_lock};
 pub use pipe::{Interest, Pipe, poll};
 pub use process::{ProcessId, exit_status, may_be_stack_overflow, own_executable, was_interrupted};
-pub use sandbox::confine;
+pub use sandbox::{Sandbox, confine};
 pub use spawn::{ChildGuard, spawn, spawn_with};

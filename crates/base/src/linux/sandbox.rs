@@ -1,4 +1,4 @@
-//! Confines a child process with Landlock, so that it can change nothing outside one folder.
+//! Confines a child process with Landlock, so that it can change nothing outside a few folders.
 
 use crate::error::{Context, Error, Result};
 use landlock::{
@@ -7,24 +7,49 @@ use landlock::{
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use tempfile::TempDir;
 
 /// An older kernel enforces the part of this that it knows.
 const NEWEST_ABI: ABI = ABI::V9;
 
 const UNAVAILABLE: &str = "this kernel has no Landlock (Linux 5.13 or later), so nothing would \
-    keep a proof from changing the statement or Lean itself while it compiles. In a container \
-    where those are read-only, set TWINFUZZ_SANDBOX=none";
+    keep the code that is to run from changing your files. In a container where they are \
+    read-only or disposable, set TWINFUZZ_SANDBOX=none";
+
+/// Where the user's code may write during a run that confines it.
+pub struct Sandbox {
+    scratch: TempDir,
+    /// The part of twinfuzz's cache that its workers fill.
+    cache: PathBuf,
+}
+
+impl Sandbox {
+    pub fn new(cache: PathBuf) -> Result<Self> {
+        std::fs::create_dir_all(&cache).context(|| cache.display())?;
+        let scratch = TempDir::new().context(|| "cannot make a temporary folder")?;
+        Ok(Self { scratch, cache })
+    }
+
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub fn confine(&self, command: &mut Command) -> Result<()> {
+        confine(command, self.scratch(), &[&self.cache])
+    }
+}
 
 /// The command and all that it starts may write only beneath `folder`, where its temporary files go
-/// too. They can open no TCP connection, and reach no other process.
-pub fn confine(command: &mut Command, folder: &Path) -> Result<()> {
+/// too, and beneath `others`. They can open no TCP connection, and reach no other process.
+pub fn confine(command: &mut Command, folder: &Path, others: &[&Path]) -> Result<()> {
     command.env("TMPDIR", folder);
     if std::env::var_os("TWINFUZZ_SANDBOX").is_some_and(|value| value == "none") {
         return Ok(());
     }
-    let ruleset = ruleset(folder).context(|| "cannot set up the sandbox")?;
+    let writable = [&[folder, Path::new("/dev/null")], others].concat();
+    let ruleset = ruleset(&writable).context(|| "cannot set up the sandbox")?;
     let ruleset = ruleset.ok_or_else(|| Error::Toolchain(UNAVAILABLE.into()))?;
     // SAFETY: the closure only makes system calls and allocates nothing.
     unsafe { command.pre_exec(move || restrict_self(&ruleset)) };
@@ -46,8 +71,8 @@ fn restrict_self(ruleset: &OwnedFd) -> io::Result<()> {
     Ok(())
 }
 
-/// The rules that allow changes only beneath `folder`, or `None` if the kernel has no Landlock.
-fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
+/// The rules that allow changes only beneath `writable`, or `None` if the kernel has no Landlock.
+fn ruleset(writable: &[&Path]) -> Result<Option<OwnedFd>, RulesetError> {
     let changes = AccessFs::from_all(NEWEST_ABI)
         & !(AccessFs::Execute | AccessFs::ReadFile | AccessFs::ReadDir);
     // A device file would be a way to the whole disk.
@@ -57,9 +82,6 @@ fn ruleset(folder: &Path) -> Result<Option<OwnedFd>, RulesetError> {
         .handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?
         .scope(Scope::from_all(NEWEST_ABI))?
         .create()?
-        .add_rules(landlock::path_beneath_rules(
-            [folder, Path::new("/dev/null")],
-            allowed,
-        ))?;
+        .add_rules(landlock::path_beneath_rules(writable, allowed))?;
     Ok(ruleset.into())
 }

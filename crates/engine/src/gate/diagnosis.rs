@@ -28,10 +28,17 @@ pub(super) struct Diagnosis {
 
 struct Experiments<'a> {
     pair: &'a Pair,
+    /// Its name in `[function.NAME]`, if its manifest has or would have several.
+    member: Option<&'a str>,
     executor: PairExecutor,
 }
 
-pub(super) fn diagnose(pair: &Pair, findings: &Findings, control: &Control) -> Result<Diagnosis> {
+pub(super) fn diagnose(
+    pair: &Pair,
+    member: Option<&str>,
+    findings: &Findings,
+    control: &Control,
+) -> Result<Diagnosis> {
     let overflow = findings
         .differences
         .iter()
@@ -49,6 +56,7 @@ pub(super) fn diagnose(pair: &Pair, findings: &Findings, control: &Control) -> R
     }
     let mut experiments = Experiments {
         pair,
+        member,
         executor: PairExecutor::start(pair, control)?,
     };
     for incident in &findings.exhausted {
@@ -106,11 +114,7 @@ impl Experiments<'_> {
         if bounds.is_empty() {
             return Ok(None);
         }
-        let table = match self
-            .pair
-            .name
-            .strip_prefix(&format!("{}/", self.pair.family))
-        {
+        let table = match self.member {
             Some(function) => format!("function.{}.inputs", key(function)),
             None => "inputs".to_owned(),
         };

@@ -74,7 +74,10 @@ fn run_pairs(
     control: &Control,
     report: &mut Report,
 ) -> Result<()> {
-    let context = build_context(languages, request.python.clone(), control)?;
+    let mut context = build_context(languages, request.python.clone(), control)?;
+    if request.against.is_some() {
+        pair::confine_unless_named(&request.pairs, &mut context)?;
+    }
     report.root = context.root.clone();
     let selection = timed(debug_span!("select"), || match &request.against {
         Some(revision) => pair::select_against(revision, &request.pairs, &context),

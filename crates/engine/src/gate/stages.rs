@@ -193,7 +193,14 @@ impl<'a> Stages<'a> {
         let findings = span.in_scope(|| search.finish());
         if self.request.command.searches() {
             self.turn(|it| {
-                let diagnose = || diagnosis::diagnose(it.pair, &findings, &it.context.control);
+                let Pair { name, family, .. } = it.pair;
+                let identity = &it.facts.identity;
+                let member = name.strip_prefix(&format!("{family}/")).or(identity
+                    .function
+                    .as_deref()
+                    .filter(|_| identity.has_siblings));
+                let diagnose =
+                    || diagnosis::diagnose(it.pair, member, &findings, &it.context.control);
                 it.facts.diagnosis = timed(debug_span!("diagnosis"), diagnose)?;
                 Ok(())
             });

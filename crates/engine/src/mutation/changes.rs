@@ -10,7 +10,6 @@ use crate::pair::Pair;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::{BuildContext, Inventory, Mutant, SourceFile};
 
@@ -22,21 +21,23 @@ pub struct Changes {
     renamed: BTreeMap<PathBuf, PathBuf>,
     context: BuildContext,
     /// By the path that reports show.
-    known: RefCell<BTreeMap<String, Rc<ChangedLines>>>,
+    known: RefCell<BTreeMap<String, ChangedLines>>,
 }
 
 /// Lines of one file, counted from 1.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct ChangedLines {
     changed: BTreeSet<usize>,
     /// The lines of code that follow a changed one, which may be the condition that leads to them.
     following: BTreeSet<usize>,
+    /// The constants that the changed lines define.
+    constants: BTreeSet<String>,
 }
 
 /// The changes in the files of one inventory.
 pub struct ChangedCode<'a> {
     inventory: &'a Inventory,
-    files: Vec<Rc<ChangedLines>>,
+    files: Vec<ChangedLines>,
 }
 
 impl Changes {
@@ -64,14 +65,29 @@ impl Changes {
             let known = self.known.borrow().get(&file.path).cloned();
             let lines = match known {
                 Some(lines) => lines,
-                None => Rc::new(self.lines_of(pair, side, file)?),
+                None => self.lines_of(pair, side, file)?,
             };
             self.known
                 .borrow_mut()
                 .insert(file.path.clone(), lines.clone());
             files.push(lines);
         }
+        // A constant's new value changes what the lines that use it do, in any file.
+        let constants: BTreeSet<_> = files.iter().flat_map(|it| it.constants.clone()).collect();
+        for (lines, file) in files.iter_mut().zip(&inventory.files) {
+            if file.library.is_none() {
+                lines.add_uses(
+                    &constants,
+                    &lines_of_code(&file.text, self.comment_in(file)),
+                );
+            }
+        }
         Ok(ChangedCode { inventory, files })
+    }
+
+    fn comment_in(&self, file: &SourceFile) -> Option<&'static str> {
+        let language = self.context.languages.of_file(&file.path);
+        language.map(|language| language.syntax.line_comment)
     }
 
     fn lines_of(&self, pair: &Pair, side: usize, file: &SourceFile) -> Result<ChangedLines> {
@@ -88,13 +104,11 @@ impl Changes {
             None if path.is_file() => self.at_base(&path)?,
             None => None,
         };
-        let language = self.context.languages.of_file(&file.path);
-        let comment = language.map(|language| language.syntax.line_comment);
         let other = other.unwrap_or_default();
         Ok(ChangedLines::between(
             &String::from_utf8_lossy(&other),
             &file.text,
-            comment,
+            self.comment_in(file),
         ))
     }
 
@@ -146,21 +160,26 @@ impl ChangedLines {
             let length = if range.is_empty() { 2 } else { range.len() };
             positions.extend(range.start().saturating_sub(1)..range.start() + length - 1);
         }
-        // A constant's new value changes what the lines that use it do.
-        let changed = positions.iter().filter_map(|&at| code.get(at));
-        let constants: BTreeSet<_> = changed
-            .filter_map(|(_, line)| defined_constant(line))
-            .collect();
-        let uses_constant = |&at: &usize| words(code[at].1).any(|word| constants.contains(word));
-        positions.extend((0..code.len()).filter(uses_constant));
+        let mut lines = Self::default();
+        for at in positions {
+            lines.add(at, &code);
+            let constant = code.get(at).and_then(|(_, line)| defined_constant(line));
+            lines.constants.extend(constant.map(str::to_owned));
+        }
+        lines
+    }
 
-        let numbers = |offset: usize| {
-            let lines = positions.iter().filter_map(|at| code.get(at + offset));
-            lines.map(|&(number, _)| number).collect()
-        };
-        Self {
-            changed: numbers(0),
-            following: numbers(1),
+    fn add(&mut self, at: usize, code: &[(usize, &str)]) {
+        let number = |at: usize| code.get(at).map(|&(number, _)| number);
+        self.changed.extend(number(at));
+        self.following.extend(number(at + 1));
+    }
+
+    fn add_uses(&mut self, constants: &BTreeSet<String>, code: &[(usize, &str)]) {
+        for (at, (_, line)) in code.iter().enumerate() {
+            if words(line).any(|word| constants.contains(word)) {
+                self.add(at, code);
+            }
         }
     }
 }
@@ -196,7 +215,9 @@ mod tests {
     use super::*;
 
     fn changed(before: &str, after: &str) -> Vec<usize> {
-        Vec::from_iter(ChangedLines::between(before, after, Some("#")).changed)
+        let mut lines = ChangedLines::between(before, after, Some("#"));
+        lines.add_uses(&lines.constants.clone(), &lines_of_code(after, Some("#")));
+        Vec::from_iter(lines.changed)
     }
 
     #[test]

@@ -79,7 +79,12 @@ impl Pair {
     pub fn path_of_source(&self, shown: &str, root: &Path) -> PathBuf {
         let mut snapshots = (0..self.builders.len()).filter_map(|side| self.snapshot(side));
         let past = snapshots.find_map(|it| Some(it.root(root).join(it.unshown(shown)?)));
-        past.unwrap_or_else(|| root.join(shown))
+        // A file outside the root may be shown by the end of its path alone.
+        let sources = || self.sides().flat_map(|side| side.sources.keys());
+        let source = sources()
+            .find(|path| *path == shown)
+            .or_else(|| sources().find(|path| Path::new(path).ends_with(shown)));
+        past.unwrap_or_else(|| root.join(source.map_or(shown, String::as_str)))
     }
 
     /// Upstream, then the port if there is one.

@@ -219,6 +219,10 @@ impl Frontend for Described {
 }
 
 impl Scripting for Described {
+    fn cache_folder(&self, context: &BuildContext) -> std::path::PathBuf {
+        context.cache.folder.clone()
+    }
+
     fn annotation_of(&self, _: &[&twinfuzz_value::Json]) -> Option<String> {
         None
     }

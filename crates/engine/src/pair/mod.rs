@@ -35,7 +35,7 @@ mod target;
 mod tests;
 mod untyped;
 
-pub use against::select_against;
+pub use against::{confine_unless_named, select_against};
 pub use built::Pair;
 pub use correspondence::{BuiltinType, pair_fields};
 pub use domain::WiderDomains;

@@ -122,7 +122,12 @@ impl Finder<'_> {
             .map(|folder| self.name_of(folder))
             .collect();
         Err(if known.is_empty() {
-            self.nothing_found(&format!("there is no pair `{word}`"))
+            let hint = if self.here.join(word).is_dir() {
+                ". A package is named by its __init__.py or lib.rs"
+            } else {
+                ""
+            };
+            self.nothing_found(&format!("there is no pair `{word}`{hint}"))
         } else {
             Error::Usage(format!(
                 "there is no pair `{word}` in {}{}",

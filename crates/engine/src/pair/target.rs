@@ -21,6 +21,14 @@ pub struct TargetSpec {
     pub function: Option<String>,
 }
 
+/// The name of a file's module, which for the top of a package or crate is that one's.
+pub(super) fn module_at(path: &Path) -> String {
+    let path = path.with_extension("");
+    let mut names = path.iter().rev().map(|name| name.to_string_lossy());
+    let name = names.find(|name| !NAMELESS.contains(&&**name));
+    name.unwrap_or_default().into_owned()
+}
+
 fn is_file_of(language: &Language, file: &str) -> bool {
     language
         .extensions
@@ -246,14 +254,11 @@ impl TargetSpec {
 
     /// What the module of all this file's members is called: after the file, or after the package or
     /// crate whose top it is.
-    pub(super) fn module_name(&self) -> String {
+    pub fn module_name(&self) -> String {
         let Location::File(path) = &self.target.location else {
             return self.file.clone();
         };
-        let path = path.with_extension("");
-        let mut names = path.iter().rev().map(|name| name.to_string_lossy());
-        let name = names.find(|name| !NAMELESS.contains(&&**name));
-        name.unwrap_or_default().into_owned()
+        module_at(path)
     }
 
     /// How reports show `target`, which names this file.

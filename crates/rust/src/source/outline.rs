@@ -6,7 +6,8 @@
 
 use super::names::{last_name, type_name, words};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
+use std::ffi::OsStr;
 use std::path::Path;
 use syn::ext::IdentExt;
 use syn::{Attribute, ImplItem, Item, UseTree, Visibility};
@@ -14,6 +15,8 @@ use twinfuzz_side::{Definition, DefinitionKind, Outline};
 
 /// The folders in which cargo looks for code that is no part of the library.
 const SUPPORT_FOLDERS: [&str; 3] = ["tests", "benches", "examples"];
+/// These files choose features, dependencies and generated code, so any function may depend on them.
+const BUILD_FILES: [&str; 3] = ["Cargo.toml", "Cargo.lock", "build.rs"];
 /// Code that mentions one of these may write files, start programs or use the network.
 const EFFECTS: [&str; 10] = [
     "fs",
@@ -30,11 +33,24 @@ const EFFECTS: [&str; 10] = [
 
 /// `in_repository` is the file's path from the top of its repository.
 pub fn of(path: &Path, in_repository: &Path) -> Outline {
-    let is_support = |part| SUPPORT_FOLDERS.iter().any(|folder| part == *folder);
-    if in_repository.iter().any(is_support) || in_repository.ends_with("build.rs") {
+    let is_support = |part: &OsStr| SUPPORT_FOLDERS.iter().any(|folder| part == *folder);
+    // Below `src`, those are the names of ordinary modules.
+    let mut above_source = in_repository.iter().take_while(|part| *part != "src");
+    if above_source.any(|part| is_support(part) || part == "build.rs") {
         return Ok(Vec::new());
     }
-    of_text(&std::fs::read_to_string(path).map_err(|error| error.to_string())?)
+    let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let mut definitions = of_text(&text)?;
+    definitions.push(Definition {
+        foreign_names: BUILD_FILES.map(str::to_owned).into(),
+        ..Definition::default()
+    });
+    // A module of tests is told by its declaration, which is in another file.
+    let is_support = in_repository.with_extension("").iter().any(is_support);
+    for definition in &mut definitions {
+        definition.is_support = is_support;
+    }
+    Ok(definitions)
 }
 
 fn of_text(text: &str) -> Outline {
@@ -56,19 +72,27 @@ fn add_items(items: &[Item], module: &str, all: &mut Vec<Definition>) {
                 is_public: function.vis != Visibility::Inherited,
                 ..named(&function.sig.ident)
             }),
-            Item::Mod(inner) => {
-                if let Some((_, items)) = &inner.content
-                    && !is_test(&inner.attrs)
-                {
+            Item::Mod(inner) if !is_test(&inner.attrs) => {
+                // Its attributes may choose its file.
+                let attributes = &inner.attrs;
+                all.push(Definition {
+                    modules: vec![inner.ident.unraw().to_string()],
+                    ..definition(format!("{module}{}", inner.ident), &quote!(#(#attributes)*))
+                });
+                if let Some((_, items)) = &inner.content {
                     add_items(items, &format!("{module}{}::", inner.ident), all);
                 }
             }
             Item::Impl(block) if !is_test(&block.attrs) => add_implementation(block, module, all),
-            Item::Use(used) => {
+            Item::Use(used) if !is_test(&used.attrs) => {
                 let first = all.len();
                 add_imports(&used.tree, &[], module, all);
+                let attributes = &used.attrs;
+                let conditions = without_docs(quote!(#(#attributes)*)).to_string();
                 for import in &mut all[first..] {
                     import.is_local = used.vis == Visibility::Inherited;
+                    import.is_public = matches!(used.vis, Visibility::Public(_));
+                    import.code += &conditions;
                 }
             }
             Item::Struct(syn::ItemStruct { ident, .. })
@@ -135,13 +159,21 @@ fn add_imports(tree: &UseTree, path: &[String], module: &str, all: &mut Vec<Defi
     };
     let is_effect = |name: &&String| EFFECTS.contains(&name.as_str());
     let effect = path.iter().chain([&original]).find(is_effect).cloned();
-    all.push(Definition {
+    let import = Definition {
         name,
+        kind: DefinitionKind::Import,
         code: format!("use {}::{original}", path.join("::")),
         effect,
-        foreign_names: vec![original],
+        foreign_names: [path, &[original]].concat(),
         ..Definition::default()
-    });
+    };
+    if import.name.is_empty() && module.is_empty() {
+        all.push(Definition {
+            name: "*".into(),
+            ..import.clone()
+        });
+    }
+    all.push(import);
 }
 
 fn definition(name: String, item: &impl ToTokens) -> Definition {
@@ -155,7 +187,7 @@ fn definition(name: String, item: &impl ToTokens) -> Definition {
     let is_effect =
         |name: &&String| EFFECTS.contains(&name.as_str()) && code.contains(&format!("{name} ::"));
     let effect = names.iter().find(is_effect).cloned();
-    names.extend(file_names(tokens));
+    names.extend(names_in_texts(tokens));
     Definition {
         name,
         code,
@@ -194,19 +226,31 @@ fn without_docs(tokens: TokenStream) -> TokenStream {
     kept.into_iter().collect()
 }
 
-/// What follows the last slash of each text, as `rates.csv` in `include_str!("data/rates.csv")`.
-fn file_names(tokens: TokenStream) -> Vec<String> {
-    let of = |token| match token {
-        TokenTree::Group(group) => file_names(group.stream()),
-        TokenTree::Literal(literal) => match syn::Lit::new(literal) {
-            syn::Lit::Str(text) if text.value().contains('.') => {
-                Vec::from_iter(text.value().rsplit('/').next().map(str::to_owned))
+/// What the texts may name: a file, as `rates.csv` in `include_str!("data/rates.csv")`, and any
+/// definition, as in `format!("{n} {UNIT}")` or `#[serde(default = "usual")]`.
+fn names_in_texts(tokens: TokenStream) -> Vec<String> {
+    let mut names = Vec::new();
+    for token in tokens {
+        match token {
+            TokenTree::Group(group) => names.extend(names_in_texts(group.stream())),
+            TokenTree::Literal(literal) => {
+                let syn::Lit::Str(text) = syn::Lit::new(literal) else {
+                    continue;
+                };
+                let text = text.value();
+                let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+                let is_path = !text.contains(char::is_whitespace);
+                let arguments = text.split('{').skip(usize::from(!is_path));
+                let arguments = arguments.filter_map(|rest| rest.split('}').next());
+                let words = arguments.flat_map(|part| part.split(is_separator));
+                let file = text.rsplit('/').next().filter(|it| it.contains('.'));
+                let found = words.chain(file).filter(|word| !word.is_empty());
+                names.extend(found.map(str::to_owned));
             }
-            _ => Vec::new(),
-        },
-        _ => Vec::new(),
-    };
-    tokens.into_iter().flat_map(of).collect()
+            _ => {}
+        }
+    }
+    names
 }
 
 #[cfg(test)]
@@ -232,12 +276,13 @@ mod tests {
         let all = of_text(text).unwrap();
         let effects: Vec<_> = all
             .iter()
+            .filter(|it| it.modules.is_empty())
             .map(|it| (&*it.name, it.effect.is_some()))
             .collect();
         assert_eq!(
             effects,
             [("store", true), ("rates::all", false), ("wipe", true)]
         );
-        assert!(all[1].foreign_names.contains(&"rates.csv".to_owned()));
+        assert!(all[2].foreign_names.contains(&"rates.csv".to_owned()));
     }
 }

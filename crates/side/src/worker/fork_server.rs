@@ -7,7 +7,7 @@ use crate::log::{StderrLines, WorkerLog};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
-use std::process::{ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use tracing::debug;
 use twinfuzz_base::control::Control;
@@ -80,7 +80,15 @@ impl ForkServer {
     /// Starts a host, and waits until it has loaded the code.
     pub fn start(launch: &Launch, log: &WorkerLog, control: &Control) -> Result<Self> {
         let start = Instant::now();
-        let mut server = Self::spawn(launch, log, control).context(|| "cannot start a worker")?;
+        let mut command = launch
+            .host
+            .as_ref()
+            .map_or_else(native_host::command, Program::command);
+        if let Some(sandbox) = &control.sandbox {
+            sandbox.confine(&mut command)?;
+        }
+        let mut server =
+            Self::spawn(command, launch, log, control).context(|| "cannot start a worker")?;
         server.wait_until_loaded()?;
         server.read_descriptions(launch)?;
         debug!(
@@ -93,7 +101,12 @@ impl ForkServer {
         Ok(server)
     }
 
-    fn spawn(launch: &Launch, log: &WorkerLog, control: &Control) -> io::Result<Self> {
+    fn spawn(
+        mut command: Command,
+        launch: &Launch,
+        log: &WorkerLog,
+        control: &Control,
+    ) -> io::Result<Self> {
         let memory = linux::shared_memory(channel::SIZE)?;
         // SAFETY: the file has that size. Only the worker gets it, and closes it before it loads
         // any of the user's code.
@@ -101,10 +114,6 @@ impl ForkServer {
         channel.write_request(&[&launch.setup()]);
         let (socket, far_end) = UnixStream::pair()?;
         let descriptors = format!("{},{}", memory.as_raw_fd(), far_end.as_raw_fd());
-        let mut command = launch
-            .host
-            .as_ref()
-            .map_or_else(native_host::command, Program::command);
         command.env(channel::DESCRIPTORS, descriptors);
         // A pool of threads, which importing numpy would start, keeps the worker from forking.
         command.env("OPENBLAS_NUM_THREADS", "1");

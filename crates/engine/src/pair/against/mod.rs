@@ -3,6 +3,7 @@
 //! A word that names a function is a pair. For a file, a folder or no word at all, `uses` finds the
 //! functions that changed or use code that did.
 
+mod files;
 mod uses;
 
 use super::functions::{FunctionPairing, Unpaired};
@@ -11,12 +12,15 @@ use super::recipe::{self, Recipe, Selection, UnpairedMember};
 use super::target::{TargetSpec, is_target, snapshot_for};
 use crate::gap::{Gap, GapKind};
 use crate::git::Repository;
+use files::SourceFile;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use twinfuzz_base::error::{Context, Error, Result};
 use twinfuzz_base::files::current_folder;
-use twinfuzz_side::{BuildContext, Language, Location, Snapshot};
-use uses::{Affected, Fate, SourceFile};
+use twinfuzz_base::linux::Sandbox;
+use twinfuzz_side::{Behaviour, BuildContext, Language, Location, Snapshot};
+use uses::{ALL_IMPORTED, Affected, Fate};
 
 /// The module of the pairs, unless one word gives it a name.
 const MODULE: &str = "changes";
@@ -25,6 +29,19 @@ struct Against<'a> {
     revision: &'a str,
     here: PathBuf,
     context: &'a BuildContext,
+}
+
+/// Code that twinfuzz chooses to run, and the user did not name, must not change the user's files.
+pub fn confine_unless_named(words: &[String], context: &mut BuildContext) -> Result<()> {
+    let here = current_folder()?;
+    let names_function = |word: &String| {
+        TargetSpec::parse(word, &here, context.languages).is_ok_and(|it| it.function.is_some())
+    };
+    if words.is_empty() || !words.iter().all(names_function) {
+        let sandbox = Sandbox::new(context.languages.scripting.cache_folder(context))?;
+        context.control.sandbox = Some(Arc::new(sandbox));
+    }
+    Ok(())
 }
 
 pub fn select_against(
@@ -105,7 +122,13 @@ impl Against<'_> {
 
     fn of_target(&self, word: &str, port: TargetSpec) -> Result<Selection> {
         let snapshot = snapshot_for(word, self.revision, &self.here, self.context)?;
-        recipe::of_sides(&[self.past(word, snapshot)?, port], self.context)
+        let past = self.past(word, snapshot).map_err(|problem| {
+            Error::Usage(format!(
+                "{problem}. If the file has moved, name its folder, or pair the two places in a \
+                 manifest with `rev`"
+            ))
+        })?;
+        recipe::of_sides(&[past, port], self.context)
     }
 
     fn past(&self, word: &str, snapshot: Snapshot) -> Result<TargetSpec> {
@@ -165,12 +188,12 @@ impl Against<'_> {
         };
         let mut selection = Selection::default();
         for &language in self.context.languages.all {
-            let mut files = self.outlines(language, &paths, &snapshot)?;
+            let mut files = files::without_support(self.outlines(language, &paths, &snapshot)?);
             for file in &mut files {
                 file.is_wanted = is_wanted(file.path());
             }
             for (file, affected) in uses::affected(&files, &changed_names)? {
-                selection.append(self.of_file(file, &affected, &snapshot)?);
+                selection.append(self.of_file(file, affected, &snapshot)?);
             }
         }
         Ok(selection)
@@ -217,10 +240,70 @@ impl Against<'_> {
         Ok(files.collect())
     }
 
+    /// Keeps the imports and computed values that are functions or classes, which only the front end
+    /// can tell. `then` and `now` name the file.
+    fn runnable(
+        &self,
+        affected: Vec<Affected>,
+        file: &SourceFile,
+        [then, now]: [&str; 2],
+        snapshot: &Snapshot,
+    ) -> Result<Vec<Affected>> {
+        let (mut runnable, unsure): (Vec<_>, Vec<_>) =
+            affected.into_iter().partition(|it| it.is_runnable);
+        if unsure.is_empty() {
+            return Ok(runnable);
+        }
+        let offered_then = self.offered(&self.past(then, snapshot.clone())?)?;
+        for it in unsure {
+            if offered_then.contains(&it.name) {
+                runnable.push(it);
+            } else if it.name == ALL_IMPORTED {
+                let offered_now = match file.now {
+                    Some(_) => self.offered(&self.read_target(now)?)?,
+                    None => Vec::new(),
+                };
+                let is_imported =
+                    |name: &&String| file.versions()[0].iter().all(|it| it.name != **name);
+                runnable.extend(
+                    offered_then
+                        .iter()
+                        .filter(is_imported)
+                        .map(|name| Affected {
+                            name: name.clone(),
+                            fate: if offered_now.contains(name) {
+                                Fate::Compared
+                            } else {
+                                Fate::Removed
+                            },
+                            is_runnable: true,
+                        }),
+                );
+            }
+        }
+        Ok(runnable)
+    }
+
+    /// The public functions of a file, and its public classes with methods.
+    fn offered(&self, file: &TargetSpec) -> Result<Vec<String>> {
+        let members = file
+            .target
+            .language
+            .frontend
+            .members(&file.target, self.context)?;
+        let classes = members.classes.into_iter();
+        let classes = classes.filter(|it| it.behaviour == Behaviour::Methods && it.can_construct);
+        Ok(members
+            .functions
+            .into_iter()
+            .chain(classes.map(|it| it.name))
+            .collect())
+    }
+
     fn of_file(
         &self,
         file: &SourceFile,
-        affected: &[Affected],
+        affected: Vec<Affected>,
         snapshot: &Snapshot,
     ) -> Result<Selection> {
         let word = |path: &Path| {
@@ -238,7 +321,8 @@ impl Against<'_> {
         let mut pairing = FunctionPairing::default();
         let mut names = Vec::new();
         let mut left_out = Vec::new();
-        for Affected { name, fate } in affected {
+        let affected = self.runnable(affected, file, [&then, &now], snapshot)?;
+        for Affected { name, fate, .. } in &affected {
             match fate {
                 Fate::Compared => names.push(name.clone()),
                 Fate::Added => pairing.unpaired.push(Unpaired {

@@ -7,31 +7,25 @@
 //! Say `vat` in tax.py changes. `from tax import vat` in price.py uses it, and `total` uses that
 //! import. So `vat` and `total` are compared. A private helper is compared through its callers, or
 //! by itself if it changed and none of them is compared.
+//!
+//! Code that *fills* a definition, as a plugin fills a registry, counts as used by it. That
+//! definition is affected too where the plugin's import comes or goes.
 
+use super::files::{SourceFile, loaded_by};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::{Definition, DefinitionKind, Outline};
+use twinfuzz_side::{Definition, DefinitionKind};
 
-/// A file with its path and outline at the revision and in the working tree. It has at least one.
-pub struct SourceFile {
-    pub then: Option<(PathBuf, Outline)>,
-    pub now: Option<(PathBuf, Outline)>,
-    /// Whether the command line asks for its functions.
-    pub is_wanted: bool,
-}
-
-impl SourceFile {
-    pub fn path(&self) -> &Path {
-        let mut versions = self.now.iter().chain(&self.then);
-        versions.next().map_or(Path::new(""), |(path, _)| path)
-    }
-}
+/// The name that stands for all that a file offers through glob imports.
+pub const ALL_IMPORTED: &str = "*";
 
 #[derive(Debug, PartialEq)]
 pub struct Affected {
     pub name: String,
     pub fate: Fate,
+    /// If not, it is an import or a computed value, and counts only if its file offers it as a
+    /// function or class.
+    pub is_runnable: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,6 +60,33 @@ impl<'a> Node<'a> {
         code(&self.then) != code(&self.now)
     }
 
+    /// Its definitions at the revision, unless it is new.
+    fn earliest(&self) -> &[&'a Definition] {
+        if self.then.is_empty() {
+            &self.now
+        } else {
+            &self.then
+        }
+    }
+
+    fn is_runnable(&self) -> bool {
+        self.earliest().iter().any(is_runnable)
+    }
+
+    /// Whether callers can use it, given that it is affected. A re-export stands for a function
+    /// that is compared where it is defined, so it counts only if it changed itself.
+    fn is_to_compare(&self, has_changed: bool) -> bool {
+        let is_lost = |then: &&Definition| self.now.iter().all(|now| now.code != then.code);
+        let counts = |it: &&Definition| match it.kind {
+            DefinitionKind::Import if self.name == ALL_IMPORTED => self.then.iter().any(is_lost),
+            DefinitionKind::Import => has_changed && !self.then.is_empty(),
+            DefinitionKind::Computed => !self.then.is_empty(),
+            _ => is_runnable(it),
+        };
+        let mut public = self.earliest().iter().filter(|it| it.is_public);
+        !self.name.is_empty() && public.any(counts)
+    }
+
     /// What other code calls it, without the path of an inline module.
     fn short_name(&self) -> &'a str {
         self.name.rsplit(':').next().unwrap_or_default()
@@ -73,7 +94,54 @@ impl<'a> Node<'a> {
 }
 
 fn is_runnable(definition: &&Definition) -> bool {
-    definition.kind != DefinitionKind::Other && !definition.name.is_empty()
+    let is_code = matches!(
+        definition.kind,
+        DefinitionKind::Function | DefinitionKind::Class
+    );
+    is_code && !definition.name.is_empty()
+}
+
+/// Whether a text in the code may name a file, whole or by an ending as in `*.json` or `{}.json`.
+fn may_name(text: &str, file: &str) -> bool {
+    let ending = text.rsplit(['*', '}']).next().unwrap_or_default();
+    text == file || (ending.len() > 1 && ending.starts_with('.') && file.ends_with(ending))
+}
+
+/// The nodes whose own code changed, or a file that they read or import.
+fn changed(nodes: &[Node<'_>], files: &[SourceFile], changed_files: &[String]) -> BTreeSet<usize> {
+    let former_modules: BTreeSet<_> = files.iter().filter_map(SourceFile::former_module).collect();
+    let reads_changed_file = |it: &Definition| {
+        let mut texts = it.foreign_names.iter().filter(|it| it.contains('.'));
+        texts.any(|text| changed_files.iter().any(|file| may_name(text, file)))
+    };
+    let imports_former_module =
+        |it: &&Definition| it.modules.iter().any(|name| former_modules.contains(name));
+    let is_changed = |node: &Node<'_>| {
+        node.has_changed()
+            || node.definitions().any(reads_changed_file)
+            || node.now.iter().any(imports_former_module)
+    };
+    (0..nodes.len())
+        .filter(|&at| is_changed(&nodes[at]))
+        .collect()
+}
+
+/// The nodes that another file fills, which one revision imports in a place where the other does not.
+fn filled_otherwise(
+    nodes: &[Node<'_>],
+    fillers: &[Vec<usize>],
+    files: &[SourceFile],
+) -> BTreeSet<usize> {
+    let mut modules = Vec::new();
+    for [then, now] in files.iter().map(SourceFile::imports) {
+        modules.extend(then.symmetric_difference(&now));
+    }
+    let loaded = loaded_by(modules, files);
+    let is_filled = |&at: &usize| {
+        let mut files = fillers[at].iter().map(|&filler| nodes[filler].file);
+        files.any(|file| file != nodes[at].file && loaded.contains(&file))
+    };
+    (0..nodes.len()).filter(is_filled).collect()
 }
 
 /// Gives the affected definitions of each wanted file that has some. `changed_files` are the names
@@ -84,21 +152,21 @@ pub fn affected<'f>(
 ) -> Result<Vec<(&'f SourceFile, Vec<Affected>)>> {
     let nodes = nodes(files, changed_files)?;
     let uses = uses(&nodes);
+    let fillers = fillers(&nodes);
+    let needs: Vec<_> = uses
+        .iter()
+        .zip(&fillers)
+        .map(|(used, fillers)| [&used[..], fillers].concat())
+        .collect();
     let mut users = vec![Vec::new(); nodes.len()];
-    for (user, used) in uses.iter().enumerate() {
-        for &used in used {
-            users[used].push(user);
+    for (user, needed) in needs.iter().enumerate() {
+        for &needed in needed {
+            users[needed].push(user);
         }
     }
-    let reads_changed_file = |it: &Definition| {
-        it.foreign_names
-            .iter()
-            .any(|name| changed_files.contains(name))
-    };
-    let is_changed =
-        |&at: &usize| nodes[at].has_changed() || nodes[at].definitions().any(reads_changed_file);
-    let changed: BTreeSet<usize> = (0..nodes.len()).filter(is_changed).collect();
-    let affected = reachable(changed.iter().copied(), &users, |_| true);
+    let changed = changed(&nodes, files, changed_files);
+    let starts = &changed | &filled_otherwise(&nodes, &fillers, files);
+    let affected = reachable(starts, &users, |_| true);
 
     // Loading a file runs its nameless code whichever function is called, so that is no call.
     let is_named = |at: usize| !nodes[at].name.is_empty();
@@ -112,43 +180,36 @@ pub fn affected<'f>(
         node if node.now.is_empty() => Fate::Removed,
         _ => effect_of(at).map_or(Fate::Compared, |effect| Fate::Withheld { effect }),
     };
-    let is_public = |node: &Node<'_>| {
-        let definitions = if node.then.is_empty() {
-            &node.now
-        } else {
-            &node.then
-        };
-        definitions
-            .iter()
-            .copied()
-            .filter(is_runnable)
-            .any(|it| it.is_public)
+    let is_wanted = |at: usize| {
+        let file = &files[nodes[at].file];
+        file.is_wanted && !file.is_support()
     };
     let mut fates = BTreeMap::new();
-    for &at in affected
-        .iter()
-        .filter(|&&at| files[nodes[at].file].is_wanted && is_public(&nodes[at]))
-    {
-        fates.insert(at, fate_of(at));
+    for &at in affected.iter().filter(|&&at| is_wanted(at)) {
+        if nodes[at].is_to_compare(changed.contains(&at)) {
+            fates.insert(at, fate_of(at));
+        }
     }
-    let compared = fates.iter().filter(|(_, fate)| **fate == Fate::Compared);
-    let covered = reachable(compared.map(|(&at, _)| at), &uses, is_named);
+    let compared = fates
+        .iter()
+        .filter(|(at, fate)| **fate == Fate::Compared && nodes[**at].is_runnable());
+    let covered = reachable(compared.map(|(&at, _)| at), &needs, is_named);
     for &at in changed.difference(&covered) {
         let node = &nodes[at];
         let is_in_both = [&node.then, &node.now]
             .iter()
             .all(|it| it.iter().any(is_runnable));
-        if files[node.file].is_wanted && is_in_both {
+        if is_wanted(at) && is_in_both {
             fates.insert(at, fate_of(at));
         }
     }
     let mut by_file = BTreeMap::<usize, Vec<Affected>>::new();
     for (at, fate) in fates {
-        let name = nodes[at].name.to_owned();
-        by_file
-            .entry(nodes[at].file)
-            .or_default()
-            .push(Affected { name, fate });
+        by_file.entry(nodes[at].file).or_default().push(Affected {
+            name: nodes[at].name.to_owned(),
+            fate,
+            is_runnable: nodes[at].is_runnable(),
+        });
     }
     Ok(by_file
         .into_iter()
@@ -224,6 +285,28 @@ fn uses(nodes: &[Node<'_>]) -> Vec<Vec<usize>> {
     nodes.iter().map(used_by).collect()
 }
 
+/// For each node, those that fill it.
+fn fillers(nodes: &[Node<'_>]) -> Vec<Vec<usize>> {
+    let mut by_filled = BTreeMap::<&str, Vec<usize>>::new();
+    for (at, node) in nodes.iter().enumerate() {
+        for name in node.definitions().flat_map(|it| &it.fills) {
+            by_filled.entry(name).or_default().push(at);
+        }
+    }
+    // An import stands for its definition. If no file has that, it is a library's, as `dataclass` is.
+    let fillers_of = |node: &Node<'_>| match by_filled.get(node.short_name()) {
+        Some(fillers)
+            if node
+                .definitions()
+                .any(|it| it.kind != DefinitionKind::Import) =>
+        {
+            fillers.clone()
+        }
+        _ => Vec::new(),
+    };
+    nodes.iter().map(fillers_of).collect()
+}
+
 /// `starts`, and the nodes that `edges` lead to from there through those that `may_enter` allows.
 fn reachable(
     starts: impl IntoIterator<Item = usize>,
@@ -245,6 +328,8 @@ fn reachable(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::path::PathBuf;
+    use twinfuzz_side::Outline;
 
     /// Reads `name=code>used,used`. A name in capitals is a constant, and `!` in the code an effect.
     fn outline(text: &str) -> Option<(PathBuf, Outline)> {

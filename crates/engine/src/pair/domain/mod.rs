@@ -143,7 +143,9 @@ impl DomainBuilder<'_> {
                 return Err(glue::for_unsupported(self.sides, path, &name));
             }
             let quoted = |side: &TypedSide<'_>| format!("`{}`", side.signature.text);
-            let signatures = Vec::from_iter(self.sides.iter().map(quoted)).join(" or ");
+            let mut signatures = Vec::from_iter(self.sides.iter().map(quoted));
+            signatures.dedup();
+            let signatures = signatures.join(" or ");
             return Err(Error::Signature(format!(
                 "no side states the type of `{path}`. Annotate it in {signatures}, store calls \
                  that show it with `twinfuzz record`, or add to the pair's manifest:\n\n    [inputs]\n    {path:?} = {{ type = \"int\" }}"

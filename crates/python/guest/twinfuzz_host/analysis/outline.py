@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from ..syntax.nodes import DEFINITIONS, dotted_name
+from ..syntax.nodes import DEFINITIONS, dotted_name, last_name
 
 # The files that only test or build the code, by their paths in the repository.
 SUPPORT_FILES = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|(conftest|setup|noxfile|__main__)\.py$)")
@@ -24,13 +24,14 @@ EFFECTFUL_FUNCTIONS = re.compile(
     r"os\.(chmod|chown|exec\w+|kill|link|makedirs|mkdir|popen|remove|removedirs|rename|replace|rmdir|spawn\w+|symlink"
     r"|system|truncate|unlink)|.*\.(mkdir|rmdir|savefig|to_csv|touch|unlink|write_bytes|write_text)"
 )
+REFLECTIVE_FUNCTIONS = ("getattr", "globals", "vars")
+MUTATING_METHODS = "add append clear discard extend insert pop register remove setdefault update".split()
 WRITING_MODE = re.compile(r"[rbt]*[wax+][rbt+]*")
 
 
 def outline(path: str, in_repository: str) -> dict[str, object]:
     """Gives an `Outline`, as serde reads it."""
-    if SUPPORT_FILES.search(in_repository):
-        return {"Ok": []}
+    is_support = bool(SUPPORT_FILES.search(in_repository))
     try:
         with open(path, "rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -38,10 +39,16 @@ def outline(path: str, in_repository: str) -> dict[str, object]:
         drop_docstrings(tree)
         definitions = [definition for node in tree.body for definition in definitions_of(node)]
     except (OSError, RecursionError, SyntaxError, ValueError) as error:
-        return {"Err": str(error)}
-    # After `from x import *`, any name may come from another file.
-    if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
-        for definition in definitions:
+        return {"Ok": []} if is_support else {"Err": str(error)}
+    globs = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"]
+    definitions += ({**imported(node, node.names[0]), "name": "*"} for node in globs)
+    has_exports = path.endswith("__init__.py") or any(it["name"] == "__all__" for it in definitions)
+    for definition in definitions:
+        definition["is_support"] = is_support
+        if definition["kind"] == "Import":
+            definition["is_public"] = has_exports and not definition["name"].startswith("_")
+        # After `from x import *`, any name may come from another file.
+        if globs:
             definition["foreign_names"] += definition["local_names"]
     return {"Ok": definitions}
 
@@ -62,7 +69,9 @@ def definitions_of(node: ast.stmt) -> Iterator[dict[str, Any]]:
     elif isinstance(node, (ast.Import, ast.ImportFrom)):
         yield from (imported(node, alias) for alias in node.names)
     elif isinstance(node, (ast.Assign, ast.AnnAssign)) and (names := assigned_names(node)):
-        yield from (definition(name, node, "Other") for name in names)
+        is_computed = isinstance(node.value, (ast.Attribute, ast.Call, ast.IfExp, ast.Lambda, ast.Name, ast.Subscript))
+        for name in names:
+            yield definition(name, node, "Computed" if is_computed and not name.isupper() else "Other")
     elif not (isinstance(node, ast.If) and "__main__" in ast.dump(node.test)):
         yield definition("", node, "Other")
         # An `if` or a `try` may hold definitions and imports.
@@ -85,13 +94,17 @@ def imported(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> dict[str, A
     name = alias.asname or alias.name.partition(".")[0]
     return {
         "name": "" if name == "*" else name,
-        "kind": "Other",
-        "is_public": False,
+        "kind": "Import",
         "code": f"import {getattr(node, 'level', 0)} {source}",
         "local_names": [],
         "foreign_names": [alias.name] if is_from else [],
+        "modules": modules_of(node, alias),
         "effect": source if has_effect(source) else None,
     }
+
+
+def modules_of(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> list[str]:
+    return f"{getattr(node, 'module', None) or ''}.{alias.name}".strip(".").split(".")
 
 
 def definition(name: str, node: ast.stmt, kind: str) -> dict[str, Any]:
@@ -103,6 +116,10 @@ def definition(name: str, node: ast.stmt, kind: str) -> dict[str, Any]:
     foreign_names = {part.attr for part in parts if isinstance(part, ast.Attribute)}
     foreign_names.update(part.name for part in parts if isinstance(part, ast.alias))
     foreign_names.update(text.rpartition("/")[2] for text in texts if "." in text and text.isprintable())
+    # Such code takes names as texts.
+    if any(isinstance(part, ast.Call) and last_name(part.func) in REFLECTIVE_FUNCTIONS for part in parts):
+        foreign_names.update(texts)
+    imports = (part for part in parts if isinstance(part, (ast.Import, ast.ImportFrom)))
     return {
         "name": name,
         "kind": kind,
@@ -110,8 +127,40 @@ def definition(name: str, node: ast.stmt, kind: str) -> dict[str, Any]:
         "code": ast.dump(node),
         "local_names": sorted(local_names),
         "foreign_names": sorted(foreign_names),
+        "modules": [module for part in imports for alias in part.names for module in modules_of(part, alias)],
+        "fills": sorted(filled_by(node, runs_on_loading=not name)),
         "effect": next(filter(None, map(effect_of, parts)), None),
     }
+
+
+def filled_by(node: ast.stmt, runs_on_loading: bool) -> set[str]:
+    """Names the variables that a statement changes, and the functions that may store what it gives them."""
+    parts = list(ast.walk(node))
+    filled: list[ast.expr] = []
+    for part in parts:
+        filled += getattr(part, "decorator_list", ())
+        if isinstance(part, (ast.Attribute, ast.Subscript)) and not isinstance(part.ctx, ast.Load):
+            filled.append(part)
+        elif isinstance(part, ast.Call) and (runs_on_loading or last_name(part.func) in MUTATING_METHODS):
+            filled.append(part.func)
+    own = {part.arg for part in parts if isinstance(part, ast.arg)}
+    own.update(part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store))
+    names = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    for path in map(path_to, filled):
+        if path and path[0] not in own:
+            names.update(path)
+    return names
+
+
+def path_to(node: ast.expr) -> list[str]:
+    """Gives the names that lead to a value, as `rates` and `ALL` for `rates.ALL[key]`."""
+    if isinstance(node, ast.Attribute):
+        return [*path_to(node.value), node.attr]
+    if isinstance(node, ast.Subscript):
+        return path_to(node.value)
+    if isinstance(node, ast.Call):
+        return path_to(node.func)
+    return [node.id] if isinstance(node, ast.Name) else []
 
 
 def has_effect(name: str) -> bool:
