@@ -280,12 +280,17 @@ RATES['FR'] = 9
             "sed -i 's/(3)/(4)/; s/a=1/a=2/' shop/price.py",
             "triple differ",
         ),
-        ("sed -i '/as cost/d' shop/__init__.py", "cost weak"),
-        ("sed -i '/more/d' shop/__init__.py", "one weak"),
         ("sed -i 's/clear/pop/' test_shop.py", ""),
     ] {
         assert_eq!(verdicts_after(&files, edit), expected, "{edit}");
     }
+    let project = committed(&files);
+    project.write("shop/__init__.py", "from . import rules\n");
+    project
+        .run(&format!("check --against main {BOUNDED}"))
+        .exits(3)
+        .says("missing:cost")
+        .says("missing:one");
 }
 
 #[test]

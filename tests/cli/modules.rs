@@ -229,3 +229,31 @@ def run(k: int) -> int:
         .says("`Tally.reset`.");
     assert!(!run.stdout.contains("`Tally.add`"), "{}", run.stdout);
 }
+
+#[test]
+fn a_partial_function_is_a_member() {
+    let code = |factor| {
+        format!(
+            "import functools\ndef _times(k: int, n: int) -> int: return k * n\n\
+             triple = functools.partial(_times, {factor})\n"
+        )
+    };
+    let project = Project::new(&[("old.py", &code(3)), ("new.py", &code(4))]);
+    let report = project.report(&check("")).exits(1);
+    assert_eq!(report.of_pairs("name"), json!(["triple"]));
+}
+
+#[test]
+fn a_members_bounds_name_it_and_init_names_the_package() {
+    let upstream = "def double(n: int) -> int: return 2 * n\ndef same(n: bool) -> bool: return n\n";
+    let port = "pub fn double(n: u8) -> u8 { 2 * n }\npub fn same(n: bool) -> bool { n }\n";
+    let project = Project::new(&[("kit/__init__.py", upstream), ("port.rs", port)]);
+    project
+        .run(&format!("fuzz kit/__init__.py port.rs {BOUNDED}"))
+        .exits(1)
+        .says("[function.double.inputs]");
+    project
+        .run("init kit/__init__.py port.rs --manifest-only")
+        .exits(0)
+        .says("harnesses/kit/pair.toml");
+}

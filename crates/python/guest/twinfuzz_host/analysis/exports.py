@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import contextlib
+import functools
 import inspect
 from collections.abc import Iterator
 from types import ModuleType
@@ -57,6 +58,8 @@ def imported_submodules(package: ModuleType) -> set[str]:
 
 
 def is_function(value: Any) -> bool:
+    if isinstance(value, functools.partial):
+        return True
     return callable(value) and not isinstance(value, type) and inspect.isroutine(inspect.unwrap(value))
 
 
@@ -68,6 +71,9 @@ def is_own(module: ModuleType, name: str, value: Any) -> bool:
     """Whether a function or class is defined in the module or below it, and not merely imported."""
     if not isinstance(value, type) and not is_function(value):
         return False
+    # Nothing tells where a partial function was made.
+    if isinstance(value, functools.partial):
+        return True
     is_compiled = not (location_of(module) or "").endswith(".py")
     home = getattr(value, "__module__", None) or module.__name__
     # pyo3 says that its classes are built in, unless it is told their module.
