@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 use std::ops::Range;
-use twinfuzz_side::script::{COUNTER, ScriptSyntax, Statement, spelt_parts};
-use twinfuzz_value::{EnumShape, MemberKind, Shape, TextFormat, Value};
+use twinfuzz_side::script::{COUNTER, ScriptSyntax, Statement};
+use twinfuzz_value::{EnumShape, Maker, MakerKind, MemberKind, Shape, TextFormat, Value};
 
 pub static SCRIPT: ScriptSyntax = ScriptSyntax {
-    argument: |parameter, value| literal(&parameter.shape, value),
+    preamble,
+    argument: |parameter, value| made(&parameter.makers, Some(0), &parameter.shape, value),
     statement,
     repeat: |count, body| block(&format!("for _ in range({count})"), body),
     count: |Range { start, end }, body| {
@@ -14,12 +15,26 @@ pub static SCRIPT: ScriptSyntax = ScriptSyntax {
     },
 };
 
+/// What `completion_of` in `signatures/classes.py` relies on, each after the code that needs it.
+const PREAMBLES: [(&str, &str); 2] = [
+    ("asyncio.run(", "import asyncio"),
+    (
+        "asyncio.run(collect(",
+        "async def collect(items): return [item async for item in items]",
+    ),
+];
+
+fn preamble(code: &str) -> Vec<&'static str> {
+    let needed = PREAMBLES.iter().filter(|(usage, _)| code.contains(usage));
+    needed.map(|(_, line)| *line).collect()
+}
+
 fn block(head: &str, body: &str) -> String {
     format!("{head}:\n    {}", body.replace('\n', "\n    "))
 }
 
 /// What callers write for a role. `@` is the receiver, and each `$` an argument.
-const OPERATORS: [(&str, &str); 18] = [
+const OPERATORS: [(&str, &str); 19] = [
     ("eq", "@ == $"),
     ("ne", "@ != $"),
     ("lt", "@ < $"),
@@ -37,11 +52,15 @@ const OPERATORS: [(&str, &str); 18] = [
     ("str", "str(@)"),
     ("bool", "bool(@)"),
     ("iter", "list(@)"),
+    ("reversed", "list(reversed(@))"),
     ("next", "next(@, None)"),
 ];
 
 fn statement(statement: &Statement<'_>) -> String {
     let mut code = expression(statement);
+    if let Some(completion) = &statement.member.completion {
+        code = completion.replacen('$', &code, 1);
+    }
     if statement.binds_result {
         code = format!("{} = {code}", statement.receiver);
     }
@@ -97,11 +116,79 @@ fn expression(statement: &Statement<'_>) -> String {
     }
 }
 
-fn literal(shape: &Shape, value: &Value) -> String {
-    let parts = || spelt_parts(shape, value, literal);
+/// Spells a value as the maker at the index `at` builds it.
+fn made(makers: &[Maker], at: Option<usize>, shape: &Shape, value: &Value) -> String {
+    let maker = at.and_then(|at| makers.get(at));
+    let part = |index: usize| maker.and_then(|it| it.parts.get(index).copied());
+    let code = maker.map(|it| it.code.as_str()).filter(|it| !it.is_empty());
+    match (maker.map(|it| it.kind), code) {
+        (Some(MakerKind::Conversion), code) => {
+            let content = made(makers, part(0), shape, value);
+            return code.unwrap_or("$").replacen('$', &content, 1);
+        }
+        (Some(MakerKind::Constant), Some(code)) => return code.into(),
+        (Some(MakerKind::Flags), Some(class)) if value.children().next().is_none() => {
+            return format!("{class}(0)");
+        }
+        _ => {}
+    }
+    let spelt_part = |(index, child): (usize, &Value)| {
+        let (index, shape) = part_of(shape, value, index).unwrap_or((index, &Shape::Any));
+        made(makers, part(index), shape, child)
+    };
+    let parts = || Vec::from_iter(value.children().enumerate().map(spelt_part));
     match (shape.resolved(), value) {
         (_, Value::Null | Value::Absent) => "None".into(),
-        (Shape::Option(content), _) => literal(content, value.content()),
+        (Shape::Option(content), _) => made(makers, part(0), content, value.content()),
+        _ if maker.is_some_and(|it| it.kind == MakerKind::Flags) => {
+            let flags = parts();
+            // An operator binds more tightly than `|`, or may.
+            if flags.len() > 1 {
+                format!("({})", flags.join(" | "))
+            } else {
+                flags.concat()
+            }
+        }
+        (Shape::Enum(variants), Value::Variant(name, None)) => {
+            let own = variants
+                .variant(name)
+                .and_then(|(index, _)| makers.get(part(index)?));
+            match own.filter(|it| it.kind == MakerKind::Constant && !it.code.is_empty()) {
+                Some(constant) => constant.code.clone(),
+                None => unit_variant(variants, name),
+            }
+        }
+        _ => literal(shape, value, code, parts),
+    }
+}
+
+/// For the child of `value` at `index`: which of the shape's parts it belongs to, and that part.
+fn part_of<'a>(shape: &'a Shape, value: &Value, index: usize) -> Option<(usize, &'a Shape)> {
+    match (shape.resolved(), value) {
+        (Shape::List(item, _) | Shape::Set(item, _), _) => Some((0, item)),
+        (Shape::Map(entry, _), _) => Some((index % 2, [&entry.0, &entry.1][index % 2])),
+        (Shape::Tuple(parts) | Shape::Record(_, parts), _) => Some((index, parts.get(index)?)),
+        (Shape::Enum(shape), Value::Variant(name, _)) => {
+            let (index, variant) = shape.variant(name)?;
+            Some((index, variant.payload.as_ref()?))
+        }
+        _ => None,
+    }
+}
+
+fn plain(shape: &Shape, value: &Value) -> String {
+    made(&[], None, shape, value)
+}
+
+/// `class` is the full name of a record's class, and `parts` spells the value's children.
+fn literal(
+    shape: &Shape,
+    value: &Value,
+    class: Option<&str>,
+    parts: impl Fn() -> Vec<String>,
+) -> String {
+    match (shape.resolved(), value) {
+        (_, Value::Null | Value::Absent) => "None".into(),
         (_, Value::Bool(true)) => "True".into(),
         (_, Value::Bool(false)) => "False".into(),
         (_, Value::Float(number)) if !number.is_finite() => format!("float(\"{number}\")"),
@@ -124,10 +211,9 @@ fn literal(shape: &Shape, value: &Value) -> String {
             let given = Vec::from_iter(given.map(|((name, _), part)| format!("{name}={part}")));
             // Without an annotation, a record reaches the function as a dict.
             let is_class = matches!(shape, Shape::Record(..));
-            let class = if is_class { &record.of.name } else { "dict" };
+            let class = class.unwrap_or(if is_class { &record.of.name } else { "dict" });
             format!("{class}({})", given.join(", "))
         }
-        (Shape::Enum(shape), Value::Variant(name, None)) => unit_variant(shape, name),
         (_, Value::Variant(name, None)) => quoted(name),
         (_, Value::Variant(..) | Value::Some(_)) => parts().concat(),
     }
@@ -141,7 +227,7 @@ fn unit_variant(shape: &EnumShape, name: &twinfuzz_value::Name) -> String {
         .and_then(|(_, it)| it.stands_for.as_ref())
     {
         _ if shape.name.chars().all(is_class) => format!("{}.{name}", shape.name),
-        Some(value) => literal(&Shape::Any, value),
+        Some(value) => plain(&Shape::Any, value),
         None => format!("{name}()"),
     }
 }
@@ -192,7 +278,7 @@ mod tests {
             (&Shape::Any, Value::Set(Vec::new()), "set()"),
             (&tuple, Value::List(vec![Value::Bool(true)]), "(True,)"),
         ] {
-            assert_eq!(literal(shape, &value), expected);
+            assert_eq!(plain(shape, &value), expected);
         }
     }
 }

@@ -7,6 +7,7 @@ use twinfuzz_side::script::{COUNTER, ScriptSyntax, Statement, spelt_parts};
 use twinfuzz_value::{MemberKind, Parameter, Shape, Value};
 
 pub static SCRIPT: ScriptSyntax = ScriptSyntax {
+    preamble: |_| Vec::new(),
     argument,
     statement,
     repeat: |count, body| format!("for _ in 0..{count} {{ {body} }}"),

@@ -7,6 +7,8 @@ use twinfuzz_value::{Failure, Member, Parameter, Shape, Value};
 pub const COUNTER: &str = "n";
 
 pub struct ScriptSyntax {
+    /// The lines that must come before this code, such as imports.
+    pub preamble: fn(&str) -> Vec<&'static str>,
     /// Spells an argument, which is in the side's own names.
     pub argument: fn(&Parameter, &Value) -> String,
     /// It may give several lines.

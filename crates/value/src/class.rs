@@ -37,6 +37,8 @@ pub struct Member {
     /// Whether it is declared to return another object of the class.
     #[serde(default)]
     pub returns_object: bool,
+    /// The code that runs a lazy result to its end, with a `$` in place of the call.
+    pub completion: Option<String>,
     /// It has no parameter for the receiver. An `Err` says why the member cannot be called.
     #[serde(deserialize_with = "described")]
     pub signature: Result<Signature, String>,

@@ -70,6 +70,8 @@ struct DescribedParameter {
     consumed: bool,
     #[serde(default)]
     takes_object: bool,
+    #[serde(default)]
+    makers: Vec<crate::Maker>,
 }
 
 /// A type. Its integers are decimal text, as JSON numbers may not hold them.
@@ -182,6 +184,7 @@ impl Signature {
                 mutable: parameter.mutable,
                 consumed: parameter.consumed,
                 takes_object: parameter.takes_object,
+                makers: parameter.makers,
             });
         }
         let mut members: Vec<_> = values_of(&described.members)?

@@ -83,6 +83,31 @@ pub struct Parameter {
     pub consumed: bool,
     /// Whether it is a method's, and takes an object of the method's own class.
     pub takes_object: bool,
+    /// How the side builds the argument, where its shape does not tell. The first is the whole.
+    pub makers: Vec<Maker>,
+}
+
+/// How code makes one part of an argument, such as a `frozenset` where the shape says set.
+#[derive(Clone, Debug, serde::Deserialize)]
+pub struct Maker {
+    pub kind: MakerKind,
+    /// It is empty if the usual literal will do.
+    pub code: String,
+    /// The indices of the makers of its items, fields or variants, or of what it converts.
+    pub parts: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MakerKind {
+    /// The code has a `$` in place of what it converts.
+    Conversion,
+    /// The code names a class whose members are joined as flags.
+    Flags,
+    /// The code is the whole value.
+    Constant,
+    /// The code names a record's class.
+    Literal,
 }
 
 /// A field, property or other named part of a class.

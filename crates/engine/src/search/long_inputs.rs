@@ -6,6 +6,7 @@
 //! differences.
 
 use super::calls::{CALLS_FIELD, SequenceShape, arguments, method_of, with_calls};
+use super::draining::try_draining;
 use super::generate::Generator;
 use super::parts::{self, Path};
 use super::state::FuzzerState;
@@ -56,6 +57,9 @@ pub fn try_long_inputs(
     budget: Duration,
 ) -> Result<()> {
     if !state.generator().is_enabled(Stage::LongInputs) {
+        return Ok(());
+    }
+    if try_draining(state, executor, time_limit, budget)? {
         return Ok(());
     }
     let started = Instant::now();

@@ -22,6 +22,7 @@ mod calls;
 mod comparisons;
 mod corpus;
 mod directed;
+mod draining;
 mod enumerate;
 mod findings;
 mod fuzzer;

@@ -175,9 +175,11 @@ def describe_for_recording(opened: dict[str, str], as_object: bool) -> dict[str,
         return described
     members = []
     for member in signatures_of(found):
-        if member.signature and member.member.function is not stored and member.member.kind != "static":
+        if member.signature and member.member.function is not stored:
             calls = describe_calls(member.signature)
-            members += [{**calls, "member": member.member.name}] if calls else []
+            members += (
+                [{**calls, "member": member.member.name, "is_static": member.member.kind == "static"}] if calls else []
+            )
     return {"class": found.function.__qualname__, "members": members}
 
 

@@ -10,6 +10,7 @@ import contextlib
 import enum
 import functools
 import hashlib
+import inspect
 import itertools
 import json
 import math
@@ -18,7 +19,7 @@ import sys
 import threading
 from collections import abc
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .introspection import mro_names
 from .signatures.constraints import Shape
@@ -164,14 +165,25 @@ class FunctionWatcher:
                 append(self.function["folder"], line)
 
 
+class History(NamedTuple):
+    """The calls that made an object what it is."""
+
+    name: str
+    # Each is the inside of a JSON object, without the object's name and the step's number.
+    calls: list[str]
+
+
 class ClassWatcher:
     """Writes down each call on an object of a class, as `pair/object/recording.rs` in the engine reads it."""
 
     def __init__(self, described: dict[str, Any]) -> None:
         self.described = described
         self.names = {member["name"] for member in described["members"]}
-        # By an object's `id`, its name and the number of its steps so far. A new object takes over a dead one's `id`.
-        self.objects: dict[int, tuple[str, int]] = {}
+        # They are kept by an object's `id`. A new object takes over a dead one's.
+        self.objects: dict[int, History] = {}
+        # By the `id` of its frame, each call that is under way: its receiver, the calls before it, and the call.
+        self.under_way: dict[int, tuple[object, list[str] | None, str]] = {}
+        self.last_construction: str | None = None
         self.numbers = itertools.count()
 
     def receiver_of(self, frame: FrameType) -> object:
@@ -185,27 +197,67 @@ class ClassWatcher:
             caller = caller.f_back
         return caller is not None
 
+    def is_own(self, value: object) -> bool:
+        return bool(type(value).__qualname__ == self.described["class"])
+
+    def begin_history(self, value: object) -> History:
+        history = self.objects[id(value)] = History(f"{os.getpid()}.{next(self.numbers)}", [])
+        return history
+
+    def write(self, history: History, call: str) -> None:
+        head = f'"object": "{history.name}", "step": {len(history.calls)}'
+        append(self.described["folder"], f"{{{head}, {call}}}\n")
+        history.calls.append(call)
+
+    def call_of(self, member: dict[str, Any], frame: FrameType) -> str:
+        values = frame.f_locals
+        operands = {}
+        for parameter in member["parameters"]:
+            if self.is_own(value := values.get(parameter["local"])):
+                history = self.objects.get(id(value))
+                operands[parameter["name"]] = history and (history.name, len(history.calls))
+        plain = {**member, "parameters": [it for it in member["parameters"] if it["name"] not in operands]}
+        head = json.dumps({"member": member["member"], "operands": operands})
+        return f'{head[1:-1]}, "arguments": {line_for(plain, values).rstrip()}'
+
     def enter(self, frame: FrameType) -> None:
         member = next((it for it in self.described["members"] if is_start_of(it, frame)), None)
-        receiver = self.receiver_of(frame) if member else None
-        if not member or type(receiver).__qualname__ != self.described["class"] or self.is_inner_call(frame, receiver):
+        if member is None:
             return
+        if member["is_static"]:
+            self.under_way[id(frame)] = None, [], self.call_of(member, frame)
+            return
+        receiver = self.receiver_of(frame)
+        if not self.is_own(receiver) or self.is_inner_call(frame, receiver):
+            return
+        call = self.call_of(member, frame)
         if member["member"] == "__init__":
-            self.objects[id(receiver)] = f"{os.getpid()}.{next(self.numbers)}", 0
+            self.begin_history(receiver)
+            self.last_construction = call
         # An object that was copied or unpickled has no known construction.
-        name, step = self.objects.get(id(receiver), ("", MAX_STEPS))
-        if step >= MAX_STEPS:
+        history = self.objects.get(id(receiver))
+        if history is None or len(history.calls) >= MAX_STEPS:
+            self.under_way[id(frame)] = receiver, None, call
             return
-        values = frame.f_locals
-        operands = {
-            parameter["name"]: self.objects.get(id(value))
-            for parameter in member["parameters"]
-            if type(value := values.get(parameter["local"])) is type(receiver)
-        }
-        plain = {**member, "parameters": [it for it in member["parameters"] if it["name"] not in operands]}
-        head = json.dumps({"object": name, "step": step, "member": member["member"], "operands": operands})
-        append(self.described["folder"], f'{head[:-1]}, "arguments": {line_for(plain, values).rstrip()}}}\n')
-        self.objects[id(receiver)] = name, step + 1
+        self.under_way[id(frame)] = receiver, history.calls[:], call
+        self.write(history, call)
+
+    def leave(self, frame: FrameType, result: object) -> None:
+        """An object that a member returns is made by that call, whatever the member did to it."""
+        if id(frame) not in self.under_way:
+            return
+        receiver, earlier, call = self.under_way.pop(id(frame))
+        if not self.is_own(result) or result is receiver:
+            return
+        made = self.objects.pop(id(result), None)
+        if earlier == []:
+            # A sequence starts with a construction, even if a static method then makes the object that it goes on with.
+            construction = made.calls[0] if made else self.last_construction
+            earlier = [construction] if construction else None
+        if earlier is not None and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            history = self.begin_history(result)
+            for step in [*earlier, f'"makes_object": true, {call}']:
+                self.write(history, step)
 
 
 def start() -> None:
@@ -214,10 +266,14 @@ def start() -> None:
         watchers = [ClassWatcher(it) if "class" in it else FunctionWatcher(it) for it in json.load(file)]
     names = {name for watcher in watchers for name in watcher.names}
 
-    def watch(frame: FrameType, event: str, _: object) -> None:
+    def watch(frame: FrameType, event: str, result: object) -> None:
         if event == "call" and frame.f_code.co_name in names:
             for watcher in watchers:
                 watcher.enter(frame)
+        elif event == "return" and frame.f_code.co_name in names:
+            for watcher in watchers:
+                if isinstance(watcher, ClassWatcher):
+                    watcher.leave(frame, result)
 
     threading.setprofile(watch)
     sys.setprofile(watch)

@@ -12,8 +12,11 @@ from .errors import message_of
 from .importing.id_ranges import IdRanges
 from .importing.namespace import ImportNamespace
 from .importing.target import Target
+from .inspection.calls import Arguments, CallResult
 from .inspection.findings import SideEffectFinder, inspect_call
-from .inspection.promises import Arguments, CallResult, promises_of_member
+from .inspection.promises import promises_of_member
+from .inspection.sequences import SequenceInspector
+from .inspection.trials import Trials, parameters_of
 from .outcomes import failures, results
 from .predicates import Expressions
 from .runtime import rounding
@@ -54,7 +57,8 @@ class LoadedFunction:
         self.function = found.function
         self.members = [LoadedMember(member) for member in members]
         self.parameters, self.steps = signature.parameters, signature.shapes.steps
-        self.forms = {parameter.name: forms for parameter, forms in zip(signature.given, signature.forms)}
+        self.trials = Trials(parameters_of(signature))
+        self.sequence_inspector = SequenceInspector(found.function, members)
         self.description = json.dumps(signature.description)
         self.layout_of = results.LayoutChooser(signature.written).layout_of
         self.id_ranges = IdRanges(ranges_file, target.namespace, spec)
@@ -65,7 +69,7 @@ class LoadedFunction:
     def inspect(
         self, positional: list[Any], keywords: dict[str, Any], values: list[object], has_facets: bool
     ) -> object:
-        return inspect_call(self.function, self.forms, Arguments(positional, keywords), values, has_facets)
+        return inspect_call(self.function, self.trials, Arguments(positional, keywords), values, has_facets)
 
     @staticmethod
     def promises(
@@ -73,6 +77,9 @@ class LoadedFunction:
     ) -> object:
         ordinary = error if isinstance(error, Exception) else None
         return list(promises_of_member(receiver, made, arguments, CallResult(result, ordinary)).items())
+
+    def try_steps(self, steps: list[tuple[Any, ...]]) -> object:
+        return [list(promises.items()) for promises in self.sequence_inspector.promises(steps)]
 
     def blame(self, member: int, error: BaseException) -> None:
         """Rewords the error for a result that cannot be compared, as that of one member of the class."""

@@ -1,7 +1,8 @@
 //! Asks the sides that can inspect their own calls what each sample's call did.
 //!
 //! A side whose language has the quirk `can_inspect` answers `Call::inspect` with two lists: its
-//! effects, each as `[kind, parameter, name]`, and its promises, each as `[topic, clauses]`.
+//! effects, each as `[kind, parameter, name]`, and its promises, each as `[topic, clauses]`. A step
+//! of a sequence has a third, of the promises that it takes the later calls to show.
 
 use super::{AtHang, Sample, observe, only};
 use crate::oracle::PairExecutor;
@@ -10,12 +11,16 @@ use twinfuzz_base::error::Result;
 use twinfuzz_value::{Outcome, Value};
 use twinfuzz_wire::call::Call;
 
+/// Each topic, with what a caller can rely on about it.
+pub(super) type Promises = Vec<(String, Vec<String>)>;
+
 /// What one side says of one call.
 #[derive(Default)]
 pub(super) struct Inspection {
     pub effects: Vec<Effect>,
-    /// Each topic, with what a caller can rely on about it.
-    pub promises: Vec<(String, Vec<String>)>,
+    pub promises: Promises,
+    /// Those that hold of the call together with the later ones of its sequence.
+    pub lasting_promises: Promises,
 }
 
 /// Something that a call did, and that its outcome may not show.
@@ -59,9 +64,14 @@ pub(super) fn of(
 /// Reads the answer to `Call::inspect`.
 pub(super) fn read(answer: &Outcome) -> Inspection {
     match &answer.result {
-        Ok(Value::List(parts)) if parts.len() == 2 => Inspection {
+        Ok(Value::List(parts)) if parts.len() >= 2 => Inspection {
             effects: parts[0].children().filter_map(read_effect).collect(),
             promises: parts[1].children().filter_map(read_topic).collect(),
+            lasting_promises: parts[2..]
+                .iter()
+                .flat_map(Value::children)
+                .filter_map(read_topic)
+                .collect(),
         },
         _ => Inspection::default(),
     }

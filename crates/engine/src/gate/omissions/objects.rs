@@ -67,11 +67,14 @@ pub(super) fn find(
                 calls.failed.push(sample.of_step(index, step));
             }
             let inspection = |side: usize| inspected[side].as_ref()?.get(number)?.get(index);
-            if let Some((ours, theirs)) = inspection(UPSTREAM).zip(inspection(PORT))
-                && ours.promises != theirs.promises
-            {
-                let input = sample.input.with_first_calls(step.calls);
-                promises::compare(&input, [ours, theirs], &mut calls.found);
+            if let Some((ours, theirs)) = inspection(UPSTREAM).zip(inspection(PORT)) {
+                if ours.promises != theirs.promises {
+                    let input = sample.input.with_first_calls(step.calls);
+                    let both = [&ours.promises, &theirs.promises];
+                    promises::compare(&input, both, &mut calls.found);
+                }
+                let lasting = [&ours.lasting_promises, &theirs.lasting_promises];
+                promises::compare(&sample.input, lasting, &mut calls.found);
             }
             for (side, outcome) in [upstream, port].into_iter().enumerate() {
                 let shown;

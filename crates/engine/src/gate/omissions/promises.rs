@@ -3,7 +3,7 @@
 //! Two results can be equal while only upstream's is a copy that the caller may change, or while
 //! only upstream also takes a tuple. Each side lists such promises by topic, for each sample.
 
-use super::inspection::{Inspection, Inspections};
+use super::inspection::{Inspections, Promises};
 use super::{Omissions, Sample};
 use crate::gap::{Gap, GapKind};
 use crate::gate::gaps::brief;
@@ -14,15 +14,15 @@ pub(super) fn find(samples: &[Sample], inspections: &Inspections, found: &mut Om
         return;
     };
     for (sample, (upstream, port)) in samples.iter().zip(upstream.iter().zip(port)) {
-        compare(&sample.input, [upstream, port], found);
+        compare(&sample.input, [&upstream.promises, &port.promises], found);
     }
 }
 
 /// Adds a gap for each topic on which only upstream promises something about a call on `input`.
-pub(super) fn compare(input: &Value, [upstream, port]: [&Inspection; 2], found: &mut Omissions) {
-    for (topic, promised) in &upstream.promises {
+pub(super) fn compare(input: &Value, [upstream, port]: [&Promises; 2], found: &mut Omissions) {
+    for (topic, promised) in upstream {
         // A side that could not tell leaves the topic out.
-        let Some((_, kept)) = port.promises.iter().find(|(other, _)| other == topic) else {
+        let Some((_, kept)) = port.iter().find(|(other, _)| other == topic) else {
             continue;
         };
         if let Some(broken) = promised.iter().find(|clause| !kept.contains(clause)) {

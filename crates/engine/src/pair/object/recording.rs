@@ -20,6 +20,9 @@ struct RecordedCall {
     /// It is `None` for an object whose construction was not seen.
     operands: BTreeMap<String, Option<(String, usize)>>,
     arguments: Box<RawValue>,
+    /// Whether the later calls were on the object that this one returned.
+    #[serde(default)]
+    makes_object: bool,
 }
 
 /// The calls on each object, in order.
@@ -51,7 +54,7 @@ impl Object {
     }
 
     /// The sequence ends before the first call that is outside the domain, as the later ones would
-    /// meet another state. A method that is not compared is passed over.
+    /// meet another state. A method that is not compared is passed over, unless it made the object.
     fn sequence_of(
         &self,
         recorded: &[RecordedCall],
@@ -68,12 +71,14 @@ impl Object {
             let Some((method, (_, variant))) =
                 method.and_then(|it| Some((it, methods.variant(&it.name)?)))
             else {
+                if call.makes_object {
+                    break;
+                }
                 continue;
             };
             let fitting = variant.payload.as_ref().and_then(|parameters| {
                 let mut arguments = self.arguments_of(call, parameters, histories).ok()?;
-                // The later calls were on this object, whatever the call returned.
-                if method.may_keep_receiver {
+                if method.may_keep_receiver && !call.makes_object {
                     arguments.push((KEEP_RECEIVER.into(), Json::Bool(true)));
                 }
                 let arguments = Json::Object(arguments);

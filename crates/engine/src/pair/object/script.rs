@@ -40,7 +40,8 @@ impl Object {
         let last = statements.pop().map(|line| line.code);
         let code = with_loops(syntax, &statements).into_iter().chain(last);
         let code = Vec::from_iter(code).join("\n");
-        code.lines().map(str::to_owned).collect()
+        let lines = (syntax.preamble)(&code).into_iter().chain(code.lines());
+        lines.map(str::to_owned).collect()
     }
 
     /// `outcome` is given if more steps follow. `variables` has the name of each object on the

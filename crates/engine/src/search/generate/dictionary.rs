@@ -54,9 +54,14 @@ impl Dictionary {
         dictionary
     }
 
+    /// The integers that the code names.
+    pub fn written(&self) -> &[i128] {
+        &self.integers[..self.written_integers]
+    }
+
     /// Whether the code names this number or one beside it.
     pub fn is_written(&self, number: i128) -> bool {
-        self.integers[..self.written_integers]
+        self.written()
             .iter()
             .any(|written| written.abs_diff(number) <= 1)
     }

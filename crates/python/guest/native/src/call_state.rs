@@ -136,3 +136,10 @@ pub fn unobserved(_: &Object, [function, arguments]: [&Object; 2]) -> PyResult<O
     state.fuel.set(fuel);
     result
 }
+
+/// `refuel(fuel)` sets the running call's fuel, and gives what it had left.
+pub fn refuel(_: &Object, [fuel]: [&Object; 1]) -> PyResult<Object> {
+    let py = fuel.py();
+    let left = call_state(py).fuel.replace(fuel.extract()?);
+    Ok(left.into_pyobject(py)?.into_any())
+}

@@ -76,6 +76,7 @@ unsafe extern "C" fn initialise() -> *mut ffi::PyObject {
     let methods = api::methods![
         c"serve" => serve,
         c"site" => site::create,
+        c"refuel" => call_state::refuel,
         c"unobserved" => call_state::unobserved,
         c"install" => hooks::install,
     ];

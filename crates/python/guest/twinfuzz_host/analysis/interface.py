@@ -162,6 +162,9 @@ def behaviour_of(cls: type) -> str:
 def written_operators(cls: type) -> list[str]:
     """Names the operator methods that the class's source has. Those that a dataclass is given come from no file."""
     functions = {name: function_of(own_members(cls).get(name)) for name in OPERATOR_METHODS.values()}
+    # The metaclass of `Flag` copies its operators into each subclass.
+    standard = [member for base in cls.__mro__ if is_platform_class(base) for member in vars(base).values()]
+    functions = {name: it for name, it in functions.items() if not any(it is member for member in standard)}
     return [name for name, function in functions.items() if function and function.__code__.co_filename[0] != "<"]
 
 

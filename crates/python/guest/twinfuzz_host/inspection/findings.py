@@ -10,11 +10,12 @@ from typing import Any
 
 from ..introspection import is_private
 from ..outcomes.facets import SPECIAL_METHODS
-from ..signatures.forms import ArgumentForm
 from ..signatures.members import attributes_of, names_read_by, public_methods, public_properties
 from ..signatures.records import is_platform_class
+from .calls import Arguments, call_and_drain
 from .objects import fingerprint, objects_in
-from .promises import Arguments, PromiseFinder, call_and_drain
+from .promises import PromiseFinder
+from .trials import Trials
 
 
 def hidden_attributes(value: object, readers: list[str]) -> dict[str, Any]:
@@ -67,14 +68,14 @@ class SideEffectFinder:
 
 
 def inspect_call(
-    function: Any, forms: dict[str, list[ArgumentForm]], arguments: Arguments, values: list[object], has_facets: bool
+    function: Any, trials: Trials, arguments: Arguments, values: list[object], has_facets: bool
 ) -> tuple[list[tuple[str, int, str]], list[tuple[str, list[str]]]]:
     """Makes the call, and gives its findings and, between two Python sides, its promises.
 
     `values` has the argument of each parameter, or `None` where it is left out.
     """
     side_effects = SideEffectFinder(values, has_facets)
-    promise_finder = PromiseFinder(function, arguments, forms) if has_facets else None
+    promise_finder = PromiseFinder(function, arguments, trials) if has_facets else None
     # A call that fails may have changed its arguments too.
     call_result = call_and_drain(function, arguments)
     findings = side_effects.findings(call_result.result)

@@ -13,8 +13,17 @@ from ..signatures.members import attributes_of, public_properties
 from ..signatures.records import is_platform_class
 
 MAX_DEPTH = 32
+CONTAINERS = (list, dict, set, bytearray, collections.deque)
 SEQUENCES = (list, tuple, collections.deque)
 SCALARS = (int, float, complex, str, bytes, bytearray, enum.Enum, type(None))
+
+
+def is_mutable(value: object) -> bool:
+    cls = type(value)
+    if issubclass(cls, CONTAINERS):
+        return True
+    is_frozen = issubclass(cls, (tuple, frozenset)) or cls.__setattr__ is not object.__setattr__
+    return not (is_frozen or is_platform_class(cls) or issubclass(cls, type))
 
 
 def parts_of(value: Any, only_public: bool = False) -> list[Any]:
@@ -47,13 +56,22 @@ def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
     return [fingerprint(part, depth - 1) for part in parts_of(value)] if depth else None
 
 
-def content(value: Any, depth: int = MAX_DEPTH) -> object:
-    """Copies a value's content as `fingerprint` does, but takes `3.0` for `3` as `==` would."""
+def content(value: Any, holders: tuple[int, ...] = ()) -> object:
+    """Copies a value's content as `fingerprint` does, but as `==` would: `3.0` is `3`, and a set has no order."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    if not depth or isinstance(value, SCALARS) or format_of(type(value)):
+    if len(holders) >= MAX_DEPTH or id(value) in holders or isinstance(value, SCALARS) or format_of(type(value)):
         return fingerprint(value, 0)
-    return [content(part, depth - 1) for part in parts_of(value)]
+    holders += (id(value),)
+    parts = [content(part, holders) for part in parts_of(value)]
+    return sorted(parts, key=spelling) if isinstance(value, (set, frozenset)) else parts
+
+
+def spelling(copied: object) -> str:
+    """Spells what `content` gave. Python refuses to write a long integer in decimal."""
+    if isinstance(copied, (list, tuple)):
+        return f"[{','.join(map(spelling, copied))}]"
+    return hex(copied) if type(copied) is int else ascii(copied)
 
 
 def objects_in(root: object, with_repeats: bool = False, only_public: bool = False) -> abc.Iterator[Any]:

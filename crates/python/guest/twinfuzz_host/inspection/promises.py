@@ -9,89 +9,35 @@ from __future__ import annotations
 
 import collections
 import copy
-import hashlib
-import itertools
 import time
 from collections import abc
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..signatures.forms import ArgumentForm
-from ..signatures.records import is_platform_class
-from .objects import content, fingerprint, objects_in
+from .calls import Arguments, CallResult, call_and_drain
+from .objects import CONTAINERS, content, fingerprint, is_mutable, objects_in
 from .traits import traits_of, traits_of_error, traits_of_object
+from .trials import Change, Promises, Trace, Trials, copy_of, ending_of, promise_if
 
-CONTAINERS = (list, dict, set, bytearray, collections.deque)
-MAX_ITEMS = 10_000
 # A slower call is not repeated, since all the repeats must fit in the time limit of one.
 MAX_SECONDS = 0.02
-
-Promises = dict[str, list[str]]
-
-
-class Arguments(NamedTuple):
-    positional: list[Any]
-    keywords: dict[str, Any]
-
-
-class CallResult(NamedTuple):
-    """How a call ended. An iterator is drained, so it can have both a result and an error."""
-
-    result: object
-    error: Exception | None
-
-
-def call_and_drain(function: Any, arguments: Arguments) -> CallResult:
-    try:
-        result = function(*arguments.positional, **arguments.keywords)
-    except Exception as error:
-        return CallResult(None, error)
-    if not isinstance(result, abc.Iterator):
-        return CallResult(result, None)
-    items: list[object] = []
-    try:
-        for item in itertools.islice(result, MAX_ITEMS):
-            items.append(item)
-    except Exception as error:
-        return CallResult(items, error)
-    return CallResult(items, None)
-
-
-def is_mutable(value: object) -> bool:
-    cls = type(value)
-    if issubclass(cls, CONTAINERS):
-        return True
-    is_frozen = issubclass(cls, (tuple, frozenset)) or cls.__setattr__ is not object.__setattr__
-    return not (is_frozen or is_platform_class(cls) or issubclass(cls, type))
 
 
 def mutable_ids(value: object) -> set[int]:
     return {id(part) for part in objects_in(value) if is_mutable(part)}
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(ascii(content(value)).encode()).hexdigest()
-
-
-def promise_if(holds: bool, clause: str) -> list[str]:
-    return [clause] if holds else []
-
-
 class PromiseFinder:
     """Keeps a copy of the arguments for calling again, so it must be made just before the call."""
 
-    def __init__(self, function: Any, arguments: Arguments, forms: dict[str, list[ArgumentForm]]) -> None:
-        """`forms` has every parameter, in order."""
-        self.function, self.forms = function, forms
-        self.given = {**dict(zip(forms, arguments.positional)), **arguments.keywords}
+    def __init__(self, function: Any, arguments: Arguments, trials: Trials) -> None:
+        self.function, self.trials = function, trials
+        self.given = arguments.named(trials.parameters)
         # The objects in each argument that a caller can hold on to, each with its content before the call.
         self.held: dict[str, list[tuple[object, object]]] = {}
         for name, argument in self.given.items():
             parts = (part for part in objects_in(argument, only_public=True) if part is not argument)
             self.held[name] = [(part, fingerprint(part)) for part in parts if is_mutable(part)]
-        try:
-            self.copied_arguments: Arguments | None = copy.deepcopy(arguments)
-        except Exception:
-            self.copied_arguments = None
+        self.copied_arguments = copy_of(arguments)
         self.start = time.process_time()
 
     def promises(self, call_result: CallResult) -> Promises:
@@ -103,8 +49,9 @@ class PromiseFinder:
         promises = {**self.sharing(call_result.result), **self.changes_in_place(), **traits_of(call_result.result)}
         if is_quick and self.copied_arguments is not None:
             promises.update(self.renewal(self.copied_arguments, call_result.result))
-            promises.update(self.other_forms(self.copied_arguments, call_result.result))
-            promises.update(self.aliasing(self.copied_arguments, call_result.result))
+            given = self.copied_arguments.named(self.trials.parameters)
+            promises.update(self.trials.other_forms(given, self.repeat))
+            promises.update(self.trials.shared_arguments(given, self.repeat))
         return promises
 
     def changes_in_place(self) -> Promises:
@@ -115,28 +62,6 @@ class PromiseFinder:
                 promises[f"in-place:{name}"] = [f"changes the objects in `{name}`, rather than replace them"]
             else:
                 promises[f"in-place:{name}"] = [f"leaves the objects that were in `{name}` as they were"]
-        return promises
-
-    def aliasing(self, copied_arguments: Arguments, result: object) -> Promises:
-        """Calls again with one object for two parameters, as in a transfer from an account to itself.
-
-        The sides' digests can be compared only if their objects are laid out alike. So the topic ends in a digest of
-        the ordinary call, and where that differs, no topic matches.
-        """
-        promises: Promises = {}
-        objects = [(at, it) for at, it in enumerate(copied_arguments.positional) if is_mutable(it)]
-        names = list(self.forms)
-        for (first, one), (second, other) in itertools.combinations(objects, 2):
-            # One list for two parameters is rare in real calls, and can make an ordinary loop endless.
-            if type(one) is not type(other) or isinstance(one, CONTAINERS):
-                continue
-            arguments = copy.deepcopy(copied_arguments)
-            arguments.positional[second] = arguments.positional[first]
-            aliased = call_and_drain(self.function, arguments)
-            ending = digest([aliased.result, aliased.error is None, arguments.positional])
-            clause = f"gives the outcome that it does when `{names[first]}` and `{names[second]}` are one object"
-            ordinary = digest([result, list(self.given.values())])
-            promises[f"same-object:{names[first]},{names[second]}#{ordinary}"] = [f"{clause}#{ending}"]
         return promises
 
     def sharing(self, result: object) -> Promises:
@@ -165,27 +90,16 @@ class PromiseFinder:
         clause = "makes its result anew in each call, so callers may change it"
         return {"renewed": promise_if(not returned & mutable_ids(again), clause)}
 
-    def other_forms(self, copied_arguments: Arguments, result: object) -> Promises:
-        """Calls again with each argument in each other form that its annotation allows."""
-        promises: Promises = {}
-        for position, (name, forms) in enumerate(self.forms.items()):
-            for form in forms:
-                arguments = copy.deepcopy(copied_arguments)
-                is_positional = position < len(arguments.positional)
-                holder: Any = arguments.positional if is_positional else arguments.keywords
-                key = position if is_positional else name
-                if name not in self.given or not form.fits(holder[key]):
-                    continue
-                holder[key] = form.convert(holder[key])
-                other = call_and_drain(self.function, arguments)
-                works = other.error is None and content(other.result) == content(result)
-                clauses = promise_if(works, f"works as well with {form.name} for `{name}`, as its annotation allows")
-                promises.setdefault(f"forms:{name}", []).extend(clauses)
-        return promises
+    def repeat(self, change: Change) -> Trace:
+        arguments = copy.deepcopy(self.copied_arguments)
+        given = arguments.named(self.trials.parameters)
+        change(given)
+        ending = ending_of(call_and_drain(self.function, arguments.rebuilt(given)))
+        return Trace([ending], content(list(given.values())))
 
 
 def promises_of_member(receiver: object, made: object, arguments: list[object], call_result: CallResult) -> Promises:
-    """Gives the promises of one call on an object, or on its class for a construction. The call is not repeated.
+    """Gives the promises of one call on an object, or on its class for a construction. `sequences.py` finds more.
 
     `made` is the object of the class that the call returned, if any. The result is then `None`.
     """

@@ -9,13 +9,14 @@ import inspect
 import json
 import operator
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator, Sequence
 from types import GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any, NamedTuple
 
 from ..errors import SetupError, printable
 from ..importing.target import TargetFunction
 from .annotations import Hint, NoneType, UnreadableType, alternatives, environment_of, signature_of
+from .makers import makers_of
 from .members import PROPERTIES, function_of
 from .records import declared, is_platform_class
 from .signature import Signature
@@ -126,13 +127,13 @@ def named_member(cls: type, name: str, value: Any, setters: Sequence[str]) -> It
         yield Member(name, "method", operator.attrgetter(name), unbound(function))
 
 
-def assigned_attributes(cls: type) -> list[str]:
+def assigned_attributes(cls: type, ignored_methods: Sequence[str] = ()) -> list[str]:
     """Names the attributes that the methods of a class assign on their receiver."""
     names: list[str] = []
     with contextlib.suppress(OSError, TypeError, SyntaxError, RecursionError):
         definition: Any = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
         for method in definition.body:
-            if not isinstance(method, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            if not isinstance(method, (ast.FunctionDef, ast.AsyncFunctionDef)) or method.name in ignored_methods:
                 continue
             receivers = [parameter.arg for parameter in method.args.posonlyargs + method.args.args][:1]
             if isinstance(vars(cls).get(method.name), (staticmethod, classmethod)):
@@ -197,6 +198,16 @@ def classes_in(hint: Hint) -> list[Any]:
         return []
 
 
+def completion_of(signature: Signature) -> str | None:
+    """Gives the code that runs a call whose result is lazy. `src/script.rs` defines the names in it."""
+    function, returned = signature.written, classes_in(signature.returned)
+    if inspect.iscoroutinefunction(function):
+        return "asyncio.run($)"
+    if inspect.isasyncgenfunction(function) or returned in ([AsyncIterator], [AsyncGenerator]):
+        return "asyncio.run(collect($))"
+    return "list($)" if inspect.isgeneratorfunction(function) or returned in ([Iterator], [Generator]) else None
+
+
 class MemberSignature:
     """A member with its signature, or with the reason that it has none."""
 
@@ -228,7 +239,9 @@ class MemberSignature:
         if signature is None:
             return {**described, "signature": {"Err": self.problem}}
         environment = environment_of(signature.defining, self.cls)
-        for parameter, given in zip(signature.description["parameters"], signature.given):
+        shapes = signature.shapes
+        for parameter, given, passed in zip(signature.description["parameters"], signature.given, signature.parameters):
+            parameter["makers"] = makers_of(shapes.steps, shapes.records, passed.step)
             classes = classes_in(Hint(given.annotation, environment))
             compares = member.role in COMPARISONS and parameter["shape"]["kind"] == "any"
             parameter["takes_object"] = member.kind != "constructor" and (compares or self.is_own(classes))
@@ -236,6 +249,7 @@ class MemberSignature:
         return {
             **described,
             "returns_object": self.is_own(returned),
+            "completion": None if member.role in ("iter", "reversed") else completion_of(signature),
             "signature": {"Ok": json.dumps({**signature.description, **declared_by_module(signature)})},
         }
 

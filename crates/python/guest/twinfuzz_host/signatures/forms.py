@@ -1,6 +1,6 @@
 """The other forms in which callers may give an argument, such as a tuple for a `Sequence`.
 
-The search gives each parameter one form. `inspection/promises.py` tries the others on a sample of inputs.
+The search gives each parameter one form. `inspection/trials.py` tries the others on a sample of inputs.
 """
 
 from __future__ import annotations

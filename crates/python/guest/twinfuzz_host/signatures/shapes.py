@@ -14,7 +14,6 @@ from __future__ import annotations
 import collections
 import enum
 import functools
-import operator
 import typing
 from collections import abc
 from collections.abc import Callable
@@ -26,6 +25,7 @@ from .annotations import Hint, NoneType, UnreadableType, alternatives, resolve
 from .arrays import numpy_array, numpy_scalar
 from .constraints import Shape, constrained
 from .formats import first_of, format_of, shared_format
+from .makers import BuildStep, as_flags, as_generator
 from .records import PRESENT_NONE, Field, constructor_of, direct_subclasses, is_platform_class, variant_classes
 
 SCALARS: dict[Any, str] = {NoneType: "unit", bool: "bool", int: "int", float: "float", str: "text", bytes: "bytes"}
@@ -34,7 +34,7 @@ Convert = typing.Optional[Callable[[Any], object]]
 LISTS: dict[Any, Convert] = {
     **dict.fromkeys([list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible]),
     **{tuple: tuple, collections.deque: collections.deque, abc.Iterator: iter},
-    abc.Generator: lambda items: (item for item in items),
+    abc.Generator: as_generator,
 }
 SETS: dict[Any, Convert] = {set: None, abc.Set: None, abc.MutableSet: None, frozenset: frozenset}
 MAPS: dict[Any, Convert] = {
@@ -69,7 +69,9 @@ class ShapeReader:
 
     def __init__(self) -> None:
         # Each is the name of a `Step` in `decode.rs`, the indices of its parts, and an object.
-        self.steps: list[tuple[str, list[int], object]] = [("plain", [], None)]
+        self.steps: list[BuildStep] = [("plain", [], None)]
+        # By the index of each step that constructs a record, its class.
+        self.records: dict[int, type] = {}
         self.named: dict[str, Shape] = {}
         # The types that are being read, and the recursive ones that have been.
         self.known: list[tuple[Hint, ShapedType]] = []
@@ -144,6 +146,8 @@ class ShapeReader:
         if name not in self.named:
             return found
         self.named[name], self.steps[link.step] = found.shape, self.steps[found.step]
+        if found.step in self.records:
+            self.records[link.step] = self.records[found.step]
         # Kept, so that classes which all refer to each other are not read once for each way between them.
         link = link._replace(mutable=found.mutable)
         self.known.append((hint, link))
@@ -196,7 +200,7 @@ class ShapeReader:
         if issubclass(cls, enum.Flag):
             members = self.choice(cls.__name__, [self.unit(flag.name or "", flag) for flag in cls])
             flags = ShapedType({"kind": "set", "item": members.shape}, self.step("list", [members.step]))
-            return self.converted(flags, lambda chosen: functools.reduce(operator.or_, chosen, cls(0)))
+            return self.converted(flags, functools.partial(as_flags, cls))
         if cls is complex:
             fields = [(name, {"kind": "float"}) for name in ("re", "im")]
             return ShapedType(
@@ -252,6 +256,7 @@ class ShapeReader:
 
         fields = [(field_name, found.shape) for field_name, found in kept.items()]
         step = self.step("construct", [found.step for found in kept.values()], (build, build_with_some))
+        self.records[step] = hint.origin
         holds_mutable = issubclass(hint.origin, tuple) or hasattr(hint.origin, "__dataclass_fields__")
         mutable = constructor.mutable or (holds_mutable and any(found.mutable for found in kept.values()))
         return ShapedType({"kind": "record", "name": name, "fields": fields}, step, mutable)

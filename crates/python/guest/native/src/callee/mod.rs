@@ -17,6 +17,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use routine::{Routine, Unbuilt};
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::rc::Rc;
 use twinfuzz_executor::callee::Callee;
@@ -59,6 +60,8 @@ pub struct PythonCallee {
     /// The exceptions of the last input, kept until their messages are asked for. Only a sequence
     /// has several.
     failures: Vec<PyErr>,
+    /// While a sequence is inspected, what the trials of its remaining steps found.
+    tried: VecDeque<Object>,
     ran_sequence: bool,
     /// Whether the last call had a mutant on.
     ran_mutant: bool,
@@ -84,6 +87,7 @@ impl PythonCallee {
                 .transpose()
                 .map_err(PyImportError::new_err)?,
             failures: Vec::new(),
+            tried: VecDeque::new(),
             ran_sequence: false,
             ran_mutant: false,
         })

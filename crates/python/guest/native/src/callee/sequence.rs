@@ -8,6 +8,9 @@ use twinfuzz_wire::call::Call;
 use twinfuzz_wire::sequence::{self, Action, OWN_OBJECT, SKIPPED, Stack, Step};
 use twinfuzz_wire::{Ending, Put, Tag};
 
+/// Trials repeat only this many of a sequence's first steps.
+const MOST_TRIED_STEPS: usize = 24;
+
 /// A step with its arguments.
 pub type Prepared = (Step, Result<Arguments, Unbuilt>);
 
@@ -30,7 +33,32 @@ impl PythonCallee {
         steps.map(prepare).collect()
     }
 
+    /// The promises that `inspection/sequences.py` finds for each of the first steps.
+    #[cold]
+    fn try_steps(&mut self, steps: &[Prepared]) -> PyResult<Vec<Object>> {
+        let mut described = Vec::new();
+        for (step, arguments) in steps.iter().take(MOST_TRIED_STEPS) {
+            let Ok(arguments) = arguments else { break };
+            let routine = &mut self.routines[routine_of(step)];
+            routine.arguments.clone_from(arguments);
+            let (positional, keywords) = routine.split_arguments(self.loaded.py())?;
+            described.push((
+                step.member,
+                step.action == Action::Construct,
+                step.action == Action::KeepReceiver,
+                step.operands,
+                positional,
+                keywords,
+            ));
+        }
+        let promises = self.loaded.call_method1("try_steps", (described,))?;
+        promises.extract()
+    }
+
     pub(super) fn run_steps(&mut self, steps: Vec<Prepared>, call: &Call, out: &mut Vec<u8>) {
+        if call.inspect && call.facets {
+            self.tried = self.try_steps(&steps).unwrap_or_default().into();
+        }
         out.put_ending(Ending::Sequence);
         let mut stack = Stack::new();
         let mut objects = Vec::new();
@@ -51,12 +79,14 @@ impl PythonCallee {
                     }
                 }
             }
+            self.tried.pop_front();
             stack.finish(&step, result);
             step.put_outcome(call, &outcome, out);
             if !sequence::goes_on_after(&outcome) {
                 if Ending::of(&outcome) == Some(Ending::Unsupported) {
                     self.blame(&step);
                 }
+                self.tried.clear();
                 break;
             }
         }
@@ -127,7 +157,7 @@ impl PythonCallee {
         routine.encoder.encode(&result, &mut Vec::new()).ok();
         let findings = finder.call_method1("findings", (&result,))?;
         outcome.put_ending(Ending::Returned);
-        outcome.put_counted(Tag::List, 2);
+        outcome.put_counted(Tag::List, 3);
         routine.encoder.encode(&findings, outcome)?;
         if call.facets {
             let call = (receiver, &object, &routine.arguments, result, error);
@@ -135,6 +165,10 @@ impl PythonCallee {
             routine.encoder.encode(&promises, outcome)?;
         } else {
             outcome.put_counted(Tag::List, 0);
+        }
+        match self.tried.front() {
+            Some(promises) => routine.encoder.encode(promises, outcome)?,
+            None => outcome.put_counted(Tag::List, 0),
         }
         routine.put_watched(call.watch, outcome)?;
         Ok(object)
