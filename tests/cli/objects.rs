@@ -1,5 +1,7 @@
 //! Two classes as a pair: their members, sequences of calls, and the history of a function's hidden state.
 
+mod callers;
+
 use crate::support::{Project, Report, Run, tool};
 use serde_json::{Value, json};
 
@@ -661,4 +663,111 @@ fn hidden_state_in_a_function_is_shown_as_the_shortest_history() {
     let report = bounded(&project, "fuzz old.py:area new.py:area").exits(3);
     let message = report.pair()["gaps"][0]["message"].as_str().unwrap();
     assert!(message.contains("A side is random"), "{message}");
+}
+
+#[test]
+fn the_search_fills_an_object_past_a_bound_of_the_source_and_drains_it() {
+    let upstream = "
+from collections import deque
+
+class Editor:
+    def __init__(self):
+        self._history = deque(maxlen=1000)
+    def insert(self, text: str) -> None:
+        self._history.append(text)
+    def undo(self) -> bool:
+        return bool(self._history) and self._history.pop() is not None
+";
+    let project = classes("Editor", upstream, &edited(upstream, "maxlen=1000", ""), "");
+    let report = bounded(&project, "fuzz p --fail-fast").exits(1);
+    let found = &report.pair()["differences"][0];
+    assert!(calls(&found["input"]).len() >= 2002);
+    assert!(script(found).lines().count() <= 10, "{}", script(found));
+    assert_scripts_repeat(&project, &report);
+}
+
+#[test]
+fn record_makes_an_object_by_the_call_that_returned_it() {
+    let upstream = format!(
+        "{TALLY}
+    @classmethod
+    def parse(cls, text: str) -> 'Tally':
+        made = cls(0)
+        made._total = len(text)
+        return made
+
+    def doubled(self) -> 'Tally':
+        made = Tally(0)
+        made._total = 2 * self._total
+        return made
+"
+    );
+    let project = classes("Tally", &upstream, &upstream, "");
+    let usage = "from old import Tally\nassert Tally.parse('abc').doubled().add(1) == 7\n";
+    project.write("usage.py", usage);
+    project.run("record p -- python3 usage.py").exits(0);
+    let stored = project.shell("grep -h add corpora/p/*.jsonl").stdout;
+    let stored: Value = stored.parse().unwrap();
+    assert_eq!(calls(&stored), ["parse", "doubled", "add"]);
+    let report = replay(&project, "p", &[stored]).exits(0);
+    assert_eq!(report.pair()["replayed"][0]["upstream"]["returned"], 7);
+}
+
+#[test]
+fn a_script_builds_each_argument_in_its_own_type_and_runs_a_lazy_call_to_its_end() {
+    let upstream = "
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum, Flag
+
+class Perm(Flag):
+    R = 1
+    W = 2
+
+class Desk:
+    class Mode(Enum):
+        A = 1
+    @dataclass
+    class Line:
+        tags: frozenset[int]
+    def __init__(self):
+        self._seen = []
+    def feed(self, perm: Perm, mode: 'Desk.Mode', lines: 'deque[Desk.Line]'):
+        self._seen += [perm.value, mode.value, type(lines).__name__]
+        yield self._seen.extend(type(line.tags).__name__ for line in lines)
+    async def send(self, raw: bytearray | None, rest: dict[str, tuple[int, ...]]) -> None:
+        self._seen += [type(it).__name__ for it in (raw, *rest.values())]
+    async def seen(self):
+        for item in self._seen:
+            yield item
+";
+    let project = classes(
+        "Desk",
+        upstream,
+        &edited(upstream, "yield item", "yield 0"),
+        "",
+    );
+    let feed = |perm: Value| json!({"feed": {"perm": perm, "mode": "A", "lines": [{"tags": [1]}]}});
+    let send = json!({"send": {"raw": [1], "rest": {"a": [1]}}});
+    let steps = json!([feed(json!(["R", "W"])), feed(json!([])), send, {"seen": {}}]);
+    let report = replay(&project, "p", &[json!({"new": {}, "calls": steps})]).exits(1);
+    let code = script(&report.pair()["differences"][0]);
+    assert!(code.contains("bytearray("), "{code}");
+    assert_scripts_repeat(&project, &report);
+}
+
+#[test]
+fn the_operators_that_a_flag_inherits_are_not_its_own() {
+    let code = "
+from enum import Flag
+
+class Perm(Flag):
+    R = 1
+    W = 2
+
+def can_write(perm: Perm) -> bool:
+    return Perm.W in perm
+";
+    let project = Project::new(&[("old.py", code), ("new.py", code)]);
+    bounded(&project, "check old.py new.py").exits(0);
 }

@@ -59,18 +59,26 @@ pub fn try_draining(
     for filler in fillers.iter().take(MOST_FILLERS) {
         let is_other = |it: &&Example| method_of(&it.call) != method_of(&filler.call);
         let others = drainers.iter().filter(is_other).take(MOST_DRAINERS);
-        pairs.extend(others.map(|drainer| (filler, drainer)));
+        for drainer in others {
+            // Equal calls make the shorter report, but a set or a map needs new keys.
+            pairs.push((filler, drainer, 0));
+            if filler.has_arguments() {
+                pairs.push((filler, drainer, !0));
+            }
+        }
     }
     let started = Instant::now();
     for (band, count) in counts.into_iter().enumerate() {
         let mut quick = Vec::new();
-        for (filler, drainer) in pairs {
+        for (filler, drainer, counted) in pairs {
             if state.runs_left() == 0 || (band > 0 && started.elapsed() > budget) {
                 return Ok(false);
             }
             let mut calls = filler.earlier.clone();
             for example in [filler, drainer] {
-                calls.extend((0..count).map(|steps| shape.counted_on(&example.call, !0, steps)));
+                calls.extend(
+                    (0..count).map(|steps| shape.counted_on(&example.call, counted, steps)),
+                );
             }
             // A drainer may return nothing, so the other methods show what is left.
             calls.extend(drainers.iter().map(|it| it.call.clone()));
@@ -88,7 +96,7 @@ pub fn try_draining(
                 return Ok(false);
             }
             if trial.judgement.is_agreement() && is_quick {
-                quick.push((filler, drainer));
+                quick.push((filler, drainer, counted));
             }
         }
         pairs = quick;

@@ -58,12 +58,13 @@ def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
 
 def content(value: Any, holders: tuple[int, ...] = ()) -> object:
     """Copies a value's content as `fingerprint` does, but as `==` would: `3.0` is `3`, and a set has no order."""
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if len(holders) >= MAX_DEPTH or id(value) in holders or isinstance(value, SCALARS) or format_of(type(value)):
+    if isinstance(value, SCALARS):
+        return int(value) if isinstance(value, float) and value.is_integer() else fingerprint(value)
+    is_plain = type(value) in SEQUENCES
+    if len(holders) >= MAX_DEPTH or id(value) in holders or (not is_plain and format_of(type(value))):
         return fingerprint(value, 0)
     holders += (id(value),)
-    parts = [content(part, holders) for part in parts_of(value)]
+    parts = [part if type(part) is int else content(part, holders) for part in (value if is_plain else parts_of(value))]
     return sorted(parts, key=spelling) if isinstance(value, (set, frozenset)) else parts
 
 

@@ -24,7 +24,6 @@ from .trials import (
     Promises,
     Trace,
     Trials,
-    copy_of,
     ending_of,
     exact_promise,
     parameters_of,
@@ -35,6 +34,7 @@ from .trials import (
 LATER_STEPS = 8
 # What callers may compare an object with, although no annotation says so.
 STRANGERS = (None, 0, "")
+IMMUTABLE = frozenset([type(None), bool, int, float, str, bytes])
 # It stands for an object of the class in a trace.
 OWN_OBJECT = "an object of the class"
 
@@ -64,6 +64,15 @@ def finished(call_result: CallResult) -> CallResult:
     return drain(call_result.result) if isinstance(call_result.result, abc.Iterator) else call_result
 
 
+def fresh(argument: object) -> object:
+    """Copies an argument. Most are flat, and `deepcopy` would take most of a trial's time."""
+    if type(argument) in IMMUTABLE:
+        return argument
+    if type(argument) is list and all(type(item) in IMMUTABLE for item in argument):
+        return argument[:]
+    return copy.deepcopy(argument)
+
+
 class Replay:
     """Runs steps on objects of its own, with the stack that `twinfuzz_wire::sequence` defines."""
 
@@ -81,7 +90,7 @@ class Replay:
             return None
         arguments = Arguments(step.positional, step.keywords)
         given = arguments.named(self.inspector.trials[step.member].parameters)
-        given = {name: operands.pop() if it is ... else copy.deepcopy(it) for name, it in given.items()}
+        given = {name: operands.pop() if it is ... else fresh(it) for name, it in given.items()}
 
         def make() -> CallResult:
             positional, keywords = arguments.rebuilt(given)
@@ -98,6 +107,9 @@ class Replay:
         return Call(receiver, given, make)
 
     def end(self, call_result: CallResult) -> Ending:
+        return ending_of(self.advance(call_result))
+
+    def advance(self, call_result: CallResult) -> CallResult:
         step, made = self.steps[self.at], None
         self.at += 1
         if isinstance(call_result.result, Made):
@@ -106,17 +118,18 @@ class Replay:
             self.stack.append(made)
         elif made is not None and not step.keeps_receiver:
             self.stack[-1] = made
-        return ending_of(call_result)
+        return call_result
 
-    def run_to(self, end: int) -> list[Ending]:
-        endings = []
-        while self.at < min(end, len(self.steps)):
-            call = self.begin()
-            endings.append(self.end(finished(call.make()) if call else CallResult(None, None)))
-        return endings
+    def run_step(self) -> CallResult:
+        call = self.begin()
+        return self.advance(finished(call.make()) if call else CallResult(None, None))
+
+    def skip_to(self, end: int) -> None:
+        while self.at < end:
+            self.run_step()
 
     def run_on(self) -> list[Ending]:
-        return self.run_to(self.at + LATER_STEPS)
+        return [ending_of(self.run_step()) for _ in self.steps[self.at : self.at + LATER_STEPS]]
 
 
 class Made(NamedTuple):
@@ -136,7 +149,7 @@ class StepTrials:
 
     def start(self) -> tuple[Replay, Call]:
         replay = Replay(self.inspector, self.steps)
-        replay.run_to(self.index)
+        replay.skip_to(self.index)
         call = replay.begin()
         if call is None:
             raise LookupError("the step is skipped")
@@ -293,21 +306,24 @@ class SequenceInspector:
         """Gives those of each step. It must run before the steps do, as they may change their arguments."""
         steps = [Step(*step) for step in given]
         promises: list[Promises] = [{} for _ in steps]
-        if not steps or copy_of(steps) is None:
+        if not steps:
             return promises
         # Of each member, the first call has the most calls after it, and the last meets the fullest object.
         chosen: dict[int, list[tuple[int, bool]]] = {}
 
+        replay = Replay(self, steps)
+
         def look() -> None:
-            replay = Replay(self, steps)
             for index, step in enumerate(steps):
                 call = replay.begin()
                 made = call.make() if call else CallResult(None, None)
-                replay.end(finished(made))
+                replay.advance(finished(made))
                 if call:
                     chosen.setdefault(step.member, [])[1:] = [(index, isinstance(made.result, abc.Iterator))]
 
+        # A panic, or an argument that cannot be copied, ends the choice, and the trials stop short of it.
         self.trials[0].run(look)
+        del steps[replay.at :]
         for index, gives_iterator in (call for calls in chosen.values() for call in calls):
             promises[index] = StepTrials(self, steps, index).promises(gives_iterator)
         return promises
