@@ -107,7 +107,8 @@ impl Comparison {
             None if wholes.contains(&None) || wholes[0] == wholes[1] => return,
             None => wholes,
         };
-        self.explanation = list_against_set(parts, place);
+        self.explanation =
+            list_against_set(parts, place).or_else(|| only_reordered(wholes, in_arguments));
         let [whole_texts, part_texts] =
             [wholes, parts].map(|pair| pair.map(|value| value.map_or(String::new(), json)));
         let marks = match parts {
@@ -214,6 +215,23 @@ fn list_against_set(parts: [Option<&Value>; 2], place: Option<&DiffPath>) -> Opt
         "At {path}, {with_list} has a list and {with_set} a set, which has no order. If the order \
          does not matter, name that path in the manifest's `[compare] unordered`."
     ))
+}
+
+/// The advice for two returned lists with the same items, as when one side reads a hash table.
+fn only_reordered(wholes: [Option<&Value>; 2], in_arguments: bool) -> Option<String> {
+    let [Some(Value::List(ours)), Some(Value::List(theirs))] = wholes else {
+        return None;
+    };
+    let sorted = |items: &[Value]| {
+        let mut texts = Vec::from_iter(items.iter().map(json));
+        texts.sort_unstable();
+        texts
+    };
+    (!in_arguments && ours != theirs && sorted(ours) == sorted(theirs)).then(|| {
+        "Only the order differs. If it does not matter, name the result in the manifest's \
+         `[compare] unordered`."
+            .into()
+    })
 }
 
 fn common_start(a: &str, b: &str) -> usize {

@@ -741,12 +741,9 @@ class Desk:
         for item in self._seen:
             yield item
 ";
-    let project = classes(
-        "Desk",
-        upstream,
-        &edited(upstream, "yield item", "yield 0"),
-        "",
-    );
+    // The difference needs every argument, so none is shrunk away.
+    let wrong = "yield item * (not {3, 0, 'frozenset', 'bytearray', 'tuple'} <= {*self._seen})";
+    let project = classes("Desk", upstream, &edited(upstream, "yield item", wrong), "");
     let feed = |perm: Value| json!({"feed": {"perm": perm, "mode": "A", "lines": [{"tags": [1]}]}});
     let send = json!({"send": {"raw": [1], "rest": {"a": [1]}}});
     let steps = json!([feed(json!(["R", "W"])), feed(json!([])), send, {"seen": {}}]);
@@ -770,4 +767,17 @@ def can_write(perm: Perm) -> bool:
 ";
     let project = Project::new(&[("old.py", code), ("new.py", code)]);
     bounded(&project, "check old.py new.py").exits(0);
+}
+
+#[test]
+fn an_inherited_constructor_and_a_reordered_result_get_their_own_advice() {
+    let upstream = "class Keys(dict):\n    def both(self) -> list[int]: return [1, 2]\n";
+    let project = classes("Keys", upstream, upstream, "");
+    let run = project.run("fuzz p --runs 1").exits(2);
+    run.says("inherits its constructor from `dict`");
+
+    let upstream = edited(upstream, "(dict)", "");
+    let project = classes("Keys", &upstream, &edited(&upstream, "1, 2", "2, 1"), "");
+    let run = project.run(&format!("fuzz p --fail-fast {BOUNDED}"));
+    run.exits(1).says("Only the order differs");
 }

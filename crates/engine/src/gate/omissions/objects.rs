@@ -148,8 +148,8 @@ fn inspections(
 
 fn never_called(pair: &Pair, Method { name, .. }: &Method) -> Gap {
     let message = format!(
-        "No input came to a call of `{name}`, so it was not compared. Allow more --time or \
-         --runs, or add an input that calls it to corpora/{}/.",
+        "No input on which the sides agree came to a call of `{name}`, so it was not compared. \
+         Allow more --time or --runs, or add an input that calls it to corpora/{}/.",
         pair.name
     );
     Gap::omission(GapKind::Unreached, &**name, message)

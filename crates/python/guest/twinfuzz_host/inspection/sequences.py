@@ -243,8 +243,8 @@ class StepTrials:
             clause = f"leaves the object as it does when a caller {words}"
             promises.update(exact_promise(f"unread#{count}", clause, control, trace))
         trace, _ = self.trials.run(self.interleaving, fuel)
-        # Unless a new iterator gives other items, the calls in between changed nothing that it could show.
-        if trace is not None and trace.endings[1] != control.endings[0]:
+        # Unless a new iterator goes on otherwise, one over live state would have given the old items too.
+        if trace is not None and after_first(trace.endings[1]) != after_first(control.endings[0]):
             clause = "gives items that calls made while they are read do not change"
             promises["snapshot"] = promise_if(trace.endings[0] == control.endings[0], clause)
         return promises
@@ -267,6 +267,10 @@ class StepTrials:
         replay.run_on()
         rest: Any = ending_of(drain(iterator))
         return Trace([Ending(first + rest.value, rest.has_failed), ending_of(finished(call.make()))])
+
+
+def after_first(ending: Ending) -> object:
+    return ending.value[1:] if isinstance(ending.value, list) else ending.value
 
 
 def neighbour_of(value: object) -> object:

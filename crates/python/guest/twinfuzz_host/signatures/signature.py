@@ -13,7 +13,7 @@ from ..errors import SetupError
 from ..importing.target import TargetFunction, wrapped_in_closure
 from .annotations import Hint, TypeEnvironment, environment_of, signature_of
 from .forms import ArgumentForm, forms_of
-from .records import VARIADIC, variadics_of
+from .records import VARIADIC, is_platform_class, variadics_of
 from .shapes import ShapeReader, underlying_value
 
 JSON_SCALARS = (type(None), bool, int, float, str)
@@ -47,6 +47,21 @@ def innermost(function: Any, name: str) -> Any:
     return (takes_anything and wrapped_in_closure(function, name)) or function
 
 
+def why_no_signature(function: Any, qualified: str) -> str:
+    if isinstance(function, type) and not is_platform_class(function):
+        base = next(base for base in function.__mro__ if {"__init__", "__new__"} & vars(base).keys())
+        if base is not object and is_platform_class(base):
+            return (
+                f"`{qualified}` inherits its constructor from `{base.__name__}`, which does not tell its parameters. "
+                f"Name a subclass that does as the target instead:\n\n    class Tested({qualified}):\n"
+                "        def __init__(self) -> None:\n            super().__init__()"
+            )
+    return (
+        f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"
+        f"    def run(x: int) -> int:\n        return {qualified}(x)"
+    )
+
+
 def with_containers(manifest_type: str) -> Hint | None:
     """Reads the manifest's type of a parameter without an annotation, if it names a container such as `frozenset`.
 
@@ -67,10 +82,7 @@ class Signature:
         try:
             signature = signature_of(self.written if hidden else found.function)
         except (TypeError, ValueError):
-            raise SetupError(
-                f"`{qualified}` is compiled and does not tell its parameters. Name glue as the target instead:\n\n"
-                f"    def run(x: int) -> int:\n        return {qualified}(x)"
-            ) from None
+            raise SetupError(why_no_signature(found.function, qualified)) from None
         is_class = isinstance(self.written, type)
         # The function whose code gets the arguments.
         self.defining = self.written.__init__ if is_class else getattr(self.written, "func", self.written)
