@@ -5,6 +5,7 @@ use crate::support::Project;
 use serde_json::{Value, json};
 
 const UPSTREAM: &str = "
+from threading import Lock, RLock
 from typing import Iterable, Sequence
 
 class Mean:
@@ -48,6 +49,13 @@ class Queue:
     def drain(self):
         while self._items:
             yield self._items.pop(0)
+
+class Till:
+    def __init__(self, cents: int):
+        self._cents, self._lock = cents, RLock()
+    def exceeds(self, other: 'Till') -> bool:
+        with self._lock, other._lock:
+            return self._cents > other._cents
 
 def absorb(a: list[int], b: list[int]) -> None:
     a.extend(b)
@@ -102,6 +110,7 @@ fn a_port_that_fails_such_a_caller_has_a_gap() {
             "while self._items:\n            yield self._items.pop(0)",
             "items, self._items = self._items, []\n        yield from items",
         ),
+        ("RLock()", "Lock()"),
         ("a.extend(b)", "for item in b: a.append(item)"),
     ]);
     let expected = json!({
@@ -109,6 +118,7 @@ fn a_port_that_fails_such_a_caller_has_a_gap() {
         "Tags": ["eq.other-type", "subtract.same-object:self,other"],
         "Bag": ["absorb.same-object:self,other", "limit.assigned", "name.assignable"],
         "Queue": ["drain.unread", "iter.snapshot"],
+        "Till": ["exceeds.same-object:self,other"],
         "absorb": ["same-object:a,b"],
     });
     assert_eq!(found, expected);
@@ -135,6 +145,7 @@ fn a_port_that_serves_them_with_other_private_state_has_none() {
         ),
         ("a.extend(b)", "for item in b[:]: a.append(item)"),
     ]);
-    let expected = json!({"Mean": [], "Tags": [], "Bag": [], "Queue": [], "absorb": []});
+    let expected =
+        json!({"Mean": [], "Tags": [], "Bag": [], "Queue": [], "Till": [], "absorb": []});
     assert_eq!(found, expected);
 }

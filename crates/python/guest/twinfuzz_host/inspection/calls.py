@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import signal
+import time
 from collections import abc
+from types import FrameType
 from typing import Any, NamedTuple
 
 import twinfuzz_native
@@ -11,6 +15,14 @@ import twinfuzz_native
 from ..errors import OutOfFuel
 
 MAX_ITEMS = 10_000
+# A call is blocked if this many ticks in a row find it at one instruction, and nearly no processor time was used.
+BLOCKED_TICKS = 4
+TICK_SECONDS = 0.025
+IDLE_SECONDS = 0.002
+
+
+class Blocked(BaseException):
+    """Ends a call that waits for ever, as one does that takes a lock twice."""
 
 
 class Arguments(NamedTuple):
@@ -51,11 +63,35 @@ def drain(iterator: abc.Iterator[object], most: int = MAX_ITEMS) -> CallResult:
     return CallResult(items, None)
 
 
+@contextlib.contextmanager
+def ending_if_blocked() -> abc.Iterator[None]:
+    """A call that waits uses no fuel, but a signal interrupts it."""
+    ticks: list[tuple[object, float]] = []
+
+    def tick(_: int, frame: FrameType | None) -> None:
+        place, now = frame and (id(frame), frame.f_lasti), time.process_time()
+        if ticks and (ticks[0][0] != place or now - ticks[0][1] > IDLE_SECONDS):
+            ticks.clear()
+        ticks.append((place, now))
+        if len(ticks) >= BLOCKED_TICKS:
+            ticks.clear()
+            raise Blocked
+
+    handler = signal.signal(signal.SIGALRM, tick)
+    timer = signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL if handler is None else handler)
+
+
 def metered(work: abc.Callable[[], Any], fuel: int) -> tuple[Any, int]:
     """Gives what `work` returns, or `None` if it takes more than `fuel`, and the fuel that it took."""
     outer = twinfuzz_native.refuel(fuel)
     try:
-        result = work()
+        with ending_if_blocked():
+            result = work()
     except OutOfFuel:
         result = None
     finally:

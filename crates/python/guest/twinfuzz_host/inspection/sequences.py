@@ -199,7 +199,7 @@ class StepTrials:
 
         clauses = []
         for stranger in STRANGERS:
-            trace, _ = self.trials.run(functools.partial(compared_with, stranger))
+            trace, _ = self.trials.run(functools.partial(compared_with, stranger), topic="other-type")
             if trace is None:
                 return {}
             value, has_failed = trace.endings[0]
@@ -219,7 +219,7 @@ class StepTrials:
             def assign(call: Call) -> None:
                 setattr(call.receiver, name, convert(getattr(call.receiver, name)))
 
-            return self.trials.run(lambda: self.vary(assign), fuel)[0]
+            return self.trials.run(lambda: self.vary(assign), fuel, "assigned")[0]
 
         promises = {"assignable": promise_if(assigning(lambda it: it) is not None, f"lets callers assign `{name}`")}
         # A caller that assigns what the methods keep up to date breaks the object, and a port may break otherwise.
@@ -239,12 +239,14 @@ class StepTrials:
             return {}
         promises: Promises = {}
         for count, words in enumerate(["never reads its result", "stops reading its result after the first item"]):
-            trace, _ = self.trials.run(functools.partial(self.abandoning, count), fuel)
+            trace, _ = self.trials.run(functools.partial(self.abandoning, count), fuel, "unread")
             clause = f"leaves the object as it does when a caller {words}"
             promises.update(exact_promise(f"unread#{count}", clause, control, trace))
-        trace, _ = self.trials.run(self.interleaving, fuel)
+        trace, _ = self.trials.run(self.interleaving, fuel, "snapshot")
+        if trace is None:
+            promises["snapshot"] = []
         # Unless a new iterator goes on otherwise, one over live state would have given the old items too.
-        if trace is not None and after_first(trace.endings[1]) != after_first(control.endings[0]):
+        elif trace.endings and after_first(trace.endings[1]) != after_first(control.endings[0]):
             clause = "gives items that calls made while they are read do not change"
             promises["snapshot"] = promise_if(trace.endings[0] == control.endings[0], clause)
         return promises
@@ -257,13 +259,13 @@ class StepTrials:
             iterator.close()
         return Trace([replay.end(first), *replay.run_on()])
 
-    def interleaving(self) -> Trace | None:
+    def interleaving(self) -> Trace:
         """Gives the items of an iterator that is held during the later calls, and those of a new one after them."""
         replay, call = self.start()
         iterator: Any = call.make().result
         first: Any = replay.end(drain(iterator, 1)).value
         if not first:
-            return None
+            return Trace([])
         replay.run_on()
         rest: Any = ending_of(drain(iterator))
         return Trace([Ending(first + rest.value, rest.has_failed), ending_of(finished(call.make()))])

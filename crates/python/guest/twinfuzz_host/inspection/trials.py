@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from ..errors import OutOfFuel
 from ..signatures.forms import ArgumentForm
 from ..signatures.signature import Signature
-from .calls import CallResult, metered
+from .calls import Blocked, CallResult, metered
 from .objects import CONTAINERS, content, is_mutable, spelling
 
 # A control that takes more fuel is given up.
@@ -80,18 +80,23 @@ class Trials:
 
     def __init__(self, parameters: dict[str, TrialParameter]) -> None:
         self.parameters = parameters
-        # Fuel does not bound a built-in that fills the memory, and that is too slow to do for each sample.
-        self.has_exhausted_memory = False
+        # The topics of the trials that blocked or filled the memory, which is too slow to do for each sample.
+        self.stuck: set[str] = set()
 
-    def run(self, work: abc.Callable[[], Trace | None], fuel: int = CONTROL_FUEL) -> tuple[Trace | None, int]:
+    def run(
+        self, work: abc.Callable[[], Trace | None], fuel: int = CONTROL_FUEL, topic: str = ""
+    ) -> tuple[Trace | None, int]:
         """Gives the trace, unless the work does not end, and the fuel that a trial may take if this is its control."""
+        if topic in self.stuck:
+            return None, 0
         try:
             trace, spent = metered(work, fuel)
         except (OutOfFuel, KeyboardInterrupt):
             raise
         except BaseException as error:
             # An extension module's panic is no `Exception`.
-            self.has_exhausted_memory |= isinstance(error, MemoryError)
+            if topic and isinstance(error, (Blocked, MemoryError)):
+                self.stuck.add(topic)
             return None, 0
         return trace, TRIAL_FUEL_FACTOR * spent + TRIAL_EXTRA_FUEL
 
@@ -103,7 +108,7 @@ class Trials:
         if control is None or control.endings[0].has_failed:
             return promises
         for name, form in fitting:
-            trace, _ = self.run(functools.partial(repeat, replacing(name, name, form.convert)), fuel)
+            trace, _ = self.run(functools.partial(repeat, replacing(name, name, form.convert)), fuel, f"forms:{name}")
             label = self.parameters[name].label
             clause = f"works as well with {form.name} for `{label}`, as its annotation allows"
             works = trace is not None and trace.endings == control.endings
@@ -131,12 +136,12 @@ class Trials:
         with_equal: abc.Callable[[], Trace | None],
         with_same: abc.Callable[[], Trace | None],
     ) -> Promises:
-        control, fuel = (None, 0) if self.has_exhausted_memory else self.run(with_equal)
+        topic = f"same-object:{first},{second}"
+        control, fuel = self.run(with_equal, topic=topic)
         if control is None:
             return {}
-        trace, _ = self.run(with_same, fuel)
+        trace, _ = self.run(with_same, fuel, topic)
         both = f"`{first}` and `{second}` are one object"
-        topic = f"same-object:{first},{second}"
         is_indifferent = trace is not None and trace.endings == control.endings
         return {
             **exact_promise(topic, f"gives the outcome that it does when {both}", control, trace),
