@@ -20,6 +20,9 @@ inputs:
   working-directory:
     description: The folder to run in
     default: .
+  wheel:
+    description: The path or URL of a twinfuzz wheel, which is installed in place of a build from source
+    default: ""
 
 outputs:
   verdict:
@@ -45,15 +48,14 @@ runs:
         path: |
           ${{ runner.temp }}/twinfuzz/${{ steps.source.outputs.hash }}
           ~/.cache/twinfuzz
-        key: twinfuzz-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        key: twinfuzz-${{ runner.os }}-${{ runner.arch }}-${{ inputs.wheel && 'wheel' || 'source' }}-${{ steps.source.outputs.hash }}
 
     - id: install
       shell: bash
       env:
         ROOT: ${{ runner.temp }}/twinfuzz/${{ steps.source.outputs.hash }}
-      run: |
-        [[ -x $ROOT/bin/twinfuzz ]] || cargo install --locked --root "$ROOT" --path "$GITHUB_ACTION_PATH"
-        echo "$ROOT/bin" >> "$GITHUB_PATH"
+        WHEEL: ${{ inputs.wheel }}
+      run: '"$GITHUB_ACTION_PATH/.github/install.sh"'
 
     - id: gate
       shell: bash

@@ -18,6 +18,7 @@ NEEDS: dict[Callable[..., Iterator[str]], str] = {
     peers.peer_rates: "peers",
     **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),
     costs.library: "",
+    costs.install: "",
 }
 PARTS = {part.__name__.replace("_", "-"): part for part in NEEDS}
 

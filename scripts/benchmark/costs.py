@@ -7,6 +7,7 @@ import re
 import runpy
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -112,3 +113,23 @@ def library(scratch: Path) -> Iterator[str]:
     total = sum(pair["mutants"]["total"] for pair in run.pairs)
     verdicts = ", ".join(pair["verdict"] for pair in run.pairs)
     yield f"pep440 ({verdicts}): {total:,} mutants, {run.wall_seconds:.0f} s"
+
+
+def install(scratch: Path) -> Iterator[str]:
+    """Times the first command after `pip install`, with an empty cache and no cargo, in five new venvs."""
+    subprocess.run([REPOSITORY / "scripts/wheel", scratch], check=True, capture_output=True)
+    folder = copy_of(PAIRS, scratch)
+    (folder / "port.py").write_text((folder / "fare.py").read_text().replace("hour < 19", "hour <= 19"))
+    times = []
+    for seed in range(1, 6):
+        venv = scratch / f"venv{seed}"
+        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run([venv / "bin/pip", "install", *scratch.glob("*.whl")], check=True, capture_output=True)
+        environment = {"PATH": str(venv / "bin"), "TWINFUZZ_CACHE": str(venv / "cache")}
+        command = ["twinfuzz", "fuzz", "fare.py:fare", "port.py:fare", "--fail-fast", "--seed", str(seed)]
+        start = time.monotonic()
+        ended = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+        times.append(time.monotonic() - start)
+        if ended.returncode != 1:
+            raise SystemExit(ended.stdout + ended.stderr)
+    yield f"from the install to a shrunk difference: {statistics.median(times):.1f} s, at most {max(times):.1f} s"

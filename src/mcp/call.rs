@@ -4,7 +4,7 @@ use super::state::State;
 use super::tools::Call;
 use crate::report::{describe, visible};
 use rmcp::RoleServer;
-use rmcp::model::ProgressNotificationParam;
+use rmcp::model::{CallToolResult, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -20,7 +20,7 @@ pub async fn run(
     state: Arc<Mutex<State>>,
     call: Call,
     context: RequestContext<RoleServer>,
-) -> Result<String> {
+) -> Result<CallToolResult> {
     let (status, latest) = watch::channel("starting".to_owned());
     let observer = move |progress| drop(status.send(visible(&describe(&progress))));
     let control = Control {

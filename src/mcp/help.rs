@@ -1,6 +1,8 @@
 //! The `help` tool: looks up a topic in the pages of docs/, which the binary embeds.
 
+use super::answers::{self, Page};
 use include_dir::{Dir, include_dir};
+use rmcp::model::CallToolResult;
 use std::cmp::Reverse;
 use twinfuzz_base::error::{Error, Result};
 
@@ -41,8 +43,13 @@ fn index() -> String {
     )
 }
 
+pub fn answer(topic: Option<&str>) -> Result<CallToolResult> {
+    let markdown = page(topic)?;
+    Ok(answers::reply(&markdown.clone(), &Page { markdown }))
+}
+
 /// The page of that name, else the sections that say most about `topic`.
-pub fn page(topic: Option<&str>) -> Result<String> {
+fn page(topic: Option<&str>) -> Result<String> {
     let topic = topic
         .unwrap_or_default()
         .trim()

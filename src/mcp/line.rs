@@ -1,9 +1,14 @@
 //! The `show_line` tool: which inputs reach one source line, and what became of its mutants.
 
+use super::answers;
 use crate::report::{StyledText, count, cut};
+use rmcp::model::CallToolResult;
+use rmcp::schemars::{self, JsonSchema};
+use serde::Serialize;
 use std::path::Path;
+use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{Listing, Report};
+use twinfuzz_engine::gate::{Listing, PairReport, Report};
 
 const MOST_MUTANTS: usize = 20;
 const MOST_PAIRS: usize = 3;
@@ -12,6 +17,53 @@ const LINE_WIDTH: usize = 300;
 const EXAMPLE_WIDTH: usize = 200;
 const CATCHING_INPUT_WIDTH: usize = 120;
 const MUTATED_CODE_WIDTH: usize = 60;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Places {
+    /// One for each pair that enters the line's function, at most three.
+    places: Vec<Place>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Place {
+    pair: String,
+    file: String,
+    line: usize,
+    text: String,
+    /// How many of the kept inputs run it. It is null if that is not known, and `note` says why.
+    reached_by: Option<usize>,
+    note: Option<&'static str>,
+    /// Some of those inputs, as JSON. A long one loses its middle.
+    examples: Vec<String>,
+    mutant_count: usize,
+    /// At most twenty, with the survivors first.
+    mutants: Vec<Mutant>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Mutant {
+    id: String,
+    original: String,
+    replacement: String,
+    /// `caught`, `survived`, `waived`, `unviable` or `untried`.
+    status: &'static str,
+    /// The input that caught it, as JSON.
+    caught_by: Option<String>,
+}
+
+pub fn has_file(report: &Report, file: &str) -> bool {
+    let mut listings = report.pairs.iter().flat_map(|pair| &pair.listings);
+    listings.any(|listing| is_file(&report.root, &listing.path, file))
+}
+
+/// Whether no source of a report has been edited since. One that is no file here, such as a past
+/// revision's, cannot have been.
+pub fn is_current(report: &Report) -> bool {
+    let mut sources = report.pairs.iter().flat_map(|pair| &pair.sources);
+    sources.all(|(path, digest)| {
+        std::fs::read(report.root.join(path)).map_or(true, |text| sha256(&text) == *digest)
+    })
+}
 
 /// Whether `file`, as the assistant wrote it, is the one that a report shows as `path`.
 pub fn is_file(root: &Path, path: &str, file: &str) -> bool {
@@ -27,7 +79,7 @@ pub fn is_file(root: &Path, path: &str, file: &str) -> bool {
     }
 }
 
-pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
+pub fn show(report: &Report, file: &str, number: usize) -> Result<CallToolResult> {
     let listings = || {
         report
             .pairs
@@ -54,58 +106,86 @@ pub fn show(report: &Report, file: &str, number: usize) -> Result<String> {
         .iter()
         .filter(|(_, listing)| listing.lines.contains_key(&number))
         .count();
-    let mut reply = Vec::new();
-    for (pair, listing) in &found[..entered.clamp(1, MOST_PAIRS)] {
+    let places = found[..entered.clamp(1, MOST_PAIRS)]
+        .iter()
+        .map(|(pair, listing)| Place::of(pair, listing, number))
+        .collect::<Result<Vec<_>>>()?;
+    let text = Vec::from_iter(places.iter().flat_map(Place::lines)).join("\n");
+    Ok(answers::reply(
+        &StyledText::of(&text).plain(),
+        &Places { places },
+    ))
+}
+
+impl Place {
+    fn of(pair: &PairReport, listing: &Listing, number: usize) -> Result<Self> {
         let text = number
             .checked_sub(1)
             .and_then(|index| listing.text.lines().nth(index));
         let lines = count(listing.text.lines().count(), "line");
         let text = text
             .ok_or_else(|| Error::Usage(format!("{} has {lines}, counted from 1", listing.path)))?;
-        reply.push(format!(
-            "{}:{number}, in the pair {}\n  {}",
-            listing.path,
-            pair.name,
-            cut(text.trim(), LINE_WIDTH)
-        ));
-        if listing.lines.is_empty() && !pair.differences.is_empty() {
-            reply.push(
-                "The sides differ, so no line was traced. Fix what `check` shows first.".into(),
-            );
+        let line = listing.lines.get(&number);
+        let note = if listing.lines.is_empty() && !pair.differences.is_empty() {
+            "The sides differ, so no line was traced. Fix what `check` shows first."
         } else {
-            reply.extend(facts(listing, number));
-        }
-    }
-    Ok(StyledText::of(&reply.join("\n")).plain())
-}
-
-fn facts(listing: &Listing, number: usize) -> Vec<String> {
-    let Some(line) = listing.lines.get(&number) else {
-        return vec!["It has no code, or no input entered its function.".into()];
-    };
-    let mut facts = vec![match line.reached_by {
-        0 => "No input reaches it.".into(),
-        inputs => format!("Reached by {}, such as:", count(inputs, "kept input")),
-    }];
-    facts.extend(
-        line.examples
-            .iter()
-            .map(|input| format!("  {}", cut(input, EXAMPLE_WIDTH))),
-    );
-    facts.push(format!("It has {}.", count(line.mutants.len(), "mutant")));
-    let mut mutants: Vec<_> = line.mutants.iter().collect();
-    mutants.sort_by_key(|mutant| mutant.status != "survived");
-    for mutant in mutants.iter().take(MOST_MUTANTS) {
-        let original = cut(&mutant.original, MUTATED_CODE_WIDTH);
-        let replacement = cut(&mutant.replacement, MUTATED_CODE_WIDTH);
-        let detail = match &mutant.caught_by {
-            Some(input) => format!("by {}", cut(input, CATCHING_INPUT_WIDTH)),
-            None => format!("id {}", mutant.id),
+            "It has no code, or no input entered its function."
         };
-        facts.push(format!(
-            "  `{original}` to `{replacement}`: {}, {detail}",
-            mutant.status
-        ));
+        let mut mutants = Vec::from_iter(line.iter().flat_map(|line| &line.mutants));
+        mutants.sort_by_key(|mutant| mutant.status != "survived");
+        let shown = mutants.iter().take(MOST_MUTANTS).map(|mutant| Mutant {
+            id: mutant.id.clone(),
+            original: cut(&mutant.original, MUTATED_CODE_WIDTH),
+            replacement: cut(&mutant.replacement, MUTATED_CODE_WIDTH),
+            status: mutant.status,
+            caught_by: mutant
+                .caught_by
+                .as_ref()
+                .map(|it| cut(it, CATCHING_INPUT_WIDTH)),
+        });
+        let examples = line.iter().flat_map(|line| &line.examples);
+        Ok(Self {
+            pair: pair.name.clone(),
+            file: listing.path.clone(),
+            line: number,
+            text: cut(text.trim(), LINE_WIDTH),
+            reached_by: line.map(|line| line.reached_by),
+            note: line.is_none().then_some(note),
+            examples: examples.map(|input| cut(input, EXAMPLE_WIDTH)).collect(),
+            mutant_count: mutants.len(),
+            mutants: shown.collect(),
+        })
     }
-    facts
+
+    fn lines(&self) -> Vec<String> {
+        let Self {
+            pair,
+            file,
+            line,
+            text,
+            ..
+        } = self;
+        let mut lines = vec![format!("{file}:{line}, in the pair {pair}\n  {text}")];
+        lines.extend(self.note.map(str::to_owned));
+        let Some(reached_by) = self.reached_by else {
+            return lines;
+        };
+        lines.push(match reached_by {
+            0 => "No input reaches it.".into(),
+            inputs => format!("Reached by {}, such as:", count(inputs, "kept input")),
+        });
+        lines.extend(self.examples.iter().map(|input| format!("  {input}")));
+        lines.push(format!("It has {}.", count(self.mutant_count, "mutant")));
+        for mutant in &self.mutants {
+            let detail = match &mutant.caught_by {
+                Some(input) => format!("by {input}"),
+                None => format!("id {}", mutant.id),
+            };
+            lines.push(format!(
+                "  `{}` to `{}`: {}, {detail}",
+                mutant.original, mutant.replacement, mutant.status
+            ));
+        }
+        lines
+    }
 }

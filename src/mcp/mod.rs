@@ -1,8 +1,9 @@
 //! Serves the gate to a coding assistant, by the Model Context Protocol over stdio.
 //!
 //! `tools` declares the tools, `call` runs one with progress and cancellation, and `state` answers
-//! it. Stdout carries only the protocol, so nothing here prints.
+//! it, in the forms of `answers`. Stdout carries only the protocol, so nothing here prints.
 
+mod answers;
 mod call;
 mod help;
 mod line;
@@ -83,17 +84,14 @@ impl ServerHandler for Server {
         }
         let reply = match Call::parse(&request.name, request.arguments.unwrap_or_default()) {
             // It need not wait for the state, which a long call may hold.
-            Ok(Call::Help(help)) => help::page(help.topic.as_deref()),
+            Ok(Call::Help(help)) => help::answer(help.topic.as_deref()),
             Ok(tool) => call::run(self.state.clone(), tool, context).await,
             Err(error) => Err(error),
         };
-        // A verdict, even `differ`, is a successful call.
-        let result = match reply {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(crate::report::visible(
-                &error.to_string(),
-            ))]),
-        };
+        let result = reply.unwrap_or_else(|error| {
+            let message = crate::report::visible(&error.to_string());
+            CallToolResult::error(vec![ContentBlock::text(message)])
+        });
         Ok(result.into())
     }
 }

@@ -3,29 +3,27 @@
 //! A pair is *warm* once a call has run it. The server keeps the inputs that mattered and starts
 //! the next run from them, so that a fix is checked against the earlier differences at once.
 
-use super::tools::{Audit, Call, Replay, Search, ShowLine};
-use super::{help, line};
+use super::tools::{Audit, Call, Names, Replay, ShowLine};
+use super::{answers, help, line};
 use crate::languages::LANGUAGES;
-use crate::report::{self, Detail, count};
+use crate::options::Options;
+use crate::report::count;
+use rmcp::model::CallToolResult;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_engine::gate::{
-    self, Baselining, Command, InputSource, PairReport, Report, Request, Verdict,
-};
+use twinfuzz_engine::gate::{self, Command, InputSource, PairReport, Report, Request, Verdict};
 use twinfuzz_lean::audit;
 
 const WARM_PAIRS: usize = 8;
 /// The most that is remembered of one pair's inputs, as JSON.
 const WARM_BYTES: usize = 1 << 20;
-const REPLY_CHARACTERS: usize = 12_000;
-/// How many inputs `show_line` may run beside the warm ones.
+/// How many inputs `show_line` may run beside the warm ones, where no report has its answer.
 const LINE_RUNS: u64 = 5000;
 
-/// Only inputs are kept. Builds are cached by their content elsewhere, so nothing here can go
-/// stale.
+/// Builds are not kept here: they are cached by their content.
 #[derive(Default)]
 pub struct State {
     /// The latest first.
@@ -42,33 +40,55 @@ struct WarmPair {
     files: Vec<String>,
     /// They are kept as JSON, since an edit may change the signature. The latest run's come first.
     inputs: Vec<String>,
+    /// The last report that traced its lines.
+    traced: Option<Arc<Report>>,
 }
 
 impl State {
-    pub fn answer(&mut self, call: Call, control: &Control) -> Result<String> {
+    pub fn answer(&mut self, call: Call, control: &Control) -> Result<CallToolResult> {
         match call {
-            Call::Check(search) => {
-                reply(&self.run(search_request(Command::Check, search)?, control))
-            }
-            Call::Fuzz(search) => reply(&self.run(search_request(Command::Fuzz, search)?, control)),
-            Call::Replay(replay) => reply(&self.run(replay_request(replay), control)),
+            Call::Check(options) => self.gate(Command::Check, &options, Vec::new(), control),
+            Call::Fuzz(options) => self.gate(Command::Fuzz, &options, Vec::new(), control),
+            Call::Mutate(options) => self.gate(Command::Mutate, &options, Vec::new(), control),
+            Call::Replay(replay) => self.gate(
+                Command::Replay,
+                &replay.options,
+                inputs_of(&replay),
+                control,
+            ),
             Call::Audit(arguments) => run_audit(arguments, control),
             Call::ShowLine(place) => self.show_line(place, control),
-            Call::Help(asked) => help::page(asked.topic.as_deref()),
-            Call::Reset(_) => Ok(format!(
-                "Forgot {}.",
-                count(std::mem::take(&mut self.warm).len(), "pair")
-            )),
+            Call::Help(asked) => help::answer(asked.topic.as_deref()),
+            Call::Reset(_) => {
+                let forgotten_pairs = std::mem::take(&mut self.warm).len();
+                let text = format!("Forgot {}.", count(forgotten_pairs, "pair"));
+                Ok(answers::reply(&text, &answers::Reset { forgotten_pairs }))
+            }
         }
     }
 
-    fn run(&mut self, mut request: Request, control: &Control) -> Report {
+    fn gate(
+        &mut self,
+        command: Command,
+        options: &Options,
+        inputs: Vec<InputSource>,
+        control: &Control,
+    ) -> Result<CallToolResult> {
+        options.empty_report_files()?;
+        let report = self.run(options.request(command, inputs), control);
+        for written in options.write_report_files(&report) {
+            written?;
+        }
+        Ok(answers::of_report(&report))
+    }
+
+    fn run(&mut self, mut request: Request, control: &Control) -> Arc<Report> {
         request.warm = self
             .warm
             .iter()
             .map(|warm| (warm.name.clone(), warm.inputs.clone()))
             .collect();
-        let report = gate::run(&request, &LANGUAGES, control);
+        let report = Arc::new(gate::run(&request, &LANGUAGES, control));
         let mut built: Vec<_> = report
             .pairs
             .iter()
@@ -77,19 +97,25 @@ impl State {
         // Those that need more work are the last to be forgotten.
         built.sort_by_key(|pair| pair.verdict);
         for pair in built {
-            self.remember(pair, &request);
+            self.remember(pair, &request, &report);
         }
         report
     }
 
-    fn remember(&mut self, pair: &PairReport, request: &Request) {
+    fn remember(&mut self, pair: &PairReport, request: &Request, report: &Arc<Report>) {
         let mut inputs: Vec<_> = pair
             .worth_storing
             .iter()
             .map(|input| input.to_json())
             .collect();
+        let traces = matches!(request.command, Command::Check | Command::Mutate);
+        let mut traced = (traces && !report.interrupted).then(|| report.clone());
         if let Some(earlier) = self.warm.iter().position(|warm| warm.name == pair.name) {
-            inputs.extend(self.warm.remove(earlier).inputs);
+            let earlier = self.warm.remove(earlier);
+            inputs.extend(earlier.inputs);
+            if earlier.pairs == request.pairs {
+                traced = traced.or(earlier.traced);
+            }
         }
         let warm = WarmPair {
             name: pair.name.clone(),
@@ -102,6 +128,7 @@ impl State {
                 .map(|listing| listing.path.clone())
                 .collect(),
             inputs: distinct_within(inputs, WARM_BYTES),
+            traced,
         };
         self.warm.insert(0, warm);
         self.warm.truncate(WARM_PAIRS);
@@ -111,7 +138,18 @@ impl State {
         &mut self,
         ShowLine { file, line, pairs }: ShowLine,
         control: &Control,
-    ) -> Result<String> {
+    ) -> Result<CallToolResult> {
+        let asked_for = |warm: &&WarmPair| pairs.is_empty() || warm.pairs == pairs;
+        let mut reports = self
+            .warm
+            .iter()
+            .filter(asked_for)
+            .flat_map(|warm| &warm.traced);
+        let last = reports.find(|report| line::has_file(report, &file));
+        if let Some(report) = last.filter(|report| line::is_current(report)) {
+            return line::show(report, &file, line);
+        }
+
         let root = gate::build_context(&LANGUAGES, None, control)?.root;
         let has_file = |warm: &&WarmPair| {
             warm.files
@@ -141,7 +179,7 @@ impl State {
             .iter()
             .all(|pair| pair.verdict == Verdict::Error)
         {
-            return reply(&report);
+            return Ok(answers::of_report(&report));
         }
         line::show(&report, &file, line)
     }
@@ -161,73 +199,28 @@ fn distinct_within(inputs: Vec<String>, most_bytes: usize) -> Vec<String> {
     kept
 }
 
-fn run_audit(arguments: Audit, control: &Control) -> Result<String> {
+fn run_audit(arguments: Audit, control: &Control) -> Result<CallToolResult> {
+    let seconds = arguments.time.unwrap_or(audit::DEFAULT_SECONDS);
+    let time = Request::time_of(seconds).filter(|time| !time.is_zero());
     let request = audit::Request {
         statement: arguments.statement,
         proof: arguments.proof,
-        theorems: Vec::from_iter(arguments.theorem),
-        time: Duration::from_secs_f64(audit::DEFAULT_SECONDS),
-    };
-    let text = report::audit(&audit::audit(&request, control)?).plain();
-    Ok(report::cut(&text, REPLY_CHARACTERS))
-}
-
-fn search_request(command: Command, arguments: Search) -> Result<Request> {
-    let no_time = || Error::Usage("`time` must be a number of seconds, such as 30".into());
-    let time = match arguments.time {
-        Some(seconds) => Some(Request::time_of(seconds).ok_or_else(no_time)?),
-        None => None,
-    };
-    Ok(Request {
-        against: arguments.against,
-        since: arguments.since,
-        baselining: if arguments.baseline {
-            Baselining::Apply
-        } else {
-            Baselining::Ignore
+        theorems: match arguments.theorem {
+            None => Vec::new(),
+            Some(Names::One(name)) => vec![name],
+            Some(Names::Several(names)) => names,
         },
-        time,
-        runs: arguments.runs,
-        seed: arguments.seed,
-        fail_fast: arguments.fail_fast,
-        save: arguments.save,
-        python: arguments.python,
-        ..Request::new(command, arguments.pairs)
-    })
+        time: time
+            .ok_or_else(|| Error::Usage("`time` must be a positive number of seconds".into()))?,
+    };
+    Ok(answers::of_audit(&audit::audit(&request, control)?))
 }
 
-fn replay_request(arguments: Replay) -> Request {
-    let mut inputs = Vec::new();
-    if let Some(text) = arguments.input {
-        inputs.push(InputSource::Text {
-            name: "input".into(),
-            bytes: text.into_bytes(),
-        });
-    }
-    inputs.extend(arguments.files.into_iter().map(InputSource::File));
-    Request {
-        against: arguments.against,
-        inputs,
-        scale: arguments.scale.map(|scale| scale.get().into()),
-        python: arguments.python,
-        ..Request::new(Command::Replay, arguments.pairs)
-    }
-}
-
-/// A brief form of the terminal's report. Only the verdict `error` makes the call itself fail.
-fn reply(report: &Report) -> Result<String> {
-    let mut text = String::new();
-    if let Some(pair) = report.pairs.iter().find(|pair| pair.executions > 0) {
-        text += &format!("seed {}\n", pair.seed);
-    }
-    text += &report::terminal(report, Detail::BRIEF).plain();
-    for message in report::errors(report) {
-        text += &report::StyledText::error(&message).plain();
-    }
-    let text = report::cut(&text, REPLY_CHARACTERS);
-    if report.verdict == Verdict::Error {
-        Err(Error::Usage(text))
-    } else {
-        Ok(text)
-    }
+fn inputs_of(replay: &Replay) -> Vec<InputSource> {
+    let inline = replay.input.iter().map(|text| InputSource::Text {
+        name: "input".into(),
+        bytes: text.clone().into_bytes(),
+    });
+    let files = replay.files.iter().cloned().map(InputSource::File);
+    inline.chain(files).collect()
 }

@@ -1,5 +1,7 @@
 //! The tools and their arguments. The doc comments on fields are what the assistant reads.
 
+use super::{answers, line};
+use crate::options::Options;
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use rmcp::schemars::{self, JsonSchema};
@@ -10,8 +12,9 @@ use twinfuzz_base::error::{Context, Result};
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Call {
-    Check(Search),
-    Fuzz(Search),
+    Check(Options),
+    Fuzz(Options),
+    Mutate(Options),
     Replay(Replay),
     Audit(Audit),
     ShowLine(ShowLine),
@@ -27,45 +30,50 @@ impl Call {
 }
 
 pub fn list() -> Vec<Tool> {
-    fn tool<T: JsonSchema + 'static>(name: &'static str, description: &'static str) -> Tool {
-        Tool::new(
-            name,
-            description,
-            schema_for_input::<T>().expect("the arguments are an object"),
-        )
+    fn tool<Arguments: JsonSchema + 'static, Answer: JsonSchema + 'static>(
+        name: &'static str,
+        description: &'static str,
+    ) -> Tool {
+        let input = schema_for_input::<Arguments>().expect("the arguments are an object");
+        Tool::new(name, description, input).with_output_schema::<Answer>()
     }
     vec![
-        tool::<Search>(
+        tool::<Options, answers::Gate>(
             "check",
             "The gate. Searches for inputs on which a function and its port differ; if there are \
              none, breaks the port on purpose to see that each break would have been caught. \
-             Answers pass, differ or weak, with what to do next. Call it again after each edit.",
+             Answers pass, differ or weak, with what to do next. Call it again after each edit. \
+             `pairs` is as [\"upstream.py:f\", \"port.rs:f\"].",
         ),
-        tool::<Search>(
+        tool::<Options, answers::Gate>(
             "fuzz",
             "The search for differences alone: quicker than `check`, and weaker.",
         ),
-        tool::<Replay>(
+        tool::<Options, answers::Gate>(
+            "mutate",
+            "Breaks the port on purpose, without first searching for differences.",
+        ),
+        tool::<Replay, answers::Gate>(
             "replay",
             "Runs given inputs, or a counterexample from z3, cvc5 or Lean, on both sides. Says \
              whether each is a real difference or the model is wrong.",
         ),
-        tool::<Audit>(
+        tool::<Audit, answers::Audit>(
             "audit",
             "Accepts a Lean proof only if it builds, proves the unchanged statement and uses only \
              the standard axioms.",
         ),
-        tool::<ShowLine>(
+        tool::<ShowLine, line::Places>(
             "show_line",
             "Shows which inputs reach a source line of either side, and what became of each \
-             mutant there.",
+             mutant there, in the last `check`.",
         ),
-        tool::<Help>(
+        tool::<Help, answers::Page>(
             "help",
             "The manual: manifests, types, waivers, gaps and more. With no topic, its index.",
         )
         .with_annotations(ToolAnnotations::new().read_only(true)),
-        tool::<Nothing>(
+        tool::<Nothing, answers::Reset>(
             "reset",
             "Forgets the pairs and inputs that earlier calls left warm. It changes no file.",
         ),
@@ -74,52 +82,15 @@ pub fn list() -> Vec<Tool> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Search {
-    /// Two targets, as ["upstream.py:f", "port.rs:f"]; two files; or names of pairs. Empty: all under harnesses/.
-    #[serde(default)]
-    pub pairs: Vec<String>,
-    /// A git revision. Each target in `pairs` is then compared with itself as it was there, which checks a
-    /// refactoring. With files or nothing in `pairs`: the functions that changed, and their callers.
-    pub against: Option<String>,
-    /// A git revision. Only mutants and unreached lines in code that changed since then count.
-    pub since: Option<String>,
-    /// Leave aside the survivors and gaps in mutants/<pair>/baseline.toml.
-    #[serde(default)]
-    pub baseline: bool,
-    /// Seconds for each searching stage; 10 by default.
-    pub time: Option<f64>,
-    /// End a search after this many inputs.
-    pub runs: Option<u64>,
-    /// Random by default.
-    pub seed: Option<u64>,
-    /// Stop at the first difference.
-    #[serde(default)]
-    pub fail_fast: bool,
-    /// Store the inputs that mattered in corpora/, for CI.
-    #[serde(default)]
-    pub save: bool,
-    /// The Python interpreter; by default the nearest venv's, else python3.
-    pub python: Option<PathBuf>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Replay {
-    /// As for `check`.
-    #[serde(default)]
-    pub pairs: Vec<String>,
+    #[serde(flatten)]
+    pub options: Options,
     /// Text: JSON objects keyed by parameter, one a line, or a solver's output verbatim. With no `input` and no
     /// `files`, the stored inputs and earlier differences are run.
     pub input: Option<String>,
     /// Files that hold the same.
     #[serde(default)]
     pub files: Vec<PathBuf>,
-    /// The solver's model holds each number times this.
-    pub scale: Option<std::num::NonZeroU64>,
-    /// As for `check`.
-    pub against: Option<String>,
-    /// As for `check`.
-    pub python: Option<PathBuf>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -129,8 +100,17 @@ pub struct Audit {
     pub statement: PathBuf,
     /// The Lean file that proves it.
     pub proof: PathBuf,
-    /// Its name; by default, every theorem of the statement.
-    pub theorem: Option<String>,
+    /// The name of one theorem or of several; by default, every theorem of the statement.
+    pub theorem: Option<Names>,
+    /// Reject a proof that takes more seconds than this to build and check.
+    pub time: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Names {
+    One(String),
+    Several(Vec<String>),
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -25,6 +25,7 @@ mod text;
 
 pub use audit::audit;
 pub use detail::Detail;
+pub use findings::example;
 pub use html::html;
 pub use input_verdict::input_verdict;
 pub use junit::junit;

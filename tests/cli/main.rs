@@ -30,6 +30,7 @@ mod mutants_tables;
 mod mutants_waivers;
 mod objects;
 mod oracle;
+mod pytest;
 mod python_314;
 mod python_gaps;
 mod python_libraries;

@@ -87,6 +87,7 @@ fn has_toolchains(block: &Block) -> bool {
         (".lean", "lean"),
         (".fs", "dotnet"),
         ("cargo fuzz", "cargo-fuzz"),
+        ("$ pytest ", "pytest"),
     ];
     needs
         .iter()
@@ -100,7 +101,17 @@ fn untruth(project: &Project, step: &str) -> Option<String> {
     let code = command
         .rsplit_once("# exit ")
         .map_or(0, |(_, code)| code.trim().parse().unwrap());
-    let run = project.shell(command);
+    // The package is taken from the repository, so pytest must be told of its plugin.
+    let package = format!(
+        "export PYTHONPATH={} PYTHONDONTWRITEBYTECODE=1 PYTEST_PLUGINS=twinfuzz.pytest_plugin; ",
+        repository().join("python").display()
+    );
+    let setup = if command.starts_with("pytest ") {
+        &package
+    } else {
+        ""
+    };
+    let run = project.shell(&format!("{setup}{command}"));
     let printed = run.text();
     let mut lines = printed.lines();
     let mut is_next = |shown: &str| {

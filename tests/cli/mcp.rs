@@ -17,6 +17,21 @@ fn a_broken_port_differs_and_the_same_call_passes_once_it_is_fixed() {
 }
 
 #[test]
+fn structured_content_has_exact_inputs_and_waivers_that_paste() {
+    drive("structured");
+}
+
+#[test]
+fn the_tools_take_the_options_of_the_command_line() {
+    drive("options");
+}
+
+#[test]
+fn a_line_is_answered_from_the_last_check_without_running_the_code() {
+    drive("last_report");
+}
+
+#[test]
 fn a_long_call_reports_progress_and_the_call_after_its_cancellation_works() {
     drive("cancel");
 }

@@ -24,3 +24,4 @@ mod script;
 mod syntax;
 
 pub use frontend::{PYTHON, Python};
+pub use guest::native_module;

@@ -1,7 +1,10 @@
 """Plays one scenario, named on the command line, against `twinfuzz mcp` in the current folder."""
 
 import asyncio
+import json
 import os
+import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -19,12 +22,71 @@ async def expect(client, tool, arguments, *parts, error=False):
     result = await client.call_tool(tool, arguments)
     text = "".join(block.text for block in result.content)
     assert result.is_error == error and all(part in text for part in parts), (parts, text)
+    # The client checks the content against the tool's output schema.
+    assert error or result.structured_content, text
     return text
+
+
+async def content(client, tool, arguments):
+    return (await client.call_tool(tool, arguments)).structured_content
+
+
+async def structured(client):
+    assert all(tool.output_schema["type"] == "object" for tool in (await client.list_tools()).tools)
+    port(f"return n > 3 and n != {10**30}")
+    [pair] = (await content(client, "fuzz", SEARCH))["pairs"]
+    [difference] = pair["differences"]
+    assert json.loads(difference["input"]) == {"n": 10**30}
+    assert [json.loads(difference[side]) for side in ("upstream", "port")] == [{"returned": True}, {"returned": False}]
+    replayed = await content(client, "replay", {**PAIRS, "input": difference["input"]})
+    assert replayed["pairs"][0]["replayed"][0]["status"] == "confirmed"
+
+    port("return n > 3 or n != n")
+    weak = await content(client, "check", SEARCH)
+    [pair] = weak["pairs"]
+    assert weak["verdict"] == "weak" and pair["counts"]["survivors"] == sum(it["survivors"] for it in pair["groups"])
+    waivers = Path(pair["waivers_file"])
+    waivers.parent.mkdir(parents=True)
+    waivers.write_text("format = 1\n" + "".join(it["waiver"] for it in pair["groups"]).replace('""', '"Never."'))
+    assert (await content(client, "check", SEARCH))["verdict"] == "pass"
+
+    port("return (")
+    [pair] = (await content(client, "check", SEARCH))["pairs"]
+    assert pair["verdict"] == "error" and "SyntaxError" in pair["message"]
+
+
+async def options(client):
+    tools = {tool.name: set(tool.input_schema.get("properties", ())) for tool in (await client.list_tools()).tools}
+    for command, only_in_tool in {
+        "check": "pairs",
+        "fuzz": "pairs",
+        "mutate": "pairs",
+        "replay": "pairs files",
+    }.items():
+        usage = subprocess.check_output(["twinfuzz", command, "--help"], text=True)
+        flags = {flag.replace("-", "_") for flag in re.findall(r"(?m)^ +(?:-\w, )?--([\w-]+)", usage)}
+        assert tools[command] == flags - {"json", "verbose", "help"} | set(only_in_tool.split()), command
+    port("return n > 3 or n != n")
+    call = {**SEARCH, "jobs": 1, "shard": "1/1", "update_baseline": True, "junit": "out/junit.xml"}
+    await expect(client, "check", call, "baseline")
+    assert Path("mutants/f/baseline.toml").exists() and "<testcase" in Path("out/junit.xml").read_text()
+    await expect(client, "check", {**PAIRS, "shard": "3/2"}, "K/N", error=True)
+    await expect(client, "replay", {**PAIRS, "inptu": "{}"}, "inptu", error=True)
+
+
+async def last_report(client):
+    Path("new.py").write_text("open('imports', 'a').write('x')\ndef f(n: int):\n    return n > 3\n")
+    await expect(client, "check", SEARCH, "pass: ")
+    await expect(client, "fuzz", SEARCH, "pass: ")
+    imports = Path("imports").read_text()
+    [place] = (await content(client, "show_line", {"file": "new.py", "line": 3}))["places"]
+    assert place["reached_by"] and {mutant["status"] for mutant in place["mutants"]} == {"caught"}
+    assert Path("imports").read_text() == imports
 
 
 async def fix_a_port(client):
     tools = {tool.name for tool in (await client.list_tools()).tools}
-    assert tools == {"check", "fuzz", "replay", "audit", "show_line", "help", "reset"}
+    assert tools == {"check", "fuzz", "mutate", "replay", "audit", "show_line", "help", "reset"}
     call = {**SEARCH, "pairs": ["old.py:f", "port.rs:f"]}
     Path("port.rs").write_text("pub fn f(n: i8) -> bool { n >= 3 }\n")
     await expect(client, "check", call, "differ: 1 difference", '{"n": 3}')
