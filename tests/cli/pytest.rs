@@ -52,7 +52,7 @@ fn project(tests: &str) -> Project {
         ("src/new.py", NEW),
         ("pytest.ini", "[pytest]\npythonpath = src\n"),
         ("harnesses/right/pair.toml", &manifest("half")),
-        ("harnesses/more/wrong/pair.toml", &manifest("truncated")),
+        ("harnesses/wrong/pair.toml", &manifest("truncated")),
         (
             "tests/test_port.py",
             &format!("import new, old, pytest, twinfuzz\n{tests}"),
@@ -135,7 +135,7 @@ fn pairs_are_tests_where_asked_for_also_under_xdist() {
         .unwrap()
         .exits(1)
         .says("PASSED harnesses/right/pair.toml::right")
-        .says("FAILED harnesses/more/wrong/pair.toml::wrong")
+        .says("FAILED harnesses/wrong/pair.toml::wrong")
         .says(r#"given this input  {"n": -1}"#)
         .says("1 failed, 2 passed");
     pytest(

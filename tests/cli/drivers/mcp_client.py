@@ -41,7 +41,7 @@ async def structured(client):
     replayed = await content(client, "replay", {**PAIRS, "input": difference["input"]})
     assert replayed["pairs"][0]["replayed"][0]["status"] == "confirmed"
 
-    port("return n > 3 or n != n")
+    port("return max(n, 0) > 3")
     weak = await content(client, "check", SEARCH)
     [pair] = weak["pairs"]
     assert weak["verdict"] == "weak" and pair["counts"]["survivors"] == sum(it["survivors"] for it in pair["groups"])
@@ -66,7 +66,7 @@ async def options(client):
         usage = subprocess.check_output(["twinfuzz", command, "--help"], text=True)
         flags = {flag.replace("-", "_") for flag in re.findall(r"(?m)^ +(?:-\w, )?--([\w-]+)", usage)}
         assert tools[command] == flags - {"json", "verbose", "help"} | set(only_in_tool.split()), command
-    port("return n > 3 or n != n")
+    port("return max(n, 0) > 3")
     call = {**SEARCH, "jobs": 1, "shard": "1/1", "update_baseline": True, "junit": "out/junit.xml"}
     await expect(client, "check", call, "baseline")
     assert Path("mutants/f/baseline.toml").exists() and "<testcase" in Path("out/junit.xml").read_text()
