@@ -47,6 +47,9 @@ pub struct Options {
     /// Stop at the first difference, after shrinking it
     #[arg(long, help_heading = "Search")]
     fail_fast: bool,
+    /// In fuzz and replay too, count what was left out of the comparison as gaps, as check does
+    #[arg(long, help_heading = "Search")]
+    strict: bool,
     /// Do part K of N of the work, with a seed of its own
     #[arg(long, value_name = "K/N", help_heading = "Search")]
     #[serde(deserialize_with = "as_flag")]
@@ -162,6 +165,7 @@ impl Options {
             seed: self.seed,
             jobs: self.jobs.as_ref().map_or(defaults.jobs, |jobs| jobs.0),
             fail_fast: self.fail_fast,
+            strict: self.strict,
             shard: self.shard,
             python: self.python.clone(),
             scale: self.scale.as_ref().map(|scale| scale.0.clone()),

@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, TypedDict
 
 from .process import run
-from .report import Report
+from .report import Error, Report
 from .targets import Target, word_for
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class Options(TypedDict, total=False):
     seed: int
     jobs: int
     fail_fast: bool
+    strict: bool
     shard: str
     against: str
     since: str
@@ -33,26 +34,36 @@ class Options(TypedDict, total=False):
 def check(*targets: Target, **options: Unpack[Options]) -> Report:
     """Runs the gate on upstream and its port, or on the pairs of these names."""
     __tracebackhide__ = True
-    return run("check", list(map(word_for, targets)), flags_for(options))
+    return run("check", words_for(targets), flags_for(options))
 
 
 def fuzz(*targets: Target, **options: Unpack[Options]) -> Report:
     """Only searches for differences."""
     __tracebackhide__ = True
-    return run("fuzz", list(map(word_for, targets)), flags_for(options))
+    return run("fuzz", words_for(targets), flags_for(options))
 
 
 def assert_same(upstream: Target, port: Target, **options: Unpack[Options]) -> None:
-    """Fails with a minimal input and both outcomes if the two differ, and also if they could not be compared.
+    """Fails with a minimal input and both outcomes if the two differ, and also if a part of upstream went uncompared.
 
     By default, the search is short and the same each time.
     """
     __tracebackhide__ = True
-    defaults: Options = {"seed": 1, "jobs": 1, "fail_fast": True}
+    defaults: Options = {"seed": 1, "jobs": 1, "fail_fast": True, "strict": True}
     if "time" not in options:
         defaults["runs"] = 20_000
     defaults.update(options)
     fuzz(upstream, port, **defaults).assert_pass()
+
+
+def words_for(targets: tuple[Target, ...]) -> list[str]:
+    __tracebackhide__ = True
+    words = list(map(word_for, targets))
+    if len(words) == 2 and words[0] == words[1]:
+        raise Error(
+            f"both sides are {words[0]}, which cannot differ from itself. For an inherited method, give the classes"
+        )
+    return words
 
 
 def flags_for(options: Options) -> list[str]:

@@ -45,11 +45,12 @@ def run(command: str, words: Sequence[str], flags: Sequence[str], folder: Path |
             own_flags.append(f"--out={scratch}")
         if "--python" not in named:
             own_flags.append(f"--python={sys.executable}")
-            environment["PYTHONPATH"] = os.pathsep.join(added_import_paths())
+            environment["PYTHONPATH"] = import_path()
         arguments = [binary(), command, *own_flags, *flags, "--", *words]
         ended = subprocess.run(arguments, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
-        if not ended.stdout:
-            raise Error(f"twinfuzz ended with {ended.returncode}:\n{ended.stderr.decode(errors='replace')}")
+        if not ended.stdout.startswith(b"{"):
+            output = (ended.stdout + ended.stderr).decode(errors="replace")
+            raise Error(f"twinfuzz ended with {ended.returncode} and no report:\n{output}")
         # `int` refuses a text of more than 4,300 digits, and takes such a `Decimal`.
         report = json.loads(ended.stdout, parse_int=lambda digits: int(Decimal(digits)))
         if report.get("interrupted"):
@@ -57,11 +58,11 @@ def run(command: str, words: Sequence[str], flags: Sequence[str], folder: Path |
         return Report(report["verdict"], [Pair.from_json(it) for it in report["pairs"]], text(report, junit), report)
 
 
-def added_import_paths() -> list[str]:
-    """Gives the entries of `sys.path` that are not the interpreter's own, such as those that pytest adds."""
+def import_path() -> str:
+    """Joins the entries of `sys.path` that are not the interpreter's own, such as those that pytest adds."""
     own = (Path(sys.base_prefix, sys.platlibdir), Path(sys.prefix, sys.platlibdir), Path(sys.prefix, "lib"))
     paths = (Path(entry).absolute() for entry in sys.path)
-    return [str(path) for path in paths if not any(map(path.is_relative_to, own))]
+    return os.pathsep.join(str(path) for path in paths if not any(map(path.is_relative_to, own)))
 
 
 def text(report: dict[str, Any], junit: Path) -> str:

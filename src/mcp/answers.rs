@@ -3,7 +3,7 @@
 //! Inputs and outcomes are JSON inside a text, since a client would round large integers and reorder
 //! keys. The doc comments on fields are what the assistant reads.
 
-use crate::report::{self, Detail, cut};
+use crate::report::{self, Comparison, Detail, StyledText, cut};
 use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Serialize;
@@ -52,8 +52,9 @@ struct Counts {
     survivors: usize,
     gaps: usize,
     replayed: usize,
-    /// It is null if no mutant was tried.
-    mutants_caught: Option<usize>,
+    mutants: usize,
+    mutants_caught: usize,
+    mutants_waived: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -70,6 +71,8 @@ struct Findings {
     shares_findings_with: Vec<String>,
     /// Where a `waiver` goes, once it has a true reason.
     waivers_file: String,
+    /// The ids of the waivers that match nothing any more.
+    stale_waivers: Vec<String>,
     replayed: Vec<Replayed>,
     /// Advice, and things to know that change no verdict.
     notes: Vec<String>,
@@ -77,12 +80,13 @@ struct Findings {
 
 #[derive(Serialize, JsonSchema)]
 struct Difference {
-    /// JSON, keyed by parameter. As all values here, it loses its middle past 2,000 characters.
-    input: String,
+    /// JSON, keyed by parameter. As all values here, it is null past 2,000 characters.
+    input: Option<String>,
     /// JSON: {"returned": …} or {"failed": …}.
-    upstream: String,
-    /// It is null where only a claim about upstream is checked.
+    upstream: Option<String>,
     port: Option<String>,
+    /// The three for reading, cut around the place where the outcomes differ.
+    text: String,
     /// Whether the input falsifies the manifest's `ensure`.
     breaks_claim: bool,
     /// For two classes, the input as code.
@@ -153,30 +157,37 @@ pub struct Reset {
     pub forgotten_pairs: usize,
 }
 
-fn json(value: &impl Serialize) -> String {
-    let text = serde_json::to_string(value).expect("a report has only text as keys");
-    cut(&text, VALUE_CHARACTERS)
+/// A cut value would be no JSON, so a long one is left out.
+fn json(value: &impl Serialize) -> Option<String> {
+    let text = serde_json::to_string(value).ok();
+    text.filter(|text| text.chars().count() <= VALUE_CHARACTERS)
 }
 
 /// The word for a variant without fields, as the JSON report has it.
 fn word(variant: &impl Serialize) -> String {
-    json(variant).trim_matches('"').to_owned()
+    let word = serde_json::json!(variant);
+    word.as_str().unwrap_or_default().to_owned()
 }
 
 fn first<T, U>(all: &[T], describe: impl Fn(&T) -> U) -> Vec<U> {
     all.iter().take(MOST_ENTRIES).map(describe).collect()
 }
 
-/// A verdict, even `differ`, is a successful call. Only `error` makes the call itself fail.
-pub fn of_report(report: &Report) -> CallToolResult {
+/// A brief form of the terminal's report.
+pub fn text_of(report: &Report) -> String {
     let mut text = String::new();
     if let Some(pair) = report.pairs.iter().find(|pair| pair.executions > 0) {
         text += &format!("seed {}\n", pair.seed);
     }
     text += &report::terminal(report, Detail::BRIEF).plain();
     for message in report::errors(report) {
-        text += &report::StyledText::error(&message).plain();
+        text += &StyledText::error(&message).plain();
     }
+    cut(&text, REPLY_CHARACTERS)
+}
+
+/// A verdict, even `differ`, is a successful call. Only `error` makes the call itself fail.
+pub fn of_report(report: &Report) -> CallToolResult {
     let mut pairs = Vec::from_iter(&report.pairs);
     pairs.sort_by_key(|pair| std::cmp::Reverse(pair.verdict));
     let pairs = pairs.into_iter().enumerate();
@@ -187,13 +198,14 @@ pub fn of_report(report: &Report) -> CallToolResult {
             .map(|(index, pair)| Pair::of(pair, index < MOST_DETAILED_PAIRS))
             .collect(),
     };
-    let mut reply = reply(&cut(&text, REPLY_CHARACTERS), &gate);
+    let mut reply = reply(&text_of(report), &gate);
     reply.is_error = Some(report.verdict == Verdict::Error);
     reply
 }
 
 impl Pair {
     fn of(pair: &PairReport, is_detailed: bool) -> Self {
+        let mutants = pair.mutants.unwrap_or_default();
         Self {
             name: pair.name.clone(),
             verdict: pair.verdict.word(),
@@ -205,7 +217,9 @@ impl Pair {
                 survivors: pair.survivors.len(),
                 gaps: pair.gaps.len(),
                 replayed: pair.replayed.len(),
-                mutants_caught: pair.mutants.as_ref().map(|mutants| mutants.caught),
+                mutants: mutants.total,
+                mutants_caught: mutants.caught,
+                mutants_waived: mutants.waived,
             },
             findings: is_detailed.then(|| Findings::of(pair)),
         }
@@ -222,6 +236,7 @@ impl Findings {
             gaps: first(&pair.gaps, Gap::of),
             shares_findings_with: pair.shares_findings_with.clone(),
             waivers_file: pair.waivers_file.clone(),
+            stale_waivers: first(&pair.stale_waivers, |waiver| waiver.id.clone()),
             replayed: first(&pair.replayed, Replayed::of),
             notes: first(&notes, |note| cut(note, VALUE_CHARACTERS)),
         }
@@ -231,10 +246,13 @@ impl Findings {
 impl Difference {
     fn of(difference: &gate::Difference) -> Self {
         let code = difference.code.join("\n");
+        let mut text = StyledText::default();
+        Comparison::of(difference, Detail::BRIEF.characters).write(&mut text);
         Self {
             input: json(&difference.input),
             upstream: json(&difference.upstream),
-            port: difference.port.as_ref().map(json),
+            port: difference.port.as_ref().and_then(json),
+            text: cut(&text.plain(), VALUE_CHARACTERS),
             breaks_claim: difference.ensure == Some(false),
             code: (!code.is_empty()).then(|| cut(&code, VALUE_CHARACTERS)),
         }
@@ -275,9 +293,9 @@ impl Replayed {
             status: word(&replayed.status),
             source: replayed.source.clone(),
             line: replayed.line,
-            input: replayed.input.as_ref().map(json),
-            upstream: replayed.upstream.as_ref().map(json),
-            port: replayed.port.as_ref().map(json),
+            input: replayed.input.as_ref().and_then(json),
+            upstream: replayed.upstream.as_ref().and_then(json),
+            port: replayed.port.as_ref().and_then(json),
             message: replayed.message.clone(),
         }
     }

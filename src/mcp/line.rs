@@ -5,7 +5,9 @@ use crate::report::{StyledText, count, cut};
 use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
 use serde::Serialize;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use twinfuzz_base::digest::sha256;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_engine::gate::{Listing, PairReport, Report};
@@ -51,18 +53,44 @@ struct Mutant {
     caught_by: Option<String>,
 }
 
-pub fn has_file(report: &Report, file: &str) -> bool {
-    let mut listings = report.pairs.iter().flat_map(|pair| &pair.listings);
-    listings.any(|listing| is_file(&report.root, &listing.path, file))
+/// A report that traced lines, with the digests of the files that it depends on.
+pub struct Traced {
+    pub report: Arc<Report>,
+    digests: BTreeMap<PathBuf, Option<String>>,
 }
 
-/// Whether no source of a report has been edited since. One that is no file here, such as a past
-/// revision's, cannot have been.
-pub fn is_current(report: &Report) -> bool {
-    let mut sources = report.pairs.iter().flat_map(|pair| &pair.sources);
-    sources.all(|(path, digest)| {
-        std::fs::read(report.root.join(path)).map_or(true, |text| sha256(&text) == *digest)
-    })
+fn digest_of(path: &Path) -> Option<String> {
+    std::fs::read(path).ok().map(|text| sha256(&text))
+}
+
+impl Traced {
+    pub fn new(report: Arc<Report>) -> Self {
+        let mut digests = BTreeMap::new();
+        for pair in &report.pairs {
+            let waivers = report.root.join(&pair.waivers_file);
+            for path in pair.manifest.iter().chain([&waivers]) {
+                digests.insert(path.clone(), digest_of(path));
+            }
+            for (shown, digest) in &pair.sources {
+                // A past revision's source is no file here, and cannot change.
+                let path = report.root.join(shown);
+                if path.is_file() {
+                    digests.insert(path, Some(digest.clone()));
+                }
+            }
+        }
+        Self { report, digests }
+    }
+
+    pub fn has_file(&self, file: &str) -> bool {
+        let mut listings = self.report.pairs.iter().flat_map(|pair| &pair.listings);
+        listings.any(|listing| is_file(&self.report.root, &listing.path, file))
+    }
+
+    pub fn is_current(&self) -> bool {
+        let mut digests = self.digests.iter();
+        digests.all(|(path, digest)| digest_of(path) == *digest)
+    }
 }
 
 /// Whether `file`, as the assistant wrote it, is the one that a report shows as `path`.

@@ -41,7 +41,7 @@ struct WarmPair {
     /// They are kept as JSON, since an edit may change the signature. The latest run's come first.
     inputs: Vec<String>,
     /// The last report that traced its lines.
-    traced: Option<Arc<Report>>,
+    traced: Option<Arc<line::Traced>>,
 }
 
 impl State {
@@ -96,20 +96,27 @@ impl State {
             .collect();
         // Those that need more work are the last to be forgotten.
         built.sort_by_key(|pair| pair.verdict);
+        // A shard, or a check of changes alone, tries only some of a line's mutants.
+        let is_whole = request.shard.is_none() && request.since.is_none() && !report.interrupted;
+        let traces = matches!(request.command, Command::Check | Command::Mutate);
+        let traced = (traces && is_whole).then(|| Arc::new(line::Traced::new(report.clone())));
         for pair in built {
-            self.remember(pair, &request, &report);
+            self.remember(pair, &request, traced.clone());
         }
         report
     }
 
-    fn remember(&mut self, pair: &PairReport, request: &Request, report: &Arc<Report>) {
+    fn remember(
+        &mut self,
+        pair: &PairReport,
+        request: &Request,
+        mut traced: Option<Arc<line::Traced>>,
+    ) {
         let mut inputs: Vec<_> = pair
             .worth_storing
             .iter()
             .map(|input| input.to_json())
             .collect();
-        let traces = matches!(request.command, Command::Check | Command::Mutate);
-        let mut traced = (traces && !report.interrupted).then(|| report.clone());
         if let Some(earlier) = self.warm.iter().position(|warm| warm.name == pair.name) {
             let earlier = self.warm.remove(earlier);
             inputs.extend(earlier.inputs);
@@ -145,9 +152,9 @@ impl State {
             .iter()
             .filter(asked_for)
             .flat_map(|warm| &warm.traced);
-        let last = reports.find(|report| line::has_file(report, &file));
-        if let Some(report) = last.filter(|report| line::is_current(report)) {
-            return line::show(report, &file, line);
+        let last = reports.find(|traced| traced.has_file(&file));
+        if let Some(traced) = last.filter(|traced| traced.is_current()) {
+            return line::show(&traced.report, &file, line);
         }
 
         let root = gate::build_context(&LANGUAGES, None, control)?.root;
@@ -179,7 +186,7 @@ impl State {
             .iter()
             .all(|pair| pair.verdict == Verdict::Error)
         {
-            return Ok(answers::of_report(&report));
+            return Err(Error::Usage(answers::text_of(&report)));
         }
         line::show(&report, &file, line)
     }

@@ -24,6 +24,7 @@ mod terminal;
 mod text;
 
 pub use audit::audit;
+pub use comparison::Comparison;
 pub use detail::Detail;
 pub use findings::example;
 pub use html::html;

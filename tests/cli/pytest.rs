@@ -97,6 +97,8 @@ fn reports_are_typed_and_only_the_very_function_is_ever_compared() {
 def here(n: int) -> int:
     return old.half(n)
 
+untyped = lambda n: n
+
 def test_report():
     report = twinfuzz.check(old.half, 'src/new.py:truncated', runs=500, seed=1, fail_fast=True)
     assert not report and report.verdict == 'differ'
@@ -116,11 +118,26 @@ def test_refusals():
     with pytest.raises(AssertionError, match='number of seconds'):
         twinfuzz.assert_same(old.half, new.half, time=-1)
     with pytest.raises(AssertionError, match='no side states the type'):
-        twinfuzz.assert_same(old.double, old.double)
+        twinfuzz.assert_same(old.double, untyped)
+    with pytest.raises(twinfuzz.Error, match='both sides are'):
+        twinfuzz.assert_same(old.half, old.half)
+
+def test_patched(monkeypatch):
+    for patch in (lambda n: 0, old.shifted(new.half)):
+        monkeypatch.setattr(new, 'half', patch)
+        with pytest.raises(twinfuzz.Error, match='another function in a new process'):
+            twinfuzz.assert_same(old.half, new.half)
+
+def joined(first: str, *rest: str) -> str: return first + ''.join(rest)
+def first_only(first: str, *rest: str) -> str: return first
+
+def test_what_went_uncompared():
+    with pytest.raises(AssertionError, match='uncompared:.rest'):
+        twinfuzz.assert_same(joined, first_only, runs=200)
 ",
     );
     if let Some(run) = pytest(&project, &["--import-mode=importlib"]) {
-        run.exits(0).says("3 passed");
+        run.exits(0).says("5 passed");
     }
 }
 

@@ -41,6 +41,10 @@ async def structured(client):
     replayed = await content(client, "replay", {**PAIRS, "input": difference["input"]})
     assert replayed["pairs"][0]["replayed"][0]["status"] == "confirmed"
 
+    port("return list(range(5000))")
+    [long] = (await content(client, "fuzz", {**SEARCH, "fail_fast": True}))["pairs"][0]["differences"]
+    assert long["port"] is None and "[0, 1, 2" in long["text"]
+
     port("return max(n, 0) > 3")
     weak = await content(client, "check", SEARCH)
     [pair] = weak["pairs"]
@@ -82,6 +86,12 @@ async def last_report(client):
     [place] = (await content(client, "show_line", {"file": "new.py", "line": 3}))["places"]
     assert place["reached_by"] and {mutant["status"] for mutant in place["mutants"]} == {"caught"}
     assert Path("imports").read_text() == imports
+    Path("mutants/f").mkdir(parents=True)
+    Path("mutants/f/waivers.toml").write_text("format = 1\n")
+    await expect(client, "show_line", {"file": "new.py", "line": 3}, "Reached by")
+    assert Path("imports").read_text() != imports
+    port("return (")
+    assert await content(client, "show_line", {"file": "new.py", "line": 2}) is None
 
 
 async def fix_a_port(client):

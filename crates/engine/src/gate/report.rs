@@ -134,6 +134,8 @@ pub struct PairReport {
     /// The published libraries in scope, whose survivors and gaps are listed in groups.
     #[serde(skip)]
     pub libraries: Vec<Library>,
+    #[serde(skip)]
+    pub manifest: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -61,6 +61,8 @@ pub struct Request {
     pub seed: Option<u64>,
     pub jobs: usize,
     pub fail_fast: bool,
+    /// Whether what a run leaves out of the comparison is a gap, as it always is in `check`.
+    pub strict: bool,
     pub shard: Option<Shard>,
     pub python: Option<PathBuf>,
     pub scale: Option<BigInt>,
@@ -87,6 +89,7 @@ impl Request {
             seed: None,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             fail_fast: false,
+            strict: false,
             shard: None,
             python: None,
             scale: None,

@@ -212,8 +212,10 @@ impl Run<'_> {
             judged.extend(selected.unpaired.iter().map(|it| self.unpaired_member(it)));
         }
         let updates = updates && !context.control.is_cancelled();
+        let counts_omissions = request.strict || request.command == Command::Check;
         let policy = Policy {
             command: request.command,
+            counts_omissions,
             has_given_inputs: !request.inputs.is_empty(),
             left_aside: if updates {
                 LeftAside::All
@@ -222,6 +224,9 @@ impl Run<'_> {
             },
         };
         let mut pairs = verdict::judge(judged, policy);
+        for (pair, recipe) in pairs.iter_mut().zip(&selected.recipes) {
+            pair.manifest.clone_from(&recipe.manifest);
+        }
 
         // Only a run that saw all of the module can tell that something is gone from it.
         let paired = selected.recipes.len();
@@ -256,8 +261,8 @@ impl Run<'_> {
             first.message.get_or_insert(error.to_string());
             first.verdict = Verdict::Error;
         }
-        if request.command != Command::Check && paired > 0 {
-            // Only `check` has entries for the members that no pair covers. Others have notes.
+        if !counts_omissions && paired > 0 {
+            // The members that no pair covers then have notes, and no entries.
             let unpaired = pairs.split_off(paired);
             pairs[paired - 1]
                 .notes

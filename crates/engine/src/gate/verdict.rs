@@ -22,6 +22,8 @@ pub(super) struct Policy<'a> {
     pub command: Command,
     /// Whether `--input` took the place of the stored inputs.
     pub has_given_inputs: bool,
+    /// Whether what was left out of the comparison is a gap, and not only a note.
+    pub counts_omissions: bool,
     pub left_aside: LeftAside<'a>,
 }
 

@@ -7,7 +7,7 @@
 use super::{LeftAside, Policy};
 use crate::gap::{Gap, GapKind, Subject};
 use crate::gate::facts::Identity;
-use crate::gate::{Command, GapEntry, PairReport, Survivor};
+use crate::gate::{GapEntry, PairReport, Survivor};
 use crate::mutation::waivers::{self, Waivers};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -97,7 +97,7 @@ impl<'a> Lister<'a> {
                     .filter(|id| !taken.contains_key(id))
                     .map(|id| (id, Vec::new())),
             );
-            if gap.is_omission && self.policy.command != Command::Check {
+            if gap.is_omission && !self.policy.counts_omissions {
                 report
                     .notes
                     .extend((!self.waived.contains(&key)).then_some(gap.message));

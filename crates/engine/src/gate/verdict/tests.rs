@@ -92,6 +92,7 @@ fn policy(command: Command, left_aside: LeftAside<'_>) -> Policy<'_> {
     Policy {
         command,
         has_given_inputs: false,
+        counts_omissions: command == Command::Check,
         left_aside,
     }
 }
