@@ -332,6 +332,20 @@ impl Scripting for Python {
         }
     }
 
+    fn lower_expression(
+        &self,
+        text: &str,
+        _: &[(&str, twinfuzz_ir::Type)],
+        _: &BuildContext,
+        _: &Path,
+    ) -> Result<Result<twinfuzz_ir::Program, twinfuzz_side::Unsupported>> {
+        Ok(Err(twinfuzz_side::Unsupported {
+            reason: format!("the expression `{text}`"),
+            file: None,
+            line: None,
+        }))
+    }
+
     fn recorder(&self, context: &BuildContext) -> Result<Box<dyn Recorder>> {
         Ok(Box::new(recording::CallRecorder::new(context)?))
     }

@@ -5,6 +5,7 @@
 //! the engine must know of it is data: its [`Quirks`] and its [`Syntax`].
 
 use crate::inventory::Inventory;
+use crate::lowering::{Lowering, Unsupported};
 use crate::members::Members;
 use crate::outline::Outline;
 use crate::process::Server;
@@ -49,6 +50,11 @@ pub trait Frontend: Sync {
         _context: &BuildContext,
     ) -> Result<Option<Vec<Outline>>> {
         Ok(None)
+    }
+
+    /// `None` if this language cannot be translated for a proof.
+    fn lowering(&self) -> Option<&dyn Lowering> {
+        None
     }
 }
 
@@ -230,6 +236,16 @@ pub trait Scripting: Sync {
         folder: &Path,
         scope: Option<&Target>,
     ) -> Result<Shape>;
+
+    /// Translates one of a manifest's expressions, in which each of `names` has a value of its
+    /// type. The program's entry takes those values, and returns the expression's truth.
+    fn lower_expression(
+        &self,
+        text: &str,
+        names: &[(&str, twinfuzz_ir::Type)],
+        context: &BuildContext,
+        folder: &Path,
+    ) -> Result<Result<twinfuzz_ir::Program, Unsupported>>;
 
     /// An annotation that all of `values` fit, or `None` if they do not show enough of a type.
     fn annotation_of(&self, values: &[&Json]) -> Option<String>;

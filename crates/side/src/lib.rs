@@ -9,6 +9,7 @@ pub mod driven;
 mod inventory;
 mod language;
 mod log;
+mod lowering;
 mod members;
 pub mod mirror;
 mod outline;
@@ -26,6 +27,7 @@ pub use language::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Language, Languages,
     Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
+pub use lowering::{Lowering, LoweringJob, Root, Unsupported};
 pub use members::{Behaviour, Class, Members, Method};
 pub use outline::{Definition, DefinitionKind, Outline};
 pub use snapshot::Snapshot;

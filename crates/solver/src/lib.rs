@@ -21,6 +21,7 @@ mod bind;
 mod entry;
 mod eval;
 mod limits;
+pub mod prover;
 mod reader;
 mod scan;
 mod syntax;

@@ -7,7 +7,10 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_side::{BuildContext, BuildRequest, Instrumentation, ManifestTypes, Side};
+use twinfuzz_ir::Program;
+use twinfuzz_side::{
+    BuildContext, BuildRequest, Instrumentation, LoweringJob, ManifestTypes, Side, Unsupported,
+};
 
 /// The outer error is the whole build's, and an inner one is one function's.
 type Build = Result<Vec<Result<Side>>>;
@@ -54,6 +57,52 @@ impl SideBuilder {
         sides[function].clone()
     }
 
+    /// Translates the code of the plain build. Each program has passed its check.
+    pub fn lower(
+        &self,
+        jobs: &[LoweringJob<'_>],
+        context: &BuildContext,
+    ) -> Result<Vec<Result<Program, Unsupported>>> {
+        let request = self.request(Instrumentation::Plain, BTreeMap::new());
+        let language = request.target.language;
+        let Some(lowering) = language.frontend.lowering() else {
+            let unsupported = Unsupported {
+                reason: format!("a side in {}", language.name),
+                file: Some(self.spec.file.clone()),
+                line: None,
+            };
+            return Ok(vec![Err(unsupported); jobs.len()]);
+        };
+        let mut programs = lowering.lower(&request, jobs, context)?;
+        for lowered in &mut programs {
+            if let Ok(program) = lowered
+                && let Err(problem) = program.check()
+            {
+                tracing::debug!(%program, problem, "a model is not well formed");
+                *lowered = Err(Unsupported {
+                    reason: format!("code that twinfuzz translates wrongly ({problem})"),
+                    file: Some(self.spec.file.clone()),
+                    line: None,
+                });
+            }
+        }
+        Ok(programs)
+    }
+
+    fn request(
+        &self,
+        instrumentation: Instrumentation,
+        overlay: BTreeMap<PathBuf, String>,
+    ) -> BuildRequest {
+        BuildRequest {
+            target: self.spec.target.clone(),
+            functions: self.functions.clone(),
+            manifest_types: self.manifest_types.clone(),
+            instrumentation,
+            overlay,
+        }
+    }
+
     /// Builds anew, with the texts of `overlay` in place of their files.
     pub fn build(
         &self,
@@ -62,13 +111,7 @@ impl SideBuilder {
         overlay: BTreeMap<PathBuf, String>,
     ) -> Build {
         let started = Instant::now();
-        let request = BuildRequest {
-            target: self.spec.target.clone(),
-            functions: self.functions.clone(),
-            manifest_types: self.manifest_types.clone(),
-            instrumentation,
-            overlay,
-        };
+        let request = self.request(instrumentation, overlay);
         let build = match &request.target.snapshot {
             Some(snapshot) => past::build(&request, snapshot, context),
             None => request.target.language.frontend.build(&request, context),

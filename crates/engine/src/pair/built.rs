@@ -13,7 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::{Launch, Limits, Program};
-use twinfuzz_side::{BuildContext, Execution, Instrumentation, Side, Snapshot};
+use twinfuzz_side::{
+    BuildContext, Execution, Instrumentation, LoweringJob, Side, Snapshot, Unsupported,
+};
 use twinfuzz_value::Shape;
 
 #[derive(Clone)]
@@ -143,6 +145,21 @@ impl Pair {
             launch.host = launch.host.or_else(|| self.expression_host.clone());
         }
         launch
+    }
+
+    /// The name by which a side's build knows the function.
+    pub fn function_of(&self, side: usize) -> &str {
+        &self.builders[side].functions[self.function]
+    }
+
+    /// Translates a side's code to the intermediate language, once for each job.
+    pub fn lower(
+        &self,
+        side: usize,
+        jobs: &[LoweringJob<'_>],
+        context: &BuildContext,
+    ) -> Result<Vec<Result<twinfuzz_ir::Program, Unsupported>>> {
+        self.builders[side].lower(jobs, context)
     }
 
     /// The same domain on other builds. `overlay` stands in for files of the port (of upstream, if

@@ -247,6 +247,16 @@ impl Scripting for Described {
         Ok(signature.map_err(Error::Usage)?.parameters.remove(0).shape)
     }
 
+    fn lower_expression(
+        &self,
+        _: &str,
+        _: &[(&str, twinfuzz_ir::Type)],
+        _: &BuildContext,
+        _: &Path,
+    ) -> Result<Result<twinfuzz_ir::Program, twinfuzz_side::Unsupported>> {
+        unimplemented!("no unit test proves anything")
+    }
+
     fn recorder(&self, _: &BuildContext) -> Result<Box<dyn Recorder>> {
         Err(Error::Usage("a test's pair cannot run".into()))
     }
