@@ -73,6 +73,10 @@ pub struct Options {
     /// The Python interpreter [default: the active or nearest venv, else python3]
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
+    /// The SMT solver of check, mutate and prove, or `none` [default: $TWINFUZZ_SOLVER, else z3 or
+    /// cvc5]
+    #[arg(long, value_name = "PATH")]
+    solver: Option<PathBuf>,
     /// A solver's models hold each number times N
     #[arg(long, value_name = "N")]
     #[serde(deserialize_with = "as_flag")]
@@ -168,6 +172,7 @@ impl Options {
             strict: self.strict,
             shard: self.shard,
             python: self.python.clone(),
+            solver: self.solver.clone(),
             scale: self.scale.as_ref().map(|scale| scale.0.clone()),
             out: self.out.clone(),
             save: self.save,

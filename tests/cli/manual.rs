@@ -135,7 +135,7 @@ fn untruth(project: &Project, step: &str) -> Option<String> {
 fn the_commands_of_each_page_print_and_exit_as_it_says() {
     let (mut commands, mut untrue) = (0, Vec::new());
     for Page { path, blocks, .. } in pages() {
-        let project = Project::new(&[]);
+        let project = Project::new(&[]).with_solver();
         for block in blocks {
             if let Some(file) = &block.file {
                 project.write(file, &block.text);

@@ -13,6 +13,7 @@ mod git;
 mod mutation;
 mod oracle;
 pub mod pair;
+pub mod proof;
 mod search;
 mod timing;
 mod turns;

@@ -9,6 +9,7 @@ use std::process::Command;
 
 pub struct Project {
     folder: tempfile::TempDir,
+    uses_solver: bool,
 }
 
 /// A finished process.
@@ -30,11 +31,20 @@ impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self {
             folder: tempfile::tempdir().unwrap(),
+            uses_solver: false,
         };
         for (path, text) in files {
             project.write(path, text);
         }
         project
+    }
+
+    /// Lets its runs find the solver, which is otherwise switched off.
+    pub fn with_solver(self) -> Self {
+        Self {
+            uses_solver: true,
+            ..self
+        }
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
@@ -71,6 +81,10 @@ impl Project {
         command
             .current_dir(self.folder.path())
             .env("PATH", search_path());
+        if !self.uses_solver {
+            // Many tests need a survivor, and a solver would prove it equivalent.
+            command.env("TWINFUZZ_SOLVER", "none");
+        }
         if std::env::var_os("TWINFUZZ_CACHE").is_none() {
             command.env(
                 "TWINFUZZ_CACHE",

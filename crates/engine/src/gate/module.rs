@@ -9,6 +9,7 @@ use super::{Command, Request, Shard, time_pool};
 use crate::mutation::waivers::Waivers;
 use crate::mutation::{self, Changes, MutationJob};
 use crate::pair::{Pair, Recipe};
+use crate::proof::SolverFinder;
 use crate::search::Settings;
 use crate::timing::timed;
 use crate::turns::{MOST_RUNNING_MEMBERS, attempt};
@@ -16,6 +17,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use tracing::debug_span;
 use twinfuzz_side::BuildContext;
+use twinfuzz_solver::prover::Solver;
 
 /// One member, with what has been found of it.
 pub(super) struct Member<'a> {
@@ -29,6 +31,7 @@ pub(super) struct Module<'a> {
     pub context: &'a BuildContext,
     pub baseline: &'a BTreeSet<String>,
     pub changes: Option<&'a Changes>,
+    pub solver: &'a SolverFinder,
     /// This shard's part of the mutants.
     pub part: Shard,
 }
@@ -52,12 +55,13 @@ impl Module<'_> {
                 waivers.push(&member.waivers);
             }
         }
+        let solver = self.find_solver(&mut all);
         self.search(&mut all);
         for stages in &mut all {
             stages.turn(Stages::survey);
         }
         if self.request.command.mutates() {
-            self.mutate(&mut all, &waivers);
+            self.mutate(&mut all, &waivers, solver);
         }
         for stages in all {
             stages.finish();
@@ -79,6 +83,20 @@ impl Module<'_> {
                 None
             }
         }
+    }
+
+    /// A solver that was named and cannot run stops every member, before the long work.
+    fn find_solver(&self, all: &mut [Stages<'_>]) -> Option<&Solver> {
+        if !self.request.command.mutates() {
+            return None;
+        }
+        let found = self.solver.find(all.first()?.pair, &self.context.control);
+        found.unwrap_or_else(|error| {
+            for stages in all {
+                stages.turn(|_| Err(error.clone()));
+            }
+            None
+        })
     }
 
     /// Replays each member's known inputs, and searches if the command does.
@@ -116,7 +134,7 @@ impl Module<'_> {
         }
     }
 
-    fn mutate(&self, all: &mut [Stages<'_>], waivers: &[&Waivers]) {
+    fn mutate(&self, all: &mut [Stages<'_>], waivers: &[&Waivers], solver: Option<&Solver>) {
         let mut agreeing = Vec::new();
         let mut inputs = Vec::new();
         for (stages, &waivers) in all.iter_mut().zip(waivers) {
@@ -138,6 +156,7 @@ impl Module<'_> {
                 waivers,
                 baseline: self.baseline,
                 changes: self.changes,
+                solver,
             });
         }
         for (stages, results) in agreeing.into_iter().zip(mutation::run(&jobs)) {

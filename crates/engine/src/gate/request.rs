@@ -65,6 +65,8 @@ pub struct Request {
     pub strict: bool,
     pub shard: Option<Shard>,
     pub python: Option<PathBuf>,
+    /// The SMT solver's program, or `none`.
+    pub solver: Option<PathBuf>,
     pub scale: Option<BigInt>,
     /// `None` is `twinfuzz.out` in the root.
     pub out: Option<PathBuf>,
@@ -92,6 +94,7 @@ impl Request {
             strict: false,
             shard: None,
             python: None,
+            solver: None,
             scale: None,
             out: None,
             save: false,

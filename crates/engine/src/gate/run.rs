@@ -11,6 +11,7 @@ use crate::gap::GapKind;
 use crate::mutation::Changes;
 use crate::mutation::waivers::Waivers;
 use crate::pair::{self, Recipe, Selection, UnpairedMember};
+use crate::proof::SolverFinder;
 use crate::timing::timed;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -97,6 +98,7 @@ fn run_pairs(
         request,
         context: &context,
         changes: changes.as_ref(),
+        solver: SolverFinder::new(request.solver.clone()),
         seed,
     };
     let modules = modules(&selection, request);
@@ -167,6 +169,7 @@ struct Run<'a> {
     request: &'a Request,
     context: &'a BuildContext,
     changes: Option<&'a Changes>,
+    solver: SolverFinder,
     seed: u64,
 }
 
@@ -199,6 +202,7 @@ impl Run<'_> {
             context,
             baseline: skipped,
             changes,
+            solver: &self.solver,
             part,
         }
         .run(&mut members);

@@ -24,6 +24,7 @@ use std::time::{Duration, Instant};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::{BuildContext, Instrumentation, Inventory, Mutant};
+use twinfuzz_solver::prover::Solver;
 use twinfuzz_value::Value;
 
 /// Trying known inputs is no search, so `--time` bounds it only loosely: it gets this multiple of
@@ -57,6 +58,8 @@ pub struct MutationJob<'a> {
     pub baseline: &'a BTreeSet<String>,
     /// With `--since`, only the mutants and lines in this code count.
     pub changes: Option<&'a Changes>,
+    /// It is `None` if there is no solver, or if it is switched off.
+    pub solver: Option<&'a Solver>,
 }
 
 impl MutationJob<'_> {

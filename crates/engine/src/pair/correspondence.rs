@@ -53,7 +53,7 @@ impl BuiltinType {
         })
     }
 
-    pub(super) fn of(shape: &Shape) -> Option<Self> {
+    pub fn of(shape: &Shape) -> Option<Self> {
         Some(match shape.resolved() {
             Shape::Bool => Self::Bool,
             Shape::Int(_) => Self::Int,
@@ -70,7 +70,7 @@ impl BuiltinType {
 
 /// The type of a variant that is a built-in member of a union, as `int` is of `int | str`. Such a
 /// variant has a lower-case name, and its side takes the bare payload for it.
-pub(super) fn union_member(variant: &VariantShape) -> Option<BuiltinType> {
+pub fn union_member(variant: &VariantShape) -> Option<BuiltinType> {
     let named = BuiltinType::named(&variant.name)?;
     let held = BuiltinType::of(variant.payload.as_ref()?)?;
     let is_member = named == held && variant.name.chars().all(char::is_lowercase);
@@ -78,7 +78,7 @@ pub(super) fn union_member(variant: &VariantShape) -> Option<BuiltinType> {
 }
 
 /// The member of a union that takes what `other` takes, with its index and payload.
-pub(super) fn member_for<'a>(union: &'a EnumShape, other: &Shape) -> Option<(usize, &'a Shape)> {
+pub fn member_for<'a>(union: &'a EnumShape, other: &Shape) -> Option<(usize, &'a Shape)> {
     // The types that will do if the union has no member of the same type.
     let near: &[BuiltinType] = match BuiltinType::of(other) {
         Some(BuiltinType::Int) => &[BuiltinType::Float],
@@ -131,7 +131,7 @@ pub fn pair_fields<T: AsRef<str>>(ours: &[T], theirs: &[T]) -> Vec<Option<usize>
 }
 
 /// For each of our variants, the index of its partner among theirs.
-pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {
+pub fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>> {
     /// `Literal["read-only"]` is `ReadOnly`.
     fn spells(a: &VariantShape, b: &VariantShape) -> bool {
         matches!(&a.stands_for, Some(Value::Text(text)) if same_words(text, &b.name))
@@ -159,13 +159,13 @@ pub(super) fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<
 }
 
 /// Whether the variant is named after its own number, as the members of `Literal[1, 2]` are.
-pub(super) fn is_literal_number(variant: &VariantShape) -> bool {
+pub fn is_literal_number(variant: &VariantShape) -> bool {
     let number = variant.stands_for.as_ref().and_then(Value::to_bigint);
     number.is_some() && number == variant.name.parse().ok()
 }
 
 /// What a side that takes `plain`, and no enum, gets for a unit variant.
-pub(super) fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
+pub fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
     let text = match &variant.stands_for {
         Some(Value::Text(text)) => text.clone(),
         _ => variant.name.to_string(),
@@ -180,7 +180,7 @@ pub(super) fn stand_in(variant: &VariantShape, plain: &Shape) -> Option<Value> {
 
 /// The only field of `record`, if `other` is like that field rather than like the record:
 /// `Id(value: int)` with `u32`.
-pub(super) fn wrapped_field<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape> {
+pub fn wrapped_field<'a>(record: &'a Shape, other: &Shape) -> Option<&'a Shape> {
     let Shape::Record(of, fields) = record else {
         return None;
     };
@@ -204,7 +204,7 @@ pub(super) fn wrapped_field<'a>(record: &'a Shape, other: &Shape) -> Option<&'a 
 }
 
 /// Whether a payload holds nothing, as a dataclass without fields: it then matches a unit variant.
-pub(super) fn is_empty_payload(payload: &Shape) -> bool {
+pub fn is_empty_payload(payload: &Shape) -> bool {
     match payload.resolved() {
         Shape::Record(_, parts) | Shape::Tuple(parts) => parts.is_empty(),
         other => matches!(other, Shape::Unit),

@@ -13,7 +13,7 @@ mod against;
 mod assembly;
 mod builder;
 mod built;
-mod correspondence;
+pub(crate) mod correspondence;
 mod declarations;
 mod domain;
 mod enum_values;
