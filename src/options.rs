@@ -1,4 +1,4 @@
-//! The options of `check`, `fuzz`, `replay` and `mutate`. The command line's flags and the MCP
+//! The options of `check`, `fuzz`, `replay`, `mutate` and `prove`. The command line's flags and the MCP
 //! tools' arguments are both derived from them, with their doc comments as the help.
 
 use crate::report;
@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(value_hint = ValueHint::AnyPath)]
     pairs: Vec<String>,
 
-    /// Seconds for each searching stage of each pair [default: 10, or no limit with --runs]
+    /// Seconds for each searching stage of each pair, or for prove's solver [default: 10, or no limit with --runs]
     #[arg(long, value_name = "SECONDS", help_heading = "Search")]
     #[serde(deserialize_with = "as_flag")]
     #[schemars(with = "Option<f64>")]

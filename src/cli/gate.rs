@@ -1,4 +1,4 @@
-//! `check`, `fuzz`, `replay` and `mutate`: turns their flags into a `gate::Request`, runs it, and
+//! `check`, `fuzz`, `replay`, `mutate` and `prove`: turns their flags into a `gate::Request`, runs it, and
 //! writes the report in each form that was asked for.
 
 use super::console::{self, Audience};

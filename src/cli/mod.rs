@@ -27,10 +27,11 @@ Examples:
   twinfuzz check slug.py:slugify src/slug.rs:slugify    gate one function and its port
   twinfuzz check slug.py src/slug.rs                    every function that both files have
   twinfuzz check                                        every pair under harnesses/
+  twinfuzz prove fee.py:fee src/fee.rs:fee              ask a solver about every input
   z3 query.smt2 | twinfuzz replay slug --input -        is this counterexample real?
 
 Exit codes:
-  0    pass: a proof is worth attempting
+  0    pass: a proof is worth attempting, or `prove` has found one
   1    differ: the sides disagree on some input
   2    error in usage or set-up
   3    weak: no difference was found, but the run could have missed one
@@ -76,6 +77,11 @@ enum Command {
   twinfuzz mutate slug
   twinfuzz mutate slug --shard 2/4    the second quarter of the mutants")]
     Mutate(Flags),
+    /// Translate both sides, and have an SMT solver show that they agree on every input
+    #[command(after_help = "Examples:
+  twinfuzz prove fee.py:fee src/fee.rs:fee
+  twinfuzz prove fee --time 300 --save    give the solver longer, and store any input that it finds")]
+    Prove(Flags),
     /// Write a pair's manifest and its cargo-fuzz target
     #[command(after_help = "Examples:
   twinfuzz init slug.py:slugify src/slug.rs:slugify --name slug
@@ -129,6 +135,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Fuzz(flags) => gate::run(GateCommand::Fuzz, flags, &[]),
         Command::Replay { flags, inputs } => gate::run(GateCommand::Replay, flags, &inputs),
         Command::Mutate(flags) => gate::run(GateCommand::Mutate, flags, &[]),
+        Command::Prove(flags) => gate::run(GateCommand::Prove, flags, &[]),
         Command::Init(flags) => init::run(flags),
         Command::Record(flags) => record::run(flags),
         Command::Audit(flags) => audit::run(flags),

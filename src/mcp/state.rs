@@ -50,6 +50,7 @@ impl State {
             Call::Check(options) => self.gate(Command::Check, &options, Vec::new(), control),
             Call::Fuzz(options) => self.gate(Command::Fuzz, &options, Vec::new(), control),
             Call::Mutate(options) => self.gate(Command::Mutate, &options, Vec::new(), control),
+            Call::Prove(options) => self.gate(Command::Prove, &options, Vec::new(), control),
             Call::Replay(replay) => self.gate(
                 Command::Replay,
                 &replay.options,

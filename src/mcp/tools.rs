@@ -15,6 +15,7 @@ pub enum Call {
     Check(Options),
     Fuzz(Options),
     Mutate(Options),
+    Prove(Options),
     Replay(Replay),
     Audit(Audit),
     ShowLine(ShowLine),
@@ -52,6 +53,12 @@ pub fn list() -> Vec<Tool> {
         tool::<Options, answers::Gate>(
             "mutate",
             "Breaks the port on purpose, without first searching for differences.",
+        ),
+        tool::<Options, answers::Gate>(
+            "prove",
+            "Translates both sides and asks an SMT solver whether they agree on every input. \
+             `proof.status` is proved, refuted, bounded, unknown or unsupported. `time` limits the \
+             solver.",
         ),
         tool::<Replay, answers::Gate>(
             "replay",

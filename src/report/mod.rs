@@ -16,6 +16,7 @@ mod input_verdict;
 mod junit;
 mod module;
 mod progress;
+pub mod proof;
 mod replayed;
 mod shell;
 mod styled;

@@ -1,8 +1,8 @@
 //! The facts and the verdict of a run, in the words that every form of the report uses.
 
-use super::advice;
 use super::text::{count, grouped};
-use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, Report, Verdict};
+use super::{advice, proof};
+use twinfuzz_engine::gate::{Command, MutantCounts, PairReport, ProofStatus, Report, Verdict};
 
 /// Beyond this many classes of outcome, the rarest are counted together.
 const MOST_OUTCOME_CLASSES: usize = 8;
@@ -35,6 +35,7 @@ pub fn facts(pair: &PairReport) -> Vec<(&'static str, Vec<String>)> {
         ("outcomes", Vec::from_iter(tally(outcomes(pair)))),
         ("deviates", deviations.collect()),
         ("mutants", Vec::from_iter(pair.mutants.map(mutants))),
+        ("models", proof::model_tests(pair)),
         ("waivers", wide_waivers(pair)),
         (
             "baseline",
@@ -136,6 +137,9 @@ pub fn reason(pair: &PairReport) -> String {
         (pair.survivors.len(), "survivor"),
         (pair.gaps.len(), "gap"),
     ]);
+    if let Some(proof) = &pair.proof {
+        parts.insert(0, proof.status.word().into());
+    }
     if !pair.shares_findings_with.is_empty() {
         parts.push(format!(
             "shares findings with {}",
@@ -204,7 +208,16 @@ pub fn meaning(report: &Report) -> Option<String> {
         (Verdict::Pass, Command::Check | Command::Mutate, _) if report.since.is_some() => {
             "Mutants and lines counted only in code that changed. Without --since, it is the whole gate."
         }
-        (Verdict::Pass, Command::Check, _) => "A proof is worth attempting. Nothing is proved yet.",
+        (Verdict::Pass, Command::Check, _) => {
+            "A proof is worth attempting. Nothing is proved yet: `twinfuzz prove` tries."
+        }
+        (Verdict::Pass, Command::Prove, _) => "This holds on the whole domain, and only there.",
+        (Verdict::Weak, Command::Prove, _) if report.pairs.iter().all(is_proved_or_unpaired) => {
+            "The proof covers the domain, but not what the gaps name."
+        }
+        (Verdict::Weak, Command::Prove, _) => {
+            "No difference was found, but not all of the domain is proved."
+        }
         (Verdict::Pass, Command::Fuzz, _) => {
             "`twinfuzz check` also tests whether this search could have found one."
         }
@@ -222,6 +235,11 @@ pub fn meaning(report: &Report) -> Option<String> {
         (Verdict::Differ | Verdict::Error, ..) => return None,
     };
     Some(meaning.into())
+}
+
+fn is_proved_or_unpaired(pair: &PairReport) -> bool {
+    let mut proof = pair.proof.iter();
+    proof.all(|it| it.status == ProofStatus::Proved)
 }
 
 /// Things to tidy or to know that change no verdict.

@@ -6,11 +6,11 @@
 use super::detail::Detail;
 use super::styled::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, StyledText, YELLOW};
 use super::text::cut;
-use super::{advice, findings, module, replayed, shell, summary};
+use super::{advice, findings, module, proof, replayed, shell, summary};
 use anstyle::Style;
 use std::collections::BTreeMap;
 use std::path::Path;
-use twinfuzz_engine::gate::{PairReport, Report, Verdict};
+use twinfuzz_engine::gate::{PairReport, ProofStatus, Report, Verdict};
 
 const FACT_LABEL_WIDTH: usize = 8;
 /// A longer name does not widen the table's first column.
@@ -102,6 +102,7 @@ pub(super) fn section_of_module(
     }
     let whole = module::merged(members);
     facts(out, &whole, detail);
+    proofs(out, members, detail);
     weaknesses(
         out,
         &whole,
@@ -114,6 +115,7 @@ pub(super) fn section_of_module(
 /// All that is known of one pair.
 pub(super) fn section(out: &mut StyledText, pair: &PairReport, root: &Path, detail: Detail) {
     facts(out, pair, detail);
+    proofs(out, std::slice::from_ref(pair), detail);
     evidence(out, pair, detail);
     weaknesses(out, pair, advice::on_adding_inputs(pair), root, detail);
 }
@@ -126,6 +128,35 @@ fn facts(out: &mut StyledText, pair: &PairReport, detail: Detail) {
             label,
             lines.iter().map(|line| cut(line, detail.fact_characters())),
         );
+    }
+}
+
+/// What came of each member's proof, and then each next step once. Of several members, the table
+/// says which are proved.
+fn proofs(out: &mut StyledText, members: &[PairReport], detail: Detail) {
+    let is_alone = members.len() == 1;
+    let all = members
+        .iter()
+        .filter_map(|it| Some((it, it.proof.as_ref()?)));
+    let shown = Vec::from_iter(all.filter(|it| is_alone || it.1.status != ProofStatus::Proved));
+    let mut steps = Vec::new();
+    for (member, proof) in shown.iter().take(detail.items) {
+        out.end().put(BOLD, proof.status.word());
+        out.line(
+            BOLD,
+            if is_alone {
+                "".into()
+            } else {
+                format!(": {}", member.name)
+            },
+        );
+        out.paragraph(&proof::message(proof));
+        let step = proof::next_step(proof).filter(|_| member.verdict != Verdict::Error);
+        steps.extend(step.filter(|it| !steps.contains(it)));
+    }
+    findings::left_out(out, shown.len(), detail.items, "more proof");
+    for step in steps {
+        out.end().paragraph(step);
     }
 }
 

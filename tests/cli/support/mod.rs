@@ -1,5 +1,6 @@
 //! Scratch projects, the binary, and optional toolchains.
 
+mod models;
 mod project;
 mod tools;
 

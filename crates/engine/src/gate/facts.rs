@@ -5,6 +5,7 @@ use super::diagnosis::Diagnosis;
 use super::{Difference, Listing, Replayed, Scope, Stored};
 use crate::gap::Gap;
 use crate::mutation::MutationResults;
+use crate::proof::{ModelTests, Proof};
 use crate::search::Findings;
 use std::collections::BTreeMap;
 use twinfuzz_base::error::Error;
@@ -24,6 +25,11 @@ pub(super) struct Facts {
     pub differences_file: Option<String>,
     pub diagnosis: Diagnosis,
     pub mutation: Option<MutationResults>,
+    /// What the attempt at a proof gave, before the other facts have their say.
+    pub proof: Option<Proof>,
+    pub models: Option<ModelTests>,
+    /// How many inputs the real code ran on to test its models.
+    pub model_executions: u64,
     /// The gaps that the stages found. The verdict derives more from `search` and `mutation`.
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,

@@ -10,6 +10,7 @@
 //! | search | `crate::search` | Is there any input on which they differ? |
 //! | survey | `omissions` | Does upstream do something that the comparison cannot see? |
 //! | mutation | `crate::mutation` | Would a broken port have been caught? |
+//! | proof | `proving`, `crate::proof` | Can a solver show that no input tells them apart? |
 //!
 //! Stages only add to each pair's `facts`. The pure function in `verdict` turns those into the
 //! [`PairReport`]s. [`Session`] and [`Recording`] are two other ways in, which give no verdict.
@@ -23,6 +24,7 @@ mod gaps;
 mod known_inputs;
 mod module;
 mod omissions;
+mod proving;
 mod record;
 mod replay;
 mod report;
@@ -42,6 +44,7 @@ pub use crate::mutation::{
 };
 pub use crate::oracle::DiffPath;
 pub use crate::pair::Unpaired;
+pub use crate::proof::{Bounds, ModelTest, ModelTests, Proof, ProofStatus};
 pub use evidence::{Difference, Ending, InputStatus, Replayed, ShownOutcome, describe_failure};
 pub use record::{Recorded, Recording};
 pub use report::{

@@ -5,11 +5,11 @@
 
 use super::facts::Facts;
 use super::stages::Stages;
-use super::{Command, Request, Shard, time_pool};
+use super::{Command, Request, Shard, proving, time_pool};
 use crate::mutation::waivers::Waivers;
 use crate::mutation::{self, Changes, MutationJob};
 use crate::pair::{Pair, Recipe};
-use crate::proof::SolverFinder;
+use crate::proof::{self, SolverFinder};
 use crate::search::Settings;
 use crate::timing::timed;
 use crate::turns::{MOST_RUNNING_MEMBERS, attempt};
@@ -63,6 +63,9 @@ impl Module<'_> {
         if self.request.command.mutates() {
             self.mutate(&mut all, &waivers, solver);
         }
+        if self.request.command == Command::Prove {
+            self.prove(&mut all, solver);
+        }
         for stages in all {
             stages.finish();
         }
@@ -85,12 +88,17 @@ impl Module<'_> {
         }
     }
 
-    /// A solver that was named and cannot run stops every member, before the long work.
+    /// A solver that cannot run, or that `prove` lacks, stops every member before the long work.
     fn find_solver(&self, all: &mut [Stages<'_>]) -> Option<&Solver> {
-        if !self.request.command.mutates() {
+        let proves =
+            self.request.command == Command::Prove && !self.request.solver_time().is_zero();
+        if !self.request.command.mutates() && !proves {
             return None;
         }
-        let found = self.solver.find(all.first()?.pair, &self.context.control);
+        let found = match self.solver.find(all.first()?.pair, &self.context.control) {
+            Ok(None) if proves => Err(proving::no_solver()),
+            found => found,
+        };
         found.unwrap_or_else(|error| {
             for stages in all {
                 stages.turn(|_| Err(error.clone()));
@@ -131,6 +139,23 @@ impl Module<'_> {
                     stages.turn(|it| it.search_for(share));
                 }
             }
+        }
+    }
+
+    fn prove(&self, all: &mut [Stages<'_>], solver: Option<&Solver>) {
+        let mut running = Vec::from_iter(all.iter_mut().filter(|it| it.is_running()));
+        let pairs: Vec<_> = running.iter().map(|it| it.pair).collect();
+        let Some(first) = pairs.first() else {
+            return;
+        };
+        let lowered = attempt(&first.name, &self.context.control, || {
+            timed(debug_span!("lower"), || {
+                Ok(proof::lower(&pairs, self.context))
+            })
+        });
+        let lowered = lowered.unwrap_or_else(|error| vec![Err(error); pairs.len()]);
+        for (stages, lowered) in running.iter_mut().zip(lowered) {
+            stages.turn(|it| it.prove(lowered?, solver));
         }
     }
 

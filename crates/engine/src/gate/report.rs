@@ -8,6 +8,7 @@ use super::{
     Survivor, Unpaired, UsedWaiver,
 };
 use crate::gap::GapKind;
+use crate::proof::{ModelTests, Proof};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -108,6 +109,12 @@ pub struct PairReport {
     /// `None` if the mutation stage did not run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutants: Option<MutantCounts>,
+    /// `None` unless a proof was attempted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// `None` unless both sides have models.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<ModelTests>,
     pub replayed: Vec<Replayed>,
     pub stored: Stored,
     /// Survivors and gaps that a waiver took off their lists.

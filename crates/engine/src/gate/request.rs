@@ -11,6 +11,9 @@ use std::time::Duration;
 
 const DEFAULT_OUT_FOLDER: &str = "twinfuzz.out";
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
+/// The search before a proof gets one part in this many of `--time`, up to a limit.
+const PROOF_SEARCH_SHARE: u32 = 10;
+const MOST_PROOF_SEARCH_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -19,11 +22,12 @@ pub enum Command {
     Fuzz,
     Replay,
     Mutate,
+    Prove,
 }
 
 impl Command {
     pub(super) fn searches(self) -> bool {
-        matches!(self, Self::Check | Self::Fuzz)
+        matches!(self, Self::Check | Self::Fuzz | Self::Prove)
     }
 
     pub(super) fn mutates(self) -> bool {
@@ -106,10 +110,20 @@ impl Request {
     /// not apply to it.
     pub fn time_limit(&self) -> Duration {
         match (self.time, self.runs) {
+            // `--time` is the solver's there.
+            (_, Some(_)) if self.command == Command::Prove => Settings::NO_TIME_LIMIT,
+            (_, None) if self.command == Command::Prove => {
+                (self.solver_time() / PROOF_SEARCH_SHARE).min(MOST_PROOF_SEARCH_TIME)
+            }
             (Some(time), _) => time,
             (None, Some(_)) => Settings::NO_TIME_LIMIT,
             (None, None) => DEFAULT_TIME,
         }
+    }
+
+    /// The solver's time for each pair of `prove`.
+    pub(super) fn solver_time(&self) -> Duration {
+        self.time.unwrap_or(DEFAULT_TIME)
     }
 
     /// A baseline holds only while later runs catch the same mutants, so updating it saves too.

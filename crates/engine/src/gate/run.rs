@@ -216,7 +216,8 @@ impl Run<'_> {
             judged.extend(selected.unpaired.iter().map(|it| self.unpaired_member(it)));
         }
         let updates = updates && !context.control.is_cancelled();
-        let counts_omissions = request.strict || request.command == Command::Check;
+        let counts_omissions =
+            request.strict || matches!(request.command, Command::Check | Command::Prove);
         let policy = Policy {
             command: request.command,
             counts_omissions,

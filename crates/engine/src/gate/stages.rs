@@ -1,4 +1,5 @@
-//! The stages of one pair: replay, search, the survey of omissions, and what mutation found.
+//! The stages of one pair: replay, search, the survey of omissions, the proof, and what mutation
+//! found.
 //!
 //! Stages only gather [`Facts`]. One [`Search`] lasts through all of them. Whatever input looks
 //! wrong in a later stage goes back to it as a lead, so every difference is confirmed, shrunk and
@@ -12,6 +13,7 @@ use super::{Command, Listing, Request, Scope, UPSTREAM, diagnosis, gaps, omissio
 use crate::corpus::Corpus;
 use crate::mutation::MutationResults;
 use crate::pair::Pair;
+use crate::proof::{self, Lowered, Models, Proof, ProofJob};
 use crate::search::{Findings, Search, Settings, Standing};
 use crate::timing::timed;
 use crate::turns::attempt;
@@ -20,13 +22,16 @@ use std::path::Path;
 use std::time::Duration;
 use tracing::{debug, debug_span};
 use twinfuzz_base::digest::sha256;
-use twinfuzz_base::error::Result;
+use twinfuzz_base::error::{Error, Result};
 use twinfuzz_side::BuildContext;
+use twinfuzz_solver::prover::Solver;
 use twinfuzz_value::Value;
 
 /// The survey generates one input for this many that the search ran, so that its cost stays small.
 const RUNS_PER_SURVEYED_INPUT: u64 = 10;
 const MOST_SURVEYED_INPUTS: u64 = 500;
+/// The most new inputs that the models of a proof are tested on, unless `--runs` is given.
+const FRESH_MODEL_INPUTS: u64 = 2000;
 
 pub(super) struct Stages<'a> {
     pub pair: &'a Pair,
@@ -135,7 +140,7 @@ impl<'a> Stages<'a> {
             found: known.warm(),
         };
         inputs.found.extend(search.corpus());
-        if self.request.command.mutates() {
+        if self.request.command.mutates() || self.request.command == Command::Prove {
             inputs.stored = known.load_stored(self.facts)?;
         }
         if self.request.command != Command::Mutate {
@@ -182,6 +187,52 @@ impl<'a> Stages<'a> {
         let leads = std::mem::take(&mut results.leads);
         self.facts.mutation = Some(results);
         self.turn(|it| started(&mut it.search).triage(&leads));
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.facts.stopped_by.is_none()
+    }
+
+    /// Tests the models, even of sides that differ, and asks the solver if they do not.
+    pub fn prove(&mut self, lowered: Lowered, solver: Option<&Solver>) -> Result<()> {
+        let models = match Models::join(self.pair, lowered, self.context)? {
+            Ok(models) => models,
+            Err(unsupported) => {
+                self.facts.proof = Some(Proof::unsupported(unsupported));
+                return Ok(());
+            }
+        };
+        let search = started(&mut self.search);
+        let known = match self.inputs.take() {
+            Some(inputs) => [inputs.stored, inputs.found].concat(),
+            None => search.corpus(),
+        };
+        let job = ProofJob {
+            models: &models,
+            control: &self.context.control,
+            solver,
+            time: self.request.solver_time(),
+            jobs: self.request.jobs,
+            known: &known,
+            fresh: self.request.runs.unwrap_or(FRESH_MODEL_INPUTS),
+            fresh_time: self.request.time_limit(),
+            seed: self.facts.identity.seed,
+        };
+        let results = proof::prove(&job, search)?;
+        self.facts.proof = Some(results.proof);
+        self.facts.models = Some(results.models);
+        self.facts.model_executions = results.executions;
+        match results.fault {
+            // A difference of the real code stands, whatever its models do.
+            Some(fault) if search.has_differences() => {
+                let note =
+                    format!("twinfuzz has a fault, which the difference is not due to. {fault}");
+                self.facts.notes.push(note);
+            }
+            Some(fault) => return Err(Error::Bug(format!("nothing is proved. {fault}"))),
+            None => {}
+        }
+        Ok(())
     }
 
     /// Keeps what was found, even if a stage failed.

@@ -6,10 +6,13 @@
 mod listing;
 
 use super::facts::Facts;
-use super::{Command, CoveragePoint, DeviationHits, Group, InputStatus, PairReport, Verdict, gaps};
+use super::{
+    Command, CoveragePoint, DeviationHits, Group, InputStatus, PairReport, Verdict, gaps, proving,
+};
 use crate::gap::Gap;
 use crate::mutation::MutationResults;
 use crate::mutation::waivers::Waivers;
+use crate::proof::ProofStatus;
 use crate::search::Findings;
 use listing::{Lister, MemberFindings};
 use std::collections::BTreeSet;
@@ -48,7 +51,9 @@ pub(super) fn judge(members: Vec<(Facts, Waivers)>, policy: Policy<'_>) -> Vec<P
             .mutation
             .take()
             .filter(|_| facts.differences.is_empty());
+        let proof = proving::conclusion(&facts).filter(|_| policy.command == Command::Prove);
         let mut report = figures(&mut facts, policy.command, mutation.as_ref());
+        report.proof = proof;
         let mut survivors = Vec::new();
         if let Some(mutation) = mutation {
             report.mutants = Some(mutation.counts);
@@ -83,6 +88,10 @@ fn verdict(report: &PairReport) -> Verdict {
     } else if report.survivors.is_empty()
         && report.gaps.is_empty()
         && report.shares_findings_with.is_empty()
+        && report
+            .proof
+            .iter()
+            .all(|it| it.status == ProofStatus::Proved)
     {
         Verdict::Pass
     } else {
@@ -140,6 +149,8 @@ fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> 
         }
         // The mutants that nothing catches say the same, and more exactly.
         Command::Mutate => None,
+        // A proof covers every input, and without one the verdict is weak already.
+        Command::Prove => None,
     }
 }
 
@@ -210,7 +221,8 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&MutationResult
         sources: description.sources,
         listings: description.listings,
         deviations,
-        executions: search.executions,
+        executions: search.executions + facts.model_executions,
+        models: facts.models,
         seconds: search.seconds,
         exhaustive: search.exhaustive,
         out_of_domain: search.out_of_domain,

@@ -31,6 +31,56 @@ pub struct ErrorParts<'a> {
     pub fields: Vec<Field<'a>>,
 }
 
+/// When two failures agree, once their kinds and names are known. Fields go by their indices in
+/// [`ErrorParts::fields`].
+pub enum FieldRule {
+    Never,
+    /// Each of these fields of upstream's must agree with that of the port's.
+    Pairwise(Vec<(usize, usize)>),
+    /// Each field must agree with one of the other's, of which there are as many.
+    AnyOrder,
+    /// The two values agree as wholes, or else this rule holds.
+    WholeOr(Box<FieldRule>),
+}
+
+impl FieldRule {
+    pub(super) const ALWAYS: Self = Self::Pairwise(Vec::new());
+
+    pub(super) fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::Never }
+    }
+
+    pub(super) fn holds(
+        &self,
+        comparator: Comparator<'_>,
+        upstream: &Failure,
+        port: &Failure,
+    ) -> bool {
+        let comparator = Comparator {
+            ignore_text: true,
+            ..comparator
+        };
+        let agree = |a, b| comparator.agree(a, b, Unordered::NOWHERE);
+        let [ours, theirs] = [upstream, port].map(|error| ErrorParts::of(error).fields);
+        match self {
+            Self::Never => false,
+            Self::Pairwise(partners) => {
+                let mut partners = partners.iter();
+                partners.all(|&(a, b)| agree(ours[a].1, theirs[b].1))
+            }
+            Self::AnyOrder => {
+                let [a, b] = [ours, theirs]
+                    .map(|fields| Vec::from_iter(fields.iter().map(|it| it.1.clone())));
+                comparator.sets_agree(&a, &b, Unordered::NOWHERE)
+            }
+            Self::WholeOr(rule) => {
+                let wholes = upstream.value.as_ref().zip(port.value.as_ref());
+                wholes.is_some_and(|(a, b)| agree(a, b)) || rule.holds(comparator, upstream, port)
+            }
+        }
+    }
+}
+
 impl<'a> ErrorParts<'a> {
     pub fn of(error: &'a Failure) -> Self {
         let mut names = Vec::from_iter(error.name.as_deref());
@@ -65,23 +115,20 @@ impl<'a> ErrorParts<'a> {
         self.names.iter().any(|name| same_name(name, wanted))
     }
 
-    fn field(&self, wanted: &str) -> Option<&'a Value> {
+    fn field(&self, wanted: &str) -> Option<usize> {
         self.fields
             .iter()
-            .find(|(name, _)| name.is_some_and(|name| same_name(name, wanted)))
-            .map(|(_, value)| *value)
+            .position(|(name, _)| name.is_some_and(|name| same_name(name, wanted)))
     }
 
     /// The one field whose name starts with `wanted` or is its start, as `pos` is of `position`.
     /// A field that has a namesake in `other` is already taken.
-    fn field_like(&self, wanted: &str, other: &Self) -> Option<&'a Value> {
-        let mut alike = self.fields.iter().filter(|(name, _)| {
+    fn field_like(&self, wanted: &str, other: &Self) -> Option<usize> {
+        let mut alike = (0..self.fields.len()).filter(|&at| {
+            let name = self.fields[at].0;
             name.is_some_and(|name| is_abbreviation(name, wanted) && other.field(name).is_none())
         });
-        match (alike.next(), alike.next()) {
-            (Some(&(_, value)), None) => Some(value),
-            _ => None,
-        }
+        alike.next().filter(|_| alike.next().is_none())
     }
 
     fn has_named_fields(&self) -> bool {
@@ -112,15 +159,11 @@ impl ErrorRules {
     }
 
     /// Applies the rules under "Errors" in docs/values.md.
-    pub fn agree(&self, comparator: Comparator<'_>, upstream: &Failure, port: &Failure) -> bool {
-        let comparator = Comparator {
-            ignore_text: true,
-            ..comparator
-        };
+    pub fn rule_for(&self, upstream: &Failure, port: &Failure) -> FieldRule {
         let [ours, theirs] = [upstream, port].map(ErrorParts::of);
         let lists_port = |partners: &[String]| partners.iter().any(|name| theirs.has_name(name));
         if let Some((_, partners)) = self.listed.iter().find(|(name, _)| ours.has_name(name)) {
-            return lists_port(partners) && named_fields_agree(comparator, &ours, &theirs);
+            return named_fields(&ours, &theirs).only_if(lists_port(partners));
         }
         let are_namesakes = ours
             .names
@@ -129,29 +172,25 @@ impl ErrorRules {
             .is_some_and(|(a, b)| same_name(a, b));
         let is_listed_for_another = self.listed.iter().any(|(_, partners)| lists_port(partners));
         if !are_namesakes && (port.cause == FailureCause::Accident || is_listed_for_another) {
-            return false;
+            return FieldRule::Never;
         }
         match self.one_language {
             // An opaque error, such as a `String`, has no name to compare.
-            Some(_) if ours.names.is_empty() || theirs.names.is_empty() => true,
+            Some(_) if ours.names.is_empty() || theirs.names.is_empty() => FieldRule::ALWAYS,
             Some(quirks) if quirks.errors_are_classes => {
                 let is_kept =
                     |(name, _): &Field<'_>| name.is_none_or(|name| theirs.field(name).is_some());
-                are_namesakes
-                    && ours.fields.iter().all(is_kept)
-                    && shared_fields_agree(comparator, &ours, &theirs)
+                shared_fields(&ours, &theirs)
+                    .only_if(are_namesakes && ours.fields.iter().all(is_kept))
             }
-            Some(_) => are_namesakes && all_fields_agree(comparator, upstream, port),
-            None => self.agree_across_languages(comparator, &ours, &theirs),
+            Some(_) => {
+                FieldRule::WholeOr(Box::new(all_fields(&ours, &theirs))).only_if(are_namesakes)
+            }
+            None => self.rule_across_languages(&ours, &theirs),
         }
     }
 
-    fn agree_across_languages(
-        &self,
-        comparator: Comparator<'_>,
-        ours: &ErrorParts<'_>,
-        theirs: &ErrorParts<'_>,
-    ) -> bool {
+    fn rule_across_languages(&self, ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> FieldRule {
         let is_alike = |a: &str, b: &str| stem(a) == stem(b);
         // The innermost name that the other side declares must be among the other error's.
         let is_matched = |error: &ErrorParts<'_>, other: &ErrorParts<'_>, declared: &[String]| {
@@ -168,11 +207,12 @@ impl ErrorRules {
                 .is_some_and(|innermost| error.names.iter().any(|name| is_alike(name, innermost)))
         };
         if has_innermost_name_of(ours, theirs) || has_innermost_name_of(theirs, ours) {
-            return shared_fields_agree(comparator, ours, theirs);
+            return shared_fields(ours, theirs);
         }
-        is_matched(ours, theirs, &self.declared[1])
-            && is_matched(theirs, ours, &self.declared[0])
-            && named_fields_agree(comparator, ours, theirs)
+        named_fields(ours, theirs).only_if(
+            is_matched(ours, theirs, &self.declared[1])
+                && is_matched(theirs, ours, &self.declared[0]),
+        )
     }
 
     /// Whether two errors that agree would do so whatever their fields held, given the forms of
@@ -226,58 +266,39 @@ fn is_text(value: &Value) -> bool {
 
 /// Compares the fields that both errors have by name. For errors of different names, only a field's
 /// name says that both mean the same by it.
-fn named_fields_agree(
-    comparator: Comparator<'_>,
-    ours: &ErrorParts<'_>,
-    theirs: &ErrorParts<'_>,
-) -> bool {
-    ours.fields.iter().all(|&(name, ours_value)| {
-        let partner =
-            name.and_then(|name| theirs.field(name).or_else(|| theirs.field_like(name, ours)));
-        partner.is_none_or(|value| comparator.agree(ours_value, value, Unordered::NOWHERE))
-    })
+fn named_fields(ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> FieldRule {
+    let partner = |name| theirs.field(name).or_else(|| theirs.field_like(name, ours));
+    let fields = ours.fields.iter().enumerate();
+    let partners = fields.filter_map(|(at, &(name, _))| Some((at, partner(name?)?)));
+    FieldRule::Pairwise(partners.collect())
 }
 
 /// Compares the fields of two errors of one name. Fields without names are the same fields if there
 /// are as many.
-fn shared_fields_agree(
-    comparator: Comparator<'_>,
-    ours: &ErrorParts<'_>,
-    theirs: &ErrorParts<'_>,
-) -> bool {
-    let [a, b] = [ours, theirs]
-        .map(|error| Vec::from_iter(error.fields.iter().map(|&(_, value)| value.clone())));
+fn shared_fields(ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> FieldRule {
+    let count = ours.fields.len();
     match (ours.has_named_fields(), theirs.has_named_fields()) {
-        (true, true) => named_fields_agree(comparator, ours, theirs),
-        _ if a.len() != b.len() => true,
-        (false, false) => comparator.sequences_agree(&a, &b, Unordered::NOWHERE),
+        (true, true) => named_fields(ours, theirs),
+        _ if count != theirs.fields.len() => FieldRule::ALWAYS,
+        (false, false) => FieldRule::Pairwise((0..count).zip(0..count).collect()),
         // The order in which a constructor stores its attributes says nothing.
-        _ => comparator.sets_agree(&a, &b, Unordered::NOWHERE),
+        _ => FieldRule::AnyOrder,
     }
 }
 
 /// Compares every name and field, as in one typed language a port can have all that upstream has.
-fn all_fields_agree(comparator: Comparator<'_>, upstream: &Failure, port: &Failure) -> bool {
-    if let (Some(a), Some(b)) = (&upstream.value, &port.value)
-        && comparator.agree(a, b, Unordered::NOWHERE)
-    {
-        return true;
+fn all_fields(ours: &ErrorParts<'_>, theirs: &ErrorParts<'_>) -> FieldRule {
+    let mut names = ours.names.iter().zip(&theirs.names);
+    let are_alike = ours.names.len() == theirs.names.len()
+        && names.all(|(a, b)| same_name(a, b))
+        && ours.fields.len() == theirs.fields.len();
+    let fields = ours.fields.iter().zip(&theirs.fields).enumerate();
+    let partners = fields.map(|(at, (ours, other))| match (ours.0, other.0) {
+        (Some(name), Some(_)) => Some((at, theirs.field(name)?)),
+        _ => Some((at, at)),
+    });
+    match partners.collect() {
+        Some(partners) if are_alike => FieldRule::Pairwise(partners),
+        _ => FieldRule::Never,
     }
-    let [ours, theirs] = [upstream, port].map(ErrorParts::of);
-    let agrees = |(&(name, a), &(other_name, at_same_position)): (&Field<'_>, &Field<'_>)| {
-        let partner = if let (Some(name), Some(_)) = (name, other_name) {
-            theirs.field(name)
-        } else {
-            Some(at_same_position)
-        };
-        partner.is_some_and(|b| comparator.agree(a, b, Unordered::NOWHERE))
-    };
-    ours.names.len() == theirs.names.len()
-        && ours
-            .names
-            .iter()
-            .zip(&theirs.names)
-            .all(|(a, b)| same_name(a, b))
-        && ours.fields.len() == theirs.fields.len()
-        && ours.fields.iter().zip(&theirs.fields).all(agrees)
 }

@@ -33,7 +33,8 @@ mod values;
 
 pub use agreement::Agreement;
 pub use diff_path::DiffPath;
-pub use errors::ErrorParts;
+pub use errors::{ErrorParts, FieldRule};
 pub use executor::{PairExecutor, RunOptions};
 pub use rules::Oracle;
 pub use trial::{DifferingCall, Judgement, Results, Trial};
+pub use unordered::Unordered;

@@ -5,7 +5,7 @@
 
 use super::agreement::Agreement;
 use super::diff_path::{self, DiffPath};
-use super::errors::ErrorRules;
+use super::errors::{ErrorRules, FieldRule};
 use super::facets;
 use super::sequences;
 use super::unordered::Unordered;
@@ -221,34 +221,28 @@ impl Oracle {
     ) -> bool {
         match (&upstream.result, &port.result) {
             (Ok(a), Ok(b)) => comparator.agree(a, b, self.unordered.field("returned")),
-            (Err(a), Err(b)) => self.failures_agree(comparator, a, b),
+            (Err(a), Err(b)) => self.rule_for(a, b).holds(comparator, a, b),
             _ => false,
         }
     }
 
-    fn failures_agree(
-        &self,
-        comparator: Comparator<'_>,
-        upstream: &Failure,
-        port: &Failure,
-    ) -> bool {
+    /// What the fields of two failures must do for these to agree. It goes by their kinds and names.
+    pub fn rule_for(&self, upstream: &Failure, port: &Failure) -> FieldRule {
         let causes = [upstream.cause, port.cause];
         // What ships would wrap around and go on, so such a panic is no refusal.
         let wraps = [0, 1].map(|side| {
             causes[side] == FailureCause::OverflowCheck && !self.ships_overflow_checks[side]
         });
-        if wraps.contains(&true) {
-            return causes == [FailureCause::OverflowCheck; 2];
-        }
-        match (upstream.kind, port.kind) {
+        FieldRule::ALWAYS.only_if(match (upstream.kind, port.kind) {
+            _ if wraps.contains(&true) => causes == [FailureCause::OverflowCheck; 2],
             _ if causes.contains(&FailureCause::Defect) => false,
             (FailureKind::Error, FailureKind::Error) => {
-                self.errors.agree(comparator, upstream, port)
+                return self.errors.rule_for(upstream, port);
             }
             (FailureKind::Error, FailureKind::Panic) => !self.port_is_fallible,
             (FailureKind::Panic, FailureKind::Panic) => true,
             _ => false,
-        }
+        })
     }
 
     fn differing_facet(

@@ -7,7 +7,7 @@ use crate::pair::Segment;
 use twinfuzz_value::same_name;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Unordered {
+pub struct Unordered {
     /// Whether order does not count in the collection at this node.
     pub here: bool,
     below: Vec<(Segment, Unordered)>,
@@ -41,6 +41,16 @@ impl Unordered {
             here: paths.iter().any(Vec::is_empty),
             below,
         }
+    }
+
+    /// Whether order counts at this node and everywhere below it.
+    pub fn is_nowhere(&self) -> bool {
+        !self.here && self.below.is_empty()
+    }
+
+    /// Whether it says the same of every element.
+    pub fn has_only_elements(&self) -> bool {
+        self.below.iter().all(|(step, _)| *step == Segment::Element)
     }
 
     /// Whether the manifest names `path`, in which `[]` may stand for any key of a map.

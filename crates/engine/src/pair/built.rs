@@ -152,6 +152,17 @@ impl Pair {
         &self.builders[side].functions[self.function]
     }
 
+    /// Whether the two are functions of the same builds, so that one call can translate both.
+    pub fn shares_builds_with(&self, other: &Self) -> bool {
+        let mut builders = self.builders.iter().zip(&other.builders);
+        self.builders.len() == other.builders.len() && builders.all(|(a, b)| Arc::ptr_eq(a, b))
+    }
+
+    /// The manifest's folder, else the current one.
+    pub fn folder(&self) -> &Path {
+        &self.builders[0].spec.target.folder
+    }
+
     /// Translates a side's code to the intermediate language, once for each job.
     pub fn lower(
         &self,

@@ -15,19 +15,24 @@ pub fn type_of(shape: &Shape) -> Type {
 /// For each parameter of the longer signature, the type of what the pair gives a side that declares
 /// none, or `None` if it is always left out.
 pub fn given_types(pair: &Pair) -> Vec<Option<Type>> {
-    let mut typing = Typing {
-        is_undeclared: true,
-        ..Typing::default()
-    };
     let given = parameter_shapes(pair).iter().map(|shape| match shape {
-        Shape::Omittable(given) => Some(typing.type_of(given)),
-        _ => Some(typing.type_of(shape)),
+        Shape::Omittable(given) => Some(undeclared_type(given)),
+        _ => Some(undeclared_type(shape)),
     });
     let mut given: Vec<_> = given.collect();
     let signatures = pair.sides().filter_map(|side| side.signature.as_ref());
     let most = signatures.map(|it| it.parameters.len()).max();
     given.resize(most.unwrap_or(0).max(given.len()), None);
     given
+}
+
+/// The type of a shape's values to a reader without a signature.
+pub(super) fn undeclared_type(shape: &Shape) -> Type {
+    let mut typing = Typing {
+        is_undeclared: true,
+        ..Typing::default()
+    };
+    typing.type_of(shape)
 }
 
 pub(super) fn parameter_shapes(pair: &Pair) -> &[Shape] {

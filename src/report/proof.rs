@@ -1,0 +1,46 @@
+//! What came of a proof, and what to do next, in the words that every form of the report uses.
+
+use super::text::count;
+use twinfuzz_engine::gate::{ModelTest, PairReport, Proof, ProofStatus};
+
+/// The proof's message, after the place of the code that has no model.
+pub fn message(proof: &Proof) -> String {
+    match (&proof.file, proof.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}: {}", proof.message),
+        (Some(file), None) => format!("{file}: {}", proof.message),
+        (None, _) => proof.message.clone(),
+    }
+}
+
+/// `None` if there is nothing to do, or if the pair's other findings say it.
+pub fn next_step(proof: &Proof) -> Option<&'static str> {
+    Some(match proof.status {
+        ProofStatus::Bounded => {
+            "If real inputs keep such bounds, state them in [inputs], as with `max_len`. More \
+             --time may raise them. For a proof without bounds, `twinfuzz model` writes the claim \
+             in Lean."
+        }
+        ProofStatus::Unknown => {
+            "Allow more --time, narrow the domain in [inputs], or prove smaller functions by \
+             themselves. `twinfuzz check` still tests the pair."
+        }
+        ProofStatus::Unsupported => {
+            "Keep the inputs that reach it out with `assume`, or move the rest into a function of \
+             its own and prove that. `twinfuzz check` still tests the pair."
+        }
+        _ => return None,
+    })
+}
+
+/// A line for each side's model.
+pub fn model_tests(pair: &PairReport) -> Vec<String> {
+    let line = |(side, test): (&str, ModelTest)| match test.agrees {
+        true => format!("{side}: as the code on {}", count(test.executions, "input")),
+        false => format!("{side}: not as the code"),
+    };
+    let tests = pair.models.iter().flat_map(|it| {
+        let port = it.port.map(|test| ("port", test));
+        [("upstream", it.upstream)].into_iter().chain(port)
+    });
+    tests.map(line).collect()
+}
