@@ -20,6 +20,7 @@ mod interpreter;
 mod operators;
 mod print;
 mod program;
+mod renaming;
 mod types;
 mod walk;
 

@@ -1,7 +1,7 @@
 //! Walks over expressions, and the questions about a program that such a walk answers.
 
 use crate::{
-    Argument, Expr, Failure, FailureClass, Function, LocalId, Node, Op, Place, Program, Step,
+    Argument, Expr, Failure, FailureClass, Function, LocalId, Node, Op, Place, Program, Step, Type,
 };
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -113,15 +113,33 @@ impl Expr {
         locals
     }
 
-    /// The variables that it may read. To assign a part of one reads the rest.
+    /// The variables that it may read.
     pub fn read(&self) -> BTreeSet<LocalId> {
         let mut locals = BTreeSet::new();
-        self.visit(&mut |expr| match &expr.node {
-            Node::Local(local) => locals.extend([local]),
-            Node::Assign(place, _) if !place.steps.is_empty() => locals.extend([place.local]),
-            _ => locals.extend(expr.in_out_places().map(|place| place.local)),
-        });
+        self.visit(&mut |expr| locals.extend(expr.read_by_node()));
         locals
+    }
+
+    /// The variables that this node itself reads. To assign a part of one reads the rest.
+    pub fn read_by_node(&self) -> Vec<LocalId> {
+        match &self.node {
+            Node::Local(local) => vec![*local],
+            Node::Assign(place, _) if !place.steps.is_empty() => vec![place.local],
+            _ => self.in_out_places().map(|place| place.local).collect(),
+        }
+    }
+}
+
+impl Function {
+    /// The function must have passed its check.
+    pub fn type_of(&self, place: &Place) -> &Type {
+        let whole = &self.locals[place.local].ty;
+        let part = place.steps.iter().try_fold(whole, |ty, step| match step {
+            Step::Part(index) => Some(ty.parts()?[*index]),
+            Step::Item(_) => ty.item(),
+            Step::Payload(variant, field) => Some(ty.variants()?[*variant][*field]),
+        });
+        part.expect("a checked place has its parts")
     }
 }
 
@@ -144,6 +162,12 @@ impl Program {
             searched += 1;
         }
         found
+    }
+
+    /// Whether the function calls itself, directly or through others.
+    pub fn is_recursive(&self, name: &str) -> bool {
+        let callees = self.function(name).map(|it| self.called_by(&it.body));
+        callees.is_some_and(|all| all.iter().any(|it| it.name == name))
     }
 
     /// Visits `expr`, and the bodies of all the functions that it leads to.

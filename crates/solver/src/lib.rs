@@ -1,4 +1,5 @@
-//! Turns a file given for replay into inputs: JSON, or what z3, z3py, cvc5 and Lean print.
+//! All that concerns solvers. [`prover`] writes queries and runs them. The rest turns a file given
+//! for replay into inputs: JSON, or what z3, z3py, cvc5 and Lean print.
 //!
 //! A solver's counterexample goes through four steps, each a module:
 //!

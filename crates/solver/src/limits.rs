@@ -1,12 +1,13 @@
 //! The bounds that keep any text, however it was made, quick to read or to refuse.
 
+use twinfuzz_base::error::{Context, Result};
 use twinfuzz_value::Misfit;
 
 /// How deeply terms may nest. A cons list takes a level for each element.
 pub const MAX_NESTING: usize = 25_000;
 /// Holds `MAX_NESTING` levels of recursion in a debug build. Only the pages that are used cost
 /// memory.
-pub const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 512 << 20;
 /// How many terms one text may hold.
 pub const MAX_TERMS: usize = 1_000_000;
 pub const MAX_DIGITS: usize = 10_000;
@@ -19,7 +20,7 @@ pub const STEPS_PER_FILE: usize = 10_000_000;
 
 /// A value, or the reason to refuse the answer. The misfit's kind tells an entry that is
 /// `out-of-domain` from one that is `unusable`.
-pub type Refusable<T> = Result<T, Misfit>;
+pub type Refusable<T> = std::result::Result<T, Misfit>;
 
 /// Refuses the answer as unusable.
 pub fn refuse<T>(reason: impl Into<String>) -> Refusable<T> {
@@ -41,6 +42,20 @@ pub fn too_many_digits<T>() -> Refusable<T> {
 
 pub fn too_many_digits_reason() -> String {
     format!("a number is longer than the limit of {MAX_DIGITS} digits")
+}
+
+/// Runs `work` on a large stack, because terms are parsed, evaluated and dropped by recursion.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let span = tracing::Span::current();
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || span.in_scope(work))
+            .context(|| "cannot start a thread with a large stack")?;
+        Ok(thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Bulk work that is cheaper than a step for each unit: how many units one step pays for.

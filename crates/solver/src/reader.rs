@@ -4,7 +4,7 @@
 use crate::answer::{Answer, Content};
 use crate::bind::{Binding, NameMap};
 use crate::entry::{Candidate, Entry, Reading};
-use crate::limits::{Budget, Refusable, STACK_BYTES, STEPS_PER_FILE, STEPS_PER_MODEL, refuse};
+use crate::limits::{Budget, Refusable, STEPS_PER_FILE, STEPS_PER_MODEL, on_deep_stack, refuse};
 use crate::{scan, syntax};
 use num_bigint::BigInt;
 use std::fs::File;
@@ -208,17 +208,4 @@ fn holds_json_inputs(name: &str, bytes: &[u8]) -> bool {
 fn is_lean_message(line: &str) -> bool {
     const KEYS: [&str; 3] = ["\"severity\":", "\"pos\":", "\"fileName\":"];
     line.starts_with(r#"{"caption":"","data":"#) || KEYS.iter().all(|key| line.contains(key))
-}
-
-/// Runs `work` on a large stack, because terms are parsed, evaluated and dropped by recursion.
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work)
-            .context(|| "cannot start a thread to read a solver's output")?;
-        Ok(thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

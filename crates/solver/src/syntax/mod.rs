@@ -11,6 +11,7 @@ pub mod smt;
 
 pub use cursor::{Cursor, elided};
 pub use literals::number;
+pub use sexp::Sexp;
 
 /// Compiles a regular expression that is written in this crate's source.
 pub fn pattern(source: &str) -> regex::Regex {

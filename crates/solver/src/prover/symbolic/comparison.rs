@@ -1,0 +1,164 @@
+//! Runs a piece of a mutant beside the same piece of the original, from the same state.
+//!
+//! If the two always end alike, the mutant is equivalent: by induction, its whole run passes
+//! through the same states as the original's. So the run goes on with the original's state, and
+//! nothing after the piece reaches the solver.
+
+use super::executor::Executor;
+use super::flow::{Doubt, Evaluated, Flow, State, Target};
+use super::value::Value;
+use crate::prover::term::Term;
+use std::collections::BTreeSet;
+use twinfuzz_ir::{Expr, Function, LocalId, Program};
+
+/// The expressions of the original that together hold all of a mutant's changes.
+pub struct Pieces<'a> {
+    /// Its functions have the variables of their namesakes in the original.
+    pub mutant: &'a Program,
+    pub all: Vec<Piece<'a>>,
+    /// Whether the entry runs on every argument of its types, and so stands for its recursive calls.
+    pub is_for_any_caller: bool,
+}
+
+#[derive(Clone)]
+pub struct Piece<'a> {
+    pub function: &'a Function,
+    pub original: &'a Expr,
+    pub mutated: &'a Expr,
+}
+
+impl<'a> Pieces<'a> {
+    pub(super) fn at(&self, expr: &Expr) -> Option<&Piece<'a>> {
+        self.all.iter().find(|it| std::ptr::eq(it.original, expr))
+    }
+
+    /// Whether a recursive call of the function may be skipped without missing a run of a piece.
+    pub(super) fn are_covered_in(&self, function: &Function, program: &Program) -> bool {
+        let inside = program.called_by(&function.body);
+        let is_inside = |piece: &Piece<'_>| inside.iter().any(|it| it.name == piece.function.name);
+        (self.is_for_any_caller && function.name == program.entry)
+            || !self.all.iter().any(is_inside)
+    }
+}
+
+impl Piece<'_> {
+    /// The variables whose values can matter after it: those that other code reads, and those that
+    /// it may read itself when a loop runs it again.
+    fn live_variables(&self, before: &State) -> BTreeSet<LocalId> {
+        fn read_outside(expr: &Expr, piece: &Expr, found: &mut BTreeSet<LocalId>) {
+            if !std::ptr::eq(expr, piece) {
+                found.extend(expr.read_by_node());
+                expr.children()
+                    .into_iter()
+                    .for_each(|it| read_outside(it, piece, found));
+            }
+        }
+        let mut live = BTreeSet::new();
+        read_outside(&self.function.body, self.original, &mut live);
+        let in_out = self.function.parameters.iter().filter(|it| it.is_in_out);
+        live.extend(in_out.map(|it| it.local));
+        if !std::ptr::eq(&self.function.body, self.original) {
+            let inside = &self.original.read() | &self.mutated.read();
+            live.extend(
+                inside
+                    .into_iter()
+                    .filter(|&it| before.locals[it] != Value::Absent),
+            );
+        }
+        live
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub fn with_pieces(self, pieces: &'a Pieces<'a>) -> Self {
+        let mut executor = self;
+        executor.pieces = Some(pieces);
+        executor
+    }
+
+    pub(super) fn compare_piece(&mut self, expr: &'a Expr, piece: &Piece<'a>) -> Evaluated {
+        let pieces = self.pieces.take().expect("a piece is one of the pieces");
+        // The other pieces of the mutant may read what this one leaves.
+        let mut live = piece.live_variables(&self.flow.state);
+        let siblings = pieces
+            .all
+            .iter()
+            .filter(|it| std::ptr::eq(it.function, piece.function));
+        for sibling in siblings.filter(|it| !std::ptr::eq(it.original, expr)) {
+            live.extend(sibling.mutated.read());
+        }
+        let ours = self.scoped(self.flow.state.clone(), |it| it.evaluate(expr));
+        let original = std::mem::replace(&mut self.program, pieces.mutant);
+        let theirs = self.scoped(self.flow.state.clone(), |it| it.evaluate(piece.mutated));
+        self.program = original;
+        self.pieces = Some(pieces);
+        let (ours, theirs) = (ours?, theirs?);
+        let differs = self.ends_differently(&ours, &theirs, &live);
+        self.local_differences.push(differs);
+        self.leave_if(differs, Target::Mark(Doubt::Differs))?;
+        self.resume(ours.0, ours.1)
+    }
+
+    fn ends_differently(
+        &mut self,
+        ours: &(Flow, Value),
+        theirs: &(Flow, Value),
+        live: &BTreeSet<LocalId>,
+    ) -> Term {
+        let (a, b) = (&ours.0, &theirs.0);
+        let at_end = self.differ_in([&ours.1, &theirs.1], [&a.state, &b.state], live);
+        let mut ways = vec![(a.guard, b.guard, at_end)];
+        let mut doubts = Vec::new();
+        for jump in a.jumps.iter().chain(&b.jumps) {
+            if matches!(jump.target, Target::Abandon(_) | Target::Mark(_)) {
+                doubts.push(jump.guard);
+            }
+        }
+        for jump in a.jumps.iter().filter(|it| it.target != Target::Infeasible) {
+            let twin = b.jumps.iter().find(|it| it.target == jump.target);
+            ways.push(match twin {
+                Some(twin) => {
+                    let differs = self.differ_in(
+                        [&jump.value, &twin.value],
+                        [&jump.state, &twin.state],
+                        live,
+                    );
+                    (jump.guard, twin.guard, differs)
+                }
+                None => (jump.guard, Term::FALSE, Term::FALSE),
+            });
+        }
+        // The original ends in exactly one way, so it is enough that the mutant ends in that one.
+        let terms = &mut self.values.terms;
+        for (original_does, mutant_does, differs) in ways {
+            let does_alike = terms.and_not(mutant_does, differs);
+            doubts.push(terms.and_not(original_does, does_alike));
+        }
+        let differs = terms.any(doubts);
+        let is_infeasible = terms.any([a, b].map(|it| it.guard_of(&Target::Infeasible)));
+        terms.and_not(differs, is_infeasible)
+    }
+
+    fn differ_in(
+        &mut self,
+        [a, b]: [&Value; 2],
+        states: [&State; 2],
+        live: &BTreeSet<LocalId>,
+    ) -> Term {
+        let worlds = states.map(|it| Value::Scalar(it.world));
+        let mut each = vec![
+            self.values.can_differ(a, b, 0),
+            self.values.can_differ(&worlds[0], &worlds[1], 0),
+        ];
+        for &local in live {
+            each.push(
+                match states.map(|it| it.locals.get(local).unwrap_or(&Value::Absent)) {
+                    [Value::Absent, Value::Absent] => Term::FALSE,
+                    [Value::Absent, _] | [_, Value::Absent] => Term::TRUE,
+                    [a, b] => self.values.can_differ(a, b, 0),
+                },
+            );
+        }
+        self.values.terms.any(each)
+    }
+}
