@@ -212,7 +212,6 @@ impl<'a> Stages<'a> {
             control: &self.context.control,
             solver,
             time: self.request.solver_time(),
-            jobs: self.request.jobs,
             known: &known,
             fresh: self.request.runs.unwrap_or(FRESH_MODEL_INPUTS),
             fresh_time: self.request.time_limit(),

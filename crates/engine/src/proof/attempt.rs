@@ -29,7 +29,6 @@ pub struct ProofJob<'a> {
     pub solver: Option<&'a Solver>,
     /// The solver's time.
     pub time: Duration,
-    pub jobs: usize,
     /// The stored inputs and the search's corpus. The models are tested on all of them.
     pub known: &'a [Value],
     /// The most new inputs that they are tested on, and the time after which no more are made.
@@ -181,7 +180,7 @@ impl Attempt<'_, '_> {
             shapes: parameter_shapes(self.job.models.pair),
             over_reals: self.is_over_reals(),
         };
-        let decision = solver.decide(&claim, self.job.time, self.job.jobs, self.job.control)?;
+        let decision = solver.decide(&claim, self.job.time, self.job.control)?;
         debug!(?decision, "the solver answered");
         Ok(decision)
     }
