@@ -47,7 +47,7 @@ struct Mutant {
     id: String,
     original: String,
     replacement: String,
-    /// `caught`, `survived`, `waived`, `unviable` or `untried`.
+    /// `caught`, `survived`, `waived`, `equivalent`, `unviable` or `untried`.
     status: &'static str,
     /// The input that caught it, as JSON.
     caught_by: Option<String>,

@@ -96,6 +96,7 @@ fn add_figures(whole: &mut PairReport, member: &PairReport) {
         sum.total += counts.total;
         sum.caught += counts.caught;
         sum.waived += counts.waived;
+        sum.equivalent += counts.equivalent;
         sum.unviable += counts.unviable;
     }
 }

@@ -118,6 +118,7 @@ fn mutants(counts: MutantCounts) -> String {
     );
     let rest = tally([
         (counts.waived as u64, "waived"),
+        (counts.equivalent as u64, "more proved equivalent"),
         (counts.unviable as u64, "more did not compile"),
     ]);
     rest.map_or(caught.clone(), |rest| format!("{caught}, {rest}"))

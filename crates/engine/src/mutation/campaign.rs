@@ -84,6 +84,8 @@ pub enum MutantStatus {
     CaughtElsewhere,
     /// The run ended before it met all the inputs that reach it.
     Untried,
+    /// The solver proved that it changes nothing.
+    Equivalent,
     Survived,
 }
 
@@ -267,6 +269,10 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
+    pub fn executor(&mut self) -> &mut PairExecutor {
+        self.runner.executor()
+    }
+
     /// Ends its workers until they are needed again.
     pub fn suspend(&mut self) {
         self.runner.executor().suspend();
@@ -393,7 +399,10 @@ impl<'a> Campaign<'a> {
         let mut unexplained = Vec::new();
         for (id, mutant) in self.mutants() {
             if let Some(switch) = mutant.switch
-                && self.status(id, mutant) == MutantStatus::Survived
+                && matches!(
+                    self.status(id, mutant),
+                    MutantStatus::Survived | MutantStatus::Equivalent
+                )
                 && self.history(id).excused_on.is_none()
                 && !self.job.accepts(&self.own_waiver_ids(id, mutant))
             {
@@ -593,6 +602,8 @@ impl<'a> Campaign<'a> {
             MutantStatus::Caught(input)
         } else if entry.is_caught {
             MutantStatus::CaughtElsewhere
+        } else if entry.is_equivalent && !entry.changes_an_outcome() {
+            MutantStatus::Equivalent
         } else if history.cut_short || entry.is_untried {
             MutantStatus::Untried
         } else {

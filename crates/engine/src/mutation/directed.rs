@@ -8,7 +8,6 @@ use super::campaign::{Campaign, MutantStatus};
 use super::groups::Regions;
 use super::survivors::SurvivalReason;
 use super::{PORT, SearchEffort, unreached};
-use crate::gap::Gap;
 use crate::pair::Pair;
 use crate::search::{self, HuntTarget, Lead, Search, Settings, fuel_for};
 use rustc_hash::FxHashMap;
@@ -164,14 +163,10 @@ impl<'c, 'a> Searches<'c, 'a> {
         let Some(upstream) = self.campaign.upstream_inventory()? else {
             return Ok(false);
         };
-        let is_accepted = |gap: &Gap| {
-            let id = gap.id(None);
-            let ids = [&id].into_iter().chain(&gap.wider_ids).chain(&gap.group);
-            self.campaign.job().accepts(ids)
-        };
-        Ok(!unreached::gaps(self.campaign, &upstream)?
+        let unreached = unreached::in_upstream(self.campaign, &upstream)?;
+        Ok(!unreached
             .iter()
-            .all(is_accepted))
+            .all(|code| unreached::is_accepted(self.campaign, code, &upstream)))
     }
 
     /// The user's own mutants come first, and those of libraries get the time that is left.

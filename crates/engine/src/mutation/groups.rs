@@ -149,8 +149,12 @@ impl<'c> Regions<'c> {
     pub fn of(campaign: &'c Campaign<'c>) -> Self {
         let mut leaders = BTreeMap::<_, Vec<_>>::new();
         for (id, mutant) in campaign.mutants() {
+            // An equivalent mutant still leads its group, so that a waiver of the group keeps holding.
             if REMOVING_OPERATORS.contains(&mutant.operator.as_str())
-                && campaign.status(id, mutant) == MutantStatus::Survived
+                && matches!(
+                    campaign.status(id, mutant),
+                    MutantStatus::Survived | MutantStatus::Equivalent
+                )
             {
                 leaders
                     .entry(mutant.function)

@@ -89,6 +89,7 @@ fn add_mutants(campaign: &Campaign<'_>, files: &mut Annotations) {
             MutantStatus::Unviable => ("unviable", None),
             MutantStatus::Caught(input) => ("caught", Some(input)),
             MutantStatus::CaughtElsewhere => ("caught", None),
+            MutantStatus::Equivalent => ("equivalent", None),
             MutantStatus::Untried => ("untried", None),
             MutantStatus::Survived if is_waived(id, mutant) => ("waived", None),
             MutantStatus::Survived => ("survived", None),

@@ -6,9 +6,11 @@
 //! 1. The real code runs on every known input, which fills the [`coverage`] matrix.
 //! 2. The [`runner`] tries each mutant on the inputs that reach it. A mutant is *caught* if it
 //!    differs from upstream on an input where the real port agrees.
-//! 3. A [`directed`] search looks for inputs that catch the rest. They go through steps 1 and 2.
-//! 4. The user's own broken ports, the [`patches`], are built and tried in the same way.
-//! 5. The [`summary`] lists the *survivors* in [`groups`], and the gaps for code that was not
+//! 3. [`solving`] proves what it can of the rest equivalent.
+//! 4. A [`directed`] search, and then the solver, look for inputs that catch the others. Those go
+//!    through steps 1 and 2.
+//! 5. The user's own broken ports, the [`patches`], are built and tried in the same way.
+//! 6. The [`summary`] lists the *survivors* in [`groups`], and the gaps for code that was not
 //!    reached or mutated.
 //!
 //! A [`Campaign`] holds what the steps have learnt of one pair. The members of a module take each
@@ -31,6 +33,7 @@ mod patching;
 mod queue;
 mod results;
 mod runner;
+mod solving;
 mod source_text;
 mod summary;
 mod survivors;
@@ -43,6 +46,7 @@ use crate::turns::{MOST_RUNNING_MEMBERS, attempt};
 use campaign::Campaign;
 use patches::Patch;
 use patching::PatchResults;
+use solving::Solving;
 use std::cell::RefCell;
 use table::Table;
 use tracing::{Span, debug_span};
@@ -93,6 +97,8 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
             },
         );
     }
+    let mut solving = jobs.first().and_then(|job| job.solver).map(Solving::new);
+    discharge(&mut members, &mut solving);
     let campaigns: Vec<_> = members.iter().map(|it| it.campaign.as_ref()).collect();
     let times = directed::share_time(&campaigns);
     for (member, time) in members.iter_mut().zip(times) {
@@ -105,7 +111,15 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
             },
         );
     }
+    // The search may have entered more functions.
+    discharge(&mut members, &mut solving);
     for member in &mut members {
+        if let Some(solving) = &mut solving {
+            member.step(
+                || debug_span!("solver_inputs"),
+                |it| solving.find_inputs(it.campaign()),
+            );
+        }
         member.step(|| debug_span!("patches"), Member::try_patches);
         member.step(
             || debug_span!("explain"),
@@ -115,7 +129,37 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
     for member in &mut members {
         member.finish();
     }
-    members.into_iter().map(Member::summarize).collect()
+    let notes = match solving {
+        Some(solving) => solving.finish(&mut table.borrow_mut()),
+        None => Vec::from_iter(solving::note_without_solver(
+            members.iter().filter_map(|it| it.campaign.as_ref()),
+        )),
+    };
+    let mut results = Vec::from_iter(members.into_iter().map(Member::summarize));
+    if let Some(last) = results.iter_mut().flatten().last() {
+        last.notes.extend(notes);
+    }
+    results
+}
+
+/// Has the solver prove what it can. A proof about one member's calls must hold for all members.
+fn discharge<'a>(members: &mut [Member<'a>], solving: &mut Option<Solving<'a>>) {
+    let Some(solving) = solving else {
+        return;
+    };
+    for at in 0..members.len() {
+        let (before, rest) = members.split_at_mut(at);
+        let (member, after) = rest.split_first_mut().expect("the index is inside");
+        let others = before
+            .iter_mut()
+            .chain(after)
+            .filter(|it| it.stopped_by.is_none());
+        let mut others = Vec::from_iter(others.filter_map(|it| it.campaign.as_mut()));
+        member.step(
+            || debug_span!("solver_proofs"),
+            |it| solving.discharge(it.campaign(), &mut others),
+        );
+    }
 }
 
 impl<'a> Member<'a> {

@@ -92,10 +92,12 @@ pub struct Survivor {
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct MutantCounts {
-    /// The caught mutants and the survivors, waived or not. Unviable mutants are not among them.
+    /// The caught mutants and the survivors, waived or not. Equivalent and unviable mutants are not among them.
     pub total: usize,
     pub caught: usize,
     pub waived: usize,
+    /// The solver proved that they change nothing.
+    pub equivalent: usize,
     pub unviable: usize,
 }
 
@@ -124,7 +126,7 @@ pub struct LineMutant {
     pub id: String,
     pub original: String,
     pub replacement: String,
-    /// `caught`, `survived`, `waived`, `unviable` or `untried`.
+    /// `caught`, `survived`, `waived`, `equivalent`, `unviable` or `untried`.
     pub status: &'static str,
     /// The input that caught it, as JSON.
     pub caught_by: Option<String>,

@@ -85,12 +85,16 @@ fn add_mutants(campaign: &Campaign<'_>, results: &mut MutationResults) -> usize 
     for (id, mutant) in campaign.mutants() {
         let _span = debug_span!("mutant", %id).entered();
         let change = || describe_change(campaign.inventory(), mutant);
+        let is_counted_here =
+            || campaign.entry(id, mutant).counted_by.as_ref() == Some(&campaign.pair().name);
         match campaign.status(id, mutant) {
             MutantStatus::Unviable => {
                 debug!(change = %change(), error = mutant.compiler_error, "unviable: the side does not compile with it");
-                let counted_by = campaign.entry(id, mutant).counted_by;
-                results.counts.unviable +=
-                    usize::from(counted_by.as_ref() == Some(&campaign.pair().name));
+                results.counts.unviable += usize::from(is_counted_here());
+            }
+            MutantStatus::Equivalent => {
+                debug!(change = %change(), "equivalent: the solver proved it");
+                results.counts.equivalent += usize::from(is_counted_here());
             }
             MutantStatus::Caught(input) => {
                 debug!(change = %change(), input = %campaign.coverage().brief(input), "caught");

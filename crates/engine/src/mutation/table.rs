@@ -22,13 +22,22 @@ pub struct Catalog {
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub is_caught: bool,
+    /// The solver proved that it changes nothing.
+    pub is_equivalent: bool,
     /// Some member has inputs that reach it and that it has not met.
     pub is_untried: bool,
     /// The most that any member saw of it. It is set once the member has finished.
     pub reason: Option<SurvivalReason>,
     pub excuse: Option<Excuse>,
-    /// The member in whose counts it is, if it does not compile.
+    /// The member in whose counts it is, if it does not compile or is equivalent.
     pub counted_by: Option<String>,
+}
+
+impl Entry {
+    /// Whether a run showed a change that was excused. What a run shows outweighs a proof.
+    pub fn changes_an_outcome(&self) -> bool {
+        self.excuse.is_some() || self.reason == Some(SurvivalReason::OtherError)
+    }
 }
 
 /// A block's file, function, lines and operand, and how many blocks like that come before it.
@@ -45,6 +54,8 @@ pub struct Table {
     missed: [FxHashSet<(String, String)>; 2],
     /// The mutated side's functions that every shard enters.
     commonly_entered: FxHashSet<(String, String)>,
+    /// The file and id of the code of upstream that the solver proved unreachable.
+    dead: FxHashSet<(String, String)>,
     catalogs: Vec<Rc<Catalog>>,
 }
 
@@ -104,6 +115,30 @@ impl Table {
     pub fn is_newly_missed(&mut self, side: usize, inventory: &Inventory, function: usize) -> bool {
         let name = function_name(inventory, function);
         !self.entered[side].contains(&name) && self.missed[side].insert(name)
+    }
+
+    /// If an input caught a mutant that was proved equivalent, no proof can be trusted. Gives the ids
+    /// of such mutants.
+    pub fn take_back_refuted_proofs(&mut self) -> Vec<String> {
+        let entries = self.mutants.values().flatten();
+        let refuted = entries.filter(|(_, it)| it.is_caught && it.is_equivalent);
+        let mut ids = Vec::from_iter(refuted.map(|(id, _)| id.clone()));
+        if !ids.is_empty() {
+            self.dead.clear();
+            for entry in self.mutants.values_mut().flat_map(|it| it.values_mut()) {
+                entry.is_equivalent = false;
+            }
+        }
+        ids.sort();
+        ids
+    }
+
+    pub fn add_dead(&mut self, file: &str, id: &str) {
+        self.dead.insert((file.to_owned(), id.to_owned()));
+    }
+
+    pub fn is_dead(&self, file: &str, id: &str) -> bool {
+        self.dead.contains(&(file.to_owned(), id.to_owned()))
     }
 
     pub fn add_commonly_entered(&mut self, inventory: &Inventory, function: usize) {

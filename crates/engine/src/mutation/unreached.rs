@@ -13,9 +13,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::syntax::Syntax;
-use twinfuzz_side::{Block, COMMAND, Inventory, Languages};
+use twinfuzz_side::{Block, COMMAND, Inventory, Languages, SourceFile};
 
 /// Adjacent blocks, or one part of an expression, that never ran.
+#[derive(Clone)]
 pub struct Unreached {
     pub id: String,
     pub function: usize,
@@ -46,6 +47,25 @@ impl Unreached {
                 self.first_line <= lines.end.min(lines.start + 1) && lines.start <= self.last_line
             }
         }
+    }
+
+    fn file<'a>(&self, inventory: &'a Inventory) -> &'a SourceFile {
+        &inventory.files[inventory.functions[self.function].file]
+    }
+
+    /// Its bytes, from the first that is not blank.
+    pub fn span(&self, inventory: &Inventory) -> Range<usize> {
+        let text = &self.file(inventory).text;
+        let length_of = |lines| {
+            text.split_inclusive('\n')
+                .take(lines)
+                .map(str::len)
+                .sum::<usize>()
+        };
+        let start = text.len() - text[length_of(self.first_line - 1)..].trim_start().len();
+        self.operand
+            .clone()
+            .unwrap_or(start..length_of(self.last_line))
     }
 
     pub fn lines_in_words(&self) -> String {
@@ -122,14 +142,34 @@ fn among(
     all
 }
 
-/// One gap for each piece of upstream that never ran. With `--since`, it must have changed too.
-pub fn gaps(campaign: &Campaign<'_>, upstream: &Inventory) -> Result<Vec<Gap>> {
+/// Each piece of upstream that never ran, and is not proved dead. With `--since`, it must have
+/// changed too.
+pub fn in_upstream(campaign: &Campaign<'_>, upstream: &Inventory) -> Result<Vec<Unreached>> {
     let mut all = of_side(campaign, UPSTREAM, upstream);
+    all.retain(|code| {
+        !campaign
+            .table()
+            .is_dead(&code.file(upstream).path, &code.id)
+    });
     if let Some(changes) = campaign.job().changes {
         let changed = changes.in_side(campaign.pair(), UPSTREAM, upstream)?;
         all.retain(|code| changed.leads_to_lines(code.function, code.first_line, code.last_line));
     }
+    Ok(all)
+}
+
+pub fn gaps(campaign: &Campaign<'_>, upstream: &Inventory) -> Result<Vec<Gap>> {
+    let all = in_upstream(campaign, upstream)?;
     Ok(all.into_iter().map(|code| gap(code, upstream)).collect())
+}
+
+/// Whether a waiver or the baseline has its gap.
+pub fn is_accepted(campaign: &Campaign<'_>, code: &Unreached, upstream: &Inventory) -> bool {
+    let gap = gap(code.clone(), upstream);
+    let id = gap.id(None);
+    campaign
+        .job()
+        .accepts([&id].into_iter().chain(&gap.wider_ids).chain(&gap.group))
 }
 
 fn gap(unreached: Unreached, upstream: &Inventory) -> Gap {

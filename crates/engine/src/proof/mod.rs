@@ -30,6 +30,7 @@ mod status;
 mod testing;
 mod types;
 mod values;
+mod variants;
 mod views;
 mod writer;
 
@@ -40,6 +41,7 @@ pub use models::{Lowered, Models, lower};
 pub use status::{Bounds, ModelTests, Proof, ProofStatus};
 pub use testing::ModelTest;
 pub use types::{given_types, type_of};
+pub use variants::{SideModel, counterexample};
 
 /// What the names of upstream's functions and of the port's start with.
 pub const PREFIXES: [&str; 2] = ["Upstream.", "Port."];

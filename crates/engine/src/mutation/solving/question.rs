@@ -1,0 +1,191 @@
+//! [`Question`]: a survivor or an unreached line, as a change to a side's program.
+
+use crate::mutation::campaign::{Campaign, MutantStatus};
+use crate::mutation::groups::Regions;
+use crate::mutation::{UPSTREAM, unreached};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use twinfuzz_base::error::Result;
+use twinfuzz_ir::{Expr, Failure, FailureClass, Node, Program};
+use twinfuzz_side::{Inventory, Mutant, Root};
+
+pub struct Question {
+    pub side: usize,
+    /// The id of the mutant, or of the unreached code.
+    pub id: String,
+    pub file: String,
+    /// The bytes of the file that the change is in.
+    span: Range<usize>,
+    pub change: Change,
+    /// Whether a waiver or the baseline has it already.
+    pub is_accepted: bool,
+    is_in_library: bool,
+    /// The name of its function, if the source has that name only in the definition.
+    unshared_function: Option<String>,
+}
+
+pub enum Change {
+    Mutant(Mutant),
+    /// The code at the span fails as soon as it runs.
+    Tripwire,
+}
+
+fn unshared_name(inventory: &Inventory, function: usize) -> Option<String> {
+    let name = inventory.functions[function].local_name();
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+    let words = inventory
+        .files
+        .iter()
+        .flat_map(|it| it.text.split(is_separator));
+    (words.filter(|&word| word == name).count() == 1).then(|| name.to_owned())
+}
+
+impl Question {
+    /// The open ones. Those that the user would have to deal with come first.
+    pub fn all_of(campaign: &Campaign<'_>, with_caught: bool) -> Result<Vec<Self>> {
+        let job = campaign.job();
+        let mut all = Vec::new();
+        let mut names = FxHashMap::default();
+        let mut add =
+            |side, inventory: &Inventory, function, id: &str, span, change, is_accepted| {
+                let name = names.entry((side, function));
+                let name = name.or_insert_with(|| unshared_name(inventory, function));
+                let file = &inventory.files[inventory.functions[function].file];
+                all.push(Self {
+                    side,
+                    id: id.to_owned(),
+                    file: file.path.clone(),
+                    span,
+                    change,
+                    is_accepted,
+                    is_in_library: file.library.is_some(),
+                    unshared_function: name.clone(),
+                });
+            };
+        if let Some(upstream) = campaign.upstream_inventory()? {
+            for code in unreached::in_upstream(campaign, &upstream)? {
+                let is_accepted = unreached::is_accepted(campaign, &code, &upstream);
+                let span = code.span(&upstream);
+                add(
+                    UPSTREAM,
+                    &upstream,
+                    code.function,
+                    &code.id,
+                    span,
+                    Change::Tripwire,
+                    is_accepted,
+                );
+            }
+        }
+        let regions = Regions::of(campaign);
+        for (id, mutant) in campaign.mutants() {
+            let status = campaign.status(id, mutant);
+            if status == MutantStatus::Survived
+                || (with_caught && matches!(status, MutantStatus::Caught(_)))
+            {
+                let is_accepted = job.accepts(&regions.waiver_ids(id, mutant))
+                    || campaign.is_waived_table(mutant.function);
+                let (span, change) = (mutant.span.clone(), Change::Mutant(mutant.clone()));
+                add(
+                    campaign.mutated_side(),
+                    campaign.inventory(),
+                    mutant.function,
+                    id,
+                    span,
+                    change,
+                    is_accepted,
+                );
+            }
+        }
+        all.sort_by_key(|it| (it.is_accepted, it.is_in_library, it.side));
+        Ok(all)
+    }
+
+    pub fn is_open(&self, campaign: &Campaign<'_>) -> Result<bool> {
+        if let Change::Mutant(mutant) = &self.change {
+            return Ok(campaign.status(&self.id, mutant) == MutantStatus::Survived);
+        }
+        let upstream = campaign.upstream_inventory()?.unwrap_or_default();
+        Ok(unreached::in_upstream(campaign, &upstream)?
+            .iter()
+            .any(|it| it.id == self.id))
+    }
+
+    /// Notes for the whole module that it is proved.
+    pub fn discharge(&self, campaign: &Campaign<'_>) {
+        let mut table = campaign.table_mut();
+        match &self.change {
+            Change::Mutant(mutant) => {
+                table
+                    .entry_mut(campaign.inventory(), &self.id, mutant)
+                    .is_equivalent = true;
+            }
+            Change::Tripwire => table.add_dead(&self.file, &self.id),
+        }
+    }
+
+    pub fn enclosing(&self) -> Root<'_> {
+        Root::Enclosing {
+            file: &self.file,
+            offset: self.span.start,
+        }
+    }
+
+    /// What lowering must switch on, if anything.
+    pub fn mutant(&self) -> Option<(&str, &Mutant)> {
+        match &self.change {
+            Change::Mutant(mutant) => Some((&self.file, mutant)),
+            Change::Tripwire => None,
+        }
+    }
+
+    /// Whether the change is in the program's entry, which only the pair calls.
+    pub fn is_only_in_entry_of(&self, program: &Program) -> bool {
+        let entry = program.entry_function();
+        let is_entry = self.unshared_function.as_ref() == Some(&entry.name);
+        is_entry && entry.file.as_ref() == Some(&self.file)
+    }
+
+    /// The program with the change. `lowered` gives that of a mutant, and is called only for one.
+    pub fn changed(
+        &self,
+        original: Option<&Program>,
+        lowered: impl FnOnce() -> Option<Program>,
+    ) -> Option<Program> {
+        match self.change {
+            Change::Mutant(_) => lowered(),
+            Change::Tripwire => original.map(|it| self.with_tripwire(it.clone())),
+        }
+    }
+
+    fn with_tripwire(&self, mut program: Program) -> Program {
+        let failure = Arc::new(Failure {
+            class: FailureClass::Error,
+            name: Some("a line that was thought dead".into()),
+            fields: Vec::new(),
+        });
+        let functions = program.functions.iter_mut();
+        for function in functions.filter(|it| it.file.as_ref() == Some(&self.file)) {
+            self.trip(&mut function.body, &failure);
+        }
+        program
+    }
+
+    fn trip(&self, expr: &mut Expr, failure: &Arc<Failure>) {
+        let Range { start, end } = self.span;
+        // Unknown code that overlaps the span may run it.
+        let may_run_it = expr.at.is_some_and(|at| match expr.node {
+            Node::Unknown(_) => at.start < end && start < at.end,
+            _ => start <= at.start && at.end <= end,
+        });
+        if may_run_it {
+            let raise = Expr::raise(failure.clone(), Vec::new());
+            *expr = Expr::branch(Expr::bool(true), raise, expr.clone());
+        } else {
+            expr.children_mut()
+                .into_iter()
+                .for_each(|it| self.trip(it, failure));
+        }
+    }
+}

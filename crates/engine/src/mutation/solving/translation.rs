@@ -1,0 +1,75 @@
+//! Translates a member's whole function, with and without changes.
+
+use super::question::Question;
+use crate::mutation::campaign::Campaign;
+use crate::proof::{SideModel, given_types};
+use twinfuzz_base::error::Result;
+use twinfuzz_ir::{Effect, Node, Program, Type};
+use twinfuzz_side::{LoweringJob, Mutant, Root};
+use twinfuzz_value::Shape;
+
+pub fn whole_program(member: &Campaign<'_>, side: usize) -> Result<Option<Program>> {
+    Ok(lower_whole(member, side, &[None])?.pop().flatten())
+}
+
+/// The questions are about one side.
+pub fn changed_programs(
+    member: &Campaign<'_>,
+    model: &SideModel<'_>,
+    questions: &[&Question],
+) -> Result<Vec<Option<Program>>> {
+    let Some(side) = questions.first().map(|it| it.side) else {
+        return Ok(Vec::new());
+    };
+    let mutants = Vec::from_iter(questions.iter().filter_map(|it| it.mutant()).map(Some));
+    let mut programs = lower_whole(member, side, &mutants)?.into_iter();
+    let mut next = || programs.next().flatten();
+    Ok(Vec::from_iter(
+        questions
+            .iter()
+            .map(|it| it.changed(Some(&model.program), &mut next)),
+    ))
+}
+
+/// Translates a member's whole function, once with each of the mutants.
+fn lower_whole(
+    member: &Campaign<'_>,
+    side: usize,
+    mutants: &[Option<(&str, &Mutant)>],
+) -> Result<Vec<Option<Program>>> {
+    let (pair, context) = (member.job().pair, member.job().context);
+    let signature = pair.sides().nth(side).and_then(|it| it.signature.as_ref());
+    let Some(signature) = signature.filter(|_| pair.object.is_none() && !mutants.is_empty()) else {
+        return Ok(vec![None; mutants.len()]);
+    };
+    let root = Root::Target {
+        function: pair.function_of(side),
+        given: &given_types(pair)[..signature.parameters.len()],
+    };
+    let jobs = Vec::from_iter(mutants.iter().map(|&mutant| LoweringJob { root, mutant }));
+    Ok(pair
+        .lower(side, &jobs, context)?
+        .into_iter()
+        .map(Result::ok)
+        .collect())
+}
+
+pub fn runs_unknown_code(program: &Program) -> bool {
+    let mut found = false;
+    program.visit_through_calls(&program.entry_function().body, &mut |expr| {
+        found |= matches!(&expr.node, Node::Unknown(it) if it.effect == Effect::Any);
+    });
+    found
+}
+
+/// The ranges that upstream's signature gives the integer parameters. A port in a dynamic language
+/// does not repeat them.
+pub fn integer_bounds(member: &Campaign<'_>, program: &Program) -> Vec<Option<Shape>> {
+    let Shape::Record(_, shapes) = &member.job().pair.wider_domains.upstream_accepts else {
+        return Vec::new();
+    };
+    let parameters = program.entry_function().parameter_locals().zip(shapes);
+    Vec::from_iter(parameters.map(|(local, shape)| {
+        (local.ty == Type::Int && matches!(shape, Shape::Int(_))).then(|| shape.clone())
+    }))
+}
