@@ -8,12 +8,14 @@ from pathlib import Path
 import costs
 import objects
 import peers
+import proofs
 
 # Each part, and the option that gives the folder which it needs.
 NEEDS: dict[Callable[..., Iterator[str]], str] = {
     peers.mistakes: "cases",
     peers.rates: "cases",
     objects.objects: "cases",
+    **dict.fromkeys((proofs.decided, proofs.unaided, proofs.soundness), "cases"),
     peers.peer_mistakes: "peers",
     peers.peer_rates: "peers",
     **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),

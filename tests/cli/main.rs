@@ -26,6 +26,7 @@ mod misbehaving;
 mod modules;
 mod mutants;
 mod mutants_rust;
+mod mutants_solver;
 mod mutants_tables;
 mod mutants_waivers;
 mod objects;
