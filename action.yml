@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: check, fuzz, replay or mutate
+    description: check, fuzz, replay, mutate or prove
     default: check
   pairs:
     description: Names or folders of pairs, two targets or two files. Empty means every pair under harnesses/

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     baseline: bool
     update_baseline: bool
     python: str | os.PathLike[str]
+    solver: str | os.PathLike[str]
     html: str | os.PathLike[str]
     out: str | os.PathLike[str]
     save: bool
@@ -41,6 +42,12 @@ def fuzz(*targets: Target, **options: Unpack[Options]) -> Report:
     """Only searches for differences."""
     __tracebackhide__ = True
     return run("fuzz", words_for(targets), flags_for(options))
+
+
+def prove(*targets: Target, **options: Unpack[Options]) -> Report:
+    """Asks an SMT solver whether the sides agree on every input of their domain."""
+    __tracebackhide__ = True
+    return run("prove", words_for(targets), flags_for(options))
 
 
 def assert_same(upstream: Target, port: Target, **options: Unpack[Options]) -> None:

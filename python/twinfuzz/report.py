@@ -22,6 +22,12 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Proof:
+    status: Literal["proved", "refuted", "bounded", "unknown", "unsupported"]
+    message: str
+
+
+@dataclass(frozen=True)
 class Pair:
     name: str
     verdict: Verdict
@@ -29,6 +35,8 @@ class Pair:
     # Both are lists of ids.
     survivors: list[str]
     gaps: list[str]
+    # Only `prove` gives one.
+    proof: Proof | None = None
 
     @classmethod
     def from_json(cls, pair: dict[str, Any]) -> Pair:
@@ -38,6 +46,7 @@ class Pair:
             [Difference(it["input"], it["upstream"], it.get("port")) for it in pair["differences"]],
             [survivor["id"] for survivor in pair["survivors"]],
             [gap["id"] for gap in pair["gaps"]],
+            Proof(pair["proof"]["status"], pair["proof"]["message"]) if "proof" in pair else None,
         )
 
 

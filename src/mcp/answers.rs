@@ -40,8 +40,22 @@ struct Pair {
     message: Option<String>,
     seed: u64,
     counts: Counts,
+    /// Only `prove` gives one.
+    proof: Option<Proof>,
     #[serde(flatten)]
     findings: Option<Findings>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Proof {
+    /// `proved`, `refuted`, `bounded`, `unknown` or `unsupported`.
+    status: &'static str,
+    /// What was shown and within which bounds, or why nothing was.
+    message: String,
+    /// Where the code is that has no model.
+    file: Option<String>,
+    line: Option<usize>,
+    advice: Option<&'static str>,
 }
 
 /// The totals, of which the lists may hold only a part.
@@ -221,6 +235,13 @@ impl Pair {
                 mutants_caught: mutants.caught,
                 mutants_waived: mutants.waived,
             },
+            proof: pair.proof.as_ref().map(|proof| Proof {
+                status: proof.status.word(),
+                message: cut(&proof.message, VALUE_CHARACTERS),
+                file: proof.file.clone(),
+                line: proof.line,
+                advice: report::proof::next_step(pair),
+            }),
             findings: is_detailed.then(|| Findings::of(pair)),
         }
     }

@@ -4,7 +4,7 @@ use super::comparison::Comparison;
 use super::detail::Detail;
 use super::styled::{PLAIN, StyledText};
 use super::terminal::{errors, section_of_module};
-use super::{cut, findings, module, shell, summary, visible};
+use super::{cut, findings, module, proof, shell, summary, visible};
 use std::path::Path;
 use twinfuzz_engine::gate::{PairReport, Report, Verdict};
 
@@ -58,6 +58,13 @@ pub fn annotations(report: &Report, workspace: &Path) -> String {
         }
     }
     for pair in &report.pairs {
+        if let Some((proof, step)) = pair.proof.as_ref().zip(proof::next_step(pair)) {
+            annotate(
+                &format!("{}: not proved ({})", pair.name, proof.status.word()),
+                proof.file.as_ref().zip(proof.line),
+                &format!("{}\n\n{step}", proof.message),
+            );
+        }
         for group in &pair.groups {
             let survivor = findings::example(pair, group);
             let message = [&survivor.diff, &group.advice, &group.waiver]

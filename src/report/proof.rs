@@ -1,7 +1,7 @@
 //! What came of a proof, and what to do next, in the words that every form of the report uses.
 
 use super::text::count;
-use twinfuzz_engine::gate::{ModelTest, PairReport, Proof, ProofStatus};
+use twinfuzz_engine::gate::{ModelTest, PairReport, Proof, ProofStatus, Verdict};
 
 /// The proof's message, after the place of the code that has no model.
 pub fn message(proof: &Proof) -> String {
@@ -13,7 +13,8 @@ pub fn message(proof: &Proof) -> String {
 }
 
 /// `None` if there is nothing to do, or if the pair's other findings say it.
-pub fn next_step(proof: &Proof) -> Option<&'static str> {
+pub fn next_step(pair: &PairReport) -> Option<&'static str> {
+    let proof = pair.proof.as_ref().filter(|_| pair.verdict != Verdict::Error)?;
     Some(match proof.status {
         ProofStatus::Bounded => {
             "If real inputs keep such bounds, state them in [inputs], as with `max_len`. More \

@@ -151,7 +151,7 @@ fn proofs(out: &mut StyledText, members: &[PairReport], detail: Detail) {
             },
         );
         out.paragraph(&proof::message(proof));
-        let step = proof::next_step(proof).filter(|_| member.verdict != Verdict::Error);
+        let step = proof::next_step(member);
         steps.extend(step.filter(|it| !steps.contains(it)));
     }
     findings::left_out(out, shown.len(), detail.items, "more proof");

@@ -84,6 +84,7 @@ fn copy_named_pairs(project: &Project, command: &str) {
 fn has_toolchains(block: &Block) -> bool {
     let needs = [
         ("z3 ", "z3"),
+        ("twinfuzz prove ", "z3"),
         (".lean", "lean"),
         (".fs", "dotnet"),
         ("cargo fuzz", "cargo-fuzz"),

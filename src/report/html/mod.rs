@@ -10,7 +10,7 @@ use super::comparison::Comparison;
 use super::detail::Detail;
 use super::terminal::errors;
 use super::text::grouped;
-use super::{findings, replayed, shell, summary, visible};
+use super::{findings, proof, replayed, shell, summary, visible};
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use std::collections::HashSet;
@@ -82,6 +82,11 @@ fn section<'a>(
         reason => summary::reason(pair),
         seed => pair.seed,
         facts => Serde(summary::facts(pair)),
+        proof => pair.proof.as_ref().map(|it| context! {
+            status => it.status.word(),
+            message => proof::message(it),
+            next_step => proof::next_step(pair),
+        }),
         statuses => replayed::statuses(pair),
         replayed => Serde(replayed::explained(pair, DETAIL)),
         differences => differences.collect::<Vec<_>>(),

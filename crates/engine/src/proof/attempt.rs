@@ -1,5 +1,6 @@
 //! One attempt to prove a pair: test the models, ask the solver, and replay what it answers.
 
+use super::domain::with_implied_lengths;
 use super::testing::{Objection, Tester, brief};
 use super::types::parameter_shapes;
 use super::writer::Writer;
@@ -174,10 +175,11 @@ impl Attempt<'_, '_> {
     }
 
     fn ask(&self, solver: &Solver, program: &Program) -> Result<Decision> {
+        let shapes = parameter_shapes(self.job.models.pair).iter();
         let claim = Claim {
             program,
             domain: IN_DOMAIN,
-            shapes: parameter_shapes(self.job.models.pair),
+            shapes: &Vec::from_iter(shapes.map(with_implied_lengths)),
             over_reals: self.is_over_reals(),
         };
         let decision = solver.decide(&claim, self.job.time, self.job.control)?;
@@ -273,8 +275,8 @@ impl Attempt<'_, '_> {
     /// Runs the solver's input on the real code. If that passes, it finds out who was wrong.
     fn replay(&mut self, solver: &Solver, arguments: Vec<Datum>) -> Result<Proof> {
         let models = self.job.models;
-        let outside = "The solver's input is outside the domain, of which its model has only the \
-                       types, bounds and `assume`.";
+        let outside = "The solver found an input just outside the domain, which its model cannot \
+                       tell from one inside.";
         let Some(input) = models.input_of(arguments.clone()) else {
             if models.is_wider {
                 return Ok(Proof::unknown(outside));

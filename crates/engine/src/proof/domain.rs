@@ -1,5 +1,6 @@
 //! The test that an input is in a shape, as far as its type does not say so.
 
+use super::pattern::Automaton;
 use super::types::payload_fields;
 use super::writer::{self, Writer, all_of, any_of, at_most, below, item, length, not, parts};
 use num_bigint::BigInt;
@@ -83,7 +84,8 @@ impl Membership<'_> {
     }
 
     fn text(&self, text: &Expr, rule: &TextRule) -> Expr {
-        if rule.pattern.is_some() || rule.format.is_some() {
+        let automaton = automaton_of(rule);
+        if rule.pattern.is_some() != automaton.is_some() || rule.format.is_some() {
             self.is_wider.set(true);
         }
         let has_no_surrogate = self.writer.every(text, |letter| {
@@ -92,7 +94,9 @@ impl Membership<'_> {
                 Expr::test(Op::Greater, [letter, Expr::int(SURROGATES.1)]),
             ])
         });
-        all_of([has_length(text, rule.length), has_no_surrogate])
+        let matches = automaton.map(|it| it.matches(self.writer, text));
+        let is_text = [has_length(text, length_of(rule)), has_no_surrogate];
+        all_of(is_text.into_iter().chain(matches))
     }
 
     fn distinct(&self, list: &Expr, key_of: impl Fn(Expr) -> Expr) -> Expr {
@@ -112,6 +116,43 @@ impl Membership<'_> {
                 not(writer::equal(key_at(&earlier), key_at(&later)))
             })
         })
+    }
+}
+
+/// The same shape, with the lengths that its patterns imply. It must not be recursive.
+pub(super) fn with_implied_lengths(shape: &Shape) -> Shape {
+    let mut shape = shape.resolved().clone();
+    let inner: Vec<&mut Shape> = match &mut shape {
+        Shape::Text(rule) => {
+            rule.length = length_of(rule);
+            Vec::new()
+        }
+        Shape::List(only, _) | Shape::Set(only, _) => vec![only],
+        Shape::Option(only) | Shape::Omittable(only) => vec![only],
+        Shape::Map(entry, _) => vec![&mut entry.0, &mut entry.1],
+        Shape::Tuple(parts) | Shape::Record(_, parts) => parts.iter_mut().collect(),
+        Shape::Enum(of) => {
+            // A link that is resolved would be spread over its variant's fields.
+            let payloads = of.variants.iter_mut().flat_map(|it| &mut it.payload);
+            payloads.filter(|it| !matches!(it, Shape::Link(_))).collect()
+        }
+        _ => Vec::new(),
+    };
+    for part in inner {
+        *part = with_implied_lengths(part);
+    }
+    shape
+}
+
+fn automaton_of(rule: &TextRule) -> Option<Automaton> {
+    Automaton::of(&rule.pattern.as_ref()?.source)
+}
+
+fn length_of(rule: &TextRule) -> Length {
+    let longest = automaton_of(rule).and_then(|it| it.longest());
+    Length {
+        max: rule.length.max.min(longest.unwrap_or(usize::MAX)),
+        ..rule.length
     }
 }
 

@@ -7,7 +7,7 @@
 //! | function | gives | written by |
 //! |---|---|---|
 //! | [`RUNS`] | how a side's model ends | `runs`, `arguments` |
-//! | [`IN_DOMAIN`] | whether the input is in the domain | `domain` |
+//! | [`IN_DOMAIN`] | whether the input is in the domain | `domain`, `pattern` |
 //! | [`AGREE`] | whether the outcomes agree, or a deviation holds | `values`, `collections`, `errors` |
 //! | [`ENSURES`] | whether `ensure` holds. Without one, there is no such function | `expressions` |
 //! | [`CLAIM`] | whether all of that holds. It is the entry | `claim` |
@@ -25,6 +25,7 @@ mod expressions;
 mod fidelity;
 mod finder;
 mod models;
+mod pattern;
 mod runs;
 mod status;
 mod testing;
