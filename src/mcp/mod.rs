@@ -27,7 +27,7 @@ twinfuzz compares a function (upstream) with its port, and needs no harness code
 act on the reply, and call it again until the verdict is `pass`. `differ`: fix the port for the \
 inputs shown. `weak`: the run could have missed a difference, and each survivor and gap says what \
 to do. Waive one only with a true reason. `pass` means that a proof is worth attempting, not that \
-anything is proved. Paths start at the server's folder.";
+anything is proved: `prove` tries that. Paths start at the server's folder.";
 
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -14,7 +14,10 @@ pub fn message(proof: &Proof) -> String {
 
 /// `None` if there is nothing to do, or if the pair's other findings say it.
 pub fn next_step(pair: &PairReport) -> Option<&'static str> {
-    let proof = pair.proof.as_ref().filter(|_| pair.verdict != Verdict::Error)?;
+    let proof = pair
+        .proof
+        .as_ref()
+        .filter(|_| pair.verdict != Verdict::Error)?;
     Some(match proof.status {
         ProofStatus::Bounded => {
             "If real inputs keep such bounds, state them in [inputs], as with `max_len`. More \

@@ -31,6 +31,7 @@ mod mutants_tables;
 mod mutants_waivers;
 mod objects;
 mod oracle;
+mod prove;
 mod pytest;
 mod python_314;
 mod python_gaps;

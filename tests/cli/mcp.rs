@@ -32,6 +32,13 @@ fn a_line_is_answered_from_the_last_check_without_running_the_code() {
 }
 
 #[test]
+fn a_proof_is_in_the_structured_content() {
+    if tool("z3").is_some() {
+        drive("prove");
+    }
+}
+
+#[test]
 fn a_long_call_reports_progress_and_the_call_after_its_cancellation_works() {
     drive("cancel");
 }

@@ -65,6 +65,7 @@ async def options(client):
         "check": "pairs",
         "fuzz": "pairs",
         "mutate": "pairs",
+        "prove": "pairs",
         "replay": "pairs files",
     }.items():
         usage = subprocess.check_output(["twinfuzz", command, "--help"], text=True)
@@ -96,12 +97,20 @@ async def last_report(client):
 
 async def fix_a_port(client):
     tools = {tool.name for tool in (await client.list_tools()).tools}
-    assert tools == {"check", "fuzz", "mutate", "replay", "audit", "show_line", "help", "reset"}
+    assert tools == {"check", "fuzz", "mutate", "prove", "replay", "audit", "show_line", "help", "reset"}
     call = {**SEARCH, "pairs": ["old.py:f", "port.rs:f"]}
     Path("port.rs").write_text("pub fn f(n: i8) -> bool { n >= 3 }\n")
     await expect(client, "check", call, "differ: 1 difference", '{"n": 3}')
     Path("port.rs").write_text("pub fn f(n: i8) -> bool { n > 3 }\n")
     await expect(client, "check", call, "pass: no difference")
+
+
+async def prove(client):
+    port("return n >= 4")
+    call = {**PAIRS, "runs": 50, "time": 120, "solver": "z3"}
+    [pair] = (await content(client, "prove", call))["pairs"]
+    assert (pair["verdict"], pair["proof"]["status"]) == ("pass", "proved")
+    await expect(client, "prove", {**call, "solver": "none"}, "z3-solver", error=True)
 
 
 async def cancel(client):

@@ -134,7 +134,9 @@ pub(super) fn with_implied_lengths(shape: &Shape) -> Shape {
         Shape::Enum(of) => {
             // A link that is resolved would be spread over its variant's fields.
             let payloads = of.variants.iter_mut().flat_map(|it| &mut it.payload);
-            payloads.filter(|it| !matches!(it, Shape::Link(_))).collect()
+            payloads
+                .filter(|it| !matches!(it, Shape::Link(_)))
+                .collect()
         }
         _ => Vec::new(),
     };
