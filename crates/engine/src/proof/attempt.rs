@@ -1,7 +1,8 @@
 //! One attempt to prove a pair: test the models, ask the solver, and replay what it answers.
 
+use super::classes::{ClassPart, class_parts};
 use super::domain::with_implied_lengths;
-use super::testing::{Objection, Tester, brief};
+use super::testing::{FUEL, Objection, Tester, brief};
 use super::types::parameter_shapes;
 use super::writer::Writer;
 use super::{CLAIM, IN_DOMAIN, ModelTests, Models, Proof, ProofStatus};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 use tracing::{debug, debug_span};
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::Result;
-use twinfuzz_ir::{Datum, Expr, Node, Program};
+use twinfuzz_ir::{Datum, Ending, Expr, Interpreter, Node, Program, Type};
 use twinfuzz_side::Unsupported;
 use twinfuzz_solver::prover::{Claim, Decision, Solver};
 use twinfuzz_value::Value;
@@ -21,6 +22,8 @@ use twinfuzz_value::Value;
 const CHUNK: usize = 100;
 /// How many of the inputs that look wrong are handed to the search.
 const MOST_LEADS: usize = 4;
+/// A question that only looks for an input to test on gets one part in this many of the time.
+const SIDE_QUESTION_SHARE: u32 = 5;
 
 /// What the gate asks of a proof.
 pub struct ProofJob<'a> {
@@ -146,7 +149,7 @@ impl Attempt<'_, '_> {
         let step = Progress::Step(format!("asking {}", solver.name));
         self.job.control.report(step);
         let shown = format!("{} showed that {}", solver.name, self.statement());
-        let proof = match self.ask(solver, &self.job.models.program)? {
+        let proof = match self.ask(solver, &self.job.models.program, self.job.time)? {
             Decision::Proved => {
                 let message = format!("{shown} on every input of the domain.");
                 Proof::new(ProofStatus::Proved, message)
@@ -174,7 +177,7 @@ impl Attempt<'_, '_> {
         self.confirm(solver, proof)
     }
 
-    fn ask(&self, solver: &Solver, program: &Program) -> Result<Decision> {
+    fn ask(&self, solver: &Solver, program: &Program, time: Duration) -> Result<Decision> {
         let shapes = parameter_shapes(self.job.models.pair).iter();
         let claim = Claim {
             program,
@@ -182,7 +185,7 @@ impl Attempt<'_, '_> {
             shapes: &Vec::from_iter(shapes.map(with_implied_lengths)),
             over_reals: self.is_over_reals(),
         };
-        let decision = solver.decide(&claim, self.job.time, self.job.control)?;
+        let decision = solver.decide(&claim, time, self.job.control)?;
         debug!(?decision, "the solver answered");
         Ok(decision)
     }
@@ -234,9 +237,12 @@ impl Attempt<'_, '_> {
     /// A proof counts only if nothing that was seen of the real code speaks against it, and if
     /// something was seen.
     fn confirm(&mut self, solver: &Solver, proof: Proof) -> Result<Proof> {
+        let models = self.job.models;
         if self.tester.claims == 0 {
-            self.test_on_witness(solver)?;
+            let never = models.claiming(Writer::new(&models.parameters), Expr::bool(false));
+            self.test_on_counterexample(solver, &never)?;
         }
+        let unseen = self.unseen_class(solver, &proof)?;
         if let Some(unmodelled) = self.unmodelled() {
             return Ok(unmodelled);
         }
@@ -254,22 +260,49 @@ impl Attempt<'_, '_> {
                  of the domain. Store one in corpora/.",
             ));
         }
-        Ok(proof)
+        Ok(unseen.map_or(proof, |ty| {
+            Proof::unknown(format!(
+                "The solver found no difference, but no input gave agreeing results with the part \
+                 {ty}, whose class only the real code shows. Store such an input in corpora/."
+            ))
+        }))
     }
 
-    /// Tests the models on any input that the solver finds in the domain.
-    fn test_on_witness(&mut self, solver: &Solver) -> Result<()> {
-        let models = self.job.models;
-        let mut program = models.program.clone();
-        program.functions.retain(|it| it.name != CLAIM);
-        let never = Writer::new(&models.parameters).finish(CLAIM, Expr::bool(false));
-        program.functions.push(never);
-        if let Decision::Refuted(arguments) = self.ask(solver, &program)?
-            && let Some(input) = models.input_of(arguments)
+    /// A part of a result that some input may give, and that the oracle has not seen.
+    fn unseen_class(&mut self, solver: &Solver, proof: &Proof) -> Result<Option<Type>> {
+        for ClassPart { ty, is_absent } in class_parts(self.job.models) {
+            let interpreter = Interpreter::new(&is_absent, FUEL);
+            let shows = |arguments: &Vec<Datum>| {
+                let run = interpreter.run(CLAIM, arguments.clone());
+                run.is_ok_and(|it| it.ending == Ending::Returned(Datum::Bool(false)))
+            };
+            if self.tester.agreeing.iter().any(shows) {
+                continue;
+            }
+            let earlier = std::mem::take(&mut self.tester.agreeing);
+            let decision = self.test_on_counterexample(solver, &is_absent)?;
+            let is_settled = match decision {
+                Decision::Proved => true,
+                Decision::Bounded(_) => proof.status == ProofStatus::Bounded,
+                _ => self.tester.agreeing.iter().any(shows),
+            };
+            self.tester.agreeing.extend(earlier);
+            if !is_settled {
+                return Ok(Some(ty));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tests the models on an input of the domain that the solver finds against another claim.
+    fn test_on_counterexample(&mut self, solver: &Solver, program: &Program) -> Result<Decision> {
+        let decision = self.ask(solver, program, self.job.time / SIDE_QUESTION_SHARE)?;
+        if let Decision::Refuted(arguments) = &decision
+            && let Some(input) = self.job.models.input_of(arguments.clone())
         {
             self.test(&[input])?;
         }
-        Ok(())
+        Ok(decision)
     }
 
     /// Runs the solver's input on the real code. If that passes, it finds out who was wrong.

@@ -8,7 +8,6 @@ use super::values::Comparer;
 use super::views::{Test, View, Viewer};
 use super::writer::{all_of, any_of, is_empty, unknown};
 use crate::oracle::{ErrorParts, FieldRule, Unordered};
-use crate::pair::BuiltinType;
 use std::cell::RefCell;
 use std::sync::Arc;
 use twinfuzz_ir::{self as ir, Expr, FailureClass, ListKind, Type};
@@ -168,20 +167,15 @@ fn is_text(ty: &Type) -> Option<bool> {
             false => (!each.contains(&None)).then_some(true),
         }
     };
+    let may_be_text = |fields: &[&Type]| matches!(fields, [only] if is_text(only) != Some(false));
     match ty {
         Type::Char | Type::List(ListKind::Text, _) => Some(true),
         Type::List(ListKind::List, item) => is_text(item).filter(|&it| it),
         Type::Option(content) => is_text(content).filter(|&it| !it),
         Type::Tuple(_) => all(ty.parts()?),
         Type::Record(of) if of.fields.iter().all(|it| it.name.is_none()) => all(ty.parts()?),
-        Type::Enum(of)
-            if of
-                .variants
-                .iter()
-                .any(|it| BuiltinType::named(&it.name).is_some()) =>
-        {
-            None
-        }
+        // A member of a union may be bare text.
+        Type::Enum(_) if ty.variants()?.iter().any(|it| may_be_text(it)) => None,
         _ => Some(false),
     }
 }

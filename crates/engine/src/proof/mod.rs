@@ -13,10 +13,12 @@
 //! | [`CLAIM`] | whether all of that holds. It is the entry | `claim` |
 //!
 //! [`prove`] first has `testing` run the models against the real code, and then asks the solver.
+//! `fidelity` judges each run, and `classes` says what such runs must have shown.
 
 mod arguments;
 mod attempt;
 mod claim;
+mod classes;
 mod collections;
 mod data;
 mod domain;

@@ -4,11 +4,12 @@ use super::claim::ClaimWriter;
 use super::data::{datum_of, value_of};
 use super::runs::SideRun;
 use super::types::{given_types, parameter_shapes, type_of};
-use super::{PREFIXES, RUNS};
+use super::writer::Writer;
+use super::{CLAIM, PREFIXES, RUNS};
 use crate::pair::Pair;
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_ir::{Datum, Local, Program, Type};
+use twinfuzz_ir::{Datum, Expr, Local, Program, Type};
 use twinfuzz_side::{BuildContext, LoweringJob, Root, Unsupported};
 use twinfuzz_value::{Outcome, Value};
 
@@ -148,6 +149,14 @@ impl<'a> Models<'a> {
             runs.push(SideRun::new(RUNS[at], pair, side, model, parameters)?);
         }
         Ok((sides, runs))
+    }
+
+    /// The same program with another claim, which `writer` has written.
+    pub(super) fn claiming(&self, writer: Writer, claim: Expr) -> Program {
+        let mut program = self.program.clone();
+        program.functions.retain(|it| it.name != CLAIM);
+        program.functions.push(writer.finish(CLAIM, claim));
+        program
     }
 
     /// The arguments that the claim's functions take for an input of the domain.

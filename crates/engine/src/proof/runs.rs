@@ -212,6 +212,14 @@ impl<'a> SideRun<'a> {
             let value = last.to_value(types[position + 1])?;
             outcome.arguments.push((names[at].clone(), value));
         }
+        if self.side.language.quirks.is_dynamic {
+            let result = match &mut outcome.result {
+                Ok(value) => Some(value),
+                Err(failure) => failure.value.as_mut(),
+            };
+            let arguments = outcome.arguments.iter_mut().map(|it| &mut it.1);
+            result.into_iter().chain(arguments).for_each(bare_members);
+        }
         Some(outcome)
     }
 
@@ -229,6 +237,27 @@ impl<'a> SideRun<'a> {
             }
             (_, ty) => Ok(given.to_value(ty)?),
         })
+    }
+}
+
+/// In a dynamic language, a member of a union is known by its type alone. A model names it.
+fn bare_members(value: &mut Value) {
+    match value {
+        Value::Variant(_, Some(member)) => {
+            bare_members(member);
+            if !matches!(**member, Value::Record(_)) {
+                *value = std::mem::take(member);
+            }
+        }
+        Value::List(items) | Value::Set(items) => items.iter_mut().for_each(bare_members),
+        Value::Record(record) => record.values.iter_mut().for_each(bare_members),
+        Value::Map(entries) => {
+            for (key, value) in entries {
+                bare_members(key);
+                bare_members(value);
+            }
+        }
+        _ => {}
     }
 }
 

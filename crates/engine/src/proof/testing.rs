@@ -1,5 +1,6 @@
 //! Tests the models and the claim against the real code, as no translation is trusted.
 
+use super::classes::{unmodelled_facet, unmodelled_property};
 use super::fidelity::Fidelity;
 use super::{CLAIM, IN_DOMAIN, Models, RUNS};
 use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
@@ -11,12 +12,13 @@ use twinfuzz_ir::{Datum, Ending, Interpreter, Stuck};
 use twinfuzz_value::{FailureKind, Outcome, Value};
 
 /// The most steps of one run of a model.
-const FUEL: u64 = 300_000;
+pub(super) const FUEL: u64 = 300_000;
 /// After this many runs have used up their steps, the later ones get fewer.
 const MOST_LONG_RUNS: u64 = 5;
 const LATER_FUEL: u64 = 10_000;
 /// A model whose powers are rounded may go another way than the code on one input in this many.
 const INPUTS_PER_ROUNDED_MISMATCH: u64 = 20;
+const MOST_KEPT: usize = 500;
 const ROLES: [&str; 2] = ["upstream", "the port"];
 
 /// How one side's model did against the real code.
@@ -52,6 +54,8 @@ pub(super) struct Tester<'a> {
     pub unmodelled: Option<String>,
     /// An input on which the claim is false, although the oracle lets it pass.
     pub overstrict: Option<Value>,
+    /// The first inputs on which both models and the real sides returned values that agree.
+    pub agreeing: Vec<Vec<Datum>>,
     /// The inputs that looked wrong, for the search to confirm.
     pub leads: Vec<Lead>,
 }
@@ -76,6 +80,7 @@ impl<'a> Tester<'a> {
             objection: None,
             unmodelled: None,
             overstrict: None,
+            agreeing: Vec::new(),
             leads: Vec::new(),
         }
     }
@@ -110,12 +115,17 @@ impl<'a> Tester<'a> {
         };
         let arguments = self.models.arguments_of(input);
         let arguments = arguments.ok_or_else(|| Error::Bug("an input has no model".into()))?;
+        self.unmodelled = self.unmodelled.take().or(unmodelled_facet(&outcomes[0]));
         let mut all_match = true;
         for (side, real) in outcomes.iter().enumerate().take(self.tests.len()) {
             all_match &= self.compare_side(side, input, &arguments, real)?;
         }
         if all_match {
             self.compare_claim(input, &arguments, trial.judgement);
+            let agrees = matches!(trial.judgement, Judgement::Agreed | Judgement::Tolerated);
+            if agrees && self.agreeing.len() < MOST_KEPT {
+                self.agreeing.push(arguments);
+            }
         }
         Ok(())
     }
@@ -142,6 +152,10 @@ impl<'a> Tester<'a> {
         let matches = |real: &Outcome| model.iter().any(|it| fidelity.holds(input, it, real));
         if matches(real) {
             return Ok(true);
+        }
+        if let Some(property) = model.as_ref().and_then(|it| unmodelled_property(it, real)) {
+            self.unmodelled.get_or_insert(property);
+            return Ok(false);
         }
         if fidelity.is_rounded {
             self.rounded_mismatches += 1;

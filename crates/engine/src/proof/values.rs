@@ -3,6 +3,7 @@
 //! Where two forms have no content, as two unit variants, the oracle itself is asked.
 //! `collections.rs` has the part for lists, sets, maps and records.
 
+use super::classes::is_container;
 use super::views::{View, Viewer};
 use super::writer::{self, Writer, all_of, any_of, at_most, equal, not, to_float};
 use crate::oracle::{Agreement, Oracle, Unordered};
@@ -75,6 +76,10 @@ impl<'a> Comparer<'a> {
     pub fn agree(self, a: &Expr, b: &Expr, unordered: &Unordered) -> Expr {
         if unordered.is_nowhere() && self.is_direct(&a.ty, &b.ty) {
             return self.identical(a, b);
+        }
+        if self.pair.is_all_dynamic() && [a, b].iter().all(|it| has_several_containers(&it.ty)) {
+            let reason = format!("a result that is {}, between two dynamic sides", a.ty);
+            return writer::unknown(reason, &Type::Bool);
         }
         self.viewer()
             .split(a, &|a| self.agrees_with(&a, b, unordered))
@@ -291,6 +296,16 @@ impl<'a> Comparer<'a> {
             _ => self.views_agree(&field, other, unordered.variant(name)),
         }))
     }
+}
+
+/// Whether a union has two members that may differ only in their class, as a list and a tuple do.
+fn has_several_containers(ty: &Type) -> bool {
+    if let Type::Option(content) = ty {
+        return has_several_containers(content);
+    }
+    let members = ty.variants().unwrap_or_default().concat();
+    let has_object = members.iter().any(|it| matches!(it, Type::Record(_)));
+    members.into_iter().filter(|it| is_container(it)).count() + usize::from(has_object) > 1
 }
 
 fn is_finite(float: &Expr) -> Expr {

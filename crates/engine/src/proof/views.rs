@@ -33,7 +33,8 @@ pub(super) type Test<'a, T = View> = &'a dyn Fn(T) -> Expr;
 #[derive(Clone, Copy)]
 pub(super) struct Viewer<'a> {
     pub writer: &'a Writer,
-    /// Whether the side's language is dynamic, so that a built-in member of a union is bare.
+    /// Whether the side's language is dynamic, so that a member of a union is bare unless it is an
+    /// object.
     pub is_dynamic: bool,
     /// What an arm gives that no value can reach. All arms have its type.
     pub unreachable: &'a Expr,
@@ -68,7 +69,7 @@ impl Viewer<'_> {
                 return by_variant(&|index, held| {
                     let name = &of.variants[index].name;
                     match payload(name, &of.variants[index].fields, held) {
-                        Some(member) if self.is_bare(name, &member) => self.split(&member, test),
+                        Some(member) if self.is_bare(&member) => self.split(&member, test),
                         payload => test(View::Variant(name.clone(), payload)),
                     }
                 });
@@ -101,9 +102,8 @@ impl Viewer<'_> {
         unknown(reason, &self.unreachable.ty)
     }
 
-    fn is_bare(self, variant: &str, payload: &Expr) -> bool {
-        let is_object = matches!(payload.ty, Type::Record(_));
-        self.is_dynamic && !is_object && BuiltinType::named(variant).is_some()
+    fn is_bare(self, payload: &Expr) -> bool {
+        self.is_dynamic && !matches!(payload.ty, Type::Record(_))
     }
 }
 
