@@ -69,6 +69,8 @@ struct Counts {
     mutants: usize,
     mutants_caught: usize,
     mutants_waived: usize,
+    /// Those that a solver proved to change nothing. They are not among `mutants`.
+    mutants_equivalent: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -234,6 +236,7 @@ impl Pair {
                 mutants: mutants.total,
                 mutants_caught: mutants.caught,
                 mutants_waived: mutants.waived,
+                mutants_equivalent: mutants.equivalent,
             },
             proof: pair.proof.as_ref().map(|proof| Proof {
                 status: proof.status.word(),

@@ -163,6 +163,8 @@ pub fn reason(pair: &PairReport) -> String {
             pair.mutants
                 .map(|counts| format!("{} caught", count(counts.caught, "mutant"))),
         );
+        let equivalent = pair.mutants.map_or(0, |counts| counts.equivalent);
+        parts.extend(tally([(equivalent as u64, "proved equivalent")]));
         parts.extend(tally([(pair.waived.len() as u64, "waived")]));
     }
     parts.extend(tally([(pair.baselined as u64, "in the baseline")]));

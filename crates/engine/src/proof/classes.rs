@@ -4,11 +4,11 @@
 //! of its result's type stands for one class. So it is enough that the oracle has seen each such
 //! part once, on the real code.
 
+use super::Models;
 use super::errors::Sampler;
 use super::runs::Ending;
 use super::views::Viewer;
 use super::writer::{Writer, call, not, parts};
-use super::Models;
 use std::collections::BTreeSet;
 use twinfuzz_ir::{Expr, ListKind, Program, Type};
 use twinfuzz_value::{Outcome, Value};
@@ -121,14 +121,21 @@ pub(super) fn unmodelled_facet(real: &Outcome) -> Option<String> {
         ASPECTS_OF_CLASSES.contains(&aspect)
     };
     let facet = real.facets.iter().find(|it| !is_of_class(&it.label))?;
-    Some(format!("`{}`, which a caller sees of a result", facet.label))
+    Some(format!(
+        "`{}`, which a caller sees of a result",
+        facet.label
+    ))
 }
 
 /// A field of a real object that the model's object of that class lacks.
 pub(super) fn unmodelled_property(model: &Outcome, real: &Outcome) -> Option<String> {
     fn fields<'a>(value: &'a Value, found: &mut BTreeSet<(&'a str, &'a str)>) {
         if let Value::Record(record) = value {
-            found.extend(record.fields().map(|(name, _)| (record.of.name.as_str(), name)));
+            found.extend(
+                record
+                    .fields()
+                    .map(|(name, _)| (record.of.name.as_str(), name)),
+            );
         }
         value.children().for_each(|child| fields(child, found));
     }
