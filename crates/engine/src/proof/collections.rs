@@ -14,7 +14,12 @@ impl Comparer<'_> {
     /// `None` if `a`'s kind cannot stand for `b`'s.
     pub fn collections_agree(self, a: &View, b: &View, unordered: &Unordered) -> Option<Expr> {
         let element = |a: Expr, b: Expr| self.agree(&a, &b, unordered.element());
+        let [is_bytes, other_is_bytes] = [a, b].map(|it| matches!(it, View::Bytes(_)));
         Some(match (a, b) {
+            // The callers of two dynamic sides can tell bytes from all else.
+            _ if is_bytes != other_is_bytes && self.pair.is_all_dynamic() => {
+                self.stricter(Expr::bool(false))
+            }
             (View::Set(a), View::Set(b)) => {
                 let is_direct = self.is_direct(&item_type(a), &item_type(b));
                 self.in_any_order(a, b, is_direct && unordered.element().is_nowhere(), element)

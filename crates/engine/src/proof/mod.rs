@@ -31,6 +31,8 @@ mod pattern;
 mod runs;
 mod status;
 mod testing;
+#[cfg(test)]
+mod tests;
 mod types;
 mod values;
 mod variants;

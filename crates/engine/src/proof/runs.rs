@@ -241,7 +241,7 @@ impl<'a> SideRun<'a> {
 }
 
 /// In a dynamic language, a member of a union is known by its type alone. A model names it.
-fn bare_members(value: &mut Value) {
+pub(super) fn bare_members(value: &mut Value) {
     match value {
         Value::Variant(_, Some(member)) => {
             bare_members(member);

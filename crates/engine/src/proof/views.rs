@@ -103,7 +103,8 @@ impl Viewer<'_> {
     }
 
     fn is_bare(self, payload: &Expr) -> bool {
-        self.is_dynamic && !matches!(payload.ty, Type::Record(_))
+        let is_object = |of: &RecordType| of.fields.iter().all(|it| it.name.is_some());
+        self.is_dynamic && !matches!(&payload.ty, Type::Record(of) if is_object(of))
     }
 }
 
