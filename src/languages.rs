@@ -10,4 +10,5 @@ pub static LANGUAGES: Languages = Languages {
         &twinfuzz_lean::LEAN,
     ],
     scripting: &twinfuzz_python::Python,
+    assistant: Some(&twinfuzz_lean::model::Lean),
 };

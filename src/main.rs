@@ -6,6 +6,7 @@
 mod cli;
 mod languages;
 mod mcp;
+mod modelling;
 mod options;
 mod report;
 mod scaffold;

@@ -4,6 +4,7 @@
 use super::console::{self, Audience};
 use super::{exit, log, output};
 use crate::languages::LANGUAGES;
+use crate::modelling::Modelling;
 use crate::options::Options;
 use crate::report::{self, Detail, StyledText, github};
 use clap::ArgAction;
@@ -37,13 +38,22 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         .iter()
         .map(|word| input_source(word))
         .collect::<Result<_>>()?;
+    run_request(flags.options.request(command, inputs), &flags)
+}
+
+pub fn model(flags: Flags, modelling: &Modelling) -> Result<u8> {
+    let request = flags.options.request(Command::Model, Vec::new());
+    run_request(modelling.added_to(request), &flags)
+}
+
+fn run_request(request: Request, flags: &Flags) -> Result<u8> {
     let seed = flags
         .options
         .seed
         .unwrap_or_else(|| fastrand::u32(..).into());
     let request = Request {
         seed: Some(seed),
-        ..flags.options.request(command, inputs)
+        ..request
     };
     flags.options.empty_report_files()?;
     // Without a current folder there is no project, which the gate will report.
@@ -58,7 +68,7 @@ pub fn run(command: Command, flags: Flags, inputs: &[PathBuf]) -> Result<u8> {
         gate::run(&request, &LANGUAGES, control)
     })?;
 
-    let failures = publish(&report, &flags);
+    let failures = publish(&report, flags);
     let messages = failures.iter().map(Error::to_string);
     for message in report::errors(&report).into_iter().chain(messages) {
         output::warn(&StyledText::error(&message));

@@ -13,6 +13,7 @@ mod output;
 mod record;
 mod serve;
 
+use crate::modelling::Modelling;
 use crate::report::StyledText;
 use clap::{CommandFactory, Parser, Subcommand};
 use gate::Flags;
@@ -31,7 +32,7 @@ Examples:
   z3 query.smt2 | twinfuzz replay slug --input -        is this counterexample real?
 
 Exit codes:
-  0    pass: a proof is worth attempting, or `prove` has found one
+  0    pass: a proof is worth attempting, or `prove` or `model` has one
   1    differ: the sides disagree on some input
   2    error in usage or set-up
   3    weak: no difference was found, but the run could have missed one
@@ -82,6 +83,16 @@ enum Command {
   twinfuzz prove fee.py:fee src/fee.rs:fee
   twinfuzz prove fee --time 300 --save    give the solver longer, and store any input that it finds")]
     Prove(Flags),
+    /// Write both sides and their theorem in Lean, test those models, and audit the proof
+    #[command(after_help = "Examples:
+  twinfuzz model fee.py:fee src/fee.rs:fee    writes proofs/fee/, with a proof if one is found
+  twinfuzz model --check                      in CI: is each proof about today's code?")]
+    Model {
+        #[command(flatten)]
+        flags: Flags,
+        #[command(flatten)]
+        modelling: Modelling,
+    },
     /// Write a pair's manifest and its cargo-fuzz target
     #[command(after_help = "Examples:
   twinfuzz init slug.py:slugify src/slug.rs:slugify --name slug
@@ -136,6 +147,7 @@ fn run(command: Command) -> Result<u8> {
         Command::Replay { flags, inputs } => gate::run(GateCommand::Replay, flags, &inputs),
         Command::Mutate(flags) => gate::run(GateCommand::Mutate, flags, &[]),
         Command::Prove(flags) => gate::run(GateCommand::Prove, flags, &[]),
+        Command::Model { flags, modelling } => gate::model(flags, &modelling),
         Command::Init(flags) => init::run(flags),
         Command::Record(flags) => record::run(flags),
         Command::Audit(flags) => audit::run(flags),

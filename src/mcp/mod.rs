@@ -6,6 +6,7 @@
 mod answers;
 mod call;
 mod help;
+mod lean;
 mod line;
 mod state;
 mod tools;

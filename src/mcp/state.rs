@@ -3,8 +3,8 @@
 //! A pair is *warm* once a call has run it. The server keeps the inputs that mattered and starts
 //! the next run from them, so that a fix is checked against the earlier differences at once.
 
-use super::tools::{Audit, Call, Names, Replay, ShowLine};
-use super::{answers, help, line};
+use super::tools::{Audit, Call, Model, Names, Replay, ShowLine};
+use super::{answers, help, lean, line};
 use crate::languages::LANGUAGES;
 use crate::options::Options;
 use crate::report::count;
@@ -51,6 +51,12 @@ impl State {
             Call::Fuzz(options) => self.gate(Command::Fuzz, &options, Vec::new(), control),
             Call::Mutate(options) => self.gate(Command::Mutate, &options, Vec::new(), control),
             Call::Prove(options) => self.gate(Command::Prove, &options, Vec::new(), control),
+            Call::Model(Model { options, modelling }) => {
+                let request = options.request(Command::Model, Vec::new());
+                self.report(modelling.added_to(request), &options, control)
+            }
+            Call::TryProof(asked) => lean::try_proof(asked, control),
+            Call::SearchTheorems(asked) => lean::search_theorems(asked, control),
             Call::Replay(replay) => self.gate(
                 Command::Replay,
                 &replay.options,
@@ -75,8 +81,17 @@ impl State {
         inputs: Vec<InputSource>,
         control: &Control,
     ) -> Result<CallToolResult> {
+        self.report(options.request(command, inputs), options, control)
+    }
+
+    fn report(
+        &mut self,
+        request: Request,
+        options: &Options,
+        control: &Control,
+    ) -> Result<CallToolResult> {
         options.empty_report_files()?;
-        let report = self.run(options.request(command, inputs), control);
+        let report = self.run(request, control);
         for written in options.write_report_files(&report) {
             written?;
         }
@@ -208,8 +223,6 @@ fn distinct_within(inputs: Vec<String>, most_bytes: usize) -> Vec<String> {
 }
 
 fn run_audit(arguments: Audit, control: &Control) -> Result<CallToolResult> {
-    let seconds = arguments.time.unwrap_or(audit::DEFAULT_SECONDS);
-    let time = Request::time_of(seconds).filter(|time| !time.is_zero());
     let request = audit::Request {
         statement: arguments.statement,
         proof: arguments.proof,
@@ -218,8 +231,7 @@ fn run_audit(arguments: Audit, control: &Control) -> Result<CallToolResult> {
             Some(Names::One(name)) => vec![name],
             Some(Names::Several(names)) => names,
         },
-        time: time
-            .ok_or_else(|| Error::Usage("`time` must be a positive number of seconds".into()))?,
+        time: lean::time_of(arguments.time)?,
     };
     Ok(answers::of_audit(&audit::audit(&request, control)?))
 }

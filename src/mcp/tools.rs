@@ -1,6 +1,7 @@
 //! The tools and their arguments. The doc comments on fields are what the assistant reads.
 
-use super::{answers, line};
+use super::{answers, lean, line};
+use crate::modelling::Modelling;
 use crate::options::Options;
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
@@ -16,6 +17,9 @@ pub enum Call {
     Fuzz(Options),
     Mutate(Options),
     Prove(Options),
+    Model(Model),
+    TryProof(lean::TryProof),
+    SearchTheorems(lean::SearchTheorems),
     Replay(Replay),
     Audit(Audit),
     ShowLine(ShowLine),
@@ -60,6 +64,22 @@ pub fn list() -> Vec<Tool> {
              `proof.status` is proved, refuted, bounded, unknown or unsupported. `time` limits the \
              solver.",
         ),
+        tool::<Model, answers::Gate>(
+            "model",
+            "Writes both sides in Lean with the theorem that they agree, tests those models against \
+             the code, tries stock tactics and audits Proof.lean. `proof.status` is proved, open, \
+             refuted or unsupported. Finish an open proof with `try_proof`, and call this again.",
+        ),
+        tool::<lean::TryProof, lean::Attempt>(
+            "try_proof",
+            "Checks a Lean file, or a `text` in its place, in a sandbox. Answers with its errors, \
+             the goals left, and those at `line`; without `text`, also with the file's own. With \
+             `save`, a text that the audit accepts is written to the file.",
+        ),
+        tool::<lean::SearchTheorems, lean::Theorems>(
+            "search_theorems",
+            "Finds the theorems that a Lean file can use, by words of their names or by a pattern.",
+        ),
         tool::<Replay, answers::Gate>(
             "replay",
             "Runs given inputs, or a counterexample from z3, cvc5 or Lean, on both sides. Says \
@@ -85,6 +105,15 @@ pub fn list() -> Vec<Tool> {
             "Forgets the pairs and inputs that earlier calls left warm. It changes no file.",
         ),
     ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    #[serde(flatten)]
+    pub options: Options,
+    #[serde(flatten)]
+    pub modelling: Modelling,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,6 +3,8 @@
 use super::text::count;
 use twinfuzz_engine::gate::{ModelTest, PairReport, Proof, ProofStatus, Verdict};
 
+const MOST_GOAL_LINES: usize = 25;
+
 /// The proof's message, after the place of the code that has no model.
 pub fn message(proof: &Proof) -> String {
     match (&proof.file, proof.line) {
@@ -10,6 +12,17 @@ pub fn message(proof: &Proof) -> String {
         (Some(file), None) => format!("{file}: {}", proof.message),
         (None, _) => proof.message.clone(),
     }
+}
+
+/// The end of a goal, which has what is to be shown. It is indented, so that it is not wrapped.
+pub fn shown_goal(goal: &str) -> String {
+    let lines = Vec::from_iter(goal.lines());
+    let first = lines.len().saturating_sub(MOST_GOAL_LINES);
+    let shown = (first > 0)
+        .then_some(&"…")
+        .into_iter()
+        .chain(&lines[first..]);
+    shown.map(|line| format!("  {line}\n")).collect()
 }
 
 /// `None` if there is nothing to do, or if the pair's other findings say it.
@@ -31,6 +44,9 @@ pub fn next_step(pair: &PairReport) -> Option<&'static str> {
         ProofStatus::Unsupported => {
             "Keep the inputs that reach it out with `assume`, or move the rest into a function of \
              its own and prove that. `twinfuzz check` still tests the pair."
+        }
+        ProofStatus::Open if !proof.goals.is_empty() => {
+            "Finish the proof, and run this again. A loop needs a lemma that states its invariant."
         }
         _ => return None,
     })

@@ -214,11 +214,15 @@ pub fn meaning(report: &Report) -> Option<String> {
         (Verdict::Pass, Command::Check, _) => {
             "A proof is worth attempting. Nothing is proved yet: `twinfuzz prove` tries."
         }
-        (Verdict::Pass, Command::Prove, _) => "This holds on the whole domain, and only there.",
-        (Verdict::Weak, Command::Prove, _) if report.pairs.iter().all(is_proved_or_unpaired) => {
+        (Verdict::Pass, Command::Prove | Command::Model, _) => {
+            "This holds on the whole domain, and only there."
+        }
+        (Verdict::Weak, Command::Prove | Command::Model, _)
+            if report.pairs.iter().all(is_proved_or_unpaired) =>
+        {
             "The proof covers the domain, but not what the gaps name."
         }
-        (Verdict::Weak, Command::Prove, _) => {
+        (Verdict::Weak, Command::Prove | Command::Model, _) => {
             "No difference was found, but not all of the domain is proved."
         }
         (Verdict::Pass, Command::Fuzz, _) => {

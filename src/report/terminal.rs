@@ -151,6 +151,9 @@ fn proofs(out: &mut StyledText, members: &[PairReport], detail: Detail) {
             },
         );
         out.paragraph(&proof::message(proof));
+        for goal in proof.goals.iter().take(detail.items) {
+            out.end().paragraph(&proof::shown_goal(goal));
+        }
         let step = proof::next_step(member);
         steps.extend(step.filter(|it| !steps.contains(it)));
     }

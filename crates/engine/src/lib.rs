@@ -10,6 +10,7 @@ pub mod corpus;
 pub mod gap;
 pub mod gate;
 mod git;
+mod model;
 mod mutation;
 mod oracle;
 pub mod pair;

@@ -24,10 +24,10 @@ pub struct Compiler<'a> {
 
 /// One line of what `lean --json` prints.
 #[derive(Deserialize)]
-struct Message {
+pub struct Message {
     severity: String,
     pos: Position,
-    data: String,
+    pub data: String,
 }
 
 #[derive(Deserialize)]
@@ -71,13 +71,20 @@ impl Compiler<'_> {
     }
 }
 
-/// The errors among what `lean --json` printed for `file`. If there is none, as after a crash, all
-/// that it printed.
-fn errors_in(printed: &str, file: &str) -> String {
-    let errors: String = printed
+/// The errors among what `lean --json` printed.
+pub fn errors(printed: &str) -> Vec<Message> {
+    printed
         .lines()
         .filter_map(|line| serde_json::from_str::<Message>(line).ok())
         .filter(|message| message.severity == "error")
+        .collect()
+}
+
+/// The errors among what `lean --json` printed for `file`. If there is none, as after a crash, all
+/// that it printed.
+fn errors_in(printed: &str, file: &str) -> String {
+    let errors: String = errors(printed)
+        .into_iter()
         .map(|Message { pos, data, .. }| format!("{file}:{}:{}: {data}\n", pos.line, pos.column))
         .collect();
     if errors.is_empty() {

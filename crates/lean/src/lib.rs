@@ -1,4 +1,5 @@
-//! Lean as a side of a pair, and the [`audit`] of Lean proofs.
+//! Lean as a side of a pair, the [`model`]s that twinfuzz writes in it, and the [`audit`] of Lean
+//! proofs, which [`assist`] helps to write.
 //!
 //! A side is built in three steps, each cached by its content:
 //!
@@ -8,11 +9,13 @@
 //!
 //! Lean's interpreter then runs that caller under `Driver.lean`, which speaks the line protocol.
 
+pub mod assist;
 pub mod audit;
 mod compiler;
 mod frontend;
 mod imports;
 mod lake;
+pub mod model;
 mod module_names;
 mod project;
 mod runner;

@@ -1,7 +1,7 @@
 //! A small lexer, which finds the words of Lean source that stand outside comments and literals.
 //!
-//! It serves the two things that leave no trace in a compiled module: an `example`, and a `local`
-//! attribute.
+//! It serves the two things that leave no trace in a compiled module, an `example` and a `local`
+//! attribute, and it tells whether two versions of a model differ only in their comments.
 
 use regex::Regex;
 use std::sync::LazyLock;
@@ -40,14 +40,39 @@ pub fn words(code: &str) -> Vec<(usize, &str)> {
     words
 }
 
+/// The lines of code, without comments, blank lines and blanks at their ends.
+pub fn lines_of_code(code: &str) -> Vec<String> {
+    let mut kept = String::new();
+    let mut rest = code;
+    while let Some(token) = TOKEN.find(rest) {
+        let mut length = token.len();
+        if rest.starts_with("/-") {
+            length = comment_length(rest);
+            // What follows keeps its column, which has a meaning.
+            kept.extend(
+                rest[..length]
+                    .chars()
+                    .map(|it| if it == '\n' { it } else { ' ' }),
+            );
+        } else if !rest.starts_with("--") {
+            kept += token.as_str();
+        }
+        rest = &rest[length..];
+    }
+    let lines = kept.lines().map(str::trim_end).filter(|it| !it.is_empty());
+    lines.map(str::to_owned).collect()
+}
+
 /// The length of the block comment that starts `text`. Such comments nest.
 fn comment_length(text: &str) -> usize {
     static BRACKET: LazyLock<Regex> = LazyLock::new(|| Regex::new("/-|-/").expect("valid"));
-    let mut depth = 0;
-    for bracket in BRACKET.find_iter(text) {
+    // The dash of a doc comment's opening is not the start of its end.
+    let opening = if text.starts_with("/--") { 3 } else { 2 };
+    let mut depth = 1;
+    for bracket in BRACKET.find_iter(&text[opening..]) {
         depth += if bracket.as_str() == "/-" { 1 } else { -1 };
         if depth == 0 {
-            return bracket.end();
+            return opening + bracket.end();
         }
     }
     text.len()
@@ -56,6 +81,12 @@ fn comment_length(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn code_keeps_its_columns_and_literals_without_its_comments() {
+        let code = "-- a\nx \"--\"  -- b\n\n/--/ c -/ y";
+        assert_eq!(lines_of_code(code), ["x \"--\"", "          y"]);
+    }
 
     #[test]
     fn comments_and_literals_hide_their_words() {

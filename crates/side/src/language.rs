@@ -4,6 +4,7 @@
 //! functions of a [`Target`], and turns a [`BuildRequest`] into a [`Side`] for each. All else that
 //! the engine must know of it is data: its [`Quirks`] and its [`Syntax`].
 
+use crate::assistant::Assistant;
 use crate::inventory::Inventory;
 use crate::lowering::{Lowering, Unsupported};
 use crate::members::Members;
@@ -210,6 +211,8 @@ pub struct Side {
 pub struct Languages {
     pub all: &'static [&'static Language],
     pub scripting: &'static dyn Scripting,
+    /// The proof assistant that `model` writes for.
+    pub assistant: Option<&'static dyn Assistant>,
 }
 
 impl Languages {

@@ -4,6 +4,7 @@
 //! [`Inventory`] of its probes and mutants. A side runs either inside a [`worker`], or in a
 //! [`process`] of its own that speaks the line protocol.
 
+pub mod assistant;
 mod command;
 pub mod driven;
 mod inventory;

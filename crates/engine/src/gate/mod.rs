@@ -11,6 +11,7 @@
 //! | survey | `omissions` | Does upstream do something that the comparison cannot see? |
 //! | mutation | `crate::mutation` | Would a broken port have been caught? |
 //! | proof | `proving`, `crate::proof` | Can a solver show that no input tells them apart? |
+//! | models | `crate::model` | Does a proof assistant accept a proof of that? |
 //!
 //! Stages only add to each pair's `facts`. The pure function in `verdict` turns those into the
 //! [`PairReport`]s. [`Session`] and [`Recording`] are two other ways in, which give no verdict.

@@ -32,6 +32,8 @@ pub(super) struct Module<'a> {
     pub baseline: &'a BTreeSet<String>,
     pub changes: Option<&'a Changes>,
     pub solver: &'a SolverFinder,
+    /// Whether the whole run has only one pair.
+    pub has_one_pair: bool,
     /// This shard's part of the mutants.
     pub part: Shard,
 }
@@ -63,7 +65,7 @@ impl Module<'_> {
         if self.request.command.mutates() {
             self.mutate(&mut all, &waivers, solver);
         }
-        if self.request.command == Command::Prove {
+        if self.request.command.proves() {
             self.prove(&mut all, solver);
         }
         for stages in all {
@@ -155,7 +157,7 @@ impl Module<'_> {
         });
         let lowered = lowered.unwrap_or_else(|error| vec![Err(error); pairs.len()]);
         for (stages, lowered) in running.iter_mut().zip(lowered) {
-            stages.turn(|it| it.prove(lowered?, solver));
+            stages.turn(|it| it.prove(lowered?, solver, self.has_one_pair));
         }
     }
 

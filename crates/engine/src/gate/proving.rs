@@ -1,5 +1,6 @@
-//! What the results of `prove` mean beside the other facts.
+//! What the results of `prove` and `model` mean beside the other facts.
 
+use super::Command;
 use super::facts::Facts;
 use crate::gap::GapKind;
 use crate::proof::{Proof, ProofStatus};
@@ -13,8 +14,17 @@ pub(super) fn no_solver() -> Error {
     )
 }
 
-/// The proof as it stands once all the facts are in. `None` if the pair never ran.
-pub(super) fn conclusion(facts: &Facts) -> Option<Proof> {
+/// The proof as it stands once all the facts are in. `None` if the pair never ran, or if the
+/// command attempts none.
+pub(super) fn conclusion(facts: &Facts, command: Command) -> Option<Proof> {
+    let mut proof = weighed(facts).filter(|_| command.proves())?;
+    if command == Command::Model && proof.status == ProofStatus::Unknown {
+        proof.status = ProofStatus::Open;
+    }
+    Some(proof)
+}
+
+fn weighed(facts: &Facts) -> Option<Proof> {
     let search = facts.search.as_ref()?;
     let attempted = facts.proof.as_ref().map(|it| it.status);
     if !facts.differences.is_empty() && attempted != Some(ProofStatus::Refuted) {
@@ -22,7 +32,7 @@ pub(super) fn conclusion(facts: &Facts) -> Option<Proof> {
         return Some(Proof::new(ProofStatus::Refuted, message));
     }
     let Some(proof) = &facts.proof else {
-        return Some(Proof::unknown("The run ended before the solver answered."));
+        return Some(Proof::unknown("The run ended before the proof did."));
     };
     let doubt = if !proof.is_positive() {
         None
@@ -34,6 +44,6 @@ pub(super) fn conclusion(facts: &Facts) -> Option<Proof> {
         facts.stopped_by.as_ref().map(|_| "the run did not finish")
     };
     Some(doubt.map_or(proof.clone(), |doubt| {
-        Proof::unknown(format!("The solver found no difference, but {doubt}."))
+        Proof::unknown(format!("The models agree, but {doubt}."))
     }))
 }

@@ -14,6 +14,8 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// The search before a proof gets one part in this many of `--time`, up to a limit.
 const PROOF_SEARCH_SHARE: u32 = 10;
 const MOST_PROOF_SEARCH_TIME: Duration = Duration::from_secs(5);
+const MODEL_SEARCH_TIME: Duration = Duration::from_secs(3);
+const DEFAULT_MODELS_FOLDER: &str = "proofs";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -23,11 +25,17 @@ pub enum Command {
     Replay,
     Mutate,
     Prove,
+    Model,
 }
 
 impl Command {
     pub(super) fn searches(self) -> bool {
-        matches!(self, Self::Check | Self::Fuzz | Self::Prove)
+        matches!(self, Self::Check | Self::Fuzz) || self.proves()
+    }
+
+    /// Whether it translates the sides, and its result is a proof.
+    pub(super) fn proves(self) -> bool {
+        matches!(self, Self::Prove | Self::Model)
     }
 
     pub(super) fn mutates(self) -> bool {
@@ -75,6 +83,9 @@ pub struct Request {
     /// `None` is `twinfuzz.out` in the root.
     pub out: Option<PathBuf>,
     pub save: bool,
+    /// Where `model` writes. `None` is the pair's folder in `proofs/`.
+    pub models_folder: Option<PathBuf>,
+    pub only_checks_models: bool,
     /// Inputs from earlier runs, as JSON, by the pair's name. Those that still fit run beside the
     /// stored ones.
     pub warm: BTreeMap<String, Vec<String>>,
@@ -102,6 +113,8 @@ impl Request {
             scale: None,
             out: None,
             save: false,
+            models_folder: None,
+            only_checks_models: false,
             warm: BTreeMap::new(),
         }
     }
@@ -116,6 +129,7 @@ impl Request {
                 (self.solver_time() / PROOF_SEARCH_SHARE).min(MOST_PROOF_SEARCH_TIME)
             }
             (Some(time), _) => time,
+            (None, None) if self.command == Command::Model => MODEL_SEARCH_TIME,
             (None, Some(_)) => Settings::NO_TIME_LIMIT,
             (None, None) => DEFAULT_TIME,
         }
@@ -136,6 +150,15 @@ impl Request {
         match &self.out {
             Some(folder) => folder.clone(),
             None => root.join(DEFAULT_OUT_FOLDER),
+        }
+    }
+
+    /// The folder for the models of the pair `name`, which may be the only one of its run.
+    pub(super) fn folder_of_models(&self, name: &str, is_alone: bool, root: &Path) -> PathBuf {
+        match &self.models_folder {
+            Some(folder) if is_alone => folder.clone(),
+            Some(folder) => folder.join(name),
+            None => root.join(DEFAULT_MODELS_FOLDER).join(name),
         }
     }
 

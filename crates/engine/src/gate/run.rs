@@ -98,6 +98,7 @@ fn run_pairs(
         request,
         context: &context,
         changes: changes.as_ref(),
+        has_one_pair: pairs == 1,
         solver: SolverFinder::new(request.solver.clone()),
         seed,
     };
@@ -169,6 +170,7 @@ struct Run<'a> {
     request: &'a Request,
     context: &'a BuildContext,
     changes: Option<&'a Changes>,
+    has_one_pair: bool,
     solver: SolverFinder,
     seed: u64,
 }
@@ -201,6 +203,7 @@ impl Run<'_> {
             request,
             context,
             baseline: skipped,
+            has_one_pair: self.has_one_pair,
             changes,
             solver: &self.solver,
             part,
@@ -217,7 +220,7 @@ impl Run<'_> {
         }
         let updates = updates && !context.control.is_cancelled();
         let counts_omissions =
-            request.strict || matches!(request.command, Command::Check | Command::Prove);
+            request.strict || request.command == Command::Check || request.command.proves();
         let policy = Policy {
             command: request.command,
             counts_omissions,

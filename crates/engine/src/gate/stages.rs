@@ -11,6 +11,7 @@ use super::facts::{Description, Facts};
 use super::known_inputs::KnownInputs;
 use super::{Command, Listing, Request, Scope, UPSTREAM, diagnosis, gaps, omissions};
 use crate::corpus::Corpus;
+use crate::model::{self, ModelJob};
 use crate::mutation::MutationResults;
 use crate::pair::Pair;
 use crate::proof::{self, Lowered, Models, Proof, ProofJob};
@@ -140,7 +141,7 @@ impl<'a> Stages<'a> {
             found: known.warm(),
         };
         inputs.found.extend(search.corpus());
-        if self.request.command.mutates() || self.request.command == Command::Prove {
+        if self.request.command.mutates() || self.request.command.proves() {
             inputs.stored = known.load_stored(self.facts)?;
         }
         if self.request.command != Command::Mutate {
@@ -193,8 +194,18 @@ impl<'a> Stages<'a> {
         self.facts.stopped_by.is_none()
     }
 
-    /// Tests the models, even of sides that differ, and asks the solver if they do not.
-    pub fn prove(&mut self, lowered: Lowered, solver: Option<&Solver>) -> Result<()> {
+    /// Tests the models, even of sides that differ, and asks the solver or the proof assistant if
+    /// they do not. `is_alone` says whether it is the only pair of its run.
+    pub fn prove(
+        &mut self,
+        lowered: Lowered,
+        solver: Option<&Solver>,
+        is_alone: bool,
+    ) -> Result<()> {
+        let writes_models = self.request.command == Command::Model;
+        if writes_models && started(&mut self.search).has_differences() {
+            return Ok(());
+        }
         let models = match Models::join(self.pair, lowered, self.context)? {
             Ok(models) => models,
             Err(unsupported) => {
@@ -217,7 +228,27 @@ impl<'a> Stages<'a> {
             fresh_time: self.request.time_limit(),
             seed: self.facts.identity.seed,
         };
-        let results = proof::prove(&job, search)?;
+        let results = if writes_models {
+            let job = ModelJob {
+                tests: job,
+                context: self.context,
+                folder: &self.request.folder_of_models(
+                    &self.pair.name,
+                    is_alone,
+                    &self.context.root,
+                ),
+                only_checks: self.request.only_checks_models,
+            };
+            match model::model(&job, search, &mut self.facts.notes)? {
+                Ok(results) => results,
+                Err(untested) => {
+                    self.facts.proof = Some(untested);
+                    return Ok(());
+                }
+            }
+        } else {
+            proof::prove(&job, search)?
+        };
         self.facts.proof = Some(results.proof);
         self.facts.models = Some(results.models);
         self.facts.model_executions = results.executions;

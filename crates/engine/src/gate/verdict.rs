@@ -51,7 +51,7 @@ pub(super) fn judge(members: Vec<(Facts, Waivers)>, policy: Policy<'_>) -> Vec<P
             .mutation
             .take()
             .filter(|_| facts.differences.is_empty());
-        let proof = proving::conclusion(&facts).filter(|_| policy.command == Command::Prove);
+        let proof = proving::conclusion(&facts, policy.command);
         let mut report = figures(&mut facts, policy.command, mutation.as_ref());
         report.proof = proof;
         let mut survivors = Vec::new();
@@ -150,7 +150,7 @@ fn vacuous(facts: &Facts, search: &Findings, policy: Policy<'_>) -> Option<Gap> 
         // The mutants that nothing catches say the same, and more exactly.
         Command::Mutate => None,
         // A proof covers every input, and without one the verdict is weak already.
-        Command::Prove => None,
+        Command::Prove | Command::Model => None,
     }
 }
 

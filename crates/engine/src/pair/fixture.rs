@@ -43,6 +43,7 @@ pub static TYPED: Language = Language {
 pub static LANGUAGES: Languages = Languages {
     all: &[&DYNAMIC, &TYPED],
     scripting: &Described,
+    assistant: None,
 };
 
 /// A side's language, and the description of its signature.

@@ -45,6 +45,7 @@ pub use finder::SolverFinder;
 pub use models::{Lowered, Models, lower};
 pub use status::{Bounds, ModelTests, Proof, ProofStatus};
 pub use testing::ModelTest;
+pub(crate) use testing::{brief, describe};
 pub use types::{given_types, type_of};
 pub use variants::{SideModel, counterexample};
 

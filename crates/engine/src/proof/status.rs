@@ -13,6 +13,8 @@ pub enum ProofStatus {
     Bounded,
     Unknown,
     Unsupported,
+    /// The models are written, and no proof about them is accepted.
+    Open,
 }
 
 impl ProofStatus {
@@ -23,6 +25,7 @@ impl ProofStatus {
             Self::Bounded => "bounded",
             Self::Unknown => "unknown",
             Self::Unsupported => "unsupported",
+            Self::Open => "open",
         }
     }
 }
@@ -34,11 +37,14 @@ pub struct Proof {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bounds: Option<Bounds>,
-    /// Where the code is that is not modelled.
+    /// Where the code is that is not modelled, or the file that keeps a proof open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// The goals that an open proof has left.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub goals: Vec<String>,
 }
 
 /// The limits of a bounded proof. One that no input can pass is left out.
@@ -68,6 +74,7 @@ impl Proof {
             bounds: None,
             file: None,
             line: None,
+            goals: Vec::new(),
         }
     }
 

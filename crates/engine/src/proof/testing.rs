@@ -243,7 +243,7 @@ impl<'a> Tester<'a> {
 /// A value in a message is cut after this many characters.
 const BRIEF_CHARACTERS: usize = 400;
 
-pub(super) fn brief(value: &Value) -> String {
+pub(crate) fn brief(value: &Value) -> String {
     let mut json = value.to_json();
     if let Some((end, _)) = json.char_indices().nth(BRIEF_CHARACTERS) {
         json.replace_range(end.., "…");
@@ -251,7 +251,7 @@ pub(super) fn brief(value: &Value) -> String {
     json
 }
 
-fn describe(outcome: &Outcome) -> String {
+pub(crate) fn describe(outcome: &Outcome) -> String {
     let mut text = match &outcome.result {
         Ok(value) => format!("returns {}", brief(value)),
         Err(failure) => {

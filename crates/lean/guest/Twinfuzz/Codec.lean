@@ -26,6 +26,8 @@ structure Derived where
   codecs : Array (Expr × Codec) := #[]
   shapes : List (String × Json) := []
   definitions : List DefinitionVal := []
+  /-- Whether the function is a generated model over the reals, whose rationals stand for floats. -/
+  isOverReals := false
 
 abbrev DeriveM := StateRefT Derived MetaM
 
@@ -100,6 +102,12 @@ def scalar? (type : Expr) : MetaM (Option Codec) := do
                   write := ← mkAppM ``Writer.fraction #[mkConst `Rat.num, mkConst `Rat.den] }
   | _, _ => return none
 
+/-- The last part of a name from the `Support.lean` that `twinfuzz model` writes. -/
+def supportName? (name : Name) : MetaM (Option String) := do
+  let env ← getEnv
+  let .str `Model last := name | return none
+  return if (env.getModuleIdxFor? name).any (env.header.moduleNames[·.toNat]! == `Support) then last else none
+
 /-- The name that the user gave a parameter or a field. -/
 def nameOf? (binder : Expr) : MetaM (Option String) := do
   let name ← binder.fvarId!.getUserName
@@ -149,13 +157,25 @@ mutual
 /-- The codec of any type. If there is none, it throws the name of the part that has none. -/
 partial def codecOf (type : Expr) : DeriveM Codec := do
   let type := (← whnfCore type).cleanupAnnotations
+  if (← get).isOverReals && type.isConstOf `Rat then
+    return { shape := kind "float", read := ← mkAppM ``Reader.exactFloat #[mkConst `mkRat]
+             write := ← mkAppM ``Writer.nearFloat #[mkConst `Rat.num, mkConst `Rat.den] }
   if let some codec ← scalar? type then return codec
   let listOf (item : Codec) (rest := []) := kind "list" (("item", item.shape) :: rest)
   let name := type.getAppFn.constName
+  let counted (letter : String) (shape : Json) (item : Codec) : MetaM Codec :=
+    return { ← combine `list shape #[item] with write := ← mkAppM ``Writer.counted #[toExpr letter, item.write] }
+  match ← supportName? name, type.getAppArgs.toList with
+  | "Text", [] => return ← combine `codePoints (kind "text")
+  | "CodePoint", [] => return ← combine `codePoint (kind "text" [("min_len", 1), ("max_len", 1)])
+  | "Bytes", [] => return ← combine `list (kind "bytes") #[← combine `int .null]
+  | "Distinct", [item] => let item ← codecOf item; return ← counted "e" (kind "set" [("item", item.shape)]) item
+  | "Dict", [key, value] =>
+    let (key, value) := (← codecOf key, ← codecOf value)
+    return ← counted "m" (kind "map" [("key", key.shape), ("value", value.shape)]) (← combine `pair .null #[key, value])
+  | _, _ => pure ()
   let collection (letter : String) (shape : Json) (itemType : Expr) (item : Codec) : MetaM Codec := do
-    let write ← mkAppM ``Writer.counted #[toExpr letter, item.write]
-    let items := { ← combine `list shape #[item] with write }
-    items.via (← mkAppM ``List #[itemType]) type (name ++ `ofList) (name ++ `toList)
+    (← counted letter shape item).via (← mkAppM ``List #[itemType]) type (name ++ `ofList) (name ++ `toList)
   match name, type.getAppArgs.toList with
   | ``List, [itemType] | ``Array, [itemType] =>
     let item ← codecOf itemType

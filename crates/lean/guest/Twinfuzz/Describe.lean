@@ -49,7 +49,8 @@ partial def outcomeWriter (type : Expr) : DeriveM (Expr × Bool) := do
     let error ← if error.isConstOf ``IO.Error then pure (mkConst ``Writer.ioError) else (·.write) <$> codecOf error
     return (← mkAppM combinator #[error, (← outcomeWriter value).1], true)
   match type.getAppFnArgs with
-  | (``Except, #[error, value]) => failing ``Writer.except error value
+  | (``Except, #[error, value]) =>
+    failing (if (← supportName? error.getAppFn.constName) == "Failure" then ``Writer.failure else ``Writer.except) error value
   | (``EIO, #[error, value]) => failing ``Writer.effect error value
   | (``BaseIO, #[value]) =>
     let (rest, fallible) ← outcomeWriter value
@@ -74,7 +75,10 @@ partial def callerOf (call : Expr) (values : Array (Expr × Option Codec) := #[]
   -- An alias may hide more parameters, but an action is itself a function, of the world.
   let isAction := (← whnfR type).isAppOf ``EIO || type.isAppOf ``BaseIO
   let unfolded ← whnf type
-  if let .forallE name domain _ binder := if isAction then type else unfolded then
+  if let .forallE name domain later binder := if isAction then type else unfolded then
+    if later.isForall && (← supportName? later.bindingDomain!.getAppFn.constName) == "OrderedField" then
+      modify ({ · with isOverReals := true })
+      return ← callerOf (mkApp call (mkConst `Rat)) values parameters
     if binder.isInstImplicit && !domain.hasFVar then
       return ← callerOf (mkApp call (← synthInstance domain)) values parameters
     return ← withLocalDeclD name domain fun value => do

@@ -49,6 +49,17 @@ def fraction (make : Int → Nat → α) : Reader α := do
   | [above, below] => return make above.toInt! below.toNat!
   | parts => return make parts.head!.toInt! 1
 
+def codePoints : Reader (List Int) := return (← text).toList.map (·.toNat)
+def codePoint : Reader Int := return (← char).toNat
+
+/-- A finite float, as the fraction that it is. -/
+def exactFloat (make : Int → Nat → α) : Reader α := do
+  let number ← float
+  unless number.isFinite do throw ()
+  let (fraction, exponent) := number.frExp
+  let (digits, exponent) := ((fraction.scaleB 53).toInt64.toInt, exponent - 53)
+  return make (digits * 2 ^ exponent.toNat) (2 ^ (-exponent).toNat)
+
 def fin (bound : Nat) : Reader (Fin bound) := do
   let number ← nat
   if below : number < bound then return ⟨number, below⟩ else throw ()
@@ -94,7 +105,7 @@ def bool : Writer Bool := fun flag => token (if flag then "t" else "f")
 def nat : Writer Nat := fun number line => line ++ " i" ++ toString number
 def int : Writer Int := fun number line => line ++ " i" ++ toString number
 def float : Writer Float := fun number line => line ++ " x" ++ toString number.toBits.toNat
-def text : Writer String := fun text line => line ++ " s" ++ codePoints text
+def text : Writer String := fun text line => line ++ " s" ++ Twinfuzz.codePoints text
 def char : Writer Char := fun char => text char.toString
 def fin (bound : Nat) : Writer (Fin bound) := fun number => nat number.val
 def bits (width : Nat) : Writer (BitVec width) := fun number => nat number.toNat
@@ -102,6 +113,14 @@ def bytes : Writer ByteArray := fun bytes => token ("b" ++ ",".intercalate (byte
 
 def fraction (above : α → Int) (below : α → Nat) : Writer α := fun number =>
   token (if below number == 1 then s!"d{above number}" else s!"d{above number}/{below number}")
+
+def codePoints : Writer (List Int) := fun points => text (.ofList (points.map (Char.ofNat ·.toNat)))
+def codePoint : Writer Int := fun point => codePoints [point]
+
+/-- A fraction, as a float that is next to it. -/
+def nearFloat (above : α → Int) (below : α → Nat) : Writer α := fun number =>
+  let shift : Int := 80 + (below number).log2 - (above number).natAbs.log2
+  float ((Float.ofInt (above number * 2 ^ shift.toNat / (below number * 2 ^ (-shift).toNat))).scaleB (-shift))
 
 def counted (letter : String) (item : Writer α) : Writer (List α) := fun items line =>
   items.foldl (fun line value => item value line) (token (letter ++ toString items.length) line)
@@ -121,6 +140,12 @@ def returned (write : Writer α) (value : α) : IO String := pure (write value "
 def except (error : Writer ε) (rest : α → IO String) : Except ε α → IO String
   | .ok value => rest value
   | .error cause => pure (error cause "error")
+
+/-- The failures of a generated model that are called `panic` and `overflow` are no errors. -/
+def failure (error : Writer ε) (rest : α → IO String) (result : Except ε α) : IO String := do
+  let line ← except error rest result
+  let isIt (name : String) := line == "error u" ++ Twinfuzz.codePoints name
+  return if result.isOk then line else (["panic", "overflow"].find? isIt).elim line fun name => text name name
 
 def effect (error : Writer ε) (rest : α → IO String) (action : EIO ε α) : IO String := do
   except error rest (← action.toBaseIO)

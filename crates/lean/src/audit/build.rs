@@ -31,6 +31,8 @@ pub struct Build {
     pub modules: Vec<Module>,
     /// The modules of the trust base that they import.
     pub trusted: BTreeSet<String>,
+    /// Where Lean finds all that they import.
+    pub search_path: Vec<PathBuf>,
     /// Holds the compiled modules. No code of the user's can write here.
     folder: TempDir,
 }
@@ -39,6 +41,27 @@ impl Build {
     /// Compiles `file`. Messages show paths from `root`.
     pub fn of(
         file: Source,
+        submission: &Submission,
+        base: &TrustBase,
+        root: &Path,
+        runner: &Runner,
+    ) -> Result<Self> {
+        Self::of_modules(file, true, submission, base, root, runner)
+    }
+
+    /// Compiles only what `file` imports, so that the file itself may have errors.
+    pub fn of_imports(
+        file: Source,
+        base: &TrustBase,
+        root: &Path,
+        runner: &Runner,
+    ) -> Result<Self> {
+        Self::of_modules(file, false, &Submission::default(), base, root, runner)
+    }
+
+    fn of_modules(
+        file: Source,
+        compiles_file: bool,
         submission: &Submission,
         base: &TrustBase,
         root: &Path,
@@ -78,7 +101,10 @@ impl Build {
             copies: folder.path(),
             root,
         };
-        for module in &modules {
+        for module in modules
+            .iter()
+            .filter(|it| compiles_file || it.name != MODULE)
+        {
             let option_flags = option_flags(module, submission, base, runner)?;
             // Each module has a sandbox of its own, so that none can plant a file where the next is
             // put.
@@ -96,6 +122,7 @@ impl Build {
         Ok(Self {
             modules,
             trusted: external,
+            search_path,
             folder,
         })
     }

@@ -12,12 +12,12 @@
 //!
 //! Nothing that the proof prints is believed, and no earlier build but those of the trust base.
 
-mod build;
+pub(crate) mod build;
 mod checker;
 mod examples;
 mod report;
-mod submission;
-mod trust;
+pub(crate) mod submission;
+pub(crate) mod trust;
 
 pub use report::{Audit, Finding, Rule, Trusted, Verdict};
 
@@ -49,9 +49,24 @@ pub struct Request {
 
 /// Audits the proof. A fault of the statement is an error, while one of the proof is a finding.
 pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
+    let proof = Source::read(&request.proof, &BTreeMap::new())?;
+    audit_text(request, proof, control)
+}
+
+/// Audits a text that stands in for the request's proof.
+pub fn audit_text(request: &Request, proof: Source, control: &Control) -> Result<Audit> {
+    audit_in(request, proof, true, control)
+}
+
+/// Without `asks_lake`, modules are sought beside the statement, and nothing is written there.
+pub(crate) fn audit_in(
+    request: &Request,
+    proof: Source,
+    asks_lake: bool,
+    control: &Control,
+) -> Result<Audit> {
     let start = Instant::now();
     let statement = Source::read(&request.statement, &BTreeMap::new())?;
-    let proof = Source::read(&request.proof, &BTreeMap::new())?;
     let root = current_folder()?;
     let sources = [statement.digest(&root), proof.digest(&root)].into();
     let mut auditor = Auditor {
@@ -62,7 +77,7 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
     };
 
     let runner = auditor.timed();
-    let base = TrustBase::of(&statement, &runner)
+    let base = TrustBase::of(&statement, asks_lake, &runner)
         .map_err(|error| auditor.explained(error, &statement, &runner))?;
     let (checker, stated) = auditor.read_statement(&statement, &base, &runner)?;
     let trusted = base.listed(&auditor.root, &Runner::new(control, None))?;
@@ -99,7 +114,7 @@ fn notes(stated: &Stated) -> Vec<String> {
     replaced.chain(unfinished).collect()
 }
 
-fn temporary_folder() -> Result<TempDir> {
+pub(crate) fn temporary_folder() -> Result<TempDir> {
     tempfile::tempdir().context(|| "cannot make a temporary folder")
 }
 

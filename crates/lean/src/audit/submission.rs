@@ -33,6 +33,9 @@ impl Submission {
                 option_flags: None,
             })
         };
+        if base.own_folders() == [proof.folder()] && base.lake.is_none() {
+            return Ok(Self::default());
+        }
         match Lake::root_of(&proof.path) {
             None => in_folders(vec![proof.folder().to_owned()]),
             Some(root) if base.lake.as_ref().is_some_and(|lake| lake.root == root) => {

@@ -22,8 +22,8 @@ pub struct TrustBase {
 }
 
 impl TrustBase {
-    pub fn of(statement: &Source, runner: &Runner) -> Result<Self> {
-        let root = Lake::root_of(&statement.path);
+    pub fn of(statement: &Source, asks_lake: bool, runner: &Runner) -> Result<Self> {
+        let root = Lake::root_of(&statement.path).filter(|_| asks_lake);
         let toolchain = Toolchain::of_folder(root.unwrap_or(statement.folder()), runner)?;
         let lake = root.map(|root| Lake {
             root: root.to_owned(),

@@ -148,6 +148,7 @@ fn cause_of(error: &str) -> FailureCause {
 /// | `error VALUE` | returned an error, as `Error` or `Except.error` |
 /// | `raised TYPE MESSAGE VALUE` | threw an exception with these fields, or with null |
 /// | `panic MESSAGE` | panicked |
+/// | `overflow MESSAGE` | panicked, as only a build with overflow checks does |
 /// | `memory MESSAGE` | ran out of memory, or gave too large a result |
 /// | `timeout MESSAGE` | ran out of fuel |
 /// | `unbuildable` | was not made, because a type cannot hold its argument |
@@ -187,6 +188,10 @@ pub fn from_driver(line: &[u8], call: &Call, parameters: &[String]) -> Result<An
             })
         }
         "panic" => Err(Failure::new(FailureKind::Panic, next_text()?)),
+        "overflow" => Err(Failure {
+            cause: FailureCause::OverflowCheck,
+            ..Failure::new(FailureKind::Panic, next_text()?)
+        }),
         "memory" => Err(too_large(next_text()?)),
         "timeout" => Err(Failure::new(FailureKind::Timeout, next_text()?)),
         "unbuildable" => {
