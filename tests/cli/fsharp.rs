@@ -102,7 +102,7 @@ fn an_fsharp_file_needs_no_module_and_its_errors_cite_its_own_lines() {
 }
 
 /// The major version of the SDK, if there is one.
-fn dotnet_version() -> Option<String> {
+pub fn dotnet_version() -> Option<String> {
     let version = Project::new(&[])
         .program(tool("dotnet")?)
         .arg("--version")

@@ -32,6 +32,7 @@ mod mutants_waivers;
 mod objects;
 mod oracle;
 mod prove;
+mod prove_fsharp;
 mod pytest;
 mod python_314;
 mod python_gaps;

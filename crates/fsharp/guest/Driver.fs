@@ -41,13 +41,24 @@ let private signature (definition: Definition) =
           "fallible", isFallible callee.Returns
           "types", codecs.Types ]
 
+/// Which method runs, and how the signature's parameters are made of its own.
+let private layout (definition: Definition) =
+    let method = definition.Method
+    let described (p: Parameter) = json [ "name", p.Name; "parts", p.Parts.Length ]
+
+    json
+        [ "method", $"{method.DeclaringType.FullName.Replace('+', '.')}.{method.Name}"
+          "arity", box (method.GetParameters().Length + (if method.IsStatic then 0 else 1))
+          "parameters", List.map described (Function method).Parameters ]
+
 let private describe (all: Definition list) (wanted: string list) =
     let one name =
         match resolve all name with
         | Ok definition -> json [ ("Ok", signature definition) ]
         | Error message -> json [ ("Err", message) ]
 
-    json [ "functions", publicFunctions all; "signatures", List.map one wanted ]
+    let layouts = dict [ for name in wanted do for found in Result.toList (resolve all name) -> name, layout found ]
+    json [ "functions", publicFunctions all; "signatures", List.map one wanted; "layouts", layouts ]
 
 /// Waits for an `Async` or a `Task`. It is a generic method, so that reflection can give it its
 /// type.

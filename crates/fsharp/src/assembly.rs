@@ -11,4 +11,22 @@ pub struct Assembly {
     pub source: PathBuf,
     /// What it was compiled from, the target's file first.
     pub sources: Vec<Source>,
+    pub compilation: Compilation,
+}
+
+/// How the compiler was run.
+#[derive(Debug)]
+pub struct Compilation {
+    /// Its arguments, one a line.
+    pub arguments: String,
+    /// Its working folder.
+    pub folder: PathBuf,
+    /// The target's file, as it was given.
+    pub target: PathBuf,
+    /// The folder of the copies that it was given in place of the user's files.
+    pub copies: PathBuf,
+    /// The user's folder that `copies` mirrors.
+    pub originals: PathBuf,
+    /// How many lines the target's copy has before the user's first.
+    pub added_lines: usize,
 }

@@ -3,7 +3,7 @@
 //! Only MSBuild knows what a build depends on, so it is asked on every run. The two `.targets`
 //! files of `guest/` make it compile patches, list its sources, and notice every change of content.
 
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Compilation};
 use crate::project::{Project, release_command};
 use crate::sdk::Sdk;
 use std::collections::BTreeMap;
@@ -81,12 +81,22 @@ pub fn build(
             .iter()
             .try_for_each(|(path, bytes)| write(&entry.join(path), bytes))
     })?;
+    let compilation = Compilation {
+        // Only a proof needs them, and it says so if they are missing.
+        arguments: fs::read_to_string(folder.join("arguments")).unwrap_or_default(),
+        folder: project.file.with_file_name(""),
+        target: target.path.clone(),
+        copies: folder.join("patched"),
+        originals: "/".into(),
+        added_lines: 0,
+    };
     let sources = [target].into_iter().chain(others).collect();
     Ok(Assembly {
         key,
         path: entry.join(assembly),
         source: entry.join(source),
         sources,
+        compilation,
     })
 }
 

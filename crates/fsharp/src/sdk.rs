@@ -120,28 +120,49 @@ impl Sdk {
         Ok(Err(ToolFailure { printed }))
     }
 
-    /// The path of the driver's assembly, which is compiled once for each SDK.
+    /// The folder of the compiler and its libraries.
+    pub fn compiler(&self) -> &Path {
+        &self.compiler
+    }
+
+    /// The path of the driver's assembly.
     pub fn driver(&self, context: &BuildContext) -> Result<PathBuf> {
-        let texts = DRIVER.iter().map(|(_, text)| *text);
-        let name = format!("fsharp/kit-{}", key(texts.chain([&*self.identity()])));
-        let folder = context.cache.entry(&name, &context.control, |folder| {
+        self.guest("TwinfuzzDriver", &DRIVER, &[], context)
+    }
+
+    /// The path of one of our programs, which is compiled once for each SDK. `libraries` are among
+    /// the compiler's.
+    pub fn guest(
+        &self,
+        name: &str,
+        files: &[(&str, &str)],
+        libraries: &[&str],
+        context: &BuildContext,
+    ) -> Result<PathBuf> {
+        let texts = files.iter().map(|(_, text)| *text);
+        let entry = format!("fsharp/kit-{}", key(texts.chain([&*self.identity()])));
+        let assembly = format!("{name}.dll");
+        let folder = context.cache.entry(&entry, &context.control, |folder| {
             context
                 .control
                 .report(Progress::Step("preparing F# (only once)".into()));
-            let mut command = self.fsc(&folder.join("TwinfuzzDriver.dll"));
-            for (name, text) in DRIVER {
+            let mut command = self.fsc(&folder.join(&assembly));
+            for library in libraries {
+                command.arg(format!("-r:{}", self.compiler.join(library).display()));
+            }
+            for (name, text) in files {
                 write(&folder.join(name), text)?;
                 command.arg(folder.join(name));
             }
             Self::run(command, &context.control)?
                 .map_err(|failure| failure.abridged())
                 .context(|| UNFIT)?;
-            // The driver runs on the runtime that the compiler runs on.
+            // It runs on the runtime that the compiler runs on.
             let runtime = self.compiler.join("fsc.runtimeconfig.json");
             let runtime = std::fs::read(&runtime).context(|| runtime.display())?;
-            write(&folder.join("TwinfuzzDriver.runtimeconfig.json"), runtime)
+            write(&folder.join(format!("{name}.runtimeconfig.json")), runtime)
         })?;
-        Ok(folder.join("TwinfuzzDriver.dll"))
+        Ok(folder.join(assembly))
     }
 }
 

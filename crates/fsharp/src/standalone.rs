@@ -1,7 +1,7 @@
 //! Compiles a file that is in no project, with those that it loads. The compiler is given copies in
 //! the cache, so that a mutant can patch any of them.
 
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Compilation};
 use crate::files::Files;
 use crate::sdk::Sdk;
 use regex::Regex;
@@ -76,12 +76,29 @@ pub fn build(files: &Files, sdk: &Sdk, context: &BuildContext) -> Result<Assembl
         )))
     })?;
     let source = folder.join(relative(&target.path));
+    let lines = |code: &str| code.matches('\n').count();
+    let with_header = with_module_header(&source, target.code());
+    let compilation = Compilation {
+        arguments: library_arguments(ASSEMBLY, &source),
+        folder: folder.clone(),
+        target: source.clone(),
+        copies: folder.join(COPIES),
+        originals: base.to_owned(),
+        added_lines: with_header.map_or(0, |it| lines(&it) - lines(target.code())),
+    };
     Ok(Assembly {
         key,
         path: folder.join(ASSEMBLY),
         source,
         sources: files.sources.clone(),
+        compilation,
     })
+}
+
+/// Those of the compiler's arguments for a file alone that decide what its code means, one a line.
+pub fn library_arguments(assembly: &str, file: &Path) -> String {
+    let file = file.display();
+    format!("--targetprofile:netcore\n--target:library\n--out:{assembly}\n{file}\n")
 }
 
 /// The code with the header that it lacks, if it lacks one. A library's `.fs` file must begin with
