@@ -23,6 +23,7 @@ let mutableValue (n: int) = n + calls
 let changedArray (n: int) = table[n &&& 1]
 let customEquality (n: int) = { N = n } = { N = 0 }
 let genericMax (x: float) = larger 1.0 x
+let lazyFailure (xs: int list) = xs |> Seq.map (fun x -> 9 / x) |> Seq.isEmpty
 "#;
 
 /// For each pair, the status of its proof and the place that it names.
@@ -44,7 +45,7 @@ fn each_fsharp_model_does_what_its_function_does() {
 fn fsharp_that_only_looks_modelled_is_unsupported_at_its_line() {
     let Some(_) = tool("dotnet") else { return };
     let report = Project::new(&[("out.fs", OUTSIDE)]).test_models("out.fs out.fs", 10);
-    let expected = [13, 14, 15, 11].map(|line| json!(["unsupported", "out.fs", line]));
+    let expected = [13, 14, 15, 11, 17].map(|line| json!(["unsupported", "out.fs", line]));
     assert_eq!(places(&report), expected, "{}", report.run.text());
 }
 

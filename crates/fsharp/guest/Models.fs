@@ -29,6 +29,9 @@ module Primitive =
     /// The same value with another type, such as a text as the list of its code points.
     let retyped (value: 'a) : 'b = declared ()
 
+    /// The same list. It has no model unless its items are integers.
+    let integers (items: 'a list) : 'a list = declared ()
+
     /// What is not modelled.
     let unknown (reason: string) : 'a = declared ()
 
@@ -280,6 +283,15 @@ module Eager =
     let skipWhile predicate items =
         Primitive.slice items (Primitive.length (takeWhile predicate items)) (Primitive.length items)
 
+    let distinct items = Consumer.fold (fun seen item -> if Consumer.contains item seen then seen else seen @ [ item ]) [] (Primitive.integers items)
+
+    // Equal integers are the same, so it does not matter whether the real sort is stable.
+    let sort items =
+        let insert sorted item = filter (fun other -> other <= item) sorted @ [ item ] @ filter (fun other -> other > item) sorted
+        Consumer.fold insert [] (Primitive.integers items)
+
+    let sortDescending items = rev (sort items)
+
 module Comprehension =
     let inline delay (generator: unit -> 'a list) = generator ()
 
@@ -296,12 +308,28 @@ module OperatorIntrinsics =
 
 module Array =
     let inline item at items = IntrinsicFunctions.GetArray items at
+    let map2 mapping firsts seconds = Eager.map (fun (first, second) -> mapping first second) (Eager.zip firsts seconds)
     let create count item = Eager.replicate count item
 
 module List =
     let item at items =
         if at < 0 || at >= Primitive.length items then raise (ArgumentException()) else Primitive.index items at
 
+    // The lengths are found to differ only after the common part.
+    let map2 mapping firsts seconds =
+        let common = Eager.truncate (Primitive.length seconds) firsts
+        let results = Eager.mapi (fun index first -> mapping first (Primitive.index seconds index)) common
+        if Primitive.length firsts <> Primitive.length seconds then raise (ArgumentException()) else results
+
+    let private best isBetter projection items =
+        match items with
+        | [] -> raise (ArgumentException())
+        | first :: rest ->
+            let step (item, key) other = let next = projection other in if isBetter next key then other, next else item, key
+            fst (Consumer.fold step (first, projection first) rest)
+
+    let maxBy projection items = best (fun next key -> next > key) projection items
+    let minBy projection items = best (fun next key -> next < key) projection items
     let inline get_Item items at = item at items
     let inline get_Length items () = Primitive.length items
     let inline get_IsEmpty items () = Consumer.isEmpty items

@@ -198,6 +198,17 @@ impl<'a> Lowerer<'a> {
         )))
     }
 
+    /// What the code may raise, or `None` if it leads to a function that is not finished.
+    pub fn failures_of(&self, code: &Expr) -> Option<Vec<Arc<Failure>>> {
+        let mut is_complete = true;
+        self.program.visit_through_calls(code, &mut |it| {
+            if let Node::Call(name, _) = &it.node {
+                is_complete &= self.program.function(name).is_some();
+            }
+        });
+        is_complete.then(|| self.program.failures_of(code))
+    }
+
     pub fn try_with(
         &mut self,
         caught: &Variable,
@@ -206,17 +217,10 @@ impl<'a> Lowerer<'a> {
     ) -> Lowered<Expr> {
         let ty = self.type_of(term, scope);
         let body = self.data(&term.parts[0], scope)?;
-        let mut is_complete = true;
-        self.program.visit_through_calls(&body, &mut |it| {
-            if let Node::Call(name, _) = &it.node {
-                is_complete &= self.program.function(name).is_some();
-            }
-        });
-        if !is_complete {
-            return Err("a `try` around a recursive call".into());
-        }
+        let raised = self.failures_of(&body);
+        let raised = raised.ok_or("a `try` around a recursive call")?;
         let (mut failures, mut arms) = (Vec::new(), Vec::new());
-        for failure in self.program.failures_of(&body) {
+        for failure in raised {
             let arm = self.handler(&failure, arms.len(), caught, term, scope)?;
             if arm.body.node != Node::Raise(failure.clone(), Vec::new()) {
                 failures.push(failure);

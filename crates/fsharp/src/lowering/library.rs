@@ -54,6 +54,13 @@ const ALIASES: &[(&str, &str)] = &[
     ("System.String.get_Length", "String.length"),
 ];
 
+/// The functions of `Seq` that are lazy, and otherwise do what those of `List` do.
+#[rustfmt::skip]
+const LAZY: [&str; 16] = [
+    "append", "choose", "collect", "concat", "filter", "indexed", "map", "mapi", "ofArray", "ofList",
+    "pairwise", "rev", "scan", "skipWhile", "takeWhile", "where",
+];
+
 /// The operators that `Models.fs` declares in its module `Primitive`.
 const PRIMITIVES: [(&str, Op); 11] = [
     ("concat", Op::Concat),
@@ -79,6 +86,9 @@ impl<'a> Lowerer<'a> {
     ) -> Lowered<Value<'a>> {
         if let Some(definition) = self.types.code.definitions.get(key) {
             return self.call_definition(definition, &definition.name, term, scope);
+        }
+        if let Some(name) = key.strip_prefix("Seq.").filter(|it| LAZY.contains(it)) {
+            return self.lazy_call(name, term, shown, scope).map(Value::Data);
         }
         let alias = ALIASES.iter().find(|(name, _)| *name == key);
         let key = alias.map_or(key, |(_, same)| *same);
@@ -112,6 +122,22 @@ impl<'a> Lowerer<'a> {
         }
         let lowered = self.operator(module, name, term, scope)?;
         lowered.map(Value::Data).ok_or_else(unmodelled)
+    }
+
+    /// Lowers a lazy function as the eager one. When an item is computed shows only if that can fail.
+    fn lazy_call(
+        &mut self,
+        name: &str,
+        term: &'a Term,
+        shown: &str,
+        scope: &Scope<'a>,
+    ) -> Lowered<Expr> {
+        let key = format!("List.{name}");
+        let eager = self.block(|this| this.call(term, &key, shown, scope)?.data())?;
+        if self.failures_of(&eager).is_none_or(|all| !all.is_empty()) {
+            return Err(format!("a lazy `Seq.{name}` that may raise an exception"));
+        }
+        Ok(eager)
     }
 
     /// The model for a call that gives `ty`, with the name of its function.
@@ -226,6 +252,10 @@ impl<'a> Lowerer<'a> {
         let first = operands.first()?;
         if let ("unknown", Node::Literal(Literal::Text(reason))) = (name, &first.node) {
             return Some(self.frame.unknown(reason, ty));
+        }
+        if name == "integers" {
+            let item = first.ty.item();
+            return item.is_some_and(Type::is_integer).then(|| first.clone());
         }
         let (_, op) = PRIMITIVES.iter().find(|(known, _)| *known == name)?;
         // A generic model asks this of integers too, and only ever of a variable.

@@ -109,7 +109,7 @@ impl<'a> Types<'a> {
             "System.Char" => Type::Char,
             "System.String" => Type::text(),
             ARRAY if ty.arguments[0].is("System.Byte") => Type::bytes(),
-            // No lazy sequence is ever made, so a sequence is a list that was passed as one.
+            // A sequence is modelled only where nothing shows whether it is lazy.
             LIST | ARRAY | SEQUENCE => Type::list(argument(0)),
             "Microsoft.FSharp.Core.FSharpOption`1"
             | "Microsoft.FSharp.Core.FSharpValueOption`1" => Type::option(argument(0)),

@@ -1,7 +1,8 @@
 //! Finds list and array comprehensions, which the compiler writes as lazy sequences.
 //!
-//! Laziness is not modelled. But a comprehension is read to its end at once, so its parts run in
-//! the order in which eager ones would. Their calls get keys of their own, which have models.
+//! A lazy sequence that may raise an exception has no model. But a comprehension is read to its end
+//! at once, so its parts run in the order in which eager ones would. Their calls get keys of their
+//! own, which have models.
 
 use super::{Kind, Term};
 
