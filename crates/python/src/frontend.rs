@@ -2,7 +2,7 @@
 //! process of its own, and asking the guest to describe it.
 
 use crate::inventory::IdRanges;
-use crate::{extension, guest, interpreter, query, recording, syntax};
+use crate::{extension, guest, interpreter, lowering, query, recording, syntax};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -15,7 +15,7 @@ use twinfuzz_rust::Extension;
 use twinfuzz_side::worker::{Hosted, Program};
 use twinfuzz_side::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Language,
-    Location, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target,
+    Location, Lowering, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target, Unsupported,
 };
 use twinfuzz_value::{Json, Shape, Signature, Value};
 
@@ -62,7 +62,7 @@ struct FunctionDescription {
 }
 
 /// A target with the interpreter that imports it.
-struct Importer<'a> {
+pub(crate) struct Importer<'a> {
     context: &'a BuildContext,
     program: Program,
     /// The target as messages name it.
@@ -81,7 +81,7 @@ fn path_text(path: &Path) -> String {
 }
 
 impl<'a> Importer<'a> {
-    fn new(request: &BuildRequest, context: &'a BuildContext) -> Result<Self> {
+    pub(crate) fn new(request: &BuildRequest, context: &'a BuildContext) -> Result<Self> {
         let target = &request.target;
         let (file, label) = match &target.location {
             Location::File(path) => {
@@ -132,7 +132,7 @@ impl<'a> Importer<'a> {
         Self::new(&request, context)
     }
 
-    fn ask<T: DeserializeOwned>(&self, mut query: serde_json::Value) -> Result<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, mut query: serde_json::Value) -> Result<T> {
         let step = format!("importing {}", self.label);
         self.context.control.report(Progress::Step(step));
         query["side"] = self.spec.clone();
@@ -293,6 +293,10 @@ impl Frontend for Python {
         let program = self.worker(context, &context.root)?;
         query::ask(&program, &query, "the project's files", context).map(Some)
     }
+
+    fn lowering(&self) -> Option<&dyn Lowering> {
+        Some(self)
+    }
 }
 
 impl Scripting for Python {
@@ -335,15 +339,13 @@ impl Scripting for Python {
     fn lower_expression(
         &self,
         text: &str,
-        _: &[(&str, twinfuzz_ir::Type)],
-        _: &BuildContext,
-        _: &Path,
-    ) -> Result<Result<twinfuzz_ir::Program, twinfuzz_side::Unsupported>> {
-        Ok(Err(twinfuzz_side::Unsupported {
-            reason: format!("the expression `{text}`"),
-            file: None,
-            line: None,
-        }))
+        names: &[(&str, twinfuzz_ir::Type)],
+        context: &BuildContext,
+        folder: &Path,
+    ) -> Result<Result<twinfuzz_ir::Program, Unsupported>> {
+        let query = json!({"expression": text, "names": names});
+        let worker = self.worker(context, folder)?;
+        lowering::read(query::ask(&worker, &query, text, context)?)
     }
 
     fn recorder(&self, context: &BuildContext) -> Result<Box<dyn Recorder>> {

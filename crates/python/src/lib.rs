@@ -18,6 +18,7 @@ mod guest;
 mod inference;
 mod interpreter;
 mod inventory;
+mod lowering;
 mod query;
 mod recording;
 mod script;

@@ -18,4 +18,5 @@ Each subpackage imports only those above it in this list:
   outcomes/    tells the native module how to encode results and exceptions
   inspection/  looks at one call for what its outcome does not show
   analysis/    reads the loaded code for a dictionary, opaque code and declarations
+  lowering/    translates the loaded code to the intermediate language, for proofs
 """

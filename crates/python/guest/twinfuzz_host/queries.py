@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import json
+import os
 import sys
 from typing import Any
 
@@ -197,7 +198,21 @@ def describe_calls(signature: Signature) -> dict[str, Any] | None:
     return {**place, "parameters": parameters, "types": signature.shapes.named}
 
 
+def lower(query: dict[str, Any]) -> object:
+    """Loads the package for lowering, which is too large for every process, as `main.py` loads the others."""
+    users_path, library = sys.path, os.path.dirname(os.__file__)
+    sys.path, sys.dont_write_bytecode = sorted(users_path, key=lambda entry: not entry.startswith(library)), False
+    from .lowering import jobs
+
+    sys.path, sys.dont_write_bytecode = users_path, True
+    if "expression" in query:
+        return jobs.lower_predicate(query["expression"], query["names"])
+    return jobs.lower_jobs(query["side"], query["functions"], query["jobs"])
+
+
 def reply_to(query: dict[str, Any]) -> object:
+    if "jobs" in query or "expression" in query:
+        return lower(query)
     if "functions" in query:
         return describe(query["side"], query["functions"])
     if "outlines" in query:

@@ -1,0 +1,159 @@
+"""The layer of the lowerer that turns values into text, and drops the text that only becomes an error's message."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+from ..introspection import UNSET
+from . import ir
+from .builder import literal, plain
+from .classes import is_printable, overrides
+from .ir import Expr
+from .loops import LoopLowerer
+from .models import text
+from .state import Unmodelled, Value
+from .types import BOOL, FLOAT, INT, LETTER, NONE, STR, Members, Static, members_of, short_name
+
+SPEC = re.compile(
+    r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ])?(?P<zero>0)?(?P<width>[0-9]+)?(?P<kind>[sdxXob])?"
+)
+BASES = {"x": 16, "X": 16, "o": 8, "b": 2}
+MESSAGE = Value(Expr("Message", STR), STR)
+# For each type, values on which a format fails if it fails on any.
+SAMPLES: dict[Any, list[object]] = {int: [-1], bool: [True], float: [float("nan")], str: [""], type(None): [None]}
+
+
+def takes_spec(value: Value, spec: str) -> bool:
+    """Whether formatting is sure not to fail. An integer may be too large for the format of a float."""
+    try:
+        for member in members_of(value.type) if spec else ():
+            for sample in SAMPLES[member.cls]:
+                format(sample, spec)
+            if member == INT and spec[-1] in "eEfFgG%":
+                return False
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return False
+    return is_printable(value.type)
+
+
+class FormatLowerer(LoopLowerer):
+    def expression(self, node: ast.expr) -> Value:
+        raise NotImplementedError
+
+    def formatted(self, value: Value, spec: str, conversion: str = "") -> Value:
+        """Lowers `f"{value!conversion:spec}"`."""
+
+        def one_case(it: Value) -> Value:
+            def fallback(_: str) -> Value:
+                is_pure = takes_spec(it, "" if conversion else spec) and (
+                    not conversion or takes_spec(literal(""), spec)
+                )
+                reason = f"the text of `{short_name(it.type)}`" + (f" in the format `{spec}`" if spec else "")
+                return self.unknown(reason, f"format {conversion}:{spec}", [it], STR, is_pure, in_model=is_pure)
+
+            result: Value = self.recover(lambda: self.formatted_one(it, spec, conversion), fallback)
+            return result
+
+        return self.cases(value, one_case)
+
+    def formatted_one(self, value: Value, spec: str, conversion: str) -> Value:
+        ty = value.type
+        if conversion and spec:
+            return self.formatted_one(self.formatted_one(value, "", conversion), spec, "")
+        if isinstance(ty, Members) and is_printable(ty):
+            show: Any = {"r": repr, "s": str, "a": ascii}.get(conversion)
+            return self.of_member(value, show or format) if not spec else self.refuse()  # type: ignore[no-any-return]
+        if ty.cls and conversion in ("", "s") and not spec and overrides(ty.cls, "__str__"):
+            is_plain = conversion or ty.cls.__format__ is object.__format__
+            result = self.special("__str__", value) if is_plain else self.refuse()
+            return result if result.type.cls is str else self.refuse()  # type: ignore[no-any-return]
+        if ty in (NONE, BOOL) and not spec:
+            return (
+                literal("None")
+                if ty == NONE
+                else plain(ir.choice(value.expr, ir.literal("True"), ir.literal("False"), STR))
+            )
+        found = SPEC.fullmatch(spec)
+        is_text = ty.cls is str and conversion in ("", "s")
+        if not found or not takes_spec(value, spec) or not (ty == INT or is_text) or (is_text and found["zero"]):
+            raise Unmodelled
+        fill = found["fill"] or found["zero"] or " "
+        align = found["align"] or ("=" if found["zero"] else "<" if is_text else ">")
+        padding = [literal(int(found["width"] or 0)), literal(fill), literal(align)]
+        if is_text:
+            return self.call_model(text.padded, [value, *padding]) if found["width"] else self.converted(value, STR)
+        digits = "0123456789ABCDEF" if found["kind"] == "X" else "0123456789abcdef"[: BASES.get(found["kind"], 10)]
+        sign = literal((found["sign"] or "").strip("-"))
+        return self.call_model(text.integer_text, [value, literal(digits), sign, *padding])
+
+    def lower_JoinedStr(self, node: ast.JoinedStr) -> Value:
+        parts = self.in_order([lambda it=part: self.expression(it) for part in node.values])  # type: ignore[misc]
+        whole = ir.literal("")
+        for part in parts:
+            whole = ir.apply("Concat", STR, whole, self.convert(part, STR))
+        return plain(whole)
+
+    def lower_FormattedValue(self, node: ast.FormattedValue) -> Value:
+        conversion = chr(node.conversion) if node.conversion > 0 else ""
+        spec = node.format_spec
+        value, given = self.in_order(
+            [lambda: self.expression(node.value), lambda: self.expression(spec) if spec else literal("")]
+        )
+        if given.expr.known is UNSET:
+            return self.unknown("a format that is computed", f"format {conversion}", [value, given], STR)
+        return self.formatted(value, given.expr.known, conversion)
+
+    def message(self, node: ast.expr) -> Value:
+        """Lowers an argument of an exception. Of a text, it keeps only what could fail while that is made."""
+        with self.visiting(node):
+            found: Value = self.recover(lambda: self.dropped_text(node), lambda _: self.expression(node))
+            return found
+
+    def dropped_text(self, node: ast.expr) -> Value:
+        if isinstance(node, ast.JoinedStr):
+            for part in node.values:
+                if isinstance(part, ast.FormattedValue):
+                    value = self.message(part.value)
+                    spec = self.expression(part.format_spec).expr.known if part.format_spec else ""
+                    if spec is UNSET:
+                        raise Unmodelled
+                    shown = literal("") if part.conversion > 0 and is_printable(value.type) else value
+                    if not takes_spec(shown, spec):
+                        self.formatted(value, spec, chr(part.conversion) if part.conversion > 0 else "")
+            return MESSAGE
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            sides = [self.message(node.left), self.message(node.right)]
+            return MESSAGE if all(side.type.cls is str for side in sides) else self.refuse()  # type: ignore[no-any-return]
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant):
+            operands = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
+            return self.dropped_template(node.left.value, operands, lambda template, samples: template % samples)
+        if isinstance(node, ast.Call) and not node.keywords:
+            function = node.func
+            if (
+                isinstance(function, ast.Attribute)
+                and function.attr == "format"
+                and isinstance(function.value, ast.Constant)
+            ):
+                return self.dropped_template(
+                    function.value.value, node.args, lambda template, samples: template.format(*samples)
+                )
+            callee = self.expression(function).type if isinstance(function, ast.Name) else NONE
+            if isinstance(callee, Static) and (callee.value is str or callee.value is repr) and len(node.args) == 1:
+                return MESSAGE if is_printable(self.message(node.args[0]).type) else self.refuse()  # type: ignore[no-any-return]
+        raise Unmodelled
+
+    def dropped_template(self, template: object, operands: list[ast.expr], fill: Any) -> Value:
+        """Drops `template % operands` or `template.format(operands)`, if it works on samples of their types."""
+        types = [self.message(operand).type for operand in operands]
+        if not isinstance(template, str) or not all(ty in (INT, BOOL, FLOAT, STR, LETTER, NONE) for ty in types):
+            raise Unmodelled
+        if re.search(r"\*|\{[^}]*[\[{]|\{[^}:]*\.", template):
+            raise Unmodelled
+        try:
+            # Only a format for integers takes one that is too large for a float.
+            fill(template, tuple(-(10**400) if ty == INT else SAMPLES[ty.cls][0] for ty in types))
+        except (TypeError, ValueError, LookupError, OverflowError):
+            raise Unmodelled from None
+        return MESSAGE
