@@ -162,6 +162,8 @@ impl PythonCallee {
             Ending::Memory if error.is_instance_of::<TooLarge>(py) => (Ending::TooLarge, None),
             Ending::Panic => (Ending::of_panic(&exception.to_string()), None),
             Ending::Error if class.varies || !has_only_text()? => {
+                // Before Python 3.12, only a handler gives an exception its traceback.
+                let exception = error.clone_ref(py).into_value(py);
                 let (ending, fields) = self
                     .loaded
                     .call_method1("examine", (exception,))?
