@@ -14,5 +14,6 @@ fn main() -> std::io::Result<()> {
     println!("cargo::rustc-env=SOURCE_HASH={:x}", hasher.finish());
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed=guest");
+    println!("cargo::rerun-if-changed=models");
     Ok(())
 }

@@ -2,7 +2,7 @@
 # Cargo calls this in place of rustc. Code that goes into the side gets twinfuzz's flags, and is read from the
 # mirror if it is marked there. Build scripts and procedural macros are compiled from the user's own files.
 
-for_side= out_dir= suffix= previous=
+for_side= out_dir= suffix= previous= dumped=
 for argument; do
     case $argument in
     --target) for_side=yes ;;
@@ -20,6 +20,7 @@ for argument; do
         argument=${argument#"$TWINFUZZ_MIRROR"}
         if [ "$for_side" ] && [ -e "$TWINFUZZ_MIRROR$argument.twinfuzz" ]; then
             argument=$TWINFUZZ_MIRROR$argument
+            [ "$argument" -ef "$TWINFUZZ_DUMPED" ] && dumped=yes
         fi
         ;;
     esac
@@ -48,6 +49,24 @@ if [ "$CARGO_CRATE_NAME" ] && [ "$out_dir" ]; then
             cp "$record.$kind" "${out_dir%/deps}/lib$CARGO_CRATE_NAME.$kind" 2>/dev/null
         done
     fi
+fi
+
+# For a proof, one crate's trees are printed too. Printing must write none of the crate's own outputs.
+dump() {
+    name=$1 after_out_dir=
+    shift
+    for argument; do
+        shift
+        [ "$after_out_dir" ] && argument=$TWINFUZZ_DUMPS
+        case $argument in --out-dir) after_out_dir=yes ;; *) after_out_dir= ;; esac
+        case $argument in --emit=*) ;; *) set -- "$@" "$argument" ;; esac
+    done
+    RUSTC_BOOTSTRAP=1 "$@" "@$TWINFUZZ_SUPPORT/side.flags" "-Zunpretty=$name" </dev/null >"$TWINFUZZ_DUMPS/$name" \
+        2>/dev/null || rm "$TWINFUZZ_DUMPS/$name"
+}
+if [ "$dumped" ]; then
+    dump thir-flat "$@"
+    dump hir-tree "$@"
 fi
 
 case $CARGO_PKG_NAME in

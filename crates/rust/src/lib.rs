@@ -10,18 +10,23 @@
 //! | `harness` | writes the code that decodes arguments, calls a function and encodes its outcome |
 //! | `mutants` | plants probes, and all mutants at once (mutant schemata) |
 //! | `builder` | compiles all that with cargo or rustc, and caches the result |
+//! | `trees` | reads the typed trees that rustc prints for a crate |
+//! | `lowering` | translates those to the intermediate language, for proofs |
 //!
 //! `guest/` is the crate `twinfuzz_support`, which is linked into every side. It is embedded in
-//! this crate as source, and compiled with the user's own toolchain.
+//! this crate as source, and compiled with the user's own toolchain. So is `models/`, which
+//! says what the standard library does, in Rust that `lowering` can read.
 
 mod builder;
 mod harness;
+mod lowering;
 mod mutants;
 mod paths;
 mod script;
 mod source;
 mod syntax;
 pub mod toolchain;
+mod trees;
 
 use builder::{Subject, pyo3};
 use paths::shown;
@@ -30,10 +35,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use twinfuzz_base::error::{Context, Error, Result};
+use twinfuzz_ir::Program;
 use twinfuzz_side::worker::Hosted;
 use twinfuzz_side::{
-    BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Members,
-    Outline, Quirks, Side, Target,
+    BuildContext, BuildRequest, Execution, Frontend, Inventory, Language, Location, Lowering,
+    LoweringJob, Members, Outline, Quirks, Side, Target, Unsupported,
 };
 use twinfuzz_value::{Signature, Value};
 
@@ -69,6 +75,21 @@ impl Frontend for RustFrontend {
             .map(|(path, in_repository)| outline::of(path, in_repository));
         Ok(Some(outlines.collect()))
     }
+
+    fn lowering(&self) -> Option<&dyn Lowering> {
+        Some(self)
+    }
+}
+
+impl Lowering for RustFrontend {
+    fn lower(
+        &self,
+        request: &BuildRequest,
+        jobs: &[LoweringJob<'_>],
+        context: &BuildContext,
+    ) -> Result<Vec<Result<Program, Unsupported>>> {
+        lowering::lower(&subject(&request.target, context)?, request, jobs, context)
+    }
 }
 
 /// Lists what a file offers, for a pair of two whole files.
@@ -83,15 +104,19 @@ fn members(target: &Target, context: &BuildContext) -> Result<Members> {
     Ok(members::of(&files))
 }
 
-fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
-    let file = target_file(&request.target, context)?;
-    let subject = match &request.target.inside {
+fn subject(target: &Target, context: &BuildContext) -> Result<Subject> {
+    let file = target_file(target, context)?;
+    Ok(match &target.inside {
         Some(inside) => Subject::Glue {
             glue: file,
             inside: existing(inside, context)?,
         },
         None => Subject::File(file),
-    };
+    })
+}
+
+fn build(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Result<Side>>> {
+    let subject = subject(&request.target, context)?;
     let artifact = builder::obtain(&subject, request, context)?;
     let side = |name: &String| {
         let described = artifact.metadata.functions[name]

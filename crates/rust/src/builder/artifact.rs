@@ -7,6 +7,7 @@
 use super::config;
 use super::fingerprint::{InputFingerprints, digest};
 use super::support::Support;
+use super::trees::{Product, TreeIndex};
 use crate::paths::shown;
 use crate::source::mining::Dictionary;
 use crate::toolchain::Toolchain;
@@ -41,6 +42,7 @@ pub struct ArtifactMetadata {
     /// The name of an extension module.
     pub module: Option<String>,
     pub ships_overflow_checks: bool,
+    pub trees: TreeIndex,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +54,7 @@ pub struct FunctionMetadata {
 }
 
 pub struct Artifact {
-    folder: PathBuf,
+    pub folder: PathBuf,
     pub metadata: ArtifactMetadata,
 }
 
@@ -61,6 +63,7 @@ impl Artifact {
     /// given. `subject` is the canonical file or manifest that the build starts from.
     pub fn obtain(
         request: &BuildRequest,
+        product: Product,
         subject: &Path,
         toolchain: &Toolchain,
         context: &BuildContext,
@@ -68,7 +71,8 @@ impl Artifact {
     ) -> Result<Self> {
         let shown = shown(subject, &context.root);
         let _span = debug_span!("rust", side = shown, with = ?request.instrumentation).entered();
-        let key = Key::of(request, subject, toolchain, context);
+        let mut key = Key::of(request, subject, toolchain, context);
+        key.add("the product", product);
         let name = format!("rust/sides/{}", key.digest());
         context.cache.note_use(&name);
         let builds = context.cache.folder.join(&name);

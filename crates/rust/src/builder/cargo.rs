@@ -10,6 +10,7 @@ use super::invocation::Invocation;
 use super::manifest::EXAMPLE;
 use super::target_folder::PackageFingerprints;
 use super::tools::Tools;
+use super::trees::Dumping;
 use super::workspace::Workspace;
 use crate::paths::normalized;
 use crate::source::project::{Crate, is_library};
@@ -34,6 +35,7 @@ pub struct Cargo<'a> {
     target: PathBuf,
     fingerprints: PackageFingerprints,
     lock: fs::File,
+    dumping: Option<Dumping>,
 }
 
 impl Drop for Cargo<'_> {
@@ -73,6 +75,7 @@ impl<'a> Cargo<'a> {
             fingerprints: PackageFingerprints::open(&target),
             target,
             lock,
+            dumping: None,
         })
     }
 
@@ -111,6 +114,11 @@ impl<'a> Cargo<'a> {
         cargo
             .env("TWINFUZZ_MIRROR", &mirror.top)
             .env("TWINFUZZ_SUPPORT", &support.folder);
+        if let Some(Dumping { root, folder }) = &self.dumping {
+            cargo
+                .env("TWINFUZZ_DUMPED", mirror.path_of(root))
+                .env("TWINFUZZ_DUMPS", folder);
+        }
         cargo.envs(self.environment.iter().cloned());
         cargo
     }
@@ -200,8 +208,16 @@ impl<'a> Cargo<'a> {
             }
         }
         // The side's own crate is always compiled anew, so that the record of its invocation is
-        // this build's.
-        all.insert(marker(&self.crates[0]), format!("{:?}", self.tools.started));
+        // this build's. So is a crate whose trees are wanted.
+        let is_dumped = |krate: &&Crate| self.dumping.iter().any(|it| it.root == krate.root);
+        for krate in self
+            .crates
+            .iter()
+            .filter(is_dumped)
+            .chain(&self.crates[..1])
+        {
+            all.insert(marker(krate), format!("{:?}", self.tools.started));
+        }
         all
     }
 
@@ -229,6 +245,10 @@ impl<'a> Cargo<'a> {
 }
 
 impl Compiler for Cargo<'_> {
+    fn dump(&mut self, dumping: Dumping) {
+        self.dumping = Some(dumping);
+    }
+
     fn compile(&mut self, files: &ChangedFiles) -> Result<Attempt> {
         let tools = self.tools;
         let files = self.with_markers(files);

@@ -2,6 +2,7 @@
 
 use super::fingerprint::BuildInputs;
 use super::invocation::Invocation;
+use super::trees::Dumping;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -27,6 +28,9 @@ pub enum Attempt {
 pub trait Compiler {
     /// Compiles the side once, with `files` in place of the user's.
     fn compile(&mut self, files: &ChangedFiles) -> Result<Attempt>;
+
+    /// Makes each later compile also print the trees of a crate.
+    fn dump(&mut self, dumping: Dumping);
 }
 
 /// Keeps the errors. A note that follows one, such as where a generic function was instantiated,

@@ -12,6 +12,9 @@
 //!    succeeds. Every side links the `support` crate.
 //! 4. `opaque` lists the code that got no probes, and the library is asked for its signatures.
 //!
+//! For a proof, the same steps compile the user's text without a harness, and leave the `trees` of
+//! one crate.
+//!
 //! # The mirror
 //!
 //! The rewritten files must be compiled in place of the user's, which are never written to. A copy
@@ -70,6 +73,7 @@ mod subject;
 mod support;
 mod target_folder;
 mod tools;
+mod trees;
 mod workspace;
 
 use crate::toolchain::Toolchain;
@@ -78,6 +82,7 @@ use twinfuzz_base::error::Result;
 use twinfuzz_side::{BuildContext, BuildRequest};
 
 pub use subject::Subject;
+pub use trees::{Product, TreeIndex};
 
 /// Returns a fresh artifact for the request, from the cache if there is one.
 pub fn obtain(
@@ -85,9 +90,19 @@ pub fn obtain(
     request: &BuildRequest,
     context: &BuildContext,
 ) -> Result<Artifact> {
+    obtain_product(subject, Product::Side, request, context)
+}
+
+/// As [`obtain`], for either kind of product.
+pub fn obtain_product(
+    subject: &Subject,
+    product: Product,
+    request: &BuildRequest,
+    context: &BuildContext,
+) -> Result<Artifact> {
     let start = subject.start();
     let toolchain = Toolchain::of(start.parent().unwrap_or(start), &context.control)?;
-    Artifact::obtain(request, start, &toolchain, context, |folder| {
-        pipeline::build(request, subject, &toolchain, context, folder)
+    Artifact::obtain(request, product, start, &toolchain, context, |folder| {
+        pipeline::build(request, product, subject, &toolchain, context, folder)
     })
 }

@@ -16,6 +16,7 @@ use super::single_file::SingleFileCompiler;
 use super::subject::Subject;
 use super::support::Support;
 use super::tools::Tools;
+use super::trees::{self, Dumping, Product, TreeIndex};
 use super::workspace::Workspace;
 use crate::harness::additions::{Addition, Exported, Purpose};
 use crate::harness::signature::Library;
@@ -44,6 +45,7 @@ const GLUE: &str = "twinfuzz_glue";
 /// Builds the request, and leaves the library in `folder`.
 pub fn build(
     request: &BuildRequest,
+    product: Product,
     subject: &Subject,
     toolchain: &Toolchain,
     context: &BuildContext,
@@ -54,6 +56,8 @@ pub fn build(
     let mut step = format!("building {shown}");
     if request.instrumentation == Instrumentation::Mutants {
         step += " with its mutants";
+    } else if product != Product::Side {
+        step += " for its model";
     }
     context.control.report(Progress::Step(step));
 
@@ -98,6 +102,7 @@ pub fn build(
     };
     let plan = Plan {
         request,
+        product,
         subject,
         tools: &tools,
         wiring,
@@ -113,6 +118,7 @@ pub fn build(
 /// What is settled before the crates are resolved.
 struct Plan<'a> {
     request: &'a BuildRequest,
+    product: Product,
     subject: &'a Subject,
     tools: &'a Tools<'a>,
     /// The declaration of the glue, if there is any.
@@ -201,6 +207,9 @@ impl<'a> Build<'a> {
         if let (Some([]), Some(workspace)) = (request.target.scope.as_deref(), self.workspace) {
             scope.refuse_if_ambiguous(&workspace.member.workspace)?;
         }
+        if let Product::Trees(index) = self.plan.product {
+            return Ok((self.dump(index, &scope)?, Inventory::default()));
+        }
         let is_probed = request.instrumentation != Instrumentation::Plain;
         let is_glue = |file: &File| file.module.iter().any(|it| it == GLUE);
         let probed = if is_probed {
@@ -252,8 +261,73 @@ impl<'a> Build<'a> {
                 .is_extension()
                 .then(|| pyo3::module_name(&self.crates[0], &request.overlay)),
             ships_overflow_checks: own.all(checks_overflow),
+            trees: TreeIndex::default(),
         };
         Ok((metadata, inventory))
+    }
+
+    /// Compiles the user's text without a harness, and leaves the trees of the crate `index`.
+    fn dump(&self, index: usize, scope: &Scope<'_>) -> Result<ArtifactMetadata> {
+        let Plan {
+            request,
+            subject,
+            tools,
+            library,
+            ..
+        } = self.plan;
+        let krate = &self.crates[index];
+        for file in [&self.crates[0], krate]
+            .iter()
+            .flat_map(|it| it.files(&request.overlay))
+        {
+            tools.mirror.materialize_parents(&file.path)?;
+        }
+        let mut compiler = self.compiler()?;
+        if trees::is_small_enough(krate, &request.overlay) {
+            compiler.dump(Dumping {
+                root: krate.root.clone(),
+                folder: tools.output.to_owned(),
+            });
+        }
+        let Compiled { built, .. } = CompileLoop {
+            compiler: compiler.as_mut(),
+            tools,
+            request,
+            crates: self.crates,
+            probed: &[],
+            rewriter: &mut Rewriter::new(
+                Vec::new(),
+                Surroundings::default(),
+                Instrumentation::Plain,
+            ),
+            additions: self.plan.wiring.clone(),
+        }
+        .compile()?;
+        std::fs::copy(&built.library, library)
+            .context(|| format!("cannot write {}", library.display()))?;
+        trees::store(
+            krate,
+            &request.overlay,
+            tools,
+            library.parent().unwrap_or(library),
+        )?;
+
+        let own = &self.crates[0];
+        if let Some(invocation) = built.invocations.get(&0) {
+            own.options.replace(invocation.options.clone());
+        }
+        let holds = |condition: &Meta| cfg::holds(condition, &own.options.borrow());
+        let found = find_functions(own, subject, request, holds, tools.shown);
+        let (inputs, sources) = self.fingerprint(built.read);
+        Ok(ArtifactMetadata {
+            inputs,
+            sources,
+            scope: Vec::new(),
+            functions: BTreeMap::new(),
+            module: None,
+            ships_overflow_checks: true,
+            trees: TreeIndex::new(request, &found, scope, &tools.context.root),
+        })
     }
 
     /// Gives each crate the `cfg` options that are known before it is compiled.

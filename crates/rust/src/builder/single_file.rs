@@ -7,13 +7,16 @@ use super::compiler::{Attempt, Built, ChangedFiles, Compiler, errors_among};
 use super::fingerprint::BuildInputs;
 use super::invocation::Invocation;
 use super::tools::Tools;
+use super::trees::Dumping;
 use crate::source::project::Crate;
 use crate::toolchain::{Toolchain, failure};
+use crate::trees::{BODY_DUMP, ITEM_DUMP};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeMap;
 use std::process::Output;
 use tracing::debug;
 use twinfuzz_base::error::{Error, Result};
+use twinfuzz_base::files;
 
 /// The editions, in the order in which they are tried.
 const EDITIONS: [&str; 4] = ["2021", "2024", "2018", "2015"];
@@ -29,6 +32,7 @@ pub struct SingleFileCompiler<'a> {
     overlay: &'a ChangedFiles,
     /// `None` until a failure has made it worth finding out.
     edition: Option<&'static str>,
+    dumping: Option<Dumping>,
 }
 
 impl<'a> SingleFileCompiler<'a> {
@@ -38,6 +42,7 @@ impl<'a> SingleFileCompiler<'a> {
             own,
             overlay,
             edition: None,
+            dumping: None,
         }
     }
 
@@ -63,6 +68,9 @@ impl<'a> SingleFileCompiler<'a> {
             .arg("--out-dir")
             .arg(self.tools.output)
             .arg(mirror.path_of(&self.own.root));
+        if emit.starts_with("-Z") {
+            rustc.env("RUSTC_BOOTSTRAP", "1");
+        }
         toolchain.run(rustc)
     }
 
@@ -132,10 +140,23 @@ fn errors_in(output: &Output) -> Vec<Diagnostic> {
 }
 
 impl Compiler for SingleFileCompiler<'_> {
+    fn dump(&mut self, dumping: Dumping) {
+        self.dumping = Some(dumping);
+    }
+
     fn compile(&mut self, files: &ChangedFiles) -> Result<Attempt> {
         self.tools.mirror.sync(files)?;
-        let output = self.rustc(self.edition.unwrap_or(EDITIONS[0]), "--emit=link,dep-info")?;
+        let edition = self.edition.unwrap_or(EDITIONS[0]);
+        let output = self.rustc(edition, "--emit=link,dep-info")?;
         if output.status.success() {
+            if let Some(Dumping { folder, .. }) = &self.dumping {
+                for name in [BODY_DUMP, ITEM_DUMP] {
+                    let output = self.rustc(edition, &format!("-Zunpretty={name}"))?;
+                    if output.status.success() {
+                        files::write(&folder.join(name), output.stdout)?;
+                    }
+                }
+            }
             return Ok(Attempt::Built(self.built()));
         }
         let errors = errors_in(&output);

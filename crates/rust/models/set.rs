@@ -1,0 +1,63 @@
+//! `BTreeSet` and `HashSet`, as lists in the order of insertion.
+
+use crate::intrinsics::*;
+use crate::map::Key;
+
+fn find<T, Q: ?Sized>(items: List<T>, wanted: &Q) -> Option<Int> {
+    require(is_key::<Q>());
+    for at in range(0, items.len()) {
+        if equal(&items.at(at), wanted) {
+            return Some(at);
+        }
+    }
+    None
+}
+
+macro_rules! sets {
+    ($module:ident, $set:ident, $ordered:path) => {
+        pub mod $module {
+            use super::*;
+            use std::borrow::Borrow;
+            use std::collections::{$module as of, $set};
+
+            impl<T> Represented for $set<T> {
+                type State = List<T>;
+            }
+
+            represent!(iterator ['a, T] of::Iter<'a, T> = List<&'a T>);
+            represent!(iterator [T] of::IntoIter<T> = List<T>);
+
+            fn new<T>() -> $set<T> { real!($set::new()); make(empty()) }
+
+            fn from_array<T: Key, const N: usize>(items: [T; N]) -> $set<T> { real!($set::from(items)); items.into_iter().collect() }
+
+            fn len<T>(set: &$set<T>) -> usize { real!(set.len()); narrow(state(set).len()) }
+
+            fn is_empty<T>(set: &$set<T>) -> bool { real!(set.is_empty()); state(set).len() == 0 }
+
+            fn contains<T: Key + Borrow<Q>, Q: Key + ?Sized>(set: &$set<T>, item: &Q) -> bool { real!(set.contains(item)); find(state(set), item).is_some() }
+
+            fn insert<T: Key>(set: &mut $set<T>, item: T) -> bool { real!(set.insert(item)); let is_new = !set.contains(&item); if is_new { *set = make(state(set).join(one(item))); } is_new }
+
+            fn remove<T: Key + Borrow<Q>, Q: Key + ?Sized>(set: &mut $set<T>, item: &Q) -> bool { real!(set.remove(item)); let Some(at) = find(state(set), item) else { return false }; *set = make(crate::vector::without(state(set), at, at + 1)); true }
+
+            fn extend<T: Key, I: IntoIterator<Item = T>>(set: &mut $set<T>, items: I) { real!(set.extend(items)); for item in items { set.insert(item); } }
+
+            fn is_subset<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_subset(other)); for item in state(set) { if !other.contains(&item) { return false; } } true }
+
+            fn is_disjoint<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_disjoint(other)); for item in state(set) { if other.contains(&item) { return false; } } true }
+
+            fn eq<T: Key>(a: &$set<T>, b: &$set<T>) -> bool { real!(PartialEq::eq(a, b)); a.len() == b.len() && a.is_subset(b) }
+
+            fn iter<T: Key>(set: &$set<T>) -> of::Iter<'_, T> { real!(set.iter()); cast($ordered(state(set))) }
+
+            fn into_iter<T: Key>(set: $set<T>) -> of::IntoIter<T> { real!(set.into_iter()); cast(set.iter()) }
+
+            fn reference_into_iter<T: Key>(set: &$set<T>) -> of::Iter<'_, T> { real!(IntoIterator::into_iter(set)); set.iter() }
+
+        }
+    };
+}
+
+sets!(btree_set, BTreeSet, crate::sort::sorted);
+sets!(hash_set, HashSet, crate::map::as_listed);

@@ -1,0 +1,99 @@
+//! Sorting, by insertion.
+
+use crate::intrinsics::*;
+use std::cmp::Ordering;
+
+/// Up to this length, the standard library sorts by insertion too. So even an order that panics or
+/// contradicts itself has the same outcome.
+const SHORT: usize = 20;
+
+/// It is stable, and compares each item with those before it, from the nearest back.
+fn sorted_by<T>(items: List<T>, mut is_less: impl FnMut(&T, &T) -> bool) -> List<T> {
+    let mut done = empty();
+    for item in items {
+        let mut at = done.len();
+        for earlier in done.reversed() {
+            if !is_less(&item, &earlier) {
+                break;
+            }
+            at -= 1;
+        }
+        done = done
+            .slice(0, at)
+            .join(one(item))
+            .join(done.slice(at, done.len()));
+    }
+    done
+}
+
+/// Sorts pairs by their first parts.
+pub fn sorted_entries<K: Ord, V>(entries: List<(K, V)>) -> List<(K, V)> {
+    sorted_by(entries, |a, b| a.0 < b.0)
+}
+
+pub fn sorted<T: Ord>(items: List<T>) -> List<T> {
+    sorted_by(items, |a, b| *a < *b)
+}
+
+fn sort<T: Ord>(items: &mut [T]) {
+    real!(items.sort());
+    if is_key::<T>() {
+        *state_mut(items) = sorted(state(items));
+    } else {
+        sort_short(items, |a, b| *a < *b);
+    }
+}
+
+fn sort_unstable<T: Ord>(items: &mut [T]) {
+    real!(items.sort_unstable());
+    items.sort()
+}
+
+/// With two items or more, each key is computed at least once.
+fn sort_by_key<T, K: Ord, F: FnMut(&T) -> K>(items: &mut [T], mut key: F) {
+    real!(items.sort_by_key(key));
+    require(is_key::<K>());
+    if items.len() > 1 {
+        let mut keyed = empty();
+        for item in state(items) {
+            keyed = keyed.join(one((purely(key(&item)), item)));
+        }
+        let mut all = empty();
+        for (_, item) in sorted_entries(keyed) {
+            all = all.join(one(item));
+        }
+        *state_mut(items) = all;
+    }
+}
+
+fn sort_by<T, F: FnMut(&T, &T) -> Ordering>(items: &mut [T], mut order: F) {
+    real!(items.sort_by(order));
+    sort_short(items, |a, b| order(a, b).is_lt())
+}
+
+fn sort_unstable_by<T, F: FnMut(&T, &T) -> Ordering>(items: &mut [T], order: F) {
+    real!(items.sort_unstable_by(order));
+    items.sort_by(order)
+}
+
+fn sort_unstable_by_key<T, K: Ord, F: FnMut(&T) -> K>(items: &mut [T], mut key: F) {
+    real!(items.sort_unstable_by_key(key));
+    sort_short(items, |a, b| key(a) < key(b))
+}
+
+fn sort_short<T>(items: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    if items.len() > SHORT {
+        unspecified(
+            "a sort of more than 20 items by the user's own order",
+            (items, is_less),
+        )
+    } else {
+        *state_mut(items) = sorted_by(state(items), |a, b| purely(is_less(a, b)));
+    }
+}
+
+fn is_sorted<T: PartialOrd>(items: &[T]) -> bool {
+    real!(items.is_sorted());
+    require(is_key::<T>());
+    items.windows(2).all(|pair| pair[0] <= pair[1])
+}
