@@ -267,15 +267,13 @@ fn sum<I: Iterator, S: Sum<I::Item> + Add<I::Item, Output = S>>(it: I) -> S {
     }
 }
 
-fn sum_of_options<I: Iterator<Item = Option<T>>, T, S: Sum<T> + Add<T, Output = S>>(
-    mut it: I,
-) -> Option<S> {
+fn sum_of_options<I: Iterator<Item = Option<S>>, S: Sum + Add<Output = S>>(mut it: I) -> Option<S> {
     real!(it.sum());
     require(is_integer::<S>());
     it.try_fold(narrow(0), |total: S, item| Some(total + item?))
 }
 
-fn sum_of_results<I: Iterator<Item = Result<T, E>>, T, E, S: Sum<T> + Add<T, Output = S>>(
+fn sum_of_results<I: Iterator<Item = Result<S, E>>, E, S: Sum + Add<Output = S>>(
     mut it: I,
 ) -> Result<S, E> {
     real!(it.sum());

@@ -114,6 +114,22 @@ macro_rules! maps {
 
             fn eq<K: Key, V: PartialEq>(a: &$map<K, V>, b: &$map<K, V>) -> bool { real!(PartialEq::eq(a, b)); require(is_compared::<V>()); for (key, value) in state(a) { if b.get(&key) != Some(&value) { return false; } } a.len() == b.len() }
 
+            /// The test has no effects, so the order does not matter.
+            fn retain<K: Key, V, F: FnMut(&K, &mut V) -> bool>(map: &mut $map<K, V>, mut test: F) {
+                real!(map.retain(test));
+                let mut kept = empty();
+                for entry in state(map) {
+                    let (passes, value) = quietly({
+                        let mut value = copy(&entry.1);
+                        (test(&entry.0, &mut value), value)
+                    });
+                    if passes {
+                        kept = kept.join(one((entry.0, value)));
+                    }
+                }
+                *map = make(kept);
+            }
+
             fn entry<K: Key, V>(map: &mut $map<K, V>, key: K) -> of::Entry<'_, K, V> { real!(map.entry(key)); make((state_mut(map), key)) }
 
             fn or_insert_with<'a, K: Key, V, F: FnOnce() -> V>(entry: of::Entry<'a, K, V>, value: F) -> &'a mut V { real!(entry.or_insert_with(value)); let (entries, key) = state(&entry); let at = find_or_add(entries, key, value); &mut item_mut(entries, at).1 }

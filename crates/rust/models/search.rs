@@ -99,11 +99,8 @@ fn around<'a, P>(pattern: &P, text: Text, at: Int) -> (&'a str, &'a str) {
 
 /// The parts between matches. If the limit is positive, there are at most so many.
 fn parts<P>(pattern: &P, text: Text, limit: Int) -> List<Text> {
-    if is_text::<P>() && span(pattern) == 0 {
-        return unknown("a split at an empty pattern", (text, limit));
-    }
     let (mut all, mut start) = (empty(), 0);
-    for at in range(0, text.len()) {
+    for at in range(0, text.len() + 1 - span(pattern)) {
         if at >= start && (limit <= 0 || all.len() + 1 < limit) && matches_at(pattern, text, at) {
             all = all.join(one(text.slice(start, at)));
             start = at + span(pattern);
@@ -114,11 +111,8 @@ fn parts<P>(pattern: &P, text: Text, limit: Int) -> List<Text> {
 
 /// As `parts`, from the end.
 fn parts_back<P>(pattern: &P, text: Text, limit: Int) -> List<Text> {
-    if is_text::<P>() && span(pattern) == 0 {
-        return unknown("a split at an empty pattern", (text, limit));
-    }
     let (mut all, mut end) = (empty(), text.len());
-    for at in range(0, text.len()).reversed() {
+    for at in range(0, text.len() + 1 - span(pattern)).reversed() {
         if at + span(pattern) <= end
             && (limit <= 0 || all.len() + 1 < limit)
             && matches_at(pattern, text, at)

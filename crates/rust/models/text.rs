@@ -361,3 +361,36 @@ pub fn parse_integer<T>(text: Text, radix: u32) -> Result<T, ParseIntError> {
     }
     Ok(narrow(if is_negative { -number } else { number }))
 }
+represent!([] str::Utf8Error = (List<u8>,));
+represent!([] std::string::FromUtf8Error = (List<u8>,));
+
+fn from_utf8(bytes: &[u8]) -> Result<&str, str::Utf8Error> {
+    real!(str::from_utf8(bytes));
+    decoded(state(bytes)).map(cast).ok_or(make((state(bytes),)))
+}
+
+fn string_from_utf8(bytes: Vec<u8>) -> Result<String, std::string::FromUtf8Error> {
+    real!(String::from_utf8(bytes));
+    decoded(state(&bytes))
+        .map(make)
+        .ok_or(make((state(&bytes),)))
+}
+
+fn decoded(bytes: List<u8>) -> Option<Text> {
+    let (mut text, mut code, mut missing, mut least) = (empty(), 0, 0, 0);
+    for byte in bytes {
+        (code, missing, least) = match int(byte) {
+            byte @ 0x80..0xC0 if missing > 0 => (code * 64 + byte - 0x80, missing - 1, least),
+            _ if missing > 0 => return None,
+            byte @ ..0x80 => (byte, 0, 0),
+            byte @ 0xC0..0xE0 => (byte - 0xC0, 1, 0x80),
+            byte @ 0xE0..0xF0 => (byte - 0xE0, 2, 0x800),
+            byte @ 0xF0..0xF8 => (byte - 0xF0, 3, 0x10000),
+            _ => return None,
+        };
+        if missing == 0 {
+            text = text.join(one(char::from_u32(narrow(code)).filter(|_| code >= least)?));
+        }
+    }
+    if missing == 0 { Some(text) } else { None }
+}

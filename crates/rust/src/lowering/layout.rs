@@ -46,6 +46,7 @@ fn standard_variants(ty: &Ty) -> Option<&'static [(&'static str, Option<usize>)]
         "std::option::Option" => &[("None", None), ("Some", Some(0))],
         "std::result::Result" => &[("Ok", Some(0)), ("Err", Some(1))],
         "std::cmp::Ordering" => &[("Less", None), ("Equal", None), ("Greater", None)],
+        "std::panicking::AssertKind" => &[("Eq", None), ("Ne", None), ("Match", None)],
         "std::ops::ControlFlow" => &[("Continue", Some(1)), ("Break", Some(0))],
         _ => return None,
     })

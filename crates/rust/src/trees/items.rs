@@ -149,7 +149,7 @@ fn parameters(generics: Option<Term<'_>>, with_lifetimes: bool) -> Vec<String> {
     let paths = all
         .into_iter()
         .flatten()
-        .filter_map(|it| it.definition(OWN));
+        .filter_map(|it| it.field("def_id")?.definition(OWN));
     let (lifetimes, others): (Vec<_>, _) = paths.partition(|it| last_word(it).starts_with('\''));
     if with_lifetimes {
         [lifetimes, others].concat()

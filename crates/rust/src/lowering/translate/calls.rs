@@ -58,10 +58,7 @@ impl Translator<'_, '_> {
         let is_message = self.is_message;
         for (at, operand) in operands.iter().enumerate() {
             self.is_message = is_message || is_panic || takes_error && at > 0;
-            // The second operand of a failed assertion names its operator, which is only shown.
-            if !(is_panic && operand.ty.is("std::panicking::AssertKind")) {
-                arguments.push((self.value(operand)?, self.ty(&operand.ty)));
-            }
+            arguments.push((self.value(operand)?, self.ty(&operand.ty)));
         }
         let value = if is_panic && result.is("!") {
             sequence(
@@ -108,9 +105,6 @@ impl Translator<'_, '_> {
             failed => {
                 if let Err(refusal) = failed {
                     tracing::debug!(%function, refusal.reason, "a call has no model");
-                    if std::env::var("LOWER").is_ok() {
-                        println!("REFUSED {function}: {}", refusal.reason);
-                    } // SCRATCH
                 }
                 self.unknown_call(function, arguments, result)
             }
@@ -304,10 +298,12 @@ impl Translator<'_, '_> {
         let Some(function) = self.output.functions.iter().find(|it| it.name == name) else {
             return Ok(false);
         };
-        let mut jumps = false;
+        let (mut jumps, mut has_guard) = (false, false);
         function.body.visit(&mut |it| {
-            jumps |= matches!(it.node, Node::For(..) | Node::While(..) | Node::Return(_))
+            jumps |= matches!(it.node, Node::For(..) | Node::While(..) | Node::Return(_));
+            has_guard |= matches!(it.node, Node::Unknown(_));
         });
-        Ok(!jumps && simplify::size(&function.body) <= SMALL_MODEL)
+        // In place, a constant argument may rule out the part that is not modelled.
+        Ok(!jumps && (has_guard || simplify::size(&function.body) <= SMALL_MODEL))
     }
 }
