@@ -48,13 +48,15 @@ struct Pair {
 
 #[derive(Serialize, JsonSchema)]
 struct Proof {
-    /// `proved`, `refuted`, `bounded`, `unknown` or `unsupported`.
+    /// `proved`, `refuted`, `bounded`, `unknown` or `unsupported`; from `model` also `open`.
     status: &'static str,
     /// What was shown and within which bounds, or why nothing was.
     message: String,
-    /// Where the code is that has no model.
+    /// Where the code is that has no model, or the file that keeps a proof open.
     file: Option<String>,
     line: Option<usize>,
+    /// The goals that a Lean proof has left.
+    goals: Vec<String>,
     advice: Option<&'static str>,
 }
 
@@ -243,6 +245,7 @@ impl Pair {
                 message: cut(&proof.message, VALUE_CHARACTERS),
                 file: proof.file.clone(),
                 line: proof.line,
+                goals: first(&proof.goals, |goal| cut(goal, VALUE_CHARACTERS)),
                 advice: report::proof::next_step(pair),
             }),
             findings: is_detailed.then(|| Findings::of(pair)),

@@ -86,6 +86,7 @@ fn has_toolchains(block: &Block) -> bool {
         ("z3 ", "z3"),
         ("twinfuzz prove ", "z3"),
         (".lean", "lean"),
+        ("twinfuzz model ", "lean"),
         (".fs", "dotnet"),
         ("cargo fuzz", "cargo-fuzz"),
         ("$ pytest ", "pytest"),

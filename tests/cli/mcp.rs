@@ -76,6 +76,13 @@ fn a_proof_is_audited() {
 }
 
 #[test]
+fn two_files_become_an_audited_proof_with_the_tools_alone() {
+    if tool("lean").is_some() {
+        drive("prove_a_loop");
+    }
+}
+
+#[test]
 fn the_server_ends_when_its_client_leaves() {
     let project = Project::new(&[]);
     let hello = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}"#;

@@ -66,6 +66,7 @@ async def options(client):
         "fuzz": "pairs",
         "mutate": "pairs",
         "prove": "pairs",
+        "model": "pairs",
         "replay": "pairs files",
     }.items():
         usage = subprocess.check_output(["twinfuzz", command, "--help"], text=True)
@@ -97,7 +98,8 @@ async def last_report(client):
 
 async def fix_a_port(client):
     tools = {tool.name for tool in (await client.list_tools()).tools}
-    assert tools == {"check", "fuzz", "mutate", "prove", "replay", "audit", "show_line", "help", "reset"}
+    for_lean = {"model", "try_proof", "search_theorems", "audit"}
+    assert tools == {"check", "fuzz", "mutate", "prove", "replay", "show_line", "help", "reset"} | for_lean
     call = {**SEARCH, "pairs": ["old.py:f", "port.rs:f"]}
     Path("port.rs").write_text("pub fn f(n: i8) -> bool { n >= 3 }\n")
     await expect(client, "check", call, "differ: 1 difference", '{"n": 3}')
@@ -184,6 +186,35 @@ async def audit(client):
     await expect(client, "audit", call, "reject", "sorry")
     Path("Proof.lean").write_text("theorem same (n : Nat) : n + 0 = n := rfl\n")
     await expect(client, "audit", call, "accept")
+
+
+async def prove_a_loop(client):
+    Path("old.py").write_text("def f(xs: list[int]):\n    n = 0\n    for _ in xs:\n        n += 1\n    return n\n")
+    Path("new.py").write_text("def f(xs: list[int]):\n    return len(xs)\n")
+    search = {**PAIRS, "seed": 1, "runs": 200, "jobs": 1}
+    [pair] = (await content(client, "model", search))["pairs"]
+    assert pair["proof"]["status"] == "open" and "Upstream.f_loop" in pair["proof"]["goals"][0], pair
+    file = {"file": pair["proof"]["file"]}
+    opened = (await content(client, "try_proof", file))["text"]
+
+    found = await content(client, "search_theorems", {**file, "name": "length", "pattern": "(_ :: _).length"})
+    assert any(theorem.startswith("List.length_cons") for theorem in found["theorems"]), found
+    await expect(client, "search_theorems", {**file, "pattern": "nonsense _"}, "nonsense", error=True)
+
+    lemma = "theorem counts (xs : List Int) (n : Int) : Upstream.f_loop xs n = n + xs.length := by\n  induction xs"
+    text = opened.replace("theorem equivalent", lemma + " generalizing n\n\ntheorem equivalent")
+    line = text[: text.index("  induction")].count("\n") + 1
+    escape = '#eval IO.FS.writeFile "escaped" ""\n'
+    attempt = await content(client, "try_proof", {**file, "text": text + escape, "line": line, "save": True})
+    assert (attempt["status"], len(attempt["goals_before_line"]), len(attempt["goals_after_line"])) == ("errors", 1, 2)
+    assert not Path("escaped").exists()
+
+    cheat = opened[: opened.index("theorem")] + "theorem equivalent : True := trivial\n"
+    await expect(client, "try_proof", {**file, "text": cheat, "save": True}, "rejected", "statement")
+    assert Path(file["file"]).read_text() == opened
+    text = text.replace(" generalizing n", " generalizing n <;> grind [Upstream.f_loop]").replace("sorry", "grind [counts]")
+    await expect(client, "try_proof", {**file, "text": text, "save": True}, "saved", "accept")
+    assert [Path(file["file"] + ending).read_text() for ending in ("", ".old1")] == [text, opened]
 
 
 async def main(scenario):
