@@ -104,15 +104,22 @@ fn prove(job: &ModelJob<'_>, development: &Development, folder: &Folder<'_>) -> 
         workbench,
     } = development;
     let shown = folder.shown(proof);
+    let mut left = None;
     if !folder.has(proof) {
         if job.only_checks {
             let message =
                 format!("The models are those of today's sources, but there is no {shown}.");
             return Ok(Proof::new(ProofStatus::Open, message));
         }
-        folder.create(proof, &workbench.attempt(files, job.context)?)?;
+        let text;
+        (text, left) = workbench.attempt(files, job.context)?;
+        folder.create(proof, &text)?;
     }
-    Ok(match workbench.audit(job.folder, job.context)? {
+    let audited = match left {
+        Some(rejection) => Err(rejection),
+        None => workbench.audit(job.folder, job.context)?,
+    };
+    Ok(match audited {
         Ok(()) => {
             let reals = if job.tests.models.pair.compare.over_reals {
                 ", over the reals"

@@ -34,7 +34,7 @@ def written (state : Command.State) : Array (ContextInfo × Info × Position × 
     | none => all
 
 def shownGoals (context : ContextInfo) (mctx : MetavarContext) (goals : List MVarId) : IO (List String) :=
-  goals.mapM fun goal => return (← { context with mctx }.ppGoals [goal]).pretty 100
+  goals.mapM fun goal => return (← { context with mctx }.ppGoals [goal]).pretty 100 |>.trimAscii.toString
 
 def remarks (state : Command.State) (wanted : Option Nat) : IO Json := do
   let gap (line : Nat) (goals : List String) := Json.mkObj [("line", line), ("goals", toJson goals)]

@@ -403,7 +403,7 @@ impl Bodies<'_> {
             return Lines::one(format!("let {pattern} {arrow} {call}"), line)
                 .then(self.block(exit, context));
         }
-        let left = self.names.take("exit");
+        let left = self.names.take("loopExit");
         let mut lines = Lines::one(format!("let {left} {arrow} {call}"), line);
         lines = lines.then(Lines::one(format!("match {left} with"), None));
         for (pattern, (_, exit)) in patterns.iter().zip(&it.exits) {

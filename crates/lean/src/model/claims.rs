@@ -91,19 +91,13 @@ pub fn condense(flat: &mut Flat, parameters: &[LocalId], inlined: &BTreeMap<Stri
 /// short or is read once.
 fn substitute(body: &mut Block, parameters: &[LocalId]) -> bool {
     let assigned = body.assignments();
-    let reads = Vec::from_iter(
-        body.all()
-            .into_iter()
-            .flat_map(Block::terms)
-            .flat_map(Term::reads),
-    );
     let count = |all: &[LocalId], local| all.iter().filter(|it| **it == local).count();
     let is_constant = |local: &LocalId| parameters.contains(local) && !assigned.contains(local);
     let has_loop = body.all().iter().any(|it| matches!(it.end, End::Loop(_)));
     let mut steps = body.all().into_iter().flat_map(|it| &it.steps);
     let found = steps.find_map(|(step, _)| match step {
         Step::Set(local, term) if count(&assigned, *local) == 1 && !parameters.contains(local) => {
-            let is_movable = term.reads().iter().all(is_constant) && count(&reads, *local) == 1;
+            let is_movable = term.reads().iter().all(is_constant) && body.reads_of(*local) == 1;
             let is_exact = !term.ty.contains(&|it| *it == Type::Never);
             (is_movable && is_exact && !has_loop).then(|| (*local, term.clone()))
         }

@@ -326,6 +326,12 @@ impl Block {
         all
     }
 
+    /// In how many places it reads a variable.
+    pub fn reads_of(&self, local: LocalId) -> usize {
+        let terms = self.all().into_iter().flat_map(Self::terms);
+        terms.flat_map(Term::reads).filter(|it| *it == local).count()
+    }
+
     pub fn jumps_to(&self, target: Target) -> usize {
         let all = self.all().into_iter();
         all.filter(|it| it.end == End::Jump(target)).count()

@@ -156,15 +156,16 @@ fn propagate_copy(flat: &mut Flat, parameters: &[LocalId]) -> bool {
             return None;
         };
         let is_tuple = term.kind == Kind::Make && flat.variables[*copy].is_temporary;
-        let is_copy = is_fixed(term) || (is_tuple && term.operands.iter().all(is_fixed));
+        let is_copy = is_fixed(&term.clone().without_idle_cast()) || (is_tuple && term.operands.iter().all(is_fixed));
         (places[*copy] == 1 && is_copy).then(|| (*copy, term.clone()))
     });
     let Some((copy, term)) = found else {
         return false;
     };
-    if let Kind::Local(original) = term.kind
-        && flat.variables[original].is_temporary
+    if let Kind::Local(original) = term.clone().without_idle_cast().kind
         && !flat.variables[copy].is_temporary
+        && !parameters.contains(&original)
+        && (flat.variables[original].is_temporary || flat.body.reads_of(original) == 1)
     {
         flat.variables[original].name = flat.variables[copy].name.clone();
         flat.variables[original].is_temporary = false;

@@ -54,8 +54,8 @@ impl Tactics {
         let plain = definitions.iter().filter(|it| !it.1.is_recursive);
         let mut names = Vec::from_iter(plain.map(|it| it.0.clone()));
         let helpers = writer.types.helpers().into_iter();
-        let is_arithmetic = |it: &Helper| !matches!(it, Helper::Written(name) if *name != "absOf");
-        names.extend(helpers.filter(is_arithmetic).map(Helper::name));
+        let of_widths = helpers.filter(|it| !matches!(it, Helper::Written(_)));
+        names.extend(of_widths.map(Helper::name));
         let is_used = |word: &str| definitions.iter().any(|it| it.1.text.contains(word));
         let mut lemmas = Vec::from_iter(BIND_LEMMAS.into_iter().filter(|_| is_used(" do")));
         lemmas.extend(
@@ -70,11 +70,15 @@ impl Tactics {
                 .map(|it| writer.types.helper(Helper::Written(it))),
         );
 
-        let place = if own.is_empty() { "" } else { " at *" };
+        names.extend(is_used("decide").then(|| "decide_eq_true_eq".to_owned()));
+
+        let hypotheses = String::from_iter(statement.hypotheses.iter().map(ToString::to_string));
+        let place = if own.iter().any(|it| hypotheses.contains(&it.name)) { " at *" } else { "" };
+        let grind = format!("grind (splits := 40){}", if is_used("absOf") { " [absOf]" } else { "" });
         let mut closings = vec![
             String::new(),
-            "grind (splits := 40)".into(),
-            "repeat' split\n  all_goals first | omega | grind (splits := 40)".into(),
+            grind.clone(),
+            format!("repeat' split\n  all_goals first | omega | {grind}"),
         ];
         if definitions.iter().any(|it| it.1.is_recursive) {
             // Someone must state a loop's invariant, so a long search would be in vain.

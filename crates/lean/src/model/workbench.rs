@@ -29,6 +29,7 @@ const TRIAL_TIME: Duration = Duration::from_secs(10);
 const LONGEST_TRIAL: Duration = Duration::from_secs(180);
 /// A goal that is written into the proof is cut after this many lines.
 const MOST_GOAL_LINES: usize = 60;
+const GOALS_LEFT: &str = "The models are tested and the theorem is stated. These goals are left.";
 
 pub struct Bench {
     pub tactics: Tactics,
@@ -163,7 +164,7 @@ impl Workbench for Bench {
             .collect())
     }
 
-    fn attempt(&self, files: &[ModelFile], context: &BuildContext) -> Result<String> {
+    fn attempt(&self, files: &[ModelFile], context: &BuildContext) -> Result<(String, Option<Rejection>)> {
         let (tactics, compiled) = (&self.tactics, Compiled::of(files, context)?);
         context
             .control
@@ -178,7 +179,7 @@ impl Workbench for Bench {
                 crate::compiler::errors(&printed(&output)),
             ))
         };
-        let mut theorems = Vec::new();
+        let (mut theorems, mut open) = (Vec::new(), Vec::new());
         'theorems: for theorem in 0..tactics.theorems.len() {
             let mut left = None;
             for closing in &tactics.closings {
@@ -191,14 +192,23 @@ impl Workbench for Bench {
                 let goals = errors
                     .first()
                     .and_then(|it| it.data.strip_prefix("unsolved goals\n"));
-                left.get_or_insert(goals.map(str::to_owned));
+                left.get_or_insert(goals.map(|it| it.trim().to_owned()));
             }
             theorems.push(match left.flatten() {
-                Some(goals) => tactics.proved(theorem, &format!("{}sorry", commented(&goals))),
+                Some(goals) => {
+                    open.extend(goals.split("\n\n").map(str::to_owned));
+                    tactics.proved(theorem, &format!("{}sorry", commented(&goals)))
+                }
                 None => format!("{}\n  sorry", tactics.theorems[theorem]),
             });
         }
-        Ok(tactics.proof(&theorems))
+        let proof = tactics.proof(&theorems);
+        let rejection = (!open.is_empty()).then(|| Rejection {
+            message: GOALS_LEFT.into(),
+            line: proof.lines().position(|it| it.trim() == "sorry").map(|it| it + 1),
+            goals: open,
+        });
+        Ok((proof, rejection))
     }
 
     fn audit(&self, folder: &Path, context: &BuildContext) -> Result<Result<(), Rejection>> {
@@ -258,7 +268,7 @@ fn unfinished(remarks: &Remarks) -> Option<Rejection> {
             error.line,
         ),
         (_, Some(gap)) => (
-            "The models are tested and the theorem is stated. These goals are left.".into(),
+            GOALS_LEFT.into(),
             gap.line,
         ),
         _ => return None,

@@ -10,6 +10,7 @@ mod quantifiers;
 use super::effects::Effects;
 use super::flow::{Block, End, Kind, Step, Target, Term, Variable};
 use super::measure::Measures;
+use super::names::is_in_claim;
 use twinfuzz_ir::{Effect, Expr, Function, Label, Literal, LocalId, Node, Program, Type};
 
 /// A term with more nodes is not written twice.
@@ -246,6 +247,7 @@ impl Flattener<'_> {
     fn leave(&mut self, (target, variable): Landing, expr: &Expr) -> Flow<End> {
         if let Node::Block(statements) = &expr.node
             && let Some((last, earlier)) = statements.split_last()
+            && !is_in_claim(self.function)
         {
             earlier.iter().try_for_each(|it| self.statement(it))?;
             return self.leave((target, variable), last);
