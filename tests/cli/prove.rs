@@ -16,6 +16,21 @@ fn project(files: &[(&str, &str)]) -> Option<Project> {
     tool("z3").map(|_| Project::new(files).with_solver())
 }
 
+/// The pair `p`, of all the functions that both a Python upstream and its Rust port define.
+fn module(upstream: &str, port: &str, settings: &str) -> Option<Project> {
+    let defined = upstream.lines().filter_map(|it| it.strip_prefix("def "));
+    let names = defined.filter_map(|it| it.split('(').next());
+    let functions = Vec::from_iter(names.filter(|it| port.contains(&format!("pub fn {it}("))));
+    let manifest = format!(
+        "format = 1\nupstream = 'up.py'\nport = 'port.rs'\nfunctions = {functions:?}\n{settings}"
+    );
+    project(&[
+        ("harnesses/p/pair.toml", &manifest),
+        ("harnesses/p/up.py", upstream),
+        ("harnesses/p/port.rs", port),
+    ])
+}
+
 fn named<'a>(report: &'a Report, function: &str) -> &'a Value {
     let mut pairs = report.json["pairs"].as_array().unwrap().iter();
     let is_named = |it: &&Value| it["name"].as_str().unwrap().rsplit('/').next() == Some(function);
@@ -42,24 +57,10 @@ fn assert_decided_as_named(report: &Report) {
 
 #[test]
 fn arguments_and_outcomes_in_different_forms_are_judged_as_the_oracle_judges_them() {
-    let manifest = r#"
-format = 1
-upstream = "upstream.py"
-port = "port.rs"
-functions = ["same_*", "other_*"]
-function.same_utf8.inputs.text.max_len = 3
-"#;
-    let Some(project) = project(&[
-        ("harnesses/p/pair.toml", manifest),
-        (
-            "harnesses/p/upstream.py",
-            include_str!("../fixtures/proofs/upstream.py"),
-        ),
-        (
-            "harnesses/p/port.rs",
-            include_str!("../fixtures/proofs/port.rs"),
-        ),
-    ]) else {
+    let upstream = include_str!("../fixtures/proofs/upstream.py");
+    let port = include_str!("../fixtures/proofs/port.rs");
+    let settings = "function.same_utf8.inputs.text.max_len = 3";
+    let Some(project) = module(upstream, port, settings) else {
         return;
     };
     assert_decided_as_named(&project.report(&format!("prove p --runs 0 {FLAGS}")));
@@ -175,11 +176,8 @@ def empty(n: int) -> int:
     return n
 def rare(n: int) -> int:
     return n
-def counted(n: int) -> int:
-    total = 0
-    for _ in range(min(n, 1000)):
-        total += 1
-    return total
+def counted(items: list[int]) -> int:
+    return sum(items)
 class Counter:
     def next(self) -> int:
         return 1
@@ -207,7 +205,7 @@ function.rare.assume = "0 <= input.n < 2**31 and input.n * 48271 % 2147483647 ==
     assert_eq!(proof("hashed")["line"], 3);
     assert_eq!(proof("Counter")["status"], "unsupported");
     assert_eq!(proof("counted")["status"], "bounded");
-    assert!(proof("counted")["bounds"]["iterations"].is_u64());
+    assert!(proof("counted")["bounds"]["length"].is_u64());
     assert_eq!(proof("empty")["status"], "unknown");
     assert!(proof("empty")["message"].to_string().contains("empty"));
     // No search meets this `assume`, so the models are tested on the solver's own example.
@@ -263,7 +261,7 @@ fn an_expression_that_raises_on_one_input_is_an_error() {
 fn a_solver_whose_input_does_not_replay_gives_neither_a_proof_nor_a_difference() {
     let port = "def f(n: int) -> bool:\n    return n * 3 > 9\n";
     let liar = "#!/bin/sh\n[ \"$1\" = --version ] && exec z3 --version\n\
-                sed 's/^(assert .*/(assert true)/' | z3 \"$@\"\n";
+                for query; do :; done\nsed -i '/^(assert /d' \"$query\"\nexec z3 \"$@\"\n";
     let Some(project) = project(&[("up.py", STEP), ("port.py", port), ("liar", liar)]) else {
         return;
     };

@@ -15,7 +15,8 @@ use twinfuzz_rust::Extension;
 use twinfuzz_side::worker::{Hosted, Program};
 use twinfuzz_side::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Language,
-    Location, Lowering, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target, Unsupported,
+    Location, Lowering, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target,
+    Unsupported,
 };
 use twinfuzz_value::{Json, Shape, Signature, Value};
 

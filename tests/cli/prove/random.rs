@@ -1,7 +1,7 @@
 //! A seeded property of the whole chain, from two languages' source to the solver: of random
 //! programs, a faithful twin is never refuted, and one with a planted difference is never proved.
 
-use super::{FLAGS, project};
+use super::{FLAGS, module};
 use fastrand::Rng;
 
 const PROGRAMS: u64 = 8;
@@ -274,13 +274,7 @@ fn a_faithful_twin_is_never_refuted_and_a_planted_difference_is_never_proved() {
         python += &twin.python;
         rust += &twin.rust;
     }
-    let manifest = "format = 1\nupstream = 'up.py'\nport = 'port.rs'\n\
-                    functions = ['faithful_*', 'planted_*']\ninputs.items.max_len = 2\n";
-    let Some(project) = project(&[
-        ("harnesses/p/pair.toml", manifest),
-        ("harnesses/p/up.py", &python),
-        ("harnesses/p/port.rs", &rust),
-    ]) else {
+    let Some(project) = module(&python, &rust, "inputs.items.max_len = 2") else {
         return;
     };
     // So few runs leave the planted differences to the solver.
