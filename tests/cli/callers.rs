@@ -248,6 +248,7 @@ def numbered(n: int):
 def reworded(n: int):
     if n > 9: raise ValueError(f"bad line {n + 1}")
 def refund(cents: int): return 10 + 40 * (cents < 0)
+def summed(a: int, b: int): return a + b > 300
 def positive(count: int): return count + (count > 0)
 def abbreviated(n: int):
     if n > 9: raise _Unbalanced(n + 1)
@@ -268,6 +269,7 @@ pub fn reworded(n: u8) -> Result<(), String> {
     if n > 9 { Err(format!("bad item at index {n}")) } else { Ok(()) }
 }
 pub fn refund(cents: u8) -> u8 { 10 }
+pub fn summed(a: u8, b: u8) -> bool { u16::from(a) + u16::from(b) > 300 }
 pub fn positive(cents: u8) -> u16 { u16::from(cents) + u16::from(cents > 0) }
 pub fn abbreviated(n: u8) -> Result<(), Error> {
     if n > 9 { Err(Error::Unbalanced { pos: n }) } else { Ok(()) }
@@ -280,6 +282,7 @@ pub fn abbreviated(n: u8) -> Result<(), Error> {
         "numbered": ["uncompared:errors:data"],
         "reworded": [],
         "refund": ["narrowed:cents"],
+        "summed": [],
         "positive": [],
         "abbreviated": "differ",
     });

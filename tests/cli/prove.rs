@@ -82,6 +82,8 @@ def is_code(text: str) -> bool:
     return True
 def table(a: int) -> dict[str, int]:
     return {"a": a, "b": 0}
+def wrapped(n: int):
+    return [n] if n == 77 else None
 "#;
 
 const RULES_PORT: &str = r#"
@@ -99,6 +101,8 @@ def is_code(text: str) -> bool:
     return len(text) == 3 and text[0] < "a"
 def table(a: int) -> dict[str, int]:
     return {"b": 0, "a": a}
+def wrapped(n: int):
+    return (n,) if n == 77 else None
 "#;
 
 #[test]
@@ -130,6 +134,7 @@ fn each_part_of_the_manifest_is_part_of_the_claim() {
             "pair",
             "compare.unordered = ['returned']".into(),
         ),
+        ("other_class", "wrapped", String::new()),
         ("other_order", "pair", String::new()),
         (
             "same_unordered_dict",

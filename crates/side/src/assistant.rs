@@ -62,7 +62,11 @@ pub trait Workbench {
 
     /// Tries the stock tactics, and gives the text of a proof, with gaps where they fail. It also
     /// says what is left, if it knows that without an audit.
-    fn attempt(&self, files: &[ModelFile], context: &BuildContext) -> Result<(String, Option<Rejection>)>;
+    fn attempt(
+        &self,
+        files: &[ModelFile],
+        context: &BuildContext,
+    ) -> Result<(String, Option<Rejection>)>;
 
     /// Audits the proof in a folder that has the files. The inner error says what is left to do.
     fn audit(&self, folder: &Path, context: &BuildContext) -> Result<Result<(), Rejection>>;

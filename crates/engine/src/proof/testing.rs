@@ -121,7 +121,10 @@ impl<'a> Tester<'a> {
             all_match &= self.compare_side(side, input, &arguments, real)?;
         }
         if all_match {
-            self.compare_claim(input, &arguments, trial.judgement);
+            // The claim leaves facets to `classes`, so it may hold where only they differ.
+            if !trial.judgement.is_difference() || outcomes[0].facets == outcomes[1].facets {
+                self.compare_claim(input, &arguments, trial.judgement);
+            }
             let agrees = matches!(trial.judgement, Judgement::Agreed | Judgement::Tolerated);
             if agrees && self.agreeing.len() < MOST_KEPT {
                 self.agreeing.push(arguments);

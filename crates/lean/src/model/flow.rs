@@ -329,7 +329,10 @@ impl Block {
     /// In how many places it reads a variable.
     pub fn reads_of(&self, local: LocalId) -> usize {
         let terms = self.all().into_iter().flat_map(Self::terms);
-        terms.flat_map(Term::reads).filter(|it| *it == local).count()
+        terms
+            .flat_map(Term::reads)
+            .filter(|it| *it == local)
+            .count()
     }
 
     pub fn jumps_to(&self, target: Target) -> usize {

@@ -156,7 +156,8 @@ fn propagate_copy(flat: &mut Flat, parameters: &[LocalId]) -> bool {
             return None;
         };
         let is_tuple = term.kind == Kind::Make && flat.variables[*copy].is_temporary;
-        let is_copy = is_fixed(&term.clone().without_idle_cast()) || (is_tuple && term.operands.iter().all(is_fixed));
+        let is_copy = is_fixed(&term.clone().without_idle_cast())
+            || (is_tuple && term.operands.iter().all(is_fixed));
         (places[*copy] == 1 && is_copy).then(|| (*copy, term.clone()))
     });
     let Some((copy, term)) = found else {

@@ -73,8 +73,15 @@ impl Tactics {
         names.extend(is_used("decide").then(|| "decide_eq_true_eq".to_owned()));
 
         let hypotheses = String::from_iter(statement.hypotheses.iter().map(ToString::to_string));
-        let place = if own.iter().any(|it| hypotheses.contains(&it.name)) { " at *" } else { "" };
-        let grind = format!("grind (splits := 40){}", if is_used("absOf") { " [absOf]" } else { "" });
+        let place = if own.iter().any(|it| hypotheses.contains(&it.name)) {
+            " at *"
+        } else {
+            ""
+        };
+        let grind = format!(
+            "grind (splits := 40){}",
+            if is_used("absOf") { " [absOf]" } else { "" }
+        );
         let mut closings = vec![
             String::new(),
             grind.clone(),

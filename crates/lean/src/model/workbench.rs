@@ -164,7 +164,11 @@ impl Workbench for Bench {
             .collect())
     }
 
-    fn attempt(&self, files: &[ModelFile], context: &BuildContext) -> Result<(String, Option<Rejection>)> {
+    fn attempt(
+        &self,
+        files: &[ModelFile],
+        context: &BuildContext,
+    ) -> Result<(String, Option<Rejection>)> {
         let (tactics, compiled) = (&self.tactics, Compiled::of(files, context)?);
         context
             .control
@@ -205,7 +209,10 @@ impl Workbench for Bench {
         let proof = tactics.proof(&theorems);
         let rejection = (!open.is_empty()).then(|| Rejection {
             message: GOALS_LEFT.into(),
-            line: proof.lines().position(|it| it.trim() == "sorry").map(|it| it + 1),
+            line: proof
+                .lines()
+                .position(|it| it.trim() == "sorry")
+                .map(|it| it + 1),
             goals: open,
         });
         Ok((proof, rejection))
@@ -267,10 +274,7 @@ fn unfinished(remarks: &Remarks) -> Option<Rejection> {
             format!("The proof does not compile: {}", abridged(&error.message)),
             error.line,
         ),
-        (_, Some(gap)) => (
-            GOALS_LEFT.into(),
-            gap.line,
-        ),
+        (_, Some(gap)) => (GOALS_LEFT.into(), gap.line),
         _ => return None,
     };
     Some(Rejection {

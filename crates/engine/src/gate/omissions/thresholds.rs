@@ -54,6 +54,17 @@ impl Candidate<'_> {
     fn number(&self) -> &Value {
         self.written.as_ref().unwrap_or(&self.logged)
     }
+
+    /// Whether its site compared the number with one that is further from zero.
+    fn is_reached_in(&self, log: &[u8]) -> bool {
+        let mut at_site = comparisons(log);
+        at_site.retain(|it| it.site == self.site && !it.is_compiled);
+        partners(&at_site, &self.logged).any(|(_, other)| match (other, &self.logged) {
+            (Value::Int(other), Value::Int(number)) if *number > 0 => other > number,
+            (Value::Int(other), Value::Int(number)) => *number < 0 && other < number,
+            _ => false,
+        })
+    }
 }
 
 /// What the operand logs of all the samples show about one part of the input, such as
@@ -121,6 +132,7 @@ pub(super) fn find(
         .cloned()
         .collect();
     let mut by_label = BTreeMap::<String, Sightings<'_>>::new();
+    let mut logs = Vec::new();
     for (input, observed) in observe(executor, &inputs, logging_operands(), AtHang::Stop)? {
         let comparisons = comparisons(&observed.operands[UPSTREAM]);
         for part in parts_of(pair, input).filter(|part| is_narrowed(pair, input, part)) {
@@ -134,11 +146,14 @@ pub(super) fn find(
                     .add(pair, input, &part, &comparisons);
             }
         }
+        logs.push(observed.operands);
     }
     for (label, sightings) in by_label {
         for candidate in sightings.likeliest() {
             if compares_the_part(pair, executor, &candidate)?
                 && is_constant(pair, executor, &candidate)?
+                && !(is_computed(pair, executor, &candidate)?
+                    && logs.iter().any(|it| candidate.is_reached_in(&it[UPSTREAM])))
             {
                 found.add(narrowed_gap(&label, candidate.number()), &[candidate.input]);
                 break;
@@ -377,20 +392,7 @@ fn is_constant(
     if may_be_given && candidate.written.is_none() {
         return Ok(false);
     }
-    for other in parts_of(pair, input).filter(|other| other.path != *path) {
-        let neighbours = match *other.value {
-            Value::Int(number) => {
-                [number.saturating_add(1), number.saturating_sub(1)].map(Value::Int)
-            }
-            Value::Float(number) => [number + 1.0, number / 2.0].map(Value::Float),
-            _ => continue,
-        };
-        let moved = neighbours
-            .into_iter()
-            .map(|number| parts::replaced(input, &other.path, number));
-        let Some(moved) = moved.into_iter().find(|moved| pair.domain.contains(moved)) else {
-            continue;
-        };
+    for moved in with_other_numbers_moved(pair, input, path) {
         let comparisons = comparisons_at(executor, &moved, *site)?;
         let met: Vec<&Value> = partners(&comparisons, subject)
             .map(|(_, number)| number)
@@ -400,6 +402,45 @@ fn is_constant(
         }
     }
     Ok(true)
+}
+
+/// The third experiment moves the other numbers too. If the site then runs and no longer sees the
+/// part, it compares something like `a + b`, and met the part by chance. That excuses the candidate
+/// only if some input of the domain passes the number there, and so tests the rule.
+fn is_computed(
+    pair: &Pair,
+    executor: &mut PairExecutor,
+    candidate: &Candidate<'_>,
+) -> Result<bool> {
+    let Some((_, subject)) = parts::part(&pair.domain, candidate.input, &candidate.path) else {
+        return Ok(false);
+    };
+    for moved in with_other_numbers_moved(pair, candidate.input, &candidate.path) {
+        let comparisons = comparisons_at(executor, &moved, candidate.site)?;
+        if !comparisons.is_empty() && partners(&comparisons, subject).next().is_none() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// For each number of the input but that at `path`, the input with that number changed a little.
+fn with_other_numbers_moved(pair: &Pair, input: &Value, path: &Path) -> Vec<Value> {
+    let mut all = Vec::new();
+    for other in parts_of(pair, input).filter(|other| other.path != *path) {
+        let neighbours = match *other.value {
+            Value::Int(number) => {
+                [number.saturating_add(1), number.saturating_sub(1)].map(Value::Int)
+            }
+            Value::Float(number) => [number + 1.0, number / 2.0].map(Value::Float),
+            _ => continue,
+        };
+        let mut moved = neighbours
+            .into_iter()
+            .map(|number| parts::replaced(input, &other.path, number));
+        all.extend(moved.find(|moved| pair.domain.contains(moved)));
+    }
+    all
 }
 
 fn narrowed_gap(label: &str, number: &Value) -> Gap {
