@@ -33,6 +33,7 @@ mod objects;
 mod oracle;
 mod prove;
 mod prove_fsharp;
+mod prove_python;
 mod pytest;
 mod python_314;
 mod python_gaps;

@@ -212,7 +212,9 @@ async def prove_a_loop(client):
     cheat = opened[: opened.index("theorem")] + "theorem equivalent : True := trivial\n"
     await expect(client, "try_proof", {**file, "text": cheat, "save": True}, "rejected", "statement")
     assert Path(file["file"]).read_text() == opened
-    text = text.replace(" generalizing n", " generalizing n <;> grind [Upstream.f_loop]").replace("sorry", "grind [counts]")
+    text = text.replace(" generalizing n", " generalizing n <;> grind [Upstream.f_loop]").replace(
+        "sorry", "grind [counts]"
+    )
     await expect(client, "try_proof", {**file, "text": text, "save": True}, "saved", "accept")
     assert [Path(file["file"] + ending).read_text() for ending in ("", ".old1")] == [text, opened]
 

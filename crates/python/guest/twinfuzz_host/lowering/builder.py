@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from . import ir
 from .ir import Expr, Failure, Local, Location
@@ -48,6 +48,7 @@ from .types import (
     merged,
 )
 
+Result = TypeVar("Result")
 Lower = Callable[[], Any]
 NOTHING = Value(ir.unit(), NONE)
 
@@ -58,6 +59,11 @@ class Arm(NamedTuple):
     statements: list[Expr]
     value: Value | None
     environment: Environment | None
+
+
+def refuse() -> NoReturn:
+    """Says, inside an expression, that the code is not modelled."""
+    raise Unmodelled
 
 
 def plain(expr: Expr) -> Value:
@@ -130,10 +136,15 @@ class Builder:
 
     def mark(self, node: ast.AST) -> None:
         """Shows that the code is reached, whatever little it is lowered to."""
-        if at := self.frame.definition.file.location(node):
+        file = self.frame.definition.file
+        if at := file.location(node):
+            if isinstance(node, ast.stmt) and (hasattr(node, "body") or hasattr(node, "cases")):
+                # The head of a compound statement is a piece of code by itself.
+                head = getattr(node, "test", None) or getattr(node, "iter", None) or getattr(node, "subject", None)
+                at = at._replace(end=file.source.span(head)[1] if head else at.start + 1)
             self.emit(Expr("Mark", NONE, at=at))
 
-    def recover(self, lower: Lower, fallback: Callable[[str], Any]) -> Any:
+    def recover(self, lower: Callable[[], Result], fallback: Callable[[str], Result]) -> Result:
         """Runs `lower`. If that meets what is not modelled, undoes it and runs `fallback` with the reason."""
         environment, statements, jumps = dict(self.environment), len(self.statements), len(self.jumps)
         try:
@@ -219,7 +230,7 @@ class Builder:
         return [jump for jump in later if wanted(jump.to)]
 
     def land(self, arm: Arm, jumps: list[Jump], kind: str) -> tuple[Expr, Type, list[Value]]:
-        """Completes the exits or returns that leave an arm. Gives its body, its type and the values that it can have."""
+        """Completes the exits or returns that leave an arm. Gives its body, its type and its possible values."""
         values = [it.value for it in (*jumps, arm) if it.value]  # type: ignore[attr-defined]
         ty = join_all(value.type for value in values)
         for jump in jumps:
@@ -245,11 +256,12 @@ class Builder:
             frame = frame.caller
         self.jumps.append(Jump(failure, dict(self.environment)))
 
-    def fail(self, failure: Failure, fields: Sequence[Expr] = ()) -> Any:
+    def fail(self, failure: Failure, fields: Sequence[Expr] = ()) -> NoReturn:
         self.may_fail(failure)
-        self.emit(Expr("Raise", NEVER, fields, failure))
+        self.statements.append(Expr("Raise", NEVER, fields, failure, self.at))
+        raise Unreachable
 
-    def fail_with(self, cls: type) -> Any:
+    def fail_with(self, cls: type) -> NoReturn:
         """Raises an exception as the interpreter does, which no `raise` statement has made."""
         self.fail(Failure(cls, cls in (TypeError, AttributeError)))
 

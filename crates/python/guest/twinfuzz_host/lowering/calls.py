@@ -15,15 +15,15 @@ from dataclasses import replace
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ..introspection import UNSET
+from ..introspection import CACHE_TYPE, UNSET
 from ..runtime.hooks import Fields
-from ..signatures.records import is_platform_class
-from .builder import NOTHING, literal, static
-from .classes import class_attribute, generated_fields, is_frozen, is_ordinary
+from .builder import NOTHING, literal, refuse, static
+from .classes import class_attribute, generated_fields, is_frozen, is_ordinary, is_platform_class
 from .ir import Expr
 from .models import library
 from .models.primitives import model_of
 from .objects import ObjectLowerer, class_label, part_of
+from .operators import is_built_in
 from .sources import parameters_of, scope_of
 from .state import (
     NO_TOKENS,
@@ -42,9 +42,12 @@ from .state import (
     gathered,
 )
 from .types import (
+    BYTES,
     INT,
+    LETTER,
     NONE,
     OPAQUE,
+    STR,
     Deferred,
     Instance,
     Members,
@@ -110,7 +113,7 @@ class CallLowerer(ObjectLowerer):
             values = self.matched(ty.node, arguments, keywords, ty.defaults.get)
             return self.inline(definition, values, ty.frame)
         if not isinstance(ty, Static):
-            return self.special("__call__", callee, *arguments) if ty.cls and not keywords else self.refuse()  # type: ignore[no-any-return]
+            return self.special("__call__", callee, *arguments) if ty.cls and not keywords else refuse()
         if lower := self.intrinsic(ty.value):
             if not accepts(lower, arguments, keywords):
                 raise Unmodelled
@@ -122,10 +125,23 @@ class CallLowerer(ObjectLowerer):
             return self.call_model(model, arguments, keywords)
         if isinstance(ty.value, type):
             return self.construct(ty, arguments, keywords)
+        if type(ty.value) is CACHE_TYPE:
+            return self.call_cached(ty, arguments, keywords)
         definition = self.program.definition_of(ty)
         if definition.file.shown is None:
             return self.call_model(ty.value, arguments, keywords)
         return self.call_definition(definition, self.arguments_for(definition, arguments, keywords))
+
+    def call_cached(self, cached: Static, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        """Looks through `functools.cache`, where a remembered result is the one that a new call would give."""
+        # Equal keys of other types, as `1.0` is for `1`, would share a result.
+        has_exact_keys = all(it.type in (INT, STR, LETTER, BYTES, NONE) for it in (*arguments, *keywords.values()))
+        if not has_exact_keys or cached.value.cache_info().currsize:
+            raise Unmodelled
+        start = len(self.jumps)
+        result = self.call_one(static(part_of(cached, "__wrapped__", cached.value.__wrapped__)), arguments, keywords)
+        is_plain = not result.type.reaches_mutable and not isinstance(result.type, Deferred)
+        return result if is_plain and all(jump.to for jump in self.jumps[start:]) else refuse()
 
     def method(self, receiver: Value, name: str, arguments: Sequence[Value], keywords: Keywords | None = None) -> Value:
         named = keywords or {}
@@ -143,8 +159,8 @@ class CallLowerer(ObjectLowerer):
         if cls and class_attribute(cls, name) is UNSET:
             # Python has other ways to look into an object of the user's, and to compute with it.
             is_certain = is_platform_class(cls) and name in ("__len__", "__getitem__", "__setitem__", "__call__")
-            return self.fail_with(TypeError) if is_certain or receiver.type == NONE else self.refuse()  # type: ignore[no-any-return]
-        return self.method_of(receiver, name, arguments, {}) if cls else self.refuse()  # type: ignore[no-any-return]
+            return self.fail_with(TypeError) if is_certain or receiver.type == NONE else refuse()
+        return self.method_of(receiver, name, arguments, {}) if cls else refuse()
 
     def method_of(self, receiver: Value, name: str, arguments: Sequence[Value], keywords: Keywords) -> Value:
         ty = receiver.type
@@ -169,7 +185,7 @@ class CallLowerer(ObjectLowerer):
         if name == "_replace" and getattr(found.value, "__module__", None) == "collections" and not arguments:
             return self.replaced(receiver, **keywords)
         if isinstance(ty, Members) and hasattr(found.value, "__objclass__"):
-            receiver = self.content(receiver) if not name.startswith("__") else self.refuse()
+            receiver = self.content(receiver) if not name.startswith("__") else refuse()
         if isinstance(found.value, FunctionType) or (hasattr(found.value, "__objclass__") and callable(found.value)):
             return self.call_one(static(found), [receiver, *arguments], keywords)
         return self.call(self.attribute_of(receiver, name), arguments, keywords)
@@ -202,8 +218,8 @@ class CallLowerer(ObjectLowerer):
         if node.args.kwarg:
             passed = {id(it.value) for it in ast.walk(node) if isinstance(it, ast.keyword) and it.arg is None}
             uses = (it for it in ast.walk(node) if isinstance(it, ast.Name) and it.id == node.args.kwarg.arg)
-            values[node.args.kwarg.arg] = static(NO_KEYWORDS) if passed.issuperset(map(id, uses)) else self.refuse()
-        return [values.get(it.arg) or default_of(it.arg) or self.refuse() for it in parameters_of(node)]
+            values[node.args.kwarg.arg] = static(NO_KEYWORDS) if passed.issuperset(map(id, uses)) else refuse()
+        return [values.get(it.arg) or default_of(it.arg) or refuse() for it in parameters_of(node)]
 
     def arguments_for(self, definition: Definition, given: Sequence[Value], keywords: Keywords) -> list[Value]:
         function, node = definition.function, definition.node
@@ -247,25 +263,28 @@ class CallLowerer(ObjectLowerer):
 
     def fitted(self, value: Value, wanted: list[str]) -> Value:
         if "Any" in wanted:
-            return value if value.type != OPAQUE else self.refuse()  # type: ignore[no-any-return]
+            return value if value.type != OPAQUE else refuse()
         if value.type == NONE:
-            return value if "None" in wanted else self.fail_with(TypeError)  # type: ignore[no-any-return]
+            return value if "None" in wanted else self.fail_with(TypeError)
         if value.type.cls and value.type.cls.__name__ not in wanted:
             value = self.content(value)
+        if not is_built_in(value.type):
+            raise Unmodelled
         if value.type == INT and "int" not in wanted and "float" in wanted:
             value = self.to_float(value)
-        return value if value.type.cls and value.type.cls.__name__ in wanted else self.refuse()  # type: ignore[no-any-return]
+        return value if value.type.cls and value.type.cls.__name__ in wanted else refuse()
 
     def call_definition(self, definition: Definition, values: list[Value]) -> Value:
         node = definition.node
         gets_code = any(isinstance(it, Deferred) for value in values for it in members_of(value.type))
-        is_short = definition.file.shown is None and not any(isinstance(it, LOOPS) for it in ast.walk(node))
+        is_short = definition.file.shown is None and not has_loop(node)
         if gets_code or is_short or scope_of(node).is_generator:
             return self.inline(definition, values)
         return self.call_function(self.program.summary(definition, [value.type for value in values]), values)
 
     def inline(self, definition: Definition, values: list[Value], parent: Frame | None = None) -> Value:
         node = definition.node
+        self.program.spend()
         callers = [self.frame]
         while callers[-1].caller:
             callers.append(callers[-1].caller)
@@ -305,7 +324,7 @@ class CallLowerer(ObjectLowerer):
                 self.start(frame)
                 self.labeled(frame.exit, self.run_frame)
 
-        closure = frame.parent and Closure(definition.node, frame.parent, {})
+        closure = Closure(definition.node, frame.parent, {}) if frame.parent else None
         is_view = frame.is_model and ast.unparse(definition.node.returns).startswith("Iterable")
         return self.lazy(each, f"generator {definition.label}", held, closure, not is_view)
 
@@ -428,6 +447,12 @@ def is_inert(value: Value) -> bool:
     return all(inner != OPAQUE and (not inner.cls or is_platform_class(inner.cls)) for inner in value.type.walk())
 
 
+@functools.cache
+def has_loop(function: ast.AST) -> bool:
+    return any(isinstance(node, LOOPS) for node in ast.walk(function))
+
+
+@functools.cache
 def is_reflective(function: ast.AST) -> bool:
     """Whether the code can reach its variables without naming them, or runs apart from its caller."""
     names = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(function)}

@@ -5,12 +5,14 @@ from __future__ import annotations
 import abc
 import dataclasses
 import enum
+import functools
+from collections.abc import Callable
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from ..introspection import UNSET
 from ..runtime.hooks import Fields
-from ..signatures.records import is_platform_class
+from ..signatures import records
 from .state import Caught
 from .types import (
     BINARY,
@@ -33,6 +35,9 @@ from .types import (
 ORDERINGS = ("__lt__", "__le__", "__gt__", "__ge__")
 # Values of two classes can be equal only if both are in one of these groups.
 FAMILIES: list[Any] = [(int, float), str, tuple, BINARY, SETS, MAPS]
+
+
+is_platform_class: Callable[[Any], bool] = functools.cache(records.is_platform_class)
 
 
 def class_attribute(cls: type, name: str) -> Any:

@@ -17,12 +17,12 @@ from ..syntax.nodes import parsed
 from .builder import NOTHING, plain, static
 from .classes import generated_fields
 from .functions import MOST_ATTEMPTS, FunctionLowerer
-from .inputs import InputTypes, optional, plain_type
+from .inputs import InputTypes, optional, outcome_type, plain_type
 from .ir import Expr, Local
 from .models import sequences
 from .mutants import path_to
 from .program import Function, Program
-from .results import Exporter, wrapped
+from .results import Exporter
 from .sources import SourceFile, parameters_of
 from .state import Definition, Facts, GiveUp, Lazy, Retry, Unmodelled, Unsupported, Value, argument_tokens
 from .tidy import tidy
@@ -59,7 +59,7 @@ class EntryLowerer(FunctionLowerer):
             items = self.modelled(
                 lambda: self.call_model(sequences.listed, [result]), "this iterator", "list", [result]
             )
-            return wrapped("iterator", exporter.export(items))
+            return exporter.export(items)
         return exporter.export(self.without_code(result, "a function or an iterator that is returned"))
 
     def default_as(self, value: object, ty: Type, label: str) -> Value:
@@ -172,7 +172,7 @@ def defaults_of(program: Program, around: Definition, signature: Signature, type
         }
         for name, ty in zip(record.names, record.parts):
             if any(it is not UNSET for it in fields[name]):
-                add(record.name, name, *fields[name], ty)
+                add(record.name, name, fields[name][0], fields[name][1], ty)
     return defaults
 
 
@@ -202,7 +202,7 @@ def lower_expression(program: Program, text: str, names: list[tuple[str, Any]]) 
     file = SourceFile("", source.encode(), [])
     node: Any = file.tree.body[0]
     definition = Definition(node.value, file, function, "expression")
-    types = [plain_type(ty, tuple if name == "input" else list) for name, ty in names]
+    types = [plain_type(ty) if name == "input" else outcome_type(ty) for name, ty in names]
 
     def lower(lowerer: EntryLowerer) -> Value:
         given = [lowerer.take_argument(at, name, ty) for at, ((name, _), ty) in enumerate(zip(names, types))]

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..syntax.nodes import dotted_name
 from . import ir
-from .builder import NOTHING, literal, plain, static
+from .builder import NOTHING, literal, plain, refuse, static
 from .calls import NO_KEYWORDS, Keywords
 from .classes import class_attribute
 from .formatting import FormatLowerer
@@ -331,11 +331,11 @@ class ExpressionLowerer(FormatLowerer):
         return self.lazy(each, "generator", [source], Closure(node, self.frame, {}), True)
 
     def lower_Yield(self, node: ast.Yield) -> Value:
-        (self.frame.consumer or self.refuse())(self.expression(node.value) if node.value else NOTHING)
+        (self.frame.consumer or refuse())(self.expression(node.value) if node.value else NOTHING)
         return NOTHING
 
     def lower_YieldFrom(self, node: ast.YieldFrom) -> Value:
-        self.iterate(self.expression(node.value), self.frame.consumer or self.refuse())
+        self.iterate(self.expression(node.value), self.frame.consumer or refuse())
         # What the other generator returns is not kept.
         return static(Deferred())
 
@@ -435,7 +435,7 @@ class ExpressionLowerer(FormatLowerer):
         ):
             if is_error:
                 self.bind(ty.attributes["args"], self.make_tuple(arguments))
-            return NOTHING if is_error or not arguments else self.refuse()  # type: ignore[no-any-return]
+            return NOTHING if is_error or not arguments else refuse()
         if type(found.value) is not type(distinct_literals):
             raise Unmodelled("`super`")
         return self.call(static(found), [receiver, *arguments], keywords)

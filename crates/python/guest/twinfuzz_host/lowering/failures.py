@@ -10,7 +10,7 @@ from typing import Any
 
 from ..outcomes.failures import ERROR, MAX_DATA_DEPTH, ending_of
 from . import ir
-from .builder import static
+from .builder import refuse, static
 from .ir import Expr, Failure, Local
 from .objects import class_label
 from .sources import own_nodes
@@ -54,7 +54,7 @@ class FailureLowerer(StatementLowerer):
     def lower_Raise(self, node: ast.Raise) -> None:
         frame, raised = self.frame, node.exc
         if raised is None:
-            self.fail(*(frame.caught or self.refuse()))
+            self.fail(*(frame.caught or refuse()))
         assert raised
         if frame.is_model:
             cls = self.expression(raised).type

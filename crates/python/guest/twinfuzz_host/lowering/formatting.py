@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
+import string
 from typing import Any
 
 from ..introspection import UNSET
 from . import ir
-from .builder import literal, plain
+from .builder import literal, plain, refuse
 from .classes import is_printable, overrides
 from .ir import Expr
 from .loops import LoopLowerer
 from .models import text
 from .state import Unmodelled, Value
-from .types import BOOL, FLOAT, INT, LETTER, NONE, STR, Members, Static, members_of, short_name
+from .types import BOOL, FLOAT, INT, LETTER, NONE, STR, Members, Static, Tuple, members_of, short_name
 
 SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ])?(?P<zero>0)?(?P<width>[0-9]+)?(?P<kind>[sdxXob])?"
 )
+PERCENT = re.compile(r"%(0?[1-9][0-9]*|)([sdxXo])")
 BASES = {"x": 16, "X": 16, "o": 8, "b": 2}
 MESSAGE = Value(Expr("Message", STR), STR)
 # For each type, values on which a format fails if it fails on any.
@@ -64,11 +67,11 @@ class FormatLowerer(LoopLowerer):
             return self.formatted_one(self.formatted_one(value, "", conversion), spec, "")
         if isinstance(ty, Members) and is_printable(ty):
             show: Any = {"r": repr, "s": str, "a": ascii}.get(conversion)
-            return self.of_member(value, show or format) if not spec else self.refuse()  # type: ignore[no-any-return]
+            return self.of_member(value, show or format) if not spec else refuse()
         if ty.cls and conversion in ("", "s") and not spec and overrides(ty.cls, "__str__"):
             is_plain = conversion or ty.cls.__format__ is object.__format__
-            result = self.special("__str__", value) if is_plain else self.refuse()
-            return result if result.type.cls is str else self.refuse()  # type: ignore[no-any-return]
+            result = self.special("__str__", value) if is_plain else refuse()
+            return result if result.type.cls is str else refuse()
         if ty in (NONE, BOOL) and not spec:
             return (
                 literal("None")
@@ -88,12 +91,45 @@ class FormatLowerer(LoopLowerer):
         sign = literal((found["sign"] or "").strip("-"))
         return self.call_model(text.integer_text, [value, literal(digits), sign, *padding])
 
-    def lower_JoinedStr(self, node: ast.JoinedStr) -> Value:
-        parts = self.in_order([lambda it=part: self.expression(it) for part in node.values])  # type: ignore[misc]
+    def concatenated(self, parts: list[Value]) -> Value:
         whole = ir.literal("")
         for part in parts:
             whole = ir.apply("Concat", STR, whole, self.convert(part, STR))
         return plain(whole)
+
+    def format_method(self, template: Value, /, *arguments: Value, **keywords: Value) -> Value:
+        """Lowers `template.format(…)`, whose fields are all names or all in order."""
+        try:
+            pieces = list(string.Formatter().parse(template.expr.known))
+        except (TypeError, ValueError):
+            raise Unmodelled from None
+        parts, waiting = [], iter(arguments)
+        for before, name, spec, conversion in pieces:
+            parts.append(literal(before))
+            if name is not None:
+                value = keywords.get(name) if name else next(waiting, None)
+                if value is None or "{" in (spec or "") or not is_printable(value.type):
+                    raise Unmodelled
+                parts.append(self.formatted(value, spec or "", conversion or ""))
+        return self.concatenated(parts)
+
+    def format_operator(self, template: Value, operand: Value, /) -> Value:
+        """Lowers `template % operand` for integers and texts."""
+        pieces = PERCENT.split(template.expr.known) if type(template.expr.known) is str else refuse()
+        values = self.parts(operand) if isinstance(operand.type, Tuple) and operand.type.cls is tuple else [operand]
+        texts, fields = pieces[::3], list(zip(pieces[1::3], pieces[2::3]))
+        if len(fields) != len(values) or any("%" in it for it in texts):
+            raise Unmodelled
+        parts = [literal(texts[0])]
+        for (width, kind), value, after in zip(fields, values, texts[1:]):
+            if value.type != INT and (kind != "s" or value.type.cls is not str):
+                raise Unmodelled
+            spec = (f">{width.lstrip('0')}" if width else "") if kind == "s" else width + kind
+            parts += [self.formatted(value, spec), literal(after)]
+        return self.concatenated(parts)
+
+    def lower_JoinedStr(self, node: ast.JoinedStr) -> Value:
+        return self.concatenated(self.in_order([functools.partial(self.expression, part) for part in node.values]))
 
     def lower_FormattedValue(self, node: ast.FormattedValue) -> Value:
         conversion = chr(node.conversion) if node.conversion > 0 else ""
@@ -125,7 +161,7 @@ class FormatLowerer(LoopLowerer):
             return MESSAGE
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             sides = [self.message(node.left), self.message(node.right)]
-            return MESSAGE if all(side.type.cls is str for side in sides) else self.refuse()  # type: ignore[no-any-return]
+            return MESSAGE if all(side.type.cls is str for side in sides) else refuse()
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant):
             operands = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
             return self.dropped_template(node.left.value, operands, lambda template, samples: template % samples)
@@ -141,7 +177,7 @@ class FormatLowerer(LoopLowerer):
                 )
             callee = self.expression(function).type if isinstance(function, ast.Name) else NONE
             if isinstance(callee, Static) and (callee.value is str or callee.value is repr) and len(node.args) == 1:
-                return MESSAGE if is_printable(self.message(node.args[0]).type) else self.refuse()  # type: ignore[no-any-return]
+                return MESSAGE if is_printable(self.message(node.args[0]).type) else refuse()
         raise Unmodelled
 
     def dropped_template(self, template: object, operands: list[ast.expr], fill: Any) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+from dataclasses import replace
 from typing import Any
 
 from ..runtime.hooks import Fields
@@ -34,6 +35,7 @@ from .types import (
     is_enum,
     join,
     join_all,
+    members_of,
 )
 
 SCALARS: dict[str, Type] = {"unit": NONE, "bool": BOOL, "int": INT, "float": FLOAT, "text": STR, "bytes": BYTES}
@@ -64,6 +66,25 @@ def plain_type(ir: Any, tuples: type = tuple, is_key: bool = False) -> Type:
         return STR if kind == "Text" else BYTES
     classes = (tuple, frozenset) if is_key else (list, set)
     return Collection(classes[kind == "Set"], plain_type(item, tuples, is_key or kind == "Set"))
+
+
+class Outcome:
+    """Stands for `upstream`, `port` or a failure in an expression, of which a model has only some fields."""
+
+    def __getattr__(self, name: str) -> object:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        raise NotImplementedError
+
+
+def outcome_type(ir: Any) -> Type:
+    def partial(ty: Type) -> Type:
+        return replace(ty, cls=Outcome, is_frozen=True) if isinstance(ty, Instance) else ty
+
+    outcome = partial(plain_type(ir, list))
+    pairs = zip(getattr(outcome, "names", ()), outcome.inner())
+    return outcome.with_inner(join_all(map(partial, members_of(ty))) if name == "failed" else ty for name, ty in pairs)
 
 
 def optional(content: Type) -> Type:

@@ -1,4 +1,4 @@
-"""The layer of the lowerer for the functions that have no model in Python: `models/primitives.py`, and a few built-ins."""
+"""The layer of the lowerer for what has no model in Python: `models/primitives.py`, and a few built-ins."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 
 from ..introspection import UNSET
 from . import ir
-from .builder import NOTHING, literal, plain, static
+from .builder import NOTHING, literal, plain, refuse, static
 from .calls import CallLowerer
 from .classes import holds_float, is_key, is_ordered, overrides
 from .ir import Expr
@@ -65,6 +65,8 @@ class IntrinsicLowerer(CallLowerer):
             type: lambda value, /: self.cases(value, self.class_of_value),
             typing.cast: lambda _, value, /: value,
             dataclasses.replace: self.replaced,
+            str.format: self.format_method,
+            str.__mod__: self.format_operator,
         }
         for name in (*ORDERS, "eq", "ne"):
             table[getattr(operator, name)] = lambda a, b, /, name=name: self.compare(name, a, b)
@@ -74,7 +76,7 @@ class IntrinsicLowerer(CallLowerer):
 
     def class_of_value(self, value: Value) -> Value:
         is_code = isinstance(value.type, Deferred) and self.frame.is_model
-        return static(class_label(Deferred if is_code else value.type.cls or self.refuse()))
+        return static(class_label(Deferred if is_code else value.type.cls or refuse()))
 
     def classes_in(self, classes: Type) -> tuple[type, ...]:
         """Reads the second argument of `isinstance`, or what a handler catches."""
@@ -110,7 +112,7 @@ class IntrinsicLowerer(CallLowerer):
         return plain(ir.apply({op: rounding} if rounding else op, ty, *(operand.expr for operand in operands)))
 
     def primitive_require(self, condition: Value) -> Value:
-        return NOTHING if condition.expr.known is True else self.refuse()  # type: ignore[no-any-return]
+        return NOTHING if condition.expr.known is True else refuse()
 
     def primitive_unknown(self, like: Value, reason: Value, *operands: Value) -> Value:
         ty = STR if like.type == LETTER else like.type
@@ -259,10 +261,14 @@ class IntrinsicLowerer(CallLowerer):
 
     def primitive_shown(self, value: Value, spec: Value, conversion: Value = NO_TEXT) -> Value:
         return (
-            self.formatted(value, spec.expr.known, conversion.expr.known)
-            if spec.expr.known is not UNSET
-            else self.refuse()
-        )  # type: ignore[no-any-return]
+            self.formatted(value, spec.expr.known, conversion.expr.known) if spec.expr.known is not UNSET else refuse()
+        )
+
+    def format_method(self, template: Value, /, *arguments: Value, **keywords: Value) -> Value:
+        raise NotImplementedError
+
+    def format_operator(self, template: Value, operand: Value, /) -> Value:
+        raise NotImplementedError
 
     def formatted(self, value: Value, spec: str, conversion: str = "") -> Value:
         raise NotImplementedError

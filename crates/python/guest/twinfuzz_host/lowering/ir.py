@@ -123,7 +123,9 @@ class Expr:
         return [self.detail[0]] if self.kind == "Place" else [self.detail] if self.kind == "For" else []
 
     def located(self, at: Location | None) -> Expr:
-        return self if self.at or not at else replace(self, at=at)
+        if self.at or not at:
+            return self
+        return Expr(self.kind, self.type, self.operands, self.detail, at, self.known, self.is_natural)
 
 
 def unit(ty: Type = NONE) -> Expr:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import os
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
@@ -16,8 +18,9 @@ from ..introspection import code_key
 from ..rewriting.operators import MutationOperators
 from .entries import lower_enclosing, lower_expression, lower_target
 from .functions import lower_function
-from .mutants import mutated
-from .program import Modules, Program
+from .models import text
+from .mutants import is_called_implicitly, mutated
+from .program import Modules, Program, modules_of
 from .sources import SourceFile, key_of
 from .state import Unsupported
 
@@ -47,6 +50,11 @@ def answer(lower: Callable[[], Any]) -> dict[str, Any]:
         return {"Err": unsupported.described}
     except RecursionError:
         return {"Err": Unsupported("code that is nested too deeply").described}
+    except Exception as error:
+        # `check` must go on without a model, whatever code it is given.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"{type(error).__name__} in {os.path.basename(place.filename)}:{place.lineno}"
+        return {"Err": Unsupported(f"code that twinfuzz fails to translate ({fault})").described}
 
 
 class Jobs:
@@ -59,7 +67,8 @@ class Jobs:
                 with contextlib.suppress(SetupError):
                     found.append(self.target.find(name).function)
             self.target.complete(found)
-        self.modules = Modules(self.target)
+        text.MOST_DIGITS = getattr(sys, "get_int_max_str_digits", int)()
+        self.modules = modules_of(self.target)
         self.operators: dict[SourceFile, MutationOperators] = {}
 
     def module_at(self, shown: str) -> tuple[ModuleType, SourceFile]:
@@ -80,6 +89,8 @@ class Jobs:
                 (id(vars(module)), key_of(it)) in self.called_on_import for it in replacements
             ):
                 raise Unsupported("a mutant of a function that runs on import", file.shown)
+            if "function" in job and any(map(is_called_implicitly, replacements)):
+                raise Unsupported("a mutant of a method that twinfuzz may call on an argument or a result", file.shown)
         program = Program(self.modules, lower_function, replacements)
         if "function" in job:
             return lower_target(program, self.target, job["function"], job["given"])
@@ -92,5 +103,5 @@ def lower_jobs(spec: dict[str, Any], functions: list[str], jobs: list[dict[str, 
     return [answer(functools.partial(runner.lower, job)) for job in jobs]
 
 
-def lower_predicate(text: str, names: list[tuple[str, Any]]) -> dict[str, Any]:
-    return answer(lambda: lower_expression(Program(Modules(None), lower_function, {}), text, names))
+def lower_predicate(source: str, names: list[tuple[str, Any]]) -> dict[str, Any]:
+    return answer(lambda: lower_expression(Program(Modules([]), lower_function, {}), source, names))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -105,7 +104,7 @@ class LoopLowerer(IntrinsicLowerer):
         if isinstance(ty, Lazy):
             self.spend(ty)
             ty.each(body)
-        elif isinstance(ty, Static) and is_enum(ty.value) and type(ty.value) is enum.EnumMeta:
+        elif isinstance(ty, Static) and is_enum(ty.value) and not overrides(type(ty.value), "__iter__"):
             self.iterate(self.make_collection(tuple, [self.constant(member) for member in ty.value]), body)
         elif ty == NONE:
             self.fail_with(TypeError)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..rewriting.operators import Mutation, MutationOperators
-from ..syntax.nodes import DEFINITIONS, copy_with
+from ..syntax.nodes import DEFINITIONS, copy_with, last_name
 from .sources import COMPREHENSIONS, FUNCTIONS, SourceFile, body_of, scope_of
 from .state import Unsupported
 
@@ -47,6 +47,12 @@ def mutations_in(function: Any, operators: MutationOperators, offset: int) -> It
             yield from (
                 (node, it._replace(node=copy_with(node, body=[it.node]))) for it in operators.of_body(node, body)
             )
+
+
+def is_called_implicitly(function: Any) -> bool:
+    """Whether it is a special method or a property."""
+    decorators = [last_name(it) or "" for it in getattr(function, "decorator_list", ())]
+    return getattr(function, "name", "").startswith("__") or any("property" in name for name in decorators)
 
 
 def replaced(node: Any, old: ast.AST, new: ast.AST) -> Any:

@@ -12,10 +12,9 @@ from typing import Any
 
 from ..introspection import UNSET
 from ..runtime.hooks import Fields
-from ..signatures.records import is_platform_class
 from . import ir
 from .builder import NOTHING, literal, plain, static
-from .classes import class_attribute, generated_fields, is_frozen, is_stored, overrides
+from .classes import class_attribute, generated_fields, is_frozen, is_platform_class, is_stored, overrides
 from .ir import Expr
 from .models import sequences
 from .operators import OperatorLowerer
@@ -76,7 +75,7 @@ class ObjectLowerer(OperatorLowerer):
         return self.made(found.expr if found.type == RANGE else expr, self.new_tokens("items") | {TANGLED})
 
     def data(self, value: Any, label: str, name: str, depth: int) -> Value:
-        cls = type(value)
+        cls: Any = type(value)
         if value is None or cls in (bool, int, float, str):
             return NOTHING if value is None else literal(value)
         if is_enum(cls) and value in list(cls):
@@ -162,17 +161,17 @@ class ObjectLowerer(OperatorLowerer):
             return self.part(value, Step(ty.names.index(name)))
         if isinstance(ty, Building) and name in ty.attributes:
             return self.load(ty.attributes[name])
-        cls = ty.made if isinstance(ty, Building) else ty.cls
+        cls: Any = ty.made if isinstance(ty, Building) else ty.cls
         if cls is None or cls is Fields:
             raise Unmodelled
-        if isinstance(ty, Members) and all(name in vars(member) for member in cls):
+        if isinstance(ty, Members) and all(name in vars(member) for member in ty.cls):
             if not self.program.stability.keeps_field(name):
                 raise Unmodelled
             return self.of_member(value, lambda it: vars(it)[name])
         if isinstance(ty, Members) and name in ("name", "value") and not overrides(cls, name):
             return self.of_member(value, lambda it: getattr(it, name))
         found = self.class_member(cls, name)
-        if found.value is UNSET and not isinstance(ty, (Members, Building)):
+        if found.value is UNSET and not isinstance(ty, (Members, Building)) and not hasattr(cls, "__getattr__"):
             self.fail_with(AttributeError)
         if type(found.value) is property:
             return self.call(static(replace(found, value=found.value.fget)), [value])
@@ -235,7 +234,7 @@ class ObjectLowerer(OperatorLowerer):
             is_tuple = isinstance(ty, Tuple) or is_named_tuple(ty)
             if is_tuple and index.type == INT and known is not UNSET and not overrides(ty.cls, "__getitem__"):
                 count = len(ty.inner())
-                return self.part(it, Step(known % count)) if -count <= known < count else self.fail_with(IndexError)  # type: ignore[no-any-return]
+                return self.part(it, Step(known % count)) if -count <= known < count else self.fail_with(IndexError)
             return self.special("__getitem__", it, index)
 
         def one_case(it: Value) -> Value:
@@ -252,7 +251,9 @@ class ObjectLowerer(OperatorLowerer):
             if not it.type.cls or overrides(it.type.cls, "__getitem__"):
                 raise Unmodelled
             it = self.as_tuple(it)
-            known = [None if end.type == NONE else end.expr.known if end.type == INT else UNSET for end in ends]
+            known: list[Any] = [
+                None if end.type == NONE else end.expr.known if end.type == INT else UNSET for end in ends
+            ]
             if isinstance(it.type, Tuple) and it.type.cls is tuple and UNSET not in known and known[2] != 0:
                 return self.make_tuple(self.parts(it)[known[0] : known[1] : known[2]])
             return self.call_model(sequences.get_slice, [it, *ends])

@@ -9,9 +9,8 @@ from typing import Any
 
 from ..introspection import UNSET
 from ..runtime.hooks import Fields
-from ..signatures.records import is_platform_class
 from . import ir
-from .builder import literal, plain, static
+from .builder import literal, plain, refuse, static
 from .classes import (
     class_attribute,
     compares_fields,
@@ -19,6 +18,7 @@ from .classes import (
     has_content,
     has_plain_equality,
     holds_float,
+    is_platform_class,
     overrides,
 )
 from .ir import Expr
@@ -103,6 +103,10 @@ class OperatorLowerer(UnknownLowerer):
 
     def collection(self, value: Value) -> Value:
         """Gives any sequence, set or mapping as a `Collection`."""
+        if is_named_tuple(value.type) and overrides(
+            value.type.cls, "__iter__", "__len__", "__getitem__", "__reversed__"
+        ):
+            raise Unmodelled
         value = self.as_tuple(value)
         if isinstance(value.type, Tuple):
             return self.converted(value, Collection(value.type.cls, join_all(value.type.parts)))
@@ -114,7 +118,7 @@ class OperatorLowerer(UnknownLowerer):
     def truth(self, value: Value) -> Expr:
         def one_case(it: Value) -> Value:
             reason = f"the truth of `{short_name(it.type)}`"
-            return self.recover(  # type: ignore[no-any-return]
+            return self.recover(
                 lambda: plain(self.truth_of(it)),
                 lambda _: self.unknown(reason, "bool", [it], BOOL, in_model=it.type == OPAQUE),
             )
@@ -229,15 +233,12 @@ class OperatorLowerer(UnknownLowerer):
             return self.all_cases([left, right], self.same_case)
         if any(overrides(it.cls, "__eq__") for it in left.type.walk() if it.cls):
             raise Unmodelled
-        return plain(self.truth(self.compare("eq", left, right))) if OPAQUE not in left.type.walk() else self.refuse()
+        return plain(self.truth(self.compare("eq", left, right))) if OPAQUE not in left.type.walk() else refuse()
 
     def same_case(self, left: Value, right: Value) -> Value:
         if left.type == right.type and not has_plain_equality(left.type):
             raise Unmodelled
         return self.same(left, right) if left.type == right.type else self.equality("eq", left, right)
-
-    def refuse(self) -> Any:
-        raise Unmodelled
 
     def mixed_comparison(self, name: str, left: Value, right: Value) -> Value:
         """Compares an integer with a float, which Python does without rounding."""
@@ -270,7 +271,7 @@ class OperatorLowerer(UnknownLowerer):
         if a.cls in (str, bytes, list, tuple):
             test = static(Static(getattr(operator, name), name, name))
             return self.call_model(sequences.compare_items, [test, left, right])
-        return self.special(f"__{name}__", left, right) if isinstance(a, Collection) else self.refuse()  # type: ignore[no-any-return]
+        return self.special(f"__{name}__", left, right) if isinstance(a, Collection) else refuse()
 
     def order_parts(self, name: str, left: list[Value], right: list[Value]) -> Value:
         if not left or not right:
@@ -307,7 +308,7 @@ class OperatorLowerer(UnknownLowerer):
                 raise Unmodelled
         result = self.special(f"__{name}__", left, *others)
         may_decline = any(isinstance(member, Static) or member == OPAQUE for member in members_of(result.type))
-        return self.refuse() if may_decline else result  # type: ignore[no-any-return]
+        return refuse() if may_decline else result
 
     def to_float(self, number: Value) -> Value:
         return number if number.type == FLOAT else self.call_model(numbers.to_float, [number])
@@ -358,7 +359,7 @@ class OperatorLowerer(UnknownLowerer):
         if name in ARITHMETIC:
             return plain(ir.apply(ARITHMETIC[name], left.type, left.expr, right.expr))
         model = MODELS.get(getattr(operator, name))
-        return self.call_model(model, [left, right]) if model else self.refuse()  # type: ignore[no-any-return]
+        return self.call_model(model, [left, right]) if model else refuse()
 
     def unary(self, name: str, operand: Value) -> Value:
         def lower(value: Value) -> Value:

@@ -15,11 +15,12 @@ from . import ir, models
 from .ir import Expr, Local, Location
 from .sources import SourceFile
 from .stability import Stability
-from .state import NO_TOKENS, Definition, Summary, Unmodelled
+from .state import NO_TOKENS, Definition, Summary, Unmodelled, Unsupported
 from .tidy import tidy
 from .types import NEVER, Static, Type
 
 MOST_FUNCTIONS = 400
+MOST_STEPS = 40_000
 # A recursive function is lowered again until its summary settles.
 MOST_ROUNDS = 12
 # A function that calls itself with so many other types is taken to do so without end.
@@ -54,21 +55,24 @@ class Function(NamedTuple):
 class Modules:
     """The loaded modules whose code can be lowered. All programs of one process share this."""
 
-    def __init__(self, target: Target | None) -> None:
+    def __init__(self, users: list[tuple[ModuleType, SourceFile]]) -> None:
+        self.users, self.stability = users, Stability(users)
         # By the id of a module's globals.
-        self.files: dict[int, SourceFile] = {}
-        self.users: list[tuple[ModuleType, SourceFile]] = []
+        self.files = {id(vars(module)): file for module, file in users}
         for module in models.MODULES:
             with open(str(module.__file__), "rb") as file:
                 self.files[id(vars(module))] = SourceFile(None, file.read(), [])
-        for unit in target.namespace.all_units() if target else ():
-            module = sys.modules.get(unit.module)  # type: ignore[assignment]
-            if target and type(module) is ModuleType and origin_of(unit.path) is not ModuleOrigin.STANDARD:
-                codes = [code for variant in unit.variants.values() for code in (variant.code, variant.original)]
-                source = SourceFile(shown_path(unit.module, unit.path, target.root), unit.source, codes)
-                self.files[id(vars(module))] = source
-                self.users.append((module, source))
-        self.stability = Stability(self.users)
+
+
+def modules_of(target: Target) -> Modules:
+    """Gives the modules that the side has rewritten, apart from the standard ones."""
+    users = []
+    for unit in target.namespace.all_units():
+        module = sys.modules.get(unit.module)
+        if type(module) is ModuleType and origin_of(unit.path) is not ModuleOrigin.STANDARD:
+            codes = [code for variant in unit.variants.values() for code in (variant.code, variant.original)]
+            users.append((module, SourceFile(shown_path(unit.module, unit.path, target.root), unit.source, codes)))
+    return Modules(users)
 
 
 def shown_path(module: str, path: str, root: str) -> str:
@@ -93,7 +97,14 @@ class Program:
         self.open: list[Any] = []
         self.recursive: set[object] = set()
         self.names: dict[object, str] = {}
+        self.steps = 0
         self.errors: dict[str, type] = {}
+
+    def spend(self) -> None:
+        """Counts one step. Lowering repeats itself, and some code would take too long."""
+        self.steps += 1
+        if self.steps > MOST_STEPS:
+            raise Unsupported("code that takes too long to translate")
 
     def name_for(self, key: object, wanted: str) -> str:
         if key not in self.names:
@@ -109,7 +120,7 @@ class Program:
         return unique
 
     def keeps_global(self, module: ModuleType, name: str) -> bool:
-        """Whether a module's attribute keeps its object. Of code that is not read, only a constant or a function does."""
+        """Whether a module's attribute keeps its object. In code that is not read, only constants and code do."""
         file, value = self.modules.files.get(id(vars(module))), vars(module).get(name)
         is_fixed = name.isupper() or callable(value) or isinstance(value, ModuleType)
         is_known = file or is_fixed or module.__name__ in ("math", "string") or (module, name) == (sys, "maxsize")

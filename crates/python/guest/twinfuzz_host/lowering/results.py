@@ -1,7 +1,6 @@
 """Gives a function's result the type through which `Datum::to_value` shows what `outcomes/results.py` would.
 
-Where a Python caller sees more than that value, the result is wrapped in a record with one unnamed field. Its name is
-the class, for a standard container, and otherwise `object`.
+Each part of that type stands for one class, so the engine can learn from real results what else a caller sees.
 """
 
 from __future__ import annotations
@@ -10,14 +9,16 @@ import json
 from typing import Any
 
 from ..errors import Unsupported
-from ..outcomes.facets import facet_reader, type_facets
 from ..outcomes.results import LayoutChooser, accessors
 from . import ir
 from .builder import plain
 from .ir import Expr
 from .state import Value
 from .types import (
+    BOOL,
     BYTE,
+    FLOAT,
+    INT,
     LETTER,
     NEVER,
     NONE,
@@ -27,7 +28,6 @@ from .types import (
     Encoded,
     Instance,
     Members,
-    Scalar,
     Tuple,
     Type,
     Union,
@@ -38,18 +38,12 @@ from .types import (
 )
 from .unknowns import UnknownLowerer
 
-# The containers that a type of the intermediate language stands for.
-USUAL = (list, set, dict, str, bytes)
-# What a caller can do with an instance of a plain dataclass, beyond reading it.
-USUAL_FACETS = [("type", "object"), ("equality", "by value")]
+# The engine knows that a variant with one of these names stands for its bare payload.
+BARE = (bool, int, float, str, bytes, list, tuple, set, dict)
 
 
 def record_ir(name: str, names: list[Any], types: list[Type]) -> Type:
     return Written(json.dumps({"Record": {"name": name, "fields": fields_ir(names, types)}}))
-
-
-def wrapped(name: str, value: Value) -> Value:
-    return plain(Expr("Make", record_ir(name, [None], [value.type]), [value.expr]))
 
 
 class Exporter:
@@ -63,14 +57,14 @@ class Exporter:
             return self.export(lowerer.decode(value))
         if ty == LETTER:
             return lowerer.converted(value, STR)
-        if isinstance(ty, (Scalar, Members)):
+        if isinstance(ty, Members) or ty in (BOOL, INT, FLOAT, NONE, OPAQUE):
             return value
         if isinstance(ty, Union):
             return self.export_union(value, ty)
         if isinstance(ty, Collection):
             return self.export_collection(value, ty)
         if isinstance(ty, Tuple) and not ty.parts:
-            return wrapped("tuple", plain(Expr("Make", Collection(list, NEVER))))
+            return plain(Expr("Make", Collection(tuple, NEVER)))
         if isinstance(ty, Tuple):
             parts = [self.export(part) for part in lowerer.parts(value)]
             exported = Tuple(tuple(part.type for part in parts))
@@ -89,7 +83,7 @@ class Exporter:
             if changed.type != ty:
                 lowerer.statements += statements
                 value = changed
-        return value if ty.cls in USUAL else wrapped(ty.cls.__name__, value)
+        return value
 
     def shown_fields(self, ty: Instance) -> tuple[list[str], bool] | None:
         """Gives the fields that a result shows, and whether its class's name is a part of it."""
@@ -120,16 +114,20 @@ class Exporter:
             value = plain(Expr("Variant", only, exprs, 0))
         elif (tuple(names), tuple(types)) != (ty.names, ty.parts):
             value = plain(Expr("Make", record_ir(ty.name, names, types), exprs))
-        return wrapped(name, value) if (name := unusual_name(ty.cls)) else value
+        return value
 
     def export_union(self, value: Value, ty: Union) -> Value:
         lowerer = self.lowerer
         members, build = lowerer.variants_of(value)
+        is_choice = sum(member.type.cls not in (None, type(None)) for member in members) > 1
         arms = []
         for member in members:
             with lowerer.capture() as statements:
-                arms.append((statements, self.export(member)))
+                exported = self.export(member)
+                has_name = member.type.cls in BARE or exported.type in (NONE, OPAQUE) or "Enum" in exported.type.ir()
+                arms.append((statements, exported if has_name or not is_choice else self.refused(member)))
         shown = [(member.type, it.type) for member, (_, it) in zip(members, arms) if it.type not in (NONE, OPAQUE)]
+        content: Type
         if len(shown) > 1:
             content = Written(json.dumps(enum_ir("Result", [it for both in shown for it in variants_for(*both)])))
         else:
@@ -172,11 +170,3 @@ def variants_for(source: Type, exported: Type) -> list[tuple[str, list[Any]]]:
     if "Enum" in described:
         return [(variant["name"], variant["fields"]) for variant in described["Enum"]["variants"]]
     return [(short_name(source), fields_ir([None], [exported]))]
-
-
-def unusual_name(cls: type) -> str | None:
-    """Describes what tells an instance from that of a plain dataclass. It is `object` if no name says all."""
-    facets = [(aspect, seen) for aspect, _, seen in type_facets(cls)]
-    if facet_reader(cls):
-        return "object"
-    return None if facets == USUAL_FACETS else ", ".join(f"{aspect}: {seen}" for aspect, seen in facets)

@@ -15,7 +15,7 @@ from types import FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from ..syntax.nodes import last_name
-from .sources import FUNCTIONS, SourceFile, body_of, bound_names, names_bound_by, scope_of
+from .sources import FUNCTIONS, SourceFile, body_of, bound_names, names_bound_by, own_nodes, scope_of
 from .types import MUTABLE_CLASSES
 
 # These give a table's items at most, never the table.
@@ -23,17 +23,20 @@ READING_METHODS = {"get", "index", "count", "keys", "values", "items", "copy"}
 READING_FUNCTIONS = {"sorted", "sum", "min", "max", "any", "all", "list", "tuple", "set", "frozenset", "dict"}
 READING_FUNCTIONS |= {"enumerate", "zip", "reversed", "bytes", "bisect", "bisect_left", "bisect_right"}
 # With these, code can rebind a name that it does not spell out.
-REFLECTION = {"globals", "exec", "eval", "f_globals", "__globals__", "reload"}
-SETTERS = {"setattr", "delattr", "__setattr__", "__delattr__"}
+REFLECTION = {"globals", "f_globals", "__globals__", "reload"}
+FUNCTION_PARTS = {"__code__", "__defaults__", "__kwdefaults__", "__class__", "__bases__"}
+# These reach an attribute by its name as a value, and those a module.
+ACCESSORS = {"vars": "vars", "getattr": "getattr", **dict.fromkeys(["setattr", "delattr", "__setattr__"], "setattr")}
+MODULE_FINDERS = {"modules", "import_module", "__import__", "getmodule"}
 CONTAINERS = (list, tuple, set, frozenset, collections.deque)
 
 
-def parts_of(value: object) -> list[Any]:
+def parts_of(value: Any) -> list[Any]:
     """Gives the objects that an object refers to, without running its code."""
     if isinstance(value, (dict, MappingProxyType)):
         return [*value.keys(), *value.values()]
     if type(value) in CONTAINERS or isinstance(value, tuple):
-        return list(tuple.__iter__(value) if isinstance(value, tuple) else value)  # type: ignore[call-overload]
+        return list(tuple.__iter__(value) if isinstance(value, tuple) else value)
     if isinstance(value, (type, ModuleType, str, int, float, bytes)) and not isinstance(value, enum.Enum):
         return []
     if isinstance(value, FunctionType):
@@ -62,61 +65,73 @@ def mutable_levels(value: object) -> int:
 class Stability:
     def __init__(self, modules: list[tuple[ModuleType, SourceFile]]) -> None:
         self.modules = modules
-        # What functions rebind: globals and cells by their file, and attributes of whatever object.
+        # What functions rebind: globals and cells by their file, attributes of `self`, and those of any other object.
         self.globals: set[tuple[SourceFile, str]] = set()
         self.cells: set[tuple[SourceFile, str]] = set()
-        self.attributes: set[str] = set()
         self.own_attributes: set[str] = set()
-        self.is_reflective = False
-        # Each use of a name or an attribute in a function, and the parent of each node there.
+        self.attributes: set[str] = set()
+        # Which of `ACCESSORS` functions use with a name that is computed.
+        self.accessors: set[str] = set()
+        # Each use of a name or an attribute in a function, and the parent of each node.
         self.uses: dict[str, list[ast.AST]] = collections.defaultdict(list)
         self.parents: dict[ast.AST, Any] = {}
+        # The names that the code defines itself, and those that may mean a module.
         self.bound: set[str] = set()
+        self.module_names = {name for it, _ in modules for name, value in vars(it).items() if type(value) is ModuleType}
         self.verdicts: dict[int, bool] = {}
         for _, file in modules:
             self.scan(file, file.tree, False)
+        uses = [it for it in self.parents if isinstance(it, (ast.Name, ast.Attribute))]
+        bare = {last_name(it) for it in uses if not isinstance(self.parents[it], ast.Attribute)}
+        self.passes_modules = bool(bare & self.module_names or MODULE_FINDERS & set(map(last_name, uses)))
+        evaluates = any(isinstance(it, ast.Name) for name in ("exec", "eval") for it in self.uses[name])
+        patches = FUNCTION_PARTS & self.attributes or any(self.uses[name] for name in REFLECTION)
+        self.is_reflective = bool(evaluates or patches or (self.passes_modules and self.accessors - {"getattr"}))
 
     def scan(self, file: SourceFile, root: ast.AST, is_in_function: bool) -> None:
         body = body_of(root) if isinstance(root, FUNCTIONS) else []
-        if body:
-            declared = (inner for inner in ast.walk(root) if isinstance(inner, (ast.Global, ast.Nonlocal)))
-            for declaration in declared:
-                bound = set(declaration.names) & {name for it in ast.walk(root) for name in names_bound_by(it)}
-                (self.globals if isinstance(declaration, ast.Global) else self.cells).update((file, it) for it in bound)
-            self.cells.update((file, name) for name in bound_names(*body) if scope_of(root).is_generator)
+        for declaration in own_nodes(*body):
+            if isinstance(declaration, (ast.Global, ast.Nonlocal)):
+                rebound = self.globals if isinstance(declaration, ast.Global) else self.cells
+                rebound.update((file, name) for name in bound_names(*body) if name in declaration.names)
+        if body and scope_of(root).is_generator:
+            # A generator that was started on import can go on later.
+            self.cells.update((file, name) for name in bound_names(*body))
         for node in ast.iter_child_nodes(root):
             self.parents[node] = root
             is_late = is_in_function or node in body or isinstance(root, ast.GeneratorExp)
-            if not isinstance(node, ast.alias):
+            if not isinstance(node, ast.alias) or node.asname:
                 self.bound.update(names_bound_by(node))
+            if isinstance(node, ast.alias) and (is_late or isinstance(root, ast.Import)):
+                self.module_names.update([node.asname] if node.asname else node.name.split("."))
             if is_late:
                 self.note(node)
             self.scan(file, node, is_late)
 
     def note(self, node: ast.AST) -> None:
-        if isinstance(node, ast.alias):
-            self.uses[node.name].append(node)
-        elif isinstance(node, (ast.Name, ast.Attribute)):
-            name = last_name(node) or ""
-            self.uses[name].append(node)
-            self.is_reflective |= name in REFLECTION and (isinstance(node, ast.Name) or name not in ("eval", "exec"))
-            if isinstance(node, ast.Attribute):
-                is_own = last_name(node.value) == "self"
-                self.is_reflective |= name == "__dict__" and not is_own
-                if not isinstance(node.ctx, ast.Load):
-                    (self.own_attributes if is_own else self.attributes).add(name)
-        elif isinstance(node, ast.Call) and node.args and last_name(node.args[0]) != "self":
-            if last_name(node.func) in SETTERS and isinstance(node.args[1:2] and node.args[1], ast.Constant):
-                self.attributes.add(str(ast.literal_eval(node.args[1])))
-            elif last_name(node.func) in ("vars", *SETTERS):
-                self.is_reflective = True
+        if isinstance(node, (ast.Name, ast.Attribute, ast.alias)):
+            self.uses[last_name(node) or getattr(node, "name", "")].append(node)
+        if isinstance(node, ast.Attribute):
+            is_own = last_name(node.value) == "self"
+            if node.attr == "__dict__" and not is_own:
+                self.accessors.add("vars")
+            if not isinstance(node.ctx, ast.Load):
+                (self.own_attributes if is_own else self.attributes).add(node.attr)
+        elif isinstance(node, ast.Call) and (accessor := ACCESSORS.get(last_name(node.func) or "")):
+            owner, name, *_ = [*node.args, None, None]
+            if isinstance(name, ast.Constant) and isinstance(name.value, str):
+                self.uses[name.value].append(name)
+                if accessor == "setattr":
+                    (self.own_attributes if last_name(owner) == "self" else self.attributes).add(name.value)
+            elif owner and last_name(owner) != "self":
+                self.accessors.add(accessor)
 
     def keeps_global(self, file: SourceFile | None, name: str) -> bool:
-        return (file, name) not in self.globals and self.keeps_attribute(name)
+        return (file, name) not in self.globals and name not in self.attributes and not self.is_reflective
 
     def keeps_attribute(self, name: str) -> bool:
-        """Whether that attribute of a module or a class stays bound to its object."""
-        return name not in self.attributes and not self.is_reflective
+        """Whether that attribute of a class stays bound to its object."""
+        return name not in self.attributes and "setattr" not in self.accessors and not self.is_reflective
 
     def keeps_field(self, name: str) -> bool:
         return self.keeps_attribute(name) and name not in self.own_attributes
@@ -146,10 +161,11 @@ class Stability:
         if id(table) not in self.verdicts:
             mutable = {id(part) for part in reachable(table) if isinstance(part, MUTABLE_CLASSES)}
             holders = [(name, mutable_levels(value)) for name, value, held in self.holders if held & mutable]
+            is_exposed = self.is_reflective or (self.passes_modules and bool(self.accessors))
             is_read = (
                 levels and all(self.only_reads(it, levels) for it in self.uses[name]) for name, levels in holders
             )
-            self.verdicts[id(table)] = bool(holders) and not self.is_reflective and all(is_read)
+            self.verdicts[id(table)] = bool(holders) and not is_exposed and all(is_read)
         return self.verdicts[id(table)]
 
     def only_reads(self, node: Any, levels: int) -> bool:

@@ -245,7 +245,7 @@ class Jump(NamedTuple):
 
 @dataclass(eq=False)
 class Frame:
-    """One run of a function's code, or of a comprehension. A function of the program has one for each that it inlines."""
+    """One run of a function's code, or of a comprehension. Each call that is inlined has its own."""
 
     definition: Definition
     site: object

@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import ast
 import functools
+import sys
 from collections.abc import Sequence
+from types import ModuleType
 
-from .builder import NOTHING, literal, static
+from ..origins import STANDARD_FOLDER, ModuleOrigin, location_of, origin_of
+from ..syntax.nodes import is_load, last_name
+from .builder import NOTHING, literal, refuse, static
 from .classes import overrides
 from .expressions import OPERATORS, ExpressionLowerer
 from .models import sequences
+from .sources import scope_of
 from .state import Target, Unmodelled, Value
-from .types import NONE, OPAQUE, UNBOUND, Tuple, is_named_tuple, short_name
+from .types import NONE, OPAQUE, UNBOUND, Static, Tuple, is_named_tuple, short_name
 
 KEYWORDS = {"ImportFrom": "import", "ClassDef": "class", "TryStar": "except*", "AsyncFunctionDef": "async def"}
 
 
 def always_leaves(statements: Sequence[ast.stmt]) -> bool:
     return isinstance(statements[-1], (ast.Return, ast.Raise))
+
+
+@functools.cache
+def messages_of(function: ast.AST) -> set[str]:
+    """Names the variables that are read only as an argument in `raise SomeError(…)`."""
+    nodes = list(ast.walk(function))
+    calls = [it.exc for it in nodes if isinstance(it, ast.Raise) and isinstance(it.exc, ast.Call)]
+    raised = [it for call in calls for it in call.args if isinstance(it, ast.Name)]
+    read = [it for it in nodes if is_load(it) and it not in raised]
+    read += [it.target for it in nodes if isinstance(it, ast.AugAssign)]
+    return ({it.id for it in raised} - set(map(last_name, read))) & scope_of(function).bindings.keys()
 
 
 class StatementLowerer(ExpressionLowerer):
@@ -47,9 +63,10 @@ class StatementLowerer(ExpressionLowerer):
             self.statement(node)
 
     def statement(self, node: ast.stmt) -> None:
+        self.program.spend()
         kind = type(node).__name__
         reason = f"`{KEYWORDS.get(kind, kind.lower())}`"
-        lower = getattr(self, f"lower_{kind}", lambda _: self.refuse())
+        lower = getattr(self, f"lower_{kind}", lambda _: refuse())
         with self.visiting(node):
             self.mark(node)
             if self.frame.is_model:
@@ -61,6 +78,20 @@ class StatementLowerer(ExpressionLowerer):
         pass
 
     lower_Global = lower_Nonlocal = lower_Pass
+
+    def lower_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        """Binds the names from a standard module that is loaded already, so that no code runs."""
+        for alias in node.names:
+            name = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
+            module = sys.modules.get(name)
+            is_standard = origin_of(location_of(module) or STANDARD_FOLDER) is ModuleOrigin.STANDARD
+            if type(module) is not ModuleType or not is_standard or "." in name or getattr(node, "level", None):
+                raise Unmodelled
+            found = Static(module, f"module {name}", name)
+            value = self.static_attribute(found, alias.name) if isinstance(node, ast.ImportFrom) else static(found)
+            self.assign_name(alias.asname or alias.name, value)
+
+    lower_ImportFrom = lower_Import
 
     def lower_Expr(self, node: ast.Expr) -> None:
         if not isinstance(node.value, ast.Constant):
@@ -113,22 +144,12 @@ class StatementLowerer(ExpressionLowerer):
             if len(first.elts) == len(node.value.elts) and not any(isinstance(it, ast.Starred) for it in items):
                 self.assign_all(first.elts, self.operands(node.value.elts))
                 return
-        is_message = len(targets) == 1 and isinstance(first, ast.Name) and self.is_only_raised(first.id)
+        is_message = len(targets) == 1 and getattr(first, "id", None) in messages_of(self.frame.definition.node)
         value = self.message(node.value) if is_message else self.expression(node.value)
         if len(targets) == 1:
             self.assign(first, value)
         else:
             self.assign_all(targets, [self.read(self.hold(value, "shared"))] * len(targets))
-
-    def is_only_raised(self, name: str) -> bool:
-        """Whether a variable is read only as the argument in `raise SomeError(name)`."""
-        if self.frame.is_model or name not in self.frame.scope.bindings:
-            return False
-        nodes = list(ast.walk(self.frame.definition.node))
-        uses = {id(it) for it in nodes if isinstance(it, ast.Name) and it.id == name and isinstance(it.ctx, ast.Load)}
-        calls = [it.exc for it in nodes if isinstance(it, ast.Raise) and isinstance(it.exc, ast.Call)]
-        is_updated = any(isinstance(it, ast.AugAssign) and getattr(it.target, "id", "") == name for it in nodes)
-        return bool(uses) and not is_updated and uses <= {id(argument) for call in calls for argument in call.args}
 
     def lower_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
@@ -221,7 +242,9 @@ class StatementLowerer(ExpressionLowerer):
             is_named_tuple(value.type) and not overrides(value.type.cls, "__iter__")
         )
         if is_tuple and star is None:
-            return value if len(value.type.inner()) == count else self.fail_with(ValueError)  # type: ignore[no-any-return]
+            if len(value.type.inner()) != count:
+                self.fail_with(ValueError)
+            return value if value.type.cls is tuple else self.make_tuple(self.parts(value))
 
         def lower() -> Value:
             if star is None:

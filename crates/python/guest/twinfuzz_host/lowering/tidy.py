@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import ir
-from .ir import Expr, Local
+from .ir import Expr, Local, Location
 from .types import NONE
 
 # These evaluate all their operands in order, and the others only their first one for certain.
@@ -134,6 +134,13 @@ class Tidier:
         return None
 
 
+def starts_inside(expr: Expr, span: Location) -> bool:
+    """Whether the first that is evaluated of an expression includes code from inside the span."""
+    if expr.at and span.start <= expr.at.start and expr.at.end <= span.end:
+        return True
+    return bool(expr.operands) and starts_inside(expr.operands[0], span)
+
+
 def without_marks(expr: Expr) -> Expr:
     """Drops each mark that is followed by code from inside it, which then shows that the place is reached."""
     operands = [without_marks(operand) for operand in expr.operands]
@@ -142,8 +149,8 @@ def without_marks(expr: Expr) -> Expr:
     kept: list[Expr] = []
     for statement in reversed(operands):
         if statement.kind == "Mark" and statement.at and kept:
-            following = kept[-1] = kept[-1].located(statement.at)
-            if following.at and statement.at.start <= following.at.start and following.at.end <= statement.at.end:
+            kept[-1] = kept[-1].located(statement.at)
+            if starts_inside(kept[-1], statement.at):
                 continue
         kept.append(statement)
     return kept[0].located(expr.at) if len(kept) == 1 else replace(expr, operands=kept[::-1])

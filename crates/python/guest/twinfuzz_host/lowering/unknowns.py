@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from ..errors import printable
 from ..syntax.nodes import DEFINITIONS
@@ -97,7 +97,7 @@ class UnknownLowerer(VariableLowerer):
             return self.opaque_closure(ty.closure, held, ty.code, reason)
         return self.unknown(reason, ty.code, held)
 
-    def lose(self, reason: str) -> Any:
+    def lose(self, reason: str) -> NoReturn:
         raise GiveUp(reason)
 
     def spend(self, lazy: Lazy) -> None:

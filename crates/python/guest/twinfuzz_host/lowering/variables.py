@@ -93,7 +93,8 @@ class VariableLowerer(Builder):
             ends.append(len(self.statements))
         for position in reversed(range(len(values))):
             value, later = values[position], self.statements[ends[position] :]
-            if position not in held and any(value.expr.reads() & statement.writes() for statement in later):
+            read = value.expr.reads() if later and position not in held else set()
+            if read and any(read & statement.writes() for statement in later):
                 with self.capture() as saving:
                     values[position] = value._replace(expr=self.temporary(value.expr, value.type))
                 self.statements[ends[position] : ends[position]] = saving

@@ -78,7 +78,7 @@ def iso_weekday(day: Any, /) -> Any:
 
 
 @model(math.prod)
-def product(items: Any, /, *, start: int | float = 1) -> Any:
+def product(items: Any, /, *, start: Any = 1) -> Any:
     result = start
     for item in items:
         result = result * item

@@ -403,7 +403,8 @@ def all_of(items: Any, /) -> Any:
 
 
 @model(sum)
-def sum_of(items: Any, /, start: int | float = 0) -> Any:
+def sum_of(items: Any, /, start: Any = 0) -> Any:
+    require(isinstance(start, (int, float)))
     total, error = start, 0.0
     for item in in_any_order(items) if isinstance(items, (set, frozenset)) else items:
         if SUM_IS_COMPENSATED and isinstance(total, float):

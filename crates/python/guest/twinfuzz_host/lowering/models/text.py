@@ -28,7 +28,7 @@ from .primitives import (
 from .sequences import clamped, listed
 
 TEXTS = (str, bytes)
-# Python refuses to write a number with more digits, unless it is told otherwise.
+# Python refuses to write a number with more digits, unless this is 0. `jobs.py` sets it once the target is imported.
 MOST_DIGITS = 4300
 
 
@@ -68,7 +68,7 @@ def padded(text: str, width: int, fill: str, align: str) -> Any:
 
 def integer_text(number: int, digits: str, plus: str, width: int, fill: str, align: str) -> Any:
     body = op("Digits", op("Abs", number)) if length(digits) == 10 else digits_of(op("Abs", number), digits)
-    if length(digits) == 10 and length(body) > MOST_DIGITS:
+    if length(digits) == 10 and 0 < MOST_DIGITS < length(body):
         raise ValueError
     sign = "-" if number < 0 else plus
     if width == 0:
@@ -229,7 +229,8 @@ def split_from_the_end(text: Any, /, sep: Any = None, maxsplit: int = -1) -> Any
 
 
 def pieces(text: Any, separator: Any, limit: int) -> Any:
-    found, start = [], 0
+    found: list[Any] = []
+    start = 0
     for index in integers(0, length(text) - length(separator) + 1):
         if index >= start and length(found) != limit and cut(text, index, index + length(separator)) == separator:
             found.append(cut(text, start, index))

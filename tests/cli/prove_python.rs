@@ -1,0 +1,148 @@
+//! Python in proofs: its models, the code that only looks modelled, manifests and mutants.
+
+use crate::support::{Project, Report, Run, repository, tool};
+use serde_json::{Value, json};
+
+/// Each function would get a wrong model if its names or objects were taken at face value.
+const OUTSIDE: &str = r#"import patches, zlib
+LIMIT, PATCHED, TABLE, KEPT = 5, 6, [1], [2]
+
+def _change():
+    global LIMIT
+    LIMIT += 1
+    table = TABLE
+    table.append(2)
+
+def _counter():
+    count = 0
+    def bump():
+        nonlocal count
+        count += 1
+    return lambda: count, bump
+
+_count, _bump = _counter()
+
+def rebound_global(n: int): return n + LIMIT
+def global_of_another_module(n: int): return n + PATCHED
+def changed_table(n: int): return n + TABLE[0]
+def mutable_default(n: int): return _seen(n)
+def changed_cell(n: int): return n + _count()
+def order_of_a_set(n: int): return list({n, 1})
+def identity_of_numbers(n: int): return n + 1 is n + 1
+def one_row_twice(n: int):
+    grid = [[0]] * 2
+    grid[0][0] = n
+    return grid[1][0]
+def stored_and_changed(n: int):
+    row = [n]
+    grid = [row]
+    row.append(1)
+    return grid
+def passed_twice(n: int):
+    row = [n]
+    return _grow(row, row)
+def iterator_used_twice(n: int):
+    items = iter([n, 1])
+    return next(items), next(items)
+def unknown_in_a_try(n: int):
+    try: return zlib.adler32(b"", n)
+    except Exception: return 0
+def kept_table(n: int): return n + KEPT[0]
+
+def _seen(n, seen=[]): return n in seen
+def _grow(first, second):
+    first.append(0)
+    return len(second)
+"#;
+
+const PATCHES: &str = "def patch():\n    import out\n    out.PATCHED = 7\n";
+
+/// For each pair, the status of its proof and the line that it names.
+fn places(report: &Report) -> Vec<Value> {
+    let proofs = report.of_pairs("proof");
+    let proofs = proofs.as_array().unwrap().iter();
+    Vec::from_iter(proofs.map(|it| json!([it["status"], it["line"]])))
+}
+
+fn test_models_in(file: &str) {
+    let path = repository().join("tests/fixtures/models/python").join(file);
+    Project::new(&[("f.py", &std::fs::read_to_string(path).unwrap())])
+        .test_models("f.py f.py", 40)
+        .has_faithful_models(5);
+}
+
+#[test]
+fn the_models_of_numbers_do_what_python_does() {
+    test_models_in("arithmetic.py");
+}
+
+#[test]
+fn the_models_of_containers_do_what_python_does() {
+    test_models_in("containers.py");
+}
+
+#[test]
+fn the_models_of_text_do_what_python_does() {
+    test_models_in("texts.py");
+}
+
+#[test]
+fn the_constructs_of_python_are_translated_faithfully() {
+    test_models_in("language.py");
+    test_models_in("matching.py");
+}
+
+#[test]
+fn python_that_only_looks_modelled_is_unsupported_at_its_line() {
+    let Some(_) = tool("z3") else { return };
+    let project = Project::new(&[("out.py", OUTSIDE), ("patches.py", PATCHES)]).with_solver();
+    let report = project.report("prove out.py out.py --runs 10 --seed 1 --jobs 1");
+    let lines = [19, 20, 21, 46, 15, 24, 25, 28, 33, 37, 38, 42];
+    let mut expected = Vec::from(lines.map(|line| json!(["unsupported", line])));
+    expected.push(json!(["proved", null]));
+    assert_eq!(places(&report), expected, "{}", report.run.text());
+}
+
+#[test]
+fn a_manifests_expressions_mean_to_the_solver_what_they_mean_to_the_search() {
+    let Some(_) = tool("z3") else { return };
+    let upstream = "import enum\nclass Tier(enum.Enum):\n    LOW = 1\n    HIGH = 2\n\
+        def f(tier: Tier, a: int, b: int):\n    return (a // b, tier is Tier.LOW) if a else None\n";
+    let manifest = r#"format = 1
+upstream = "up.py:f"
+port = "up.py:f"
+assume = "all(it != 7 for it in input.values()) and 0 <= input['a'] < 9 and input.b >= 0"
+ensure = """port.failed.type == 'ZeroDivisionError' if port.failed
+    else port.returned is None or port.returned[0] not in (7, 9) and port.returned[1] is (input.tier == 'LOW')"""
+"#;
+    let files = [("p/up.py", upstream), ("p/pair.toml", manifest)];
+    let project = Project::new(&files).with_solver();
+    let report = project.report("prove p --runs 50 --seed 1 --jobs 1");
+    assert_eq!(
+        report.pair()["proof"]["status"],
+        "proved",
+        "{}",
+        report.run.text()
+    );
+}
+
+#[test]
+fn only_mutants_that_change_nothing_are_equivalent_also_around_unknown_code() {
+    let Some(_) = tool("z3") else { return };
+    let port = r#"import zlib
+
+def f(key: bytes, n: int) -> int:
+    parts = [n]
+    if n > 10:
+        n = 10
+    parts.append(n + 1)
+    return zlib.adler32(key + repr(sorted(parts, key=lambda it: hash(-it))).encode()) + n
+"#;
+    let project = Project::new(&[("up.py", port), ("port.py", port)]).with_solver();
+    let mut check = project.command("check up.py:f port.py:f --runs 2000 --seed 1 --jobs 1 --json");
+    let report = Run::of(check.env("TWINFUZZ_ASK_ABOUT_CAUGHT", "1")).report();
+    let (mutants, text) = (&report.pair()["mutants"], report.run.text());
+    // They are `n >= 10` and `n > 9`.
+    assert_eq!(mutants["equivalent"], 2, "{text}");
+    assert_eq!(mutants["caught"], mutants["total"], "{text}");
+}
