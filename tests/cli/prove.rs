@@ -107,7 +107,7 @@ def wrapped(n: int):
 
 #[test]
 fn each_part_of_the_manifest_is_part_of_the_claim() {
-    let deviation = |when| format!("[[deviation]]\nreason = 'It refuses them.'\nwhen = \"{when}\"");
+    let deviation = |when| format!("deviation = [{{ reason = 'It refuses.', when = \"{when}\" }}]");
     let floats = |rule| format!("inputs.x = {{ min = 1.0, max = 2.0 }}\ncompare.floats = {rule}");
     let cases = [
         ("same_assume", "identity", "assume = 'input.n > -1'".into()),
@@ -160,15 +160,26 @@ fn each_part_of_the_manifest_is_part_of_the_claim() {
             r"inputs.text.pattern = '[A-Zq][0-9]{2}'".into(),
         ),
     ];
-    let Some(project) = project(&[("up.py", RULES_UPSTREAM), ("port.py", RULES_PORT)]) else {
+    // Each case gets a function of its own, so that one build serves all.
+    let mut sources = [RULES_UPSTREAM, RULES_PORT].map(str::to_owned);
+    let names = Vec::from_iter(cases.iter().map(|it| it.0));
+    let mut manifest =
+        format!("format = 1\nupstream = 'up.py'\nport = 'port.py'\nfunctions = {names:?}\n");
+    for (name, function, settings) in cases {
+        for source in &mut sources {
+            let start = format!("{function}(");
+            let own = source.split("def ").find_map(|it| it.strip_prefix(&start));
+            *source += &format!("def {name}({}", own.unwrap());
+        }
+        manifest += &format!("[function.{name}]\n{settings}\n");
+    }
+    let Some(project) = project(&[
+        ("harnesses/p/pair.toml", &manifest),
+        ("harnesses/p/up.py", &sources[0]),
+        ("harnesses/p/port.py", &sources[1]),
+    ]) else {
         return;
     };
-    for (name, function, settings) in cases {
-        let sides =
-            format!("upstream = '../../up.py:{function}'\nport = '../../port.py:{function}'");
-        let manifest = format!("format = 1\n{sides}\n{settings}\n");
-        project.write(format!("harnesses/{name}/pair.toml"), manifest);
-    }
     assert_decided_as_named(&project.report(&format!("prove --runs 0 {FLAGS}")));
 }
 
