@@ -65,8 +65,8 @@ fn arguments_and_outcomes_in_different_forms_are_judged_as_the_oracle_judges_the
     };
     assert_decided_as_named(&project.report(&format!("prove p --runs 0 {FLAGS}")));
     project
-        .test_models("p --fail-fast", 100)
-        .has_faithful_models(0);
+        .test_models("p/same_record p/same_union p/same_error p/same_utf8", 100)
+        .has_faithful_models(50);
 }
 
 const RULES_UPSTREAM: &str = r#"
@@ -194,6 +194,8 @@ def rare(n: int) -> int:
     return n
 def counted(items: list[int]) -> int:
     return sum(items)
+def worded(n: int) -> int:
+    return 1 // n
 class Counter:
     def next(self) -> int:
         return 1
@@ -202,7 +204,8 @@ class Counter:
 format = 1
 upstream = "up.py"
 port = "up.py"
-functions = ["hashed", "empty", "rare", "counted", "Counter"]
+functions = ["hashed", "empty", "rare", "counted", "worded", "Counter"]
+function.worded.ensure = "upstream.failed == port.failed"
 function.empty.assume = "input.n < 3 and input.n > 4"
 function.rare.assume = "0 <= input.n < 2**31 and input.n * 48271 % 2147483647 == 481036791"
 "#;
@@ -219,6 +222,8 @@ function.rare.assume = "0 <= input.n < 2**31 and input.n * 48271 % 2147483647 ==
     assert_eq!(proof("hashed")["status"], "unsupported");
     assert_eq!(proof("hashed")["file"], "harnesses/p/up.py");
     assert_eq!(proof("hashed")["line"], 3);
+    // A model's failure has no message, which `==` would compare.
+    assert_eq!(proof("worded")["status"], "unsupported");
     assert_eq!(proof("Counter")["status"], "unsupported");
     assert_eq!(proof("counted")["status"], "bounded");
     assert!(proof("counted")["bounds"]["length"].is_u64());
