@@ -16,6 +16,7 @@ let scalars (a: bigint) (b: uint64) (c: float) (d: float32) (e: char) (f: string
     a, b, c, d, e, f, g, h, i
 let data (a: Tree<int>, b: Shape[]) (c: Plan) (d: Map<int, string>) (e: Set<string>) (f: int * bool) = a, b, c, d, e, f
 
+type Deep = NamedLikeTheModule
 module Deep =
     let private endings n =
         printfn "noise"

@@ -19,7 +19,13 @@ type Definition =
 
 /// A type's name in the source. The compiler adds `Module` to a module that is named like a type.
 let private sourceName (t: Type) =
-    if FSharpType.IsModule t && t.IsDefined typeof<CompilationRepresentationAttribute> then
+    // Only a suffix that the source asks for has an attribute.
+    let hasNamesake () =
+        t.Assembly.GetTypes() |> Array.exists (fun other -> other.FullName.Split('`')[0] + "Module" = t.FullName)
+
+    let isSuffixed () = t.IsDefined typeof<CompilationRepresentationAttribute> || hasNamesake ()
+
+    if FSharpType.IsModule t && t.Name.EndsWith "Module" && isSuffixed () then
         Regex.Replace(t.Name, "Module$", "")
     else
         plainName t
