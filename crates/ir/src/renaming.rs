@@ -2,6 +2,14 @@
 
 use crate::{Argument, Expr, Label, LocalId, Node};
 
+/// The item's position among those seen so far, which it joins if it is new.
+fn number_of(item: usize, seen: &mut Vec<usize>) -> usize {
+    seen.iter().position(|&it| it == item).unwrap_or_else(|| {
+        seen.push(item);
+        seen.len() - 1
+    })
+}
+
 impl Expr {
     /// Gives each variable the number that `rename` has for it.
     pub fn rename_locals(&mut self, rename: &mut impl FnMut(LocalId) -> LocalId) {
@@ -29,25 +37,25 @@ impl Expr {
         });
     }
 
-    /// Numbers each label by how many are around it. A label outside this expression is counted down
-    /// from the largest number.
+    /// Numbers each label by how many are around it. The labels outside this expression count down
+    /// from the largest number, in the order of their first use.
     pub fn renumber_labels(&mut self) {
-        fn renumber(expr: &mut Expr, open: &mut Vec<Label>) {
+        fn renumber(expr: &mut Expr, open: &mut Vec<Label>, outer: &mut Vec<Label>) {
             let depth = open.len();
             match &mut expr.node {
                 Node::Labeled(label, _) => open.push(std::mem::replace(label, depth)),
                 Node::Exit(label, _) => {
                     let inside = open.iter().rposition(|it| it == label);
-                    *label = inside.unwrap_or(Label::MAX - *label);
+                    *label = inside.unwrap_or_else(|| Label::MAX - number_of(*label, outer));
                 }
                 _ => {}
             }
             for child in expr.children_mut() {
-                renumber(child, open);
+                renumber(child, open, outer);
             }
             open.truncate(depth);
         }
-        renumber(self, &mut Vec::new());
+        renumber(self, &mut Vec::new(), &mut Vec::new());
     }
 
     /// A copy without locations whose variables are numbered in the order of their first use, and
@@ -57,12 +65,7 @@ impl Expr {
         let mut variables = Vec::new();
         copy.visit_mut(&mut |expr| expr.at = None);
         copy.renumber_labels();
-        copy.rename_locals(&mut |local| {
-            if !variables.contains(&local) {
-                variables.push(local);
-            }
-            variables.iter().take_while(|&&it| it != local).count()
-        });
+        copy.rename_locals(&mut |local| number_of(local, &mut variables));
         (copy, variables)
     }
 }

@@ -381,14 +381,19 @@ impl<'a> Prover<'a> {
     }
 
     fn refute(self) -> Result<Option<Vec<Datum>>> {
+        let mut has_given_up = false;
         for length in LENGTHS {
             let Some(Ok(mut unrolling)) =
                 (!self.limit.is_reached()).then(|| self.unroll(Some(length), 2 * length))
             else {
                 break;
             };
-            if let Answer::Satisfiable(model) = self.ask(&unrolling, unrolling.fails, self.limit)? {
-                return Ok(unrolling.arguments(&model));
+            match self.ask(&unrolling, unrolling.fails, self.limit)? {
+                Answer::Satisfiable(model) => return Ok(unrolling.arguments(&model)),
+                Answer::Unsatisfiable => {}
+                // A solver finds an input sooner than it rules all out, so one more level is tried.
+                Answer::Unknown(_) if !has_given_up => has_given_up = true,
+                Answer::Unknown(_) => break,
             }
             let unrolled_further =
                 unrolling.doubts(|it| matches!(it, Doubt::Iterations | Doubt::Length));

@@ -3,7 +3,7 @@
 //! The smallest piece of code around the change is tried first, and then larger ones. Code outside
 //! the subset does not stand in the way, as long as both versions run it alike.
 
-use super::pieces::Aligned;
+use super::pieces::{Aligned, Changes};
 use super::process::{Answer, Limit, Solver, Work};
 use super::symbolic::{Executor, Input, Loops, Pieces, Unknowns, Values};
 use super::term::Term;
@@ -34,13 +34,12 @@ pub enum Equivalence {
     NotProved,
 }
 
-/// The questions about one mutant. They share their terms, so that none is asked twice.
+/// The questions about one mutant.
 struct Inquiry<'a> {
     solver: &'a Solver,
     values: Values,
     limit: Limit<'a>,
     control: &'a Control,
-    unproved: Vec<Term>,
 }
 
 impl Solver {
@@ -59,7 +58,6 @@ impl Solver {
                 values: Values::new(false),
                 limit: Limit::Work(work, UNITS_PER_QUERY),
                 control,
-                unproved: Vec::new(),
             };
             inquiry.compare(&Aligned::new(original.clone(), mutant.clone()), callers)
         })?
@@ -68,7 +66,11 @@ impl Solver {
 
 impl Inquiry<'_> {
     fn compare(mut self, programs: &Aligned, callers: Callers<'_>) -> Result<Equivalence> {
-        let Some(sizes) = programs.pieces() else {
+        let Some(Changes {
+            smallest,
+            pieces: sizes,
+        }) = programs.changes()
+        else {
             return Ok(Equivalence::NotProved);
         };
         let Some(largest) = sizes.last().cloned() else {
@@ -82,6 +84,7 @@ impl Inquiry<'_> {
             let pieces = Pieces {
                 mutant: &programs.mutant,
                 all,
+                changes: &smallest,
                 is_for_any_caller: matches!(callers, Callers::Any),
             };
             if self.limit.is_reached() {
@@ -133,10 +136,9 @@ impl Inquiry<'_> {
     }
 
     fn is_impossible(&mut self, goal: Term) -> Result<bool> {
-        if goal == Term::TRUE || self.unproved.contains(&goal) {
+        if goal == Term::TRUE {
             return Ok(false);
         }
-        self.unproved.push(goal);
         let answer = self
             .solver
             .ask(&self.values.terms, goal, &[], self.limit, self.control)?;

@@ -13,6 +13,15 @@ pub struct Aligned {
     pub mutant: Program,
 }
 
+/// Where the programs differ. Both lists are empty if they do not.
+pub struct Changes<'a> {
+    /// The original's expression at each change.
+    pub smallest: Vec<&'a Expr>,
+    /// The sets of pieces to try in turn, each of which holds all the changes. The last is the whole
+    /// entry.
+    pub pieces: Vec<Vec<Piece<'a>>>,
+}
+
 /// The pieces around one change, from a function's body inward.
 type Nest<'a> = Vec<Piece<'a>>;
 
@@ -135,9 +144,8 @@ impl Aligned {
         }
     }
 
-    /// The sets of pieces to try in turn, each of which holds all the changes. The last is the whole
-    /// entry. It is empty if the programs are the same, and `None` if their entries are not alike.
-    pub fn pieces(&self) -> Option<Vec<Vec<Piece<'_>>>> {
+    /// It is `None` if the entries are not called alike.
+    pub fn changes(&self) -> Option<Changes<'_>> {
         let whole = |name: &str| {
             let (function, twin) = self.twins(name)?;
             Some(Piece {
@@ -157,9 +165,8 @@ impl Aligned {
         {
             self.find_changes(&mut vec![body], &mut nests);
         }
-        if nests.is_empty() {
-            return Some(Vec::new());
-        }
+        let smallest = nests.iter().filter_map(|nest| nest.last());
+        let smallest = Vec::from_iter(smallest.map(|piece| piece.original));
         nests.iter_mut().for_each(keep_promising);
         let sizes = nests.iter().map(Vec::len).max().unwrap_or(0);
         let of_size = |size: usize| {
@@ -175,7 +182,10 @@ impl Aligned {
         {
             all.push(vec![entry]);
         }
-        Some(all)
+        Some(Changes {
+            smallest,
+            pieces: all,
+        })
     }
 }
 

@@ -2,11 +2,14 @@
 
 use super::smtlib::{Encoding, Model, Query};
 use super::term::{Term, Terms};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 use twinfuzz_base::control::Control;
@@ -21,7 +24,9 @@ const LONGEST_START: Duration = Duration::from_secs(60);
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 /// What starting a process is charged, and what each byte of a query is.
 const UNITS_PER_PROCESS: u64 = 50_000;
-const UNITS_PER_BYTE: u64 = 2;
+const UNITS_PER_BYTE: u64 = 8;
+/// The share of the time that goes to the relaxed form of a query.
+const RELAXED_PARTS: u32 = 5;
 /// cvc5 counts its work in larger steps than z3.
 const UNITS_PER_CVC5_STEP: u64 = 10;
 
@@ -32,6 +37,8 @@ pub struct Solver {
     /// Its name and version, as in "z3 5.5.0".
     pub name: String,
     dialect: Dialect,
+    /// The hashes of the queries that have used up their work, and would again.
+    undecided: Arc<Mutex<FxHashSet<u64>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,6 +172,7 @@ impl Solver {
             name: format!("{name} {}", version.unwrap_or_default()),
             path,
             dialect,
+            undecided: Arc::default(),
         })
     }
 
@@ -179,6 +187,14 @@ impl Solver {
     ) -> Result<Answer> {
         if goal == Term::FALSE {
             return Ok(Answer::Unsatisfiable);
+        }
+        if let Some((relaxed, goal)) = terms.relaxed(goal) {
+            let queries = Query::all(&relaxed, goal, &[]);
+            let answer =
+                self.ask_queries(&queries, &relaxed, limit.part(RELAXED_PARTS), control)?;
+            if matches!(answer, Answer::Unsatisfiable) {
+                return Ok(answer);
+            }
         }
         self.ask_queries(&Query::all(terms, goal, watched), terms, limit, control)
     }
@@ -199,24 +215,39 @@ impl Solver {
             }
             Limit::Work(work, most) => (work, most),
         };
-        for query in queries {
-            work.spend(UNITS_PER_PROCESS + UNITS_PER_BYTE * query.text.len() as u64);
-            let units = most.min(work.left());
-            if units == 0 {
-                break;
+        // A second encoding leaves the floats as hard as they were.
+        let tried = if queries.iter().any(|it| it.has_floats) {
+            1
+        } else {
+            queries.len()
+        };
+        for query in &queries[..tried] {
+            let reading = UNITS_PER_PROCESS + UNITS_PER_BYTE * query.text.len() as u64;
+            let key = FxBuildHasher.hash_one((&query.text, most));
+            if reading > work.left().min(2 * most) || self.undecided().contains(&key) {
+                continue;
             }
+            work.spend(reading);
+            let units = most.min(work.left()).max(1);
             let running = vec![self.start(query, Some(units))?];
             let (answer, used) =
                 self.race(running, terms, Instant::now() + LONGEST_QUERY, control)?;
-            match answer {
-                Answer::Unknown(_) => work.spend(units),
-                _ => {
-                    work.spend(used.unwrap_or(units / 4));
-                    return Ok(answer);
-                }
+            if !matches!(answer, Answer::Unknown(_)) {
+                work.spend(used.unwrap_or(units / 4));
+                return Ok(answer);
+            }
+            work.spend(units);
+            if units == most {
+                self.undecided().insert(key);
             }
         }
         Ok(Answer::Unknown("the solver used up its share of work"))
+    }
+
+    fn undecided(&self) -> MutexGuard<'_, FxHashSet<u64>> {
+        self.undecided
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn script(&self, query: &Query) -> String {

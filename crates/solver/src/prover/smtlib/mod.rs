@@ -27,6 +27,7 @@ pub struct Query {
     pub encoding: Encoding,
     pub text: String,
     pub has_reals: bool,
+    pub has_floats: bool,
     /// The terms whose values make up a model, each with its name in the text.
     asked: Vec<(Term, String)>,
 }
@@ -91,6 +92,7 @@ impl Query {
                 asked: Vec::from_iter(asked.iter().map(|&it| (it, writer.name(it).to_owned()))),
                 text: writer.text,
                 has_reals,
+                has_floats: has(&|it| matches!(it.kind, Kind::Ieee(_))),
             }
         };
         encodings.iter().map(write).collect()

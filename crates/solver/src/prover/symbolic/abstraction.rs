@@ -8,7 +8,9 @@ use super::executor::{Executor, Unknowns};
 use super::flow::{Evaluated, Target, TooHard};
 use super::places::Arguments;
 use super::value::Value;
-use crate::prover::term::{Sort, Term};
+use crate::prover::term::{Interval, Sort, Term};
+use num_bigint::BigInt;
+use std::collections::BTreeMap;
 use twinfuzz_ir::{Argument, Effect, Expr, Function, LocalId, Node, Type, Unknown};
 
 /// What a summarised loop starts from, and what it may change.
@@ -16,6 +18,8 @@ pub(super) struct Summary {
     /// The digest of its code and of all that it reads.
     pub start: Term,
     changed: Vec<LocalId>,
+    /// The integers among those that never fall below their least first value, with that value.
+    pub floors: BTreeMap<LocalId, BigInt>,
     has_effects: bool,
 }
 
@@ -55,6 +59,7 @@ impl<'a> Executor<'a> {
         {
             return Err(TooHard("the change is in a recursion").into());
         }
+        self.mark_changes_in(&function.body)?;
         let types = Vec::from_iter(function.parameter_locals().map(|it| &it.ty));
         let call = Expr::new(Node::Call(function.name.clone(), Vec::new()), Type::UNIT);
         let (code, _) = self.code_of(&call, function);
@@ -151,14 +156,31 @@ impl<'a> Executor<'a> {
         let assigned = whole.assigned();
         let is_carried =
             |local: &LocalId| assigned.contains(local) && state.locals[*local] != Value::Absent;
-        let changed = variables.into_iter().filter(is_carried).collect();
+        let changed = Vec::from_iter(variables.into_iter().filter(is_carried));
+        let floor_of = |&local: &LocalId| {
+            let least_of_type = function.locals[local].ty.bounds().map(|(least, _)| least);
+            let least = self
+                .least(&state.locals[local])
+                .filter(|&it| Some(it) > least_of_type.as_ref());
+            Some((local, least?.clone()))
+        };
+        let floors = changed.iter().filter_map(floor_of).collect();
         // A piece must be compared in every round, also after another run of its loop was assumed to
         // be in the last one.
         let name = format!("loop {} {has_piece}", self.values.number_of(code));
         Summary {
             start: self.values.digest_as(&name, &read),
             changed,
+            floors,
             has_effects,
+        }
+    }
+
+    /// The least that an integer can be.
+    pub(super) fn least(&self, value: &Value) -> Option<&BigInt> {
+        match value {
+            Value::Scalar(term) => self.values.terms[*term].interval.low.as_ref(),
+            _ => None,
         }
     }
 
@@ -172,7 +194,19 @@ impl<'a> Executor<'a> {
                 "carried {position} {}",
                 self.values.number_of(format!("{ty:?}"))
             );
-            let later = self.values.arbitrary(ty, &name, &[summary.start]);
+            let later = match summary.floors.get(&local) {
+                Some(floor) => {
+                    let interval =
+                        Interval::new(Some(floor.clone()), ty.bounds().map(|(_, most)| most));
+                    let name = format!("{name} from {floor}");
+                    Value::Scalar(self.values.terms.integer_symbol(
+                        &name,
+                        &[summary.start],
+                        interval,
+                    ))
+                }
+                None => self.values.arbitrary(ty, &name, &[summary.start]),
+            };
             state.locals[local] = self
                 .values
                 .merge(is_first_round, &state.locals[local], &later);

@@ -16,6 +16,8 @@ pub struct Pieces<'a> {
     /// Its functions have the variables of their namesakes in the original.
     pub mutant: &'a Program,
     pub all: Vec<Piece<'a>>,
+    /// The smallest expressions of the original that the mutant changes.
+    pub changes: &'a [&'a Expr],
     /// Whether the entry runs on every argument of its types, and so stands for its recursive calls.
     pub is_for_any_caller: bool,
 }
@@ -76,6 +78,20 @@ impl<'a> Executor<'a> {
         executor
     }
 
+    /// Marks the present paths as running a change, if code that is skipped or summarised has one.
+    pub(super) fn mark_changes_in(&mut self, code: &'a Expr) -> Evaluated<()> {
+        let mut has_change = false;
+        if !self.changes.is_empty() {
+            self.program
+                .visit_through_calls(code, &mut |expr| has_change |= self.is_change(expr));
+        }
+        self.leave_if(has_change.into(), Target::Mark(Doubt::Changed))
+    }
+
+    pub(super) fn is_change(&self, expr: &Expr) -> bool {
+        self.changes.iter().any(|&it| std::ptr::eq(it, expr))
+    }
+
     pub(super) fn compare_piece(&mut self, expr: &'a Expr, piece: &Piece<'a>) -> Evaluated {
         let pieces = self.pieces.take().expect("a piece is one of the pieces");
         // The other pieces of the mutant may read what this one leaves.
@@ -87,13 +103,19 @@ impl<'a> Executor<'a> {
         for sibling in siblings.filter(|it| !std::ptr::eq(it.original, expr)) {
             live.extend(sibling.mutated.read());
         }
+        self.changes = pieces.changes;
         let ours = self.scoped(self.flow.state.clone(), |it| it.evaluate(expr));
+        self.changes = &[];
         let original = std::mem::replace(&mut self.program, pieces.mutant);
         let theirs = self.scoped(self.flow.state.clone(), |it| it.evaluate(piece.mutated));
         self.program = original;
         self.pieces = Some(pieces);
-        let (ours, theirs) = (ours?, theirs?);
-        let differs = self.ends_differently(&ours, &theirs, &live);
+        let (mut ours, theirs) = (ours?, theirs?);
+        // Until a change runs, both run the same code. Saying so spares the solver from finding out.
+        let changed = Target::Mark(Doubt::Changed);
+        let runs_change = ours.0.guard_of(&changed);
+        ours.0.jumps.retain(|it| it.target != changed);
+        let differs = self.ends_differently(&ours, &theirs, &live, runs_change);
         self.local_differences.push(differs);
         self.leave_if(differs, Target::Mark(Doubt::Differs))?;
         self.resume(ours.0, ours.1)
@@ -104,6 +126,7 @@ impl<'a> Executor<'a> {
         ours: &(Flow, Value),
         theirs: &(Flow, Value),
         live: &BTreeSet<LocalId>,
+        runs_change: Term,
     ) -> Term {
         let (a, b) = (&ours.0, &theirs.0);
         let at_end = self.differ_in([&ours.1, &theirs.1], [&a.state, &b.state], live);
@@ -131,6 +154,7 @@ impl<'a> Executor<'a> {
         // The original ends in exactly one way, so it is enough that the mutant ends in that one.
         let terms = &mut self.values.terms;
         for (original_does, mutant_does, differs) in ways {
+            let original_does = terms.and(runs_change, original_does);
             let does_alike = terms.and_not(mutant_does, differs);
             doubts.push(terms.and_not(original_does, does_alike));
         }

@@ -52,6 +52,8 @@ pub struct Executor<'a> {
     pub(super) loops: Loops,
     pub(super) unknowns: Unknowns,
     pub(super) pieces: Option<&'a Pieces<'a>>,
+    /// While the original's piece runs, the expressions in it that the mutant changes.
+    pub(super) changes: &'a [&'a Expr],
     /// For each run of a piece, the inputs for which it differs, whether or not they come to it.
     pub local_differences: Vec<Term>,
     pub(super) flow: Flow,
@@ -73,6 +75,7 @@ impl<'a> Executor<'a> {
             loops,
             unknowns,
             pieces: None,
+            changes: &[],
             local_differences: Vec::new(),
             flow: Flow::start(State {
                 locals: Vec::new(),
@@ -285,6 +288,7 @@ impl<'a> Executor<'a> {
         if let Some(piece) = self.pieces.and_then(|it| it.at(expr)) {
             return self.compare_piece(expr, piece);
         }
+        self.leave_if(self.is_change(expr).into(), Target::Mark(Doubt::Changed))?;
         let outer_line = self.frame().line;
         self.frame().line = expr.at.map(|it| it.line).or(outer_line);
         let value = match self.evaluate_node(expr) {

@@ -37,6 +37,8 @@ pub enum Doubt {
     Unmodelled(Site),
     /// A mutant's piece does something else than the original's.
     Differs,
+    /// Code runs that the mutant changes.
+    Changed,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -17,7 +17,20 @@ impl Values {
     }
 
     pub(super) fn list(&mut self, length: Term, items: Items) -> Value {
-        let list = Rc::new(List { length, items });
+        let is_listed = |list: &ListId| self.lists[list.0].is_listed;
+        let is_listed = match &items {
+            Items::Arbitrary(..) => false,
+            Items::Listed(_) | Items::Repeated(_) | Items::Range(_) => true,
+            Items::Choice(_, a, b) | Items::Concat(a, b) => is_listed(a) && is_listed(b),
+            Items::Slice(whole, _) | Items::Reverse(whole) | Items::Replaced(whole, ..) => {
+                is_listed(whole)
+            }
+        };
+        let list = Rc::new(List {
+            length,
+            items,
+            is_listed,
+        });
         let next = ListId(self.lists.len());
         let id = *self.list_ids.entry(list.clone()).or_insert(next);
         if id == next {
@@ -41,6 +54,13 @@ impl Values {
         length.interval.most().unwrap_or(usize::MAX)
     }
 
+    /// Whether it is short enough to be dealt with item by item.
+    pub(super) fn is_written_out(&self, id: ListId) -> bool {
+        let list = &self.lists[id.0];
+        matches!(list.items, Items::Listed(_))
+            || (list.is_listed && self.most(id) <= Self::MOST_LISTED)
+    }
+
     /// The result means nothing on paths where the index is outside the list.
     pub(super) fn item(&mut self, list: ListId, at: Term) -> Value {
         if let Some(known) = self.items_read.get(&(list, at)) {
@@ -48,11 +68,11 @@ impl Values {
         }
         let last = BigInt::from(self.most(list)) - 1;
         let indices = self.terms[at].interval.meet(&Interval::between(0, last));
-        let is_listed = match self.lists[list.0].items {
-            Items::Listed(_) => true,
-            Items::Range(_) | Items::Repeated(_) | Items::Arbitrary(..) => false,
-            _ => self.most(list) <= Self::MOST_LISTED,
-        };
+        let has_formula = matches!(
+            self.lists[list.0].items,
+            Items::Range(_) | Items::Repeated(_)
+        );
+        let is_listed = self.is_written_out(list) && !has_formula;
         let item = if indices.is_empty() {
             Value::Absent
         } else if is_listed && self.terms.constant(at).is_none() {

@@ -5,6 +5,7 @@
 //! gives the loop's result. Read it as the one before any other round, and whatever is shown of
 //! the body holds in that round too.
 
+use super::abstraction::Summary;
 use super::executor::{Executor, Loops};
 use super::flow::{Doubt, Evaluated, Target};
 use super::value::{ListId, Value, Values};
@@ -89,18 +90,19 @@ impl<'a> Executor<'a> {
     ) -> Evaluated {
         let length = self.values.length(list);
         let is_empty = self.values.terms.is(length, 0);
-        let run = |it: &mut Self| {
-            let summary = it.summary_of(whole, &[Value::List(list)]);
+        let run_round = |it: &mut Self, summary: &Summary| {
             let terms = &mut it.values.terms;
             let round = terms.integer_symbol("round", &[summary.start], Values::any_length());
             let (is_first, next) = (terms.is(round, 0), terms.offset(round, 1));
             let (is_beyond, goes_on) = (terms.less(length, next), terms.less(next, length));
             it.leave_if(is_beyond, Target::Infeasible)?;
-            it.forget(&summary, is_first);
+            it.forget(summary, is_first);
             it.flow.state.locals[local] = it.values.item(list, round);
-            it.evaluate(body)?;
-            it.leave_if(goes_on, Target::Infeasible)
-                .map(|()| Value::unit())
+            it.evaluate(body).map(|_| Value::Scalar(goes_on))
+        };
+        let run = |it: &mut Self| {
+            let summary = it.summary_of(whole, &[Value::List(list)]);
+            it.summarise(whole, summary, run_round)
         };
         self.branch(is_empty, |_| Ok(Value::unit()), run)
     }
@@ -113,21 +115,54 @@ impl<'a> Executor<'a> {
     ) -> Evaluated {
         let before = self.flow.state.clone();
         let is_entered = self.scalar(condition)?;
-        let run = |it: &mut Self| {
-            it.flow.state = before;
-            let summary = it.summary_of(whole, &[]);
+        let run_round = |it: &mut Self, summary: &Summary| {
             let [is_first, never_ends] = ["is first round", "never ends"]
                 .map(|name| it.values.terms.symbol(name, &[summary.start], Sort::Bool));
             it.leave_if(never_ends, Target::Divergence)?;
-            it.forget(&summary, is_first);
+            it.forget(summary, is_first);
             let runs = it.scalar(condition)?;
             let has_ended = it.values.terms.not(runs);
             it.leave_if(has_ended, Target::Infeasible)?;
-            it.evaluate(body)?;
-            let goes_on: Term = it.scalar(condition)?;
+            it.evaluate(body).map(|_| Value::unit())
+        };
+        let run = |it: &mut Self| {
+            it.flow.state = before;
+            let summary = it.summary_of(whole, &[]);
+            it.summarise(whole, summary, run_round)?;
+            let goes_on = it.scalar(condition)?;
             it.leave_if(goes_on, Target::Infeasible)
                 .map(|()| Value::unit())
         };
         self.branch(is_entered, run, |_| Ok(Value::unit()))
+    }
+
+    /// Runs the last round. `run_round` may give a condition under which it was not the last.
+    fn summarise(
+        &mut self,
+        whole: &'a Expr,
+        mut summary: Summary,
+        run_round: impl Fn(&mut Self, &Summary) -> Evaluated,
+    ) -> Evaluated {
+        self.mark_changes_in(whole)?;
+        // A floor is an invariant if a round that starts above all floors ends above it.
+        loop {
+            let differences = self.local_differences.len();
+            let (flow, goes_on) =
+                self.scoped(self.flow.state.clone(), |it| run_round(it, &summary))?;
+            let floors = summary.floors.len();
+            if flow.guard != Term::FALSE {
+                summary
+                    .floors
+                    .retain(|&local, floor| self.least(&flow.state.locals[local]) >= Some(floor));
+            }
+            if summary.floors.len() == floors {
+                self.resume(flow, Value::unit())?;
+                if let Value::Scalar(goes_on) = goes_on {
+                    self.leave_if(goes_on, Target::Infeasible)?;
+                }
+                return Ok(Value::unit());
+            }
+            self.local_differences.truncate(differences);
+        }
     }
 }

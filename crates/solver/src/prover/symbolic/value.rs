@@ -27,6 +27,8 @@ pub struct ListId(pub(super) usize);
 pub(super) struct List {
     pub length: Term,
     pub items: Items,
+    /// Whether its items come from lists that are written out.
+    pub is_listed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -208,10 +210,9 @@ impl Values {
             is_unsure: Term::FALSE,
         };
         let shorter = if self.most(a) <= self.most(b) { a } else { b };
-        let is_listed = matches!(self.lists[shorter.0].items, Items::Listed(_));
         let depth = match self.most(shorter) {
-            most if is_listed || most <= Self::MOST_LISTED => most,
-            _ => how.depth,
+            most if self.is_written_out(shorter) => most,
+            most => most.min(how.depth),
         };
         for index in 0..=depth {
             let at = self.terms.int(index);

@@ -6,6 +6,7 @@
 mod floats;
 mod integers;
 mod interval;
+mod relaxation;
 
 pub use interval::{Interval, Layout};
 use num_bigint::BigInt;
