@@ -51,6 +51,7 @@ use std::cell::RefCell;
 use table::Table;
 use tracing::{Span, debug_span};
 use twinfuzz_base::error::{Error, Result};
+use twinfuzz_solver::prover::Effort;
 
 pub use campaign::MutationJob;
 pub use changes::Changes;
@@ -98,7 +99,7 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
         );
     }
     let mut solving = jobs.first().and_then(|job| job.solver).map(Solving::new);
-    discharge(&mut members, &mut solving);
+    discharge(&mut members, &mut solving, Effort::Quick);
     let campaigns: Vec<_> = members.iter().map(|it| it.campaign.as_ref()).collect();
     let times = directed::share_time(&campaigns);
     for (member, time) in members.iter_mut().zip(times) {
@@ -112,7 +113,8 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
         );
     }
     // The search may have entered more functions.
-    discharge(&mut members, &mut solving);
+    discharge(&mut members, &mut solving, Effort::Quick);
+    discharge(&mut members, &mut solving, Effort::Thorough);
     for member in &mut members {
         if let Some(solving) = &mut solving {
             member.step(
@@ -143,7 +145,7 @@ pub fn run(jobs: &[MutationJob<'_>]) -> Vec<Result<MutationResults>> {
 }
 
 /// Has the solver prove what it can. A proof about one member's calls must hold for all members.
-fn discharge<'a>(members: &mut [Member<'a>], solving: &mut Option<Solving<'a>>) {
+fn discharge<'a>(members: &mut [Member<'a>], solving: &mut Option<Solving<'a>>, effort: Effort) {
     let Some(solving) = solving else {
         return;
     };
@@ -157,7 +159,7 @@ fn discharge<'a>(members: &mut [Member<'a>], solving: &mut Option<Solving<'a>>) 
         let mut others = Vec::from_iter(others.filter_map(|it| it.campaign.as_mut()));
         member.step(
             || debug_span!("solver_proofs"),
-            |it| solving.discharge(it.campaign(), &mut others),
+            |it| solving.discharge(it.campaign(), &mut others, effort),
         );
     }
 }

@@ -13,7 +13,6 @@ use twinfuzz_base::error::Result;
 use twinfuzz_ir::{Node, Program};
 use twinfuzz_value::Shape;
 
-const UNITS_PER_QUERY: u64 = 4_000_000;
 /// A loop that is proved to end within so many rounds needs no summary.
 const UNROLLED_ROUNDS: usize = 8;
 
@@ -26,12 +25,32 @@ pub enum Callers<'a> {
     Within(&'a [Option<Shape>]),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effort {
+    Quick,
+    /// For a mutant that a quick attempt has left open. It starts with the largest piece.
+    Thorough,
+}
+
+impl Effort {
+    /// The work for one mutant. Each query may take a quarter of it.
+    pub fn units(self) -> u64 {
+        match self {
+            Self::Quick => 8_000_000,
+            Self::Thorough => 64_000_000,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Equivalence {
     Proved,
     /// The two programs are the same, so the change is not in them.
     Unchanged,
+    /// Each piece differs from some state, so more effort is of no use.
     NotProved,
+    /// The work ran out.
+    Undecided,
 }
 
 /// The questions about one mutant.
@@ -40,6 +59,8 @@ struct Inquiry<'a> {
     values: Values,
     limit: Limit<'a>,
     control: &'a Control,
+    /// The result, unless some piece is proved.
+    failure: Equivalence,
 }
 
 impl Solver {
@@ -49,23 +70,35 @@ impl Solver {
         original: &Program,
         mutant: &Program,
         callers: Callers<'_>,
+        effort: Effort,
         work: &Work,
         control: &Control,
     ) -> Result<Equivalence> {
-        on_deep_stack(|| {
+        let compare = |work: &Work| {
             let inquiry = Inquiry {
                 solver: self,
                 values: Values::new(false),
-                limit: Limit::Work(work, UNITS_PER_QUERY),
+                limit: Limit::Work(work, effort.units() / 4),
                 control,
+                failure: Equivalence::NotProved,
             };
-            inquiry.compare(&Aligned::new(original.clone(), mutant.clone()), callers)
-        })?
+            inquiry.compare(
+                &Aligned::new(original.clone(), mutant.clone()),
+                callers,
+                effort,
+            )
+        };
+        on_deep_stack(|| work.share(effort.units(), compare))?
     }
 }
 
 impl Inquiry<'_> {
-    fn compare(mut self, programs: &Aligned, callers: Callers<'_>) -> Result<Equivalence> {
+    fn compare(
+        mut self,
+        programs: &Aligned,
+        callers: Callers<'_>,
+        effort: Effort,
+    ) -> Result<Equivalence> {
         let Some(Changes {
             smallest,
             pieces: sizes,
@@ -80,6 +113,9 @@ impl Inquiry<'_> {
         if has_loops(&programs.original) {
             attempts.push((largest, Loops::Unrolled(UNROLLED_ROUNDS)));
         }
+        if effort == Effort::Thorough {
+            attempts.reverse();
+        }
         for (all, loops) in attempts {
             let pieces = Pieces {
                 mutant: &programs.mutant,
@@ -88,12 +124,12 @@ impl Inquiry<'_> {
                 is_for_any_caller: matches!(callers, Callers::Any),
             };
             if self.limit.is_reached() {
-                break;
+                return Ok(Equivalence::Undecided);
             } else if self.are_alike(&programs.original, &pieces, loops, callers)? {
                 return Ok(Equivalence::Proved);
             }
         }
-        Ok(Equivalence::NotProved)
+        Ok(self.failure)
     }
 
     fn are_alike(
@@ -142,6 +178,9 @@ impl Inquiry<'_> {
         let answer = self
             .solver
             .ask(&self.values.terms, goal, &[], self.limit, self.control)?;
+        if matches!(answer, Answer::Unknown(_)) {
+            self.failure = Equivalence::Undecided;
+        }
         Ok(matches!(answer, Answer::Unsatisfiable))
     }
 }

@@ -19,5 +19,5 @@ mod term;
 mod tests;
 
 pub use claim::{Bounds, Claim, Decision};
-pub use equivalence::{Callers, Equivalence};
+pub use equivalence::{Callers, Effort, Equivalence};
 pub use process::{Solver, Work};

@@ -15,7 +15,7 @@ use super::campaign::Campaign;
 use super::table::Table;
 use super::{PORT, UPSTREAM};
 use crate::proof::{self, Models, SideModel};
-use question::{Change, Question};
+use question::{Change, Question, QuestionKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use tracing::{debug, debug_span};
@@ -24,15 +24,14 @@ use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::Program;
 use twinfuzz_side::LoweringJob;
-use twinfuzz_solver::prover::{Callers, Equivalence, Solver, Work};
+use twinfuzz_solver::prover::{Callers, Effort, Equivalence, Solver, Work};
 use twinfuzz_value::Value;
 
 /// The work for all the proofs of a module, and for all its searches for inputs.
-const UNITS_FOR_PROOFS: u64 = 240_000_000;
-const UNITS_FOR_INPUTS: u64 = 120_000_000;
-/// The work for one question. One that the user has accepted already gets less.
-const UNITS_PER_QUESTION: u64 = 30_000_000;
-const UNITS_PER_ACCEPTED_QUESTION: u64 = 5_000_000;
+const UNITS_FOR_PROOFS: u64 = 300_000_000;
+const UNITS_FOR_INPUTS: u64 = 90_000_000;
+/// The work for the search for one input.
+const UNITS_PER_INPUT: u64 = 30_000_000;
 /// What translating the code for one question is charged.
 const UNITS_PER_TRANSLATION: u64 = 100_000;
 /// So many questions are translated at once.
@@ -45,8 +44,9 @@ pub struct Solving<'a> {
     solver: &'a Solver,
     for_proofs: Work,
     for_inputs: Work,
-    /// The side, file and id of each question that a proof was tried for.
-    asked: FxHashSet<(usize, String, String)>,
+    effort: Effort,
+    /// For each question that a proof was tried for, whether more effort might give one.
+    asked: FxHashMap<QuestionKey, bool>,
     /// By the pair's name and the side. It is `None` if there is no model of the whole function.
     models: FxHashMap<(String, usize), Option<Rc<SideModel<'a>>>>,
     /// For each side, whether a model of it has disagreed with the real code.
@@ -69,7 +69,8 @@ impl<'a> Solving<'a> {
                 UNITS_FOR_PROOFS
             }),
             for_inputs: Work::new(UNITS_FOR_INPUTS),
-            asked: FxHashSet::default(),
+            effort: Effort::Quick,
+            asked: FxHashMap::default(),
             models: FxHashMap::default(),
             is_distrusted: [false; 2],
             notes: Vec::new(),
@@ -82,9 +83,16 @@ impl<'a> Solving<'a> {
         &mut self,
         campaign: &mut Campaign<'a>,
         others: &mut [&mut Campaign<'a>],
+        effort: Effort,
     ) -> Result<()> {
         let mut questions = Question::all_of(campaign, self.asks_about_caught)?;
-        questions.retain(|it| self.asked.insert((it.side, it.file.clone(), it.id.clone())));
+        self.effort = effort;
+        questions.retain(|it| match effort {
+            Effort::Quick => !self.asked.contains_key(&it.key()),
+            Effort::Thorough => !it.is_accepted && self.asked.get(&it.key()) == Some(&true),
+        });
+        self.asked
+            .extend(questions.iter().map(|it| (it.key(), false)));
         for batch in batches(&questions) {
             let side = batch[0].side;
             if self.for_proofs.left() == 0 {
@@ -104,7 +112,9 @@ impl<'a> Solving<'a> {
             {
                 let answers = self.prove_for_member(member, &open)?;
                 let kept = open.into_iter().zip(is_proved).zip(answers);
-                let kept = kept.filter(|(_, answer)| *answer != Equivalence::NotProved);
+                let kept = kept.filter(|(_, answer)| {
+                    matches!(answer, Equivalence::Proved | Equivalence::Unchanged)
+                });
                 let kept =
                     kept.map(|((it, was), answer)| (it, was || answer == Equivalence::Proved));
                 (open, is_proved) = kept.unzip();
@@ -123,7 +133,7 @@ impl<'a> Solving<'a> {
     /// Proves what it can of the function around each change, with any arguments at all. Gives the
     /// questions that are left.
     fn prove_for_any_caller<'q>(
-        &self,
+        &mut self,
         campaign: &Campaign<'a>,
         batch: &'q [Question],
     ) -> Result<Vec<&'q Question>> {
@@ -201,7 +211,7 @@ impl<'a> Solving<'a> {
     }
 
     fn compare(
-        &self,
+        &mut self,
         campaign: &Campaign<'a>,
         question: &Question,
         programs: Option<(&Program, &Program)>,
@@ -213,16 +223,18 @@ impl<'a> Solving<'a> {
             return Ok(Equivalence::NotProved);
         };
         tracing::trace!(%original, %changed, "comparing two models");
-        let units = if question.is_accepted {
-            UNITS_PER_ACCEPTED_QUESTION
-        } else {
-            UNITS_PER_QUESTION
-        };
         let control = &campaign.job().context.control;
-        let answer = self.for_proofs.share(units, |work| {
-            self.solver
-                .equivalence(original, changed, callers, work, control)
-        })?;
+        let answer = self.solver.equivalence(
+            original,
+            changed,
+            callers,
+            self.effort,
+            &self.for_proofs,
+            control,
+        )?;
+        if answer == Equivalence::Undecided && self.effort == Effort::Quick {
+            self.asked.insert(question.key(), true);
+        }
         debug!(
             root = original.entry,
             ?answer,
@@ -332,11 +344,10 @@ impl<'a> Solving<'a> {
         let models = sides
             .map(|it| Models::join(pair, Ok(it), context))
             .transpose()?;
-        self.for_inputs
-            .share(UNITS_PER_QUESTION, |work| match models {
-                Some(Ok(models)) => proof::counterexample(&models, self.solver, work, context),
-                _ => model.distinguish(&changed, self.solver, work),
-            })
+        self.for_inputs.share(UNITS_PER_INPUT, |work| match models {
+            Some(Ok(models)) => proof::counterexample(&models, self.solver, work, context),
+            _ => model.distinguish(&changed, self.solver, work),
+        })
     }
 }
 
@@ -353,7 +364,7 @@ pub fn note_without_solver<'c, 'a: 'c>(
         let questions = Question::all_of(member, false)
             .unwrap_or_default()
             .into_iter();
-        open.extend(questions.filter(can_be_asked).map(|it| (it.file, it.id)));
+        open.extend(questions.filter(can_be_asked).map(|it| it.key()));
     }
     (!open.is_empty()).then(|| {
         format!(

@@ -14,7 +14,7 @@ pub struct Question {
     pub side: usize,
     /// The id of the mutant, or of the unreached code.
     pub id: String,
-    pub file: String,
+    file: String,
     /// The bytes of the file that the change is in.
     span: Range<usize>,
     pub change: Change,
@@ -24,6 +24,9 @@ pub struct Question {
     /// The name of its function, if the source has that name only in the definition.
     unshared_function: Option<String>,
 }
+
+/// What tells a question from all others of a module: its side, file and id.
+pub type QuestionKey = (usize, String, String);
 
 pub enum Change {
     Mutant(Mutant),
@@ -100,6 +103,10 @@ impl Question {
         }
         all.sort_by_key(|it| (it.is_accepted, it.is_in_library, it.side));
         Ok(all)
+    }
+
+    pub fn key(&self) -> QuestionKey {
+        (self.side, self.file.clone(), self.id.clone())
     }
 
     pub fn is_open(&self, campaign: &Campaign<'_>) -> Result<bool> {

@@ -4,7 +4,7 @@
 use super::{Interval, Kind, Node, Sort, Term, Terms};
 use num_bigint::BigInt;
 use num_integer::Integer;
-use num_traits::{One, Zero};
+use num_traits::{One, Signed, Zero};
 use std::collections::BTreeMap;
 use twinfuzz_ir::{Op, Width};
 
@@ -12,6 +12,7 @@ use twinfuzz_ir::{Op, Width};
 const MOST_CASES: u32 = 24;
 /// Longer sums are not flattened, or each partial sum of a loop would be added up anew.
 const MOST_SUMMANDS: usize = 6;
+const MOST_FACTOR_BITS: u64 = 256;
 
 /// A constant, and the coefficient of each summand.
 #[derive(Default)]
@@ -254,6 +255,10 @@ impl Terms {
         let quotient = match (self.constant(a), self.constant(b)) {
             (Some(a), Some(b)) => self.int(a.div_floor(b)),
             (_, Some(b)) if b.is_one() => a,
+            (_, Some(divisor)) => {
+                let least = self.least_dividend(a, &divisor.clone());
+                self.integer(Kind::Divide, &[least, b], quotient)
+            }
             _ => self.integer(Kind::Divide, &[a, b], quotient),
         };
         if kind == Kind::Divide {
@@ -295,16 +300,49 @@ impl Terms {
         self.offset(wrapped, width.min())
     }
 
+    pub(super) fn factor_of(&self, node: &Node) -> BigInt {
+        let factor = |term: &Term| &self.factors[term.index()];
+        match (&node.kind, &node.operands[..]) {
+            (Kind::Int(number), _) => number.abs(),
+            (Kind::Narrowed, [only]) => factor(only).clone(),
+            (Kind::IfThenElse, [_, a, b]) => factor(a).gcd(factor(b)),
+            (Kind::Sum(constant, _), _) => self.factor_of_summands(node).gcd(constant),
+            _ => BigInt::one(),
+        }
+    }
+
+    /// A number that divides a sum without its constant.
+    fn factor_of_summands(&self, sum: &Node) -> BigInt {
+        let Kind::Sum(_, coefficients) = &sum.kind else {
+            return BigInt::one();
+        };
+        let summands = sum.operands.iter().zip(coefficients);
+        let factors = summands.map(|(term, coefficient)| &self.factors[term.index()] * coefficient);
+        let factor = factors.fold(BigInt::ZERO, |all, it| all.gcd(&it));
+        // A loop that multiplies would make it ever larger.
+        if factor.bits() > MOST_FACTOR_BITS {
+            BigInt::one()
+        } else {
+            factor
+        }
+    }
+
+    /// The least dividend of this form that has the same quotient. As 25 divides both `725 * x` and
+    /// 10000, `(725 * x + 5001) / 10000` is `(725 * x + 5000) / 10000`, which no solver finds out.
+    fn least_dividend(&mut self, dividend: Term, divisor: &BigInt) -> Term {
+        let sum = self[self.widened(dividend)].clone();
+        let Kind::Sum(constant, _) = &sum.kind else {
+            return dividend;
+        };
+        let excess = constant.mod_floor(&self.factor_of_summands(&sum).gcd(divisor));
+        self.offset(dividend, -excess)
+    }
+
     /// How many of a term's low bits are surely zero.
     fn trailing_zeros(&self, term: Term) -> u64 {
-        let zeros = |number: &BigInt| number.trailing_zeros().unwrap_or(u64::MAX);
-        match &self[self.widened(term)].kind {
-            Kind::Int(number) => zeros(number),
-            Kind::Sum(constant, factors) => {
-                factors.iter().map(zeros).fold(zeros(constant), u64::min)
-            }
-            _ => 0,
-        }
+        self.factors[term.index()]
+            .trailing_zeros()
+            .unwrap_or(u64::MAX)
     }
 
     /// `Op::BitAnd`, `BitOr` or `BitXor`. Unless an operand is constant, both must be bounded.

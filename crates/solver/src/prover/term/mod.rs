@@ -77,6 +77,8 @@ pub struct Terms {
     nodes: Vec<Rc<Node>>,
     /// For a choice among integer constants, how many leaves it has. Otherwise zero.
     choices: Vec<u32>,
+    /// For an integer, a number that divides all its values. It is zero for the constant zero.
+    factors: Vec<BigInt>,
     known: FxHashMap<Rc<Node>, Term>,
 }
 
@@ -108,6 +110,7 @@ impl Terms {
         let mut terms = Self {
             nodes: Vec::new(),
             choices: Vec::new(),
+            factors: Vec::new(),
             known: FxHashMap::default(),
         };
         for flag in [false, true] {
@@ -131,6 +134,7 @@ impl Terms {
             }
             _ => 0,
         };
+        self.factors.push(self.factor_of(&node));
         let (term, node) = (Term(self.nodes.len() as u32), Rc::new(node));
         self.nodes.push(node.clone());
         self.choices.push(choices);

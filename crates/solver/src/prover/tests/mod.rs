@@ -7,7 +7,7 @@ mod programs;
 use super::process::{Answer, Limit};
 use super::smtlib::Query;
 use super::symbolic::{Executor, Input, Loops, Unknowns, Values};
-use super::{Callers, Equivalence, Solver, Work};
+use super::{Callers, Effort, Equivalence, Solver, Work};
 use programs::{Generator, LONGEST_LIST};
 use std::sync::Arc;
 use twinfuzz_base::control::Control;
@@ -182,8 +182,14 @@ fn no_mutant_that_an_input_catches_is_equivalent() {
             a.is_ok() && b.is_ok() && a != b
         });
         let work = Work::new(UNITS / 10);
-        let found =
-            solver.equivalence(&original, &mutant, Callers::Any, &work, &Control::default());
+        let found = solver.equivalence(
+            &original,
+            &mutant,
+            Callers::Any,
+            Effort::Quick,
+            &work,
+            &Control::default(),
+        );
         let is_proved = found.unwrap() == Equivalence::Proved;
         assert!(
             !(is_caught && is_proved),
