@@ -159,7 +159,7 @@ impl Attempt<'_, '_> {
             }
             Decision::Refuted(arguments) => return self.replay(solver, arguments),
             Decision::Unknown(reason) => {
-                let gave_up = Proof::unknown(format!("The solver gave up: {reason}."));
+                let gave_up = Proof::unknown(format!("Nothing is decided: {reason}."));
                 return Ok(self.unmodelled().unwrap_or(gave_up));
             }
             Decision::Unsupported { reason, file, line } => {
