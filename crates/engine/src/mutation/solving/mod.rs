@@ -8,6 +8,7 @@
 //! Nothing of the manifest helps a proof, or a harness that is too narrow would pass. Effort is
 //! counted in work and not in time, so that a run repeats.
 
+mod callers;
 mod question;
 mod translation;
 
@@ -15,11 +16,12 @@ use super::campaign::Campaign;
 use super::table::Table;
 use super::{PORT, UPSTREAM};
 use crate::proof::{self, Models, SideModel};
+use callers::CallGraph;
 use question::{Change, Question, QuestionKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use tracing::{debug, debug_span};
-use translation::{changed_programs, integer_bounds, runs_unknown_code, whole_program};
+use translation::{changed_programs, integer_bounds, whole_program};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::Program;
@@ -190,9 +192,20 @@ impl<'a> Solving<'a> {
         else {
             return Ok(vec![Equivalence::NotProved; questions.len()]);
         };
-        // Unknown code could call the changed function with arguments that the model never gives.
-        let is_closed = !runs_unknown_code(&model.program);
-        let is_covered = |it: &Question| is_closed || it.is_only_in_entry_of(&model.program);
+        let upstream = member
+            .upstream_inventory()?
+            .filter(|_| side != member.mutated_side());
+        let calls = CallGraph {
+            program: &model.program,
+            files: &upstream.as_ref().unwrap_or(member.inventory()).files,
+        };
+        let functions = FxHashSet::from_iter(questions.iter().map(|it| &it.function));
+        let functions = FxHashSet::from_iter(
+            functions
+                .into_iter()
+                .filter(|it| calls.has_all_calls_of(it)),
+        );
+        let is_covered = |it: &Question| functions.contains(&it.function);
         let covered = Vec::from_iter(questions.iter().copied().filter(|it| is_covered(it)));
         self.for_proofs
             .spend(UNITS_PER_TRANSLATION * covered.len() as u64);

@@ -3,7 +3,6 @@
 use crate::mutation::campaign::{Campaign, MutantStatus};
 use crate::mutation::groups::Regions;
 use crate::mutation::{UPSTREAM, unreached};
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use twinfuzz_base::error::Result;
@@ -21,8 +20,8 @@ pub struct Question {
     /// Whether a waiver or the baseline has it already.
     pub is_accepted: bool,
     is_in_library: bool,
-    /// The name of its function, if the source has that name only in the definition.
-    unshared_function: Option<String>,
+    /// The name of its function in that file.
+    pub function: String,
 }
 
 /// What tells a question from all others of a module: its side, file and id.
@@ -34,27 +33,15 @@ pub enum Change {
     Tripwire,
 }
 
-fn unshared_name(inventory: &Inventory, function: usize) -> Option<String> {
-    let name = inventory.functions[function].local_name();
-    let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
-    let words = inventory
-        .files
-        .iter()
-        .flat_map(|it| it.text.split(is_separator));
-    (words.filter(|&word| word == name).count() == 1).then(|| name.to_owned())
-}
-
 impl Question {
     /// The open ones. Those that the user would have to deal with come first.
     pub fn all_of(campaign: &Campaign<'_>, with_caught: bool) -> Result<Vec<Self>> {
         let job = campaign.job();
         let mut all = Vec::new();
-        let mut names = FxHashMap::default();
         let mut add =
-            |side, inventory: &Inventory, function, id: &str, span, change, is_accepted| {
-                let name = names.entry((side, function));
-                let name = name.or_insert_with(|| unshared_name(inventory, function));
-                let file = &inventory.files[inventory.functions[function].file];
+            |side, inventory: &Inventory, function: usize, id: &str, span, change, is_accepted| {
+                let function = &inventory.functions[function];
+                let file = &inventory.files[function.file];
                 all.push(Self {
                     side,
                     id: id.to_owned(),
@@ -63,7 +50,7 @@ impl Question {
                     change,
                     is_accepted,
                     is_in_library: file.library.is_some(),
-                    unshared_function: name.clone(),
+                    function: function.local_name().to_owned(),
                 });
             };
         if let Some(upstream) = campaign.upstream_inventory()? {
@@ -145,13 +132,6 @@ impl Question {
             Change::Mutant(mutant) => Some((&self.file, mutant)),
             Change::Tripwire => None,
         }
-    }
-
-    /// Whether the change is in the program's entry, which only the pair calls.
-    pub fn is_only_in_entry_of(&self, program: &Program) -> bool {
-        let entry = program.entry_function();
-        let is_entry = self.unshared_function.as_ref() == Some(&entry.name);
-        is_entry && entry.file.as_ref() == Some(&self.file)
     }
 
     /// The program with the change. `lowered` gives that of a mutant, and is called only for one.

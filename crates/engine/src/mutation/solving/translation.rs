@@ -4,7 +4,7 @@ use super::question::Question;
 use crate::mutation::campaign::Campaign;
 use crate::proof::{SideModel, given_types};
 use twinfuzz_base::error::Result;
-use twinfuzz_ir::{Effect, Node, Program, Type};
+use twinfuzz_ir::{Program, Type};
 use twinfuzz_side::{LoweringJob, Mutant, Root};
 use twinfuzz_value::Shape;
 
@@ -52,14 +52,6 @@ fn lower_whole(
         .into_iter()
         .map(Result::ok)
         .collect())
-}
-
-pub fn runs_unknown_code(program: &Program) -> bool {
-    let mut found = false;
-    program.visit_through_calls(&program.entry_function().body, &mut |expr| {
-        found |= matches!(&expr.node, Node::Unknown(it) if it.effect == Effect::Any);
-    });
-    found
 }
 
 /// The ranges that upstream's signature gives the integer parameters. A port in a dynamic language

@@ -35,6 +35,12 @@ impl Terms {
             Type::Float(precision) => Sort::Float(*precision),
             _ => Sort::Int,
         };
+        if let (Op::Divide, &[a, b], &Type::Float(precision)) = (op, operands, result)
+            && let Some(power) = self.power_of_two(b)
+        {
+            let reciprocal = self.float(power.recip(), precision);
+            return self.ieee(Op::Multiply, &[a, reciprocal], result);
+        }
         match (op, operands) {
             (Op::Greater, &[a, b]) => self.ieee(Op::Less, &[b, a], result),
             (Op::GreaterEqual, &[a, b]) => self.ieee(Op::LessEqual, &[b, a], result),
@@ -50,6 +56,18 @@ impl Terms {
             }
             _ => self.make(Kind::Ieee(op), operands, sort),
         }
+    }
+
+    /// The value of a float constant, if that and its reciprocal are powers of two in both precisions.
+    /// To multiply by one is cheap.
+    pub(super) fn power_of_two(&self, term: Term) -> Option<f64> {
+        const FRACTION_BITS: u32 = 52;
+        let Kind::Float(bits) = self[term].kind else {
+            return None;
+        };
+        let number = f64::from_bits(bits);
+        let is_normal = (number as f32).is_normal() && (number.recip() as f32).is_normal();
+        (is_normal && bits.trailing_zeros() >= FRACTION_BITS).then_some(number)
     }
 
     pub fn real(&mut self, number: BigRational) -> Term {

@@ -12,7 +12,11 @@ impl Terms {
         match node.kind {
             Kind::Multiply => node.sort == Sort::Int,
             Kind::Divide | Kind::Remainder => self.constant(node.operands[1]).is_none(),
-            Kind::Ieee(op) => matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide),
+            Kind::Ieee(Op::Multiply) => node
+                .operands
+                .iter()
+                .all(|&it| self.power_of_two(it).is_none()),
+            Kind::Ieee(op) => matches!(op, Op::Add | Op::Subtract | Op::Divide),
             _ => false,
         }
     }
