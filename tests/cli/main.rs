@@ -34,6 +34,7 @@ mod oracle;
 mod prove;
 mod prove_fsharp;
 mod prove_python;
+mod prove_rust;
 mod pytest;
 mod python_314;
 mod python_gaps;

@@ -3,6 +3,7 @@
 use crate::intrinsics::*;
 use crate::iterator::{each, each_back};
 use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, Once};
+use std::iter::{MapWhile, Scan};
 use std::iter::{Peekable, Rev, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip};
 use std::ops::Deref;
 
@@ -380,4 +381,55 @@ fn each_inside<I: Iterator<Item: IntoIterator<Item = T>>, T>(
         *rest = quietly(crate::consumer::listed(inner));
         each::<Once<T>>(cast(&mut *rest), emit);
     }
+}
+
+represent!(iterator [I: Iterator, F: FnMut<(I::Item,), Output: IntoIterator>] MapWhile<I, F> = (I, F) => <F::Output as IntoIterator>::Item);
+represent!(iterator [I: Iterator, S: 'static, F: FnMut<(&'static mut S, I::Item), Output: IntoIterator>] Scan<I, S, F> = (I, S, F) => <F::Output as IntoIterator>::Item);
+
+fn map_while<I: Iterator, B, F: FnMut(I::Item) -> Option<B>>(it: I, change: F) -> MapWhile<I, F> {
+    real!(it.map_while(change));
+    cast((it, change))
+}
+
+fn each_of_map_while<I: Iterator, B, F: FnMut(I::Item) -> Option<B>>(
+    it: &mut MapWhile<I, F>,
+    emit: Emit<B>,
+) {
+    real!(each(it, emit));
+    let (inner, change): &mut (I, F) = cast(it);
+    for item in inner {
+        let Some(changed) = change(item) else { break };
+        emit.give(changed);
+    }
+}
+
+fn scan<I: Iterator, S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(
+    it: I,
+    start: S,
+    step: F,
+) -> Scan<I, S, F> {
+    real!(it.scan(start, step));
+    cast((it, start, step))
+}
+
+fn each_of_scan<I: Iterator, S, B, F: FnMut(&mut S, I::Item) -> Option<B>>(
+    it: &mut Scan<I, S, F>,
+    emit: Emit<B>,
+) {
+    real!(each(it, emit));
+    let (inner, total, step): &mut (I, S, F) = cast(it);
+    for item in inner {
+        let Some(changed) = step(total, item) else {
+            break;
+        };
+        emit.give(changed);
+    }
+}
+
+fn next_if_eq<I: Iterator<Item: PartialEq<T>>, T: ?Sized>(
+    it: &mut Peekable<I>,
+    wanted: &T,
+) -> Option<I::Item> {
+    real!(it.next_if_eq(wanted));
+    it.next_if(|item| *item == *wanted)
 }

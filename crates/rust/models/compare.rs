@@ -282,3 +282,8 @@ fn is_ge(order: Ordering) -> bool {
     real!(order.is_ge());
     order != Less
 }
+
+fn eq_mutable_references<A: PartialEq<B> + ?Sized, B: ?Sized>(a: &&mut A, b: &&mut B) -> bool {
+    real!(PartialEq::eq(a, b));
+    PartialEq::eq(&**a, &**b)
+}

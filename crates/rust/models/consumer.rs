@@ -356,3 +356,35 @@ fn partition<I: Iterator, F: FnMut(&I::Item) -> bool, B: Default + Extend<I::Ite
     }
     (passed, failed)
 }
+
+fn rfind<I: DoubleEndedIterator, F: FnMut(&I::Item) -> bool>(
+    it: &mut I,
+    test: F,
+) -> Option<I::Item> {
+    real!(it.rfind(test));
+    it.rev().find(test)
+}
+
+fn try_for_each<I: Iterator, E, F: FnMut(I::Item) -> Result<(), E>>(
+    it: &mut I,
+    mut run: F,
+) -> Result<(), E> {
+    real!(it.try_for_each(run));
+    it.try_fold((), |(), item| run(item))
+}
+
+fn unzip<I: Iterator<Item = (A, B)>, A, B>(it: I) -> (Vec<A>, Vec<B>) {
+    real!(it.unzip());
+    let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
+    for (first, second) in it {
+        firsts.push(first);
+        seconds.push(second);
+    }
+    (firsts, seconds)
+}
+
+fn eq<I: Iterator<Item: PartialEq<J::Item>>, J: IntoIterator>(it: I, other: J) -> bool {
+    real!(it.eq(other));
+    require(is_compared::<I::Item>() && is_compared::<J::Item>());
+    equal(&quietly(listed(it)), &quietly(listed(other)))
+}

@@ -176,7 +176,7 @@ mod helpers {
     }
 
     pub fn are_opposite_zeros<T: Float>(a: T, b: T) -> bool {
-        a == of(0.0) && b == of(0.0) && sign_is_negative(a) != sign_is_negative(b)
+        a == b && !same(a, b) && a == of(0.0) && b == of(0.0)
     }
 
     fn pi() -> f64 {

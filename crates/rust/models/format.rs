@@ -135,3 +135,9 @@ fn write_to_string(text: &mut String, arguments: Arguments<'_>) -> fmt::Result {
     text.push_str(cast(arguments));
     Ok(())
 }
+
+fn write_char(text: &mut String, c: char) -> fmt::Result {
+    real!(Write::write_char(text, c));
+    text.push(c);
+    Ok(())
+}

@@ -1,7 +1,9 @@
 //! The methods and constants of all integer types.
 
 use crate::intrinsics::*;
+use crate::range::require_that;
 use crate::text;
+use exact::{clamped, divides, fitted};
 use std::num::ParseIntError;
 
 /// Names a member of each of the standard library's `impl` blocks for a number type.
@@ -327,7 +329,67 @@ fn from_str_radix<T>(text: &str, radix: u32) -> Result<T, ParseIntError> {
     text::parse_integer(state(text), radix)
 }
 
-use exact::{clamped, divides, fitted};
+fn checked_div_euclid<T: Copy>(a: T, b: T) -> Option<T> {
+    divides(a, b).then(|| div_euclid(a, b))
+}
+
+fn checked_rem_euclid<T: Copy>(a: T, b: T) -> Option<T> {
+    divides(a, b).then(|| rem_euclid(a, b))
+}
+
+fn wrapping_add_signed<T, S>(a: T, b: S) -> T {
+    wrap(int(a) + int(b))
+}
+
+fn wrapping_div<T: Copy>(a: T, b: T) -> T {
+    require_that(int(b) != 0);
+    wrap(int(a) / int(b))
+}
+
+fn wrapping_rem<T: Copy>(a: T, b: T) -> T {
+    require_that(int(b) != 0);
+    narrow(int(a) % int(b))
+}
+
+fn saturating_div<T: Copy>(a: T, b: T) -> T {
+    require_that(int(b) != 0);
+    clamped(int(a) / int(b))
+}
+
+/// It rounds toward zero.
+fn midpoint<T>(a: T, b: T) -> T {
+    narrow((int(a) + int(b)) / 2)
+}
+
+fn isqrt<T: Copy>(a: T) -> T {
+    require_that(int(a) >= 0);
+    let mut root = 0;
+    for at in range(0, bits::<T>() / 2).reversed() {
+        let larger = root + (1 << at);
+        if larger * larger <= int(a) {
+            root = larger;
+        }
+    }
+    narrow(root)
+}
+
+fn next_power_of_two<T: Copy>(a: T) -> T {
+    let mut power = 1;
+    for _ in range(0, bits::<T>()) {
+        if power < int(a) {
+            power *= 2;
+        }
+    }
+    checked(power)
+}
+
+fn swap_bytes<T: Copy>(a: T) -> T {
+    exact::mirrored(a, 8)
+}
+
+fn reverse_bits<T: Copy>(a: T) -> T {
+    exact::mirrored(a, 1)
+}
 
 /// Helpers, which stand for no method.
 pub mod exact {
@@ -371,6 +433,15 @@ pub mod exact {
             base,
             smaller(exponent, bits::<T>() + floor_remainder(exponent, 2)),
         )
+    }
+
+    /// The same groups of `step` bits, in the opposite order.
+    pub fn mirrored<T: Copy>(a: T, step: Int) -> T {
+        let mut all = 0;
+        for at in range(0, bits::<T>() / step) {
+            all = (all << step) | ((int(a) >> (at * step)) & ((1 << step) - 1));
+        }
+        wrap(all)
     }
 
     pub fn rotated<T>(a: T, amount: Int) -> T {

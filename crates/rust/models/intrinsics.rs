@@ -51,8 +51,7 @@ intrinsics! {
     fn cast[A, B](_: A) -> B;
     fn copy[T](_: &T) -> T;
     fn refer['a, T](_: T) -> &'a T;
-    /// A second `&mut` to the same place.
-    fn alias['a, T: ?Sized](_: &mut T) -> &'a mut T;
+
     fn state[T: Represented + ?Sized](_: &T) -> T::State;
     fn state_mut['a, T: Represented + ?Sized](_: &mut T) -> &'a mut T::State;
     fn make[T: Represented](_: T::State) -> T;
@@ -60,6 +59,8 @@ intrinsics! {
     fn nothing[T]() -> T;
     /// Compares part by part.
     fn equal[A: ?Sized, B: ?Sized](_: &A, _: &B) -> bool;
+    /// As `equal`, but it tells the two zeros apart.
+    fn same[T](_: T, _: T) -> bool;
     fn discriminant[T](_: &T) -> Int;
 
     fn int[T](_: T) -> Int;

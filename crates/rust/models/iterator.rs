@@ -126,3 +126,23 @@ fn each_of_repeat<T: Clone>(it: &mut iter::Repeat<T>, emit: Emit<T>) {
         emit.give(state(it).0.clone());
     }
 }
+
+represent!(iterator [T, F] iter::Successors<T, F> = (Option<T>, F) => T);
+
+fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, next: F) -> iter::Successors<T, F> {
+    real!(iter::successors(first, next));
+    make((first, next))
+}
+
+/// It computes each item's successor before it gives the item.
+fn each_of_successors<T, F: FnMut(&T) -> Option<T>>(
+    it: &mut iter::Successors<T, F>,
+    emit: Emit<T>,
+) {
+    real!(each(it, emit));
+    let (coming, next) = state_mut(it);
+    while let Some(item) = coming.take() {
+        *coming = next(&item);
+        emit.give(item);
+    }
+}

@@ -11,7 +11,7 @@
 //! A model that cannot be lowered for some types makes the user's call unknown.
 
 #![feature(core_intrinsics, discriminant_kind, hint_must_use, pattern)]
-#![feature(slice_concat_trait, step_trait, unboxed_closures)]
+#![feature(slice_concat_trait, slice_pattern, step_trait, unboxed_closures)]
 
 macro_rules! real {
     ($call:expr) => {
@@ -43,6 +43,7 @@ macro_rules! represent {
 }
 
 mod adapter;
+mod backward;
 mod character;
 mod compare;
 mod consumer;

@@ -4,7 +4,8 @@
 //! `BTreeMap` is sorted when it is iterated. The order of a `HashMap` is unknown.
 
 use crate::intrinsics::*;
-use std::collections::{BTreeMap, HashMap};
+use crate::iterator::each;
+use std::collections::{BTreeMap, HashMap, btree_map as btree};
 
 /// The position of the entry with this key.
 fn find<K, V, Q: ?Sized>(entries: List<(K, V)>, key: &Q) -> Option<Int> {
@@ -178,4 +179,43 @@ fn with_capacity<K, V>(count: usize) -> HashMap<K, V> {
     real!(HashMap::with_capacity(count));
     crate::vector::allocate(int(count));
     HashMap::new()
+}
+
+represent!(iterator ['a, K, V] btree::IterMut<'a, K, V> = (&'a mut List<(K, V)>, List<(K, Int)>));
+represent!(iterator ['a, K, V] btree::ValuesMut<'a, K, V> = (btree::IterMut<'a, K, V>,));
+
+fn iter_mut<K: Key, V>(map: &mut BTreeMap<K, V>) -> btree::IterMut<'_, K, V> {
+    real!(map.iter_mut());
+    let mut positions = empty();
+    for (key, _) in state(map) {
+        positions = positions.join(one((key, positions.len())));
+    }
+    make((state_mut(map), crate::sort::sorted_entries(positions)))
+}
+
+fn each_of_iter_mut<'a, K, V>(it: &mut btree::IterMut<'a, K, V>, emit: Emit<(&'a K, &'a mut V)>) {
+    real!(each(it, emit));
+    let (entries, positions) = state_mut(it);
+    for (key, at) in *positions {
+        *positions = positions.slice(1, positions.len());
+        emit.give((refer(key), &mut item_mut(entries, at).1));
+    }
+}
+
+fn values_mut<K: Key, V>(map: &mut BTreeMap<K, V>) -> btree::ValuesMut<'_, K, V> {
+    real!(map.values_mut());
+    make((map.iter_mut(),))
+}
+
+fn each_of_values_mut<'a, K, V>(it: &mut btree::ValuesMut<'a, K, V>, emit: Emit<&'a mut V>) {
+    real!(each(it, emit));
+    for (_, value) in &mut state_mut(it).0 {
+        emit.give(value);
+    }
+}
+
+fn pop_first<K: Key, V>(map: &mut BTreeMap<K, V>) -> Option<(K, V)> {
+    real!(map.pop_first());
+    let key = copy(map.first_key_value()?.0);
+    map.remove(&key).map(|value| (key, value))
 }

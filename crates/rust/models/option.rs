@@ -238,3 +238,18 @@ fn reference_into_iter<T>(it: &Option<T>) -> std::option::Iter<'_, T> {
     real!(IntoIterator::into_iter(it));
     it.iter()
 }
+
+fn xor<T>(it: Option<T>, other: Option<T>) -> Option<T> {
+    real!(it.xor(other));
+    if it.is_some() && other.is_some() {
+        None
+    } else {
+        it.or(other)
+    }
+}
+
+fn insert<T>(it: &mut Option<T>, value: T) -> &mut T {
+    real!(it.insert(value));
+    *it = Some(value);
+    it.as_mut().unwrap()
+}

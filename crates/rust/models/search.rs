@@ -324,3 +324,8 @@ fn trim_end(text: &str) -> &str {
     real!(text.trim_end());
     text.trim_end_matches(char::is_whitespace)
 }
+
+fn trim_ascii(text: &str) -> &str {
+    real!(text.trim_ascii());
+    text.trim_matches(|c: char| c.is_ascii_whitespace())
+}

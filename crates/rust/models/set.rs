@@ -2,6 +2,18 @@
 
 use crate::intrinsics::*;
 use crate::map::Key;
+use std::collections::BTreeSet;
+
+/// The items that are among the others, or those that are not.
+fn chosen<T>(items: List<T>, others: List<T>, is_shared: bool) -> List<T> {
+    let mut all = empty();
+    for item in items {
+        if find(others, &item).is_some() == is_shared {
+            all = all.join(one(item));
+        }
+    }
+    all
+}
 
 fn find<T, Q: ?Sized>(items: List<T>, wanted: &Q) -> Option<Int> {
     require(is_key::<Q>());
@@ -14,7 +26,7 @@ fn find<T, Q: ?Sized>(items: List<T>, wanted: &Q) -> Option<Int> {
 }
 
 macro_rules! sets {
-    ($module:ident, $set:ident, $ordered:path) => {
+    ($module:ident, $set:ident, $ordered:path $(, $hasher:ty)?) => {
         pub mod $module {
             use super::*;
             use std::borrow::Borrow;
@@ -43,7 +55,17 @@ macro_rules! sets {
 
             fn extend<T: Key, I: IntoIterator<Item = T>>(set: &mut $set<T>, items: I) { real!(set.extend(items)); for item in items { set.insert(item); } }
 
-            fn is_subset<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_subset(other)); for item in state(set) { if !other.contains(&item) { return false; } } true }
+            represent!(iterator ['a, T: Key] of::Intersection<'a, T $(, $hasher)?> = List<&'a T>);
+represent!(iterator ['a, T: Key] of::Difference<'a, T $(, $hasher)?> = List<&'a T>);
+represent!(iterator ['a, T: Key] of::Union<'a, T $(, $hasher)?> = List<&'a T>);
+
+fn intersection<'a, T: Key>(set: &'a $set<T>, other: &'a $set<T>) -> of::Intersection<'a, T $(, $hasher)?> { real!(set.intersection(other)); cast($ordered(chosen(state(set), state(other), true))) }
+
+fn difference<'a, T: Key>(set: &'a $set<T>, other: &'a $set<T>) -> of::Difference<'a, T $(, $hasher)?> { real!(set.difference(other)); cast($ordered(chosen(state(set), state(other), false))) }
+
+fn union<'a, T: Key>(set: &'a $set<T>, other: &'a $set<T>) -> of::Union<'a, T $(, $hasher)?> { real!(set.union(other)); cast($ordered(state(other).join(chosen(state(set), state(other), false)))) }
+
+fn is_subset<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_subset(other)); for item in state(set) { if !other.contains(&item) { return false; } } true }
 
             fn is_disjoint<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_disjoint(other)); for item in state(set) { if other.contains(&item) { return false; } } true }
 
@@ -60,4 +82,19 @@ macro_rules! sets {
 }
 
 sets!(btree_set, BTreeSet, crate::sort::sorted);
-sets!(hash_set, HashSet, crate::map::as_listed);
+sets!(
+    hash_set,
+    HashSet,
+    crate::map::as_listed,
+    std::hash::RandomState
+);
+
+fn first<T: Key>(set: &BTreeSet<T>) -> Option<&T> {
+    real!(set.first());
+    set.iter().next()
+}
+
+fn last<T: Key>(set: &BTreeSet<T>) -> Option<&T> {
+    real!(set.last());
+    set.iter().next_back()
+}

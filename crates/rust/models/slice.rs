@@ -376,3 +376,57 @@ pub fn with_separator<T>(parts: List<List<T>>, separator: List<T>) -> List<T> {
     }
     all
 }
+
+represent!(iterator ['a, T] slice::ChunksExact<'a, T> = (List<&'a [T]>, &'a [T]));
+
+fn chunks_exact<T>(items: &[T], size: usize) -> slice::ChunksExact<'_, T> {
+    real!(items.chunks_exact(size));
+    require_that(size > 0);
+    let (whole, rest) = items.split_at(items.len() - items.len() % size);
+    cast((whole.chunks(size), rest))
+}
+
+fn each_of_chunks_exact<'a, T>(it: &mut slice::ChunksExact<'a, T>, emit: Emit<&'a [T]>) {
+    real!(each(it, emit));
+    each::<slice::Chunks<'a, T>>(cast(&mut state_mut(it).0), emit)
+}
+
+fn remainder<'a, T>(it: &slice::ChunksExact<'a, T>) -> &'a [T] {
+    real!(it.remainder());
+    state(it).1
+}
+
+fn strip_prefix<'a, T: PartialEq, P: core::slice::SlicePattern<Item = T> + ?Sized>(
+    items: &'a [T],
+    start: &P,
+) -> Option<&'a [T]> {
+    real!(items.strip_prefix(start));
+    let start: &[T] = cast(start);
+    items.starts_with(start).then(|| &items[start.len()..])
+}
+
+fn strip_suffix<'a, T: PartialEq, P: core::slice::SlicePattern<Item = T> + ?Sized>(
+    items: &'a [T],
+    end: &P,
+) -> Option<&'a [T]> {
+    real!(items.strip_suffix(end));
+    let end: &[T] = cast(end);
+    items
+        .ends_with(end)
+        .then(|| &items[..items.len() - end.len()])
+}
+
+fn eq_ignore_ascii_case(a: &[u8], b: &[u8]) -> bool {
+    real!(a.eq_ignore_ascii_case(b));
+    a.to_ascii_lowercase() == b.to_ascii_lowercase()
+}
+
+fn to_ascii_lowercase(bytes: &[u8]) -> Vec<u8> {
+    real!(bytes.to_ascii_lowercase());
+    bytes.iter().map(u8::to_ascii_lowercase).collect()
+}
+
+fn to_ascii_uppercase(bytes: &[u8]) -> Vec<u8> {
+    real!(bytes.to_ascii_uppercase());
+    bytes.iter().map(u8::to_ascii_uppercase).collect()
+}

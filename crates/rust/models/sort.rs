@@ -97,3 +97,36 @@ fn is_sorted<T: PartialOrd>(items: &[T]) -> bool {
     require(is_key::<T>());
     items.windows(2).all(|pair| pair[0] <= pair[1])
 }
+
+/// The answer is specified only where all items that pass come first.
+fn partition_point<T, F: FnMut(&T) -> bool>(items: &[T], mut test: F) -> usize {
+    real!(items.partition_point(test));
+    let passed = quietly(items.iter().take_while(|it| test(it)).count());
+    let later = &items[passed..];
+    if quietly(later.iter().any(|it| test(it))) {
+        unspecified(
+            "a binary search in items that are out of order",
+            (items, test),
+        )
+    } else {
+        passed
+    }
+}
+
+/// Of several equal items, any may be found.
+fn binary_search<T: Ord>(items: &[T], wanted: &T) -> Result<usize, usize> {
+    real!(items.binary_search(wanted));
+    require(is_key::<T>());
+    let (start, end) = (
+        items.partition_point(|it| *it < *wanted),
+        items.partition_point(|it| *it <= *wanted),
+    );
+    match int(end) - int(start) {
+        0 => Err(start),
+        1 => Ok(start),
+        _ => unspecified(
+            "a binary search for an item that is there twice",
+            (items, wanted),
+        ),
+    }
+}

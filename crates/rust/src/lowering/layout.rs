@@ -129,7 +129,9 @@ impl<'a> World<'a> {
         match ty.sort {
             Sort::Closure => traits == ["Clone"] && all(&ty.args[ty.args.len() - 1..]),
             _ if name.is_empty() => {
-                !self.has_written_impl(ty, traits) && all(&self.field_types(ty))
+                self.is_users(ty)
+                    && !self.has_written_impl(ty, traits)
+                    && all(&self.field_types(ty))
             }
             _ => traits == ["Clone"] && name != "&mut" && all(&ty.args),
         }

@@ -16,6 +16,8 @@ mod models;
 mod mutant;
 mod resolve;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use crate::builder::{self, Product, Subject, TreeIndex};
@@ -68,7 +70,9 @@ fn lower_all(
         Err(reason) => return Ok(vec![Err(unsupported(reason)); jobs.len()]),
     };
     let mut crates = BTreeMap::from([(0, Trees::load(&own.folder)?)]);
-    let mut outcomes = Vec::new();
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    // Many mutants are in one function, whose own program is lowered once.
+    let mut unmutated = BTreeMap::new();
     for job in jobs {
         context.control.check()?;
         let Some((index, file, offset)) = locate(job.root, &own.metadata.trees) else {
@@ -79,12 +83,20 @@ fn lower_all(
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(missing) => missing.insert(Trees::load(&obtain(index)?.folder)?),
         };
-        outcomes.push(lower_job(
-            job,
-            trees.span(file, offset..offset),
-            trees,
-            &models,
-        ));
+        let root = trees.span(file, offset..offset);
+        let body = root
+            .and_then(|it| trees.body_around(it))
+            .filter(|_| job.mutant.is_none());
+        let key = body.map(|it| {
+            (
+                index,
+                it.to_owned(),
+                matches!(job.root, Root::Target { .. }),
+            )
+        });
+        let first = key.map(|key| *unmutated.entry(key).or_insert(outcomes.len()));
+        let known = first.and_then(|at| outcomes.get(at).cloned());
+        outcomes.push(known.unwrap_or_else(|| lower_job(job, root, trees, &models)));
     }
     tracing::trace!(unused = ?models.unused(), "lowered Rust");
     Ok(outcomes)
@@ -108,7 +120,7 @@ fn lower_job(job: &LoweringJob<'_>, root: Option<Span>, trees: &Trees, models: &
         line: span.map(|it| it.line),
     };
     let path = root.and_then(|it| trees.body_around(it));
-    let Some(path) = path.filter(|_| trees.items.are_readable()) else {
+    let Some(path) = path.filter(|_| trees.are_readable()) else {
         return Err(at(
             "code for which the compiler printed no readable tree".into(),
             root,

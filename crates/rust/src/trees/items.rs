@@ -106,11 +106,24 @@ impl Items {
                 _ => {}
             }
         }
+        items.confirm_equalities();
         items
     }
 
-    /// Whether types and calls mean what they seem to.
-    pub fn are_readable(&self) -> bool {
+    /// Another crate's derive may be called `PartialEq` too. Only the compiler's own leaves a mark.
+    fn confirm_equalities(&mut self) {
+        let marks = self
+            .impls
+            .iter()
+            .filter(|it| it.is_of("StructuralPartialEq"));
+        let marked = Vec::from_iter(marks.map(|it| it.header[0].name.clone()));
+        for block in self.impls.iter_mut().filter(|it| it.is_of("PartialEq")) {
+            block.is_derived &= marked.contains(&block.header[0].name);
+        }
+    }
+
+    /// Whether each impl was read, and no type is named like a standard one.
+    pub(super) fn are_readable(&self) -> bool {
         let seems_standard = |name: &String| {
             let first = name.split("::").next().unwrap_or_default();
             matches!(first, "std" | "core" | "alloc" | "str") || Ty::plain(name, []).is_scalar()

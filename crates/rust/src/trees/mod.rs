@@ -17,7 +17,7 @@ use items::Items;
 use serde::{Deserialize, Serialize};
 use sources::Source;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -109,6 +109,15 @@ impl Trees {
         Ok(Self { text, ..trees })
     }
 
+    /// Whether types and calls mean what they seem to. An impl that went unread could replace a
+    /// trait's default method unseen.
+    pub fn are_readable(&self) -> bool {
+        let read = HashSet::<&str>::from_iter(self.items.impls.iter().map(|it| it.path.as_str()));
+        let parents = self.paths().filter_map(|it| Some(it.rsplit_once("::")?.0));
+        let mut blocks = parents.filter(|it| items::last_word(it).starts_with("{impl#"));
+        self.items.are_readable() && blocks.all(|it| read.contains(it))
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.index.keys().map(String::as_str)
     }
@@ -159,16 +168,16 @@ impl Trees {
 
 /// Picks the items out of the dump of the HIR, each on one line. Layout tells where each ends.
 fn item_nodes(dump: &str) -> Vec<String> {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
     let mut nodes = Vec::new();
     let mut lines = dump.lines();
     while let Some(line) = lines.next() {
-        if !matches!(line, "        node: Item(" | "        node: ImplItem(") {
+        if !matches!(line.trim_ascii_start(), "node: Item(" | "node: ImplItem(") {
             continue;
         }
-        let inside = Vec::from_iter(lines.by_ref().take_while(|it| *it != "        ),"));
-        let kind = inside
-            .iter()
-            .find_map(|it| it.strip_prefix("                kind: "));
+        let inside = Vec::from_iter(lines.by_ref().take_while(|it| indent(it) > indent(line)));
+        let mut fields = inside.iter().filter(|it| indent(it) == indent(line) + 8);
+        let kind = fields.find_map(|it| it.trim_ascii_start().strip_prefix("kind: "));
         if kind.is_some_and(|it| WANTED.contains(&it)) {
             let node = String::from_iter(inside.iter().map(|it| it.trim_ascii_start()));
             nodes.push(node.trim_end_matches(',').to_owned());

@@ -51,7 +51,12 @@ fn read_form<'a>(kind: Term<'a>, ty: &Ty, own: &str) -> Option<(Form, Vec<Term<'
             fields().map(|(indexes, parts)| (Form::Variant(variant, indexes), parts))?
         }
         "Constant" => {
-            let value = parts.get("value")?.field("valtree")?;
+            let value = parts.get("value")?;
+            let value = if value.head() == "Ty" {
+                value
+            } else {
+                value.field("valtree")?
+            };
             (Form::Constant(constant(value, ty)?), Vec::new())
         }
         "Range" => {
@@ -77,7 +82,28 @@ fn read_form<'a>(kind: Term<'a>, ty: &Ty, own: &str) -> Option<(Form, Vec<Term<'
     })
 }
 
+/// Reads a constant as older compilers print it, as in `Ty(i8, -1_i8)`.
+fn written_constant(term: Term<'_>, ty: &Ty) -> Option<Literal> {
+    let text = term.0.split_once(',')?.1.strip_suffix(",)")?;
+    Some(match ty.peeled().view().0 {
+        "str" => Literal::Text(syn::parse_str::<syn::LitStr>(text).ok()?.value()),
+        "char" => {
+            Literal::Int(u32::from(syn::parse_str::<syn::LitChar>(text).ok()?.value()).into())
+        }
+        "bool" => Literal::Bool(text.parse().ok()?),
+        "f32" | "f64" => Literal::Float(text.trim_end_matches(&*ty.name).to_owned()),
+        _ => match (text.rsplit("::").next()?, ty.width()) {
+            ("MIN", Some(width)) => Literal::Int(width.min()),
+            ("MAX", Some(width)) => Literal::Int(width.max()),
+            _ => Literal::Int(text.split_once('_')?.0.parse().ok()?),
+        },
+    })
+}
+
 fn constant(tree: Term<'_>, ty: &Ty) -> Option<Literal> {
+    if tree.head() == "Ty" {
+        return written_constant(tree, ty);
+    }
     let leaf = |term: Term<'_>| u128::from_str_radix(term.inner()?.0.strip_prefix("0x")?, 16).ok();
     if ty.peeled().is("str") {
         let byte = |term: Term<'_>| match term.0.strip_suffix("_u8") {

@@ -81,7 +81,9 @@ pub fn split(text: &str, separator: u8) -> Vec<Term<'_>> {
             b'>' if at > 0 && bytes[at - 1] == b'-' => {}
             b')' | b']' | b'}' | b'>' => depth -= 1,
             // Any other apostrophe starts a lifetime.
-            b'\'' if bytes[..at].ends_with(b"Char(") => at = closing_quote(bytes, at),
+            b'\'' if bytes[..at].ends_with(b"Char(") || bytes[..at].ends_with(b"Ty(char,") => {
+                at = closing_quote(bytes, at)
+            }
             b'"' => at = closing_quote(bytes, at),
             byte if byte == separator && depth == 0 => {
                 parts.push(Term(text[start..at].trim()));

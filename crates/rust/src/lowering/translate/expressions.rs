@@ -272,7 +272,11 @@ impl Translator<'_, '_> {
     ) -> Lowered<Value> {
         self.is_message |= ty.is("std::result::Result") && variant == Type::ERR;
         let values = self.values(&operands[..fields.len()])?;
-        if fields.is_sorted() && fields.len() == operands.len() {
+        let has_base = operands.len() > fields.len();
+        if !has_base && fields.iter().any(|it| *it >= fields.len()) {
+            return self.refuse("a union");
+        }
+        if fields.is_sorted() && !has_base {
             return self.make(ty, variant, values);
         }
         let mut before = Vec::new();

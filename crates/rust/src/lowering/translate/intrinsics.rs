@@ -14,6 +14,7 @@ use twinfuzz_ir::{self as ir, Effect, Expr, Node, Op, Rounding, Type};
 fn primitive(name: &str) -> Option<Op> {
     Some(match name {
         "equal" => Op::Equal,
+        "same" => Op::Same,
         "smaller" => Op::Min,
         "larger" => Op::Max,
         "magnitude" => Op::Abs,
@@ -216,11 +217,7 @@ impl Translator<'_, '_> {
         let (first, first_ty) = first;
         let mut before = Vec::new();
         let value = match (name, first.links.clone()) {
-            (
-                "cast" | "int" | "narrow" | "state" | "state_mut" | "make" | "copy" | "refer"
-                | "alias",
-                _,
-            ) => {
+            ("cast" | "int" | "narrow" | "state" | "state_mut" | "make" | "copy" | "refer", _) => {
                 let target = |ty: &Ty| self.world.ir(if ty.is("&mut") { &ty.args[0] } else { ty });
                 // A type that has no representation is opaque, and cannot be looked into.
                 if is_opaque(&target(&first_ty)) != is_opaque(&target(result)) {

@@ -130,7 +130,7 @@ impl Translator<'_, '_> {
         let (hop, stored) = match (payload, part) {
             (Some(stored), _) => (Hop::Payload(variant, field), stored.clone()),
             (_, Some(stored)) => (Hop::Part(field), stored.clone()),
-            // A union's fields overlap, and a foreign type may be one.
+
             _ if is_opaque(&held) => (Hop::Hidden(variant, field), self.world.ir(ty)),
             _ => return self.refuse(format!("a field of `{whole}`")),
         };

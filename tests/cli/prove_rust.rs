@@ -1,0 +1,114 @@
+//! Rust in proofs. Each model is run against its real code. `crates/rust/src/lowering/tests.rs` has
+//! snapshots of the models themselves.
+
+use crate::support::{Project, Report, tool};
+use serde_json::{Value, json};
+
+const LANGUAGE: &str = include_str!("../fixtures/models/language.rs");
+const LIBRARY: &str = include_str!("../fixtures/models/library.rs");
+
+const OUTSIDE: &str = r#"use std::collections::HashSet;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+static CALLS: AtomicU8 = AtomicU8::new(0);
+
+struct Strict(u8);
+
+impl Drop for Strict {
+    fn drop(&mut self) {
+        assert!(self.0 != 77);
+    }
+}
+
+pub fn changing_static(n: u8) -> u8 {
+    n & CALLS.load(Ordering::Relaxed)
+}
+
+pub fn destructor(n: u8) -> u8 {
+    let _checked = Strict(n);
+    n
+}
+
+pub fn hash_order(n: u8) -> bool {
+    HashSet::from([n, !n]).into_iter().any(|it| it == n)
+}
+
+pub fn beyond_ascii(n: u8) -> String {
+    format!("É{n}").to_lowercase()
+}
+"#;
+
+/// For each pair, the status of its proof and the place that it names.
+fn places(report: &Report) -> Vec<Value> {
+    let proofs = report.of_pairs("proof");
+    let proofs = proofs.as_array().unwrap().iter();
+    Vec::from_iter(proofs.map(|it| json!([it["status"], it["file"], it["line"]])))
+}
+
+#[test]
+fn each_construct_of_rust_is_modelled_as_it_runs() {
+    Project::new(&[("language.rs", LANGUAGE)])
+        .test_models("language.rs language.rs", 150)
+        .has_faithful_models(1);
+}
+
+#[test]
+fn each_model_of_the_standard_library_does_what_its_function_does() {
+    let report = Project::new(&[("library.rs", LIBRARY)])
+        .test_models("library.rs library.rs -vv", 40)
+        .has_faithful_models(1);
+    let log = report.run.text();
+    let line = log.lines().find(|it| it.contains("lowered Rust")).unwrap();
+    assert!(
+        line.contains("unused=[]"),
+        "library.rs must call these: {line}"
+    );
+}
+
+#[test]
+fn rust_that_only_looks_modelled_is_unsupported_at_its_line() {
+    let report = Project::new(&[("out.rs", OUTSIDE)]).test_models("out.rs out.rs", 10);
+    let expected = [15, 19, 24, 28].map(|line| json!(["unsupported", "out.rs", line]));
+    assert_eq!(places(&report), expected, "{}", report.run.text());
+}
+
+#[test]
+fn glue_inside_a_crate_is_proved_with_the_crates_modules_and_features() {
+    let Some(_) = tool("z3") else { return };
+    let package = "[package]\nname = 'shop'\nversion = '0.3.0'\nedition = '2021'\n\
+        [features]\ndefault = ['rounded']\nrounded = []\n";
+    let root = "mod money;\npub fn version() -> &'static str { env!(\"CARGO_PKG_VERSION\") }\n";
+    let money = r#"
+        macro_rules! amount { ($name:ident) => { pub struct $name { pub cents: u16 } }; }
+        amount!(Price);
+        impl Price {
+            #[cfg(feature = "rounded")]
+            pub(crate) fn euros(&self) -> u32 { (u32::from(self.cents) + 50) / 100 }
+            #[cfg(not(feature = "rounded"))]
+            pub(crate) fn euros(&self) -> u32 { u32::from(self.cents) / 100 }
+        }"#;
+    let glue = "use super::money::Price;\n\
+        pub fn euros(cents: u16) -> u32 { Price { cents }.euros() + (super::version() != \"0.3.0\") as u32 }\n";
+    let pair = "format = 1\nupstream = 'up.py:euros'\n\
+        port = { target = 'glue.rs:euros', inside = '../../src/lib.rs' }\n\
+        inputs.cents = { min = 0, max = 65535 }\n";
+    let report = Project::new(&[
+        ("Cargo.toml", package),
+        ("src/lib.rs", root),
+        ("src/money.rs", money),
+        ("harnesses/p/glue.rs", glue),
+        ("harnesses/p/pair.toml", pair),
+        (
+            "harnesses/p/up.py",
+            "def euros(cents: int) -> int:\n    return (cents + 50) // 100\n",
+        ),
+    ])
+    .with_solver()
+    .report("prove p --runs 50 --time 120 --seed 1 --jobs 1");
+    assert_eq!(
+        report.pair()["proof"]["status"],
+        "proved",
+        "{}",
+        report.run.text()
+    );
+}
