@@ -8,7 +8,7 @@ use crate::oracle::{PairExecutor, RunOptions};
 use crate::pair::Pair;
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::{Ending, Interpreter, Program, Stuck};
-use twinfuzz_side::BuildContext;
+use twinfuzz_side::{BuildContext, Side};
 use twinfuzz_solver::prover::{Claim, Solver, Work};
 use twinfuzz_value::{FailureKind, Value};
 
@@ -40,6 +40,10 @@ impl<'a> SideModel<'a> {
             program,
             context,
         }
+    }
+
+    pub fn side(&self) -> &Side {
+        &self.alone.upstream
     }
 
     fn beside(&self, changed: &Program) -> Result<Option<Models<'_>>> {

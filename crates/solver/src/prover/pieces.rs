@@ -54,8 +54,8 @@ fn is_same_place(a: &Place, b: &Place) -> bool {
 }
 
 fn are_passed_alike(a: &[Argument], b: &[Argument]) -> bool {
-    let is_alike = |both| match both {
-        (&Argument::Value(ref a), &Argument::Value(ref b)) => a.ty == b.ty,
+    let is_alike = |both: (&Argument, &Argument)| match both {
+        (Argument::Value(a), Argument::Value(b)) => a.ty == b.ty,
         (Argument::InOut(a), Argument::InOut(b)) => is_same_place(a, b),
         _ => false,
     };

@@ -11,14 +11,18 @@ pub struct CallGraph<'a> {
     pub program: &'a Program,
     /// The side's source files.
     pub files: &'a [SourceFile],
-}
-
-fn mentions(text: &str, name: &str) -> usize {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|&word| word == name).count()
+    pub line_comment: &'a str,
 }
 
 impl CallGraph<'_> {
+    fn mentions(&self, text: &str, name: &str) -> usize {
+        let code = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with(self.line_comment));
+        let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        words.filter(|&word| word == name).count()
+    }
+
     /// `name` is the function's name in its file.
     pub fn has_all_calls_of(&self, name: &str) -> bool {
         let mut runs_unknown_code = false;
@@ -51,13 +55,17 @@ impl CallGraph<'_> {
                     let text = file
                         .zip(expr.at)
                         .and_then(|(file, at)| file.text.get(at.start..at.end));
-                    if text.is_some_and(|it| mentions(it, name) > 0) {
+                    if text.is_some_and(|it| self.mentions(it, name) > 0) {
                         calls.insert((&function.file, expr.at.map(|it| it.start)));
                     }
                 }
             });
         }
-        let mentioned: usize = self.files.iter().map(|it| mentions(&it.text, name)).sum();
+        let mentioned: usize = self
+            .files
+            .iter()
+            .map(|it| self.mentions(&it.text, name))
+            .sum();
         has_all_files
             && mentioned == calls.len() + 1
             && callers

@@ -197,6 +197,7 @@ impl<'a> Solving<'a> {
             .filter(|_| side != member.mutated_side());
         let calls = CallGraph {
             program: &model.program,
+            line_comment: model.side().language.syntax.line_comment,
             files: &upstream.as_ref().unwrap_or(member.inventory()).files,
         };
         let functions = FxHashSet::from_iter(questions.iter().map(|it| &it.function));
