@@ -147,7 +147,11 @@ class StatementLowerer(ExpressionLowerer):
         is_message = len(targets) == 1 and getattr(first, "id", None) in messages_of(self.frame.definition.node)
         value = self.message(node.value) if is_message else self.expression(node.value)
         if len(targets) == 1:
+            variable = self.variable(first.id) if isinstance(first, ast.Name) and not self.frame.caller else None
+            old = self.environment.get(variable) if variable else None
             self.assign(first, value)
+            if variable and old:
+                self.note_departure(variable, old)
         else:
             self.assign_all(targets, [self.read(self.hold(value, "shared"))] * len(targets))
 

@@ -129,6 +129,21 @@ class VariableLowerer(Builder):
             ty, view, local, None, value.top, value.inner, known, value.expr.is_natural
         )
 
+    def note_departure(self, variable: Variable, old: Binding) -> None:
+        """Renames the object that a variable no longer is, everywhere. No value may be in use meanwhile.
+
+        Where paths join, the variable's object on one path is then not taken for what a list got from it on another.
+        """
+        new = self.environment[variable]
+        left = {it for it in old.top - new.top - new.inner - {TANGLED} if not isinstance(it.site, int)}
+
+        def renamed(tokens: Tokens) -> Tokens:
+            return frozenset(it._replace(detail=("left", variable.key)) if it in left else it for it in tokens)
+
+        for other, binding in self.environment.items():
+            if left & (binding.top | binding.inner):
+                self.environment[other] = binding._replace(top=renamed(binding.top), inner=renamed(binding.inner))
+
     def pinned(self, variable: Variable, position: int, step: Step) -> Step:
         """Saves the index of a reference's step, whose expression may come to mean another."""
         if not step.item or step.item.kind == "Literal":

@@ -10,8 +10,8 @@ A model without a loop is inlined, and a test of a type or a literal in it leave
 A generator that is annotated with `Iterable` stands for a view, and not an iterator.
 """
 
-from . import binary, library, mappings, numbers, primitives, sequences, text
+from . import binary, iteration, library, mappings, numbers, primitives, sequences, text
 
-MODULES = (binary, library, mappings, numbers, sequences, text)
+MODULES = (binary, iteration, library, mappings, numbers, sequences, text)
 
 __all__ = ["MODULES", "primitives"]
