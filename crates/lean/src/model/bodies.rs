@@ -4,7 +4,7 @@ use super::flow::{Arm, Block, End, Kind, Liveness, Loop, Pattern, Step, Target, 
 use super::forms::has_reals;
 use super::helpers::Helper;
 use super::layout::Lines;
-use super::names::Names;
+use super::names::{Names, is_hidden};
 use super::phrase::{Level, Phrase};
 use super::terms::Terms;
 use super::types::enclosed;
@@ -27,6 +27,8 @@ pub struct Bodies<'a> {
     pub result: Type,
     /// The functions that are generic in the field.
     pub generic: &'a BTreeSet<String>,
+    /// That of the function's namespace.
+    pub prefix: String,
     /// The name of the definition for each loop, by its head.
     pub loop_names: BTreeMap<Target, String>,
     /// The names that are taken inside the function.
@@ -136,6 +138,12 @@ impl Bodies<'_> {
             || context.gives.contains('α')
             || (context.is_monadic && has_reals(self.failure))
             || body.has_term(&needs_field)
+    }
+
+    /// How the function refers to one of its own definitions.
+    pub fn visible(&self, name: &str) -> String {
+        let prefix = if is_hidden(name, &self.terms.variables) { &self.prefix } else { "" };
+        format!("{prefix}{name}")
     }
 
     /// A definition's name, with the field if no argument tells it.
@@ -341,7 +349,7 @@ impl Bodies<'_> {
         });
         let name = self.loop_names[&it.head].clone();
         let head = self.head(
-            &name,
+            &self.visible(&name),
             &parameters,
             self.is_generic(&parameters, &it.body, &inside),
         );

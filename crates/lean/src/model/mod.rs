@@ -46,7 +46,7 @@ use writer::Writer;
 
 const STATEMENT: &str = "Statement.lean";
 const PROOF: &str = "Proof.lean";
-const OPTIONS: &str = "set_option autoImplicit false\nset_option maxRecDepth 10000\nset_option synthInstance.maxSize 10000\nset_option linter.unusedVariables false\n";
+const OPTIONS: &str = "set_option autoImplicit false\nset_option maxRecDepth 10000\nset_option synthInstance.maxSize 1000000000\nset_option linter.unusedVariables false\n";
 const CHECKSUM_DIGITS: usize = 12;
 const LAKEFILE: &str =
     "name = \"model\"\ndefaultTargets = [\"Model\"]\n\n[[lean_lib]]\nname = \"Model\"\n";

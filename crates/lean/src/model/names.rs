@@ -35,6 +35,17 @@ pub fn split(name: &str) -> (&'static str, &str) {
     SIDES.into_iter().find_map(inside).unwrap_or(("", name))
 }
 
+/// What a name of a namespace starts with, in full.
+pub fn prefix_of(namespace: &str) -> String {
+    format!("{}.", if namespace.is_empty() { "Model" } else { namespace })
+}
+
+/// Whether Lean would take a definition's name for one of these variables, or for a field of one.
+pub fn is_hidden(name: &str, variables: &[String]) -> bool {
+    let first = name.split('.').next();
+    variables.iter().any(|it| Some(it.as_str()) == first)
+}
+
 /// Whether a function belongs to the claim, and to neither side.
 pub fn is_in_claim(function: &twinfuzz_ir::Function) -> bool {
     split(&function.name).0.is_empty()

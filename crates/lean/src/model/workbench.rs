@@ -81,7 +81,10 @@ impl Compiled {
                 compiler
                     .compile(&module, &[], folder, &runner)
                     .map_err(|error| match error {
-                        Error::Build(message) => Error::Bug(format!("its own {message}")),
+                        Error::Build(message) => {
+                            tracing::debug!(name, text, "a generated file does not compile");
+                            Error::Bug(format!("its own {message}"))
+                        }
                         other => other,
                     })?;
             }

@@ -7,7 +7,7 @@ use super::flatten::{Flat, flatten};
 use super::flow::{Arm, Block, End, Kind, Pattern, Term, Variable};
 use super::forms::natural;
 use super::helpers;
-use super::names::{Names, SIDES, is_in_claim, split};
+use super::names::{Names, SIDES, is_hidden, is_in_claim, prefix_of, split};
 use super::phrase::Phrase;
 use super::simplify::simplify;
 use super::terms::{Callee, Terms};
@@ -133,13 +133,11 @@ impl<'a> Writer<'a> {
 
     fn callee_from(&self, namespace: &str, name: &str, variables: &[String]) -> Callee {
         let ((own, callee), home) = (&self.known[name], split(name).0);
-        let first = own.split('.').next().unwrap_or_default();
-        let is_hidden = variables.iter().any(|it| it == first);
-        let prefix = match home {
-            _ if home == namespace && !is_hidden => String::new(),
-            "" => "Model.".into(),
-            _ => format!("{home}."),
-        };
+        // Inside a method, another method of its type hides the function of that name.
+        let suffix = format!(".{own}");
+        let is_method_too = self.known.values().any(|it| it.0.ends_with(&suffix));
+        let is_plain = home == namespace && !is_method_too && !is_hidden(own, variables);
+        let prefix = if is_plain { String::new() } else { prefix_of(home) };
         Callee {
             head: prefix + &callee.head,
             ..callee.clone()
@@ -274,6 +272,7 @@ impl<'a> Writer<'a> {
             failure: &self.effects.failure_type,
             result,
             generic: &self.generic,
+            prefix: prefix_of(namespace),
             loop_names: BTreeMap::new(),
             names,
             definitions: Vec::new(),
@@ -327,7 +326,7 @@ impl<'a> Writer<'a> {
         let mut text = match (fuelled, &flat.depth) {
             (Some(fuelled), Some(depth)) => {
                 let fuel = flat.variables.len() - 1;
-                let head = bodies.head(&fuelled, &parameters, is_generic);
+                let head = bodies.head(&bodies.visible(&fuelled), &parameters, is_generic);
                 if let Some(callee) = bodies.terms.callees.get_mut(name) {
                     callee.head = format!("{head} {}", bodies.terms.variables[fuel]);
                 }
