@@ -98,3 +98,16 @@ theorem tmod_eq (a b : Int) : a.tmod b = if 0 ≤ a then a % b else -(-a % b) :=
   split
   · exact Int.tmod_eq_emod_of_nonneg ‹_›
   · rw [← Int.tmod_eq_emod_of_nonneg (by omega), Int.neg_tmod, Int.neg_neg]
+
+-- helper: mul_bounds
+/-- Linear bounds on a product, from those of its factors. -/
+theorem mul_bounds {a b a₀ a₁ b₀ b₁ : Int} (h₁ : a₀ ≤ a) (h₂ : a ≤ a₁) (h₃ : b₀ ≤ b) (h₄ : b ≤ b₁) :
+    a₀ * b + b₀ * a - a₀ * b₀ ≤ a * b ∧ a₁ * b + b₁ * a - a₁ * b₁ ≤ a * b ∧
+    a * b ≤ a₀ * b + b₁ * a - a₀ * b₁ ∧ a * b ≤ a₁ * b + b₀ * a - a₁ * b₀ := by
+  have side {x y u v : Int} (h : x ≤ y) (k : u ≤ v) : y * u + x * v ≤ y * v + x * u := by
+    have := Int.mul_nonneg (Int.sub_nonneg.2 h) (Int.sub_nonneg.2 k)
+    simp only [Int.mul_sub, Int.sub_mul] at this
+    omega
+  have := side h₁ h₃; have := side h₂ h₄; have := side h₁ h₄; have := side h₂ h₃
+  rw [Int.mul_comm b₀ a, Int.mul_comm b₁ a]
+  omega

@@ -142,7 +142,11 @@ impl Bodies<'_> {
 
     /// How the function refers to one of its own definitions.
     pub fn visible(&self, name: &str) -> String {
-        let prefix = if is_hidden(name, &self.terms.variables) { &self.prefix } else { "" };
+        let prefix = if is_hidden(name, &self.terms.variables) {
+            &self.prefix
+        } else {
+            ""
+        };
         format!("{prefix}{name}")
     }
 
@@ -341,6 +345,8 @@ impl Bodies<'_> {
     fn define_loop(&mut self, it: &Loop, mut inside: Context, line: Option<usize>) -> Phrase {
         let (driver, assigned) = (it.start[0].0, it.body.assignments());
         let mut parameters = Vec::from_iter(self.liveness[&it.head].iter().copied());
+        // What only the code after the loop reads stays with the caller.
+        parameters.retain(|local| assigned.contains(local) || it.body.reads_of(*local) > 0);
         parameters.sort_by_key(|local| {
             (
                 *local == driver || assigned.contains(local),

@@ -48,7 +48,7 @@ impl Inlined {
         let (offset, mut term) = (variables.len(), self.term.clone());
         variables.extend_from_slice(&self.variables);
         term.visit_mut(&mut |it| {
-            if let Kind::Local(local) | Kind::Every(local) = &mut it.kind {
+            if let Kind::Local(local) | Kind::Every(local) | Kind::FlatMap(local) = &mut it.kind {
                 *local += offset;
             }
         });

@@ -43,6 +43,8 @@ pub enum Kind {
     /// Whether the second operand holds with this variable set to each item of the first, which is
     /// a list or an option.
     Every(LocalId),
+    /// The lists that the second operand gives for the items of the first, one after the other.
+    FlatMap(LocalId),
 }
 
 #[derive(Clone, Debug)]
@@ -173,7 +175,7 @@ impl Term {
     pub fn reads(&self) -> Vec<LocalId> {
         match self.kind {
             Kind::Local(local) => vec![local],
-            Kind::Every(item) => {
+            Kind::Every(item) | Kind::FlatMap(item) => {
                 let all = self.operands.iter().flat_map(Self::reads);
                 all.filter(|it| *it != item).collect()
             }

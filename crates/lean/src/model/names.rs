@@ -37,7 +37,14 @@ pub fn split(name: &str) -> (&'static str, &str) {
 
 /// What a name of a namespace starts with, in full.
 pub fn prefix_of(namespace: &str) -> String {
-    format!("{}.", if namespace.is_empty() { "Model" } else { namespace })
+    format!(
+        "{}.",
+        if namespace.is_empty() {
+            "Model"
+        } else {
+            namespace
+        }
+    )
 }
 
 /// Whether Lean would take a definition's name for one of these variables, or for a field of one.

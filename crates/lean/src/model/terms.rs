@@ -100,8 +100,26 @@ impl Terms<'_> {
                 self.payload(term, *variant, *field)
             }
             Kind::Count => self.count(&operands[0]),
+            Kind::FlatMap(item) => self.flat_map(*item, term),
         };
         self.convert(own, &term.ty, ty, 0)
+    }
+
+    fn flat_map(&self, item: usize, term: &Term) -> Phrase {
+        let (items, each) = (self.typed(&term.operands[0]), &term.operands[1]);
+        let (function, each) = match (&each.kind, &each.operands[..], term.ty.item()) {
+            (Kind::Make, [only], Some(ty)) => ("map", self.with_type(self.as_type(only, ty), ty)),
+            _ => (
+                "flatMap",
+                self.with_type(self.as_type(each, &term.ty), &term.ty),
+            ),
+        };
+        let text = format!(
+            "{} fun {} => {each}",
+            items.field(function),
+            self.variables[item]
+        );
+        Phrase::new(text, Level::Open, true)
     }
 
     /// An argument that holds reals must tell Lean which field they are of.

@@ -137,7 +137,11 @@ impl<'a> Writer<'a> {
         let suffix = format!(".{own}");
         let is_method_too = self.known.values().any(|it| it.0.ends_with(&suffix));
         let is_plain = home == namespace && !is_method_too && !is_hidden(own, variables);
-        let prefix = if is_plain { String::new() } else { prefix_of(home) };
+        let prefix = if is_plain {
+            String::new()
+        } else {
+            prefix_of(home)
+        };
         Callee {
             head: prefix + &callee.head,
             ..callee.clone()
@@ -238,7 +242,10 @@ impl<'a> Writer<'a> {
             (flat.variables.last().filter(|it| it.ty == natural()))
                 .map(|_| flat.variables.len() - 1),
         );
-        let is_bound = |local| flat.body.has_term(&|it| it.kind == Kind::Every(local));
+        let is_bound = |local| {
+            flat.body
+                .has_term(&|it| [Kind::Every(local), Kind::FlatMap(local)].contains(&it.kind))
+        };
         used.extend((0..flat.variables.len()).filter(|&it| is_bound(it)));
         let mut order = Vec::from_iter(used.into_iter().filter(|it| !parameters.contains(it)));
         order.sort_by_key(|&it| flat.variables[it].is_temporary);
