@@ -203,6 +203,9 @@ impl Bodies<'_> {
                     if is_last {
                         return lines.then(Lines::one(context.give(value), *line));
                     }
+                    if let Some(leaf) = self.with_value(*local, &value, &after, context) {
+                        return lines.then(Lines::one(leaf, *line));
+                    }
                     let ty = if value.is_typed {
                         String::new()
                     } else {
@@ -238,6 +241,19 @@ impl Bodies<'_> {
             lines = lines.then(Lines::one(text, *line));
         }
         lines.then(self.end(block, context))
+    }
+
+    /// What a block gives, with a temporary's value in its place, if the block only gives it back.
+    fn with_value(&self, local: LocalId, value: &Phrase, block: &Block, context: &Context) -> Option<Phrase> {
+        let ([], End::Jump(target)) = (&block.steps[..], &block.end) else {
+            return None;
+        };
+        let Jump::Value(locals, around) = &context.jumps[target] else {
+            return None;
+        };
+        let part = |&it: &LocalId| if it == local { value.clone() } else { self.name(it) };
+        let tuple = Phrase::tuple(locals.iter().map(part).collect());
+        self.variables[local].is_temporary.then(|| context.give(wrapped(around, tuple)))
     }
 
     /// Code with one way out is a `let` of the variables that it changes.

@@ -87,7 +87,7 @@ impl Assistant for Lean {
 
         let sides = &SIDES[..entries.len()];
         let preamble = header(sides, "Model") + &paragraphs(&statement.definitions);
-        let tactics = Tactics::of(&writer, &statement, preamble);
+        let tactics = Tactics::of(&writer, &outline, &statement, preamble);
         let result_of = |name: &&str| {
             (
                 theory

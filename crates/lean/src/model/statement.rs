@@ -147,18 +147,20 @@ impl Writer<'_> {
 }
 
 impl Statement {
+    /// The name of the hypothesis that has this index.
+    pub fn hypothesis(&self, index: usize) -> String {
+        let mut name = format!("h{}", index + 1);
+        while self.variables.iter().any(|it| it.0 == name) {
+            name.push('\'');
+        }
+        name
+    }
+
     /// A theorem up to its proof.
     pub fn theorem(&self, name: &str, conclusion: &Phrase) -> String {
         let mut text = format!("theorem {name}{}{}", self.field, self.binders);
-        let mut letter = "h".to_owned();
-        while self.variables.iter().any(|it| {
-            it.0.strip_prefix(&letter)
-                .is_some_and(|it| it.parse::<u32>().is_ok())
-        }) {
-            letter.push('_');
-        }
-        for (number, hypothesis) in (1..).zip(&self.hypotheses) {
-            text += &format!("\n    ({letter}{number} : {hypothesis})");
+        for (index, hypothesis) in self.hypotheses.iter().enumerate() {
+            text += &format!("\n    ({} : {hypothesis})", self.hypothesis(index));
         }
         format!("{text} :\n    {conclusion} := by")
     }

@@ -188,28 +188,22 @@ impl Workbench for Bench {
         };
         let (mut theorems, mut open) = (Vec::new(), Vec::new());
         'theorems: for theorem in 0..tactics.theorems.len() {
-            let mut left = None;
-            for closing in &tactics.closings {
-                let (is_proved, errors) = remarks(tactics.attempt(theorem, closing))?;
+            let mut errors = Vec::new();
+            // The opening alone comes last, so that its error has the goals after it.
+            for script in tactics.scripts.iter().chain([&tactics.opening]) {
+                let is_proved;
+                (is_proved, errors) = remarks(tactics.attempt(theorem, script))?;
                 if is_proved {
-                    theorems.push(tactics.proved(theorem, closing));
+                    theorems.push(tactics.proved(theorem, script));
                     continue 'theorems;
                 }
-                // The first attempt is the opening alone, so its error has the goals after that.
-                let goals = errors
-                    .first()
-                    .and_then(|it| it.data.strip_prefix("unsolved goals\n"));
-                left.get_or_insert(goals.map(|it| it.trim().to_owned()));
             }
-            theorems.push(match left.flatten() {
-                Some(goals) => {
-                    open.extend(goals.split("\n\n").map(str::to_owned));
-                    tactics.proved(theorem, &format!("{}sorry", commented(&goals)))
-                }
-                None => format!("{}\n  sorry", tactics.theorems[theorem]),
-            });
+            let goals = errors.first().and_then(|it| it.data.strip_prefix("unsolved goals\n"));
+            open.extend(goals.iter().flat_map(|it| it.trim().split("\n\n")).map(str::to_owned));
+            let script = goals.map(|it| format!("{}\n  {}sorry", tactics.opening, commented(it.trim())));
+            theorems.push(tactics.proved(theorem, script.as_deref().unwrap_or("sorry")));
         }
-        let proof = tactics.proof(&theorems);
+        let proof = tactics.file(&theorems);
         let rejection = (!open.is_empty()).then(|| Rejection {
             message: GOALS_LEFT.into(),
             line: proof

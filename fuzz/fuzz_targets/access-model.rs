@@ -1,7 +1,0 @@
-//! Searches the pair `access-model` under libFuzzer. It needs the `twinfuzz` binary on PATH.
-#![no_main]
-
-#[path = "../twinfuzz/mod.rs"]
-mod twinfuzz;
-
-twinfuzz::fuzz_pair!("access-model");
