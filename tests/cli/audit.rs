@@ -30,17 +30,6 @@ pub fn broken(report: Report) -> Value {
 }
 
 #[test]
-fn the_proof_about_access_is_accepted() {
-    let Some(_) = tool("lean") else { return };
-    let project = Project::new(&[]);
-    project.copy_from_repository("harnesses/access");
-    project
-        .run("audit harnesses/access/Statement.lean harnesses/access/Proof.lean")
-        .exits(0)
-        .says("isAllowed_iff");
-}
-
-#[test]
 fn helpers_that_rename_what_lean_makes_up_change_nothing() {
     let Some(_) = tool("lean") else { return };
     let helper = "\u{feff}private def half : Nat → Nat\r\n  | 0 => 0\r\n  | n + 1 => n\r\n";

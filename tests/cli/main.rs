@@ -23,6 +23,7 @@ mod manifest;
 mod manual;
 mod mcp;
 mod misbehaving;
+mod model;
 mod modules;
 mod mutants;
 mod mutants_rust;

@@ -56,7 +56,7 @@ partial def outcomeWriter (type : Expr) : DeriveM (Expr × Bool) := do
     let (rest, fallible) ← outcomeWriter value
     return (← mkAppM ``Writer.infallible #[rest], fallible)
   | (name, _) =>
-    unless name.getRoot == `Std do
+    unless name.getRoot == `Std || (← supportName? name).isSome do
       if let some unfolded ← unfoldDefinition? type then return ← outcomeWriter unfolded
     return (← mkAppM ``Writer.returned #[(← codecOf type).write], false)
 

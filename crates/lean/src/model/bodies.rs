@@ -244,16 +244,30 @@ impl Bodies<'_> {
     }
 
     /// What a block gives, with a temporary's value in its place, if the block only gives it back.
-    fn with_value(&self, local: LocalId, value: &Phrase, block: &Block, context: &Context) -> Option<Phrase> {
+    fn with_value(
+        &self,
+        local: LocalId,
+        value: &Phrase,
+        block: &Block,
+        context: &Context,
+    ) -> Option<Phrase> {
         let ([], End::Jump(target)) = (&block.steps[..], &block.end) else {
             return None;
         };
         let Jump::Value(locals, around) = &context.jumps[target] else {
             return None;
         };
-        let part = |&it: &LocalId| if it == local { value.clone() } else { self.name(it) };
+        let part = |&it: &LocalId| {
+            if it == local {
+                value.clone()
+            } else {
+                self.name(it)
+            }
+        };
         let tuple = Phrase::tuple(locals.iter().map(part).collect());
-        self.variables[local].is_temporary.then(|| context.give(wrapped(around, tuple)))
+        self.variables[local]
+            .is_temporary
+            .then(|| context.give(wrapped(around, tuple)))
     }
 
     /// Code with one way out is a `let` of the variables that it changes.

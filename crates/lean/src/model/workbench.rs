@@ -198,9 +198,17 @@ impl Workbench for Bench {
                     continue 'theorems;
                 }
             }
-            let goals = errors.first().and_then(|it| it.data.strip_prefix("unsolved goals\n"));
-            open.extend(goals.iter().flat_map(|it| it.trim().split("\n\n")).map(str::to_owned));
-            let script = goals.map(|it| format!("{}\n  {}sorry", tactics.opening, commented(it.trim())));
+            let goals = errors
+                .first()
+                .and_then(|it| it.data.strip_prefix("unsolved goals\n"));
+            open.extend(
+                goals
+                    .iter()
+                    .flat_map(|it| it.trim().split("\n\n"))
+                    .map(str::to_owned),
+            );
+            let script =
+                goals.map(|it| format!("{}\n  {}sorry", tactics.opening, commented(it.trim())));
             theorems.push(tactics.proved(theorem, script.as_deref().unwrap_or("sorry")));
         }
         let proof = tactics.file(&theorems);

@@ -261,6 +261,10 @@ impl Flattener<'_> {
     }
 
     fn statement(&mut self, expr: &Expr) -> Flow<()> {
+        // What lowering adds after a statement, without a location, belongs to that statement's line.
+        let mut first = None;
+        expr.visit(&mut |it| first = first.or(it.at.and(self.line_of(it))));
+        self.line = first.or(self.line);
         self.value(expr).map(drop)
     }
 

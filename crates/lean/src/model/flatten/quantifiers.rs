@@ -117,7 +117,8 @@ impl Flattener<'_> {
             Node::Match(subject, arms, None) if matches!(subject.ty, Type::Option(_)) => {
                 let arm = |variant| arms.iter().find(|it| it.variant == variant);
                 let (none, some) = (arm(Type::NONE)?, arm(Type::SOME)?);
-                let item = some.bindings[0].filter(|it| is_truth(&none.body, true) && some.body.read().contains(it))?;
+                let item = some.bindings[0]
+                    .filter(|it| is_truth(&none.body, true) && some.body.read().contains(it))?;
                 (Kind::Every(item), item, [&**subject, &some.body])
             }
             Node::Make(_) if matches!(expr.ty, Type::Record(_)) => {
