@@ -9,13 +9,17 @@ set_option linter.unusedVariables false
 namespace Model
 
 def Ensure.expression (input : Input) (upstream : Outcome) : Bool :=
-  if ¬(∀ content ∈ upstream.returned, false) then
+  let value : Bool :=
+    match upstream.returned with
+    | none => true
+    | some _ => false
+  if ¬value then
     if (input.request.path.length : Int) ≤ 64 then true else
-    let value : Bool :=
+    let value' : Bool :=
       match upstream.returned with
       | none => false
-      | some content' => content'
-    decide (¬value)
+      | some content => content
+    decide (¬value')
   else
     false
 

@@ -1,4 +1,4 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: ed461455be74
+-- Written by `twinfuzz model`, which will replace it. Checksum: e2b0078bb1b7
 import Upstream
 
 set_option autoImplicit false
@@ -9,13 +9,17 @@ set_option linter.unusedVariables false
 namespace Model
 
 def Ensure.expression (input : Input) (upstream : Outcome) : Bool :=
-  if ¬(∀ content ∈ upstream.returned, false) then
+  let value : Bool :=
+    match upstream.returned with
+    | none => true
+    | some _ => false
+  if ¬value then
     if (input.request.path.length : Int) ≤ 64 then true else
-    let value : Bool :=
+    let value' : Bool :=
       match upstream.returned with
       | none => false
-      | some content' => content'
-    decide (¬value)
+      | some content => content
+    decide (¬value')
   else
     false
 

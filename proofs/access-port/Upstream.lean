@@ -1,4 +1,4 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: a820c96e5519
+-- Written by `twinfuzz model`, which will replace it. Checksum: 64e1f4124b4e
 import Support
 
 set_option autoImplicit false
@@ -138,7 +138,7 @@ def is_allowed_loop (rules : List Rule) (request : Request) (fuel : Nat) (allowe
   | fuel + 1 =>
     if i < (rules.length : Int) then
       if i ≥ (rules.length : Int) then .error .panic else  -- line 87
-      let rule := itemAt rules i  -- line 86
+      let rule := itemAt rules i
       let value' : Bool ← (do  -- line 88
         if rule.action = request.action then has_role request.roles rule.role else .ok false)
       let value_2 : Bool ← (do

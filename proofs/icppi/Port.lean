@@ -1,9 +1,9 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: 0c721cae876c
+-- Written by `twinfuzz model`, which will replace it. Checksum: 166779921a0c
 import Support
 
 set_option autoImplicit false
 set_option maxRecDepth 10000
-set_option synthInstance.maxSize 10000
+set_option synthInstance.maxSize 1000000000
 set_option linter.unusedVariables false
 
 namespace Model.Port

@@ -1,10 +1,10 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: 9ce3b8bb017b
+-- Written by `twinfuzz model`, which will replace it. Checksum: d1f94d80cd69
 import Upstream
 import Port
 
 set_option autoImplicit false
 set_option maxRecDepth 10000
-set_option synthInstance.maxSize 10000
+set_option synthInstance.maxSize 1000000000
 set_option linter.unusedVariables false
 
 namespace Model

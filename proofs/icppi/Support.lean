@@ -1,8 +1,8 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: 36da091bedb2
+-- Written by `twinfuzz model`, which will replace it. Checksum: bd98408b0d98
 
 set_option autoImplicit false
 set_option maxRecDepth 10000
-set_option synthInstance.maxSize 10000
+set_option synthInstance.maxSize 1000000000
 set_option linter.unusedVariables false
 
 namespace Model

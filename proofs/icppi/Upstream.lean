@@ -1,9 +1,9 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: f2166f89b77c
+-- Written by `twinfuzz model`, which will replace it. Checksum: 3e79fd5e1283
 import Support
 
 set_option autoImplicit false
 set_option maxRecDepth 10000
-set_option synthInstance.maxSize 10000
+set_option synthInstance.maxSize 1000000000
 set_option linter.unusedVariables false
 
 namespace Model.Upstream

@@ -1,6 +1,7 @@
 //! A wrong translation is caught by the test of the compiled model against its code.
 //!
-//! The binary has no way to break its translator, so this runs the engine with one of its own.
+//! The binary has no way to break its translator, so this runs the engine with one of its own. Its
+//! sides are Python, as a Rust side needs the binary as its worker.
 
 use crate::support::Project;
 use twinfuzz_base::control::Control;
@@ -9,10 +10,10 @@ use twinfuzz_lean::model::Lean;
 use twinfuzz_side::assistant::{Assistant, Development, Theory};
 use twinfuzz_side::{Languages, Unsupported};
 
-/// It rounds down where the code rounds toward zero.
-struct Floors;
+/// It rounds toward zero where the code rounds down.
+struct Truncates;
 
-impl Assistant for Floors {
+impl Assistant for Truncates {
     fn develop(&self, theory: &Theory<'_>) -> Result<Development, Unsupported> {
         let mut development = Lean.develop(theory)?;
         for file in development
@@ -20,23 +21,23 @@ impl Assistant for Floors {
             .iter_mut()
             .filter(|it| it.name == "Port.lean")
         {
-            assert!(file.text.contains("Int.tdiv"), "{}", file.text);
-            file.text = file.text.replace("Int.tdiv", "Int.fdiv");
+            assert!(file.text.contains("Int.fdiv"), "{}", file.text);
+            file.text = file.text.replace("Int.fdiv", "Int.tdiv");
         }
         Ok(development)
     }
 }
 
 static LANGUAGES: Languages = Languages {
-    all: &[&twinfuzz_python::PYTHON, &twinfuzz_rust::RUST],
+    all: &[&twinfuzz_python::PYTHON],
     scripting: &twinfuzz_python::Python,
-    assistant: Some(&Floors),
+    assistant: Some(&Truncates),
 };
 
 /// The engine takes its folder, its PATH and its cache from the process, so the test starts itself
 /// again in a project.
 #[test]
-fn floor_for_truncation_is_caught() {
+fn truncation_for_floor_is_caught() {
     const INSIDE: &str = "TWINFUZZ_TEST_IS_IN_PROJECT";
     if std::env::var_os(INSIDE).is_some() {
         return run_engine();
@@ -44,13 +45,12 @@ fn floor_for_truncation_is_caught() {
     let Some(_) = crate::support::tool("lean") else {
         return;
     };
-    let upstream = "def euros(cents: int) -> int:\n    return -(-cents // 100) if cents < 0 else cents // 100\n";
-    let port = "pub fn euros(cents: i32) -> i32 { cents / 100 }\n";
-    let project = Project::new(&[("up.py", upstream), ("port.rs", port)]);
+    let code = "def share(cents: int, people: int) -> int:\n    return cents // people\n";
+    let project = Project::new(&[("up.py", code), ("port.py", code)]);
     let mut itself = project.program(std::env::current_exe().unwrap());
     itself
         .env(INSIDE, "1")
-        .arg("floor_for_truncation_is_caught");
+        .arg("truncation_for_floor_is_caught");
     crate::support::Run::of(&mut itself)
         .exits(0)
         .says("1 passed");
@@ -64,7 +64,7 @@ fn run_engine() {
         jobs: 1,
         ..Request::new(
             Command::Model,
-            vec!["up.py:euros".into(), "port.rs:euros".into()],
+            vec!["up.py:share".into(), "port.py:share".into()],
         )
     };
     let report = gate::run(&request, &LANGUAGES, &Control::default());
