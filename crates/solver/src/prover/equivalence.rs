@@ -28,7 +28,7 @@ pub enum Callers<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     Quick,
-    /// For a mutant that a quick attempt has left open. It starts with the largest piece.
+    /// For a mutant that a quick attempt has left open.
     Thorough,
 }
 
@@ -82,23 +82,14 @@ impl Solver {
                 control,
                 failure: Equivalence::NotProved,
             };
-            inquiry.compare(
-                &Aligned::new(original.clone(), mutant.clone()),
-                callers,
-                effort,
-            )
+            inquiry.compare(&Aligned::new(original.clone(), mutant.clone()), callers)
         };
         on_deep_stack(|| work.share(effort.units(), compare))?
     }
 }
 
 impl Inquiry<'_> {
-    fn compare(
-        mut self,
-        programs: &Aligned,
-        callers: Callers<'_>,
-        effort: Effort,
-    ) -> Result<Equivalence> {
+    fn compare(mut self, programs: &Aligned, callers: Callers<'_>) -> Result<Equivalence> {
         let Some(Changes {
             smallest,
             pieces: sizes,
@@ -112,9 +103,6 @@ impl Inquiry<'_> {
         let mut attempts = Vec::from_iter(sizes.into_iter().map(|it| (it, Loops::Summarised)));
         if has_loops(&programs.original) {
             attempts.push((largest, Loops::Unrolled(UNROLLED_ROUNDS)));
-        }
-        if effort == Effort::Thorough {
-            attempts.reverse();
         }
         for (all, loops) in attempts {
             let pieces = Pieces {

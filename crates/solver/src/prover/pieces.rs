@@ -4,7 +4,7 @@
 use super::symbolic::Piece;
 use twinfuzz_ir::{Argument, Expr, Function, Node, Place, Program, Step, Type};
 
-/// The most sizes of piece that are tried.
+/// The most sizes of piece that are tried in one function.
 const MOST_SIZES: usize = 8;
 
 /// Two programs whose functions of one name have the same variables and labels.
@@ -14,6 +14,7 @@ pub struct Aligned {
 }
 
 /// Where the programs differ. Both lists are empty if they do not.
+#[derive(Default)]
 pub struct Changes<'a> {
     /// The original's expression at each change.
     pub smallest: Vec<&'a Expr>,
@@ -117,7 +118,12 @@ impl Aligned {
     }
 
     /// Adds a nest for each change in the last piece of `nest`.
-    fn find_changes<'a>(&self, nest: &mut Nest<'a>, found: &mut Vec<Nest<'a>>) {
+    fn find_changes<'a>(
+        &self,
+        nest: &mut Nest<'a>,
+        changed_functions: &[&str],
+        found: &mut Vec<Nest<'a>>,
+    ) {
         let Some(Piece {
             function,
             original,
@@ -129,7 +135,11 @@ impl Aligned {
         let children = Vec::from_iter(original.children().into_iter().zip(mutated.children()));
         let is_comparable =
             |(a, b): &(&Expr, &Expr)| a.ty == b.ty || a.ty == Type::Never || b.ty == Type::Never;
-        if !self.is_same_node(original, mutated) || !children.iter().all(is_comparable) {
+        let calls_change = matches!(&original.node, Node::Call(name, _) if changed_functions.contains(&name.as_str()));
+        if calls_change
+            || !self.is_same_node(original, mutated)
+            || !children.iter().all(is_comparable)
+        {
             found.push(nest.clone());
             return;
         }
@@ -139,7 +149,7 @@ impl Aligned {
                 original,
                 mutated,
             });
-            self.find_changes(nest, found);
+            self.find_changes(nest, changed_functions, found);
             nest.pop();
         }
     }
@@ -156,36 +166,51 @@ impl Aligned {
         };
         let entry =
             whole(&self.original.entry).filter(|_| self.original.entry == self.mutant.entry)?;
-        let mut nests = Vec::new();
         let called = self.original.called_by(entry.original).into_iter();
         let callees = called.filter(|it| it.name != self.original.entry);
-        for body in callees
-            .filter_map(|it| whole(&it.name))
-            .chain([entry.clone()])
-        {
-            self.find_changes(&mut vec![body], &mut nests);
+        let mut bodies = Vec::from_iter(callees.filter_map(|it| whole(&it.name)));
+        bodies.push(entry.clone());
+
+        let mut changes = Changes::default();
+        // Once a function's whole body has been tried, each call of it counts as a change.
+        let mut tried = Vec::new();
+        loop {
+            let mut nests = Vec::new();
+            for body in bodies
+                .iter()
+                .filter(|it| !tried.contains(&it.function.name.as_str()))
+            {
+                self.find_changes(&mut vec![body.clone()], &tried, &mut nests);
+            }
+            if tried.is_empty() {
+                let smallest = nests.iter().filter_map(|nest| nest.last());
+                changes
+                    .smallest
+                    .extend(smallest.map(|piece| piece.original));
+            }
+            let functions = nests.iter().map(|nest| nest[0].function.name.as_str());
+            let callees = Vec::from_iter(functions.filter(|&it| it != self.original.entry));
+            changes.add_sizes(nests);
+            if callees.is_empty() {
+                return Some(changes);
+            } else if changes.pieces.len() >= 2 * MOST_SIZES {
+                changes.pieces.push(vec![entry]);
+                return Some(changes);
+            }
+            tried.extend(callees);
         }
-        let smallest = nests.iter().filter_map(|nest| nest.last());
-        let smallest = Vec::from_iter(smallest.map(|piece| piece.original));
+    }
+}
+
+impl<'a> Changes<'a> {
+    fn add_sizes(&mut self, mut nests: Vec<Nest<'a>>) {
         nests.iter_mut().for_each(keep_promising);
-        let sizes = nests.iter().map(Vec::len).max().unwrap_or(0);
-        let of_size = |size: usize| {
+        for size in 1..=nests.iter().map(Vec::len).max().unwrap_or(0) {
             let each = nests
                 .iter()
                 .map(|nest| nest[nest.len().saturating_sub(size)].clone());
-            Vec::from_iter(each)
-        };
-        let mut all = Vec::from_iter((1..=sizes).map(of_size));
-        if nests
-            .iter()
-            .any(|nest| nest[0].function.name != self.original.entry)
-        {
-            all.push(vec![entry]);
+            self.pieces.push(each.collect());
         }
-        Some(Changes {
-            smallest,
-            pieces: all,
-        })
     }
 }
 

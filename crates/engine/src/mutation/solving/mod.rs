@@ -206,7 +206,8 @@ impl<'a> Solving<'a> {
                 .into_iter()
                 .filter(|it| calls.has_all_calls_of(it)),
         );
-        let is_covered = |it: &Question| functions.contains(&it.function);
+        let is_covered =
+            |it: &Question| functions.contains(&it.function) && it.is_whole_in(&model.program);
         let covered = Vec::from_iter(questions.iter().copied().filter(|it| is_covered(it)));
         self.for_proofs
             .spend(UNITS_PER_TRANSLATION * covered.len() as u64);

@@ -134,6 +134,13 @@ impl Question {
         }
     }
 
+    /// Whether the program has every run of the code. A tripwire would miss code that is inlined
+    /// without its location, and a method that runs when a result is read.
+    pub fn is_whole_in(&self, program: &Program) -> bool {
+        let is_method = self.function.contains(['.', ':']);
+        self.mutant().is_some() || (!is_method && program.function(&self.function).is_some())
+    }
+
     /// The program with the change. `lowered` gives that of a mutant, and is called only for one.
     pub fn changed(
         &self,
