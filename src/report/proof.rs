@@ -42,8 +42,8 @@ pub fn next_step(pair: &PairReport) -> Option<&'static str> {
              themselves. `twinfuzz check` still tests the pair."
         }
         ProofStatus::Unsupported => {
-            "Keep the inputs that reach it out with `assume`, or move the rest into a function of \
-             its own and prove that. `twinfuzz check` still tests the pair."
+            "Move the rest into a function of its own and prove that. For `prove`, it is enough to \
+             keep the inputs that reach it out with `assume`. `twinfuzz check` still tests the pair."
         }
         ProofStatus::Open if !proof.goals.is_empty() => {
             "Finish the proof, and run this again. A loop needs a lemma that states its invariant."

@@ -5,7 +5,7 @@
 //! | The claim is cut into hypotheses and conclusions | `theory` |
 //! | The program is analysed as a whole | `effects`, `messages`, `forms`, `types` |
 //! | Each function becomes blocks whose terms have no effects | `measure`, `flatten`, `flow`, `simplify`, `claims` |
-//! | The blocks are written as definitions | `writer`, `bodies`, `terms`, `operators`, `helpers`, `names`, `phrase`, `layout` |
+//! | The blocks are written as definitions | `writer`, `recursion`, `bodies`, `loops`, `terms`, `operators`, `helpers`, `names`, `phrase`, `layout` |
 //! | The theorems are written | `statement`, `tactics` |
 //! | The files are compiled, run and audited | `trial`, `workbench` |
 
@@ -17,11 +17,13 @@ mod flow;
 mod forms;
 mod helpers;
 mod layout;
+mod loops;
 mod measure;
 mod messages;
 mod names;
 mod operators;
 mod phrase;
+mod recursion;
 mod simplify;
 mod statement;
 mod tactics;

@@ -5,8 +5,9 @@ use super::effects::not_finite;
 use super::flow::{Kind, Term};
 use super::forms::has_reals;
 use super::phrase::{Level, Phrase};
+use super::recursion::parameters_of;
 use super::theory::Outline;
-use super::writer::{Site, Writer, parameters_of};
+use super::writer::{Site, Writer};
 use twinfuzz_ir::{Op, Type};
 use twinfuzz_side::Unsupported;
 
@@ -83,9 +84,9 @@ impl Writer<'_> {
                 *conclusion = conclusion.infix("∧", Level::And, &finite);
             }
         }
-        if theorems.len() > 1 {
-            // Without a port, nothing is left to agree.
-            theorems.retain(|(_, conclusion)| conclusion.to_string() != "true");
+        // Without a port, nothing is left to agree.
+        if theorems.len() > 1 && theorems[0].1.to_string() == "true" {
+            theorems.remove(0);
         }
         let definitions = self.modules[""]
             .definitions

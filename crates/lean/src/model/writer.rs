@@ -4,16 +4,17 @@ use super::bodies::{Bodies, Context, Definition};
 use super::claims::{self, Inlined};
 use super::effects::{Effects, not_finite};
 use super::flatten::{Flat, flatten};
-use super::flow::{Arm, Block, End, Kind, Pattern, Term, Variable};
+use super::flow::{Kind, Term, Variable};
 use super::forms::natural;
 use super::helpers;
 use super::names::{Names, SIDES, is_hidden, is_in_claim, prefix_of, split};
 use super::phrase::Phrase;
+use super::recursion::{calls, counted_down, loops, parameters_of, shrinking_list};
 use super::simplify::simplify;
 use super::terms::{Callee, Terms};
 use super::types::Types;
 use std::collections::{BTreeMap, BTreeSet};
-use twinfuzz_ir::{Failure, FailureClass, Function, LocalId, Op, Program};
+use twinfuzz_ir::{Failure, FailureClass, Function, LocalId, Program};
 use twinfuzz_side::Unsupported;
 
 pub struct Writer<'a> {
@@ -43,56 +44,6 @@ pub struct Module {
 
 /// A file and a line of the user's code.
 pub type Site = (Option<String>, Option<usize>);
-
-pub fn parameters_of(function: &Function) -> Vec<LocalId> {
-    function.parameters.iter().map(|it| it.local).collect()
-}
-
-fn calls(block: &Block, function: &Function) -> bool {
-    block.has_term(&|it| matches!(&it.kind, Kind::Call(name) if *name == function.name))
-}
-
-fn loops(block: &Block) -> Vec<&super::flow::Loop> {
-    let all = block.all().into_iter().filter_map(|it| match &it.end {
-        End::Loop(it) => Some(&**it),
-        _ => None,
-    });
-    all.collect()
-}
-
-/// The parameter for which each call of the function itself passes a part that a match took off.
-fn shrinking_list(function: &Function, body: &Block) -> Option<LocalId> {
-    let assigned = body.assignments();
-    let sets = |local: LocalId| assigned.iter().filter(|it| **it == local).count();
-    let shrinks = |&(at, list): &(usize, LocalId)| {
-        let mut parts = vec![Kind::Local(list)];
-        for block in body.all() {
-            if let End::Match(subject, arms) = &block.end
-                && parts.contains(&subject.kind)
-            {
-                let rests = arms.iter().filter(|it| it.pattern == Pattern::Cons);
-                let rests = rests.filter_map(|it| it.bindings[1].filter(|&it| sets(it) == 1));
-                parts.extend(rests.map(Kind::Local));
-            }
-        }
-        let is_other = |call: &Term| {
-            if !matches!(&call.kind, Kind::Call(name) if *name == function.name) {
-                return false;
-            }
-            let mut passed = &call.operands[at];
-            while passed.kind == Kind::Apply(Op::Cast) {
-                passed = &passed.operands[0];
-            }
-            !parts[1..].contains(&passed.kind)
-        };
-        sets(list) == 0 && !body.has_term(&is_other)
-    };
-    let found = parameters_of(function)
-        .into_iter()
-        .enumerate()
-        .find(shrinks);
-    found.map(|(_, list)| list)
-}
 
 impl<'a> Writer<'a> {
     pub fn new(
@@ -411,20 +362,4 @@ fn site_in(function: &Function, line: Option<usize>, caller: &Site) -> Site {
 fn unsupported(reason: &str, (file, line): Site) -> Unsupported {
     let reason = reason.to_owned();
     Unsupported { reason, file, line }
-}
-
-fn counted_down(fuel: LocalId, body: &Block) -> Block {
-    let arm = |pattern, bindings, body| Arm {
-        pattern,
-        bindings,
-        body,
-    };
-    let arms = vec![
-        arm(Pattern::Zero, Vec::new(), Block::of(End::Unreachable)),
-        arm(Pattern::Successor, vec![Some(fuel)], body.clone()),
-    ];
-    Block::of(End::Match(
-        Term::new(Kind::Local(fuel), [], natural()),
-        arms,
-    ))
 }
