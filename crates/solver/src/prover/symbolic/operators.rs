@@ -6,13 +6,16 @@ use super::value::{Comparison, Items, ListId, Value};
 use crate::prover::term::{Interval, Kind, Sort, Term, Terms};
 use num_bigint::BigInt;
 use num_traits::One;
-use twinfuzz_ir::{Failure, FailureClass, Op, Rounding, Type};
+use twinfuzz_ir::{Failure, FailureClass, Op, Rounding, Type, Width};
 
 /// An operator that needs a bounded operand abandons the paths on which that has more bits, and so
 /// does a shift or a power by more than this.
 pub const MOST_BITS: usize = Terms::FLOAT_TO_INTEGER_BITS;
 /// How many items of two long lists are compared where loops are summarised.
 const SUMMARY_DEPTH: usize = 2;
+
+/// It holds every finite float that is whole.
+static WHOLE_FLOAT: Type = Type::Fixed(Width::signed(f64::MAX_EXP as u32 + 1));
 
 fn interval_of(ty: &Type) -> Interval {
     let bounds = ty.bounds();
@@ -39,7 +42,13 @@ impl Executor<'_> {
             flow.catch(self.values, &target, &mut value, |values, _| {
                 let name = format!("{op:?} to {ty}");
                 let digest = values.digest_as(&name, operands);
-                values.arbitrary(ty, &name, &[digest])
+                // With a bound on it, the query can still be written in bit-vectors.
+                let is_whole_float = op == Op::ToInteger && *ty == Type::Int;
+                values.arbitrary(
+                    if is_whole_float { &WHOLE_FLOAT } else { ty },
+                    &name,
+                    &[digest],
+                )
             });
         }
         self.resume(flow, value)
