@@ -61,10 +61,7 @@ impl<'a> Folder<'a> {
                 None => missing.push(self.shown(&file.name)),
             }
         }
-        let kinds = [
-            ("Not as today's sources give", &stale),
-            ("Missing", &missing),
-        ];
+        let kinds = [("Out of date", &stale), ("Missing", &missing)];
         let listed = kinds.iter().filter(|it| !it.1.is_empty());
         let listed = String::from_iter(
             listed.map(|(kind, files)| format!("{kind}: {}. ", files.join(", "))),
