@@ -30,11 +30,59 @@ pub fn destructor(n: u8) -> u8 {
 }
 
 pub fn hash_order(n: u8) -> bool {
-    HashSet::from([n, !n]).into_iter().any(|it| it == n)
+    HashSet::from([n, !n]).into_iter().find(|it| *it == n).is_some()
 }
 
 pub fn beyond_ascii(n: u8) -> String {
     format!("É{n}").to_lowercase()
+}
+
+pub fn guard_that_runs_twice(n: u8) -> u8 {
+    let mut runs = 0;
+    match (n, n) { (0.., _) | (_, 0..) if { runs += 1; false } => 0, _ => runs }
+}
+
+pub fn zip_that_counts_ahead(n: u8) -> usize {
+    [1, n].iter().rev().map(|it| 9 / it).zip(0..1).count()
+}
+
+struct Hinted(u8);
+
+impl Iterator for Hinted {
+    type Item = u8;
+    fn next(&mut self) -> Option<u8> { self.0 = self.0.checked_sub(1)?; Some(0) }
+    fn size_hint(&self) -> (usize, Option<usize>) { (usize::from(self.0) - 1, None) }
+}
+
+pub fn hint_that_panics(n: u8) -> Vec<u8> {
+    Hinted(n).collect()
+}
+
+pub fn types_of_one_name(n: u8) -> bool {
+    { #[derive(Default)] struct Unit(u8); }
+    struct Unit(u8);
+    impl Default for Unit { fn default() -> Self { Self(1) } }
+    Unit::default().0 == n
+}
+
+trait Rate { fn rate() -> u8; }
+impl<T: Copy> Rate for T { fn rate() -> u8 { 1 } }
+struct Tier<T = u8>(T);
+impl Rate for Tier { fn rate() -> u8 { 2 } }
+
+pub fn impl_beside_a_blanket(n: u8) -> u8 {
+    n & <Tier>::rate()
+}
+
+#[derive(Debug)]
+struct Fault(u8);
+impl std::error::Error for Fault {}
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { (9 / self.0).fmt(f) }
+}
+
+pub fn boxed_error(n: u8) -> String {
+    Box::<dyn std::error::Error>::from(Fault(n)).to_string()
 }
 "#;
 
@@ -68,7 +116,8 @@ fn each_model_of_the_standard_library_does_what_its_function_does() {
 #[test]
 fn rust_that_only_looks_modelled_is_unsupported_at_its_line() {
     let report = Project::new(&[("out.rs", OUTSIDE)]).test_models("out.rs out.rs", 10);
-    let expected = [15, 19, 24, 28].map(|line| json!(["unsupported", "out.rs", line]));
+    let expected =
+        [15, 19, 24, 28, 33, 37, 49, 56, 65, 76].map(|line| json!(["unsupported", "out.rs", line]));
     assert_eq!(places(&report), expected, "{}", report.run.text());
 }
 

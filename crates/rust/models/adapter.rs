@@ -1,11 +1,11 @@
 //! The iterators that are made from others.
 
 use crate::intrinsics::*;
-use crate::iterator::{each, each_back};
+use crate::iterator::{each, each_back, require_no_effects};
 use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, Flatten, Map, Once};
 use std::iter::{MapWhile, Scan};
-use std::iter::{Peekable, Rev, Skip, SkipWhile, StepBy, Take, TakeWhile, Zip};
-use std::ops::Deref;
+use std::iter::{Peekable, Rev, Skip, SkipWhile, Step, StepBy, Take, TakeWhile, Zip};
+use std::ops::{Deref, RangeFrom};
 
 represent!(iterator [I: Iterator, F: FnMut<(I::Item,)>] Map<I, F> = (I, F));
 represent!(iterator [I: Iterator, F: FnMut(&I::Item) -> bool] Filter<I, F> = (I, F));
@@ -187,7 +187,9 @@ fn each_of_take<I: Iterator>(it: &mut Take<I>, emit: Emit<I::Item>) {
 
 fn skip<I: Iterator>(it: I, count: usize) -> Skip<I> {
     real!(it.skip(count));
-    require(is_in_order::<I>());
+    if !is_in_order::<I>() {
+        require_no_effects(&it);
+    }
     make((it, int(count)))
 }
 
@@ -205,7 +207,9 @@ fn each_of_skip<I: Iterator>(it: &mut Skip<I>, emit: Emit<I::Item>) {
 
 fn step_by<I: Iterator>(it: I, step: usize) -> StepBy<I> {
     real!(it.step_by(step));
-    require(is_in_order::<I>());
+    if !is_in_order::<I>() {
+        require_no_effects(&it);
+    }
     crate::range::require_that(step > 0);
     make((it, int(step), 0))
 }
@@ -267,8 +271,40 @@ fn each_of_skip_while<I: Iterator, F: FnMut(&I::Item) -> bool>(
 /// Whether the first iterator is asked for an item once the second has ended depends on its type.
 fn zip<A: Iterator, B: IntoIterator>(it: A, other: B) -> Zip<A, B::IntoIter> {
     real!(it.zip(other));
-    require(is_in_order::<A>());
+    if !is_in_order::<A>() || !is_asked_once_more::<A>() {
+        require_no_effects(&it);
+    }
     make((it, other.into_iter()))
+}
+
+fn zip_numbers<T: Step, B: IntoIterator>(
+    it: RangeFrom<T>,
+    other: B,
+) -> Zip<RangeFrom<T>, B::IntoIter> {
+    real!(it.zip(other));
+    make((it, other.into_iter()))
+}
+
+/// Only the type's last value can tell whether the range is asked for one more.
+fn each_of_numbered<T: Step + Copy, B: Iterator>(
+    it: &mut Zip<RangeFrom<T>, B>,
+    emit: Emit<(T, B::Item)>,
+) {
+    real!(each(it, emit));
+    let (numbers, items) = state_mut(it);
+    stop_at_the_last(numbers.start);
+    for item in items {
+        let number = numbers.start;
+        numbers.start = narrow(int(number) + 1);
+        emit.give((number, item));
+        stop_at_the_last(numbers.start);
+    }
+}
+
+fn stop_at_the_last<T: Copy>(number: T) {
+    if int(number) == most::<T>() {
+        unspecified("a `zip` with a range that reaches its type's end", number)
+    }
 }
 
 fn each_of_zip<A: Iterator, B: Iterator>(it: &mut Zip<A, B>, emit: Emit<(A::Item, B::Item)>) {

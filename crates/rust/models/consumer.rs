@@ -1,9 +1,11 @@
 //! What takes the items out of an iterator.
 
 use crate::intrinsics::*;
+use crate::iterator::require_no_effects;
+use crate::unordered;
 use std::cmp::Ordering;
 use std::collections::VecDeque;
-use std::iter::{Once, Product, Sum};
+use std::iter::{Product, Sum};
 use std::ops::{Add, Mul};
 
 pub fn listed<I: IntoIterator<Item = T>, T>(items: I) -> List<T> {
@@ -27,6 +29,8 @@ fn count<I: Iterator>(it: I) -> usize {
     real!(it.count());
     if is_list::<I>() {
         narrow(cast::<I, List<I::Item>>(it).len())
+    } else if is_hashed::<I>() {
+        unordered::items(it).count()
     } else {
         let mut count = 0;
         for _ in it {
@@ -38,7 +42,9 @@ fn count<I: Iterator>(it: I) -> usize {
 
 fn last<I: Iterator>(it: I) -> Option<I::Item> {
     real!(it.last());
-    require(is_in_order::<I>());
+    if !is_in_order::<I>() {
+        require_no_effects(&it);
+    }
     let mut last = None;
     for item in it {
         last = Some(item);
@@ -257,8 +263,10 @@ fn min_by_key<I: Iterator, B: Ord, F: FnMut(&I::Item) -> B>(it: I, mut key: F) -
 /// A sum of floats starts from -0.0.
 fn sum<I: Iterator, S: Sum<I::Item> + Add<I::Item, Output = S>>(it: I) -> S {
     real!(it.sum());
-    require(is_scalar::<S>() && is_scalar::<I::Item>());
-    if is_float::<S>() {
+    require(is_users::<S>() || is_scalar::<S>() && is_scalar::<I::Item>());
+    if is_users::<S>() {
+        S::sum(it)
+    } else if is_float::<S>() {
         it.fold(convert(-0.0), S::add)
     } else if is_signed::<S>() {
         it.fold(narrow(0), S::add)
@@ -283,14 +291,18 @@ fn sum_of_results<I: Iterator<Item = Result<S, E>>, E, S: Sum + Add<Output = S>>
 
 fn product<I: Iterator, S: Product<I::Item> + Mul<I::Item, Output = S>>(it: I) -> S {
     real!(it.product());
-    require(is_scalar::<S>() && is_scalar::<I::Item>());
-    it.fold(convert(1u8), S::mul)
+    if is_users::<S>() {
+        S::product(it)
+    } else {
+        require(is_scalar::<S>() && is_scalar::<I::Item>());
+        it.fold(convert(1u8), S::mul)
+    }
 }
 
 /// A fold whose outcome does not depend on the order, so that a hash table's need not be known.
 fn in_any_order<I: Iterator, B>(it: I, start: B, step: impl FnMut(B, I::Item) -> B) -> B {
-    if is_list::<I>() {
-        cast::<I, Once<I::Item>>(it).fold(start, step)
+    if is_list::<I>() || is_hashed::<I>() {
+        unordered::items(it).fold(start, step)
     } else {
         it.fold(start, step)
     }

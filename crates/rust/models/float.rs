@@ -2,6 +2,7 @@
 
 use crate::intrinsics::*;
 use helpers::{Float, of};
+use std::cmp::Ordering;
 
 fn INFINITY<T>() -> T {
     of(1.0 / 0.0)
@@ -110,6 +111,22 @@ fn signum<T: Copy>(x: T) -> T {
         of(-1.0)
     } else {
         of(1.0)
+    }
+}
+
+fn copysign<T: Float>(x: T, sign: T) -> T {
+    if is_sign_negative(sign) {
+        -magnitude(x)
+    } else {
+        magnitude(x)
+    }
+}
+
+fn total_cmp<T: Float>(a: &T, b: &T) -> Ordering {
+    match a.partial_cmp(b) {
+        Some(Ordering::Equal) => sign_is_negative(*b).cmp(&sign_is_negative(*a)),
+        Some(order) => order,
+        None => unspecified("the sign of a NaN", (*a, *b)),
     }
 }
 

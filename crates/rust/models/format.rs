@@ -46,6 +46,15 @@ fn written<T: Display + ?Sized>(value: &T) -> Text {
     state(&formatter)
 }
 
+/// What `{:?}` gives for one of the user's types.
+fn debug<T: fmt::Debug + ?Sized>(value: &T) -> Text {
+    let mut formatter: Formatter<'_> = make(empty());
+    if T::fmt(value, &mut formatter).is_err() {
+        unspecified("a formatter that fails", ())
+    }
+    state(&formatter)
+}
+
 fn display_reference<T: Display + ?Sized>(value: &&T) -> Text {
     real!(display(value));
     display::<T>(*value)
@@ -122,6 +131,18 @@ fn append(formatter: &mut Formatter<'_>, text: Text) -> fmt::Result {
 
 fn write_str(formatter: &mut Formatter<'_>, text: &str) -> fmt::Result {
     real!(Formatter::write_str(formatter, text));
+    append(formatter, state(text))
+}
+
+/// A formatter that is modelled has no options.
+fn forward<T: Display + ?Sized>(value: &T, formatter: &mut Formatter<'_>) -> fmt::Result {
+    real!(Display::fmt(value, formatter));
+    require(has_text::<T>());
+    append(formatter, display(value))
+}
+
+fn pad(formatter: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    real!(formatter.pad(text));
     append(formatter, state(text))
 }
 

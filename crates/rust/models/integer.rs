@@ -235,6 +235,14 @@ fn next_multiple_of<T: Copy>(a: T, b: T) -> T {
     checked(int(div_ceil(a, b)) * int(b))
 }
 
+fn checked_next_multiple_of<T: Copy>(a: T, b: T) -> Option<T> {
+    if int(b) == 0 {
+        None
+    } else {
+        fitted(int(div_ceil(a, b)) * int(b))
+    }
+}
+
 fn is_multiple_of<T: Copy>(a: T, b: T) -> bool {
     if int(b) == 0 {
         int(a) == 0
@@ -296,6 +304,14 @@ fn ilog10<T: Copy>(a: T) -> u32 {
         panic()
     }
     narrow(digits(int(a)).len() - 1)
+}
+
+fn checked_ilog2<T: Copy>(a: T) -> Option<u32> {
+    (int(a) > 0).then(|| ilog2(a))
+}
+
+fn checked_ilog10<T: Copy>(a: T) -> Option<u32> {
+    (int(a) > 0).then(|| ilog10(a))
 }
 
 fn from_be_bytes<T, const N: usize>(bytes: [u8; N]) -> T {

@@ -46,6 +46,8 @@ intrinsics! {
     fn quietly[T](_: T) -> T;
     /// As `quietly`, but the code may panic.
     fn purely[T](_: T) -> T;
+    /// As `quietly`, but the code does not run.
+    fn require_quiet[T](_: T) -> ();
 
     /// The same value as another type of the same form.
     fn cast[A, B](_: A) -> B;
@@ -128,6 +130,9 @@ intrinsics! {
     fn is_key[T: ?Sized]() -> bool;
     /// Whether the standard library runs the iterator's closures for each item that it passes.
     fn is_in_order[I]() -> bool;
+    /// Whether `zip` surely asks it for an item once the other has ended, or that cannot show.
+    fn is_asked_once_more[I]() -> bool;
+    fn has_users_iterator[I]() -> bool;
     /// Whether it is one of the user's iterators, and replaces no method that has a default.
     fn has_only_next[I]() -> bool;
 }

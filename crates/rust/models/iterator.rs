@@ -89,8 +89,15 @@ fn each_back_of_reference<I: Iterator>(it: &mut &mut I, emit: Emit<I::Item>) {
     each_back::<I>(*it, emit)
 }
 
+/// For a model that may run the iterator's closures for other items than the real function does.
+pub fn require_no_effects<I: Iterator>(it: &I) {
+    require_quiet(for _ in copy(it) {});
+}
+
+/// One of the user's iterators says its length itself, and may be wrong.
 fn len<I: ExactSizeIterator + Clone>(it: &I) -> usize {
     real!(ExactSizeIterator::len(it));
+    require(!has_users_iterator::<I>());
     quietly(copy(it).count())
 }
 
@@ -125,6 +132,38 @@ fn each_of_repeat<T: Clone>(it: &mut iter::Repeat<T>, emit: Emit<T>) {
     loop {
         emit.give(state(it).0.clone());
     }
+}
+
+// The iterator as it was at first, and as it is.
+represent!(iterator [I: Iterator + Clone] iter::Cycle<I> = (I, I));
+
+fn cycle<I: Iterator + Clone>(it: I) -> iter::Cycle<I> {
+    real!(it.cycle());
+    require(is_copied::<I>());
+    require_no_effects(&it);
+    make((copy(&it), it))
+}
+
+fn next_of_cycle<I: Iterator + Clone>(it: &mut iter::Cycle<I>) -> Option<I::Item> {
+    real!(it.next());
+    let (whole, rest) = state_mut(it);
+    if let Some(item) = rest.next() {
+        return Some(item);
+    }
+    *rest = copy(whole);
+    rest.next()
+}
+
+fn each_of_cycle<I: Iterator + Clone>(it: &mut iter::Cycle<I>, emit: Emit<I::Item>) {
+    real!(each(it, emit));
+    while let Some(item) = next_of_cycle(it) {
+        emit.give(item);
+    }
+}
+
+fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> iter::Zip<A::IntoIter, B::IntoIter> {
+    real!(iter::zip(a, b));
+    a.into_iter().zip(b)
 }
 
 represent!(iterator [T, F] iter::Successors<T, F> = (Option<T>, F) => T);

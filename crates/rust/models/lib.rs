@@ -62,5 +62,6 @@ mod set;
 mod slice;
 mod sort;
 mod text;
+mod unordered;
 mod value;
 mod vector;

@@ -6,6 +6,7 @@
 use crate::intrinsics::*;
 use crate::iterator::each;
 use std::collections::{BTreeMap, HashMap, btree_map as btree};
+use std::ops::RangeBounds;
 
 /// The position of the entry with this key.
 fn find<K, V, Q: ?Sized>(entries: List<(K, V)>, key: &Q) -> Option<Int> {
@@ -218,4 +219,38 @@ fn pop_first<K: Key, V>(map: &mut BTreeMap<K, V>) -> Option<(K, V)> {
     real!(map.pop_first());
     let key = copy(map.first_key_value()?.0);
     map.remove(&key).map(|value| (key, value))
+}
+
+fn pop_last<K: Key, V>(map: &mut BTreeMap<K, V>) -> Option<(K, V)> {
+    real!(map.pop_last());
+    let key = copy(map.last_key_value()?.0);
+    map.remove(&key).map(|value| (key, value))
+}
+
+represent!(iterator ['a, K, V] btree::Range<'a, K, V> = List<(&'a K, &'a V)>);
+
+/// A range that is backward panics, unless the map has never had room for an entry.
+fn entries_in<K: Key, V, R: RangeBounds<K>>(
+    map: &BTreeMap<K, V>,
+    part: R,
+) -> btree::Range<'_, K, V> {
+    real!(map.range::<K, R>(part));
+    let (start, end, has_end) = crate::range::limits::<R, K>(part);
+    if matches!((&start, &end), (Some(start), Some(end)) if *start > *end) {
+        if map.is_empty() {
+            unspecified("a backward range of an empty map", (start, end))
+        } else {
+            panic()
+        }
+    } else {
+        let mut all = empty();
+        for (key, value) in crate::sort::sorted_entries(state(map)) {
+            let is_early = matches!(&start, Some(start) if key < *start);
+            let is_late = matches!(&end, Some(end) if key > *end || key == *end && !has_end);
+            if !is_early && !is_late {
+                all = all.join(one((key, value)));
+            }
+        }
+        cast(all)
+    }
 }

@@ -45,9 +45,58 @@ fn from_contains<T: PartialOrd>(it: &RangeFrom<T>, value: &T) -> bool {
     it.start <= *value
 }
 
+fn to_contains<T: PartialOrd>(it: &RangeTo<T>, value: &T) -> bool {
+    real!(it.contains(value));
+    *value < it.end
+}
+
+fn to_inclusive_contains<T: PartialOrd>(it: &RangeToInclusive<T>, value: &T) -> bool {
+    real!(it.contains(value));
+    *value <= it.end
+}
+
+/// The least and the greatest key that a range names, and whether it has the greatest too.
+type Limits<K> = (Option<K>, Option<K>, bool);
+
+pub fn limits<R, K>(it: R) -> Limits<K> {
+    refuse()
+}
+
+fn limits_of_range<K>(it: Range<K>) -> Limits<K> {
+    real!(limits(it));
+    (Some(it.start), Some(it.end), false)
+}
+
+fn limits_of_inclusive<K: Step>(it: RangeInclusive<K>) -> Limits<K> {
+    real!(limits(it));
+    let (start, end, is_done) = state(&it);
+    (Some(start), Some(end), !is_done)
+}
+
+fn limits_of_from<K>(it: RangeFrom<K>) -> Limits<K> {
+    real!(limits(it));
+    (Some(it.start), None, false)
+}
+
+fn limits_of_to<K>(it: RangeTo<K>) -> Limits<K> {
+    real!(limits(it));
+    (None, Some(it.end), false)
+}
+
+fn limits_of_to_inclusive<K>(it: RangeToInclusive<K>) -> Limits<K> {
+    real!(limits(it));
+    (None, Some(it.end), true)
+}
+
 fn is_empty<T: PartialOrd>(it: &Range<T>) -> bool {
     real!(it.is_empty());
     !(it.start < it.end)
+}
+
+fn inclusive_is_empty<T: Step>(it: &RangeInclusive<T>) -> bool {
+    real!(it.is_empty());
+    let (start, end, is_done) = state(it);
+    is_done || !(start <= end)
 }
 
 fn each_of_range<T: Step + Copy>(it: &mut Range<T>, emit: Emit<T>) {

@@ -47,6 +47,11 @@ fn expect<T, E: Debug>(it: Result<T, E>, message: &str) -> T {
     it.unwrap()
 }
 
+fn unwrap_err<T: Debug, E>(it: Result<T, E>) -> E {
+    real!(it.unwrap_err());
+    it.err().unwrap()
+}
+
 fn unwrap_or<T, E>(it: Result<T, E>, default: T) -> T {
     real!(it.unwrap_or(default));
     match it {
@@ -113,4 +118,28 @@ fn or_else<T, E, U, F: FnOnce(E) -> Result<T, U>>(it: Result<T, E>, other: F) ->
 fn as_ref<T, E>(it: &Result<T, E>) -> Result<&T, &E> {
     real!(it.as_ref());
     cast(it)
+}
+
+fn expect_err<T: Debug, E>(it: Result<T, E>, message: &str) -> E {
+    real!(it.expect_err(message));
+    it.unwrap_err()
+}
+
+fn is_err_and<T, E, F: FnOnce(E) -> bool>(it: Result<T, E>, test: F) -> bool {
+    real!(it.is_err_and(test));
+    it.err().is_some_and(test)
+}
+
+fn map_or_else<T, E, U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(
+    it: Result<T, E>,
+    default: D,
+    change: F,
+) -> U {
+    real!(it.map_or_else(default, change));
+    it.map(change).unwrap_or_else(default)
+}
+
+fn and<T, E, U>(it: Result<T, E>, next: Result<U, E>) -> Result<U, E> {
+    real!(it.and(next));
+    it.and_then(|_| next)
 }

@@ -67,6 +67,20 @@ fn union<'a, T: Key>(set: &'a $set<T>, other: &'a $set<T>) -> of::Union<'a, T $(
 
 fn is_subset<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_subset(other)); for item in state(set) { if !other.contains(&item) { return false; } } true }
 
+            fn is_superset<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_superset(other)); other.is_subset(set) }
+
+            /// The test has no effects, so the order does not matter.
+            fn retain<T: Key, F: FnMut(&T) -> bool>(set: &mut $set<T>, mut test: F) {
+                real!(set.retain(test));
+                let mut kept = empty();
+                for item in state(set) {
+                    if quietly(test(&item)) {
+                        kept = kept.join(one(item));
+                    }
+                }
+                *set = make(kept);
+            }
+
             fn is_disjoint<T: Key>(set: &$set<T>, other: &$set<T>) -> bool { real!(set.is_disjoint(other)); for item in state(set) { if other.contains(&item) { return false; } } true }
 
             fn eq<T: Key>(a: &$set<T>, b: &$set<T>) -> bool { real!(PartialEq::eq(a, b)); a.len() == b.len() && a.is_subset(b) }

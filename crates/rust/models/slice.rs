@@ -253,6 +253,11 @@ fn array_map<T, U, F: FnMut(T) -> U, const N: usize>(items: [T; N], change: F) -
     make(crate::consumer::listed(items.into_iter().map(change)))
 }
 
+fn array_from_fn<T, F: FnMut(usize) -> T, const N: usize>(item: F) -> [T; N] {
+    real!(std::array::from_fn(item));
+    make(crate::consumer::listed((0..narrow(size::<N>())).map(item)))
+}
+
 fn swap<T>(items: &mut [T], a: usize, b: usize) {
     real!(items.swap(a, b));
     let (first, second) = (copy(&items[a]), copy(&items[b]));

@@ -130,3 +130,12 @@ fn binary_search<T: Ord>(items: &[T], wanted: &T) -> Result<usize, usize> {
         ),
     }
 }
+
+fn binary_search_by_key<'a, T, K: Ord, F: FnMut(&'a T) -> K>(
+    items: &'a [T],
+    wanted: &K,
+    key: F,
+) -> Result<usize, usize> {
+    real!(items.binary_search_by_key(wanted, key));
+    quietly(Vec::from_iter(items.iter().map(key))).binary_search(wanted)
+}

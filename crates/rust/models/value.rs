@@ -25,6 +25,11 @@ fn discard<T>(value: T) {
     require(is_copied::<T>());
 }
 
+fn identity<T>(value: T) -> T {
+    real!(std::convert::identity(value));
+    value
+}
+
 fn must_use<T>(value: T) -> T {
     real!(std::hint::must_use(value));
     value
@@ -63,6 +68,11 @@ fn default_option<T>() -> Option<T> {
 fn default_pair<A: Default, B: Default>() -> (A, B) {
     real!(Default::default());
     (A::default(), B::default())
+}
+
+fn default_triple<A: Default, B: Default, C: Default>() -> (A, B, C) {
+    real!(Default::default());
+    (A::default(), B::default(), C::default())
 }
 
 fn default_array<T: Default, const N: usize>() -> [T; N]

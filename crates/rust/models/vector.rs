@@ -199,6 +199,17 @@ fn retain<T, F: FnMut(&T) -> bool>(items: &mut Vec<T>, test: F) {
     *items = copy(items).into_iter().filter(test).collect();
 }
 
+fn retain_mut<T, F: FnMut(&mut T) -> bool>(items: &mut Vec<T>, mut test: F) {
+    real!(items.retain_mut(test));
+    let mut kept = Vec::new();
+    for mut item in state(items) {
+        if test(&mut item) {
+            kept.push(item);
+        }
+    }
+    *items = kept;
+}
+
 fn dedup<T: PartialEq>(items: &mut Vec<T>) {
     real!(items.dedup());
     require(is_compared::<T>());

@@ -103,7 +103,11 @@ impl<'a> World<'a> {
 
     /// The one among `found` that surely applies. Bounds are not looked at: the code has compiled,
     /// so some impl applies, and no two can.
-    fn sure_impl(&self, mut found: Vec<(&'a Impl, Vec<Ty>)>) -> Option<(&'a Impl, Vec<Ty>)> {
+    fn sure_impl(
+        &self,
+        mut found: Vec<(&'a Impl, Vec<Ty>)>,
+        args: &[Ty],
+    ) -> Option<(&'a Impl, Vec<Ty>)> {
         if found.len() > 1 {
             found.retain(|(block, _)| block.parameters == 0);
         }
@@ -113,8 +117,32 @@ impl<'a> World<'a> {
             .as_ref()
             .and_then(|it| self.trees.items.traits.get(it));
         let is_whole = count.is_none_or(|&count| count == block.header.len());
-        let is_read = block.header.iter().all(|it| it.sort != Sort::Other);
-        (is_whole && is_read).then_some((block, generics))
+        let is_ambiguous = |ty: &Ty| self.trees.items.ambiguous.contains(&*ty.name);
+        let mut header = block.header.iter();
+        let is_read = header.all(|it| it.sort != Sort::Other && !it.mentions(&is_ambiguous));
+        (is_whole && is_read && !self.has_rival(block, args)).then_some((block, generics))
+    }
+
+    /// Whether the impl stands for several types, and another may be the one for these arguments.
+    fn has_rival(&self, block: &Impl, args: &[Ty]) -> bool {
+        let is_vague = |part: &Ty| part.mentions(&|it| !it.is_concrete());
+        let is_rival = |other: &Impl| {
+            other.path != block.path
+                && other.of_trait == block.of_trait
+                && self.may_match(&other.header, args)
+        };
+        block.header.iter().any(is_vague) && self.trees.items.impls.iter().any(is_rival)
+    }
+
+    /// As unifying, but it allows for what a header leaves out or names otherwise than a body does.
+    fn may_match(&self, header: &[Ty], args: &[Ty]) -> bool {
+        header.iter().zip(args).all(|(written, ty)| {
+            let is_deep = ty.name.starts_with("std::") && ty.name.matches("::").count() > 2;
+            let is_unknown = ty.is_concrete() && is_deep || !ty.is("&") && self.is_foreign(ty);
+            !written.is_concrete()
+                || is_unknown
+                || written.name == ty.name && self.may_match(&written.args, &ty.args)
+        })
     }
 
     /// Finds the body of a function or a constant.
@@ -123,7 +151,7 @@ impl<'a> World<'a> {
         let is_identity = path == "core::convert::From::from" && args.first() == args.get(1);
         let found = self.impls(of_trait, args);
         if !found.is_empty() && !is_identity {
-            let (block, mut generics) = self.sure_impl(found)?;
+            let (block, mut generics) = self.sure_impl(found, args)?;
             if block.members.iter().any(|it| it == name) {
                 generics.extend_from_slice(&args[block.header.len()..]);
                 return self.instance(&format!("{}::{name}", block.path), &generics);
@@ -216,7 +244,7 @@ impl<'a> World<'a> {
         }
         let found = self.impls(of_trait, &alias.args);
         if !found.is_empty() {
-            let (block, generics) = self.sure_impl(found)?;
+            let (block, generics) = self.sure_impl(found, &alias.args)?;
             let ty = block.types.get(name)?.substituted(&generics);
             return (ty.sort != Sort::Other).then_some(ty);
         }

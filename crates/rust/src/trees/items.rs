@@ -5,7 +5,7 @@ use super::sources::{Source, read_span};
 use super::term::{Parts, Term};
 use super::ty::{Sort, Ty};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What paths call the crate that is lowered.
 pub const OWN: &str = "crate";
@@ -26,6 +26,9 @@ pub struct Items {
     /// The number of each trait's generic arguments, with `Self`.
     pub traits: BTreeMap<String, usize>,
     pub impls: Vec<Impl>,
+    /// The names that may each stand for several types, from different blocks of one function.
+    /// `types` has none of these.
+    pub ambiguous: BTreeSet<String>,
 }
 
 /// A struct or an enum. Its parameters are numbered without its lifetimes.
@@ -106,8 +109,17 @@ impl Items {
                 _ => {}
             }
         }
+        items.forget_ambiguous_types();
         items.confirm_equalities();
         items
+    }
+
+    /// A path numbers the items that share a name, as in `f::Unit#1`, but a body's types do not.
+    fn forget_ambiguous_types(&mut self) {
+        let numbered = self.types.keys().filter(|it| unnumbered(it) != **it);
+        self.ambiguous = numbered.map(|it| unnumbered(it)).collect();
+        self.types
+            .retain(|name, _| !self.ambiguous.contains(&unnumbered(name)));
     }
 
     /// Another crate's derive may be called `PartialEq` too. Only the compiler's own leaves a mark.
@@ -154,6 +166,14 @@ impl Impl {
 
 pub fn last_word(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
+}
+
+fn unnumbered(path: &str) -> String {
+    let words = path.split("::").map(|word| match word.split_once('#') {
+        Some((name, _)) if !word.starts_with('{') => name,
+        _ => word,
+    });
+    Vec::from_iter(words).join("::")
 }
 
 /// The paths of generic parameters, in the compiler's order: lifetimes come first.
@@ -380,6 +400,6 @@ fn public_name(path: &str) -> String {
     let name = last_word(path);
     match Vec::from_iter(path.split("::"))[..] {
         ["core" | "alloc" | "std", module, _, ..] => format!("std::{module}::{name}"),
-        _ => path.strip_prefix("crate::").unwrap_or(path).to_owned(),
+        _ => unnumbered(path.strip_prefix("crate::").unwrap_or(path)),
     }
 }

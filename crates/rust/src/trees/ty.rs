@@ -274,6 +274,7 @@ impl fmt::Display for Ty {
             ("&", [target]) => write!(f, "&{target}"),
             ("&mut", [target]) => write!(f, "&mut {target}"),
             ("()", parts) => write!(f, "({})", listed(parts)),
+            ("fn", [inputs @ .., output]) => write!(f, "fn({}) -> {output}", listed(inputs)),
             ("[]", [item]) => write!(f, "[{item}]"),
             ("[;]", [item, length]) => write!(f, "[{item}; {length}]"),
             (_, args) => {

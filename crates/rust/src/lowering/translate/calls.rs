@@ -1,13 +1,14 @@
 //! Lowers calls: of closures, of the user's functions, and of the standard library's models.
 
+use super::intrinsics::is_hashed;
 use super::value::{Links, Lowered, Site, Value, are_alike, coerced, sequence};
 use super::{Translator, panic};
-use crate::lowering::resolve::{Instance, Signature, parent};
+use crate::lowering::resolve::{ITERATOR, Instance, Signature, parent};
 use crate::lowering::simplify;
 use crate::trees::items::last_word;
 use crate::trees::syntax::{Code, Kind};
 use crate::trees::ty::{MODELS, Sort, Ty};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use twinfuzz_ir::{Argument, Expr, Node, Op};
 
@@ -40,10 +41,14 @@ impl Translator<'_, '_> {
         result: &Ty,
     ) -> Lowered<Value> {
         let function = self.ty(&callee.ty);
-        if let Some(name @ ("quietly" | "purely")) =
-            function.name.strip_prefix("#models::intrinsics::")
-        {
-            return self.quietly(&operands[0], name == "purely");
+        match function.name.strip_prefix("#models::intrinsics::") {
+            Some("quietly") => return self.quietly(&operands[0], false),
+            Some("purely") => return self.quietly(&operands[0], true),
+            Some("require_quiet") => {
+                self.quietly(&operands[0], false)?;
+                return Ok(Expr::unit().into());
+            }
+            _ => {}
         }
         let is_panic = PANICKING.iter().any(|it| function.name.starts_with(it));
         let takes_error =
@@ -66,6 +71,8 @@ impl Translator<'_, '_> {
                 panic(),
             )
             .into()
+        } else if let Some(value) = self.search_in_any_order(&function, operands, &arguments) {
+            value
         } else if function.sort == Sort::Function {
             self.call_function(&function, arguments, result)?
         } else {
@@ -73,9 +80,29 @@ impl Translator<'_, '_> {
                 &Ty::new(Sort::Function, "a function pointer", [function]),
                 arguments,
                 result,
+                None,
             )?
         };
         Ok(value.after(before))
+    }
+
+    /// `any` and `all` need no order, unless the items that they leave can still be read.
+    fn search_in_any_order(
+        &mut self,
+        function: &Ty,
+        operands: &[Rc<Code>],
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        let name = function.name.strip_prefix(ITERATOR)?;
+        let borrow = operands.first()?;
+        let is_temporary =
+            matches!(borrow.kind, Kind::Borrow { .. }) && !borrow.operands[0].is_place();
+        if !matches!(name, "::any" | "::all") || !is_temporary || !is_hashed(&function.args[0]) {
+            return None;
+        }
+        let model = format!("unordered{name}");
+        self.call_model(&model, &function.args, arguments.clone())
+            .ok()
     }
 
     /// Calls the function that has this type. In the user's code, one without a model is unknown.
@@ -103,10 +130,8 @@ impl Translator<'_, '_> {
                 self.refuse("an iterator that is not modelled")
             }
             failed => {
-                if let Err(refusal) = failed {
-                    tracing::debug!(%function, refusal.reason, "a call has no model");
-                }
-                self.unknown_call(function, arguments, result)
+                let obstacle = failed.err().map(|it| it.reason);
+                self.unknown_call(function, arguments, result, obstacle)
             }
         }
     }
@@ -226,7 +251,11 @@ impl Translator<'_, '_> {
                     return Ok(None);
                 };
                 let values = arguments.into_iter().map(|(value, _)| value).collect();
-                self.inline(&instance, values, closure.0.captured.clone())?
+                let mut captured = closure.0.captured.clone();
+                for id in &closure.0.consumed {
+                    captured.insert(*id, self.snapshot(&closure.0.captured[id], &mut before));
+                }
+                self.inline(&instance, values, captured, closure.0.mutable.clone())?
             }
             _ => return Ok(None),
         };
@@ -254,7 +283,7 @@ impl Translator<'_, '_> {
             || self.reads_better_in_place(instance)?
         {
             let values = arguments.into_iter().map(|(value, _)| value).collect();
-            return self.inline(instance, values, HashMap::new());
+            return self.inline(instance, values, HashMap::new(), HashSet::new());
         }
         let name = self.function_of(instance)?;
         let (mut before, mut after, mut passed) = (Vec::new(), Vec::new(), Vec::new());

@@ -5,7 +5,7 @@
 //! effects and panics happen when they really do.
 
 use super::Translator;
-use super::patterns::{Then, fall_back};
+use super::patterns::{Then, fall_back, is_ambiguous, replace_exits};
 use super::value::{
     Links, LoopBody, Lowered, Shared, Site, Value, branch, coerced, exit, labeled, sequence,
 };
@@ -212,9 +212,17 @@ impl Translator<'_, '_> {
             (Kind::Test(pattern), [subject]) => {
                 let mut before = Vec::new();
                 let site = self.site(subject, &mut before)?;
-                Ok(self
-                    .matching(&[(site, pattern)], Some(failure), ty, then)?
-                    .after(before))
+                // Unlike a guard, a later condition that fails does not lead to the next choice.
+                let unmatched = if is_ambiguous(pattern) {
+                    self.label()
+                } else {
+                    failure
+                };
+                let mut value = self.matching(&[(site, pattern)], Some(unmatched), ty, then)?;
+                if unmatched != failure {
+                    replace_exits(&mut value.expr, unmatched, &exit(failure, Expr::unit()), ty);
+                }
+                Ok(value.after(before))
             }
             (Kind::And, [left, right]) if condition.has_test() => {
                 self.provided(left, failure, ty, &mut |this| {

@@ -8,7 +8,7 @@ use crate::lowering::resolve::Signature;
 use crate::trees::items::last_word;
 use crate::trees::syntax::{Code, Id, Kind, Literal};
 use crate::trees::ty::{Sort, Ty};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use twinfuzz_ir::{self as ir, Effect, Expr, Node, Op, Precision, Type};
 
@@ -358,6 +358,11 @@ impl Translator<'_, '_> {
                     });
                 }
                 (Kind::Deref | Kind::Field(..), [inner]) => {
+                    // Only the target of a `&mut` that is a whole variable can be copied.
+                    let is_variable = matches!(inner.kind, Kind::Variable(_));
+                    if is_indirect && inner.ty.is("&mut") && !is_variable {
+                        return self.refuse("this closure");
+                    }
                     is_indirect |= inner.ty.is("&");
                     place = inner;
                 }
@@ -373,11 +378,16 @@ impl Translator<'_, '_> {
             .iter()
             .map(|it| self.capture(it))
             .collect::<Lowered<_>>()?;
-        let changes_itself = ty.args.iter().nth_back(2).is_none_or(|kind| kind.is("i16"));
+        // The compiler writes `Fn`, `FnMut` and `FnOnce` as `i8`, `i16` and `i32`.
+        let kind = ty.args.iter().nth_back(2);
+        let changes_itself = kind.is_none_or(|it| it.is("i16"));
+        let is_used_up = kind.is_some_and(|it| it.is("i32"));
         let mut closure = Closure {
             ty: ty.clone(),
             captured: HashMap::new(),
             uses: Vec::new(),
+            mutable: HashSet::new(),
+            consumed: Vec::new(),
         };
         let mut before = Vec::new();
         for Capture { variable, .. } in &captures {
@@ -407,6 +417,12 @@ impl Translator<'_, '_> {
             } else if is_detached && is_mutable {
                 site = self.snapshot(&site, &mut before);
             }
+            if is_mutable {
+                closure.mutable.insert(*variable);
+            }
+            if is_mutable && is_moved && is_used_up {
+                closure.consumed.push(*variable);
+            }
             closure.captured.insert(*variable, site);
             closure.uses.push((*variable, is_changed));
         }
@@ -417,7 +433,7 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn snapshot(&mut self, site: &Site, before: &mut Vec<Expr>) -> Site {
+    pub(super) fn snapshot(&mut self, site: &Site, before: &mut Vec<Expr>) -> Site {
         let (name, value) = (self.locals[site.local].name.clone(), self.read(site));
         self.store(&name, value, self.type_of(site), before)
     }

@@ -55,6 +55,7 @@ impl Translator<'_, '_> {
         let model = match style {
             "display" => "format::display",
             "debug" if is_integer || ty.is("bool") => "format::display",
+            "debug" if !self.is_message && self.is_enum_of_names(&ty) => "format::debug",
             "lower_hex" if is_integer => "format::lower_hex",
             "upper_hex" if is_integer => "format::upper_hex",
             "binary" if is_integer => "format::binary",
@@ -100,6 +101,12 @@ impl Translator<'_, '_> {
             (fill.into(), Ty::plain("char", [])),
         ];
         Some(self.call_model(model, &[], arguments).ok()?.expr)
+    }
+
+    /// Whether it is one of the user's enums, and no variant has a field.
+    fn is_enum_of_names(&self, ty: &Ty) -> bool {
+        let defined = self.world.trees.items.types.get(ty.view().0);
+        defined.is_some_and(|it| it.is_enum && it.variants.iter().all(|it| it.fields.is_empty()))
     }
 
     fn unknown_text(

@@ -292,12 +292,14 @@ impl<'a, 'w> Translator<'a, 'w> {
         Ok(name)
     }
 
-    /// Lowers a body in place. `captured` has the variables that a closure takes from outside.
+    /// Lowers a body in place. `captured` has the variables that a closure takes from outside,
+    /// and `mutable` those of them that are declared `mut`.
     pub(super) fn inline(
         &mut self,
         instance: &Instance,
         arguments: Vec<Value>,
         captured: HashMap<Id, Site>,
+        mutable: HashSet<Id>,
     ) -> Lowered<Value> {
         let is_recursive = self
             .frames
@@ -311,6 +313,7 @@ impl<'a, 'w> Translator<'a, 'w> {
         let end = self.label();
         self.frames.push(Frame {
             variables: captured,
+            mutable,
             ..Frame::new(self.world, instance, Some(end))
         });
         let caller = std::mem::replace(&mut self.current, self.frames.len() - 1);

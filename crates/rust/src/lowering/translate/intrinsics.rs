@@ -44,6 +44,11 @@ fn primitive(name: &str) -> Option<Op> {
     })
 }
 
+/// Whether the iterator takes its items from one over a hash table.
+pub fn is_hashed(ty: &Ty) -> bool {
+    ty.mentions(&|it| it.name.starts_with("std::collections::hash_"))
+}
+
 /// Whether the standard library may index into the iterator instead of running it, and so skip a
 /// closure that a model would call.
 fn may_skip_closures(ty: &Ty) -> bool {
@@ -64,6 +69,18 @@ fn may_skip_closures(ty: &Ty) -> bool {
         }
     }
     is_indexed(ty) && ty.mentions(&|it| standard_name(it) == "Map")
+}
+
+/// Whether the standard library may know how many items the iterator has. It then need not ask for
+/// the one after the last that it uses.
+fn may_be_counted(ty: &Ty) -> bool {
+    match standard_name(ty) {
+        "&mut" | "Map" | "Enumerate" | "Zip" | "Skip" | "Take" | "Cloned" | "Copied" | "Rev"
+        | "Chain" | "Peekable" => may_be_counted(&ty.args[0]),
+        "Filter" | "FilterMap" | "TakeWhile" | "SkipWhile" | "MapWhile" | "Scan" | "Successors"
+        | "Chars" | "CharIndices" | "Lines" => false,
+        name => !name.starts_with("Split"),
+    }
 }
 
 impl Translator<'_, '_> {
@@ -116,7 +133,7 @@ impl Translator<'_, '_> {
             ("discriminant", _) => coerced(self.discriminant(first.expr, first_ty.peeled())?, &ty),
             ("require", _) => match first.expr.node {
                 Node::Literal(ir::Literal::Bool(true)) => Expr::unit(),
-                _ => return self.refuse("types for which there is no model"),
+                _ => return self.refuse("these types"),
             },
             ("unknown" | "unspecified" | "shown" | "message", _) => {
                 let Node::Literal(ir::Literal::Text(reason)) = first.expr.node else {
@@ -143,10 +160,7 @@ impl Translator<'_, '_> {
     /// The intrinsics that have no operands. Most ask about the type `of`.
     fn nullary(&mut self, name: &str, of: &Ty, ty: &Type) -> Lowered<Expr> {
         let layout = self.world.ir(of);
-        let width = || {
-            of.width()
-                .ok_or_else(|| self.refusal("types for which there is no model"))
-        };
+        let width = || of.width().ok_or_else(|| self.refusal("these types"));
         Ok(match name {
             "panic" => panic(),
             "overflow" => overflow(),
@@ -166,15 +180,13 @@ impl Translator<'_, '_> {
             "is_key" => Expr::bool(self.world.is_key(of)),
             "is_copied" => Expr::bool(self.world.is_structural(of, &["Clone"])),
             "is_compared" => Expr::bool(self.world.is_structural(of, &["PartialEq"])),
-            "is_text" => Expr::bool(layout == Type::text()),
+            "is_text" => Expr::bool(self.is_text(of)),
             "is_users" => Expr::bool(self.world.is_users(of)),
             "is_iterator" => Expr::bool(self.world.is_iterator(of)),
-            "is_hashed" => {
-                Expr::bool(of.mentions(&|it| it.name.starts_with("std::collections::hash_")))
-            }
+            "is_hashed" => Expr::bool(is_hashed(of)),
             "has_text" => {
                 let is_simple = of.peeled().is_scalar() && of.peeled().precision().is_none();
-                Expr::bool(is_simple || layout == Type::text() || self.world.is_users(of.peeled()))
+                Expr::bool(is_simple || self.is_text(of) || self.world.is_users(of.peeled()))
             }
             "has_default_operators" => {
                 let mut orders = self
@@ -187,9 +199,22 @@ impl Translator<'_, '_> {
                 Expr::bool(orders.all(|it| it.members.len() == 1))
             }
             "is_in_order" => Expr::bool(!may_skip_closures(of)),
+            "is_asked_once_more" => {
+                let may_show = |it: &Ty| {
+                    matches!(
+                        standard_name(it),
+                        "Map" | "RangeFrom" | "Repeat" | "FlatMap"
+                    ) || it.is("&mut") && self.world.is_iterator(it)
+                };
+                Expr::bool(
+                    self.world.is_users(of) || !may_be_counted(of) || !of.mentions(&may_show),
+                )
+            }
+            "has_users_iterator" => {
+                Expr::bool(of.mentions(&|it| self.world.is_users(it) && self.world.is_iterator(it)))
+            }
             "has_only_next" => {
-                let is_basic =
-                    |member: &String| matches!(member.as_str(), "Item" | "next" | "size_hint");
+                let is_basic = |member: &String| matches!(member.as_str(), "Item" | "next");
                 let impls = self.world.impls(ITERATOR, std::slice::from_ref(of));
                 Expr::bool(matches!(&impls[..], [(block, _)] if block.members.iter().all(is_basic)))
             }
@@ -204,6 +229,13 @@ impl Translator<'_, '_> {
             .unwrap_or_else(panic),
             _ => return self.refuse("code that has no model"),
         })
+    }
+
+    /// A `dyn Error` is only its message, unless showing it may run the user's code.
+    fn is_text(&self, ty: &Ty) -> bool {
+        let mut impls = self.world.trees.items.impls.iter();
+        let is_users = ty.mentions(&|it| it.is("dyn Error")) && impls.any(|it| it.is_of("Error"));
+        self.world.ir(ty) == Type::text() && !is_users
     }
 
     /// The intrinsics whose first operand may have links.
@@ -270,7 +302,10 @@ impl Translator<'_, '_> {
         });
         let fails = !may_fail && !program.failures_of(&value.expr).is_empty();
         if is_unknown || fails || value.expr.assigned().first().is_some_and(|it| *it < older) {
-            return self.refuse("a closure with effects");
+            return self.refuse(match may_fail {
+                true => "a closure or an iterator that has effects",
+                false => "a closure or an iterator that has effects or may panic",
+            });
         }
         Ok(value)
     }

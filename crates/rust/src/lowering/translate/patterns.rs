@@ -8,6 +8,7 @@ use super::value::{Hop, Links, Lowered, Site, Value, branch, exit, labeled};
 use super::{Translator, panic};
 use crate::lowering::layout::is_opaque;
 use crate::trees::syntax::{Binding, Code, Form, Kind, Literal, Pattern};
+use num_bigint::Sign;
 use std::rc::Rc;
 use twinfuzz_ir::{Argument, Arm, Effect, Expr, Label, Node, Op, Type};
 
@@ -64,7 +65,7 @@ fn last_exits(expr: &Expr, label: Label) -> usize {
 }
 
 /// Returns whether there was such an exit.
-fn replace_exits(expr: &mut Expr, label: Label, by: &Expr, ty: &Type) -> bool {
+pub fn replace_exits(expr: &mut Expr, label: Label, by: &Expr, ty: &Type) -> bool {
     if leaves_to(expr, label) {
         *expr = by.clone();
         return true;
@@ -77,6 +78,34 @@ fn replace_exits(expr: &mut Expr, label: Label, by: &Expr, ty: &Type) -> bool {
         expr.ty = ty.clone();
     }
     has_changed
+}
+
+/// Whether one value may match the pattern in two ways, by different choices of an or-pattern.
+pub fn is_ambiguous(pattern: &Pattern) -> bool {
+    let choices = &pattern.parts;
+    let overlaps = |at: usize| {
+        choices[..at]
+            .iter()
+            .any(|it| !are_disjoint(it, &choices[at]))
+    };
+    matches!(pattern.form, Form::Or) && (0..choices.len()).any(overlaps)
+        || choices.iter().any(is_ambiguous)
+}
+
+/// Whether it is plain that no value matches both.
+fn are_disjoint(a: &Pattern, b: &Pattern) -> bool {
+    match (&a.form, &b.form) {
+        (Form::Variant(first, _), Form::Variant(second, _)) => first != second,
+        (Form::Deref, Form::Deref) => are_disjoint(&a.parts[0], &b.parts[0]),
+        (Form::Constant(Literal::Text(first)), Form::Constant(Literal::Text(second))) => {
+            first != second
+        }
+        // A negative number may also be written as its bits.
+        (Form::Constant(Literal::Int(first)), Form::Constant(Literal::Int(second))) => {
+            first != second && first.min(second).sign() != Sign::Minus
+        }
+        _ => false,
+    }
 }
 
 fn all(tests: impl IntoIterator<Item = Option<Expr>>) -> Option<Expr> {
@@ -169,7 +198,13 @@ impl Translator<'_, '_> {
             may_fail.then_some(failure),
             ty,
             &mut |this| match guard.first() {
-                Some(guard) => this.provided(guard, failure, ty, &mut |this| this.value(body)),
+                Some(guard) => {
+                    // The guard runs for each choice that matches, but choices may be tested as one.
+                    if is_ambiguous(pattern) && this.quietly(guard, true).is_err() {
+                        return this.refuse("a guard with effects after choices that overlap");
+                    }
+                    this.provided(guard, failure, ty, &mut |this| this.value(body))
+                }
                 None => this.value(body),
             },
         )?;

@@ -69,12 +69,14 @@ impl Translator<'_, '_> {
         )
     }
 
-    /// A call that is not modelled. `function` is the type of the callee.
+    /// A call that is not modelled. `function` is the type of the callee. If it has a model,
+    /// `obstacle` is what kept that from being used.
     pub(super) fn unknown_call(
         &mut self,
         function: &Ty,
         arguments: Vec<(Value, Ty)>,
         result: &Ty,
+        obstacle: Option<String>,
     ) -> Lowered<Value> {
         let name = self.name_in_reports(function);
         // The model of a value leaves out its address and its capacity.
@@ -94,7 +96,10 @@ impl Translator<'_, '_> {
         let is_pure = is_float
             || is_method("core::char::methods") && last_word(&function.name).starts_with("is_");
         let effect = if is_pure { Effect::Pure } else { Effect::Any };
-        let reason = format!("the call of `{name}`");
+        let reason = match obstacle {
+            Some(obstacle) => format!("the call of `{name}` with {obstacle}"),
+            None => format!("the call of `{name}`"),
+        };
         self.unknown_of(
             reason,
             self.code_of(function),

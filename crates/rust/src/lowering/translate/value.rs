@@ -6,7 +6,7 @@
 
 use crate::trees::syntax::{Code, Id, Pattern, Span};
 use crate::trees::ty::Ty;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use twinfuzz_ir::{Expr, Label, LocalId, Node, Op, Type};
 
@@ -49,6 +49,10 @@ pub struct Closure {
     pub captured: HashMap<Id, Site>,
     /// The captured variables in their order, each with whether the closure may change it.
     pub uses: Vec<(Id, bool)>,
+    /// The captured variables that are declared `mut`.
+    pub mutable: HashSet<Id>,
+    /// Those that it owns and that a call may use up. Each copy of the closure has its own.
+    pub consumed: Vec<Id>,
 }
 
 pub struct LoopBody {
