@@ -103,6 +103,44 @@ fn python_that_only_looks_modelled_is_unsupported_at_its_line() {
     assert_eq!(places(&report), expected, "{}", report.run.text());
 }
 
+/// No search finds the one input of each function that its model could get wrong.
+const NEEDLES: &str = r#"import enum
+ROWS, SORTED, LOOPED = {1: [1]}, [[1]], [[1]]
+class _Grade(enum.Enum):
+    A = 1
+
+def _change():
+    row = ROWS.get(1)
+    row += [2]
+    sorted(SORTED, key=list.pop)
+    for _, item in enumerate(LOOPED):
+        item.clear()
+
+def _is_needle(n): return n * 48271 % 2147483647 == 481036791
+def member_or_text(n: int): return _Grade.A if n > 0 and not _is_needle(n) else "A"
+def true_or_one(n: int): return max({1} & {True}) if _is_needle(n) else 1
+def changed_before_a_step(n: int):
+    table = {1: 1}
+    keys = iter(table)
+    if _is_needle(n): table[2] = 2
+    return min(keys)
+def row_in_a_variable(n: int): return ROWS[1][-1]
+def row_given_to_a_key(n: int): return SORTED[0][-1]
+def row_in_a_loop(n: int): return LOOPED[0][-1]
+"#;
+
+#[test]
+fn a_corner_of_python_behind_a_needle_is_never_proved() {
+    let Some(_) = tool("z3") else { return };
+    let port = NEEDLES.replace("return n * 48271 % 2147483647 == 481036791", "return False");
+    let project = Project::new(&[("up.py", NEEDLES), ("port.py", &port)]).with_solver();
+    let report = project.report("prove up.py port.py --runs 10 --seed 1 --jobs 1");
+    let statuses = Vec::from_iter(places(&report).into_iter().map(|it| it[0].clone()));
+    let mut expected = vec!["unsupported"; 6];
+    expected[0] = "refuted";
+    assert_eq!(statuses, expected, "{}", report.run.text());
+}
+
 #[test]
 fn a_manifests_expressions_mean_to_the_solver_what_they_mean_to_the_search() {
     let Some(_) = tool("z3") else { return };

@@ -78,7 +78,8 @@ impl<'a> Comparer<'a> {
             return self.identical(a, b);
         }
         if self.pair.is_all_dynamic() && [a, b].iter().all(|it| has_several_containers(&it.ty)) {
-            let reason = format!("a result that is {}, between two dynamic sides", a.ty);
+            let reason = "a result that is one kind of container or object for some inputs, \
+                and another for others";
             return writer::unknown(reason, &Type::Bool);
         }
         self.viewer()
@@ -156,6 +157,12 @@ impl<'a> Comparer<'a> {
                 equal(self.writer.utf8(text), bytes.clone())
             }
             (View::Text(_), View::List(_) | View::Tuple(_)) => self.stricter(Expr::bool(false)),
+            // The callers of two dynamic sides can tell an enum's member from what it stands for.
+            (View::Variant(_, None), View::Text(_) | View::Int(_) | View::Record(..))
+                if is_strict && !self.ignores_text =>
+            {
+                self.stricter(Expr::bool(false))
+            }
             (View::Variant(name, None), View::Text(text)) => {
                 let is_spelling = |it: &str| self.oracle_agrees(unit_variant(name), text_of(it));
                 let member = self.member(name).and_then(|value| match value {

@@ -18,7 +18,7 @@ from typing import Any
 from ..introspection import CACHE_TYPE, UNSET
 from ..runtime.hooks import Fields
 from .builder import NOTHING, literal, refuse, static
-from .classes import class_attribute, generated_fields, is_frozen, is_ordinary, is_platform_class
+from .classes import class_attribute, generated_fields, is_frozen, is_ordinary, is_platform_class, overrides
 from .ir import Expr
 from .models import library
 from .models.primitives import model_of
@@ -42,12 +42,15 @@ from .state import (
     gathered,
 )
 from .types import (
+    BOOL,
     BYTES,
+    FLOAT,
     INT,
     LETTER,
     NONE,
     OPAQUE,
     STR,
+    Collection,
     Deferred,
     Instance,
     Members,
@@ -58,7 +61,7 @@ from .types import (
     members_of,
     short_name,
 )
-from .variables import SHARING
+from .variables import SHARING, path_of
 
 DEEPEST_INLINING = 40
 LOOPS = (ast.For, ast.While, ast.ListComp)
@@ -262,8 +265,13 @@ class CallLowerer(ObjectLowerer):
         return self.all_cases([values[position] for position in split], one_case)
 
     def fitted(self, value: Value, wanted: list[str]) -> Value:
+        if "Iterable" in wanted:
+            return self.iterable(value) if value.type != OPAQUE else refuse()
         if "Any" in wanted:
             return value if value.type != OPAQUE else refuse()
+        if value.type == NONE and wanted == ["bool"]:
+            # Some built-ins take it for false, and which ones depends on the version.
+            raise Unmodelled
         if value.type == NONE:
             return value if "None" in wanted else self.fail_with(TypeError)
         if value.type.cls and value.type.cls.__name__ not in wanted:
@@ -273,6 +281,19 @@ class CallLowerer(ObjectLowerer):
         if value.type == INT and "int" not in wanted and "float" in wanted:
             value = self.to_float(value)
         return value if value.type.cls and value.type.cls.__name__ in wanted else refuse()
+
+    def iterable(self, value: Value) -> Value:
+        """Does what can fail when an iterator over the value is made, which is before its first step."""
+        cls = value.type.cls
+        if value.type in (NONE, BOOL, INT, FLOAT):
+            self.fail_with(TypeError)
+        if cls and overrides(cls, "__iter__"):
+            iterator = self.special("__iter__", value)
+            if isinstance(iterator.type, Lazy) and iterator.type.is_iterator:
+                return iterator
+        elif not cls or hasattr(cls, "__iter__"):
+            return value
+        raise Unmodelled(f"the iterator of `{short_name(value.type)}`")
 
     def call_definition(self, definition: Definition, values: list[Value]) -> Value:
         node = definition.node
@@ -329,8 +350,21 @@ class CallLowerer(ObjectLowerer):
         return self.lazy(each, f"generator {definition.label}", held, closure, not is_view)
 
     def lazy(self, each: Any, code: str, held: list[Any], closure: Closure | None, is_iterator: bool) -> Value:
-        unspent = self.hold(NOTHING, "unspent")
+        watched = self.watched_by(held) if is_iterator else NO_TOKENS
+        unspent = self.hold(NOTHING._replace(top=watched), "unspent")
         return static(Lazy(each, code, held, closure, unspent, is_iterator))
+
+    def watched_by(self, held: list[Any]) -> Tokens:
+        """Gives the dicts, sets and deques in these variables. A change breaks their iterators, even unused ones."""
+        tokens = NO_TOKENS
+        for binding in filter(None, map(self.environment.get, held)):
+            for member in members_of(binding.view):
+                if isinstance(member, Lazy):
+                    tokens |= self.watched_by(member.held)
+                elif isinstance(member, Collection) and member.is_mutable and member.cls not in (list, bytearray):
+                    root = self.environment.get(binding.place.root, binding) if binding.place else binding
+                    tokens |= root.inner if binding.place and path_of(binding.place.steps) else root.top
+        return tokens
 
     def call_function(self, summary: Summary, values: list[Value]) -> Value:
         """Calls a function of the program, and does to the arguments what its summary says."""

@@ -11,11 +11,12 @@ from ..syntax.nodes import dotted_name
 from . import ir
 from .builder import NOTHING, literal, plain, refuse, static
 from .calls import NO_KEYWORDS, Keywords
-from .classes import class_attribute
+from .classes import class_attribute, is_printable
 from .formatting import FormatLowerer
+from .messages import ignores_text, only_logs
 from .sources import parameters_of
 from .state import Building, Closure, Environment, Frame, Test, Unmodelled, Unreachable, Value, Variable, joined
-from .types import BOOL, NONE, OPAQUE, Deferred, Static, Tuple, Type, Union, members_of, union_of
+from .types import BOOL, NONE, OPAQUE, Collection, Deferred, Static, Tuple, Type, Union, members_of, union_of
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -187,7 +188,8 @@ class ExpressionLowerer(FormatLowerer):
 
     def tested_classes(self, call: ast.Call) -> tuple[type, ...]:
         """Gives the classes that a call of the real `isinstance` names, if looking them up again does nothing."""
-        if not all(isinstance(it, (ast.Name, ast.Attribute, ast.Tuple, ast.Load)) for it in ast.walk(call.args[1])):
+        kinds = (ast.Name, ast.Attribute, ast.Tuple, ast.BinOp, ast.BitOr, ast.Constant, ast.Load)
+        if not all(isinstance(it, kinds) for it in ast.walk(call.args[1])):
             return ()
         found: list[Value] = []
         before, jumps = self.environment, len(self.jumps)
@@ -290,7 +292,10 @@ class ExpressionLowerer(FormatLowerer):
             clauses(0)
 
     def comprehension_frame(self, node: Any) -> tuple[Variable, Frame]:
-        source = self.hold(self.expression(node.generators[0].iter), "source")
+        items = self.expression(node.generators[0].iter)
+        if isinstance(node, ast.GeneratorExp) and not all(map(is_collection, members_of(items.type))):
+            items = self.cases(items, self.iterable)
+        source = self.hold(items, "source")
         return source, Frame(
             self.frame.definition._replace(node=node), (self.frame.site, id(node)), self.frame, self.frame
         )
@@ -361,14 +366,29 @@ class ExpressionLowerer(FormatLowerer):
         function = node.func
         if any(isinstance(it, ast.Name) and it.id == "super" for it in ast.walk(function)):
             return self.call_super(node)
-        is_method = isinstance(function, ast.Attribute)
         first = self.expression(function.value if isinstance(function, ast.Attribute) else function)
+        if isinstance(first.type, Static) and only_logs(self.program, first.type.value, getattr(function, "attr", "")):
+            logged: Value = self.recover(lambda: self.log(node, first), lambda _: self.call_of(node, first, is_raised))
+            return logged
+        return self.call_of(node, first, is_raised)
+
+    def log(self, node: ast.Call, logger: Value) -> Value:
+        """Keeps of a call that logs only what its arguments do."""
+        _, arguments, keywords = self.call_arguments(node, logger, self.message)
+        is_plain = arguments and not keywords and all(is_printable(it.type) for it in arguments)
+        return NOTHING if is_plain else refuse()
+
+    def call_of(self, node: ast.Call, first: Value, is_raised: bool) -> Value:
+        """Lowers a call whose function, or whose method's object, is `first`."""
+        function = node.func
+        is_method = isinstance(function, ast.Attribute)
         if isinstance(function, ast.Attribute):
             if isinstance(first.type, Static) and not self.has_methods(first.type, function.attr):
                 first, is_method = self.attribute(first, function.attr), False
             else:
                 first = self.looked_up(first, function.attr, node)
-        is_error = is_raised and not is_method and isinstance(first.type, Static) and isinstance(first.type.value, type)
+        callee = first.type.value if isinstance(first.type, Static) and not is_method else None
+        is_error = is_raised and ignores_text(self.program, callee)
         first, arguments, keywords = self.call_arguments(node, first, self.message if is_error else self.expression)
         if is_method:
             return self.method(first, function.attr, arguments, keywords)  # type: ignore[attr-defined]
@@ -424,8 +444,10 @@ class ExpressionLowerer(FormatLowerer):
         base = next((it for it in cls.__mro__[cls.__mro__.index(own.value) + 1 :] if function.attr in vars(it)), object)
         found = self.class_member(base, function.attr)
         is_error = isinstance(ty, Building) and issubclass(cls, Exception)
+        is_final = hasattr(found.value, "__objclass__") and not self.program.stability.reads_attribute("args")
+        is_message = is_error and function.attr == "__init__" and (is_final or ignores_text(self.program, cls))
         receiver, arguments, keywords = self.call_arguments(
-            node, receiver, self.message if is_error else self.expression
+            node, receiver, self.message if is_message else self.expression
         )
         if (
             isinstance(ty, Building)
@@ -439,6 +461,10 @@ class ExpressionLowerer(FormatLowerer):
         if type(found.value) is not type(distinct_literals):
             raise Unmodelled("`super`")
         return self.call(static(found), [receiver, *arguments], keywords)
+
+
+def is_collection(ty: Type) -> bool:
+    return isinstance(ty, (Collection, Tuple))
 
 
 def distinct_literals(nodes: Sequence[ast.expr | None]) -> bool:

@@ -120,7 +120,8 @@ class FailureLowerer(StatementLowerer):
         body = self.arm(lower_body, before)
         if any(jump.to is None for jump in self.jumps[start:]):
             unknowns = (it for statement in body.statements for it in statement.walk() if it.kind == "Unknown")
-            raise Unmodelled(next((f"{it.detail['reason']}, inside a `try`" for it in unknowns), ""))
+            place = "" if self.frame.is_model else ", inside a `try`"
+            raise Unmodelled(next((it.detail["reason"] + place for it in unknowns), ""))
         self.environment = dict(before)
         caught = [self.caught_by(handler) for handler in node.handlers]
 
@@ -157,8 +158,11 @@ class FailureLowerer(StatementLowerer):
         if handler.type is None:
             return (BaseException,)
         with self.capture() as effects:
-            classes = self.classes_in(self.expression(handler.type).type)
-        if effects or not all(issubclass(cls, BaseException) and type(cls) is type for cls in classes):
+            written = self.expression(handler.type).type
+        classes = self.classes_in(written)
+        # `isinstance` takes `A | B`, and a handler does not.
+        has_union = any(isinstance(it, Static) and not isinstance(it.value, type) for it in written.walk())
+        if effects or has_union or not all(issubclass(cls, BaseException) and type(cls) is type for cls in classes):
             raise Unmodelled("this handler")
         return classes
 

@@ -19,7 +19,7 @@ from .state import Unmodelled, Value
 from .types import BOOL, FLOAT, INT, LETTER, NONE, STR, Members, Static, Tuple, members_of, short_name
 
 SPEC = re.compile(
-    r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ])?(?P<zero>0)?(?P<width>[0-9]+)?(?P<kind>[sdxXob])?"
+    r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ])?(?P<zero>0)?(?P<width>[0-9]+)?(?P<comma>,)?(?P<kind>[sdxXob])?"
 )
 PERCENT = re.compile(r"%(0?[1-9][0-9]*|)([sdxXo])")
 BASES = {"x": 16, "X": 16, "o": 8, "b": 2}
@@ -84,12 +84,16 @@ class FormatLowerer(LoopLowerer):
             raise Unmodelled
         fill = found["fill"] or found["zero"] or " "
         align = found["align"] or ("=" if found["zero"] else "<" if is_text else ">")
+        if found["comma"] and (fill, align) == ("0", "="):
+            raise Unmodelled
         padding = [literal(int(found["width"] or 0)), literal(fill), literal(align)]
         if is_text:
             return self.call_model(text.padded, [value, *padding]) if found["width"] else self.converted(value, STR)
         digits = "0123456789ABCDEF" if found["kind"] == "X" else "0123456789abcdef"[: BASES.get(found["kind"], 10)]
         sign = literal((found["sign"] or "").strip("-"))
-        return self.call_model(text.integer_text, [value, literal(digits), sign, *padding])
+        return self.call_model(
+            text.integer_text, [value, literal(digits), literal(bool(found["comma"])), sign, *padding]
+        )
 
     def concatenated(self, parts: list[Value]) -> Value:
         whole = ir.literal("")

@@ -18,7 +18,7 @@ from .classes import holds_float, is_key, is_ordered, overrides
 from .ir import Expr
 from .models import primitives
 from .objects import class_label
-from .operators import ORDERS
+from .operators import ORDERS, UNION_TYPE
 from .state import TANGLED, Closure, Lazy, Step, Unmodelled, Value, gathered
 from .types import (
     BINARY,
@@ -82,7 +82,9 @@ class IntrinsicLowerer(CallLowerer):
         """Reads the second argument of `isinstance`, or what a handler catches."""
         if isinstance(classes, Tuple):
             return tuple(cls for part in classes.parts for cls in self.classes_in(part))
-        cls = classes.value if isinstance(classes, Static) else None
+        cls: Any = classes.value if isinstance(classes, Static) else None
+        if type(cls) is UNION_TYPE and all(type(member) is type for member in cls.__args__):
+            return tuple(cls.__args__)
         if (
             not isinstance(cls, type)
             or overrides(type(cls), "__instancecheck__")
@@ -252,6 +254,10 @@ class IntrinsicLowerer(CallLowerer):
 
     def primitive_special(self, name: Value, receiver: Value, *arguments: Value) -> Value:
         return self.special(name.expr.known, receiver, *arguments)
+
+    def primitive_attribute(self, value: Value, name: Value) -> Value:
+        known = name.expr.known
+        return self.attribute(value, known) if isinstance(known, str) and known.isidentifier() else refuse()
 
     def primitive_is_users(self, value: Value, name: Value) -> Value:
         return literal(bool(value.type.cls) and overrides(value.type.cls, name.expr.known))

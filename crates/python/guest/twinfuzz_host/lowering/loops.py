@@ -20,7 +20,6 @@ from .state import (
     Step,
     Test,
     Tokens,
-    Unmodelled,
     Unreachable,
     Value,
     joined,
@@ -106,13 +105,8 @@ class LoopLowerer(IntrinsicLowerer):
             ty.each(body)
         elif isinstance(ty, Static) and is_enum(ty.value) and not overrides(type(ty.value), "__iter__"):
             self.iterate(self.make_collection(tuple, [self.constant(member) for member in ty.value]), body)
-        elif ty == NONE:
-            self.fail_with(TypeError)
-        elif ty.cls and overrides(ty.cls, "__iter__"):
-            iterator = self.special("__iter__", value)
-            if not (isinstance(iterator.type, Lazy) and iterator.type.is_iterator):
-                raise Unmodelled(f"the iterator of `{short_name(ty)}`")
-            self.iterate(iterator, body)
+        elif ty == NONE or (ty.cls and overrides(ty.cls, "__iter__")):
+            self.iterate(self.iterable(value), body)
         elif isinstance(ty, Collection) and ty.cls in MAPS:
             self.iterate_items(value, lambda entry: body(self.part(entry, Step(0))))
         elif ty.cls not in SETS and (

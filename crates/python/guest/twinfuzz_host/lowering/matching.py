@@ -14,7 +14,7 @@ from .failures import FailureLowerer
 from .ir import Expr
 from .sources import bound_names
 from .state import Target, Unmodelled, Value
-from .types import NONE, Instance, Type, members_of, union_of
+from .types import NONE, Instance, Static, Type, members_of, union_of
 
 # `int(x)` in a pattern captures the subject itself.
 SELF_MATCHING = (bool, int, float, str, bytes, bytearray, list, tuple, dict, set, frozenset)
@@ -65,7 +65,10 @@ class MatchLowerer(FailureLowerer):
         self.labeled(end, lambda: lower_cases(node.cases))
 
     def class_of(self, pattern: Any) -> type:
-        (cls,) = self.classes_in(self.expression(pattern.cls).type)
+        written = self.expression(pattern.cls).type
+        if not isinstance(written, Static) or not isinstance(written.value, type):
+            raise Unmodelled
+        (cls,) = self.classes_in(written)
         return cls
 
     def outcome(self, pattern: Any, ty: Type) -> bool | None:

@@ -27,6 +27,7 @@ from .types import (
     INT,
     NONE,
     RANGE,
+    STR,
     Instance,
     Members,
     Static,
@@ -158,7 +159,10 @@ class ObjectLowerer(OperatorLowerer):
         if isinstance(ty, Static):
             return self.static_attribute(ty, name)
         if isinstance(ty, Instance) and name in ty.names:
-            return self.part(value, Step(ty.names.index(name)))
+            field = self.part(value, Step(ty.names.index(name)))
+            if issubclass(ty.cls, BaseException) and STR in field.type.walk():
+                raise Unmodelled("the use of an error's text")
+            return field
         if isinstance(ty, Building) and name in ty.attributes:
             return self.load(ty.attributes[name])
         cls: Any = ty.made if isinstance(ty, Building) else ty.cls

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
+import types
 from collections.abc import Callable, Sequence
-from types import FunctionType
 from typing import Any
 
 from ..introspection import UNSET
@@ -56,6 +56,7 @@ SYMBOLS = {
     **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**", "matmul": "@"},
     **{"and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>", "neg": "-", "pos": "+", "invert": "~"},
 }
+UNION_TYPE: Any = getattr(types, "UnionType", None)
 NUMBERS = (INT, FLOAT)
 # A test whether a longer tuple holds something is a loop.
 LONGEST_UNROLLED = 32
@@ -67,6 +68,16 @@ def described(name: str, *operands: Value) -> str:
 
 def is_built_in(ty: Type) -> bool:
     return ty.cls is not None and is_platform_class(ty.cls)
+
+
+def union_of_classes(left: Type, right: Type) -> Static | None:
+    """Gives what `int | None` makes, in the versions of Python that have it."""
+    if not isinstance(left, Static) or not (isinstance(right, Static) or right == NONE):
+        return None
+    values = [left.value, right.value if isinstance(right, Static) else type(None)]
+    if UNION_TYPE is None or any(type(value) not in (type, UNION_TYPE) for value in values):
+        return None
+    return Static(values[0] | values[1], f"{left} | {right}", f"{left.name} | {short_name(right)}")
 
 
 class OperatorLowerer(UnknownLowerer):
@@ -145,7 +156,7 @@ class OperatorLowerer(UnknownLowerer):
             return ir.literal(bool(ty.parts) or not hasattr(ty.cls, "__len__"))
         elif ty in (NONE, LETTER) or isinstance(ty, Closure):
             return ir.literal(ty != NONE)
-        elif isinstance(ty, Static) and type(ty.value) in (type, FunctionType, type(len), object):
+        elif isinstance(ty, Static) and type(ty.value) in (type, types.FunctionType, type(len), object):
             return ir.literal(True)
         raise Unmodelled
 
@@ -162,15 +173,15 @@ class OperatorLowerer(UnknownLowerer):
         return self.operation(name, [left, right], lambda a, b: self.equality(name, a, b))
 
     def identical(self, left: Value, right: Value) -> Value:
-        types = left.type, right.type
-        if OPAQUE in types and not any(ty.reaches_mutable for ty in types):
+        both = left.type, right.type
+        if OPAQUE in both and not any(ty.reaches_mutable for ty in both):
             # Only these have one object for each value.
-            is_pure = all(ty in (OPAQUE, BOOL) or ty.is_static or isinstance(ty, Members) for ty in types)
+            is_pure = all(ty in (OPAQUE, BOOL) or ty.is_static or isinstance(ty, Members) for ty in both)
             return self.unknown(described("is", left, right), "is", [left, right], BOOL, is_pure)
-        if all(ty.is_static for ty in types):
+        if all(ty.is_static for ty in both):
             return literal(left.type == right.type)
-        classes = [type(ty.value) if isinstance(ty, Static) else ty.cls or type(ty) for ty in types]
-        if classes[0] is not classes[1] and OPAQUE not in types:
+        classes = [type(ty.value) if isinstance(ty, Static) else ty.cls or type(ty) for ty in both]
+        if classes[0] is not classes[1] and OPAQUE not in both:
             return literal(False)
         if left.type == right.type and (left.type == BOOL or isinstance(left.type, Members)):
             return plain(ir.apply("Equal", BOOL, left.expr, right.expr))
@@ -329,6 +340,8 @@ class OperatorLowerer(UnknownLowerer):
     def arithmetic(self, name: str, left: Value, right: Value) -> Value:
         if left.type.cls and overrides(left.type.cls, f"__{name}__"):
             return self.overloaded(name, left, right)
+        if name == "or" and (union := union_of_classes(left.type, right.type)):
+            return static(union)
         if not right.type.cls or overrides(right.type.cls, f"__r{name}__"):
             raise Unmodelled
         if left.type == right.type == BOOL and name in ("and", "or", "xor"):

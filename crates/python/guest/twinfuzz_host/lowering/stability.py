@@ -18,12 +18,15 @@ from ..syntax.nodes import last_name
 from .sources import FUNCTIONS, SourceFile, body_of, bound_names, names_bound_by, own_nodes, scope_of
 from .types import MUTABLE_CLASSES
 
-# These give a table's items at most, never the table.
-READING_METHODS = {"get", "index", "count", "keys", "values", "items", "copy"}
+# These give a table's items at most, never the table. The number is how many more levels than in the table lie above
+# an item in the result, and `None` if there is no item in it.
+READING_METHODS = {"get": -1, "index": None, "count": None, "keys": None, "values": 0, "items": 1, "copy": 0}
+REARRANGING = {"sorted": 0, "list": 0, "tuple": 0, "reversed": 0, "enumerate": 1, "zip": 1}
 READING_FUNCTIONS = {"sorted", "sum", "min", "max", "any", "all", "list", "tuple", "set", "frozenset", "dict"}
 READING_FUNCTIONS |= {"enumerate", "zip", "reversed", "bytes", "bisect", "bisect_left", "bisect_right"}
 # With these, code can rebind a name that it does not spell out.
 REFLECTION = {"globals", "f_globals", "__globals__", "reload"}
+FRAME_READERS = {"locals", "vars", "_getframe", "currentframe"}
 FUNCTION_PARTS = {"__code__", "__defaults__", "__kwdefaults__", "__class__", "__bases__"}
 # These reach an attribute by its name as a value, and those a module.
 ACCESSORS = {"vars": "vars", "getattr": "getattr", **dict.fromkeys(["setattr", "delattr", "__setattr__"], "setattr")}
@@ -79,6 +82,8 @@ class Stability:
         self.bound: set[str] = set()
         self.module_names = {name for it, _ in modules for name, value in vars(it).items() if type(value) is ModuleType}
         self.verdicts: dict[int, bool] = {}
+        # The local variables whose uses are being looked at, with the levels that they hold.
+        self.followed: dict[tuple[ast.AST, str], int] = {}
         for _, file in modules:
             self.scan(file, file.tree, False)
         uses = [it for it in self.parents if isinstance(it, (ast.Name, ast.Attribute))]
@@ -136,6 +141,9 @@ class Stability:
     def keeps_field(self, name: str) -> bool:
         return self.keeps_attribute(name) and name not in self.own_attributes
 
+    def reads_attribute(self, name: str) -> bool:
+        return any(not isinstance(it, ast.Name) for it in self.uses[name])
+
     def keeps_cell(self, file: SourceFile, name: str) -> bool:
         return (file, name) not in self.cells and "cell_contents" not in self.attributes
 
@@ -171,18 +179,59 @@ class Stability:
     def only_reads(self, node: Any, levels: int) -> bool:
         """Whether the code around a node lets nothing get hold of the first `levels` levels of its value."""
         parent = self.parents[node]
-        if levels <= 0 or isinstance(parent, (ast.Compare, ast.FormattedValue)):
+        is_tested = getattr(parent, "test", None) is node or isinstance(getattr(parent, "op", None), ast.Not)
+        if levels <= 0 or is_tested or isinstance(parent, (ast.Compare, ast.FormattedValue)):
             return True
+        if isinstance(parent, (ast.BoolOp, ast.IfExp)):
+            return self.only_reads(parent, levels)
         if isinstance(parent, ast.Subscript) and parent.value is node and isinstance(parent.ctx, ast.Load):
             is_copy = isinstance(parent.slice, ast.Slice) and levels > 1
             return self.only_reads(parent, levels if is_copy else levels - 1)
         if isinstance(parent, ast.Attribute) and parent.attr in READING_METHODS:
             call = self.parents[parent]
             is_call = isinstance(call, ast.Call) and call.func is parent
-            return is_call and (levels == 1 or (parent.attr == "get" and self.only_reads(call, levels - 1)))
+            added = READING_METHODS[parent.attr]
+            return is_call and (levels == 1 or added is None or self.only_reads(call, levels + added))
         if isinstance(parent, ast.Call) and node in parent.args and last_name(parent.func) not in self.bound:
             name = last_name(parent.func)
             is_lone = len(parent.args) == 1 or name not in ("min", "max", "sum")
+            if levels > 1 and name in REARRANGING and not parent.keywords:
+                return self.only_reads(parent, levels + REARRANGING[name])
             return name == "len" or (levels == 1 and is_lone and name in (*READING_FUNCTIONS, "join"))
-        is_iterated = isinstance(parent, (ast.For, ast.comprehension)) and parent.iter is node
-        return levels == 1 and (is_iterated or isinstance(parent, (ast.BinOp, ast.Starred)))
+        if isinstance(parent, (ast.For, ast.comprehension)) and parent.iter is node:
+            target: Any = parent.target
+            # A key or an index cannot be changed.
+            is_keyed = isinstance(node, ast.Call) and last_name(node) in ("items", "enumerate")
+            if is_keyed and isinstance(target, ast.Tuple) and len(target.elts) == 2:
+                return self.target_only_reads(target.elts[1], levels - 2)
+            return self.target_only_reads(target, levels - 1)
+        if isinstance(parent, ast.Assign) and parent.value is node:
+            return all(self.target_only_reads(target, levels) for target in parent.targets)
+        return levels == 1 and isinstance(parent, (ast.BinOp, ast.Starred))
+
+    def target_only_reads(self, target: ast.AST, levels: int) -> bool:
+        """Whether it is a local variable, or several, for each use of which `only_reads` holds."""
+        if levels <= 0:
+            return True
+        if isinstance(target, (ast.Tuple, ast.List)):
+            return all(self.target_only_reads(part, levels - 1) for part in target.elts)
+        if isinstance(target, ast.Starred):
+            return self.target_only_reads(target.value, levels + 1)
+        scope: Any = target
+        while scope and not isinstance(scope, (*FUNCTIONS, ast.ClassDef)):
+            scope = self.parents.get(scope)
+        if not isinstance(target, ast.Name) or not isinstance(scope, FUNCTIONS):
+            return False
+        if (scope, target.id) in self.followed:
+            return levels <= self.followed[scope, target.id]
+        nodes = list(ast.walk(scope))
+        shares = (ast.Global, ast.Nonlocal, ast.ClassDef)
+        if any(isinstance(it, shares) or last_name(it) in FRAME_READERS for it in nodes):
+            return False
+        uses = [it for it in nodes if isinstance(it, ast.Name) and it.id == target.id]
+        reads = [it for it in uses if isinstance(it.ctx, ast.Load) or isinstance(self.parents[it], ast.AugAssign)]
+        self.followed[scope, target.id] = levels
+        try:
+            return all(self.only_reads(it, levels) for it in reads)
+        finally:
+            del self.followed[scope, target.id]

@@ -288,7 +288,7 @@ class Lazy(Deferred):
     code: str
     held: list[Variable]
     closure: Closure | None
-    # It is bound until the items are taken.
+    # It is bound until the items are taken, and goes stale if a collection changes that the iterator watches.
     unspent: Variable
     is_iterator: bool
 

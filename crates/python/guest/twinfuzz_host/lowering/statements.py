@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from ..origins import STANDARD_FOLDER, ModuleOrigin, location_of, origin_of
-from ..syntax.nodes import is_load, last_name
+from ..syntax.nodes import dotted_name
 from .builder import NOTHING, literal, refuse, static
 from .classes import overrides
 from .expressions import OPERATORS, ExpressionLowerer
+from .messages import ignores_text, raised_variables
 from .models import sequences
-from .sources import scope_of
 from .state import Target, Unmodelled, Value
 from .types import NONE, OPAQUE, UNBOUND, Static, Tuple, is_named_tuple, short_name
 
@@ -23,17 +23,6 @@ KEYWORDS = {"ImportFrom": "import", "ClassDef": "class", "TryStar": "except*", "
 
 def always_leaves(statements: Sequence[ast.stmt]) -> bool:
     return isinstance(statements[-1], (ast.Return, ast.Raise))
-
-
-@functools.cache
-def messages_of(function: ast.AST) -> set[str]:
-    """Names the variables that are read only as an argument in `raise SomeError(…)`."""
-    nodes = list(ast.walk(function))
-    calls = [it.exc for it in nodes if isinstance(it, ast.Raise) and isinstance(it.exc, ast.Call)]
-    raised = [it for call in calls for it in call.args if isinstance(it, ast.Name)]
-    read = [it for it in nodes if is_load(it) and it not in raised]
-    read += [it.target for it in nodes if isinstance(it, ast.AugAssign)]
-    return ({it.id for it in raised} - set(map(last_name, read))) & scope_of(function).bindings.keys()
 
 
 class StatementLowerer(ExpressionLowerer):
@@ -144,7 +133,7 @@ class StatementLowerer(ExpressionLowerer):
             if len(first.elts) == len(node.value.elts) and not any(isinstance(it, ast.Starred) for it in items):
                 self.assign_all(first.elts, self.operands(node.value.elts))
                 return
-        is_message = len(targets) == 1 and getattr(first, "id", None) in messages_of(self.frame.definition.node)
+        is_message = len(targets) == 1 and isinstance(first, ast.Name) and self.is_message(first.id)
         value = self.message(node.value) if is_message else self.expression(node.value)
         if len(targets) == 1:
             variable = self.variable(first.id) if isinstance(first, ast.Name) and not self.frame.caller else None
@@ -154,6 +143,22 @@ class StatementLowerer(ExpressionLowerer):
                 self.note_departure(variable, old)
         else:
             self.assign_all(targets, [self.read(self.hold(value, "shared"))] * len(targets))
+
+    def is_message(self, name: str) -> bool:
+        """Whether the variable only becomes the message of errors."""
+        classes = raised_variables(self.frame.definition.node).get(name)
+        return bool(classes) and all(ignores_text(self.program, self.loaded_object(it)) for it in classes or ())
+
+    def loaded_object(self, node: ast.expr) -> object:
+        """Gives what a global, or an attribute of one, always is. For anything else it gives `None`."""
+        names = (dotted_name(node) or "").split(".")
+        if not all(names) or self.variable(names[0]):
+            return None
+        before, jumps = self.environment, len(self.jumps)
+        arm = self.arm(lambda: self.expression(node), before)
+        self.environment = before
+        del self.jumps[jumps:]
+        return arm.value.type.value if arm.value and isinstance(arm.value.type, Static) else None
 
     def lower_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:

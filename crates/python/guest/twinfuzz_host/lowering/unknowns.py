@@ -101,8 +101,11 @@ class UnknownLowerer(VariableLowerer):
         raise GiveUp(reason)
 
     def spend(self, lazy: Lazy) -> None:
-        if self.environment.pop(lazy.unspent, None) is None:
+        unspent = self.environment.pop(lazy.unspent, None)
+        if unspent is None:
             self.give_up("an iterator that is used twice")
+        if unspent.problem and unspent.problem.kind == "stale":
+            self.give_up("an iterator whose collection has changed since it was made")
 
     def opaque_closure(self, closure: Closure, held: list[Value], code: str, reason: str) -> Value:
         frame = closure.frame

@@ -4,6 +4,7 @@ A decorator from `primitives.py` files a model under the real object. The annota
 
   object         anything, as it is
   Any            anything that is not opaque, one type at a time
+  Iterable[Any]  the same, but what cannot be iterated fails at once, even in a generator
   int | None     these classes. `None` is otherwise a `TypeError`, and any other class makes the call unknown
 
 A model without a loop is inlined, and a test of a type or a literal in it leaves no trace. `raise` takes a bare class.

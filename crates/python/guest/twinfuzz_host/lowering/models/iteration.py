@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,6 +14,7 @@ from .primitives import (
     holds_nan,
     integers,
     is_ordered,
+    is_users,
     length,
     method,
     model,
@@ -23,20 +23,28 @@ from .primitives import (
     splice,
     unknown,
 )
-from .sequences import SEQUENCES, in_any_order, listed
+from .sequences import in_any_order, listed
 
+# An iterator over one of these only keeps an index. That of a deque also notices a change.
+INDEXED = (list, tuple, str, bytes, bytearray, range)
 SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 
 
 @model(range)
-def range_of(first: int, second: int | None = None, step: int | None = None, /) -> Any:
-    if second is None:
+def range_of(first: int, second: Any = MISSING, step: Any = MISSING, /) -> Any:
+    if second is MISSING:
         return integers(0, first)
-    if step is None:
-        return integers(first, second)
+    return between(first, second) if step is MISSING else with_step(first, second, step)
+
+
+def between(start: int, stop: int) -> Any:
+    return integers(start, stop)
+
+
+def with_step(start: int, stop: int, step: int) -> Any:
     if step == 0:
         raise ValueError
-    return stepped(first, step, -((first - second) // step))
+    return stepped(start, step, -((start - stop) // step))
 
 
 def stepped(start: int, step: int, count: int) -> Iterable[Any]:
@@ -45,7 +53,7 @@ def stepped(start: int, step: int, count: int) -> Iterable[Any]:
 
 
 @model(iter)
-def iterator_of(items: Any, /) -> Iterator[Any]:
+def iterator_of(items: Iterable[Any], /) -> Iterator[Any]:
     yield from items
 
 
@@ -60,7 +68,7 @@ def next_of(iterator: Any, default: object = MISSING, /) -> Any:
 
 
 @model(enumerate)
-def enumerated(iterable: Any, start: int = 0) -> Iterator[Any]:
+def enumerated(iterable: Iterable[Any], start: int = 0) -> Iterator[Any]:
     index = start
     for item in iterable:
         yield index, item
@@ -68,9 +76,24 @@ def enumerated(iterable: Any, start: int = 0) -> Iterator[Any]:
 
 
 @model(zip)
-def zipped(first: Any, second: Any, third: Any = MISSING, /, *, strict: bool = False) -> Any:
-    require(isinstance(second, SEQUENCES) and (third is MISSING or isinstance(third, SEQUENCES)))
-    return rows(first, second, third, strict)
+def zipped(first: Iterable[Any], second: Iterable[Any], third: Any = MISSING, /, *, strict: bool = False) -> Any:
+    if isinstance(second, INDEXED):
+        require(third is MISSING or isinstance(third, INDEXED))
+        return rows(first, second, third, strict)
+    require(isinstance(first, INDEXED) and third is MISSING and not strict)
+    return rows_led_by_sequence(first, second)
+
+
+def rows_led_by_sequence(first: Any, second: Any) -> Iterator[Any]:
+    """It takes no item from `second` once `first` has ended."""
+    if length(first) == 0:
+        return
+    index, head = 1, at(first, 0)
+    for item in second:
+        yield head, item
+        if index >= length(first):
+            return
+        index, head = index + 1, at(first, index)
 
 
 def rows(first: Any, second: Any, third: Any, strict: bool) -> Iterator[Any]:
@@ -88,7 +111,7 @@ def rows(first: Any, second: Any, third: Any, strict: bool) -> Iterator[Any]:
 
 @model(reversed)
 def reversed_of(sequence: Any, /) -> Any:
-    require(isinstance(sequence, SEQUENCES) and not isinstance(sequence, deque))
+    require(isinstance(sequence, INDEXED) and not is_users(sequence, "__reversed__"))
     if isinstance(sequence, range):
         return iter(stepped(at(sequence, 0) + length(sequence) - 1 if length(sequence) else 0, -1, length(sequence)))
     return from_the_end(sequence, length(sequence))
@@ -102,13 +125,13 @@ def from_the_end(sequence: Any, size: int) -> Iterator[Any]:
 
 
 @model(map)
-def mapped(function: Any, items: Any, /) -> Iterator[Any]:
+def mapped(function: Any, items: Iterable[Any], /) -> Iterator[Any]:
     for item in items:
         yield function(item)
 
 
 @model(filter)
-def filtered(function: Any, items: Any, /) -> Iterator[Any]:
+def filtered(function: Any, items: Iterable[Any], /) -> Iterator[Any]:
     for item in items:
         if item if function is None else function(item):
             yield item
@@ -247,4 +270,18 @@ def sorted_by(items: Any, keys: Any, is_reversed: bool) -> Any:
 
 @method("sort", list)
 def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
-    splice(items, 0, None, sorted_of(items, key=key, reverse=reverse))
+    if key is None:
+        splice(items, 0, None, sorted_of(items, reverse=reverse))
+        return
+    # While the keys are computed, Python shows the list as empty.
+    taken = cut(items, 0, length(items))
+    splice(items, 0, None, ())
+    try:
+        result = sorted_of(taken, key=key, reverse=reverse)
+    except BaseException:
+        splice(items, 0, None, taken)
+        raise
+    is_changed = length(items) > 0
+    splice(items, 0, None, result)
+    if is_changed:
+        raise ValueError

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import bisect
+import calendar
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+import operator
+import sys
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
 from ..types import BOOL, INT, NONE, OPAQUE, Type
-from .primitives import KEY_TYPES, at, integers, length, method, model, record, same
+from .primitives import KEY_TYPES, at, attribute, integers, length, method, model, record, require, same
 
 # These neither keep nor change an argument, and their results hold none.
 READERS = {print, repr, str, format, len, isinstance, str.format, math.fsum}
@@ -97,6 +100,50 @@ def reduce(function: Any, items: Any, initial: object, /) -> Any:
 def chain(first: Any, second: Any, /) -> Iterator[Any]:
     yield from first
     yield from second
+
+
+@model(itertools.cycle)
+def cycle(items: Iterable[Any], /) -> Iterator[Any]:
+    saved = []
+    for item in items:
+        saved.append(item)
+        yield item
+    while length(saved) > 0:
+        yield from saved
+
+
+@model(itertools.accumulate)
+def running_totals(iterable: Iterable[Any], /) -> Iterator[Any]:
+    total = None
+    for item in iterable:
+        require(isinstance(item, (int, float)))
+        total = item if total is None else total + item
+        yield total
+
+
+@model(operator.itemgetter)
+def item_getter(key: Any, /) -> Any:
+    require(isinstance(key, (int, str)))
+    return lambda container: container[key]
+
+
+@model(operator.attrgetter)
+def attribute_getter(name: str, /) -> Any:
+    return lambda value: attribute(value, name)
+
+
+@model(*[itertools.pairwise] if sys.version_info >= (3, 10) else [])
+def neighbours(iterable: Iterable[Any], /) -> Iterator[Any]:
+    last: list[Any] = []
+    for item in iterable:
+        if length(last) > 0:
+            yield at(last, 0), item
+        last = [item]
+
+
+@model(calendar.isleap)
+def is_leap(year: int) -> Any:
+    return leap_days(year, 2) == 1
 
 
 def bisection(items: list[Any] | tuple[Any], wanted: object, is_right: bool) -> Any:

@@ -16,6 +16,7 @@ from .primitives import (
     integers,
     is_key,
     is_users,
+    joined,
     length,
     make,
     may_hold_float,
@@ -265,8 +266,9 @@ def union(first: Any, second: Any, /) -> Any:
 @method("intersection", *SETS)
 def intersection(first: Any, second: Any, /) -> Any:
     # Of two equal items, Python may keep either.
-    require(not may_hold_float(first) and not may_hold_float(second))
-    return selected(first, set_of(second), True)
+    others = set_of(second)
+    require(not may_hold_float(first) and not may_hold_float(others) and has_keys(joined(first, others)))
+    return selected(first, others, True)
 
 
 @method("difference", *SETS)

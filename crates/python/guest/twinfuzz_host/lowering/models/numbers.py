@@ -6,7 +6,7 @@ import math
 import operator
 from typing import Any
 
-from .primitives import code_of, integers, is_users, length, make, method, model, op, require, special, unknown
+from .primitives import MISSING, code_of, integers, is_users, length, make, method, model, op, require, special, unknown
 
 # Every integer up to this is a float.
 EXACT = 2**53
@@ -167,10 +167,10 @@ def float_of(value: float | str = 0.0, /) -> Any:
 
 
 @model(int)
-def integer_of(value: int | float | str = 0, /, base: int | None = None) -> Any:
+def integer_of(value: int | float | str = 0, /, base: Any = MISSING) -> Any:
     if isinstance(value, str):
-        return parse_integer(value, 10 if base is None else base)
-    require(base is None)
+        return parse_integer(value, 10 if base is MISSING else base)
+    require(base is MISSING)
     return to_integer(value) if isinstance(value, float) else value
 
 

@@ -85,6 +85,10 @@ def special(name: str, receiver: object, *arguments: object) -> Any:
     """Calls a special method."""
 
 
+def attribute(value: object, name: str) -> Any:
+    """Reads an attribute whose name is known."""
+
+
 def content(value: object) -> Any:
     """Gives the integer or text that a boolean or an enum's member also is, and any other value as it is."""
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
+from ..types import Deferred
 from .numbers import machine_sized
 from .primitives import (
     at,
@@ -42,7 +44,17 @@ def length_of(value: Any, /) -> Any:
         return count + 0
     if value is None or isinstance(value, (int, float)):
         raise TypeError
+    if isinstance(value, Iterable) and not isinstance(value, (Iterator, Sized)):
+        return size_of_view(value)
     return machine_sized(length(value)) if isinstance(value, range) else length(value)
+
+
+def size_of_view(view: Any) -> Any:
+    require(type(view) is Deferred)
+    size = 0
+    for _ in view:
+        size += 1
+    return size
 
 
 def same_items(left: object, right: object) -> Any:

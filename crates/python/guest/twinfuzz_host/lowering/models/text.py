@@ -66,10 +66,11 @@ def padded(text: str, width: int, fill: str, align: str) -> Any:
     return repeated(fill, missing // 2) + text + repeated(fill, missing - missing // 2)
 
 
-def integer_text(number: int, digits: str, plus: str, width: int, fill: str, align: str) -> Any:
+def integer_text(number: int, digits: str, has_commas: bool, plus: str, width: int, fill: str, align: str) -> Any:
     body = op("Digits", op("Abs", number)) if length(digits) == 10 else digits_of(op("Abs", number), digits)
     if length(digits) == 10 and 0 < MOST_DIGITS < length(body):
         raise ValueError
+    body = in_thousands(body) if has_commas else body
     sign = "-" if number < 0 else plus
     if width == 0:
         return sign + body
@@ -80,12 +81,29 @@ def integer_text(number: int, digits: str, plus: str, width: int, fill: str, ali
     )
 
 
+def in_thousands(digits: str) -> Any:
+    text = cut(digits, 0, 1)
+    for index in integers(1, length(digits)):
+        text += ("," if (length(digits) - index) % 3 == 0 else "") + at(digits, index)
+    return text
+
+
 def digits_of(number: int, digits: str) -> Any:
     base = length(digits)
     text, rest = "" + at(digits, number % base), number // base
     while rest > 0:
         text, rest = at(digits, rest % base) + text, rest // base
     return text
+
+
+@model(bin)
+def binary_text(number: int, /) -> Any:
+    return ("-0b" if number < 0 else "0b") + digits_of(op("Abs", number), "01")
+
+
+@model(hex)
+def hexadecimal_text(number: int, /) -> Any:
+    return ("-0x" if number < 0 else "0x") + digits_of(op("Abs", number), "0123456789abcdef")
 
 
 @model(ord)
@@ -288,6 +306,7 @@ def is_stripped(text: Any, index: int, characters: Any) -> Any:
 
 @method("lstrip", *TEXTS)
 def strip_left(text: Any, characters: Any = None, /) -> Any:
+    require(characters is None or type(characters) is type(text))
     for index in integers(0, length(text)):
         if not is_stripped(text, index, characters):
             return cut(text, index, length(text))
@@ -296,6 +315,7 @@ def strip_left(text: Any, characters: Any = None, /) -> Any:
 
 @method("rstrip", *TEXTS)
 def strip_right(text: Any, characters: Any = None, /) -> Any:
+    require(characters is None or type(characters) is type(text))
     end = 0
     for index in integers(0, length(text)):
         if not is_stripped(text, index, characters):
