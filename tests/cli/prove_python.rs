@@ -104,10 +104,12 @@ fn python_that_only_looks_modelled_is_unsupported_at_its_line() {
 }
 
 /// No search finds the one input of each function that its model could get wrong.
-const NEEDLES: &str = r#"import enum
+const NEEDLES: &str = r#"import collections, enum
 ROWS, SORTED, LOOPED = {1: [1]}, [[1]], [[1]]
 class _Grade(enum.Enum):
     A = 1
+class _Pair(collections.namedtuple("Pair", "a b")):
+    def __iter__(self): yield 9
 
 def _change():
     row = ROWS.get(1)
@@ -124,6 +126,7 @@ def changed_before_a_step(n: int):
     keys = iter(table)
     if _is_needle(n): table[2] = 2
     return min(keys)
+def own_iterator(n: int): return (*_Pair(1, 2),)[0] if _is_needle(n) else 1
 def row_in_a_variable(n: int): return ROWS[1][-1]
 def row_given_to_a_key(n: int): return SORTED[0][-1]
 def row_in_a_loop(n: int): return LOOPED[0][-1]
@@ -136,7 +139,7 @@ fn a_corner_of_python_behind_a_needle_is_never_proved() {
     let project = Project::new(&[("up.py", NEEDLES), ("port.py", &port)]).with_solver();
     let report = project.report("prove up.py port.py --runs 10 --seed 1 --jobs 1");
     let statuses = Vec::from_iter(places(&report).into_iter().map(|it| it[0].clone()));
-    let mut expected = vec!["unsupported"; 6];
+    let mut expected = vec!["unsupported"; 7];
     expected[0] = "refuted";
     assert_eq!(statuses, expected, "{}", report.run.text());
 }
@@ -162,6 +165,30 @@ ensure = """port.failed.type == 'ZeroDivisionError' if port.failed
         "{}",
         report.run.text()
     );
+}
+
+#[test]
+fn ensure_sees_the_members_of_a_union_and_gives_up_on_one_of_containers() {
+    let Some(_) = tool("z3") else { return };
+    let source = "def fee(n: int): return 0.5 if n > 9 else 0\n\
+        def odd(n: int): return True if n * 48271 % 2147483647 == 481036791 else 1\n\
+        def rows(n: int): return [n] if n else 0\n";
+    let cases = [
+        ("fee", "0 <= port.returned < 1", "proved"),
+        ("odd", "type(port.returned) is int", "refuted"),
+        ("rows", "port.returned != 1", "unsupported"),
+        ("rows", "not port.failed", "proved"),
+    ];
+    for (function, ensure, status) in cases {
+        let manifest = format!("format = 1\nupstream = 'up.py:{function}'\nensure = '{ensure}'\n");
+        let project = Project::new(&[("p/up.py", source), ("p/pair.toml", &manifest)]);
+        let report = project
+            .with_solver()
+            .report("prove p --runs 10 --seed 1 --jobs 1");
+        let (proof, text) = (&report.pair()["proof"], report.run.text());
+        assert_eq!(proof["status"], status, "{text}");
+        assert!(!text.contains("wrongly"), "{text}");
+    }
 }
 
 #[test]

@@ -176,7 +176,7 @@ impl<'a> ClaimWriter<'a> {
             };
             given.push((
                 role,
-                expressions::outcome(viewer, run, &writer.read(result)),
+                expressions::outcome(viewer, run, &writer.read(result), text),
             ));
         }
         let names = Vec::from_iter(given.iter().map(|(name, value)| (*name, value.ty.clone())));

@@ -16,6 +16,19 @@ use twinfuzz_ir::{Expr, Field, ListKind, Precision, RecordType, Type};
 /// The attributes of a failure that no model has.
 const UNMODELLED: [&str; 2] = ["message", "value"];
 
+/// The name of the one opaque type that an expression's model takes.
+const OPAQUE: &str = "object";
+
+/// Where a value comes from, on which its plain form depends.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// An input or a key, in which a tuple stays one.
+    Input,
+    StaticResult,
+    /// A member of a union is bare there.
+    DynamicResult,
+}
+
 /// Whether the expression has this word.
 pub(super) fn mentions(text: &str, word: &str) -> bool {
     let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
@@ -41,7 +54,7 @@ pub(super) fn input(writer: &Writer, pair: &Pair, text: &str) -> Expr {
     let types = whole.parts().unwrap_or_default();
     let mut fields = Vec::new();
     for ((name, value), ty) in pair.parameters().iter().zip(writer.parameters()).zip(types) {
-        let ty = plain_type(ty, false);
+        let ty = plain_type(ty, Source::Input);
         let is_opaque = ty.contains(&|it| matches!(it, Type::Opaque(_)));
         if !is_opaque || is_whole || mentions(text, name) {
             fields.push((name.as_str(), plain(writer, &value, &ty)));
@@ -51,12 +64,16 @@ pub(super) fn input(writer: &Writer, pair: &Pair, text: &str) -> Expr {
 }
 
 /// `upstream` or `port`, from the result of that side's run.
-pub(super) fn outcome(viewer: Viewer<'_>, run: &SideRun<'_>, result: &Expr) -> Expr {
+pub(super) fn outcome(viewer: Viewer<'_>, run: &SideRun<'_>, result: &Expr, text: &str) -> Expr {
     let name = Type::option(Type::text());
     let failure =
         |kind: &str, name: Expr| record("Failed", vec![("kind", Expr::text(kind)), ("type", name)]);
     let failed = Type::option(failure("", none(&name)).ty);
-    let mut returned = plain_type(run.returned_type(), true);
+    let mut returned = match (mentions(text, "returned"), viewer.is_dynamic) {
+        (false, _) => Type::UNIT,
+        (true, false) => plain_type(run.returned_type(), Source::StaticResult),
+        (true, true) => plain_type(run.returned_type(), Source::DynamicResult),
+    };
     if run.can_fail() {
         returned = optional(returned);
     }
@@ -113,8 +130,9 @@ fn optional(content: Type) -> Type {
 }
 
 /// In a result, a tuple is a list. One of several types stays a tuple, as a list cannot hold them.
-fn plain_type(ty: &Type, is_result: bool) -> Type {
-    let inner = |ty: &Type| plain_type(ty, is_result);
+fn plain_type(ty: &Type, source: Source) -> Type {
+    let is_result = source != Source::Input;
+    let inner = |ty: &Type| plain_type(ty, source);
     let tuple = |parts: Vec<Type>| match &parts[..] {
         [first, ..] if is_result && parts.iter().all(|it| it == first) => Type::list(first.clone()),
         _ => Type::Tuple(parts),
@@ -131,9 +149,9 @@ fn plain_type(ty: &Type, is_result: bool) -> Type {
         Type::List(kind, item) => {
             let item = match &**item {
                 Type::Tuple(entry) if *kind == ListKind::Map => {
-                    Type::Tuple(vec![plain_type(&entry[0], false), inner(&entry[1])])
+                    Type::Tuple(vec![plain_type(&entry[0], Source::Input), inner(&entry[1])])
                 }
-                key => plain_type(key, false),
+                key => plain_type(key, Source::Input),
             };
             Type::List(*kind, Arc::new(item))
         }
@@ -154,15 +172,28 @@ fn plain_type(ty: &Type, is_result: bool) -> Type {
             }
         },
         Type::Enum(of) if of.variants.iter().all(|it| it.fields.is_empty()) => Type::text(),
-        Type::Enum(_) | Type::Result(..) => Type::Opaque(ty.to_string()),
-        Type::Bool | Type::Int | Type::Never | Type::Opaque(_) => ty.clone(),
+        Type::Enum(of)
+            if source == Source::DynamicResult
+                && of.variants.iter().all(|it| is_bare_scalar(&it.fields)) =>
+        {
+            ty.clone()
+        }
+        Type::Enum(_) | Type::Result(..) | Type::Opaque(_) => Type::Opaque(OPAQUE.into()),
+        Type::Bool | Type::Int | Type::Never => ty.clone(),
     }
+}
+
+fn is_bare_scalar(fields: &[Field]) -> bool {
+    let [Field { name: None, ty }] = fields else {
+        return false;
+    };
+    matches!(ty, Type::Bool | Type::Int | Type::Float(Precision::Double)) || *ty == Type::text()
 }
 
 /// Converts a value to its plain type, or to an option of that.
 fn plain(writer: &Writer, value: &Expr, to: &Type) -> Expr {
     let mut converted = match (&value.ty, to) {
-        (_, Type::Opaque(name)) => unknown(format!("an expression on the type `{name}`"), to),
+        (from, Type::Opaque(_)) => unknown(format!("an expression on the type `{from}`"), to),
         (from, _) if to.accepts(from) => value.clone(),
         (Type::Record(of), _) if matches!(of.fields[..], [Field { name: None, .. }]) => {
             plain(writer, &parts(value)[0], to)

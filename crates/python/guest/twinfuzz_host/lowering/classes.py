@@ -67,7 +67,9 @@ def is_ordinary(cls: type) -> bool:
     bases = [base for base in cls.__mro__ if is_platform_class(base) and not issubclass(base, BaseException)]
     is_simple = all(base.__name__ in ("object", "ABC", "Generic", "Protocol") for base in bases)
     is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
-    hooks = ("__getattribute__", "__getattr__", "__setattr__", "__del__", "__new__")
+    hooks: tuple[str, ...] = ("__getattribute__", "__getattr__", "__setattr__", "__del__", "__new__")
+    # Some built-ins call these methods of a tuple, and others go past them.
+    hooks += ("__iter__", "__len__", "__getitem__", "__reversed__") if is_named_tuple else ()
     has_plain_type = type(cls) in (type, abc.ABCMeta) and not getattr(cls, "__abstractmethods__", None)
     return (
         has_plain_type and (is_simple or is_named_tuple) and not is_platform_class(cls) and not overrides(cls, *hooks)

@@ -56,6 +56,10 @@ def plain_type(ir: Any, tuples: type = tuple, is_key: bool = False) -> Type:
         names = tuple(field["name"] for field in detail["fields"])
         parts = tuple(plain_type(field["ty"], tuples, is_key) for field in detail["fields"])
         return Instance(Fields, detail["name"], names, parts, is_key)
+    if kind == "Enum" and detail and tuples is list:
+        # In a side's result, the engine leaves an enum in place only for a union of scalars.
+        members = [plain_type(variant["fields"][0]["ty"]) for variant in detail["variants"]]
+        return Encoded(json.dumps(ir), join_all(members), tuple(Case(it, (it,), is_payload=True) for it in members))
     if kind != "List" or not detail:
         return OPAQUE
     kind, item = detail

@@ -236,7 +236,7 @@ class ObjectLowerer(OperatorLowerer):
             if isinstance(ty, Instance) and ty.cls is Fields and known in ty.names:
                 return self.attribute_of(it, known)
             is_tuple = isinstance(ty, Tuple) or is_named_tuple(ty)
-            if is_tuple and index.type == INT and known is not UNSET and not overrides(ty.cls, "__getitem__"):
+            if is_tuple and index.type == INT and known is not UNSET:
                 count = len(ty.inner())
                 return self.part(it, Step(known % count)) if -count <= known < count else self.fail_with(IndexError)
             return self.special("__getitem__", it, index)

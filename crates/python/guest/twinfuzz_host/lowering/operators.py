@@ -114,10 +114,6 @@ class OperatorLowerer(UnknownLowerer):
 
     def collection(self, value: Value) -> Value:
         """Gives any sequence, set or mapping as a `Collection`."""
-        if is_named_tuple(value.type) and overrides(
-            value.type.cls, "__iter__", "__len__", "__getitem__", "__reversed__"
-        ):
-            raise Unmodelled
         value = self.as_tuple(value)
         if isinstance(value.type, Tuple):
             return self.converted(value, Collection(value.type.cls, join_all(value.type.parts)))

@@ -278,6 +278,9 @@ class Closure(Deferred):
     frame: Frame
     defaults: dict[str, Value]
 
+    def __str__(self) -> str:
+        return "function"
+
 
 @dataclass(eq=False)
 class Lazy(Deferred):
@@ -291,6 +294,9 @@ class Lazy(Deferred):
     # It is bound until the items are taken, and goes stale if a collection changes that the iterator watches.
     unspent: Variable
     is_iterator: bool
+
+    def __str__(self) -> str:
+        return "iterator" if self.is_iterator else "view"
 
 
 @dataclass(eq=False)

@@ -11,7 +11,6 @@ from types import ModuleType
 from ..origins import STANDARD_FOLDER, ModuleOrigin, location_of, origin_of
 from ..syntax.nodes import dotted_name
 from .builder import NOTHING, literal, refuse, static
-from .classes import overrides
 from .expressions import OPERATORS, ExpressionLowerer
 from .messages import ignores_text, raised_variables
 from .models import sequences
@@ -247,9 +246,7 @@ class StatementLowerer(ExpressionLowerer):
         """Gives a tuple with a part for each target."""
         count = len(targets)
         star = next((at for at, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
-        is_tuple = isinstance(value.type, Tuple) or (
-            is_named_tuple(value.type) and not overrides(value.type.cls, "__iter__")
-        )
+        is_tuple = isinstance(value.type, Tuple) or is_named_tuple(value.type)
         if is_tuple and star is None:
             if len(value.type.inner()) != count:
                 self.fail_with(ValueError)

@@ -14,7 +14,6 @@ from .primitives import (
     holds_nan,
     integers,
     is_ordered,
-    is_users,
     length,
     method,
     model,
@@ -111,7 +110,7 @@ def rows(first: Any, second: Any, third: Any, strict: bool) -> Iterator[Any]:
 
 @model(reversed)
 def reversed_of(sequence: Any, /) -> Any:
-    require(isinstance(sequence, INDEXED) and not is_users(sequence, "__reversed__"))
+    require(isinstance(sequence, INDEXED))
     if isinstance(sequence, range):
         return iter(stepped(at(sequence, 0) + length(sequence) - 1 if length(sequence) else 0, -1, length(sequence)))
     return from_the_end(sequence, length(sequence))
