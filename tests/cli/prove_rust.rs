@@ -161,3 +161,23 @@ fn glue_inside_a_crate_is_proved_with_the_crates_modules_and_features() {
         report.run.text()
     );
 }
+
+#[test]
+fn a_type_of_another_crate_is_not_taken_for_one_in_a_module_of_that_name() {
+    let package =
+        |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let shop = package("shop") + "[dependencies]\nmoney = { path = 'money' }\n";
+    let foreign = "pub struct Rate(pub u8);\n\
+        impl PartialEq for Rate { fn eq(&self, _: &Self) -> bool { true } }\n";
+    let own = "mod money { #[derive(PartialEq)] pub struct Rate(pub u8); }\n\
+        pub fn is_free(n: u8) -> bool { ::money::Rate(n) == ::money::Rate(0) }\n";
+    let report = Project::new(&[
+        ("Cargo.toml", &shop),
+        ("src/lib.rs", own),
+        ("money/Cargo.toml", &package("money")),
+        ("money/src/lib.rs", foreign),
+    ])
+    .test_models("src/lib.rs:is_free src/lib.rs:is_free", 10);
+    let expected = [json!(["unsupported", "src/lib.rs", 2])];
+    assert_eq!(places(&report), expected, "{}", report.run.text());
+}

@@ -26,8 +26,7 @@ pub struct Items {
     /// The number of each trait's generic arguments, with `Self`.
     pub traits: BTreeMap<String, usize>,
     pub impls: Vec<Impl>,
-    /// The names that may each stand for several types, from different blocks of one function.
-    /// `types` has none of these.
+    /// The names that may each stand for several types. `types` has none of these.
     pub ambiguous: BTreeSet<String>,
 }
 
@@ -71,8 +70,8 @@ struct Scope<'a> {
 }
 
 impl Items {
-    /// Each node is an item of the HIR, on one line.
-    pub fn read(nodes: &[String], sources: &[Source]) -> Self {
+    /// Each node is an item of the HIR, on one line. `crates` are the others that the code names.
+    pub fn read(nodes: &[String], sources: &[Source], crates: &BTreeSet<&str>) -> Self {
         let mut kinds = BTreeMap::new();
         let mut spans = BTreeMap::new();
         for node in nodes {
@@ -109,15 +108,20 @@ impl Items {
                 _ => {}
             }
         }
-        items.forget_ambiguous_types();
+        items.forget_ambiguous_types(crates);
         items.confirm_equalities();
         items
     }
 
     /// A path numbers the items that share a name, as in `f::Unit#1`, but a body's types do not.
-    fn forget_ambiguous_types(&mut self) {
-        let numbered = self.types.keys().filter(|it| unnumbered(it) != **it);
-        self.ambiguous = numbered.map(|it| unnumbered(it)).collect();
+    /// Nor do they tell a module from a crate of its name.
+    fn forget_ambiguous_types(&mut self, crates: &BTreeSet<&str>) {
+        let is_ambiguous = |name: &&String| {
+            let module = name.split_once("::").map(|(first, _)| first);
+            unnumbered(name) != **name || module.is_some_and(|it| crates.contains(it))
+        };
+        let names = self.types.keys().filter(is_ambiguous);
+        self.ambiguous = names.map(|it| unnumbered(it)).collect();
         self.types
             .retain(|name, _| !self.ambiguous.contains(&unnumbered(name)));
     }

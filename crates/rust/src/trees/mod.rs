@@ -59,15 +59,17 @@ impl Trees {
             let _ = fs::remove_file(folder.join(name));
             text
         };
+        let (items, bodies) = (take(ITEM_DUMP), take(BODY_DUMP));
+        let crates = other_crates(&items).chain(other_crates(&bodies)).collect();
         let mut trees = Self {
             own: own.to_owned(),
-            items: Items::read(&item_nodes(&take(ITEM_DUMP)), &sources),
+            items: Items::read(&item_nodes(&items), &sources, &crates),
             sources,
             index: BTreeMap::new(),
             text: String::new(),
             bodies: RefCell::default(),
         };
-        trees.add_bodies(&take(BODY_DUMP));
+        trees.add_bodies(&bodies);
         trees
     }
 
@@ -164,6 +166,13 @@ impl Trees {
         };
         (!around[1..].iter().any(is_copy)).then_some(smallest)
     }
+}
+
+/// The crate of each definition that a dump names, unless that is its own or a standard one.
+fn other_crates(dump: &str) -> impl Iterator<Item = &str> {
+    let foreign = dump.split("DefId(").filter(|it| !it.starts_with("0:"));
+    let names = foreign.filter_map(|it| Some(it.split_once(" ~ ")?.1.split_once('[')?.0));
+    names.filter(|it| !matches!(*it, "std" | "core" | "alloc"))
 }
 
 /// Picks the items out of the dump of the HIR, each on one line. Layout tells where each ends.
