@@ -57,9 +57,21 @@ def reachable(value: object) -> Iterator[Any]:
                 worklist.append(part)
 
 
+def is_table(value: object) -> bool:
+    return isinstance(value, (dict, MappingProxyType, bytearray, *CONTAINERS)) and not isinstance(value, enum.Enum)
+
+
+def tables_in(value: object) -> Iterator[object]:
+    """Gives a table and its rows. It stops at an object, whose attributes are checked where they are read."""
+    if is_table(value):
+        yield value
+        for part in parts_of(value):
+            yield from tables_in(part)
+
+
 def mutable_levels(value: object) -> int:
     """Counts how many times a table must be indexed to get only what cannot be changed."""
-    if isinstance(value, enum.Enum) or not isinstance(value, (dict, MappingProxyType, bytearray, *CONTAINERS)):
+    if not is_table(value):
         return 0
     inner = max(map(mutable_levels, parts_of(value)), default=0)
     return inner + 1 if inner or isinstance(value, MUTABLE_CLASSES) else 0
@@ -167,7 +179,7 @@ class Stability:
         if not mutable_levels(table):
             return True
         if id(table) not in self.verdicts:
-            mutable = {id(part) for part in reachable(table) if isinstance(part, MUTABLE_CLASSES)}
+            mutable = {id(part) for part in tables_in(table) if isinstance(part, MUTABLE_CLASSES)}
             holders = [(name, mutable_levels(value)) for name, value, held in self.holders if held & mutable]
             is_exposed = self.is_reflective or (self.passes_modules and bool(self.accessors))
             is_read = (
