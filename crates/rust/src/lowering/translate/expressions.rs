@@ -3,7 +3,7 @@
 
 use super::Translator;
 use super::value::{Closure, Links, Lowered, Shared, Site, Value, are_alike, coerced, sequence};
-use crate::lowering::layout::{is_opaque, standard_name};
+use crate::lowering::layout::is_opaque;
 use crate::lowering::resolve::Signature;
 use crate::trees::items::last_word;
 use crate::trees::syntax::{Code, Id, Kind, Literal};
@@ -88,7 +88,7 @@ impl Translator<'_, '_> {
         let value = match (&code.kind, &code.operands[..]) {
             (Kind::Variable(_) | Kind::Deref | Kind::Field(..) | Kind::Index, _) => {
                 let site = self.site(code, &mut before)?;
-                before.extend(self.moving(ty));
+                before.extend(self.dropping("a move of", ty, &[&site]));
                 self.read(&site)
             }
             (Kind::Borrow { is_mutable: false }, [target]) if !target.is_place() => {
@@ -170,20 +170,6 @@ impl Translator<'_, '_> {
             return self.refuse("a list of `&mut`s or closures");
         }
         Ok(value.expr)
-    }
-
-    /// Where an opaque value moves decides when it is dropped, and that may run any code.
-    fn moving(&self, ty: &Ty) -> Option<Expr> {
-        fn owns_opaque(ty: &Ty, translator: &Translator<'_, '_>) -> bool {
-            let holds_opaque = translator.world.ir(ty).contains(&is_opaque);
-            let is_holder = matches!(standard_name(ty), "()" | "Option" | "Result");
-            holds_opaque
-                && !ty.is("&")
-                && (!is_holder || ty.args.iter().any(|it| owns_opaque(it, translator)))
-        }
-        let code = format!("a move of `{ty}`");
-        owns_opaque(ty, self)
-            .then(|| self.unknown(code.clone(), code, Effect::Any, Vec::new(), Type::UNIT))
     }
 
     /// The value of a constant generic argument.

@@ -73,9 +73,15 @@ impl Translator<'_, '_> {
             // The right side runs first.
             (Kind::Assign | Kind::Update(_), [place, right]) => {
                 let value = self.value(right)?;
-                let mut site = self.store("value", value, self.ir(&right.ty), &mut before);
-                let mut value = self.read(&site);
-                site = self.site(place, &mut before)?;
+                let new = self.store("value", value, self.ir(&right.ty), &mut before);
+                let mut value = self.read(&new);
+                let site = self.site(place, &mut before)?;
+                // A variable that is not `mut` is given its first value.
+                if !matches!(&place.kind, Kind::Variable(id) if !self.frame().mutable.contains(id))
+                {
+                    let ty = self.ty(&place.ty);
+                    before.extend(self.dropping("an assignment to", &ty, &[&site, &new]));
+                }
                 if let Kind::Update(name) = &code.kind {
                     let old = self.read(&site).expr;
                     value = self

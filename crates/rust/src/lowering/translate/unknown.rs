@@ -4,6 +4,7 @@
 use super::Translator;
 use super::functions::plain_name;
 use super::value::{Hop, Links, Lowered, Site, Value};
+use crate::lowering::layout::{is_opaque, standard_name};
 use crate::lowering::resolve::{owner, parent};
 use crate::trees::items::last_word;
 use crate::trees::ty::{Sort, Ty};
@@ -166,6 +167,24 @@ impl Translator<'_, '_> {
             expr: self.between(before, call, after),
             links,
         })
+    }
+
+    /// Moves and assignments decide which opaque value is dropped when, and that may run any code.
+    /// `sites` hold values of the type `ty`.
+    pub(super) fn dropping(&mut self, action: &str, ty: &Ty, sites: &[&Site]) -> Option<Expr> {
+        if !self.owns_opaque(ty) {
+            return None;
+        }
+        let values = sites.iter().map(|it| Argument::Value(self.read(it).expr));
+        let (code, arguments) = (format!("{action} `{ty}`"), values.collect());
+        Some(self.unknown(code.clone(), code, Effect::Any, arguments, Type::UNIT))
+    }
+
+    fn owns_opaque(&self, ty: &Ty) -> bool {
+        let is_holder = matches!(standard_name(ty), "()" | "Option" | "Result");
+        self.world.ir(ty).contains(&is_opaque)
+            && !ty.is("&")
+            && (!is_holder || ty.args.iter().any(|it| self.owns_opaque(it)))
     }
 
     /// Reads or writes through a `&mut` whose target is not known.
