@@ -66,8 +66,8 @@ pub fn lines_of_code(code: &str) -> Vec<String> {
 /// The length of the block comment that starts `text`. Such comments nest.
 fn comment_length(text: &str) -> usize {
     static BRACKET: LazyLock<Regex> = LazyLock::new(|| Regex::new("/-|-/").expect("valid"));
-    // The dash of a doc comment's opening is not the start of its end.
-    let opening = if text.starts_with("/--") { 3 } else { 2 };
+    // Lean looks at the third character only to tell a doc comment, so it starts no bracket.
+    let opening = 2 + text[2..].chars().next().map_or(0, char::len_utf8);
     let mut depth = 1;
     for bracket in BRACKET.find_iter(&text[opening..]) {
         depth += if bracket.as_str() == "/-" { 1 } else { -1 };
@@ -86,6 +86,12 @@ mod tests {
     fn code_keeps_its_columns_and_literals_without_its_comments() {
         let code = "-- a\nx \"--\"  -- b\n\n/--/ c -/ y";
         assert_eq!(lines_of_code(code), ["x \"--\"", "          y"]);
+    }
+
+    #[test]
+    fn a_comment_ends_where_lean_ends_it() {
+        assert_eq!(lines_of_code("/-/- -/ code -- -/"), ["        code"]);
+        assert_eq!(lines_of_code("/-é /- -/ hidden -/\n/-"), [""; 0]);
     }
 
     #[test]
