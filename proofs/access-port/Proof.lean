@@ -9,19 +9,9 @@ set_option linter.unusedVariables false
 namespace Model
 
 def Ensure.expression (input : Input) (upstream : Outcome) : Bool :=
-  let value : Bool :=
-    match upstream.returned with
-    | none => true
-    | some _ => false
-  if ¬value then
-    if (input.request.path.length : Int) ≤ 64 then true else
-    let value' : Bool :=
-      match upstream.returned with
-      | none => false
-      | some content => content
-    decide (¬value')
-  else
-    false
+  match upstream.returned with
+  | none => false
+  | some content => decide ((input.request.path.length : Int) ≤ 64 ∨ ¬content)
 
 def ensure_loop (items' : List Rule) (items : List Rule') : List Rule' :=
   match items' with

@@ -1,4 +1,4 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: e2b0078bb1b7
+-- Written by `twinfuzz model`, which will replace it. Checksum: b8ff07b2b9db
 import Upstream
 
 set_option autoImplicit false
@@ -9,19 +9,9 @@ set_option linter.unusedVariables false
 namespace Model
 
 def Ensure.expression (input : Input) (upstream : Outcome) : Bool :=
-  let value : Bool :=
-    match upstream.returned with
-    | none => true
-    | some _ => false
-  if ¬value then
-    if (input.request.path.length : Int) ≤ 64 then true else
-    let value' : Bool :=
-      match upstream.returned with
-      | none => false
-      | some content => content
-    decide (¬value')
-  else
-    false
+  match upstream.returned with
+  | none => false
+  | some content => decide ((input.request.path.length : Int) ≤ 64 ∨ ¬content)
 
 def ensure_loop (items' : List Rule) (items : List Rule') : List Rule' :=
   match items' with

@@ -1,4 +1,4 @@
--- Written by `twinfuzz model`, which will replace it. Checksum: f63cf2dff80f
+-- Written by `twinfuzz model`, which will replace it. Checksum: 6693658f8f13
 
 set_option autoImplicit false
 set_option maxRecDepth 10000
@@ -18,6 +18,13 @@ macro:max "text!" text:str : term =>
 
 /-- Each use comes after a test that the index is inside the list. -/
 def itemAt {β : Type} [Inhabited β] (list : List β) (index : Int) : β := list.getD index.toNat default
+
+theorem itemAt_cons {β : Type} [Inhabited β] (first : β) (rest : List β) (index : Int) :
+    itemAt (first :: rest) index = if index ≤ 0 then first else itemAt rest (index - 1) := by
+  unfold itemAt
+  split
+  · rw [show index.toNat = 0 by omega]; rfl
+  · rw [show index.toNat = (index - 1).toNat + 1 by omega]; rfl
 
 @[simp, grind =] theorem ok_bind {ε β γ : Type} (value : β) (next : β → Except ε γ) : Except.ok value >>= next = next value := rfl
 

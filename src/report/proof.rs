@@ -46,7 +46,9 @@ pub fn next_step(pair: &PairReport) -> Option<&'static str> {
              keep the inputs that reach it out with `assume`. `twinfuzz check` still tests the pair."
         }
         ProofStatus::Open if !proof.goals.is_empty() => {
-            "Finish the proof, and run this again. A loop needs a lemma that states its invariant."
+            "The theorem may be false on an input that the search missed: `twinfuzz prove` looks \
+             for one. If it finds none, finish the proof and run this again. A loop needs a lemma \
+             that states its invariant."
         }
         _ => return None,
     })

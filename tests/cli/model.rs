@@ -57,7 +57,8 @@ fn a_rule_is_proved_and_its_folder_loses_nothing_of_the_users() {
     // Upstream's lines move, the port's code changes, and the user edits two files.
     project.write("up.py", format!("\n\n{RULE}"));
     project.write("port.rs", PORT.replace("count == 0", "count < 1"));
-    let edited = project.read("proofs/due/Support.lean") + "def mine := 1\n";
+    // Lean takes this for code between two comments.
+    let edited = project.read("proofs/due/Support.lean") + "/-/- -/ def mine := 1 -- -/\n";
     project.write("proofs/due/Support.lean", &edited);
     project.write("proofs/due/Proof.lean", "example : True := sorry\n");
     let before = project.shell("cksum proofs/due/*").stdout;
@@ -78,6 +79,32 @@ fn a_rule_is_proved_and_its_folder_loses_nothing_of_the_users() {
     assert_eq!(project.read("proofs/due/Support.lean.edited1"), edited);
     assert!(project.read("proofs/due/Port.lean").contains("count < 1"));
     assert!(!project.path("proofs/due/Port.lean.edited1").exists());
+}
+
+#[test]
+fn a_table_and_a_changed_argument_are_proved_with_a_short_statement() {
+    let Some(_) = tool("lean") else { return };
+    let code = "def table(log: list[int], size: int | None):
+    if size is not None:
+        log.append([5, 8, 13][size])
+
+
+def tests(log: list[int], size: int | None):
+    if size is None:
+        return
+    if not -3 <= size < 3:
+        raise IndexError
+    log.append(5 if size % 3 == 0 else 8 if size % 3 == 1 else 13)
+";
+    let project = Project::new(&[("f.py", code)]);
+    let report = project.report(&format!("model f.py:table f.py:tests --to out {FLAGS}"));
+    assert_eq!(report.exits(0).pair()["proof"]["status"], "proved");
+    let [statement, model] = ["out/Statement.lean", "out/Upstream.lean"].map(|it| project.read(it));
+    assert!(
+        statement.contains(":= Upstream.table log size"),
+        "{statement}"
+    );
+    assert_eq!(model.matches("match size with").count(), 1, "{model}");
 }
 
 #[test]

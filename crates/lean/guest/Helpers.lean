@@ -47,6 +47,14 @@ def absOf {α : Type} [OrderedField α] (x : α) : α := if x < 0 then -x else x
 /-- Each use comes after a test that the index is inside the list. -/
 def itemAt {β : Type} [Inhabited β] (list : List β) (index : Int) : β := list.getD index.toNat default
 
+-- helper: itemAt_cons itemAt
+theorem itemAt_cons {β : Type} [Inhabited β] (first : β) (rest : List β) (index : Int) :
+    itemAt (first :: rest) index = if index ≤ 0 then first else itemAt rest (index - 1) := by
+  unfold itemAt
+  split
+  · rw [show index.toNat = 0 by omega]; rfl
+  · rw [show index.toNat = (index - 1).toNat + 1 by omega]; rfl
+
 -- helper: sliceOf
 def sliceOf {β : Type} (list : List β) (start stop : Int) : List β := (list.take stop.toNat).drop start.toNat
 

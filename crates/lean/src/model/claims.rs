@@ -4,7 +4,8 @@
 
 use super::effects::Effects;
 use super::flatten::Flat;
-use super::flow::{Block, End, Kind, Pattern, Step, Term, Variable};
+use super::flow::{Arm, Block, End, Kind, Pattern, Step, Term, Variable};
+use super::forms::form;
 use super::simplify::simplify;
 use std::collections::BTreeMap;
 use twinfuzz_ir::{Function, LocalId, Op, Type};
@@ -81,6 +82,8 @@ pub fn condense(flat: &mut Flat, parameters: &[LocalId], inlined: &BTreeMap<Stri
         let before = flat.body.clone();
         while substitute(&mut flat.body, parameters) {}
         flat.body.visit_mut(&mut to_term);
+        flat.body.visit_mut(&mut drop_rebuilding_match);
+        flat.body.visit_mut(&mut drop_repacking);
         if flat.body == before {
             return;
         }
@@ -116,6 +119,62 @@ fn substitute(body: &mut Block, parameters: &[LocalId]) -> bool {
             .for_each(|it| it.replace(local, &term));
     });
     true
+}
+
+/// Whether a term only puts these variables, or units in the place of missing ones, in a row.
+fn is_made_of(term: &Term, locals: &[Option<LocalId>]) -> bool {
+    let is_it = |(part, local): (&Term, &Option<LocalId>)| match local {
+        Some(local) => part.clone().without_idle_cast().kind == Kind::Local(*local),
+        None => *part == Term::unit(),
+    };
+    term.operands.len() == locals.len() && term.operands.iter().zip(locals).all(is_it)
+}
+
+/// The tuple that an arm gives, with the subject for its first part, if that part is the subject.
+fn with_subject(arm: &Arm, subject: &Term) -> Option<Term> {
+    let (Pattern::Variant(index), [], End::Return(tuple)) =
+        (arm.pattern, &arm.body.steps[..], &arm.body.end)
+    else {
+        return None;
+    };
+    let mut tuple = tuple.clone().without_idle_cast();
+    let first = tuple.operands.first()?.clone().without_idle_cast();
+    let is_subject = tuple.kind == Kind::Make
+        && first.kind == Kind::Variant(index)
+        && form(&first.ty) == form(&subject.ty)
+        && is_made_of(&first, &arm.bindings);
+    let mut others = tuple.operands[1..].iter().flat_map(Term::reads);
+    if !is_subject || others.any(|it| arm.bindings.contains(&Some(it))) {
+        return None;
+    }
+    tuple.operands[0] = subject.clone();
+    Some(tuple)
+}
+
+/// Removes a match whose arms only build its subject again, as a run with changed arguments has.
+fn drop_rebuilding_match(block: &mut Block) {
+    let End::Match(subject, arms) = &block.end else {
+        return;
+    };
+    let tuples = Vec::from_iter(arms.iter().map(|it| with_subject(it, subject)));
+    if let Some(Some(tuple)) = tuples.first()
+        && tuples.iter().all(|it| it.as_ref() == Some(tuple))
+    {
+        block.end = End::Return(tuple.clone());
+    }
+}
+
+/// Gives a tuple as it is, where it would be taken apart and put together.
+fn drop_repacking(block: &mut Block) {
+    if let (Some((Step::Unpack(locals, whole), _)), End::Return(tuple)) =
+        (block.steps.last(), &block.end)
+        && tuple.kind == Kind::Make
+        && form(&tuple.ty) == form(&whole.ty)
+        && is_made_of(tuple, &Vec::from_iter(locals.iter().copied().map(Some)))
+    {
+        block.end = End::Return(whole.clone());
+        block.steps.pop();
+    }
 }
 
 fn returned(block: &Block) -> Option<&Term> {

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | The claim is cut into hypotheses and conclusions | `theory` |
 //! | The program is analysed as a whole | `effects`, `messages`, `forms`, `types` |
-//! | Each function becomes blocks whose terms have no effects | `measure`, `flatten`, `flow`, `simplify`, `claims` |
+//! | Each function becomes blocks whose terms have no effects | `measure`, `flatten`, `flow`, `simplify`, `matches`, `claims` |
 //! | The blocks are written as definitions | `writer`, `recursion`, `bodies`, `loops`, `terms`, `operators`, `helpers`, `names`, `phrase`, `layout` |
 //! | The theorems are written | `statement`, `tactics` |
 //! | The files are compiled, run and audited | `trial`, `workbench` |
@@ -18,6 +18,7 @@ mod forms;
 mod helpers;
 mod layout;
 mod loops;
+mod matches;
 mod measure;
 mod messages;
 mod names;

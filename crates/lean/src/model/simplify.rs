@@ -3,6 +3,7 @@
 
 use super::flatten::Flat;
 use super::flow::{Block, End, Kind, Liveness, Locals, Step, Term, Variable};
+use super::matches::{drop_repeated_matches, is_trivial, thread_flag};
 use twinfuzz_ir::{LocalId, Type};
 
 pub fn simplify(flat: &mut Flat, parameters: &[LocalId]) {
@@ -10,6 +11,8 @@ pub fn simplify(flat: &mut Flat, parameters: &[LocalId]) {
         let before = flat.body.clone();
         flat.body.visit_mut(&mut inline_scopes);
         flat.body.visit_mut(&mut inline_exits);
+        flat.body.visit_mut(&mut thread_flag);
+        drop_repeated_matches(&mut flat.body, parameters);
         drop_known_tests(&mut flat.body, Vec::new());
         while propagate_copy(flat, parameters) {}
         let mut at = flat.body.liveness();
@@ -20,24 +23,6 @@ pub fn simplify(flat: &mut Flat, parameters: &[LocalId]) {
         if flat.body == before {
             return;
         }
-    }
-}
-
-/// Whether a block is as short as a jump to it.
-fn is_trivial(block: &Block) -> bool {
-    let computes = |it: &Term| {
-        !matches!(
-            it.kind,
-            Kind::Local(_) | Kind::Literal(_) | Kind::Make | Kind::Variant(_)
-        )
-    };
-    let only_wraps = |(step, _): &(Step, _)| matches!(step, Step::Set(_, it) if !it.any(&computes));
-    match &block.end {
-        End::Jump(_) | End::Unreachable => {
-            block.steps.len() < 2 && block.steps.iter().all(only_wraps)
-        }
-        End::Return(term) | End::Fail(term) => block.steps.is_empty() && !term.any(&computes),
-        _ => false,
     }
 }
 

@@ -210,11 +210,19 @@ impl Tactics {
                 .filter(|it| it.1 != "_")
                 .map(|(name, it)| format!("all_goals rcases {name} with {it}")),
         );
-        start.push(wrapped("all_goals simp", &all) + " at *");
-        let start = start.join("\n  ");
+        let start_with = |names: &[String]| {
+            let unfolding = wrapped("all_goals simp", names) + " at *";
+            [&start[..], &[unfolding]].concat().join("\n  ")
+        };
+        // A constant table becomes a chain of tests on the index, which `grind` can split.
+        let for_tables = all.iter().map(|name| match name.as_str() {
+            "itemAt" => writer.types.helper(Helper::Written("itemAt_cons")),
+            _ => name.clone(),
+        });
+        let (by_tables, start) = (start_with(&Vec::from_iter(for_tables)), start_with(&all));
 
         let first = format!(
-            "{}{start}\n  all_goals {GRIND}",
+            "{}{by_tables}\n  all_goals {GRIND}",
             clearing.map_or(String::new(), |it| it + "\n  ")
         );
         let mut scripts = vec![first];

@@ -217,7 +217,10 @@ impl Terms<'_> {
             Type::Record(_) => {
                 let members = self.types.declaration(ty).members.iter().zip(parts);
                 let fields = Vec::from_iter(members.map(|(name, it)| format!("{name} := {it}")));
-                Phrase::name(format!("{{ {} }}", listed(&fields))).untyped()
+                match fields[..] {
+                    [] => Phrase::name("{}").untyped(),
+                    _ => Phrase::name(format!("{{ {} }}", listed(&fields))).untyped(),
+                }
             }
             _ => Phrase::tuple(parts),
         }

@@ -30,6 +30,8 @@ const LONGEST_TRIAL: Duration = Duration::from_secs(180);
 /// A goal that is written into the proof is cut after this many lines.
 const MOST_GOAL_LINES: usize = 60;
 const GOALS_LEFT: &str = "The models are tested and the theorem is stated. These goals are left.";
+const OUT_OF_STEP: &str = ". Copy it from Statement.lean, or delete Proof.lean to have the stock \
+    tactics tried again.";
 
 pub struct Bench {
     pub tactics: Tactics,
@@ -248,9 +250,13 @@ impl Workbench for Bench {
         {
             return Ok(Err(rejection));
         }
+        let advice = match first.rule {
+            Rule::Missing | Rule::Statement | Rule::Definition => OUT_OF_STEP,
+            _ => "",
+        };
         Ok(Err(Rejection {
             message: format!(
-                "The audit rejects the proof. {}: {}",
+                "The audit rejects the proof. {}: {}{advice}",
                 first.rule.demand(),
                 first.message
             ),
