@@ -15,8 +15,8 @@ use twinfuzz_rust::Extension;
 use twinfuzz_side::worker::{Hosted, Program};
 use twinfuzz_side::{
     BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Inventory, Language,
-    Location, Lowering, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side, Target,
-    Unsupported,
+    Location, Lowering, LoweringJob, Members, Opaque, Outline, Quirks, Recorder, Scripting, Side,
+    Target, Unsupported,
 };
 use twinfuzz_value::{Json, Shape, Signature, Value};
 
@@ -63,7 +63,7 @@ struct FunctionDescription {
 }
 
 /// A target with the interpreter that imports it.
-pub(crate) struct Importer<'a> {
+struct Importer<'a> {
     context: &'a BuildContext,
     program: Program,
     /// The target as messages name it.
@@ -82,7 +82,7 @@ fn path_text(path: &Path) -> String {
 }
 
 impl<'a> Importer<'a> {
-    pub(crate) fn new(request: &BuildRequest, context: &'a BuildContext) -> Result<Self> {
+    fn new(request: &BuildRequest, context: &'a BuildContext) -> Result<Self> {
         let target = &request.target;
         let (file, label) = match &target.location {
             Location::File(path) => {
@@ -133,7 +133,7 @@ impl<'a> Importer<'a> {
         Self::new(&request, context)
     }
 
-    pub(crate) fn ask<T: DeserializeOwned>(&self, mut query: serde_json::Value) -> Result<T> {
+    fn ask<T: DeserializeOwned>(&self, mut query: serde_json::Value) -> Result<T> {
         let step = format!("importing {}", self.label);
         self.context.control.report(Progress::Step(step));
         query["side"] = self.spec.clone();
@@ -297,6 +297,19 @@ impl Frontend for Python {
 
     fn lowering(&self) -> Option<&dyn Lowering> {
         Some(self)
+    }
+}
+
+impl Lowering for Python {
+    fn lower(
+        &self,
+        request: &BuildRequest,
+        jobs: &[LoweringJob<'_>],
+        context: &BuildContext,
+    ) -> Result<Vec<Result<twinfuzz_ir::Program, Unsupported>>> {
+        let answers: Vec<lowering::Lowered> =
+            Importer::new(request, context)?.ask(lowering::query(request, jobs))?;
+        answers.into_iter().map(lowering::read).collect()
     }
 }
 

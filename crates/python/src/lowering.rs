@@ -1,11 +1,11 @@
-//! Translates Python to the intermediate language. `twinfuzz_host/lowering` does all the work.
+//! The query that has Python translated to the intermediate language, and its answer.
+//! `twinfuzz_host/lowering` does all the work.
 
-use crate::frontend::{Importer, Python};
 use serde::Deserialize;
 use serde_json::json;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_ir::Program;
-use twinfuzz_side::{BuildContext, BuildRequest, Lowering, LoweringJob, Root, Unsupported};
+use twinfuzz_side::{BuildRequest, LoweringJob, Root, Unsupported};
 
 /// A program comes as JSON within JSON, as it may be nested deeper than serde reads by default.
 pub type Lowered = Result<String, Unsupported>;
@@ -22,23 +22,14 @@ pub fn read(lowered: Lowered) -> Result<Result<Program, Unsupported>> {
     program.map(Ok).map_err(unreadable)
 }
 
-impl Lowering for Python {
-    fn lower(
-        &self,
-        request: &BuildRequest,
-        jobs: &[LoweringJob<'_>],
-        context: &BuildContext,
-    ) -> Result<Vec<Result<Program, Unsupported>>> {
-        let jobs = Vec::from_iter(jobs.iter().map(|job| match job.root {
-            Root::Target { function, given } => {
-                json!({"function": function, "given": given, "mutant": job.mutant})
-            }
-            Root::Enclosing { file, offset } => {
-                json!({"file": file, "offset": offset, "mutant": job.mutant})
-            }
-        }));
-        let query = json!({"jobs": jobs, "functions": request.functions});
-        let answers: Vec<Lowered> = Importer::new(request, context)?.ask(query)?;
-        answers.into_iter().map(read).collect()
-    }
+pub fn query(request: &BuildRequest, jobs: &[LoweringJob<'_>]) -> serde_json::Value {
+    let jobs = Vec::from_iter(jobs.iter().map(|job| match job.root {
+        Root::Target { function, given } => {
+            json!({"function": function, "given": given, "mutant": job.mutant})
+        }
+        Root::Enclosing { file, offset } => {
+            json!({"file": file, "offset": offset, "mutant": job.mutant})
+        }
+    }));
+    json!({"jobs": jobs, "functions": request.functions})
 }

@@ -7,10 +7,11 @@
 use super::Models;
 use super::errors::Sampler;
 use super::runs::Ending;
+use super::types::is_container;
 use super::views::Viewer;
 use super::writer::{Writer, call, not, parts};
 use std::collections::BTreeSet;
-use twinfuzz_ir::{Expr, ListKind, Program, Type};
+use twinfuzz_ir::{Expr, Program, Type};
 use twinfuzz_value::{Outcome, Value};
 
 /// The aspects of facets that are the same for all objects of a class.
@@ -67,14 +68,6 @@ pub(super) fn class_parts(models: &Models<'_>) -> Vec<ClassPart> {
         }
     }
     all
-}
-
-pub(super) fn is_container(ty: &Type) -> bool {
-    match ty {
-        Type::Tuple(parts) => !parts.is_empty(),
-        Type::List(kind, _) => *kind != ListKind::Text,
-        _ => false,
-    }
 }
 
 fn is_enumeration(ty: &Type) -> bool {

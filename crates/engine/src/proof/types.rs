@@ -35,6 +35,14 @@ pub(super) fn undeclared_type(shape: &Shape) -> Type {
     typing.type_of(shape)
 }
 
+pub(super) fn is_container(ty: &Type) -> bool {
+    match ty {
+        Type::Tuple(parts) => !parts.is_empty(),
+        Type::List(kind, _) => *kind != ListKind::Text,
+        _ => false,
+    }
+}
+
 pub(super) fn parameter_shapes(pair: &Pair) -> &[Shape] {
     match &pair.domain {
         Shape::Record(_, parameters) => parameters,

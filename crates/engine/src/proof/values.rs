@@ -3,7 +3,7 @@
 //! Where two forms have no content, as two unit variants, the oracle itself is asked.
 //! `collections.rs` has the part for lists, sets, maps and records.
 
-use super::classes::is_container;
+use super::types::is_container;
 use super::views::{View, Viewer};
 use super::writer::{self, Writer, all_of, any_of, at_most, equal, not, to_float};
 use crate::oracle::{Agreement, Oracle, Unordered};

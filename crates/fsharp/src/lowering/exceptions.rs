@@ -4,6 +4,7 @@
 //! the user's. A handler is lowered once for each failure that can reach it, so its tests of the
 //! class are decided while lowering.
 
+use super::failures::failure;
 use super::lowerer::{Lowered, Lowerer, Role};
 use super::matches::matching;
 use super::text::effects;
@@ -39,15 +40,6 @@ const CLASSES: [(&str, &str); 17] = [
     ("System.NullReferenceException", SYSTEM),
     ("System.OverflowException", ARITHMETIC),
 ];
-
-/// The failure for one of the library's exceptions.
-pub fn failure(name: &str) -> Arc<Failure> {
-    Arc::new(Failure {
-        class: FailureClass::Error,
-        name: Some(name.to_owned()),
-        fields: Vec::new(),
-    })
-}
 
 fn library_class(failure: &Failure) -> Option<&'static str> {
     let mut classes = CLASSES.iter().map(|(class, _)| *class);

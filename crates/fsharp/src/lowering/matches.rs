@@ -3,7 +3,7 @@
 //! The tests of one union become one `Match`. The tree reads a case's fields only after testing for
 //! it, so each test leaves a fact that those reads use. A list is matched through `Op::Uncons`.
 
-use super::exceptions;
+use super::failures::failure;
 use super::lowerer::{Fact, Lowered, Lowerer, Role};
 use super::values::{Scope, Value};
 use crate::typed::{Kind, Term};
@@ -137,7 +137,7 @@ impl<'a> Lowerer<'a> {
         }
         arms.sort_by_key(|arm| arm.variant);
         // The cases that the tests around this one have ruled out need an arm too.
-        let unreachable = || Expr::raise(exceptions::failure("MatchFailureException"), Vec::new());
+        let unreachable = || Expr::raise(failure("MatchFailureException"), Vec::new());
         let rest = (arms.len() < count).then(|| rest.unwrap_or_else(unreachable));
         Ok(matching(matched(&subject), arms, rest, ty))
     }

@@ -12,6 +12,7 @@ mod comparisons;
 mod conversions;
 mod entry;
 mod exceptions;
+mod failures;
 mod library;
 mod loops;
 mod lowerer;

@@ -3,7 +3,7 @@
 //! A string is modelled by its code points, while .NET counts units of UTF-16. The two agree on
 //! equality and concatenation. `Models.fs` has the functions for which they do not.
 
-use super::exceptions::failure;
+use super::failures::failure;
 use super::lowerer::{Lowered, Lowerer};
 use super::values::{Closure, Code, Scope, Value};
 use crate::typed::types::Form;

@@ -21,7 +21,7 @@ use question::{Change, Question, QuestionKey};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use tracing::{debug, debug_span};
-use translation::{changed_programs, integer_bounds, whole_program};
+use translation::{changed_programs, integer_bounds, lower, whole_program};
 use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::Program;
@@ -32,12 +32,15 @@ use twinfuzz_value::Value;
 /// The work for all the proofs of a module, and for all its searches for inputs.
 const UNITS_FOR_PROOFS: u64 = 300_000_000;
 const UNITS_FOR_INPUTS: u64 = 90_000_000;
+/// The work for the questions that are waived or in the baseline. Nothing depends on their proofs, and
+/// each run would try them again.
+const UNITS_FOR_ACCEPTED: u64 = 16_000_000;
 /// The work for the search for one input.
 const UNITS_PER_INPUT: u64 = 30_000_000;
 /// What translating the code for one question is charged.
 const UNITS_PER_TRANSLATION: u64 = 100_000;
 /// So many questions are translated at once.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 /// A model is tested on at most so many of the known inputs.
 const MOST_TESTED_INPUTS: usize = 256;
 
@@ -45,6 +48,7 @@ const MOST_TESTED_INPUTS: usize = 256;
 pub struct Solving<'a> {
     solver: &'a Solver,
     for_proofs: Work,
+    for_accepted: Work,
     for_inputs: Work,
     effort: Effort,
     /// For each question that a proof was tried for, whether more effort might give one.
@@ -53,7 +57,7 @@ pub struct Solving<'a> {
     models: FxHashMap<(String, usize), Option<Rc<SideModel<'a>>>>,
     /// For each side, whether a model of it has disagreed with the real code.
     is_distrusted: [bool; 2],
-    /// Whether caught mutants are asked about too, without a limit on the module's work.
+    /// Whether caught mutants are asked about too, as if waived, and without a limit on the work for those.
     asks_about_caught: bool,
     notes: Vec<String>,
 }
@@ -65,10 +69,11 @@ impl<'a> Solving<'a> {
         Self {
             solver,
             asks_about_caught,
-            for_proofs: Work::new(if asks_about_caught {
+            for_proofs: Work::new(UNITS_FOR_PROOFS),
+            for_accepted: Work::new(if asks_about_caught {
                 u64::MAX
             } else {
-                UNITS_FOR_PROOFS
+                UNITS_FOR_ACCEPTED
             }),
             for_inputs: Work::new(UNITS_FOR_INPUTS),
             effort: Effort::Quick,
@@ -97,8 +102,8 @@ impl<'a> Solving<'a> {
             .extend(questions.iter().map(|it| (it.key(), false)));
         for batch in batches(&questions) {
             let side = batch[0].side;
-            if self.for_proofs.left() == 0 {
-                break;
+            if self.work_for(&batch[0]).left() == 0 {
+                continue;
             }
             let step = format!(
                 "asking {} whether what is left changes nothing",
@@ -132,6 +137,14 @@ impl<'a> Solving<'a> {
         Ok(())
     }
 
+    fn work_for(&self, question: &Question) -> &Work {
+        if question.is_accepted {
+            &self.for_accepted
+        } else {
+            &self.for_proofs
+        }
+    }
+
     /// Proves what it can of the function around each change, with any arguments at all. Gives the
     /// questions that are left.
     fn prove_for_any_caller<'q>(
@@ -139,7 +152,6 @@ impl<'a> Solving<'a> {
         campaign: &Campaign<'a>,
         batch: &'q [Question],
     ) -> Result<Vec<&'q Question>> {
-        let job = campaign.job();
         if self.is_distrusted[batch[0].side] {
             return Ok(Vec::new());
         }
@@ -152,13 +164,10 @@ impl<'a> Solving<'a> {
                 mutant: Some(it),
             }));
         }
-        self.for_proofs
+        self.work_for(&batch[0])
             .spend(UNITS_PER_TRANSLATION * batch.len() as u64);
-        let mut programs = job
-            .pair
-            .lower(batch[0].side, &jobs, job.context)?
-            .into_iter();
-        let mut next = || programs.next().and_then(Result::ok);
+        let mut programs = lower(campaign, batch[0].side, &jobs)?.into_iter();
+        let mut next = || programs.next().flatten();
         let mut open = Vec::new();
         for question in batch {
             let original = next();
@@ -188,7 +197,7 @@ impl<'a> Solving<'a> {
         };
         let Some(model) = self
             .model(member, side)?
-            .filter(|_| self.for_proofs.left() > 0)
+            .filter(|_| self.work_for(questions[0]).left() > 0)
         else {
             return Ok(vec![Equivalence::NotProved; questions.len()]);
         };
@@ -209,7 +218,7 @@ impl<'a> Solving<'a> {
         let is_covered =
             |it: &Question| functions.contains(&it.function) && it.is_whole_in(&model.program);
         let covered = Vec::from_iter(questions.iter().copied().filter(|it| is_covered(it)));
-        self.for_proofs
+        self.work_for(questions[0])
             .spend(UNITS_PER_TRANSLATION * covered.len() as u64);
         let mut changed = changed_programs(member, &model, &covered)?.into_iter();
         let bounds = integer_bounds(member, &model.program);
@@ -244,7 +253,7 @@ impl<'a> Solving<'a> {
             changed,
             callers,
             self.effort,
-            &self.for_proofs,
+            self.work_for(question),
             control,
         )?;
         if answer == Equivalence::Undecided && self.effort == Effort::Quick {
@@ -253,7 +262,7 @@ impl<'a> Solving<'a> {
         debug!(
             root = original.entry,
             ?answer,
-            work_left = self.for_proofs.left(),
+            work_left = self.work_for(question).left(),
             "compared two models"
         );
         Ok(answer)
@@ -390,9 +399,9 @@ pub fn note_without_solver<'c, 'a: 'c>(
     })
 }
 
-/// Runs of questions about one side.
+/// Runs of questions that are about one side, and are all accepted or all not.
 fn batches(questions: &[Question]) -> impl Iterator<Item = &[Question]> {
     questions
-        .chunk_by(|a, b| a.side == b.side)
+        .chunk_by(|a, b| (a.side, a.is_accepted) == (b.side, b.is_accepted))
         .flat_map(|it| it.chunks(BATCH))
 }

@@ -74,7 +74,8 @@ impl Question {
             if status == MutantStatus::Survived
                 || (with_caught && matches!(status, MutantStatus::Caught(_)))
             {
-                let is_accepted = job.accepts(&regions.waiver_ids(id, mutant))
+                let is_accepted = status != MutantStatus::Survived
+                    || job.accepts(&regions.waiver_ids(id, mutant))
                     || campaign.is_waived_table(mutant.function);
                 let (span, change) = (mutant.span.clone(), Change::Mutant(mutant.clone()));
                 add(

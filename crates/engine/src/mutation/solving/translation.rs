@@ -1,4 +1,4 @@
-//! Translates a member's whole function, with and without changes.
+//! Translates a member's code, with and without changes.
 
 use super::question::Question;
 use crate::mutation::campaign::Campaign;
@@ -37,7 +37,7 @@ fn lower_whole(
     side: usize,
     mutants: &[Option<(&str, &Mutant)>],
 ) -> Result<Vec<Option<Program>>> {
-    let (pair, context) = (member.job().pair, member.job().context);
+    let pair = member.job().pair;
     let signature = pair.sides().nth(side).and_then(|it| it.signature.as_ref());
     let Some(signature) = signature.filter(|_| pair.object.is_none() && !mutants.is_empty()) else {
         return Ok(vec![None; mutants.len()]);
@@ -47,11 +47,24 @@ fn lower_whole(
         given: &given_types(pair)[..signature.parameters.len()],
     };
     let jobs = Vec::from_iter(mutants.iter().map(|&mutant| LoweringJob { root, mutant }));
-    Ok(pair
-        .lower(side, &jobs, context)?
-        .into_iter()
-        .map(Result::ok)
-        .collect())
+    lower(member, side, &jobs)
+}
+
+/// Gives `None` for each job without a program. The solver only helps a check, so a translator that
+/// fails does not stop one.
+pub fn lower(
+    member: &Campaign<'_>,
+    side: usize,
+    jobs: &[LoweringJob<'_>],
+) -> Result<Vec<Option<Program>>> {
+    let (pair, context) = (member.job().pair, member.job().context);
+    match pair.lower(side, jobs, context) {
+        Ok(programs) => Ok(programs.into_iter().map(Result::ok).collect()),
+        Err(error) => {
+            tracing::debug!(%error, "the translation failed");
+            context.control.check().map(|()| vec![None; jobs.len()])
+        }
+    }
 }
 
 /// The ranges that upstream's signature gives the integer parameters. A port in a dynamic language

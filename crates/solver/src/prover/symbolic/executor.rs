@@ -1,8 +1,8 @@
 //! Runs expressions, branches and calls on symbolic values.
 
 use super::arbitrary::Input;
-use super::comparison::Pieces;
 use super::flow::{Doubt, Evaluated, Flow, Jump, Site, State, Stop, Target, TooHard};
+use super::piece::Pieces;
 use super::value::{Value, Values};
 use crate::prover::term::{Sort, Term};
 use std::sync::Arc;

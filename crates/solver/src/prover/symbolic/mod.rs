@@ -10,7 +10,7 @@
 //! | `flow` | the state, and the jumps that leave an expression |
 //! | `executor`, `operators`, `places`, `loops` | the meaning of each kind of expression |
 //! | `abstraction` | unknown code as uninterpreted functions |
-//! | `comparison` | runs a mutant's piece beside the original's |
+//! | `piece`, `comparison` | runs a mutant's piece beside the original's |
 
 mod abstraction;
 mod arbitrary;
@@ -20,12 +20,13 @@ mod flow;
 mod lists;
 mod loops;
 mod operators;
+mod piece;
 mod places;
 mod value;
 
 pub use arbitrary::Input;
-pub use comparison::{Piece, Pieces};
 pub use executor::{Called, Executor, Loops, Unknowns};
 pub use flow::{Doubt, Site, TooHard};
 pub use operators::MOST_BITS;
+pub use piece::{Piece, Pieces};
 pub use value::Values;
