@@ -8,14 +8,14 @@ from pathlib import Path
 import costs
 import objects
 import peers
-import proofs
+import solver
 
 # Each part, and the option that gives the folder which it needs.
 NEEDS: dict[Callable[..., Iterator[str]], str] = {
     peers.mistakes: "cases",
     peers.rates: "cases",
     objects.objects: "cases",
-    **dict.fromkeys((proofs.decided, proofs.unaided, proofs.soundness), "cases"),
+    **dict.fromkeys((solver.decided, solver.unaided, solver.soundness), "cases"),
     peers.peer_mistakes: "peers",
     peers.peer_rates: "peers",
     **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),

@@ -181,3 +181,11 @@ fn a_type_of_another_crate_is_not_taken_for_one_in_a_module_of_that_name() {
     let expected = [json!(["unsupported", "src/lib.rs", 2])];
     assert_eq!(places(&report), expected, "{}", report.run.text());
 }
+
+#[test]
+fn the_text_of_an_error_that_the_code_reads_needs_a_model() {
+    let code = r#"pub fn f(x: i32) -> usize { Err::<i32, String>(format!("{:?}", Some(x))).unwrap_err().len() }"#;
+    let project = Project::new(&[("f.rs", code)]);
+    let report = project.test_models("f.rs:f f.rs:f", 20).exits(3);
+    assert_eq!(report.pair()["proof"]["status"], "unsupported");
+}

@@ -17,6 +17,7 @@ mod build;
 mod check;
 mod datum;
 mod interpreter;
+mod messages;
 mod operators;
 mod print;
 mod program;

@@ -86,6 +86,10 @@ impl SideBuilder {
                 });
             }
         }
+        programs
+            .iter_mut()
+            .flatten()
+            .for_each(Program::demote_used_messages);
         Ok(programs)
     }
 

@@ -129,7 +129,7 @@ impl Converter<'_> {
                 let converted = self.variant(from, index, fields, wanted);
                 converted.unwrap_or_else(|| {
                     let name = &from.variants[index].name;
-                    writer::unknown(format!("the argument `{name}`"), ty)
+                    writer::unknown(format!("an argument that is the variant `{name}`"), ty)
                 })
             }),
             (_, Type::Enum(_)) => {

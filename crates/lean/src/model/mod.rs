@@ -3,7 +3,7 @@
 //! | step | modules |
 //! |---|---|
 //! | The claim is cut into hypotheses and conclusions | `theory` |
-//! | The program is analysed as a whole | `effects`, `messages`, `forms`, `types` |
+//! | The program is analysed as a whole | `effects`, `forms`, `types` |
 //! | Each function becomes blocks whose terms have no effects | `measure`, `flatten`, `flow`, `simplify`, `matches`, `claims` |
 //! | The blocks are written as definitions | `writer`, `recursion`, `bodies`, `loops`, `terms`, `operators`, `helpers`, `names`, `phrase`, `layout` |
 //! | The theorems are written | `statement`, `tactics` |
@@ -20,7 +20,6 @@ mod layout;
 mod loops;
 mod matches;
 mod measure;
-mod messages;
 mod names;
 mod operators;
 mod phrase;
@@ -86,7 +85,6 @@ impl Assistant for Lean {
             writer.require(entry, &(None, None))?;
         }
         let statement = writer.statement(&outline, &(None, None))?;
-        messages::check(theory.program, &entries)?;
 
         let sides = &SIDES[..entries.len()];
         let preamble = header(sides, "Model") + &paragraphs(&statement.definitions);

@@ -3,11 +3,10 @@
 //! A model has an empty text in its place. That is exact only if the text is just passed around,
 //! so this follows it through variables, calls and failures, in any order of the statements.
 
-use std::collections::{BTreeMap, BTreeSet};
-use twinfuzz_ir::{
+use crate::{
     Argument, Effect, Expr, Failure, Function, Label, LocalId, Node, Op, Place, Program, Step, Type,
 };
-use twinfuzz_side::Unsupported;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A step into a value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,21 +31,34 @@ enum Holder<'a> {
 struct Tracker<'a> {
     program: &'a Program,
     function: &'a Function,
-    line: Option<usize>,
     held: BTreeMap<Holder<'a>, Marks>,
     failures: Vec<&'a Failure>,
-    /// The messages, by their address, with where they are made.
-    origins: Vec<(*const Expr, Unsupported)>,
+    /// The messages, by their address.
+    origins: Vec<*const Expr>,
     looked_at: BTreeSet<usize>,
 }
 
-/// `shown` are the functions whose results count, as do the arguments that they change. A result's
-/// error does not.
-pub fn check(program: &Program, shown: &[&str]) -> Result<(), Unsupported> {
+impl Program {
+    /// Makes each message whose text can be looked at an ordinary unknown. The entry's caller looks
+    /// at its result and at the arguments that it changes, but not at a result's error.
+    pub fn demote_used_messages(&mut self) {
+        let used = used_messages(self);
+        for function in &mut self.functions {
+            function.body.visit_mut(&mut |expr| {
+                let is_used = used.contains(&std::ptr::from_ref(expr));
+                if is_used && let Node::Unknown(unknown) = &mut expr.node {
+                    unknown.effect = Effect::Pure;
+                    unknown.reason += ", whose text is used";
+                }
+            });
+        }
+    }
+}
+
+fn used_messages(program: &Program) -> Vec<*const Expr> {
     let mut tracker = Tracker {
         program,
         function: program.entry_function(),
-        line: None,
         held: BTreeMap::new(),
         failures: Vec::new(),
         origins: Vec::new(),
@@ -55,7 +67,7 @@ pub fn check(program: &Program, shown: &[&str]) -> Result<(), Unsupported> {
     loop {
         let before = tracker.held.clone();
         for function in &program.functions {
-            (tracker.function, tracker.line) = (function, None);
+            tracker.function = function;
             let marks = tracker.follow(&function.body);
             tracker.add(Holder::Result(&function.name), marks);
         }
@@ -63,20 +75,16 @@ pub fn check(program: &Program, shown: &[&str]) -> Result<(), Unsupported> {
             break;
         }
     }
-    for function in shown.iter().filter_map(|it| program.function(it)) {
-        let mut marks = tracker.get(Holder::Result(&function.name));
-        if let Type::Result(..) = function.result {
-            marks = inside(&marks, Inward::Payload(Type::OK, 0));
-        }
-        tracker.look(marks);
-        for parameter in function.parameters.iter().filter(|it| it.is_in_out) {
-            tracker.look(tracker.get(Holder::Local(&function.name, parameter.local)));
-        }
+    let entry = program.entry_function();
+    let mut marks = tracker.get(Holder::Result(&entry.name));
+    if let Type::Result(..) = entry.result {
+        marks = inside(&marks, Inward::Payload(Type::OK, 0));
     }
-    match tracker.looked_at.first() {
-        Some(&origin) => Err(tracker.origins.swap_remove(origin).1),
-        None => Ok(()),
+    tracker.look(marks);
+    for parameter in entry.parameters.iter().filter(|it| it.is_in_out) {
+        tracker.look(tracker.get(Holder::Local(&entry.name, parameter.local)));
     }
+    Vec::from_iter(tracker.looked_at.iter().map(|&it| tracker.origins[it]))
 }
 
 fn inside(marks: &Marks, step: Inward) -> Marks {
@@ -154,8 +162,7 @@ impl<'a> Tracker<'a> {
     }
 
     fn follow(&mut self, expr: &'a Expr) -> Marks {
-        self.line = expr.at.map(|it| it.line).or(self.line);
-        let (name, line) = (self.function.name.as_str(), self.line);
+        let name = self.function.name.as_str();
         let mut inner = Vec::from_iter(expr.children().into_iter().map(|it| self.follow(it)));
         let gathered = |parts: Vec<Marks>, step: &dyn Fn(usize) -> Inward| {
             Marks::from_iter(
@@ -213,14 +220,10 @@ impl<'a> Tracker<'a> {
                 return marks;
             }
             Node::Unknown(unknown) if unknown.effect == Effect::Message => {
-                let known = self.origins.iter().position(|it| std::ptr::eq(it.0, expr));
+                let known = self.origins.iter().position(|it| std::ptr::eq(*it, expr));
                 let origin = known.unwrap_or(self.origins.len());
                 if known.is_none() {
-                    let reason = format!("{}, whose text is used", unknown.reason);
-                    let file = self.function.file.clone();
-                    let line = line.filter(|_| file.is_some());
-                    self.origins
-                        .push((expr, Unsupported { reason, file, line }));
+                    self.origins.push(expr);
                 }
                 return [(Vec::new(), origin)].into();
             }

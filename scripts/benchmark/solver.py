@@ -27,7 +27,8 @@ def unaided(scratch: Path, cases: Path) -> Iterator[str]:
         sum(pair["mutants"][key] for pair in pairs) for key in ("caught", "equivalent", "total")
     )
     clean = sum(not pair["survivors"] for pair in pairs)
-    yield f"{clean} of {len(pairs)} have no survivor; {caught} caught, {equivalent} equivalent, {total - caught} survive"
+    yield f"{clean} of {len(pairs)} have no survivor"
+    yield f"{caught} caught, {equivalent} equivalent, {total - caught} survive"
 
 
 def soundness(scratch: Path, cases: Path) -> Iterator[str]:
