@@ -61,6 +61,32 @@ pub fn thread_flag(block: &mut Block) {
     go_on_with(block, inner);
 }
 
+/// As [`thread_flag`], where the branch starts the next scope, as in `x is None or x > 0`.
+pub fn thread_flag_into_scope(block: &mut Block) {
+    for at in (1..block.steps.len()).rev() {
+        let [
+            first @ (Step::Scope(..), _),
+            (Step::Scope(target, second), _),
+        ] = &block.steps[at - 1..=at]
+        else {
+            continue;
+        };
+        if !second.steps.is_empty() {
+            continue;
+        }
+        let joined = Block {
+            steps: vec![first.clone()],
+            ..second.clone()
+        };
+        let mut threaded = joined.clone();
+        thread_flag(&mut threaded);
+        if threaded != joined {
+            block.steps[at].0 = Step::Scope(*target, threaded);
+            block.steps.remove(at - 1);
+        }
+    }
+}
+
 fn go_on_with(block: &mut Block, mut rest: Block) {
     block.steps.append(&mut rest.steps);
     (block.end, block.line) = (rest.end, rest.line);
@@ -177,6 +203,27 @@ mod tests {
         let none = flagged(true, gives(Term::bool(false)));
         let some = flagged(false, gives(read(CONTENT, Type::Bool)));
         assert_eq!(body, by_option(none, Some(CONTENT), some));
+    }
+
+    #[test]
+    fn a_test_that_starts_a_condition_moves_into_its_scope() {
+        let jump = |target, flag| {
+            after(
+                Step::Set(FLAG, Term::bool(flag)),
+                Block::of(End::Jump(target)),
+            )
+        };
+        let branches = [Block::of(End::Jump(1)), unwrapped()];
+        let condition = Block::of(End::If(read(FLAG, Type::Bool), branches.into()));
+        let rest = gives(Term::bool(true));
+        let mut body = after(
+            Step::Scope(0, by_option(jump(0, true), None, jump(0, false))),
+            after(Step::Scope(1, condition), rest.clone()),
+        );
+        thread_flag_into_scope(&mut body);
+        let some = after(Step::Set(FLAG, Term::bool(false)), unwrapped());
+        let joined = Step::Scope(1, by_option(jump(1, true), None, some));
+        assert_eq!(body, after(joined, rest));
     }
 
     #[test]

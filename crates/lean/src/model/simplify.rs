@@ -3,7 +3,7 @@
 
 use super::flatten::Flat;
 use super::flow::{Block, End, Kind, Liveness, Locals, Step, Term, Variable};
-use super::matches::{drop_repeated_matches, is_trivial, thread_flag};
+use super::matches::{drop_repeated_matches, is_trivial, thread_flag, thread_flag_into_scope};
 use twinfuzz_ir::{LocalId, Type};
 
 pub fn simplify(flat: &mut Flat, parameters: &[LocalId]) {
@@ -12,6 +12,7 @@ pub fn simplify(flat: &mut Flat, parameters: &[LocalId]) {
         flat.body.visit_mut(&mut inline_scopes);
         flat.body.visit_mut(&mut inline_exits);
         flat.body.visit_mut(&mut thread_flag);
+        flat.body.visit_mut(&mut thread_flag_into_scope);
         drop_repeated_matches(&mut flat.body, parameters);
         drop_known_tests(&mut flat.body, Vec::new());
         while propagate_copy(flat, parameters) {}
