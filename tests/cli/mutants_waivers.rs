@@ -97,7 +97,7 @@ fn a_patch_is_caught_or_survives_under_its_files_name() {
     assert_eq!(report.column("survivors", "line"), json!([2]));
     assert_eq!(
         report.pair()["mutants"],
-        json!({"total": plain + 2, "caught": plain + 1, "waived": 0, "unviable": 0})
+        json!({"total": plain + 2, "caught": plain + 1, "waived": 0, "equivalent": 0, "unviable": 0})
     );
     assert_eq!(project.read(PORT), PRICE_RS);
 }
