@@ -75,9 +75,11 @@ impl Solver {
         control: &Control,
     ) -> Result<Equivalence> {
         let compare = |work: &Work| {
+            let mut values = Values::new(false);
+            values.terms.rounds_dividends = true;
             let inquiry = Inquiry {
                 solver: self,
-                values: Values::new(false),
+                values,
                 limit: Limit::Work(work, effort.units() / 4),
                 control,
                 failure: Equivalence::NotProved,

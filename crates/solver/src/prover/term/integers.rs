@@ -255,7 +255,7 @@ impl Terms {
         let quotient = match (self.constant(a), self.constant(b)) {
             (Some(a), Some(b)) => self.int(a.div_floor(b)),
             (_, Some(b)) if b.is_one() => a,
-            (_, Some(divisor)) => {
+            (_, Some(divisor)) if self.rounds_dividends => {
                 let least = self.least_dividend(a, &divisor.clone());
                 self.integer(Kind::Divide, &[least, b], quotient)
             }

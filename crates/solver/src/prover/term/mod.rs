@@ -80,6 +80,9 @@ pub struct Terms {
     /// For an integer, a number that divides all its values. It is zero for the constant zero.
     factors: Vec<BigInt>,
     known: FxHashMap<Rc<Node>, Term>,
+    /// Whether a dividend's constant is rounded down as far as the quotient allows. That makes a
+    /// mutant's term the original's. It hinders where two sides round up in different ways.
+    pub rounds_dividends: bool,
 }
 
 impl Term {
@@ -112,6 +115,7 @@ impl Terms {
             choices: Vec::new(),
             factors: Vec::new(),
             known: FxHashMap::default(),
+            rounds_dividends: false,
         };
         for flag in [false, true] {
             terms.make(Kind::Bool(flag), [], Sort::Bool);

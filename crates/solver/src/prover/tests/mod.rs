@@ -136,6 +136,7 @@ fn each_encoding_computes_what_the_interpreter_does() {
             longest,
         });
         let mut values = Values::new(false);
+        values.terms.rounds_dividends = seed % 3 == 0;
         let mut executor = Executor::new(
             &mut values,
             &program,
