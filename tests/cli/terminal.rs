@@ -141,7 +141,7 @@ fn a_survivor_comes_with_a_diff_and_a_waiver_that_pastes() {
         .says("same-outcome  new.py:2")
         .says("n >= 0");
     let waivers =
-        &run.stdout[run.stdout.find("format = 1").unwrap()..run.stdout.rfind("\nweak: ").unwrap()];
+        &run.stdout[run.stdout.find("format = 1").unwrap()..run.stdout.rfind("\nnotes\n").unwrap()];
     let reasons = regex::Regex::new("(?m)^reason = .*").unwrap();
     let waivers = reasons.replace_all(waivers, "reason = \"Both branches give the same there.\"");
     project.write(
