@@ -323,7 +323,7 @@ fn a_sum_of_many_small_parts_is_closed_in_on() {
 }
 
 #[test]
-fn each_cause_is_listed_once_simplest_first() {
+fn each_cause_is_listed_once_with_wrong_values_first() {
     let upstream =
         "if n < 0:\n    raise ValueError(n)\nreturn text.replace('\\t', ' '), min(n, 4000)";
     let project = python_pair(
@@ -331,7 +331,7 @@ fn each_cause_is_listed_once_simplest_first() {
         upstream,
         "return text, min(abs(n), 4001)",
     );
-    let expected = json!([{"text": "", "n": -1}, {"text": "", "n": 4001}, {"text": "\t", "n": 0}]);
+    let expected = json!([{"text": "", "n": 4001}, {"text": "\t", "n": 0}, {"text": "", "n": -1}]);
     assert_causes(&project, 20_000, expected);
 }
 

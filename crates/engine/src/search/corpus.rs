@@ -236,9 +236,11 @@ impl Corpus {
         Some(at)
     }
 
-    /// An entry to splice parts from. It is `parent` itself in place of a much slower one.
+    /// An entry to splice parts from, by preference an accepted one. It is `parent` itself in place
+    /// of a much slower one.
     pub fn splice_source<'a>(&'a self, parent: &'a Arc<Entry>, rng: &mut Rng) -> &'a Arc<Entry> {
-        match self.any(rng) {
+        let accepted = self.any(rng).filter(|it| it.class <= EntryClass::Valid);
+        match accepted.or_else(|| self.any(rng)) {
             Some(other) if other.cost <= SPLICE_COST_FACTOR * parent.cost => other,
             _ => parent,
         }

@@ -100,7 +100,7 @@ pub struct Findings {
     pub vacuous: bool,
     /// How many of upstream's outcomes were of each class.
     pub outcomes: BTreeMap<String, u64>,
-    /// One for each cause, simplest first.
+    /// One for each cause: wrong values, then failures, and of each the simplest first.
     pub differences: Vec<Difference>,
     /// The first input on which the sides differed, and then did not.
     pub flaky: Option<Value>,

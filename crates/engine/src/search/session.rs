@@ -538,7 +538,7 @@ impl<'a> Search<'a> {
             }
         }
         let corpus = self.jobs[0].fuzzer.state.corpus();
-        self.triage.update_marks(corpus);
+        self.triage.catch_up(corpus, self.runs_made());
         candidates.sort_by(|a, b| self.pair.domain.by_simplicity(&a.input, &b.input));
         for candidate in &candidates {
             if self.has_failed_fast() {

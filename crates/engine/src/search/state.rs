@@ -469,7 +469,7 @@ impl FuzzerState {
             let input = input_at(&mut self.generator, trial.index);
             let origin = self.stage | origin_at(trial.index);
             self.add_to_pending(&input, trial, origin);
-            if is_kept {
+            if is_kept && !self.buckets.is_dead_end(&input, trial, &self.corpus) {
                 let upstream = trial.outcomes.as_ref().map(|[upstream, _]| upstream);
                 let entry = Entry {
                     class,

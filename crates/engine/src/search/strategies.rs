@@ -115,8 +115,10 @@ strategies! {
         Regenerate "regenerate": 1,
         /// Becomes a copy of a string from a splice source.
         CopyOther "copy-other": 1,
-        /// Takes in a piece of a string from a splice source.
-        Splice "splice": 1,
+        /// Takes in a run of tokens from a splice source, at a place like the one that it had.
+        Recombine "recombine": 6,
+        /// Takes its first fields from another argument.
+        Relate "relate": 2,
         /// Inserts a few symbols of one alphabet.
         InsertRun "insert-run": 1,
         /// Puts a number in any notation in place of a run of digits, or else anywhere.
@@ -136,12 +138,10 @@ strategies! {
         SameAlphabet "same-alphabet": 2,
         /// Replaces every occurrence of one symbol.
         ReplaceAll "replace-all": 1,
-        /// Repeats a field after a delimiter.
-        RepeatField "repeat-field": 1,
         Truncate "truncate": 2,
         /// Draws many digits or letters anew, which is a new chance at a checksum.
         Redraw "redraw": 2,
-        /// Repeats two pieces equally often, so that brackets nest deeper and stay balanced.
+        /// Repeats a pair of brackets, so that they nest deeper and stay balanced.
         Nest "nest": 1,
         /// Repeats a piece until the string is long. Only long havoc chooses it.
         Grow "grow",

@@ -23,6 +23,7 @@ mod collections;
 mod numbers;
 mod sequences;
 mod strings;
+mod tokens;
 
 pub use sequences::reusable_results;
 
@@ -119,12 +120,16 @@ impl<'a> Havoc<'a> {
 
     /// A part of a splice source that is of the same kind as `like`, and not equal to it.
     fn find_splice(&mut self, like: &Value) -> Option<&'a Value> {
-        let rng = &mut self.generator.rng;
-        let root = if rng.one_in(OTHER_SOURCE_ODDS) {
+        let root = if self.rng().one_in(OTHER_SOURCE_ODDS) {
             self.sources.other
         } else {
             self.sources.parent
         };
+        self.find_splice_in(root, like)
+    }
+
+    fn find_splice_in<'b>(&mut self, root: &'b Value, like: &Value) -> Option<&'b Value> {
+        let rng = &mut self.generator.rng;
         for _ in 0..TRIES_FOR_A_SPLICE {
             // Each try takes one random path from the root to a leaf.
             let mut part = root;

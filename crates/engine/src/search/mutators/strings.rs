@@ -22,8 +22,6 @@ const LONGEST_RUN: usize = 6;
 const EXTEND_ODDS: usize = 4;
 const LONGEST_EXTENSION: usize = 8;
 const REDRAW_LETTERS_ODDS: usize = 3;
-/// `Nest` adds at most this many levels, unless it was chosen for growth.
-const MOST_LEVELS: usize = 32;
 /// The bit that tells the two cases of an ASCII letter apart.
 const CASE_BIT: u32 = 0x20;
 
@@ -109,7 +107,8 @@ impl Havoc<'_> {
             StringMutator::BecomeWord => replace(string, 0..length, T::word(generator)),
             StringMutator::Regenerate => replace(string, 0..length, generator.string(Length::ANY)),
             StringMutator::CopyOther => replace(string, 0..length, self.other_string()),
-            StringMutator::Splice => self.splice_string(string, gap, range),
+            StringMutator::Recombine => apply(self.recombine(string), string),
+            StringMutator::Relate => apply(self.relate(string), string),
             StringMutator::InsertRun => {
                 let alphabet = generator.rng.weighted();
                 replace(
@@ -151,16 +150,18 @@ impl Havoc<'_> {
                     *symbol = new;
                 }
             }
-            StringMutator::RepeatField => self.repeat_field(string),
             StringMutator::Truncate => string.truncate(at),
             StringMutator::Redraw => self.redraw(string, range),
-            StringMutator::Nest => self.nest(string, at, range, grows),
+            StringMutator::Nest => {
+                let room = MAX_LENGTH.saturating_sub(length);
+                apply(self.nest(string, room, grows), string);
+            }
             StringMutator::Grow => self.grow_string(string, at, range),
         }
     }
 
     /// A string from a splice source, or else a new one.
-    fn other_string<T: Symbol>(&mut self) -> Vec<T> {
+    pub(super) fn other_string<T: Symbol>(&mut self) -> Vec<T> {
         let found = self.find_splice(&T::EMPTY).and_then(T::of_value);
         found.unwrap_or_else(|| self.generator.string(Length::ANY))
     }
@@ -175,18 +176,6 @@ impl Havoc<'_> {
         let start = (0..=at).rev().take_while(passes).last().unwrap_or(at);
         let end = at + (at..string.len()).take_while(passes).count();
         start..end
-    }
-
-    fn splice_string<T: Symbol>(&mut self, string: &mut Vec<T>, gap: usize, range: Range<usize>) {
-        let other: Vec<T> = self.other_string();
-        let rng = self.rng();
-        let piece = if rng.bool() {
-            0..other.len()
-        } else {
-            rng.subrange(other.len())
-        };
-        let replaced = if rng.bool() { range } else { gap..gap };
-        replace(string, replaced, other[piece].to_vec());
     }
 
     fn nudged<T: Symbol>(&mut self, symbol: T) -> T {
@@ -216,18 +205,6 @@ impl Havoc<'_> {
         }
     }
 
-    fn repeat_field<T: Symbol>(&mut self, string: &mut Vec<T>) {
-        let delimiter = self.find_run(string, |byte| !byte.is_ascii_alphanumeric());
-        let field = self.find_run(string, u8::is_ascii_alphanumeric);
-        let mut added = if self.rng().bool() {
-            string[delimiter].to_vec()
-        } else {
-            vec![T::fresh(self.generator)]
-        };
-        added.extend_from_slice(&string[field.clone()]);
-        replace(string, field.end..field.end, added);
-    }
-
     fn redraw<T: Symbol>(&mut self, string: &mut [T], range: Range<usize>) {
         let rng = self.rng();
         let range = if rng.bool() { 0..string.len() } else { range };
@@ -242,38 +219,6 @@ impl Havoc<'_> {
         }
     }
 
-    /// Turns `f(x)` into `f(((x)))`, if it happens to take the brackets for its two pieces.
-    fn nest<T: Symbol>(
-        &mut self,
-        string: &mut Vec<T>,
-        at: usize,
-        range: Range<usize>,
-        grows: bool,
-    ) {
-        let length = string.len();
-        let rng = self.rng();
-        let (opening, closing_start) = if rng.bool() {
-            // The partner of a symbol is often the next one, the last one, or its mirror image.
-            let partner = rng.of([at + 1, length - 1, length - 1 - at]);
-            (at..at + 1, partner.clamp(at + 1, length))
-        } else {
-            (range.clone(), range.end + rng.below(length - range.end))
-        };
-        let closing_width = if rng.bool() { 1 } else { opening.len() };
-        let closing = closing_start..length.min(closing_start + closing_width);
-        let room = MAX_LENGTH.saturating_sub(length) / (opening.len() + closing.len());
-        let levels = if grows {
-            self.generator.long_length() / 2
-        } else {
-            1 + rng.mostly_small(MOST_LEVELS)
-        };
-        let times = 1 + levels.min(room);
-        let mut nested = string[opening.clone()].repeat(times);
-        nested.extend_from_slice(&string[opening.end..closing.start]);
-        nested.extend(string[closing.clone()].repeat(times));
-        replace(string, opening.start..closing.end, nested);
-    }
-
     fn grow_string<T: Symbol>(&mut self, string: &mut Vec<T>, at: usize, range: Range<usize>) {
         let lacking = self.generator.long_length().saturating_sub(string.len());
         let piece = if self.rng().bool() { at..at + 1 } else { range };
@@ -281,6 +226,10 @@ impl Havoc<'_> {
         let repeated = repeated.take(lacking).collect();
         replace(string, piece.end..piece.end, repeated);
     }
+}
+
+fn apply<T>((range, new): (Range<usize>, Vec<T>), string: &mut Vec<T>) {
+    replace(string, range, new);
 }
 
 /// Puts `new` in place of `range`, and cuts off what grows past `MAX_LENGTH`.

@@ -1,10 +1,12 @@
 //! The buckets found so far, and the questions that fuzzers and triage ask of all of them at once.
 
-use super::candidates::sampling_key;
+use super::candidates::{Candidate, sampling_key};
+use super::effect::Effect;
+use super::likeness::alphabet;
 use super::predicate::{NeededPart, Predicate};
 use super::same_cause::{Bucket, Evidence, Reason, same_cause};
 use super::sequences::CallPattern;
-use super::trace::{Trace, edges};
+use super::trace::{DifferenceKind, Trace, edges};
 use crate::oracle::Trial;
 use crate::search::comparisons::hash_boundaries;
 use crate::search::corpus::Corpus;
@@ -18,12 +20,20 @@ const MAX_SPOT_CHECKS: usize = 2000;
 /// The test of a sequence is to shrink it, so fewer get it, and only short ones.
 const MAX_SEQUENCE_CHECKS: usize = 48;
 const LONGEST_CHECKED_SEQUENCE: usize = 8;
+/// The `Bucket::kinship` that leaves no room for another variant.
+const ROOM_FOR_VARIANTS: usize = 6;
+/// One way for a side to fail gets this many buckets, so that wrong values keep their room.
+const MOST_BUCKETS_PER_FAILURE: usize = 12;
 
 #[derive(Clone, Default)]
 pub struct Buckets {
     pub(super) list: Vec<Bucket>,
     /// Triage has used up its budget, and wants no more differences.
     pub(super) is_closed: bool,
+    /// Triage has mostly met known causes of late, and for now wants only a difference with a trait
+    /// that is not among those `examined`.
+    pub(super) is_choosy: bool,
+    examined: FxHashSet<u64>,
     spot_checked: FxHashSet<SpotCheckKey>,
 }
 
@@ -47,8 +57,49 @@ impl Buckets {
 
     /// Whether this difference is worth examining.
     pub fn wants(&self, domain: &Shape, input: &Value, trial: &Trial) -> bool {
+        let is_new = |it| !self.examined.contains(&it);
         !self.is_closed
+            && (!self.is_choosy || traits(input, trial).into_iter().any(is_new))
+            && !self.has_enough_of(trial)
             && (self.is_news(domain, input, trial) || self.needs_spot_check(input, trial))
+    }
+
+    fn has_enough_of(&self, trial: &Trial) -> bool {
+        let Some(kind) = DifferenceKind::of(trial).filter(DifferenceKind::has_failure) else {
+            return false;
+        };
+        let alike = |bucket: &&Bucket| bucket.predicate().trace.kind == kind;
+        self.list.iter().filter(alike).count() >= MOST_BUCKETS_PER_FAILURE
+    }
+
+    /// Whether a run shows a known cause and reaches no new edge. Its children would mostly show
+    /// that cause again, and hide any other behind it.
+    pub fn is_dead_end(&self, input: &Value, trial: &Trial, corpus: &Corpus) -> bool {
+        self.explaining(input, trial).is_some()
+            && trial.features.iter().all(|it| corpus.reaches(it.edge()))
+    }
+
+    pub(super) fn note_examined(&mut self, input: &Value, trial: &Trial) {
+        self.examined.extend(traits(input, trial));
+    }
+
+    /// If a minimal input has too many relatives to be listed beside them, the least simple of the
+    /// closest ones.
+    pub(super) fn crowding_out(
+        &self,
+        domain: &Shape,
+        Candidate { input, trial }: &Candidate,
+        predicate: &Predicate,
+    ) -> Option<usize> {
+        let effect = Effect::of(trial);
+        let kinship = |at: usize| self.list[at].kinship(input, predicate, &effect);
+        if (0..self.len()).map(kinship).sum::<usize>() < ROOM_FOR_VARIANTS {
+            return None;
+        }
+        (0..self.len()).max_by(|&a, &b| {
+            let [first, second] = [a, b].map(|at| &self.list[at].difference.input);
+            (kinship(a).cmp(&kinship(b))).then_with(|| domain.by_simplicity(first, second))
+        })
     }
 
     /// The index of the first bucket with the same cause, and why it is the same.
@@ -153,8 +204,8 @@ impl Buckets {
         }
     }
 
-    /// One difference for each cause, simplest first. A bucket is left out if a simpler one has
-    /// come to explain it.
+    /// One difference for each cause: wrong values, then failures, and of each the simplest first.
+    /// A bucket is left out if a simpler one has come to explain it.
     pub fn differences(&self, domain: &Shape) -> Vec<Difference> {
         let mut buckets: Vec<&Bucket> = self.list.iter().collect();
         buckets.sort_by(|a, b| domain.by_simplicity(&a.difference.input, &b.difference.input));
@@ -168,8 +219,18 @@ impl Buckets {
                 None => kept.push(bucket),
             }
         }
+        kept.sort_by_key(|bucket| bucket.predicate().trace.kind.has_failure());
         kept.into_iter()
             .map(|bucket| bucket.difference.clone())
             .collect()
     }
+}
+
+/// A hash for each edge that a difference takes and each char that it has, with its kind.
+fn traits(input: &Value, trial: &Trial) -> Vec<u64> {
+    let kind = FxBuildHasher.hash_one(DifferenceKind::of(trial));
+    let chars = alphabet(input).into_iter().map(|c| (true, u32::from(c)));
+    let edges = trial.features.iter().map(|it| (false, it.edge()));
+    let with_kind = |it| FxBuildHasher.hash_one((kind, it));
+    chars.chain(edges).map(with_kind).collect()
 }

@@ -5,6 +5,7 @@
 
 use super::trace::{DifferenceKind, returned_values};
 use crate::oracle::Trial;
+use crate::search::parts::with_texts;
 use twinfuzz_value::{Outcome, Value};
 
 /// How many words of a message name its kind. Later ones tend to quote the input.
@@ -41,12 +42,16 @@ fn start_of_message(outcome: &Outcome) -> String {
 }
 
 /// For integers, their difference. For other values, their JSON without its common start and end,
-/// and without the `a`s that shrinking fills texts with.
+/// without the `a`s that shrinking fills texts with, and with one mark for every invisible char or
+/// char outside ASCII.
 fn residues(upstream: &Value, port: &Value) -> [String; 2] {
     if let (Value::Int(upstream), Value::Int(port)) = (upstream, port) {
         return [String::new(), port.saturating_sub(*upstream).to_string()];
     }
-    let [upstream, port] = [upstream, port].map(|value| Vec::from_iter(value.to_json().chars()));
+    // JSON has escapes of several lengths for control chars.
+    let unescaped = |text: &str| text.replace(char::is_control, "\u{fffd}");
+    let [upstream, port] = [upstream, port]
+        .map(|value| Vec::from_iter(with_texts(value, &unescaped).to_json().chars()));
     let start = upstream
         .iter()
         .zip(&port)
@@ -59,6 +64,7 @@ fn residues(upstream: &Value, port: &Value) -> [String; 2] {
     let end = backward.take_while(|(a, b)| a == b).count();
     [upstream, port].map(|chars| {
         let middle = &chars[start..chars.len() - end];
-        middle.iter().filter(|&&c| c != 'a').collect()
+        let blur = |&c: &char| if c.is_ascii() { c } else { '?' };
+        middle.iter().filter(|&&c| c != 'a').map(blur).collect()
     })
 }

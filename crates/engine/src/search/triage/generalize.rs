@@ -6,8 +6,12 @@
 
 use super::buckets::Buckets;
 use super::candidates::Candidate;
+use super::classes::{self, CharClass, is_rare};
+use super::effect::Effect;
 use super::experiments::run_until_hang;
-use super::predicate::{CharClass, FreePart, NeededPart, Predicate, TextPattern, longest_sequence};
+use super::predicate::{
+    FreePart, NeededPart, Predicate, TextPattern, longest_numeral, longest_sequence,
+};
 use super::trace::edges;
 use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::search::corpus::{Corpus, EntryClass};
@@ -26,6 +30,8 @@ const MOST_SPECIAL_CHARS: usize = 4;
 /// A list or text that could not be shrunk below this length is itself what sets the cause off.
 const LONG_LIST: usize = 16;
 const LONG_TEXT: usize = 64;
+/// A numeral with this many digits is at the limit of some integer type.
+const LONG_NUMERAL: usize = 10;
 const MAX_PARTS: usize = 64;
 /// Other values for a parameter come from this many entries of the corpus, and as many new inputs.
 const SAMPLE_INPUTS: usize = 30;
@@ -35,8 +41,6 @@ const LEAST_FREE_PERCENT: usize = 33;
 const MOST_FREE_PERCENT: usize = 95;
 /// The letters that are tried in place of one. It does not matter if more than half of them do.
 const OTHER_LETTERS: RangeInclusive<char> = 'k'..='z';
-/// A char outside ASCII is moved up by each power of two below this one.
-const CHAR_BITS: u32 = 20;
 /// The mutated copies may take this effort, within these bounds on their number.
 const VARIATION_EFFORT: u64 = 2_000_000;
 const VARIATION_OVERHEAD: u64 = 100;
@@ -76,6 +80,11 @@ impl Generalizer<'_> {
         };
         if parts.iter().any(is_long) {
             self.predicate.least_length = longest_sequence(input);
+            return Ok(self.predicate);
+        }
+        let digits = longest_numeral(input);
+        if digits >= LONG_NUMERAL && self.is_unusual(|other| longest_numeral(other) >= digits) {
+            self.predicate.least_digits = digits;
             return Ok(self.predicate);
         }
         self.learn_parameters(&domain, &parts)?;
@@ -187,6 +196,8 @@ impl Generalizer<'_> {
     /// Finds a pattern for each text, or that it must be empty.
     fn learn_texts(&mut self, parts: &[Part<'_>]) -> Result<()> {
         let mut needs_chars = false;
+        // Beside a rare char, letters, digits and other texts only make the input well-formed.
+        let has_rare = parts::any_text(&self.minimal.input, &mut |text| text.contains(is_rare));
         for Part { path, value, .. } in parts.iter().take(MAX_PARTS) {
             let Value::Text(text) = value else {
                 continue;
@@ -199,11 +210,13 @@ impl Generalizer<'_> {
                 {
                     self.predicate.empty_texts.push(path.clone());
                 }
-            } else if text.chars().filter(|&c| c != FILLER).count() > MOST_SPECIAL_CHARS {
+            } else if has_rare && !text.contains(is_rare) {
+                continue;
+            } else if !has_rare && text.replace(FILLER, "").chars().count() > MOST_SPECIAL_CHARS {
                 // The letters and digits of a format vary too much to list, so only its punctuation
                 // counts.
                 let punctuation = text.chars().filter(char::is_ascii_punctuation);
-                let classes = punctuation.map(|c| vec![c..=c]).collect();
+                let classes = punctuation.map(|c| CharClass::new(c, &[])).collect();
                 self.predicate
                     .patterns
                     .push(TextPattern::new(text, classes));
@@ -213,21 +226,27 @@ impl Generalizer<'_> {
                 self.predicate.patterns.push(pattern);
             }
         }
-        // A char that most valid inputs have is not special.
-        if needs_chars {
-            let admitted = self
-                .corpus
-                .valid_inputs()
-                .filter(|input| self.predicate.admits(input))
-                .count();
-            self.predicate.has_special_chars = 2 * admitted <= self.corpus.valid_inputs().count();
+        // A few rare chars are the cause wherever they stand. A broad class may hold such a few.
+        let narrow = self.predicate.rare_classes().find(|class| !class.is_broad);
+        if let Some(class) = narrow.cloned() {
+            self.predicate.patterns = vec![TextPattern::new("", vec![class])];
         }
+        self.predicate.has_special_chars =
+            needs_chars && self.is_unusual(|input| self.predicate.admits(input));
         Ok(())
+    }
+
+    /// Whether at most half of the inputs on which the sides agree on a value pass `test`.
+    fn is_unusual(&self, test: impl Fn(&Value) -> bool) -> bool {
+        let passing = self.corpus.valid_inputs().filter(|input| test(input));
+        2 * passing.count() <= self.corpus.valid_inputs().count()
     }
 
     fn pattern(&mut self, path: &Path, text: &str) -> Result<TextPattern> {
         let mut pattern = TextPattern::new(text, Vec::new());
-        for (at, c) in text.char_indices().filter(|&(_, c)| c != FILLER) {
+        let has_rare = text.contains(is_rare);
+        let matters = |c: char| c != FILLER && !(has_rare && c.is_ascii_alphanumeric());
+        for (at, c) in text.char_indices().filter(|&(_, c)| matters(c)) {
             // A letter may be there only to differ from its neighbours.
             if c.is_ascii_lowercase() && self.can_be_renamed(c)? {
                 continue;
@@ -245,32 +264,23 @@ impl Generalizer<'_> {
 
     /// The chars that can take the place of `own`, which is at byte `at` of `text`.
     fn class(&mut self, path: &Path, text: &str, at: usize, own: char) -> Result<CharClass> {
-        let others: Vec<char> = if own.is_ascii() {
-            ('\0'..='\x7f').collect()
-        } else {
-            (0..CHAR_BITS)
-                .filter_map(|power| char::from_u32(u32::from(own) + (1 << power)))
-                .collect()
-        };
+        let others = classes::samples(own);
         let swapped = |c: &char| format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]);
-        let results = self.try_texts(path, others.iter().map(swapped).collect())?;
-        let tried = others.iter().zip(&results);
-        if own.is_ascii() {
-            // In ASCII, the class has each char that shows the difference along the same edges.
-            let alike =
-                tried.filter(|(_, edges)| edges.as_ref() == Some(&self.predicate.trace.edges));
-            return Ok(alike.map(|(&c, _)| c..=c).chain([own..=own]).collect());
-        }
-        // Outside it, the class is a range that goes up as far as the difference shows.
-        if 2 * results.iter().flatten().count() >= others.len() {
-            return Ok(vec![own..=char::MAX]);
-        }
-        let last = tried.take_while(|(_, edges)| edges.is_some()).last();
-        Ok(vec![own..=last.map_or(own, |(&c, _)| c)])
+        let trials = self.try_texts(path, others.iter().map(swapped).collect())?;
+        // Visible chars are syntax, so another that takes other edges has another meaning.
+        let effect = Effect::of(&self.minimal.trial);
+        let is_alike = |c: char, trial: Trial| {
+            edges(&trial) == self.predicate.trace.edges
+                || (own.is_ascii_digit() && c.is_ascii_digit())
+                || (!own.is_ascii_graphic() && Effect::of(&trial) == effect)
+        };
+        let verdict = |(c, trial): (char, Option<_>)| (c, trial.is_some_and(|it| is_alike(c, it)));
+        let tried = Vec::from_iter(others.into_iter().zip(trials).map(verdict));
+        Ok(CharClass::new(own, &tried))
     }
 
-    /// Tries each of `texts` at `path`, and returns the edges of those that show the difference.
-    fn try_texts(&mut self, path: &Path, texts: Vec<String>) -> Result<Vec<Option<Vec<u32>>>> {
+    /// Tries each of `texts` at `path`, and returns the trials of those that differ in the same way.
+    fn try_texts(&mut self, path: &Path, texts: Vec<String>) -> Result<Vec<Option<Trial>>> {
         let mut results = vec![None; texts.len()];
         let mut indices = Vec::new();
         let mut inputs = Vec::new();
@@ -282,15 +292,18 @@ impl Generalizer<'_> {
             }
         }
         for trial in run_until_hang(self.executor, &inputs, &self.options)? {
-            if self.shows(&inputs[trial.index], &trial) {
-                results[indices[trial.index]] = Some(edges(&trial));
+            if self.predicate.trace.kind.is_kind_of(&trial) {
+                let at = indices[trial.index];
+                results[at] = Some(trial);
             }
         }
         Ok(results)
     }
 
     fn shows_with(&mut self, path: &Path, text: String) -> Result<bool> {
-        Ok(self.try_texts(path, vec![text])?[0].is_some())
+        let input = parts::replaced(&self.minimal.input, path, Value::Text(text.clone()));
+        let trial = self.try_texts(path, vec![text])?.pop().flatten();
+        Ok(trial.is_some_and(|trial| self.shows(&input, &trial)))
     }
 
     /// Whether most other letters would do, wherever the input has this one.

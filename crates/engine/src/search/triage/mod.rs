@@ -15,6 +15,7 @@
 mod buckets;
 mod budget;
 mod candidates;
+mod classes;
 mod effect;
 mod experiments;
 mod generalize;
@@ -49,9 +50,12 @@ use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_value::{Name, Value};
 
-// Once there is a bucket, triage ends at either of these limits, or when its time is used up.
-const MAX_BUCKETS: usize = 24;
-const MAX_SHRINKS: usize = 400;
+/// Triage ends at this many buckets, or once there is one and its time is used up.
+const MAX_BUCKETS: usize = 28;
+/// This many inputs may be shrunk, and one more for each `RUNS_PER_SHRINK` of the search, before
+/// triage becomes choosy. So it takes about as long as the search, and lasts as long.
+const FREE_SHRINKS: u64 = 40;
+const RUNS_PER_SHRINK: u64 = 4000;
 /// Shrinking may slide to a simpler cause that is not known yet. Once that has a bucket it cannot,
 /// so one candidate is shrunk up to this many times.
 const SHRINKS_PER_CANDIDATE: usize = 4;
@@ -94,7 +98,8 @@ pub struct Triage<'a> {
     history: Option<Option<History>>,
     /// Whether a side has been seen to hang at the full time limit.
     has_confirmed_hang: bool,
-    shrinks: usize,
+    shrinks: u64,
+    allowed_shrinks: u64,
     /// The time spent on shrinking alone, and on that with all the steps after it.
     shrink_time: Duration,
     total_time: Duration,
@@ -123,6 +128,7 @@ impl<'a> Triage<'a> {
             history: None,
             has_confirmed_hang: false,
             shrinks: 0,
+            allowed_shrinks: FREE_SHRINKS,
             shrink_time: Duration::ZERO,
             total_time: Duration::ZERO,
         }
@@ -139,9 +145,13 @@ impl<'a> Triage<'a> {
         &self.buckets
     }
 
-    pub fn update_marks(&mut self, corpus: &Corpus) {
+    /// Takes in how far the search has come, which has made this many `runs`.
+    pub fn catch_up(&mut self, corpus: &Corpus, runs: u64) {
+        self.allowed_shrinks = FREE_SHRINKS + runs / RUNS_PER_SHRINK;
         if !self.buckets.is_empty() {
-            Arc::make_mut(&mut self.buckets).update_marks(corpus);
+            let buckets = Arc::make_mut(&mut self.buckets);
+            buckets.update_marks(corpus);
+            buckets.is_choosy = self.shrinks >= self.allowed_shrinks;
         }
     }
 
@@ -237,11 +247,15 @@ impl<'a> Triage<'a> {
             };
             self.shrinks += 1;
             self.total_time += start.elapsed();
-            let is_spent = self.buckets.len() >= MAX_BUCKETS
-                || self.shrinks >= MAX_SHRINKS
-                || self.total_time > self.budget.total;
-            if is_spent && !self.buckets.is_empty() {
-                Arc::make_mut(&mut self.buckets).is_closed = true;
+            if !self.buckets.is_empty() {
+                let buckets = Arc::make_mut(&mut self.buckets);
+                buckets.is_closed =
+                    buckets.len() >= MAX_BUCKETS || self.total_time > self.budget.total;
+                buckets.is_choosy = self.shrinks >= self.allowed_shrinks;
+                // A candidate that slid to a new cause may still hold its own.
+                if !matches!(filing, Filing::New(_)) {
+                    buckets.note_examined(&candidate.input, &candidate.trial);
+                }
             }
             match filing {
                 Filing::New(difference) => found.push(*difference),
@@ -365,9 +379,22 @@ impl<'a> Triage<'a> {
     ) -> Result<Filing> {
         let minimal = self.pare(shrunk)?;
         let is_distinct = self.is_distinct(&minimal)?;
+        tracing::trace!(
+            shrunk = shrunk.input.to_json(),
+            pared = minimal.input.to_json()
+        );
+        let mut learned = None;
         let known = match self.buckets.explaining(&minimal.input, &minimal.trial) {
             Some(bucket) if !is_distinct => Some(bucket),
-            _ => self.find_by_experiment(&minimal, is_distinct, corpus)?,
+            _ if self.buckets.is_empty() => None,
+            _ => {
+                let predicate = learned.insert(self.generalize(&minimal, corpus)?);
+                self.find_by_experiment(&minimal, predicate, is_distinct)?
+            }
+        };
+        let predicate_of = |triage: &mut Self, it: &Candidate| match learned {
+            Some(predicate) if it.input == minimal.input => Ok(predicate),
+            _ => triage.generalize(it, corpus),
         };
         if let Some(bucket) = known
             && !self
@@ -380,7 +407,7 @@ impl<'a> Triage<'a> {
                 .explaining(&shrunk.input, &shrunk.trial)
                 .is_none()
             {
-                let predicate = self.generalize(shrunk, corpus)?;
+                let predicate = predicate_of(self, shrunk)?;
                 Arc::make_mut(&mut self.buckets).list[bucket]
                     .predicates
                     .push(predicate);
@@ -390,7 +417,7 @@ impl<'a> Triage<'a> {
         let Some(confirmed) = self.confirm_either(&minimal, original, known)? else {
             return Ok(Filing::Unconfirmed);
         };
-        let predicates = vec![self.generalize(&confirmed, corpus)?];
+        let predicates = vec![predicate_of(self, &confirmed)?];
         self.add_bucket(&confirmed, predicates, is_distinct, known)
     }
 
@@ -504,14 +531,10 @@ impl<'a> Triage<'a> {
     fn find_by_experiment(
         &mut self,
         minimal: &Candidate,
+        predicate: &Predicate,
         is_distinct: bool,
-        corpus: &Corpus,
     ) -> Result<Option<usize>> {
-        if self.buckets.is_empty() {
-            return Ok(None);
-        }
         let input = &minimal.input;
-        let predicate = &self.generalize(minimal, corpus)?;
         if let Some((bucket, reason)) = self.buckets.find(Evidence::Minimal {
             input,
             predicate,
@@ -537,7 +560,9 @@ impl<'a> Triage<'a> {
                 return Ok(Some(bucket));
             }
         }
-        Ok(None)
+        Ok(self
+            .buckets
+            .crowding_out(&self.pair.domain, minimal, predicate))
     }
 
     /// Repeats the candidate in new processes. Returns `None` if it does not differ there.

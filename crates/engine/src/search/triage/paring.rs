@@ -9,6 +9,7 @@ use super::effect::Effect;
 use super::experiments::run_until_hang;
 use crate::oracle::{PairExecutor, RunOptions};
 use crate::search::parts;
+use rustc_hash::FxHashSet;
 use twinfuzz_base::error::Result;
 use twinfuzz_value::{Shape, Value};
 
@@ -16,6 +17,7 @@ const MAX_STEPS: usize = 24;
 const MAX_PARTS: usize = 48;
 /// A sequence that stayed longer than this through shrinking needs its length.
 const MAX_LENGTH: usize = 48;
+const WIDEST_REMOVAL: usize = 4;
 
 pub fn pare(
     domain: &Shape,
@@ -42,20 +44,25 @@ pub fn pare(
     Ok(best)
 }
 
-/// Each way to take one element, or two neighbours, out of some sequence of `input`.
+/// Each way to take a few neighbours out of some sequence of `input`, or out of all of its texts.
 fn removals(domain: &Shape, input: &Value) -> Vec<Value> {
     let mut shorter = Vec::new();
     for part in parts::parts(domain, input).iter().take(MAX_PARTS) {
         let Some(length @ ..=MAX_LENGTH) = parts::length(part.shape, part.value) else {
             continue;
         };
-        for width in [1, 2] {
+        for width in 1..=WIDEST_REMOVAL {
             for end in width..=length {
                 let rest = parts::without(part.value, length, end - width..end);
                 shorter.push(parts::replaced(input, &part.path, rest));
+                if let Value::Text(piece) = parts::selection(part.value, end - width..end) {
+                    let without = |text: &str| text.replacen(&piece, "", 1);
+                    shorter.push(parts::with_texts(input, &without));
+                }
             }
         }
     }
-    shorter.retain(|input| domain.contains(input));
+    let mut seen = FxHashSet::default();
+    shorter.retain(|input| domain.contains(input) && seen.insert(input.clone()));
     shorter
 }

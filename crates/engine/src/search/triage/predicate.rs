@@ -4,11 +4,11 @@
 //! predicate might say that some text holds a tab, that `width` is free, and that both sides return
 //! a value. `generalize` learns such facts by experiment.
 
+use super::classes::{CharClass, is_rare};
 use super::sequences::CallPattern;
 use super::trace::{ALL_FIELDS, Trace};
 use crate::search::corpus::Corpus;
 use crate::search::parts::{self, Path};
-use std::ops::RangeInclusive;
 use twinfuzz_value::Value;
 
 /// How many copies of an input `Predicate::isolate` makes.
@@ -23,8 +23,21 @@ pub fn longest_sequence(value: &Value) -> usize {
     value.children().map(longest_sequence).fold(own, usize::max)
 }
 
-/// A set of chars that can stand for each other.
-pub type CharClass = Vec<RangeInclusive<char>>;
+fn part_at<'a>(input: &'a Value, path: &Path) -> Option<&'a Value> {
+    path.iter()
+        .try_fold(input, |value, &at| parts::child(value, at))
+}
+
+/// The most digits that a numeral in a text of `value` has, leading zeros aside.
+pub fn longest_numeral(value: &Value) -> usize {
+    let mut longest = 0;
+    parts::each_text(value, &mut |text| {
+        for run in parts::digit_runs(text.as_bytes()) {
+            longest = longest.max(text[run].trim_start_matches('0').len());
+        }
+    });
+    longest
+}
 
 /// What some text of the input must hold: chars of these classes in this order, with anything
 /// between them.
@@ -50,9 +63,8 @@ impl TextPattern {
     }
 
     fn matches(&self, text: &str) -> bool {
-        let holds = |class: &CharClass, c: char| class.iter().any(|range| range.contains(&c));
         let end_fits = |class: Option<&CharClass>, c: Option<char>| {
-            class.zip(c).is_some_and(|(class, c)| holds(class, c))
+            class.zip(c).is_some_and(|(class, c)| class.contains(c))
         };
         let mut chars = text.chars();
         (!self.at_start || end_fits(self.classes.first(), text.chars().next()))
@@ -60,7 +72,7 @@ impl TextPattern {
             && self
                 .classes
                 .iter()
-                .all(|class| chars.any(|c| holds(class, c)))
+                .all(|class| chars.any(|c| class.contains(c)))
             && text.chars().count() >= self.length
     }
 }
@@ -86,7 +98,8 @@ pub struct Predicate {
     pub trace: Trace,
     /// The edges that the cause needs: inputs that show it take them, and many that agree do not.
     pub needed_edges: Vec<u32>,
-    /// The marks are its edges on which the sides have never agreed. Reaching one is proof enough.
+    /// The marks are its edges on which the sides have never agreed. An input that reaches one
+    /// need only have the right texts.
     pub marks: Vec<u32>,
     /// A bit for each field of the result that the cause makes unequal.
     pub fields: u64,
@@ -98,6 +111,8 @@ pub struct Predicate {
     pub empty_texts: Vec<Path>,
     /// The input's longest sequence must have this length or more.
     pub least_length: usize,
+    /// The same for its longest numeral.
+    pub least_digits: usize,
     pub needed: Vec<NeededPart>,
     pub free: Vec<FreePart>,
     /// For a sequence of calls, this stands in for all the needs above.
@@ -116,6 +131,7 @@ impl Predicate {
             has_special_chars: false,
             empty_texts: Vec::new(),
             least_length: 0,
+            least_digits: 0,
             needed: Vec::new(),
             free: Vec::new(),
             calls: None,
@@ -159,7 +175,7 @@ impl Predicate {
                 && self.trace.kind.is_orderly
                 && self.admits(input);
         }
-        self.is_marked(trace)
+        (self.is_marked(trace) && self.admits_texts(input))
             || (self.fields & trace.unequal_fields != 0
                 && self.needed_edges.iter().all(|&edge| trace.reaches(edge))
                 && self.admits(input))
@@ -167,20 +183,25 @@ impl Predicate {
 
     /// The half of `holds` that needs no run: whether `input` has what the cause needs.
     pub fn admits(&self, input: &Value) -> bool {
-        let part = |path: &Path| {
-            path.iter()
-                .try_fold(input, |value, &at| parts::child(value, at))
-        };
-        let is_empty_text = |path| matches!(part(path), Some(Value::Text(text)) if text.is_empty());
+        let is_there = |it: &NeededPart| part_at(input, &it.path) != Some(&it.simplest);
+        self.needed.iter().all(is_there)
+            && (self.least_length == 0 || longest_sequence(input) >= self.least_length)
+            && self.admits_texts(input)
+    }
+
+    fn admits_texts(&self, input: &Value) -> bool {
+        let is_empty = |path| part_at(input, path).is_some_and(|text| text.size() == 0);
         let is_matched =
             |pattern: &TextPattern| parts::any_text(input, &mut |text| pattern.matches(text));
-        self.empty_texts.iter().all(is_empty_text)
-            && self
-                .needed
-                .iter()
-                .all(|needed| part(&needed.path) != Some(&needed.simplest))
-            && (self.least_length == 0 || longest_sequence(input) >= self.least_length)
+        self.empty_texts.iter().all(is_empty)
+            && (self.least_digits == 0 || longest_numeral(input) >= self.least_digits)
             && self.patterns.iter().all(is_matched)
+    }
+
+    /// The classes of the rare chars that the cause needs.
+    pub fn rare_classes(&self) -> impl Iterator<Item = &CharClass> {
+        let classes = self.patterns.iter().flat_map(|pattern| &pattern.classes);
+        classes.filter(|class| is_rare(class.own))
     }
 
     pub fn is_free(&self, path: &Path) -> bool {

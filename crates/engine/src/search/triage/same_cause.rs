@@ -31,6 +31,27 @@ impl Bucket {
         &self.predicates[0]
     }
 
+    /// How much of the room for variants it takes from a minimal input that no rule gives to it.
+    /// The inputs of one cause can be spelt in many ways, each with edges of its own, and so can
+    /// those of a few related causes. Nothing tells which it is, so a few of the simplest are listed.
+    pub fn kinship(&self, input: &Value, own: &Predicate, effect: &Option<Effect>) -> usize {
+        let known = self.predicate();
+        if known.trace.kind != own.trace.kind
+            || known.needed != own.needed
+            || known.patterns.is_empty()
+            || own.patterns.is_empty()
+        {
+            return 0;
+        }
+        let [ours, theirs] = [input, &self.difference.input].map(likeness::alphabet);
+        let mut shared = ours.intersection(&theirs);
+        if ours == theirs && known.trace.unequal_fields & own.trace.unequal_fields != 0 {
+            2
+        } else {
+            usize::from(self.effect == *effect && shared.any(|c| !c.is_ascii_alphanumeric()))
+        }
+    }
+
     /// Whether a minimal input that meets one of its predicates is still plainly something else: it
     /// has another effect, and needs other chars.
     pub fn is_unlike(&self, input: &Value, effect: Option<Effect>) -> bool {
@@ -62,10 +83,8 @@ pub enum Reason {
     Respelling,
     /// The minimal inputs take the same edges, and differ only in which number they have twice.
     SameTie,
-    /// The minimal inputs need unusual chars of one class, or equally long numerals.
+    /// The minimal inputs need rare chars of one class.
     SameRarity,
-    /// Its minimal input is the bucket's with filler around the texts.
-    Padding,
     /// The minimal inputs take the same edges, spoil the same field and need the same parameters.
     SameTrace,
     /// The minimal sequences call the same methods and end alike, and one takes all the edges of
@@ -141,21 +160,18 @@ fn by_likeness(bucket: &Bucket, input: &Value, predicate: &Predicate) -> Option<
     }
     let known_input = &bucket.difference.input;
     let known_trace = &bucket.predicate().trace;
-    // A further edge on which nothing has ever agreed speaks for a cause of its own.
-    let has_own_mark = predicate
-        .marks
-        .iter()
-        .any(|&edge| !known_trace.reaches(edge));
+    let shares_a_class = predicate.rare_classes().any(|own| {
+        let mut known = bucket.predicate().rare_classes();
+        known.any(|known| known.is_like(own))
+    });
     if likeness::is_respelling(input, known_input) {
         Some(Reason::Respelling)
     } else if known_trace.edges == predicate.trace.edges
         && likeness::are_tied_alike(input, known_input)
     {
         Some(Reason::SameTie)
-    } else if likeness::share_a_rarity(input, known_input) {
+    } else if shares_a_class {
         Some(Reason::SameRarity)
-    } else if likeness::is_padding_of(input, known_input) && !has_own_mark {
-        Some(Reason::Padding)
     } else {
         None
     }
@@ -163,7 +179,7 @@ fn by_likeness(bucket: &Bucket, input: &Value, predicate: &Predicate) -> Option<
 
 fn by_trace(bucket: &Bucket, input: &Value, predicate: &Predicate) -> Option<Reason> {
     // Inside a regular expression or a string method, every mistake takes the same edges.
-    if predicate.has_special_chars && likeness::needs_other_kinds(input, &bucket.difference.input) {
+    if predicate.has_special_chars && likeness::needs_other_chars(input, &bucket.difference.input) {
         return None;
     }
     let is_alike = |known: &Predicate| {
@@ -185,6 +201,7 @@ mod tests {
     use crate::oracle::{Judgement, Trial};
     use crate::search::corpus::{Corpus, EntryClass};
     use crate::search::testing::{entry, feature};
+    use crate::search::triage::classes::CharClass;
     use crate::search::triage::predicate::TextPattern;
     use twinfuzz_value::Outcome;
 
@@ -227,7 +244,7 @@ mod tests {
     }
 
     fn needing_a_tab(edges: &[u32]) -> Predicate {
-        let patterns = vec![TextPattern::new("\t", vec![vec!['\t'..='\t']])];
+        let patterns = vec![TextPattern::new("\t", vec![CharClass::new('\t', &[])])];
         Predicate {
             patterns,
             ..Predicate::new(trace(edges))
@@ -281,8 +298,6 @@ mod tests {
             ),
             (tie(0), tie(5), 1, Some(Reason::SameTie)),
             (tie(0), tie(5), 2, None),
-            (texts(&["ß"]), texts(&["-ß-"]), 2, Some(Reason::SameRarity)),
-            (texts(&["-"]), texts(&["a-0"]), 2, Some(Reason::Padding)),
             (texts(&["-"]), texts(&["+"]), 1, Some(Reason::SameTrace)),
             (texts(&["-"]), texts(&["+"]), 2, None),
         ];

@@ -35,7 +35,7 @@ impl Trace {
 }
 
 /// How the two sides ended, apart from their values.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DifferenceKind {
     /// The class of each side's failure, if it failed.
     failures: [Option<String>; 2],
