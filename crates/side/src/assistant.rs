@@ -68,8 +68,14 @@ pub trait Workbench {
         context: &BuildContext,
     ) -> Result<(String, Option<Rejection>)>;
 
-    /// Audits the proof in a folder that has the files. The inner error says what is left to do.
-    fn audit(&self, folder: &Path, context: &BuildContext) -> Result<Result<(), Rejection>>;
+    /// Audits the proof in a folder against `files`, whatever the folder's own copies of them say.
+    /// The inner error says what is left to do.
+    fn audit(
+        &self,
+        files: &[ModelFile],
+        folder: &Path,
+        context: &BuildContext,
+    ) -> Result<Result<(), Rejection>>;
 }
 
 /// What the compiled files make of one input.

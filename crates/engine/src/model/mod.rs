@@ -117,7 +117,7 @@ fn prove(job: &ModelJob<'_>, development: &Development, folder: &Folder<'_>) -> 
     }
     let audited = match left {
         Some(rejection) => Err(rejection),
-        None => workbench.audit(job.folder, job.context)?,
+        None => workbench.audit(files, job.folder, job.context)?,
     };
     Ok(match audited {
         Ok(()) => {

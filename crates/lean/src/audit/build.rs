@@ -72,6 +72,11 @@ impl Build {
             .report(Progress::Step(format!("building {}", file.shown(root))));
         let source_folders = [submission.source_folders.clone(), base.own_folders()].concat();
         let own_source = |name: &str| {
+            let file = module_path(name, "lean");
+            let is_named = |it: &&Source| it.path.file_name() == Some(file.as_os_str());
+            if let Some(generated) = base.generated.iter().find(is_named) {
+                return Ok(Some(generated.clone()));
+            }
             if base.has_in_package(name, runner)? {
                 return Ok(None);
             }

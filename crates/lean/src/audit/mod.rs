@@ -55,18 +55,22 @@ pub fn audit(request: &Request, control: &Control) -> Result<Audit> {
 
 /// Audits a text that stands in for the request's proof.
 pub fn audit_text(request: &Request, proof: Source, control: &Control) -> Result<Audit> {
-    audit_in(request, proof, true, control)
+    audit_in(request, proof, &[], control)
 }
 
-/// Without `asks_lake`, modules are sought beside the statement, and nothing is written there.
+/// The `generated` texts stand in for the files at their paths. If the statement is one of them, lake
+/// is not asked: other modules are sought beside it, and nothing is written there.
 pub(crate) fn audit_in(
     request: &Request,
     proof: Source,
-    asks_lake: bool,
+    generated: &[Source],
     control: &Control,
 ) -> Result<Audit> {
     let start = Instant::now();
-    let statement = Source::read(&request.statement, &BTreeMap::new())?;
+    let (statement, asks_lake) = match generated.iter().find(|it| it.path == request.statement) {
+        Some(statement) => (statement.clone(), false),
+        None => (Source::read(&request.statement, &BTreeMap::new())?, true),
+    };
     let root = current_folder()?;
     let sources = [statement.digest(&root), proof.digest(&root)].into();
     let mut auditor = Auditor {
@@ -77,8 +81,9 @@ pub(crate) fn audit_in(
     };
 
     let runner = auditor.timed();
-    let base = TrustBase::of(&statement, asks_lake, &runner)
+    let mut base = TrustBase::of(&statement, asks_lake, &runner)
         .map_err(|error| auditor.explained(error, &statement, &runner))?;
+    base.generated = generated.to_vec();
     let (checker, stated) = auditor.read_statement(&statement, &base, &runner)?;
     let trusted = base.listed(&auditor.root, &Runner::new(control, None))?;
     let proof = if stated.has_examples {

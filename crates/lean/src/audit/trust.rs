@@ -17,6 +17,8 @@ pub struct TrustBase {
     pub toolchain: Toolchain,
     /// The statement's project, if it is in one.
     pub lake: Option<Lake>,
+    /// The modules that twinfuzz has just written out. No file takes the place of one.
+    pub generated: Vec<Source>,
     workspace: Workspace,
     statement: PathBuf,
 }
@@ -45,6 +47,7 @@ impl TrustBase {
         Ok(Self {
             toolchain,
             lake,
+            generated: Vec::new(),
             workspace,
             statement: statement.path.clone(),
         })

@@ -225,7 +225,12 @@ impl Workbench for Bench {
         Ok((proof, rejection))
     }
 
-    fn audit(&self, folder: &Path, context: &BuildContext) -> Result<Result<(), Rejection>> {
+    fn audit(
+        &self,
+        files: &[ModelFile],
+        folder: &Path,
+        context: &BuildContext,
+    ) -> Result<Result<(), Rejection>> {
         let time = Duration::from_secs_f64(audit::DEFAULT_SECONDS);
         let proof = Source::read(&folder.join(PROOF), &BTreeMap::new())?;
         let remarks = || assist::remarks(&proof, false, None, time, &context.control);
@@ -235,13 +240,18 @@ impl Workbench for Bench {
         {
             return Ok(Err(rejection));
         }
+        let folder = folder.canonicalize().context(|| folder.display())?;
+        let generated = Vec::from_iter(files.iter().map(|file| Source {
+            path: folder.join(&file.name),
+            text: file.text.clone(),
+        }));
         let request = audit::Request {
             statement: folder.join(STATEMENT),
             proof: proof.path.clone(),
             theorems: Vec::new(),
             time,
         };
-        let audited = audit::audit_in(&request, proof.clone(), false, &context.control)?;
+        let audited = audit::audit_in(&request, proof.clone(), &generated, &context.control)?;
         let Some(first) = audited.findings.first() else {
             return Ok(Ok(()));
         };
