@@ -1,6 +1,7 @@
 """Measures what the solver settles on a folder of planted mistakes, and tests that it is sound there."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from running import copy_of, twinfuzz
 
 UPSTREAM = "upstream.py:run"
 SEARCH = ("--seed", 1, "--jobs", 1)
+ASKED = re.compile(r"Caught mutants with a model: (\d+)\. Undecided: (\d+)\.")
 
 
 def decided(scratch: Path, cases: Path) -> Iterator[str]:
@@ -33,11 +35,21 @@ def unaided(scratch: Path, cases: Path) -> Iterator[str]:
 
 def soundness(scratch: Path, cases: Path) -> Iterator[str]:
     """Asks the solver about each mutant that an input catches. A note names those that it proves equivalent."""
-    caught, faults = 0, []
+    totals: Counter[str] = Counter()
     for case in planted(cases):
         with patch.dict(os.environ, TWINFUZZ_ASK_ABOUT_CAUGHT="1"):
-            pair = twinfuzz(copy_of(case, scratch), "check", UPSTREAM, "port.rs:run", "--time", 3, *SEARCH).pair
-        caught += pair["mutants"]["caught"]
-        faults += [f"{case.name}: {note}" for note in pair["notes"] if "solver" in note.lower()]
-    yield from faults
-    yield f"{caught} caught mutants were asked about; {len(faults)} cases have a fault"
+            run = twinfuzz(copy_of(case, scratch), "check", UPSTREAM, "port.rs:run", "--time", 3, *SEARCH)
+        notes = run.pair["notes"]
+        modelled, undecided = next(found.groups() for note in notes if (found := ASKED.fullmatch(note)))
+        faults = [note for note in notes if "solver" in note.lower()]
+        counts = {
+            "caught": run.pair["mutants"]["caught"],
+            "with a model": int(modelled),
+            "undecided": int(undecided),
+            "faults": len(faults),
+            "uncaught and equivalent": run.pair["mutants"]["equivalent"],
+        }
+        totals.update(counts)
+        yield f"{case.name}: {counts}, {run.cpu_seconds:.0f} CPU s"
+        yield from faults
+    yield f"in all: {dict(totals)}"

@@ -156,6 +156,31 @@ fn a_python_port_has_equivalent_mutants_too() {
 }
 
 #[test]
+fn a_model_that_cannot_be_tested_discharges_nothing() {
+    let recursive = "from dataclasses import dataclass
+@dataclass
+class Link:
+    next: 'Link | None'
+def f(chain: Link, a: int, b: int) -> int:
+    return b if a < b else a
+";
+    let slow = "def f(a: int, b: int) -> int:
+    for _ in range(60_000):
+        pass
+    return b if a < b else a
+";
+    for (code, reason) in [(recursive, "recursive type"), (slow, "no end")] {
+        let report =
+            pair("", code, ("port.py", code)).report("check p --runs 50 --seed 1 --jobs 1");
+        let notes = report.pair()["notes"].to_string();
+        assert!(notes.contains("could not test its model"), "{notes}");
+        assert!(notes.contains(reason), "{notes}");
+        assert_eq!(equivalent(&report), 0);
+        assert!(survives(&report, "f:boundary:a<b"));
+    }
+}
+
+#[test]
 fn a_mutant_of_a_shared_helper_must_be_equivalent_for_every_member() {
     let upstream = "def small(n: int) -> int:\n    return n % 10\n\ndef large(n: int) -> int:\n    return min(n, 900)\n";
     let port = "fn cap(n: u32) -> u32 { if n > 900 { 900 } else { n } }

@@ -1,10 +1,11 @@
 //! Says whether a model's outcome is that of the real code.
 
-use super::Models;
+use super::classes::unmodelled_property;
+use super::{Models, RUNS};
 use crate::oracle::{Agreement, ErrorParts, Oracle};
 use crate::pair::{Compare, Pair, Tolerance};
-use twinfuzz_ir::{Node, Op, Type};
-use twinfuzz_value::{Failure, Outcome, Record, Value};
+use twinfuzz_ir::{Datum, Ending, Interpreter, Node, Op, Stuck, Type};
+use twinfuzz_value::{Failure, FailureKind, Outcome, Record, Value};
 
 /// How far a model's powers of floats may be from the real ones, whose rounding is unspecified.
 const POWER_TOLERANCE: Tolerance = Tolerance {
@@ -12,12 +13,57 @@ const POWER_TOLERANCE: Tolerance = Tolerance {
     absolute: 1e-300,
 };
 
+/// A model whose powers are rounded may go another way than the code on one input in this many.
+const INPUTS_PER_ROUNDED_MISMATCH: u64 = 20;
+
 /// The judge of one side's model.
 pub struct Fidelity {
+    side: usize,
     /// It compares the side with itself, under none of the manifest's rules.
     oracle: Oracle,
     /// Whether the model raises a float to a power, which is exact only over the reals.
     pub is_rounded: bool,
+    /// On how many inputs both the model and the code came to an end, and on how many to the same.
+    pub ended: u64,
+    pub matched: u64,
+}
+
+/// What one input shows of a model.
+pub(super) enum Comparison {
+    Same,
+    /// The code gave no answer, or rounding may be why the outcomes differ.
+    Inconclusive,
+    /// The model did not come to an end, or lacks a part of the result.
+    Stuck(Stuck),
+    /// With the model's result, and its outcome if that can be read.
+    Differs(Datum, Option<Box<Outcome>>),
+}
+
+/// The pair with one side in both places, and none of the manifest's rules of comparison.
+pub(super) fn with_itself(pair: &Pair, side: usize) -> Pair {
+    let mut alone = pair.clone();
+    alone.upstream = pair.sides().nth(side).unwrap_or(&pair.upstream).clone();
+    // A model lacks the properties that are computed from an object's fields. The oracle lets the
+    // port have such, so the real code takes that place.
+    alone.port = Some(alone.upstream.clone());
+    alone.projections = [side; 2].map(|it| pair.projections[it].clone());
+    alone.enum_conflicts.clear();
+    alone.compare = Compare::default();
+    alone.deviations.clear();
+    alone.ensure = None;
+    alone
+}
+
+/// Runs one of the claim's functions, none of which may raise.
+pub(super) fn result_of(
+    interpreter: &Interpreter<'_>,
+    function: &str,
+    arguments: &[Datum],
+) -> Result<Datum, Stuck> {
+    match interpreter.run(function, arguments.to_vec())?.ending {
+        Ending::Returned(result) => Ok(result),
+        Ending::Raised(failure, _) => Err(Stuck::Fault(format!("{function} raises {failure}"))),
+    }
 }
 
 impl Fidelity {
@@ -31,21 +77,48 @@ impl Fidelity {
                 );
             });
         }
-        let mut alone: Pair = models.pair.clone();
-        alone.upstream = models.runs[side].side.clone();
-        // A model lacks the properties that are computed from an object's fields. The oracle lets
-        // the port have such, so the real code takes that place.
-        alone.port = Some(alone.upstream.clone());
-        alone.projections = [side; 2].map(|it| models.pair.projections[it].clone());
-        alone.enum_conflicts.clear();
-        alone.compare = Compare::default();
+        let mut alone = with_itself(models.pair, side);
         if is_rounded {
             alone.compare.floats = POWER_TOLERANCE;
         }
         Self {
+            side,
             oracle: Oracle::of(&alone),
             is_rounded,
+            ended: 0,
+            matched: 0,
         }
+    }
+
+    /// Runs the model on an input whose real outcome is known.
+    pub(super) fn compare(
+        &mut self,
+        models: &Models<'_>,
+        interpreter: &Interpreter<'_>,
+        (input, arguments): (&Value, &[Datum]),
+        real: &Outcome,
+    ) -> Comparison {
+        if real.failure_kind().is_some_and(FailureKind::is_exhaustion) {
+            return Comparison::Inconclusive;
+        }
+        let result = match result_of(interpreter, RUNS[self.side], arguments) {
+            Ok(result) => result,
+            Err(stuck) => return Comparison::Stuck(stuck),
+        };
+        self.ended += 1;
+        let model = models.outcome_of(self.side, &result);
+        if model.iter().any(|it| self.holds(input, it, real)) {
+            self.matched += 1;
+            return Comparison::Same;
+        }
+        if let Some(property) = model.as_ref().and_then(|it| unmodelled_property(it, real)) {
+            return Comparison::Stuck(Stuck::Unknown(property));
+        }
+        let allowed = 1 + self.ended.max(1000) / INPUTS_PER_ROUNDED_MISMATCH;
+        if self.is_rounded && self.ended - self.matched <= allowed {
+            return Comparison::Inconclusive;
+        }
+        Comparison::Differs(result, model.map(Box::new))
     }
 
     pub fn holds(&self, input: &Value, model: &Outcome, real: &Outcome) -> bool {

@@ -42,12 +42,12 @@ mod writer;
 pub use attempt::{ProofJob, ProofResults, prove};
 pub use fidelity::Fidelity;
 pub use finder::SolverFinder;
-pub use models::{Lowered, Models, lower};
+pub use models::{Entry, Lowered, Models, lower};
 pub use status::{Bounds, ModelTests, Proof, ProofStatus};
 pub use testing::ModelTest;
 pub(crate) use testing::{brief, describe};
-pub use types::{given_types, type_of};
-pub use variants::{SideModel, counterexample};
+pub use types::type_of;
+pub use variants::{Distrust, SideModel, counterexample};
 
 /// What the names of upstream's functions and of the port's start with.
 pub const PREFIXES: [&str; 2] = ["Upstream.", "Port."];

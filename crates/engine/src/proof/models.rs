@@ -32,6 +32,30 @@ pub struct Models<'a> {
     pub(super) runs: Vec<SideRun<'a>>,
 }
 
+/// The function that a pair calls on one side.
+pub struct Entry<'a> {
+    function: &'a str,
+    given: Vec<Option<Type>>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(pair: &'a Pair, side: usize) -> Self {
+        let mut given = given_types(pair);
+        if let Some(signature) = pair.sides().nth(side).and_then(|it| it.signature.as_ref()) {
+            given.truncate(signature.parameters.len());
+        }
+        let function = pair.function_of(side);
+        Self { function, given }
+    }
+
+    pub fn root(&self) -> Root<'_> {
+        Root::Target {
+            function: self.function,
+            given: &self.given,
+        }
+    }
+}
+
 /// Translates the sides of each pair. The members of one module are translated together.
 pub fn lower(pairs: &[&Pair], context: &BuildContext) -> Vec<Result<Lowered>> {
     let mut all = Vec::new();
@@ -56,17 +80,12 @@ fn lower_functions(pairs: &[&Pair], context: &BuildContext) -> Result<Vec<Lowere
     };
     let step = Progress::Step("translating the sides".into());
     context.control.report(step);
-    let given: Vec<_> = pairs.iter().map(|pair| given_types(pair)).collect();
     for side in 0..first.sides().count() {
-        let mut jobs = Vec::new();
-        for (pair, given) in pairs.iter().zip(&given) {
-            let signature = pair.sides().nth(side).and_then(|it| it.signature.as_ref());
-            let root = Root::Target {
-                function: pair.function_of(side),
-                given: &given[..signature.map_or(given.len(), |it| it.parameters.len())],
-            };
-            jobs.push(LoweringJob { root, mutant: None });
-        }
+        let entries = Vec::from_iter(pairs.iter().map(|pair| Entry::of(pair, side)));
+        let jobs = Vec::from_iter(entries.iter().map(|it| LoweringJob {
+            root: it.root(),
+            mutant: None,
+        }));
         let programs = first.lower(side, &jobs, context)?;
         if programs.len() != jobs.len() {
             return Err(Error::Bug("a function went untranslated".into()));

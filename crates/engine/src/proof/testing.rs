@@ -1,23 +1,21 @@
 //! Tests the models and the claim against the real code, as no translation is trusted.
 
-use super::classes::{unmodelled_facet, unmodelled_property};
-use super::fidelity::Fidelity;
-use super::{CLAIM, IN_DOMAIN, Models, RUNS};
+use super::classes::unmodelled_facet;
+use super::fidelity::{Comparison, Fidelity, result_of};
+use super::{CLAIM, IN_DOMAIN, Models};
 use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::search::Lead;
 use serde::Serialize;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
-use twinfuzz_ir::{Datum, Ending, Interpreter, Stuck};
-use twinfuzz_value::{FailureKind, Outcome, Value};
+use twinfuzz_ir::{Datum, Interpreter, Stuck};
+use twinfuzz_value::{Outcome, Value};
 
 /// The most steps of one run of a model.
 pub(super) const FUEL: u64 = 300_000;
 /// After this many runs have used up their steps, the later ones get fewer.
 const MOST_LONG_RUNS: u64 = 5;
 const LATER_FUEL: u64 = 10_000;
-/// A model whose powers are rounded may go another way than the code on one input in this many.
-const INPUTS_PER_ROUNDED_MISMATCH: u64 = 20;
 const MOST_KEPT: usize = 500;
 const ROLES: [&str; 2] = ["upstream", "the port"];
 
@@ -44,7 +42,6 @@ pub(super) struct Tester<'a> {
     interpreter: Interpreter<'a>,
     fidelities: Vec<Fidelity>,
     long_runs: u64,
-    rounded_mismatches: u64,
     pub tests: Vec<ModelTest>,
     /// How many inputs the real code ran on, and on how many of them the claim was evaluated.
     pub executions: u64,
@@ -73,7 +70,6 @@ impl<'a> Tester<'a> {
             interpreter: Interpreter::new(&models.program, FUEL),
             fidelities: sides.clone().map(|it| Fidelity::of(models, it)).collect(),
             long_runs: 0,
-            rounded_mismatches: 0,
             tests: vec![untested; sides.len()],
             executions: 0,
             claims: 0,
@@ -141,32 +137,19 @@ impl<'a> Tester<'a> {
         arguments: &[Datum],
         real: &Outcome,
     ) -> Result<bool> {
-        if real.failure_kind().is_some_and(FailureKind::is_exhaustion) {
-            return Ok(false);
-        }
-        let result = self.evaluate(RUNS[side], input, arguments);
-        self.tests[side].agrees &= !matches!(result, Err(Stuck::Fault(_)));
-        let Ok(result) = result else {
-            return Ok(false);
-        };
-        self.tests[side].executions += 1;
-        let model = self.models.outcome_of(side, &result);
-        let fidelity = &self.fidelities[side];
-        let matches = |real: &Outcome| model.iter().any(|it| fidelity.holds(input, it, real));
-        if matches(real) {
-            return Ok(true);
-        }
-        if let Some(property) = model.as_ref().and_then(|it| unmodelled_property(it, real)) {
-            self.unmodelled.get_or_insert(property);
-            return Ok(false);
-        }
-        if fidelity.is_rounded {
-            self.rounded_mismatches += 1;
-            let allowed = 1 + self.executions.max(1000) / INPUTS_PER_ROUNDED_MISMATCH;
-            if self.rounded_mismatches <= allowed {
+        let fidelity = &mut self.fidelities[side];
+        let comparison = fidelity.compare(self.models, &self.interpreter, (input, arguments), real);
+        self.tests[side].executions = fidelity.ended;
+        let (result, model) = match comparison {
+            Comparison::Same => return Ok(true),
+            Comparison::Inconclusive => return Ok(false),
+            Comparison::Stuck(stuck) => {
+                self.tests[side].agrees &= !matches!(stuck, Stuck::Fault(_));
+                self.note(&stuck, input);
                 return Ok(false);
             }
-        }
+            Comparison::Differs(result, model) => (result, model),
+        };
         let again = PairExecutor::confirm(self.models.pair, input, self.control)?;
         let again = again.outcomes.as_ref().map(|outcomes| &outcomes[side]);
         let (role, shown) = (ROLES[side], brief(input));
@@ -176,7 +159,9 @@ impl<'a> Tester<'a> {
                  state between calls."
             ))
         } else {
-            let model = model.as_ref().map_or(format!("gives {result:?}"), describe);
+            let model = model
+                .as_deref()
+                .map_or(format!("gives {result:?}"), describe);
             Objection::Fault(format!(
                 "Its model of {role} is wrong: on {shown} the code {}, and the model {model}.",
                 describe(real)
@@ -219,27 +204,24 @@ impl<'a> Tester<'a> {
         input: &Value,
         arguments: &[Datum],
     ) -> Result<Datum, Stuck> {
-        let run = self.interpreter.run(function, arguments.to_vec());
-        let result = run.and_then(|run| match run.ending {
-            Ending::Returned(result) => Ok(result),
-            Ending::Raised(failure, _) => Err(Stuck::Fault(format!("{function} raises {failure}"))),
-        });
-        match &result {
-            Err(Stuck::Unknown(reason)) => drop(self.unmodelled.get_or_insert(reason.clone())),
-            Err(Stuck::Exhausted) => {
+        result_of(&self.interpreter, function, arguments).inspect_err(|it| self.note(it, input))
+    }
+
+    fn note(&mut self, stuck: &Stuck, input: &Value) {
+        match stuck {
+            Stuck::Unknown(reason) => drop(self.unmodelled.get_or_insert(reason.clone())),
+            Stuck::Exhausted => {
                 self.long_runs += 1;
                 if self.long_runs == MOST_LONG_RUNS {
                     self.interpreter = Interpreter::new(&self.models.program, LATER_FUEL);
                 }
             }
-            Err(Stuck::Fault(problem)) => {
+            Stuck::Fault(problem) => {
                 let problem = String::from_iter(problem.chars().take(BRIEF_CHARACTERS));
                 let message = format!("On {}, its model breaks a rule: {problem}.", brief(input));
                 self.objection.get_or_insert(Objection::Fault(message));
             }
-            Ok(_) => {}
         }
-        result
     }
 }
 

@@ -1,16 +1,16 @@
 //! What mutation testing needs of a side's model: its test against the real code, and an input on
 //! which a changed copy of it behaves otherwise.
 
-use super::fidelity::Fidelity;
+use super::fidelity::{Comparison, Fidelity, with_itself};
 use super::types::parameter_shapes;
-use super::{IN_DOMAIN, Models, RUNS};
+use super::{IN_DOMAIN, Models};
 use crate::oracle::{PairExecutor, RunOptions};
-use crate::pair::Pair;
+use crate::pair::{Compare, Pair};
 use twinfuzz_base::error::Result;
-use twinfuzz_ir::{Ending, Interpreter, Program, Stuck};
-use twinfuzz_side::{BuildContext, Side};
+use twinfuzz_ir::{Interpreter, Program, Stuck};
+use twinfuzz_side::{BuildContext, Side, Unsupported};
 use twinfuzz_solver::prover::{Claim, Solver, Work};
-use twinfuzz_value::{FailureKind, Value};
+use twinfuzz_value::Value;
 
 /// The most steps of one run of a model.
 const FUEL: u64 = 50_000;
@@ -24,16 +24,22 @@ pub struct SideModel<'a> {
     context: &'a BuildContext,
 }
 
+/// Why a model is not to be used.
+pub enum Distrust {
+    /// It ends otherwise than the real code on this input.
+    Mismatch(Value),
+    /// It could not be compared with the real code, for the reason in this clause.
+    Untested(String),
+}
+
 impl<'a> SideModel<'a> {
     pub fn new(pair: &Pair, side: usize, program: Program, context: &'a BuildContext) -> Self {
-        let mut alone = pair.clone();
-        alone.upstream = pair.sides().nth(side).unwrap_or(&pair.upstream).clone();
-        alone.port = Some(alone.upstream.clone());
-        alone.projections = [side; 2].map(|it| pair.projections[it].clone());
-        alone.enum_conflicts.clear();
-        alone.compare.errors.clear();
-        alone.deviations.clear();
-        alone.ensure = None;
+        let mut alone = with_itself(pair, side);
+        // An input is of use only if it shows a change beyond the pair's tolerances.
+        alone.compare = Compare {
+            errors: Vec::new(),
+            ..pair.compare.clone()
+        };
         Self {
             alone,
             side,
@@ -46,42 +52,48 @@ impl<'a> SideModel<'a> {
         &self.alone.upstream
     }
 
-    fn beside(&self, changed: &Program) -> Result<Option<Models<'_>>> {
+    fn beside(&self, changed: &Program) -> Result<Result<Models<'_>, Unsupported>> {
         let both = vec![self.program.clone(), changed.clone()];
-        Ok(Models::join(&self.alone, Ok(both), self.context)?.ok())
+        Models::join(&self.alone, Ok(both), self.context)
     }
 
-    /// The first of the inputs on which the model ends, and otherwise than the real code.
-    pub fn mismatch(&self, executor: &mut PairExecutor, inputs: &[Value]) -> Result<Option<Value>> {
-        let Some(models) = self.beside(&self.program)? else {
-            return Ok(None);
+    /// Runs the model against the real code. A run ends at code that is not modelled, and a model in
+    /// which all runs do is still of use for the pieces around that code.
+    pub fn test(&self, executor: &mut PairExecutor, inputs: &[Value]) -> Result<Option<Distrust>> {
+        let models = match self.beside(&self.program)? {
+            Ok(models) => models,
+            Err(Unsupported { reason, .. }) => {
+                return Ok(Some(Distrust::Untested(format!("it cannot run {reason}"))));
+            }
         };
         let options = RunOptions {
             report_all: true,
             ..RunOptions::default()
         };
         let interpreter = Interpreter::new(&models.program, FUEL);
-        let fidelity = Fidelity::of(&models, 0);
+        let mut fidelity = Fidelity::of(&models, 0);
+        let mut reaches_unmodelled = false;
         for trial in executor.run(inputs, &options)?.trials {
             let input = &inputs[trial.index];
             let Some((outcomes, arguments)) = trial.outcomes.zip(models.arguments_of(input)) else {
                 continue;
             };
             let real = &outcomes[self.side];
-            let matches = match interpreter.run(RUNS[0], arguments).map(|run| run.ending) {
-                _ if real.failure_kind().is_some_and(FailureKind::is_exhaustion) => true,
-                Ok(Ending::Returned(result)) => {
-                    let model = models.outcome_of(0, &result);
-                    fidelity.is_rounded || model.is_some_and(|it| fidelity.holds(input, &it, real))
+            match fidelity.compare(&models, &interpreter, (input, &arguments), real) {
+                Comparison::Differs(..) | Comparison::Stuck(Stuck::Fault(_)) => {
+                    return Ok(Some(Distrust::Mismatch(input.clone())));
                 }
-                Ok(Ending::Raised(..)) | Err(Stuck::Fault(_)) => false,
-                Err(Stuck::Unknown(_) | Stuck::Exhausted) => true,
-            };
-            if !matches {
-                return Ok(Some(input.clone()));
+                Comparison::Stuck(Stuck::Unknown(_)) => reaches_unmodelled = true,
+                _ => {}
             }
         }
-        Ok(None)
+        let reason = match (fidelity.matched, fidelity.ended) {
+            (0, 0) if reaches_unmodelled => return Ok(None),
+            (0, 0) => "it came to no end on any known input",
+            (matched, ended) if 2 * matched <= ended => "too few of its results are the code's",
+            _ => return Ok(None),
+        };
+        Ok(Some(Distrust::Untested(reason.into())))
     }
 
     /// Asks for an input of the domain on which the changed program's outcome is another.
@@ -92,8 +104,8 @@ impl<'a> SideModel<'a> {
         work: &Work,
     ) -> Result<Option<Value>> {
         match self.beside(changed)? {
-            Some(models) => counterexample(&models, solver, work, self.context),
-            None => Ok(None),
+            Ok(models) => counterexample(&models, solver, work, self.context),
+            Err(_) => Ok(None),
         }
     }
 }

@@ -6,7 +6,7 @@
 //! | module | asks |
 //! |---|---|
 //! | `claim` | Does a predicate hold on a whole domain? If not, for which input? |
-//! | `equivalence` | Does a mutant change nothing? `pieces` finds the code to compare. |
+//! | `equivalence` | Does a mutant change nothing? `pieces` finds the code to compare, and `witnesses` most differences. |
 
 mod claim;
 mod equivalence;
@@ -17,7 +17,8 @@ mod symbolic;
 mod term;
 #[cfg(test)]
 mod tests;
+mod witnesses;
 
 pub use claim::{Bounds, Claim, Decision};
-pub use equivalence::{Callers, Effort, Equivalence};
+pub use equivalence::{Callers, Comparer, Effort, Equivalence};
 pub use process::{Solver, Work};

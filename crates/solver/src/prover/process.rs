@@ -2,6 +2,7 @@
 
 use super::smtlib::{Encoding, Model, Query};
 use super::term::{Term, Terms};
+use super::witnesses::Witnesses;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::fs::File;
 use std::hash::BuildHasher;
@@ -188,7 +189,9 @@ impl Solver {
         if goal == Term::FALSE {
             return Ok(Answer::Unsatisfiable);
         }
-        if let Some((relaxed, goal)) = terms.relaxed(goal) {
+        if let Some((relaxed, goal)) = terms.relaxed(goal)
+            && !Witnesses::default().satisfy(&relaxed, goal)
+        {
             let queries = Query::all(&relaxed, goal, &[]);
             let answer =
                 self.ask_queries(&queries, &relaxed, limit.part(RELAXED_PARTS), control)?;

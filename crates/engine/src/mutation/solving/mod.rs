@@ -15,7 +15,7 @@ mod translation;
 use super::campaign::Campaign;
 use super::table::Table;
 use super::{PORT, UPSTREAM};
-use crate::proof::{self, Models, SideModel};
+use crate::proof::{self, Distrust, Models, SideModel};
 use callers::CallGraph;
 use question::{Change, Question, QuestionKey};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,7 +26,7 @@ use twinfuzz_base::control::Progress;
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::Program;
 use twinfuzz_side::LoweringJob;
-use twinfuzz_solver::prover::{Callers, Effort, Equivalence, Solver, Work};
+use twinfuzz_solver::prover::{Callers, Comparer, Effort, Equivalence, Solver, Work};
 use twinfuzz_value::Value;
 
 /// The work for all the proofs of a module, and for all its searches for inputs.
@@ -47,6 +47,7 @@ const MOST_TESTED_INPUTS: usize = 256;
 /// What the solver has been asked of one module.
 pub struct Solving<'a> {
     solver: &'a Solver,
+    comparer: Comparer<'a>,
     for_proofs: Work,
     for_accepted: Work,
     for_inputs: Work,
@@ -57,8 +58,11 @@ pub struct Solving<'a> {
     models: FxHashMap<(String, usize), Option<Rc<SideModel<'a>>>>,
     /// For each side, whether a model of it has disagreed with the real code.
     is_distrusted: [bool; 2],
-    /// Whether caught mutants are asked about too, as if waived, and without a limit on the work for those.
-    asks_about_caught: bool,
+    /// The keys of the models that could not be tested. Their members are asked nothing on that side.
+    untested: FxHashSet<(String, usize)>,
+    /// If caught mutants are asked about too, as survivors are and with no limit on their total work:
+    /// the last answer about each that has a model.
+    caught: Option<FxHashMap<QuestionKey, Equivalence>>,
     notes: Vec<String>,
 }
 
@@ -68,7 +72,8 @@ impl<'a> Solving<'a> {
         let asks_about_caught = std::env::var_os("TWINFUZZ_ASK_ABOUT_CAUGHT").is_some();
         Self {
             solver,
-            asks_about_caught,
+            comparer: Comparer::new(solver),
+            caught: asks_about_caught.then(FxHashMap::default),
             for_proofs: Work::new(UNITS_FOR_PROOFS),
             for_accepted: Work::new(if asks_about_caught {
                 u64::MAX
@@ -80,6 +85,7 @@ impl<'a> Solving<'a> {
             asked: FxHashMap::default(),
             models: FxHashMap::default(),
             is_distrusted: [false; 2],
+            untested: FxHashSet::default(),
             notes: Vec::new(),
         }
     }
@@ -92,14 +98,14 @@ impl<'a> Solving<'a> {
         others: &mut [&mut Campaign<'a>],
         effort: Effort,
     ) -> Result<()> {
-        let mut questions = Question::all_of(campaign, self.asks_about_caught)?;
+        let mut questions = Question::all_of(campaign, self.caught.is_some())?;
         self.effort = effort;
         questions.retain(|it| match effort {
             Effort::Quick => !self.asked.contains_key(&it.key()),
-            Effort::Thorough => !it.is_accepted && self.asked.get(&it.key()) == Some(&true),
+            Effort::Thorough => {
+                (!it.is_accepted || it.is_caught) && self.asked.get(&it.key()) == Some(&true)
+            }
         });
-        self.asked
-            .extend(questions.iter().map(|it| (it.key(), false)));
         for batch in batches(&questions) {
             let side = batch[0].side;
             if self.work_for(&batch[0]).left() == 0 {
@@ -110,8 +116,13 @@ impl<'a> Solving<'a> {
                 self.solver.name
             );
             campaign.job().context.control.report(Progress::Step(step));
-            self.model(campaign, side)?;
-            let mut open = self.prove_for_any_caller(campaign, batch)?;
+            let model = self.model(campaign, side)?;
+            let key = (campaign.job().pair.name.clone(), side);
+            if self.is_distrusted[side] || self.untested.contains(&key) {
+                continue;
+            }
+            self.asked.extend(batch.iter().map(|it| (it.key(), false)));
+            let mut open = self.prove_for_any_caller(campaign, model.as_deref(), batch)?;
             let mut is_proved = vec![false; open.len()];
             for member in [&mut *campaign]
                 .into_iter()
@@ -146,15 +157,16 @@ impl<'a> Solving<'a> {
     }
 
     /// Proves what it can of the function around each change, with any arguments at all. Gives the
-    /// questions that are left.
+    /// questions that the function's callers may still settle.
     fn prove_for_any_caller<'q>(
         &mut self,
         campaign: &Campaign<'a>,
+        model: Option<&SideModel<'_>>,
         batch: &'q [Question],
     ) -> Result<Vec<&'q Question>> {
-        if self.is_distrusted[batch[0].side] {
-            return Ok(Vec::new());
-        }
+        // The member's own function has no callers, so to ask again would be to ask the same.
+        let whole = model.map(|it| &it.program);
+        let whole = whole.filter(|it| integer_bounds(campaign, it).iter().all(Option::is_none));
         let mut jobs = Vec::new();
         for question in batch {
             let root = question.enclosing();
@@ -180,6 +192,8 @@ impl<'a> Solving<'a> {
             )?;
             match answer {
                 Equivalence::Proved => question.discharge(campaign),
+                Equivalence::NotProved | Equivalence::Undecided
+                    if changed.is_some() && original.as_ref() == whole => {}
                 _ => open.push(question),
             }
         }
@@ -248,14 +262,21 @@ impl<'a> Solving<'a> {
         };
         tracing::trace!(%original, %changed, "comparing two models");
         let control = &campaign.job().context.control;
-        let answer = self.solver.equivalence(
-            original,
-            changed,
-            callers,
-            self.effort,
-            self.work_for(question),
-            control,
-        )?;
+        let work = if question.is_accepted {
+            &self.for_accepted
+        } else {
+            &self.for_proofs
+        };
+        let (programs, effort) = ([original, changed], self.effort);
+        let answer = self
+            .comparer
+            .compare(programs, callers, effort, work, control)?;
+        if let Some(caught) = &mut self.caught
+            && question.is_caught
+            && answer != Equivalence::Unchanged
+        {
+            caught.insert(question.key(), answer);
+        }
         if answer == Equivalence::Undecided && self.effort == Effort::Quick {
             self.asked.insert(question.key(), true);
         }
@@ -278,19 +299,14 @@ impl<'a> Solving<'a> {
         let key = (job.pair.name.clone(), side);
         if !self.models.contains_key(&key) {
             let model = whole_program(member, side)?;
-            let model = model.map(|it| Rc::new(SideModel::new(job.pair, side, it, job.context)));
+            let mut model =
+                model.map(|it| Rc::new(SideModel::new(job.pair, side, it, job.context)));
             let mut inputs = member.coverage().agreeing_values();
             inputs.truncate(MOST_TESTED_INPUTS);
-            if let Some(model) = &model
-                && let Some(input) = model.mismatch(member.executor(), &inputs)?
-            {
-                self.is_distrusted[side] = true;
-                self.notes.push(format!(
-                    "The solver was not used on {}, as twinfuzz's model of it disagrees with the code on \
-                     {}. The code keeps state between calls, or this is twinfuzz's own fault.",
-                    ["upstream", "the port"][side],
-                    twinfuzz_value::excerpt(&input.to_json()),
-                ));
+            let tested = model.as_ref().map(|it| it.test(member.executor(), &inputs));
+            if let Some(distrust) = tested.transpose()?.flatten() {
+                self.distrust(&key, distrust);
+                model = None;
             }
             member.suspend();
             self.models.insert(key.clone(), model);
@@ -298,6 +314,28 @@ impl<'a> Solving<'a> {
         Ok(self.models[&key]
             .clone()
             .filter(|_| !self.is_distrusted[side]))
+    }
+
+    fn distrust(&mut self, key: &(String, usize), distrust: Distrust) {
+        let (name, side) = key;
+        let role = ["upstream", "the port"][*side];
+        self.notes.push(match distrust {
+            Distrust::Mismatch(input) => {
+                self.is_distrusted[*side] = true;
+                format!(
+                    "The solver was not used on {role}, as twinfuzz's model of it disagrees with the code on \
+                     {}. The code keeps state between calls, or this is twinfuzz's own fault.",
+                    twinfuzz_value::excerpt(&input.to_json()),
+                )
+            }
+            Distrust::Untested(reason) => {
+                self.untested.insert(key.clone());
+                format!(
+                    "The solver was not used on {role} in {name}, as twinfuzz could not test its model \
+                     against the code: {reason}."
+                )
+            }
+        });
     }
 
     /// Takes back all proofs if an input has caught a mutant that was proved equivalent. Gives the
@@ -313,6 +351,14 @@ impl<'a> Solving<'a> {
         } else if self.for_proofs.left() == 0 {
             self.notes
                 .push("The solver used up its work before it had tried all that is left.".into());
+        }
+        if let Some(caught) = &self.caught {
+            let undecided = caught.values().filter(|it| **it == Equivalence::Undecided);
+            self.notes.push(format!(
+                "Caught mutants with a model: {}. Undecided: {}.",
+                caught.len(),
+                undecided.count()
+            ));
         }
         self.notes
     }

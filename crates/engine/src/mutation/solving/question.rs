@@ -19,6 +19,8 @@ pub struct Question {
     pub change: Change,
     /// Whether a waiver or the baseline has it already.
     pub is_accepted: bool,
+    /// Whether an input has caught the mutant. Only the test of soundness asks about such.
+    pub is_caught: bool,
     is_in_library: bool,
     /// The name of its function in that file.
     pub function: String,
@@ -34,59 +36,57 @@ pub enum Change {
 }
 
 impl Question {
+    fn new(
+        side: usize,
+        inventory: &Inventory,
+        function: usize,
+        id: &str,
+        span: Range<usize>,
+        change: Change,
+    ) -> Self {
+        let function = &inventory.functions[function];
+        let file = &inventory.files[function.file];
+        Self {
+            side,
+            id: id.to_owned(),
+            file: file.path.clone(),
+            span,
+            change,
+            is_accepted: false,
+            is_caught: false,
+            is_in_library: file.library.is_some(),
+            function: function.local_name().to_owned(),
+        }
+    }
+
     /// The open ones. Those that the user would have to deal with come first.
     pub fn all_of(campaign: &Campaign<'_>, with_caught: bool) -> Result<Vec<Self>> {
         let job = campaign.job();
         let mut all = Vec::new();
-        let mut add =
-            |side, inventory: &Inventory, function: usize, id: &str, span, change, is_accepted| {
-                let function = &inventory.functions[function];
-                let file = &inventory.files[function.file];
-                all.push(Self {
-                    side,
-                    id: id.to_owned(),
-                    file: file.path.clone(),
-                    span,
-                    change,
-                    is_accepted,
-                    is_in_library: file.library.is_some(),
-                    function: function.local_name().to_owned(),
-                });
-            };
         if let Some(upstream) = campaign.upstream_inventory()? {
             for code in unreached::in_upstream(campaign, &upstream)? {
-                let is_accepted = unreached::is_accepted(campaign, &code, &upstream);
-                let span = code.span(&upstream);
-                add(
-                    UPSTREAM,
-                    &upstream,
-                    code.function,
-                    &code.id,
-                    span,
-                    Change::Tripwire,
-                    is_accepted,
-                );
+                let (span, change) = (code.span(&upstream), Change::Tripwire);
+                all.push(Self {
+                    is_accepted: unreached::is_accepted(campaign, &code, &upstream),
+                    ..Self::new(UPSTREAM, &upstream, code.function, &code.id, span, change)
+                });
             }
         }
         let regions = Regions::of(campaign);
+        let (side, inventory) = (campaign.mutated_side(), campaign.inventory());
         for (id, mutant) in campaign.mutants() {
             let status = campaign.status(id, mutant);
-            if status == MutantStatus::Survived
-                || (with_caught && matches!(status, MutantStatus::Caught(_)))
-            {
-                let is_accepted = status != MutantStatus::Survived
+            let is_caught = matches!(status, MutantStatus::Caught(_));
+            if status == MutantStatus::Survived || (with_caught && is_caught) {
+                let is_accepted = is_caught
                     || job.accepts(&regions.waiver_ids(id, mutant))
                     || campaign.is_waived_table(mutant.function);
                 let (span, change) = (mutant.span.clone(), Change::Mutant(mutant.clone()));
-                add(
-                    campaign.mutated_side(),
-                    campaign.inventory(),
-                    mutant.function,
-                    id,
-                    span,
-                    change,
+                all.push(Self {
                     is_accepted,
-                );
+                    is_caught,
+                    ..Self::new(side, inventory, mutant.function, id, span, change)
+                });
             }
         }
         all.sort_by_key(|it| (it.is_accepted, it.is_in_library, it.side));

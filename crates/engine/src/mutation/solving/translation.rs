@@ -2,10 +2,10 @@
 
 use super::question::Question;
 use crate::mutation::campaign::Campaign;
-use crate::proof::{SideModel, given_types};
+use crate::proof::{Entry, SideModel};
 use twinfuzz_base::error::Result;
 use twinfuzz_ir::{Program, Type};
-use twinfuzz_side::{LoweringJob, Mutant, Root};
+use twinfuzz_side::{LoweringJob, Mutant};
 use twinfuzz_value::Shape;
 
 pub fn whole_program(member: &Campaign<'_>, side: usize) -> Result<Option<Program>> {
@@ -39,13 +39,11 @@ fn lower_whole(
 ) -> Result<Vec<Option<Program>>> {
     let pair = member.job().pair;
     let signature = pair.sides().nth(side).and_then(|it| it.signature.as_ref());
-    let Some(signature) = signature.filter(|_| pair.object.is_none() && !mutants.is_empty()) else {
+    if signature.is_none() || pair.object.is_some() || mutants.is_empty() {
         return Ok(vec![None; mutants.len()]);
-    };
-    let root = Root::Target {
-        function: pair.function_of(side),
-        given: &given_types(pair)[..signature.parameters.len()],
-    };
+    }
+    let entry = Entry::of(pair, side);
+    let root = entry.root();
     let jobs = Vec::from_iter(mutants.iter().map(|&mutant| LoweringJob { root, mutant }));
     lower(member, side, &jobs)
 }

@@ -4,7 +4,7 @@
 //! bits depend only on their operands' low bits, and the result is known to fit.
 
 use super::Writer;
-use crate::prover::term::{Kind, Layout, Term};
+use crate::prover::term::{Kind, Layout, Term, logarithm};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed};
@@ -25,12 +25,6 @@ pub fn resize(vector: &str, from: Layout, bits: u64) -> String {
         Some(more) => format!("((_ zero_extend {more}) {vector})"),
         None => format!("((_ extract {} 0) {vector})", bits - 1),
     }
-}
-
-/// The exponent, if the number is a power of two.
-fn logarithm(number: &BigInt) -> Option<u64> {
-    let zeros = number.trailing_zeros()?;
-    (number.is_positive() && zeros + 1 == number.bits()).then_some(zeros)
 }
 
 impl Writer<'_> {

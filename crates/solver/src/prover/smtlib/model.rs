@@ -48,6 +48,11 @@ impl Model {
         Some(model)
     }
 
+    /// The value of a symbol of the goal.
+    pub fn value(&self, term: Term) -> Option<&Datum> {
+        self.values.get(&term)
+    }
+
     /// Whether a term that the query watched is true.
     pub fn holds(&self, term: Term) -> bool {
         term == Term::TRUE || self.values.get(&term) == Some(&Datum::Bool(true))

@@ -75,11 +75,7 @@ impl<'a> Input<'a> {
     }
 
     fn interval(self) -> Interval {
-        let of_type = self
-            .ty
-            .bounds()
-            .map(|(low, high)| Interval::between(low, high));
-        let of_type = of_type.unwrap_or_default();
+        let of_type = Interval::of_type(self.ty);
         match self.shape() {
             Some(Shape::Int(range)) => {
                 let both = of_type.meet(&Interval::new(range.min.clone(), range.max.clone()));

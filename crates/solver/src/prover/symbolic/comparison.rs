@@ -6,19 +6,13 @@
 
 use super::executor::Executor;
 use super::flow::{Doubt, Evaluated, Flow, State, Target};
-use super::piece::{Piece, Pieces};
+use super::piece::Piece;
 use super::value::Value;
 use crate::prover::term::Term;
 use std::collections::BTreeSet;
 use twinfuzz_ir::{Expr, LocalId};
 
 impl<'a> Executor<'a> {
-    pub fn with_pieces(self, pieces: &'a Pieces<'a>) -> Self {
-        let mut executor = self;
-        executor.pieces = Some(pieces);
-        executor
-    }
-
     /// Marks the present paths as running a change, if code that is skipped or summarised has one.
     pub(super) fn mark_changes_in(&mut self, code: &'a Expr) -> Evaluated<()> {
         let mut has_change = false;

@@ -8,7 +8,8 @@
 //! | `value`, `lists` | values whose leaves are terms |
 //! | `arbitrary` | values about which nothing is known but their type, and their reading from a model |
 //! | `flow` | the state, and the jumps that leave an expression |
-//! | `executor`, `operators`, `places`, `loops` | the meaning of each kind of expression |
+//! | `executor` | scopes, branches and jumps |
+//! | `expressions`, `operators`, `places`, `loops` | the meaning of each kind of expression |
 //! | `abstraction` | unknown code as uninterpreted functions |
 //! | `piece`, `comparison` | runs a mutant's piece beside the original's |
 
@@ -16,6 +17,7 @@ mod abstraction;
 mod arbitrary;
 mod comparison;
 mod executor;
+mod expressions;
 mod flow;
 mod lists;
 mod loops;

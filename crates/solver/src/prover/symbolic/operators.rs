@@ -17,13 +17,6 @@ const SUMMARY_DEPTH: usize = 2;
 /// It holds every finite float that is whole.
 static WHOLE_FLOAT: Type = Type::Fixed(Width::signed(f64::MAX_EXP as u32 + 1));
 
-fn interval_of(ty: &Type) -> Interval {
-    let bounds = ty.bounds();
-    bounds.map_or_else(Interval::default, |(low, high)| {
-        Interval::between(low, high)
-    })
-}
-
 impl Executor<'_> {
     /// Where loops are summarised no path is abandoned: a result past the limits is uninterpreted.
     pub(super) fn operate(&mut self, op: Op, operands: &[Value], ty: &Type) -> Evaluated {
@@ -127,7 +120,7 @@ impl Executor<'_> {
     }
 
     fn cast(&mut self, a: Term, ty: &Type) -> Evaluated<Term> {
-        self.need_within(a, &interval_of(ty))
+        self.need_within(a, &Interval::of_type(ty))
     }
 
     /// Abandons the paths on which a number is outside the interval.
@@ -231,7 +224,7 @@ impl Executor<'_> {
                 self.values.terms.bitwise(op, a, b)
             }
             (Op::Checked(width), &[a]) => {
-                let interval = interval_of(&Type::Fixed(width));
+                let interval = Interval::of_type(&Type::Fixed(width));
                 let fits = terms.is_within(a, &interval);
                 let overflows = terms.not(fits);
                 self.raise_if(overflows, Failure::bare(FailureClass::Overflow), Vec::new())?;

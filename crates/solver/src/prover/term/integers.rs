@@ -360,7 +360,8 @@ impl Terms {
         }
         for (high, low) in [(a, b), (b, a)] {
             let modulus = self.constant(low).map(|mask| mask + 1u8);
-            if let Some(modulus) = modulus.filter(|it| is_power_of_two(it) && op == Op::BitAnd) {
+            if let Some(modulus) = modulus.filter(|it| logarithm(it).is_some() && op == Op::BitAnd)
+            {
                 let modulus = self.int(modulus);
                 return self.by_positive(Kind::Remainder, high, modulus);
             }
@@ -382,6 +383,8 @@ impl Terms {
     }
 }
 
-fn is_power_of_two(number: &BigInt) -> bool {
-    *number > BigInt::ZERO && number.trailing_zeros() == Some(number.bits() - 1)
+/// The exponent, if the number is a power of two.
+pub fn logarithm(number: &BigInt) -> Option<u64> {
+    let zeros = number.trailing_zeros()?;
+    (number.is_positive() && zeros + 1 == number.bits()).then_some(zeros)
 }

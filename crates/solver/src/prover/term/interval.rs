@@ -4,6 +4,7 @@
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive};
+use twinfuzz_ir::Type;
 
 /// An end with more bits than this counts as infinite, so that squaring in a loop stays cheap.
 const MOST_BITS: u64 = 2048;
@@ -49,6 +50,12 @@ impl Interval {
         Self::new(Some(low.into()), Some(high.into()))
     }
 
+    /// The integers that a type holds.
+    pub fn of_type(ty: &Type) -> Self {
+        let bounds = ty.bounds();
+        bounds.map_or_else(Self::default, |(low, high)| Self::between(low, high))
+    }
+
     pub fn at_least(low: impl Into<BigInt>) -> Self {
         Self::new(Some(low.into()), None)
     }
@@ -80,7 +87,12 @@ impl Interval {
 
     /// Its member that is nearest to zero.
     pub fn simplest(&self) -> BigInt {
-        let above = self.low.clone().unwrap_or_default().max(BigInt::ZERO);
+        self.nearest(BigInt::ZERO)
+    }
+
+    /// Its member that is nearest to the number.
+    pub fn nearest(&self, number: BigInt) -> BigInt {
+        let above = self.low.iter().fold(number, |a, b| a.max(b.clone()));
         self.high.iter().fold(above, |a, b| a.min(b.clone()))
     }
 

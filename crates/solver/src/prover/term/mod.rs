@@ -3,11 +3,14 @@
 //! Equal terms are one node (hash-consing), and each constructor simplifies. So where two programs
 //! compute alike, their comparison is true before a solver sees it.
 
+mod evaluation;
 mod floats;
 mod integers;
 mod interval;
 mod relaxation;
 
+pub use evaluation::{Assignment, Evaluator};
+pub use integers::logarithm;
 pub use interval::{Interval, Layout};
 use num_bigint::BigInt;
 use num_rational::BigRational;

@@ -7,7 +7,8 @@ mod programs;
 use super::process::{Answer, Limit};
 use super::smtlib::Query;
 use super::symbolic::{Executor, Input, Loops, Unknowns, Values};
-use super::{Callers, Effort, Equivalence, Solver, Work};
+use super::witnesses::Witnesses;
+use super::{Callers, Comparer, Effort, Equivalence, Solver, Work};
 use programs::{Generator, LONGEST_LIST};
 use std::sync::Arc;
 use twinfuzz_base::control::Control;
@@ -146,6 +147,9 @@ fn each_encoding_computes_what_the_interpreter_does() {
         let called = executor.run(claim, &Vec::from_iter(inputs)).unwrap();
         let doubts = called.doubts.iter().map(|&(_, guard)| guard);
         let goal = values.terms.any(doubts.chain([called.is_not_true]));
+        let (terms, mut witnesses) = (&values.terms, Witnesses::default());
+        assert!(witnesses.satisfy(terms, called.is_true), "seed {seed}");
+        assert!(!witnesses.satisfy(terms, goal), "seed {seed}:\n{program}");
         for query in Query::all(&values.terms, goal, &[]) {
             let (encoding, work) = (query.encoding, Work::new(UNITS));
             let limit = Limit::Work(&work, UNITS / 10);
@@ -183,9 +187,8 @@ fn no_mutant_that_an_input_catches_is_equivalent() {
             a.is_ok() && b.is_ok() && a != b
         });
         let work = Work::new(UNITS / 10);
-        let found = solver.equivalence(
-            &original,
-            &mutant,
+        let found = Comparer::new(&solver).compare(
+            [&original, &mutant],
             Callers::Any,
             Effort::Quick,
             &work,
