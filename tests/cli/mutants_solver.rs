@@ -176,7 +176,7 @@ def f(chain: Link, a: int, b: int) -> int:
         assert!(notes.contains("could not test its model"), "{notes}");
         assert!(notes.contains(reason), "{notes}");
         assert_eq!(equivalent(&report), 0);
-        assert!(survives(&report, "f:boundary:a<b"));
+        assert!(survives(&report, "port.f:boundary:a<b"));
     }
 }
 
