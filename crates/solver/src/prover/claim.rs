@@ -23,6 +23,8 @@ const LENGTHS: [usize; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 const SIDE_QUESTION_PARTS: u32 = 6;
 /// The work of one query, when a counterexample is all that is wanted.
 const UNITS_PER_QUERY: u64 = 8_000_000;
+/// A run that makes more terms gives a query that is too large for that work.
+const MOST_TERMS_FOR_WORK: usize = 250_000;
 const INTERPRETER_FUEL: u64 = 10_000_000;
 
 /// A statement about all inputs of a domain.
@@ -169,8 +171,11 @@ impl<'a> Prover<'a> {
             .expect("a claim has its domain");
         let mut values = Values::new(self.claim.over_reals);
         let mut run = |function, loops, unknowns| -> Result<Called, TooHard> {
-            let called =
-                Executor::new(&mut values, program, loops, unknowns).run(function, &inputs);
+            let mut executor = Executor::new(&mut values, program, loops, unknowns);
+            if matches!(self.limit, Limit::Work(..)) {
+                executor.most_terms = MOST_TERMS_FOR_WORK;
+            }
+            let called = executor.run(function, &inputs);
             self.limit.charge(values.size());
             called
         };

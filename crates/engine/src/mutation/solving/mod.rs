@@ -365,6 +365,10 @@ impl<'a> Solving<'a> {
 
     /// Asks for an input for each open question that nobody has accepted, and runs it.
     pub fn find_inputs(&mut self, campaign: &mut Campaign<'a>) -> Result<()> {
+        // The test of soundness is about proofs alone.
+        if self.caught.is_some() {
+            return Ok(());
+        }
         let mut questions = Question::all_of(campaign, false)?;
         questions.retain(|it| !it.is_accepted);
         for batch in batches(&questions) {

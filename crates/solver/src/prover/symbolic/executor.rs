@@ -8,6 +8,8 @@ use crate::prover::term::{Sort, Term};
 use std::sync::Arc;
 use twinfuzz_ir::{Expr, Failure, Function, Program};
 
+const MOST_TERMS: usize = 1_000_000;
+
 /// What becomes of a loop or recursion whose number of rounds depends on the input.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loops {
@@ -55,6 +57,8 @@ pub struct Executor<'a> {
     pub(super) flow: Flow,
     pub(super) frames: Vec<Frame<'a>>,
     pub steps: usize,
+    /// The run is given up once there are more terms.
+    pub most_terms: usize,
 }
 
 impl<'a> Executor<'a> {
@@ -79,6 +83,7 @@ impl<'a> Executor<'a> {
             }),
             frames: Vec::new(),
             steps: 0,
+            most_terms: MOST_TERMS,
         }
     }
 

@@ -7,14 +7,13 @@ use crate::prover::term::Term;
 use std::sync::Arc;
 use twinfuzz_ir::{Argument, Arm, Expr, Failure, Function, Label, Literal, Node, Type};
 
-/// How many expressions one run may evaluate, and how many terms it may make.
+/// How many expressions one run may evaluate.
 const MOST_STEPS: usize = 1_000_000;
-const MOST_TERMS: usize = 1_000_000;
 
 impl<'a> Executor<'a> {
     pub(super) fn evaluate(&mut self, expr: &'a Expr) -> Evaluated {
         self.steps += 1;
-        if self.steps > MOST_STEPS || self.values.size() > MOST_TERMS {
+        if self.steps > MOST_STEPS || self.values.size() > self.most_terms {
             return Err(TooHard("the code is too large once its loops are unrolled").into());
         }
         if let Some(piece) = self.pieces.and_then(|it| it.at(expr)) {
