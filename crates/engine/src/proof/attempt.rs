@@ -221,16 +221,40 @@ impl Attempt<'_, '_> {
     /// The result if an input has reached code that is not modelled.
     fn unmodelled(&self) -> Option<Proof> {
         let reason = self.tester.unmodelled.clone()?;
+        let models = self.job.models;
+        let is_it = |expr: &Expr| matches!(&expr.node, Node::Unknown(it) if it.reason == reason);
+        // The model of a library function has no lines, so its call stands for it.
+        let leads_to_it = |expr: &Expr| {
+            let mut is_found = is_it(expr);
+            if let Node::Call(name, _) = &expr.node
+                && let Some(callee) = models.program.function(name).filter(|it| it.file.is_none())
+            {
+                let program = &models.program;
+                program.visit_through_calls(&callee.body, &mut |it| is_found |= is_it(it));
+            }
+            is_found
+        };
         let mut place = None;
-        for function in &self.job.models.program.functions {
+        for function in models
+            .program
+            .functions
+            .iter()
+            .filter(|it| it.file.is_some())
+        {
             function.body.visit(&mut |expr| {
-                if matches!(&expr.node, Node::Unknown(it) if it.reason == reason) {
-                    let line = expr.at.or(function.at).map(|it| it.line);
-                    place.get_or_insert((function.file.clone(), line));
+                if leads_to_it(expr) {
+                    place.get_or_insert((function, expr.at));
                 }
             });
         }
-        let (file, line) = place.unwrap_or_default();
+        // What no code has is a part of a result. A manifest's expression is named by its reason.
+        let mut is_code = false;
+        for function in &models.program.functions {
+            function.body.visit(&mut |it| is_code |= is_it(it));
+        }
+        let place = place.or((!is_code).then(|| (models.sides[0].entry_function(), None)));
+        let file = place.and_then(|(function, _)| function.file.clone());
+        let line = place.and_then(|(function, at)| Some(at.or(function.at)?.line));
         Some(Proof::unsupported(Unsupported { reason, file, line }))
     }
 
