@@ -1,7 +1,7 @@
 //! Python in proofs: its models, the code that only looks modelled, manifests and mutants.
 
-use crate::support::{Project, Report, Run, repository, tool};
-use serde_json::{Value, json};
+use crate::support::{Project, Run, repository, tool};
+use serde_json::json;
 
 /// Each function would get a wrong model if its names or objects were taken at face value.
 const OUTSIDE: &str = r#"import patches, zlib
@@ -57,13 +57,6 @@ def _grow(first, second):
 
 const PATCHES: &str = "def patch():\n    import out\n    out.PATCHED = 7\n";
 
-/// For each pair, the status of its proof and the line that it names.
-fn places(report: &Report) -> Vec<Value> {
-    let proofs = report.of_pairs("proof");
-    let proofs = proofs.as_array().unwrap().iter();
-    Vec::from_iter(proofs.map(|it| json!([it["status"], it["line"]])))
-}
-
 fn test_models_in(file: &str) {
     let path = repository().join("tests/fixtures/models/python").join(file);
     Project::new(&[("f.py", &std::fs::read_to_string(path).unwrap())])
@@ -90,6 +83,57 @@ fn the_models_of_text_do_what_python_does() {
 fn the_constructs_of_python_are_translated_faithfully() {
     test_models_in("language.py");
     test_models_in("matching.py");
+    test_models_in("corners.py");
+}
+
+/// In each function, Python does something else than a plain reading suggests.
+const SURPRISES: &str = r#"import collections.abc, dataclasses, enum, logging
+_log, _Pair = logging.getLogger(), collections.namedtuple("Pair", "a b")
+_Base = dataclasses.make_dataclass("Base", [("x", int, 1)])
+@dataclasses.dataclass(init=False)
+class _Heir(_Base): x: int = 5
+class _Code(enum.Enum): OK = 200
+_Code._value2member_map_[201] = _Code.OK
+class _Masked(enum.Enum):
+    A = 1
+    value = property(lambda self: 2)
+class _Row:
+    def __len__(self): return 0
+collections.abc.Sequence.register(_Row)
+class _Liar: __class__ = property(lambda self: int)
+class _Unique(_Pair): __eq__, _make = object.__eq__, lambda self, parts: _Pair(7, 7)
+
+def inherited_constructor(n: int): return _Heir().x
+def replaced_tuple(n: int): return dataclasses.replace(_Pair(1, 2), a=n).a
+def remade_tuple(n: int): return _Unique(1, 2)._replace(a=n).a
+def second_value(n: int): return _Code(201).value
+def masked_value(n: int): return _Masked(1).name
+def false_class(n: int): return isinstance(_Liar(), int)
+def borrowed_method(n: int): return _Unique(1, 2) == _Unique(1, 2)
+def list_among_keys(n: int): return [n] in {1: 2}.keys()
+def order_of_a_sum(n: int): return sum({2**53, 1, 3}, 0.5)
+def bad_conversion(n: int): return "{!x}".format(n)
+def star_in_a_message(n: int): _log.info("{}".format(*""))
+def annotated_item(n: int): [][1 // 0]: int
+def touched_while_sorted(n: int): (items := [2, 1]).sort(key=lambda it: items.append(it) or items.pop())
+def registered_sequence(n: int):
+    match _Row():
+        case []: return 1
+def late_handler(n: int):
+    kind = KeyError
+    try: kind = IndexError; return [][0]
+    except kind: return 0
+def nested_handler(n: int):
+    try: return [][0]
+    except ((IndexError,), KeyError): return 0
+"#;
+
+#[test]
+fn python_that_surprises_is_unsupported_and_not_modelled_wrongly() {
+    let report = Project::new(&[("f.py", SURPRISES)]).test_models("f.py f.py", 3);
+    let lines = (17..=29).chain([31, 35, 38]);
+    let expected = Vec::from_iter(lines.map(|line| json!(["unsupported", "f.py", line])));
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 #[test]
@@ -98,9 +142,9 @@ fn python_that_only_looks_modelled_is_unsupported_at_its_line() {
     let project = Project::new(&[("out.py", OUTSIDE), ("patches.py", PATCHES)]).with_solver();
     let report = project.report("prove out.py out.py --runs 10 --seed 1 --jobs 1");
     let lines = [19, 20, 21, 46, 15, 24, 25, 28, 33, 37, 38, 42];
-    let mut expected = Vec::from(lines.map(|line| json!(["unsupported", line])));
-    expected.push(json!(["proved", null]));
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    let mut expected = Vec::from(lines.map(|line| json!(["unsupported", "out.py", line])));
+    expected.push(json!(["proved", null, null]));
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 /// No search finds the one input of each function that its model could get wrong.
@@ -138,7 +182,7 @@ fn a_corner_of_python_behind_a_needle_is_never_proved() {
     let port = NEEDLES.replace("return n * 48271 % 2147483647 == 481036791", "return False");
     let project = Project::new(&[("up.py", NEEDLES), ("port.py", &port)]).with_solver();
     let report = project.report("prove up.py port.py --runs 10 --seed 1 --jobs 1");
-    let statuses = Vec::from_iter(places(&report).into_iter().map(|it| it[0].clone()));
+    let statuses = Vec::from_iter(report.places().into_iter().map(|it| it[0].clone()));
     let mut expected = vec!["unsupported"; 7];
     expected[0] = "refuted";
     assert_eq!(statuses, expected, "{}", report.run.text());

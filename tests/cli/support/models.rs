@@ -1,6 +1,7 @@
 //! Tests many models against their real code in one build, without a solver.
 
 use super::{Project, Report};
+use serde_json::{Value, json};
 
 impl Project {
     /// Runs the models of `pairs` on about `runs` new inputs each, and on the corpus of a search of
@@ -14,6 +15,13 @@ impl Project {
 }
 
 impl Report {
+    /// For each pair, the status of its proof and the place that it names.
+    pub fn places(&self) -> Vec<Value> {
+        let proofs = self.of_pairs("proof");
+        let proofs = proofs.as_array().unwrap().iter();
+        Vec::from_iter(proofs.map(|it| json!([it["status"], it["file"], it["line"]])))
+    }
+
     /// Asserts that no input reached code without a model, and that each model ended as its code did
     /// on at least `least` inputs.
     #[track_caller]

@@ -186,7 +186,7 @@ class CallLowerer(ObjectLowerer):
             first = [static(class_label(cls))] if type(found.value) is classmethod else []
             return self.call_one(static(replace(found, value=found.value.__func__)), [*first, *arguments], keywords)
         if name == "_replace" and getattr(found.value, "__module__", None) == "collections" and not arguments:
-            return self.replaced(receiver, **keywords)
+            return self.replaced(receiver, **keywords) if not overrides(cls, "_make") else refuse()
         if isinstance(ty, Members) and hasattr(found.value, "__objclass__"):
             receiver = self.content(receiver) if not name.startswith("__") else refuse()
         if isinstance(found.value, FunctionType) or (hasattr(found.value, "__objclass__") and callable(found.value)):
@@ -427,10 +427,13 @@ class CallLowerer(ObjectLowerer):
         parts = [self.make_tuple(arguments)] if is_error else []
         return self.make_instance(cls, dict(zip(["args"], parts)))
 
-    def overrides_lookup(self, cls: type) -> bool:
+    def overrides_lookup(self, cls: Any) -> bool:
+        """Whether the call of an enum may find a member by anything but its `value`."""
         return (
             class_attribute(cls, "_missing_") is not class_attribute(enum.Enum, "_missing_")
             or type(cls) is not enum.EnumMeta
+            or overrides(cls, "value")
+            or any(key is not it._value_ and key != it._value_ for key, it in cls._value2member_map_.items())
         )
 
     def make_instance(self, cls: type, fields: Keywords) -> Value:

@@ -6,8 +6,9 @@ import abc
 import dataclasses
 import enum
 import functools
+import inspect
 from collections.abc import Callable
-from types import FunctionType, MemberDescriptorType
+from types import FunctionType, MemberDescriptorType, WrapperDescriptorType
 from typing import Any
 
 from ..introspection import UNSET
@@ -35,6 +36,8 @@ from .types import (
 ORDERINGS = ("__lt__", "__le__", "__gt__", "__ge__")
 # Values of two classes can be equal only if both are in one of these groups.
 FAMILIES: list[Any] = [(int, float), str, tuple, BINARY, SETS, MAPS]
+# `enum` and attrs copy these from a built-in class into the user's.
+COPIED_METHODS = ("__str__", "__repr__", "__format__", "__setattr__")
 
 
 is_platform_class: Callable[[Any], bool] = functools.cache(records.is_platform_class)
@@ -51,13 +54,14 @@ def is_generated(function: object) -> bool:
 
 
 def overrides(cls: type, *names: str) -> bool:
-    """Whether a class outside Python's own has source for one of these methods."""
+    """Whether a class outside Python's own replaces one of these methods, be it with `None` or a built-in one."""
     for name in names:
         owner = next((base for base in cls.__mro__ if name in vars(base)), object)
         method = getattr(vars(owner).get(name), "__func__", vars(owner).get(name))
-        is_standard = getattr(method, "__module__", None) in ("enum", "collections") or hasattr(method, "__objclass__")
+        is_copied = name in COPIED_METHODS and hasattr(method, "__objclass__")
+        is_standard = getattr(method, "__module__", None) in ("enum", "collections") or is_copied
         is_made = is_generated(method) or is_generated(getattr(method, "__wrapped__", None))
-        if method is not None and not is_platform_class(owner) and not is_standard and not is_made:
+        if not is_platform_class(owner) and not is_standard and not is_made:
             return True
     return False
 
@@ -67,7 +71,7 @@ def is_ordinary(cls: type) -> bool:
     bases = [base for base in cls.__mro__ if is_platform_class(base) and not issubclass(base, BaseException)]
     is_simple = all(base.__name__ in ("object", "ABC", "Generic", "Protocol") for base in bases)
     is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
-    hooks: tuple[str, ...] = ("__getattribute__", "__getattr__", "__setattr__", "__del__", "__new__")
+    hooks: tuple[str, ...] = ("__getattribute__", "__getattr__", "__setattr__", "__del__", "__new__", "__class__")
     # Some built-ins call these methods of a tuple, and others go past them.
     hooks += ("__iter__", "__len__", "__getitem__", "__reversed__") if is_named_tuple else ()
     has_plain_type = type(cls) in (type, abc.ABCMeta) and not getattr(cls, "__abstractmethods__", None)
@@ -95,9 +99,11 @@ def generated_fields(cls: Any) -> dict[str, tuple[Any, Any]] | None:
     if issubclass(cls, tuple):
         getters = {type(class_attribute(cls, name)).__name__ for name in cls._fields}
         is_plain = getters <= {"_tuplegetter"} and not overrides(cls, "__init__")
-        return {name: (cls._field_defaults.get(name, UNSET), UNSET) for name in cls._fields} if is_plain else None
+        return with_defaults_of(cls.__new__, dict.fromkeys(cls._fields, (UNSET, UNSET))) if is_plain else None
     init = class_attribute(cls, "__init__")
-    if not is_generated(init):
+    # A subclass may have fields of its own, and the constructor of its base.
+    declaring = (base for base in cls.__mro__ if vars(base).keys() & {"__dataclass_fields__", "__attrs_attrs__"})
+    if not is_generated(init) or vars(next(declaring, cls)).get("__init__") is not init:
         return None
     fields = {}
     if dataclasses.is_dataclass(cls):
@@ -113,7 +119,19 @@ def generated_fields(cls: Any) -> dict[str, tuple[Any, Any]] | None:
     code = init.__code__
     parameters = set(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount])
     is_filled = all(name in parameters or found != (UNSET, UNSET) for name, found in fields.items())
-    return fields if parameters <= fields.keys() and is_filled and all(is_stored(cls, it) for it in fields) else None
+    is_plain = parameters <= fields.keys() and is_filled and all(is_stored(cls, it) for it in fields)
+    return with_defaults_of(init, fields) if is_plain else None
+
+
+def with_defaults_of(constructor: Any, fields: dict[str, tuple[Any, Any]]) -> dict[str, tuple[Any, Any]]:
+    """Gives the fields the defaults that their constructor has now, as code may assign its `__defaults__`."""
+    parameters = list(inspect.signature(constructor).parameters.values())[1:]
+    changed = {
+        it.name: (UNSET if it.default is it.empty else it.default, UNSET)
+        for it in parameters
+        if it.name in fields and fields[it.name][1] is UNSET
+    }
+    return {**fields, **changed}
 
 
 def compares_fields(cls: Any, method: str) -> bool:
@@ -173,7 +191,8 @@ def is_ordered(ty: Type) -> bool:
 def has_content(cls: type) -> bool:
     """Whether an enum's members also are integers or texts, and act as those under every operator."""
     bases = [base for base in cls.__mro__ if not is_platform_class(base)]
-    names = {name for base in bases for name, value in vars(base).items() if isinstance(value, FunctionType)}
+    methods = FunctionType, WrapperDescriptorType
+    names = {name for base in bases for name, value in vars(base).items() if isinstance(value, methods)}
     special = [name for name in names - {"__str__", "__repr__", "__new__", "__init__"} if name.startswith("__")]
     return issubclass(cls, enum.Enum) and issubclass(cls, (int, str)) and not overrides(cls, *special)
 
@@ -189,6 +208,14 @@ def is_printable(ty: Type) -> bool:
         if cls and overrides(cls, "__str__", "__repr__", "__format__"):
             return False
     return True
+
+
+def printed_fields(ty: Instance) -> list[str]:
+    """Names the attributes that Python's own text of an instance has."""
+    cls = ty.cls
+    declared = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else getattr(cls, "__attrs_attrs__", ())
+    hidden = {it.name for it in declared if not it.repr}
+    return [] if cls.__repr__ is object.__repr__ else [name for name in ty.names if name not in hidden]
 
 
 def holds_float(ty: Type) -> bool:

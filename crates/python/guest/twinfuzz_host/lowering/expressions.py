@@ -16,7 +16,7 @@ from .formatting import FormatLowerer
 from .messages import ignores_text, only_logs
 from .sources import parameters_of
 from .state import Building, Closure, Environment, Frame, Test, Unmodelled, Unreachable, Value, Variable, joined
-from .types import BOOL, NONE, OPAQUE, Collection, Deferred, Static, Tuple, Type, Union, members_of, union_of
+from .types import BOOL, NONE, OPAQUE, Collection, Deferred, Instance, Static, Tuple, Type, Union, members_of, union_of
 
 OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -383,13 +383,17 @@ class ExpressionLowerer(FormatLowerer):
         function = node.func
         is_method = isinstance(function, ast.Attribute)
         if isinstance(function, ast.Attribute):
-            if isinstance(first.type, Static) and not self.has_methods(first.type, function.attr):
+            is_static = isinstance(first.type, Static) and not self.has_methods(first.type, function.attr)
+            if is_static or any(is_data_attribute(member, function.attr) for member in members_of(first.type)):
                 first, is_method = self.attribute(first, function.attr), False
             else:
                 first = self.looked_up(first, function.attr, node)
         callee = first.type.value if isinstance(first.type, Static) and not is_method else None
         is_error = is_raised and ignores_text(self.program, callee)
-        first, arguments, keywords = self.call_arguments(node, first, self.message if is_error else self.expression)
+        # A number with too many digits for this message raises the very same error.
+        is_alike = callee is ValueError and len(node.args) == 1
+        lower = functools.partial(self.message, counts_digits=not is_alike) if is_error else self.expression
+        first, arguments, keywords = self.call_arguments(node, first, lower)
         if is_method:
             return self.method(first, function.attr, arguments, keywords)  # type: ignore[attr-defined]
         return self.call(first, arguments, keywords)
@@ -461,6 +465,13 @@ class ExpressionLowerer(FormatLowerer):
         if type(found.value) is not type(distinct_literals):
             raise Unmodelled("`super`")
         return self.call(static(found), [receiver, *arguments], keywords)
+
+
+def is_data_attribute(ty: Type, name: str) -> bool:
+    """Whether it is a field or a property. The arguments of a call could change what that gives."""
+    if isinstance(ty, Building):
+        return name in ty.attributes or type(class_attribute(ty.made, name)) is property
+    return isinstance(ty, Instance) and (name in ty.names or type(class_attribute(ty.cls, name)) is property)
 
 
 def is_collection(ty: Type) -> bool:

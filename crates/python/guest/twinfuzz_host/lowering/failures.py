@@ -13,7 +13,7 @@ from . import ir
 from .builder import refuse, static
 from .ir import Expr, Failure, Local
 from .objects import class_label
-from .sources import own_nodes
+from .sources import mentioned_names, own_nodes
 from .state import Caught, Target, Unmodelled, Value, joined
 from .statements import StatementLowerer
 from .types import (
@@ -123,6 +123,11 @@ class FailureLowerer(StatementLowerer):
             place = "" if self.frame.is_model else ", inside a `try`"
             raise Unmodelled(next((it.detail["reason"] + place for it in unknowns), ""))
         self.environment = dict(before)
+        # Python reads a handler's classes only once the body has failed.
+        names = mentioned_names(*(handler.type for handler in node.handlers if handler.type))
+        for variable in filter(None, map(self.variable, names)):
+            if any(jump.environment.get(variable) != before.get(variable) for jump in self.jumps[start:]):
+                raise Unmodelled("a handler whose class the `try` assigns")
         caught = [self.caught_by(handler) for handler in node.handlers]
 
         def handler_of(failure: Any) -> ast.ExceptHandler | None:
@@ -160,21 +165,24 @@ class FailureLowerer(StatementLowerer):
         with self.capture() as effects:
             written = self.expression(handler.type).type
         classes = self.classes_in(written)
-        # `isinstance` takes `A | B`, and a handler does not.
-        has_union = any(isinstance(it, Static) and not isinstance(it.value, type) for it in written.walk())
-        if effects or has_union or not all(issubclass(cls, BaseException) and type(cls) is type for cls in classes):
+        # `isinstance` takes `A | B` and tuples of tuples, and a handler does not.
+        is_flat = all(isinstance(it, Static) and isinstance(it.value, type) for it in written.inner() or [written])
+        if effects or not is_flat or not all(issubclass(cls, BaseException) and type(cls) is type for cls in classes):
             raise Unmodelled("this handler")
         return classes
 
     def handle(self, handler: Any, failure: Failure, fields: list[Local], end: Target) -> None:
         frame = self.frame
         outer, frame.caught = frame.caught, (failure, [ir.read(field) for field in fields])
+        start = len(self.jumps)
         try:
             if handler.name:
                 self.assign_name(handler.name, static(Caught(failure)))
             self.run(handler.body)
-            if handler.name and (variable := self.variable(handler.name)):
-                self.environment.pop(variable, None)
         finally:
             frame.caught = outer
+            # The name is gone, however the handler is left.
+            if handler.name and (variable := self.variable(handler.name)):
+                for environment in (self.environment, *(jump.environment for jump in self.jumps[start:])):
+                    environment.pop(variable, None)
         self.leave(end)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import operator
 import re
 import string
 from typing import Any
@@ -11,12 +12,27 @@ from typing import Any
 from ..introspection import UNSET
 from . import ir
 from .builder import literal, plain, refuse
-from .classes import is_printable, overrides
+from .classes import is_printable, overrides, printed_fields
 from .ir import Expr
 from .loops import LoopLowerer
 from .models import text
 from .state import Unmodelled, Value
-from .types import BOOL, FLOAT, INT, LETTER, NONE, STR, Members, Static, Tuple, members_of, short_name
+from .types import (
+    BOOL,
+    FLOAT,
+    INT,
+    LETTER,
+    NONE,
+    RANGE,
+    STR,
+    Collection,
+    Instance,
+    Members,
+    Static,
+    Tuple,
+    members_of,
+    short_name,
+)
 
 SPEC = re.compile(
     r"(?:(?P<fill>.)?(?P<align>[<>^=]))?(?P<sign>[-+ ])?(?P<zero>0)?(?P<width>[0-9]+)?(?P<comma>,)?(?P<kind>[sdxXob])?"
@@ -112,7 +128,8 @@ class FormatLowerer(LoopLowerer):
             parts.append(literal(before))
             if name is not None:
                 value = keywords.get(name) if name else next(waiting, None)
-                if value is None or "{" in (spec or "") or not is_printable(value.type):
+                is_valid = conversion in (None, "r", "s", "a") and "{" not in (spec or "")
+                if value is None or not is_valid or not is_printable(value.type):
                     raise Unmodelled
                 parts.append(self.formatted(value, spec or "", conversion or ""))
         return self.concatenated(parts)
@@ -145,30 +162,24 @@ class FormatLowerer(LoopLowerer):
             return self.unknown("a format that is computed", f"format {conversion}", [value, given], STR)
         return self.formatted(value, given.expr.known, conversion)
 
-    def message(self, node: ast.expr) -> Value:
+    def message(self, node: ast.expr, counts_digits: bool = True) -> Value:
         """Lowers an argument of an exception. Of a text, it keeps only what could fail while that is made."""
         with self.visiting(node):
-            found: Value = self.recover(lambda: self.dropped_text(node), lambda _: self.expression(node))
+            found: Value = self.recover(lambda: self.dropped_text(node, counts_digits), lambda _: self.expression(node))
             return found
 
-    def dropped_text(self, node: ast.expr) -> Value:
+    def dropped_text(self, node: ast.expr, counts_digits: bool) -> Value:
         if isinstance(node, ast.JoinedStr):
             for part in node.values:
                 if isinstance(part, ast.FormattedValue):
-                    value = self.message(part.value)
-                    spec = self.expression(part.format_spec).expr.known if part.format_spec else ""
-                    if spec is UNSET:
-                        raise Unmodelled
-                    shown = literal("") if part.conversion > 0 and is_printable(value.type) else value
-                    if not takes_spec(shown, spec):
-                        self.formatted(value, spec, chr(part.conversion) if part.conversion > 0 else "")
+                    self.drop_field(part, counts_digits)
             return MESSAGE
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-            sides = [self.message(node.left), self.message(node.right)]
+            sides = [self.message(node.left, counts_digits), self.message(node.right, counts_digits)]
             return MESSAGE if all(side.type.cls is str for side in sides) else refuse()
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant):
             operands = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
-            return self.dropped_template(node.left.value, operands, lambda template, samples: template % samples)
+            return self.dropped_template(node.left.value, operands, operator.mod, counts_digits)
         if isinstance(node, ast.Call) and not node.keywords:
             function = node.func
             if (
@@ -176,24 +187,76 @@ class FormatLowerer(LoopLowerer):
                 and function.attr == "format"
                 and isinstance(function.value, ast.Constant)
             ):
-                return self.dropped_template(
-                    function.value.value, node.args, lambda template, samples: template.format(*samples)
-                )
+                return self.dropped_template(function.value.value, node.args, filled_fields, counts_digits)
             callee = self.expression(function).type if isinstance(function, ast.Name) else NONE
             if isinstance(callee, Static) and (callee.value is str or callee.value is repr) and len(node.args) == 1:
-                return MESSAGE if is_printable(self.message(node.args[0]).type) else refuse()
+                (value,) = self.dropped_operands(node.args, counts_digits)
+                if counts_digits:
+                    self.count_digits(value)
+                return MESSAGE if is_printable(value.type) else refuse()
         raise Unmodelled
 
-    def dropped_template(self, template: object, operands: list[ast.expr], fill: Any) -> Value:
+    def dropped_operands(self, nodes: list[ast.expr], counts_digits: bool) -> list[Value]:
+        if any(isinstance(node, ast.Starred) for node in nodes):
+            raise Unmodelled
+        return self.in_order([functools.partial(self.message, node, counts_digits) for node in nodes])
+
+    def drop_field(self, field: ast.FormattedValue, counts_digits: bool) -> None:
+        value = self.message(field.value, counts_digits)
+        spec = self.expression(field.format_spec).expr.known if field.format_spec else ""
+        if spec is UNSET:
+            raise Unmodelled
+        conversion = chr(field.conversion) if field.conversion > 0 else ""
+        if not takes_spec(literal("") if conversion and is_printable(value.type) else value, spec):
+            self.formatted(value, spec, conversion)
+        elif counts_digits and (conversion or not spec.endswith(tuple(BASES))):
+            self.count_digits(value)
+
+    def dropped_template(self, template: object, operands: list[ast.expr], fill: Any, counts_digits: bool) -> Value:
         """Drops `template % operands` or `template.format(operands)`, if it works on samples of their types."""
-        types = [self.message(operand).type for operand in operands]
-        if not isinstance(template, str) or not all(ty in (INT, BOOL, FLOAT, STR, LETTER, NONE) for ty in types):
+        values = self.dropped_operands(operands, counts_digits)
+        if not isinstance(template, str) or not all(it.type in (INT, BOOL, FLOAT, STR, LETTER, NONE) for it in values):
             raise Unmodelled
-        if re.search(r"\*|\{[^}]*[\[{]|\{[^}:]*\.", template):
+        # Only a format for integers takes one that is too large for a float.
+        samples = [-(10**400) if it.type == INT else SAMPLES[it.type.cls][0] for it in values]
+        if re.search(r"\*|\{[^}]*[\[{]|\{[^}:]*\.", template) or not can_fill(fill, template, samples):
             raise Unmodelled
-        try:
-            # Only a format for integers takes one that is too large for a float.
-            fill(template, tuple(-(10**400) if ty == INT else SAMPLES[ty.cls][0] for ty in types))
-        except (TypeError, ValueError, LookupError, OverflowError):
-            raise Unmodelled from None
+        for at, value in enumerate(values):
+            too_long = [*samples[:at], 10**text.MOST_DIGITS, *samples[at + 1 :]]
+            if counts_digits and value.type == INT and not can_fill(fill, template, too_long):
+                self.count_digits(value)
         return MESSAGE
+
+    def count_digits(self, value: Value) -> None:
+        """Fails as Python does where the text of the value has a number with too many digits."""
+
+        def one_case(it: Value) -> None:
+            ty = it.type
+            if INT not in ty.walk() or it.expr.op == "Length":
+                return
+            if ty == INT:
+                longest = self.constant(10**text.MOST_DIGITS - 1, "the longest number", "LONGEST_WRITTEN")
+                self.call_model(text.check_digits, [it, longest])
+            elif isinstance(ty, Collection) and ty != RANGE:
+                self.iterate_items(it, self.count_digits)
+            elif isinstance(ty, (Tuple, Instance)):
+                for at, part in enumerate(self.parts(it)):
+                    if not isinstance(ty, Instance) or ty.names[at] in printed_fields(ty):
+                        self.count_digits(part)
+            else:
+                raise Unmodelled
+
+        if text.MOST_DIGITS and INT in value.type.walk():
+            self.cases(value, one_case)
+
+
+def filled_fields(template: str, operands: tuple[object, ...]) -> str:
+    return template.format(*operands)
+
+
+def can_fill(fill: Any, template: str, operands: list[object]) -> bool:
+    try:
+        fill(template, tuple(operands))
+    except (TypeError, ValueError, LookupError, OverflowError):
+        return False
+    return True

@@ -64,7 +64,7 @@ class IntrinsicLowerer(CallLowerer):
             bool: lambda value=NOTHING, /: plain(self.truth(value)),
             type: lambda value, /: self.cases(value, self.class_of_value),
             typing.cast: lambda _, value, /: value,
-            dataclasses.replace: self.replaced,
+            dataclasses.replace: self.replaced_dataclass,
             str.format: self.format_method,
             str.__mod__: self.format_operator,
         }
@@ -73,6 +73,9 @@ class IntrinsicLowerer(CallLowerer):
         for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "and_", "or_", "xor"):
             table[getattr(operator, name)] = lambda a, b, /, name=name: self.binary(name.rstrip("_"), a, b)
         return {id(function): lower for function, lower in table.items()}
+
+    def replaced_dataclass(self, record: Value, /, **changes: Value) -> Value:
+        return self.replaced(record, **changes) if dataclasses.is_dataclass(record.type.cls) else refuse()
 
     def class_of_value(self, value: Value) -> Value:
         is_code = isinstance(value.type, Deferred) and self.frame.is_model
@@ -233,6 +236,15 @@ class IntrinsicLowerer(CallLowerer):
     def primitive_each(self, collection: Value) -> Value:
         held = self.hold(self.collection(collection), "items")
         return self.lazy(lambda body: self.iterate_items(self.read(held), body), "items", [held], None, True)
+
+    def primitive_watch(self, collection: Value) -> Value:
+        unchanged = self.hold(NOTHING._replace(top=collection.top), "unchanged")
+        return static(Lazy(lambda _: None, "watch", [], None, unchanged, True))
+
+    def primitive_require_unchanged(self, watch: Value) -> Value:
+        assert isinstance(watch.type, Lazy)
+        self.spend(watch.type)
+        return NOTHING
 
     def primitive_letter(self, code: Value) -> Value:
         return plain(ir.apply("Cast", LETTER, code.expr))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import json
 import os
 import sys
@@ -77,6 +78,16 @@ class Jobs:
             raise Unsupported("a module that is not loaded once with the target", shown)
         return found[0]
 
+    def place_of(self, name: str) -> dict[str, Any]:
+        """Gives the file and the line of a target, as far as they are known."""
+        with contextlib.suppress(SetupError, AttributeError, KeyError, ValueError):
+            function = inspect.unwrap(self.target.find(name).function)
+            return {
+                "file": self.modules.files[id(function.__globals__)].shown,
+                "line": function.__code__.co_firstlineno,
+            }
+        return {"file": self.target.label}
+
     def lower(self, job: dict[str, Any]) -> Any:
         replacements = {}
         if job["mutant"]:
@@ -100,7 +111,11 @@ class Jobs:
 
 def lower_jobs(spec: dict[str, Any], functions: list[str], jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     runner = Jobs(spec, functions, any(job["mutant"] for job in jobs))
-    return [answer(functools.partial(runner.lower, job)) for job in jobs]
+    answers = [answer(functools.partial(runner.lower, job)) for job in jobs]
+    for job, given in zip(jobs, answers):
+        if "function" in job and "Err" in given and given["Err"]["line"] is None:
+            given["Err"].update(runner.place_of(job["function"]))
+    return answers
 
 
 def lower_predicate(source: str, names: list[tuple[str, Any]]) -> dict[str, Any]:

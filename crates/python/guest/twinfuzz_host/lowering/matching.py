@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import collections
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +13,7 @@ from .failures import FailureLowerer
 from .ir import Expr
 from .sources import bound_names
 from .state import Target, Unmodelled, Value
-from .types import NONE, Instance, Static, Type, members_of, union_of
+from .types import BINARY, NONE, Instance, Static, Type, members_of, union_of
 
 # `int(x)` in a pattern captures the subject itself.
 SELF_MATCHING = (bool, int, float, str, bytes, bytearray, list, tuple, dict, set, frozenset)
@@ -35,7 +34,9 @@ class MatchLowerer(FailureLowerer):
         # What a pattern shows about the subject also holds for its variable, as long as that keeps its value.
         subjects = [subject]
         if isinstance(node.subject, ast.Name) and node.subject.id not in bound_names(node):
-            subjects += filter(None, [self.variable(node.subject.id)])
+            has_guards = any(case.guard for case in node.cases)
+            if not has_guards or self.program.stability.keeps_cell(self.frame.definition.file, node.subject.id):
+                subjects += filter(None, [self.variable(node.subject.id)])
 
         def lower_cases(cases: Sequence[Any]) -> None:
             if not cases:
@@ -164,4 +165,4 @@ class MatchLowerer(FailureLowerer):
 
 
 def is_sequence(ty: Type) -> bool:
-    return ty.cls is not None and issubclass(ty.cls, (list, tuple, range, collections.deque))
+    return ty.cls is not None and issubclass(ty.cls, Sequence) and not issubclass(ty.cls, (str, *BINARY))

@@ -18,6 +18,7 @@ from .classes import (
     has_content,
     has_plain_equality,
     holds_float,
+    is_key,
     is_platform_class,
     overrides,
 )
@@ -300,6 +301,9 @@ class OperatorLowerer(UnknownLowerer):
                 return any_same(self.parts(container))
             if isinstance(ty, Instance) and ty.cls is Fields and item.expr.known is not UNSET:
                 return literal(item.expr.known in ty.names)
+            if isinstance(ty, Lazy) and not ty.is_iterator and not is_key(item.type):
+                # The view of a dict hashes what it looks for.
+                raise Unmodelled
             if isinstance(ty, (Lazy, Tuple)):
                 return self.call_model(sequences.contains, [container, item])
             return plain(self.truth(self.special("__contains__", container, item)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from importlib.util import decode_source
@@ -125,6 +126,12 @@ class SourceFile:
                     for inner in ast.walk(node):
                         located(node, inner)
         return tree
+
+    @functools.cached_property
+    def defers_annotations(self) -> bool:
+        """Whether a `def` leaves its annotations unevaluated."""
+        futures = (it for it in self.tree.body if isinstance(it, ast.ImportFrom) and it.module == "__future__")
+        return sys.version_info >= (3, 14) or any(alias.name == "annotations" for it in futures for alias in it.names)
 
     @functools.cached_property
     def functions(self) -> dict[tuple[str, int], list[Any]]:

@@ -14,10 +14,22 @@ from .builder import NOTHING, literal, refuse, static
 from .expressions import OPERATORS, ExpressionLowerer
 from .messages import ignores_text, raised_variables
 from .models import sequences
+from .sources import parameters_of
 from .state import Target, Unmodelled, Value
 from .types import NONE, OPAQUE, UNBOUND, Static, Tuple, is_named_tuple, short_name
 
 KEYWORDS = {"ImportFrom": "import", "ClassDef": "class", "TryStar": "except*", "AsyncFunctionDef": "async def"}
+TYPE_SYNTAX = (
+    ast.Name,
+    ast.Attribute,
+    ast.Subscript,
+    ast.Tuple,
+    ast.List,
+    ast.Constant,
+    ast.BinOp,
+    ast.BitOr,
+    ast.Load,
+)
 
 
 def always_leaves(statements: Sequence[ast.stmt]) -> bool:
@@ -91,7 +103,22 @@ class StatementLowerer(ExpressionLowerer):
     def lower_FunctionDef(self, node: ast.FunctionDef) -> None:
         if node.decorator_list:
             raise Unmodelled("the decorator of an inner function")
+        if not self.frame.definition.file.defers_annotations:
+            annotations = [node.returns, *(it.annotation for it in parameters_of(node))]
+            if not all(map(self.is_harmless, filter(None, annotations))):
+                raise Unmodelled("an annotation that may fail")
         self.assign_name(node.name, self.lower_Lambda(node))
+
+    def is_harmless(self, annotation: ast.expr) -> bool:
+        """Whether an annotation only spells a type from globals, and can be evaluated."""
+        for node in ast.walk(annotation):
+            if not isinstance(node, TYPE_SYNTAX) or (isinstance(node, ast.Name) and self.variable(node.id)):
+                return False
+        try:
+            eval(ast.unparse(annotation), self.frame.definition.function.__globals__)
+        except Exception:
+            return False
+        return True
 
     def lower_If(self, node: ast.If) -> None:
         self.fork(self.condition(node.test), lambda: self.run(node.body), lambda: self.run(node.orelse), is_flat=False)
@@ -162,6 +189,8 @@ class StatementLowerer(ExpressionLowerer):
     def lower_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
             self.assign(node.target, self.expression(node.value))
+        elif not isinstance(node.target, ast.Name):
+            raise Unmodelled("the annotation of an item or an attribute")
 
     def lower_AugAssign(self, node: ast.AugAssign) -> None:
         target, name = node.target, OPERATORS[type(node.op)]

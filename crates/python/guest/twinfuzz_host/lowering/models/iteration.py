@@ -19,8 +19,10 @@ from .primitives import (
     model,
     op,
     require,
+    require_unchanged,
     splice,
     unknown,
+    watch,
 )
 from .sequences import in_any_order, listed
 
@@ -154,7 +156,7 @@ def all_of(items: Any, /) -> Any:
 
 @model(sum)
 def sum_of(items: Any, /, start: Any = 0) -> Any:
-    require(isinstance(start, (int, float)))
+    require(isinstance(start, int) or (isinstance(start, float) and not isinstance(items, (set, frozenset))))
     total, error = start, 0.0
     for item in in_any_order(items) if isinstance(items, (set, frozenset)) else items:
         if SUM_IS_COMPENSATED and isinstance(total, float):
@@ -165,7 +167,9 @@ def sum_of(items: Any, /, start: Any = 0) -> Any:
         else:
             total = total + item
     if SUM_IS_COMPENSATED and isinstance(total, float) and error != 0.0 and error - error == 0.0:
-        return total + error
+        # From any other start, Python adds as it does for objects.
+        if type(start) is float or (type(start) is int and -(2**63) <= start < 2**63):
+            return total + error
     return total
 
 
@@ -275,12 +279,12 @@ def sort(items: Any, /, *, key: Any = None, reverse: bool = False) -> None:
     # While the keys are computed, Python shows the list as empty.
     taken = cut(items, 0, length(items))
     splice(items, 0, None, ())
+    watching = watch(items)
     try:
         result = sorted_of(taken, key=key, reverse=reverse)
     except BaseException:
         splice(items, 0, None, taken)
         raise
-    is_changed = length(items) > 0
+    # Whether Python notices a change depends on how it manages the list's memory.
+    require_unchanged(watching)
     splice(items, 0, None, result)
-    if is_changed:
-        raise ValueError

@@ -134,6 +134,14 @@ def each(collection: object) -> Iterator[Any]:
     raise NotImplementedError
 
 
+def watch(collection: object) -> Any:
+    """Starts to look out for changes to a collection."""
+
+
+def require_unchanged(watch: object) -> Any:
+    """Makes the whole call unknown if the code since `watch` can change that collection."""
+
+
 def put(collection: object, index: int, item: object) -> Any:
     """Replaces an item that exists."""
 

@@ -81,6 +81,12 @@ def integer_text(number: int, digits: str, has_commas: bool, plus: str, width: i
     )
 
 
+def check_digits(number: int, longest: int) -> None:
+    """Fails as writing the number would."""
+    if op("Abs", number) > longest:
+        raise ValueError
+
+
 def in_thousands(digits: str) -> Any:
     text = cut(digits, 0, 1)
     for index in integers(1, length(digits)):
