@@ -1,8 +1,8 @@
 //! Rust in proofs. Each model is run against its real code. `crates/rust/src/lowering/tests.rs` has
 //! snapshots of the models themselves.
 
-use crate::support::{Project, Report, tool};
-use serde_json::{Value, json};
+use crate::support::{Project, tool};
+use serde_json::json;
 
 const LANGUAGE: &str = include_str!("../fixtures/models/language.rs");
 const LIBRARY: &str = include_str!("../fixtures/models/library.rs");
@@ -84,14 +84,30 @@ impl std::fmt::Display for Fault {
 pub fn boxed_error(n: u8) -> String {
     Box::<dyn std::error::Error>::from(Fault(n)).to_string()
 }
-"#;
 
-/// For each pair, the status of its proof and the place that it names.
-fn places(report: &Report) -> Vec<Value> {
-    let proofs = report.of_pairs("proof");
-    let proofs = proofs.as_array().unwrap().iter();
-    Vec::from_iter(proofs.map(|it| json!([it["status"], it["file"], it["line"]])))
+pub fn text_that_is_never_written(n: u8) {
+    drop(Some(format_args!("{}", Fault(n))));
 }
+
+pub fn adapter_after_its_end(n: u8) -> Option<u8> {
+    let mut items = [n, 0, 3].into_iter().map_while(|it| it.checked_sub(1)).skip(2);
+    items.next().or(items.next())
+}
+
+pub fn skip_in_a_borrowed_range(n: u8) -> u8 {
+    let mut range = n..3;
+    range.by_ref().skip(1).next();
+    range.start
+}
+
+pub fn sort_that_compares_nothing(n: u8) {
+    [(), ()].sort_by_key(|_| 9 / n);
+}
+
+pub fn inside_a_model(n: u8) -> bool {
+    [n..=1].contains(&(0..=1))
+}
+"#;
 
 #[test]
 fn each_construct_of_rust_is_modelled_as_it_runs() {
@@ -116,9 +132,9 @@ fn each_model_of_the_standard_library_does_what_its_function_does() {
 #[test]
 fn rust_that_only_looks_modelled_is_unsupported_at_its_line() {
     let report = Project::new(&[("out.rs", OUTSIDE)]).test_models("out.rs out.rs", 10);
-    let expected =
-        [15, 19, 24, 28, 33, 37, 49, 56, 65, 76].map(|line| json!(["unsupported", "out.rs", line]));
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    let expected = [15, 19, 24, 28, 33, 37, 49, 56, 65, 76, 80, 85, 90, 95, 99]
+        .map(|line| json!(["unsupported", "out.rs", line]));
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 #[test]
@@ -179,7 +195,7 @@ fn a_type_of_another_crate_is_not_taken_for_one_in_a_module_of_that_name() {
     ])
     .test_models("src/lib.rs:is_free src/lib.rs:is_free", 10);
     let expected = [json!(["unsupported", "src/lib.rs", 2])];
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 #[test]

@@ -14,6 +14,7 @@ represent!(iterator [I: Iterator<Item: Deref<Target: Sized>>] Cloned<I> = I => <
 represent!(iterator [I: Iterator<Item: Deref<Target: Sized>>] Copied<I> = I => <I::Item as Deref>::Target);
 represent!(iterator [I: Iterator] Enumerate<I> = (I, Int));
 represent!(iterator [I: DoubleEndedIterator] Rev<I> = (I,));
+// In these three, the last number is `ENDED` once an iterator that may resume has given `None`.
 represent!(iterator [I: Iterator] Take<I> = (I, Int));
 represent!(iterator [I: Iterator] Skip<I> = (I, Int));
 // The step, and how many items are to be passed before the next that counts.
@@ -25,9 +26,18 @@ represent!(iterator [A: Iterator, B: Iterator] Zip<A, B> = (A, B));
 // The flag says that the first has ended.
 represent!(iterator [A: Iterator, B: Iterator<Item = A::Item>] Chain<A, B> = (A, B, bool));
 represent!(iterator [I: Iterator] Peekable<I> = (I, Option<Option<I::Item>>));
-// The list has what is left of the latest inner iterator.
-represent!(iterator [I: Iterator, U: IntoIterator, F: FnMut(I::Item) -> U] FlatMap<I, U, F> = (I, F, List<U::Item>));
-represent!(iterator [I: Iterator<Item: IntoIterator>] Flatten<I> = (I, List<<I::Item as IntoIterator>::Item>));
+// The list has what is left of the latest inner iterator, and the flag says that the outer has ended.
+represent!(iterator [I: Iterator, U: IntoIterator, F: FnMut(I::Item) -> U] FlatMap<I, U, F> = (I, F, List<U::Item>, bool));
+represent!(iterator [I: Iterator<Item: IntoIterator>] Flatten<I> = (I, List<<I::Item as IntoIterator>::Item>, bool));
+
+const ENDED: Int = -1;
+
+/// What such an adapter does next depends on the method that met the `None`.
+fn stop_after_the_end<I: Iterator>(inner: &mut I, left: Int) {
+    if may_resume::<I>() && left == ENDED {
+        unspecified("an adapter that is used again after it has ended", inner)
+    }
+}
 
 fn map<I: Iterator, B, F: FnMut(I::Item) -> B>(it: I, change: F) -> Map<I, F> {
     real!(it.map(change));
@@ -174,6 +184,7 @@ fn take<I: Iterator>(it: I, count: usize) -> Take<I> {
 fn each_of_take<I: Iterator>(it: &mut Take<I>, emit: Emit<I::Item>) {
     real!(each(it, emit));
     let (inner, left) = state_mut(it);
+    stop_after_the_end(inner, *left);
     if *left > 0 {
         for item in inner {
             *left -= 1;
@@ -182,11 +193,15 @@ fn each_of_take<I: Iterator>(it: &mut Take<I>, emit: Emit<I::Item>) {
                 break;
             }
         }
+        if may_resume::<I>() && *left > 0 {
+            *left = ENDED;
+        }
     }
 }
 
 fn skip<I: Iterator>(it: I, count: usize) -> Skip<I> {
     real!(it.skip(count));
+    require(!borrows_a_range::<I>());
     if !is_in_order::<I>() {
         require_no_effects(&it);
     }
@@ -196,6 +211,7 @@ fn skip<I: Iterator>(it: I, count: usize) -> Skip<I> {
 fn each_of_skip<I: Iterator>(it: &mut Skip<I>, emit: Emit<I::Item>) {
     real!(each(it, emit));
     let (inner, left) = state_mut(it);
+    stop_after_the_end(inner, *left);
     for item in inner {
         if *left > 0 {
             *left -= 1;
@@ -203,10 +219,14 @@ fn each_of_skip<I: Iterator>(it: &mut Skip<I>, emit: Emit<I::Item>) {
             emit.give(item);
         }
     }
+    if may_resume::<I>() && *left > 0 {
+        *left = ENDED;
+    }
 }
 
 fn step_by<I: Iterator>(it: I, step: usize) -> StepBy<I> {
     real!(it.step_by(step));
+    require(!borrows_a_range::<I>());
     if !is_in_order::<I>() {
         require_no_effects(&it);
     }
@@ -217,6 +237,7 @@ fn step_by<I: Iterator>(it: I, step: usize) -> StepBy<I> {
 fn each_of_step_by<I: Iterator>(it: &mut StepBy<I>, emit: Emit<I::Item>) {
     real!(each(it, emit));
     let (inner, step, left) = state_mut(it);
+    stop_after_the_end(inner, *left);
     for item in inner {
         if *left > 0 {
             *left -= 1;
@@ -224,6 +245,9 @@ fn each_of_step_by<I: Iterator>(it: &mut StepBy<I>, emit: Emit<I::Item>) {
             *left = *step - 1;
             emit.give(item);
         }
+    }
+    if may_resume::<I>() {
+        *left = ENDED;
     }
 }
 
@@ -380,7 +404,7 @@ fn flat_map<I: Iterator, U: IntoIterator, F: FnMut(I::Item) -> U>(
     change: F,
 ) -> FlatMap<I, U, F> {
     real!(it.flat_map(change));
-    make((it, change, empty()))
+    make((it, change, empty(), false))
 }
 
 fn each_of_flat_map<I: Iterator, U: IntoIterator, F: FnMut(I::Item) -> U>(
@@ -388,13 +412,13 @@ fn each_of_flat_map<I: Iterator, U: IntoIterator, F: FnMut(I::Item) -> U>(
     emit: Emit<U::Item>,
 ) {
     real!(each(it, emit));
-    let (inner, change, rest) = state_mut(it);
-    each_inside(inner.map(change), rest, emit)
+    let (inner, change, rest, has_ended) = state_mut(it);
+    each_inside(inner.map(change), rest, has_ended, emit)
 }
 
 fn flatten<I: Iterator<Item: IntoIterator>>(it: I) -> Flatten<I> {
     real!(it.flatten());
-    make((it, empty()))
+    make((it, empty(), false))
 }
 
 fn each_of_flatten<I: Iterator<Item: IntoIterator>>(
@@ -402,20 +426,27 @@ fn each_of_flatten<I: Iterator<Item: IntoIterator>>(
     emit: Emit<<I::Item as IntoIterator>::Item>,
 ) {
     real!(each(it, emit));
-    let (inner, rest) = state_mut(it);
-    each_inside(inner, rest, emit)
+    let (inner, rest, has_ended) = state_mut(it);
+    each_inside(inner, rest, has_ended, emit)
 }
 
 /// Each inner iterator runs ahead, which is the same only if it has no effects.
 fn each_inside<I: Iterator<Item: IntoIterator<Item = T>>, T>(
     outer: I,
     rest: &mut List<T>,
+    has_ended: &mut bool,
     emit: Emit<T>,
 ) {
+    if may_resume::<I>() && *has_ended {
+        return;
+    }
     each::<Once<T>>(cast(&mut *rest), emit);
     for inner in outer {
         *rest = quietly(crate::consumer::listed(inner));
         each::<Once<T>>(cast(&mut *rest), emit);
+    }
+    if may_resume::<I>() {
+        *has_ended = true;
     }
 }
 

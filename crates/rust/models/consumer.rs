@@ -54,6 +54,7 @@ fn last<I: Iterator>(it: I) -> Option<I::Item> {
 
 fn nth<I: Iterator>(it: &mut I, index: usize) -> Option<I::Item> {
     real!(Iterator::nth(it, index));
+    require(!borrows_a_range::<I>());
     let mut left = index;
     for item in it {
         if left == 0 {
@@ -217,6 +218,15 @@ fn min<I: Iterator<Item: Ord>>(it: I) -> Option<I::Item> {
     }
 }
 
+/// Rust 1.86 to 1.90 ask the other way round, which shows if the order contradicts itself.
+fn is_greater<T>(order: &mut impl FnMut(&T, &T) -> Ordering, best: &T, item: &T) -> bool {
+    if cfg!(version("1.91")) {
+        order(best, item).is_gt()
+    } else {
+        order(item, best).is_lt()
+    }
+}
+
 /// Of equal items, these give the last maximum and the first minimum.
 fn max_by<I: Iterator, F: FnMut(&I::Item, &I::Item) -> Ordering>(
     it: I,
@@ -224,7 +234,7 @@ fn max_by<I: Iterator, F: FnMut(&I::Item, &I::Item) -> Ordering>(
 ) -> Option<I::Item> {
     real!(it.max_by(order));
     it.reduce(|best, item| {
-        if order(&best, &item).is_gt() {
+        if is_greater(&mut order, &best, &item) {
             best
         } else {
             item
@@ -238,7 +248,7 @@ fn min_by<I: Iterator, F: FnMut(&I::Item, &I::Item) -> Ordering>(
 ) -> Option<I::Item> {
     real!(it.min_by(order));
     it.reduce(|best, item| {
-        if order(&best, &item).is_gt() {
+        if is_greater(&mut order, &best, &item) {
             item
         } else {
             best

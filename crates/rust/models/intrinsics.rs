@@ -133,6 +133,12 @@ intrinsics! {
     /// Whether `zip` surely asks it for an item once the other has ended, or that cannot show.
     fn is_asked_once_more[I]() -> bool;
     fn has_users_iterator[I]() -> bool;
+    /// Whether it may give more items after it has given `None`.
+    fn may_resume[I]() -> bool;
+    /// Whether it holds a `&mut Range`. If that range is backward, its `nth` moves its start.
+    fn borrows_a_range[I]() -> bool;
+    /// Whether its size is surely not zero.
+    fn takes_space[T]() -> bool;
     /// Whether it is one of the user's iterators, and replaces no method that has a default.
     fn has_only_next[I]() -> bool;
 }

@@ -11,9 +11,18 @@ use std::iter::{self, Empty, Once};
 fn items_left<I: Iterator>(it: &mut I) -> &mut List<I::Item> {
     let rest: &mut List<I::Item> = cast(it);
     if is_hashed::<I>() {
-        *rest = crate::map::shuffled(*rest);
+        *rest = shuffled(*rest);
     }
     rest
+}
+
+/// The items as a hash table gives them.
+fn shuffled<T>(items: List<T>) -> List<T> {
+    if items.len() > 1 {
+        unspecified("the order of a `HashMap` or `HashSet`", items)
+    } else {
+        items
+    }
 }
 
 pub fn each<I: Iterator>(it: &mut I, emit: Emit<I::Item>) {

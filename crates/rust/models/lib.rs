@@ -10,7 +10,7 @@
 //!
 //! A model that cannot be lowered for some types makes the user's call unknown.
 
-#![feature(core_intrinsics, discriminant_kind, hint_must_use, pattern)]
+#![feature(cfg_version, core_intrinsics, discriminant_kind, hint_must_use, pattern)]
 #![feature(slice_concat_trait, slice_pattern, step_trait, unboxed_closures)]
 
 macro_rules! real {

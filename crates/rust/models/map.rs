@@ -61,15 +61,6 @@ pub fn as_listed<T>(items: List<T>) -> List<T> {
     items
 }
 
-/// The items as a hash table gives them.
-pub fn shuffled<T>(items: List<T>) -> List<T> {
-    if items.len() > 1 {
-        unspecified("the order of a `HashMap` or `HashSet`", items)
-    } else {
-        items
-    }
-}
-
 macro_rules! maps {
     ($module:ident, $map:ident, $ordered:path) => {
         pub mod $module {

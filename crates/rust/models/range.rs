@@ -108,6 +108,13 @@ fn each_of_range<T: Step + Copy>(it: &mut Range<T>, emit: Emit<T>) {
     }
 }
 
+fn nth_of_range<T: Step + Copy>(it: &mut Range<T>, index: usize) -> Option<T> {
+    real!(Iterator::nth(it, index));
+    require(is_integer::<T>());
+    it.start = narrow(smaller(int(it.start) + int(index), int(it.end)));
+    it.next()
+}
+
 fn each_back_of_range<T: Step + Copy>(it: &mut Range<T>, emit: Emit<T>) {
     real!(each_back(it, emit));
     require(is_integer::<T>());

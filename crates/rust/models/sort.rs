@@ -52,7 +52,7 @@ fn sort_unstable<T: Ord>(items: &mut [T]) {
 /// With two items or more, each key is computed at least once.
 fn sort_by_key<T, K: Ord, F: FnMut(&T) -> K>(items: &mut [T], mut key: F) {
     real!(items.sort_by_key(key));
-    require(is_key::<K>());
+    require(is_key::<K>() && takes_space::<T>());
     if items.len() > 1 {
         let mut keyed = empty();
         for item in state(items) {
@@ -81,7 +81,9 @@ fn sort_unstable_by_key<T, K: Ord, F: FnMut(&T) -> K>(items: &mut [T], mut key: 
     sort_short(items, |a, b| key(a) < key(b))
 }
 
+/// The standard library never compares items that take no space.
 fn sort_short<T>(items: &mut [T], mut is_less: impl FnMut(&T, &T) -> bool) {
+    require(takes_space::<T>());
     if items.len() > SHORT {
         unspecified(
             "a sort of more than 20 items by the user's own order",

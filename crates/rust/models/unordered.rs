@@ -1,6 +1,5 @@
 //! Runs an iterator over a hash table for a consumer whose outcome does not depend on the order.
 
-use crate::consumer::listed;
 use crate::intrinsics::*;
 use std::iter::{Filter, FilterMap, Map, Once};
 
@@ -23,13 +22,13 @@ fn of_map<I: Iterator, F: FnMut<(I::Item,)>>(it: Map<I, F>) -> Once<F::Output> {
 fn of_filter<I: Iterator, F: FnMut(&I::Item) -> bool>(it: Filter<I, F>) -> Once<I::Item> {
     real!(items(it));
     let (inner, test) = state(&it);
-    make(quietly(listed(items(inner).filter(test))))
+    cast(quietly(Vec::from_iter(items(inner).filter(test))))
 }
 
 fn of_filter_map<I: Iterator, B, F: FnMut(I::Item) -> Option<B>>(it: FilterMap<I, F>) -> Once<B> {
     real!(items(it));
     let (inner, change): (I, F) = cast(it);
-    make(quietly(listed(items(inner).filter_map(change))))
+    cast(quietly(Vec::from_iter(items(inner).filter_map(change))))
 }
 
 /// These two leave the iterator as it was. Lowering takes them where nothing can use it again.

@@ -4,7 +4,7 @@
 //! identity, and a closure is `()`: where they lead is known while lowering, and is no part of the
 //! value. A standard type is what `models/` represents it by.
 
-use super::resolve::World;
+use super::resolve::{Layout, World};
 use crate::trees::items::{self, Definition, last_word};
 use crate::trees::ty::{EXACT, Sort, Ty};
 use std::borrow::Cow;
@@ -15,21 +15,6 @@ use twinfuzz_ir::{EnumType, Field, ListKind, RecordType, Type, Variant, Width};
 /// The standard types whose `==`, order and text come from their parts alone, in order.
 const STRUCTURAL: &str = "() [] [;] & str String Vec VecDeque Box Option Result Ordering Reverse \
     Range ParseIntError TryFromIntError #List";
-
-#[derive(Clone)]
-pub struct Layout {
-    pub ty: Type,
-    /// Whether it holds a `&mut` or a closure.
-    pub has_links: bool,
-    /// Whether it holds something opaque that may hold a `&mut`.
-    pub may_borrow: bool,
-}
-
-impl Layout {
-    pub fn is_data(&self) -> bool {
-        !self.has_links && !self.may_borrow
-    }
-}
 
 /// The last word of a standard type's name, or the whole name of a primitive.
 pub fn standard_name(ty: &Ty) -> &str {

@@ -1,7 +1,6 @@
 //! Finds the body that a call runs, and what an associated type is, as the compiler would once all
 //! generic arguments are known. Where that is in doubt, there is no answer.
 
-use super::layout::Layout;
 use super::models::Models;
 use crate::trees::Trees;
 use crate::trees::items::{Impl, last_word};
@@ -10,6 +9,7 @@ use crate::trees::ty::{Bindings, MODELS, Sort, Ty};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use twinfuzz_ir::Type;
 
 pub const ITERATOR: &str = "core::iter::traits::iterator::Iterator";
 const INTO_ITERATOR: &str = "core::iter::traits::collect::IntoIterator";
@@ -27,6 +27,22 @@ pub struct World<'a> {
     pub layouts: RefCell<HashMap<Ty, Layout>>,
     aliases: RefCell<HashMap<Ty, Ty>>,
     depth: Cell<usize>,
+}
+
+/// What `layout` has found for a type.
+#[derive(Clone)]
+pub struct Layout {
+    pub ty: Type,
+    /// Whether it holds a `&mut` or a closure.
+    pub has_links: bool,
+    /// Whether it holds something opaque that may hold a `&mut`.
+    pub may_borrow: bool,
+}
+
+impl Layout {
+    pub fn is_data(&self) -> bool {
+        !self.has_links && !self.may_borrow
+    }
 }
 
 /// A body with its generic arguments.

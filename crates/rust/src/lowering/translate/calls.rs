@@ -1,7 +1,7 @@
 //! Lowers calls: of closures, of the user's functions, and of the standard library's models.
 
 use super::intrinsics::is_hashed;
-use super::value::{Links, Lowered, Site, Value, are_alike, coerced, sequence};
+use super::value::{Arguments, Links, Lowered, Site, Value, are_alike, coerced, sequence};
 use super::{Translator, panic};
 use crate::lowering::resolve::{ITERATOR, Instance, Signature, parent};
 use crate::lowering::simplify;
@@ -11,8 +11,6 @@ use crate::trees::ty::{MODELS, Sort, Ty};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use twinfuzz_ir::{Argument, Expr, Node, Op};
-
-pub type Arguments = Vec<(Value, Ty)>;
 
 /// The most nodes of a model that is inlined for its size.
 const SMALL_MODEL: usize = 18;
@@ -31,6 +29,13 @@ fn operator(method: &str) -> String {
         .strip_prefix("bit")
         .map_or(("", name), |rest| ("Bit", rest));
     format!("{prefix}{}{}", rest[..1].to_uppercase(), &rest[1..])
+}
+
+/// Whether it is one of the standard functions behind `format!`, `write!` and `print!`.
+fn writes_its_arguments(function: &Ty) -> bool {
+    let name = last_word(&function.name);
+    !function.name.starts_with("crate::")
+        && matches!(name, "format" | "write_fmt" | "_print" | "_eprint")
 }
 
 impl Translator<'_, '_> {
@@ -61,6 +66,7 @@ impl Translator<'_, '_> {
             before.push(self.value(callee)?.expr);
         }
         let is_message = self.is_message;
+        self.is_written = is_panic || writes_its_arguments(&function);
         for (at, operand) in operands.iter().enumerate() {
             self.is_message = is_message || is_panic || takes_error && at > 0;
             arguments.push((self.value(operand)?, self.ty(&operand.ty)));

@@ -55,13 +55,13 @@ impl Translator<'_, '_> {
             return self.refuse("so much code");
         }
         let at = self.location(code.span);
-        let outer = (self.here, self.is_message);
+        let outer = (self.here, self.is_message, self.is_written);
         self.here = at.and(code.span).or(self.here);
         let ty = self.ty(&code.ty);
         let lowered = self
             .unlocated(code, &ty)
             .and_then(|it| self.fitted(it, &ty));
-        (self.here, self.is_message) = outer;
+        (self.here, self.is_message, self.is_written) = outer;
         Ok(lowered?.map(|expr| {
             let at = at.or(expr.at);
             expr.located(at)
@@ -133,6 +133,12 @@ impl Translator<'_, '_> {
             (Kind::Closure, captures) => self.closure(ty, captures)?,
             (Kind::Coerce, [source]) => self.coercion(source, ty)?,
             (Kind::Call, [callee, arguments @ ..]) => self.call(callee, arguments, ty)?,
+            // The model makes the text at once, and the real code only if it is asked for.
+            (Kind::Format(_), _) if !self.is_written => {
+                self.is_written = true;
+                let quiet = self.quietly(code, false);
+                quiet.or_else(|_| self.refuse("a `format_args!` that is kept, and may panic"))?
+            }
             (Kind::Format(pieces), operands) => self.format(pieces, operands)?.into(),
             (Kind::Opaque(reason), _) => self
                 .unknown(

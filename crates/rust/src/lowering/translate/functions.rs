@@ -168,6 +168,7 @@ impl<'a, 'w> Translator<'a, 'w> {
             file: here.map(|it| it.file),
             here,
             is_message: false,
+            is_written: false,
         }
     }
 

@@ -1,8 +1,7 @@
 //! Gives the functions of `models/intrinsics.rs` their meaning. That file says what each does.
 
-use super::calls::Arguments;
 use super::expressions::literal;
-use super::value::{Links, Lowered, Value, coerced, sequence};
+use super::value::{Arguments, Links, Lowered, Value, coerced, sequence};
 use super::{Translator, overflow, panic};
 use crate::lowering::layout::{is_opaque, standard_name};
 use crate::lowering::resolve::ITERATOR;
@@ -212,6 +211,22 @@ impl Translator<'_, '_> {
             }
             "has_users_iterator" => {
                 Expr::bool(of.mentions(&|it| self.world.is_users(it) && self.world.is_iterator(it)))
+            }
+            "may_resume" => Expr::bool(of.mentions(&|it| {
+                matches!(standard_name(it), "MapWhile" | "Scan")
+                    || self.world.is_users(it) && self.world.is_iterator(it)
+            })),
+            "borrows_a_range" => Expr::bool(
+                of.mentions(&|it| it.is("&mut") && standard_name(&it.args[0]) == "Range"),
+            ),
+            "takes_space" => {
+                let holds_bits = layout.contains(&|it| {
+                    let has_cases = it.variants().is_some_and(|all| all.len() > 1);
+                    has_cases
+                        || it.is_integer()
+                        || matches!(it, Type::Bool | Type::Float(_) | Type::Opaque(_))
+                });
+                Expr::bool(holds_bits && !of.mentions(&|it| it.count() == Some(0)))
             }
             "has_only_next" => {
                 let is_basic = |member: &String| matches!(member.as_str(), "Item" | "next");

@@ -59,6 +59,8 @@ struct Translator<'a, 'w> {
     here: Option<Span>,
     /// Whether text that is made here only becomes a message.
     is_message: bool,
+    /// Whether a `format_args!` here is sure to be written out.
+    is_written: bool,
 }
 
 /// The names in one run of a body.

@@ -48,7 +48,9 @@ impl Translator<'_, '_> {
             }
             (Kind::Deref, [pointer]) => {
                 let site = match &pointer.kind {
-                    Kind::Borrow { .. } => return self.site(&pointer.operands[0], before),
+                    Kind::Borrow { .. } if !self.may_be_redirected(&pointer.operands[0]) => {
+                        return self.site(&pointer.operands[0], before);
+                    }
                     _ => self.site(pointer, before)?,
                 };
                 self.target(site, &self.ty(&pointer.ty))
@@ -81,6 +83,23 @@ impl Translator<'_, '_> {
             _ => {
                 let value = self.value(code)?;
                 Ok(self.store("value", value, self.ir(&code.ty), before))
+            }
+        }
+    }
+
+    /// Whether the way to a place leads through a shared reference that can be given another target
+    /// while the place is borrowed.
+    fn may_be_redirected(&self, mut place: &Code) -> bool {
+        let mut is_indirect = false;
+        loop {
+            match (&place.kind, place.operands.first()) {
+                (Kind::Deref, Some(inner)) if is_indirect && inner.ty.is("&mut") => return true,
+                (Kind::Deref | Kind::Field(..) | Kind::Index, Some(inner)) => {
+                    is_indirect |= inner.ty.is("&");
+                    place = inner;
+                }
+                (Kind::Variable(id), _) => return is_indirect && self.frame().mutable.contains(id),
+                _ => return false,
             }
         }
     }

@@ -18,6 +18,7 @@ pub struct Refusal {
 }
 
 pub type Lowered<T> = Result<T, Refusal>;
+pub type Arguments = Vec<(Value, Ty)>;
 
 #[derive(Clone)]
 pub struct Value {
