@@ -1,8 +1,8 @@
 //! F# in proofs. Builds are slow, so each test has many functions in one.
 
 use crate::fsharp::dotnet_version;
-use crate::support::{Project, Report, tool};
-use serde_json::{Value, json};
+use crate::support::{Project, tool};
+use serde_json::json;
 
 const SUBSET: &str = include_str!("../fixtures/models/subset.fs");
 
@@ -24,14 +24,13 @@ let changedArray (n: int) = table[n &&& 1]
 let customEquality (n: int) = { N = n } = { N = 0 }
 let genericMax (x: float) = larger 1.0 x
 let lazyFailure (xs: int list) = xs |> Seq.map (fun x -> 9 / x) |> Seq.isEmpty
+let guardThatAssigns (n: int) =
+    let mutable m = n
+    match m with _ when (m <- 2; false) -> 0 | other -> other
+let copyThatAssigns (n: int) =
+    let mutable r = {| A = n; B = n |}
+    {| r with A = (r <- {| A = 1; B = 1 |}; 0) |}.B
 "#;
-
-/// For each pair, the status of its proof and the place that it names.
-fn places(report: &Report) -> Vec<Value> {
-    let proofs = report.of_pairs("proof");
-    let proofs = proofs.as_array().unwrap().iter();
-    Vec::from_iter(proofs.map(|it| json!([it["status"], it["file"], it["line"]])))
-}
 
 #[test]
 fn each_fsharp_model_does_what_its_function_does() {
@@ -45,8 +44,8 @@ fn each_fsharp_model_does_what_its_function_does() {
 fn fsharp_that_only_looks_modelled_is_unsupported_at_its_line() {
     let Some(_) = tool("dotnet") else { return };
     let report = Project::new(&[("out.fs", OUTSIDE)]).test_models("out.fs out.fs", 10);
-    let expected = [13, 14, 15, 11, 17].map(|line| json!(["unsupported", "out.fs", line]));
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    let expected = [13, 14, 15, 11, 17, 20, 23].map(|line| json!(["unsupported", "out.fs", line]));
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 #[test]
@@ -57,7 +56,7 @@ fn an_fsharp_script_is_read_with_what_it_loads() {
     let report = Project::new(&[("main.fsx", main), ("lib/odd.fsx", odd)])
         .test_models("main.fsx:run main.fsx:run", 10);
     let expected = [json!(["unsupported", "lib/odd.fsx", 2])];
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }
 
 #[test]
@@ -109,5 +108,5 @@ def bucket(days: int) -> bool:
         .report("prove Fees.fs port.py --runs 50 --seed 1 --jobs 1");
     // Only the product's wrapping can make `bucket` false, for one input in four billion.
     let expected = ["proved", "refuted"].map(|status| json!([status, null, null]));
-    assert_eq!(places(&report), expected, "{}", report.run.text());
+    assert_eq!(report.places(), expected, "{}", report.run.text());
 }

@@ -10,6 +10,7 @@
 mod calls;
 mod comparisons;
 mod conversions;
+mod copies;
 mod entry;
 mod exceptions;
 mod failures;

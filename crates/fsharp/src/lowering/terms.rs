@@ -84,6 +84,7 @@ impl<'a> Lowerer<'a> {
     fn try_value(&mut self, term: &'a Term, scope: &Scope<'a>) -> Lowered<Value<'a>> {
         let parts = &term.parts;
         let ty = term.ty.substituted(&scope.types);
+        self.check_operands(term, scope)?;
         match &term.kind {
             Kind::Variable(id) => {
                 let value = scope.values.get(id).cloned();
@@ -112,7 +113,7 @@ impl<'a> Lowerer<'a> {
                 }
                 Ok(self.value(&parts[1], scope))
             }
-            Kind::Lambda(_) | Kind::Generic(_) => scope.closure(term).map(Value::Function),
+            Kind::Lambda(_) | Kind::Generic(_) => self.closure(term, scope).map(Value::Function),
             Kind::Apply(types) => self.application(term, types, scope),
             Kind::Call { key, shown } => self.call(term, key, shown, scope),
             Kind::Make | Kind::New if self.types.is_exception(&ty) => {

@@ -150,6 +150,11 @@ impl Term {
             || self.parts.iter().any(|part| part.mentions(variable))
     }
 
+    pub fn assigns(&self, variable: usize) -> bool {
+        matches!(self.kind, Kind::Set(id) if id == variable)
+            || self.parts.iter().any(|part| part.assigns(variable))
+    }
+
     fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Self)) {
         visitor(self);
         for part in &mut self.parts {
