@@ -1,9 +1,9 @@
 //! A few very long inputs, for the mistakes that only length shows, such as deep recursion, narrow
 //! counters and fixed buffers.
 //!
-//! Inputs on which the sides agree are stretched in steps. Each goes on to the next length only
-//! while its calls stay quick, so that slow code costs little. Nothing is kept of them but
-//! differences.
+//! Inputs on which the sides agree are stretched in steps, of which some end just past the sizes
+//! that the code names. Each goes on to the next length only while its calls stay quick, so that
+//! slow code costs little. Nothing is kept of them but differences.
 
 use super::calls::{CALLS_FIELD, SequenceShape, arguments, method_of, with_calls};
 use super::draining::try_draining;
@@ -11,20 +11,25 @@ use super::generate::Generator;
 use super::parts::{self, Path};
 use super::state::FuzzerState;
 use super::strategies::Stage;
-use crate::oracle::PairExecutor;
+use crate::oracle::{Judgement, PairExecutor};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 use twinfuzz_base::error::Result;
 use twinfuzz_value::{Shape, Value};
 
-/// Each length, with how many inputs are stretched to it. The lengths pass Python's
-/// recursion limit, 2^12 and 2^16.
-const STEPS: [(usize, usize); 4] = [(1_200, 12), (5_000, 6), (20_000, 3), (100_000, 2)];
+/// These lengths pass Python's recursion limit, 2^12 and 2^16.
+const LENGTHS: [usize; 4] = [1_200, 5_000, 20_000, 100_000];
+/// How many of the code's own numbers between the first and the last of those are taken too.
+const NAMED_LENGTHS: usize = 3;
+/// One step stretches inputs to about this many elements in all, and at least two of them.
+const ELEMENTS_PER_STEP: usize = 40_000;
 /// An input goes on if it took less than the time limit over this. Quadratic code then stays within
 /// the limit at the next length.
 const QUICK: u32 = 40;
 /// How many inputs of the corpus are stretched.
-const SEEDS: usize = 4;
+const SEEDS: usize = 12;
+const FILLED_METHODS: usize = 4;
 /// Deeper than this, a sequence is only a part of a long one.
 const DEEPEST: usize = 2;
 /// A sequence of more calls than this is not filled.
@@ -37,6 +42,8 @@ struct Stretch {
     seed: Value,
     paths: Vec<Path>,
     filling: Filling,
+    /// Whether the integers beside them are raised to their length, as a limit or an index must be.
+    raises_integers: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,10 +71,11 @@ pub fn try_long_inputs(
     }
     let started = Instant::now();
     let mut stretches = choose_stretches(state);
-    for (step, (length, count)) in STEPS.into_iter().enumerate() {
-        let mut quick = Vec::new();
+    for (step, length) in lengths(state.generator()).into_iter().enumerate() {
+        let (mut returned, mut failed) = (Vec::new(), Vec::new());
         let is_counted = |it: &&Stretch| matches!(it.filling, Filling::Counted { .. });
-        let count = count + stretches.iter().filter(is_counted).count();
+        let count =
+            (ELEMENTS_PER_STEP / length).max(2) + stretches.iter().filter(is_counted).count();
         for stretch in stretches.into_iter().take(count) {
             if state.runs_left() == 0 || (step > 0 && started.elapsed() > budget) {
                 return Ok(());
@@ -81,12 +89,25 @@ pub fn try_long_inputs(
                 return Ok(());
             }
             if trial.judgement.is_agreement() && began.elapsed() < time_limit / QUICK {
-                quick.push(stretch);
+                match trial.judgement {
+                    Judgement::BothFailed => failed.push(stretch),
+                    _ => returned.push(stretch),
+                }
             }
         }
-        stretches = quick;
+        // An input that is refused at this length is likely to be refused at the next.
+        stretches = returned;
+        stretches.append(&mut failed);
     }
     Ok(())
+}
+
+/// The length of each step, from the shortest up.
+fn lengths(generator: &Generator) -> BTreeSet<usize> {
+    let written = generator.dictionary.written().iter();
+    let named = written.filter_map(|&number| usize::try_from(number).ok()?.checked_add(1));
+    let named = named.filter(|length| (LENGTHS[0]..LENGTHS[3]).contains(length));
+    named.take(NAMED_LENGTHS).chain(LENGTHS).collect()
 }
 
 /// For a few inputs, each sequence alone and all together, as some code wants them equally long.
@@ -111,14 +132,20 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
         .take(SEEDS)
         .enumerate()
     {
-        let mut choices: Vec<Vec<Path>> = paths.iter().map(|path| vec![path.clone()]).collect();
-        if paths.len() > 1 {
-            choices.push(paths);
+        let is_integer = |argument: &Value| matches!(argument.content(), Value::Int(_));
+        let mut choices = Vec::new();
+        if seed.children().any(is_integer) {
+            choices.push((paths.clone(), true));
         }
-        stretches.extend(choices.into_iter().map(|paths| Stretch {
+        if paths.len() > 1 {
+            choices.push((paths.clone(), false));
+        }
+        choices.extend(paths.into_iter().map(|path| (vec![path], false)));
+        stretches.extend(choices.into_iter().map(|(paths, raises_integers)| Stretch {
             seed: seed.clone(),
             paths,
             filling: [Filling::Repeated, Filling::Fresh][number % 2],
+            raises_integers,
         }));
     }
     *state.rng() = rng;
@@ -145,13 +172,14 @@ fn fillings(seeds: &[&Value]) -> Vec<Stretch> {
     // Methods that take arguments are the likeliest to add something.
     repeated
         .sort_by_key(|&at| arguments(&calls_of(seed)[at]).is_none_or(|it| it.values.is_empty()));
-    repeated.truncate(SEEDS);
+    repeated.truncate(FILLED_METHODS);
     let mut stretches = Vec::new();
     for is_reversed in [false, true] {
         stretches.extend(repeated.iter().map(|&at| Stretch {
             seed: seed.clone(),
             paths: vec![vec![CALLS_FIELD]],
             filling: Filling::Counted { at, is_reversed },
+            raises_integers: false,
         }));
     }
     stretches
@@ -211,6 +239,15 @@ impl Stretch {
                 ),
             };
             parts::replace(&mut input, path, long);
+        }
+        let raised = Value::Int(length as i128);
+        for at in 0..parts::child_count(&input) {
+            if let Some((shape, Value::Int(_))) = parts::part(&domain, &input, &[at])
+                && self.raises_integers
+                && shape.contains(&raised)
+            {
+                parts::replace(&mut input, &[at], raised.clone());
+            }
         }
         let fits = input.size() <= MOST_ELEMENTS && parts::fit_in_an_input(&input, 1.0);
         (fits && domain.contains(&input)).then_some(input)

@@ -76,7 +76,8 @@ strategies! {
         Step "step": 3,
         SmallStep "small-step": 2,
         LargeStep "large-step": 1,
-        FlipBit "flip-bit": 1,
+        /// Changes a bit or a few bytes, as a fuzzer that knows no types would.
+        Bytes "bytes": 2,
         Multiply "multiply": 1,
         Divide "divide": 1,
         /// Moves to a multiple of a round number, just below one, or halfway between two.
@@ -84,7 +85,11 @@ strategies! {
         CopyOther "copy-other": 2,
         NearOther "near-other": 1,
         AddOther "add-other": 1,
-        MultipleOfOther "multiple-of-other": 1,
+        /// Moves to a multiple or a simple fraction of the other, or just beside that.
+        RatioToOther "ratio-to-other": 1,
+        /// Multiplies all the integers of the input by one large factor. Their order and ratios
+        /// stay, up to an error that a float would lose.
+        ScaleAll "scale-all": 1,
         Regenerate "regenerate": 5,
     }
 
@@ -96,9 +101,12 @@ strategies! {
         Multiply "multiply": 1,
         /// Multiplies by a random factor near one.
         Jitter "jitter": 1,
-        Round "round": 1,
-        /// Moves halfway between two round numbers, where ways of rounding differ.
-        Halfway "halfway": 1,
+        /// Rounds to some decimal place, or moves halfway between two, where roundings differ.
+        Round "round": 2,
+        /// Keeps only the first bits. Such a float has few digits, and can be a tie in printing.
+        FewBits "few-bits": 2,
+        /// Changes a bit or a few bytes, as a fuzzer that knows no types would.
+        Bytes "bytes": 1,
         CopyOther "copy-other": 1,
         NearOther "near-other": 1,
         CombineWithOther "combine-with-other": 1,
@@ -136,6 +144,8 @@ strategies! {
         ReplaceDigits "replace-digits": 1,
         /// Replaces or extends a symbol with others of its alphabet, which keeps a format valid.
         SameAlphabet "same-alphabet": 2,
+        /// Puts a rare char in place of the ASCII that some code takes it for.
+        Lookalike "lookalike": 1,
         /// Replaces every occurrence of one symbol.
         ReplaceAll "replace-all": 1,
         Truncate "truncate": 2,

@@ -1,67 +1,8 @@
 //! The families of chars that text is made of, with a bias to those on which languages disagree.
 
-use super::grammar::member;
+use super::unicode::rare_char;
 use crate::search::random::{RngExt, weighted};
 use fastrand::Rng;
-use regex_syntax::hir::{Class, ClassUnicode, HirKind};
-use std::sync::LazyLock;
-
-/// One Unicode char in this many is one of `ODD`.
-const ODD_ODDS: usize = 4;
-
-/// Chars whose case mappings change length or depend on context, and the ends of the ranges of
-/// UTF-8 and UTF-16.
-const ODD: [char; 24] = [
-    'ß',
-    'İ',
-    'ı',
-    'ſ',
-    '\u{212a}',
-    'Σ',
-    'ς',
-    'ŉ',
-    'ﬁ',
-    'µ',
-    'ÿ',
-    'é',
-    '\u{80}',
-    '\u{a0}',
-    '\u{100}',
-    '\u{7ff}',
-    '\u{800}',
-    '\u{d7ff}',
-    '\u{e000}',
-    '\u{feff}',
-    '\u{fffd}',
-    '\u{ffff}',
-    '\u{10000}',
-    '\u{10ffff}',
-];
-
-/// The classes that other Unicode chars come from, each as likely as another.
-static CLASSES: LazyLock<Vec<ClassUnicode>> = LazyLock::new(|| {
-    let sources = [
-        r"\p{White_Space}",
-        r"\p{Nd}",
-        r"[\p{No}\p{Nl}]",
-        r"\p{Lt}",
-        r"\p{Lu}",
-        r"\p{Ll}",
-        r"\p{Mn}",
-        r"\p{Cf}",
-        r"[\x{80}-\x{ff}]",
-        r"[\x{a1}-\x{24f}]",
-        r"[\x{370}-\x{4ff}]",
-        r"[\x{3041}-\x{30ff}\x{4e00}-\x{9fff}\x{ff01}-\x{ff5e}]",
-        r"\p{Emoji_Presentation}",
-        r"[^\x00-\x7f]",
-    ];
-    let class = |source| match regex_syntax::parse(source).ok()?.into_kind() {
-        HirKind::Class(Class::Unicode(class)) => Some(class),
-        _ => None,
-    };
-    sources.into_iter().filter_map(class).collect()
-});
 
 weighted! {
     /// A family of chars. A text that keeps to one passes checks that a mixture would fail.
@@ -106,11 +47,7 @@ impl Alphabet {
             Self::Punctuation => among(br##" !"#$%&'()*+,-./:;<=>?@[\]^_`{|}~ +-._"##),
             Self::Spaces => among(b"  \n\n\t\r\x0b\x0c\0"),
             Self::Ascii => rng.u8(..0x80).into(),
-            Self::Unicode if rng.one_in(ODD_ODDS) => rng.of(ODD),
-            Self::Unicode => rng
-                .pick(&CLASSES)
-                .and_then(|class| member(class, rng, false))
-                .unwrap_or('é'),
+            Self::Unicode => rare_char(rng),
         }
     }
 }

@@ -9,10 +9,12 @@ mod grammar;
 mod numbers;
 mod sequences;
 mod strings;
+mod unicode;
 
 pub use alphabet::Alphabet;
 pub use dictionary::Dictionary;
 pub use strings::{NUMERAL_BITS, Symbol};
+pub use unicode::lookalike;
 
 use super::random::RngExt;
 use super::strategies::{Strategy, StrategySet};

@@ -80,9 +80,13 @@ pub fn havoc(
         generator,
         sources,
         used: StrategySet::EMPTY,
+        scale: None,
     };
     for _ in 0..stack_size {
         havoc.mutate(domain, child, 0);
+    }
+    if let Some(factor) = havoc.scale {
+        havoc.scale_integers(domain, child, factor);
     }
     havoc.used
 }
@@ -92,6 +96,8 @@ struct Havoc<'a> {
     generator: &'a mut Generator,
     sources: SpliceSources<'a>,
     used: StrategySet,
+    /// The factor that `IntegerMutator::ScaleAll` has chosen for the whole input.
+    scale: Option<i128>,
 }
 
 impl<'a> Havoc<'a> {

@@ -1,19 +1,26 @@
 //! The mutators of integers and floats.
 
 use super::Havoc;
+use crate::search::parts;
 use crate::search::random::{RngExt, Weighted};
 use crate::search::strategies::{FloatMutator, IntegerMutator};
-use twinfuzz_value::{FloatRange, IntRange, Value};
+use fastrand::Rng;
+use twinfuzz_value::{FloatRange, IntRange, Shape, Value};
 
 const LARGEST_SMALL_STEP: usize = 40;
 const LARGE_STEP_BITS: usize = 32;
 /// No step is larger than this, which keeps sums and signs clear of overflow.
 const LARGEST_STEP: i128 = 1 << 100;
-/// The highest bit of an `i128` below its sign.
-const HIGHEST_BIT: usize = 126;
 /// `NearOther` lands closer than this to the other number.
 const NEAR: usize = 8;
 const MULTIPLIER_BITS: usize = 16;
+const DENOMINATORS: [i128; 8] = [1, 1, 1, 2, 3, 10, 100, 1000];
+/// Half of the time, `ScaleAll` brings its integer to one of these widths, at which floats round.
+const INEXACT_BITS: std::ops::RangeInclusive<u32> = 50..=64;
+const WORD_BITS: usize = 64;
+/// The bits of a float that follow its leading one, and the decimal places that it can have.
+const FRACTION_BITS: usize = 52;
+const MOST_PLACES: usize = 16;
 
 impl Havoc<'_> {
     pub(super) fn mutated_integer(&mut self, old: i128, range: &IntRange) -> Value {
@@ -37,10 +44,13 @@ impl Havoc<'_> {
                 let step = generator.number(LARGE_STEP_BITS);
                 old.saturating_add(sign * step.clamp(-LARGEST_STEP, LARGEST_STEP))
             }
-            IntegerMutator::FlipBit => {
-                // The two bits above its highest one may be set too.
-                let width = (u128::BITS - old.unsigned_abs().leading_zeros()) as usize;
-                old ^ (1 << rng.below(width + 2).min(HIGHEST_BIT))
+            IntegerMutator::Bytes => {
+                // Bytes above its highest one may be set too.
+                let width = (u128::BITS - old.unsigned_abs().leading_zeros()) as usize / 8 + 1;
+                let width = rng.of([width, width, 8]).min(size_of::<i128>());
+                let mut bytes = old.to_le_bytes();
+                change_bytes(&mut bytes[..width], rng);
+                i128::from_le_bytes(bytes)
             }
             IntegerMutator::Multiply => old.saturating_mul(rng.of([2, 2, 3, 10, -1, -1])),
             IntegerMutator::Divide => old / rng.of([2, 2, 3, 10]),
@@ -53,13 +63,42 @@ impl Havoc<'_> {
                 other.saturating_add(sign * rng.mostly_small(NEAR) as i128)
             }
             IntegerMutator::AddOther => old.saturating_add(other.saturating_mul(sign)),
-            IntegerMutator::MultipleOfOther => {
+            IntegerMutator::RatioToOther => {
+                let denominator = rng.of(DENOMINATORS);
                 let multiple = other.saturating_mul(generator.number(MULTIPLIER_BITS));
-                multiple.saturating_add(generator.off_by_one())
+                (multiple / denominator).saturating_add(generator.off_by_one())
+            }
+            IntegerMutator::ScaleAll => {
+                let goal = if rng.bool() {
+                    let bits = rng.u32(INEXACT_BITS);
+                    rng.i128(1 << (bits - 1)..1 << bits)
+                } else {
+                    generator.number(WORD_BITS).saturating_abs()
+                };
+                self.scale = Some(1 + goal / old.saturating_abs().max(1));
+                old
             }
             IntegerMutator::Regenerate => return generator.integer(range),
         };
         generator.fit(number, range)
+    }
+
+    /// Multiplies each integer of `input` that has room for it by `factor`, give or take one.
+    pub(super) fn scale_integers(&mut self, domain: &Shape, input: &mut Value, factor: i128) {
+        let mut scaled = input.clone();
+        for part in parts::parts(domain, input) {
+            if let Value::Int(old) = *part.value {
+                let error = self.generator.off_by_one();
+                let new = Value::Int(old.saturating_mul(factor).saturating_add(error));
+                if part.shape.contains(&new) {
+                    parts::replace(&mut scaled, &part.path, new);
+                }
+            }
+        }
+        // Two keys may have become one, and a hang makes large numbers unwelcome.
+        if self.generator.caution == 0 && domain.contains(&scaled) {
+            *input = scaled;
+        }
     }
 
     pub(super) fn mutated_float(&mut self, old: f64, range: &FloatRange) -> f64 {
@@ -78,15 +117,26 @@ impl Havoc<'_> {
             return old;
         };
         let rng = self.rng();
+        let jittered = old * (0.5 + rng.f64());
+        // A round number has only one neighbour of each kind, so the start varies.
+        let near = rng.of([old, jittered]);
         range.clamp(match mutator {
             FloatMutator::Step => rng.of(neighbours(old)),
             FloatMutator::Add => old + rng.of([1.0, -1.0, 0.5, -0.5, 0.1, -0.1, 0.01, -0.01]),
             FloatMutator::Multiply => old * rng.of([2.0, 0.5, 10.0, 0.1, -1.0]),
-            FloatMutator::Jitter => old * (0.5 + rng.f64()),
-            FloatMutator::Round => old.round(),
-            FloatMutator::Halfway => {
-                let scale = rng.of([1.0, 1.0, 10.0, 100.0]);
-                ((old * scale).floor() + 0.5) / scale
+            FloatMutator::Jitter => jittered,
+            FloatMutator::Round => {
+                let scale = 10_f64.powi(rng.mostly_small(MOST_PLACES) as i32);
+                ((near * scale).round() + rng.of([0.0, 0.5, -0.5])) / scale
+            }
+            FloatMutator::FewBits => {
+                let last = 1 << rng.below(FRACTION_BITS);
+                f64::from_bits(near.to_bits() & !(last - 1) | last)
+            }
+            FloatMutator::Bytes => {
+                let mut bytes = old.to_le_bytes();
+                change_bytes(&mut bytes, rng);
+                f64::from_le_bytes(bytes)
             }
             FloatMutator::CopyOther => other,
             FloatMutator::NearOther => rng.of(neighbours(other)),
@@ -95,5 +145,16 @@ impl Havoc<'_> {
             }
             FloatMutator::Regenerate => self.generator.float(range),
         })
+    }
+}
+
+/// Flips one bit, or fills a range with one byte or with random ones.
+fn change_bytes(bytes: &mut [u8], rng: &mut Rng) {
+    let range = rng.subrange(bytes.len());
+    let random = rng.u8(..);
+    match rng.below(4) {
+        0 => bytes[range].fill(rng.of([0, u8::MAX, random])),
+        1 => rng.fill(&mut bytes[range]),
+        _ => bytes[range.start] ^= 1 << rng.below(8),
     }
 }

@@ -1,7 +1,7 @@
 //! The mutators of text and bytes.
 
 use super::{GROW_ODDS, Havoc};
-use crate::search::generate::{Alphabet, NUMERAL_BITS, Symbol};
+use crate::search::generate::{Alphabet, NUMERAL_BITS, Symbol, lookalike};
 use crate::search::random::{RngExt, Weighted, slots_above, weighted};
 use crate::search::strategies::StringMutator;
 use std::ops::Range;
@@ -18,6 +18,7 @@ const FOR_GROWTH: &[StringMutator] = &[
 /// How many mutations are tried in search of one that keeps to the pattern or format of a text.
 const TRIES_FOR_A_MATCH: usize = 3;
 const LONGEST_RUN: usize = 6;
+const LONGEST_LIGATURE: usize = 3;
 /// One time in this many, `SameAlphabet` inserts up to `LONGEST_EXTENSION` symbols.
 const EXTEND_ODDS: usize = 4;
 const LONGEST_EXTENSION: usize = 8;
@@ -143,6 +144,13 @@ impl Havoc<'_> {
                 replace(string, digits, T::of_text(&number.to_string()));
             }
             StringMutator::SameAlphabet => self.same_alphabet(string, at),
+            StringMutator::Lookalike => {
+                let codes = string[at..].iter().take(LONGEST_LIGATURE);
+                let ahead: String = codes.filter_map(|&it| char::from_u32(it.into())).collect();
+                if let Some((c, covered)) = lookalike(&ahead, &mut generator.rng) {
+                    replace(string, at..at + covered, T::of_text(&c.to_string()));
+                }
+            }
             StringMutator::ReplaceAll => {
                 let old = string[at];
                 let new = T::fresh(generator);

@@ -3,11 +3,12 @@
 //! Say a frame holds a length, a payload and a checksum, and a mutation makes the payload longer.
 //! The parent met both checks, and the child now fails at the length. The first round puts the
 //! expected length in, after which the child fails at the checksum, and the second round puts that
-//! in.
+//! in. A check of order is repaired likewise: if a longer payload exceeds the `capacity` that its
+//! parent kept to, the capacity is raised.
 
 use super::replace::Replacer;
 use crate::oracle::{PairExecutor, Trial};
-use crate::search::comparisons::{Site, comparisons, is_met, log_of};
+use crate::search::comparisons::{Site, comparisons, distance, is_met, log_of};
 use crate::search::parts;
 use crate::search::random::RngExt;
 use crate::search::state::{FuzzerState, Proposals, cost};
@@ -97,6 +98,7 @@ pub fn run_and_repair(
                 let mut replacer = Replacer::new(&domain, input, &parts, state.generator());
                 next.append(match step {
                     Step::Repair(operands) => replacer.propose(operands, REPAIRS, false),
+                    Step::Reorder(operands) => replacer.propose(operands, REPAIRS, true),
                     Step::Advance(operands) => replacer.propose(operands, AIMED_REPLACEMENTS, true),
                 });
             }
@@ -109,6 +111,8 @@ pub fn run_and_repair(
 /// How far a trial got.
 struct Checks {
     met: FxHashSet<Site>,
+    /// The comparisons of unequal numbers, each with whether the left one was the greater.
+    orders: FxHashSet<(Site, bool)>,
     /// How many comparisons upstream made.
     upstream_count: usize,
 }
@@ -118,15 +122,23 @@ impl Checks {
         let met = comparisons(trial).filter(|&(_, operands)| is_met(operands));
         Self {
             met: met.map(|(site, _)| site).collect(),
+            orders: comparisons(trial).filter_map(order).collect(),
             upstream_count: operands::entries(&trial.operands[0]).count(),
         }
     }
+}
+
+fn order((site, operands): (Site, Operands<'_>)) -> Option<(Site, bool)> {
+    let distance = distance(operands).filter(|&distance| distance != 0.0)?;
+    Some((site, distance > 0.0))
 }
 
 /// The comparison of a child to work on next.
 enum Step<'a> {
     /// The parent met it.
     Repair(Operands<'a>),
+    /// The parent had its operands in the other order.
+    Reorder(Operands<'a>),
     Advance(Operands<'a>),
 }
 
@@ -138,9 +150,10 @@ fn next_step<'a>(
     rng: &mut Rng,
 ) -> Option<Step<'a>> {
     let all: Vec<_> = comparisons(trial).collect();
-    let child = Checks::of(trial);
-    let is_broken =
-        |(site, _): &&(Site, Operands<'_>)| parent.met.contains(site) && !child.met.contains(site);
+    let is_broken = |(site, _): &&(Site, Operands<'_>)| {
+        let meets = |&(other, operands): &(Site, Operands<'_>)| other == *site && is_met(operands);
+        parent.met.contains(site) && !all.iter().any(meets)
+    };
     // The last comparison of a side is the one at which it gave up.
     let last_of = |side: usize| all.iter().rfind(|(site, _)| log_of(*site) == side);
     let side = rng.below(2);
@@ -148,12 +161,19 @@ fn next_step<'a>(
         .into_iter()
         .flatten()
         .find(is_broken);
-    let has_lost_ground = child.upstream_count < parent.upstream_count;
+    let has_lost_ground = operands::entries(&trial.operands[0]).count() < parent.upstream_count;
     if broken.is_none() && has_lost_ground && aim != Aim::Nowhere {
         broken = all.iter().rfind(is_broken);
     }
     if let Some(&(_, operands)) = broken {
         return Some(Step::Repair(operands));
+    }
+    if has_lost_ground
+        && let Some(&last) = last_of(0)
+        && let Some((site, is_greater)) = order(last)
+        && parent.orders.contains(&(site, !is_greater))
+    {
+        return Some(Step::Reorder(last.1));
     }
     let chosen = match aim {
         Aim::Nowhere => None,

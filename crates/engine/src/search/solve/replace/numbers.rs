@@ -8,8 +8,8 @@ use crate::search::random::RngExt;
 use crate::search::strategies::Replacement;
 use twinfuzz_value::Value;
 
-/// A comparison may ask for a sequence this long, and for a longer one if the code names the
-/// number.
+/// A comparison may ask for a sequence this long. It may ask for a longer one if the code names the
+/// number, or if another sequence of the input is about as long.
 const MAX_LENGTH: i128 = 1100;
 const MAX_NAMED_LENGTH: i128 = 70_000;
 const NUMERALS_PER_STRING: usize = 16;
@@ -63,8 +63,9 @@ impl Replacer<'_> {
     /// Brings the part at `at` from `length` to `wanted` elements, at its end and at a random
     /// index.
     pub(super) fn resize(&mut self, strategy: Replacement, at: usize, length: usize, wanted: i128) {
-        let is_named = wanted > MAX_LENGTH && self.generator.dictionary.is_written(wanted);
-        let longest = if is_named {
+        let is_named = || self.generator.dictionary.is_written(wanted);
+        let has_peer = || wanted <= 2 * self.input.size() as i128;
+        let longest = if wanted > MAX_LENGTH && (is_named() || has_peer()) {
             MAX_NAMED_LENGTH
         } else {
             MAX_LENGTH
