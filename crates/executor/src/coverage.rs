@@ -128,30 +128,27 @@ impl Coverage {
         const CHUNK: usize = 32;
         const WORD: usize = size_of::<u64>();
         let mut total_hits = 0;
-        let mut take = |chunk_start: usize, chunk: &mut [u8]| {
-            for (word_index, bytes) in chunk.chunks(WORD).enumerate() {
-                let first = base + (chunk_start + word_index * WORD) as u32;
-                let mut word = bytes
-                    .iter()
-                    .rev()
-                    .fold(0, |word, &byte| word << 8 | u64::from(byte));
-                while word != 0 {
-                    let byte_index = word.trailing_zeros() / 8;
-                    let hits = (word >> (byte_index * 8)) as u8;
-                    word &= !(0xff << (byte_index * 8));
-                    total_hits += u64::from(hits);
-                    self.hit(counter, first + byte_index, hits);
-                }
+        let mut take = |start: usize, mut word: u64| {
+            while word != 0 {
+                let byte_index = word.trailing_zeros() / 8;
+                let hits = (word >> (byte_index * 8)) as u8;
+                word &= !(0xff << (byte_index * 8));
+                total_hits += u64::from(hits);
+                self.hit(counter, base + start as u32 + byte_index, hits);
             }
-            chunk.fill(0);
         };
         let (chunks, tail) = region.as_chunks_mut::<CHUNK>();
         for (index, chunk) in chunks.iter_mut().enumerate() {
             if *chunk != [0; CHUNK] {
-                take(index * CHUNK, chunk);
+                for (at, word) in chunk.as_chunks::<WORD>().0.iter().enumerate() {
+                    take(index * CHUNK + at * WORD, u64::from_le_bytes(*word));
+                }
+                *chunk = [0; CHUNK];
             }
         }
-        take(chunks.len() * CHUNK, tail);
+        for (at, hits) in tail.iter_mut().enumerate() {
+            take(chunks.len() * CHUNK + at, std::mem::take(hits).into());
+        }
         self.work += total_hits / NATIVE_HITS_PER_WORK;
     }
 }

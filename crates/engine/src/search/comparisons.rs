@@ -84,7 +84,9 @@ pub fn is_met(operands: Operands<'_>) -> bool {
             Relation::Prefix => left.starts_with(right),
             Relation::Suffix => left.ends_with(right),
             Relation::Contains => {
-                right.is_empty() || left.windows(right.len()).any(|window| window == right)
+                // Testing the first byte spares most calls of `memcmp`.
+                let is_at = |window: &[u8]| window[0] == right[0] && window == right;
+                right.is_empty() || left.windows(right.len()).any(is_at)
             }
             Relation::Pattern => false,
         },
@@ -114,7 +116,7 @@ pub fn met_features(trial: &Trial) -> Vec<Feature> {
     let mut features = Vec::new();
     let mut previous = None;
     for (site, operands) in comparisons(trial) {
-        if is_met(operands) && previous != Some(site) {
+        if previous != Some(site) && is_met(operands) {
             features.push(met_feature(site));
             previous = Some(site);
         }

@@ -9,15 +9,17 @@ use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use twinfuzz_executor::coverage::Feature;
+use twinfuzz_executor::coverage::{CoverageSource, Feature};
 use twinfuzz_value::Value;
 
 /// Bounds the supervisor's memory, in elements over all entries. Past it, only new edges are kept.
 const MAX_SIZE: usize = 1_500_000;
 const FEATURES_PER_ELEMENT: usize = 8;
-/// The score of an entry is one over its rarity and its cost, each raised to its exponent.
-const RARITY_EXPONENT: f64 = 0.7;
-const COST_EXPONENT: f64 = 1.4;
+/// The score of an entry is one over its rarities and its cost, each raised to its exponent.
+/// Upstream's edges count again, since a rule that the port lacks has a branch only there.
+const RARITY_EXPONENT: f64 = 0.5;
+const UPSTREAM_RARITY_EXPONENT: f64 = 0.7;
+const COST_EXPONENT: f64 = 1.8;
 /// An entry that was never picked has this many times its score as a bonus.
 const NEW_ENTRY_BONUS: f64 = 16.0;
 /// After this many picks, half of that bonus is left.
@@ -187,16 +189,20 @@ impl Corpus {
 
     /// How many entries reach the rarest edge that this one does.
     pub fn rarity(&self, entry: &Entry) -> u32 {
-        let edges = entry
-            .features
-            .iter()
-            .filter_map(|feature| self.edges.get(&feature.edge()));
+        self.rarity_of(entry.features.iter())
+    }
+
+    fn rarity_of<'a>(&self, features: impl Iterator<Item = &'a Feature>) -> u32 {
+        let edges = features.filter_map(|feature| self.edges.get(&feature.edge()));
         edges.map(|counts| counts.all).min().unwrap_or(1)
     }
 
     fn score(&self, entry: &Entry) -> f64 {
+        let features = entry.features.iter();
+        let upstreams = features.filter(|feature| feature.is_from(CoverageSource::Upstream));
         let rarity = f64::from(self.rarity(entry)).powf(RARITY_EXPONENT);
-        1.0 / (rarity * (entry.cost as f64).powf(COST_EXPONENT))
+        let in_upstream = f64::from(self.rarity_of(upstreams)).powf(UPSTREAM_RARITY_EXPONENT);
+        1.0 / (rarity * in_upstream * (entry.cost as f64).powf(COST_EXPONENT))
     }
 
     fn update_chances(&mut self) {

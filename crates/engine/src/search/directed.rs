@@ -111,11 +111,7 @@ pub fn hunt(
         ?elapsed,
         "directed search ended"
     );
-    let mut counts = StrategyCounts::default();
-    for ended in &searches {
-        counts.merge(&ended.counts);
-    }
-    counts.log();
+    StrategyCounts::log_sums(searches.iter().map(|ended| &ended.counts));
     Ok(searches.into_iter().map(|ended| ended.outcome).collect())
 }
 

@@ -1,7 +1,8 @@
 //! The loop of one job: it takes turns among the stages, each by its share of the effort.
 //!
 //! The scheduling is stride scheduling. Each stage has a virtual clock, which a turn advances by
-//! its effort over the stage's share, and the stage whose clock is furthest behind goes next.
+//! its effort over the stage's share, and the stage whose clock is furthest behind goes next. The
+//! runs of other stages cost several of havoc's, so their shares shrink while they find nothing.
 
 use super::batch::BatchPlan;
 use super::random::Weighted;
@@ -14,6 +15,11 @@ use twinfuzz_value::Value;
 
 /// The share of `Stage::HillClimb` while some unsolved comparison has had few turns.
 const URGENT_HILL_CLIMB_SHARE: usize = 8;
+
+/// After this much effort without a new edge, a stage has half of its share, then a third, and
+/// so on down to the least.
+const PATIENCE: u64 = 600_000;
+const LEAST_SHARE_DIVISOR: u64 = 5;
 
 const BATCH_COST: u64 = 90_000;
 /// The first batches are small, so that what they teach is used soon. They grow by one input for
@@ -40,6 +46,8 @@ pub struct Fuzzer {
     solver: Solver,
     /// The virtual clock of each stage.
     clocks: [u64; Stage::ROWS.len()],
+    /// The effort of each stage since it last reached a new edge.
+    droughts: [u64; Stage::ROWS.len()],
     /// What is left of a domain that is tried in full, with the next input last.
     enumerated: Option<Vec<Value>>,
 }
@@ -50,6 +58,7 @@ impl Fuzzer {
             state,
             solver: Solver::default(),
             clocks: [0; Stage::ROWS.len()],
+            droughts: [0; Stage::ROWS.len()],
             enumerated: None,
         }
     }
@@ -79,6 +88,7 @@ impl Fuzzer {
         }
         let (stage, share) = self.next_stage();
         let before = self.state.effort();
+        let edges = self.state.corpus().edge_count();
         self.state.in_stage(stage, |state| match stage {
             Stage::Havoc | Stage::LongHavoc | Stage::LongSequences => havoc(state, executor, stage),
             Stage::Cmplog => self.solver.cmplog(state, executor),
@@ -89,7 +99,15 @@ impl Fuzzer {
             Stage::LongInputs => Ok(()),
         })?;
         let effort = self.state.effort() - before;
-        self.clocks[stage as usize] += (effort + ROUND_TRIP_COST) / share as u64;
+        let drought = &mut self.droughts[stage as usize];
+        let is_base = matches!(stage, Stage::Havoc | Stage::LongSequences);
+        if is_base || self.state.corpus().edge_count() > edges {
+            *drought = 0;
+        } else {
+            *drought += effort;
+        }
+        let divisor = (1 + *drought / PATIENCE).min(LEAST_SHARE_DIVISOR);
+        self.clocks[stage as usize] += (effort + ROUND_TRIP_COST) * divisor / share as u64;
         if effort == 0 {
             // A stage saves up no turns while it has nothing to do.
             let after_havoc = self.clocks[Stage::Havoc as usize] + 1;

@@ -27,7 +27,7 @@ pub fn bare<'a>(shape: &'a Shape, value: &Value) -> &'a Shape {
     }
 }
 
-fn child_shape<'a>(shape: &'a Shape, value: &Value, index: usize) -> Option<&'a Shape> {
+pub fn child_shape<'a>(shape: &'a Shape, value: &Value, index: usize) -> Option<&'a Shape> {
     match (bare(shape, value), value) {
         (Shape::List(item, _) | Shape::Set(item, _) | Shape::Option(item), _) => Some(item),
         (Shape::Map(entry, _), _) => Some([&entry.0, &entry.1][index % 2]),

@@ -195,7 +195,7 @@ impl<'a> Search<'a> {
         self.jobs[0].fuzzer.state.corpus()
     }
 
-    fn tallies(&self) -> impl Iterator<Item = &Tally> {
+    fn tallies(&self) -> impl Iterator<Item = &Tally> + Clone {
         self.jobs.iter().map(|job| job.fuzzer.state.tally())
     }
 
@@ -687,10 +687,6 @@ impl<'a> Search<'a> {
         );
         self.triage.log_summary();
         self.jobs[0].fuzzer.log_unsolved();
-        let mut counts = StrategyCounts::default();
-        for tally in self.tallies() {
-            counts.merge(&tally.strategies);
-        }
-        counts.log();
+        StrategyCounts::log_sums(self.tallies().map(|tally| &tally.strategies));
     }
 }

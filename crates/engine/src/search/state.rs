@@ -9,7 +9,7 @@ use super::comparisons::{Closest, met_features};
 use super::corpus::{Corpus, Entry, EntryClass};
 use super::generate::Generator;
 use super::mutators::{SpliceSources, havoc, reusable_results};
-use super::strategies::{Counts, Stage, StrategySet};
+use super::strategies::{Event, Stage, StrategySet};
 use super::tally::Tally;
 use super::triage::{Buckets, Candidate, CandidateQueue};
 use crate::oracle::{Judgement, PairExecutor, Results, RunOptions, Trial};
@@ -370,10 +370,10 @@ impl FuzzerState {
         let origin = StrategySet::of(Stage::LongInputs);
         self.runs_left -= 1;
         self.tally.executions += 1;
-        self.tally.strategies.credit(origin, Counts::TRY);
+        self.tally.strategies.credit(origin, Event::Ran);
         if trial.judgement.is_difference() && !trial.hung() {
             self.pending.differences.add(input, &trial);
-            self.tally.strategies.credit(origin, Counts::DIFFERENCE);
+            self.tally.strategies.credit(origin, Event::Differed);
         }
         Ok(trial)
     }
@@ -437,15 +437,10 @@ impl FuzzerState {
     ) {
         let tries = results.judgements.len() as u64;
         self.tally.executions += tries;
-        self.tally.strategies.credit(
-            self.stage,
-            Counts {
-                tries,
-                ..Counts::NONE
-            },
-        );
         for (index, &judgement) in results.judgements.iter().enumerate() {
-            self.tally.strategies.credit(origin_at(index), Counts::TRY);
+            self.tally
+                .strategies
+                .credit(self.stage | origin_at(index), Event::Ran);
             if self.tally.count(judgement) {
                 let input = input_at(&mut self.generator, index);
                 self.tally.keep(judgement, input.into_owned());
@@ -480,7 +475,7 @@ impl FuzzerState {
                 };
                 if let Some(index) = self.corpus.add(Arc::new(entry)) {
                     self.unlogged.push(index);
-                    self.tally.strategies.credit(origin, Counts::KEPT);
+                    self.tally.strategies.credit(origin, Event::Kept);
                 }
             }
         }
@@ -508,7 +503,7 @@ impl FuzzerState {
                 if self.buckets.wants(&self.domain, input, trial) =>
             {
                 pending.differences.add(input, trial);
-                self.tally.strategies.credit(origin, Counts::DIFFERENCE);
+                self.tally.strategies.credit(origin, Event::Differed);
             }
             Judgement::Tolerated | Judgement::Rounding | Judgement::Deviation(_)
                 if self.target.is_some() && pending.excused.len() < MAX_EXCUSED =>

@@ -70,7 +70,7 @@ strategies! {
         FlipBool "flip-bool",
     }
 
-    /// "Other" is another integer from a splice source.
+    /// "Other" is another integer from a splice source. The rows from `Round` on take one.
     IntegerMutator "int" {
         /// Adds or subtracts one.
         Step "step": 3,
@@ -80,6 +80,10 @@ strategies! {
         Bytes "bytes": 2,
         Multiply "multiply": 1,
         Divide "divide": 1,
+        /// Multiplies all the integers of the input by one large factor. Their order and ratios
+        /// stay, up to an error that a float would lose.
+        ScaleAll "scale-all": 1,
+        Regenerate "regenerate": 6,
         /// Moves to a multiple of a round number, just below one, or halfway between two.
         Round "round": 1,
         CopyOther "copy-other": 2,
@@ -87,10 +91,6 @@ strategies! {
         AddOther "add-other": 1,
         /// Moves to a multiple or a simple fraction of the other, or just beside that.
         RatioToOther "ratio-to-other": 1,
-        /// Multiplies all the integers of the input by one large factor. Their order and ratios
-        /// stay, up to an error that a float would lose.
-        ScaleAll "scale-all": 1,
-        Regenerate "regenerate": 5,
     }
 
     /// "Other" is another float from a splice source.
@@ -236,11 +236,8 @@ strategies! {
         Encoded "encoded",
         /// Moves some part by the distance between the operands, or by their ratio.
         Shift "shift",
-        /// The operand is a field of the bits or digits of a larger number.
-        BitField "bit-field",
         /// The operand is the length of a piece between delimiters, or the number of pieces.
         Pieces "pieces",
-        Hexadecimal "hexadecimal",
         /// The operand is a remainder of a numeral, which its last digits move.
         LastDigits "last-digits",
         /// The operand is a product of numbers in the input.
@@ -254,8 +251,6 @@ strategies! {
         Substring "substring",
         /// A regular expression was matched.
         Pattern "pattern",
-        /// The compared string is not in the input, so the one sought goes beside any delimiter.
-        Insert "insert",
     }
 
     /// Ways to bring the distance between two computed operands to zero.
@@ -358,79 +353,39 @@ impl BitOrAssign for StrategySet {
     }
 }
 
-/// What became of the inputs that one strategy had a part in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// Inputs that were run.
-    pub tries: u64,
-    /// Inputs that the corpus kept for new coverage.
-    pub kept: u64,
-    /// Inputs on which the sides differed, and that no bucket explained at the time.
-    pub differences: u64,
+/// What can become of an input that a strategy had a part in.
+#[derive(Clone, Copy)]
+pub enum Event {
+    Ran,
+    /// The corpus kept it for new coverage.
+    Kept,
+    /// The sides differed on it, and no bucket explained that at the time.
+    Differed,
 }
 
-impl Counts {
-    pub const NONE: Self = Self {
-        tries: 0,
-        kept: 0,
-        differences: 0,
-    };
-    pub const TRY: Self = Self {
-        tries: 1,
-        ..Self::NONE
-    };
-    pub const KEPT: Self = Self {
-        kept: 1,
-        ..Self::NONE
-    };
-    pub const DIFFERENCE: Self = Self {
-        differences: 1,
-        ..Self::NONE
-    };
-
-    #[inline]
-    fn add(&mut self, other: Self) {
-        self.tries += other.tries;
-        self.kept += other.kept;
-        self.differences += other.differences;
-    }
-}
-
-/// The counts of every strategy. An input counts once for each strategy that had a part in it.
+/// How often each `Event` befell the inputs of each strategy.
 #[derive(Clone)]
-pub struct StrategyCounts([Counts; NAMES.len()]);
+pub struct StrategyCounts([[u64; 3]; NAMES.len()]);
 
 impl Default for StrategyCounts {
     fn default() -> Self {
-        Self([Counts::NONE; NAMES.len()])
+        Self([[0; 3]; NAMES.len()])
     }
 }
 
 impl StrategyCounts {
     #[inline]
-    pub fn credit(&mut self, strategies: StrategySet, counts: Counts) {
+    pub fn credit(&mut self, strategies: StrategySet, event: Event) {
         for id in strategies.ids() {
-            self.0[id].add(counts);
+            self.0[id][event as usize] += 1;
         }
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        for (own, other) in self.0.iter_mut().zip(other.0) {
-            own.add(other);
-        }
-    }
-
-    /// Logs a line for each strategy that was tried.
-    pub fn log(&self) {
-        for (
-            &strategy,
-            Counts {
-                tries,
-                kept,
-                differences,
-            },
-        ) in NAMES.iter().zip(self.0)
-        {
+    /// Logs the sums of `all`, with a line for each strategy that was tried.
+    pub fn log_sums<'a>(all: impl Iterator<Item = &'a Self> + Clone) {
+        for (id, &strategy) in NAMES.iter().enumerate() {
+            let sum = |event: usize| all.clone().map(|it| it.0[id][event]).sum::<u64>();
+            let [tries, kept, differences] = [0, 1, 2].map(sum);
             if tries > 0 {
                 tracing::debug!(strategy, tries, kept, differences, "strategy counts");
             }
@@ -470,10 +425,10 @@ mod tests {
     fn an_input_counts_for_each_strategy_that_made_it() {
         let havoc = StrategySet::of(Stage::Havoc);
         let mut counts = StrategyCounts::default();
-        counts.credit(havoc | StrategySet::of(MapMutator::Swap), Counts::KEPT);
-        counts.credit(havoc, Counts::KEPT);
+        counts.credit(havoc | StrategySet::of(MapMutator::Swap), Event::Kept);
+        counts.credit(havoc, Event::Kept);
         let kept = [Stage::Havoc.id(), MapMutator::Swap.id(), Stage::Cmplog.id()]
-            .map(|id| counts.0[id].kept);
+            .map(|id| counts.0[id][Event::Kept as usize]);
         assert_eq!(kept, [2, 1, 0]);
     }
 }

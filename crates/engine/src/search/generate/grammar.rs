@@ -6,6 +6,7 @@ use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Repetition};
 
 /// Repetitions stop growing once a text is this long.
 const LONG: usize = 600;
+const USUAL_LENGTH: usize = 32;
 /// One sample in this many is daring, where long texts are allowed and where they are not. The
 /// others stay short and in ASCII, where the checks after the match can still pass.
 const DARING_ODDS_IF_LONG: usize = 2;
@@ -61,7 +62,7 @@ impl Grammar {
 
     /// A random match. Where the pattern takes any word, that is often one of `words`.
     pub fn sample(&self, rng: &mut Rng, may_be_long: bool, words: &[String]) -> String {
-        let mut text = String::new();
+        let mut text = String::with_capacity(USUAL_LENGTH);
         let daring = rng.one_in(if may_be_long {
             DARING_ODDS_IF_LONG
         } else {

@@ -95,7 +95,9 @@ impl Symbol for char {
     }
 
     fn of_text(text: &str) -> Vec<char> {
-        text.chars().collect()
+        let mut chars = Vec::with_capacity(text.len());
+        chars.extend(text.chars());
+        chars
     }
 
     fn of_value(value: &Value) -> Option<Vec<char>> {
@@ -201,7 +203,8 @@ impl Generator {
         most: usize,
     ) -> Vec<T> {
         let count = least + self.rng.below(most - least + 1);
-        let text: String = (0..count).map(|_| alphabet.sample(&mut self.rng)).collect();
+        let mut text = String::with_capacity(count);
+        text.extend((0..count).map(|_| alphabet.sample(&mut self.rng)));
         T::of_text(&text)
     }
 

@@ -1,7 +1,7 @@
 //! The mutators of lists, sets and maps. Here `depth` is that of the elements.
 
 use super::{GROW_ODDS, Havoc};
-use crate::search::generate::MAX_DEPTH;
+use crate::search::generate::{MAX_DEPTH, Symbol};
 use crate::search::parts::{self, bare, child, child_count};
 use crate::search::random::{RngExt, Weighted, slots_above};
 use crate::search::strategies::{ListMutator, MapMutator};
@@ -20,6 +20,8 @@ const FOR_EMPTY_LIST: &[ListMutator] = slots_above(ListMutator::Delete as usize)
 const FOR_EMPTY_MAP: &[MapMutator] = slots_above(MapMutator::Delete as usize);
 /// One new element in this many is generated, rather than derived from a neighbour.
 const UNRELATED_ELEMENT_ODDS: usize = 4;
+/// One new text in this many is a word of the dictionary.
+const WORD_ODDS: usize = 3;
 const MOST_MUTATIONS_OF_A_NEW_ELEMENT: usize = 2;
 const DESCENDING_ODDS: usize = 4;
 const SHIFT_BITS: usize = 20;
@@ -41,6 +43,13 @@ struct ListChoices {
 impl Havoc<'_> {
     /// A new element. It is often like a neighbour, since elements tend to refer to each other.
     fn element(&mut self, shape: &Shape, neighbour: Option<&Value>, depth: usize) -> Option<Value> {
+        // Code looks keys and tags up by name.
+        if matches!(shape, Shape::Text(_)) && self.rng().one_in(WORD_ODDS) {
+            let word = Value::Text(String::from_iter(char::word(self.generator)));
+            if shape.contains(&word) {
+                return Some(word);
+            }
+        }
         let mut element = match neighbour {
             Some(neighbour) if !self.rng().one_in(UNRELATED_ELEMENT_ODDS) => neighbour.clone(),
             _ => self.generator.member(shape, depth)?,

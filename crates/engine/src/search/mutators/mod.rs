@@ -85,7 +85,10 @@ pub fn havoc(
     for _ in 0..stack_size {
         havoc.mutate(domain, child, 0);
     }
-    if let Some(factor) = havoc.scale {
+    // After a hang, large numbers are unwelcome.
+    if let Some(factor) = havoc.scale
+        && havoc.generator.caution == 0
+    {
         havoc.scale_integers(domain, child, factor);
     }
     havoc.used

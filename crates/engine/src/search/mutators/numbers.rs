@@ -24,13 +24,14 @@ const MOST_PLACES: usize = 16;
 
 impl Havoc<'_> {
     pub(super) fn mutated_integer(&mut self, old: i128, range: &IntRange) -> Value {
-        let other = match self.find_splice(&Value::Int(old)) {
-            Some(&Value::Int(other)) => other,
-            _ => old,
-        };
         let sign = self.rng().of([1, -1]);
         let Some(mutator) = self.choose(IntegerMutator::SLOTS) else {
             return Value::Int(old);
+        };
+        let takes_other = mutator as usize >= IntegerMutator::Round as usize;
+        let other = match takes_other.then(|| self.find_splice(&Value::Int(old))) {
+            Some(Some(&Value::Int(other))) => other,
+            _ => old,
         };
         let generator = &mut *self.generator;
         let rng = &mut generator.rng;
@@ -83,21 +84,24 @@ impl Havoc<'_> {
         generator.fit(number, range)
     }
 
-    /// Multiplies each integer of `input` that has room for it by `factor`, give or take one.
-    pub(super) fn scale_integers(&mut self, domain: &Shape, input: &mut Value, factor: i128) {
-        let mut scaled = input.clone();
-        for part in parts::parts(domain, input) {
-            if let Value::Int(old) = *part.value {
-                let error = self.generator.off_by_one();
-                let new = Value::Int(old.saturating_mul(factor).saturating_add(error));
-                if part.shape.contains(&new) {
-                    parts::replace(&mut scaled, &part.path, new);
-                }
+    /// Multiplies each integer of `value` that has room for it by `factor`, give or take one. The
+    /// members of sets and the keys of maps stay, as they must remain distinct.
+    pub(super) fn scale_integers(&mut self, shape: &Shape, value: &mut Value, factor: i128) {
+        if let Value::Int(old) = *value {
+            let error = self.generator.off_by_one();
+            let new = Value::Int(old.saturating_mul(factor).saturating_add(error));
+            if shape.contains(&new) {
+                *value = new;
             }
         }
-        // Two keys may have become one, and a hang makes large numbers unwelcome.
-        if self.generator.caution == 0 && domain.contains(&scaled) {
-            *input = scaled;
+        for at in 0..parts::child_count(value) {
+            let is_key = matches!((&*value, at % 2), (Value::Set(_), _) | (Value::Map(_), 0));
+            if !is_key
+                && let Some(shape) = parts::child_shape(shape, value, at)
+                && let Some(child) = parts::child_mut(value, at)
+            {
+                self.scale_integers(shape, child, factor);
+            }
         }
     }
 

@@ -236,15 +236,18 @@ impl Havoc<'_> {
     }
 }
 
-fn apply<T>((range, new): (Range<usize>, Vec<T>), string: &mut Vec<T>) {
+fn apply<T: Copy>((range, new): (Range<usize>, Vec<T>), string: &mut Vec<T>) {
     replace(string, range, new);
 }
 
 /// Puts `new` in place of `range`, and cuts off what grows past `MAX_LENGTH`.
-fn replace<T>(string: &mut Vec<T>, range: Range<usize>, new: Vec<T>) {
-    let longest = MAX_LENGTH.max(string.len());
-    string.splice(range, new);
-    string.truncate(longest);
+fn replace<T: Copy>(string: &mut Vec<T>, range: Range<usize>, new: Vec<T>) {
+    // This takes a fraction of the time of `Vec::splice`.
+    let (length, end) = (string.len(), range.start + new.len());
+    string.extend_from_slice(&new);
+    string.copy_within(range.end..length, end);
+    string[range.start..end].copy_from_slice(&new);
+    string.truncate((end + length - range.end).min(MAX_LENGTH.max(length)));
 }
 
 /// Decodes `text` into `chars`, with a fast path for ASCII.

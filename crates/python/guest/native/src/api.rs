@@ -101,6 +101,27 @@ pub fn to_i64(number: &Bound<'_, PyInt>) -> Option<i64> {
     (overflow == 0).then_some(value)
 }
 
+pub const MOST_DIRECT_ARGUMENTS: usize = 6;
+
+/// Calls `function` with the first `MOST_DIRECT_ARGUMENTS` of `arguments`, and makes no tuple.
+#[inline]
+pub fn call_directly<'a>(
+    function: &Object,
+    arguments: impl Iterator<Item = &'a Object>,
+) -> PyResult<Object> {
+    let end = std::ptr::null_mut::<ffi::PyObject>();
+    let mut pointers = [end; MOST_DIRECT_ARGUMENTS];
+    for (pointer, argument) in pointers.iter_mut().zip(arguments) {
+        *pointer = argument.as_ptr();
+    }
+    let [a, b, c, d, e, f] = pointers;
+    // SAFETY: the list of arguments ends at its first null, and those before it are live objects.
+    unsafe {
+        let result = ffi::PyObject_CallFunctionObjArgs(function.as_ptr(), a, b, c, d, e, f, end);
+        Bound::from_owned_ptr_or_err(function.py(), result)
+    }
+}
+
 /// A function with the calling convention `METH_FASTCALL`.
 pub type Method = unsafe extern "C" fn(
     *mut ffi::PyObject,

@@ -107,7 +107,11 @@ impl CallState {
     pub fn take_hits(&self, into: &mut Hits) {
         let mut touched = self.touched.borrow_mut();
         into.clear();
-        into.extend(touched.drain(..).map(|site| (site, site.hits.take())));
+        // Of the three times that each call comes here, two find nothing.
+        if !touched.is_empty() {
+            into.extend(touched.iter().map(|&site| (site, site.hits.take())));
+            touched.clear();
+        }
     }
 }
 

@@ -80,7 +80,10 @@ impl BuildPlan {
 
     #[inline]
     pub fn build(&self, step: usize, reader: &mut Reader<'_>) -> PyResult<Object> {
-        self.build_as(step, reader, false)
+        match self.steps[step] {
+            Step::Plain => plain(self.py, reader, false),
+            _ => self.build_as(step, reader, false),
+        }
     }
 
     fn build_as(&self, step: usize, reader: &mut Reader<'_>, hashable: bool) -> PyResult<Object> {
@@ -187,9 +190,9 @@ fn count(reader: &mut Reader<'_>) -> PyResult<usize> {
     }
 }
 
-#[inline]
 /// Makes a tuple without a list in between.
-pub fn tuple(
+#[inline]
+fn tuple(
     py: Py,
     count: usize,
     mut item: impl FnMut(usize) -> PyResult<Object>,

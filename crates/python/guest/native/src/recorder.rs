@@ -133,7 +133,7 @@ impl Recorder {
             (&mut self.before_entry, false),
             (&mut self.hits, self.probing),
         ] {
-            for (site, hits) in hits.drain(..) {
+            for &(site, hits) in hits.iter() {
                 let unit = match self.units.get(site.id.unit as usize) {
                     Some(&Some(known)) => known,
                     _ => ask_numbering(&self.id_ranges, &mut self.units, site.id.unit),
@@ -156,6 +156,7 @@ impl Recorder {
                     coverage.hit(Counter::Probe, id, capped);
                 }
             }
+            hits.clear();
         }
         if std::mem::take(&mut self.infected) {
             coverage.hit(Counter::Probe, INFECTED_PROBE, 1);

@@ -10,22 +10,22 @@ from typing import Any
 
 from ..introspection import is_private
 from ..outcomes.facets import SPECIAL_METHODS
-from ..signatures.members import attributes_of, names_read_by, public_methods, public_properties
-from ..signatures.records import is_platform_class
+from ..signatures.members import attributes_of, names_read_by, public_methods
 from .calls import Arguments, call_and_drain
-from .objects import fingerprint, objects_in
+from .objects import facts_of, fingerprint, objects_in
 from .promises import PromiseFinder
 from .trials import Trials
 
 
 def hidden_attributes(value: object, readers: list[str]) -> dict[str, Any]:
     """Gives the private attributes that neither a public property nor one of `readers` shows."""
-    cls = type(value)
-    if is_platform_class(cls) or isinstance(value, (type, abc.Iterator)):
+    cls: Any = type(value)
+    facts = facts_of(cls)
+    if facts.is_platform or isinstance(value, (type, abc.Iterator)):
         return {}
-    shown = names_read_by(cls, [*public_properties(cls), *readers])
-    attributes = attributes_of(value).items()
-    return {name: part for name, part in attributes if is_private(name) and name not in shown}
+    private = {name: part for name, part in attributes_of(value).items() if is_private(name)}
+    shown = names_read_by(cls, [*facts.properties, *readers]) if private else set()
+    return {name: part for name, part in private.items() if name not in shown}
 
 
 def hidden_state(root: object) -> dict[tuple[int, str], object]:
@@ -56,12 +56,14 @@ class SideEffectFinder:
             if fingerprint(argument) != whole:
                 is_returned = any(value is argument for value in returned)
                 found.append(("changed and returned" if is_returned else "changed", position, ""))
-            after = hidden_state(argument)
+            after = hidden_state(argument) if hidden else {}
             changed = [key[1] for key, state in hidden.items() if after.get(key, state) != state]
             found += [("changed privately", position, name) for name in changed]
         for value in returned:
             cls = type(value)
             hidden_names = hidden_attributes(value, self.result_readers).keys()
+            if not hidden_names:
+                continue
             readers = [name for name in public_methods(cls) if hidden_names & names_read_by(cls, [name])]
             found += [("hidden in result", 0, f"{cls.__name__}.{name}") for name in readers]
         return list(dict.fromkeys(found))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import collections
 import enum
+import functools
 from collections import abc
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..introspection import mro_names
 from ..signatures.formats import format_of
@@ -16,6 +17,21 @@ MAX_DEPTH = 32
 CONTAINERS = (list, dict, set, bytearray, collections.deque)
 SEQUENCES = (list, tuple, collections.deque)
 SCALARS = (int, float, complex, str, bytes, bytearray, enum.Enum, type(None))
+
+
+class ClassFacts(NamedTuple):
+    is_platform: bool
+    is_array: bool
+    has_format: bool
+    properties: list[str]
+
+
+@functools.lru_cache(maxsize=1024)
+def facts_of(cls: Any) -> ClassFacts:
+    """A long list has many objects of one class, and these facts take longer to find than an object's parts."""
+    is_platform = is_platform_class(cls)
+    properties = [] if is_platform else public_properties(cls)
+    return ClassFacts(is_platform, "numpy.ndarray" in mro_names(cls), format_of(cls) is not None, properties)
 
 
 def is_mutable(value: object) -> bool:
@@ -34,13 +50,14 @@ def parts_of(value: Any, only_public: bool = False) -> list[Any]:
         return [part for entry in value.items() for part in entry]
     if isinstance(value, (*SEQUENCES, set, frozenset)):
         return list(value)
-    if "numpy.ndarray" in mro_names(type(value)):
+    cls: Any = type(value)
+    facts = facts_of(cls)
+    if facts.is_array:
         return [value.tobytes()]
-    if is_platform_class(type(value)):
+    if facts.is_platform:
         return []
     # A cached property stores its value under its own name when it is first read.
-    cached = public_properties(type(value))
-    attributes = [(name, part) for name, part in attributes_of(value).items() if name not in cached]
+    attributes = [(name, part) for name, part in attributes_of(value).items() if name not in facts.properties]
     return [part for name, part in attributes if not (only_public and name.startswith("_"))]
 
 
@@ -51,7 +68,8 @@ def fingerprint(value: Any, depth: int = MAX_DEPTH) -> object:
     """
     if isinstance(value, int):
         return value
-    if isinstance(value, SCALARS) or format_of(type(value)):
+    cls: Any = type(value)
+    if isinstance(value, SCALARS) or facts_of(cls).has_format:
         return repr(value)
     return [fingerprint(part, depth - 1) for part in parts_of(value)] if depth else None
 

@@ -23,9 +23,14 @@ def remembered_members(cls: Any) -> dict[str, Any]:
     return {name: member for base in bases for name, member in vars(base).items()}
 
 
+@functools.lru_cache(maxsize=1024)
+def slots_of(cls: Any) -> list[str]:
+    return [name for name, member in own_members(cls).items() if isinstance(member, MemberDescriptorType)]
+
+
 def attributes_of(value: object) -> dict[str, Any]:
     """Gives the attributes in an object's `__dict__` and in its slots."""
-    slots = [name for name, member in own_members(type(value)).items() if isinstance(member, MemberDescriptorType)]
+    slots = slots_of(cast("Hashable", type(value)))
     return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots if hasattr(value, name)}}
 
 

@@ -11,7 +11,7 @@ use twinfuzz_value::Value;
 
 /// How many parts, or numerals in one part, each kind of guess looks at.
 const SAMPLED: usize = 4;
-/// How many pieces or hexadecimal fields that hold the operand are edited in one string.
+/// How many pieces that hold the operand are edited in one string.
 const MOST_FIELDS: usize = 8;
 const LONGEST_PIECE: i128 = 300;
 /// The delimiter is one of the first few in the string, or of the first few in the dictionary.
@@ -19,8 +19,6 @@ const DELIMITERS_FROM_STRING: usize = 16;
 const DELIMITERS_FROM_DICTIONARY: usize = 2;
 /// Added pieces must take fewer bytes than this.
 const MOST_ADDED_BYTES: usize = 2000;
-const HEX_WIDTHS: [usize; 3] = [2, 2, 4];
-const HEX_FIELDS_READ: usize = 64;
 const LAST_DIGITS: usize = 6;
 /// How many parts are looked at for the factors of a product.
 const FACTOR_PARTS: usize = 16;
@@ -42,29 +40,9 @@ impl Replacer<'_> {
             .rng
             .choose_multiple(0..self.parts.len(), SAMPLED)
         {
-            let value = self.parts[at].value;
-            if let Value::Int(number) = *value {
-                for number in with_field_replaced(number, from, to, &[2, 10]) {
-                    self.guesses
-                        .push(Replacement::BitField, at, Edit::Set(Value::Int(number)));
-                }
-            }
-            let Some(string) = string_bytes(value).filter(|string| !string.is_empty()) else {
-                continue;
-            };
-            self.pieces(at, string, from, to);
-            self.hexadecimal(at, string, from, to);
-            self.last_digits(at, string, to.saturating_sub(from));
-            if matches!(value, Value::Bytes(_)) {
-                let index = self.generator.rng.below(string.len());
-                let numbers = with_field_replaced(string[index].into(), from, to, &[2]);
-                for byte in numbers.into_iter().flat_map(u8::try_from) {
-                    self.guesses.push(
-                        Replacement::BitField,
-                        at,
-                        Edit::Splice(index..index + 1, vec![byte]),
-                    );
-                }
+            if let Some(string @ [_, ..]) = string_bytes(self.parts[at].value) {
+                self.pieces(at, string, from, to);
+                self.last_digits(at, string, to.saturating_sub(from));
             }
         }
         self.factors(from, to);
@@ -133,36 +111,6 @@ impl Replacer<'_> {
         let mut delimiters: Vec<u8> = present.take(DELIMITERS_FROM_STRING).collect();
         delimiters.extend(known.take(DELIMITERS_FROM_DICTIONARY).map(|&c| c as u8));
         self.generator.rng.pick(&delimiters).copied()
-    }
-
-    /// Moves each field of hexadecimal digits that holds the operand. The last field is moved too,
-    /// since it may be a checksum that the operand moves with.
-    fn hexadecimal(&mut self, at: usize, string: &[u8], from: i128, to: i128) {
-        let width = self.generator.rng.of(HEX_WIDTHS);
-        let is_lower_case = string.iter().any(|byte| matches!(byte, b'a'..=b'f'));
-        let read = |number, &digit| Some(16 * number + i128::from(char::from(digit).to_digit(16)?));
-        let fields: Vec<(usize, i128)> = string
-            .windows(width)
-            .enumerate()
-            .filter_map(|(start, digits)| Some((start, digits.iter().try_fold(0, read)?)))
-            .take(HEX_FIELDS_READ)
-            .collect();
-        let holding = fields.iter().filter(|(_, number)| *number == from);
-        for &(start, number) in holding.take(MOST_FIELDS).chain(fields.last()) {
-            let moved = number
-                .wrapping_add(to.wrapping_sub(from))
-                .rem_euclid(1 << (4 * width));
-            let digits = if is_lower_case {
-                format!("{moved:0width$x}")
-            } else {
-                format!("{moved:0width$X}")
-            };
-            self.guesses.push(
-                Replacement::Hexadecimal,
-                at,
-                Edit::Splice(start..start + width, digits.into()),
-            );
-        }
     }
 
     /// Adds `amount` to the end of a numeral, which moves a remainder of the whole by as much.
@@ -294,39 +242,6 @@ impl Replacer<'_> {
             }
         }
     }
-}
-
-/// `number` with `to` in each field of its digits, in each of `bases`, that holds `from`. These are
-/// what shifts, masks and remainders take out of it: 0x1200 with 0x12 and 0xab gives 0xab00.
-fn with_field_replaced(number: i128, from: i128, to: i128, bases: &[u64]) -> Vec<i128> {
-    let (Ok(number), Ok(from), Ok(to)) = (
-        u64::try_from(number),
-        u32::try_from(from),
-        u32::try_from(to),
-    ) else {
-        return Vec::new();
-    };
-    let [from, to] = [from, to].map(u64::from);
-    let mut numbers = Vec::new();
-    for &base in bases {
-        let powers = std::iter::successors(Some(1_u64), |power| power.checked_mul(base));
-        let modulus = powers
-            .clone()
-            .find(|&power| power > from.max(to))
-            .unwrap_or(1);
-        for unit in powers.take_while(|&unit| unit <= number.max(u32::MAX.into())) {
-            if number / unit % modulus == from {
-                numbers.push(
-                    i128::from(number) + (i128::from(to) - i128::from(from)) * i128::from(unit),
-                );
-            }
-        }
-    }
-    // A mask may also have been applied without a shift.
-    if number & from == from {
-        numbers.push((number & !from | to).into());
-    }
-    numbers
 }
 
 /// The prime factors of `number`, the smallest first. The last may be a product of large primes.

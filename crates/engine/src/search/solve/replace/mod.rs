@@ -195,6 +195,7 @@ fn occurrences<'a>(string: &'a [u8], sought: &'a [u8]) -> impl Iterator<Item = R
     let starts = 0..(string.len() + 1).saturating_sub(sought.len());
     starts
         .map(|at| at..at + sought.len())
+        .filter(|range| sought.is_empty() || string[range.start].eq_ignore_ascii_case(&sought[0]))
         .filter(|range| string[range.clone()].eq_ignore_ascii_case(sought))
         .take(MAX_OCCURRENCES)
 }
@@ -244,19 +245,7 @@ mod tests {
             ),
             ("encoded", json!("A"), integers(0x41, 0xe9), json!("é")),
             ("shift", json!(10), integers(110, 500), json!(400)),
-            (
-                "bit-field",
-                json!(0x1200),
-                integers(0x12, 0xab),
-                json!(0xab00),
-            ),
             ("pieces", json!("xx-y"), integers(2, 4), json!("xxxx-y")),
-            (
-                "hexadecimal",
-                json!("*1F"),
-                integers(0x1f, 0xc4),
-                json!("*C4"),
-            ),
             (
                 "last-digits",
                 json!("#5000"),
@@ -293,12 +282,6 @@ mod tests {
                 json!("x"),
                 strings("x", "v{3}", Relation::Pattern),
                 json!("vvv"),
-            ),
-            (
-                "insert",
-                json!("x"),
-                strings("zz", "key", Relation::Equal),
-                json!("keyx"),
             ),
         ];
         let mut untested = StrategySet::parse("replace").unwrap().names();

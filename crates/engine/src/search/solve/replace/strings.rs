@@ -44,11 +44,7 @@ impl Replacer<'_> {
                 |Range { start, end }| [end..end, start.max(end.saturating_sub(width))..end],
             ),
             Relation::Contains => self.substring(subject, sought),
-            Relation::Pattern => return self.pattern(subject, sought, also_beside),
-        }
-        if self.matches.is_empty() && subject != sought {
-            // The subject was reworked on its way from the input.
-            self.put_at_each(Replacement::Insert, b"", sought, |found| [found]);
+            Relation::Pattern => self.pattern(subject, sought, also_beside),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Builds the arguments of one function or member, passes them, and writes what came of it.
 
 use crate::api::{self, Object};
-use crate::decode::{self, BuildPlan};
+use crate::decode::BuildPlan;
 use crate::encode::Encoder;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -92,11 +92,10 @@ impl Routine {
     pub fn invoke(&self, function: &Object) -> PyResult<Object> {
         let py = function.py();
         let mut given = self.parameters.iter().zip(&self.arguments);
-        if given.all(|(parameter, argument)| argument.is_some() && !parameter.keyword_only) {
-            let argument =
-                |at: usize| Ok(self.arguments[at].clone().unwrap_or_else(|| api::none(py)));
-            let arguments = decode::tuple(py, self.arguments.len(), argument)?;
-            return function.call1(arguments);
+        if self.arguments.len() <= api::MOST_DIRECT_ARGUMENTS
+            && given.all(|(parameter, argument)| argument.is_some() && !parameter.keyword_only)
+        {
+            return api::call_directly(function, self.arguments.iter().flatten());
         }
         let (positional, keywords) = self.split_arguments(py)?;
         function.call(PyTuple::new(py, positional)?, Some(&keywords))
