@@ -8,6 +8,7 @@ pub static LANGUAGES: Languages = Languages {
         &twinfuzz_rust::RUST,
         &twinfuzz_fsharp::FSHARP,
         &twinfuzz_lean::LEAN,
+        &twinfuzz_c::C,
     ],
     scripting: &twinfuzz_python::Python,
     assistant: Some(&twinfuzz_lean::model::Lean),

@@ -8,6 +8,7 @@ from pathlib import Path
 import costs
 import objects
 import peers
+import sanitized
 import solver
 
 # Each part, and what it needs: the folder of `--cases`, a selection of cases and peers, or nothing.
@@ -20,6 +21,7 @@ NEEDS: dict[Callable[..., Iterator[str]], str] = {
     peers.peer_rates: "selection",
     peers.witnesses: "selection",
     **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),
+    sanitized.c: "",
     costs.library: "",
     costs.install: "",
 }

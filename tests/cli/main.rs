@@ -3,6 +3,7 @@
 mod advice;
 mod audit;
 mod audit_trust;
+mod c;
 mod cache;
 mod callers;
 mod cargo_fuzz;

@@ -88,6 +88,7 @@ fn has_toolchains(block: &Block) -> bool {
         (".lean", "lean"),
         ("twinfuzz model ", "lean"),
         (".fs", "dotnet"),
+        (".c:", "clang"),
         ("cargo fuzz", "cargo-fuzz"),
         ("$ pytest ", "pytest"),
     ];

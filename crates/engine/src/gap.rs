@@ -28,6 +28,8 @@ pub enum GapKind {
     Flaky,
     /// Upstream crashed, or ran out of time or memory, so there was nothing to compare with.
     Exhausted,
+    /// Upstream's behaviour is undefined on some inputs, so there was nothing to compare with.
+    Undefined,
     /// A stored or given input could not be read as an input of the pair.
     Unusable,
     /// Code of upstream never ran.
@@ -50,6 +52,7 @@ impl GapKind {
             Self::Vacuous => "vacuous",
             Self::Flaky => "flaky",
             Self::Exhausted => "exhausted",
+            Self::Undefined => "undefined",
             Self::Unusable => "unusable",
             Self::Unreached => "unreached",
             Self::Opaque => "opaque",

@@ -114,6 +114,10 @@ impl Executor {
             if !self.call_side(side, input[side], batch, channel)? {
                 return Ok(Status::Rejected);
             }
+            // Without upstream there is nothing to compare, so the port runs only for a report.
+            if Ending::of(&self.outcomes[0]) == Some(Ending::Undefined) && !batch.report_all {
+                break;
+            }
         }
         let outcomes = self.outcomes.each_ref().map(Vec::as_slice);
         if Ending::of(outcomes[0]) == Some(Ending::Sequence) {

@@ -1,6 +1,6 @@
-//! Loads a side that was compiled to a shared library, as a Rust side is.
+//! Loads a side that was compiled to a shared library, as Rust and C sides are.
 //!
-//! The library exports symbols that start with `twinfuzz_`; the `guest` folder of the Rust language
+//! The library exports symbols that start with `twinfuzz_`; the `guest` folder of its language
 //! defines them. Loading one trusts it as linking it would, so only a worker does so, and only with
 //! a library that twinfuzz built.
 
@@ -93,7 +93,7 @@ impl Loaded {
 
 fn explain(error: &libloading::Error) -> String {
     format!(
-        "cannot load the built Rust side: {}",
+        "cannot load the built side: {}",
         error.source().unwrap_or(error)
     )
 }

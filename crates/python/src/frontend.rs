@@ -127,6 +127,7 @@ impl<'a> Importer<'a> {
             target: target.clone(),
             functions: Vec::new(),
             manifest_types: BTreeMap::new(),
+            conventions: Default::default(),
             instrumentation: Instrumentation::Plain,
             overlay: BTreeMap::new(),
         };

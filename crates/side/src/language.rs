@@ -80,6 +80,12 @@ pub struct Quirks {
     pub takes_inside: bool,
     /// Its target can be an extension module, whose source a manifest names as `crate`.
     pub takes_crate: bool,
+    /// A manifest can give its target more `sources`, and `flags` for the compiler.
+    pub takes_flags: bool,
+    /// Its types do not say what they stand for: a pointer may be a list or a result, and an integer
+    /// a status, a boolean or a character. So a build is told the other side's signatures, in
+    /// [`Conventions`], and the oracle reads its results in the other side's terms.
+    pub has_conventions: bool,
 }
 
 impl Quirks {
@@ -91,6 +97,8 @@ impl Quirks {
         speaks_json: false,
         takes_inside: false,
         takes_crate: false,
+        takes_flags: false,
+        has_conventions: false,
     };
 }
 
@@ -131,6 +139,10 @@ pub struct Target {
     pub inside: Option<PathBuf>,
     /// The crate that an extension module is built from.
     pub extension_crate: Option<PathBuf>,
+    /// More files to compile with it.
+    pub sources: Vec<PathBuf>,
+    /// Arguments for the compiler, whose paths start at `folder`.
+    pub flags: Vec<String>,
     /// The revision that the code is taken from. The paths of files are then in its copy, while
     /// `folder` stays in the working tree.
     pub snapshot: Option<Snapshot>,
@@ -160,6 +172,17 @@ pub enum Instrumentation {
 
 pub type ManifestTypes = BTreeMap<String, BTreeMap<String, String>>;
 
+/// What a language with [`Quirks::has_conventions`] needs to read its signatures.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    pub is_port: bool,
+    /// For each function, the signature of its partner. It is missing if that is a command, cannot
+    /// be built, or is the one that adapts.
+    pub partners: BTreeMap<String, Signature>,
+    /// For each function, the manifest's `success`: any of these statuses or conditions.
+    pub success: BTreeMap<String, Vec<String>>,
+}
+
 /// One build, which serves all of `functions`.
 #[derive(Clone, Debug)]
 pub struct BuildRequest {
@@ -167,6 +190,7 @@ pub struct BuildRequest {
     pub functions: Vec<String>,
     /// The `type`s that the manifest gives to parameters: by function, then by parameter.
     pub manifest_types: ManifestTypes,
+    pub conventions: Conventions,
     pub instrumentation: Instrumentation,
     /// Text that stands in for files, by canonical path. This is how a user's patch is built
     /// without touching a source.

@@ -25,8 +25,8 @@ pub use inventory::{
     BlindSpot, Block, Inventory, Mutant, Opaque, ProbedFunction, SourceFile, Unmutated,
 };
 pub use language::{
-    BuildContext, BuildRequest, Execution, Frontend, Instrumentation, Language, Languages,
-    Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
+    BuildContext, BuildRequest, Conventions, Execution, Frontend, Instrumentation, Language,
+    Languages, Location, ManifestTypes, Quirks, Recorder, Scripting, Side, Target,
 };
 pub use lowering::{Lowering, LoweringJob, Root, Unsupported};
 pub use members::{Behaviour, Class, Members, Method};

@@ -121,7 +121,7 @@ fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
 }
 
 /// What each ending of a call that failed stands for.
-const FAILURES: [(Ending, FailureKind, FailureCause); 10] = [
+const FAILURES: [(Ending, FailureKind, FailureCause); 11] = [
     (Ending::Error, FailureKind::Error, FailureCause::Ordinary),
     (Ending::Defect, FailureKind::Error, FailureCause::Defect),
     (Ending::Accident, FailureKind::Error, FailureCause::Accident),
@@ -133,6 +133,11 @@ const FAILURES: [(Ending, FailureKind, FailureCause); 10] = [
         FailureCause::OverflowCheck,
     ),
     (Ending::Crash, FailureKind::Crash, FailureCause::Ordinary),
+    (
+        Ending::Undefined,
+        FailureKind::Crash,
+        FailureCause::Undefined,
+    ),
     (
         Ending::Timeout,
         FailureKind::Timeout,

@@ -39,7 +39,7 @@ pub use json::{Json, position_of};
 pub use links::LinkTable;
 pub use membership::distinct;
 pub use misfit::{Misfit, MisfitKind, excerpt};
-pub use outcome::{Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome};
+pub use outcome::{CutOff, Facet, FacetRule, Failure, FailureCause, FailureKind, Outcome, Place};
 pub use shape::{
     BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape,
     elements_of,

@@ -3,6 +3,7 @@
 //! The oracle compares two of these. `codec` has their form on the wire.
 
 use crate::Value;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
@@ -44,6 +45,33 @@ pub struct Failure {
     pub value: Option<Value>,
     pub message: String,
     pub cause: FailureCause,
+    /// Where the behaviour is undefined, if that is the cause.
+    pub place: Option<Arc<Place>>,
+}
+
+/// A line of a side's source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// As reports show it.
+    pub file: String,
+    pub line: usize,
+    /// The function that holds it.
+    pub function: String,
+    /// Its tokens, without comments.
+    pub code: String,
+}
+
+/// One way in which a call comes to no answer. Each is a finding of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CutOff {
+    pub kind: FailureKind,
+    pub place: Option<Arc<Place>>,
+}
+
+impl From<FailureKind> for CutOff {
+    fn from(kind: FailureKind) -> Self {
+        Self { kind, place: None }
+    }
 }
 
 /// What sets a failure apart from others of its kind.
@@ -62,6 +90,8 @@ pub enum FailureCause {
     /// An outcome that is too large or too deep to compare. Its kind is `Memory`, but no limit on
     /// memory lifts it.
     SizeLimit,
+    /// A sanitizer found that the behaviour is undefined. Its kind is `Crash`.
+    Undefined,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -102,6 +132,14 @@ impl Failure {
             value: None,
             message: message.into(),
             cause: FailureCause::Ordinary,
+            place: None,
+        }
+    }
+
+    pub fn cut_off(&self) -> CutOff {
+        CutOff {
+            kind: self.kind,
+            place: self.place.clone(),
         }
     }
 }

@@ -123,6 +123,8 @@ pub enum Ending {
     Unsupported,
     /// The outcomes of the steps of a [`sequence`](crate::sequence) follow.
     Sequence,
+    /// As `Crash`, for a call that a sanitizer stopped because its behaviour is undefined.
+    Undefined,
 }
 
 impl Ending {
@@ -130,7 +132,7 @@ impl Ending {
     #[inline]
     pub fn of(outcome: &[u8]) -> Option<Self> {
         use Ending::*;
-        const ALL: [Ending; 14] = [
+        const ALL: [Ending; 15] = [
             Returned,
             Error,
             Defect,
@@ -145,6 +147,7 @@ impl Ending {
             Unbuildable,
             Unsupported,
             Sequence,
+            Undefined,
         ];
         ALL.get(usize::from(*outcome.first()?)).copied()
     }
@@ -393,7 +396,7 @@ mod tests {
         for (byte, tag) in TAGS.into_iter().enumerate() {
             assert_eq!(tag as usize, byte);
         }
-        for byte in 0..=Ending::Unsupported as u8 {
+        for byte in 0..=Ending::Undefined as u8 {
             assert_eq!(Ending::of(&[byte]).map(|ending| ending as u8), Some(byte));
         }
     }

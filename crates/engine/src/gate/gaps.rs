@@ -4,9 +4,10 @@
 
 use super::facts::Identity;
 use super::{InputStatus, Replayed, with_runs_counted};
-use crate::gap::{Gap, GapKind};
+use crate::gap::{Gap, GapKind, Subject};
+use crate::mutation::id_of_code;
 use crate::search::{Findings, History, Incident};
-use twinfuzz_value::{FailureCause, FailureKind, Value};
+use twinfuzz_value::{FailureCause, FailureKind, Place, Value};
 
 /// How many distinct inputs must give agreeing values, unless the whole domain was tried.
 const ENOUGH_VALUES: usize = 20;
@@ -136,6 +137,9 @@ pub(super) fn exhausted(incident: &Incident, bounds: Option<&str>) -> Gap {
         failure,
         count,
     } = incident;
+    if let Some(place) = &failure.place {
+        return undefined(incident, place, bounds);
+    }
     let (what, remedy) = match failure.kind {
         _ if failure.cause == FailureCause::SizeLimit => {
             ("gave a result that is too large to compare", "")
@@ -166,6 +170,21 @@ pub(super) fn exhausted(incident: &Incident, bounds: Option<&str>) -> Gap {
         message += &format!(" Within these bounds, such inputs got a quick answer:\n{bounds}");
     }
     Gap::new(GapKind::Exhausted, failure.kind.word(), message)
+}
+
+/// A sanitizer stopped upstream at `place`.
+fn undefined(incident: &Incident, place: &Place, bounds: Option<&str>) -> Gap {
+    let mut message = format!(
+        "Upstream's behaviour is undefined on {}, so there is nothing to compare with: {}. Fix \
+         upstream. Or, if no caller passes such inputs, keep them out with [inputs] or `assume`.",
+        brief(&incident.input),
+        incident.failure.message
+    );
+    if let Some(bounds) = bounds {
+        message += &format!(" Within these bounds, that input is defined:\n{bounds}");
+    }
+    let id = id_of_code(&place.function, GapKind::Undefined.word(), &place.code);
+    Gap::about(GapKind::Undefined, Subject::Code(id), message).at(&place.file, place.line)
 }
 
 /// One gap for each unusable entry of one file. Their ids number only the unusable entries, so a

@@ -12,11 +12,12 @@ use twinfuzz_base::error::Result;
 
 /// The gaps that `mutate` does not look for. A waiver of one is not stale when it matches nothing
 /// there.
-const NOT_OF_MUTATE: [GapKind; 7] = [
+const NOT_OF_MUTATE: [GapKind; 8] = [
     GapKind::Unreached,
     GapKind::Vacuous,
     GapKind::Flaky,
     GapKind::Exhausted,
+    GapKind::Undefined,
     GapKind::Missing,
     GapKind::Narrowed,
     GapKind::Uncompared,

@@ -310,7 +310,7 @@ impl<'c, 'a> Searches<'c, 'a> {
         });
         let unanswered = findings.exhausted.into_iter();
         self.campaign
-            .add_leads(unanswered.map(|it| Lead::UpstreamCutOff(it.input, it.failure.kind)));
+            .add_leads(unanswered.map(|it| Lead::UpstreamCutOff(it.input, it.failure.cut_off())));
         self.campaign.add_leads(findings.flaky.map(Lead::Differed));
         let differing = findings.differences.into_iter().map(|it| it.input);
         let inputs: Vec<_> = differing.chain(findings.corpus).collect();

@@ -56,6 +56,7 @@ use twinfuzz_solver::prover::Effort;
 pub use campaign::MutationJob;
 pub use changes::Changes;
 pub use groups::{Group, GroupKind};
+pub(crate) use ids::of_code as id_of_code;
 pub use results::{
     Library, Line, LineMutant, Listing, MutantCounts, MutationResults, PORT, SearchEffort,
     Survivor, UPSTREAM,

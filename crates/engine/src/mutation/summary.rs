@@ -209,7 +209,7 @@ fn smallest_leads(leads: &[Lead]) -> Vec<Lead> {
     leads.retain(|lead| {
         // Each input on which upstream hangs costs its whole time limit again, so one must do.
         let (failure, most) = match lead {
-            Lead::UpstreamCutOff(_, kind) => (Some(*kind), 1),
+            Lead::UpstreamCutOff(_, cut_off) => (Some(cut_off.clone()), 1),
             _ => (None, MOST_LEADS),
         };
         let count = counts.entry((discriminant(lead), failure)).or_insert(0);
@@ -230,10 +230,10 @@ mod tests {
         let mut leads: Vec<_> = (0..40).map(|length| Lead::Doubtful(list(length))).collect();
         let others = [
             Lead::Differed(list(50)),
-            Lead::UpstreamCutOff(list(60), FailureKind::Timeout),
-            Lead::UpstreamCutOff(list(70), FailureKind::Memory),
+            Lead::UpstreamCutOff(list(60), FailureKind::Timeout.into()),
+            Lead::UpstreamCutOff(list(70), FailureKind::Memory.into()),
         ];
-        leads.push(Lead::UpstreamCutOff(list(80), FailureKind::Timeout));
+        leads.push(Lead::UpstreamCutOff(list(80), FailureKind::Timeout.into()));
         leads.extend(others.clone());
         assert_eq!(smallest_leads(&leads)[MOST_LEADS..], others);
     }

@@ -153,7 +153,11 @@ impl PairExecutor {
             time_limit: Some(CONFIRMING_TIME_FACTOR * pair.limits.time),
             ..RunOptions::default()
         };
-        let run_alone = || Self::start(pair, control)?.try_one(input, &options);
+        let run_alone = || {
+            let mut executor = Self::start(pair, control)?;
+            executor.runner.keep_sides_apart();
+            executor.try_one(input, &options)
+        };
         let trial = run_alone()?;
         let timed_out = |outcome: &Outcome| outcome.failure_kind() == Some(FailureKind::Timeout);
         if trial.judgement.is_difference() && !trial.outcomes.iter().flatten().any(timed_out) {

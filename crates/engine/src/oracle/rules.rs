@@ -31,6 +31,8 @@ pub struct Oracle {
     errors: ErrorRules,
     /// Whether the port can return an error, so that a panic is no way for it to refuse an input.
     port_is_fallible: bool,
+    /// Whether the side's errors are statuses, for which the other side can only return null.
+    status_is_null: [bool; 2],
     ships_overflow_checks: [bool; 2],
     unordered: Unordered,
     projections: [Projection; 2],
@@ -79,6 +81,7 @@ impl Oracle {
                 .iter()
                 .any(|side| matches!(side.execution, Execution::Process { .. })),
             is_json: languages.map(|language| language.quirks.speaks_json),
+            has_conventions: languages.map(|language| language.quirks.has_conventions),
             ..Comparator::default()
         };
         let compare = &pair.compare;
@@ -107,6 +110,11 @@ impl Oracle {
             over_reals: compare.over_reals,
             errors: ErrorRules::new(languages, compare.errors.clone(), declared_errors),
             port_is_fallible: signatures[1].is_some_and(|signature| signature.fallible),
+            status_is_null: [0, 1].map(|side| {
+                let other = signatures[1 - side];
+                base.has_conventions == [side == 0, side == 1]
+                    && other.is_some_and(|it| !it.fallible)
+            }),
             ships_overflow_checks: sides.map(|side| side.ships_overflow_checks),
             unordered: Unordered::of(&compare.unordered),
             projections: pair.projections.clone(),
@@ -222,6 +230,8 @@ impl Oracle {
         match (&upstream.result, &port.result) {
             (Ok(a), Ok(b)) => comparator.agree(a, b, self.unordered.field("returned")),
             (Err(a), Err(b)) => self.rule_for(a, b).holds(comparator, a, b),
+            (Err(it), Ok(Value::Null)) => self.status_is_null[0] && it.kind == FailureKind::Error,
+            (Ok(Value::Null), Err(it)) => self.status_is_null[1] && it.kind == FailureKind::Error,
             _ => false,
         }
     }

@@ -22,6 +22,9 @@ pub(super) struct Comparator<'a> {
     pub text_is_list: bool,
     /// Whether the value came as JSON, which has no sets, bytes, variants or NaN.
     pub is_json: [bool; 2],
+    /// Whether the value's language has `Quirks::has_conventions`, so that 0 and 1 are its
+    /// booleans and the codes of ASCII its characters.
+    pub has_conventions: [bool; 2],
     /// Whether any two texts agree, as in the fields of errors.
     pub ignore_text: bool,
     /// The `Signature::members` of the value's side.
@@ -44,6 +47,7 @@ impl Comparator<'_> {
         Self {
             is_dynamic: flip(self.is_dynamic),
             is_json: flip(self.is_json),
+            has_conventions: flip(self.has_conventions),
             members: flip(self.members),
             optional_properties: flip(self.optional_properties),
             ..self
@@ -113,6 +117,12 @@ impl Comparator<'_> {
             }
             (Value::Text(text), Value::List(items)) if self.text_is_list => {
                 self.bytes_agree_with_list(text.as_bytes(), items)
+            }
+            (Value::Int(number), Value::Bool(flag)) if self.has_conventions[0] => {
+                *number == i128::from(*flag)
+            }
+            (Value::Int(number), Value::Text(text)) if self.has_conventions[0] => {
+                matches!(text.as_bytes(), [code] if *number == i128::from(*code))
             }
             (Value::Text(a), Value::Decimal(b)) => a == b,
             (Value::Bytes(bytes), Value::Bytes(_) | Value::List(_) | Value::Set(_))

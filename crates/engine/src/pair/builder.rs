@@ -4,12 +4,13 @@ use super::past;
 use super::target::TargetSpec;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_ir::Program;
 use twinfuzz_side::{
-    BuildContext, BuildRequest, Instrumentation, LoweringJob, ManifestTypes, Side, Unsupported,
+    BuildContext, BuildRequest, Conventions, Instrumentation, LoweringJob, ManifestTypes, Side,
+    Unsupported,
 };
 
 /// The outer error is the whole build's, and an inner one is one function's.
@@ -21,6 +22,10 @@ pub(super) struct SideBuilder {
     pub spec: TargetSpec,
     pub functions: Vec<String>,
     manifest_types: ManifestTypes,
+    /// It lacks the signatures, which come from `partner`.
+    pub conventions: Conventions,
+    /// The other side, if this one reads its signatures by that one's.
+    pub partner: Option<Arc<SideBuilder>>,
     builds: Mutex<Vec<(Instrumentation, Build)>>,
 }
 
@@ -30,6 +35,8 @@ impl SideBuilder {
             spec,
             functions,
             manifest_types,
+            conventions: Conventions::default(),
+            partner: None,
             builds: Mutex::default(),
         }
     }
@@ -102,6 +109,7 @@ impl SideBuilder {
             target: self.spec.target.clone(),
             functions: self.functions.clone(),
             manifest_types: self.manifest_types.clone(),
+            conventions: self.conventions.clone(),
             instrumentation,
             overlay,
         }
@@ -115,7 +123,16 @@ impl SideBuilder {
         overlay: BTreeMap<PathBuf, String>,
     ) -> Build {
         let started = Instant::now();
-        let request = self.request(instrumentation, overlay);
+        let mut request = self.request(instrumentation, overlay);
+        if let Some(partner) = &self.partner {
+            for (at, function) in self.functions.iter().enumerate() {
+                // A partner that cannot be built has an error of its own.
+                let side = partner.side(context, Instrumentation::Plain, at).ok();
+                let signature = side.and_then(|side| side.signature);
+                let partners = &mut request.conventions.partners;
+                partners.extend(signature.map(|it| (function.clone(), it)));
+            }
+        }
         let build = match &request.target.snapshot {
             Some(snapshot) => past::build(&request, snapshot, context),
             None => request.target.language.frontend.build(&request, context),
@@ -130,5 +147,27 @@ impl SideBuilder {
             "built a side"
         );
         build
+    }
+}
+
+/// Shares the builders of upstream and the port. A side with conventions reads its signatures by the
+/// other's. If both have them, neither does, so that the same declaration means the same in both.
+pub(super) fn link(builders: Vec<SideBuilder>) -> Vec<Arc<SideBuilder>> {
+    let adapts = |it: &SideBuilder| it.spec.target.language.quirks.has_conventions;
+    match <[SideBuilder; 2]>::try_from(builders) {
+        Ok([mut upstream, port]) if adapts(&upstream) && !adapts(&port) => {
+            let port = Arc::new(port);
+            upstream.partner = Some(port.clone());
+            vec![Arc::new(upstream), port]
+        }
+        Ok([upstream, mut port]) => {
+            let upstream = Arc::new(upstream);
+            port.conventions.is_port = true;
+            if adapts(&port) && !adapts(&upstream) {
+                port.partner = Some(upstream.clone());
+            }
+            vec![upstream, Arc::new(port)]
+        }
+        Err(alone) => alone.into_iter().map(Arc::new).collect(),
     }
 }

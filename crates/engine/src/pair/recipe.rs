@@ -4,7 +4,7 @@
 //! read gives a recipe too, which holds the error, so that it stops no other pair.
 
 use super::assembly::PairSpec;
-use super::builder::SideBuilder;
+use super::builder::{self, SideBuilder};
 use super::built::Pair;
 use super::correspondence::pair_fields;
 use super::functions::{FunctionPairing, Unpaired};
@@ -15,7 +15,6 @@ use crate::corpus::Corpus;
 use crate::gap::{Gap, Partial};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
 use twinfuzz_side::BuildContext;
 
@@ -285,12 +284,15 @@ pub(super) fn recipes(
             .iter()
             .enumerate()
             .map(|(function, name)| (name.clone(), types_of_parameters(&section(function))));
-        builders.push(Arc::new(SideBuilder::new(
-            side.clone(),
-            names.clone(),
-            types.collect(),
-        )));
+        let mut builder = SideBuilder::new(side.clone(), names.clone(), types.collect());
+        for (function, name) in names.iter().enumerate() {
+            let success = section(function).success.map(|(success, _)| success);
+            let success = success.unwrap_or_else(|| side.success.clone());
+            builder.conventions.success.insert(name.clone(), success);
+        }
+        builders.push(builder);
     }
+    let builders = builder::link(builders);
     let mut selection = Selection {
         unpaired: pairing.unpaired,
         ..Selection::default()

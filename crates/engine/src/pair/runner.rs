@@ -106,6 +106,11 @@ impl Runner {
         self.worker.as_mut().map_or(Ok(()), Worker::reset)
     }
 
+    /// See [`Worker::keep_sides_apart`].
+    pub fn keep_sides_apart(&mut self) {
+        self.worker.iter_mut().for_each(Worker::keep_sides_apart);
+    }
+
     /// Ends all its processes until they are needed again.
     pub fn suspend(&mut self) {
         for side in &mut self.processes {

@@ -19,6 +19,8 @@ pub struct TargetSpec {
     /// The file, module or command, as written.
     pub file: String,
     pub function: Option<String>,
+    /// The `success` of its table in a manifest.
+    pub success: Vec<String>,
 }
 
 /// The name of a file's module, which for the top of a package or crate is that one's.
@@ -214,12 +216,15 @@ impl TargetSpec {
             scope: None,
             inside: None,
             extension_crate: None,
+            sources: Vec::new(),
+            flags: Vec::new(),
             snapshot: None,
         };
         Self {
             target,
             file,
             function,
+            success: Vec::new(),
         }
     }
 
@@ -249,6 +254,12 @@ impl TargetSpec {
             .locate(&manifest.to_string_lossy())?
             .parent()
             .map(Path::to_owned);
+        Ok(())
+    }
+
+    pub(super) fn set_sources(&mut self, files: &[String]) -> Result<(), String> {
+        let paths = files.iter().map(|file| self.locate(file));
+        self.target.sources = paths.collect::<Result<_, _>>()?;
         Ok(())
     }
 

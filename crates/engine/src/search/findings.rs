@@ -3,7 +3,7 @@
 use crate::oracle::{Judgement, Trial};
 use std::collections::BTreeMap;
 use std::time::Duration;
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value};
+use twinfuzz_value::{CutOff, Failure, Outcome, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -64,7 +64,7 @@ pub enum Lead {
     /// slowed the port down.
     Doubtful(Value),
     /// Upstream crashed or hung.
-    UpstreamCutOff(Value, FailureKind),
+    UpstreamCutOff(Value, CutOff),
 }
 
 impl Lead {
@@ -73,7 +73,7 @@ impl Lead {
         match trial.judgement {
             Judgement::Exhausted => Some(Self::UpstreamCutOff(
                 input.clone(),
-                trial.upstream_failure()?.kind,
+                trial.upstream_failure()?.cut_off(),
             )),
             Judgement::Differ | Judgement::Falsified if trial.was_cut_off() => {
                 Some(Self::Doubtful(input.clone()))
@@ -106,7 +106,7 @@ pub struct Findings {
     pub flaky: Option<Value>,
     /// The shortest history that was found, if earlier calls are why an input is `flaky`.
     pub history: Option<History>,
-    /// One for each kind of failure, so that a waiver of one kind hides no other.
+    /// One for each [`CutOff`], so that a waiver of one hides no other.
     pub exhausted: Vec<Incident>,
     /// On how many different inputs the sides agreed on a value, counted up to 20.
     pub agreeing_values: usize,

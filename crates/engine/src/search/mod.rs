@@ -42,6 +42,7 @@ mod tally;
 #[cfg(test)]
 mod testing;
 mod triage;
+mod undefined;
 
 pub use directed::{HuntTarget, fuel_for, hunt};
 pub use findings::{Difference, Findings, History, Incident, Lead, Settings, Standing};

@@ -14,6 +14,7 @@ use super::state::FuzzerState;
 use super::strategies::{StrategyCounts, StrategySet};
 use super::tally::{Tally, WITNESSES};
 use super::triage::{Candidate, Triage};
+use super::undefined;
 use crate::oracle::{Judgement, PairExecutor, Results, RunOptions, Trial};
 use crate::pair::Pair;
 use rustc_hash::FxHashSet;
@@ -22,7 +23,7 @@ use std::time::{Duration, Instant};
 use twinfuzz_base::control::{Control, Progress};
 use twinfuzz_base::error::Result;
 use twinfuzz_base::parallel::each;
-use twinfuzz_value::{FailureKind, Value};
+use twinfuzz_value::{CutOff, FailureKind, Value};
 
 /// The effort of one job in a round, which takes about a tenth of a second.
 const ROUND_EFFORT: u64 = 3_000_000;
@@ -202,7 +203,7 @@ impl<'a> Search<'a> {
     /// Runs each lead from a fresh state, and files it as what it then turns out to be.
     pub fn triage(&mut self, leads: &[Lead]) -> Result<()> {
         for lead in leads {
-            if matches!(lead, Lead::UpstreamCutOff(_, kind) if self.knows_exhaustion(*kind)) {
+            if matches!(lead, Lead::UpstreamCutOff(_, cut_off) if self.knows_exhaustion(cut_off)) {
                 continue;
             }
             self.executor().reset()?;
@@ -221,10 +222,10 @@ impl<'a> Search<'a> {
         self.triage.explain_flaky(corpus, earlier)
     }
 
-    fn knows_exhaustion(&self, kind: FailureKind) -> bool {
+    fn knows_exhaustion(&self, cut_off: &CutOff) -> bool {
         self.exhausted
             .iter()
-            .any(|incident| incident.failure.kind == kind)
+            .any(|incident| incident.failure.cut_off() == *cut_off)
     }
 
     /// Lets probes guide every job too. They tell apart lines that the compiler merged into one
@@ -559,7 +560,7 @@ impl<'a> Search<'a> {
     fn repeat_unanswered(&mut self, Candidate { input, trial }: Candidate) -> Result<Repetition> {
         if trial
             .upstream_failure()
-            .is_some_and(|failure| self.knows_exhaustion(failure.kind))
+            .is_some_and(|failure| self.knows_exhaustion(&failure.cut_off()))
         {
             return Ok(Repetition::Unanswered);
         }
@@ -577,12 +578,14 @@ impl<'a> Search<'a> {
         if again.judgement == Judgement::Exhausted
             && let Some(failure) = again.upstream_failure()
         {
-            if !self.knows_exhaustion(failure.kind) {
-                self.exhausted.push(Incident {
+            if !self.knows_exhaustion(&failure.cut_off()) {
+                let incident = Incident {
                     input,
                     failure: failure.clone(),
                     count: 0,
-                });
+                };
+                let incident = undefined::minimize(incident, self.pair, &self.control)?;
+                self.exhausted.push(incident);
             }
             return Ok(Repetition::Unanswered);
         }

@@ -485,17 +485,14 @@ impl FuzzerState {
         let pending = &mut self.pending;
         match trial.judgement {
             Judgement::Exhausted => {
-                let Some(kind) = trial.upstream_failure().map(|failure| failure.kind) else {
+                let cut_off_of = |it: &Trial| it.upstream_failure().map(|it| it.cut_off());
+                let Some(cut_off) = cut_off_of(trial) else {
                     return;
                 };
-                *self.tally.exhausted.entry(kind).or_default() += 1;
-                let is_alike = |other: &Candidate| {
-                    other
-                        .trial
-                        .upstream_failure()
-                        .is_some_and(|failure| failure.kind == kind)
-                };
-                if kind == FailureKind::Timeout || !pending.unanswered.iter().any(is_alike) {
+                *self.tally.exhausted.entry(cut_off.clone()).or_default() += 1;
+                let is_alike = |it: &Candidate| cut_off_of(&it.trial).as_ref() == Some(&cut_off);
+                if cut_off.kind == FailureKind::Timeout || !pending.unanswered.iter().any(is_alike)
+                {
                     pending.unanswered.push(Candidate::new(input, trial));
                 }
             }

@@ -4,7 +4,7 @@ use super::findings::Findings;
 use super::strategies::StrategyCounts;
 use crate::oracle::Judgement;
 use rustc_hash::FxHashMap;
-use twinfuzz_value::{FailureKind, Value};
+use twinfuzz_value::{CutOff, Value};
 
 /// A search is vacuous unless the sides agreed on values for this many different inputs.
 pub const WITNESSES: usize = 20;
@@ -15,8 +15,8 @@ pub struct Tally {
     /// Inputs that `assume` rejected, or whose arguments could not be built.
     pub out_of_domain: u64,
     pub rounding: u64,
-    /// How often upstream gave no answer, by the kind of its failure.
-    pub exhausted: FxHashMap<FailureKind, u64>,
+    /// How often upstream gave no answer, by the way it was cut off.
+    pub exhausted: FxHashMap<CutOff, u64>,
     /// How many inputs each of the pair's deviations covered.
     pub deviation_hits: Vec<u64>,
     /// Different inputs on which the sides agreed on a value, up to `WITNESSES`.
@@ -65,7 +65,10 @@ impl Tally {
             *sum += hits;
         }
         for incident in &mut findings.exhausted {
-            incident.count += self.exhausted.get(&incident.failure.kind).unwrap_or(&0);
+            incident.count += self
+                .exhausted
+                .get(&incident.failure.cut_off())
+                .unwrap_or(&0);
         }
     }
 }

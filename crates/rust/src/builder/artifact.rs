@@ -189,6 +189,7 @@ impl Key {
     ) -> Self {
         let BuildRequest {
             manifest_types: _,
+            conventions: _,
             target,
             functions,
             instrumentation,

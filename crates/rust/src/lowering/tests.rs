@@ -43,9 +43,12 @@ impl Side {
                 scope: None,
                 inside: None,
                 extension_crate: None,
+                sources: Vec::new(),
+                flags: Vec::new(),
                 snapshot: None,
             },
             manifest_types: BTreeMap::new(),
+            conventions: Default::default(),
             instrumentation: Instrumentation::Plain,
             overlay: BTreeMap::new(),
         };

@@ -32,6 +32,7 @@ impl Frontend for Driven {
         // A build of no function still tells which there are.
         let request = BuildRequest {
             manifest_types: Default::default(),
+            conventions: Default::default(),
             target: target.clone(),
             functions: Vec::new(),
             instrumentation: Instrumentation::Plain,

@@ -124,6 +124,7 @@ fn read_failure(failed: &Json) -> Result<Failure, String> {
     // Only an error has a name.
     let name = text("type")?.filter(|name| !name.is_empty() && kind == FailureKind::Error);
     Ok(Failure {
+        place: None,
         kind,
         cause: name.as_deref().map(cause_of).unwrap_or_default(),
         name,

@@ -7,6 +7,7 @@
 use super::fork_server::{Crash, ForkServer};
 use super::launch::{Launch, Limits, Stop};
 use super::observations::{Observations, Observed};
+use super::sanitizer;
 use crate::log::WorkerLog;
 use std::time::Instant;
 use tracing::debug;
@@ -62,6 +63,8 @@ pub struct Worker {
     control: Control,
     /// Whether the process that now serves has run any of the user's code.
     is_used: bool,
+    /// Whether each call gets a process of its own.
+    keeps_sides_apart: bool,
 }
 
 impl Worker {
@@ -74,7 +77,15 @@ impl Worker {
             log,
             control: control.clone(),
             is_used: false,
+            keeps_sides_apart: false,
         })
+    }
+
+    /// From now on, the port does not share a process with an upstream that can corrupt memory. A
+    /// sanitizer misses a write that lands in another allocation, which may be the port's.
+    pub fn keep_sides_apart(&mut self) {
+        self.keeps_sides_apart =
+            self.launch.sanitizer(0).is_some() && self.launch.sides[1].is_some();
     }
 
     /// Returns to the state just after loading.
@@ -103,6 +114,56 @@ impl Worker {
     /// Runs every input, unless `stop` or the batch says to end sooner. A crash or a hang is an
     /// outcome.
     pub fn run(
+        &mut self,
+        inputs: &Items,
+        batch: &Batch,
+        limits: Limits,
+        stop: Stop,
+    ) -> Result<Observations> {
+        let mut all = if self.keeps_sides_apart {
+            self.run_apart(inputs, batch, limits)?
+        } else {
+            self.run_together(inputs, batch, limits, stop)?
+        };
+        for observed in &mut all.details {
+            for (side, outcome) in observed.outcomes.iter_mut().enumerate() {
+                if let Some(outcome) = outcome {
+                    sanitizer::locate(self.launch.sanitizer(side), outcome);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// Runs each side alone on each input, from a fresh state.
+    fn run_apart(&mut self, inputs: &Items, batch: &Batch, limits: Limits) -> Result<Observations> {
+        let mut all = Observations::default();
+        let batch = Batch {
+            report_all: true,
+            ..*batch
+        };
+        for index in 0..inputs.count() {
+            let mut without = |skipped| {
+                self.reset()?;
+                self.run_other_side(inputs.part(index, 1), &batch, skipped, limits)
+            };
+            let (mut observed, mut port) = (without(1)?, without(0)?);
+            observed.index = index;
+            observed.outcomes[1] = port.outcomes[1].take();
+            observed.unbuildable = observed.unbuildable.or(port.unbuildable);
+            observed.features.append(&mut port.features);
+            observed.work += port.work;
+            let status = match observed.outcomes {
+                [Some(_), Some(_)] => Status::Unequal,
+                _ => Status::Rejected,
+            };
+            all.summaries.push(Summary::new(status, 0));
+            all.details.push(observed);
+        }
+        Ok(all)
+    }
+
+    fn run_together(
         &mut self,
         inputs: &Items,
         batch: &Batch,

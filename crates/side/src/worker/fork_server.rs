@@ -3,6 +3,7 @@
 
 use super::launch::{Hosted, Launch, Limits, Program};
 use super::native_host;
+use super::sanitizer::{Farewell, LastWords};
 use crate::log::{StderrLines, WorkerLog};
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
@@ -45,6 +46,8 @@ pub struct ForkServer {
     child: Option<ProcessId>,
     socket: UnixStream,
     stderr: Stderr,
+    /// It is set if a side has a sanitizer.
+    last_words: Option<LastWords>,
     log: WorkerLog,
     control: Control,
 }
@@ -121,7 +124,13 @@ impl ForkServer {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
-        let mut host = linux::spawn_with(command, &[memory.as_fd(), far_end.as_fd()])?;
+        let last_words = match launch.sanitizer(0).or(launch.sanitizer(1)) {
+            Some(sanitizer) => Some(LastWords::attach(sanitizer, &mut command)?),
+            None => None,
+        };
+        let mut inherited = vec![memory.as_fd(), far_end.as_fd()];
+        inherited.extend(last_words.as_ref().map(LastWords::descriptor));
+        let mut host = linux::spawn_with(command, &inherited)?;
         let stderr = Stderr {
             pipe: Pipe::new(host.0.stderr.take())?,
             lines: StderrLines::new(log),
@@ -135,6 +144,7 @@ impl ForkServer {
             child: None,
             socket,
             stderr,
+            last_words,
             log: log.clone(),
             control: control.clone(),
         })
@@ -223,7 +233,7 @@ impl ForkServer {
                 last_position = position;
                 last_moved = Instant::now();
             }
-            let failure = match event {
+            let mut failure = match event {
                 Event::Notice(Notice::Done) => return Ok(None),
                 Event::Notice(Notice::Refused) => return Err(self.refusal()),
                 Event::Notice(Notice::Died { status }) => {
@@ -251,11 +261,16 @@ impl ForkServer {
             self.kill_child()?;
             // If it moved on between the look and the kill, nothing is known against any input.
             let has_moved = self.channel.position() != position;
-            let culprit = if has_moved {
+            let mut culprit = if has_moved {
                 Running::Nobody
             } else {
                 position.running
             };
+            match self.last_words.as_ref().and_then(LastWords::take) {
+                Some(Farewell::Failed(own)) => failure = own,
+                Some(Farewell::Retired) => culprit = Running::Nobody,
+                None => {}
+            }
             self.log.failure(&failure, culprit);
             return Ok(Some(Crash { culprit, failure }));
         }

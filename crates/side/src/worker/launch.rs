@@ -1,8 +1,10 @@
 //! What a worker is to run, and within which limits.
 
+use super::sanitizer::Sanitizer;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use twinfuzz_executor::protocol::{Setup, SideSetup};
 
@@ -45,6 +47,12 @@ pub(super) fn time_zone() -> &'static str {
 pub enum Hosted {
     /// A function in a shared library, which any worker can load.
     Native { library: PathBuf, function: String },
+    /// As `Native`, in a language whose behaviour can be undefined.
+    Sanitized {
+        library: PathBuf,
+        function: String,
+        sanitizer: Arc<dyn Sanitizer>,
+    },
     /// A function that the worker's host loads. `spec` is the argument of `Host::open_function`.
     Interpreted { spec: String },
 }
@@ -94,11 +102,23 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub(super) fn sanitizer(&self, side: usize) -> Option<&dyn Sanitizer> {
+        match &self.sides[side] {
+            Some(Hosted::Sanitized { sanitizer, .. }) => Some(&**sanitizer),
+            _ => None,
+        }
+    }
+
     /// The worker's first request.
     pub(super) fn setup(&self) -> Vec<u8> {
         let sides = self.sides.each_ref().map(|side| match side {
             None => SideSetup::None,
-            Some(Hosted::Native { library, function }) => SideSetup::Native { library, function },
+            Some(
+                Hosted::Native { library, function }
+                | Hosted::Sanitized {
+                    library, function, ..
+                },
+            ) => SideSetup::Native { library, function },
             Some(Hosted::Interpreted { spec }) => SideSetup::Interpreted { spec },
         });
         let expressions = self.expressions.as_deref();

@@ -10,11 +10,13 @@ mod fork_server;
 mod launch;
 mod native_host;
 mod observations;
+mod sanitizer;
 
 pub use feed::{Items, Worker};
 pub use launch::{Hosted, Launch, Limits, Program, Stop};
 pub use native_host::{WORKER_COMMAND, serve_natively};
 pub use observations::{Observations, Observed};
+pub use sanitizer::Sanitizer;
 
 use crate::log::WorkerLog;
 use fork_server::ForkServer;

@@ -11,12 +11,18 @@ use crate::gate::{PORT, UPSTREAM, describe_failure};
 use crate::oracle::ErrorParts;
 use crate::pair::Pair;
 use rustc_hash::FxHashSet;
-use twinfuzz_value::{Failure, FailureKind, Outcome, Value, excerpt, same_name};
+use std::sync::LazyLock;
+use twinfuzz_value::{Failure, FailureKind, Value, excerpt, same_name};
 
 /// Each case is compared with every other, so their number is bounded.
 const MOST_CASES: usize = 400;
 /// A field with more different values than this holds data rather than an error code.
 const MOST_CODES: usize = 8;
+
+static NULL_AS_ERROR: LazyLock<Failure> = LazyLock::new(|| Failure {
+    name: Some("None".into()),
+    ..Failure::new(FailureKind::Error, "")
+});
 
 /// An input on which both sides failed, in ways that agree.
 struct Case<'a> {
@@ -65,9 +71,13 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
     let mut seen = FxHashSet::default();
     let mut cases = Vec::new();
     for Sample { input, outcomes } in samples {
-        let [Some(upstream), Some(port)] = outcomes.each_ref().map(Outcome::failure) else {
+        if outcomes.iter().all(|outcome| outcome.result.is_ok()) {
             continue;
-        };
+        }
+        // A value that agrees with an error is the null that stands for a status.
+        let [upstream, port] = outcomes
+            .each_ref()
+            .map(|it| it.failure().unwrap_or(&NULL_AS_ERROR));
         if upstream.kind != FailureKind::Error {
             continue;
         }

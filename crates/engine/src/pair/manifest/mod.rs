@@ -14,6 +14,7 @@ pub use section::{MethodRule, Section};
 
 use super::target::{TargetSpec, snapshot_for};
 use document::{Document, Node};
+use std::iter::once;
 use std::path::Path;
 use twinfuzz_base::error::{Context, Result};
 use twinfuzz_side::BuildContext;
@@ -75,6 +76,7 @@ impl Manifest {
             "solver",
             "deviation",
             "methods",
+            "success",
         ])?;
         let mut common = Section::default().with(section)?;
         for rule in &mut common.inputs {
@@ -103,9 +105,20 @@ impl Manifest {
             ));
         }
         let side = |node| read_side(node, folder, functions.is_some(), context);
+        let (upstream, port) = (side(upstream)?, port.map(side).transpose()?);
+        let mut sides = port.iter().chain(once(&upstream));
+        let mut sections = per_function
+            .iter()
+            .map(|it| &it.section)
+            .chain(once(&common));
+        if let Some((_, line)) = sections.find_map(|it| it.success.as_ref())
+            && !sides.any(|side| side.target.language.quirks.has_conventions)
+        {
+            return Err(line.error("`success` is for a side in C"));
+        }
         Ok(Self {
-            upstream: side(upstream)?,
-            port: port.map(side).transpose()?,
+            upstream,
+            port,
             functions: match functions {
                 Some(node) => Some((node.list_of_words()?, node.line())),
                 None => None,
@@ -161,9 +174,10 @@ fn read_side(
     if !node.value.is_table() {
         return read_target(node, None, folder, lists_functions, context);
     }
-    let [target, command, options @ ..] =
-        node.fields(["target", "command", "rev", "scope", "inside", "crate"])?;
-    let [revision, scope, inside, extension] = options;
+    let [target, command, options @ ..] = node.fields([
+        "target", "command", "rev", "scope", "inside", "crate", "sources", "flags", "success",
+    ])?;
+    let [revision, scope, inside, extension, sources, flags, success] = options;
     let has_options = options.iter().any(Option::is_some);
     let mut spec = match (target, command) {
         (Some(target), None) => read_target(target, revision, folder, lists_functions, context)?,
@@ -172,7 +186,7 @@ fn read_side(
         }
         _ => {
             return Err(node.expected(
-                "either a `target`, with any of `rev`, `scope`, `inside` and `crate`, or a `command`",
+                "either a `target`, with such keys as `rev` and `scope`, or a `command`",
             ));
         }
     };
@@ -184,6 +198,21 @@ fn read_side(
     if let Some(extension) = extension {
         spec.set_crate(&extension.words()?)
             .map_err(|problem| extension.error(problem))?;
+    }
+    if let Some(node) = sources.or(flags).or(success)
+        && !spec.target.language.quirks.takes_flags
+    {
+        return Err(node.error(format!("`{}` is for a side in C", node.key)));
+    }
+    if let Some(sources) = sources {
+        spec.set_sources(&sources.list_of_words()?)
+            .map_err(|problem| sources.error(problem))?;
+    }
+    if let Some(flags) = flags {
+        spec.target.flags = flags.list_of_words()?;
+    }
+    if let Some(success) = success {
+        spec.success = section::read_success(success)?;
     }
     Ok(spec)
 }

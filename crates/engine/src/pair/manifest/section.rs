@@ -9,7 +9,7 @@ use std::time::Duration;
 use twinfuzz_base::error::Result;
 use twinfuzz_side::worker::Limits;
 
-pub(super) const KEYS: [&str; 8] = [
+pub(super) const KEYS: [&str; 9] = [
     "assume",
     "ensure",
     "inputs",
@@ -18,6 +18,7 @@ pub(super) const KEYS: [&str; 8] = [
     "solver",
     "deviation",
     "methods",
+    "success",
 ];
 /// The bounds of `[limits] seconds`.
 const SHORTEST_CALL: f64 = 0.001;
@@ -39,6 +40,23 @@ pub struct Section {
     pub solver: SolverSettings,
     pub deviations: Vec<Deviation>,
     pub methods: Vec<MethodRule>,
+    /// The statuses and conditions that mean success, where a side returns a status.
+    pub success: Option<(Vec<String>, ManifestLine)>,
+}
+
+/// Reads a `success`, which is a status, a condition as text, or a list of those.
+pub(super) fn read_success(node: Node<'_>) -> Result<Vec<String>> {
+    let expected = "a status such as 1, true or \"OK\", a condition such as \">= 0\", or a list";
+    let read = |item: Node<'_>| match (item.as_integer(), item.value.as_bool()) {
+        (Some(number), _) => Ok(number.to_string()),
+        (_, Some(flag)) => Ok(if flag { "!= 0" } else { "0" }.to_owned()),
+        _ => item.words().map_err(|_| node.expected(expected)),
+    };
+    let items = node.items();
+    if items.is_empty() {
+        return Err(node.expected(expected));
+    }
+    items.into_iter().map(read).collect()
 }
 
 /// One line of `[methods]`.
@@ -76,7 +94,11 @@ impl Section {
             solver,
             deviations,
             methods,
+            success,
         ] = nodes;
+        if let Some(node) = success {
+            self.success = Some((read_success(node)?, node.line()));
+        }
         for (expression, node) in [(&mut self.assume, assume), (&mut self.ensure, ensure)] {
             let Some(node) = node else { continue };
             let added = node.words()?;
