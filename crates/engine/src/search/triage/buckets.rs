@@ -4,7 +4,7 @@ use super::candidates::{Candidate, sampling_key};
 use super::effect::Effect;
 use super::likeness::alphabet;
 use super::predicate::{NeededPart, Predicate};
-use super::same_cause::{Bucket, Evidence, Reason, same_cause};
+use super::same_cause::{Bucket, same_cause};
 use super::sequences::CallPattern;
 use super::trace::{DifferenceKind, Trace, edges};
 use crate::oracle::Trial;
@@ -83,14 +83,21 @@ impl Buckets {
         self.examined.extend(traits(input, trial));
     }
 
-    /// If a minimal input has too many relatives to be listed beside them, the least simple of the
-    /// closest ones.
-    pub(super) fn crowding_out(
+    /// The index of the bucket for a minimal input that none explains: the first with the same
+    /// cause, or else, if it has too many relatives to be listed, the least simple of the closest.
+    pub(super) fn find(
         &self,
         domain: &Shape,
         Candidate { input, trial }: &Candidate,
         predicate: &Predicate,
+        is_distinct: bool,
     ) -> Option<usize> {
+        for (at, bucket) in self.list.iter().enumerate() {
+            if let Some(reason) = same_cause(bucket, input, predicate, is_distinct) {
+                tracing::debug!(bucket = at, ?reason, "a minimal input has a known cause");
+                return Some(at);
+            }
+        }
         let effect = Effect::of(trial);
         let kinship = |at: usize| self.list[at].kinship(input, predicate, &effect);
         if (0..self.len()).map(kinship).sum::<usize>() < ROOM_FOR_VARIANTS {
@@ -102,18 +109,10 @@ impl Buckets {
         })
     }
 
-    /// The index of the first bucket with the same cause, and why it is the same.
-    pub(super) fn find(&self, evidence: Evidence<'_>) -> Option<(usize, Reason)> {
-        self.list
-            .iter()
-            .enumerate()
-            .find_map(|(at, bucket)| Some((at, same_cause(bucket, evidence)?)))
-    }
-
     /// The index of the first bucket that explains a run. `None` too if the run is no difference.
     pub(super) fn explaining(&self, input: &Value, trial: &Trial) -> Option<usize> {
         let trace = &Trace::of(trial)?;
-        self.find(Evidence::Run { input, trace }).map(|(at, _)| at)
+        self.list.iter().position(|it| it.explains(input, trace))
     }
 
     /// Whether no bucket explains this difference, or it is simpler than that of the one that does.
@@ -211,12 +210,14 @@ impl Buckets {
         buckets.sort_by(|a, b| domain.by_simplicity(&a.difference.input, &b.difference.input));
         let mut kept: Vec<&Bucket> = Vec::new();
         for bucket in buckets {
-            match kept
-                .iter()
-                .find_map(|simpler| same_cause(simpler, Evidence::Filed(bucket)))
-            {
-                Some(reason) => tracing::debug!(?reason, "merged a bucket into a simpler one"),
-                None => kept.push(bucket),
+            let (input, own) = (&bucket.difference.input, bucket.predicate());
+            let covers = |simpler: &&Bucket| {
+                let is_apart = bucket.is_distinct || simpler.is_distinct || own.calls.is_some();
+                same_cause(simpler, input, own, true).is_some()
+                    || (!is_apart && simpler.explains(input, &own.trace))
+            };
+            if !kept.iter().any(covers) {
+                kept.push(bucket);
             }
         }
         kept.sort_by_key(|bucket| bucket.predicate().trace.kind.has_failure());

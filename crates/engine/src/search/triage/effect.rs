@@ -42,8 +42,8 @@ fn start_of_message(outcome: &Outcome) -> String {
 }
 
 /// For integers, their difference. For other values, their JSON without its common start and end,
-/// without the `a`s that shrinking fills texts with, and with one mark for every invisible char or
-/// char outside ASCII.
+/// without quotes and the `a`s that shrinking fills texts with, and with one mark for every control
+/// char and char outside ASCII.
 fn residues(upstream: &Value, port: &Value) -> [String; 2] {
     if let (Value::Int(upstream), Value::Int(port)) = (upstream, port) {
         return [String::new(), port.saturating_sub(*upstream).to_string()];
@@ -65,6 +65,10 @@ fn residues(upstream: &Value, port: &Value) -> [String; 2] {
     [upstream, port].map(|chars| {
         let middle = &chars[start..chars.len() - end];
         let blur = |&c: &char| if c.is_ascii() { c } else { '?' };
-        middle.iter().filter(|&&c| c != 'a').map(blur).collect()
+        middle
+            .iter()
+            .filter(|&&c| c != 'a' && c != '"')
+            .map(blur)
+            .collect()
     })
 }

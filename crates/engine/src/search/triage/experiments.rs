@@ -1,15 +1,15 @@
-//! Experiments on a difference that the known buckets seem to explain, or nearly do.
+//! Experiments on a difference that the known buckets seem to explain.
 //!
-//! A predicate is learned from one input, so it may be wider than its cause and hide another, or
-//! narrower and let its cause be listed twice. These experiments run changed inputs to find out.
+//! A predicate is learned from one input, so it may be wider than its cause and hide another.
+//! These experiments run changed inputs to find out.
 
 use super::buckets::Buckets;
 use super::candidates::Candidate;
-use super::predicate::{ISOLATED_COPIES, Predicate};
+use super::predicate::ISOLATED_COPIES;
 use crate::oracle::{Judgement, PairExecutor, RunOptions, Trial};
 use crate::search::parts;
 use twinfuzz_base::error::Result;
-use twinfuzz_value::{Shape, Value};
+use twinfuzz_value::Value;
 
 /// Runs `inputs` up to the first that hangs. The trials are those that did not plainly agree.
 pub fn run_until_hang(
@@ -68,26 +68,4 @@ pub fn unmask(
         }
     }
     Ok(None)
-}
-
-/// For each bucket, `input` with its free parts at their simplest where the bucket's input has them
-/// so. If the bucket explains that copy, then only parts that do not matter kept the two apart.
-pub fn blends(buckets: &Buckets, domain: &Shape, input: &Value, own: &Predicate) -> Vec<Value> {
-    let mut blends = vec![input.clone(); buckets.len()];
-    for (blend, bucket) in blends.iter_mut().zip(&buckets.list) {
-        let known = bucket.predicate();
-        if known.trace.kind != own.trace.kind
-            || !known.free.iter().all(|free| own.is_free(&free.path))
-        {
-            continue;
-        }
-        for free in &own.free {
-            if let Some((shape, theirs)) = parts::part(domain, &bucket.difference.input, &free.path)
-                && shape.simplest().as_ref() == Some(theirs)
-            {
-                parts::replace(blend, &free.path, theirs.clone());
-            }
-        }
-    }
-    blends
 }

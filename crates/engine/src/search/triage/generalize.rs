@@ -19,7 +19,6 @@ use crate::search::generate::Generator;
 use crate::search::mutators::{SpliceSources, havoc};
 use crate::search::parts::{self, Part, Path};
 use rustc_hash::FxHashSet;
-use std::ops::RangeInclusive;
 use twinfuzz_base::error::Result;
 use twinfuzz_value::{Shape, Value};
 
@@ -39,8 +38,6 @@ const SAMPLE_INPUTS: usize = 30;
 /// smallest, but that threshold stays within these bounds.
 const LEAST_FREE_PERCENT: usize = 33;
 const MOST_FREE_PERCENT: usize = 95;
-/// The letters that are tried in place of one. It does not matter if more than half of them do.
-const OTHER_LETTERS: RangeInclusive<char> = 'k'..='z';
 /// The mutated copies may take this effort, within these bounds on their number.
 const VARIATION_EFFORT: u64 = 2_000_000;
 const VARIATION_OVERHEAD: u64 = 100;
@@ -204,10 +201,8 @@ impl Generalizer<'_> {
             };
             if text.is_empty() {
                 let is_argument = path.len() == 1;
-                if is_argument
-                    && !self.predicate.is_free(path)
-                    && !self.shows_with(path, FILLER.into())?
-                {
+                let filled = parts::replaced(&self.minimal.input, path, Value::Text(FILLER.into()));
+                if is_argument && self.try_each(&[filled])?[0].is_none() {
                     self.predicate.empty_texts.push(path.clone());
                 }
             } else if has_rare && !text.contains(is_rare) {
@@ -247,51 +242,55 @@ impl Generalizer<'_> {
         let has_rare = text.contains(is_rare);
         let matters = |c: char| c != FILLER && !(has_rare && c.is_ascii_alphanumeric());
         for (at, c) in text.char_indices().filter(|&(_, c)| matters(c)) {
-            // A letter may be there only to differ from its neighbours.
-            if c.is_ascii_lowercase() && self.can_be_renamed(c)? {
+            let Some(class) = self.class(c)? else {
                 continue;
-            }
-            pattern.classes.push(self.class(path, text, at, c)?);
+            };
+            pattern.classes.push(class);
             if at == 0 {
-                pattern.at_start = !self.shows_with(path, format!("{FILLER}{text}"))?;
+                pattern.at_start = !self.is_alike_with(path, format!("{FILLER}{text}"))?;
             }
             if at + c.len_utf8() == text.len() {
-                pattern.at_end = !self.shows_with(path, format!("{text}{FILLER}"))?;
+                pattern.at_end = !self.is_alike_with(path, format!("{text}{FILLER}"))?;
             }
         }
         Ok(pattern)
     }
 
-    /// The chars that can take the place of `own`, which is at byte `at` of `text`.
-    fn class(&mut self, path: &Path, text: &str, at: usize, own: char) -> Result<CharClass> {
+    /// The chars that can take the place of `own`, wherever the input has it. `None` for a letter
+    /// that is only there to differ from its neighbours, so that most others would do.
+    fn class(&mut self, own: char) -> Result<Option<CharClass>> {
         let others = classes::samples(own);
-        let swapped = |c: &char| format!("{}{c}{}", &text[..at], &text[at + own.len_utf8()..]);
-        let trials = self.try_texts(path, others.iter().map(swapped).collect())?;
+        let renamed = |new: &char| {
+            parts::with_texts(&self.minimal.input, &|it| it.replace(own, &new.to_string()))
+        };
+        let trials = self.try_each(&Vec::from_iter(others.iter().map(renamed)))?;
+        let showing = others.iter().zip(&trials).filter(|(_, it)| it.is_some());
+        let letters = showing.filter(|(c, _)| c.is_ascii_lowercase()).count();
+        if own.is_ascii_lowercase() && 2 * letters > ('a'..='z').count() {
+            return Ok(None);
+        }
         // Visible chars are syntax, so another that takes other edges has another meaning.
-        let effect = Effect::of(&self.minimal.trial);
         let is_alike = |c: char, trial: Trial| {
             edges(&trial) == self.predicate.trace.edges
                 || (own.is_ascii_digit() && c.is_ascii_digit())
-                || (!own.is_ascii_graphic() && Effect::of(&trial) == effect)
+                || (!own.is_ascii_graphic() && self.has_the_effect(&trial))
         };
         let verdict = |(c, trial): (char, Option<_>)| (c, trial.is_some_and(|it| is_alike(c, it)));
         let tried = Vec::from_iter(others.into_iter().zip(trials).map(verdict));
-        Ok(CharClass::new(own, &tried))
+        Ok(Some(CharClass::new(own, &tried)))
     }
 
-    /// Tries each of `texts` at `path`, and returns the trials of those that differ in the same way.
-    fn try_texts(&mut self, path: &Path, texts: Vec<String>) -> Result<Vec<Option<Trial>>> {
-        let mut results = vec![None; texts.len()];
-        let mut indices = Vec::new();
-        let mut inputs = Vec::new();
-        for (index, text) in texts.into_iter().enumerate() {
-            let input = parts::replaced(&self.minimal.input, path, Value::Text(text));
-            if self.generator.domain.contains(&input) {
-                indices.push(index);
-                inputs.push(input);
-            }
-        }
-        for trial in run_until_hang(self.executor, &inputs, &self.options)? {
+    fn has_the_effect(&self, trial: &Trial) -> bool {
+        Effect::of(trial) == Effect::of(&self.minimal.trial)
+    }
+
+    /// For each of `inputs`, its trial if it differs in the same way as the minimal input.
+    fn try_each(&mut self, inputs: &[Value]) -> Result<Vec<Option<Trial>>> {
+        let mut results = vec![None; inputs.len()];
+        let (indices, members): (Vec<usize>, Vec<Value>) = (inputs.iter().cloned().enumerate())
+            .filter(|(_, input)| self.generator.domain.contains(input))
+            .unzip();
+        for trial in run_until_hang(self.executor, &members, &self.options)? {
             if self.predicate.trace.kind.is_kind_of(&trial) {
                 let at = indices[trial.index];
                 results[at] = Some(trial);
@@ -300,26 +299,10 @@ impl Generalizer<'_> {
         Ok(results)
     }
 
-    fn shows_with(&mut self, path: &Path, text: String) -> Result<bool> {
-        let input = parts::replaced(&self.minimal.input, path, Value::Text(text.clone()));
-        let trial = self.try_texts(path, vec![text])?.pop().flatten();
-        Ok(trial.is_some_and(|trial| self.shows(&input, &trial)))
-    }
-
-    /// Whether most other letters would do, wherever the input has this one.
-    fn can_be_renamed(&mut self, letter: char) -> Result<bool> {
-        let renamed = |new: char| {
-            parts::with_texts(&self.minimal.input, &|text| {
-                text.replace(letter, &new.to_string())
-            })
-        };
-        let mut inputs: Vec<Value> = OTHER_LETTERS.map(renamed).collect();
-        inputs.retain(|input| self.generator.domain.contains(input));
-        let trials = run_until_hang(self.executor, &inputs, &self.options)?;
-        let showing = trials
-            .iter()
-            .filter(|trial| self.shows(&inputs[trial.index], trial));
-        Ok(2 * showing.count() > OTHER_LETTERS.count())
+    fn is_alike_with(&mut self, path: &Path, text: String) -> Result<bool> {
+        let input = parts::replaced(&self.minimal.input, path, Value::Text(text));
+        let trial = self.try_each(&[input])?.pop().flatten();
+        Ok(trial.is_some_and(|trial| self.has_the_effect(&trial)))
     }
 
     /// Finds the edges that the cause needs, and the fields of the result that it spoils.

@@ -41,7 +41,7 @@ use effect::Effect;
 use generalize::Generalizer;
 use history::Historian;
 use predicate::Predicate;
-use same_cause::{Bucket, Evidence};
+use same_cause::Bucket;
 use sequences::CallPattern;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -93,6 +93,8 @@ pub struct Triage<'a> {
     budget: Budget,
     /// The fuzzers hold copies, so it is copied on write.
     buckets: Arc<Buckets>,
+    /// Filing one input asks for its predicate more than once.
+    last_learned: Option<(Value, Predicate)>,
     flaky: Option<Value>,
     /// Once it has been sought, what explains `flaky`.
     history: Option<Option<History>>,
@@ -124,6 +126,7 @@ impl<'a> Triage<'a> {
             is_thorough: !settings.fail_fast,
             budget: Budget::of(settings.time),
             buckets: Arc::default(),
+            last_learned: None,
             flaky: None,
             history: None,
             has_confirmed_hang: false,
@@ -240,11 +243,7 @@ impl<'a> Triage<'a> {
                 break;
             };
             self.shrink_time += start.elapsed();
-            let filing = if is_sequence {
-                self.file_sequence(&candidate, &shrunk)?
-            } else {
-                self.file(&candidate, &shrunk, corpus)?
-            };
+            let filing = self.file(&candidate, &shrunk, corpus)?;
             self.shrinks += 1;
             self.total_time += start.elapsed();
             if !self.buckets.is_empty() {
@@ -377,48 +376,83 @@ impl<'a> Triage<'a> {
         shrunk: &Candidate,
         corpus: &Corpus,
     ) -> Result<Filing> {
+        let placement = if self.pair.object.is_some() {
+            self.place_sequence(shrunk)?
+        } else {
+            self.place(shrunk, corpus)?
+        };
+        let (minimal, known) = (&placement.minimal, placement.known);
+        let mut filing = Filing::Known;
+        let at = match known {
+            Some(at) if !self.is_simpler(minimal, at) => at,
+            _ => {
+                let Some(confirmed) = self.confirm_either(minimal, original, known)? else {
+                    return Ok(Filing::Unconfirmed);
+                };
+                let predicate = self.generalize(&confirmed, corpus)?;
+                filing = self.add_bucket(&confirmed, predicate, &placement)?;
+                self.buckets.len() - 1
+            }
+        };
+        // The bucket learns to recognize differences like this one without shrinking them.
+        if !self.is_explained(shrunk) {
+            let predicate = self.generalize(shrunk, corpus)?;
+            Arc::make_mut(&mut self.buckets).list[at]
+                .predicates
+                .push(predicate);
+        }
+        Ok(filing)
+    }
+
+    fn is_simpler(&self, candidate: &Candidate, bucket: usize) -> bool {
+        self.buckets
+            .is_simpler(&self.pair.domain, &candidate.input, bucket)
+    }
+
+    fn is_explained(&self, Candidate { input, trial }: &Candidate) -> bool {
+        self.buckets.explaining(input, trial).is_some()
+    }
+
+    fn place(&mut self, shrunk: &Candidate, corpus: &Corpus) -> Result<Placement> {
         let minimal = self.pare(shrunk)?;
         let is_distinct = self.is_distinct(&minimal)?;
-        tracing::trace!(
-            shrunk = shrunk.input.to_json(),
-            pared = minimal.input.to_json()
-        );
-        let mut learned = None;
-        let known = match self.buckets.explaining(&minimal.input, &minimal.trial) {
-            Some(bucket) if !is_distinct => Some(bucket),
-            _ if self.buckets.is_empty() => None,
-            _ => {
-                let predicate = learned.insert(self.generalize(&minimal, corpus)?);
-                self.find_by_experiment(&minimal, predicate, is_distinct)?
-            }
-        };
-        let predicate_of = |triage: &mut Self, it: &Candidate| match learned {
-            Some(predicate) if it.input == minimal.input => Ok(predicate),
-            _ => triage.generalize(it, corpus),
-        };
-        if let Some(bucket) = known
-            && !self
-                .buckets
-                .is_simpler(&self.pair.domain, &minimal.input, bucket)
-        {
-            // The bucket learns to recognize differences like this one without shrinking them.
-            if self
-                .buckets
-                .explaining(&shrunk.input, &shrunk.trial)
-                .is_none()
-            {
-                let predicate = predicate_of(self, shrunk)?;
-                Arc::make_mut(&mut self.buckets).list[bucket]
-                    .predicates
-                    .push(predicate);
-            }
-            return Ok(Filing::Known);
+        let mut known = self.buckets.explaining(&minimal.input, &minimal.trial);
+        if known.is_none() || is_distinct {
+            let predicate = self.generalize(&minimal, corpus)?;
+            let domain = &self.pair.domain;
+            known = self.buckets.find(domain, &minimal, &predicate, is_distinct);
         }
-        let Some(confirmed) = self.confirm_either(&minimal, original, known)? else {
-            return Ok(Filing::Unconfirmed);
+        tracing::trace!(
+            input = minimal.input.to_json(),
+            known,
+            is_distinct,
+            "placed"
+        );
+        Ok(Placement {
+            minimal,
+            known,
+            is_distinct,
+        })
+    }
+
+    /// As `place`, for a sequence that was shrunk with its last method kept.
+    fn place_sequence(&mut self, shrunk: &Candidate) -> Result<Placement> {
+        let domain = &self.pair.domain;
+        let find = |buckets: &Buckets, it: &Candidate| {
+            Result::Ok(buckets.find(domain, it, &widest_predicate(it)?, false))
         };
-        let predicates = vec![predicate_of(self, &confirmed)?];
-        self.add_bucket(&confirmed, predicates, is_distinct, known)
+        let mut known = find(&self.buckets, shrunk)?;
+        let mut minimal = shrunk.clone();
+        if known.is_none_or(|at| self.is_simpler(shrunk, at)) {
+            // Another method may show it sooner.
+            minimal = self.shrink(shrunk, false)?.unwrap_or(minimal);
+            known = known.or(find(&self.buckets, &minimal)?);
+        }
+        Ok(Placement {
+            minimal,
+            known,
+            is_distinct: false,
+        })
     }
 
     /// Confirms `minimal`, or else, if its cause is not `known`, the input that it was shrunk from.
@@ -437,74 +471,30 @@ impl<'a> Triage<'a> {
         Ok(confirmed)
     }
 
-    /// Gives a difference a bucket, which takes the place of the `known` one of its cause.
+    /// Gives a difference the last bucket, which takes the place of the known one of its cause.
     fn add_bucket(
         &mut self,
         confirmed: &Candidate,
-        predicates: Vec<Predicate>,
-        is_distinct: bool,
-        known: Option<usize>,
+        predicate: Predicate,
+        placement: &Placement,
     ) -> Result<Filing> {
         let difference = difference_of(confirmed)?;
         let mut bucket = Bucket {
             difference: difference.clone(),
             effect: Effect::of(&confirmed.trial),
-            predicates,
-            is_distinct,
+            predicates: vec![predicate],
+            is_distinct: placement.is_distinct,
         };
         let list = &mut Arc::make_mut(&mut self.buckets).list;
-        if let Some(known) = known {
+        if let Some(known) = placement.known {
             let replaced = list.remove(known);
             bucket.is_distinct |= replaced.is_distinct;
             bucket.predicates.extend(replaced.predicates);
         }
         list.push(bucket);
-        tracing::debug!(is_new_cause = known.is_none(), "confirmed a difference");
+        let is_new_cause = placement.known.is_none();
+        tracing::debug!(is_new_cause, "confirmed a difference");
         Ok(Filing::New(Box::new(difference)))
-    }
-
-    /// Does what `file` does, for a sequence that was shrunk with its last method kept.
-    fn file_sequence(&mut self, original: &Candidate, shrunk: &Candidate) -> Result<Filing> {
-        let first_predicate = predicate_of_calls(shrunk)?;
-        let mut known = self.bucket_of_calls(shrunk)?;
-        let mut minimal = shrunk.clone();
-        if known.is_none_or(|at| {
-            self.buckets
-                .is_simpler(&self.pair.domain, &shrunk.input, at)
-        }) {
-            // Another method may show it sooner.
-            minimal = self.shrink(shrunk, false)?.unwrap_or(minimal);
-            known = known.or(self.bucket_of_calls(&minimal)?);
-        }
-        if let Some(at) = known
-            && !self
-                .buckets
-                .is_simpler(&self.pair.domain, &minimal.input, at)
-        {
-            if self
-                .buckets
-                .explaining(&shrunk.input, &shrunk.trial)
-                .is_none()
-            {
-                let bucket = &mut Arc::make_mut(&mut self.buckets).list[at];
-                bucket.predicates.push(first_predicate);
-            }
-            return Ok(Filing::Known);
-        }
-        let Some(confirmed) = self.confirm_either(&minimal, original, known)? else {
-            return Ok(Filing::Unconfirmed);
-        };
-        let predicates = vec![predicate_of_calls(&confirmed)?, first_predicate];
-        self.add_bucket(&confirmed, predicates, false, known)
-    }
-
-    fn bucket_of_calls(&self, minimal: &Candidate) -> Result<Option<usize>> {
-        let found = self.buckets.find(Evidence::Minimal {
-            input: &minimal.input,
-            predicate: &predicate_of_calls(minimal)?,
-            is_distinct: false,
-        });
-        Ok(found.map(|(bucket, _)| bucket))
     }
 
     /// Pares `shrunk`, unless that would hand it to a bucket that is plainly something else.
@@ -527,44 +517,6 @@ impl<'a> Triage<'a> {
         Ok(pared)
     }
 
-    /// The bucket whose cause a minimal input shows again, although no predicate explains it.
-    fn find_by_experiment(
-        &mut self,
-        minimal: &Candidate,
-        predicate: &Predicate,
-        is_distinct: bool,
-    ) -> Result<Option<usize>> {
-        let input = &minimal.input;
-        if let Some((bucket, reason)) = self.buckets.find(Evidence::Minimal {
-            input,
-            predicate,
-            is_distinct,
-        }) {
-            tracing::debug!(bucket, ?reason, "a minimal input has a known cause");
-            return Ok(Some(bucket));
-        }
-        if is_distinct {
-            return Ok(None);
-        }
-        let blends = experiments::blends(&self.buckets, &self.pair.domain, input, predicate);
-        let options = self.options();
-        for trial in experiments::run_until_hang(self.executor.fresh()?, &blends, &options)? {
-            let bucket = trial.index;
-            if blends[bucket] != *input
-                && self.buckets.explaining(&blends[bucket], &trial) == Some(bucket)
-            {
-                tracing::debug!(
-                    bucket,
-                    "a minimal input has a known cause, but for its free parts"
-                );
-                return Ok(Some(bucket));
-            }
-        }
-        Ok(self
-            .buckets
-            .crowding_out(&self.pair.domain, minimal, predicate))
-    }
-
     /// Repeats the candidate in new processes. Returns `None` if it does not differ there.
     fn confirm(&mut self, candidate: &Candidate) -> Result<Option<Candidate>> {
         let trial = PairExecutor::confirm(self.pair, &candidate.input, &self.control)?;
@@ -582,29 +534,45 @@ impl<'a> Triage<'a> {
     }
 
     fn generalize(&mut self, minimal: &Candidate, corpus: &Corpus) -> Result<Predicate> {
-        let trace = trace_of(minimal)?;
-        let mut options = self.options();
-        let executor = self.executor.fresh()?;
-        let mut predicate = Predicate::new(trace);
+        let mut predicate = widest_predicate(minimal)?;
+        if self.pair.object.is_some() {
+            return Ok(predicate);
+        }
+        if let Some((input, learned)) = &self.last_learned
+            && *input == minimal.input
+            && learned.trace.kind == predicate.trace.kind
+        {
+            return Ok(learned.clone());
+        }
         // Each repetition of a crash or a hang costs a worker, so each kind counts as one cause.
         if self.is_thorough && !minimal.trial.was_cut_off() {
-            options.deadline = Some(Instant::now() + self.budget.generalizing);
-            let generator = &mut self.generator;
-            let buckets = &self.buckets;
-            predicate = Generalizer {
-                executor,
+            let options = RunOptions {
+                deadline: Some(Instant::now() + self.budget.generalizing),
+                ..self.options()
+            };
+            let generalizer = Generalizer {
+                executor: self.executor.fresh()?,
                 options,
-                generator,
+                generator: &mut self.generator,
                 corpus,
-                buckets,
+                buckets: &self.buckets,
                 minimal,
                 predicate,
-            }
-            .learn()?;
+            };
+            predicate = generalizer.learn()?;
         }
         predicate.update_marks(corpus);
+        self.last_learned = Some((minimal.input.clone(), predicate.clone()));
         Ok(predicate)
     }
+}
+
+/// Where a shrunk candidate belongs.
+struct Placement {
+    minimal: Candidate,
+    /// The bucket of its cause, unless that is new.
+    known: Option<usize>,
+    is_distinct: bool,
 }
 
 /// What came of a shrunk candidate.
@@ -615,14 +583,12 @@ enum Filing {
     Unconfirmed,
 }
 
-fn trace_of(minimal: &Candidate) -> Result<Trace> {
-    Trace::of(&minimal.trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))
-}
-
-fn predicate_of_calls(minimal: &Candidate) -> Result<Predicate> {
+/// The predicate that needs no experiment. For a sequence of calls, it is the only one.
+fn widest_predicate(Candidate { input, trial }: &Candidate) -> Result<Predicate> {
+    let trace = Trace::of(trial).ok_or_else(|| Error::Bug("a cause is no difference".into()))?;
     Ok(Predicate {
-        calls: CallPattern::of(&minimal.input, minimal.trial.differing_call.as_ref()),
-        ..Predicate::new(trace_of(minimal)?)
+        calls: CallPattern::of(input, trial.differing_call.as_ref()),
+        ..Predicate::new(trace)
     })
 }
 

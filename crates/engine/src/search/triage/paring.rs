@@ -44,10 +44,13 @@ pub fn pare(
     Ok(best)
 }
 
-/// Each way to take a few neighbours out of some sequence of `input`, or out of all of its texts.
+/// Each way to take a few neighbours out of some sequence of `input`, or out of all of its texts,
+/// and to give a part its simplest value.
 fn removals(domain: &Shape, input: &Value) -> Vec<Value> {
     let mut shorter = Vec::new();
     for part in parts::parts(domain, input).iter().take(MAX_PARTS) {
+        let simplest = part.shape.simplest().filter(|it| it != part.value);
+        shorter.extend(simplest.map(|it| parts::replaced(input, &part.path, it)));
         let Some(length @ ..=MAX_LENGTH) = parts::length(part.shape, part.value) else {
             continue;
         };

@@ -204,10 +204,6 @@ impl Predicate {
         classes.filter(|class| is_rare(class.own))
     }
 
-    pub fn is_free(&self, path: &Path) -> bool {
-        self.free.iter().any(|free| free.path == *path)
-    }
-
     fn is_marked(&self, trace: &Trace) -> bool {
         self.marks.iter().any(|&edge| trace.reaches(edge))
     }

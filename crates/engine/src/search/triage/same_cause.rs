@@ -1,8 +1,8 @@
 //! Decides whether a difference has the same cause as a bucket. Nothing else in the search does.
 //!
 //! No single key would do, as a stack hash does for crashes: most differences are wrong values,
-//! which have no stack, and many mistakes have no edge of their own. So `same_cause` applies the
-//! rules of `Reason`, and the more is known about a difference, the more of them apply. They are
+//! which have no stack, and many mistakes have no edge of their own. So a run is put to the bucket's
+//! predicates, and a minimal input that meets none to the rules of `Reason`. They are
 //! heuristics. A wrong answer lists a mistake twice or hides it behind another, and never changes
 //! the verdict.
 
@@ -29,6 +29,10 @@ pub struct Bucket {
 impl Bucket {
     pub fn predicate(&self) -> &Predicate {
         &self.predicates[0]
+    }
+
+    pub fn explains(&self, input: &Value, trace: &Trace) -> bool {
+        self.predicates.iter().any(|it| it.holds(input, trace))
     }
 
     /// How much of the room for variants it takes from a minimal input that no rule gives to it.
@@ -59,26 +63,9 @@ impl Bucket {
     }
 }
 
-/// What is known about a difference.
-#[derive(Clone, Copy)]
-pub enum Evidence<'a> {
-    /// It has been run.
-    Run { input: &'a Value, trace: &'a Trace },
-    /// It has been shrunk and has a predicate of its own. Those of the buckets do not explain it.
-    Minimal {
-        input: &'a Value,
-        predicate: &'a Predicate,
-        is_distinct: bool,
-    },
-    /// It got a bucket of its own, which a simpler bucket may since have come to explain.
-    Filed(&'a Bucket),
-}
-
-/// Why a difference is taken to have a bucket's cause.
+/// Why a minimal input is taken to have a bucket's cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// It meets one of the bucket's predicates.
-    Predicate,
     /// The minimal inputs differ only in spelling, or in the order of the arguments.
     Respelling,
     /// The minimal inputs take the same edges, and differ only in which number they have twice.
@@ -94,44 +81,20 @@ pub enum Reason {
     SameState,
 }
 
-/// Why the difference has the cause of `bucket`, or `None` if it seems to have another.
-pub fn same_cause(bucket: &Bucket, evidence: Evidence<'_>) -> Option<Reason> {
-    let by_predicate = |input, trace| {
-        let holds = bucket
-            .predicates
-            .iter()
-            .any(|known| known.holds(input, trace));
-        holds.then_some(Reason::Predicate)
-    };
-    match evidence {
-        Evidence::Run { input, trace } => by_predicate(input, trace),
-        Evidence::Minimal {
-            input, predicate, ..
-        } if predicate.calls.is_some() => by_calls(bucket, input, predicate),
-        Evidence::Filed(other) if other.predicate().calls.is_some() => {
-            by_calls(bucket, &other.difference.input, other.predicate())
-        }
-        Evidence::Minimal {
-            input,
-            predicate,
-            is_distinct,
-        } => {
-            let reason = by_likeness(bucket, input, predicate);
-            if is_distinct {
-                reason
-            } else {
-                reason.or_else(|| by_trace(bucket, input, predicate))
-            }
-        }
-        Evidence::Filed(other) => {
-            let input = &other.difference.input;
-            let reason = by_likeness(bucket, input, other.predicate());
-            if other.is_distinct || bucket.is_distinct {
-                reason
-            } else {
-                reason.or_else(|| by_predicate(input, &other.predicate().trace))
-            }
-        }
+/// Why a minimal input with this predicate has the cause of `bucket`, or `None` if it seems to have
+/// another. If an experiment has shown it to be distinct, its trace is no reason.
+pub fn same_cause(
+    bucket: &Bucket,
+    input: &Value,
+    predicate: &Predicate,
+    is_distinct: bool,
+) -> Option<Reason> {
+    if predicate.calls.is_some() {
+        return by_calls(bucket, input, predicate);
+    }
+    match by_likeness(bucket, input, predicate) {
+        None if !is_distinct => by_trace(bucket, input, predicate),
+        reason => reason,
     }
 }
 
@@ -252,11 +215,7 @@ mod tests {
     }
 
     fn explains(bucket: &Bucket, text: &str, edges: &[u32]) -> bool {
-        let evidence = Evidence::Run {
-            input: &texts(&[text]),
-            trace: &trace(edges),
-        };
-        same_cause(bucket, evidence).is_some()
+        bucket.explains(&texts(&[text]), &trace(edges))
     }
 
     #[test]
@@ -304,24 +263,8 @@ mod tests {
         for (known, input, edge, expected) in cases {
             let known = bucket(known, Predicate::new(trace(&[1])));
             let predicate = &Predicate::new(trace(&[edge]));
-            let evidence = Evidence::Minimal {
-                input: &input,
-                predicate,
-                is_distinct: false,
-            };
-            assert_eq!(same_cause(&known, evidence), expected, "{input:?}");
+            let reason = same_cause(&known, &input, predicate, false);
+            assert_eq!(reason, expected, "{input:?}");
         }
-    }
-
-    #[test]
-    fn what_an_experiment_set_apart_is_not_merged_by_a_predicate() {
-        let known = bucket(texts(&["-"]), Predicate::new(trace(&[1])));
-        let mut other = bucket(texts(&["+"]), Predicate::new(trace(&[1])));
-        assert_eq!(
-            same_cause(&known, Evidence::Filed(&other)),
-            Some(Reason::Predicate)
-        );
-        other.is_distinct = true;
-        assert_eq!(same_cause(&known, Evidence::Filed(&other)), None);
     }
 }
