@@ -389,6 +389,28 @@ fn two_causes_without_branches_do_not_hide_a_third_between_them() {
 }
 
 #[test]
+fn a_class_of_chars_is_one_cause_wherever_it_stands() {
+    let parse = |spaces: &str| {
+        format!("left, right = text.split(':')\nreturn left.strip({spaces}), right.strip({spaces})")
+    };
+    let project = python_pair("text: str", &parse(""), &parse("' \\t\\n\\r'"));
+    assert_causes(&project, 20_000, json!([{"text": ":\u{b}"}]));
+}
+
+#[test]
+fn an_input_one_char_from_an_accepted_one_is_tried() {
+    // Neither a branch nor a compared operand leads to the char.
+    let parse = |sums: &str| {
+        let check = "if not text.startswith('unit='):\n    raise ValueError";
+        format!("{check}\nreturn dict.fromkeys({sums}, 1).get(sum(text.encode()) * len(text), 0)")
+    };
+    let project = python_pair("text: str", &parse("[]"), &parse("[(509 + 94) * 6]"));
+    assert_rate(&project, "up.py:run port.py:run --runs 15000", |inputs| {
+        inputs[0]["text"] == "unit=^"
+    });
+}
+
+#[test]
 fn one_slow_call_does_not_keep_huge_numbers_away() {
     // Only the very first call is slow, so its timeout is never confirmed.
     let upstream = "\

@@ -5,6 +5,7 @@
 //! runs of other stages cost several of havoc's, so their shares shrink while they find nothing.
 
 use super::batch::BatchPlan;
+use super::near_misses::NearMisses;
 use super::random::Weighted;
 use super::solve::Solver;
 use super::state::{FuzzerState, ROUND_TRIP_COST};
@@ -44,6 +45,7 @@ const LARGE_ENUMERATED_BATCH: usize = 512;
 pub struct Fuzzer {
     pub state: FuzzerState,
     solver: Solver,
+    near_misses: NearMisses,
     /// The virtual clock of each stage.
     clocks: [u64; Stage::ROWS.len()],
     /// The effort of each stage since it last reached a new edge.
@@ -57,6 +59,7 @@ impl Fuzzer {
         Self {
             state,
             solver: Solver::default(),
+            near_misses: NearMisses::default(),
             clocks: [0; Stage::ROWS.len()],
             droughts: [0; Stage::ROWS.len()],
             enumerated: None,
@@ -92,6 +95,7 @@ impl Fuzzer {
         self.state.in_stage(stage, |state| match stage {
             Stage::Havoc | Stage::LongHavoc | Stage::LongSequences => havoc(state, executor, stage),
             Stage::Cmplog => self.solver.cmplog(state, executor),
+            Stage::NearMisses => self.near_misses.turn(state, executor),
             Stage::Repair => self.solver.repair(state, executor),
             Stage::BranchDistance => self.solver.branch_distance(state, executor),
             Stage::HillClimb => self.solver.hill_climb(state, executor),

@@ -7,7 +7,7 @@
 //! - `fuzzer` is the loop of one job, which takes turns among the stages. `state` runs their inputs
 //!   and keeps those with new coverage in the `corpus`.
 //! - Inputs come from `generate` (from scratch), `mutators` (havoc), `solve` (from compared
-//!   operands), `long_inputs`, `draining` and `enumerate` (all of a small domain).
+//!   operands), `near_misses`, `long_inputs`, `draining` and `enumerate` (all of a small domain).
 //! - Each of `generate`, `mutators` and `shrink` has a module for sequences of calls, and `calls`
 //!   has what those share.
 //! - `strategies` lists every stage, mutator and solving strategy with its name and weight.
@@ -29,6 +29,7 @@ mod fuzzer;
 mod generate;
 mod long_inputs;
 mod mutators;
+mod near_misses;
 pub mod parts;
 #[cfg(test)]
 mod properties;

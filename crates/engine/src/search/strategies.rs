@@ -47,6 +47,8 @@ strategies! {
         LongSequences "long-sequences": 20,
         /// Tries everything that the comparisons of a new entry suggest (input-to-state).
         Cmplog "cmplog": 15,
+        /// Tries every change of one char in the shortest accepted input for each edge.
+        NearMisses "near-misses": 15,
         /// Mutates an input, and then repairs the checks that the mutation broke.
         Repair "repair": 2,
         /// Moves the numbers of an input until two computed operands are equal.
