@@ -399,15 +399,16 @@ fn a_class_of_chars_is_one_cause_wherever_it_stands() {
 
 #[test]
 fn an_input_one_char_from_an_accepted_one_is_tried() {
-    // Neither a branch nor a compared operand leads to the char.
     let parse = |sums: &str| {
         let check = "if not text.startswith('unit='):\n    raise ValueError";
         format!("{check}\nreturn dict.fromkeys({sums}, 1).get(sum(text.encode()) * len(text), 0)")
     };
     let project = python_pair("text: str", &parse("[]"), &parse("[(509 + 94) * 6]"));
-    assert_rate(&project, "up.py:run port.py:run --runs 15000", |inputs| {
-        inputs[0]["text"] == "unit=^"
-    });
+    let mut command =
+        project.command("fuzz up.py:run port.py:run --seed 1 --jobs 1 --time 600 --runs 12000");
+    // No other strategy may change the text.
+    command.env("TWINFUZZ_DISABLE", "string,replace,distance");
+    Run::of(&mut command).exits(1).says("unit=^");
 }
 
 #[test]

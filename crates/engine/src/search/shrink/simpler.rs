@@ -20,7 +20,7 @@ const LONGEST_SORTED: usize = 24;
 const LARGEST_WHOLE_FLOAT: f64 = 9e15;
 /// This many significant digits tell every float from the next.
 const FLOAT_DIGITS: usize = 17;
-/// In a text of at most this many bytes, all of ASCII is tried in place of each char. In a longer
+/// In a text of at most this many bytes, all of Latin-1 is tried in place of each char. In a longer
 /// one, only `COMMON_CHARS` are.
 const SHORT_TEXT: usize = 32;
 const COMMON_CHARS: &str = "abcA01 ";
@@ -183,10 +183,10 @@ fn floats(number: f64) -> Vec<f64> {
     simpler
 }
 
-/// Chars that are simpler than `old`, the simplest first. With `thorough`, that is all of ASCII.
+/// Chars that are simpler than `old`, the simplest first. With `thorough`, that is all of Latin-1.
 pub fn chars(old: char, thorough: bool) -> Vec<char> {
     let mut simpler: Vec<char> = if thorough {
-        ('\0'..='\x7f').collect()
+        ('\0'..='\u{ff}').collect()
     } else {
         COMMON_CHARS.chars().collect()
     };
@@ -200,6 +200,7 @@ pub fn chars(old: char, thorough: bool) -> Vec<char> {
     }
     simpler.retain(|&c| char_rank(c) < char_rank(old));
     simpler.sort_by_key(|&c| char_rank(c));
+    simpler.dedup();
     simpler
 }
 

@@ -208,13 +208,8 @@ impl Generalizer<'_> {
             } else if has_rare && !text.contains(is_rare) {
                 continue;
             } else if !has_rare && text.replace(FILLER, "").chars().count() > MOST_SPECIAL_CHARS {
-                // The letters and digits of a format vary too much to list, so only its punctuation
-                // counts.
-                let punctuation = text.chars().filter(char::is_ascii_punctuation);
-                let classes = punctuation.map(|c| CharClass::new(c, &[])).collect();
-                self.predicate
-                    .patterns
-                    .push(TextPattern::new(text, classes));
+                let pattern = self.format_pattern(text)?;
+                self.predicate.patterns.push(pattern);
             } else {
                 let pattern = self.pattern(path, text)?;
                 needs_chars |= !pattern.classes.is_empty();
@@ -235,6 +230,21 @@ impl Generalizer<'_> {
     fn is_unusual(&self, test: impl Fn(&Value) -> bool) -> bool {
         let passing = self.corpus.valid_inputs().filter(|input| test(input));
         2 * passing.count() <= self.corpus.valid_inputs().count()
+    }
+
+    /// The signs of a text in some format, and those of its first letters that are keywords.
+    fn format_pattern(&mut self, text: &str) -> Result<TextPattern> {
+        let mut classes = Vec::new();
+        let mut letters = 0;
+        for c in text.chars().filter(|&c| c != FILLER) {
+            if c.is_ascii_punctuation() {
+                classes.push(CharClass::new(c, &[]));
+            } else if c.is_ascii_alphabetic() && letters < MOST_SPECIAL_CHARS {
+                letters += 1;
+                classes.extend(self.class(c)?);
+            }
+        }
+        Ok(TextPattern::new(text, classes))
     }
 
     fn pattern(&mut self, path: &Path, text: &str) -> Result<TextPattern> {

@@ -34,12 +34,11 @@ pub fn needs_other_chars(input: &Value, other: &Value) -> bool {
 
 /// Whether they differ only in the order of the arguments, the case of letters, or their digits.
 pub fn is_respelling(a: &Value, b: &Value) -> bool {
-    let blur = |c: char| match c {
-        '0'..='9' => '0',
-        _ => c.to_ascii_lowercase(),
+    let blur = |text: &str| {
+        text.to_lowercase()
+            .replace(|c: char| c.is_ascii_digit(), "0")
     };
-    let [a, b] =
-        [a, b].map(|input| parts::with_texts(input, &|text| text.chars().map(blur).collect()));
+    let [a, b] = [a, b].map(|input| parts::with_texts(input, &blur));
     let count = |input: &Value, argument: &Value| {
         input.children().filter(|other| *other == argument).count()
     };
