@@ -104,7 +104,10 @@ impl Fuzzer {
         })?;
         let effort = self.state.effort() - before;
         let drought = &mut self.droughts[stage as usize];
-        let is_base = matches!(stage, Stage::Havoc | Stage::LongSequences);
+        let is_base = matches!(
+            stage,
+            Stage::Havoc | Stage::LongSequences | Stage::NearMisses
+        );
         if is_base || self.state.corpus().edge_count() > edges {
             *drought = 0;
         } else {
