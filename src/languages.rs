@@ -9,6 +9,7 @@ pub static LANGUAGES: Languages = Languages {
         &twinfuzz_fsharp::FSHARP,
         &twinfuzz_lean::LEAN,
         &twinfuzz_c::C,
+        &twinfuzz_javascript::JAVASCRIPT,
     ],
     scripting: &twinfuzz_python::Python,
     assistant: Some(&twinfuzz_lean::model::Lean),

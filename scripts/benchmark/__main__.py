@@ -10,6 +10,7 @@ import objects
 import peers
 import sanitized
 import solver
+import typescript
 
 # Each part, and what it needs: the folder of `--cases`, a selection of cases and peers, or nothing.
 NEEDS: dict[Callable[..., Iterator[str]], str] = {
@@ -22,6 +23,7 @@ NEEDS: dict[Callable[..., Iterator[str]], str] = {
     peers.witnesses: "selection",
     **dict.fromkeys((costs.overhead, costs.jobs, costs.languages, costs.replay, costs.mutants, costs.memory), ""),
     sanitized.c: "",
+    typescript.typescript: "",
     costs.library: "",
     costs.install: "",
 }

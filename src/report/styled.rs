@@ -77,6 +77,9 @@ impl StyledText {
             .initial_indent("  ")
             .subsequent_indent("  ")
             .break_words(false)
+            // Other crates switch on features of textwrap that change these two defaults.
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
         for line in text.lines() {
             if line.starts_with(' ') {

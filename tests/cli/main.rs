@@ -15,6 +15,7 @@ mod fsharp;
 mod history;
 mod html;
 mod input_files;
+mod javascript;
 mod keeping;
 mod kills;
 mod lean;

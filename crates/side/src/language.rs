@@ -71,6 +71,12 @@ pub struct Quirks {
     pub has_defaults: bool,
     /// Errors are classes, and a port's class may have more fields than upstream's.
     pub errors_are_classes: bool,
+    /// Its usual number is a float, which also serves as its integer. So that number meets an
+    /// integer type in the safe integers, and a whole result is no sign of an integer.
+    pub has_one_number_type: bool,
+    /// One kind of object serves as its record, map and variant. So a field that is missing is
+    /// null, a key is text, and a variant is told by a tag among its fields.
+    pub has_plain_objects: bool,
     /// Its workers answer `Call::inspect` with what a call changed, also in private state.
     pub can_inspect: bool,
     /// It is a program in an unknown language that reads and writes JSON, and has no signature.
@@ -93,6 +99,8 @@ impl Quirks {
         is_dynamic: false,
         has_defaults: false,
         errors_are_classes: false,
+        has_one_number_type: false,
+        has_plain_objects: false,
         can_inspect: false,
         speaks_json: false,
         takes_inside: false,

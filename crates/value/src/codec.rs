@@ -90,7 +90,14 @@ fn decode(reader: &mut Reader<'_>, depth: usize) -> Option<Value> {
             BigInt::from_bytes_le(if negative { Sign::Minus } else { Sign::Plus }, magnitude).into()
         }
         Token::Float(number) => Value::Float(number),
-        Token::Text(bytes) => Value::Text(text(bytes)?),
+        // Unsafe code can make a `String` that is no UTF-8, above all in a mutant. It equals no text.
+        Token::Text(bytes) => text(bytes).map_or_else(
+            || {
+                let content = Value::Bytes(bytes.to_vec());
+                Value::Variant("IllFormedUtf8".into(), Some(Box::new(content)))
+            },
+            Value::Text,
+        ),
         Token::Decimal(bytes) => Value::Decimal(text(bytes)?),
         Token::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
         Token::List(count) | Token::Tuple(count) => Value::List(items(reader, count)?),

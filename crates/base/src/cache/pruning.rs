@@ -16,9 +16,10 @@ const KEPT_DAYS: u32 = 30;
 const STAMP: &str = "pruned";
 /// The folders that hold builds and copies of revisions. The cache may hold other things too, so pruning
 /// looks nowhere else.
-const SHELVES: [&str; 9] = [
+const SHELVES: [&str; 10] = [
     "c",
     "fsharp",
+    "javascript",
     "lean",
     "python",
     "revisions",

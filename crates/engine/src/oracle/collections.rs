@@ -51,12 +51,9 @@ impl Comparator<'_> {
         b: &[Value],
         unordered: &Unordered,
     ) -> Result<Vec<usize>, usize> {
-        let keys = |values: &[Value]| {
-            values
-                .iter()
-                .map(|value| self.sort_key(value))
-                .collect::<Vec<_>>()
-        };
+        let may_be_tagged = self.may_be_tagged(a, b);
+        let key = |value| self.sort_key(if may_be_tagged { &Value::Null } else { value });
+        let keys = |values| Vec::from_iter(<[Value]>::iter(values).map(key));
         assign(&keys(a), &keys(b), |x, y| {
             self.agree(&a[x], &b[y], unordered)
         })
@@ -138,18 +135,24 @@ impl Comparator<'_> {
     }
 
     fn keys_agree(self, a: &Value, b: &Value, unordered: &Unordered) -> bool {
-        match (a, b, self.is_json) {
+        match (a, b, self.has_text_keys()) {
             (Value::Text(_), _, [true, _]) => self.agree(a, &self.json_key(b), unordered.key()),
             (_, Value::Text(_), [_, true]) => self.agree(&self.json_key(a), b, unordered.key()),
             _ => self.agree(a, b, unordered.key()),
         }
     }
 
-    /// The key as JSON has it, if a side speaks JSON, which writes scalar keys as text.
+    /// Whether a side writes scalar keys as text, as JSON does, where the other need not.
+    fn has_text_keys(self) -> [bool; 2] {
+        let plain = self.has_plain_objects;
+        [0, 1].map(|side| self.is_json[side] || (plain[side] && !plain[1 - side]))
+    }
+
+    /// The key as JSON has it, if a side writes its keys so.
     fn json_key(self, key: &Value) -> Cow<'_, Value> {
         match key {
             Value::Null | Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Float(_)
-                if self.is_json.contains(&true) =>
+                if self.has_text_keys().contains(&true) =>
             {
                 Cow::Owned(Value::Text(key.to_json().replace('"', "")))
             }
@@ -212,15 +215,22 @@ impl Comparator<'_> {
         theirs: &[(&str, &Value)],
         unordered: &Unordered,
     ) -> bool {
-        if ours.len() != theirs.len() {
+        if ours.len() != theirs.len() && !self.has_plain_objects.contains(&true) {
             return false;
         }
         let [our_names, their_names] =
             [ours, theirs].map(|fields| Vec::from_iter(fields.iter().map(|(name, _)| *name)));
-        let mut fields = ours.iter().zip(pair_fields(&our_names, &their_names));
-        fields.all(|((name, a), partner)| {
-            partner.is_some_and(|at| self.agree(a, theirs[at].1, unordered.field(name)))
-        })
+        let partners = pair_fields(&our_names, &their_names);
+        // A field that a plain object lacks reads as null.
+        let may_lack =
+            |side: usize, value: &Value| self.has_plain_objects[side] && *value == Value::Null;
+        let mut unpaired = (0..theirs.len()).filter(|&at| !partners.contains(&Some(at)));
+        let mut fields = ours.iter().zip(&partners);
+        unpaired.all(|at| may_lack(0, theirs[at].1))
+            && fields.all(|((name, a), partner)| match partner {
+                Some(at) => self.agree(a, theirs[*at].1, unordered.field(name)),
+                None => may_lack(1, a),
+            })
     }
 }
 

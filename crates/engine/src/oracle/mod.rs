@@ -21,6 +21,7 @@ mod errors;
 mod executor;
 mod facets;
 mod numbers;
+mod plain_objects;
 #[cfg(test)]
 mod properties;
 mod rules;

@@ -15,6 +15,7 @@ use crate::pair::{EnumConflict, Pair, Projection, Tolerance};
 use std::sync::Arc;
 use twinfuzz_executor::protocol::Shortcuts;
 use twinfuzz_side::Execution;
+use twinfuzz_side::process::Protocol;
 use twinfuzz_value::{ClassMember, Failure, FailureCause, FailureKind, Outcome, Value};
 
 /// The oracle of one pair: all that its languages, signatures and manifest say about agreement.
@@ -77,9 +78,12 @@ impl Oracle {
         let languages = sides.map(|side| side.language);
         let base = Comparator {
             is_dynamic: languages.map(|language| language.quirks.is_dynamic),
-            text_is_list: sides
-                .iter()
-                .any(|side| matches!(side.execution, Execution::Process { .. })),
+            has_one_number_type: languages.map(|language| language.quirks.has_one_number_type),
+            has_plain_objects: languages.map(|language| language.quirks.has_plain_objects),
+            text_is_list: sides.iter().any(|side| match &side.execution {
+                Execution::Process { program, .. } => program.protocol != Protocol::Frames,
+                Execution::Hosted { .. } => false,
+            }),
             is_json: languages.map(|language| language.quirks.speaks_json),
             has_conventions: languages.map(|language| language.quirks.has_conventions),
             ..Comparator::default()
@@ -87,7 +91,8 @@ impl Oracle {
         let compare = &pair.compare;
         let has_tolerance = compare.over_reals || compare.floats != Tolerance::default();
         let signatures = sides.map(|side| side.signature.as_ref());
-        let is_strict = pair.is_all_dynamic();
+        // A plain object's keys have no order to rely on, and one type of number has no kinds.
+        let is_strict = pair.is_all_dynamic() && !languages[0].quirks.has_plain_objects;
         let mut optional_properties = signatures.map(|it| {
             it.map(|it| it.derived_properties.clone())
                 .unwrap_or_default()
@@ -303,6 +308,8 @@ impl Oracle {
                 let comparator = Comparator {
                     members: [&self.members[side][..]; 2],
                     is_json,
+                    has_one_number_type: [false; 2],
+                    has_plain_objects: [false, self.base.has_plain_objects[side]],
                     ..self.base
                 };
                 !comparator.agree(given, argument, Unordered::NOWHERE)

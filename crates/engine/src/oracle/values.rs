@@ -17,6 +17,10 @@ pub(super) struct Comparator<'a> {
     pub tolerance: Option<Tolerance>,
     /// Whether the value's language has `Quirks::is_dynamic`.
     pub is_dynamic: [bool; 2],
+    /// Likewise, `Quirks::has_one_number_type`.
+    pub has_one_number_type: [bool; 2],
+    /// Likewise, `Quirks::has_plain_objects`.
+    pub has_plain_objects: [bool; 2],
     /// Whether text agrees with its UTF-8 as a list of integers, for a side whose bytes come as
     /// one.
     pub text_is_list: bool,
@@ -46,6 +50,8 @@ impl Comparator<'_> {
         }
         Self {
             is_dynamic: flip(self.is_dynamic),
+            has_one_number_type: flip(self.has_one_number_type),
+            has_plain_objects: flip(self.has_plain_objects),
             is_json: flip(self.is_json),
             has_conventions: flip(self.has_conventions),
             members: flip(self.members),
@@ -63,7 +69,24 @@ impl Comparator<'_> {
     /// Whether `a` and `b` agree. `unordered` says where in them order does not count.
     pub fn agree(self, a: &Value, b: &Value, unordered: &Unordered) -> bool {
         match (a, b) {
-            (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Int(a), Value::Int(b)) if a == b => true,
+            (Value::Int(a), Value::Int(b)) => {
+                // Two floats that happen to be whole may still be within the tolerance.
+                let are_floats = self.has_one_number_type == [true; 2];
+                let is_safe = |number: &i128| number.unsigned_abs() >> f64::MANTISSA_DIGITS == 0;
+                let floats = [a, b].map(|&number| Value::Float(number as f64));
+                are_floats
+                    && is_safe(a)
+                    && is_safe(b)
+                    && numbers::agree(&floats[0], &floats[1], self.tolerance)
+            }
+            // Such a zero is a float, whose sign counts against another float.
+            (Value::Int(0), Value::Float(_)) if self.has_one_number_type[0] => {
+                numbers::agree(&Value::Float(0.0), b, self.tolerance)
+            }
+            (Value::Float(_), Value::Int(0)) if self.has_one_number_type[1] => {
+                numbers::agree(a, &Value::Float(0.0), self.tolerance)
+            }
             (Value::Bool(a), Value::Bool(b)) => a == b,
             (Value::Null, Value::Null) => true,
             // Only an input has these. Whatever default took the place of one is no change to that
@@ -74,6 +97,16 @@ impl Comparator<'_> {
             (Value::List(a), Value::List(b)) => self.sequences_agree(a, b, unordered),
             (Value::Set(a), Value::Set(b)) => self.sets_agree(a, b, unordered),
             (Value::Map(a), Value::Map(b)) => self.maps_agree(a, b, unordered),
+            (Value::Record(_) | Value::Map(_), Value::Record(_) | Value::Variant(..))
+                if self.tagged_agrees(a, b, unordered) =>
+            {
+                true
+            }
+            (Value::Record(_) | Value::Variant(..), Value::Record(_) | Value::Map(_))
+                if self.flipped().tagged_agrees(b, a, unordered) =>
+            {
+                true
+            }
             (Value::Record(a), Value::Record(b)) => self.records_agree(a, b, unordered),
             (Value::Some(a), Value::Some(b)) => self.agree(a, b, unordered),
             (Value::Variant(a, None), Value::Variant(_, None)) if self.conflict_of(a).is_some() => {
@@ -158,6 +191,16 @@ impl Comparator<'_> {
                 && json_variant_payload(b, name).is_none() =>
             {
                 self.agree(object, b, unordered.variant(name))
+            }
+            // Where integers and floats are one type, a number is either member of a union.
+            (Value::Variant(name, Some(payload)), Value::Int(_) | Value::Float(_))
+                if self.has_one_number_type[1]
+                    && matches!(
+                        BuiltinType::named(name),
+                        Some(BuiltinType::Int | BuiltinType::Float)
+                    ) =>
+            {
+                self.agree(payload, b, unordered.variant(name))
             }
             // A member of a union such as `int | str` is known only by its run-time type.
             (Value::Variant(name, Some(payload)), _)
@@ -251,7 +294,12 @@ impl Comparator<'_> {
     /// One language names the only field of a variant, or gives a unit variant an empty record, and
     /// another does not. So `Circle { radius: 3 }` agrees with `Circle(3)`, and `Leaf {}` with
     /// `Leaf`.
-    fn payloads_agree(self, a: Option<&Value>, b: Option<&Value>, unordered: &Unordered) -> bool {
+    pub fn payloads_agree(
+        self,
+        a: Option<&Value>,
+        b: Option<&Value>,
+        unordered: &Unordered,
+    ) -> bool {
         let (a, b) = match (a, b) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => return true,

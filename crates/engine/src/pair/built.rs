@@ -98,10 +98,11 @@ impl Pair {
         parameters::names(&self.domain)
     }
 
-    /// Whether there are two sides, and both have `Quirks::is_dynamic`. Their callers then see more
-    /// of a result than its content.
+    /// Whether there are two sides in one language, which has `Quirks::is_dynamic`. Their callers
+    /// then see more of a result than its content.
     pub fn is_all_dynamic(&self) -> bool {
-        self.port.is_some() && self.sides().all(|side| side.language.quirks.is_dynamic)
+        let language = self.upstream.language;
+        language.quirks.is_dynamic && self.port.as_ref().is_some_and(|it| it.language == language)
     }
 
     pub fn has_expressions(&self) -> bool {

@@ -25,7 +25,7 @@ impl BuiltinType {
         const NAMES: [(BuiltinType, &[&str]); 8] = [
             (BuiltinType::Bool, &["bool", "boolean"]),
             (BuiltinType::Int, &["int", "integer"]),
-            (BuiltinType::Float, &["float", "double"]),
+            (BuiltinType::Float, &["float", "double", "number"]),
             (BuiltinType::Text, &["str", "string", "text"]),
             (BuiltinType::Bytes, &["bytes", "bytearray"]),
             (BuiltinType::List, &["list", "tuple", "array", "vec"]),
@@ -145,6 +145,11 @@ pub fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>>
     fn same_member(a: &VariantShape, b: &VariantShape) -> bool {
         union_member(a).is_some() && union_member(a) == b.payload.as_ref().and_then(BuiltinType::of)
     }
+    /// JavaScript's `number` also serves as an integer.
+    fn same_number(a: &VariantShape, b: &VariantShape) -> bool {
+        let held = b.payload.as_ref().and_then(BuiltinType::of);
+        &*a.name == "number" && union_member(a).is_some() && held == Some(BuiltinType::Int)
+    }
     pair_up(
         &ours.variants,
         &theirs.variants,
@@ -154,6 +159,7 @@ pub fn pair_variants(ours: &EnumShape, theirs: &EnumShape) -> Vec<Option<usize>>
             |a, b| spells(a, b) || spells(b, a),
             same_value,
             |a, b| same_member(a, b) || same_member(b, a),
+            |a, b| same_number(a, b) || same_number(b, a),
         ],
     )
 }

@@ -14,15 +14,17 @@ use twinfuzz_executor::callee::RawOutcome;
 use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature};
 use twinfuzz_executor::protocol::{AS_UPSTREAM, Batch, Case, Status, Summary, request};
 use twinfuzz_side::Execution;
-use twinfuzz_side::process::{Answer, Process};
-use twinfuzz_side::worker::{Items, Limits, Observations, Observed, Stop, Worker};
-use twinfuzz_value::{Outcome, Value};
+use twinfuzz_side::process::{Answer, Process, Protocol};
+use twinfuzz_side::worker::{Items, Limits, Observations, Observed, Stop, Unbuildable, Worker};
+use twinfuzz_value::{FailureCause, Outcome, Value};
 use twinfuzz_wire::{MAX_BYTES, Put};
 
 /// What a call through the line protocol costs, in the units of `Coverage::work`.
 const PROCESS_WORK: u64 = 1500;
 /// What each element of its input adds.
 const ELEMENT_WORK: u64 = 100;
+/// What a call in frames costs, beside its bytes and its branches.
+const FRAME_WORK: u64 = 150;
 
 /// Encoding an input and building its arguments take one unit of work for this many bytes.
 const BYTES_PER_WORK: u64 = 6;
@@ -58,6 +60,8 @@ struct ProcessSide {
     side: usize,
     /// Turns an input into the side's own names, if it wants them.
     projection: Option<Projection>,
+    /// Whether it reads inputs as a hosted side does.
+    takes_bytes: bool,
     /// Whether it is the side that mutants are in: the port, or upstream if that is alone.
     is_mutated: bool,
 }
@@ -75,6 +79,7 @@ impl Runner {
                     process: Process::start(program, parameters.to_vec(), control)?,
                     side,
                     projection: own_names.then_some(projection),
+                    takes_bytes: program.protocol == Protocol::Frames,
                     is_mutated: side == usize::from(pair.port.is_some()),
                 }),
             }
@@ -294,6 +299,11 @@ fn put_input(projection: &Projection, input: &Value, out: &mut Vec<u8>) -> Resul
 impl ProcessSide {
     fn adapt(&self, input: &Value) -> Value {
         match &self.projection {
+            Some(projection) if self.takes_bytes => {
+                let mut bytes = Vec::new();
+                projection.encode(input, &mut bytes);
+                Value::Bytes(bytes)
+            }
             Some(projection) => projection.adapt(input),
             None => input.clone(),
         }
@@ -301,9 +311,23 @@ impl ProcessSide {
 
     /// Adds this side's answer to what is known of the input at `index`.
     fn record(&self, answer: Answer, input: &Value, index: usize, all: &mut Observations) {
-        let Answer { outcome, feedback } = answer;
+        let Answer {
+            mut outcome,
+            feedback,
+        } = answer;
         let source = CoverageSource::SIDES[self.side];
         let observed = &mut all.details[index];
+        // Upstream's constructors define the domain, whereas the port's refusal is an outcome.
+        if self.side == 0
+            && let Some(failure) = outcome.as_ref().and_then(Outcome::failure)
+            && failure.cause == FailureCause::Refusal
+        {
+            observed.unbuildable = Some(Unbuildable {
+                message: failure.message.clone(),
+                is_refusal: true,
+            });
+            outcome = None;
+        }
         // No bytes have been compared, so every outcome goes to the oracle.
         let mut status = Status::Rejected;
         if let Some(outcome) = &outcome {
@@ -317,7 +341,11 @@ impl ProcessSide {
         if self.is_mutated {
             observed.fuel_spent = feedback.fuel_spent;
         }
-        let work = PROCESS_WORK + ELEMENT_WORK * input.size() as u64;
+        let work = if self.takes_bytes {
+            FRAME_WORK + input.size() as u64 / BYTES_PER_WORK + feedback.fuel_spent
+        } else {
+            PROCESS_WORK + ELEMENT_WORK * input.size() as u64
+        };
         observed.work += work;
         all.work += work;
     }

@@ -14,7 +14,7 @@
 use twinfuzz_executor::coverage::{Counter, CoverageSource, Feature, MAX_COUNTERS};
 use twinfuzz_value::Json;
 use twinfuzz_wire::call::Call;
-use twinfuzz_wire::operands::{OperandLog, Operands, Relation};
+use twinfuzz_wire::operands::{OperandLog, Operands, Relation, entries};
 
 const RELATIONS: [(&str, Relation); 5] = [
     ("equal", Relation::Equal),
@@ -52,6 +52,25 @@ impl Feedback {
             }
         }
         Ok(feedback)
+    }
+
+    /// Reads the parts of a frame, which `frames.rs` describes.
+    pub(super) fn of_frame(hits: [(Counter, &[u8]); 2], log: &[u8], fuel_spent: u64) -> Self {
+        let mut feedback = Self {
+            fuel_spent,
+            ..Self::default()
+        };
+        for (counter, bytes) in hits {
+            let words = bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it));
+            let hits = words.map(|word| (counter, word >> u8::BITS, word as u8));
+            feedback.hits.extend(hits);
+        }
+        if !log.is_empty() {
+            let mut bounded = OperandLog::new();
+            entries(log).for_each(|(site, operands)| bounded.push(site, operands));
+            feedback.operands = bounded.bytes().to_vec();
+        }
+        feedback
     }
 
     /// The coverage, as that of `source`.
@@ -147,7 +166,6 @@ fn operands<'a>(left: &'a Json, right: &'a Json, relation: Relation) -> Option<O
 mod tests {
     use super::*;
     use twinfuzz_executor::coverage::CoverageSource::Port;
-    use twinfuzz_wire::operands::entries;
 
     const FULL: &str = r##"{"edges": {"7": 1000, "8": 0}, "probes": {"3": 1}, "fuel": 14,
         "operands": [[5, -1, 18446744073709551616], [6, 1, 0.5],

@@ -17,9 +17,12 @@
 //! [`Call`]. Only a server that greeted with `ready options` gets it, and only if one of the four
 //! is set. `FEEDBACK` is the object of [`Feedback`]. With these two and an inventory, a language in
 //! its own process guides the search and has mutants, as a hosted one does.
+//!
+//! A driver may speak the binary form of `frames.rs` in place of lines.
 
 mod answer;
 mod feedback;
+mod frames;
 mod pipes;
 mod request;
 mod server;
@@ -34,12 +37,19 @@ pub use server::{Protocol, Server};
 
 use crate::log::WorkerLog;
 use crate::worker::{Limits, Stop};
-use session::{End, Exchange, Profile, Session};
+use request::Exchange;
+use session::{End, Profile, Session};
 use tracing::debug;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Error, Result};
 use twinfuzz_value::{Failure, FailureKind, Value};
 use twinfuzz_wire::call::Call;
+
+/// After a crash or a hang, a driver of frames holds no answer back for this many inputs. One
+/// failure tends to be followed by more, and each would otherwise have to happen twice.
+const CAREFUL_INPUTS: usize = 20_000;
+/// How often a driver of frames loads the code anew before it is restarted, which frees the old.
+const MOST_RELOADS: usize = 200;
 
 /// Runs inputs on a [`Server`], and starts its process again whenever that is needed.
 pub struct Process {
@@ -52,6 +62,10 @@ pub struct Process {
     history: History,
     /// Whether [`Self::reset`] was called since the last run.
     wants_reset: bool,
+    /// How often this session has loaded the code anew.
+    reloads: usize,
+    /// For how many more inputs a driver of frames must answer at once.
+    careful_inputs: usize,
     log: WorkerLog,
     control: Control,
 }
@@ -104,6 +118,8 @@ impl Process {
             session: Some(session),
             history: History::Nothing,
             wants_reset: false,
+            reloads: 0,
+            careful_inputs: 0,
             log,
             control: control.clone(),
         })
@@ -111,7 +127,7 @@ impl Process {
 
     /// Makes sure that the next run shares no state with an earlier one, if either has a mutant. A
     /// restart takes too long to spend on a side that runs only its real code, while the other
-    /// side's mutants are tried.
+    /// side's mutants are tried. A driver of frames needs no restart, and always gets a fresh state.
     pub fn reset(&mut self) {
         self.wants_reset = true;
     }
@@ -134,15 +150,28 @@ impl Process {
         limits: Limits,
         stop: Stop,
     ) -> Result<Vec<Answer>> {
-        self.reset_if_wanted(call);
+        let mut flags = self.reset_if_wanted(call);
         let mut answers = Vec::with_capacity(inputs.len());
         let mut window = Window::whole(inputs.len());
         let mut unexplained: Option<UnexplainedCrash> = None;
         while answers.len() < inputs.len() && !stop.is_past_deadline() {
             let done = answers.len();
             let sent = &inputs[done..][..window.size.min(inputs.len() - done)];
-            let (new_answers, end) = self.exchange(sent, call, limits, stop)?;
-            let can_blame = self.server.protocol == Protocol::Tokens || sent.len() == 1;
+            if self.careful_inputs > 0 {
+                flags |= frames::AT_ONCE;
+            }
+            let (new_answers, end) = self.exchange(sent, call, flags, limits, stop)?;
+            let can_blame = sent.len() == 1
+                || match self.server.protocol {
+                    Protocol::Json => false,
+                    Protocol::Tokens => true,
+                    Protocol::Frames => flags & frames::AT_ONCE != 0,
+                };
+            flags &= !frames::FRESH;
+            self.careful_inputs = match end {
+                End::Failed(_) => CAREFUL_INPUTS,
+                _ => self.careful_inputs.saturating_sub(new_answers.len()),
+            };
             match end {
                 End::Answered => {
                     answers.extend(new_answers);
@@ -190,16 +219,28 @@ impl Process {
         Ok(answers)
     }
 
-    fn reset_if_wanted(&mut self, call: &Call) {
+    /// Gives the flags for a driver of frames.
+    fn reset_if_wanted(&mut self, call: &Call) -> u32 {
+        let wants_reset = std::mem::take(&mut self.wants_reset);
+        if self.server.protocol == Protocol::Frames {
+            if !wants_reset || self.history == History::Nothing {
+                return 0;
+            }
+            self.reloads += 1;
+            if self.reloads > MOST_RELOADS {
+                self.session = None;
+            }
+            return frames::FRESH;
+        }
         let is_tainted = match self.history {
             History::Nothing => false,
             History::RealCode => call.mutant != 0,
             History::Mutants => true,
         };
-        if self.wants_reset && is_tainted {
+        if wants_reset && is_tainted {
             self.session = None;
         }
-        self.wants_reset = false;
+        0
     }
 
     /// Sends inputs to the running process or to a new one, and keeps it if it can take more.
@@ -207,6 +248,7 @@ impl Process {
         &mut self,
         inputs: &[Value],
         call: &Call,
+        flags: u32,
         limits: Limits,
         stop: Stop,
     ) -> Result<(Vec<Answer>, End)> {
@@ -214,6 +256,7 @@ impl Process {
             Some(session) => session,
             None => {
                 self.history = History::Nothing;
+                self.reloads = 0;
                 Session::start(&self.server, &mut self.profile, &self.log, &self.control)?
             }
         };
@@ -229,6 +272,7 @@ impl Process {
             parameters: &self.parameters,
             limits,
             deadline: stop.deadline,
+            flags,
         };
         let (answers, end) = session.exchange(&exchange, &mut self.profile)?;
         let worker = self.log.id();

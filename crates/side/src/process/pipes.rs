@@ -1,12 +1,13 @@
 //! A child process and its three standard streams, none of which can block the caller.
 
+use super::server::{Protocol, Server};
 use crate::log::{StderrLines, WorkerLog};
-use crate::worker::Program;
 use std::collections::VecDeque;
-use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
+use twinfuzz_base::control::Control;
 use twinfuzz_base::linux::{ChildGuard, Interest, Pipe, ProcessId, poll, spawn};
+use twinfuzz_wire::Reader;
 
 /// How many bytes of stderr a message quotes, from its beginning and again from its end.
 const QUOTED_BYTES: usize = 240;
@@ -17,6 +18,8 @@ pub struct Pipes {
     stdin: Pipe,
     stdout: Pipe,
     stderr: Pipe,
+    /// Whether stdout has frames, which then take the place of its lines.
+    has_frames: bool,
     /// The whole lines of stdout that have not been taken.
     lines: VecDeque<Vec<u8>>,
     /// The line of stdout that is being written.
@@ -28,8 +31,15 @@ pub struct Pipes {
 }
 
 impl Pipes {
-    pub fn start(program: &Program, log: &WorkerLog) -> io::Result<Self> {
-        let mut command = program.command();
+    pub fn start(
+        server: &Server,
+        log: &WorkerLog,
+        control: &Control,
+    ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+        let mut command = server.program.command();
+        if let Some(sandbox) = &control.sandbox {
+            sandbox.confine(&mut command)?;
+        }
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -40,6 +50,7 @@ impl Pipes {
             stdout: Pipe::new(child.0.stdout.take())?,
             stderr: Pipe::new(child.0.stderr.take())?,
             child,
+            has_frames: server.protocol == Protocol::Frames,
             lines: VecDeque::new(),
             unfinished: Vec::new(),
             stderr_lines: StderrLines::new(log),
@@ -90,6 +101,17 @@ impl Pipes {
 
     fn read_stdout(&mut self) -> bool {
         let bytes = self.stdout.read(&mut self.buffer);
+        if self.has_frames {
+            self.unfinished.extend_from_slice(bytes);
+            let mut reader = Reader::new(&self.unfinished);
+            let mut taken = 0;
+            while let Some(frame) = reader.blob() {
+                self.lines.push_back(frame.to_vec());
+                taken = self.unfinished.len() - reader.rest.len();
+            }
+            self.unfinished.drain(..taken);
+            return !bytes.is_empty();
+        }
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.unfinished.extend_from_slice(piece);
             if piece.ends_with(b"\n") {
@@ -111,6 +133,9 @@ impl Pipes {
 
     /// Takes the next line of stdout that is not blank, without white space around it.
     pub fn next_line(&mut self) -> Option<Vec<u8>> {
+        if self.has_frames {
+            return self.lines.pop_front();
+        }
         while let Some(line) = self.lines.pop_front() {
             let line = line
                 .strip_prefix(BYTE_ORDER_MARK)

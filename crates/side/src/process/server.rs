@@ -20,13 +20,16 @@ pub enum Protocol {
     Json,
     /// One of twinfuzz's own drivers. It speaks in typed tokens, greets, and answers at once.
     Tokens,
+    /// A driver that speaks in binary frames. Each of its inputs is a `Value::Bytes`, which holds
+    /// what a hosted side would read.
+    Frames,
 }
 
 impl Server {
     /// What messages call it.
     pub(super) fn name(&self) -> String {
         let mut line = self.program.path.to_string_lossy().into_owned();
-        if self.protocol == Protocol::Tokens {
+        if self.protocol != Protocol::Json {
             return line;
         }
         for argument in &self.program.arguments {

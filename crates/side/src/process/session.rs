@@ -2,8 +2,9 @@
 //! memory.
 
 use super::answer::{self, Answer, excerpt};
+use super::frames;
 use super::pipes::Pipes;
-use super::request;
+use super::request::{self, Exchange};
 use super::server::{Protocol, Server};
 use crate::log::WorkerLog;
 use crate::worker::Limits;
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 use tracing::debug;
 use twinfuzz_base::control::Control;
 use twinfuzz_base::error::{Context, Error, Result};
-use twinfuzz_value::{Failure, FailureKind, Value};
+use twinfuzz_value::{Failure, FailureKind};
 use twinfuzz_wire::MAX_BYTES;
 use twinfuzz_wire::call::Call;
 
@@ -50,7 +51,7 @@ impl Profile {
     pub fn new(protocol: Protocol) -> Self {
         let (flush_wait, warm_up) = match protocol {
             Protocol::Json => (Some(COMMAND_FLUSH_WAIT), COMMAND_WARM_UP),
-            Protocol::Tokens => (None, DRIVER_WARM_UP),
+            Protocol::Tokens | Protocol::Frames => (None, DRIVER_WARM_UP),
         };
         Self {
             takes_options: false,
@@ -58,16 +59,6 @@ impl Profile {
             warm_up,
         }
     }
-}
-
-/// Inputs to send together, and how to run them.
-pub struct Exchange<'a> {
-    pub inputs: &'a [Value],
-    pub call: &'a Call,
-    /// The names of the parameters, for the arguments that outcomes carry.
-    pub parameters: &'a [String],
-    pub limits: Limits,
-    pub deadline: Option<Instant>,
 }
 
 /// Why an exchange ended. Only after `Answered` can the session go on.
@@ -105,7 +96,7 @@ impl Session {
         let start = Instant::now();
         let name = server.name();
         let pipes =
-            Pipes::start(&server.program, log).context(|| format!("cannot start {name}"))?;
+            Pipes::start(server, log, control).context(|| format!("cannot start {name}"))?;
         let mut session = Self {
             pipes,
             protocol: server.protocol,
@@ -115,7 +106,7 @@ impl Session {
             has_printed: false,
             has_answered: false,
         };
-        if server.protocol == Protocol::Tokens {
+        if server.protocol != Protocol::Json {
             session.wait_for_greeting(profile)?;
         }
         debug!(
@@ -166,9 +157,8 @@ impl Session {
         } else {
             options.as_deref()
         };
-        let line = |input| request::line(self.protocol, input, options);
-        let text: String = exchange.inputs.iter().map(line).collect();
-        let mut unsent = text.as_bytes();
+        let text = request::all(self.protocol, exchange, options);
+        let mut unsent = &text[..];
         let mut answers = Vec::with_capacity(exchange.inputs.len());
         let mut clock = Clock::start();
         let end = loop {
@@ -236,12 +226,15 @@ impl Session {
             ..
         } = *exchange;
         let before = answers.len();
+        let watched = Call::watched(call.watch, parameters).map(|(_, name)| name.clone());
+        let watched = Vec::from_iter(watched);
         while let Some(input) = inputs.get(answers.len())
             && let Some(line) = self.next_line(profile)
         {
             answers.push(match self.protocol {
                 Protocol::Json => answer::from_command(&line, &self.name, input, call, parameters)?,
                 Protocol::Tokens => answer::from_driver(&line, call, parameters)?,
+                Protocol::Frames => frames::read_answer(&line, call, &watched)?,
             });
         }
         Ok(answers.len() > before)

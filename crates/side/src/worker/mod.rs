@@ -15,7 +15,7 @@ mod sanitizer;
 pub use feed::{Items, Worker};
 pub use launch::{Hosted, Launch, Limits, Program, Stop};
 pub use native_host::{WORKER_COMMAND, serve_natively};
-pub use observations::{Observations, Observed};
+pub use observations::{Observations, Observed, Unbuildable};
 pub use sanitizer::Sanitizer;
 
 use crate::log::WorkerLog;

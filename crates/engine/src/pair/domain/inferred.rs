@@ -1,6 +1,5 @@
 //! Gives the parameters that nobody has typed the types of their values in the stored inputs.
 
-use super::intersection::Intersection;
 use super::{DomainBuilder, narrowing, parameters};
 use crate::gap::{Gap, GapKind};
 use crate::pair::untyped::FoundType;
@@ -48,8 +47,7 @@ impl DomainBuilder<'_> {
             let found = (self.shape_of)(&annotation)?;
             for domain in &mut domains {
                 let shape = parameter(domain, at);
-                let mut intersection =
-                    Intersection::new(["the code", "the stored inputs"], self.finite);
+                let mut intersection = self.intersection_with("the stored inputs");
                 // If the two do not fit, the parameter stays without a type, which is an error later.
                 if let Ok(met) = intersection.meet(name, shape, &found) {
                     *shape = met;

@@ -169,6 +169,17 @@ impl DomainBuilder<'_> {
         );
         intersection.sides = self.sides.try_into().ok();
         intersection.may_omit = may_omit;
+        intersection.has_one_number_type = [self.sides.first(), self.sides.last()]
+            .map(|side| side.is_some_and(|it| it.language.quirks.has_one_number_type));
+        intersection
+    }
+
+    /// For the shape that the sides' code takes, and then a type from elsewhere.
+    fn intersection_with(&self, other: &'static str) -> Intersection<'static> {
+        let mut intersection = Intersection::new(["the code", other], self.finite);
+        let mut sides = self.sides.iter();
+        intersection.has_one_number_type[0] =
+            sides.any(|it| it.language.quirks.has_one_number_type);
         intersection
     }
 
@@ -337,8 +348,7 @@ impl DomainBuilder<'_> {
         }
         let shape = narrowing::shape_at(domain, &rule.path).map_err(refuse)?;
         if let Some(given_type) = given_type {
-            let mut intersection =
-                Intersection::new(["the code", "the manifest's type"], self.finite);
+            let mut intersection = self.intersection_with("the manifest's type");
             let narrowed = intersection
                 .meet(&rule.name, shape, given_type)
                 .map_err(refuse)?;

@@ -90,10 +90,25 @@ pub(super) fn is_too_narrow_for(shape: &Shape, value: &Value) -> bool {
 pub fn can_change(language: &Language, signature: &Signature, at: usize, domain: &Shape) -> bool {
     let parameter = &signature.parameters[at];
     let takes_anything = matches!(parameter.shape, Shape::Any | Shape::Unsupported(_));
-    if language.quirks.is_dynamic && takes_anything {
+    if language.quirks.has_plain_objects && takes_anything {
+        holds_an_object(domain)
+    } else if language.quirks.is_dynamic && takes_anything {
         holds_a_container(domain)
     } else {
         parameter.mutable
+    }
+}
+
+/// Where tuples are arrays and bytes are a typed array, those can be changed too.
+fn holds_an_object(shape: &Shape) -> bool {
+    match shape {
+        Shape::Tuple(_) | Shape::Bytes(_) => true,
+        Shape::Option(inner) | Shape::Omittable(inner) => holds_an_object(inner),
+        Shape::Enum(union) => {
+            let mut payloads = union.variants.iter().flat_map(|it| &it.payload);
+            payloads.any(holds_an_object)
+        }
+        other => holds_a_container(other),
     }
 }
 

@@ -46,6 +46,15 @@ pub fn whole_floats(floats: FloatRange) -> IntRange {
     }
 }
 
+/// The integers that an `f64` tells from their neighbours.
+pub fn safe_integers() -> IntRange {
+    let largest = (1i64 << f64::MANTISSA_DIGITS) - 1;
+    IntRange {
+        min: Some((-largest).into()),
+        max: Some(largest.into()),
+    }
+}
+
 pub fn lengths(a: Length, b: Length) -> Option<Length> {
     let min = a.min.max(b.min);
     let max = a.max.min(b.max);

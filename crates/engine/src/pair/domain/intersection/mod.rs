@@ -37,6 +37,8 @@ pub struct Intersection<'a> {
     /// Whether a type that a side does not support counts as no annotation, as the manifest gives
     /// one.
     pub overruled: [bool; 2],
+    /// Whether a side's code has `Quirks::has_one_number_type`.
+    pub has_one_number_type: [bool; 2],
     /// Upstream and the port, if the shapes are theirs.
     pub sides: Option<[TypedSide<'a>; 2]>,
     /// Whether numbers keep the first side's range, however narrow the second's is.
@@ -111,6 +113,7 @@ impl<'a> Intersection<'a> {
             names,
             finite,
             overruled: [false; 2],
+            has_one_number_type: [false; 2],
             sides: None,
             keeps_first_ranges: false,
             may_omit: &|_| false,
@@ -184,6 +187,12 @@ impl<'a> Intersection<'a> {
         let first_is_untyped = self.untyped_side == Some(0);
         match (a, b) {
             (_, Shape::Unsupported(_)) => None,
+            (Shape::Int(_), _) if first_is_untyped && self.has_one_number_type[0] => {
+                Some(Shape::Int(ranges::safe_integers()))
+            }
+            (Shape::Float(_), Shape::Int(_)) if self.has_one_number_type[0] => {
+                Some(Shape::Int(ranges::safe_integers()))
+            }
             (Shape::Int(_), _) if first_is_untyped => Some(Shape::Int(Default::default())),
             (Shape::Bytes(_), _) if first_is_untyped => Some(a.clone()),
             (Shape::Int(_), Shape::Int(_) | Shape::Float(_))
@@ -200,6 +209,13 @@ impl<'a> Intersection<'a> {
             (Shape::Unsupported(_), _) => Some(a.clone()),
             (_, Shape::Unsupported(_)) => Some(b.clone()),
             (Shape::Unit, Shape::Unit) | (Shape::Bool, Shape::Bool) => Some(a.clone()),
+            (Shape::Int(ints), Shape::Int(_))
+                if self
+                    .untyped_side
+                    .is_some_and(|side| self.has_one_number_type[side]) =>
+            {
+                ranges::ints(ints, &ranges::safe_integers()).map(Shape::Int)
+            }
             (Shape::Int(a), Shape::Int(b)) => ranges::ints(a, b).map(Shape::Int),
             (Shape::Float(a), Shape::Float(b)) => {
                 ranges::floats(*a, *b, self.finite).map(Shape::Float)
@@ -252,6 +268,11 @@ impl<'a> Intersection<'a> {
         theirs: &Shape,
     ) -> Result<Option<Shape>, String> {
         Ok(match (ours, theirs) {
+            (Shape::Int(ints), Shape::Float(_))
+                if self.has_one_number_type[usize::from(!orientation.flipped)] =>
+            {
+                ranges::ints(ints, &ranges::safe_integers()).map(Shape::Int)
+            }
             (Shape::Int(ints), Shape::Float(floats)) => {
                 self.leave_out(
                     orientation.other(),
