@@ -89,6 +89,7 @@ fn has_toolchains(block: &Block) -> bool {
         ("twinfuzz model ", "lean"),
         (".fs", "dotnet"),
         (".c:", "clang"),
+        (".ts:", "node"),
         ("cargo fuzz", "cargo-fuzz"),
         ("$ pytest ", "pytest"),
     ];
