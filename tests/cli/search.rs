@@ -154,6 +154,40 @@ fn chars_that_change_length_with_their_case_are_tried() {
 }
 
 #[test]
+fn a_rare_char_that_passes_for_ascii_is_put_in_a_keyword() {
+    let condition = "unit.lower() == 'kilobit' and not unit.isascii()";
+    assert_meets("unit: str", condition, |input| {
+        text(&input["unit"]).starts_with('\u{212a}')
+    });
+}
+
+#[test]
+fn a_float_is_made_a_tie_in_printing() {
+    let halves_up = "decimal.Decimal(x).quantize(decimal.Decimal('1e-9'), 'ROUND_HALF_UP')";
+    let [upstream, port] = ["f'{x:.9f}'", &format!("str({halves_up})")]
+        .map(|text| format!("import decimal\nreturn {text} if 40 < x < 50 else ''"));
+    assert_first(&python_pair("x: float", &upstream, &port), |input| {
+        (input["x"].as_f64().unwrap() * 1024.0).fract() == 0.0
+    });
+}
+
+#[test]
+fn a_quotient_is_brought_within_a_rounding_error_of_a_round_number() {
+    let [upstream, port] = ["int(360 * a / b)", "360 * a // b"]
+        .map(|angle| format!("return {angle} if 0 < b < 9 * a < 8 * b else 0"));
+    assert_first(&python_pair("a: int, b: int", &upstream, &port), |input| {
+        input["b"].as_f64().unwrap() > 1e12
+    });
+}
+
+#[test]
+fn a_limit_is_raised_with_the_length_that_it_bounds() {
+    let [upstream, port] = ["[:7000]", ""].map(|cut| format!("return len(text[:abs(limit)]{cut})"));
+    let project = python_pair("text: str, limit: int", &upstream, &port);
+    assert_first(&project, |input| text(&input["text"]).len() == 7001);
+}
+
+#[test]
 fn long_arguments_are_made_nearly_equal() {
     let condition = "len(set(a)) > 9 and hash(a[:-1]) == hash(b[:-1]) and hash(a) != hash(b)";
     assert_meets("a: str, b: str", condition, |input| {

@@ -1,7 +1,9 @@
-//! Fills an object past a number in the code, and then drains it as often.
+//! Fills an object with very many calls of one method, and may then drain it with another.
 //!
 //! A bound such as `deque(maxlen=500)` has no branch to guide the search, and what it dropped shows
-//! only at the end of as many calls of another method. So each likely pair of methods is tried.
+//! only at the end of as many calls of another method. So each likely pair of methods is tried,
+//! past the numbers in the code. A narrow counter is no such number, so each filler is also tried
+//! alone, at the lengths of all long inputs.
 
 use super::calls::{SequenceShape, arguments, method_of, with_calls};
 use super::parts;
@@ -38,10 +40,58 @@ impl Example {
     }
 }
 
-/// Returns whether it found a difference. After `budget`, only quick pairs of the first band go on.
+/// The methods that are repeated, one after the other, and the calls that then show the object.
+struct Plan<'a> {
+    repeated: Vec<&'a Example>,
+    /// A bit for each argument that counts up.
+    counted: u64,
+    ending: Vec<Value>,
+}
+
+/// Returns whether it found a difference. After `budget`, only quick plans at their first count go
+/// on.
 pub fn try_draining(
     state: &mut FuzzerState,
     executor: &mut PairExecutor,
+    lengths: &[usize],
+    time_limit: Duration,
+    budget: Duration,
+) -> Result<bool> {
+    let mut fillers = examples(state);
+    let mut drainers = fillers.clone();
+    // Methods that take arguments are the likeliest to add something, and the others to remove it.
+    fillers.sort_by_key(|it| !it.has_arguments());
+    drainers.sort_by_key(Example::has_arguments);
+    let all = || drainers.iter().map(|it| it.call.clone());
+    let plan = |repeated, counted, ending| Plan {
+        repeated,
+        counted,
+        ending,
+    };
+    let (mut pairs, mut alone) = (Vec::new(), Vec::new());
+    for filler in fillers.iter().take(MOST_FILLERS) {
+        let is_other = |it: &&Example| method_of(&it.call) != method_of(&filler.call);
+        for drainer in drainers.iter().filter(is_other).take(MOST_DRAINERS) {
+            // Equal calls make the shorter report, but a set or a map needs new keys.
+            pairs.push(plan(vec![filler, drainer], 0, all().collect()));
+            if filler.has_arguments() {
+                pairs.push(plan(vec![filler, drainer], !0, all().collect()));
+            }
+        }
+        // One of the last calls may empty the object, so they come in either order.
+        alone.push(plan(vec![filler], !0, all().collect()));
+        alone.push(plan(vec![filler], !0, all().rev().collect()));
+    }
+    let named = counts(state.generator().dictionary.written());
+    Ok(run(state, executor, pairs, &named, time_limit, budget)?
+        || run(state, executor, alone, lengths, time_limit, budget)?)
+}
+
+fn run(
+    state: &mut FuzzerState,
+    executor: &mut PairExecutor,
+    mut plans: Vec<Plan<'_>>,
+    counts: &[usize],
     time_limit: Duration,
     budget: Duration,
 ) -> Result<bool> {
@@ -49,40 +99,18 @@ pub fn try_draining(
     let Some(shape) = SequenceShape::of(&domain) else {
         return Ok(false);
     };
-    let counts = counts(state.generator().dictionary.written());
-    let mut fillers = examples(state);
-    let mut drainers = fillers.clone();
-    // Methods that take arguments are the likeliest to add something, and the others to remove it.
-    fillers.sort_by_key(|it| !it.has_arguments());
-    drainers.sort_by_key(Example::has_arguments);
-    let mut pairs = Vec::new();
-    for filler in fillers.iter().take(MOST_FILLERS) {
-        let is_other = |it: &&Example| method_of(&it.call) != method_of(&filler.call);
-        let others = drainers.iter().filter(is_other).take(MOST_DRAINERS);
-        for drainer in others {
-            // Equal calls make the shorter report, but a set or a map needs new keys.
-            pairs.push((filler, drainer, 0));
-            if filler.has_arguments() {
-                pairs.push((filler, drainer, !0));
-            }
-        }
-    }
     let started = Instant::now();
-    for (band, count) in counts.into_iter().enumerate() {
-        let mut quick = Vec::new();
-        for (filler, drainer, counted) in pairs {
+    for (band, &count) in counts.iter().enumerate() {
+        for plan in std::mem::take(&mut plans) {
             if state.runs_left() == 0 || (band > 0 && started.elapsed() > budget) {
                 return Ok(false);
             }
-            let mut calls = filler.earlier.clone();
-            for example in [filler, drainer] {
-                calls.extend(
-                    (0..count).map(|steps| shape.counted_on(&example.call, counted, steps)),
-                );
+            let mut calls = plan.repeated[0].earlier.clone();
+            for Example { call, .. } in &plan.repeated {
+                calls.extend((0..count).map(|steps| shape.counted_on(call, plan.counted, steps)));
             }
-            // A drainer may return nothing, so the other methods show what is left.
-            calls.extend(drainers.iter().map(|it| it.call.clone()));
-            let input = with_calls(&filler.seed, calls);
+            calls.extend_from_slice(&plan.ending);
+            let input = with_calls(&plan.repeated[0].seed, calls);
             if !parts::fit_in_an_input(&input, 1.0) || !domain.contains(&input) {
                 continue;
             }
@@ -96,10 +124,9 @@ pub fn try_draining(
                 return Ok(false);
             }
             if trial.judgement.is_agreement() && is_quick {
-                quick.push((filler, drainer, counted));
+                plans.push(plan);
             }
         }
-        pairs = quick;
     }
     Ok(false)
 }

@@ -5,7 +5,6 @@
 //! that the code names. Each goes on to the next length only while its calls stay quick, so that
 //! slow code costs little. Nothing is kept of them but differences.
 
-use super::calls::{CALLS_FIELD, SequenceShape, arguments, method_of, with_calls};
 use super::draining::try_draining;
 use super::generate::Generator;
 use super::parts::{self, Path};
@@ -29,11 +28,8 @@ const ELEMENTS_PER_STEP: usize = 40_000;
 const QUICK: u32 = 40;
 /// How many inputs of the corpus are stretched.
 const SEEDS: usize = 12;
-const FILLED_METHODS: usize = 4;
 /// Deeper than this, a sequence is only a part of a long one.
 const DEEPEST: usize = 2;
-/// A sequence of more calls than this is not filled.
-const SHORT_SEED: usize = 40;
 /// With more in all, an input takes too long to make.
 const MOST_ELEMENTS: usize = 400_000;
 
@@ -41,19 +37,10 @@ const MOST_ELEMENTS: usize = 400_000;
 struct Stretch {
     seed: Value,
     paths: Vec<Path>,
-    filling: Filling,
+    /// Whether new elements are made. Otherwise the old ones are repeated.
+    is_fresh: bool,
     /// Whether the integers beside them are raised to their length, as a limit or an index must be.
     raises_integers: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Filling {
-    /// The old elements are repeated.
-    Repeated,
-    /// New elements are made.
-    Fresh,
-    /// The call at this index is repeated with arguments that count up, and then all calls follow.
-    Counted { at: usize, is_reversed: bool },
 }
 
 /// Stops at the first difference or hang. After `budget`, only the first step goes on.
@@ -66,16 +53,14 @@ pub fn try_long_inputs(
     if !state.generator().is_enabled(Stage::LongInputs) {
         return Ok(());
     }
-    if try_draining(state, executor, time_limit, budget)? {
+    if try_draining(state, executor, &LENGTHS, time_limit, budget)? {
         return Ok(());
     }
     let started = Instant::now();
     let mut stretches = choose_stretches(state);
     for (step, length) in lengths(state.generator()).into_iter().enumerate() {
         let (mut returned, mut failed) = (Vec::new(), Vec::new());
-        let is_counted = |it: &&Stretch| matches!(it.filling, Filling::Counted { .. });
-        let count =
-            (ELEMENTS_PER_STEP / length).max(2) + stretches.iter().filter(is_counted).count();
+        let count = (ELEMENTS_PER_STEP / length).max(2);
         for stretch in stretches.into_iter().take(count) {
             if state.runs_left() == 0 || (step > 0 && started.elapsed() > budget) {
                 return Ok(());
@@ -123,7 +108,7 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
             .chain(&state.tally().witnesses),
     );
     rng.shuffle(&mut seeds);
-    let mut stretches = fillings(&seeds);
+    let mut stretches = Vec::new();
     let seeds = seeds
         .into_iter()
         .map(|seed| (seed, outermost_sequences(&domain, seed)));
@@ -144,44 +129,11 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
         stretches.extend(choices.into_iter().map(|(paths, raises_integers)| Stretch {
             seed: seed.clone(),
             paths,
-            filling: [Filling::Repeated, Filling::Fresh][number % 2],
+            is_fresh: number % 2 == 1,
             raises_integers,
         }));
     }
     *state.rng() = rng;
-    stretches
-}
-
-/// For two classes, stretches that repeat each of a few methods. They come from the short sequence
-/// that calls the most methods, whose calls then show the full object. One of those may empty it,
-/// so they come in either order.
-fn fillings(seeds: &[&Value]) -> Vec<Stretch> {
-    fn calls_of(seed: &Value) -> &[Value] {
-        seed.as_sequence().map_or(&[], |(_, calls)| calls)
-    }
-    let first_calls = |seed: &Value| {
-        let calls = calls_of(seed);
-        let mut seen = FxHashSet::default();
-        Vec::from_iter((0..calls.len()).filter(|&at| seen.insert(method_of(&calls[at]))))
-    };
-    let short = seeds.iter().filter(|it| calls_of(it).len() <= SHORT_SEED);
-    let Some(&seed) = short.max_by_key(|seed| first_calls(seed).len()) else {
-        return Vec::new();
-    };
-    let mut repeated = first_calls(seed);
-    // Methods that take arguments are the likeliest to add something.
-    repeated
-        .sort_by_key(|&at| arguments(&calls_of(seed)[at]).is_none_or(|it| it.values.is_empty()));
-    repeated.truncate(FILLED_METHODS);
-    let mut stretches = Vec::new();
-    for is_reversed in [false, true] {
-        stretches.extend(repeated.iter().map(|&at| Stretch {
-            seed: seed.clone(),
-            paths: vec![vec![CALLS_FIELD]],
-            filling: Filling::Counted { at, is_reversed },
-            raises_integers: false,
-        }));
-    }
     stretches
 }
 
@@ -205,22 +157,10 @@ impl Stretch {
         let domain = generator.domain.clone();
         let mut input = self.seed.clone();
         for path in &self.paths {
-            if let Filling::Counted { at, is_reversed } = self.filling {
-                let shape = SequenceShape::of(&domain)?;
-                let (_, calls) = self.seed.as_sequence()?;
-                let counted = (1..length).map(|steps| shape.counted_on(&calls[at], !0, steps));
-                let all = calls[..at].iter().cloned().chain(counted);
-                let mut ending = calls.to_vec();
-                if is_reversed {
-                    ending.reverse();
-                }
-                input = with_calls(&input, all.chain(ending).collect());
-                continue;
-            }
             let (shape, value) = parts::part(&domain, &self.seed, path)?;
             let mut new = |shape: &Shape| generator.small_member(shape);
             let long = match (parts::bare(shape, value), value) {
-                (Shape::List(item, _), _) if self.filling == Filling::Fresh => {
+                (Shape::List(item, _), _) if self.is_fresh => {
                     Value::List((0..length).filter_map(|_| new(item)).collect())
                 }
                 (Shape::Set(item, _), _) => Value::Set(distinct(length, || new(item))),

@@ -77,11 +77,9 @@ strategies! {
         /// Adds or subtracts one.
         Step "step": 3,
         SmallStep "small-step": 2,
-        LargeStep "large-step": 1,
         /// Changes a bit or a few bytes, as a fuzzer that knows no types would.
         Bytes "bytes": 2,
         Multiply "multiply": 1,
-        Divide "divide": 1,
         /// Multiplies all the integers of the input by one large factor. Their order and ratios
         /// stay, up to an error that a float would lose.
         ScaleAll "scale-all": 1,
@@ -110,7 +108,6 @@ strategies! {
         /// Changes a bit or a few bytes, as a fuzzer that knows no types would.
         Bytes "bytes": 1,
         CopyOther "copy-other": 1,
-        NearOther "near-other": 1,
         CombineWithOther "combine-with-other": 1,
         Regenerate "regenerate": 5,
     }
@@ -134,14 +131,12 @@ strategies! {
         /// Puts a number in any notation in place of a run of digits, or else anywhere.
         WriteNumeral "write-numeral": 1,
         ReplaceSymbol "replace-symbol": 5,
-        CopySymbol "copy-symbol": 1,
         /// Changes a symbol's code by one, or flips one of its bits.
         NudgeSymbol "nudge-symbol": 2,
         DeleteSymbol "delete-symbol": 2,
         DeleteRange "delete-range": 2,
         Swap "swap": 1,
         DuplicateRange "duplicate-range": 2,
-        OverwriteWithWord "overwrite-with-word": 1,
         ReplaceField "replace-field": 1,
         ReplaceDigits "replace-digits": 1,
         /// Replaces or extends a symbol with others of its alphabet, which keeps a format valid.
@@ -172,8 +167,6 @@ strategies! {
         Sort "sort": 1,
         /// Gives an element the same field as another has, such as the same key or rank.
         CopyField "copy-field": 3,
-        /// Adds one amount to a number in each element of a tail, which keeps their order.
-        ShiftTail "shift-tail": 1,
         /// Appends a shifted copy of some elements: the same history again, later.
         RepeatShifted "repeat-shifted": 1,
         MutateElement "mutate-element": 7,

@@ -172,7 +172,6 @@ impl Havoc<'_> {
                     parts::replace(&mut items[at], &[field], copy);
                 }
             }
-            ListMutator::ShiftTail if count > 1 => self.shift_together(shape, &mut items[at..]),
             ListMutator::RepeatShifted if may_double && self.rng().bool() => {
                 let start = if self.rng().bool() { 0 } else { at };
                 items.extend_from_within(start..);

@@ -8,9 +8,8 @@ use fastrand::Rng;
 use twinfuzz_value::{FloatRange, IntRange, Shape, Value};
 
 const LARGEST_SMALL_STEP: usize = 40;
-const LARGE_STEP_BITS: usize = 32;
-/// No step is larger than this, which keeps sums and signs clear of overflow.
-const LARGEST_STEP: i128 = 1 << 100;
+/// No unit of rounding is larger than this, which keeps sums clear of overflow.
+const LARGEST_UNIT: i128 = 1 << 100;
 /// `NearOther` lands closer than this to the other number.
 const NEAR: usize = 8;
 const MULTIPLIER_BITS: usize = 16;
@@ -41,10 +40,6 @@ impl Havoc<'_> {
                 let step = 1 + rng.mostly_small(LARGEST_SMALL_STEP);
                 old.saturating_add(sign * step as i128)
             }
-            IntegerMutator::LargeStep => {
-                let step = generator.number(LARGE_STEP_BITS);
-                old.saturating_add(sign * step.clamp(-LARGEST_STEP, LARGEST_STEP))
-            }
             IntegerMutator::Bytes => {
                 // Bytes above its highest one may be set too.
                 let width = (u128::BITS - old.unsigned_abs().leading_zeros()) as usize / 8 + 1;
@@ -54,9 +49,8 @@ impl Havoc<'_> {
                 i128::from_le_bytes(bytes)
             }
             IntegerMutator::Multiply => old.saturating_mul(rng.of([2, 2, 3, 10, -1, -1])),
-            IntegerMutator::Divide => old / rng.of([2, 2, 3, 10]),
             IntegerMutator::Round => {
-                let unit = rng.of([10, 100, 1000, other.clamp(1, LARGEST_STEP)]);
+                let unit = rng.of([10, 100, 1000, other.clamp(1, LARGEST_UNIT)]);
                 (old - old % unit).saturating_add(rng.of([0, 0, unit / 2, -1]))
             }
             IntegerMutator::CopyOther => other,
@@ -110,12 +104,10 @@ impl Havoc<'_> {
             Some(&Value::Float(other)) => other,
             _ => old,
         };
-        let neighbours = |number: f64| {
-            if range.single {
-                [(number as f32).next_up(), (number as f32).next_down()].map(f64::from)
-            } else {
-                [number.next_up(), number.next_down()]
-            }
+        let neighbours = if range.single {
+            [(old as f32).next_up(), (old as f32).next_down()].map(f64::from)
+        } else {
+            [old.next_up(), old.next_down()]
         };
         let Some(mutator) = self.choose(FloatMutator::SLOTS) else {
             return old;
@@ -125,7 +117,7 @@ impl Havoc<'_> {
         // A round number has only one neighbour of each kind, so the start varies.
         let near = rng.of([old, jittered]);
         range.clamp(match mutator {
-            FloatMutator::Step => rng.of(neighbours(old)),
+            FloatMutator::Step => rng.of(neighbours),
             FloatMutator::Add => old + rng.of([1.0, -1.0, 0.5, -0.5, 0.1, -0.1, 0.01, -0.01]),
             FloatMutator::Multiply => old * rng.of([2.0, 0.5, 10.0, 0.1, -1.0]),
             FloatMutator::Jitter => jittered,
@@ -143,7 +135,6 @@ impl Havoc<'_> {
                 f64::from_le_bytes(bytes)
             }
             FloatMutator::CopyOther => other,
-            FloatMutator::NearOther => rng.of(neighbours(other)),
             FloatMutator::CombineWithOther => {
                 rng.of([old + other, old - other, old * other, -other])
             }

@@ -123,7 +123,6 @@ impl Havoc<'_> {
                 replace(string, digits, T::of_text(&self.generator.numeral()));
             }
             StringMutator::ReplaceSymbol => string[at] = T::fresh(generator),
-            StringMutator::CopySymbol => string[at] = string[generator.rng.below(length)],
             StringMutator::NudgeSymbol => string[at] = self.nudged(string[at]),
             StringMutator::DeleteSymbol => _ = string.remove(at),
             StringMutator::DeleteRange => _ = string.drain(range),
@@ -132,10 +131,6 @@ impl Havoc<'_> {
                 let gap = if generator.rng.bool() { gap } else { range.end };
                 let copy = string[range].to_vec();
                 replace(string, gap..gap, copy);
-            }
-            StringMutator::OverwriteWithWord => {
-                let word = T::word(generator);
-                replace(string, at..length.min(at + word.len()), word);
             }
             StringMutator::ReplaceField => self.replace_field(string),
             StringMutator::ReplaceDigits => {

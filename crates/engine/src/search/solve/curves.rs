@@ -25,14 +25,11 @@ const CURVES_PER_VARIABLE: usize = 4;
 const LUCK: usize = 4;
 /// While upstream is known to hang, a variable moves less than this.
 const CAUTIOUS_STEP: u128 = 4096;
-const MAX_ROOTS: usize = 48;
 
 #[derive(Default)]
 pub struct CurveFollower {
     /// How many curves of each comparison have been followed.
     turns: FxHashMap<Site, usize>,
-    /// Inputs at or next to an equality, from which another variable may be steered.
-    roots: Vec<Value>,
 }
 
 /// The distance at one visit, as a function of one variable.
@@ -49,15 +46,6 @@ struct Sample {
 }
 
 impl CurveFollower {
-    pub fn has_roots(&self) -> bool {
-        !self.roots.is_empty()
-    }
-
-    /// There must be one.
-    pub fn take_root(&mut self, rng: &mut Rng) -> Value {
-        self.roots.swap_remove(rng.below(self.roots.len()))
-    }
-
     /// Works on the distances at `target`, or else on any, with up to `variable_count` variables.
     pub fn find_roots(
         &mut self,
@@ -110,7 +98,7 @@ impl CurveFollower {
             let own = Vec::from_iter(own.map(|(sample, distances)| (sample.position, distances)));
             curves.extend(self.choose_curves(variable, &own, &mut visits, state.rng()));
         }
-        self.follow(state, executor, start, curves)
+        follow(state, executor, start, curves)
     }
 
     /// A few visits whose distance `variable` moves, of the comparisons that have had fewest turns.
@@ -147,51 +135,35 @@ impl CurveFollower {
         }
         curves
     }
+}
 
-    fn follow(
-        &mut self,
-        state: &mut FuzzerState,
-        executor: &mut PairExecutor,
-        start: &Value,
-        mut curves: Vec<Curve<'_>>,
-    ) -> Result<()> {
-        let domain = state.domain();
-        while !curves.is_empty() {
-            let mut inputs = Vec::new();
-            let mut unfinished = Vec::new();
-            for mut curve in curves.drain(..) {
-                let input_at = |position| curve.variable.set(&domain, start, position);
-                if let Some(position) = curve.finder.next(curve.variable)
-                    && let Some(input) = input_at(position)
-                {
-                    inputs.push(input);
-                    unfinished.push((curve, position));
-                } else {
-                    let closest = curve.finder.closest();
-                    self.keep_root(
-                        closest.and_then(|point| input_at(point.position)),
-                        state.rng(),
-                    );
-                }
-            }
-            let trials = state.run_logged(executor, &inputs, origin())?;
-            for ((mut curve, position), trial) in unfinished.into_iter().zip(&trials) {
-                let found = distances(trial).find(|(visit, _)| *visit == curve.visit);
-                curve
-                    .finder
-                    .record(position, found.map(|(_, distance)| distance));
-                curves.push(curve);
+fn follow(
+    state: &mut FuzzerState,
+    executor: &mut PairExecutor,
+    start: &Value,
+    mut curves: Vec<Curve<'_>>,
+) -> Result<()> {
+    let domain = state.domain();
+    while !curves.is_empty() {
+        let mut inputs = Vec::new();
+        let mut unfinished = Vec::new();
+        for mut curve in curves.drain(..) {
+            if let Some(position) = curve.finder.next(curve.variable)
+                && let Some(input) = curve.variable.set(&domain, start, position)
+            {
+                inputs.push(input);
+                unfinished.push((curve, position));
             }
         }
-        Ok(())
-    }
-
-    fn keep_root(&mut self, input: Option<Value>, rng: &mut Rng) {
-        if self.roots.len() >= MAX_ROOTS {
-            self.take_root(rng);
+        let trials = state.run_logged(executor, &inputs, origin())?;
+        for ((mut curve, position), trial) in unfinished.into_iter().zip(&trials) {
+            let found = distances(trial).find(|(visit, _)| *visit == curve.visit);
+            let distance = found.map(|(_, distance)| distance);
+            curve.finder.record(position, distance);
+            curves.push(curve);
         }
-        self.roots.extend(input);
     }
+    Ok(())
 }
 
 fn origin() -> StrategySet {

@@ -50,9 +50,7 @@ const LOGGED_TURNS: u32 = 12;
 const CURVE_EFFORT: u64 = 1200;
 const MOST_CMPLOG_VARIABLES: u64 = 6;
 
-/// One turn of branch-distance search in this many starts from an input that is at an equality.
-const NEAR_EQUALITY_ODDS: usize = 6;
-/// The other turns start from one of this many mutated copies of an entry.
+/// A turn of branch-distance search starts from one of this many mutated copies of an entry.
 const STARTING_POINTS: usize = 4;
 const BRANCH_DISTANCE_VARIABLES: usize = 3;
 
@@ -181,9 +179,6 @@ impl Solver {
         executor: &mut PairExecutor,
     ) -> Result<Option<(Value, Option<Site>)>> {
         let (corpus, rng) = state.corpus_and_rng();
-        if self.curves.has_roots() && rng.one_in(NEAR_EQUALITY_ODDS) {
-            return Ok(Some((self.curves.take_root(rng), None)));
-        }
         let Some((parent, target)) = self.frontier.pick(corpus, rng) else {
             return Ok(None);
         };

@@ -15,8 +15,8 @@ const BISECTION_PERIOD: usize = 3;
 const MOST_UNREACHED: usize = 2;
 
 #[derive(Clone, Copy)]
-pub struct Point {
-    pub position: i128,
+struct Point {
+    position: i128,
     distance: f64,
 }
 
@@ -61,7 +61,7 @@ impl RootFinder {
             .any(|pair| pair[0].distance != pair[1].distance)
     }
 
-    pub fn closest(&self) -> Option<Point> {
+    fn closest(&self) -> Option<Point> {
         self.points
             .iter()
             .copied()
