@@ -70,7 +70,7 @@ impl Havoc<'_> {
                 } else {
                     generator.number(WORD_BITS).saturating_abs()
                 };
-                self.scale = Some(1 + goal / old.saturating_abs().max(1));
+                self.scale = Some((goal / old.saturating_abs().max(1)).saturating_add(1));
                 old
             }
             IntegerMutator::Regenerate => return generator.integer(range),
