@@ -165,7 +165,8 @@ class Desk:
     let project = classes("Desk", desk, &port, "");
     let report = bounded(&project, "fuzz p --fail-fast").exits(1);
     let input = &report.pair()["differences"][0]["input"];
-    assert_eq!(calls(input), ["open", "is_open"]);
+    // The ticket may be that of a later `open`, and then the earlier ones must stay.
+    assert!(calls(input).ends_with(&["open", "is_open"]), "{input}");
 }
 
 #[test]

@@ -104,11 +104,12 @@ impl Fuzzer {
         })?;
         let effort = self.state.effort() - before;
         let drought = &mut self.droughts[stage as usize];
-        let is_base = matches!(
-            stage,
-            Stage::Havoc | Stage::LongSequences | Stage::NearMisses
-        );
-        if is_base || self.state.corpus().edge_count() > edges {
+        let keeps_its_share = match stage {
+            Stage::Havoc | Stage::LongSequences | Stage::NearMisses => true,
+            Stage::Repair | Stage::HillClimb => self.solver.frontier().has_written_targets(),
+            _ => false,
+        };
+        if keeps_its_share || self.state.corpus().edge_count() > edges {
             *drought = 0;
         } else {
             *drought += effort;
@@ -135,7 +136,7 @@ impl Fuzzer {
         };
         let stages = Stage::ROWS.iter().copied().filter(takes_turns);
         match stages.min_by_key(|&(stage, _)| self.clocks[stage as usize]) {
-            Some((Stage::HillClimb, _)) if self.solver.has_new_targets() => {
+            Some((Stage::HillClimb, _)) if self.solver.frontier().has_new_targets() => {
                 (Stage::HillClimb, URGENT_HILL_CLIMB_SHARE)
             }
             Some(next) => next,
@@ -144,7 +145,7 @@ impl Fuzzer {
     }
 
     pub fn log_unsolved(&self) {
-        self.solver.log_unsolved(self.state.corpus());
+        self.solver.frontier().log(self.state.corpus());
     }
 }
 

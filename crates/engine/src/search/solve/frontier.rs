@@ -98,6 +98,13 @@ impl Frontier {
         self.0.retain(|unsolved| !is_solved(corpus, unsolved.site));
     }
 
+    /// Whether the source, rather than machine code, has an unsolved comparison of numbers.
+    pub fn has_written_targets(&self) -> bool {
+        let is_written = |unsolved: &Unsolved| unsolved.closest.is_some() && unsolved.stride == 1;
+        self.0.iter().any(is_written)
+    }
+
+    /// Whether some unsolved comparison has had few turns of hill climbing.
     pub fn has_new_targets(&self) -> bool {
         self.0
             .iter()

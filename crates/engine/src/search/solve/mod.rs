@@ -64,13 +64,8 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// Whether some unsolved comparison has had few turns of hill climbing.
-    pub fn has_new_targets(&self) -> bool {
-        self.frontier.has_new_targets()
-    }
-
-    pub fn log_unsolved(&self, corpus: &Corpus) {
-        self.frontier.log(corpus);
+    pub fn frontier(&self) -> &Frontier {
+        &self.frontier
     }
 
     /// Logs the operands of a new entry, and tries the replacements that they suggest. A rare entry
