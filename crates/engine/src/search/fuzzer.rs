@@ -16,6 +16,8 @@ use twinfuzz_value::Value;
 
 /// The share of `Stage::HillClimb` while some unsolved comparison has had few turns.
 const URGENT_HILL_CLIMB_SHARE: usize = 8;
+/// The share of `Stage::Repair` while the source has an unsolved comparison of numbers.
+const URGENT_REPAIR_SHARE: usize = 6;
 
 /// After this much effort without a new edge, a stage has half of its share, then a third, and
 /// so on down to the least.
@@ -138,6 +140,9 @@ impl Fuzzer {
         match stages.min_by_key(|&(stage, _)| self.clocks[stage as usize]) {
             Some((Stage::HillClimb, _)) if self.solver.frontier().has_new_targets() => {
                 (Stage::HillClimb, URGENT_HILL_CLIMB_SHARE)
+            }
+            Some((Stage::Repair, _)) if self.solver.frontier().has_written_targets() => {
+                (Stage::Repair, URGENT_REPAIR_SHARE)
             }
             Some(next) => next,
             None => Stage::ROWS[Stage::Havoc as usize],

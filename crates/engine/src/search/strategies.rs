@@ -123,7 +123,7 @@ strategies! {
         /// Becomes a copy of a string from a splice source.
         CopyOther "copy-other": 1,
         /// Takes in a run of tokens from a splice source, at a place like the one that it had.
-        Recombine "recombine": 6,
+        Recombine "recombine": 4,
         /// Takes its first fields from another argument.
         Relate "relate": 2,
         /// Inserts a few symbols of one alphabet.
