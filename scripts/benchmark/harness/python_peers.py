@@ -137,11 +137,11 @@ def with_hypothesis(port: Any, parameters: Type, flags: list[str]) -> None:
         phases=[hypothesis.Phase.generate],
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    inputs = strategy(parameters, upstream)
+    given: Any = hypothesis.given(strategy(parameters, upstream))
     # This fills Hypothesis's Unicode tables, which a user has in a cache.
     hypothesis.strategies.text().validate()
-    seeded: Any = hypothesis.seed(int(flags[-1].removeprefix("-seed=")))
-    test = seeded(settings(hypothesis.given(inputs)(compare)))
+    seeded = hypothesis.seed(int(flags[-1].removeprefix("-seed=")))
+    test = seeded(settings(given(compare)))
     signal.signal(signal.SIGTERM, stop)
     clock.start()
     test()
