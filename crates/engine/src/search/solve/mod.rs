@@ -20,7 +20,7 @@ use super::comparisons::{Site, comparisons, hash_operands, is_solved};
 use super::corpus::{Corpus, Entry};
 use super::generate::Dictionary;
 use super::parts::{self, Part};
-use super::random::{RngExt, Weighted};
+use super::random::Weighted;
 use super::state::{FuzzerState, Proposals};
 use super::strategies::DistanceSolver;
 use crate::oracle::{PairExecutor, Trial};
