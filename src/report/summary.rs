@@ -212,6 +212,14 @@ pub fn meaning(report: &Report) -> Option<String> {
             "Mutants and lines counted only in code that changed. Without --since, it is the whole gate."
         }
         (Verdict::Pass, Command::Check, _) => {
+            let mut languages = report.pairs.iter().map(|pair| pair.untranslated);
+            if let Some(Some(language)) = languages.next()
+                && languages.all(|it| it.is_some())
+            {
+                return Some(format!(
+                    "This is evidence and no proof. `twinfuzz prove` does not translate {language}."
+                ));
+            }
             "A proof is worth attempting. Nothing is proved yet: `twinfuzz prove` tries."
         }
         (Verdict::Pass, Command::Prove | Command::Model, _) => {

@@ -291,3 +291,69 @@ fn checks_of_the_room_for_a_result_are_no_gap_in_either_role() {
         project.run(&format!("check {sides} {SEARCH}")).exits(0);
     }
 }
+
+#[test]
+fn what_no_outcome_shows_is_a_gap_until_glue_shows_it() {
+    let upstream = r#"#include <errno.h>
+int last_seen, calls;
+int parse(uint8_t n, int *out) { if (n < 2) { errno = n ? ERANGE : EINVAL; return -1; } *out = n; return 0; }
+int glue(uint8_t n, int *out) { errno = 0; parse(n, out); return errno; }
+int lone(uint8_t n, int *out) { if (n < 2) { errno = EINVAL; return -1; } *out = n; return 0; }
+int note(uint8_t n) { last_seen = n; return n; }
+int noted(uint8_t n) { note(n); return last_seen; }
+int level(int mode) { return (mode == 1) + (mode == 2); }
+int flag(int mode) { return mode != 0; }
+"#;
+    let port = "
+def parse(n: int) -> int:
+    if n < 2: raise ValueError
+    return n
+def glue(n: int) -> int:
+    if n < 2: raise (OverflowError if n else ValueError)
+    return n
+def lone(n: int) -> int: return parse(n)
+def note(n: int) -> int: return n
+def noted(n: int) -> int: return n
+def level(mode: bool) -> int: return int(mode)
+def flag(mode: bool) -> int: return int(mode)
+";
+    let Some(project) = project(&[("a.c", upstream), ("a.py", port)]) else {
+        return;
+    };
+    let report = project
+        .report("check a.c a.py --runs 300 --seed 1 --jobs 1")
+        .exits(3);
+    for (name, expected) in [
+        ("parse", json!(["uncompared:parse:errno"])),
+        ("glue", json!([])),
+        ("lone", json!([])),
+        ("note", json!(["uncompared:note:changed.last_seen"])),
+        ("noted", json!([])),
+        ("level", json!(["narrowed:level:mode"])),
+        ("flag", json!([])),
+    ] {
+        let gaps = member(&report, name)["gaps"].as_array().unwrap().iter();
+        assert_eq!(Value::from_iter(gaps.map(|it| it["id"].clone())), expected);
+    }
+}
+
+#[test]
+fn between_c_sides_a_pointer_that_is_tested_for_null_is_sometimes_null() {
+    let old = "int same(const char *s) { if (!s) return -1; return *s; }\n\
+        int other(const char *s) { return s == NULL ? -1 : *s; }\n\
+        int dropped(uint8_t n, int *out) { if (out) *out = n; return n; }\n\
+        int asserted(const char *s) { assert(s != NULL); return *s; }\n";
+    let new = "int same(const char *s) { return s ? *s : -1; }\n\
+        int other(const char *s) { return s == NULL ? 0 : *s; }\n\
+        int dropped(uint8_t n, int *out) { *out = n; return n; }\n\
+        int asserted(const char *s) { return *s; }\n";
+    let Some(project) = project(&[("old.c", old), ("new.c", new)]) else {
+        return;
+    };
+    let report = project.report("check old.c new.c --runs 300 --seed 1 --jobs 1");
+    assert_eq!(
+        report.of_pairs("verdict"),
+        json!(["pass", "differ", "weak", "pass"])
+    );
+    assert_eq!(member(&report, "dropped")["gaps"][0]["kind"], "missing");
+}

@@ -113,6 +113,7 @@ export const big = (a: boolean) => 1n;
 export const order = (a: boolean) => new Map([[1, 1], [2, 2]]);
 export const waits = async (a: boolean) => a;
 export function error(a: boolean) { throw new RangeError("no"); }
+export const match = (a: boolean) => /b/.exec("ab");
 "#;
     let new = r#"
 export const sameFields = (a) => ({ x: 1 });
@@ -123,11 +124,12 @@ export const big = (a) => 1;
 export const order = (a) => new Map([[2, 2], [1, 1]]);
 export const waits = (a) => a;
 export function error(a) { throw new Error("no"); }
+export const match = (a) => ["b"];
 "#;
     let Some(project) = project(&[("old.ts", old), ("new.mjs", new)]) else {
         return;
     };
-    assert_verdicts_follow_names(&project.report(&format!("fuzz old.ts new.mjs {SEARCH}")), 8);
+    assert_verdicts_follow_names(&project.report(&format!("fuzz old.ts new.mjs {SEARCH}")), 9);
 }
 
 #[test]
@@ -335,4 +337,83 @@ fn errors_say_what_to_mend() {
         .exits(2)
         .says("Install Node 20");
     project.shell(&with_path("old")).exits(2).says("v18.1.0");
+}
+
+#[test]
+fn null_overloads_private_state_and_error_codes_are_compared_or_gaps() {
+    let upstream = r##"
+export const alike = (s?: string | null) => s ?? "-";
+export const unlike = (s?: string | null) => s === undefined;
+export const field = (o: { name?: string | null }) => o.name === undefined;
+export function loose(x: string): string;
+export function loose(x: number): string;
+export function loose(x: any) { return String(x); }
+class Sealed {
+  #size: number;
+  constructor(public name: string) { this.#size = name.length; }
+  size() { return this.#size; }
+}
+class Open {
+  constructor(private text: string) {}
+  get name() { return this.text; }
+}
+export const sealed = (s: string): Sealed => new Sealed(s);
+export const opened = (s: string): Open => new Open(s);
+export function coded(a: boolean) { throw Object.assign(new Error("no"), { code: a ? "BUSY" : "GONE" }); }
+const KNOWN = { a: 1 };
+export const known = (key: string) => key in KNOWN;
+"##;
+    let port = r#"
+from dataclasses import dataclass
+from typing import Optional
+
+@dataclass
+class _Named:
+    name: Optional[str]
+
+def alike(s: Optional[str] = None) -> str: return "-" if s is None else s
+def unlike(s: Optional[str] = None) -> bool: return s is None
+def field(o: _Named) -> bool: return o.name is None
+def loose(x: str) -> str: return x
+def sealed(s: str): return _Named(s)
+def opened(s: str): return _Named(s)
+def coded(a: bool): raise ValueError
+def known(key: str) -> bool: return key == "a"
+"#;
+    let Some(project) = project(&[("up.ts", upstream), ("port.py", port)]) else {
+        return;
+    };
+    let report = project.report(&format!("check up.ts port.py {SEARCH}"));
+    for (name, gap) in [
+        ("unlike", "uncompared:unlike:null"),
+        ("field", "uncompared:field:null"),
+        ("loose", "missing:loose:x.number"),
+        ("sealed", "uncompared:sealed:returned:Sealed"),
+        ("coded", "uncompared:coded:errors"),
+    ] {
+        let gaps = &pair(&report, name)["gaps"];
+        assert!(gaps.to_string().contains(gap), "{name}: {gaps:#}");
+    }
+    assert_eq!(pair(&report, "alike")["verdict"], "pass");
+    assert_eq!(pair(&report, "opened")["gaps"], json!([]));
+    assert_eq!(pair(&report, "known")["verdict"], "differ");
+}
+
+#[test]
+fn no_proof_or_solver_is_advised_for_a_language_that_is_not_translated() {
+    let code = "export const f = (s?: string | null) => s === null;";
+    let Some(project) = project(&[
+        ("a.ts", code),
+        ("b.ts", code),
+        ("a.py", "def f(a: bool): return a"),
+    ]) else {
+        return;
+    };
+    project.write("c.ts", "export const f = (a: boolean) => a;");
+    project
+        .run(&format!("check a.py:f c.ts:f {SEARCH}"))
+        .exits(0)
+        .says("`twinfuzz prove` does not translate JavaScript");
+    let run = project.run(&format!("prove a.ts:f b.ts:f --solver none {SEARCH}"));
+    assert!(!run.exits(3).text().contains("z3-solver"));
 }

@@ -1,6 +1,6 @@
 //! Builds the sides of a request: reads the program, binds each function, rewrites and compiles.
 
-use crate::binding::Binding;
+use crate::binding::{Binding, unseen};
 use crate::flags::{Project, is_header};
 use crate::library::Library;
 use crate::program::{self, Definition, Program, Reach};
@@ -129,12 +129,15 @@ pub fn sides(request: &BuildRequest, context: &BuildContext) -> Result<Vec<Resul
         let binding = binding?;
         let function = binding.function.node.name.clone();
         let inventory = inventory.clone();
+        let reached = program.reach(std::slice::from_ref(&function)).definitions;
+        let has_partner = request.conventions.partners.contains_key(&function);
+        let mut signature =
+            Signature::from_description(&binding.description()).map_err(Error::Bug)?;
+        signature.unseen = unseen::of(&binding, &reached, has_partner);
         Ok(Side {
             language: target.language,
-            signature: Some(
-                Signature::from_description(&binding.description()).map_err(Error::Bug)?,
-            ),
-            constants: constants::mine(&program.reach(std::slice::from_ref(&function)).definitions),
+            signature: Some(signature),
+            constants: constants::mine(&reached),
             execution: Execution::Hosted {
                 side: Hosted::Sanitized {
                     library: path.clone(),

@@ -53,6 +53,8 @@ export class Decoder {
   constructs = true;
   /** Whether code without types wants a `Map`, rather than an object, for a map with text keys. */
   wantsMaps = false;
+  /** Whether none is `null` where the type allows `undefined` too. */
+  prefersNull = false;
 
   /**
    * @param {import("./bytes.mjs").Reader} reader
@@ -72,7 +74,7 @@ export class Decoder {
     const { reader } = this;
     let shape = resolved(declared, this.types);
     const tag = reader.byte();
-    if (tag === Tag.Null) return shape.none === "null" ? null : undefined;
+    if (tag === Tag.Null) return shape.none === "null" || (shape.takes_null && this.prefersNull) ? null : undefined;
     if (shape.kind === "option") shape = resolved(shape.item, this.types);
     switch (tag) {
       case Tag.False:

@@ -123,6 +123,16 @@ export class Encoder {
     if (this.facets) this.#facet("keys", path, names.filter(isThere).sort());
   }
 
+  /**
+   * A list has no place for what it holds beside its items, such as the `index` of a match.
+   * @type {(list: any, names: string[], path: string) => void}
+   */
+  #propertyFacets(list, names, path) {
+    if (!this.facets) return;
+    const isScalar = (name) => ["bigint", "boolean", "number", "string"].includes(typeof list[name]);
+    for (const name of names.filter(isScalar).sort()) this.#facet("property", path, [name, list[name]]);
+  }
+
   /** @param {number} coming */
   #checkSize(coming) {
     if (this.out.length + coming - this.start > MOST_BYTES) throw new Halt(Ending.TooLarge, "it is too large");
@@ -177,7 +187,10 @@ export class Encoder {
 
   /** @type {(value: any, shape: Shape, path: string) => void} */
   #object(value, shape, path) {
-    if (Array.isArray(value)) return this.#items(Tag.List, value, shape, path);
+    if (Array.isArray(value)) {
+      if (this.facets) this.#propertyFacets(value, Object.keys(value).slice(value.length), path);
+      return this.#items(Tag.List, value, shape, path);
+    }
     if (this.ownClass && value instanceof this.ownClass) return this.#named(Tag.UnitVariant, OWN_OBJECT);
     if (isPlain(value) && !(Symbol.iterator in value)) {
       const names = Object.keys(value);
@@ -250,8 +263,14 @@ export class Encoder {
     const name = value.constructor?.name ?? "";
     const { hidden, getters } = this.#classOf(value);
     const isPublic = (field) => !field.startsWith("_") && !hidden.includes(field);
-    if (Symbol.iterator in value) return this.#items(Tag.List, this.#drained(value), shape, path);
-    const names = [...Object.keys(value), ...getters].filter((it) => isPublic(it) && typeof value[it] !== "function");
+    const isData = (field) => isPublic(field) && typeof value[field] !== "function";
+    if (Symbol.iterator in value) {
+      if (this.facets && !ArrayBuffer.isView(value)) {
+        this.#propertyFacets(value, Object.keys(value).filter(isPublic), path);
+      }
+      return this.#items(Tag.List, this.#drained(value), shape, path);
+    }
+    const names = [...Object.keys(value), ...getters].filter(isData);
     if (names.length > 0 || value instanceof Error) {
       this.#keysFacet(value, names, path);
       return this.#record(value, name, names, shape, path);

@@ -17,7 +17,7 @@ import { describe, findTarget, publicCallables } from "./targets.mjs";
 
 const REQUESTS = 3;
 const ANSWERS = 4;
-const Flag = Object.freeze({ Trace: 1, Probe: 2, Facets: 4, Fresh: 8, AtOnce: 16 });
+const Flag = Object.freeze({ Trace: 1, Probe: 2, Facets: 4, Fresh: 8, AtOnce: 16, OtherNull: 32 });
 /** How long answers may be held back, in milliseconds. */
 const LONGEST_HOLD = 5;
 /** A mutant's loading may pass this many times the probes of the real code's, and some more. */
@@ -165,6 +165,7 @@ async function serve(targetPath) {
       const outcome = out.openBlob();
       runtime.tracing = (flags & Flag.Trace) !== 0;
       caller.wantsFacets = (flags & Flag.Facets) !== 0;
+      caller.decoder.prefersNull = (flags & Flag.OtherNull) !== 0;
       counters.beginCall(fuel);
       const waiting = target instanceof Halt ? caller.halted(target) : caller.run(target, watch, requests.end);
       if (waiting) await waiting;

@@ -17,9 +17,11 @@ use twinfuzz_base::error::{Error, Result, suggestion};
 use twinfuzz_base::files::write;
 use twinfuzz_side::process::{Protocol, Server};
 use twinfuzz_side::{BuildContext, BuildRequest, Execution, Inventory, Location, Opaque, Side};
-use twinfuzz_value::Signature;
+use twinfuzz_value::{Signature, Value};
 
 const MOST_CONSTANTS: usize = 2000;
+/// Every plain object seems to have these, which code that uses one as a map often forgets.
+const INHERITED_KEYS: [&str; 2] = ["constructor", "__proto__"];
 
 pub struct Build<'b, 'a> {
     request: &'b BuildRequest,
@@ -236,9 +238,12 @@ impl<'b, 'a> Build<'b, 'a> {
         let in_scope = self.project.files.iter().filter(|file| file.is_in_scope);
         let scope = in_scope.map(|file| file.package.clone().unwrap_or_else(|| file.shown(root)));
         let mut seen = HashSet::new();
-        let constants = mentions
+        let inherited = INHERITED_KEYS.map(|key| Value::Text(key.into()));
+        let inherited = inherited
             .iter()
-            .flat_map(|it| &it.constants)
+            .filter(|_| mentions.iter().any(|it| it.looks_up_keys));
+        let constants = inherited
+            .chain(mentions.iter().flat_map(|it| &it.constants))
             .filter(|it| seen.insert(*it));
         let patterns = BTreeSet::from_iter(mentions.iter().flat_map(|it| it.patterns.clone()));
         let mut inventory = inventory;

@@ -40,6 +40,10 @@ struct DescribedSignature {
     #[serde(default)]
     untried: Vec<(String, String)>,
     #[serde(default)]
+    unseen: Vec<crate::Unseen>,
+    #[serde(default)]
+    takes_two_nulls: bool,
+    #[serde(default)]
     derived_properties: Vec<(String, String)>,
     #[serde(default)]
     declarations: Vec<TypeDeclaration>,
@@ -210,6 +214,8 @@ impl Signature {
             counted_enum_values: values_of(&described.counted_enum_values)?,
             field_defaults: field_defaults.collect(),
             untried: class_members(described.untried),
+            unseen: described.unseen,
+            takes_two_nulls: described.takes_two_nulls,
             derived_properties: class_members(described.derived_properties),
         })
     }

@@ -44,5 +44,5 @@ pub use shape::{
     BYTE, EnumShape, FloatRange, IntRange, Length, Pattern, Shape, TextRule, VariantShape,
     elements_of,
 };
-pub use signature::{ClassMember, Maker, MakerKind, Parameter, Signature, TypeDeclaration};
+pub use signature::{ClassMember, Maker, MakerKind, Parameter, Signature, TypeDeclaration, Unseen};
 pub use simplicity::char_rank;

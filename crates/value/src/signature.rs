@@ -30,6 +30,10 @@ pub struct Signature {
     /// What a parameter's class accepts, and no input gives it: a field of an unsupported type,
     /// `*args`, a subclass.
     pub untried: Vec<ClassMember>,
+    /// What its code does that no input or outcome of a call can show.
+    pub unseen: Vec<Unseen>,
+    /// Whether a parameter, or a part of one, takes two values that both stand for null.
+    pub takes_two_nulls: bool,
     /// The properties that are computed from what the other attributes of their class show.
     pub derived_properties: Vec<ClassMember>,
     /// The user's own types that its parameters and its result lead to.
@@ -38,6 +42,18 @@ pub struct Signature {
     pub class: Option<ClassSignature>,
     /// The major and minor version of Unicode in its language's standard library.
     pub unicode_version: Option<(u8, u8)>,
+}
+
+/// Something that only reading a function's code shows, such as that it sets `errno`. In upstream
+/// it is a gap.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Unseen {
+    /// What the gap's id calls it.
+    pub subject: String,
+    pub message: String,
+    /// Whether it is for inputs that the other side's type cannot hold.
+    #[serde(default)]
+    pub is_narrowed: bool,
 }
 
 /// What the definition of a record or an enum tells its users, and no call shows.

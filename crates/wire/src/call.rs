@@ -23,7 +23,8 @@ pub struct Call {
     /// as its type.
     pub facets: bool,
     /// Whether to return, in place of the result, what the call changed. Only a language with the
-    /// quirk `can_inspect` is asked to.
+    /// quirk `can_inspect` is asked to. A side whose signature `takes_two_nulls` is asked too, but
+    /// gives its usual outcome, for the null that it does not usually pass.
     pub inspect: bool,
 }
 

@@ -7,6 +7,7 @@ mod description;
 pub mod form;
 mod names;
 mod parameters;
+pub mod unseen;
 
 use crate::ast::{Flag, Node};
 use crate::program::Definition;
@@ -105,11 +106,18 @@ impl<'a> Binding<'a> {
             let hint = partner
                 .and_then(|it| it.parameters.get(at))
                 .map(|it| &it.shape);
+            let mut form = argument(&mut forms, group, hint).ok_or_else(|| unfit(group))?;
+            // Without a partner to say so, the code tells which pointers may be null.
+            let mut parameter = function.node.children("ParmVarDecl").nth(group.at);
+            parameter = parameter.filter(|_| partner.is_none() && group.target().is_some());
+            if parameter.is_some_and(|it| unseen::tests_for_null(function.node, it)) {
+                form = Form::Nullable(form.into());
+            }
             let field = Field {
                 name: group.name.clone(),
                 member: member(group.at),
                 is_bit_field: false,
-                form: argument(&mut forms, group, hint).ok_or_else(|| unfit(group))?,
+                form,
             };
             arguments.push(Argument {
                 field,

@@ -67,4 +67,5 @@ pub(super) struct Description {
     pub deviations: Vec<String>,
     /// Upstream's errors that `[compare] errors` lists.
     pub listed_errors: Vec<String>,
+    pub untranslated: Option<&'static str>,
 }

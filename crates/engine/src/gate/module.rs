@@ -97,8 +97,12 @@ impl Module<'_> {
         if !self.request.command.mutates() && !proves {
             return None;
         }
-        let found = match self.solver.find(all.first()?.pair, &self.context.control) {
-            Ok(None) if proves => Err(proving::no_solver()),
+        let pair = all.first()?.pair;
+        let found = match self.solver.find(pair, &self.context.control) {
+            // No solver would help with a language that is not translated, as the proof will say.
+            Ok(None) if proves && proving::untranslated(pair).is_none() => {
+                Err(proving::no_solver())
+            }
             found => found,
         };
         found.unwrap_or_else(|error| {

@@ -3,8 +3,15 @@
 use super::Command;
 use super::facts::Facts;
 use crate::gap::GapKind;
+use crate::pair::Pair;
 use crate::proof::{Proof, ProofStatus};
 use twinfuzz_base::error::Error;
+
+/// The language of the first side that no solver can be asked about.
+pub(super) fn untranslated(pair: &Pair) -> Option<&'static str> {
+    let mut languages = pair.sides().map(|side| side.language);
+    Some(languages.find(|it| it.frontend.lowering().is_none())?.name)
+}
 
 pub(super) fn no_solver() -> Error {
     Error::Toolchain(

@@ -74,6 +74,9 @@ pub struct PairReport {
     /// The error is twinfuzz's own.
     #[serde(skip)]
     pub bug: bool,
+    /// The language of a side that `prove` does not translate.
+    #[serde(skip)]
+    pub untranslated: Option<&'static str>,
     /// The two targets, as the user wrote them.
     pub upstream: String,
     pub port: Option<String>,

@@ -392,6 +392,7 @@ fn describe(pair: &Pair, root: &Path) -> Description {
     }
     Description {
         domain: pair.domain_in_words(),
+        untranslated: super::proving::untranslated(pair),
         scope: Scope {
             upstream: pair.upstream.scope.clone(),
             port: pair.port.iter().flat_map(|it| it.scope.clone()).collect(),

@@ -216,6 +216,7 @@ fn figures(facts: &mut Facts, command: Command, mutation: Option<&MutationResult
         arguments: identity.arguments.clone(),
         seed: identity.seed,
         waivers_file: identity.waivers_file.clone(),
+        untranslated: description.untranslated,
         domain: description.domain,
         scope: description.scope,
         sources: description.sources,

@@ -91,6 +91,8 @@ pub fn describe_class(
     members.retain(|it| !it.key.starts_with('_') && !hidden.contains(&it.key));
     // Where callers cannot construct it, its static methods do.
     members.insert(if is_closed { members.len() } else { 0 }, constructor);
+    let takes_two_nulls = |it| reader.signature(it)["takes_two_nulls"] == true;
+    description["takes_two_nulls"] = members.iter().any(takes_two_nulls).into();
     let members = Vec::from_iter(members.iter().map(|it| reader.member(it, is_closed)));
     description["class"] = json!({"name": class.name, "members": members});
     description

@@ -1,6 +1,7 @@
 //! Describes the signature of one function, method or constructor.
 
 use super::constants::constant;
+use super::hidden::hidden_state;
 use super::lookup::{Declared, Lookup};
 use super::makers::makers_of;
 use super::reader::{Scope, TypeReader, without_default};
@@ -16,6 +17,7 @@ use oxc_span::GetSpan;
 use serde_json::{Value as Json, json};
 use std::collections::BTreeSet;
 use std::path::Path;
+use twinfuzz_value::Unseen;
 
 /// Code without types that uses one of these on a parameter wants a `Map` there.
 const MAP_MEMBERS: [&str; 7] = ["entries", "forEach", "get", "has", "keys", "size", "values"];
@@ -179,6 +181,35 @@ impl<'a> Describer<'_, 'a> {
         }
     }
 
+    /// The signatures without a body that stand before a top-level function.
+    fn overloads(&self, subject: &Subject<'_, 'a>) -> Vec<&'a Function<'a>> {
+        let found = Lookup::new(self.sources).local(&subject.scope.file, subject.name);
+        let declarations = found.into_iter().flat_map(|(_, declared)| declared);
+        let functions = declarations.filter_map(|declared| match declared {
+            Declared::Function(function) => Some(function),
+            _ => None,
+        });
+        let (bodies, overloads): (Vec<_>, Vec<_>) = functions.partition(|it| it.body.is_some());
+        let span = subject.routine.map(|it| it.parameters.span);
+        let is_its_own = bodies.iter().any(|it| Some(it.params.span) == span);
+        if is_its_own { overloads } else { Vec::new() }
+    }
+
+    /// The private state that an outcome leaves out of the objects in the declared result.
+    fn hidden_in_result(&self, subject: &Subject<'_, 'a>) -> Vec<Unseen> {
+        let mut reader = TypeReader::new(self.sources);
+        if let Some(result) = subject.result {
+            reader.read(awaited(result), &subject.scope);
+        }
+        // Later calls of a sequence show the state of the target's own class.
+        let mut classes = reader.classes;
+        classes.retain(|(class, _)| class.name().as_deref() != subject.class);
+        let hidden = classes
+            .iter()
+            .map(|(class, text)| hidden_state(class, text));
+        hidden.flatten().collect()
+    }
+
     pub(super) fn signature(
         &self,
         mut subject: Subject<'_, 'a>,
@@ -189,6 +220,7 @@ impl<'a> Describer<'_, 'a> {
         let scope = &subject.scope;
         let declared = routine.and_then(|it| Self::declared_type(reader, it.declared?, scope));
         let written = routine.iter().flat_map(|it| &it.parameters.items);
+        let overloads = self.overloads(&subject);
         let mut types = Vec::new();
         for (at, parameter) in written.clone().enumerate() {
             let contextual = declared
@@ -198,7 +230,13 @@ impl<'a> Describer<'_, 'a> {
             let (parameter, scope) = contextual
                 .filter(|_| !is_annotated)
                 .unwrap_or((parameter, scope));
-            types.push(reader.parameter(parameter, scope));
+            types.push(match reader.parameter(parameter, scope) {
+                // Callers see the overloads, and not the loose type of the code behind them.
+                of if reader.table.members(&of).contains(&Type::Any) && !overloads.is_empty() => {
+                    overloaded_parameter(reader, &overloads, at, scope)
+                }
+                of => of,
+            });
         }
         let result = match (subject.result, &declared) {
             (Some(result), _) => reader.read(awaited(result), scope),
@@ -240,6 +278,7 @@ impl<'a> Describer<'_, 'a> {
             parameters.push(described);
         }
         let untried = writer.untried.clone();
+        let takes_two_nulls = writer.has_two_nulls;
         let enum_values = |is_written: bool| {
             let members = reader.enum_members.iter();
             Vec::from_iter(
@@ -257,12 +296,34 @@ impl<'a> Describer<'_, 'a> {
             "returns_object": is_own_object(&result),
             "types": writer.types,
             "untried": untried,
+            "takes_two_nulls": takes_two_nulls,
+            "unseen": self.hidden_in_result(&subject),
             "errors": subject.errors,
             "members": Vec::from_iter(reader.enum_members.iter().map(|(it, _)| variant_of(it))),
             "enum_values": enum_values(true),
             "counted_enum_values": enum_values(false),
         })
     }
+}
+
+/// What any of a function's overloads takes at a position.
+fn overloaded_parameter<'a>(
+    reader: &mut TypeReader<'_, 'a>,
+    overloads: &[&'a Function<'a>],
+    at: usize,
+    scope: &Scope<'a>,
+) -> Type {
+    let mut types = Vec::new();
+    for overload in overloads {
+        let mut scope = scope.clone();
+        reader.bind(&mut scope, overload.type_parameters.as_deref(), &[]);
+        types.push(match overload.params.items.get(at) {
+            Some(parameter) => reader.parameter(parameter, &scope),
+            None if overload.params.rest.is_some() => Type::Any,
+            None => Type::Undefined,
+        });
+    }
+    Type::Union(types)
 }
 
 /// All of a parameter's description that does not depend on its type.

@@ -7,6 +7,7 @@
 mod classes;
 mod constants;
 mod functions;
+mod hidden;
 mod lookup;
 mod makers;
 mod operators;

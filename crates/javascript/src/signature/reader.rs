@@ -36,6 +36,8 @@ pub struct TypeReader<'s, 'a> {
     pub table: Table,
     /// Each unit variant of the enums that were read, and whether the source gives its value.
     pub enum_members: Vec<(Literal, bool)>,
+    /// The classes that were read, each with the text of its file.
+    pub classes: Vec<(&'a Class<'a>, &'a str)>,
     /// The key of each declaration, by its file, name and type arguments.
     keys: BTreeMap<String, String>,
     depth: usize,
@@ -68,6 +70,7 @@ impl<'s, 'a> TypeReader<'s, 'a> {
             sources,
             table: Table::default(),
             enum_members: Vec::new(),
+            classes: Vec::new(),
             keys: BTreeMap::new(),
             depth: 0,
         }
@@ -311,6 +314,7 @@ impl<'s, 'a> TypeReader<'s, 'a> {
             Declared::Enum(declaration) => self.enumeration(declaration),
             Declared::Class(class) if !class.r#abstract && !class.declare => {
                 self.bind(scope, class.type_parameters.as_deref(), arguments);
+                self.classes.push((class, scope.file.text));
                 self.instance(class, scope)
             }
             _ => None,

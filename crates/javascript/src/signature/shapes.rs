@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | `class` | an integer, list, map or record | what makes it, such as `BigInt` or `Map` |
 //! | `none` | an option | whether none is `null`, `undefined` or an `absent` field |
+//! | `takes_null` | an option | whether `null` is allowed, whatever `none` is |
 //! | `value`, `is_member` | a variant | the literal or tag, and whether that is an enum's member |
 //! | `tag`, `whole` | a variant | the field that holds the tag, and the shape of the whole object |
 
@@ -54,6 +55,8 @@ pub struct ShapeWriter<'t> {
     pub types: BTreeMap<String, Json>,
     /// The optional fields that no input gives, each with its type's name.
     pub untried: Vec<(String, String)>,
+    /// Whether it has written a type that allows both `null` and `undefined`.
+    pub has_two_nulls: bool,
 }
 
 impl<'t> ShapeWriter<'t> {
@@ -63,6 +66,7 @@ impl<'t> ShapeWriter<'t> {
             index_of,
             types: BTreeMap::new(),
             untried: Vec::new(),
+            has_two_nulls: false,
         }
     }
 
@@ -156,6 +160,8 @@ impl<'t> ShapeWriter<'t> {
             .into_iter()
             .find(|(it, _)| members.contains(it))
             .map(|(_, word)| word);
+        let takes_null = members.contains(&Type::Null);
+        self.has_two_nulls |= takes_null && members.contains(&Type::Undefined);
         members.retain(|it| !matches!(it, Type::Null | Type::Undefined));
         let flags = [true, false].map(|flag| Type::Literal(Literal::of(flag.into())));
         if flags.iter().all(|it| members.contains(it)) {
@@ -179,13 +185,17 @@ impl<'t> ShapeWriter<'t> {
         };
         let shape = match &members[..] {
             _ if members.contains(&Type::Any) => return json!({"kind": "any"}),
-            [] if none.is_some() => return json!({"kind": "unit", "none": none}),
+            [] if none.is_some() => {
+                return json!({"kind": "unit", "none": none, "takes_null": takes_null});
+            }
             [] => json!({"kind": "unsupported", "name": "never"}),
             [only] if !matches!(only, Type::Literal(_)) => self.shape_named(only, name),
             _ => json!({"kind": "enum", "name": inner_name, "variants": self.variants(&members)}),
         };
         match none {
-            Some(none) => json!({"kind": "option", "item": shape, "none": none}),
+            Some(none) => {
+                json!({"kind": "option", "item": shape, "none": none, "takes_null": takes_null})
+            }
             None => shape,
         }
     }

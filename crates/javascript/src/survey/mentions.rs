@@ -30,6 +30,8 @@ pub struct Mentions {
     pub errors: BTreeSet<String>,
     pub constants: Vec<Value>,
     pub patterns: Vec<String>,
+    /// Whether it has `object[key]` or `key in object`.
+    pub looks_up_keys: bool,
     /// Whether the code of inner functions counts.
     is_deep: bool,
 }
@@ -145,6 +147,16 @@ impl<'a> Visit<'a> for Mentions {
         self.members
             .insert((object.into(), it.property.name.into()));
         self.visit_expression(&it.object);
+    }
+
+    fn visit_computed_member_expression(&mut self, it: &ComputedMemberExpression<'a>) {
+        self.looks_up_keys |= !it.expression.is_literal();
+        walk::walk_computed_member_expression(self, it);
+    }
+
+    fn visit_binary_expression(&mut self, it: &BinaryExpression<'a>) {
+        self.looks_up_keys |= it.operator == BinaryOperator::In;
+        walk::walk_binary_expression(self, it);
     }
 
     fn visit_binding_property(&mut self, it: &BindingProperty<'a>) {

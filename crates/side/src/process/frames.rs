@@ -29,6 +29,8 @@ const FACETS: u32 = 4;
 pub const FRESH: u32 = 8;
 /// The driver is to write this answer before it begins the next call.
 pub const AT_ONCE: u32 = 16;
+/// Where a type has two nulls, the driver is to pass the other one.
+const OTHER_NULL: u32 = 32;
 
 /// The bytes of a request before its input.
 const HEADER_BYTES: usize = 24;
@@ -37,7 +39,11 @@ pub fn put_request(input: &[u8], call: &Call, flags: u32, out: &mut Vec<u8>) {
     let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
     out.put_u32((HEADER_BYTES + input.len()) as u32);
     out.put_u32(
-        flags | flag(call.trace, TRACE) | flag(call.probe, PROBE) | flag(call.facets, FACETS),
+        flags
+            | flag(call.trace, TRACE)
+            | flag(call.probe, PROBE)
+            | flag(call.facets, FACETS)
+            | flag(call.inspect, OTHER_NULL),
     );
     out.put_u32(call.mutant);
     out.put_raw(&call.fuel.to_le_bytes());

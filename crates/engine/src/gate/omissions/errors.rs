@@ -35,6 +35,20 @@ struct Case<'a> {
     words: [FxHashSet<String>; 2],
 }
 
+impl<'a> Case<'a> {
+    /// The field `code`, if it is text. JavaScript's callers tell errors of one class apart by it.
+    /// One that the input has is data.
+    fn text_code(&self, side: usize) -> Option<&'a Value> {
+        let Some(Value::Record(record)) = &self.errors[side].value else {
+            return None;
+        };
+        let (_, code) = record.fields().find(|(name, _)| *name == "code")?;
+        let is_code =
+            matches!(code, Value::Text(text) if !self.quoted.contains(&text.to_lowercase()));
+        is_code.then_some(code)
+    }
+}
+
 pub(super) fn find(pair: &Pair, samples: &[Sample], upstream_source: &str, found: &mut Omissions) {
     let cases = cases(samples);
     if cases.len() < 2 {
@@ -100,6 +114,7 @@ fn cases(samples: &[Sample]) -> Vec<Case<'_>> {
                 case.parts[side].names.clone(),
                 case.parts[side].fields.clone(),
                 own,
+                case.text_code(side),
             )
         });
         if seen.insert(key) && cases.len() < MOST_CASES {
@@ -178,6 +193,7 @@ impl UpstreamErrors<'_> {
         }
         let mut fields = ours.fields.iter().zip(&theirs.fields).enumerate();
         fields.any(|(at, (x, y))| x != y && self.is_code(&ours.names, at))
+            || self.differ_in_text_code([a, b])
             || (ours.names.is_empty()
                 && self.differ_in_prose([&a.words[UPSTREAM], &b.words[UPSTREAM]], [a, b]))
     }
@@ -188,6 +204,18 @@ impl UpstreamErrors<'_> {
             .names
             .iter()
             .any(|name| listed.iter().any(|(known, _)| same_name(known, name)))
+    }
+
+    /// Whether upstream's source has the two codes, and the port has no two of its own.
+    fn differ_in_text_code(&self, [a, b]: [&Case<'_>; 2]) -> bool {
+        let upstream = &self.pair.upstream;
+        let codes = [a, b].map(|case| case.text_code(UPSTREAM));
+        let is_written =
+            |code: Option<&Value>| code.is_some_and(|it| upstream.constants.contains(it));
+        upstream.language.quirks.has_plain_objects
+            && codes[0] != codes[1]
+            && codes.into_iter().all(is_written)
+            && a.text_code(PORT) == b.text_code(PORT)
     }
 
     fn differ_in_prose(&self, messages: [&FxHashSet<String>; 2], cases: [&Case<'_>; 2]) -> bool {

@@ -9,6 +9,7 @@ mod errors;
 mod inspection;
 mod limits;
 mod messages;
+mod nulls;
 mod objects;
 mod promises;
 mod refusals;
@@ -122,6 +123,7 @@ pub(super) fn find(
         state::find(pair, &samples, &inspections, &mut found);
         promises::find(&samples, &inspections, &mut found);
     }
+    nulls::find(pair, executor, &samples, &mut found)?;
     thresholds::find(pair, executor, &samples, &mut found)?;
     limits::find(pair, executor, &samples, upstream_source, &mut found)?;
     refusals::find(pair, executor, refused, fresh, &mut found)?;

@@ -25,7 +25,7 @@ pub mod wording;
 
 pub use side::{PORT, TypedSide, UPSTREAM};
 
-use crate::gap::{Gap, Partial};
+use crate::gap::{Gap, GapKind, Partial};
 use crate::pair::manifest::InputRule;
 use crate::pair::settings::Segment;
 use crate::pair::untyped::FoundType;
@@ -33,7 +33,7 @@ use exclusions::{Excluded, Exclusion};
 use intersection::{Intersection, MeetResult, StandIns};
 use std::sync::Arc;
 use twinfuzz_base::error::{Error, Result, suggestion};
-use twinfuzz_value::{Parameter, RecordType, Shape, same_name};
+use twinfuzz_value::{Parameter, RecordType, Shape, Unseen, same_name};
 use twinfuzz_wire::MAX_BYTES;
 
 /// Two supersets of the domain, by which later stages tell who ruled an input out. An input that is
@@ -72,6 +72,15 @@ pub(super) struct DomainBuilder<'a> {
     pub type_of_untyped: &'a dyn Fn(&str, Option<&Parameter>) -> Result<FoundType>,
 }
 
+fn gap_for_unseen(unseen: &Unseen) -> Gap {
+    let kind = if unseen.is_narrowed {
+        GapKind::Narrowed
+    } else {
+        GapKind::Uncompared
+    };
+    Gap::omission(kind, &unseen.subject, &unseen.message)
+}
+
 impl DomainBuilder<'_> {
     pub fn build(&self) -> Result<Partial<Domain>> {
         let may_omit = |name: &str| !(self.is_read)(name);
@@ -101,6 +110,9 @@ impl DomainBuilder<'_> {
 
         let mut gaps = self.gaps(&both.exclusions);
         gaps.extend(inferred.gaps);
+        if let [upstream, _] = self.sides {
+            gaps.extend(upstream.signature.unseen.iter().map(gap_for_unseen));
+        }
         let wider = WiderDomains {
             upstream_accepts,
             wanted,
