@@ -181,10 +181,18 @@ fn a_quotient_is_brought_within_a_rounding_error_of_a_round_number() {
 }
 
 #[test]
-fn a_limit_is_raised_with_the_length_that_it_bounds() {
-    let [upstream, port] = ["[:7000]", ""].map(|cut| format!("return len(text[:abs(limit)]{cut})"));
-    let project = python_pair("text: str, limit: int", &upstream, &port);
-    assert_first(&project, |input| text(&input["text"]).len() == 7001);
+fn a_limit_is_raised_with_the_lengths_that_it_bounds() {
+    let condition = "len((a + b)[: abs(room)][:2300]) == 2300 and a[1150:] and b[1150:]";
+    assert_meets("a: str, b: str, room: int", condition, |input| {
+        int(&input["room"]).abs() >= 2300
+    });
+}
+
+#[test]
+fn an_offset_is_raised_to_the_end_of_a_long_text() {
+    let [upstream, port] = ["[:1500]", ""].map(|cut| format!("return text{cut}[abs(at):][:1]"));
+    let project = python_pair("text: str, at: int", &upstream, &port);
+    assert_first(&project, |input| int(&input["at"]).abs() >= 1500);
 }
 
 #[test]

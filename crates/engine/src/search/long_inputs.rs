@@ -12,6 +12,7 @@ use super::state::FuzzerState;
 use super::strategies::Stage;
 use crate::oracle::{Judgement, PairExecutor};
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 use twinfuzz_base::error::Result;
@@ -21,8 +22,10 @@ use twinfuzz_value::{Shape, Value};
 const LENGTHS: [usize; 4] = [1_200, 5_000, 20_000, 100_000];
 /// How many of the code's own numbers between the first and the last of those are taken too.
 const NAMED_LENGTHS: usize = 3;
-/// One step stretches inputs to about this many elements in all, and at least two of them.
+/// One step stretches inputs to about this many elements in all.
 const ELEMENTS_PER_STEP: usize = 40_000;
+/// So many that one of them keeps its integers.
+const FEWEST_PER_STEP: usize = 3;
 /// An input goes on if it took less than the time limit over this. Quadratic code then stays within
 /// the limit at the next length.
 const QUICK: u32 = 40;
@@ -39,8 +42,17 @@ struct Stretch {
     paths: Vec<Path>,
     /// Whether new elements are made. Otherwise the old ones are repeated.
     is_fresh: bool,
-    /// Whether the integers beside them are raised to their length, as a limit or an index must be.
-    raises_integers: bool,
+    integers: Integers,
+}
+
+/// What becomes of the integer arguments, which may have to be large too.
+#[derive(Clone, Copy)]
+enum Integers {
+    Kept,
+    /// The last index of the sequences, as an offset may have to be.
+    LastIndex,
+    /// More than their lengths together, as a limit may have to be.
+    Ample,
 }
 
 /// Stops at the first difference or hang. After `budget`, only the first step goes on.
@@ -60,7 +72,7 @@ pub fn try_long_inputs(
     let mut stretches = choose_stretches(state);
     for (step, length) in lengths(state.generator()).into_iter().enumerate() {
         let (mut returned, mut failed) = (Vec::new(), Vec::new());
-        let count = (ELEMENTS_PER_STEP / length).max(2);
+        let count = (ELEMENTS_PER_STEP / length).max(FEWEST_PER_STEP);
         for stretch in stretches.into_iter().take(count) {
             if state.runs_left() == 0 || (step > 0 && started.elapsed() > budget) {
                 return Ok(());
@@ -112,25 +124,25 @@ fn choose_stretches(state: &mut FuzzerState) -> Vec<Stretch> {
     let seeds = seeds
         .into_iter()
         .map(|seed| (seed, outermost_sequences(&domain, seed)));
-    for (number, (seed, paths)) in seeds
-        .filter(|(_, paths)| !paths.is_empty())
-        .take(SEEDS)
-        .enumerate()
-    {
+    let mut seeds = Vec::from_iter(seeds.filter(|(_, paths)| !paths.is_empty()));
+    // An empty sequence cannot be stretched, and the code may want them all long.
+    seeds.sort_by_key(|(_, paths)| Reverse(paths.len()));
+    for (number, (seed, paths)) in seeds.into_iter().take(SEEDS).enumerate() {
         let is_integer = |argument: &Value| matches!(argument.content(), Value::Int(_));
         let mut choices = Vec::new();
         if seed.children().any(is_integer) {
-            choices.push((paths.clone(), true));
+            choices.push((paths.clone(), Integers::Ample));
+            choices.push((paths.clone(), Integers::LastIndex));
         }
         if paths.len() > 1 {
-            choices.push((paths.clone(), false));
+            choices.push((paths.clone(), Integers::Kept));
         }
-        choices.extend(paths.into_iter().map(|path| (vec![path], false)));
-        stretches.extend(choices.into_iter().map(|(paths, raises_integers)| Stretch {
+        choices.extend(paths.into_iter().map(|path| (vec![path], Integers::Kept)));
+        stretches.extend(choices.into_iter().map(|(paths, integers)| Stretch {
             seed: seed.clone(),
             paths,
             is_fresh: number % 2 == 1,
-            raises_integers,
+            integers,
         }));
     }
     *state.rng() = rng;
@@ -180,13 +192,17 @@ impl Stretch {
             };
             parts::replace(&mut input, path, long);
         }
-        let raised = Value::Int(length as i128);
+        let raised = match self.integers {
+            Integers::Kept => None,
+            Integers::LastIndex => Some(length - 1),
+            Integers::Ample => Some(length * (self.paths.len() + 1)),
+        };
         for at in 0..parts::child_count(&input) {
-            if let Some((shape, Value::Int(_))) = parts::part(&domain, &input, &[at])
-                && self.raises_integers
+            if let Some(raised) = raised.map(|number| Value::Int(number as i128))
+                && let Some((shape, Value::Int(_))) = parts::part(&domain, &input, &[at])
                 && shape.contains(&raised)
             {
-                parts::replace(&mut input, &[at], raised.clone());
+                parts::replace(&mut input, &[at], raised);
             }
         }
         let fits = input.size() <= MOST_ELEMENTS && parts::fit_in_an_input(&input, 1.0);
