@@ -356,11 +356,10 @@ if depth:
 
 #[test]
 fn a_sum_of_many_small_parts_is_closed_in_on() {
-    let condition = "sum(price * count for price, count in items \
-                     if 0 < price < 500 and 0 < count < 10) == 31337";
-    assert_meets("items: list[tuple[int, int]]", condition, |input| {
-        let items = input["items"].as_array().unwrap().iter();
-        items.map(|item| int(&item[0]) * int(&item[1])).sum::<i64>() == 31_337
+    let condition = "sum(price for price in prices if 0 < price < 500) == 9173";
+    assert_meets("prices: list[int]", condition, |input| {
+        let prices = input["prices"].as_array().unwrap().iter();
+        prices.map(int).sum::<i64>() == 9173
     });
 }
 

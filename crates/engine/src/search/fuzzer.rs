@@ -111,7 +111,9 @@ impl Fuzzer {
             Stage::Repair | Stage::HillClimb => self.solver.frontier().has_written_targets(),
             _ => false,
         };
-        if keeps_its_share || self.state.corpus().edge_count() > edges {
+        // A mutant that has survived so far mostly needs an equality, which is no new edge.
+        let is_directed = self.state.options().mutant != 0;
+        if keeps_its_share || is_directed || self.state.corpus().edge_count() > edges {
             *drought = 0;
         } else {
             *drought += effort;
