@@ -236,13 +236,15 @@ mod tests {
     #[test]
     fn an_edge_tells_a_cause_only_until_the_sides_agree_on_it() {
         let mut tabs = bucket(texts(&["\t"]), needing_a_tab(&[1]));
+        tabs.predicates[0].needed_edges = vec![feature(2).edge()];
         let mut corpus = Corpus::default();
         corpus.mark_explored();
         tabs.predicates[0].update_marks(&corpus);
-        assert!(explains(&tabs, "x", &[1]));
+        assert!(explains(&tabs, "x\t", &[1]));
+        assert!(!explains(&tabs, "x", &[1]));
         corpus.add(entry(texts(&[""]), EntryClass::Valid, 1));
         tabs.predicates[0].update_marks(&corpus);
-        assert!(!explains(&tabs, "x", &[1]));
+        assert!(!explains(&tabs, "x\t", &[1]));
     }
 
     #[test]
